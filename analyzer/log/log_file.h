@@ -1,0 +1,86 @@
+/*
+ * One log file: a program image and the children that it forked. Opening indexes the chunks and decodes
+ * no events. Times count from the file's start. Strings come from the file and may hold any bytes.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LOG_FILE_SUFFIX ".heapprof"
+
+/*
+ * A program that gives up root leaves a folder with this suffix beside its log. The programs that it runs
+ * as the new user put their logs there.
+ */
+#define LOG_FOLDER_SUFFIX ".heapprof.d"
+
+/* What the header alone says. */
+typedef struct {
+    uint64_t run_id;
+    uint64_t start_monotonic_ns; /* orders and aligns the files of one run */
+    uint64_t start_unix_ns;
+    uint64_t sample_interval_bytes; /* 0 for an exact log */
+    uint32_t page_bytes;
+    bool is_running; /* some process can still write to it */
+} LogSummary;
+
+typedef enum {
+    LOG_END_NONE,   /* still running, or ended with no word: killed, crashed or aborted */
+    LOG_END_EXIT,   /* end_code is the exit status */
+    LOG_END_EXEC,   /* it became another program */
+    LOG_END_SIGNAL, /* end_code is the signal; only `heapprof record` can see this */
+    LOG_END_DETACH,
+} LogEnd;
+
+typedef struct {
+    uint32_t pid;
+    uint32_t parent_pid;
+    bool is_fork; /* it started with a copy of its parent's heap, which its events do not describe */
+    uint64_t start_ns;
+    uint64_t end_ns; /* of its end, or else of the last thing known of it */
+    LogEnd end;
+    int end_code;
+    uint64_t event_count;    /* near enough for a progress bar */
+    GArray *page_sample_ns;  /* uint64_t, rising: the times of the memory samples that list pages */
+} LogProcess;
+
+/* A program that a recorded process started. It was followed if a log of the run has its pid. */
+typedef struct {
+    uint32_t pid; /* 0 if unknown */
+    uint64_t time_ns;
+    char *path;
+    bool has_preload; /* its environment still named our library */
+} LogChild;
+
+typedef struct {
+    char *path;
+    LogSummary summary;
+    char *executable;
+    char *executable_build_id; /* lower-case hex, or NULL */
+    char **arguments;          /* NULL-terminated, never NULL */
+    char *allocator;           /* "glibc", "jemalloc", "mimalloc", "tcmalloc", or a library's file name */
+    char *allocator_version;   /* "" if unknown */
+    char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
+    bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so calls pass us by */
+    bool is_attached;          /* recording began in a process that already had a heap */
+    GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
+    GArray *children;          /* LogChild */
+    GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
+} LogInfo;
+
+typedef struct LogFile LogFile;
+
+/* Reads only the header: cheap enough to choose a run among thousands of files. */
+bool log_file_peek(const char *path, LogSummary *summary, GError **error);
+
+/* Fails only if nothing can be read. Damage gives the sound chunks and an entry in `losses`. */
+LogFile *log_file_open(const char *path, GError **error);
+void log_file_close(LogFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFile, log_file_close)
+
+const LogInfo *log_file_info(const LogFile *file);
+
+/* Takes in what a running process has written since; the file's readers then go on from where they were. */
+void log_file_refresh(LogFile *file);

@@ -1,0 +1,110 @@
+/*
+ * The events of one process, with its threads merged by time. Each thread's order and each address's order
+ * are exact. Ids are always in range, but a damaged log can hold any address, size or sequence of events.
+ */
+#pragma once
+
+#include "analyzer/log/log_file.h"
+#include "analyzer/log/stack_table.h"
+
+/* Set in the address of a block that the program reported through heapprof.h; it may lie inside another. */
+#define LOG_ADDRESS_REPORTED ((uint64_t)1 << 55)
+
+typedef enum {
+    EVENT_ALLOCATE,
+    EVENT_FREE,       /* the block may be unknown: inherited, or older than an attach */
+    EVENT_RELEASE,    /* a realloc lets go of its old block; the thread's next event is EVENT_REALLOCATE */
+    EVENT_REALLOCATE, /* a realloc's new block; in a sampled log either half can stand alone */
+} EventKind;
+
+typedef struct {
+    uint64_t address;
+    uint64_t size_bytes; /* only for EVENT_ALLOCATE and EVENT_REALLOCATE, like the stack */
+    StackId stack;
+    uint32_t kind; /* EventKind */
+} Event;
+
+typedef enum {
+    MAPPING_MAP,
+    MAPPING_UNMAP,
+    MAPPING_REMAP, /* follows the MAPPING_UNMAP of the old range; `detail` is the old address */
+    MAPPING_ADVISE,
+    MAPPING_BREAK,        /* brk or sbrk grew by this range; shrinking is MAPPING_UNMAP */
+    MAPPING_THREAD_STACK, /* `stack` created the thread. No event ends it: libc unmaps stacks unseen */
+} MappingKind;
+
+typedef struct {
+    MappingKind kind;
+    bool is_allocators; /* made by the allocator, not the program; glibc's own are never seen */
+    uint64_t address;
+    uint64_t size_bytes;
+    uint64_t detail; /* MAPPING_MAP: mmap's flags. MAPPING_ADVISE: the advice */
+    StackId stack;
+} Mapping;
+
+typedef enum {
+    REGION_ANONYMOUS,
+    REGION_BREAK,      /* [heap] */
+    REGION_MAIN_STACK, /* [stack] */
+    REGION_STATIC,     /* the data and bss of a module */
+    REGION_FILE,       /* any other file or shared mapping; the pages are those in the page cache */
+} RegionKind;
+
+/* Resident pages in a row, all within one of the kernel's mappings. */
+typedef struct {
+    uint64_t address;
+    uint64_t size_bytes;
+    RegionKind region;
+} PageRun;
+
+/* The profiler's own memory is already left out of every figure but `profiler_bytes`. */
+typedef struct {
+    uint64_t rss_bytes;
+    uint64_t anonymous_bytes; /* the part of RSS that is neither a file nor shared memory */
+    uint64_t peak_rss_bytes;  /* the most so far, between samples too */
+    uint64_t profiler_bytes;
+    bool is_from_outside; /* taken by `heapprof record`; lists no pages */
+    bool has_pages;
+    const PageRun *runs; /* rising and disjoint; module code and the profiler's pages are not listed */
+    size_t run_count;
+} MemorySample;
+
+/* One of a random few calls that were timed. It follows the event that it describes, on the same thread. */
+typedef struct {
+    int64_t duration_ns; /* less the clock's own cost, so it can be negative; a preemption can inflate it */
+    uint32_t weight;     /* how many calls of the thread, frees included, this one stands for */
+} Timing;
+
+typedef enum {
+    BATCH_EVENTS,
+    BATCH_THREAD,      /* comes before a thread's first event; gives `tid`, and `text` is its name */
+    BATCH_THREAD_NAME, /* `thread` is now called `text` */
+    BATCH_TIMING,
+    BATCH_MAPPING,
+    BATCH_SAMPLE, /* belongs to no thread */
+    BATCH_PHASE,  /* the program named a phase, `text`, through heapprof.h */
+} BatchKind;
+
+/* Pointers in a batch last until the reader's next call. */
+typedef struct {
+    BatchKind kind;
+    uint64_t time_ns; /* never falls; events are stamped about every 100 µs */
+    uint32_t thread;  /* dense from 0, in order of first event */
+    uint32_t tid;
+    const Event *events;
+    size_t event_count;
+    const char *text;
+    Timing timing;
+    Mapping mapping;
+    MemorySample sample;
+} Batch;
+
+typedef struct LogReader LogReader;
+
+/* `process` indexes the file's processes. Stacks are added to `stacks` as they appear. Both are borrowed. */
+LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks);
+void log_reader_free(LogReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
+
+/* Returns false at the end. After log_file_refresh() there can be more. */
+bool log_reader_next(LogReader *reader, Batch *batch);

@@ -1,0 +1,68 @@
+/* Turns frames into functions and source lines, and says whose code each one is. */
+#pragma once
+
+#include "analyzer/log/stack_table.h"
+
+#include <stdbool.h>
+
+/* Every list is NULL or NULL-terminated. The symbolizer keeps its own copy. */
+typedef struct {
+    const char *sysroot;
+    char **debug_dirs;
+    char **source_maps; /* OLD=NEW path prefixes */
+    char **own;         /* patterns of paths, functions or modules that are the user's code */
+    char **not_own;     /* patterns that are not */
+    char **wrappers;    /* patterns of further allocation wrappers */
+    bool no_default_wrappers;
+} SymbolOptions;
+
+typedef enum {
+    CODE_OWN,
+    CODE_WRAPPER,   /* xmalloc and its like */
+    CODE_LIBRARY,   /* libc, libstdc++, system headers, Rust's std, registry crates */
+    CODE_ALLOCATOR, /* malloc, operator new, __rust_alloc and what they call */
+    CODE_PROFILER,  /* never shown */
+} CodeClass;
+
+typedef enum { LANGUAGE_UNKNOWN, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_RUST } Language;
+
+/* Strings are valid UTF-8 and interned: equal ones are the same pointer, for the symbolizer's life. */
+typedef struct {
+    const char *function;       /* demangled, with no hash; "module+0xoffset" if it has no name */
+    const char *short_function; /* the same without parameters and template arguments */
+    const char *file;           /* normalised; NULL if unknown */
+    uint32_t line;              /* 0 if unknown */
+    ModuleId module;
+    CodeClass code_class;
+    Language language;
+    bool is_inlined;
+} Location;
+
+typedef struct Symbolizer Symbolizer;
+
+/* Borrows `stacks`, which may go on growing. Modules are opened on first use. */
+Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *options);
+void symbolizer_free(Symbolizer *symbolizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
+
+/* A frame's locations, innermost inlined one first; at least one. They live as long as the symbolizer. */
+const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t *count);
+
+/*
+ * The library call that the user's line went through, as the user would write it: "format!", "push_back".
+ * `callees` are the locations inside the own line, outermost first. NULL for a direct call of the allocator.
+ */
+const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own, const Location *const *callees,
+                                    size_t callee_count);
+
+/* A source file's lines without their endings, as valid UTF-8; NULL if it cannot be read. */
+const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count);
+
+/* Checks a recorded executable even if no frame lies in it, as when its allocator is linked in. */
+void symbolizer_check_program(Symbolizer *symbolizer, const char *path, const char *build_id);
+
+/* Whether a checked executable holds an allocator of its own, whose calls a preload cannot see. */
+bool symbolizer_found_linked_allocator(const Symbolizer *symbolizer);
+
+/* Sentences on what is wrong with the modules met so far, each with its remedy; the gravest first. */
+const GPtrArray *symbolizer_problems(Symbolizer *symbolizer);

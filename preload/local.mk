@@ -1,0 +1,1 @@
+# libheapprof.so, the recorder.
