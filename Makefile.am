@@ -1,11 +1,17 @@
 # Each top directory lists its own files in a local.mk.
 
+AM_MAKEFLAGS = --no-print-directory
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE
-AM_CFLAGS = -std=gnu11 -Wall -Wextra
+
+# Code that runs inside a profiled program starts from BASE_CFLAGS and sets its own _LDFLAGS and _LDADD, so that
+# it gets neither the sanitizers nor the analyzer's libraries. All other code takes the defaults.
+BASE_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR_CFLAGS)
+AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_FLAGS) $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
+CLEANFILES =
 EXTRA_DIST =
 TESTS =
 

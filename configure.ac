@@ -2,14 +2,48 @@ AC_PREREQ([2.69])
 AC_INIT([heapprof], [0.1.0])
 AC_CONFIG_SRCDIR([analyzer/error.h])
 AC_CONFIG_AUX_DIR([build-aux])
-AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability -Wno-override])
 AM_SILENT_RULES([yes])
 AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PROG_AWK
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing (Debian package: pkg-config)])])
 
-PKG_CHECK_MODULES([ANALYZER], [glib-2.0 jansson libdw libelf libzstd libxxhash])
-PKG_CHECK_MODULES([CMOCKA], [cmocka])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
+AC_SUBST([WERROR_CFLAGS])
+
+AC_ARG_ENABLE([sanitizers],
+    [AS_HELP_STRING([--enable-sanitizers], [build all but the recorder with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+    [SANITIZER_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'])
+AC_SUBST([SANITIZER_FLAGS])
+
+HEAPPROF_NEED_MODULE([ANALYZER], [glib-2.0 >= 2.68], [libglib2.0-dev])
+HEAPPROF_NEED_MODULE([ANALYZER], [jansson], [libjansson-dev])
+HEAPPROF_NEED_MODULE([ANALYZER], [libdw], [libdw-dev])
+HEAPPROF_NEED_MODULE([ANALYZER], [libelf], [libelf-dev])
+HEAPPROF_NEED_MODULE([ANALYZER], [libzstd], [libzstd-dev])
+HEAPPROF_NEED_MODULE([ANALYZER], [libxxhash], [libxxhash-dev])
+HEAPPROF_NEED_LIBRARY([ANALYZER], [iberty], [cplus_demangle], [libiberty-dev])
+ANALYZER_LIBS="$ANALYZER_LIBS -lm"
+
+HEAPPROF_TESTS_NEED_MODULE([CMOCKA], [cmocka], [libcmocka-dev])
+HEAPPROF_TESTS_NEED_MODULE([UNWIND], [libunwind], [libunwind-dev])
+HEAPPROF_TESTS_NEED_PROGRAM([BATS], [bats], [bats])
+HEAPPROF_TESTS_NEED_PROGRAM([JQ], [jq], [jq])
+
+HEAPPROF_STOP_IF_MISSING
+HEAPPROF_RECORDER_ZSTD
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test -n "$MISSING_TEST_PACKAGES"],
+    [AC_MSG_WARN([to run the tests, first: apt-get install$MISSING_TEST_PACKAGES])])

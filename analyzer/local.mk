@@ -1,7 +1,6 @@
 # The analyzer: a private library that turns logs into answers.
 
 noinst_LIBRARIES += libanalyzer.a
-libanalyzer_a_CFLAGS = $(AM_CFLAGS) $(ANALYZER_CFLAGS)
 libanalyzer_a_SOURCES = analyzer/error.c analyzer/error.h
 
 libanalyzer_a_SOURCES += analyzer/log/log_file.h analyzer/log/log_reader.h

@@ -1,0 +1,10 @@
+/*
+ * The subcommands, one file each. Each returns the exit status. Its argv[0] is "heapprof NAME", which is
+ * what argp should call it.
+ */
+#pragma once
+
+int run_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);

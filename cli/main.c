@@ -1,0 +1,95 @@
+/* The heapprof command: picks a subcommand and runs it. */
+#include "cli/commands.h"
+#include "cli/message.h"
+
+#include <argp.h>
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *argp_program_version = PACKAGE_STRING;
+
+typedef struct {
+    const char *name;
+    int (*main)(int argc, char **argv);
+    const char *summary;
+} Command;
+
+static const Command commands[] = {
+    {NULL, NULL, NULL},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: heapprof COMMAND [OPTION...]\n"
+          "Find the lines of a Rust, C or C++ program that allocate.\n"
+          "\n"
+          "Commands:\n",
+          stream);
+    for (const Command *command = commands; command->name; command++)
+        fprintf(stream, "  %-10s %s\n", command->name, command->summary);
+    fputs("\n"
+          "Examples:\n"
+          "  heapprof run -- ./app input.txt         profile a program\n"
+          "  heapprof run -- cargo run --release     profile a Cargo project\n"
+          "  heapprof record -o logs -- ./server     record now,\n"
+          "  heapprof report --sort bytes logs       and ask questions later\n"
+          "\n"
+          "'heapprof COMMAND --help' lists a command's options.\n",
+          stream);
+}
+
+/* Runs at exit, because argp exits by itself after --help. */
+static void check_standard_output(void)
+{
+    errno = 0;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    message_print("cannot write to standard output: %s", errno ? g_strerror(errno) : "a write failed");
+    _exit(EXIT_BAD_INPUT);
+}
+
+static int run_command(int argc, char **argv)
+{
+    for (const Command *command = commands; command->name; command++) {
+        if (strcmp(command->name, argv[0]) == 0) {
+            static char title[32];
+            g_snprintf(title, sizeof title, "heapprof %s", command->name);
+            argv[0] = title;
+            return command->main(argc, argv);
+        }
+    }
+    g_autofree char *program = g_find_program_in_path(argv[0]);
+    if (program)
+        message_print("unknown command '%s'; to profile it, use 'heapprof run -- %s'", argv[0], argv[0]);
+    else
+        message_print("unknown command '%s'; 'heapprof --help' lists the commands", argv[0]);
+    return EXIT_BAD_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set follows the locale: numbers keep one form, for the tools that read them. */
+    setlocale(LC_CTYPE, "");
+    argp_err_exit_status = EXIT_BAD_USAGE;
+    atexit(check_standard_output);
+
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_BAD_USAGE;
+    }
+    if (g_str_equal(argv[1], "--version") || g_str_equal(argv[1], "-V")) {
+        puts(argp_program_version);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "help") && argc > 2)
+        return run_command(2, (char *[]){argv[2], "--help", NULL});
+    if (g_str_equal(argv[1], "help") || g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    return run_command(argc - 1, argv + 1);
+}

@@ -1,0 +1,90 @@
+# What the end-to-end tests share: the built binaries, test programs, recording, and questions to a report.
+# Outside `make check`, run a file with `HEAPPROF_BUILD_DIR=build bats tests/e2e/NAME.bats`.
+
+bats_require_minimum_version 1.5.0
+
+SOURCE_DIR=$(realpath "${BASH_SOURCE[0]%/*}/../..")
+BUILD_DIR=$(realpath "${HEAPPROF_BUILD_DIR:-$SOURCE_DIR/build}")
+export PROGRAMS=$SOURCE_DIR/tests/programs
+export LIBRARY=$BUILD_DIR/libheapprof.so
+export HEAPPROF_BUILD_DIR=$BUILD_DIR
+export PATH=$BUILD_DIR:$PATH
+
+# Where `record` puts the logs of the current test.
+LOGS=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/logs
+
+unset HEAPPROF_DIR HEAPPROF_SAMPLE HEAPPROF_MAX_SIZE HEAPPROF_QUIET HEAPPROF_RUN DEBUGINFOD_URLS
+
+# directive SOURCE KEY: prints the values of a test program's `// KEY: value` lines.
+directive() {
+    sed -n "s|^// $2: ||p" "$1"
+}
+
+# compile SOURCE [FLAG...]: builds an optimised program, once per test file, and prints its path.
+# SOURCE is absolute or under tests/programs/. Its `// BUILD: FLAG...` lines add flags, and each
+# `// PLUGIN: NAME FLAG...` line builds it again as a library beside the program. COMPILER replaces the compiler.
+compile() {
+    local source=$1 compiler flags plugin
+    shift
+    [[ $source == /* ]] || source=$PROGRAMS/$source
+    local name=${source##*/} folder
+    folder=$BATS_FILE_TMPDIR/$(cksum <<<"$source ${COMPILER:-} $*" | cut -d' ' -f1)
+    local program=$folder/${name%.*}
+    if [[ ! -e $program ]]; then
+        read -ra flags <<<"$(directive "$source" BUILD | tr '\n' ' ')"
+        case $source in
+        *.c) compiler=("${COMPILER:-gcc}" -O2 -g -pthread) ;;
+        *.cpp) compiler=("${COMPILER:-g++}" -O2 -g -pthread) ;;
+        *.rs)
+            compiler=("${COMPILER:-rustc}" -O -Cdebuginfo=1)
+            [[ ${flags[*]} == *--edition* ]] || compiler+=(--edition 2021)
+            ;;
+        esac
+        mkdir -p "$folder"
+        while read -ra plugin; do
+            "${compiler[@]}" -shared -fPIC "$source" -o "$folder/${plugin[0]}" "${plugin[@]:1}" >&2 || return
+        done < <(directive "$source" PLUGIN)
+        "${compiler[@]}" "$source" -o "$program" "${flags[@]}" "$@" >&2 || return
+    fi
+    echo "$program"
+}
+
+# record COMMAND...: runs it with the recorder preloaded, quietly, adding its logs to $LOGS.
+record() {
+    LD_PRELOAD=$LIBRARY HEAPPROF_DIR=$LOGS HEAPPROF_QUIET=1 "$@"
+}
+
+# report_query FILTER [OPTION...]: prints what a jq filter makes of the whole JSON report on $LOGS.
+report_query() {
+    local json
+    json=$(heapprof report --json --top 0 "${@:2}" "$LOGS") || return
+    jq -rc "$1" <<<"$json"
+}
+
+# line_of SOURCE TEXT: prints the number of the first line that holds TEXT.
+line_of() {
+    local source=$1
+    [[ $source == /* ]] || source=$PROGRAMS/$source
+    grep -nF -m1 -- "$2" "$source" | cut -d: -f1 | grep .
+}
+
+# line_figure SOURCE TEXT FIELD [OPTION...]: prints a field of the report, summed over the rows of that line.
+line_figure() {
+    local line
+    line=$(line_of "$1" "$2") || return
+    report_query "[.lines[] | select(.line == $line and (.file | endswith(\"${1##*/}\"))) | .$3] | add // 0" "${@:4}"
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+    [[ $1 == "$2" ]] && return
+    printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
+    return 1
+}

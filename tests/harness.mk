@@ -1,0 +1,30 @@
+# Runs the tests that tests/local.mk lists, under Automake's TAP driver.
+
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS) $(E2E_TESTS)
+EXTRA_DIST += $(E2E_TESTS) tests/e2e/harness.bash tests/programs
+
+# What a unit test links with, unless it sets its own _LDADD.
+LDADD = libanalyzer.a $(ANALYZER_LIBS) $(CMOCKA_LIBS)
+
+TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TEST_EXTENSIONS = .bats
+LOG_DRIVER = $(TAP_DRIVER)
+BATS_LOG_DRIVER = $(TAP_DRIVER)
+BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP G_SLICE=always-malloc G_DEBUG=fatal-criticals \
+	HEAPPROF_BUILD_DIR='$(abs_top_builddir)' HEAPPROF_SOURCE_DIR='$(abs_top_srcdir)';
+
+# Automake's own rule, plus the output of what failed and one plain closing line.
+check: all
+	@test -z '$(MISSING_TEST_PACKAGES)' || { \
+		echo 'The tests need more: apt-get install$(MISSING_TEST_PACKAGES), then run configure again.' >&2; \
+		exit 1; }
+	@rm -f $(TEST_SUITE_LOG)
+	@$(MAKE) $(AM_MAKEFLAGS) check-am; status=$$?; \
+	test -f $(TEST_SUITE_LOG) || exit 1; \
+	test $$status = 0 || cat $(TEST_SUITE_LOG); \
+	$(AWK) '/^# (PASS|XFAIL):/ { passed += $$3 } /^# (FAIL|XPASS|ERROR):/ { failed += $$3 } \
+		/^# SKIP:/ { skipped += $$3 } /^# ERROR:/ { exit } \
+		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(TEST_SUITE_LOG); \
+	exit $$status
