@@ -7,3 +7,4 @@ libanalyzer_a_SOURCES += analyzer/log/log_file.h analyzer/log/log_reader.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
 
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.h
+libanalyzer_a_SOURCES += analyzer/log/log_finish.h

@@ -1,0 +1,124 @@
+/*
+ * Events as a thread writes them. A stream is the events of one buffer's owners, one thread after another;
+ * it defines the frames and stacks that it uses.
+ *
+ *               head: kind << 56 | ...    body
+ *   ALLOCATE    address                   stack << 43 | size
+ *   FREE        address                   0
+ *   RELEASE     address                   0
+ *   REALLOCATE  address                   stack << 43 | size
+ *   NODE        frame                     parent stack; the new stack takes the stream's next id
+ *   FRAME       file address              module << 32 | frame
+ *   TICK        0                         time, in units of 32 ns
+ *   TIMING      weight                    duration in ns, signed
+ *   NEW_TREE    0                         0; stack ids start again
+ *   RECORD      bytes << 8 | type         0; the payload fills the next events' space
+ */
+#pragma once
+
+#include "preload/format/layout.h"
+
+#include <stddef.h>
+
+typedef struct {
+    uint64_t head;
+    uint64_t body;
+} RawEvent;
+
+typedef enum {
+    RAW_ALLOCATE,
+    RAW_FREE,
+    RAW_RELEASE,
+    RAW_REALLOCATE,
+    RAW_NODE,
+    RAW_FRAME,
+    RAW_TICK,
+    RAW_TIMING,
+    RAW_NEW_TREE,
+    RAW_RECORD,
+} RawKind;
+
+enum {
+    RAW_KIND_SHIFT = 56,
+    RAW_STACK_SHIFT = 43,
+    RAW_TICK_SHIFT = 5,
+    RAW_MAX_STACKS = 1 << (64 - RAW_STACK_SHIFT),
+    RAW_MAX_FRAMES = 1 << 22,
+    RAW_MAX_RECORD_BYTES = 256,
+};
+
+#define RAW_VALUE_MASK (((uint64_t)1 << RAW_KIND_SHIFT) - 1)
+#define RAW_SIZE_MASK (((uint64_t)1 << RAW_STACK_SHIFT) - 1)
+
+enum { RAW_STACK_ROOT, RAW_STACK_CUT, RAW_STACK_FIRST };
+
+/* Stands for all code outside the modules, and needs no definition. */
+enum { RAW_FRAME_UNKNOWN };
+
+static inline uint64_t raw_head(RawKind kind, uint64_t value)
+{
+    return (uint64_t)kind << RAW_KIND_SHIFT | (value & RAW_VALUE_MASK);
+}
+
+static inline uint64_t raw_block_body(uint32_t stack, uint64_t size_bytes)
+{
+    return (uint64_t)stack << RAW_STACK_SHIFT | (size_bytes < RAW_SIZE_MASK ? size_bytes : RAW_SIZE_MASK);
+}
+
+static inline RawKind raw_kind(RawEvent event)
+{
+    return (RawKind)(event.head >> RAW_KIND_SHIFT);
+}
+
+static inline uint64_t raw_value(RawEvent event)
+{
+    return event.head & RAW_VALUE_MASK;
+}
+
+/* How many events' space a record's payload takes. */
+static inline uint64_t raw_record_span(uint64_t payload_bytes)
+{
+    return (payload_bytes + sizeof(RawEvent) - 1) / sizeof(RawEvent);
+}
+
+/* A reader skips the types that it does not know. */
+typedef enum {
+    RECORD_THREAD = 1, /* ThreadRecord: the stream has a new owner */
+    RECORD_THREAD_NAME,
+    RECORD_MAPPING,
+    RECORD_PHASE, /* its name */
+} RecordType;
+
+typedef struct {
+    uint32_t tid;
+    char name[16];
+} ThreadRecord;
+
+enum { LOG_MAP, LOG_UNMAP, LOG_REMAP, LOG_ADVISE, LOG_BREAK, LOG_THREAD_STACK };
+
+typedef struct {
+    uint64_t address;
+    uint64_t size_bytes;
+    uint64_t detail;
+    uint32_t stack;
+    uint16_t kind;
+    uint16_t is_allocators;
+} MappingRecord;
+
+/* Opens the payload of both kinds of event chunk. It holds what a reader needs after a lost chunk. */
+typedef struct {
+    uint64_t first_event; /* counted over the stream */
+    uint32_t event_count;
+    uint32_t next_stack;
+    uint32_t tree; /* how many NEW_TREE events came before */
+    uint32_t tid;  /* 0 before the stream's first owner */
+    uint64_t last_ns;
+} EventsHeader;
+
+typedef struct {
+    ChunkHeader chunk;
+    EventsHeader header;
+    RawEvent events[];
+} RawBuffer;
+
+enum { RAW_MAX_EVENTS = (LOG_LARGE_SLOT_BYTES - sizeof(RawBuffer)) / sizeof(RawEvent) };

@@ -1,0 +1,159 @@
+/* The layout of a log file: its header, its chunks and their payloads. docs/log-format.md draws it. */
+#pragma once
+
+#include <stdint.h>
+
+#define LOG_MAGIC "HEAPPROF"
+#define LOG_SUFFIX ".heapprof"
+
+enum {
+    LOG_VERSION = 1,
+    LOG_FIRST_CHUNK_OFFSET = 1024,
+    LOG_CHUNK_ALIGNMENT = 8,
+    LOG_MAX_PAYLOAD_BYTES = 8 << 20,
+    LOG_MAX_STREAMS = 1 << 15,
+
+    /* Slots hold the threads' raw buffers, at the far end of the file, where trimming cuts them off. */
+    LOG_LARGE_SLOT_BYTES = 1 << 20,
+    LOG_SMALL_SLOT_BYTES = 64 << 10,
+    LOG_MAX_LARGE_SLOTS = 32,
+    LOG_MAX_SMALL_SLOTS = 4064,
+    LOG_MAX_SLOTS = LOG_MAX_LARGE_SLOTS + LOG_MAX_SMALL_SLOTS,
+};
+
+enum {
+    LOG_FLAG_BUFFERED = 1, /* written with plain writes, so a sudden end loses each thread's last events */
+};
+
+typedef enum {
+    LOG_STOP_NONE,
+    LOG_STOP_MAX_SIZE,
+    LOG_STOP_FILE_SIZE_LIMIT,
+    LOG_STOP_DISK_FULL,
+    LOG_STOP_NO_MEMORY,
+    LOG_STOP_FILE_LOST,
+    LOG_STOP_TOO_MANY_THREADS,
+} LogStop;
+
+typedef struct {
+    char magic[8];
+    uint32_t version;
+    uint32_t page_bytes;
+    uint64_t run_id;
+    uint64_t start_monotonic_ns;
+    uint64_t start_unix_ns;
+    uint64_t sample_interval_bytes;
+    uint64_t slots_offset;
+    uint32_t large_slot_count;
+    uint32_t small_slot_count;
+    uint32_t flags;
+    uint32_t checksum; /* of all the above */
+
+    /* The processes that share the file change the rest atomically. */
+    uint64_t end_offset; /* where the next chunk goes */
+    uint64_t stop_ns;
+    uint32_t stop; /* LogStop */
+    uint32_t sealed_chunk_count;
+    uint32_t process_count;
+    uint32_t module_count;
+    uint64_t busy_slots[LOG_MAX_SLOTS / 64];
+} LogHeader;
+
+static inline uint64_t log_slot_bytes(const LogHeader *header, uint32_t slot)
+{
+    return slot < header->large_slot_count ? LOG_LARGE_SLOT_BYTES : LOG_SMALL_SLOT_BYTES;
+}
+
+/* The large slots come first. The offset of the slot after the last is the size of an untrimmed file. */
+static inline uint64_t log_slot_offset(const LogHeader *header, uint32_t slot)
+{
+    uint64_t large = slot < header->large_slot_count ? slot : header->large_slot_count;
+    return header->slots_offset + large * LOG_LARGE_SLOT_BYTES + (slot - large) * LOG_SMALL_SLOT_BYTES;
+}
+
+/* One store to `magic` turns an open chunk into a sealed one, so a kill never leaves half a chunk. */
+#define CHUNK_OPEN 0x6f4b48c3U
+#define CHUNK_SEALED 0x734b48c3U
+
+typedef enum {
+    CHUNK_IMAGE = 1,
+    CHUNK_PROCESS,
+    CHUNK_MODULE,
+    CHUNK_RAW_EVENTS, /* the only kind that can be read while open */
+    CHUNK_PACKED_EVENTS,
+    CHUNK_SAMPLE,
+    CHUNK_CHILD,
+    CHUNK_END,
+} ChunkKind;
+
+typedef struct {
+    uint32_t magic;
+    uint32_t checksum; /* of the rest of the header and the payload */
+    uint32_t payload_bytes;
+    uint32_t kind;
+    uint32_t process;
+    uint32_t stream;
+    uint64_t time_ns; /* of an event chunk: the time of its first event */
+} ChunkHeader;
+
+static inline uint64_t chunk_span_bytes(uint64_t payload_bytes)
+{
+    return (sizeof(ChunkHeader) + payload_bytes + LOG_CHUNK_ALIGNMENT - 1) & -(uint64_t)LOG_CHUNK_ALIGNMENT;
+}
+
+enum { IMAGE_MALLOC_HIDDEN = 1, IMAGE_ATTACHED = 2 };
+
+/* Then NUL-ended strings: the allocator, its version, the arguments, and the allocator's settings. */
+typedef struct {
+    uint32_t flags;
+    uint32_t program_module;
+    uint32_t argument_count;
+} ImagePayload;
+
+typedef struct {
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint32_t is_fork;
+} ProcessPayload;
+
+enum { LOG_ROLE_LIBRARY, LOG_ROLE_PROGRAM, LOG_ROLE_ALLOCATOR, LOG_ROLE_PROFILER };
+enum { LOG_MAX_BUILD_ID_BYTES = 36 };
+
+/* Then the path. Ids count from 1. */
+typedef struct {
+    uint32_t id;
+    uint32_t role;
+    uint32_t build_id_bytes;
+    uint8_t build_id[LOG_MAX_BUILD_ID_BYTES];
+} ModulePayload;
+
+enum { SAMPLE_HAS_PAGES = 1, SAMPLE_FROM_OUTSIDE = 2 };
+enum { LOG_REGION_ANONYMOUS, LOG_REGION_BREAK, LOG_REGION_MAIN_STACK, LOG_REGION_STATIC, LOG_REGION_FILE };
+enum { LOG_REGION_BITS = 3 };
+
+/*
+ * Then two varints for each run of resident pages: the pages since the last run's end, and the run's pages
+ * above its region. A sample from outside still counts the profiler's memory; the reader takes it off.
+ */
+typedef struct {
+    uint64_t rss_bytes;
+    uint64_t anonymous_bytes;
+    uint64_t peak_rss_bytes;
+    uint64_t profiler_bytes;
+    uint64_t flags;
+} SamplePayload;
+
+enum { CHILD_HAS_PRELOAD = 1, CHILD_FAILED = 2 };
+
+/* Then the path. CHILD_FAILED takes back this pid's last entry, and the end that its exec wrote. */
+typedef struct {
+    uint32_t pid;
+    uint32_t flags;
+} ChildPayload;
+
+enum { LOG_ENDED_BY_EXIT = 1, LOG_ENDED_BY_EXEC, LOG_ENDED_BY_SIGNAL, LOG_ENDED_BY_DETACH };
+
+typedef struct {
+    uint32_t how;
+    int32_t code;
+} EndPayload;
