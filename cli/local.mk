@@ -3,3 +3,14 @@
 bin_PROGRAMS += heapprof
 heapprof_LDADD = libanalyzer.a $(ANALYZER_LIBS)
 heapprof_SOURCES = cli/main.c cli/commands.h cli/message.c cli/message.h
+
+COMMAND_CPPFLAGS = -DHEAPPROF_BINDIR='"$(bindir)"' -DHEAPPROF_LIBDIR='"$(libdir)"'
+heapprof_CPPFLAGS = $(AM_CPPFLAGS) $(COMMAND_CPPFLAGS)
+heapprof_SOURCES += cli/cargo_runner.c
+heapprof_SOURCES += cli/launch/cargo.c cli/launch/cargo.h
+heapprof_SOURCES += cli/launch/cargo_cfg.c cli/launch/cargo_cfg.h
+heapprof_SOURCES += cli/launch/cargo_config.c cli/launch/cargo_config.h
+heapprof_SOURCES += cli/launch/child.c cli/launch/child.h
+heapprof_SOURCES += cli/launch/library.c cli/launch/library.h
+heapprof_SOURCES += cli/launch/program.c cli/launch/program.h
+heapprof_SOURCES += cli/launch/rss_watch.c cli/launch/rss_watch.h

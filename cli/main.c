@@ -15,10 +15,11 @@ const char *argp_program_version = PACKAGE_STRING;
 typedef struct {
     const char *name;
     int (*main)(int argc, char **argv);
-    const char *summary;
+    const char *summary; /* NULL hides it from the help */
 } Command;
 
 static const Command commands[] = {
+    {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };
 
@@ -30,7 +31,8 @@ static void print_help(FILE *stream)
           "Commands:\n",
           stream);
     for (const Command *command = commands; command->name; command++)
-        fprintf(stream, "  %-10s %s\n", command->name, command->summary);
+        if (command->summary)
+            fprintf(stream, "  %-10s %s\n", command->name, command->summary);
     fputs("\n"
           "Examples:\n"
           "  heapprof run -- ./app input.txt         profile a program\n"

@@ -1,0 +1,39 @@
+/*
+ * `heapprof cargo-runner =LIBRARY [=WORD...] -- BINARY [ARGUMENT...]`: what cargo calls in place of a binary.
+ * The words are the project's own runner, if it has one. Only launch/cargo.c writes this command line.
+ */
+#include "cli/commands.h"
+#include "cli/launch/library.h"
+#include "cli/launch/program.h"
+#include "cli/message.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+int cargo_runner_main(int argc, char **argv)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    int next = 1;
+    for (; next < argc && argv[next][0] == '='; next++) {
+        g_autofree char *word = g_uri_unescape_string(argv[next] + 1, NULL);
+        g_strv_builder_add(builder, word ? word : "");
+    }
+    if (next == 1 || next + 1 >= argc || !g_str_equal(argv[next], "--")) {
+        message_print("this command is for cargo to call; use 'heapprof run -- cargo run'");
+        return EXIT_BAD_USAGE;
+    }
+    for (int i = next + 1; i < argc; i++)
+        g_strv_builder_add(builder, argv[i]);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    char **command = words + 1;
+
+    g_autofree char *obstacle = program_obstacle(argv[next + 1]);
+    if (obstacle)
+        message_print("%s", obstacle);
+    g_auto(GStrv) environment = library_preload(g_get_environ(), words[0]);
+    execvpe(command[0], command, environment);
+    int cause = errno;
+    g_autofree char *problem = program_start_problem(command[0], cause);
+    message_print("%s", problem);
+    return program_start_status(cause);
+}
