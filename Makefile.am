@@ -12,10 +12,13 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = quickstart .ci/run docs
 TESTS =
 
 include preload/local.mk
 include analyzer/local.mk
 include cli/local.mk
+include examples/local.mk
 include tests/local.mk
+include tests/bench/local.mk
+include tests/lint/local.mk

@@ -2,7 +2,7 @@
 
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS) $(E2E_TESTS)
-EXTRA_DIST += $(E2E_TESTS) tests/e2e/harness.bash tests/programs
+EXTRA_DIST += $(E2E_TESTS) tests/e2e/harness.bash tests/e2e/exactness.bash tests/programs
 
 # What a unit test links with, unless it sets its own _LDADD.
 LDADD = libanalyzer.a $(ANALYZER_LIBS) $(CMOCKA_LIBS)
@@ -28,3 +28,9 @@ check: all
 		/^# SKIP:/ { skipped += $$3 } /^# ERROR:/ { exit } \
 		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(TEST_SUITE_LOG); \
 	exit $$status
+
+EXTRA_DIST += tests/e2e/real_programs.bats
+
+.PHONY: check-real
+check-real:
+	@$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/e2e/real_programs.bats

@@ -88,3 +88,17 @@ assert_contains() {
     printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
     return 1
 }
+
+# await COMMAND...: waits up to 30 seconds for the command to succeed.
+await() {
+    local deadline=$((SECONDS + 30))
+    until "$@"; do
+        ((SECONDS < deadline)) || return
+        sleep 0.01
+    done
+}
+
+# count_logs [FOLDER]: prints how many logs there are, at any depth.
+count_logs() {
+    find "${1:-$LOGS}" -type f -name '*.heapprof' | wc -l
+}
