@@ -1,0 +1,130 @@
+/*
+ * The heap of one process as its events go by: the live blocks, and running figures for each stack that
+ * allocates and each row that it counts towards. Others may read the fields between two batches.
+ */
+#pragma once
+
+#include "analyzer/log/log_reader.h"
+#include "analyzer/replay/figures.h"
+#include "analyzer/replay/id_map.h"
+#include "analyzer/replay/live_blocks.h"
+
+/* Names a row of a report. The caller chooses them, and keeps them dense. */
+typedef uint32_t RowId;
+#define ROW_NONE ((RowId)0)
+
+/* The rows that a stack's blocks count towards. A stack with no line is filtered out of every row. */
+typedef struct {
+    RowId line;
+    RowId group;
+} StackRows;
+
+typedef struct {
+    /* Called once for each stack that allocates. Rows must be known this early to get exact maxima. */
+    StackRows (*rows_of_stack)(void *context, StackId stack);
+    /* If set, it chooses the groups instead, once for each thread that allocates. */
+    RowId (*row_of_thread)(void *context, uint32_t thread);
+    void *context;
+} HeapGrouping;
+
+/*
+ * Running figures. A new heap peak touches no tally: it only gets the next number. A tally that is about to
+ * change, and has not yet seen that number, still holds what it held at the peak, and saves it then.
+ */
+typedef struct {
+    Figures figures;
+    uint64_t peak_number;
+} Tally;
+
+typedef struct {
+    Tally tally;
+    Details details;
+    RowId row;
+} Account;
+
+/* A stack that allocates. */
+typedef struct {
+    Tally tally;
+    Account *line; /* NULL if it is filtered out */
+    Account *group;
+    StackId stack;
+} Site;
+
+typedef struct {
+    uint64_t calls;
+    uint64_t bytes;
+    Account *group;
+    uint32_t last_site;   /* of the last event, plus one; 0 if its block was unknown */
+    uint32_t turn;        /* counts calls */
+    uint64_t fresh_bytes; /* the size of the last event's block, if that was a plain allocation; else 0 */
+    Block released;       /* by a realloc that is under way */
+    uint64_t recent[1 << BLOCK_TURN_BITS]; /* the addresses of the last calls, by turn */
+} HeapThread;
+
+typedef struct {
+    HeapGrouping grouping;
+    uint64_t sample_interval_bytes;
+    bool is_counting; /* false before the range begins: blocks are followed, but calls are not counted */
+    uint64_t tick;
+    LiveBlocks blocks;
+    GArray *sites;        /* Site, indexed by Block.site */
+    GPtrArray *accounts;  /* Account */
+    GPtrArray *threads;   /* HeapThread, or NULL for one with no events */
+    IdMap site_of_stack;  /* plus one */
+    IdMap account_of_row; /* plus one */
+    uint64_t live_bytes;
+    uint64_t batch_high_bytes; /* the most that was live during the last batch */
+    uint64_t peak_bytes;
+    uint64_t peak_ns;
+    uint64_t peak_number;
+} Heap;
+
+/* How many blocks and bytes of the program a recorded block stands for. */
+typedef struct {
+    uint64_t blocks;
+    uint64_t bytes;
+} Weight;
+
+void heap_init(Heap *heap, const HeapGrouping *grouping);
+void heap_destroy(Heap *heap);
+
+/* Empties the heap for another process, at a cost that follows what the last one used. */
+void heap_reset(Heap *heap, uint64_t sample_interval_bytes);
+
+/* Starts the range: calls count from here on, and peaks start from what is live now. */
+void heap_start_counting(Heap *heap, uint64_t time_ns);
+
+void heap_apply_events(Heap *heap, const Batch *batch, uint64_t time_ns);
+void heap_apply_timing(Heap *heap, const Batch *batch);
+
+Weight heap_block_weight(const Heap *heap, const Block *block);
+
+/* The account of the group that holds a block of this site and thread, or NULL. */
+static inline Account *heap_block_group(const Heap *heap, const Site *site, uint32_t thread)
+{
+    if (heap->grouping.row_of_thread && site->line)
+        return ((const HeapThread *)g_ptr_array_index(heap->threads, thread))->group;
+    return site->group;
+}
+
+static inline uint64_t block_age_ticks(const Block *block, uint64_t tick)
+{
+    return (tick - block->birth_tick) & BLOCK_FIELD_MAX(BLOCK_TICK_BITS);
+}
+
+static inline void tally_save_peak(Tally *tally, uint64_t peak_number)
+{
+    if (tally->peak_number != peak_number) {
+        tally->peak_number = peak_number;
+        tally->figures.peak_bytes = tally->figures.live_bytes;
+        tally->figures.peak_blocks = tally->figures.live_blocks;
+    }
+}
+
+/* A tally's figures as of now. The lifetimes of blocks that are still live are not in them. */
+static inline Figures heap_figures(const Heap *heap, const Tally *tally)
+{
+    Tally copy = *tally;
+    tally_save_peak(&copy, heap->peak_number);
+    return copy.figures;
+}
