@@ -1,0 +1,208 @@
+/* Feeds each chosen process to a builder, and notes what the logs say is missing. */
+#include "analyzer/profile/load.h"
+
+#include "analyzer/error.h"
+#include "analyzer/log/log_reader.h"
+#include "analyzer/profile/builder.h"
+
+enum { EVENTS_PER_PROGRESS = 1 << 20, LISTED_NAMES = 12 };
+
+typedef struct {
+    UnfollowedChild child;
+    const LogEntry *parent;
+} StartedChild;
+
+typedef struct {
+    const LogSet *logs;
+    const LoadOptions *options;
+    ProfileBuilder *builder;
+    Profile *profile;
+    guint file_index;
+    GArray *children;   /* StartedChild, of the current run */
+    GHashTable *images; /* pid to the latest entry of the current run whose first process has it */
+    GPtrArray *names;   /* of some programs that were passed over */
+    bool has_match;
+} Loader;
+
+static bool is_chosen(const char *wanted, const LogInfo *log, const LogProcess *process)
+{
+    if (!wanted)
+        return true;
+    g_autofree char *pid = g_strdup_printf("%u", process->pid);
+    const char *paths[] = {log->executable, log->arguments[0], pid};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        const char *slash = paths[i] ? strrchr(paths[i], '/') : NULL;
+        if (g_strcmp0(paths[i], wanted) == 0 || (slash && g_str_equal(slash + 1, wanted)))
+            return true;
+    }
+    return false;
+}
+
+static void tell_progress(const Loader *loader, uint64_t done, uint64_t total)
+{
+    if (!loader->options->progress)
+        return;
+    double share_of_file = done < total ? (double)done / (double)total : 1;
+    loader->options->progress(loader->options->progress_context,
+                              (loader->file_index + share_of_file) / loader->logs->entries->len);
+}
+
+/* Returns how many of the file's processes were chosen. */
+static guint replay_file(Loader *loader, LogFile *file, uint64_t offset_ns)
+{
+    const LogInfo *log = log_file_info(file);
+    uint64_t total = 0;
+    for (guint i = 0; i < log->processes->len; i++)
+        total += g_array_index(log->processes, LogProcess, i).event_count;
+    uint64_t done = 0;
+    guint chosen_count = 0;
+    for (guint i = 0; i < log->processes->len; i++) {
+        const LogProcess *process = &g_array_index(log->processes, LogProcess, i);
+        if (!is_chosen(loader->options->process, log, process))
+            continue;
+        chosen_count++;
+        g_autoptr(LogReader) reader = log_reader_new(file, i, loader->profile->stacks);
+        Replay *replay = profile_builder_begin_process(loader->builder, log, process, offset_ns);
+        Batch batch;
+        while (log_reader_next(reader, &batch) && replay_feed(replay, &batch)) {
+            uint64_t before = done;
+            done += batch.kind == BATCH_EVENTS ? batch.event_count : 0;
+            if (done / EVENTS_PER_PROGRESS != before / EVENTS_PER_PROGRESS)
+                tell_progress(loader, done, total);
+        }
+        profile_builder_end_process(loader->builder, log, process);
+    }
+    tell_progress(loader, total, total);
+    return chosen_count;
+}
+
+static void note_gaps(Loader *loader, const LogInfo *log)
+{
+    for (guint i = 0; i < log->losses->len; i++) {
+        const char *loss = g_ptr_array_index(log->losses, i);
+        if (strstr(loss, log->path))
+            profile_builder_warn(loader->builder, true, "%s", loss);
+        else
+            profile_builder_warn(loader->builder, true, "%s: %s", log->path, loss);
+    }
+    if (log->is_malloc_hidden)
+        profile_builder_warn(
+            loader->builder, true,
+            "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
+            "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
+            log->executable);
+    if (log->is_attached)
+        profile_builder_warn(loader->builder, false,
+                             "%s: recording began while it ran, so older blocks are not counted",
+                             log->executable);
+    symbolizer_check_program(loader->profile->symbolizer, log->executable, log->executable_build_id);
+}
+
+static void note_children(Loader *loader, const LogInfo *log, const LogEntry *entry)
+{
+    for (guint i = 0; i < log->children->len; i++) {
+        const LogChild *child = &g_array_index(log->children, LogChild, i);
+        StartedChild started = {{child->pid,
+                                 g_string_chunk_insert_const(loader->profile->strings, child->path),
+                                 child->has_preload},
+                                entry};
+        g_array_append_val(loader->children, started);
+    }
+}
+
+static void note_name(Loader *loader, const LogInfo *log)
+{
+    g_autofree char *name = g_path_get_basename(log->executable);
+    if (loader->names->len < LISTED_NAMES &&
+        !g_ptr_array_find_with_equal_func(loader->names, name, g_str_equal, NULL))
+        g_ptr_array_add(loader->names, g_steal_pointer(&name));
+}
+
+static bool load_file(Loader *loader, const LogEntry *entry, GError **error)
+{
+    g_autoptr(LogFile) file = log_file_open(entry->path, error);
+    if (!file)
+        return false;
+    const LogInfo *log = log_file_info(file);
+    if (!log->processes->len) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                    "%s: the log holds no process (%s); record again", entry->path,
+                    log->losses->len ? (const char *)log->losses->pdata[0] : "it ends after its header");
+        return false;
+    }
+    g_hash_table_insert(loader->images, GUINT_TO_POINTER(g_array_index(log->processes, LogProcess, 0).pid),
+                        (void *)entry);
+    if (replay_file(loader, file, entry->offset_ns)) {
+        loader->has_match = true;
+        note_gaps(loader, log);
+        note_children(loader, log, entry);
+    } else {
+        note_name(loader, log);
+    }
+    return true;
+}
+
+/* An exec keeps its pid, so the log that names a child may have that pid too; the child's is a later one. */
+static void end_run(Loader *loader)
+{
+    for (guint i = 0; i < loader->children->len; i++) {
+        const StartedChild *started = &g_array_index(loader->children, StartedChild, i);
+        const LogEntry *image = g_hash_table_lookup(loader->images, GUINT_TO_POINTER(started->child.pid));
+        bool is_followed = started->child.pid ? image && image > started->parent : started->child.has_preload;
+        if (!is_followed)
+            g_array_append_val(loader->profile->unfollowed, started->child);
+    }
+    g_array_set_size(loader->children, 0);
+    g_hash_table_remove_all(loader->images);
+}
+
+static bool load_files(Loader *loader, GError **error)
+{
+    const GArray *entries = loader->logs->entries;
+    g_autoptr(GError) first_error = NULL;
+    guint failure_count = 0;
+    for (; loader->file_index < entries->len; loader->file_index++) {
+        const LogEntry *entry = &g_array_index(entries, LogEntry, loader->file_index);
+        g_autoptr(GError) failure = NULL;
+        if (!load_file(loader, entry, &failure)) {
+            profile_builder_warn(loader->builder, true, "%s", failure->message);
+            if (!failure_count++)
+                first_error = g_steal_pointer(&failure);
+        }
+        if (loader->file_index + 1 == entries->len || entry[1].summary.run_id != entry->summary.run_id)
+            end_run(loader);
+    }
+    if (failure_count == entries->len) {
+        g_propagate_error(error, g_steal_pointer(&first_error));
+        return false;
+    }
+    if (!loader->has_match) {
+        g_ptr_array_add(loader->names, NULL);
+        g_autofree char *names = g_strjoinv(", ", (char **)loader->names->pdata);
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "no process has the name or pid '%s'; the logs hold: %s", loader->options->process,
+                    names);
+    }
+    return loader->has_match;
+}
+
+Profile *profile_load(const LogSet *logs, const LoadOptions *load, const ProfileOptions *options,
+                      GError **error)
+{
+    g_autoptr(ProfileBuilder) builder = profile_builder_new(options);
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(StartedChild));
+    g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    Loader loader = {.logs = logs,
+                     .options = load,
+                     .builder = builder,
+                     .profile = profile_builder_profile(builder),
+                     .children = children,
+                     .images = images,
+                     .names = names};
+    for (guint i = 0; i < logs->unreadable->len; i++)
+        profile_builder_warn(builder, true, "%s", (const char *)logs->unreadable->pdata[i]);
+    for (guint i = 0; i < logs->notes->len; i++)
+        profile_builder_warn(builder, false, "%s", (const char *)logs->notes->pdata[i]);
+    return load_files(&loader, error) ? profile_builder_finish(builder, error) : NULL;
+}
