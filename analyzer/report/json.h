@@ -1,0 +1,9 @@
+/* The report as JSON; docs/report.md lists its fields. */
+#pragma once
+
+#include "analyzer/profile/ranking.h"
+
+#include <stdio.h>
+
+/* The profile needs inclusive figures. Arrays are written one element at a time, each on a line. */
+void json_report_print(FILE *stream, const Profile *profile, Ranking ranking);

@@ -1,0 +1,33 @@
+/* Writes lines of styled text for a terminal. No control character in the text gets through. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef enum { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_PLACE, STYLE_HOT, STYLE_WARNING } Style;
+
+typedef struct {
+    FILE *stream;
+    int width;
+    int height;
+    bool has_colour;
+    bool has_unicode;
+    int column; /* where the next text goes */
+} Screen;
+
+/* How many columns the text takes on a screen. */
+int screen_text_width(const char *text);
+
+void screen_print(Screen *screen, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Prints at most `width` columns of the text, and marks a cut. */
+void screen_print_cut(Screen *screen, Style style, const char *text, int width);
+
+/* Prints the text from the current column on, breaking it between words, and ends the line. */
+void screen_print_wrapped(Screen *screen, Style style, const char *text);
+
+/* Moves right, if the column has not been passed. */
+void screen_pad(Screen *screen, int column);
+
+void screen_end_line(Screen *screen);

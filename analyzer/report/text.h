@@ -1,0 +1,24 @@
+/* The report as text, whole and in parts. */
+#pragma once
+
+#include "analyzer/profile/ranking.h"
+#include "analyzer/report/screen.h"
+
+/* `ranking.top` may be TOP_TO_FIT. With 0, nothing is left out: no row, process, warning or frame. */
+void text_report_print(Screen *screen, const Profile *profile, Ranking ranking);
+
+#define TOP_TO_FIT SIZE_MAX
+
+/* The totals, and what they cover. */
+void text_summary_print(Screen *screen, const Profile *profile);
+
+/* The rows of the profile's grouping. */
+void text_table_print(Screen *screen, const Profile *profile, Ranking ranking);
+
+/* Prints nothing for one process with no unfollowed child. */
+void text_processes_print(Screen *screen, const Profile *profile, bool is_whole);
+
+void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole);
+
+/* What live bytes are called: "at exit", or "at end" of a range or of a log that goes on. */
+const char *text_live_heading(const Profile *profile);

@@ -1,0 +1,78 @@
+/* Puts rows and processes into words. */
+#include "analyzer/report/wording.h"
+
+#include "analyzer/profile/attribution.h"
+#include "analyzer/report/units.h"
+
+static const char *path_tail(const char *path, int depth)
+{
+    const char *tail = path + strlen(path);
+    while (tail > path && (tail[-1] != '/' || depth-- > 0))
+        tail--;
+    return tail;
+}
+
+char *wording_place(const Location *location, int depth)
+{
+    if (!location)
+        return g_strdup("(unknown stack)");
+    if (!location_has_line(location))
+        return g_strdup(location->short_function);
+    return g_strdup_printf("%s:%u", path_tail(location->file, depth), location->line);
+}
+
+char *wording_row_name(const Profile *profile, const Row *row, int depth)
+{
+    if (row->kind == GROUP_THREAD) {
+        const ProfileThread *thread = &g_array_index(profile->threads, ProfileThread, row->thread);
+        return g_strdup_printf("%s (%u)", *thread->name ? thread->name : "thread", thread->tid);
+    }
+    if (row->location && row->kind == GROUP_FUNCTION)
+        return g_strdup(row->location->short_function);
+    if (row->location && row->kind == GROUP_MODULE) {
+        const char *path = profile_module_path(profile, row->location);
+        return g_strdup(*path ? path_tail(path, depth) : "(generated code)");
+    }
+    return wording_place(row->location, depth);
+}
+
+char *wording_growth(const Details *details)
+{
+    const Growth *growth = details_growth(details);
+    if (!growth)
+        return NULL;
+    bool is_one = growth->chains == 1;
+    uint64_t steps = (growth->steps + growth->chains / 2) / growth->chains;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s buffer%s ", label_count(growth->chains).text, is_one ? "" : "s");
+    const char *verb = growth->doubling_steps * 2 > growth->steps ? "doubled" : "grew";
+    if (steps == 1)
+        g_string_append_printf(text, "%s once", verb);
+    else if (growth->small_steps * 2 > growth->steps)
+        g_string_append_printf(text, "grew in %s small steps", label_count(steps).text);
+    else
+        g_string_append_printf(text, "%s %s times", verb, label_count(steps).text);
+    g_string_append_printf(text, ", %s to %s", label_bytes(growth->first_bytes).text,
+                           label_bytes(growth->largest_bytes).text);
+    return g_string_free(text, FALSE);
+}
+
+char *wording_process_end(const ProfileProcess *process)
+{
+    switch (process->end) {
+    case LOG_END_EXIT:
+        return g_strdup_printf("exit %d", process->end_code);
+    case LOG_END_EXEC:
+        return g_strdup("exec");
+    case LOG_END_SIGNAL: {
+        const char *name = sigabbrev_np(process->end_code);
+        return name ? g_strdup_printf("killed by SIG%s", name)
+                    : g_strdup_printf("killed by signal %d", process->end_code);
+    }
+    case LOG_END_DETACH:
+        return g_strdup("detached");
+    case LOG_END_NONE:
+        break;
+    }
+    return g_strdup(process->is_running ? "still running" : "killed or crashed");
+}

@@ -1,0 +1,16 @@
+/* Short phrases on rows and processes, for any view that shows text. The caller frees each. */
+#pragma once
+
+#include "analyzer/profile/profile.h"
+
+/* "parse.c:12", or else the function. Paths keep as many directories as `depth` says. */
+char *wording_place(const Location *location, int depth);
+
+/* What a row stands for: a place, a function, a module or a thread. */
+char *wording_row_name(const Profile *profile, const Row *row, int depth);
+
+/* "1 buffer doubled 13 times, 8 B to 64 KiB"; NULL if none grew. */
+char *wording_growth(const Details *details);
+
+/* "exit 3", "killed by SIGKILL", "still running". */
+char *wording_process_end(const ProfileProcess *process);

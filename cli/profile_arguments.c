@@ -1,0 +1,183 @@
+/* Parses the shared arguments, and turns them into a Profile. */
+#include "cli/profile_arguments.h"
+
+#include "analyzer/profile/load.h"
+#include "analyzer/report/units.h"
+#include "cli/message.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+enum {
+    KEY_ALL_RUNS = 0x200,
+    KEY_PROCESS,
+    KEY_FROM,
+    KEY_TO,
+    KEY_FILTER,
+    KEY_FOCUS,
+    KEY_OWN,
+    KEY_NOT_OWN,
+    KEY_WRAPPER,
+    KEY_NO_DEFAULT_WRAPPERS,
+    KEY_SYSROOT,
+    KEY_DEBUG_DIR,
+    KEY_SOURCE_MAP,
+};
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "What to count:", 10},
+    {"all-runs", KEY_ALL_RUNS, NULL, 0, "Sum every run in a directory, not only the newest", 0},
+    {"process", KEY_PROCESS, "NAME|PID", 0, "Only these processes", 0},
+    {"from", KEY_FROM, "TIME", 0, "Start at a time, such as 1.5s or 200ms, or with a named phase", 0},
+    {"to", KEY_TO, "TIME", 0, "Stop at a time, or after a named phase", 0},
+    {"filter", KEY_FILTER, "TEXT", 0, "Only own lines with TEXT in their place, function or source", 0},
+    {"focus", KEY_FOCUS, "TEXT", 0, "Only stacks with TEXT in some frame's place or function", 0},
+    {NULL, 0, NULL, 0, "Whose code is whose (each may be repeated):", 11},
+    {"own", KEY_OWN, "PATTERN", 0, "Count these paths, functions or modules as your code", 0},
+    {"not-own", KEY_NOT_OWN, "PATTERN", 0, "Count them as a library's", 0},
+    {"wrapper", KEY_WRAPPER, "PATTERN", 0, "Charge what this function allocates to its caller", 0},
+    {"no-default-wrappers", KEY_NO_DEFAULT_WRAPPERS, NULL, 0, "Do not look through xmalloc and its like", 0},
+    {NULL, 0, NULL, 0, "For a log that was recorded elsewhere:", 12},
+    {"sysroot", KEY_SYSROOT, "DIR", 0, "Look for programs and libraries under DIR", 0},
+    {"debug-dir", KEY_DEBUG_DIR, "DIR", 0, "Look for debug files in DIR too", 0},
+    {"source-map", KEY_SOURCE_MAP, "OLD=NEW", 0, "Read source from NEW where its path starts with OLD", 0},
+    {0},
+};
+
+void argument_fail(const struct argp_state *state, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    message_print("%s; see '%s --help'", text, state->name);
+    g_free(text);
+    exit(EXIT_BAD_USAGE);
+}
+
+unsigned argument_count(const struct argp_state *state, const char *option, const char *text)
+{
+    guint64 count = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &count, NULL))
+        argument_fail(state, "%s takes a whole number, not '%s'", option, text);
+    return (unsigned)count;
+}
+
+/* The list borrows its words. */
+static void append(char ***list, char *word)
+{
+    guint length = *list ? g_strv_length(*list) : 0;
+    *list = g_renew(char *, *list, length + 2);
+    (*list)[length] = word;
+    (*list)[length + 1] = NULL;
+}
+
+static Moment parse_moment(const char *text)
+{
+    Moment moment = {0};
+    if (!duration_parse(text, &moment.time_ns))
+        moment.phase = text;
+    return moment;
+}
+
+static char *check_directory(const struct argp_state *state, const char *option, char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        argument_fail(state, "%s: %s is not a directory", option, path);
+    return path;
+}
+
+static error_t parse_symbol_option(int key, char *text, const struct argp_state *state,
+                                   SymbolOptions *symbols)
+{
+    switch (key) {
+    case KEY_OWN:
+        append(&symbols->own, text);
+        return 0;
+    case KEY_NOT_OWN:
+        append(&symbols->not_own, text);
+        return 0;
+    case KEY_WRAPPER:
+        append(&symbols->wrappers, text);
+        return 0;
+    case KEY_NO_DEFAULT_WRAPPERS:
+        symbols->no_default_wrappers = true;
+        return 0;
+    case KEY_SYSROOT:
+        symbols->sysroot = check_directory(state, "--sysroot", text);
+        return 0;
+    case KEY_DEBUG_DIR:
+        append(&symbols->debug_dirs, check_directory(state, "--debug-dir", text));
+        return 0;
+    case KEY_SOURCE_MAP:
+        if (!strchr(text, '='))
+            argument_fail(state, "--source-map takes OLD=NEW, not '%s'", text);
+        append(&symbols->source_maps, text);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    ProfileArguments *arguments = state->input;
+    Range *range = &arguments->options.range;
+    switch (key) {
+    case ARGP_KEY_ARGS:
+        arguments->paths = g_new0(char *, state->argc - state->next + 1);
+        for (char **path = arguments->paths; state->next < state->argc; path++)
+            *path = state->argv[state->next++];
+        return 0;
+    case KEY_ALL_RUNS:
+        arguments->all_runs = true;
+        return 0;
+    case KEY_PROCESS:
+        arguments->process = text;
+        return 0;
+    case KEY_FROM:
+        range->from = parse_moment(text);
+        return 0;
+    case KEY_TO:
+        range->to = parse_moment(text);
+        return 0;
+    case KEY_FILTER:
+        arguments->options.filter = text;
+        return 0;
+    case KEY_FOCUS:
+        arguments->options.focus = text;
+        return 0;
+    case ARGP_KEY_END:
+        if (!range->to.phase && range->to.time_ns <= range->from.time_ns)
+            argument_fail(state, "--to must be later than --from, which is 0 by default");
+        return 0;
+    default:
+        return parse_symbol_option(key, text, state, &arguments->options.symbols);
+    }
+}
+
+const struct argp profile_argp = {.options = options, .parser = parse_option};
+
+void profile_arguments_clear(ProfileArguments *arguments)
+{
+    SymbolOptions *symbols = &arguments->options.symbols;
+    char **lists[] = {arguments->paths,  symbols->own,        symbols->not_own,
+                      symbols->wrappers, symbols->debug_dirs, symbols->source_maps};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_free((void *)lists[i]);
+}
+
+Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error)
+{
+    const char *directory = g_getenv("HEAPPROF_DIR");
+    const char *const default_paths[] = {directory && *directory ? directory : ".", NULL};
+    g_autoptr(LogSet) logs = log_set_choose(
+        arguments->paths ? (const char *const *)arguments->paths : default_paths, arguments->all_runs, error);
+    if (!logs)
+        return NULL;
+    ProgressLine progress = progress_line_start();
+    LoadOptions load = {arguments->process, progress_line_update, &progress};
+    Profile *profile = profile_load(logs, &load, &arguments->options, error);
+    progress_line_erase(&progress);
+    return profile;
+}

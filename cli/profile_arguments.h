@@ -1,0 +1,35 @@
+/* The arguments of every subcommand that reads logs: which logs, how to find symbols, and what to count. */
+#pragma once
+
+#include "analyzer/profile/profile.h"
+
+#include <argp.h>
+
+/* Starts as PROFILE_ARGUMENTS_INIT. The subcommand sets `options.group` and `options.with_inclusive`. */
+typedef struct {
+    ProfileOptions options;
+    char **paths;
+    const char *process;
+    bool all_runs;
+} ProfileArguments;
+
+#define PROFILE_ARGUMENTS_INIT                                                                               \
+    {                                                                                                        \
+        .options.range.to.time_ns = UINT64_MAX                                                               \
+    }
+
+/* An argp child, whose input is a ProfileArguments. It takes the words that its parent leaves as LOGS. */
+extern const struct argp profile_argp;
+
+/* Reads the logs, and shows progress on a terminal if that takes a while. */
+Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error);
+
+void profile_arguments_clear(ProfileArguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileArguments, profile_arguments_clear)
+
+/* The value of an option that takes a whole number; anything else is a usage error. */
+unsigned argument_count(const struct argp_state *state, const char *option, const char *text);
+
+/* Prints the message and the way to get help, and exits. Unlike argp_error, it lets no control character by.
+ */
+G_NORETURN void argument_fail(const struct argp_state *state, const char *format, ...) G_GNUC_PRINTF(2, 3);

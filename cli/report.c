@@ -1,0 +1,135 @@
+/* heapprof report: totals, and the lines that allocate. */
+#include "analyzer/report/json.h"
+#include "analyzer/report/text.h"
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/profile_arguments.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+enum { KEY_JSON = 0x100, KEY_TOP, KEY_SORT, KEY_BY, KEY_INCLUSIVE, JSON_DEFAULT_TOP = 20 };
+
+typedef struct {
+    ProfileArguments *profile;
+    Screen screen;
+    Ranking ranking;
+    bool is_json;
+} Arguments;
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "What to show:", 1},
+    {"json", KEY_JSON, NULL, 0, "Write JSON", 0},
+    {"top", KEY_TOP, "N", 0, "Show N rows, or all with 0; the default fits the screen", 0},
+    {"sort", KEY_SORT, "KEY", 0,
+     "calls, bytes, peak, max-live, live, size, lifetime, short-lived, growth or time; the default picks the "
+     "rows that matter most by calls, bytes or peak",
+     0},
+    {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread or module", 0},
+    {"inclusive", KEY_INCLUSIVE, NULL, 0, "Count in each row what the code that it calls allocates", 0},
+    {0},
+};
+
+static SortKey parse_sort(const struct argp_state *state, const char *text)
+{
+    /* A key may also be spelled as its column or its JSON field. */
+    static const struct {
+        const char *name;
+        SortKey key;
+    } aliases[] = {{"at-peak", SORT_PEAK},
+                   {"peak-bytes", SORT_PEAK},
+                   {"max-live-bytes", SORT_MAX_LIVE},
+                   {"at-exit", SORT_LIVE},
+                   {"live-at-exit", SORT_LIVE},
+                   {"live-at-exit-bytes", SORT_LIVE},
+                   {"short", SORT_SHORT_LIVED},
+                   {"short-lived-calls", SORT_SHORT_LIVED}};
+    char name[32];
+    g_strlcpy(name, text, sizeof name);
+    g_strdelimit(name, "_ ", '-');
+    for (SortKey key = SORT_CALLS; key < SORT_MIXED; key++)
+        if (g_ascii_strcasecmp(name, sort_key_name(key)) == 0)
+            return key;
+    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+        if (g_ascii_strcasecmp(name, aliases[i].name) == 0)
+            return aliases[i].key;
+    argument_fail(state,
+                  "--sort takes calls, bytes, peak, max-live, live, size, lifetime, short-lived, growth or "
+                  "time, not '%s'",
+                  text);
+}
+
+static GroupKind parse_group(const struct argp_state *state, const char *text)
+{
+    for (GroupKind kind = GROUP_LINE; kind <= GROUP_MODULE; kind++)
+        if (g_ascii_strcasecmp(text, group_kind_name(kind)) == 0)
+            return kind;
+    argument_fail(state, "--by takes line, function, stack, thread or module, not '%s'", text);
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    Arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = arguments->profile;
+        state->child_inputs[1] = &arguments->screen;
+        return 0;
+    case KEY_JSON:
+        arguments->is_json = true;
+        return 0;
+    case KEY_TOP:
+        arguments->ranking.top = argument_count(state, "--top", text);
+        return 0;
+    case KEY_SORT:
+        arguments->ranking.sort = parse_sort(state, text);
+        return 0;
+    case KEY_BY:
+        arguments->profile->options.group = parse_group(state, text);
+        return 0;
+    case KEY_INCLUSIVE:
+        arguments->ranking.is_inclusive = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "[LOGS...]",
+    .doc =
+        "Show which lines allocate. LOGS are log files or directories of them; the default is HEAPPROF_DIR, "
+        "or else the current directory."
+        "\vExamples:\n"
+        "  heapprof report                          the newest run here\n"
+        "  heapprof report --sort peak --top 20     what the heap held at its peak\n"
+        "  heapprof report --by stack --filter parse.c:120\n"
+        "                                           how one line is reached\n"
+        "  heapprof report --from 10s --to 1min     leave out the start-up\n"
+        "  heapprof report --json --top 0 logs      everything, for a script",
+    .children = (const struct argp_child[]){{.argp = &profile_argp}, {.argp = &terminal_argp}, {0}},
+};
+
+int report_main(int argc, char **argv)
+{
+    g_auto(ProfileArguments) profile_arguments = PROFILE_ARGUMENTS_INIT;
+    Arguments arguments = {
+        &profile_arguments, terminal_screen(), {.sort = SORT_MIXED, .top = TOP_TO_FIT}, false};
+    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    profile_arguments.options.with_inclusive = arguments.is_json || arguments.ranking.is_inclusive;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
+    if (!profile)
+        return message_fail(error);
+    if (arguments.is_json) {
+        if (arguments.ranking.top == TOP_TO_FIT)
+            arguments.ranking.top = JSON_DEFAULT_TOP;
+        json_report_print(stdout, profile, arguments.ranking);
+    } else {
+        text_report_print(&arguments.screen, profile, arguments.ranking);
+    }
+    return EXIT_SUCCESS;
+}
