@@ -10,3 +10,5 @@ E2E_TESTS =
 include tests/harness.mk
 
 E2E_TESTS += tests/e2e/cli.bats
+
+UNIT_TESTS += tests/unit/replay/replay_test tests/unit/report/units_test
