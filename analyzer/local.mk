@@ -7,6 +7,20 @@ libanalyzer_a_SOURCES += analyzer/log/log_file.h analyzer/log/log_reader.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
 
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.h
+libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
+libanalyzer_a_SOURCES += analyzer/symbols/call_graph.c analyzer/symbols/call_graph.h
+libanalyzer_a_SOURCES += analyzer/symbols/code_pattern.c analyzer/symbols/code_pattern.h
+libanalyzer_a_SOURCES += analyzer/symbols/debug_info.c analyzer/symbols/debug_info.h
+libanalyzer_a_SOURCES += analyzer/symbols/elf_file.c analyzer/symbols/elf_file.h
+libanalyzer_a_SOURCES += analyzer/symbols/file_search.c analyzer/symbols/file_search.h
+libanalyzer_a_SOURCES += analyzer/symbols/function_name.c analyzer/symbols/function_name.h
+libanalyzer_a_SOURCES += analyzer/symbols/known_code.c analyzer/symbols/known_code.h
+libanalyzer_a_SOURCES += analyzer/symbols/library_call.c analyzer/symbols/library_call.h
+libanalyzer_a_SOURCES += analyzer/symbols/problems.c analyzer/symbols/problems.h
+libanalyzer_a_SOURCES += analyzer/symbols/range_index.c analyzer/symbols/range_index.h
+libanalyzer_a_SOURCES += analyzer/symbols/source_files.c analyzer/symbols/source_files.h
+libanalyzer_a_SOURCES += analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h
+libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.c
 libanalyzer_a_SOURCES += analyzer/log/log_finish.h
 
 libanalyzer_a_SOURCES += analyzer/replay/figures.c analyzer/replay/figures.h

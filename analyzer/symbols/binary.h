@@ -1,0 +1,39 @@
+/* A recorded module together with the files on this machine that describe it. */
+#pragma once
+
+#include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/problems.h"
+
+typedef enum {
+    ORIGIN_USER,
+    ORIGIN_INSTALLED, /* lies where packages are installed */
+    ORIGIN_RUNTIME,   /* libc, the loader, the C++ and Rust libraries, an allocator */
+} Origin;
+
+/* Where a module comes from, judged by its path and role alone. */
+Origin module_origin(const Module *module);
+
+typedef struct Binary Binary;
+
+/* Never fails: without the right file, look-ups find nothing. Borrows `options` and `problems`. */
+Binary *binary_open(const Module *module, const SymbolOptions *options, Problems *problems);
+void binary_close(Binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_close)
+
+/* The file itself, or NULL. */
+const ElfFile *binary_file(const Binary *binary);
+
+Language binary_language(const Binary *binary);
+bool binary_has_debug_file(Binary *binary);
+
+/* The symbol that contains the address, or NULL. */
+const char *binary_symbol(Binary *binary, uint64_t file_address);
+
+/* As debug_info_find. The first call loads the debug information, or adds a problem if there is none. */
+const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames);
+
+/* Adds a problem for a function of the user's that has no line, unless one already explains it. */
+void binary_note_missing_line(Binary *binary, const char *function, Language language);
+
+/* Adds a problem, and returns true, if an allocator is linked into it. */
+bool binary_check_linked_allocator(Binary *binary);

@@ -1,0 +1,28 @@
+/* Lines and inline frames from one file's DWARF. A unit is read only when an address falls in it. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/symbolizer.h"
+
+/* Strings live as long as the DebugInfo and may hold any bytes. */
+typedef struct {
+    const char *name; /* mangled if DWARF has that; NULL if unknown */
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+} SourceFrame;
+
+typedef struct {
+    const char *directory; /* to which relative files are relative, or NULL */
+    Language language;
+    const char *missing_dwo; /* if set, the inline frames are unknown */
+} SourceUnit;
+
+typedef struct DebugInfo DebugInfo;
+
+/* Borrows the files. `shared` is the file that dwz moved common entries to, or NULL. NULL if unreadable. */
+DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared);
+void debug_info_free(DebugInfo *info);
+
+/* Fills `frames` with SourceFrame, innermost first. Returns NULL, and no frames, if no unit has the address.
+ */
+const SourceUnit *debug_info_find(DebugInfo *info, uint64_t file_address, GArray *frames);

@@ -1,0 +1,37 @@
+/* A 64-bit ELF file, mapped for reading. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    char *path;
+    char *build_id; /* lower-case hex, or NULL */
+    int64_t modified_unix_s;
+    Elf *elf;
+    int descriptor; /* held for libdw, which finds the file's folder through it; -1 if there is none */
+    char *image;    /* the bytes behind `elf`, if they are not the file's */
+} ElfFile;
+
+/* NULL unless `path` is a regular ELF file; errno is then ENOEXEC for any other kind. Never blocks. */
+ElfFile *elf_file_open(const char *path);
+void elf_file_close(ElfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
+
+/* The named section, if it has contents. `header` may be NULL. */
+Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+bool elf_file_section_contains(const ElfFile *file, const char *name, const char *text);
+bool elf_file_has_dwarf(const ElfFile *file);
+
+/* The file of symbols inside .gnu_debugdata, or NULL. */
+ElfFile *elf_file_open_mini_debug_info(const ElfFile *file);
+
+/* Unpacks zstd sections, which older libdw cannot. Replaces `elf`; false if they are damaged. */
+bool elf_file_unpack_zstd(ElfFile *file);
+
+/* The size of the function around an address, padding included, by the unwind table; 0 if unknown. */
+uint64_t elf_file_function_bytes(const ElfFile *file, uint64_t file_address);
+
+char *build_id_to_hex(const void *bytes, size_t length);

@@ -1,0 +1,10 @@
+/* Names the library call behind an allocation as the user wrote it. */
+#pragma once
+
+#include "analyzer/symbols/symbolizer.h"
+
+/*
+ * `callee` is the outermost location inside the user's line, and `source_line` that line's text, or "".
+ * Returns a new string, or NULL if the line calls the allocator itself.
+ */
+char *library_call_name(const Location *callee, const char *source_line);

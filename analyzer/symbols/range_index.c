@@ -1,0 +1,45 @@
+/* A sorted array of address ranges. */
+#include "analyzer/symbols/range_index.h"
+
+/* Code ranges seldom nest, and then only a few deep; the limit keeps a miss cheap. */
+enum { MAX_NESTED_RANGES = 16 };
+
+GArray *range_index_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(Range));
+}
+
+void range_index_add(GArray *index, uint64_t start, uint64_t end, const void *value)
+{
+    Range range = {start, end, value};
+    g_array_append_val(index, range);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const Range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+void range_index_sort(GArray *index)
+{
+    g_array_sort(index, compare_starts);
+}
+
+const Range *range_index_find(const GArray *index, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = index->len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (g_array_index(index, Range, middle).start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (size_t i = low; i > 0 && low - i < MAX_NESTED_RANGES; i--) {
+        const Range *range = &g_array_index(index, Range, i - 1);
+        if (address < range->end)
+            return range;
+    }
+    return NULL;
+}
