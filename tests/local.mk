@@ -12,3 +12,4 @@ include tests/harness.mk
 E2E_TESTS += tests/e2e/cli.bats
 
 UNIT_TESTS += tests/unit/replay/replay_test tests/unit/report/units_test
+UNIT_TESTS += tests/unit/symbols/symbolizer_test

@@ -1,0 +1,166 @@
+/* Resolves real call sites, built with each compiler and each kind of debug information. */
+#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/function_name.h"
+#include "analyzer/symbols/known_code.h"
+#include "analyzer/symbols/symbolizer.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static char *folder;
+static StackTable *stacks;
+static Symbolizer *symbolizer;
+static FrameId inlined_site, wrapper_site;
+
+static char *shell(const char *command)
+{
+    const char *argv[] = {"/bin/sh", "-ec", command, NULL};
+    char *output;
+    int status;
+    assert_true(g_spawn_sync(folder, (char **)argv, NULL, 0, NULL, NULL, &output, NULL, &status, NULL));
+    assert_int_equal(status, 0);
+    return output;
+}
+
+/* Builds and runs ./app, notes its call sites as a recorder would, then runs `afterwards`. */
+static void record(const char *compiler, const char *afterwards, SymbolOptions options)
+{
+    g_autofree char *command =
+        g_strdup_printf("rm -f ./*; cp \"$HEAPPROF_SOURCE_DIR/tests/programs/symbols/sites.c\" .; "
+                        "%s -O2 -fPIE -c sites.c; %s -O2 -pie -Wl,--build-id -x none sites.o -o app; ./app",
+                        compiler, compiler);
+    g_autofree char *output = shell(command);
+    g_autofree char *path = g_build_filename(folder, "app", NULL);
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    g_clear_pointer(&symbolizer, symbolizer_free);
+    g_clear_pointer(&stacks, stack_table_free);
+    stacks = stack_table_new();
+    ModuleId module = stack_table_add_module(stacks, path, file->build_id, MODULE_PROGRAM);
+    char *rest;
+    inlined_site = stack_table_add_frame(stacks, module, g_ascii_strtoull(output, &rest, 16));
+    wrapper_site = stack_table_add_frame(stacks, module, g_ascii_strtoull(rest, NULL, 16));
+    g_free(shell(afterwards));
+    symbolizer = symbolizer_new(stacks, &options);
+}
+
+static const Location *resolve(FrameId frame, size_t expected_count)
+{
+    size_t count;
+    const Location *locations = symbolizer_resolve(symbolizer, frame, &count);
+    assert_int_equal(count, expected_count);
+    return locations;
+}
+
+#define SPLIT "objcopy --only-keep-debug app app.dbg; strip app; objcopy --add-gnu-debuglink=app.dbg app"
+
+static void every_kind_of_debug_information_gives_inline_frames(void **state G_GNUC_UNUSED)
+{
+    static const char *const builds[][2] = {{"gcc -g", ""},
+                                            {"gcc -gdwarf-4", ""},
+                                            {"gcc -g -flto", ""},
+                                            {"g++ -g", ""},
+                                            {"gcc -g -gsplit-dwarf", ""},
+                                            {"clang -g", ""},
+                                            {"clang -gline-tables-only", ""},
+                                            {"clang -g -gsplit-dwarf", ""},
+                                            {"gcc -g -gz", ""},
+                                            {"gcc -g", "objcopy --compress-debug-sections=zstd app"},
+                                            {"gcc -g", SPLIT}};
+    for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+        print_message("# %s; %s\n", builds[i][0], builds[i][1]);
+        record(builds[i][0], builds[i][1], (SymbolOptions){0});
+        const Location *found = resolve(inlined_site, 2);
+        assert_string_equal(found[0].short_function, "runtime_alloc");
+        assert_int_equal(found[0].line, 20);
+        assert_int_equal(found[0].code_class, CODE_OWN);
+        assert_string_equal(found[1].short_function, "main");
+        assert_int_equal(found[1].line, 33);
+        size_t line_count;
+        const char *const *lines = symbolizer_source(symbolizer, found[1].file, &line_count);
+        assert_string_equal(lines[32], "    runtime_alloc(1); /* line 33 */");
+        assert_int_equal(resolve(wrapper_site, 1)->code_class, CODE_WRAPPER);
+        assert_int_equal(symbolizer_problems(symbolizer)->len, 0);
+    }
+}
+
+static void each_fault_is_named_and_gives_no_wrong_name(void **state G_GNUC_UNUSED)
+{
+    static const char *const faults[][4] = {
+        {"gcc", "", "main", "Compile with -g"},
+        {"gcc -g", "strip app", "app+0x", "is stripped"},
+        {"gcc -g", "rm app", "app+0x", "No such file"},
+        {"gcc -g", "rm app; mkfifo app", "app+0x", "not a 64-bit ELF file"},
+        {"gcc -g", "gcc -g -O0 sites.c -o app", "app+0x", "build id differs"},
+        {"gcc -g", SPLIT "; gcc -g -O0 sites.c -o app.dbg", "app+0x", "app.dbg is from another build"},
+        {"gcc -g -gsplit-dwarf", "rm sites.dwo", "main", "needs sites.dwo"},
+        {"gcc -g -gsplit-dwarf", "rm sites.dwo; touch app.dwp", "main", "app.dwp cannot be read"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        print_message("# %s; %s\n", faults[i][0], faults[i][1]);
+        record(faults[i][0], faults[i][1], (SymbolOptions){0});
+        assert_true(g_str_has_prefix(resolve(inlined_site, 1)->function, faults[i][2]));
+        const GPtrArray *problems = symbolizer_problems(symbolizer);
+        assert_int_equal(problems->len, 1);
+        assert_non_null(strstr(problems->pdata[0], faults[i][3]));
+    }
+}
+
+static void options_override_the_defaults(void **state G_GNUC_UNUSED)
+{
+    record("gcc -g -fdebug-prefix-map=$PWD=/ci", "mv app app.debug",
+           (SymbolOptions){.debug_dirs = (char *[]){folder, NULL},
+                           .source_maps = (char *[]){"/ci/=/here", NULL},
+                           .own = (char *[]){"xmalloc", NULL},
+                           .wrappers = (char *[]){"other, runtime_*", NULL}});
+    const Location *found = resolve(inlined_site, 2);
+    assert_string_equal(found[0].file, "/here/sites.c");
+    assert_int_equal(found[0].code_class, CODE_WRAPPER);
+    assert_int_equal(found[1].code_class, CODE_OWN);
+    assert_int_equal(resolve(wrapper_site, 1)->code_class, CODE_OWN);
+}
+
+static void names_lose_hashes_and_arguments(void **state G_GNUC_UNUSED)
+{
+    static const char *const names[][2] = {
+        {"_ZNSt6vectorIiSaIiEE9push_backERKi", "std::vector::push_back"},
+        {"_ZN3FoolsEi.cold", "Foo::operator<<"},
+        {"_ZN5alloc3fmt6format17h0123456789abcdefE", "alloc::fmt::format"},
+        {"_RNvCs1234_5words4work", "words::work"},
+        {"<alloc::vec::Vec<T> as core::clone::Clone>::clone", "alloc::vec::Vec::clone"},
+        {"parse.isra.0", "parse"}};
+    GStringChunk *strings = g_string_chunk_new(256);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_string_equal(function_name_parse(names[i][0], strings).brief, names[i][1]);
+    g_string_chunk_free(strings);
+}
+
+static void dependencies_are_told_from_folders_of_the_same_name(void **state G_GNUC_UNUSED)
+{
+    assert_true(known_code_is_library_file("/cargo/registry/src/index-0123456789abcdef/serde-1.0/src/de.rs"));
+    assert_true(known_code_is_library_file("/app/vendor/serde/src/de.rs"));
+    assert_false(known_code_is_library_file("/app/registry/src/store/mod.rs"));
+    assert_false(known_code_is_library_file("/app/src/vendor/orders/mod.rs"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_kind_of_debug_information_gives_inline_frames),
+        cmocka_unit_test(each_fault_is_named_and_gives_no_wrong_name),
+        cmocka_unit_test(options_override_the_defaults),
+        cmocka_unit_test(names_lose_hashes_and_arguments),
+        cmocka_unit_test(dependencies_are_told_from_folders_of_the_same_name),
+    };
+    g_unsetenv("DEBUGINFOD_URLS");
+    folder = g_dir_make_tmp("heapprof-symbols-XXXXXX", NULL);
+    if (!folder)
+        return 1;
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    symbolizer_free(symbolizer);
+    stack_table_free(stacks);
+    g_free(shell("rm -f ./*; rmdir \"$PWD\""));
+    g_free(folder);
+    return failures;
+}
