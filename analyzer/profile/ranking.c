@@ -49,7 +49,9 @@ static int compare_places(const Row *a, const Row *b)
     if (!a->location || !b->location)
         return a->location || b->location ? COMPARE(!a->location, !b->location)
                                           : COMPARE(a->thread, b->thread);
-    int order = g_strcmp0(a->location->file, b->location->file);
+    int order = COMPARE(a->location->code_class, b->location->code_class);
+    if (!order)
+        order = g_strcmp0(a->location->file, b->location->file);
     if (!order)
         order = COMPARE(a->location->line, b->location->line);
     return order ? order : strcmp(a->location->function, b->location->function);

@@ -5,7 +5,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { PREFETCH_DISTANCE = 8, TURN_MASK = (1 << BLOCK_TURN_BITS) - 1 };
+enum { PREFETCH_DISTANCE = 16, TURN_MASK = (1 << BLOCK_TURN_BITS) - 1 };
 
 static void account_free(void *account)
 {
@@ -312,6 +312,8 @@ void heap_apply_events(Heap *heap, const Batch *batch, uint64_t time_ns)
     bool is_large = heap->blocks.shards[0].capacity > 1024;
     heap->tick = time_ns / TICK_NS;
     heap->batch_high_bytes = heap->live_bytes;
+    for (size_t i = 0; is_large && i < MIN(batch->event_count, PREFETCH_DISTANCE); i++)
+        live_blocks_prefetch(&heap->blocks, batch->events[i].address);
     for (const Event *event = batch->events; event < end; event++) {
         if (is_large && end - event > PREFETCH_DISTANCE)
             live_blocks_prefetch(&heap->blocks, event[PREFETCH_DISTANCE].address);

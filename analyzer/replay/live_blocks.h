@@ -85,12 +85,14 @@ static inline Block *block_shard_probe(const BlockShard *shard, uint64_t hash, u
     return slot;
 }
 
-static inline void live_blocks_prefetch(LiveBlocks *blocks, uint64_t address)
+/* Unless this is inlined at once, gcc finds that it has no effect and drops the call. */
+static inline __attribute__((always_inline)) void live_blocks_prefetch(LiveBlocks *blocks, uint64_t address)
 {
     uint64_t hash = block_hash(address);
     const char *home = (const char *)block_shard_home(live_blocks_shard(blocks, hash), hash);
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + 64, 1);
+    __builtin_prefetch(home + 128, 1);
 }
 
 /* The slot for `address`, which the caller must fill. If it `is_used`, it holds an older block. */

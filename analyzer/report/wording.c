@@ -52,7 +52,7 @@ char *wording_growth(const Details *details)
         g_string_append_printf(text, "grew in %s small steps", label_count(steps).text);
     else
         g_string_append_printf(text, "%s %s times", verb, label_count(steps).text);
-    g_string_append_printf(text, ", %s to %s", label_bytes(growth->first_bytes).text,
+    g_string_append_printf(text, ", %s to %s", is_one ? label_bytes(growth->first_bytes).text : "up",
                            label_bytes(growth->largest_bytes).text);
     return g_string_free(text, FALSE);
 }
