@@ -2,6 +2,7 @@
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/symbols/known_code.h"
+#include "analyzer/symbols/library_call.h"
 #include "analyzer/symbols/symbolizer.h"
 
 #include <setjmp.h>
@@ -68,6 +69,7 @@ static void every_kind_of_debug_information_gives_inline_frames(void **state G_G
                                             {"clang -g -gsplit-dwarf", ""},
                                             {"gcc -g -gz", ""},
                                             {"gcc -g", "objcopy --compress-debug-sections=zstd app"},
+                                            {"gcc -g", "cp app twin; dwz -m shared app twin"},
                                             {"gcc -g", SPLIT}};
     for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
         print_message("# %s; %s\n", builds[i][0], builds[i][1]);
@@ -121,6 +123,40 @@ static void options_override_the_defaults(void **state G_GNUC_UNUSED)
     assert_int_equal(resolve(wrapper_site, 1)->code_class, CODE_OWN);
 }
 
+static void a_linked_allocator_is_found(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *path = g_build_filename(folder, "app", NULL);
+    record("gcc -g", "", (SymbolOptions){0});
+    symbolizer_check_program(symbolizer, path, NULL);
+    assert_false(symbolizer_found_linked_allocator(symbolizer));
+    record("gcc -g -Dxmalloc=_rjem_malloc", "", (SymbolOptions){0});
+    symbolizer_check_program(symbolizer, path, NULL);
+    assert_true(symbolizer_found_linked_allocator(symbolizer));
+    assert_non_null(strstr(symbolizer_problems(symbolizer)->pdata[0], "has jemalloc linked into it"));
+}
+
+static void library_calls_read_as_they_were_written(void **state G_GNUC_UNUSED)
+{
+    static const char *const calls[][3] = {
+        {"_ZN5alloc3fmt6format17h0123456789abcdefE", "", "format!"},
+        {"_ZN5alloc5boxed14box_new_uninit17h0123456789abcdefE", "vec![1, 2]", "vec!"},
+        {"_ZN5alloc5boxed14box_new_uninit17h0123456789abcdefE", "Box::new(1)", "Box::new"},
+        {"_ZNSt6vectorIiSaIiEE9push_backERKi", "", "push_back"},
+        {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEC1EPKcRKS3_", "", "std::string"},
+        {"__asprintf_chk", "", "asprintf"}};
+    GStringChunk *strings = g_string_chunk_new(256);
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        FunctionName name = function_name_parse(calls[i][0], strings);
+        Location callee = {.function = name.full,
+                           .short_function = name.brief,
+                           .language = name.language,
+                           .code_class = CODE_LIBRARY};
+        g_autofree char *call = library_call_name(&callee, calls[i][1]);
+        assert_string_equal(call, calls[i][2]);
+    }
+    g_string_chunk_free(strings);
+}
+
 static void names_lose_hashes_and_arguments(void **state G_GNUC_UNUSED)
 {
     static const char *const names[][2] = {
@@ -150,6 +186,8 @@ int main(void)
         cmocka_unit_test(every_kind_of_debug_information_gives_inline_frames),
         cmocka_unit_test(each_fault_is_named_and_gives_no_wrong_name),
         cmocka_unit_test(options_override_the_defaults),
+        cmocka_unit_test(a_linked_allocator_is_found),
+        cmocka_unit_test(library_calls_read_as_they_were_written),
         cmocka_unit_test(names_lose_hashes_and_arguments),
         cmocka_unit_test(dependencies_are_told_from_folders_of_the_same_name),
     };
