@@ -4,6 +4,7 @@
 #include "analyzer/error.h"
 #include "analyzer/profile/inclusive.h"
 #include "analyzer/profile/ledger.h"
+#include "analyzer/profile/ranking.h"
 
 enum { LISTED_PHASES = 20 };
 
@@ -227,6 +228,26 @@ static bool check_phase(ProfileBuilder *builder, const char *phase, GError **err
     return false;
 }
 
+/* The symbolizer passes over system packages with no lines, which matter only if they lead the report. */
+static void warn_of_lineless_leader(ProfileBuilder *builder)
+{
+    const Profile *profile = builder->profile;
+    size_t row_count = 0;
+    g_autoptr(GPtrArray) rows = profile_rank_rows(profile, GROUP_LINE, &(Ranking){.top = 1}, &row_count);
+    const Location *leader = rows->len ? ((const Row *)rows->pdata[0])->location : NULL;
+    bool has_own_line = false;
+    for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
+        const Row *row = profile_row(profile, id);
+        has_own_line |=
+            row->location && row->location->code_class == CODE_OWN && location_has_line(row->location);
+    }
+    if (leader && !has_own_line && !location_has_line(leader) && leader->module != MODULE_NONE)
+        profile_builder_warn(builder, false,
+                             "%s has no line information here. Install its debug symbols (on Debian, the "
+                             "-dbgsym package), or set DEBUGINFOD_URLS.",
+                             profile_module_path(profile, leader));
+}
+
 Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
 {
     Profile *profile = builder->profile;
@@ -248,5 +269,7 @@ Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
     for (guint i = 0; i < problems->len; i++)
         profile_builder_warn(builder, is_unseen && i == 0, "%s",
                              (const char *)g_ptr_array_index(problems, i));
+    if (!problems->len)
+        warn_of_lineless_leader(builder);
     return g_steal_pointer(&builder->profile);
 }

@@ -18,9 +18,10 @@ typedef struct {
     ProfileBuilder *builder;
     Profile *profile;
     guint file_index;
-    GArray *children;   /* StartedChild, of the current run */
-    GHashTable *images; /* pid to the latest entry of the current run whose first process has it */
-    GPtrArray *names;   /* of some programs that were passed over */
+    GArray *children;     /* StartedChild, of the current run */
+    GHashTable *images;   /* pid to the latest entry of the current run whose first process has it */
+    GPtrArray *names;     /* of some programs that were passed over */
+    GHashTable *programs; /* those that the symbolizer has checked, by path and build id */
     bool has_match;
 } Loader;
 
@@ -95,7 +96,8 @@ static void note_gaps(Loader *loader, const LogInfo *log)
         profile_builder_warn(loader->builder, false,
                              "%s: recording began while it ran, so older blocks are not counted",
                              log->executable);
-    symbolizer_check_program(loader->profile->symbolizer, log->executable, log->executable_build_id);
+    if (g_hash_table_add(loader->programs, g_strjoin(" ", log->executable, log->executable_build_id, NULL)))
+        symbolizer_check_program(loader->profile->symbolizer, log->executable, log->executable_build_id);
 }
 
 static void note_children(Loader *loader, const LogInfo *log, const LogEntry *entry)
@@ -193,13 +195,15 @@ Profile *profile_load(const LogSet *logs, const LoadOptions *load, const Profile
     g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(StartedChild));
     g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Loader loader = {.logs = logs,
                      .options = load,
                      .builder = builder,
                      .profile = profile_builder_profile(builder),
                      .children = children,
                      .images = images,
-                     .names = names};
+                     .names = names,
+                     .programs = programs};
     for (guint i = 0; i < logs->unreadable->len; i++)
         profile_builder_warn(builder, true, "%s", (const char *)logs->unreadable->pdata[i]);
     for (guint i = 0; i < logs->notes->len; i++)
