@@ -61,6 +61,7 @@ static const char library_functions[] = "_start __libc_* __cxa_* __cxxabiv1::* _
 static const char rust_library_functions[] =
     "std::* core::* alloc::* test::* proc_macro::* hashbrown::* gimli::* addr2line::* object::* "
     "miniz_oxide::* "
+    "adler::* adler2::* memchr::* std_detect::* "
     "rustc_demangle::* panic_unwind::* compiler_builtins::* __rustc::* __rust_* rust_begin_unwind rust_panic "
     "main str::* slice::* char::* bool::* u8::* u16::* u32::* u64::* usize::* i32::* i64::* f32::* f64::*";
 
