@@ -1,2 +1,68 @@
-# libheapprof.so, the recorder.
-EXTRA_DIST += preload/format/checksum.h preload/format/events.h preload/format/layout.h preload/format/size_text.h preload/format/trim.h preload/format/varint.h
+# libheapprof.so, the recorder. It is built as a program, which spares the build libtool.
+
+preloadexecdir = $(libdir)
+preloadexec_PROGRAMS = libheapprof.so
+libheapprof_so_CFLAGS = $(BASE_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables \
+	-fno-builtin-malloc -fno-builtin-free -U_FORTIFY_SOURCE
+# Binding at load keeps the loader out of the hooks, and nothing of zstd is exported.
+libheapprof_so_LDFLAGS = -shared -Wl,-soname,libheapprof.so -Wl,-z,now,-z,nodelete,-z,defs \
+	-Wl,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections
+libheapprof_so_LDADD = $(RECORDER_ZSTD_LIBS)
+libheapprof_so_SOURCES =
+
+libheapprof_so_SOURCES += preload/format/checksum.h
+libheapprof_so_SOURCES += preload/format/events.h
+libheapprof_so_SOURCES += preload/format/layout.h
+libheapprof_so_SOURCES += preload/format/packing.h
+libheapprof_so_SOURCES += preload/format/size_text.h
+libheapprof_so_SOURCES += preload/format/trim.h
+libheapprof_so_SOURCES += preload/format/varint.h
+
+libheapprof_so_SOURCES += preload/sys/clock.c preload/sys/clock.h
+libheapprof_so_SOURCES += preload/sys/compiler.h
+libheapprof_so_SOURCES += preload/sys/deep.c preload/sys/deep.h
+libheapprof_so_SOURCES += preload/sys/dynamic.c preload/sys/dynamic.h
+libheapprof_so_SOURCES += preload/sys/kernel.h
+libheapprof_so_SOURCES += preload/sys/lock.h
+libheapprof_so_SOURCES += preload/sys/lookup.c preload/sys/lookup.h
+libheapprof_so_SOURCES += preload/sys/pages.c preload/sys/pages.h
+libheapprof_so_SOURCES += preload/sys/proc_file.c preload/sys/proc_file.h
+libheapprof_so_SOURCES += preload/sys/real.c preload/sys/real.h
+libheapprof_so_SOURCES += preload/sys/redirect.c preload/sys/redirect.h
+libheapprof_so_SOURCES += preload/sys/settings.c preload/sys/settings.h
+libheapprof_so_SOURCES += preload/sys/signals.h
+libheapprof_so_SOURCES += preload/sys/text.c preload/sys/text.h
+libheapprof_so_SOURCES += preload/sys/warn.c preload/sys/warn.h
+
+libheapprof_so_SOURCES += preload/unwind/eh_frame.c preload/unwind/eh_frame.h
+libheapprof_so_SOURCES += preload/unwind/modules.c preload/unwind/modules.h
+libheapprof_so_SOURCES += preload/unwind/rule.c preload/unwind/rule.h
+libheapprof_so_SOURCES += preload/unwind/sites.c preload/unwind/sites.h
+libheapprof_so_SOURCES += preload/unwind/stack_tree.c preload/unwind/stack_tree.h
+libheapprof_so_SOURCES += preload/unwind/walker.c preload/unwind/walker.h
+
+libheapprof_so_SOURCES += preload/record/calls.h
+libheapprof_so_SOURCES += preload/record/encoder.c preload/record/encoder.h
+libheapprof_so_SOURCES += preload/record/file_window.c preload/record/file_window.h
+libheapprof_so_SOURCES += preload/record/gate.c preload/record/gate.h
+libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h
+libheapprof_so_SOURCES += preload/record/lane.c preload/record/lane.h
+libheapprof_so_SOURCES += preload/record/lane_pool.c preload/record/lane_pool.h
+libheapprof_so_SOURCES += preload/record/log_path.c preload/record/log_path.h
+libheapprof_so_SOURCES += preload/record/log_space.c preload/record/log_space.h
+libheapprof_so_SOURCES += preload/record/log_writer.c preload/record/log_writer.h
+libheapprof_so_SOURCES += preload/record/mappings.c preload/record/mappings.h
+libheapprof_so_SOURCES += preload/record/memory_watch.c preload/record/memory_watch.h
+libheapprof_so_SOURCES += preload/record/module_log.c preload/record/module_log.h
+libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
+libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
+libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
+
+libheapprof_so_SOURCES += preload/hooks/exec.c
+libheapprof_so_SOURCES += preload/hooks/extensions.c
+libheapprof_so_SOURCES += preload/hooks/identity.c
+libheapprof_so_SOURCES += preload/hooks/lifecycle.c
+libheapprof_so_SOURCES += preload/hooks/malloc.c
+libheapprof_so_SOURCES += preload/hooks/mmap.c
+libheapprof_so_SOURCES += preload/hooks/operators.c
+libheapprof_so_SOURCES += preload/hooks/threads.c

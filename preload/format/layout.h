@@ -56,6 +56,7 @@ typedef struct {
     uint32_t sealed_chunk_count;
     uint32_t process_count;
     uint32_t module_count;
+    uint64_t child_count;
     uint64_t busy_slots[LOG_MAX_SLOTS / 64];
 } LogHeader;
 

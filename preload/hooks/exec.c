@@ -1,0 +1,144 @@
+/* The ways to run another program. Each is noted, so that a report can list those that left no log. */
+#include "preload/format/layout.h"
+#include "preload/record/process.h"
+#include "preload/sys/real.h"
+#include "preload/sys/settings.h"
+
+#include <alloca.h>
+#include <errno.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static uint32_t flags_for(char *const *environment)
+{
+    const char *preload = settings_value(environment, "LD_PRELOAD=");
+    return preload && strstr(preload, "heapprof") ? CHILD_HAS_PRELOAD : 0;
+}
+
+/* Shells try one directory of the path after another; those tries are not worth closing the log for. */
+static bool is_absent(const char *path, bool is_searched)
+{
+    long result = KERNEL(SYS_faccessat, AT_FDCWD, path, F_OK);
+    return result == -EFAULT ||
+           ((result == -ENOENT || result == -ENOTDIR) && (!is_searched || strchr(path, '/')));
+}
+
+static void before_exec(const char *path, char *const *environment)
+{
+    process_note_child(kernel_pid(), path, flags_for(environment));
+    process_finish(LOG_ENDED_BY_EXEC, 0);
+}
+
+static int after_failed_exec(int result)
+{
+    process_resume();
+    process_note_child(kernel_pid(), "", CHILD_FAILED);
+    return result;
+}
+
+EXPORTED int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    if (is_absent(path, false))
+        return REAL(execve)(path, arguments, environment);
+    before_exec(path, environment);
+    return after_failed_exec(REAL(execve)(path, arguments, environment));
+}
+
+EXPORTED int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    if (is_absent(file, true))
+        return REAL(execvpe)(file, arguments, environment);
+    before_exec(file, environment);
+    return after_failed_exec(REAL(execvpe)(file, arguments, environment));
+}
+
+static const char *name_among(char *const arguments[])
+{
+    return arguments && *arguments ? *arguments : "";
+}
+
+EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    before_exec(name_among(arguments), environment);
+    return after_failed_exec(REAL(fexecve)(fd, arguments, environment));
+}
+
+EXPORTED int execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags)
+{
+    before_exec(name_among(arguments), environment);
+    return after_failed_exec(REAL(execveat)(fd, path, arguments, environment, flags));
+}
+
+EXPORTED int execv(const char *path, char *const arguments[])
+{
+    return execve(path, arguments, environ);
+}
+
+EXPORTED int execvp(const char *file, char *const arguments[])
+{
+    return execvpe(file, arguments, environ);
+}
+
+typedef int Exec(const char *, char *const[], char *const[]);
+
+static int exec_with_list(Exec *exec, const char *path, const char *first, va_list *rest,
+                          bool has_environment)
+{
+    va_list counted;
+    size_t count = 1;
+    va_copy(counted, *rest);
+    for (const char *word = first; word; word = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+    char **arguments = alloca(count * sizeof *arguments);
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i < count; i++)
+        arguments[i] = va_arg(*rest, char *);
+    return exec(path, arguments, has_environment ? va_arg(*rest, char *const *) : environ);
+}
+
+#define DEFINE_LISTED(name, exec, has_environment)                                                           \
+    EXPORTED int name(const char *path, const char *first, ...)                                              \
+    {                                                                                                        \
+        va_list rest;                                                                                        \
+        va_start(rest, first);                                                                               \
+        int result = exec_with_list(exec, path, first, &rest, has_environment);                              \
+        va_end(rest);                                                                                        \
+        return result;                                                                                       \
+    }
+
+DEFINE_LISTED(execl, execve, false)
+DEFINE_LISTED(execle, execve, true)
+DEFINE_LISTED(execlp, execvpe, false)
+
+#define DEFINE_SPAWN(name)                                                                                   \
+    EXPORTED int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
+                      const posix_spawnattr_t *attributes, char *const arguments[],                          \
+                      char *const environment[])                                                             \
+    {                                                                                                        \
+        pid_t child = 0;                                                                                     \
+        pid = pid ? pid : &child;                                                                            \
+        int error = REAL(name)(pid, path, actions, attributes, arguments, environment);                      \
+        if (!error)                                                                                          \
+            process_note_child((uint32_t)*pid, path, flags_for(environment));                                \
+        return error;                                                                                        \
+    }
+
+DEFINE_SPAWN(posix_spawn)
+DEFINE_SPAWN(posix_spawnp)
+
+EXPORTED int system(const char *command)
+{
+    process_note_child(0, "/bin/sh", flags_for(environ));
+    return REAL(system)(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *mode)
+{
+    process_note_child(0, "/bin/sh", flags_for(environ));
+    return REAL(popen)(command, mode);
+}

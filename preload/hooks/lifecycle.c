@@ -1,0 +1,61 @@
+/* The library's start, the ways out of a process, and the unloading of modules. */
+#include "preload/record/log_writer.h"
+#include "preload/record/process.h"
+#include "preload/sys/real.h"
+#include "preload/sys/settings.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void finish_at_exit(int status, void *unused)
+{
+    (void)unused;
+    process_finish(LOG_ENDED_BY_EXIT, status & 0xff);
+}
+
+/* Handlers run in reverse, so one that is registered before main runs after all destructors. */
+__attribute__((constructor)) static void start(void)
+{
+    int saved_errno = errno;
+    process_prepare();
+    settings_export_run();
+    on_exit(finish_at_exit, NULL);
+    pthread_atfork(NULL, NULL, process_note_fork);
+    errno = saved_errno;
+}
+
+static _Noreturn void leave(int status)
+{
+    process_finish(LOG_ENDED_BY_EXIT, status & 0xff);
+    REAL(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _exit(int status)
+{
+    leave(status);
+}
+
+EXPORTED void _Exit(int status)
+{
+    leave(status);
+}
+
+/* The handlers that it then runs are recorded as late events. */
+EXPORTED void quick_exit(int status)
+{
+    process_finish(LOG_ENDED_BY_EXIT, status & 0xff);
+    REAL(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+/* The free hook notices an unload sooner, but only if the loader's free is ours. */
+EXPORTED int dlclose(void *handle)
+{
+    int result = REAL(dlclose)(handle);
+    process_note_unloads();
+    return result;
+}

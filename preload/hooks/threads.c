@@ -1,0 +1,89 @@
+/* New threads, their stacks and their names. */
+#include "preload/record/gate.h"
+#include "preload/record/mappings.h"
+#include "preload/sys/pages.h"
+#include "preload/sys/real.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+/* libc keeps a thread's control block in the top page of its stack, or the one below. */
+enum { CONTROL_BLOCK_BYTES = 2048 };
+
+/* Returns 0 if the program brought its own stack, which is already a block or a mapping. */
+static size_t stack_size_bytes(const pthread_attr_t *attributes)
+{
+    pthread_attr_t defaults;
+    if (!attributes)
+        pthread_attr_init(&defaults);
+    void *base = NULL;
+    size_t size_bytes = 0;
+    pthread_attr_getstack(attributes ? attributes : &defaults, &base, &size_bytes);
+    if ((uintptr_t)base + size_bytes != 0)
+        return 0;
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &size_bytes);
+    return size_bytes;
+}
+
+/* The new thread may already have freed the place of its handle, so ask the kernel whether it is still there.
+ */
+static pthread_t read_handle(const pthread_t *place)
+{
+    return KERNEL(SYS_rt_sigprocmask, -1, place, NULL, sizeof(uint64_t)) == -EFAULT ? 0 : *place;
+}
+
+EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                            void *argument)
+{
+    if (process_prepare())
+        process_note_threads();
+    size_t size_bytes = pages_round_up(stack_size_bytes(attributes));
+    int error = REAL(pthread_create)(thread, attributes, start, argument);
+    pthread_t handle = !error && size_bytes ? read_handle(thread) : 0;
+    if (handle) {
+        uintptr_t top = pages_round_up((uintptr_t)handle + CONTROL_BLOCK_BYTES);
+        record_mapping(
+            (MappingRecord){.kind = LOG_THREAD_STACK, .address = top - size_bytes, .size_bytes = size_bytes},
+            CALLER_REGISTERS);
+    }
+    return error;
+}
+
+static void record_name(uint32_t tid, const char *name)
+{
+    ThreadRecord record = {.tid = tid};
+    memcpy(record.name, name, strnlen(name, sizeof record.name - 1));
+    Lane *lane = gate_enter_now();
+    if (lane) {
+        lane_append_record(lane, RECORD_THREAD_NAME, &record, sizeof record);
+        gate_leave(lane);
+    }
+}
+
+EXPORTED int pthread_setname_np(pthread_t thread, const char *name)
+{
+    /* A thread's CPU clock is made from its tid, which libc offers in no other way. */
+    clockid_t clock = 0;
+    bool has_clock = pthread_getcpuclockid(thread, &clock) == 0;
+    int error = REAL(pthread_setname_np)(thread, name);
+    if (!error && has_clock)
+        record_name(~(uint32_t)clock >> 3, name);
+    return error;
+}
+
+EXPORTED int prctl(int option, ...)
+{
+    unsigned long words[4];
+    va_list rest;
+    va_start(rest, option);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = va_arg(rest, unsigned long);
+    va_end(rest);
+    int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
+    if (result == 0 && option == PR_SET_NAME)
+        record_name((uint32_t)KERNEL(SYS_gettid), (const char *)words[0]);
+    return result;
+}

@@ -1,0 +1,97 @@
+/* Records allocator calls. Each takes the lane that gate_enter() gave, and leaves it. */
+#pragma once
+
+#include "preload/record/gate.h"
+#include "preload/record/order.h"
+
+ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, size_t size, Registers caller)
+{
+    uint32_t stack = lane_stack(lane, caller);
+    lane->last_block = block;
+    order_stamp(lane, (uintptr_t)block);
+    lane_append(lane, raw_head(kind, (uintptr_t)block), raw_block_body(stack, size));
+}
+
+/* After the real call. */
+ALWAYS_INLINE void record_allocation(Lane *lane, const void *block, size_t size, Registers caller)
+{
+    gate_after_call(lane);
+    if (LIKELY(block))
+        record_block(lane, RAW_ALLOCATE, block, size, caller);
+    else
+        lane->is_timing = false;
+    gate_leave_call(lane);
+}
+
+/* Before the real call, since another thread may get the block at once. record_free_end() follows it. */
+ALWAYS_INLINE void record_free_start(Lane *lane, const void *block)
+{
+    order_stamp(lane, (uintptr_t)block);
+    lane_append(lane, raw_head(RAW_FREE, (uintptr_t)block), 0);
+    gate_before_call(lane);
+}
+
+ALWAYS_INLINE void record_free_end(Lane *lane)
+{
+    gate_after_call(lane);
+    gate_leave_call(lane);
+}
+
+/* Stamps the old block now; whether it is released shows only after the real call. */
+ALWAYS_INLINE void record_reallocation_start(Lane *lane, const void *old_block)
+{
+    if (old_block)
+        order_stamp(lane, (uintptr_t)old_block);
+    gate_before_call(lane);
+}
+
+/* `is_freed` says that a NULL result is no failure: the size was 0, and the old block is gone. */
+ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, const void *block, size_t size,
+                                           bool is_freed, Registers caller)
+{
+    gate_after_call(lane);
+    if (old_block && (block || is_freed))
+        lane_append(lane, raw_head(block ? RAW_RELEASE : RAW_FREE, (uintptr_t)old_block), 0);
+    if (block)
+        record_block(lane, old_block ? RAW_REALLOCATE : RAW_ALLOCATE, block, size, caller);
+    else
+        lane->is_timing = false;
+    gate_leave_call(lane);
+}
+
+/* The body of a hook that allocates. `call` is evaluated once and gives the block. */
+#define RETURN_ALLOCATED(call, size)                                                                         \
+    do {                                                                                                     \
+        Lane *lane = gate_enter();                                                                           \
+        if (UNLIKELY(!lane))                                                                                 \
+            return call;                                                                                     \
+        gate_before_call(lane);                                                                              \
+        void *allocated = call;                                                                              \
+        record_allocation(lane, allocated, size, CALLER_REGISTERS);                                          \
+        return allocated;                                                                                    \
+    } while (0)
+
+#define RETURN_REALLOCATED(call, old_block, size, is_freed)                                                  \
+    do {                                                                                                     \
+        Lane *lane = gate_enter();                                                                           \
+        if (UNLIKELY(!lane))                                                                                 \
+            return call;                                                                                     \
+        record_reallocation_start(lane, old_block);                                                          \
+        void *allocated = call;                                                                              \
+        record_reallocation_end(lane, old_block, allocated, size, is_freed, CALLER_REGISTERS);               \
+        return allocated;                                                                                    \
+    } while (0)
+
+/* No allocator does anything for NULL, so that is not passed on. */
+#define RETURN_FREED(call, block)                                                                            \
+    do {                                                                                                     \
+        if (!(block))                                                                                        \
+            return;                                                                                          \
+        Lane *lane = gate_enter();                                                                           \
+        if (LIKELY(lane))                                                                                    \
+            record_free_start(lane, block);                                                                  \
+        call;                                                                                                \
+        if (LIKELY(lane))                                                                                    \
+            record_free_end(lane);                                                                           \
+        return;                                                                                              \
+    } while (0)

@@ -1,0 +1,151 @@
+/* The periodic work of the hooks: finding a lane, reading the clock, sampling memory, timing a call. */
+#include "preload/record/gate.h"
+
+#include "preload/record/lane_pool.h"
+#include "preload/record/memory_watch.h"
+#include "preload/sys/deep.h"
+
+#include <sys/prctl.h>
+
+enum {
+    TICK_PERIOD_NS = 100000,
+    PAGE_MEMORY_NS = 4000000,
+    LONGEST_STRIDE = 128,
+    LONGEST_BLIND_STRIDE = 8, /* without the coarse clock, nothing tells us that the thread has slept */
+    SHORTEST_TIMING_PERIOD = 16,
+    LONGEST_TIMING_PERIOD = 4096,
+    TIMINGS_PER_DOUBLING = 256,
+};
+
+THREAD_LOCAL Lane *thread_lane;
+
+static void take_lane(void *unused)
+{
+    (void)unused;
+    thread_lane = lane_pool_take(process.pid, process.generation);
+    if (thread_lane && thread_lane->index)
+        process_note_threads();
+}
+
+static void introduce_thread(Lane *lane)
+{
+    ThreadRecord record = {.tid = lane->tid};
+    KERNEL(SYS_prctl, PR_GET_NAME, record.name);
+    lane_append_record(lane, RECORD_THREAD, &record, sizeof record);
+    lane->logged_tid = lane->tid;
+}
+
+/* Returns the thread's lane, marked busy, once no other thread is closing the buffers. */
+static Lane *own_lane(void)
+{
+    for (;; kernel_sleep(50000)) {
+        if (thread_lane)
+            gate_leave(thread_lane);
+        if (!process_prepare())
+            return NULL;
+        if (!thread_lane || thread_lane->generation != process.generation) {
+            thread_lane = NULL;
+            if (!deep_run(take_lane, NULL))
+                log_writer_stop_silently();
+        }
+        Lane *lane = thread_lane;
+        if (!lane)
+            return NULL;
+        atomic_store_explicit(&lane->is_busy, true, memory_order_relaxed);
+        COMPILER_BARRIER();
+        uint64_t epoch = process.fork_page->epoch;
+        if (epoch != lane->epoch) {
+            walker_forget_stack(&lane->walker);
+            lane->is_ordered = process.has_threads;
+            lane->epoch = epoch;
+        }
+        if (!process.is_halted)
+            return lane;
+        gate_leave(lane);
+    }
+}
+
+/* A thread that calls often reads the clock only every so many calls. */
+static void adapt_stride(Lane *lane, uint64_t elapsed_ns)
+{
+    uint32_t longest = clock_has_coarse() ? LONGEST_STRIDE : LONGEST_BLIND_STRIDE;
+    if (elapsed_ns < TICK_PERIOD_NS / 4)
+        lane->stride = lane->stride * 2 + 1 < longest ? lane->stride * 2 + 1 : longest;
+    else if (elapsed_ns > TICK_PERIOD_NS)
+        lane->stride = elapsed_ns > (uint64_t)TICK_PERIOD_NS * 8 ? 0 : lane->stride / 4;
+}
+
+/* The gaps are random, so that a loop's rhythm cannot hide one of its calls. */
+static void plan_timing(Lane *lane)
+{
+    uint64_t period = lane->call_count / TIMINGS_PER_DOUBLING + SHORTEST_TIMING_PERIOD;
+    period = period < LONGEST_TIMING_PERIOD ? period : LONGEST_TIMING_PERIOD;
+    lane->random = lane->random * 6364136223846793005U + 1442695040888963407U;
+    lane->next_timed_call = lane->call_count + 1 + ((lane->random >> 32) * 2 * period >> 32);
+}
+
+static void count_calls(Lane *lane)
+{
+    lane->call_count += (uint64_t)(lane->granted - lane->countdown);
+    lane->is_timing = lane->next_timed_call && lane->call_count >= lane->next_timed_call;
+    if (lane->call_count >= lane->next_timed_call)
+        plan_timing(lane);
+    uint64_t untimed_calls = lane->next_timed_call - lane->call_count - 1;
+    lane->countdown = lane->granted = (int32_t)(lane->stride < untimed_calls ? lane->stride : untimed_calls);
+}
+
+Lane *gate_attend(void)
+{
+    Lane *lane = own_lane();
+    if (!lane) {
+        if (thread_lane)
+            thread_lane->countdown = 0;
+        return NULL;
+    }
+    lane->watched = clock_coarse() + lane->epoch;
+    uint64_t now_ns = log_writer_now_ns();
+    adapt_stride(lane, now_ns - lane->attended_ns);
+    if (now_ns / PAGE_MEMORY_NS != lane->attended_ns / PAGE_MEMORY_NS)
+        walker_forget_pages(&lane->walker);
+    /* A sample comes after the events so far, and the tick puts it before this one. */
+    bool has_sampled = memory_watch_poll(now_ns);
+    lane->attended_ns = now_ns = has_sampled ? log_writer_now_ns() : now_ns;
+    if (has_sampled || !lane->logged_tid ||
+        (!lane->is_ordered && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS))
+        lane_tick(lane, now_ns >> RAW_TICK_SHIFT);
+    if (!lane->logged_tid)
+        introduce_thread(lane);
+    count_calls(lane);
+    return lane;
+}
+
+Lane *gate_enter_now(void)
+{
+    Lane *lane = gate_enter();
+    if (lane) {
+        lane->is_timing = false;
+        lane_tick(lane, log_writer_now_ns() >> RAW_TICK_SHIFT);
+    }
+    return lane;
+}
+
+/* Two readings in a row show what reading the clock costs, here and now. */
+void gate_start_timing(Lane *lane)
+{
+    uint64_t first_ns = clock_now_ns();
+    lane->timing_start_ns = clock_now_ns();
+    lane->timed_ns = (int64_t)(first_ns - lane->timing_start_ns);
+}
+
+void gate_stop_timing(Lane *lane)
+{
+    lane->timed_ns += (int64_t)(clock_now_ns() - lane->timing_start_ns);
+}
+
+void gate_write_timing(Lane *lane)
+{
+    lane->is_timing = false;
+    lane_append(lane, raw_head(RAW_TIMING, lane->call_count - lane->last_timed_call),
+                (uint64_t)lane->timed_ns);
+    lane->last_timed_call = lane->call_count;
+}

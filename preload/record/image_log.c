@@ -1,0 +1,69 @@
+/* Describes the program in the log. */
+#include "preload/record/image_log.h"
+
+#include "preload/record/log_path.h"
+#include "preload/record/log_writer.h"
+#include "preload/record/module_log.h"
+#include "preload/sys/deep.h"
+#include "preload/sys/lookup.h"
+#include "preload/sys/real.h"
+#include "preload/sys/settings.h"
+#include "preload/sys/warn.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+enum { MAX_ARGUMENT_BYTES = 64 << 10, MAX_DESCRIPTION_BYTES = 1 << 20 };
+
+const char *image_name(void)
+{
+    const char *name = settings_arguments()[0];
+    return name ? text_file_name(name) : "";
+}
+
+static void add_string(Text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string) + 1);
+}
+
+static bool is_allocator_setting(const char *entry)
+{
+    return text_after(entry, "MALLOC_") || text_after(entry, "GLIBC_TUNABLES=") ||
+           text_after(entry, "MIMALLOC_") || text_after(entry, "TCMALLOC_");
+}
+
+void image_log_describe(uint32_t flags)
+{
+    LoadedModule *program = modules_find(getauxval(AT_ENTRY));
+    ImagePayload fixed = {
+        .flags = flags | (!(flags & IMAGE_ATTACHED) && lookup_earlier("malloc") ? IMAGE_MALLOC_HIDDEN : 0),
+        .program_module = program ? module_log_id(program) : 0,
+    };
+    char *payload = deep_scratch();
+    Text text = text_over(payload + sizeof fixed, MAX_DESCRIPTION_BYTES);
+    add_string(&text, real.allocator_name);
+    add_string(&text, real.allocator_version);
+    for (char **argument = settings_arguments(); *argument; argument++) {
+        bool is_last = text.length > MAX_ARGUMENT_BYTES;
+        add_string(&text, is_last ? "..." : *argument);
+        fixed.argument_count++;
+        if (is_last)
+            break;
+    }
+    for (char **entry = settings_environment(); *entry; entry++)
+        if (is_allocator_setting(*entry))
+            add_string(&text, *entry);
+    memcpy(payload, &fixed, sizeof fixed);
+    log_writer_append(
+        (ChunkHeader){.kind = CHUNK_IMAGE, .payload_bytes = (uint32_t)(sizeof fixed + text.length)}, payload);
+}
+
+void image_log_announce(bool is_only_log)
+{
+    char buffer[WARN_LINE_BYTES];
+    Text line = warn_begin(buffer);
+    text_add(&line, is_only_log ? "the log is written" : "the logs are written");
+    text_add(&line, "; read with: heapprof report ");
+    text_add_quoted(&line, is_only_log ? log_path() : settings.directory);
+    warn_send(&line);
+}

@@ -1,0 +1,136 @@
+/* Writes a lane's stream: its buffers, its ticks, and the definitions of its stacks. */
+#include "preload/record/lane.h"
+
+#include "preload/record/module_log.h"
+#include "preload/sys/deep.h"
+
+#include <string.h>
+
+/* Stands in for a closed buffer, so that the hot path needs no test for one. It is never written. */
+static RawBuffer no_buffer;
+
+static RawBuffer next_buffer_start(const Lane *lane)
+{
+    return (RawBuffer){
+        .chunk = {.stream = lane->index, .time_ns = lane_time_ns(lane)},
+        .header = {lane->event_count, 0, lane->next_stack, lane->tree, lane->logged_tid, lane_time_ns(lane)},
+    };
+}
+
+void lane_drop_buffer(Lane *lane)
+{
+    lane->buffer.raw = &no_buffer;
+    lane->buffer.capacity = 0;
+    window_close(&lane->buffer.window);
+}
+
+void lane_close_buffer(Lane *lane)
+{
+    if (lane->buffer.raw == &no_buffer)
+        return;
+    lane->event_count += lane->buffer.raw->header.event_count;
+    log_writer_close_buffer(&lane->buffer);
+    lane_drop_buffer(lane);
+}
+
+/* The count falls first, so a kill at any point leaves the old events or none. */
+static void restart_buffer(Lane *lane)
+{
+    RawBuffer *raw = lane->buffer.raw;
+    lane->event_count += raw->header.event_count;
+    RawBuffer start = next_buffer_start(lane);
+    __atomic_store_n(&raw->header.event_count, 0, __ATOMIC_RELEASE);
+    atomic_thread_fence(memory_order_release);
+    raw->chunk.time_ns = start.chunk.time_ns;
+    raw->header = start.header;
+}
+
+/* A lane earns a larger buffer by filling a smaller one, so idle threads and short processes stay cheap. */
+static void renew_buffer(void *argument)
+{
+    Lane *lane = argument;
+    Buffer *buffer = &lane->buffer;
+    bool is_open = buffer->raw != &no_buffer;
+    if (is_open && buffer->capacity < buffer->most) {
+        log_writer_grow_buffer(buffer);
+        return;
+    }
+    if (is_open && buffer->kind != BUFFER_IN_PLACE && buffer->kind >= lane->wanted_buffer) {
+        if (log_writer_pack_buffer(buffer))
+            restart_buffer(lane);
+        return;
+    }
+    lane_close_buffer(lane);
+    RawBuffer start = next_buffer_start(lane);
+    if (!log_writer_open_buffer(buffer, lane->wanted_buffer, &start))
+        lane_drop_buffer(lane);
+    else if (buffer->kind < lane->wanted_buffer)
+        lane->wanted_buffer = BUFFER_SMALL_SLOT;
+    else if (lane->wanted_buffer < BUFFER_LARGE_SLOT)
+        lane->wanted_buffer++;
+}
+
+bool lane_make_room(Lane *lane, uint32_t count)
+{
+    while (lane->buffer.raw->header.event_count + count > lane->buffer.capacity) {
+        if (log_writer_is_stopped()) {
+            /* Nothing may follow an event that was dropped. */
+            lane->buffer.capacity = 0;
+            return false;
+        }
+        if (!deep_run(renew_buffer, lane))
+            log_writer_stop_silently();
+    }
+    return true;
+}
+
+void lane_append_record(Lane *lane, RecordType type, const void *payload, size_t size_bytes)
+{
+    uint32_t span = (uint32_t)raw_record_span(size_bytes);
+    if (!lane_make_room(lane, 1 + span))
+        return;
+    RawBuffer *raw = lane->buffer.raw;
+    RawEvent *event = &raw->events[raw->header.event_count];
+    event[span] = (RawEvent){0};
+    *event = (RawEvent){raw_head(RAW_RECORD, size_bytes << 8 | type), 0};
+    memcpy(event + 1, payload, size_bytes);
+    __atomic_store_n(&raw->header.event_count, raw->header.event_count + 1 + span, __ATOMIC_RELEASE);
+}
+
+void lane_tick(Lane *lane, uint64_t time)
+{
+    uint64_t least = (lane->stamp >> STAMP_LANE_BITS) + 1;
+    time = time > least ? time : least;
+    lane_append(lane, raw_head(RAW_TICK, 0), time);
+    lane->stamp = time << STAMP_LANE_BITS | lane->index;
+    if (lane->buffer.capacity)
+        lane->buffer.raw->header.last_ns = lane_time_ns(lane);
+}
+
+static NEVER_INLINE void define_frame(Lane *lane, uint32_t frame, uintptr_t return_address)
+{
+    LoadedModule *module = frame == RAW_FRAME_UNKNOWN ? NULL : modules_find(return_address - 1);
+    lane->defined_frames[frame / 64] |= (uint64_t)1 << frame % 64;
+    if (module)
+        lane_append(lane, raw_head(RAW_FRAME, return_address - 1 - module->bias),
+                    (uint64_t)module_log_id(module) << 32 | frame);
+}
+
+void lane_define_stacks(Lane *lane)
+{
+    Walker *walker = &lane->walker;
+    if (UNLIKELY(walker->has_new_tree)) {
+        lane_append(lane, raw_head(RAW_NEW_TREE, 0), 0);
+        walker->has_new_tree = false;
+        lane->tree++;
+        lane->next_stack = RAW_STACK_FIRST;
+    }
+    const Level *end = &walker->levels[walker->depth + 1];
+    for (const Level *level = end - (walker->tree.count - lane->next_stack); level < end; level++) {
+        uint32_t frame = walker->tree.nodes[level->stack].frame;
+        if (UNLIKELY(!(lane->defined_frames[frame / 64] >> frame % 64 & 1)))
+            define_frame(lane, frame, level->registers.return_address);
+        lane_append(lane, raw_head(RAW_NODE, frame), level[-1].stack);
+        lane->next_stack++;
+    }
+}

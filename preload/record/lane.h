@@ -1,0 +1,104 @@
+/*
+ * A lane is what one thread records with: a buffer, a stack walker and a clock. When its thread ends it
+ * passes to another, so the number of lanes follows the number of threads alive at once. Its events form a
+ * stream.
+ */
+#pragma once
+
+#include "preload/record/log_writer.h"
+#include "preload/unwind/walker.h"
+
+#include <stdatomic.h>
+
+/* A stamp is a time above the lane's number, so stamps compare as the reader merges. */
+enum { STAMP_LANE_BITS = 15 };
+
+typedef struct Lane {
+    /* What every call touches. */
+    atomic_bool is_busy; /* the owner is inside a hook */
+    bool is_ordered;     /* the process has had a second thread */
+    bool is_timing;
+    int32_t countdown; /* the calls until lane_attend() */
+    uint64_t watched;  /* the coarse clock plus the epoch, as of lane_attend() */
+    Buffer buffer;
+    const void *last_block; /* the last one allocated */
+    uint64_t stamp;
+    uint64_t last_call_cycles;
+    uint64_t tick_cycles;
+
+    uint64_t epoch;
+    uint64_t attended_ns;
+    uint64_t call_count;
+    uint64_t last_timed_call;
+    uint64_t next_timed_call;
+    uint64_t timing_start_ns;
+    int64_t timed_ns;
+    uint64_t random;
+    int32_t granted; /* what the countdown started from */
+    uint32_t stride;
+
+    uint32_t index;
+    uint32_t generation; /* of the process: a forked child starts a new one */
+    uint32_t tid;
+    uintptr_t thread_pointer;
+    bool is_tid_doubtful; /* taken in a vfork child, so the tid's end says nothing of the owner's */
+    struct Lane *next;
+
+    uint64_t event_count; /* before those in the buffer */
+    uint32_t next_stack;  /* the first that the stream has not defined */
+    uint32_t tree;
+    uint32_t logged_tid;
+    BufferKind wanted_buffer;
+
+    Walker walker;
+    uint64_t defined_frames[RAW_MAX_FRAMES / 64];
+} Lane;
+
+/* Makes room for `count` events in a row. Returns false once the log has stopped. */
+bool lane_make_room(Lane *lane, uint32_t count);
+
+/* Raising the count is what puts an event into the log. */
+ALWAYS_INLINE void lane_append(Lane *lane, uint64_t head, uint64_t body)
+{
+    RawBuffer *raw = lane->buffer.raw;
+    uint32_t count = raw->header.event_count;
+    if (UNLIKELY(count >= lane->buffer.capacity)) {
+        if (!lane_make_room(lane, 1))
+            return;
+        raw = lane->buffer.raw;
+        count = raw->header.event_count;
+    }
+    raw->events[count] = (RawEvent){head, body};
+    __atomic_store_n(&raw->header.event_count, count + 1, __ATOMIC_RELEASE);
+}
+
+void lane_append_record(Lane *lane, RecordType type, const void *payload, size_t size_bytes);
+
+/* Gives the following events a time, in the units of a TICK, that is after the lane's last. */
+void lane_tick(Lane *lane, uint64_t time);
+
+static inline uint64_t lane_time_ns(const Lane *lane)
+{
+    return lane->stamp >> STAMP_LANE_BITS << RAW_TICK_SHIFT;
+}
+
+/* Writes the stacks and frames that the last walk found new. */
+void lane_define_stacks(Lane *lane);
+
+ALWAYS_INLINE uint32_t lane_stack(Lane *lane, Registers caller)
+{
+    Walker *walker = &lane->walker;
+    const Level *last = &walker->levels[walker->depth];
+    if (level_matches(last, caller) && !walker->is_cut && !walker_verify(walker, last->check_count))
+        return last->stack;
+    uint32_t stack = walker_walk(walker, caller.return_address, caller.sp, caller.fp);
+    if (UNLIKELY(stack >= lane->next_stack || walker->has_new_tree))
+        lane_define_stacks(lane);
+    return stack;
+}
+
+/* Saves the buffer's events and gives the buffer up. Call it inside deep_run(). */
+void lane_close_buffer(Lane *lane);
+
+/* Forgets the buffer without a word to the log: it is the parent's, or there is none yet. */
+void lane_drop_buffer(Lane *lane);

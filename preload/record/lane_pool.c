@@ -1,0 +1,96 @@
+/*
+ * All the lanes of the process. Nothing tells us when a thread ends: it can still allocate after the last
+ * destructor that we could register. So a new thread looks for a lane whose owner is gone.
+ */
+#include "preload/record/lane_pool.h"
+
+#include "preload/sys/lock.h"
+#include "preload/sys/pages.h"
+
+#include <errno.h>
+
+enum { OWNERS_ASKED_AFTER = 8 };
+
+static Lock lock;
+static Lane *_Atomic first;
+static Lane *next_to_ask;
+
+static Lane *find_unowned(uint32_t pid, uintptr_t thread_pointer)
+{
+    /* libc gives a thread's control block to another only after its end. */
+    for (Lane *lane = first; lane; lane = lane->next)
+        if (lane->thread_pointer == thread_pointer)
+            return lane;
+    for (unsigned asked = 0; first && asked < OWNERS_ASKED_AFTER && asked <= first->index; asked++) {
+        Lane *lane = next_to_ask ? next_to_ask : first;
+        next_to_ask = lane->next;
+        if (!lane->is_tid_doubtful && KERNEL(SYS_tgkill, pid, lane->tid, 0) == -ESRCH)
+            return lane;
+    }
+    return NULL;
+}
+
+static Lane *lane_new(uint32_t generation)
+{
+    uint32_t index = first ? first->index + 1 : 0;
+    Lane *lane = index < LOG_MAX_STREAMS ? pages_map(sizeof *lane) : NULL;
+    if (!lane || !walker_start(&lane->walker)) {
+        log_writer_stop(index < LOG_MAX_STREAMS ? LOG_STOP_NO_MEMORY : LOG_STOP_TOO_MANY_THREADS);
+        return NULL;
+    }
+    lane_drop_buffer(lane);
+    lane->index = index;
+    lane->generation = generation;
+    lane->stamp = log_writer_now_ns() >> RAW_TICK_SHIFT << STAMP_LANE_BITS | index;
+    lane->next_stack = RAW_STACK_FIRST;
+    lane->random = (lane->stamp + 1) * 0x9e3779b97f4a7c15U;
+    lane->next = first;
+    first = lane;
+    return lane;
+}
+
+Lane *lane_pool_take(uint32_t pid, uint32_t generation)
+{
+    uintptr_t thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    lock_take(&lock);
+    Lane *lane = find_unowned(pid, thread_pointer);
+    if (!lane)
+        lane = lane_new(generation);
+    if (lane) {
+        long tid = KERNEL(SYS_gettid);
+        lane->is_tid_doubtful = tid <= 0 || kernel_pid() != pid;
+        lane->tid = lane->is_tid_doubtful ? pid : (uint32_t)tid;
+        lane->thread_pointer = thread_pointer;
+        lane->logged_tid = 0;
+        lane->is_busy = false;
+        lane->countdown = lane->granted = 0;
+        walker_forget_stack(&lane->walker);
+    }
+    lock_release(&lock);
+    return lane;
+}
+
+Lane *lane_pool_first(void)
+{
+    return first;
+}
+
+void lane_pool_drop_all(void)
+{
+    /* The lanes themselves stay mapped, since a thread may still point to its own. */
+    for (Lane *lane = first; lane; lane = lane->next) {
+        lane_drop_buffer(lane);
+        stack_tree_free(&lane->walker.tree);
+    }
+    lock = LOCK_FREE;
+    first = next_to_ask = NULL;
+}
+
+uint64_t lane_pool_mapped_bytes(void)
+{
+    uint64_t bytes = 0;
+    for (const Lane *lane = first; lane; lane = lane->next)
+        if (lane->buffer.capacity && lane->buffer.kind != BUFFER_PRIVATE)
+            bytes += pages_round_up(sizeof(RawBuffer) + lane->buffer.capacity * sizeof(RawEvent));
+    return bytes;
+}

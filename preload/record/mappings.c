@@ -1,0 +1,26 @@
+/* Records changes to the address space. */
+#include "preload/record/mappings.h"
+
+#include "preload/record/gate.h"
+#include "preload/sys/real.h"
+
+void record_mapping(MappingRecord record, Registers caller)
+{
+    Lane *entered = gate_enter_now();
+    record.is_allocators = range_holds(real.allocator, (const void *)caller.return_address);
+    /*
+     * An allocator maps from inside a hook, between two of its events. It gets no tick there, which could
+     * carry a realloc's release past the next owner of its block.
+     */
+    bool is_in_hook = thread_lane && thread_lane->is_busy;
+    Lane *lane = entered || (record.is_allocators && is_in_hook) ? thread_lane : NULL;
+    if (!lane)
+        return;
+    if (record.kind == LOG_UNMAP)
+        walker_forget_pages(&lane->walker);
+    else if (!record.is_allocators && record.kind != LOG_ADVISE)
+        record.stack = lane_stack(lane, caller);
+    lane_append_record(lane, RECORD_MAPPING, &record, sizeof record);
+    if (entered)
+        gate_leave(lane);
+}

@@ -1,0 +1,99 @@
+/* Describes modules in the log. */
+#include "preload/record/module_log.h"
+
+#include "preload/record/log_writer.h"
+#include "preload/sys/deep.h"
+#include "preload/sys/dynamic.h"
+#include "preload/sys/kernel.h"
+#include "preload/sys/lookup.h"
+#include "preload/sys/pages.h"
+#include "preload/sys/real.h"
+#include "preload/sys/text.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+typedef struct {
+    ModulePayload fixed;
+    char path[PATH_MAX];
+} Description;
+
+static bool add_link_target(Text *path, const char *link)
+{
+    char target[PATH_MAX];
+    long length = KERNEL(SYS_readlinkat, AT_FDCWD, link, target, sizeof target);
+    if (length > 0)
+        text_add_bytes(path, target, (size_t)length);
+    return length > 0;
+}
+
+/* The kernel knows which file the first segment came from, wherever the program has moved to since. */
+static bool add_mapped_path(Text *path, const LoadedModule *module)
+{
+    Segments segments = dynamic_segments(module->map);
+    const ElfW(Phdr) *segment = segments.headers;
+    while (segment < segments.headers + segments.count && segment->p_type != PT_LOAD)
+        segment++;
+    if (segment == segments.headers + segments.count)
+        return false;
+    char buffer[96];
+    Text link = text_over(buffer, sizeof buffer);
+    text_add(&link, "/proc/self/map_files/");
+    text_add_number(&link, (module->bias + segment->p_vaddr) & -page_bytes, 16, 1);
+    text_add(&link, "-");
+    text_add_number(&link, pages_round_up(module->bias + segment->p_vaddr + segment->p_filesz), 16, 1);
+    return add_link_target(path, buffer);
+}
+
+static void add_path(Text *path, const LoadedModule *module)
+{
+    const char *name = module->map->l_name;
+    bool is_vdso = (uintptr_t)module->start == getauxval(AT_SYSINFO_EHDR);
+    if (*name != '/' && !is_vdso) {
+        if (add_mapped_path(path, module) || (!*name && add_link_target(path, "/proc/thread-self/exe")))
+            return;
+        name = *name || !getauxval(AT_EXECFN) ? name : (const char *)getauxval(AT_EXECFN);
+        char directory[PATH_MAX] = "";
+        if (*name != '/' && KERNEL(SYS_getcwd, directory, sizeof directory) > 0) {
+            text_add(path, directory);
+            text_add(path, "/");
+        }
+    }
+    text_add(path, name);
+}
+
+static uint32_t role_of(const LoadedModule *module)
+{
+    if (!module->map->l_prev)
+        return LOG_ROLE_PROGRAM;
+    if (module->map == real.allocator_module)
+        return LOG_ROLE_ALLOCATOR;
+    return module->map == lookup_module((const void *)role_of) ? LOG_ROLE_PROFILER : LOG_ROLE_LIBRARY;
+}
+
+static void describe(void *argument)
+{
+    LoadedModule *module = argument;
+    Description description;
+    description.fixed = (ModulePayload){.id = log_writer_new_module_id(), .role = role_of(module)};
+    size_t build_id_bytes = 0;
+    const uint8_t *build_id = module_build_id(module, &build_id_bytes);
+    if (build_id && build_id_bytes <= LOG_MAX_BUILD_ID_BYTES) {
+        description.fixed.build_id_bytes = (uint32_t)build_id_bytes;
+        memcpy(description.fixed.build_id, build_id, build_id_bytes);
+    }
+    Text path = text_over(description.path, sizeof description.path);
+    add_path(&path, module);
+    ChunkHeader chunk = {.kind = CHUNK_MODULE,
+                         .payload_bytes = (uint32_t)(sizeof(ModulePayload) + path.length)};
+    if (log_writer_append(chunk, &description))
+        module->log_id = description.fixed.id;
+}
+
+uint32_t module_log_id(LoadedModule *module)
+{
+    if (!module->log_id)
+        deep_run(describe, module);
+    return module->log_id;
+}

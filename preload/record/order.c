@@ -1,0 +1,30 @@
+/* Keeps each address's events in order across threads. */
+#include "preload/record/order.h"
+
+#include "preload/sys/pages.h"
+
+Order order;
+
+bool order_start(void)
+{
+    size_t size_bytes = ORDER_STRETCH_COUNT * sizeof *order.stamps;
+    pages_unmap(order.stamps, size_bytes);
+    order = (Order){pages_map(size_bytes), clock_cycles_in(10), clock_cycles_in(100)};
+    return order.stamps != NULL;
+}
+
+void order_tick(Lane *lane, uint64_t cycles)
+{
+    lane->tick_cycles = cycles;
+    lane_tick(lane, log_writer_now_ns() >> RAW_TICK_SHIFT);
+}
+
+void order_claim(Lane *lane, _Atomic uint64_t *latest)
+{
+    /* A plain store could turn the stamp back, if two threads were here for different addresses. */
+    uint64_t stamp = *latest;
+    do {
+        if (stamp > lane->stamp)
+            lane_tick(lane, (stamp >> STAMP_LANE_BITS) + 1);
+    } while (!atomic_compare_exchange_weak(latest, &stamp, lane->stamp));
+}

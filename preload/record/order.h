@@ -1,0 +1,41 @@
+/*
+ * Keeps each address's events in order across threads, which the reader merges by their ticks. A table holds,
+ * for each stretch of addresses, the latest stamp of any thread that touched it. A thread that finds a later
+ * stamp than its own ticks past it first. Threads with arenas of their own never meet here.
+ */
+#pragma once
+
+#include "preload/record/lane.h"
+#include "preload/sys/clock.h"
+
+enum { ORDER_STRETCH_SHIFT = 14, ORDER_STRETCH_COUNT = 1 << 15 };
+
+typedef struct {
+    _Atomic uint64_t *stamps;
+    uint64_t pause_cycles;  /* a thread that paused this long may have waited for another, so it ticks */
+    uint64_t period_cycles; /* a busy thread ticks this often */
+} Order;
+
+extern INTERNAL Order order;
+
+bool order_start(void);
+
+void order_tick(Lane *lane, uint64_t cycles);
+void order_claim(Lane *lane, _Atomic uint64_t *latest);
+
+/* Call it before the real call for a block that is freed, and after it for one that is allocated. */
+ALWAYS_INLINE void order_stamp(Lane *lane, uintptr_t address)
+{
+    if (!lane->is_ordered)
+        return;
+    uint64_t cycles = clock_cycles();
+    if (UNLIKELY(cycles - lane->last_call_cycles > order.pause_cycles ||
+                 cycles - lane->tick_cycles > order.period_cycles))
+        order_tick(lane, cycles);
+    lane->last_call_cycles = cycles;
+    /* glibc's arenas lie 64 MiB apart; the second term keeps them off each other's cache lines. */
+    size_t stretch = (address >> ORDER_STRETCH_SHIFT) + (address >> 26) * 1048;
+    _Atomic uint64_t *latest = &order.stamps[stretch % ORDER_STRETCH_COUNT];
+    if (UNLIKELY(atomic_load_explicit(latest, memory_order_relaxed) != lane->stamp))
+        order_claim(lane, latest);
+}

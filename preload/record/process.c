@@ -1,0 +1,230 @@
+/* The recorder's life in a process. */
+#include "preload/record/process.h"
+
+#include "preload/record/image_log.h"
+#include "preload/record/lane_pool.h"
+#include "preload/record/memory_watch.h"
+#include "preload/record/order.h"
+#include "preload/sys/deep.h"
+#include "preload/sys/kernel.h"
+#include "preload/sys/pages.h"
+#include "preload/sys/real.h"
+#include "preload/sys/settings.h"
+#include "preload/sys/signals.h"
+#include "preload/unwind/sites.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+enum { NOT_READY, GETTING_READY, READY };
+enum { HALT_POLL_NS = 50000, HALT_PATIENCE_NS = 500000000 };
+
+#define EPOCH_STEP ((uint64_t)1 << 40)
+
+static ForkPage first_fork_page;
+Process process = {.fork_page = &first_fork_page};
+
+static bool has_log;
+static bool is_in_log; /* a forked child is not, until it has something to record */
+static bool has_announced;
+
+static void start_image(void *unused)
+{
+    (void)unused;
+    settings_read();
+    /* A privileged program must not write where its caller's environment says. */
+    has_log = !getauxval(AT_SECURE) && log_writer_start(image_name());
+    if (has_log && !(modules_start() && sites_start() && order_start()))
+        log_writer_stop(LOG_STOP_NO_MEMORY);
+    if (!log_writer_is_stopped())
+        image_log_describe(0);
+    if (!log_writer_is_stopped())
+        hooks_start();
+}
+
+static void watch_for_forks(void)
+{
+    ForkPage *page = pages_map(page_bytes);
+    if (!page)
+        return;
+    KERNEL(SYS_madvise, page, page_bytes, MADV_WIPEONFORK);
+    page->readiness = GETTING_READY;
+    process.fork_page = page;
+}
+
+static void start_after_fork(void)
+{
+    deep_after_fork();
+    sites_after_fork();
+    log_writer_after_fork();
+    lane_pool_drop_all();
+    process.has_threads = false;
+    process.is_halted = false;
+    is_in_log = false;
+}
+
+/* Brings the recorder's state in line with the process, without adding the process to the log. */
+static void get_ready(void)
+{
+    ForkPage *page = process.fork_page;
+    uint32_t expected = NOT_READY;
+    if (page->readiness == READY)
+        return;
+    /* A handler that allocated now would wait for its own thread. */
+    SignalMask mask = signals_block();
+    if (atomic_compare_exchange_strong(&page->readiness, &expected, GETTING_READY)) {
+        process.pid = page->pid ? page->pid : kernel_pid();
+        if (process.generation++) {
+            start_after_fork();
+        } else {
+            real_resolve();
+            pages_start();
+            clock_start();
+            watch_for_forks();
+            deep_run(start_image, NULL);
+        }
+        process.fork_page->epoch = (uint64_t)process.generation << 56 | EPOCH_STEP;
+        process.fork_page->readiness = READY;
+    }
+    while (process.fork_page->readiness != READY)
+        kernel_sleep(HALT_POLL_NS);
+    signals_restore(mask);
+}
+
+static void join_log(void *unused)
+{
+    (void)unused;
+    lock_take(&process.fork_page->join_lock);
+    if (!is_in_log) {
+        memory_watch_start(log_writer_now_ns());
+        log_writer_add_process(process.pid, process.generation > 1);
+        COMPILER_BARRIER();
+        is_in_log = true;
+    }
+    lock_release(&process.fork_page->join_lock);
+}
+
+bool process_prepare(void)
+{
+    get_ready();
+    if (!is_in_log && !log_writer_is_stopped() && !deep_run(join_log, NULL))
+        log_writer_stop_silently();
+    return !log_writer_is_stopped();
+}
+
+void process_note_fork(void)
+{
+    /* Another handler may have allocated already. Clearing the page serves kernels that do not. */
+    uint32_t pid = kernel_pid();
+    if (process.pid != pid)
+        *process.fork_page = (ForkPage){.pid = pid};
+}
+
+void process_alert_lanes(void)
+{
+    process.fork_page->epoch += EPOCH_STEP;
+}
+
+void process_note_threads(void)
+{
+    if (!process.has_threads && !atomic_exchange(&process.has_threads, true))
+        process_alert_lanes();
+}
+
+void process_note_unloads(void)
+{
+    if (process_prepare() && modules_notice_unloads())
+        process_alert_lanes();
+}
+
+typedef struct {
+    ChildPayload fixed;
+    const char *path;
+} ChildNote;
+
+static void write_child(void *argument)
+{
+    const ChildNote *note = argument;
+    char *payload = deep_scratch();
+    size_t length = strnlen(note->path, PATH_MAX);
+    memcpy(payload, &note->fixed, sizeof note->fixed);
+    memcpy(payload + sizeof note->fixed, note->path, length);
+    ChunkHeader chunk = {.kind = CHUNK_CHILD, .payload_bytes = (uint32_t)(sizeof note->fixed + length)};
+    chunk.time_ns = log_writer_now_ns();
+    log_writer_append(chunk, payload);
+}
+
+void process_note_child(uint32_t pid, const char *path, uint32_t flags)
+{
+    ChildNote note = {{pid, flags}, path};
+    get_ready();
+    if (!log_writer_is_stopped())
+        deep_run(write_child, &note);
+}
+
+/*
+ * Waits until no thread is inside a hook. A thread marks itself busy before it reads the epoch, with no fence
+ * between, so the first sleep gives its mark the time to arrive.
+ */
+static bool wait_for_lanes(void)
+{
+    uint64_t deadline_ns = clock_now_ns() + HALT_PATIENCE_NS;
+    if (process.has_threads)
+        kernel_sleep(HALT_POLL_NS);
+    for (const Lane *lane = lane_pool_first(); lane; lane = lane->next) {
+        while (lane->is_busy) {
+            /* If it is our own lane, a signal handler has interrupted a hook and it will never finish. */
+            if (lane->thread_pointer == (uintptr_t)__builtin_thread_pointer() || clock_now_ns() > deadline_ns)
+                return false;
+            kernel_sleep(HALT_POLL_NS);
+        }
+    }
+    return true;
+}
+
+static void finish(void *argument)
+{
+    const EndPayload *end = argument;
+    while (atomic_exchange(&process.is_halted, true))
+        kernel_sleep(HALT_POLL_NS);
+    process_alert_lanes();
+    bool is_quiet = wait_for_lanes();
+    if (is_in_log && !log_writer_is_stopped())
+        memory_watch_sample();
+    for (Lane *lane = lane_pool_first(); lane && is_quiet; lane = lane->next) {
+        lane_close_buffer(lane);
+        lane->wanted_buffer = BUFFER_IN_PLACE;
+    }
+    if (is_in_log)
+        log_writer_append(
+            (ChunkHeader){.kind = CHUNK_END, .payload_bytes = sizeof *end, .time_ns = log_writer_now_ns()},
+            end);
+    if (end->how == LOG_ENDED_BY_EXIT && process.pid == settings.announcing_pid && !has_announced) {
+        has_announced = true;
+        image_log_announce(settings.is_new_run && !log_writer_has_children());
+    }
+    if (is_quiet)
+        log_writer_leave();
+    process.is_halted = false;
+}
+
+void process_finish(uint32_t how, int code)
+{
+    EndPayload end = {how, code};
+    get_ready();
+    if (has_log && kernel_pid() == process.pid)
+        deep_run(finish, &end);
+}
+
+static void resume(void *unused)
+{
+    (void)unused;
+    log_writer_rejoin();
+}
+
+void process_resume(void)
+{
+    if (has_log && kernel_pid() == process.pid)
+        deep_run(resume, NULL);
+}

@@ -1,0 +1,58 @@
+/* The recorder's life in a process: its start, a fork, an exec and the exit. */
+#pragma once
+
+#include "preload/sys/compiler.h"
+#include "preload/sys/lock.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The kernel clears this in a child, so even a fork that skips libc's handlers is noticed. */
+typedef struct {
+    _Atomic uint64_t epoch; /* a multiple of 2^40 that changes when every lane must look up */
+    _Atomic uint32_t readiness;
+    Lock join_lock;
+    uint32_t pid; /* set by fork's handler, since the first to get ready might be a vfork child */
+} ForkPage;
+
+typedef struct {
+    ForkPage *fork_page;
+    uint32_t pid;
+    _Atomic uint32_t generation;
+    atomic_bool has_threads;
+    atomic_bool is_halted; /* a thread is closing the buffers; the others wait outside the hooks */
+} Process;
+
+extern INTERNAL Process process;
+
+/* Starts the recorder in a new image or a forked child if need be. Returns whether it records. */
+bool process_prepare(void);
+
+/* Runs once, before the first call is recorded. The hooks define it. */
+void hooks_start(void);
+
+/* In a child, straight after fork. */
+void process_note_fork(void);
+
+/* Sends every lane through lane_attend() before its next event. */
+void process_alert_lanes(void);
+
+/* From now on events are ordered across threads. */
+void process_note_threads(void);
+
+/* Drops what we know of modules that have been unloaded. */
+void process_note_unloads(void);
+
+/* Notes a program that the process starts or, with its own pid, becomes. `flags` are those of ChildPayload.
+ */
+void process_note_child(uint32_t pid, const char *path, uint32_t flags);
+
+/*
+ * Ends the process in the log, saves the buffers and lets go of the file. Events that come later are still
+ * recorded. Does nothing in a vfork child, which only borrows the process's memory.
+ */
+void process_finish(uint32_t how, int code);
+
+/* After a process_finish() for an exec that failed. */
+void process_resume(void);

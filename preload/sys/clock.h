@@ -1,0 +1,47 @@
+/* Three clocks at three prices: the true time, the processor's counter, and the kernel's last tick. */
+#pragma once
+
+#include "preload/sys/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+void clock_start(void);
+
+/* Reads the kernel's clock directly, so libraries that fake the time do not affect it. */
+uint64_t clock_read_ns(clockid_t clock);
+
+static inline uint64_t clock_now_ns(void)
+{
+    return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+/* Only good for telling roughly how long ago something happened on this thread. */
+static inline uint64_t clock_cycles(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t count = 0;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+#endif
+}
+
+/* On x86-64 this assumes a counter of 2.6 GHz, which is near enough. */
+uint64_t clock_cycles_in(uint64_t duration_us);
+
+extern INTERNAL const volatile uint64_t *clock_coarse_words;
+
+/* Changes with every tick of the kernel, once clock_find_coarse() has succeeded; below 2^40. */
+static inline uint64_t clock_coarse(void)
+{
+    const volatile uint64_t *words = clock_coarse_words;
+    return words[0] + words[1];
+}
+
+/* Looks for the coarse clock in the first page of [vvar], where each kernel keeps it at another place. */
+void clock_find_coarse(uintptr_t vvar_address);
+
+bool clock_has_coarse(void);

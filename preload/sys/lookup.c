@@ -1,0 +1,116 @@
+/* Finds symbols in the loaded modules. */
+#include "preload/sys/lookup.h"
+
+#include "preload/sys/dynamic.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+static bool defines(const DynamicTables *tables, uint32_t index, const char *name)
+{
+    return tables->symbols[index].st_shndx != SHN_UNDEF &&
+           !(tables->versions && tables->versions[index] & VERSION_HIDDEN) &&
+           strcmp(tables->names + tables->symbols[index].st_name, name) == 0;
+}
+
+static uint32_t search_gnu(const DynamicTables *tables, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    uint32_t bucket_count = tables->gnu_hash[0];
+    uint32_t first_index = tables->gnu_hash[1];
+    const uint32_t *buckets = tables->gnu_hash + 4 + tables->gnu_hash[2] * (sizeof(ElfW(Addr)) / 4);
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t link = buckets[bucket_count + index - first_index];
+        if ((link ^ hash) <= 1 && defines(tables, index, name))
+            return index;
+        if (link & 1)
+            break;
+    }
+    return 0;
+}
+
+static uint32_t search_sysv(const DynamicTables *tables, const char *name)
+{
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (unsigned char)*at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    uint32_t bucket_count = tables->sysv_hash[0];
+    const uint32_t *buckets = tables->sysv_hash + 2;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    while (index && !defines(tables, index, name))
+        index = buckets[bucket_count + index];
+    return index;
+}
+
+const ElfW(Sym) * lookup_symbol(const struct link_map *module, const char *name)
+{
+    DynamicTables tables = dynamic_tables(module);
+    if (!tables.symbols || !tables.names || (!tables.gnu_hash && !tables.sysv_hash))
+        return NULL;
+    uint32_t index = tables.gnu_hash ? search_gnu(&tables, name) : search_sysv(&tables, name);
+    return index ? &tables.symbols[index] : NULL;
+}
+
+void *lookup_in(const struct link_map *module, const char *name)
+{
+    const ElfW(Sym) *symbol = lookup_symbol(module, name);
+    if (!symbol)
+        return NULL;
+    uintptr_t address = module->l_addr + symbol->st_value;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+    return (void *)address;
+}
+
+const struct link_map *lookup_module(const void *address)
+{
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+}
+
+static void *search_modules(const struct link_map *first, const struct link_map *stop, const char *name,
+                            const struct link_map **owner)
+{
+    for (const struct link_map *module = first; module && module != stop; module = module->l_next) {
+        void *address = lookup_in(module, name);
+        if (address && owner)
+            *owner = module;
+        if (address)
+            return address;
+    }
+    return NULL;
+}
+
+static const struct link_map *own_module(void)
+{
+    return lookup_module((const void *)own_module);
+}
+
+const struct link_map *lookup_first_module(void)
+{
+    const struct link_map *module = own_module();
+    while (module->l_prev)
+        module = module->l_prev;
+    return module;
+}
+
+void *lookup_next(const char *name, const struct link_map **owner)
+{
+    /* When we were loaded late, with dlopen, everything that matters comes before us. */
+    void *address = search_modules(own_module()->l_next, NULL, name, owner);
+    return address ? address : search_modules(lookup_first_module(), own_module(), name, owner);
+}
+
+void *lookup_earlier(const char *name)
+{
+    return search_modules(lookup_first_module(), own_module(), name, NULL);
+}

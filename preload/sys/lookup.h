@@ -1,0 +1,23 @@
+/*
+ * Finds symbols in the loaded modules by reading their tables. dlsym would take the loader's lock, change
+ * what dlerror returns, and call malloc when it fails.
+ */
+#pragma once
+
+#include <link.h>
+
+/* The default version of a symbol that `module` itself defines, or NULL. */
+const ElfW(Sym) * lookup_symbol(const struct link_map *module, const char *name);
+void *lookup_in(const struct link_map *module, const char *name);
+
+/* The definition that the program would use without our library, or NULL. `owner` may be NULL. */
+void *lookup_next(const char *name, const struct link_map **owner);
+
+/* A definition that comes before ours and so hides it, or NULL. */
+void *lookup_earlier(const char *name);
+
+/* The module that holds an address, or NULL. */
+const struct link_map *lookup_module(const void *address);
+
+/* The program; the other modules follow it through l_next. */
+const struct link_map *lookup_first_module(void);

@@ -1,0 +1,69 @@
+/* The recorder's memory. */
+#include "preload/sys/pages.h"
+
+#include "preload/sys/kernel.h"
+
+#include <stdatomic.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+size_t page_bytes;
+
+static uintptr_t zone_start;
+static size_t zone_bytes;
+static _Atomic size_t zone_used_bytes;
+
+void pages_start(void)
+{
+    /* An eighth of the way down from the libraries: 16 TiB below them on x86-64, and above the heap. */
+    uintptr_t libraries = (uintptr_t)&zone_start;
+    page_bytes = getauxval(AT_PAGESZ);
+    zone_start = (libraries - libraries / 8) & -((uintptr_t)1 << 30);
+    zone_bytes = (libraries / 64) & -page_bytes;
+}
+
+/* The address is only a hint, so if the zone is taken we lose its benefits and nothing else. */
+static void *map_in_zone(size_t bytes, int protection, int flags, int fd, uint64_t offset)
+{
+    size_t used = atomic_fetch_add(&zone_used_bytes, pages_round_up(bytes));
+    long result = KERNEL(SYS_mmap, zone_start + used % zone_bytes, bytes, protection, flags, fd, offset);
+    return kernel_failed(result) ? NULL : (void *)result;
+}
+
+void *pages_map(size_t bytes)
+{
+    void *pages =
+        map_in_zone(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    /* Most of these pages stay untouched, and a huge page would make them resident. */
+    if (pages)
+        KERNEL(SYS_madvise, pages, bytes, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes)
+{
+    void *place = map_in_zone(new_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!place)
+        return NULL;
+    if (!kernel_failed(KERNEL(SYS_mremap, pages, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
+        return place;
+    pages_unmap(place, new_bytes);
+    return NULL;
+}
+
+void *pages_map_shared(int fd, uint64_t offset, size_t bytes)
+{
+    return map_in_zone(bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, offset);
+}
+
+void pages_unmap(void *pages, size_t bytes)
+{
+    if (pages && bytes)
+        KERNEL(SYS_munmap, pages, bytes);
+}
+
+bool pages_are_ours(uintptr_t address)
+{
+    size_t used = zone_used_bytes;
+    return address - zone_start < (used < zone_bytes ? used : zone_bytes);
+}

@@ -1,0 +1,36 @@
+/*
+ * The recorder's memory. It lies in a zone far from where the kernel puts the program's mappings, so the
+ * program gets the addresses that it would get without us, and a memory sample can tell ours apart.
+ */
+#pragma once
+
+#include "preload/sys/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+extern INTERNAL size_t page_bytes;
+
+void pages_start(void);
+
+/* Zeroed private pages, or NULL. */
+void *pages_map(size_t bytes);
+
+/*
+ * Moves a mapping to a larger place, or returns NULL and leaves it. With `old_bytes` 0 it makes a second
+ * mapping of a shared file, from the offset that `pages` maps.
+ */
+void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes);
+
+/* A shared, writable mapping of a file, or with `fd` -1 of fresh memory; NULL on failure. */
+void *pages_map_shared(int fd, uint64_t offset, size_t bytes);
+
+void pages_unmap(void *pages, size_t bytes);
+
+bool pages_are_ours(uintptr_t address);
+
+static inline size_t pages_round_up(size_t bytes)
+{
+    return (bytes + page_bytes - 1) & -page_bytes;
+}

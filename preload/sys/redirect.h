@@ -1,0 +1,17 @@
+/* Sends calls to a function elsewhere after the loader has done its work. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    void *from; /* NULL to skip this entry */
+    void *to;
+} Redirection;
+
+/* Changes the slots of `module` that lead to `from`, or would once they are bound. */
+void redirect_imports(const struct link_map *module, const Redirection *redirections, size_t count);
+
+/* Changes the symbols of the module that defines them, for lookups to come: dlopen, dlsym, lazy binding. */
+void redirect_exports(const struct link_map *module, const Redirection *redirections, size_t count);

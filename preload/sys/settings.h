@@ -1,0 +1,31 @@
+/* What the environment asks of the recorder, and the variable that ties a run's processes together. */
+#pragma once
+
+#include "preload/sys/compiler.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    char directory[PATH_MAX]; /* absolute */
+    uint64_t max_size_bytes;
+    uint64_t run_id;
+    uint32_t announcing_pid; /* the process that prints the closing line, or 0 */
+    bool is_new_run;
+} Settings;
+
+extern INTERNAL Settings settings;
+
+/* Warns of values that it cannot read, and uses the defaults for them. Call it inside deep_run(). */
+void settings_read(void);
+
+/* Puts HEAPPROF_RUN into the environment of a run's first process, without calling malloc. */
+void settings_export_run(void);
+
+/* These work before libc has started, when getenv does not. */
+char **settings_arguments(void);
+char **settings_environment(void);
+
+/* The value of NAME in `environment`, which may be NULL, given "NAME="; NULL if unset or empty. */
+const char *settings_value(char *const *environment, const char *prefix);

@@ -1,0 +1,171 @@
+/* Turns the calling stack into a stack id. */
+#include "preload/unwind/walker.h"
+
+#include "preload/sys/kernel.h"
+#include "preload/unwind/sites.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { PROBE_SHIFT = 12, RULE_UNUSUAL = ~(RULE_FROM_FP | RULE_SAVES_FP) };
+
+bool walker_start(Walker *walker)
+{
+    walker_forget_stack(walker);
+    return stack_tree_start(&walker->tree);
+}
+
+void walker_forget_stack(Walker *walker)
+{
+    walker->depth = 0;
+    walker->is_cut = false;
+    /* No frame lies above the root, so searches stop there, and none matches it. */
+    walker->levels[0] = (Level){.registers.sp = UINTPTR_MAX, .stack = RAW_STACK_ROOT};
+    walker_forget_pages(walker);
+}
+
+void walker_forget_pages(Walker *walker)
+{
+    memset(walker->readable_pages, 0xff, sizeof walker->readable_pages);
+}
+
+/* The kernel reads the new mask before it rejects the request, so the error tells whether it could. */
+static NEVER_INLINE bool probe(Walker *walker, uintptr_t address)
+{
+    uintptr_t page = address >> PROBE_SHIFT;
+    long result = 0;
+    for (int tries = 0; tries < 3 && page && result != -EINVAL && result != -EFAULT; tries++)
+        result = KERNEL(SYS_rt_sigprocmask, -1, page << PROBE_SHIFT, NULL, sizeof(uint64_t));
+    if (result == -EINVAL)
+        walker->readable_pages[page % WALKER_KNOWN_PAGES] = page;
+    return result == -EINVAL;
+}
+
+/* The bottom frame of a coroutine often has a wrong rule, which points past the end of its stack. */
+ALWAYS_INLINE bool is_readable(Walker *walker, uintptr_t address)
+{
+    uintptr_t page = address >> PROBE_SHIFT;
+    return address % sizeof(uintptr_t) == 0 &&
+           (LIKELY(walker->readable_pages[page % WALKER_KNOWN_PAGES] == page) || probe(walker, address));
+}
+
+/* Moves `registers` to the caller's frame, or returns false if there is none that we can reach. */
+ALWAYS_INLINE bool step_out(Walker *walker, const Site *site, uint32_t flags, Registers *registers,
+                            Step *step)
+{
+    uintptr_t base = flags & RULE_FROM_FP ? registers->fp : registers->sp;
+    uintptr_t cfa = base + (uintptr_t)(intptr_t)site->cfa_offset;
+    if (flags & RULE_STOP)
+        return false;
+    if (flags & RULE_INDIRECT) {
+        if (!is_readable(walker, cfa))
+            return false;
+        step->cfa_slot = (const uintptr_t *)cfa;
+        cfa = *step->cfa_slot;
+    }
+    uintptr_t ra_slot = (flags & RULE_RA_FROM_BASE ? base : cfa) + (uintptr_t)(intptr_t)site->ra_offset;
+    /* Only a signal can lead from one stack to another. */
+    if ((cfa <= registers->sp && !(flags & RULE_SIGNAL)) || !is_readable(walker, ra_slot))
+        return false;
+    if (flags & RULE_SAVES_FP) {
+        uintptr_t fp_slot = (flags & RULE_FP_FROM_BASE ? base : cfa) + (uintptr_t)(intptr_t)site->fp_offset;
+        if (!is_readable(walker, fp_slot))
+            return false;
+        step->fp_slot = (const uintptr_t *)fp_slot;
+        registers->fp = *step->fp_slot;
+    } else if (flags & RULE_LOSES_FP) {
+        registers->fp = 0;
+    }
+    step->ra_slot = (const uintptr_t *)ra_slot;
+    registers->sp = cfa;
+    /* One past an interrupted instruction's start stands for it, as a return address does for a call. */
+    registers->return_address = WALKER_PLAIN_ADDRESS(*step->ra_slot) + (flags & RULE_SIGNAL ? 1 : 0);
+    return registers->return_address != 0;
+}
+
+/*
+ * Walks outwards into `steps` until it meets the last stack or the end. Returns the number of steps, and sets
+ * *outer to the level that lies outside them.
+ */
+ALWAYS_INLINE size_t walk_to_known(Walker *walker, Registers registers, size_t depth, size_t *outer)
+{
+    const Level *level = &walker->levels[depth];
+    size_t doubtful = SIZE_MAX; /* a level with this many checks includes one that has failed */
+    for (size_t count = 0;;) {
+        while (level->registers.sp < registers.sp)
+            level--;
+        if (level_matches(level, registers) && level->check_count < doubtful) {
+            doubtful = walker_verify(walker, level->check_count);
+            *outer = (size_t)(level - walker->levels);
+            if (!doubtful)
+                return count;
+        }
+        *outer = 0;
+        if (count == WALKER_MAX_DEPTH)
+            return count + 1;
+        Site spare;
+        const Site *site = sites_find(registers.return_address, &spare);
+        Step *step = &walker->steps[count++];
+        uint32_t flags = site->flags;
+        step->registers = registers;
+        step->frame = site->frame;
+        step->flags = flags;
+        /* The mask lets the compiler drop the rare tests from the usual path. */
+        if (!(LIKELY(!(flags & RULE_UNUSUAL))
+                  ? step_out(walker, site, flags & ~RULE_UNUSUAL, &registers, step)
+                  : step_out(walker, site, flags, &registers, step))) {
+            step->flags = RULE_STOP;
+            return count;
+        }
+    }
+}
+
+/* Makes levels of the steps, from the outermost in. */
+ALWAYS_INLINE uint32_t add_levels(Walker *walker, size_t outer, size_t count)
+{
+    Level *level = &walker->levels[outer];
+    Check *check = &walker->checks[level->check_count];
+    uint32_t stack = level->stack;
+    bool needs_fp = level->needs_fp;
+    walker->depth = (uint32_t)(outer + count);
+    for (const Step *step = &walker->steps[count]; step-- > walker->steps;) {
+        if (UNLIKELY(needs_fp) && step->flags & RULE_SAVES_FP)
+            *check++ = (Check){step->fp_slot, *step->fp_slot};
+        if (LIKELY(!(step->flags & RULE_STOP)))
+            *check++ = (Check){step->ra_slot, *step->ra_slot};
+        if (UNLIKELY(step->flags & RULE_INDIRECT))
+            *check++ = (Check){step->cfa_slot, *step->cfa_slot};
+        needs_fp =
+            step->flags & RULE_FROM_FP || (needs_fp && !(step->flags & (RULE_SAVES_FP | RULE_LOSES_FP)));
+        stack = stack_tree_child(&walker->tree, stack, step->frame);
+        *++level = (Level){step->registers, stack, (uint16_t)(check - walker->checks), needs_fp};
+    }
+    return stack;
+}
+
+/* For a stack that is too deep, follows a cut one, or finds the tree full. */
+static NEVER_INLINE uint32_t walk_afresh(Walker *walker, Registers registers)
+{
+    StackTree *tree = &walker->tree;
+    if (tree->capacity - tree->count < WALKER_MAX_DEPTH && !stack_tree_grow(tree)) {
+        stack_tree_clear(tree);
+        walker->has_new_tree = true;
+    }
+    size_t outer = 0;
+    size_t count = walk_to_known(walker, registers, 0, &outer);
+    walker->is_cut = count > WALKER_MAX_DEPTH;
+    walker->levels[0].stack = walker->is_cut ? RAW_STACK_CUT : RAW_STACK_ROOT;
+    return add_levels(walker, 0, walker->is_cut ? WALKER_MAX_DEPTH : count);
+}
+
+uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp)
+{
+    Registers registers = {return_address, sp, fp};
+    if (UNLIKELY(walker->is_cut || walker->tree.capacity - walker->tree.count < WALKER_MAX_DEPTH))
+        return walk_afresh(walker, registers);
+    size_t outer = 0;
+    size_t count = walk_to_known(walker, registers, walker->depth, &outer);
+    if (UNLIKELY(outer + count > WALKER_MAX_DEPTH))
+        return walk_afresh(walker, registers);
+    return add_levels(walker, outer, count);
+}
