@@ -3,8 +3,16 @@
 noinst_LIBRARIES += libanalyzer.a
 libanalyzer_a_SOURCES = analyzer/error.c analyzer/error.h
 
-libanalyzer_a_SOURCES += analyzer/log/log_file.h analyzer/log/log_reader.h
+libanalyzer_a_SOURCES += analyzer/log/decoder.c analyzer/log/decoder.h
+libanalyzer_a_SOURCES += analyzer/log/log_file.c analyzer/log/log_file.h
+libanalyzer_a_SOURCES += analyzer/log/log_finish.c analyzer/log/log_finish.h
+libanalyzer_a_SOURCES += analyzer/log/log_index.c analyzer/log/log_index.h
+libanalyzer_a_SOURCES += analyzer/log/log_reader.c analyzer/log/log_reader.h
+libanalyzer_a_SOURCES += analyzer/log/log_scan.c analyzer/log/log_scan.h
+libanalyzer_a_SOURCES += analyzer/log/sample_reader.c analyzer/log/sample_reader.h
+libanalyzer_a_SOURCES += analyzer/log/stack_map.c analyzer/log/stack_map.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
+libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
 
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.h
 libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
@@ -21,7 +29,6 @@ libanalyzer_a_SOURCES += analyzer/symbols/range_index.c analyzer/symbols/range_i
 libanalyzer_a_SOURCES += analyzer/symbols/source_files.c analyzer/symbols/source_files.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.c
-libanalyzer_a_SOURCES += analyzer/log/log_finish.h
 
 libanalyzer_a_SOURCES += analyzer/replay/figures.c analyzer/replay/figures.h
 libanalyzer_a_SOURCES += analyzer/replay/heap.c analyzer/replay/heap.h

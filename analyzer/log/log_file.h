@@ -42,8 +42,8 @@ typedef struct {
     uint64_t end_ns; /* of its end, or else of the last thing known of it */
     LogEnd end;
     int end_code;
-    uint64_t event_count;    /* near enough for a progress bar */
-    GArray *page_sample_ns;  /* uint64_t, rising: the times of the memory samples that list pages */
+    uint64_t event_count;   /* near enough for a progress bar */
+    GArray *page_sample_ns; /* uint64_t, rising: the times of the memory samples that list pages */
 } LogProcess;
 
 /* A program that a recorded process started. It was followed if a log of the run has its pid. */

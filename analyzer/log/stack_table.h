@@ -24,7 +24,7 @@ typedef struct {
     ModuleRole role;
 } Module;
 
-/* Code outside every module, such as generated code. Its path is "" and its addresses are runtime ones. */
+/* Code outside every module, such as generated code. Its path is "". */
 #define MODULE_NONE ((ModuleId)0)
 
 typedef struct {

@@ -1,0 +1,194 @@
+/* Opens a log, checks its header and says what it lacks. */
+#include "analyzer/log/log_file.h"
+
+#include "analyzer/error.h"
+#include "analyzer/log/log_scan.h"
+#include "preload/format/checksum.h"
+#include "preload/format/trim.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Longer than a thread goes on with one tick. */
+enum { SETTLING_US = 500 };
+
+static bool header_is_sound(const LogHeader *header)
+{
+    return header->checksum == log_header_checksum(header) && header->page_bytes >= 4096 &&
+           header->page_bytes <= 1 << 20 && !(header->page_bytes & (header->page_bytes - 1)) &&
+           header->large_slot_count <= LOG_MAX_LARGE_SLOTS &&
+           header->small_slot_count <= LOG_MAX_SMALL_SLOTS && header->slots_offset <= (uint64_t)1 << 60;
+}
+
+static bool check_header(int fd, const char *path, LogHeader *header, GError **error)
+{
+    struct stat status;
+    *header = (LogHeader){0};
+    ssize_t count =
+        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? pread(fd, header, sizeof *header, 0) : -1;
+    if (count < (ssize_t)sizeof header->magic || memcmp(header->magic, LOG_MAGIC, sizeof header->magic) != 0)
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                    "%s: not a heapprof log%s; make one with 'heapprof record'", path,
+                    count ? "" : " (it is empty)");
+    else if (header->version > LOG_VERSION)
+        g_set_error(
+            error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+            "%s: log format %u is newer than this heapprof, which reads up to format %d; upgrade heapprof",
+            path, header->version, LOG_VERSION);
+    else if (count < (ssize_t)sizeof *header)
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                    "%s: the log is cut short inside its header; copy or record it again", path);
+    else
+        return true;
+    return false;
+}
+
+/* Returns a descriptor, or -1. */
+static int open_log(const char *path, LogHeader *header, GError **error)
+{
+    /* Without O_NONBLOCK, a FIFO would wait for a writer. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: %s; %s", path, g_strerror(errno),
+                    errno == EACCES ? "a log is private to the user who recorded it" : "check the path");
+        return -1;
+    }
+    if (check_header(fd, path, header, error))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static LogSummary summary_of(const LogHeader *header, int fd)
+{
+    return (LogSummary){
+        .run_id = header->run_id,
+        .start_monotonic_ns = header->start_monotonic_ns,
+        .start_unix_ns = header->start_unix_ns,
+        .sample_interval_bytes = header->sample_interval_bytes,
+        .page_bytes = header_is_sound(header) ? header->page_bytes : 4096,
+        .is_running = log_has_writer(fd),
+    };
+}
+
+bool log_file_peek(const char *path, LogSummary *summary, GError **error)
+{
+    LogHeader header;
+    int fd = open_log(path, &header, error);
+    if (fd < 0)
+        return false;
+    *summary = summary_of(&header, fd);
+    close(fd);
+    return true;
+}
+
+/* With a damaged header, all of the file is searched for chunks. */
+static void reread_header(LogFile *file)
+{
+    struct stat status;
+    bool is_sound =
+        log_index_read(file, 0, &file->header, sizeof file->header) && header_is_sound(&file->header);
+    file->size_bytes = fstat(file->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    if (!is_sound) {
+        file->header = (LogHeader){.slots_offset = file->size_bytes, .end_offset = file->size_bytes};
+        log_index_note_damage(file);
+    }
+}
+
+static void note_stop(LogFile *file)
+{
+    static const char *const reasons[] = {
+        [LOG_STOP_MAX_SIZE] = "it reached HEAPPROF_MAX_SIZE; raise that, or record with --sample",
+        [LOG_STOP_FILE_SIZE_LIMIT] = "it reached the file size limit; raise 'ulimit -f'",
+        [LOG_STOP_DISK_FULL] = "the disk was full; free some space or set HEAPPROF_DIR",
+        [LOG_STOP_NO_MEMORY] = "there was no memory for the recorder; see 'ulimit -v'",
+        [LOG_STOP_FILE_LOST] =
+            "the recorder could no longer open it; leave it in place while the program runs",
+        [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads were alive at once",
+    };
+    uint32_t stop = file->header.stop;
+    g_autofree char *sentence = g_strdup_printf(
+        "the log stops at %.3f s, before the program did: %s", (double)file->header.stop_ns / 1e9,
+        stop < G_N_ELEMENTS(reasons) ? reasons[stop] : "the recorder gave up");
+    log_index_note_loss(file, sentence);
+}
+
+static void note_losses(LogFile *file)
+{
+    const LogHeader *header = &file->header;
+    if (header->stop)
+        note_stop(file);
+    else if (file->info.summary.is_running)
+        return;
+    else if (header->end_offset > file->size_bytes)
+        log_index_note_loss(file,
+                            "the log is cut short, and its last events are missing; copy it again in full");
+    else if (file->sealed_count < header->sealed_chunk_count)
+        log_index_note_damage(file);
+    else if (!file->info.processes->len)
+        log_index_note_loss(file, "the log ends before the program's first event; record it again");
+    for (uint32_t i = 0; header->flags & LOG_FLAG_BUFFERED && i < file->info.processes->len; i++)
+        if (g_array_index(file->info.processes, LogProcess, i).end == LOG_END_NONE)
+            log_index_note_loss(
+                file, "the last events are missing: the process did not exit, and its log could not "
+                      "be mapped into memory; set HEAPPROF_DIR to a local disk");
+}
+
+/* Slots come first: events that leave one while we read are then found among the chunks. */
+void log_file_refresh(LogFile *file)
+{
+    LogSummary *summary = &file->info.summary;
+    uint64_t now_ns = (uint64_t)(g_get_monotonic_time() + 1) * 1000;
+    summary->is_running = log_has_writer(file->fd);
+    file->horizon_ns = UINT64_MAX;
+    if (summary->is_running && now_ns > summary->start_monotonic_ns) {
+        file->horizon_ns = now_ns - summary->start_monotonic_ns;
+        g_usleep(SETTLING_US);
+    }
+    log_index_forget_open(file);
+    reread_header(file);
+    log_scan_slots(file);
+    reread_header(file);
+    log_scan_chunks(file, MIN(file->header.end_offset, file->size_bytes));
+    /* The end offset has no checksum, so if chunks are missing it may be what is wrong. */
+    if (!summary->is_running && file->sealed_count < file->header.sealed_chunk_count) {
+        log_index_forget_open(file);
+        log_scan_slots(file);
+        log_scan_chunks(file, MIN(file->header.slots_offset, file->size_bytes));
+    }
+    log_index_settle(file);
+    note_losses(file);
+    file->refresh_count++;
+}
+
+LogFile *log_file_open(const char *path, GError **error)
+{
+    LogHeader header;
+    int fd = open_log(path, &header, error);
+    if (fd < 0)
+        return NULL;
+    LogFile *file = g_new0(LogFile, 1);
+    file->fd = fd;
+    file->scanned_offset = LOG_FIRST_CHUNK_OFFSET;
+    file->info.path = g_strdup(path);
+    file->info.summary = summary_of(&header, fd);
+    log_index_init(file);
+    log_file_refresh(file);
+    return file;
+}
+
+void log_file_close(LogFile *file)
+{
+    if (!file)
+        return;
+    close(file->fd);
+    log_index_clear(file);
+    g_free(file->info.path);
+    g_free(file);
+}
+
+const LogInfo *log_file_info(const LogFile *file)
+{
+    return &file->info;
+}

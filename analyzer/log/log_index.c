@@ -1,0 +1,377 @@
+/* Builds the index of a log from its chunks. */
+#include "analyzer/log/log_index.h"
+
+#include "preload/format/checksum.h"
+#include "preload/format/trim.h"
+
+#include <string.h>
+
+static void place_clear(void *data)
+{
+    g_free(((EventsPlace *)data)->snapshot);
+}
+
+static void stream_free(void *data)
+{
+    g_array_unref(((StreamIndex *)data)->places);
+    g_free(data);
+}
+
+static void process_index_free(void *data)
+{
+    ProcessIndex *index = data;
+    g_ptr_array_unref(index->streams);
+    g_hash_table_unref(index->streams_by_number);
+    g_array_unref(index->samples);
+    g_free(index);
+}
+
+static void process_clear(void *data)
+{
+    g_array_unref(((LogProcess *)data)->page_sample_ns);
+}
+
+static void child_clear(void *data)
+{
+    g_free(((LogChild *)data)->path);
+}
+
+static void module_free(void *data)
+{
+    g_free(((Module *)data)->path);
+    g_free(((Module *)data)->build_id);
+    g_free(data);
+}
+
+static GArray *array_of(size_t element_bytes, GDestroyNotify clear)
+{
+    GArray *array = g_array_new(FALSE, FALSE, (guint)element_bytes);
+    g_array_set_clear_func(array, clear);
+    return array;
+}
+
+void log_index_init(LogFile *file)
+{
+    LogInfo *info = &file->info;
+    info->executable = g_strdup("");
+    info->arguments = g_new0(char *, 1);
+    info->allocator = g_strdup("unknown");
+    info->allocator_version = g_strdup("");
+    info->allocator_settings = g_new0(char *, 1);
+    info->processes = array_of(sizeof(LogProcess), process_clear);
+    info->children = array_of(sizeof(LogChild), child_clear);
+    info->losses = g_ptr_array_new_with_free_func(g_free);
+    file->unsettled = array_of(sizeof(Stretch), NULL);
+    file->process_indices = g_ptr_array_new_with_free_func(process_index_free);
+    file->processes_by_number = g_hash_table_new(NULL, NULL);
+    file->processes_by_pid = g_hash_table_new(NULL, NULL);
+    file->children_by_pid = g_hash_table_new(NULL, NULL);
+    file->modules = g_hash_table_new_full(NULL, NULL, NULL, module_free);
+}
+
+static void image_clear(LogInfo *info)
+{
+    g_strfreev(info->arguments);
+    g_free(info->allocator);
+    g_free(info->allocator_version);
+    g_strfreev(info->allocator_settings);
+}
+
+void log_index_clear(LogFile *file)
+{
+    LogInfo *info = &file->info;
+    image_clear(info);
+    g_free(info->executable);
+    g_free(info->executable_build_id);
+    g_array_unref(info->processes);
+    g_array_unref(info->children);
+    g_ptr_array_unref(info->losses);
+    g_array_unref(file->unsettled);
+    g_ptr_array_unref(file->process_indices);
+    g_hash_table_unref(file->processes_by_number);
+    g_hash_table_unref(file->processes_by_pid);
+    g_hash_table_unref(file->children_by_pid);
+    g_hash_table_unref(file->modules);
+}
+
+static uint32_t table_get(GHashTable *table, uint32_t key)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(key)));
+}
+
+static void table_set(GHashTable *table, uint32_t key, uint32_t value)
+{
+    g_hash_table_insert(table, GUINT_TO_POINTER(key), GUINT_TO_POINTER(value));
+}
+
+/* A process whose own chunk is lost still gets an entry, so that its events count. */
+static uint32_t position_of(LogFile *file, const ChunkHeader *chunk)
+{
+    uint32_t known = table_get(file->processes_by_number, chunk->process);
+    if (known)
+        return known - 1;
+    LogProcess process = {.start_ns = chunk->time_ns, .page_sample_ns = array_of(sizeof(uint64_t), NULL)};
+    ProcessIndex *index = g_new(ProcessIndex, 1);
+    *index = (ProcessIndex){
+        .number = chunk->process,
+        .streams = g_ptr_array_new_with_free_func(stream_free),
+        .streams_by_number = g_hash_table_new(NULL, NULL),
+        .samples = array_of(sizeof(SamplePlace), NULL),
+    };
+    g_array_append_val(file->info.processes, process);
+    g_ptr_array_add(file->process_indices, index);
+    table_set(file->processes_by_number, chunk->process, file->process_indices->len);
+    return file->process_indices->len - 1;
+}
+
+static LogProcess *process_at(LogFile *file, uint32_t position, uint64_t seen_at_ns)
+{
+    LogProcess *process = &g_array_index(file->info.processes, LogProcess, position);
+    process->end_ns = MAX(process->end_ns, MAX(seen_at_ns, process->start_ns));
+    return process;
+}
+
+static char *take_string(const char **cursor, const char *end)
+{
+    size_t length = strnlen(*cursor, (size_t)(end - *cursor));
+    char *string = g_strndup(*cursor, length);
+    *cursor += length + (*cursor + length < end);
+    return string;
+}
+
+static char **take_strings(const char **cursor, const char *end, uint32_t most)
+{
+    GPtrArray *strings = g_ptr_array_new();
+    while (strings->len < most && *cursor < end)
+        g_ptr_array_add(strings, take_string(cursor, end));
+    g_ptr_array_add(strings, NULL);
+    return (char **)g_ptr_array_free(strings, FALSE);
+}
+
+static void add_image(LogFile *file, const ImagePayload *image, const char *end)
+{
+    enum { MAX_STRINGS = 1 << 16 };
+    LogInfo *info = &file->info;
+    const char *cursor = (const char *)(image + 1);
+    image_clear(info);
+    info->is_malloc_hidden = image->flags & IMAGE_MALLOC_HIDDEN;
+    info->is_attached = image->flags & IMAGE_ATTACHED;
+    info->allocator = take_string(&cursor, end);
+    info->allocator_version = take_string(&cursor, end);
+    info->arguments = take_strings(&cursor, end, MIN(image->argument_count, MAX_STRINGS));
+    info->allocator_settings = take_strings(&cursor, end, MAX_STRINGS);
+    file->program_module = image->program_module;
+}
+
+static void add_module(LogFile *file, const ModulePayload *payload, const char *end)
+{
+    const char *path = (const char *)(payload + 1);
+    GString *build_id = g_string_new("");
+    for (size_t i = 0; i < MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
+        g_string_append_printf(build_id, "%02x", payload->build_id[i]);
+    Module *module = g_new(Module, 1);
+    module->path = take_string(&path, end);
+    module->build_id = g_string_free(build_id, build_id->len == 0);
+    module->role = payload->role <= LOG_ROLE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY;
+    g_hash_table_insert(file->modules, GUINT_TO_POINTER(payload->id), module);
+}
+
+static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPayload *payload)
+{
+    uint32_t position = position_of(file, chunk);
+    LogProcess *process = process_at(file, position, chunk->time_ns);
+    process->pid = payload->pid;
+    process->parent_pid = payload->parent_pid;
+    process->is_fork = payload->is_fork;
+    table_set(file->processes_by_pid, payload->pid, position + 1);
+}
+
+static void take_back_exec(LogFile *file, uint32_t pid)
+{
+    uint32_t child = table_get(file->children_by_pid, pid);
+    uint32_t position = table_get(file->processes_by_pid, pid);
+    GArray *children = file->info.children;
+    g_hash_table_remove(file->children_by_pid, GUINT_TO_POINTER(pid));
+    if (child && child <= children->len && g_array_index(children, LogChild, child - 1).pid == pid) {
+        g_array_remove_index_fast(children, child - 1);
+        if (child <= children->len)
+            table_set(file->children_by_pid, g_array_index(children, LogChild, child - 1).pid, child);
+    }
+    if (position && process_at(file, position - 1, 0)->end == LOG_END_EXEC)
+        process_at(file, position - 1, 0)->end = LOG_END_NONE;
+}
+
+static void add_child(LogFile *file, const ChunkHeader *chunk, const ChildPayload *payload, const char *end)
+{
+    const char *path = (const char *)(payload + 1);
+    bool has_preload = payload->flags & CHILD_HAS_PRELOAD;
+    if (payload->flags & CHILD_FAILED) {
+        take_back_exec(file, payload->pid);
+    } else if (payload->pid || !has_preload) {
+        LogChild child = {payload->pid, chunk->time_ns, take_string(&path, end), has_preload};
+        g_array_append_val(file->info.children, child);
+        table_set(file->children_by_pid, payload->pid, file->info.children->len);
+    }
+}
+
+static void add_end(LogFile *file, const ChunkHeader *chunk, const EndPayload *payload)
+{
+    LogProcess *process = process_at(file, position_of(file, chunk), chunk->time_ns);
+    process->end = payload->how <= LOG_ENDED_BY_DETACH ? (LogEnd)payload->how : LOG_END_NONE;
+    process->end_code = payload->code;
+}
+
+static void add_sample(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const SamplePayload *payload)
+{
+    uint32_t position = position_of(file, chunk);
+    ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
+    GArray *page_times = process_at(file, position, chunk->time_ns)->page_sample_ns;
+    SamplePlace place = {offset, chunk->time_ns};
+    if (index->samples->len)
+        place.time_ns =
+            MAX(place.time_ns, g_array_index(index->samples, SamplePlace, index->samples->len - 1).time_ns);
+    g_array_append_val(index->samples, place);
+    if (payload->flags & SAMPLE_HAS_PAGES)
+        g_array_append_val(page_times, place.time_ns);
+}
+
+static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHeader *header, EventsPlace place)
+{
+    if (header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
+        chunk->stream >= LOG_MAX_STREAMS)
+        log_index_note_damage(file);
+    if (!header->event_count || header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
+        chunk->stream >= LOG_MAX_STREAMS) {
+        g_free(place.snapshot);
+        return;
+    }
+    uint32_t position = position_of(file, chunk);
+    ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
+    StreamIndex *stream = g_hash_table_lookup(index->streams_by_number, GUINT_TO_POINTER(chunk->stream));
+    if (!stream) {
+        stream = g_new(StreamIndex, 1);
+        *stream = (StreamIndex){chunk->stream, array_of(sizeof(EventsPlace), place_clear)};
+        g_ptr_array_add(index->streams, stream);
+        g_hash_table_insert(index->streams_by_number, GUINT_TO_POINTER(chunk->stream), stream);
+    }
+    place.first_event = header->first_event;
+    place.time_ns = chunk->time_ns;
+    place.event_count = header->event_count;
+    g_array_append_val(stream->places, place);
+    process_at(file, position, header->last_ns);
+}
+
+static size_t least_payload_bytes(uint32_t kind)
+{
+    static const size_t sizes[] = {
+        [CHUNK_IMAGE] = sizeof(ImagePayload),         [CHUNK_PROCESS] = sizeof(ProcessPayload),
+        [CHUNK_MODULE] = sizeof(ModulePayload),       [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
+        [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_SAMPLE] = sizeof(SamplePayload),
+        [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
+    };
+    return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
+}
+
+void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload)
+{
+    const char *end = (const char *)payload + chunk->payload_bytes;
+    if (chunk->payload_bytes < least_payload_bytes(chunk->kind))
+        log_index_note_damage(file);
+    else if (chunk->kind == CHUNK_IMAGE)
+        add_image(file, payload, end);
+    else if (chunk->kind == CHUNK_PROCESS)
+        add_process(file, chunk, payload);
+    else if (chunk->kind == CHUNK_MODULE)
+        add_module(file, payload, end);
+    else if (chunk->kind == CHUNK_RAW_EVENTS || chunk->kind == CHUNK_PACKED_EVENTS)
+        add_events(file, chunk, payload,
+                   (EventsPlace){.offset = offset, .is_open = chunk->magic == CHUNK_OPEN});
+    else if (chunk->kind == CHUNK_SAMPLE)
+        add_sample(file, offset, chunk, payload);
+    else if (chunk->kind == CHUNK_CHILD)
+        add_child(file, chunk, payload, end);
+    else if (chunk->kind == CHUNK_END)
+        add_end(file, chunk, payload);
+}
+
+void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot)
+{
+    add_events(file, &start->chunk, &start->header,
+               (EventsPlace){.offset = offset, .is_open = true, .snapshot = snapshot});
+}
+
+void log_index_forget_open(LogFile *file)
+{
+    for (uint32_t position = 0; position < file->process_indices->len; position++) {
+        const ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
+        for (uint32_t i = 0; i < index->streams->len; i++) {
+            GArray *places = ((StreamIndex *)g_ptr_array_index(index->streams, i))->places;
+            for (uint32_t at = places->len; at--;)
+                if (g_array_index(places, EventsPlace, at).is_open)
+                    g_array_remove_index_fast(places, at);
+        }
+    }
+}
+
+static int compare_places(const void *one_data, const void *other_data)
+{
+    const EventsPlace *one = one_data;
+    const EventsPlace *other = other_data;
+    if (one->first_event != other->first_event)
+        return one->first_event < other->first_event ? -1 : 1;
+    return (one->event_count > other->event_count) - (one->event_count < other->event_count);
+}
+
+void log_index_settle(LogFile *file)
+{
+    for (uint32_t position = 0; position < file->process_indices->len; position++) {
+        const ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
+        LogProcess *process = process_at(file, position, 0);
+        process->event_count = 0;
+        for (uint32_t i = 0; i < index->streams->len; i++) {
+            GArray *places = ((StreamIndex *)g_ptr_array_index(index->streams, i))->places;
+            g_array_sort(places, compare_places);
+            for (uint32_t at = 0; at < places->len; at++)
+                process->event_count += g_array_index(places, EventsPlace, at).event_count;
+        }
+    }
+    const Module *program = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(file->program_module));
+    if (program && !*file->info.executable && !file->info.executable_build_id) {
+        g_free(file->info.executable);
+        file->info.executable = g_strdup(program->path);
+        file->info.executable_build_id = g_strdup(program->build_id);
+    }
+}
+
+void log_index_note_loss(LogFile *file, const char *sentence)
+{
+    if (!g_ptr_array_find_with_equal_func(file->info.losses, sentence, g_str_equal, NULL))
+        g_ptr_array_add(file->info.losses, g_strdup(sentence));
+}
+
+void log_index_note_damage(LogFile *file)
+{
+    log_index_note_loss(file,
+                        "part of the log is damaged, and its events are missing; copy or record it again");
+}
+
+bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t size_bytes)
+{
+    return log_read_at(file->fd, data, size_bytes, offset);
+}
+
+bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk)
+{
+    ChunkHeader header;
+    if (!log_index_read(file, offset, &header, sizeof header) ||
+        header.payload_bytes > LOG_MAX_PAYLOAD_BYTES ||
+        header.payload_bytes < least_payload_bytes(header.kind) ||
+        offset + header.payload_bytes > file->size_bytes)
+        return false;
+    g_byte_array_set_size(chunk, sizeof header + header.payload_bytes);
+    memcpy(chunk->data, &header, sizeof header);
+    uint8_t *payload = chunk->data + sizeof header;
+    return log_index_read(file, offset + sizeof header, payload, header.payload_bytes) &&
+           (header.magic == CHUNK_SEALED ? header.checksum == chunk_checksum(&header, payload)
+                                         : header.magic == CHUNK_OPEN && header.kind == CHUNK_RAW_EVENTS);
+}

@@ -1,0 +1,81 @@
+/* What is known of an open log and where its chunks lie. Private to this folder. */
+#pragma once
+
+#include "analyzer/log/log_file.h"
+#include "analyzer/log/stack_table.h"
+#include "preload/format/events.h"
+
+typedef struct {
+    uint64_t offset;
+    uint64_t first_event;
+    uint64_t time_ns;
+    uint32_t event_count;
+    bool is_open;        /* it may grow, so a refresh lists it anew */
+    RawBuffer *snapshot; /* of a slot whose thread may overwrite it at any moment; owned */
+} EventsPlace;
+
+typedef struct {
+    uint32_t number;
+    GArray *places; /* EventsPlace, by first event and then by count */
+} StreamIndex;
+
+typedef struct {
+    uint64_t offset;
+    uint64_t time_ns;
+} SamplePlace;
+
+typedef struct {
+    uint32_t number;    /* by which the log knows it */
+    GPtrArray *streams; /* StreamIndex, in order of discovery */
+    GHashTable *streams_by_number;
+    GArray *samples; /* SamplePlace */
+} ProcessIndex;
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} Stretch;
+
+struct LogFile {
+    LogInfo info;
+    int fd;
+    uint64_t size_bytes;
+    LogHeader header;
+    uint64_t horizon_ns; /* of a running log: later events may still lack ones that they follow */
+    uint32_t refresh_count;
+
+    uint64_t scanned_offset;
+    GArray *unsettled; /* Stretch: open chunks, and room that was reserved but not yet written */
+    uint32_t sealed_count;
+    uint64_t wasted_bytes; /* read for chunks that then failed their checksum */
+
+    GPtrArray *process_indices;      /* ProcessIndex, parallel to info.processes */
+    GHashTable *processes_by_number; /* to the position in those, plus one */
+    GHashTable *processes_by_pid;    /* likewise, the latest */
+    GHashTable *children_by_pid;     /* to the position in info.children, plus one */
+    GHashTable *modules;             /* id to Module */
+    uint32_t program_module;
+};
+
+void log_index_init(LogFile *file);
+void log_index_clear(LogFile *file);
+
+/* Takes in a chunk whose payload is sound. For events, the payload need only hold the EventsHeader. */
+void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload);
+
+/* Takes in a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
+void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot);
+
+/* These two stand around each scan. */
+void log_index_forget_open(LogFile *file);
+void log_index_settle(LogFile *file);
+
+/* Adds a sentence to the losses, once. */
+void log_index_note_loss(LogFile *file, const char *sentence);
+void log_index_note_damage(LogFile *file);
+
+/* Reads exactly so many bytes of the file. */
+bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t size_bytes);
+
+/* Reads a sealed or a raw chunk, header and all, into `chunk`; false if it is not there or not sound. */
+bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk);

@@ -1,0 +1,279 @@
+/* Merges a process's streams and samples by time, and turns raw events into batches. */
+#include "analyzer/log/log_reader.h"
+
+#include "analyzer/log/sample_reader.h"
+#include "analyzer/log/stack_map.h"
+#include "analyzer/log/stream.h"
+
+#include <string.h>
+
+enum { BATCH_CAPACITY = 512 };
+
+typedef struct {
+    Stream stream;
+    StackMap stacks;
+    uint32_t tid;
+    uint32_t thread;
+    bool has_thread;
+} Track;
+
+struct LogReader {
+    const ProcessIndex *index;
+    StreamSource source;
+    StackSource stack_source;
+    SampleReader samples;
+    GPtrArray *tracks; /* parallel to the index's streams */
+    Track **heap;      /* those with events left, the earliest first */
+    size_t heap_count;
+    uint32_t refresh_count;
+    uint64_t time_ns;
+    GHashTable *threads_by_tid; /* to the latest such thread, plus one */
+    uint32_t thread_count;
+    char text[RAW_MAX_RECORD_BYTES + 1];
+    Event events[BATCH_CAPACITY];
+};
+
+LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
+{
+    LogReader *reader = g_new0(LogReader, 1);
+    reader->index = g_ptr_array_index(file->process_indices, process);
+    reader->source = (StreamSource){.file = file, .chunk = g_byte_array_new()};
+    stack_source_init(&reader->stack_source, file, stacks);
+    reader->samples =
+        (SampleReader){.places = reader->index->samples, .runs = g_array_new(FALSE, FALSE, sizeof(PageRun))};
+    reader->tracks = g_ptr_array_new_with_free_func(g_free);
+    reader->threads_by_tid = g_hash_table_new(NULL, NULL);
+    return reader;
+}
+
+void log_reader_free(LogReader *reader)
+{
+    if (!reader)
+        return;
+    for (uint32_t i = 0; i < reader->tracks->len; i++) {
+        Track *track = g_ptr_array_index(reader->tracks, i);
+        stream_release(&track->stream, &reader->source);
+        g_free(track->stacks.ids);
+    }
+    decoder_free(reader->source.decoder);
+    g_byte_array_unref(reader->source.chunk);
+    stack_source_clear(&reader->stack_source);
+    g_array_unref(reader->samples.runs);
+    g_ptr_array_unref(reader->tracks);
+    g_hash_table_unref(reader->threads_by_tid);
+    g_free(reader->heap);
+    g_free(reader);
+}
+
+/* The recorder's stamps break ties in the same way. */
+static bool comes_before(const Track *one, const Track *other)
+{
+    return one->stream.time_ns != other->stream.time_ns
+               ? one->stream.time_ns < other->stream.time_ns
+               : one->stream.index->number < other->stream.index->number;
+}
+
+static void heap_sink(LogReader *reader, size_t at)
+{
+    Track **heap = reader->heap;
+    for (size_t child = 0; (child = 2 * at + 1) < reader->heap_count; at = child) {
+        child += child + 1 < reader->heap_count && comes_before(heap[child + 1], heap[child]);
+        if (!comes_before(heap[child], heap[at]))
+            break;
+        Track *earlier = heap[child];
+        heap[child] = heap[at];
+        heap[at] = earlier;
+    }
+}
+
+static void heap_rebuild(LogReader *reader)
+{
+    const GPtrArray *streams = reader->index->streams;
+    while (reader->tracks->len < streams->len) {
+        Track *track = g_new0(Track, 1);
+        track->stream.index = g_ptr_array_index(streams, reader->tracks->len);
+        stack_map_start_tree(&track->stacks, 0);
+        g_ptr_array_add(reader->tracks, track);
+    }
+    reader->heap = g_renew(Track *, reader->heap, streams->len);
+    reader->heap_count = 0;
+    for (uint32_t i = 0; i < streams->len; i++) {
+        Track *track = g_ptr_array_index(reader->tracks, i);
+        if (track->stream.cursor != track->stream.end || stream_peek(&track->stream))
+            reader->heap[reader->heap_count++] = track;
+    }
+    for (size_t at = reader->heap_count / 2; at--;)
+        heap_sink(reader, at);
+    reader->refresh_count = reader->source.file->refresh_count;
+}
+
+static const char *keep_text(LogReader *reader, const void *text, size_t size_bytes)
+{
+    memcpy(reader->text, text, size_bytes);
+    reader->text[size_bytes] = '\0';
+    return reader->text;
+}
+
+static bool start_thread(LogReader *reader, Track *track, const ThreadRecord *record, Batch *batch)
+{
+    track->has_thread = true;
+    batch->tid = track->tid = record->tid;
+    batch->thread = track->thread = reader->thread_count++;
+    g_hash_table_insert(reader->threads_by_tid, GUINT_TO_POINTER(record->tid),
+                        GUINT_TO_POINTER(track->thread + 1));
+    batch->kind = BATCH_THREAD;
+    batch->text = keep_text(reader, record->name, sizeof record->name);
+    return true;
+}
+
+/* A thread that has no events yet reads its own name when it does. */
+static bool rename_thread(LogReader *reader, const ThreadRecord *record, Batch *batch)
+{
+    uint32_t known =
+        GPOINTER_TO_UINT(g_hash_table_lookup(reader->threads_by_tid, GUINT_TO_POINTER(record->tid)));
+    batch->kind = BATCH_THREAD_NAME;
+    batch->thread = known - 1;
+    batch->tid = record->tid;
+    batch->text = keep_text(reader, record->name, sizeof record->name);
+    return known != 0;
+}
+
+static bool read_mapping(const Track *track, const MappingRecord *record, Batch *batch)
+{
+    batch->kind = BATCH_MAPPING;
+    batch->mapping = (Mapping){
+        (MappingKind)record->kind, record->is_allocators, record->address,
+        record->size_bytes,        record->detail,        stack_map_find(&track->stacks, record->stack)};
+    return record->kind <= LOG_THREAD_STACK;
+}
+
+static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *batch)
+{
+    Stream *stream = &track->stream;
+    const void *payload = stream->cursor;
+    uint64_t size_bytes = raw_value(event) >> 8;
+    RecordType type = event.head & 0xff;
+    if (size_bytes > RAW_MAX_RECORD_BYTES ||
+        raw_record_span(size_bytes) > (size_t)(stream->end - stream->cursor)) {
+        log_index_note_damage(reader->source.file);
+        return false;
+    }
+    stream->cursor += raw_record_span(size_bytes);
+    if (type == RECORD_THREAD && size_bytes >= sizeof(ThreadRecord))
+        return start_thread(reader, track, payload, batch);
+    if (type == RECORD_THREAD_NAME && size_bytes >= sizeof(ThreadRecord))
+        return rename_thread(reader, payload, batch);
+    if (type == RECORD_MAPPING && size_bytes >= sizeof(MappingRecord))
+        return read_mapping(track, payload, batch);
+    batch->kind = BATCH_PHASE;
+    batch->text = keep_text(reader, payload, size_bytes);
+    return type == RECORD_PHASE;
+}
+
+static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
+{
+    const RawEvent *raw = track->stream.cursor;
+    const RawEvent *end = MIN(track->stream.end - raw, BATCH_CAPACITY) + raw;
+    Event *event = reader->events;
+    for (; raw < end; raw++) {
+        RawKind kind = raw_kind(*raw);
+        if (G_LIKELY(kind <= RAW_REALLOCATE))
+            *event++ = (Event){raw_value(*raw), raw->body & RAW_SIZE_MASK,
+                               stack_map_find(&track->stacks, raw->body >> RAW_STACK_SHIFT), kind};
+        else if (kind == RAW_NODE)
+            stack_map_define(&track->stacks, &reader->stack_source, *raw);
+        else if (kind == RAW_FRAME)
+            stack_source_define_frame(&reader->stack_source, *raw);
+        else
+            break;
+    }
+    track->stream.cursor = raw;
+    batch->kind = BATCH_EVENTS;
+    batch->events = reader->events;
+    batch->event_count = (size_t)(event - reader->events);
+    return batch->event_count > 0;
+}
+
+static bool needs_no_thread(RawEvent event)
+{
+    return raw_kind(event) == RAW_TICK ||
+           (raw_kind(event) == RAW_RECORD && (event.head & 0xff) == RECORD_THREAD);
+}
+
+/* Reads on in a track that has events loaded. Returns whether that made a batch. */
+static bool read_track(LogReader *reader, Track *track, Batch *batch)
+{
+    Stream *stream = &track->stream;
+    RawEvent event = *stream->cursor;
+    if (!track->has_thread && !needs_no_thread(event))
+        return start_thread(reader, track, &(ThreadRecord){.tid = stream->start.tid}, batch);
+    batch->thread = track->thread;
+    batch->tid = track->tid;
+    if (raw_kind(event) <= RAW_FRAME)
+        return read_blocks(reader, track, batch);
+    stream->cursor++;
+    switch (raw_kind(event)) {
+    case RAW_TICK:
+        stream->time_ns = MAX(stream->time_ns, event.body << RAW_TICK_SHIFT);
+        heap_sink(reader, 0);
+        return false;
+    case RAW_TIMING:
+        batch->kind = BATCH_TIMING;
+        batch->timing = (Timing){(int64_t)event.body, (uint32_t)raw_value(event)};
+        return true;
+    case RAW_NEW_TREE:
+        stack_map_start_tree(&track->stacks, track->stacks.tree + 1);
+        return false;
+    case RAW_RECORD:
+        return read_record(reader, track, event, batch);
+    default:
+        log_index_note_damage(reader->source.file);
+        return false;
+    }
+}
+
+/* For the first track of the heap, when its events have run out. A chunk is loaded only when its time comes.
+ */
+static void refill(LogReader *reader, Track *track)
+{
+    Stream *stream = &track->stream;
+    uint64_t before_ns = stream->time_ns;
+    if (!stream_peek(stream)) {
+        stream_release(stream, &reader->source);
+        reader->heap[0] = reader->heap[--reader->heap_count];
+    } else if (stream->time_ns == before_ns) {
+        stream_load(stream, &reader->source);
+        if (stream->has_gap && stream->cursor) {
+            stack_map_skip_to(&track->stacks, &reader->stack_source, &stream->start);
+            track->has_thread = track->has_thread && track->tid == stream->start.tid;
+            stream->has_gap = false;
+        }
+    }
+    heap_sink(reader, 0);
+}
+
+bool log_reader_next(LogReader *reader, Batch *batch)
+{
+    LogFile *file = reader->source.file;
+    if (reader->refresh_count != file->refresh_count)
+        heap_rebuild(reader);
+    for (;;) {
+        Track *track = reader->heap_count ? reader->heap[0] : NULL;
+        uint64_t sample_ns = sample_reader_next_ns(&reader->samples);
+        bool is_sample = sample_ns != UINT64_MAX && (!track || sample_ns < track->stream.time_ns);
+        uint64_t time_ns = is_sample || !track ? sample_ns : track->stream.time_ns;
+        if ((!is_sample && !track) || time_ns > file->horizon_ns)
+            return false;
+        batch->time_ns = reader->time_ns = MAX(reader->time_ns, time_ns);
+        if (is_sample) {
+            batch->kind = BATCH_SAMPLE;
+            if (sample_reader_read(&reader->samples, file, reader->source.chunk, &batch->sample))
+                return true;
+            log_index_note_damage(file);
+        } else if (track->stream.cursor == track->stream.end) {
+            refill(reader, track);
+        } else if (read_track(reader, track, batch)) {
+            return true;
+        }
+    }
+}

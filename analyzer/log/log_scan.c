@@ -1,0 +1,144 @@
+/* Finds the chunks and the slots of a log. */
+#include "analyzer/log/log_scan.h"
+
+#include "preload/format/trim.h"
+
+#include <errno.h>
+
+enum { SEARCH_BYTES = 16 << 10, SNAPSHOT_TRIES = 100, WASTE_PER_BYTE = 16 };
+
+static bool is_same_filling(const RawBuffer *one, const RawBuffer *other)
+{
+    return one->chunk.magic == other->chunk.magic && one->chunk.process == other->chunk.process &&
+           one->chunk.stream == other->chunk.stream && one->header.first_event == other->header.first_event &&
+           one->header.event_count <= other->header.event_count;
+}
+
+/* Returns false if the slot's thread started it afresh while we read. */
+static bool scan_slot(LogFile *file, uint32_t slot)
+{
+    uint64_t offset = log_slot_offset(&file->header, slot);
+    RawBuffer start;
+    if (!log_index_read(file, offset, &start, sizeof start)) {
+        if (!file->info.summary.is_running)
+            log_index_note_damage(file);
+        return true;
+    }
+    size_t size_bytes = sizeof start + start.header.event_count * sizeof(RawEvent);
+    if (!start.header.event_count)
+        return true;
+    if (start.chunk.magic != CHUNK_OPEN || size_bytes > log_slot_bytes(&file->header, slot)) {
+        if (!file->info.summary.is_running)
+            log_index_note_damage(file);
+        return true;
+    }
+    g_autofree RawBuffer *snapshot = NULL;
+    if (file->info.summary.is_running) {
+        RawBuffer after;
+        snapshot = g_malloc(size_bytes);
+        if (!log_index_read(file, offset, snapshot, size_bytes) ||
+            !log_index_read(file, offset, &after, sizeof after) || !is_same_filling(&start, snapshot) ||
+            !is_same_filling(&start, &after))
+            return false;
+    }
+    log_index_add_slot(file, offset, &start, g_steal_pointer(&snapshot));
+    return true;
+}
+
+void log_scan_slots(LogFile *file)
+{
+    const LogHeader *header = &file->header;
+    for (uint32_t slot = 0; slot < header->large_slot_count + header->small_slot_count; slot++)
+        for (int tries = 0;
+             log_slot_is_busy(header, slot) && tries < SNAPSHOT_TRIES && !scan_slot(file, slot); tries++)
+            continue;
+}
+
+static void note_unsettled(LogFile *file, uint64_t start, uint64_t end)
+{
+    Stretch stretch = {start, end};
+    g_array_append_val(file->unsettled, stretch);
+}
+
+/* Returns the chunk's span, or 0 if no sound chunk starts here. */
+static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteArray *buffer)
+{
+    ChunkHeader chunk;
+    if (!log_index_read(file, offset, &chunk, sizeof chunk) ||
+        (chunk.magic != CHUNK_SEALED && chunk.magic != CHUNK_OPEN) ||
+        chunk.payload_bytes > LOG_MAX_PAYLOAD_BYTES || chunk_span_bytes(chunk.payload_bytes) > end - offset)
+        return 0;
+    uint64_t span_bytes = chunk_span_bytes(chunk.payload_bytes);
+    if (chunk.magic == CHUNK_OPEN) {
+        EventsHeader header;
+        note_unsettled(file, offset, offset + span_bytes);
+        if (chunk.kind == CHUNK_RAW_EVENTS &&
+            log_index_read(file, offset + sizeof chunk, &header, sizeof header))
+            log_index_add(file, offset, &chunk, &header);
+        return span_bytes;
+    }
+    /* A file full of false headers would otherwise be read once for each of them. */
+    if (file->wasted_bytes > (end + LOG_MAX_PAYLOAD_BYTES) * WASTE_PER_BYTE ||
+        !log_index_load(file, offset, buffer)) {
+        file->wasted_bytes += span_bytes;
+        log_index_note_damage(file);
+        return 0;
+    }
+    file->sealed_count++;
+    log_index_add(file, offset, (const ChunkHeader *)(const void *)buffer->data, buffer->data + sizeof chunk);
+    return span_bytes;
+}
+
+/* The next offset where a chunk may start, or `end`. Counts the words on the way that are not zero. */
+static uint64_t search(const LogFile *file, uint64_t offset, uint64_t end, uint64_t *stray_words)
+{
+    uint64_t words[SEARCH_BYTES / sizeof(uint64_t)];
+    for (size_t step_bytes = 64; offset + sizeof *words <= end;
+         step_bytes = MIN(step_bytes * 4, sizeof words)) {
+        off_t data_offset =
+            step_bytes == sizeof words ? lseek(file->fd, (off_t)offset, SEEK_DATA) : (off_t)offset;
+        if (data_offset < 0 && errno == ENXIO)
+            break;
+        offset = MIN(MAX((off_t)offset, data_offset) & -(off_t)sizeof *words, (off_t)end);
+        size_t count = MIN(step_bytes, end - offset) / sizeof *words;
+        if (!log_index_read(file, offset, words, count * sizeof *words))
+            break;
+        for (size_t i = 0; i < count; i++, offset += sizeof *words) {
+            if ((uint32_t)words[i] == CHUNK_SEALED || (uint32_t)words[i] == CHUNK_OPEN)
+                return offset;
+            *stray_words += words[i] != 0;
+        }
+    }
+    return end;
+}
+
+static void scan_stretch(LogFile *file, Stretch stretch, GByteArray *buffer)
+{
+    for (uint64_t offset = stretch.start; offset + sizeof(ChunkHeader) <= stretch.end;) {
+        uint64_t span_bytes = scan_chunk(file, offset, stretch.end, buffer);
+        if (span_bytes) {
+            offset += span_bytes;
+            continue;
+        }
+        /* A writer leaves zeros and part of a header if it dies between reserving room and opening a chunk.
+         */
+        uint64_t stray_words = 0;
+        uint64_t next = search(file, offset + LOG_CHUNK_ALIGNMENT, stretch.end, &stray_words);
+        if (file->info.summary.is_running)
+            note_unsettled(file, offset, next);
+        else if (stray_words * sizeof(uint64_t) >= sizeof(ChunkHeader))
+            log_index_note_damage(file);
+        offset = next;
+    }
+}
+
+void log_scan_chunks(LogFile *file, uint64_t end_offset)
+{
+    g_autoptr(GByteArray) buffer = g_byte_array_new();
+    g_autoptr(GArray) earlier = g_array_copy(file->unsettled);
+    g_array_set_size(file->unsettled, 0);
+    for (uint32_t i = 0; i < earlier->len; i++)
+        scan_stretch(file, g_array_index(earlier, Stretch, i), buffer);
+    scan_stretch(file, (Stretch){file->scanned_offset, end_offset}, buffer);
+    file->scanned_offset = MAX(file->scanned_offset, end_offset & -(uint64_t)LOG_CHUNK_ALIGNMENT);
+}

@@ -1,0 +1,10 @@
+/* Finds the chunks and the slots of a log, past gaps and damage. Private to this folder. */
+#pragma once
+
+#include "analyzer/log/log_index.h"
+
+/* Indexes the slots that file->header marks busy. */
+void log_scan_slots(LogFile *file);
+
+/* Indexes what was unsettled at the last scan, and what has been added up to `end_offset`. */
+void log_scan_chunks(LogFile *file, uint64_t end_offset);

@@ -1,0 +1,90 @@
+/* Steps through one stream's raw events. */
+#include "analyzer/log/stream.h"
+
+#include <string.h>
+
+/* A recorder never has more than this in its buffers at once, so only a damaged log asks for more. */
+enum { MAX_HELD_EVENTS = 24 << 20 };
+
+/* A slot's events can also be in the chunk that was made of them; the longer of the two is taken. */
+static const EventsPlace *next_place(const Stream *stream)
+{
+    const GArray *places = stream->index->places;
+    const EventsPlace *first = (const EventsPlace *)(const void *)places->data;
+    size_t low = 0;
+    for (size_t high = places->len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (first[middle].first_event <= stream->next_event)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low && first[low - 1].first_event + first[low - 1].event_count > stream->next_event)
+        return &first[low - 1];
+    return low < places->len ? &first[low] : NULL;
+}
+
+bool stream_peek(Stream *stream)
+{
+    const EventsPlace *place = next_place(stream);
+    if (place)
+        stream->time_ns = MAX(stream->time_ns, place->time_ns);
+    return place != NULL;
+}
+
+void stream_release(Stream *stream, StreamSource *source)
+{
+    source->held_events -= stream->capacity;
+    g_clear_pointer(&stream->events, g_free);
+    stream->capacity = 0;
+    stream->cursor = stream->end = NULL;
+}
+
+static bool make_room(Stream *stream, StreamSource *source, uint32_t count)
+{
+    if (count <= stream->capacity && count >= stream->capacity / 2)
+        return true;
+    stream_release(stream, source);
+    if (source->held_events + count > MAX_HELD_EVENTS)
+        return false;
+    stream->events = g_new(RawEvent, count);
+    stream->capacity = count;
+    source->held_events += count;
+    return true;
+}
+
+static bool read_events(Stream *stream, StreamSource *source, const EventsPlace *place)
+{
+    const RawBuffer *raw = place->snapshot;
+    size_t size_bytes = place->event_count * sizeof(RawEvent);
+    if (!raw && !log_index_load(source->file, place->offset, source->chunk))
+        return false;
+    raw = raw ? raw : (const RawBuffer *)(const void *)source->chunk->data;
+    if (raw->chunk.kind == CHUNK_PACKED_EVENTS && !place->snapshot) {
+        stream->start = raw->header;
+        source->decoder = source->decoder ? source->decoder : decoder_new();
+        return raw->header.event_count == place->event_count &&
+               decoder_unpack(source->decoder, &raw->chunk, &raw->header, (const uint8_t *)raw->events,
+                              stream->events);
+    }
+    if (!place->snapshot && sizeof *raw + size_bytes > source->chunk->len)
+        return false;
+    stream->start = raw->header;
+    memcpy(stream->events, raw->events, size_bytes);
+    return true;
+}
+
+void stream_load(Stream *stream, StreamSource *source)
+{
+    const EventsPlace *place = next_place(stream);
+    bool is_read = make_room(stream, source, place->event_count) && read_events(stream, source, place);
+    stream->has_gap |= !is_read || place->first_event > stream->next_event;
+    if (stream->has_gap)
+        log_index_note_damage(source->file);
+    stream->cursor = stream->end = NULL;
+    if (is_read) {
+        stream->cursor = stream->events + (MAX(stream->next_event, place->first_event) - place->first_event);
+        stream->end = stream->events + place->event_count;
+    }
+    stream->next_event = place->first_event + place->event_count;
+}
