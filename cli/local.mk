@@ -14,3 +14,7 @@ heapprof_SOURCES += cli/launch/child.c cli/launch/child.h
 heapprof_SOURCES += cli/launch/library.c cli/launch/library.h
 heapprof_SOURCES += cli/launch/program.c cli/launch/program.h
 heapprof_SOURCES += cli/launch/rss_watch.c cli/launch/rss_watch.h
+
+heapprof_SOURCES += cli/annotate.c cli/report.c
+heapprof_SOURCES += cli/profile_arguments.c cli/profile_arguments.h
+heapprof_SOURCES += cli/terminal.c cli/terminal.h

@@ -19,6 +19,8 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
+    {"report", report_main, "show which lines allocate"},
+    {"annotate", annotate_main, "print a source file with figures in the margin"},
     {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };

@@ -14,3 +14,4 @@ E2E_TESTS += tests/e2e/cli.bats
 UNIT_TESTS += tests/unit/replay/replay_test tests/unit/report/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
 UNIT_TESTS += tests/unit/profile/builder_test
+E2E_TESTS += tests/e2e/report.bats
