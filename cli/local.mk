@@ -18,3 +18,6 @@ heapprof_SOURCES += cli/launch/rss_watch.c cli/launch/rss_watch.h
 heapprof_SOURCES += cli/annotate.c cli/report.c
 heapprof_SOURCES += cli/profile_arguments.c cli/profile_arguments.h
 heapprof_SOURCES += cli/terminal.c cli/terminal.h
+heapprof_SOURCES += cli/launch/recording.c cli/launch/recording.h
+heapprof_SOURCES += cli/launch/run_logs.c cli/launch/run_logs.h
+heapprof_SOURCES += cli/record.c cli/run.c

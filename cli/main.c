@@ -19,6 +19,8 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
+    {"run", run_main, "record a program, then report on it"},
+    {"record", record_main, "run a program and log its allocations"},
     {"report", report_main, "show which lines allocate"},
     {"annotate", annotate_main, "print a source file with figures in the margin"},
     {"cargo-runner", cargo_runner_main, NULL},

@@ -1,0 +1,187 @@
+/* Records a command from start to end. */
+#include "cli/launch/recording.h"
+
+#include "analyzer/error.h"
+#include "cli/launch/cargo.h"
+#include "cli/launch/library.h"
+#include "cli/launch/program.h"
+#include "cli/message.h"
+#include "preload/format/size_text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { OPTION_MAX_SIZE = 0x1000 };
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    RecordingOptions *options = state->input;
+    uint64_t bytes = 0;
+    switch (key) {
+    case 'o':
+        if (!*argument)
+            argp_error(state, "-o needs the name of a directory");
+        options->directory = argument;
+        return 0;
+    case 'q':
+        options->is_quiet = true;
+        return 0;
+    case OPTION_MAX_SIZE:
+        if (!size_text_parse(argument, &bytes) || bytes == 0)
+            argp_error(state, "--max-size takes a size, such as 500M or 8G");
+        options->max_size = argument;
+        return 0;
+    case ARGP_KEY_ARG:
+        options->command = &state->argv[state->next - 1];
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_END:
+        if (!options->command)
+            argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option option_table[] = {
+    {"output", 'o', "DIR", 0,
+     "Put the logs in DIR, which is made if need be (default: HEAPPROF_DIR, or here)", 0},
+    {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
+    {"quiet", 'q', NULL, 0, "Print no closing line and no warnings", 0},
+    {0},
+};
+
+const struct argp recording_argp = {.options = option_table, .parser = parse_option};
+
+/* Returns the absolute path. Fails now, so that nobody waits for a run that cannot be kept. */
+static char *prepare_directory(const char *directory, GError **error)
+{
+    char *absolute = NULL;
+    if (g_mkdir_with_parents(directory, 0777) != 0 || access(directory, W_OK | X_OK) != 0 ||
+        !(absolute = realpath(directory, NULL)))
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,
+                    "%s: cannot write logs there: %s; choose another directory with -o", directory,
+                    g_strerror(errno));
+    return absolute;
+}
+
+static char **recorder_environment(const RecordingOptions *options, const char *directory, uint64_t run_id)
+{
+    /* Pid 0: no process of the run prints the closing line, because we do. */
+    g_autofree char *run = g_strdup_printf("%016" PRIx64 ":0:%s", run_id, directory);
+    char **environment = g_environ_setenv(g_get_environ(), "HEAPPROF_RUN", run, TRUE);
+    environment = g_environ_setenv(environment, "HEAPPROF_DIR", directory, TRUE);
+    if (options->max_size)
+        environment = g_environ_setenv(environment, "HEAPPROF_MAX_SIZE", options->max_size, TRUE);
+    if (options->is_quiet)
+        environment = g_environ_setenv(environment, "HEAPPROF_QUIET", "1", TRUE);
+    return environment;
+}
+
+static void explain_no_log(const char *command, bool is_cargo, const char *obstacle)
+{
+    if (obstacle)
+        message_print("nothing was recorded: %s", obstacle);
+    else if (is_cargo)
+        message_print("nothing was recorded: cargo ran no dynamically linked program for this machine");
+    else
+        message_print("nothing was recorded: %s did not load the recorder, or could not create its log",
+                      command);
+}
+
+static void run_program(const RecordingOptions *options, const char *directory, const Library *library,
+                        Recording *recording)
+{
+    char **command = options->command;
+    uint64_t run_id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+    g_auto(GStrv) environment = recorder_environment(options, directory, run_id);
+    bool is_cargo = cargo_prepare(command, library->path, &environment);
+    if (!is_cargo)
+        environment = library_preload(environment, library->path);
+
+    /* It runs all the same, because the programs that it starts may be the ones of interest. */
+    g_autofree char *obstacle = is_cargo ? NULL : program_obstacle(command[0]);
+    if (obstacle && !recording->is_quiet)
+        message_print("%s", obstacle);
+
+    ChildEnd end;
+    int cause = child_run(command, environment, &end);
+    if (cause) {
+        g_autofree char *problem = program_start_problem(command[0], cause);
+        message_print("%s", problem);
+        recording->wait_status = W_EXITCODE(program_start_status(cause), 0);
+    } else {
+        recording->logs = run_logs_finish(directory, run_id, &end, is_cargo);
+        if (recording->logs.paths->len > 0 || end.wait_status != 0)
+            recording->wait_status = end.wait_status;
+        if (recording->logs.paths->len == 0)
+            explain_no_log(command[0], is_cargo, obstacle);
+    }
+    child_end_clear(&end);
+}
+
+static const char *setting(const char *name, const char *otherwise)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+bool recording_make(const RecordingOptions *options, Recording *recording)
+{
+    *recording = (Recording){
+        .directory = g_strdup(options->directory ? options->directory : setting("HEAPPROF_DIR", ".")),
+        .is_quiet = options->is_quiet || !g_str_equal(setting("HEAPPROF_QUIET", "0"), "0"),
+        .wait_status = W_EXITCODE(EXIT_BAD_INPUT, 0),
+    };
+    g_autoptr(GError) error = NULL;
+    g_autofree char *directory = prepare_directory(recording->directory, &error);
+    Library library;
+    if (!directory || !library_find(&library, &error)) {
+        message_fail(error);
+        return false;
+    }
+    run_program(options, directory, &library, recording);
+    library_release(&library, recording->logs.running_count > 0);
+    return recording->logs.paths && recording->logs.paths->len > 0;
+}
+
+/* Spells a path so that it can be pasted into a shell as an argument. */
+static char *shell_word(const char *path)
+{
+    g_autofree char *word = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
+    bool is_plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", word, G_REGEX_RAW, 0);
+    return is_plain ? g_steal_pointer(&word) : g_shell_quote(word);
+}
+
+void recording_print_closing_line(const Recording *recording)
+{
+    if (recording->is_quiet)
+        return;
+    const RunLogs *logs = &recording->logs;
+    g_autofree char *name = g_path_get_basename(logs->paths->pdata[0]);
+    g_autofree char *file = g_str_equal(recording->directory, ".")
+                                ? g_strdup(name)
+                                : g_build_filename(recording->directory, name, NULL);
+    bool is_one_file = logs->paths->len == 1 && g_file_test(file, G_FILE_TEST_EXISTS);
+    g_autofree char *word = shell_word(is_one_file ? file : recording->directory);
+    g_autofree char *size = logs->running_count
+                                ? g_strdup_printf("%u still being written", logs->running_count)
+                                : g_format_size_full(logs->total_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    /* GLib joins a size to its unit with a no-break space. */
+    g_autoptr(GString) note = g_string_new(size);
+    g_string_replace(note, "\u00a0", " ", 0);
+    message_print("wrote %u log%s (%s); to read: heapprof report %s", logs->paths->len,
+                  logs->paths->len == 1 ? "" : "s", note->str, word);
+}
+
+int recording_end(Recording *recording)
+{
+    run_logs_clear(&recording->logs);
+    g_clear_pointer(&recording->directory, g_free);
+    return child_pass_on_status(recording->wait_status);
+}

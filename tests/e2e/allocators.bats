@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# Figures are exact whichever allocator serves the calls, preloaded after us or linked into the program.
+
+load harness
+load exactness
+
+# check_under NAME SOURCE [FLAG...]
+check_under() {
+    echo "checking $2"
+    assert_unharmed_and_exact "${@:2}"
+    assert_contains "$(heapprof report "$LOGS")" "$1"
+}
+
+# check_preloaded NAME LIBRARY
+check_preloaded() {
+    for source in allocators/operators.cpp targets/{exceptions.cpp,producer_consumer.c,fork_while_allocating.c}; do
+        OTHER_PRELOAD=$2 check_under "$1" "$source"
+    done
+}
+
+# check_linked NAME LIBRARY
+check_linked() {
+    for source in allocators/operators.cpp targets/{before_and_after_main.c,short_threads.c}; do
+        check_under "$1" "$source" -Wl,--no-as-needed "-l:$2"
+    done
+}
+
+@test "C++ operators under glibc" {
+    check_under glibc allocators/operators.cpp
+}
+
+@test "jemalloc, preloaded" {
+    check_preloaded jemalloc libjemalloc.so.2
+}
+
+@test "jemalloc, linked" {
+    check_linked jemalloc libjemalloc.so.2
+}
+
+@test "jemalloc's mallocx family" {
+    check_under jemalloc allocators/mallocx.c
+}
+
+@test "mimalloc, preloaded" {
+    check_preloaded mimalloc libmimalloc.so
+    OTHER_PRELOAD=libmimalloc.so check_under mimalloc targets/entry_points.c
+}
+
+@test "mimalloc, linked" {
+    check_linked mimalloc libmimalloc.so
+}
+
+@test "tcmalloc, preloaded" {
+    check_preloaded tcmalloc libtcmalloc_minimal.so.4
+    OTHER_PRELOAD=libtcmalloc_minimal.so.4 check_under tcmalloc targets/entry_points.c
+}
+
+@test "tcmalloc, linked" {
+    check_linked tcmalloc libtcmalloc_minimal.so.4
+}

@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# Programs that do what breaks profilers. Each must behave as it does alone, and be counted exactly.
+
+load harness
+load exactness
+
+@test "every target has a test" {
+    for source in "$PROGRAMS"/targets/*; do
+        assert_contains "$(<"$BATS_TEST_FILENAME")" "targets/${source##*/}"
+    done
+}
+
+@test "unharmed and exact: before and after main" {
+    assert_unharmed_and_exact targets/before_and_after_main.c
+}
+
+@test "unharmed and exact: cancel pending" {
+    assert_unharmed_and_exact targets/cancel_pending.c
+}
+
+@test "unharmed and exact: cleared environment" {
+    assert_unharmed_and_exact targets/cleared_environment.c
+}
+
+@test "unharmed and exact: coroutines longjmp" {
+    assert_unharmed_and_exact targets/coroutines_longjmp.c
+}
+
+@test "unharmed and exact: daemonize" {
+    assert_unharmed_and_exact targets/daemonize.c
+}
+
+@test "unharmed and exact: drop privileges" {
+    assert_unharmed_and_exact targets/drop_privileges.c
+}
+
+@test "unharmed and exact: dup2 everywhere" {
+    assert_unharmed_and_exact targets/dup2_everywhere.c
+}
+
+@test "unharmed and exact: edge cases" {
+    assert_unharmed_and_exact targets/edge_cases.c
+}
+
+@test "unharmed and exact: entry points" {
+    assert_unharmed_and_exact targets/entry_points.c
+}
+
+@test "unharmed and exact: exceptions" {
+    assert_unharmed_and_exact targets/exceptions.cpp
+}
+
+@test "unharmed and exact: exec chain" {
+    assert_unharmed_and_exact targets/exec_chain.c
+}
+
+@test "unharmed and exact: fork while allocating" {
+    assert_unharmed_and_exact targets/fork_while_allocating.c
+}
+
+@test "unharmed and exact: jit frames" {
+    assert_unharmed_and_exact targets/jit_frames.c
+}
+
+@test "unharmed and exact: killed outright" {
+    assert_unharmed_and_exact targets/killed_outright.c
+}
+
+@test "unharmed and exact: low limits" {
+    assert_unharmed_and_exact targets/low_limits.c
+}
+
+@test "unharmed and exact: main leaves first" {
+    assert_unharmed_and_exact targets/main_leaves_first.c
+}
+
+@test "unharmed and exact: no foreign child" {
+    assert_unharmed_and_exact targets/no_foreign_child.c
+}
+
+@test "unharmed and exact: odd frames" {
+    assert_unharmed_and_exact targets/odd_frames.c
+}
+
+@test "unharmed and exact: panics" {
+    assert_unharmed_and_exact targets/panics.rs
+}
+
+@test "unharmed and exact: phdr callback" {
+    assert_unharmed_and_exact targets/phdr_callback.c
+}
+
+@test "unharmed and exact: plugin origin" {
+    assert_unharmed_and_exact targets/plugin_origin.c
+}
+
+@test "unharmed and exact: plugin swap" {
+    assert_unharmed_and_exact targets/plugin_swap.c
+}
+
+@test "unharmed and exact: producer consumer" {
+    assert_unharmed_and_exact targets/producer_consumer.c
+}
+
+@test "unharmed and exact: same leaf" {
+    assert_unharmed_and_exact targets/same_leaf.c
+}
+
+@test "unharmed and exact: short threads" {
+    assert_unharmed_and_exact targets/short_threads.c
+}
+
+@test "unharmed and exact: sigwait all" {
+    assert_unharmed_and_exact targets/sigwait_all.c
+}
+
+@test "unharmed and exact: single threaded" {
+    assert_unharmed_and_exact targets/single_threaded.c
+}
+
+@test "unharmed and exact: spawn family" {
+    assert_unharmed_and_exact targets/spawn_family.c
+}
+
+@test "unharmed and exact: sudden endings" {
+    assert_unharmed_and_exact targets/sudden_endings.c
+}
+
+@test "unharmed and exact: timer altstack" {
+    assert_unharmed_and_exact targets/timer_altstack.c
+}
+
+@test "unharmed and exact: tiny stacks" {
+    assert_unharmed_and_exact targets/tiny_stacks.c
+}
