@@ -11,9 +11,9 @@ check_under() {
     assert_contains "$(heapprof report "$LOGS")" "$1"
 }
 
-# check_preloaded NAME LIBRARY
+# check_preloaded NAME LIBRARY SOURCE...
 check_preloaded() {
-    for source in allocators/operators.cpp targets/{exceptions.cpp,producer_consumer.c,fork_while_allocating.c}; do
+    for source in allocators/operators.cpp targets/{producer_consumer.c,fork_while_allocating.c} "${@:3}"; do
         OTHER_PRELOAD=$2 check_under "$1" "$source"
     done
 }
@@ -30,7 +30,7 @@ check_linked() {
 }
 
 @test "jemalloc, preloaded" {
-    check_preloaded jemalloc libjemalloc.so.2
+    check_preloaded jemalloc libjemalloc.so.2 targets/exceptions.cpp
 }
 
 @test "jemalloc, linked" {
@@ -42,8 +42,8 @@ check_linked() {
 }
 
 @test "mimalloc, preloaded" {
-    check_preloaded mimalloc libmimalloc.so
-    OTHER_PRELOAD=libmimalloc.so check_under mimalloc targets/entry_points.c
+    # Not exceptions.cpp: mimalloc aborts where a failed `new` should throw.
+    check_preloaded mimalloc libmimalloc.so targets/entry_points.c
 }
 
 @test "mimalloc, linked" {
@@ -51,8 +51,7 @@ check_linked() {
 }
 
 @test "tcmalloc, preloaded" {
-    check_preloaded tcmalloc libtcmalloc_minimal.so.4
-    OTHER_PRELOAD=libtcmalloc_minimal.so.4 check_under tcmalloc targets/entry_points.c
+    check_preloaded tcmalloc libtcmalloc_minimal.so.4 targets/{entry_points.c,exceptions.cpp}
 }
 
 @test "tcmalloc, linked" {
