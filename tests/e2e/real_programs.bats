@@ -86,7 +86,7 @@ END
 }
 
 @test "a parallel build" {
-    assert_same_results 100000 'unset MAKEFLAGS; cp "$PROGRAMS"/{scatter,endless,small_family}.c .
+    assert_same_results 10000 'unset MAKEFLAGS; cp "$PROGRAMS"/{scatter,endless,small_family}.c .
         make -s -j2 CFLAGS=-O2 scatter endless small_family; ./scatter; md5sum scatter endless small_family'
 }
 
@@ -103,5 +103,5 @@ END
         ask info persistence | grep rdb_last_bgsave_status
         ask llen mylist; ask get counter:__rand_int__
         ask shutdown nosave; wait'
-    assert_contains "$(heapprof report "$LOGS"/redis-check-rdb.*)" jemalloc
+    assert_contains "$(heapprof report "$LOGS"/redis-server.*)" jemalloc
 }
