@@ -22,3 +22,15 @@ E2E_TESTS += tests/e2e/launch.bats
 E2E_TESTS += tests/e2e/cargo.bats
 E2E_TESTS += tests/e2e/log_files.bats
 E2E_TESTS += tests/e2e/dhat.bats
+
+LOG_BUILDER = tests/unit/log/log_builder.c tests/unit/log/log_builder.h preload/record/encoder.c
+UNIT_TESTS += tests/unit/log/packing_test tests/unit/log/log_reader_test
+tests_unit_log_packing_test_SOURCES = tests/unit/log/packing_test.c $(LOG_BUILDER)
+tests_unit_log_log_reader_test_SOURCES = tests/unit/log/log_reader_test.c $(LOG_BUILDER)
+
+UNIT_TESTS += tests/unit/preload/size_text_test tests/unit/preload/walker_test
+tests_unit_preload_walker_test_SOURCES = tests/unit/preload/walker_test.c preload/sys/dynamic.c preload/sys/pages.c \
+	preload/unwind/eh_frame.c preload/unwind/modules.c preload/unwind/rule.c preload/unwind/sites.c \
+	preload/unwind/stack_tree.c preload/unwind/walker.c
+tests_unit_preload_walker_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS) $(UNWIND_CFLAGS)
+tests_unit_preload_walker_test_LDADD = $(CMOCKA_LIBS) $(UNWIND_LIBS)

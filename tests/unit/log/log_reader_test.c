@@ -1,0 +1,222 @@
+/* Whole logs, sound and damaged, through the reader. */
+#include "analyzer/log/log_reader.h"
+#include "tests/unit/log/log_builder.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { STREAMS = 3, CHUNKS = 4, BLOCKS = 50, TOTAL = STREAMS * CHUNKS * BLOCKS };
+
+typedef struct {
+    LogBuilder builder;
+    uint64_t offsets[STREAMS][CHUNKS];
+} Fixture;
+
+typedef struct {
+    GArray *events;
+    uint32_t thread_count;
+    uint32_t unknown_stack_count;
+    char *loss; /* the first, or NULL */
+} Reading;
+
+/* The streams take turns at seeded random times; a block's size is its time, so the right order shows. */
+static void add_stream(Fixture *fixture, uint32_t stream, GRand *random)
+{
+    EventsHeader start = {.next_stack = RAW_STACK_FIRST};
+    uint64_t time = 0;
+    for (uint32_t chunk = 0; chunk < CHUNKS; chunk++) {
+        RawEvent events[BLOCKS * 2 + 8] = {0};
+        uint32_t count = 0;
+        uint64_t start_ns = time << RAW_TICK_SHIFT;
+        if (!chunk) {
+            events[count++] = (RawEvent){raw_head(RAW_RECORD, sizeof(ThreadRecord) << 8 | RECORD_THREAD), 0};
+            memcpy(&events[count], &(ThreadRecord){100 + stream, "worker"}, sizeof(ThreadRecord));
+            count += 2;
+        }
+        events[count++] = (RawEvent){raw_head(RAW_FRAME, 0x1000 + chunk), (uint64_t)1 << 32 | (chunk + 1)};
+        events[count++] = (RawEvent){raw_head(RAW_NODE, chunk + 1), RAW_STACK_ROOT};
+        for (uint32_t i = 0; i < BLOCKS; i++) {
+            time += (uint64_t)g_rand_int_range(random, 1, 5);
+            events[count++] = (RawEvent){raw_head(RAW_TICK, 0), time};
+            uint32_t stack = RAW_STACK_FIRST + (i % 2 ? chunk : MIN(chunk, 1));
+            events[count++] = (RawEvent){raw_head(RAW_ALLOCATE, 16 + time * 16),
+                                         raw_block_body(stack, time * STREAMS + stream)};
+        }
+        fixture->offsets[stream][chunk] =
+            log_builder_add_events(&fixture->builder, stream, start_ns, start, events, count);
+        start = (EventsHeader){start.first_event + count, 0, start.next_stack + 1, 0, 100 + stream, 0};
+    }
+}
+
+static int set_up(void **state)
+{
+    Fixture *fixture = g_new0(Fixture, 1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    fixture->builder = log_builder_start();
+    for (uint32_t stream = STREAMS; stream--;)
+        add_stream(fixture, stream, random);
+    *state = fixture;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    g_byte_array_unref(((Fixture *)*state)->builder.bytes);
+    g_free(*state);
+    return 0;
+}
+
+static void reading_clear(Reading *reading)
+{
+    g_array_unref(reading->events);
+    g_free(reading->loss);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
+
+static Reading read_all(const uint8_t *bytes, size_t size_bytes)
+{
+    Reading reading = {.events = g_array_new(FALSE, FALSE, sizeof(Event))};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LogFile) file = log_builder_open(bytes, size_bytes, &error);
+    g_autoptr(StackTable) stacks = stack_table_new();
+    if (!file) {
+        reading.loss = g_strdup(error->message);
+        return reading;
+    }
+    const LogInfo *info = log_file_info(file);
+    for (uint32_t process = 0; process < info->processes->len; process++) {
+        g_autoptr(LogReader) reader = log_reader_new(file, process, stacks);
+        for (Batch batch; log_reader_next(reader, &batch);) {
+            reading.thread_count += batch.kind == BATCH_THREAD;
+            for (size_t i = 0; batch.kind == BATCH_EVENTS && i < batch.event_count; i++) {
+                assert_in_range(batch.events[i].stack, 0, stack_table_stack_count(stacks) - 1);
+                reading.unknown_stack_count += batch.events[i].stack == STACK_UNKNOWN;
+                g_array_append_val(reading.events, batch.events[i]);
+            }
+        }
+    }
+    reading.loss = info->losses->len ? g_strdup(info->losses->pdata[0]) : NULL;
+    return reading;
+}
+
+static void threads_are_merged_by_time_and_share_their_stacks(void **state)
+{
+    const GByteArray *bytes = ((Fixture *)*state)->builder.bytes;
+    g_auto(Reading) reading = read_all(bytes->data, bytes->len);
+    assert_null(reading.loss);
+    assert_int_equal(reading.thread_count, STREAMS);
+    assert_int_equal(reading.events->len, TOTAL);
+    const Event *events = (const Event *)(const void *)reading.events->data;
+    for (size_t i = 1; i < TOTAL; i++) {
+        assert_true(events[i - 1].size_bytes < events[i].size_bytes);
+        assert_int_equal(events[i].address, 16 + events[i].size_bytes / STREAMS * 16);
+        assert_in_range(events[i].stack, STACK_FIRST, STACK_FIRST + CHUNKS - 1);
+    }
+}
+
+static void a_damaged_chunk_costs_only_its_events_and_its_stacks(void **state)
+{
+    Fixture *fixture = *state;
+    GByteArray *bytes = fixture->builder.bytes;
+    bytes->data[fixture->offsets[1][1] + 80] ^= 1;
+    g_auto(Reading) reading = read_all(bytes->data, bytes->len);
+    assert_non_null(strstr(reading.loss, "damaged"));
+    assert_int_equal(reading.events->len, TOTAL - BLOCKS);
+    assert_int_equal(reading.thread_count, STREAMS);
+    assert_int_equal(reading.unknown_stack_count, BLOCKS);
+}
+
+static void a_last_chunk_that_became_zeros_is_missed(void **state)
+{
+    Fixture *fixture = *state;
+    GByteArray *bytes = fixture->builder.bytes;
+    uint64_t offset = fixture->offsets[0][CHUNKS - 1];
+    memset(bytes->data + offset, 0, bytes->len - offset);
+    g_auto(Reading) reading = read_all(bytes->data, bytes->len);
+    assert_non_null(reading.loss);
+    assert_int_equal(reading.events->len, TOTAL - BLOCKS);
+}
+
+static void a_log_cut_anywhere_keeps_its_whole_chunks_and_says_so(void **state)
+{
+    Fixture *fixture = *state;
+    const GByteArray *bytes = fixture->builder.bytes;
+    for (size_t length = 0; length < bytes->len; length += 37) {
+        size_t whole_chunks = 0;
+        for (size_t i = 0; i < (size_t)STREAMS * CHUNKS; i++) {
+            uint64_t offset = fixture->offsets[i / CHUNKS][i % CHUNKS];
+            whole_chunks +=
+                offset + chunk_span_bytes(((ChunkHeader *)(void *)(bytes->data + offset))->payload_bytes) <=
+                length;
+        }
+        g_auto(Reading) reading = read_all(bytes->data, length);
+        assert_non_null(reading.loss);
+        assert_int_equal(reading.events->len, whole_chunks * BLOCKS);
+    }
+}
+
+static void no_flipped_bit_loses_events_silently(void **state)
+{
+    GByteArray *bytes = ((Fixture *)*state)->builder.bytes;
+    for (size_t at = 0; at < bytes->len; at += at < 128 ? 1 : 11) {
+        bytes->data[at] ^= (uint8_t)(1 << at % 8);
+        g_auto(Reading) reading = read_all(bytes->data, bytes->len);
+        bytes->data[at] ^= (uint8_t)(1 << at % 8);
+        assert_true(reading.loss || reading.events->len == TOTAL);
+        if (at >= offsetof(LogHeader, page_bytes))
+            assert_in_range(reading.events->len, TOTAL - BLOCKS, TOTAL);
+    }
+}
+
+static void damage_behind_a_good_checksum_keeps_ids_in_range(void **state)
+{
+    const GByteArray *sound = ((Fixture *)*state)->builder.bytes;
+    g_autoptr(GRand) random = g_rand_new_with_seed(11);
+    for (int round = 0; round < 300; round++) {
+        g_autofree uint8_t *bytes = g_memdup2(sound->data, sound->len);
+        for (int i = 0; i < 4; i++)
+            bytes[g_rand_int_range(random, LOG_FIRST_CHUNK_OFFSET, (int)sound->len)] =
+                (uint8_t)g_rand_int(random);
+        log_builder_reseal(bytes, sound->len);
+        g_auto(Reading) reading = read_all(bytes, sound->len);
+        assert_true(reading.events->len >= TOTAL - 8 * BLOCKS);
+    }
+}
+
+static void an_unknown_kind_of_chunk_is_skipped(void **state)
+{
+    LogBuilder *builder = &((Fixture *)*state)->builder;
+    log_builder_add(builder, (ChunkHeader){.kind = 99, .payload_bytes = 5}, "later");
+    g_auto(Reading) reading = read_all(builder->bytes->data, builder->bytes->len);
+    assert_null(reading.loss);
+    assert_int_equal(reading.events->len, TOTAL);
+}
+
+static void a_newer_format_is_refused_by_name(void **state)
+{
+    LogBuilder *builder = &((Fixture *)*state)->builder;
+    log_builder_header(builder)->version = 77;
+    g_auto(Reading) reading = read_all(builder->bytes->data, builder->bytes->len);
+    assert_non_null(strstr(reading.loss, "format 77 is newer"));
+    assert_int_equal(reading.events->len, 0);
+}
+
+#define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_LOG(threads_are_merged_by_time_and_share_their_stacks),
+        WITH_LOG(a_damaged_chunk_costs_only_its_events_and_its_stacks),
+        WITH_LOG(a_last_chunk_that_became_zeros_is_missed),
+        WITH_LOG(a_log_cut_anywhere_keeps_its_whole_chunks_and_says_so),
+        WITH_LOG(no_flipped_bit_loses_events_silently),
+        WITH_LOG(damage_behind_a_good_checksum_keeps_ids_in_range),
+        WITH_LOG(an_unknown_kind_of_chunk_is_skipped),
+        WITH_LOG(a_newer_format_is_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
