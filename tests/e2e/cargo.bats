@@ -11,7 +11,7 @@ setup_file() {
 }
 
 setup() {
-    unset CARGO_TARGET_DIR MAKEFLAGS
+    unset CARGO_TARGET_DIR
     export CARGO_NET_OFFLINE=true
     host=$(rustc -vV | sed -n 's/^host: //p')
     cd "$BATS_FILE_TMPDIR/my project" || return

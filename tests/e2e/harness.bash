@@ -14,6 +14,8 @@ export PATH=$BUILD_DIR:$PATH
 LOGS=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/logs
 
 unset HEAPPROF_DIR HEAPPROF_SAMPLE HEAPPROF_MAX_SIZE HEAPPROF_QUIET HEAPPROF_RUN DEBUGINFOD_URLS
+# These name the descriptors of make's job server, which bats reuses; rustc and cargo would read from them.
+unset MAKEFLAGS MFLAGS MAKELEVEL
 
 # directive SOURCE KEY: prints the values of a test program's `// KEY: value` lines.
 directive() {

@@ -112,7 +112,7 @@ setup() {
 }
 
 @test "an installation works after a move to a path with a space and a colon" {
-    env -u MAKEFLAGS make -s -C "$BUILD_DIR" install-exec DESTDIR="$PWD/moved" >/dev/null
+    make -s -C "$BUILD_DIR" install-exec DESTDIR="$PWD/moved" >/dev/null
     mv moved "my tools: new"
     command=$(find "$PWD/my tools: new" -type f -name heapprof)
     run -0 --separate-stderr "$command" record -q -o logs -- sh -c "'$scatter' 500 >/dev/null; readlink \$LD_PRELOAD"
@@ -125,7 +125,7 @@ setup() {
     printf 'all: 100 20 3\n100 20 3:\n\t"%s" $@\n' "$scatter" >Makefile
     printf '#!/bin/sh\nmake -j2\n' >build.sh
     chmod +x build.sh
-    env -u MAKEFLAGS heapprof record -o logs ./build.sh
+    heapprof record -o logs ./build.sh
     assert_equal "$(line_figure scatter.c COUNTED calls)" 123
 }
 

@@ -86,7 +86,7 @@ END
 }
 
 @test "a parallel build" {
-    assert_same_results 10000 'unset MAKEFLAGS; cp "$PROGRAMS"/{scatter,endless,small_family}.c .
+    assert_same_results 10000 'cp "$PROGRAMS"/{scatter,endless,small_family}.c .
         make -s -j2 CFLAGS=-O2 scatter endless small_family; ./scatter; md5sum scatter endless small_family'
 }
 
