@@ -22,3 +22,4 @@ include examples/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/lint/local.mk
+include tests/web/local.mk

@@ -1,0 +1,21 @@
+# Tests that run in Node, most of them with a browser. `npm ci` installs what they import.
+#
+#   WEB_TESTS += tests/web/name.test.js    a node:test file; browser.js and recording.js have what it needs
+
+WEB_TESTS =
+TESTS += $(WEB_TESTS)
+EXTRA_DIST += $(WEB_TESTS) tests/web/browser.js tests/web/recording.js
+EXTRA_DIST += .npmrc package.json package-lock.json eslint.config.js
+
+TEST_EXTENSIONS += .js
+JS_LOG_DRIVER = $(TAP_DRIVER)
+JS_LOG_COMPILER = $(NODE) --test-reporter=tap
+
+NODE_TOOLS = cd $(srcdir) && PATH="node_modules/.bin:$$PATH" && \
+	{ test -d node_modules || { echo "Run 'npm ci' in the source folder first." >&2; exit 1; }; } &&
+
+.PHONY: lint-eslint
+lint: lint-eslint
+
+lint-eslint:
+	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 eslint.config.js tests/web
