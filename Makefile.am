@@ -17,6 +17,7 @@ TESTS =
 
 include preload/local.mk
 include analyzer/local.mk
+include viewer/local.mk
 include cli/local.mk
 include examples/local.mk
 include tests/local.mk

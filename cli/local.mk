@@ -1,7 +1,7 @@
 # The heapprof command.
 
 bin_PROGRAMS += heapprof
-heapprof_LDADD = libanalyzer.a $(ANALYZER_LIBS)
+heapprof_LDADD = libviewer.a libanalyzer.a $(ANALYZER_LIBS)
 heapprof_SOURCES = cli/main.c cli/commands.h cli/message.c cli/message.h
 
 COMMAND_CPPFLAGS = -DHEAPPROF_BINDIR='"$(bindir)"' -DHEAPPROF_LIBDIR='"$(libdir)"'

@@ -2,7 +2,7 @@
 
 EXTRA_DIST += .clang-format .clang-tidy tests/lint/layers
 
-LINT_FOLDERS = analyzer cli examples preload tests
+LINT_FOLDERS = analyzer cli examples preload tests viewer
 LINT_FIND = cd $(srcdir) && find $(LINT_FOLDERS) -type f
 TIDY_FLAGS = $(DEFS) -I. -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) $(BASE_CFLAGS) \
 	$$(echo $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS) | sed 's/\(^\| \)-I/ -isystem /g')
