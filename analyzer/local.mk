@@ -55,3 +55,7 @@ libanalyzer_a_SOURCES += analyzer/report/text_processes.c
 libanalyzer_a_SOURCES += analyzer/report/text_table.c
 libanalyzer_a_SOURCES += analyzer/report/units.c analyzer/report/units.h
 libanalyzer_a_SOURCES += analyzer/report/wording.c analyzer/report/wording.h
+
+libanalyzer_a_SOURCES += analyzer/replay/memory_history.h
+libanalyzer_a_SOURCES += analyzer/diagnose/advice.h
+libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.h

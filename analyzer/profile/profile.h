@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyzer/log/log_file.h"
+#include "analyzer/replay/memory_history.h"
 #include "analyzer/replay/replay.h"
 #include "analyzer/symbols/symbolizer.h"
 
@@ -85,6 +86,8 @@ typedef struct {
     bool has_preload;
 } UnfollowedChild;
 
+typedef struct Diagnosis Diagnosis; /* see analyzer/diagnose/diagnosis.h */
+
 typedef struct {
     StackTable *stacks;
     Symbolizer *symbolizer; /* fills its caches as queries are made */
@@ -101,15 +104,17 @@ typedef struct {
     uint64_t cut_stack_calls;
     uint64_t start_ns;
     uint64_t end_ns;
-    GPtrArray *rows;      /* Row, indexed by RowId; NULL at ROW_NONE */
-    GArray *stack_totals; /* StackTotal */
-    GArray *processes;    /* ProfileProcess, in order of their logs */
-    uint32_t lead;        /* indexes the processes */
-    Timeline timeline;    /* of the lead process */
-    GArray *phases;       /* Phase, of the lead process */
-    GArray *threads;      /* ProfileThread */
-    GArray *unfollowed;   /* UnfollowedChild */
-    GPtrArray *warnings;  /* sentences; those on why it is not complete come first */
+    GPtrArray *rows;       /* Row, indexed by RowId; NULL at ROW_NONE */
+    GArray *stack_totals;  /* StackTotal */
+    GArray *processes;     /* ProfileProcess, in order of their logs */
+    uint32_t lead;         /* indexes the processes */
+    Timeline timeline;     /* of the lead process */
+    MemoryHistory *memory; /* of the lead process */
+    Diagnosis *diagnosis;  /* of the lead process */
+    GArray *phases;        /* Phase, of the lead process */
+    GArray *threads;       /* ProfileThread */
+    GArray *unfollowed;    /* UnfollowedChild */
+    GPtrArray *warnings;   /* sentences; those on why it is not complete come first */
 } Profile;
 
 void profile_free(Profile *profile);
