@@ -22,6 +22,18 @@ directive() {
     sed -n "s|^// $2: ||p" "$1"
 }
 
+# Lets the tests use black_box (Rust 1.66) and line-tables-only (1.71) with Debian's older compiler.
+rustc() {
+    local minor
+    minor=$(command rustc --version | cut -d. -f2)
+    ((minor >= 71)) || set -- "${@/debuginfo=line-tables-only/debuginfo=1}"
+    if ((minor >= 66)); then
+        command rustc "$@"
+    else
+        RUSTC_BOOTSTRAP=1 command rustc '-Zcrate-attr=feature(bench_black_box)' "$@"
+    fi
+}
+
 # compile SOURCE [FLAG...]: builds an optimised program, once per test file, and prints its path.
 # SOURCE is absolute or under tests/programs/. Its `// BUILD: FLAG...` lines add flags, and each
 # `// PLUGIN: NAME FLAG...` line builds it again as a library beside the program. COMPILER replaces the compiler.
