@@ -59,3 +59,7 @@ libanalyzer_a_SOURCES += analyzer/report/wording.c analyzer/report/wording.h
 libanalyzer_a_SOURCES += analyzer/replay/memory_history.h
 libanalyzer_a_SOURCES += analyzer/diagnose/advice.h
 libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.h
+
+libanalyzer_a_SOURCES += analyzer/profile/metric.h
+libanalyzer_a_SOURCES += analyzer/profile/pruned_tree.c analyzer/profile/pruned_tree.h
+libanalyzer_a_SOURCES += analyzer/profile/stack_merger.c analyzer/profile/stack_merger.h
