@@ -40,6 +40,7 @@ libanalyzer_a_SOURCES += analyzer/replay/timeline.c analyzer/replay/timeline.h
 
 libanalyzer_a_SOURCES += analyzer/profile/attribution.c analyzer/profile/attribution.h
 libanalyzer_a_SOURCES += analyzer/profile/builder.c analyzer/profile/builder.h
+libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
 libanalyzer_a_SOURCES += analyzer/profile/ledger.c analyzer/profile/ledger.h
 libanalyzer_a_SOURCES += analyzer/profile/load.c analyzer/profile/load.h

@@ -4,15 +4,6 @@
  */
 #include "analyzer/profile/attribution.h"
 
-/* What makes two locations the same row. The strings are interned. */
-typedef struct {
-    GroupKind kind;
-    uint32_t line;
-    ModuleId module;
-    const char *file;
-    const char *function;
-} RowKey;
-
 /* Looks for the innermost location of a stack that passes a test. */
 typedef struct {
     bool (*test)(const Attribution *attribution, const Location *location);
@@ -39,7 +30,7 @@ struct Attribution {
     IdMap stack_rows;
 };
 
-static guint row_key_hash(const void *data)
+guint row_key_hash(const void *data)
 {
     const RowKey *key = data;
     return (guint)(block_hash((uintptr_t)key->file + 31 * (uintptr_t)key->function +
@@ -47,7 +38,7 @@ static guint row_key_hash(const void *data)
                    32);
 }
 
-static gboolean row_key_equal(const void *first, const void *second)
+gboolean row_key_equal(const void *first, const void *second)
 {
     const RowKey *a = first;
     const RowKey *b = second;
@@ -162,7 +153,7 @@ RowId attribution_add_row(Attribution *attribution, GroupKind kind, const Locati
     return attribution->profile->rows->len - 1;
 }
 
-static RowKey row_key(GroupKind kind, const Location *location)
+RowKey row_key(GroupKind kind, const Location *location)
 {
     if (!location)
         return (RowKey){.kind = kind, .line = UINT32_MAX};

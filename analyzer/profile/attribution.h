@@ -3,6 +3,19 @@
 
 #include "analyzer/profile/profile.h"
 
+/* What makes two locations the same row. The strings are interned. */
+typedef struct {
+    GroupKind kind;
+    uint32_t line;
+    ModuleId module;
+    const char *file;
+    const char *function;
+} RowKey;
+
+RowKey row_key(GroupKind kind, const Location *location);
+guint row_key_hash(const void *data);
+gboolean row_key_equal(const void *first, const void *second);
+
 typedef struct Attribution Attribution;
 
 /* Adds rows to `profile`, whose grouping and filters it follows. */

@@ -30,10 +30,19 @@ int screen_text_width(const char *text)
     return width;
 }
 
+static void put_character(const Screen *screen, Style style, gunichar character)
+{
+    char bytes[8];
+    if (screen->sink)
+        screen->sink(screen->sink_context, style, character);
+    else
+        fwrite(bytes, 1, (size_t)g_unichar_to_utf8(character, bytes), screen->stream);
+}
+
 static void put_text(Screen *screen, Style style, const char *text, int width)
 {
     static const char *const codes[] = {NULL, "1", "2", "36", "1;31", "33"};
-    bool is_styled = screen->has_colour && style != STYLE_PLAIN;
+    bool is_styled = !screen->sink && screen->has_colour && style != STYLE_PLAIN;
     if (is_styled)
         fprintf(screen->stream, "\033[%sm", codes[style]);
     while (*text) {
@@ -42,12 +51,8 @@ static void put_text(Screen *screen, Style style, const char *text, int width)
         if (width < 0)
             break;
         screen->column += character_width(character);
-        char bytes[8] = {0};
-        if (character == '\t')
-            memset(bytes, ' ', TAB_WIDTH);
-        else
-            g_unichar_to_utf8(character, bytes);
-        fputs(bytes, screen->stream);
+        for (int i = character == '\t' ? TAB_WIDTH : 1; i > 0; i--)
+            put_character(screen, style, character == '\t' ? ' ' : character);
     }
     if (is_styled)
         fputs("\033[0m", screen->stream);
@@ -91,11 +96,11 @@ void screen_print_wrapped(Screen *screen, Style style, const char *text)
 void screen_pad(Screen *screen, int column)
 {
     for (; screen->column < column; screen->column++)
-        fputc(' ', screen->stream);
+        put_character(screen, STYLE_PLAIN, ' ');
 }
 
 void screen_end_line(Screen *screen)
 {
-    fputc('\n', screen->stream);
+    put_character(screen, STYLE_PLAIN, '\n');
     screen->column = 0;
 }

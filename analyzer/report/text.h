@@ -15,6 +15,15 @@ void text_summary_print(Screen *screen, const Profile *profile);
 /* The rows of the profile's grouping. */
 void text_table_print(Screen *screen, const Profile *profile, Ranking ranking);
 
+/* One line on a row's library call, sizes, lifetimes and growth; nothing if it allocates nothing itself. */
+void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row);
+
+/* The source text of a place, or else what best says where it is; may be NULL. The caller frees it. */
+char *text_place_context(const Profile *profile, const Location *location, GroupKind kind);
+
+/* The fewest directories that tell the rows' files apart, as with several called mod.rs. */
+int text_path_depth(const GPtrArray *rows);
+
 /* Prints nothing for one process with no unfollowed child. */
 void text_processes_print(Screen *screen, const Profile *profile, bool is_whole);
 

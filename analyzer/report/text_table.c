@@ -83,19 +83,18 @@ static void print_figures(const Table *table, const Row *row)
     screen_print(table->screen, STYLE_PLAIN, "  ");
 }
 
-/* The source text of a place, or else what best says where it is. */
-static char *place_context(const Table *table, const Location *location, GroupKind kind)
+char *text_place_context(const Profile *profile, const Location *location, GroupKind kind)
 {
     if (!location || kind == GROUP_MODULE)
         return NULL;
     if (!location_has_line(location)) {
-        g_autofree char *module = g_path_get_basename(profile_module_path(table->profile, location));
+        g_autofree char *module = g_path_get_basename(profile_module_path(profile, location));
         bool is_named = g_str_has_prefix(location->short_function, module) || g_str_equal(module, ".");
         return is_named ? NULL : g_strconcat("in ", module, NULL);
     }
     if (kind == GROUP_FUNCTION)
         return g_path_get_basename(location->file);
-    const char *source = profile_source_text(table->profile, location);
+    const char *source = profile_source_text(profile, location);
     return source && *source ? g_strdup(source) : g_strconcat("in ", location->short_function, NULL);
 }
 
@@ -106,7 +105,7 @@ static void print_name(const Table *table, const Row *row)
     bool is_place = row->location && location_has_line(row->location) && row->kind != GROUP_FUNCTION;
     screen_print_cut(screen, STYLE_PLACE, name,
                      table->is_fitted && !is_place ? screen->width - screen->column : G_MAXINT);
-    g_autofree char *context = place_context(table, row->location, row->kind);
+    g_autofree char *context = text_place_context(table->profile, row->location, row->kind);
     if (context && screen->column + 8 < screen->width) {
         screen_pad(screen, screen->column + 2);
         screen_print_cut(screen, STYLE_PLAIN, context, screen->width - screen->column);
@@ -175,6 +174,11 @@ static void print_facts(const Table *table, const Row *row, int indent)
         screen_end_line(screen);
 }
 
+void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row)
+{
+    print_facts(&(Table){.screen = screen, .profile = profile, .is_fitted = true}, row, 0);
+}
+
 /* A short listing keeps the own frames, and the one library frame that the own line called. */
 static void print_stack(const Table *table, const Row *row, int indent)
 {
@@ -208,8 +212,7 @@ static void print_stack(const Table *table, const Row *row, int indent)
     }
 }
 
-/* The fewest directories that tell the rows' files apart, as with several called mod.rs. */
-static int choose_path_depth(const GPtrArray *rows)
+int text_path_depth(const GPtrArray *rows)
 {
     int depth = 0;
     for (bool is_clear = false; !is_clear && depth < MAX_PATH_DEPTH; depth += !is_clear) {
@@ -272,7 +275,7 @@ void text_table_print(Screen *screen, const Profile *profile, Ranking ranking)
         print_absence(screen, profile);
         return;
     }
-    table.path_depth = choose_path_depth(rows);
+    table.path_depth = text_path_depth(rows);
     print_headings(&table);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = g_ptr_array_index(rows, i);

@@ -394,6 +394,13 @@ const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t
     return resolved->locations;
 }
 
+const Location *symbolizer_peek(Symbolizer *symbolizer, FrameId frame, size_t *count)
+{
+    const ResolvedFrame *resolved = described_frame(symbolizer, frame);
+    *count = resolved->count;
+    return resolved->locations;
+}
+
 const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
                                     const Location *const *callees, size_t callee_count)
 {

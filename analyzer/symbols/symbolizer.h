@@ -48,12 +48,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 /* A frame's locations, innermost inlined one first; at least one. They live as long as the symbolizer. */
 const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t *count);
 
+/* The same, but leaves open whether a nameless frame is a wrapper, which later stacks may yet show. */
+const Location *symbolizer_peek(Symbolizer *symbolizer, FrameId frame, size_t *count);
+
 /*
  * The library call that the user's line went through, as the user would write it: "format!", "push_back".
  * `callees` are the locations inside the own line, outermost first. NULL for a direct call of the allocator.
  */
-const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own, const Location *const *callees,
-                                    size_t callee_count);
+const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
+                                    const Location *const *callees, size_t callee_count);
 
 /* A source file's lines without their endings, as valid UTF-8; NULL if it cannot be read. */
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count);
