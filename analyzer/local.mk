@@ -36,6 +36,8 @@ libanalyzer_a_SOURCES += analyzer/replay/histogram.c analyzer/replay/histogram.h
 libanalyzer_a_SOURCES += analyzer/replay/id_map.h
 libanalyzer_a_SOURCES += analyzer/replay/live_blocks.c analyzer/replay/live_blocks.h
 libanalyzer_a_SOURCES += analyzer/replay/replay.c analyzer/replay/replay.h
+libanalyzer_a_SOURCES += analyzer/replay/series.c analyzer/replay/series.h
+libanalyzer_a_SOURCES += analyzer/replay/series_merge.c analyzer/replay/series_merge.h
 libanalyzer_a_SOURCES += analyzer/replay/timeline.c analyzer/replay/timeline.h
 
 libanalyzer_a_SOURCES += analyzer/profile/attribution.c analyzer/profile/attribution.h

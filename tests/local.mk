@@ -34,3 +34,4 @@ tests_unit_preload_walker_test_SOURCES = tests/unit/preload/walker_test.c preloa
 	preload/unwind/stack_tree.c preload/unwind/walker.c
 tests_unit_preload_walker_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS) $(UNWIND_CFLAGS)
 tests_unit_preload_walker_test_LDADD = $(CMOCKA_LIBS) $(UNWIND_LIBS)
+UNIT_TESTS += tests/unit/replay/series_test

@@ -80,6 +80,7 @@ ProfileBuilder *profile_builder_new(const ProfileOptions *options)
     builder->attribution = attribution_new(builder->profile);
     HeapGrouping grouping = {rows_of_stack, options->group == GROUP_THREAD ? row_of_thread : NULL, builder};
     builder->replay = replay_new(&grouping, options->range);
+    builder->replay->series = options->series;
     builder->warnings = g_hash_table_new(NULL, NULL);
     builder->phase_names = g_hash_table_new(g_str_hash, g_str_equal);
     return builder;
@@ -201,6 +202,8 @@ void profile_builder_end_process(ProfileBuilder *builder, const LogInfo *log, co
         g_hash_table_add(builder->phase_names, keep(profile, g_array_index(replay->phases, Phase, i).name));
     if (!replay->heap.is_counting)
         return;
+    if (replay->series)
+        series_end_process(replay->series);
     ProfileProcess described = describe_process(profile, log, process, replay);
     add_threads(profile, replay, &described);
     bool is_lead = outranks_lead(profile, &described);

@@ -20,6 +20,7 @@ typedef struct {
     const char *focus;  /* keeps those with this text anywhere in their stack; may be NULL */
     GroupKind group;    /* rows to make besides the lines */
     bool with_inclusive;
+    Series *series; /* if set, it gains the figures over time; its processes are the profile's */
 } ProfileOptions;
 
 /* The figures of all allocations that have a row anywhere in their stack, each counted once. */

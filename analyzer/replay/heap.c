@@ -1,6 +1,8 @@
 /* Applies events to a heap. This is the analyzer's hot path. */
 #include "analyzer/replay/heap.h"
 
+#include "analyzer/replay/series.h"
+
 #include <math.h>
 
 #define HOT static inline __attribute__((always_inline))
@@ -52,6 +54,7 @@ void heap_reset(Heap *heap, uint64_t sample_interval_bytes)
     live_blocks_init(&heap->blocks);
     heap->sample_interval_bytes = sample_interval_bytes;
     heap->is_counting = false;
+    heap->series = NULL;
     heap->live_bytes = heap->peak_bytes = 0;
 }
 
@@ -195,6 +198,8 @@ HOT void end_block(Heap *heap, const Block *block, bool is_short_lived)
     account_end_block(site->line, heap, &ending);
     account_end_block(heap_block_group(heap, site, block->thread), heap, &ending);
     heap->live_bytes -= ending.weight.bytes;
+    if (G_UNLIKELY(heap->series))
+        series_end_block(heap->series, heap, block, is_short_lived);
 }
 
 /* For a block whose free the log does not have. */
@@ -266,6 +271,8 @@ HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *e
         heap->peak_ns = time_ns;
         heap->peak_number++;
     }
+    if (G_UNLIKELY(heap->series))
+        series_begin_block(heap->series, heap, slot);
 }
 
 /* Whether the block that the thread has just allocated is a larger home for `old`, as in std::vector. */

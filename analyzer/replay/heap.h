@@ -77,6 +77,7 @@ typedef struct {
     uint64_t peak_bytes;
     uint64_t peak_ns;
     uint64_t peak_number;
+    struct Series *series; /* told of every block while it is set */
 } Heap;
 
 /* How many blocks and bytes of the program a recorded block stands for. */

@@ -44,6 +44,9 @@ static void enter_range(Replay *replay, uint64_t time_ns)
     replay->start_ns = time_ns;
     replay->peak_rss_bytes = replay->rss_bytes;
     heap_start_counting(&replay->heap, time_ns);
+    replay->heap.series = replay->series;
+    if (replay->series)
+        series_begin_process(replay->series, &replay->heap, time_ns, replay->rss_bytes);
     timeline_init(&replay->timeline, time_ns, level_now(replay));
 }
 
@@ -61,6 +64,8 @@ static void move_clock(Replay *replay, uint64_t log_time_ns)
         time_ns = range->to.time_ns;
     }
     replay->time_ns = time_ns;
+    if (replay->heap.series)
+        series_advance(replay->series, time_ns - (replay->stage == REPLAY_AFTER_RANGE));
 }
 
 void replay_begin(Replay *replay, uint64_t offset_ns, uint64_t start_ns, uint64_t sample_interval_bytes)
@@ -96,6 +101,8 @@ static void apply_sample(Replay *replay, const MemorySample *sample)
     if (replay->stage != REPLAY_IN_RANGE)
         return;
     replay->peak_rss_bytes = MAX(replay->peak_rss_bytes, high_bytes);
+    if (replay->series)
+        series_add_rss(replay->series, high_bytes, replay->rss_bytes);
     timeline_add(&replay->timeline, replay->time_ns, (TimelinePoint){high_bytes, replay->heap.live_bytes},
                  level_now(replay));
 }

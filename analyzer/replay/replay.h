@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyzer/replay/heap.h"
+#include "analyzer/replay/series.h"
 #include "analyzer/replay/timeline.h"
 
 /* One end of a range: a time since the start of the run or, if `phase` is set, a phase of each process. */
@@ -44,6 +45,7 @@ typedef struct {
     uint64_t time_ns;
     Heap heap; /* has counted nothing unless the process reached the range: see heap.is_counting */
     Timeline timeline;
+    Series *series; /* borrowed; may be NULL. Whoever sets it ends each process that reached the range */
     uint64_t rss_bytes;
     uint64_t high_water_bytes; /* the most RSS since the process started */
     uint64_t peak_rss_bytes;   /* the most within the range */
