@@ -66,3 +66,5 @@ libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.h
 libanalyzer_a_SOURCES += analyzer/profile/metric.h
 libanalyzer_a_SOURCES += analyzer/profile/pruned_tree.c analyzer/profile/pruned_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/stack_merger.c analyzer/profile/stack_merger.h
+libanalyzer_a_SOURCES += analyzer/typed_file.c analyzer/typed_file.h
+libanalyzer_a_SOURCES += analyzer/profile/suppressions.c analyzer/profile/suppressions.h

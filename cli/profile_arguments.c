@@ -2,6 +2,7 @@
 #include "cli/profile_arguments.h"
 
 #include "analyzer/profile/load.h"
+#include "analyzer/profile/suppressions.h"
 #include "analyzer/report/units.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
@@ -15,6 +16,7 @@ enum {
     KEY_TO,
     KEY_FILTER,
     KEY_FOCUS,
+    KEY_SUPPRESSIONS,
     KEY_OWN,
     KEY_NOT_OWN,
     KEY_WRAPPER,
@@ -32,6 +34,8 @@ static const struct argp_option options[] = {
     {"to", KEY_TO, "TIME", 0, "Stop at a time, or after a named phase", 0},
     {"filter", KEY_FILTER, "TEXT", 0, "Only own lines with TEXT in their place, function or source", 0},
     {"focus", KEY_FOCUS, "TEXT", 0, "Only stacks with TEXT in some frame's place or function", 0},
+    {"suppressions", KEY_SUPPRESSIONS, "FILE", 0,
+     "Leave out the blocks live at exit that this LeakSanitizer file names", 0},
     {NULL, 0, NULL, 0, "Whose code is whose (each may be repeated):", 11},
     {"own", KEY_OWN, "PATTERN", 0, "Count these paths, functions or modules as your code", 0},
     {"not-own", KEY_NOT_OWN, "PATTERN", 0, "Count them as a library's", 0},
@@ -85,6 +89,19 @@ static char *check_directory(const struct argp_state *state, const char *option,
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         argument_fail(state, "%s: %s is not a directory", option, path);
     return path;
+}
+
+/* Files are read once, here, because one may be a pipe. */
+static void read_suppressions(ProfileArguments *arguments, const char *path)
+{
+    if (!arguments->suppressions)
+        arguments->options.suppressions = arguments->suppressions = suppressions_copy(NULL);
+    GError *error = NULL;
+    if (suppressions_read(arguments->suppressions, path, &error))
+        return;
+    int status = message_fail(error);
+    g_error_free(error);
+    exit(status);
 }
 
 static error_t parse_symbol_option(int key, char *text, const struct argp_state *state,
@@ -147,6 +164,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case KEY_FOCUS:
         arguments->options.focus = text;
         return 0;
+    case KEY_SUPPRESSIONS:
+        read_suppressions(arguments, text);
+        return 0;
     case ARGP_KEY_END:
         if (!range->to.phase && range->to.time_ns <= range->from.time_ns)
             argument_fail(state, "--to must be later than --from, which is 0 by default");
@@ -158,8 +178,44 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 const struct argp profile_argp = {.options = options, .parser = parse_option};
 
+static void spell_text(GPtrArray *words, const char *name, const char *value)
+{
+    if (value)
+        g_ptr_array_add(words, g_strdup_printf("--%s=%s", name, value));
+}
+
+static void spell_moment(GPtrArray *words, const char *name, Moment moment, uint64_t default_ns)
+{
+    spell_text(words, name, moment.phase);
+    if (!moment.phase && moment.time_ns != default_ns)
+        g_ptr_array_add(words, g_strdup_printf("--%s=%.15gs", name, (double)moment.time_ns / 1e9));
+}
+
+char **profile_arguments_spell(const ProfileArguments *arguments)
+{
+    const ProfileOptions *chosen = &arguments->options;
+    GPtrArray *words = g_ptr_array_new();
+    if (arguments->all_runs)
+        g_ptr_array_add(words, g_strdup("--all-runs"));
+    spell_text(words, "process", arguments->process);
+    spell_moment(words, "from", chosen->range.from, 0);
+    spell_moment(words, "to", chosen->range.to, UINT64_MAX);
+    spell_text(words, "filter", chosen->filter);
+    spell_text(words, "focus", chosen->focus);
+    const char *const names[] = {"own", "not-own", "wrapper"};
+    char **lists[] = {chosen->symbols.own, chosen->symbols.not_own, chosen->symbols.wrappers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (char **pattern = lists[i]; pattern && *pattern; pattern++)
+            spell_text(words, names[i], *pattern);
+    if (chosen->symbols.no_default_wrappers)
+        g_ptr_array_add(words, g_strdup("--no-default-wrappers"));
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
 void profile_arguments_clear(ProfileArguments *arguments)
 {
+    g_clear_pointer(&arguments->suppressions, g_array_unref);
     SymbolOptions *symbols = &arguments->options.symbols;
     char **lists[] = {arguments->paths,  symbols->own,        symbols->not_own,
                       symbols->wrappers, symbols->debug_dirs, symbols->source_maps};
@@ -179,5 +235,7 @@ Profile *profile_arguments_load(const ProfileArguments *arguments, GError **erro
     LoadOptions load = {arguments->process, progress_line_update, &progress};
     Profile *profile = profile_load(logs, &load, &arguments->options, error);
     progress_line_erase(&progress);
+    if (profile)
+        profile->options = profile_arguments_spell(arguments);
     return profile;
 }

@@ -10,6 +10,7 @@ typedef struct {
     ProfileOptions options;
     char **paths;
     const char *process;
+    GArray *suppressions;
     bool all_runs;
 } ProfileArguments;
 
@@ -23,6 +24,9 @@ extern const struct argp profile_argp;
 
 /* Reads the logs, and shows progress on a terminal if that takes a while. */
 Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error);
+
+/* The options that shape the figures, in one spelling and order. Free with g_strfreev. */
+char **profile_arguments_spell(const ProfileArguments *arguments);
 
 void profile_arguments_clear(ProfileArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileArguments, profile_arguments_clear)

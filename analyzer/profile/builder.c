@@ -68,6 +68,7 @@ static Profile *profile_new(const ProfileOptions *options)
     profile->symbolizer = symbolizer_new(profile->stacks, &options->symbols);
     profile->filter = keep(profile, options->filter);
     profile->focus = keep(profile, options->focus);
+    profile->suppressions = suppressions_copy(options->suppressions);
     g_ptr_array_add(profile->rows, NULL);
     return profile;
 }
@@ -210,6 +211,7 @@ void profile_builder_end_process(ProfileBuilder *builder, const LogInfo *log, co
     if (is_lead)
         take_lead(profile, replay);
     ledger_add_process(&builder->ledger, profile, replay, is_lead);
+    described.live_bytes -= ledger_suppress(&builder->ledger, profile, replay);
     profile->is_cut_by_range |= replay->stage == REPLAY_AFTER_RANGE;
     profile->start_ns = MIN(profile->start_ns, described.start_ns);
     profile->end_ns = MAX(profile->end_ns, described.end_ns);

@@ -112,6 +112,39 @@ void ledger_add_process(Ledger *ledger, Profile *profile, const Replay *replay, 
     add_open_lifetimes(ledger, profile, replay);
 }
 
+static void take_live(Figures *figures, Weight weight)
+{
+    figures->live_blocks -= weight.blocks;
+    figures->live_bytes -= weight.bytes;
+}
+
+uint64_t ledger_suppress(Ledger *ledger, Profile *profile, const Replay *replay)
+{
+    const Heap *heap = &replay->heap;
+    uint64_t hidden_bytes = 0;
+    BlockCursor cursor = {0};
+    for (const Block *block;
+         profile->suppressions->len && (block = live_blocks_next(&heap->blocks, &cursor));) {
+        const Site *site = &g_array_index(heap->sites, Site, block->site);
+        Suppression *suppression = suppression_of_stack(&ledger->suppressed, profile, site->stack);
+        if (!suppression)
+            continue;
+        Weight weight = heap_block_weight(heap, block);
+        suppression->blocks += weight.blocks;
+        suppression->bytes += weight.bytes;
+        hidden_bytes += weight.bytes;
+        take_live(&profile->totals, weight);
+        if (!site->line)
+            continue;
+        take_live(&total_at(profile, id_map_get(&ledger->total_of_stack, site->stack) - 1)->figures, weight);
+        take_live(&profile_row(profile, site->line->row)->self, weight);
+        const Account *group = heap_block_group(heap, site, block->thread);
+        if (group)
+            take_live(&profile_row(profile, group->row)->self, weight);
+    }
+    return hidden_bytes;
+}
+
 /* For each stack, whether it ends in STACK_CUT. */
 static bool *find_cut_stacks(const StackTable *stacks)
 {
@@ -151,5 +184,6 @@ void ledger_clear(Ledger *ledger)
 {
     id_map_clear(&ledger->total_of_stack);
     id_map_clear(&ledger->group_of_total);
+    suppression_cache_clear(&ledger->suppressed);
     g_clear_pointer(&ledger->peaks, g_array_unref);
 }

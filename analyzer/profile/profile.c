@@ -7,6 +7,8 @@ void profile_free(Profile *profile)
 {
     if (!profile)
         return;
+    g_strfreev(profile->options);
+    g_array_unref(profile->suppressions);
     g_ptr_array_unref(profile->rows);
     g_array_unref(profile->stack_totals);
     g_array_unref(profile->processes);

@@ -16,9 +16,10 @@ typedef enum { GROUP_LINE, GROUP_FUNCTION, GROUP_STACK, GROUP_THREAD, GROUP_MODU
 typedef struct {
     SymbolOptions symbols;
     Range range;
-    const char *filter; /* keeps the allocations whose own line mentions this text; may be NULL */
-    const char *focus;  /* keeps those with this text anywhere in their stack; may be NULL */
-    GroupKind group;    /* rows to make besides the lines */
+    const char *filter;         /* keeps the allocations whose own line mentions this text; may be NULL */
+    const char *focus;          /* keeps those with this text anywhere in their stack; may be NULL */
+    GroupKind group;            /* rows to make besides the lines */
+    const GArray *suppressions; /* Suppression; may be NULL */
     bool with_inclusive;
     Series *series; /* if set, it gains the figures over time; its processes are the profile's */
 } ProfileOptions;
@@ -96,6 +97,8 @@ typedef struct {
     GroupKind group;
     const char *filter;
     const char *focus;
+    char **options;       /* those that shape the figures, each as "--name=value"; may be NULL */
+    GArray *suppressions; /* Suppression, with what each hid; the live figures are without that */
     bool has_range;
     bool is_cut_by_range; /* a process ran on past the range, so "live" is not "live at exit" */
     bool is_complete;

@@ -2,6 +2,7 @@
 #include "analyzer/report/json.h"
 
 #include "analyzer/profile/attribution.h"
+#include "analyzer/profile/suppressions.h"
 
 #include <jansson.h>
 
@@ -256,6 +257,24 @@ static void write_processes(Writer *writer, const Profile *profile)
     end_array(writer);
 }
 
+static void write_options(Writer *writer, const Profile *profile)
+{
+    begin_array(writer, "options");
+    for (char **option = profile->options; option && *option; option++)
+        write_element(writer, text_value(*option));
+    end_array(writer);
+    begin_array(writer, "suppressions");
+    for (guint i = 0; i < profile->suppressions->len; i++) {
+        const Suppression *suppression = &g_array_index(profile->suppressions, Suppression, i);
+        write_element(writer,
+                      json_pack("{sososososo}", "pattern", text_value(suppression->pattern), "file",
+                                text_value(suppression->file), "line", number_value(suppression->line),
+                                "blocks", number_value(suppression->blocks), "bytes",
+                                number_value(suppression->bytes)));
+    }
+    end_array(writer);
+}
+
 static void write_history(Writer *writer, const Profile *profile)
 {
     begin_array(writer, "phases");
@@ -323,6 +342,7 @@ void json_report_print(FILE *stream, const Profile *profile, Ranking ranking)
         is_truncated |= write_rows(&writer, "groups", profile, profile->group, ranking);
     }
     write_field(&writer, "truncated", json_boolean(is_truncated));
+    write_options(&writer, profile);
     write_processes(&writer, profile);
     write_history(&writer, profile);
     fputs("\n}\n", stream);

@@ -96,6 +96,10 @@ void text_summary_print(Screen *screen, const Profile *profile)
 
 void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole)
 {
+    g_autoptr(GPtrArray) on_suppressions = g_ptr_array_new_with_free_func(g_free);
+    wording_suppressions(profile->suppressions, on_suppressions);
+    for (guint i = 0; i < on_suppressions->len; i++)
+        screen_print_wrapped(screen, STYLE_PLAIN, on_suppressions->pdata[i]);
     guint count = profile->warnings->len;
     guint shown = is_whole || count <= LISTED_WARNINGS ? count : LISTED_WARNINGS - 1;
     for (guint i = 0; i < shown; i++) {
@@ -114,7 +118,7 @@ void text_report_print(Screen *screen, const Profile *profile, Ranking ranking)
     screen_end_line(screen);
     text_table_print(screen, profile, ranking);
     text_processes_print(screen, profile, !ranking.top);
-    if (profile->warnings->len)
+    if (profile->warnings->len || profile->suppressions->len)
         screen_end_line(screen);
     text_warnings_print(screen, profile, !ranking.top);
 }

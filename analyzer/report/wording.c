@@ -2,6 +2,7 @@
 #include "analyzer/report/wording.h"
 
 #include "analyzer/profile/attribution.h"
+#include "analyzer/profile/suppressions.h"
 #include "analyzer/report/units.h"
 
 static const char *path_tail(const char *path, int depth)
@@ -55,6 +56,24 @@ char *wording_growth(const Details *details)
     g_string_append_printf(text, ", %s to %s", is_one ? label_bytes(growth->first_bytes).text : "up",
                            label_bytes(growth->largest_bytes).text);
     return g_string_free(text, FALSE);
+}
+
+void wording_suppressions(const GArray *suppressions, GPtrArray *sentences)
+{
+    Suppression sum = {0};
+    for (guint i = 0; i < suppressions->len; i++) {
+        const Suppression *suppression = &g_array_index(suppressions, Suppression, i);
+        sum.blocks += suppression->blocks;
+        sum.bytes += suppression->bytes;
+        if (!suppression->blocks)
+            g_ptr_array_add(sentences,
+                            g_strdup_printf("unused suppression at %s:%u: leak:%s", suppression->file,
+                                            suppression->line, suppression->pattern));
+    }
+    if (sum.blocks)
+        g_ptr_array_add(sentences, g_strdup_printf("suppressions hide %s in %s live block%s",
+                                                   label_bytes(sum.bytes).text, label_count(sum.blocks).text,
+                                                   sum.blocks == 1 ? "" : "s"));
 }
 
 char *wording_process_end(const ProfileProcess *process)

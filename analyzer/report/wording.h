@@ -12,5 +12,8 @@ char *wording_row_name(const Profile *profile, const Row *row, int depth);
 /* "1 buffer doubled 13 times, 8 B to 64 KiB"; NULL if none grew. */
 char *wording_growth(const Details *details);
 
+/* Appends sentences on what the suppressions hid, and on each that hid nothing. */
+void wording_suppressions(const GArray *suppressions, GPtrArray *sentences);
+
 /* "exit 3", "killed by SIGKILL", "still running". */
 char *wording_process_end(const ProfileProcess *process);
