@@ -1,6 +1,6 @@
 # `make demo` profiles an example, built as a user would build it.
 
-EXTRA_DIST += examples/word_count.c
+EXTRA_DIST += examples/word_count.c examples/heapprof_alloc.rs
 CLEANFILES += examples/word_count
 
 examples/word_count: examples/word_count.c

@@ -66,3 +66,8 @@ libheapprof_so_SOURCES += preload/hooks/malloc.c
 libheapprof_so_SOURCES += preload/hooks/mmap.c
 libheapprof_so_SOURCES += preload/hooks/operators.c
 libheapprof_so_SOURCES += preload/hooks/threads.c
+libheapprof_so_SOURCES += preload/hooks/requests.c
+libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
+libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
+
+include_HEADERS = preload/heapprof.h

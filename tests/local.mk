@@ -35,3 +35,4 @@ tests_unit_preload_walker_test_SOURCES = tests/unit/preload/walker_test.c preloa
 tests_unit_preload_walker_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS) $(UNWIND_CFLAGS)
 tests_unit_preload_walker_test_LDADD = $(CMOCKA_LIBS) $(UNWIND_LIBS)
 UNIT_TESTS += tests/unit/replay/series_test
+E2E_TESTS += tests/e2e/sampling.bats tests/e2e/header.bats

@@ -65,6 +65,8 @@ typedef struct {
     char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
     bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so calls pass us by */
     bool is_attached;          /* recording began in a process that already had a heap */
+    bool was_paused;           /* through heapprof.h, so some blocks are in no event */
+    bool has_reported_blocks;  /* some have LOG_ADDRESS_REPORTED */
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */

@@ -292,6 +292,10 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         add_child(file, chunk, payload, end);
     else if (chunk->kind == CHUNK_END)
         add_end(file, chunk, payload);
+    else if (chunk->kind == CHUNK_PAUSED)
+        file->info.was_paused = true;
+    else if (chunk->kind == CHUNK_REPORTED)
+        file->info.has_reported_blocks = true;
 }
 
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot)

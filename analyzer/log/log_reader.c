@@ -15,6 +15,7 @@ typedef struct {
     uint32_t tid;
     uint32_t thread;
     bool has_thread;
+    bool is_next_short_lived;
 } Track;
 
 struct LogReader {
@@ -165,6 +166,7 @@ static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *
         return rename_thread(reader, payload, batch);
     if (type == RECORD_MAPPING && size_bytes >= sizeof(MappingRecord))
         return read_mapping(track, payload, batch);
+    track->is_next_short_lived |= type == RECORD_SHORT_LIVED;
     batch->kind = BATCH_PHASE;
     batch->text = keep_text(reader, payload, size_bytes);
     return type == RECORD_PHASE;
@@ -179,7 +181,7 @@ static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
         RawKind kind = raw_kind(*raw);
         if (G_LIKELY(kind <= RAW_REALLOCATE))
             *event++ = (Event){raw_value(*raw), raw->body & RAW_SIZE_MASK,
-                               stack_map_find(&track->stacks, raw->body >> RAW_STACK_SHIFT), kind};
+                               stack_map_find(&track->stacks, raw->body >> RAW_STACK_SHIFT), kind, false};
         else if (kind == RAW_NODE)
             stack_map_define(&track->stacks, &reader->stack_source, *raw);
         else if (kind == RAW_FRAME)
@@ -188,6 +190,10 @@ static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
             break;
     }
     track->stream.cursor = raw;
+    if (track->is_next_short_lived && event > reader->events) {
+        reader->events[0].is_short_lived = true;
+        track->is_next_short_lived = false;
+    }
     batch->kind = BATCH_EVENTS;
     batch->events = reader->events;
     batch->event_count = (size_t)(event - reader->events);

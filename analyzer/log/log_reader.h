@@ -21,7 +21,8 @@ typedef struct {
     uint64_t address;
     uint64_t size_bytes; /* only for EVENT_ALLOCATE and EVENT_REALLOCATE, like the stack */
     StackId stack;
-    uint32_t kind; /* EventKind */
+    uint16_t kind;       /* EventKind */
+    bool is_short_lived; /* of a block that goes, in a sampled log, whose calls the reader cannot count */
 } Event;
 
 typedef enum {

@@ -269,9 +269,10 @@ Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
     if (builder->options->with_inclusive)
         inclusive_fill(profile, builder->attribution);
     const GPtrArray *problems = symbolizer_problems(profile->symbolizer);
-    /* The gravest problem comes first, and is the linked allocator if there is one. */
+    /* The gravest problem comes first, and is the linked allocator if there is one. Reporting blocks mends
+     * it. */
     bool is_unseen = symbolizer_found_linked_allocator(profile->symbolizer);
-    for (guint i = 0; i < problems->len; i++)
+    for (guint i = is_unseen && profile->has_reported_blocks; i < problems->len; i++)
         profile_builder_warn(builder, is_unseen && i == 0, "%s",
                              (const char *)g_ptr_array_index(problems, i));
     if (!problems->len)

@@ -86,12 +86,17 @@ static void note_gaps(Loader *loader, const LogInfo *log)
         else
             profile_builder_warn(loader->builder, true, "%s: %s", log->path, loss);
     }
-    if (log->is_malloc_hidden)
+    loader->profile->has_reported_blocks |= log->has_reported_blocks;
+    if (log->is_malloc_hidden && !log->has_reported_blocks)
         profile_builder_warn(
             loader->builder, true,
             "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
             "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
             log->executable);
+    if (log->was_paused)
+        profile_builder_warn(loader->builder, false,
+                             "%s: it paused the recording, and what it allocated then is not counted",
+                             log->executable);
     if (log->is_attached)
         profile_builder_warn(loader->builder, false,
                              "%s: recording began while it ran, so older blocks are not counted",

@@ -102,6 +102,7 @@ typedef struct {
     bool has_range;
     bool is_cut_by_range; /* a process ran on past the range, so "live" is not "live at exit" */
     bool is_complete;
+    bool has_reported_blocks;       /* through heapprof.h */
     uint64_t sample_interval_bytes; /* 0 if the figures are exact */
     Figures totals;                 /* whatever the filters are */
     Figures selected;               /* of the allocations that pass the filters; has no maximum */

@@ -1,6 +1,8 @@
 /* Sums of figures, and the estimates drawn from them. */
 #include "analyzer/replay/figures.h"
 
+#include <math.h>
+
 #include <glib.h>
 
 enum { MIN_TIMED_CALLS = 8, OUTLIER_ONE_IN = 500 };
@@ -44,8 +46,23 @@ void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, boo
     growth_merge(growth, &step);
 }
 
+void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes)
+{
+    double variance = (double)blocks * (double)(blocks - 1);
+    details->calls_variance += variance;
+    details->bytes_variance += variance * (double)size_bytes * (double)size_bytes;
+}
+
+uint64_t estimate_error(double variance)
+{
+    double error = 1.96 * sqrt(variance);
+    return error < 0x1p62 ? (uint64_t)error : (uint64_t)1 << 62;
+}
+
 void details_merge(Details *details, const Details *other)
 {
+    details->calls_variance += other->calls_variance;
+    details->bytes_variance += other->bytes_variance;
     histogram_merge(&details->sizes, &other->sizes);
     histogram_merge(&details->lifetimes, &other->lifetimes);
     histogram_merge(&details->durations, &other->durations);

@@ -43,12 +43,20 @@ typedef struct {
     Histogram durations;    /* nanoseconds in the allocator; each timed call counts with its weight */
     uint64_t undershoot_ns; /* the weighted sum of the durations that came out below zero */
     uint64_t timed_calls;
+    double calls_variance; /* of the estimates from a sampled log */
+    double bytes_variance;
 } Details;
 
 /* Adds the counts of another process. Peaks belong to one process, and are left alone. */
 void figures_merge(Figures *figures, const Figures *other);
 
 void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, bool is_first, bool has_moved);
+
+/* Takes in the uncertainty of one sampled block that stands for `blocks`. */
+void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes);
+
+/* How far, either way, an estimate is from the truth at most, 19 times in 20. */
+uint64_t estimate_error(double variance);
 
 void details_merge(Details *details, const Details *other);
 void details_clear(Details *details);

@@ -2,6 +2,7 @@
 #include "analyzer/replay/heap.h"
 
 #include "analyzer/replay/series.h"
+#include "preload/format/layout.h"
 
 #include <math.h>
 
@@ -119,7 +120,7 @@ static HeapThread *thread_for(Heap *heap, uint32_t index)
 /* A sampled block stands for the inverse of its chance to be picked. */
 static Weight sampled_weight(uint64_t interval_bytes, uint64_t size_bytes, uint64_t seed)
 {
-    double blocks = size_bytes ? -1 / expm1(-(double)size_bytes / (double)interval_bytes) : 1;
+    double blocks = -1 / expm1(-(double)(size_bytes + LOG_SAMPLE_EXTRA_BYTES) / (double)interval_bytes);
     blocks = MIN(blocks, 0x1p42);
     /* Rounding by a fraction that is fixed for the block, but even over many, keeps counts unbiased. */
     double fraction = (double)(block_hash(seed) >> 11) * 0x1p-53;
@@ -157,8 +158,11 @@ HOT void account_begin_block(Account *account, const Heap *heap, const Block *bl
     if (!account)
         return;
     tally_begin_block(&account->tally, heap, weight, block->is_in_range);
-    if (block->is_in_range)
-        histogram_add(&account->details.sizes, block->size_bytes, weight.blocks);
+    if (!block->is_in_range)
+        return;
+    histogram_add(&account->details.sizes, block->size_bytes, weight.blocks);
+    if (G_UNLIKELY(weight.blocks > 1))
+        details_add_sample(&account->details, weight.blocks, block->size_bytes);
 }
 
 typedef struct {
@@ -256,6 +260,7 @@ HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *e
     }
 
     Weight weight = weight_of(heap, &block);
+    thread->last_blocks = weight.blocks;
     Site *site = site_at(heap, block.site);
     tally_begin_block(&site->tally, heap, weight, block.is_in_range);
     account_begin_block(site->line, heap, &block, weight);
@@ -297,7 +302,7 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
     /* While a block lives no later call can return its address, so a match proves the turn is its own. */
     bool is_short_lived = block.thread == index && thread->recent[block.turn] == block.address &&
                           ((thread->turn - block.turn) & TURN_MASK) <= SHORT_LIVED_CALLS;
-    end_block(heap, &block, is_short_lived && !heap->sample_interval_bytes);
+    end_block(heap, &block, heap->sample_interval_bytes ? event->is_short_lived : is_short_lived);
     if (event->kind == EVENT_RELEASE) {
         thread->released = block;
     } else if (G_UNLIKELY(is_outgrown(heap, thread, &block))) {
@@ -307,6 +312,7 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
             add_growth(heap, &old, fresh, false);
     }
     thread->last_site = (uint32_t)block.site + 1;
+    thread->last_blocks = weight_of(heap, &block).blocks;
     thread->fresh_bytes = 0;
 }
 
@@ -339,12 +345,13 @@ void heap_apply_timing(Heap *heap, const Batch *batch)
     const Site *site = site_at(heap, thread->last_site - 1);
     Account *accounts[] = {site->line, heap_block_group(heap, site, thread_index(batch))};
     int64_t duration_ns = batch->timing.duration_ns;
+    uint64_t weight = batch->timing.weight * thread->last_blocks;
     for (size_t i = 0; i < G_N_ELEMENTS(accounts); i++) {
         if (!accounts[i])
             continue;
         Details *details = &accounts[i]->details;
         details->timed_calls++;
-        histogram_add(&details->durations, (uint64_t)MAX(duration_ns, 0), batch->timing.weight);
-        details->undershoot_ns -= (uint64_t)MIN(duration_ns, 0) * batch->timing.weight;
+        histogram_add(&details->durations, (uint64_t)MAX(duration_ns, 0), weight);
+        details->undershoot_ns -= (uint64_t)MIN(duration_ns, 0) * weight;
     }
 }

@@ -54,6 +54,7 @@ typedef struct {
     uint64_t calls;
     uint64_t bytes;
     Account *group;
+    uint64_t last_blocks; /* how many the last event stands for */
     uint32_t last_site;   /* of the last event, plus one; 0 if its block was unknown */
     uint32_t turn;        /* counts calls */
     uint64_t fresh_bytes; /* the size of the last event's block, if that was a plain allocation; else 0 */

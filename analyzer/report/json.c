@@ -178,8 +178,11 @@ static json_t *row_object(const Profile *profile, const Row *row)
     set_number(object, "inclusive_bytes", inclusive->bytes);
     set_number(object, "inclusive_peak_bytes", inclusive->peak_bytes);
     set_number(object, "inclusive_live_at_exit_bytes", inclusive->live_bytes);
-    set(object, "short_lived_calls",
-        optional_number(!profile->sample_interval_bytes, row->self.short_lived_calls));
+    set_number(object, "short_lived_calls", row->self.short_lived_calls);
+    if (profile->sample_interval_bytes) {
+        set_number(object, "calls_error", estimate_error(details->calls_variance));
+        set_number(object, "bytes_error", estimate_error(details->bytes_variance));
+    }
     set(object, "typical_size_bytes", optional_number(row->self.calls, histogram_typical(&details->sizes)));
     set(object, "typical_lifetime_ns",
         optional_number(row->self.calls, histogram_typical(&details->lifetimes) * TICK_NS));
@@ -320,8 +323,7 @@ static void write_summary(Writer *writer, const Profile *profile)
     set(totals, "peak_rss_is_lower_bound", json_boolean(lead->is_peak_rss_lower_bound));
     set_number(totals, "peak_time_ns", lead->peak_ns);
     set_number(totals, "duration_ns", profile->end_ns - profile->start_ns);
-    set(totals, "short_lived_calls",
-        optional_number(!profile->sample_interval_bytes, profile->totals.short_lived_calls));
+    set_number(totals, "short_lived_calls", profile->totals.short_lived_calls);
     set_number(totals, "cut_stack_calls", profile->cut_stack_calls);
     set_number(totals, "profiler_bytes", lead->profiler_bytes);
     write_field(writer, "totals", totals);

@@ -74,11 +74,10 @@ static void print_figures(const Table *table, const Row *row)
     print_figure(table, row, SORT_LIVE, totals->peak_bytes);
     if (table->is_wide) {
         bool has_calls = row->self.calls;
-        bool has_share = has_calls && !table->profile->sample_interval_bytes;
         screen_print(table->screen, STYLE_PLAIN, " %8s %8s %9s %5s",
                      label_bytes(row->self.max_live_bytes).text, has_calls ? typical_size(row).text : "-",
                      has_calls ? typical_lifetime(row).text : "-",
-                     has_share ? label_share(row->self.short_lived_calls, row->self.calls).text : "-");
+                     has_calls ? label_share(row->self.short_lived_calls, row->self.calls).text : "-");
     }
     screen_print(table->screen, STYLE_PLAIN, "  ");
 }
@@ -122,6 +121,8 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
     if (table->ranking.is_inclusive && self->calls && self->calls != row->inclusive.calls)
         g_ptr_array_add(facts, g_strdup_printf("itself %s calls, %s", label_count(self->calls).text,
                                                label_bytes(self->bytes).text));
+    if (table->profile->sample_interval_bytes && self->calls)
+        g_ptr_array_add(facts, wording_error(self, &row->details, table->screen->has_unicode));
     const char *call = profile_row_library_call(table->profile, row);
     if (call)
         g_ptr_array_add(facts, g_strconcat("via ", call, NULL));

@@ -76,6 +76,21 @@ void wording_suppressions(const GArray *suppressions, GPtrArray *sentences)
                                                    sum.blocks == 1 ? "" : "s"));
 }
 
+static unsigned error_percent(double variance, uint64_t estimate)
+{
+    return estimate ? (unsigned)MIN((double)estimate_error(variance) * 100 / (double)estimate + 0.5, 999) : 0;
+}
+
+char *wording_error(const Figures *figures, const Details *details, bool has_unicode)
+{
+    const char *sign = has_unicode ? "±" : "+/-";
+    unsigned of_calls = error_percent(details->calls_variance, figures->calls);
+    unsigned of_bytes = error_percent(details->bytes_variance, figures->bytes);
+    return of_calls == of_bytes
+               ? g_strdup_printf("%s%u%%", sign, of_calls)
+               : g_strdup_printf("calls %s%u%%, bytes %s%u%%", sign, of_calls, sign, of_bytes);
+}
+
 char *wording_process_end(const ProfileProcess *process)
 {
     switch (process->end) {

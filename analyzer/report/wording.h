@@ -15,5 +15,8 @@ char *wording_growth(const Details *details);
 /* Appends sentences on what the suppressions hid, and on each that hid nothing. */
 void wording_suppressions(const GArray *suppressions, GPtrArray *sentences);
 
+/* For a sampled log: "calls ±4%, bytes ±2%". */
+char *wording_error(const Figures *figures, const Details *details, bool has_unicode);
+
 /* "exit 3", "killed by SIGKILL", "still running". */
 char *wording_process_end(const ProfileProcess *process);

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OPTION_MAX_SIZE = 0x1000 };
+enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
@@ -35,7 +35,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             argp_error(state, "--max-size takes a size, such as 500M or 8G");
         options->max_size = argument;
         return 0;
+    case OPTION_SAMPLE:
+        if (argument && (!size_text_parse(argument, &bytes) || bytes == 0))
+            argp_error(state, "--sample takes the mean bytes between samples, as in --sample=512K");
+        options->sample_interval = argument ? argument : "512K";
+        return 0;
     case ARGP_KEY_ARG:
+        if (options->sample_interval && !state->quoted && size_text_parse(argument, &bytes))
+            argp_error(state, "join the size to the option: --sample=SIZE");
         options->command = &state->argv[state->next - 1];
         state->next = state->argc;
         return 0;
@@ -51,6 +58,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option option_table[] = {
     {"output", 'o', "DIR", 0,
      "Put the logs in DIR, which is made if need be (default: HEAPPROF_DIR, or here)", 0},
+    {"sample", OPTION_SAMPLE, "SIZE", OPTION_ARG_OPTIONAL,
+     "Record about one block for each SIZE bytes allocated (default: 512K), at almost no cost", 0},
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
     {"quiet", 'q', NULL, 0, "Print no closing line and no warnings", 0},
     {0},
@@ -78,6 +87,8 @@ static char **recorder_environment(const RecordingOptions *options, const char *
     environment = g_environ_setenv(environment, "HEAPPROF_DIR", directory, TRUE);
     if (options->max_size)
         environment = g_environ_setenv(environment, "HEAPPROF_MAX_SIZE", options->max_size, TRUE);
+    if (options->sample_interval)
+        environment = g_environ_setenv(environment, "HEAPPROF_SAMPLE", options->sample_interval, TRUE);
     if (options->is_quiet)
         environment = g_environ_setenv(environment, "HEAPPROF_QUIET", "1", TRUE);
     return environment;

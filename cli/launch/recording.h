@@ -9,6 +9,7 @@
 typedef struct {
     const char *directory; /* NULL for HEAPPROF_DIR, or else the current one */
     const char *max_size;
+    const char *sample_interval; /* NULL leaves it to HEAPPROF_SAMPLE */
     bool is_quiet;
     char **command;
 } RecordingOptions;

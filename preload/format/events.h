@@ -50,6 +50,9 @@ enum {
 #define RAW_VALUE_MASK (((uint64_t)1 << RAW_KIND_SHIFT) - 1)
 #define RAW_SIZE_MASK (((uint64_t)1 << RAW_STACK_SHIFT) - 1)
 
+/* Set in the address of a block that the program reported through heapprof.h. */
+#define RAW_ADDRESS_REPORTED ((uint64_t)1 << 55)
+
 enum { RAW_STACK_ROOT, RAW_STACK_CUT, RAW_STACK_FIRST };
 
 /* Stands for all code outside the modules, and needs no definition. */
@@ -86,7 +89,8 @@ typedef enum {
     RECORD_THREAD = 1, /* ThreadRecord: the stream has a new owner */
     RECORD_THREAD_NAME,
     RECORD_MAPPING,
-    RECORD_PHASE, /* its name */
+    RECORD_SHORT_LIVED, /* no payload: in a sampled log, the next block to go was short-lived */
+    RECORD_PHASE,       /* its name */
 } RecordType;
 
 typedef struct {

@@ -21,6 +21,9 @@ enum {
     LOG_MAX_SLOTS = LOG_MAX_LARGE_SLOTS + LOG_MAX_SMALL_SLOTS,
 };
 
+/* A block of N bytes is sampled with the chance 1 - exp(-(N + this) / interval), so empty ones count too. */
+enum { LOG_SAMPLE_EXTRA_BYTES = 16 };
+
 enum {
     LOG_FLAG_BUFFERED = 1, /* written with plain writes, so a sudden end loses each thread's last events */
 };
@@ -85,6 +88,8 @@ typedef enum {
     CHUNK_SAMPLE,
     CHUNK_CHILD,
     CHUNK_END,
+    CHUNK_PAUSED,   /* no payload: the program has paused the recording at least once */
+    CHUNK_REPORTED, /* no payload: the program reports blocks through heapprof.h */
 } ChunkKind;
 
 typedef struct {

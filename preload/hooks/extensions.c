@@ -77,7 +77,7 @@ FREEING(DEFINE_FREEING)
 /* Resizes in place, and returns the size reached; less than was asked for is a failure. */
 static size_t hook_xallocx(PARAMETERS)
 {
-    Lane *lane = gate_enter();
+    Lane *lane = enter_reallocation((void *)a, b);
     if (!lane)
         return (size_t)CALL(xallocx);
     record_reallocation_start(lane, (void *)a);

@@ -1,32 +1,47 @@
 /* The C library's allocation functions. */
 #include "preload/record/calls.h"
+#include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 
-EXPORTED void *malloc(size_t size)
+/*
+ * The four busiest come in two parts. The first needs no stack frame, and jumps either to the allocator, for
+ * a call that is not sampled, or to the second.
+ */
+static NEVER_INLINE void *watched_malloc(size_t size)
 {
     RETURN_ALLOCATED(real.malloc(size), size);
 }
 
-EXPORTED void *calloc(size_t count, size_t size)
+EXPORTED void *malloc(size_t size)
+{
+    return selection_skips(size) ? real.malloc(size) : watched_malloc(size);
+}
+
+static NEVER_INLINE void *watched_calloc(size_t count, size_t size)
 {
     RETURN_ALLOCATED(real.calloc(count, size), count * size);
 }
 
-EXPORTED void *realloc(void *block, size_t size)
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    return selection_skips(count * size) ? real.calloc(count, size) : watched_calloc(count, size);
+}
+
+static NEVER_INLINE void *watched_realloc(void *block, size_t size)
 {
     RETURN_REALLOCATED(real.realloc(block, size), block, size, size == 0);
 }
 
-EXPORTED void *reallocarray(void *block, size_t count, size_t size)
+EXPORTED void *realloc(void *block, size_t size)
 {
-    RETURN_REALLOCATED(REAL(reallocarray)(block, count, size), block, count * size, count == 0 || size == 0);
+    return sampled_blocks_exclude(block) && selection_skips(size) ? real.realloc(block, size)
+                                                                  : watched_realloc(block, size);
 }
 
-EXPORTED void free(void *block)
+static NEVER_INLINE void watched_free(void *block)
 {
     /* The loader frees a module's record after unmapping it, and before it can load another in its place. */
     if (UNLIKELY(range_holds(real.loader, __builtin_return_address(0))))
@@ -34,9 +49,27 @@ EXPORTED void free(void *block)
     RETURN_FREED(real.free(block), block);
 }
 
+EXPORTED void free(void *block)
+{
+    if (sampled_blocks_exclude(block))
+        real.free(block);
+    else
+        watched_free(block);
+}
+
+/* glibc's calls realloc, which would give the block a second chance to be sampled. */
+EXPORTED void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t total = 0;
+    process_prepare();
+    if (__builtin_mul_overflow(count, size, &total) || real.is_hidden)
+        return REAL(reallocarray)(block, count, size);
+    return realloc(block, total);
+}
+
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 {
-    Lane *lane = gate_enter();
+    Lane *lane = enter_allocation(size);
     if (!lane)
         return REAL(posix_memalign)(result, alignment, size);
     gate_before_call(lane);
@@ -70,21 +103,28 @@ EXPORTED void cfree(void *block);
 EXPORTED void free_sized(void *block, size_t size);
 EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t size);
 
+/* If the program has a malloc of its own, the block is that one's. */
+static void free_as_program_would(void *block)
+{
+    process_prepare();
+    (real.is_hidden ? (void (*)(void *))lookup_earlier("free") : free)(block);
+}
+
 void cfree(void *block)
 {
-    free(block);
+    free_as_program_would(block);
 }
 
 void free_sized(void *block, size_t size)
 {
     (void)size;
-    free(block);
+    free_as_program_would(block);
 }
 
 void free_aligned_sized(void *block, size_t alignment, size_t size)
 {
     (void)alignment, (void)size;
-    free(block);
+    free_as_program_would(block);
 }
 
 /* A program that wraps malloc itself often reaches glibc's by these names. */

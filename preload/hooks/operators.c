@@ -104,7 +104,7 @@ ALWAYS_INLINE void *runtime_allocate(size_t size, size_t alignment)
 
 ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
 {
-    Lane *lane = gate_enter();
+    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
     if (UNLIKELY(!lane))
         return runtime_allocate(size, alignment);
     gate_before_call(lane);
@@ -113,11 +113,11 @@ ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
     return block;
 }
 
-static void record_unless_seen(void *block, size_t size, Registers caller)
+static void record_unless_seen(void *block, size_t size, uint64_t progress, Registers caller)
 {
-    if (!block || (thread_lane && thread_lane->last_block == block))
+    if (!block || (thread_lane && thread_lane->last_block == block) || selection_progress() != progress)
         return;
-    Lane *lane = gate_enter();
+    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
     if (lane) {
         lane->is_timing = false;
         record_allocation(lane, block, size, caller);
@@ -143,8 +143,9 @@ static void forget_last_block(void)
         if (owner != OWNER_ALLOCATOR)                                                                        \
             return next arguments;                                                                           \
         forget_last_block();                                                                                 \
+        uint64_t progress = selection_progress();                                                            \
         block = next arguments;                                                                              \
-        record_unless_seen(block, size, CALLER_REGISTERS);                                                   \
+        record_unless_seen(block, size, progress, CALLER_REGISTERS);                                         \
         return block;                                                                                        \
     }
 
@@ -156,6 +157,8 @@ static void forget_last_block(void)
         __typeof__(&(name)) next = (__typeof__(&(name)))functions[OPERATOR##name];                           \
         if (UNLIKELY(owner == OWNER_OTHER))                                                                  \
             return next arguments;                                                                           \
+        if (sampled_blocks_exclude(block))                                                                   \
+            return owner == OWNER_RUNTIME ? real.free(block) : next arguments;                               \
         RETURN_FREED(owner == OWNER_RUNTIME ? real.free(block) : next arguments, block);                     \
     }
 

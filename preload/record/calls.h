@@ -1,13 +1,32 @@
-/* Records allocator calls. Each takes the lane that gate_enter() gave, and leaves it. */
+/* Records allocator calls. Each takes the lane that it was entered with, and leaves it. */
 #pragma once
 
 #include "preload/record/gate.h"
 #include "preload/record/order.h"
+#include "preload/record/sampled_blocks.h"
+#include "preload/record/selection.h"
+
+ALWAYS_INLINE Lane *enter_allocation(size_t size)
+{
+    return GATE_ENTER(selection_enter_allocation(size));
+}
+
+ALWAYS_INLINE Lane *enter_free(const void *block)
+{
+    return GATE_ENTER(selection_enter_free(block));
+}
+
+ALWAYS_INLINE Lane *enter_reallocation(const void *old_block, size_t size)
+{
+    return GATE_ENTER(selection_enter_reallocation(old_block, size));
+}
 
 ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, size_t size, Registers caller)
 {
     uint32_t stack = lane_stack(lane, caller);
     lane->last_block = block;
+    if (UNLIKELY(lane->is_selective))
+        selection_track(lane, block);
     order_stamp(lane, (uintptr_t)block);
     lane_append(lane, raw_head(kind, (uintptr_t)block), raw_block_body(stack, size));
 }
@@ -50,6 +69,13 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
                                            bool is_freed, Registers caller)
 {
     gate_after_call(lane);
+    if (UNLIKELY(lane->is_selective)) {
+        is_freed = is_freed || block;
+        old_block = lane->keeps_old ? old_block : NULL;
+        block = lane->keeps_new ? block : NULL;
+        if (old_block && !is_freed)
+            selection_track(lane, old_block);
+    }
     if (old_block && (block || is_freed))
         lane_append(lane, raw_head(block ? RAW_RELEASE : RAW_FREE, (uintptr_t)old_block), 0);
     if (block)
@@ -62,7 +88,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
 /* The body of a hook that allocates. `call` is evaluated once and gives the block. */
 #define RETURN_ALLOCATED(call, size)                                                                         \
     do {                                                                                                     \
-        Lane *lane = gate_enter();                                                                           \
+        Lane *lane = enter_allocation(size);                                                                 \
         if (UNLIKELY(!lane))                                                                                 \
             return call;                                                                                     \
         gate_before_call(lane);                                                                              \
@@ -73,7 +99,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
 
 #define RETURN_REALLOCATED(call, old_block, size, is_freed)                                                  \
     do {                                                                                                     \
-        Lane *lane = gate_enter();                                                                           \
+        Lane *lane = enter_reallocation(old_block, size);                                                    \
         if (UNLIKELY(!lane))                                                                                 \
             return call;                                                                                     \
         record_reallocation_start(lane, old_block);                                                          \
@@ -87,7 +113,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
     do {                                                                                                     \
         if (!(block))                                                                                        \
             return;                                                                                          \
-        Lane *lane = gate_enter();                                                                           \
+        Lane *lane = enter_free(block);                                                                      \
         if (LIKELY(lane))                                                                                    \
             record_free_start(lane, block);                                                                  \
         call;                                                                                                \

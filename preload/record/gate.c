@@ -4,6 +4,7 @@
 #include "preload/record/lane_pool.h"
 #include "preload/record/memory_watch.h"
 #include "preload/sys/deep.h"
+#include "preload/sys/settings.h"
 
 #include <sys/prctl.h>
 
@@ -97,11 +98,8 @@ static void count_calls(Lane *lane)
 Lane *gate_attend(void)
 {
     Lane *lane = own_lane();
-    if (!lane) {
-        if (thread_lane)
-            thread_lane->countdown = 0;
+    if (!lane)
         return NULL;
-    }
     lane->watched = clock_coarse() + lane->epoch;
     uint64_t now_ns = log_writer_now_ns();
     adapt_stride(lane, now_ns - lane->attended_ns);
@@ -116,12 +114,19 @@ Lane *gate_attend(void)
     if (!lane->logged_tid)
         introduce_thread(lane);
     count_calls(lane);
+    lane->is_selective = settings.sample_interval_bytes || process.is_paused;
+    if (lane->is_selective) {
+        /* A sample is always timed; the reader knows how many calls it stands for. */
+        lane->is_timing = settings.sample_interval_bytes;
+        lane->last_timed_call = lane->call_count - 1;
+        lane->countdown = lane->granted = 0;
+    }
     return lane;
 }
 
 Lane *gate_enter_now(void)
 {
-    Lane *lane = gate_enter();
+    Lane *lane = GATE_ENTER(gate_attend());
     if (lane) {
         lane->is_timing = false;
         lane_tick(lane, log_writer_now_ns() >> RAW_TICK_SHIFT);

@@ -22,23 +22,29 @@ ALWAYS_INLINE void gate_leave(Lane *lane)
     atomic_store_explicit(&lane->is_busy, false, memory_order_release);
 }
 
-/*
- * Returns the thread's lane, or NULL if the call is not to be recorded: it comes from inside another hook, or
- * the log has stopped. Either way `real` is filled.
- */
-ALWAYS_INLINE Lane *gate_enter(void)
+ALWAYS_INLINE bool gate_is_nested(const Lane *lane)
 {
-    Lane *lane = thread_lane;
-    if (LIKELY(lane)) {
-        if (UNLIKELY(atomic_load_explicit(&lane->is_busy, memory_order_relaxed)))
-            return NULL;
-        atomic_store_explicit(&lane->is_busy, true, memory_order_relaxed);
-        COMPILER_BARRIER();
-        if (LIKELY(--lane->countdown >= 0 && gate_watched() == lane->watched))
-            return lane;
-    }
-    return gate_attend();
+    return UNLIKELY(lane && atomic_load_explicit(&lane->is_busy, memory_order_relaxed));
 }
+
+ALWAYS_INLINE bool gate_try(Lane *lane)
+{
+    if (UNLIKELY(!lane))
+        return false;
+    atomic_store_explicit(&lane->is_busy, true, memory_order_relaxed);
+    COMPILER_BARRIER();
+    return LIKELY(--lane->countdown >= 0 && gate_watched() == lane->watched);
+}
+
+/*
+ * Gives the thread's lane, or NULL if the call is not to be recorded: it comes from inside another hook, or
+ * the log has stopped. Either way `real` is filled. `attend` is gate_attend() or what stands in for it.
+ */
+#define GATE_ENTER(attend)                                                                                   \
+    ({                                                                                                       \
+        Lane *own = thread_lane;                                                                             \
+        gate_is_nested(own) ? NULL : gate_try(own) ? own : (attend);                                         \
+    })
 
 /* For the rare events, which are not allocator calls: enters with a fresh time, and is never timed. */
 Lane *gate_enter_now(void);

@@ -13,11 +13,17 @@
 /* A stamp is a time above the lane's number, so stamps compare as the reader merges. */
 enum { STAMP_LANE_BITS = 15 };
 
+typedef struct {
+    const void *block;
+    uint64_t turn;
+} RecentSample;
+
 typedef struct Lane {
     /* What every call touches. */
     atomic_bool is_busy; /* the owner is inside a hook */
     bool is_ordered;     /* the process has had a second thread */
     bool is_timing;
+    bool is_selective; /* not every call is recorded */
     int32_t countdown; /* the calls until lane_attend() */
     uint64_t watched;  /* the coarse clock plus the epoch, as of lane_attend() */
     Buffer buffer;
@@ -36,6 +42,10 @@ typedef struct Lane {
     uint64_t random;
     int32_t granted; /* what the countdown started from */
     uint32_t stride;
+
+    bool keeps_old; /* which halves of a selected realloc are recorded */
+    bool keeps_new;
+    RecentSample recent_samples[32];
 
     uint32_t index;
     uint32_t generation; /* of the process: a forked child starts a new one */

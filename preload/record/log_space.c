@@ -43,6 +43,7 @@ static void header_fill(LogHeader *header, uint64_t size_bytes, uint64_t start_m
         .run_id = settings.run_id,
         .start_monotonic_ns = start_monotonic_ns,
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
+        .sample_interval_bytes = settings.sample_interval_bytes,
         .large_slot_count = (uint32_t)smaller(size_bytes / 8 / LOG_LARGE_SLOT_BYTES, LOG_MAX_LARGE_SLOTS),
         .end_offset = LOG_FIRST_CHUNK_OFFSET,
     };

@@ -6,11 +6,13 @@
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/proc_file.h"
+#include "preload/sys/settings.h"
 #include "preload/sys/text.h"
 
 enum {
     FIRST_DELAY_NS = 1000000,
     TIME_PER_COST = 64, /* so sampling takes at most 1.6% of the run */
+    TIME_PER_COST_IF_SAMPLING = 256,
     SAMPLES_PER_AGE = 128,
 };
 
@@ -96,7 +98,11 @@ static void sample_and_plan(void *unused)
     uint64_t now_ns = log_writer_now_ns();
     uint64_t by_age_ns = (now_ns - start_ns) / SAMPLES_PER_AGE;
     by_age_ns = by_age_ns < LONGEST_INTERVAL_NS ? by_age_ns : LONGEST_INTERVAL_NS;
-    due_ns = now_ns + larger(larger(cost_ns * TIME_PER_COST, by_age_ns), FIRST_DELAY_NS);
+    due_ns =
+        now_ns +
+        larger(larger(cost_ns * (settings.sample_interval_bytes ? TIME_PER_COST_IF_SAMPLING : TIME_PER_COST),
+                      by_age_ns),
+               FIRST_DELAY_NS);
 }
 
 bool memory_watch_poll(uint64_t now_ns)

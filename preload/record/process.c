@@ -5,6 +5,7 @@
 #include "preload/record/lane_pool.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/order.h"
+#include "preload/record/sampled_blocks.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/pages.h"
@@ -35,7 +36,8 @@ static void start_image(void *unused)
     settings_read();
     /* A privileged program must not write where its caller's environment says. */
     has_log = !getauxval(AT_SECURE) && log_writer_start(image_name());
-    if (has_log && !(modules_start() && sites_start() && order_start()))
+    if (has_log && !(modules_start() && sites_start() && order_start() &&
+                     sampled_blocks_start(settings.sample_interval_bytes)))
         log_writer_stop(LOG_STOP_NO_MEMORY);
     if (!log_writer_is_stopped())
         image_log_describe(0);
@@ -136,6 +138,17 @@ void process_note_unloads(void)
 {
     if (process_prepare() && modules_notice_unloads())
         process_alert_lanes();
+}
+
+static void write_fact(void *kind)
+{
+    log_writer_append((ChunkHeader){.kind = *(uint32_t *)kind, .time_ns = log_writer_now_ns()}, "");
+}
+
+void process_note_fact(uint32_t kind)
+{
+    if (process_prepare())
+        deep_run(write_fact, &kind);
 }
 
 typedef struct {

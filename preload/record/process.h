@@ -21,6 +21,7 @@ typedef struct {
     uint32_t pid;
     _Atomic uint32_t generation;
     atomic_bool has_threads;
+    atomic_bool is_paused; /* the program has asked us to leave out its allocations */
     atomic_bool is_halted; /* a thread is closing the buffers; the others wait outside the hooks */
 } Process;
 
@@ -43,6 +44,9 @@ void process_note_threads(void);
 
 /* Drops what we know of modules that have been unloaded. */
 void process_note_unloads(void);
+
+/* Writes a chunk that has no payload. */
+void process_note_fact(uint32_t kind);
 
 /* Notes a program that the process starts or, with its own pid, becomes. `flags` are those of ChildPayload.
  */

@@ -61,6 +61,7 @@ void real_resolve(void)
     real.free = (void (*)(void *))lookup_next("free", NULL);
     real.calloc = (void *(*)(size_t, size_t))lookup_next("calloc", NULL);
     real.realloc = (void *(*)(void *, size_t))lookup_next("realloc", NULL);
+    real.is_hidden = lookup_earlier("free") && lookup_earlier("free") != (void *)real.free;
     real.loader = range_around(lookup_next("__tls_get_addr", NULL));
     real.allocator = range_around((const void *)real.malloc);
     for (last_permanent = real.allocator_module; last_permanent->l_next;)

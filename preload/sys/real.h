@@ -24,6 +24,7 @@ typedef struct {
     void (*free)(void *);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
+    bool is_hidden; /* the program, or an earlier preload, defines malloc and free */
     AddressRange loader;
     AddressRange allocator; /* empty for glibc, whose malloc reaches none of our hooks */
     const struct link_map *allocator_module;

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define DEFAULT_MAX_SIZE_BYTES ((uint64_t)4 << 30)
+#define LONGEST_SAMPLE_INTERVAL_BYTES ((uint64_t)1 << 40)
 #define RUN_PREFIX "HEAPPROF_RUN="
 
 /* The loader's pointer to argc, which argv and the first environment follow. */
@@ -101,6 +102,9 @@ void settings_read(void)
         start_run();
     choose_directory(run_directory);
     settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", DEFAULT_MAX_SIZE_BYTES);
+    settings.sample_interval_bytes = read_size("HEAPPROF_SAMPLE=", 0);
+    if (settings.sample_interval_bytes > LONGEST_SAMPLE_INTERVAL_BYTES)
+        settings.sample_interval_bytes = LONGEST_SAMPLE_INTERVAL_BYTES;
 }
 
 /* The words of the auxiliary vector, if it follows this environment as it does on the first stack. */

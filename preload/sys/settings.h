@@ -10,6 +10,7 @@
 typedef struct {
     char directory[PATH_MAX]; /* absolute */
     uint64_t max_size_bytes;
+    uint64_t sample_interval_bytes; /* 0 for an exact run */
     uint64_t run_id;
     uint32_t announcing_pid; /* the process that prints the closing line, or 0 */
     bool is_new_run;

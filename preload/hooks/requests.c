@@ -1,0 +1,80 @@
+/* What a program tells us through heapprof.h. */
+#include "preload/heapprof.h"
+#include "preload/record/calls.h"
+
+#include <string.h>
+
+EXPORTED HeapprofRequest heapprof_request;
+
+/* The mark keeps a pool's first block apart from the block of malloc's that holds the pool. */
+static const void *marked(const void *block)
+{
+    return (const void *)((uintptr_t)block | RAW_ADDRESS_REPORTED);
+}
+
+static void note_once(ChunkKind kind, _Atomic uint32_t *noted_generation)
+{
+    if (*noted_generation != process.generation || !process.generation) {
+        process_note_fact(kind);
+        *noted_generation = process.generation;
+    }
+}
+
+/* The allocator has done its work already, so there is nothing to time. */
+static void note_gain(RawKind kind, const void *block, size_t size, Registers caller)
+{
+    static _Atomic uint32_t noted_generation;
+    note_once(CHUNK_REPORTED, &noted_generation);
+    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
+    if (!lane)
+        return;
+    lane->is_timing = false;
+    record_block(lane, kind, block, size, caller);
+    gate_leave(lane);
+}
+
+static void note_loss(RawKind kind, const void *block)
+{
+    Lane *lane = sampled_blocks_exclude(block) ? NULL : enter_free(block);
+    if (!lane)
+        return;
+    lane->is_timing = false;
+    order_stamp(lane, (uintptr_t)block);
+    lane_append(lane, raw_head(kind, (uintptr_t)block), 0);
+    gate_leave(lane);
+}
+
+static void set_paused(bool is_paused)
+{
+    static _Atomic uint32_t noted_generation;
+    if (!process_prepare())
+        return;
+    if (is_paused)
+        note_once(CHUNK_PAUSED, &noted_generation);
+    process.is_paused = is_paused;
+    process_alert_lanes();
+}
+
+static void note_phase(const char *name)
+{
+    Lane *lane = gate_enter_now();
+    if (!lane)
+        return;
+    lane_append_record(lane, RECORD_PHASE, name, strnlen(name, RAW_MAX_RECORD_BYTES));
+    gate_leave(lane);
+}
+
+void heapprof_request(int request, const void *pointer, size_t size)
+{
+    if (request == HEAPPROF_PAUSE || request == HEAPPROF_RESUME)
+        set_paused(request == HEAPPROF_PAUSE);
+    else if (!pointer)
+        return;
+    else if (request == HEAPPROF_ALLOCATION || request == HEAPPROF_RESIZE_END)
+        note_gain(request == HEAPPROF_ALLOCATION ? RAW_ALLOCATE : RAW_REALLOCATE, marked(pointer), size,
+                  CALLER_REGISTERS);
+    else if (request == HEAPPROF_FREE || request == HEAPPROF_RESIZE_START)
+        note_loss(request == HEAPPROF_FREE ? RAW_FREE : RAW_RELEASE, marked(pointer));
+    else if (request == HEAPPROF_PHASE)
+        note_phase(pointer);
+}

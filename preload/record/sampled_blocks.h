@@ -1,0 +1,37 @@
+/*
+ * The addresses of the live blocks that were sampled, so that only their frees are recorded. A table of
+ * counts answers "certainly not" in a few instructions; the set behind it takes no lock.
+ */
+#pragma once
+
+#include "preload/sys/compiler.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    _Atomic uint8_t *counts;
+    uintptr_t mask; /* 0 in an exact run, where the one count is never 0 */
+} BlockFilter;
+
+extern INTERNAL BlockFilter block_filter;
+
+ALWAYS_INLINE _Atomic uint8_t *sampled_blocks_count(const void *block)
+{
+    return &block_filter.counts[(uintptr_t)block >> 4 & block_filter.mask];
+}
+
+ALWAYS_INLINE bool sampled_blocks_exclude(const void *block)
+{
+    return !atomic_load_explicit(sampled_blocks_count(block), memory_order_relaxed);
+}
+
+/* Starts with an empty set, or with `is_sampling` false makes the filter exclude nothing. */
+bool sampled_blocks_start(bool is_sampling);
+
+void sampled_blocks_add(const void *block);
+
+/* Removes a block and returns whether it may have been in the set. A free that is recorded in vain is
+ * harmless. */
+bool sampled_blocks_take(const void *block);

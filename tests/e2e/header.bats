@@ -1,0 +1,44 @@
+# heapprof.h, and the Rust wrapper that speaks the same protocol.
+
+load harness
+
+@test "a pool's blocks are counted apart from the block that holds them" {
+    record "$(compile own_pool.c -I"$SOURCE_DIR/preload")"
+    assert_equal "$(line_figure own_pool.c OBJECT calls)" 100
+    assert_equal "$(line_figure own_pool.c OBJECT live_at_exit_bytes)" 480
+    assert_equal "$(line_figure own_pool.c RESIZED bytes)" 60
+    assert_equal "$(line_figure own_pool.c POOL max_live_bytes)" 6400
+    assert_equal "$(line_figure own_pool.c POOL live_at_exit_bytes)" 0
+}
+
+@test "a pause leaves out allocations, keeps frees, and is told in the report" {
+    record "$(compile own_pool.c -I"$SOURCE_DIR/preload")"
+    assert_equal "$(line_figure own_pool.c HIDDEN calls)" 0
+    assert_equal "$(line_figure own_pool.c EARLY live_at_exit_bytes)" 0
+    assert_equal "$(line_figure own_pool.c LATE bytes)" 30
+    assert_contains "$(report_query .warnings)" 'paused'
+}
+
+@test "a phase can be reported on by name" {
+    record "$(compile own_pool.c -I"$SOURCE_DIR/preload")"
+    assert_equal "$(report_query .totals.calls --from fill --to fill)" 101
+}
+
+@test "the header needs no flag and does nothing alone, however the program is built" {
+    for flags in '-fno-pie -no-pie' '-std=c99 -pedantic -Wall -Wextra -Werror -Wno-language-extension-token' \
+        '-x c++ -Wall -Werror' '-static'; do
+        read -ra words <<<"$flags"
+        gcc -O2 -I"$SOURCE_DIR/preload" "${words[@]}" "$PROGRAMS/own_pool.c" -o "$BATS_TEST_TMPDIR/pool"
+        assert_equal "$("$BATS_TEST_TMPDIR/pool")" alone
+        [[ $flags == -static ]] || assert_equal "$(record "$BATS_TEST_TMPDIR/pool")" loaded
+    done
+}
+
+@test "the Rust wrapper shows a linked-in jemalloc's blocks on the user's lines" {
+    program=$(compile linked_allocator.rs -L "$(dirname "$(gcc -print-file-name=libjemalloc_pic.a)")")
+    assert_equal "$("$program")" 8000
+    assert_equal "$(record "$program")" 8000
+    assert_equal "$(line_figure linked_allocator.rs ZEROED bytes)" 300000
+    assert_equal "$(line_figure linked_allocator.rs GROWN max_live_bytes)" 8192
+    assert_equal "$(report_query .complete)" true
+}
