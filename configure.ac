@@ -34,6 +34,8 @@ HEAPPROF_NEED_MODULE([ANALYZER], [libelf], [libelf-dev])
 HEAPPROF_NEED_MODULE([ANALYZER], [libzstd], [libzstd-dev])
 HEAPPROF_NEED_MODULE([ANALYZER], [libxxhash], [libxxhash-dev])
 HEAPPROF_NEED_MODULE([ANALYZER], [zlib], [zlib1g-dev])
+HEAPPROF_NEED_MODULE([ANALYZER], [libprotobuf-c], [libprotobuf-c-dev])
+HEAPPROF_NEED_PROGRAM([PROTOC_C], [protoc-c], [protobuf-c-compiler])
 HEAPPROF_NEED_LIBRARY([ANALYZER], [iberty], [cplus_demangle], [libiberty-dev])
 ANALYZER_LIBS="$ANALYZER_LIBS -lm"
 

@@ -68,3 +68,6 @@ libanalyzer_a_SOURCES += analyzer/profile/pruned_tree.c analyzer/profile/pruned_
 libanalyzer_a_SOURCES += analyzer/profile/stack_merger.c analyzer/profile/stack_merger.h
 libanalyzer_a_SOURCES += analyzer/typed_file.c analyzer/typed_file.h
 libanalyzer_a_SOURCES += analyzer/profile/suppressions.c analyzer/profile/suppressions.h
+libanalyzer_a_SOURCES += analyzer/replay/cohorts.c analyzer/replay/cohorts.h
+
+include analyzer/export/local.mk

@@ -8,4 +8,5 @@ int run_main(int argc, char **argv);
 int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
+int export_main(int argc, char **argv);
 int cargo_runner_main(int argc, char **argv);

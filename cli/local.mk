@@ -22,3 +22,4 @@ heapprof_SOURCES += cli/launch/recording.c cli/launch/recording.h
 heapprof_SOURCES += cli/launch/run_logs.c cli/launch/run_logs.h
 heapprof_SOURCES += cli/record.c cli/run.c
 heapprof_SOURCES += cli/output_file.c cli/output_file.h
+heapprof_SOURCES += cli/export.c

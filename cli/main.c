@@ -23,6 +23,7 @@ static const Command commands[] = {
     {"record", record_main, "run a program and log its allocations"},
     {"report", report_main, "show which lines allocate"},
     {"annotate", annotate_main, "print a source file with figures in the margin"},
+    {"export", export_main, "write a flame graph, or a profile for another viewer"},
     {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };

@@ -6,7 +6,7 @@
 #include "analyzer/profile/ledger.h"
 #include "analyzer/profile/ranking.h"
 
-enum { LISTED_PHASES = 20 };
+enum { LISTED_PHASES = 20, MOST_COHORTS = 1 << 20, LEAST_COHORT_SLICES = 32 };
 
 struct ProfileBuilder {
     const ProfileOptions *options;
@@ -82,6 +82,9 @@ ProfileBuilder *profile_builder_new(const ProfileOptions *options)
     HeapGrouping grouping = {rows_of_stack, options->group == GROUP_THREAD ? row_of_thread : NULL, builder};
     builder->replay = replay_new(&grouping, options->range);
     builder->replay->series = options->series;
+    if (options->with_cohorts)
+        builder->profile->cohorts = cohorts_new(0, MOST_COHORTS, LEAST_COHORT_SLICES);
+    builder->replay->heap.cohorts = builder->profile->cohorts;
     builder->warnings = g_hash_table_new(NULL, NULL);
     builder->phase_names = g_hash_table_new(g_str_hash, g_str_equal);
     return builder;
@@ -207,6 +210,10 @@ void profile_builder_end_process(ProfileBuilder *builder, const LogInfo *log, co
         series_end_process(replay->series);
     ProfileProcess described = describe_process(profile, log, process, replay);
     add_threads(profile, replay, &described);
+    if (profile->cohorts) {
+        cohorts_add_live_blocks(profile->cohorts, &replay->heap);
+        profile->cohorts->first_thread = profile->threads->len;
+    }
     bool is_lead = outranks_lead(profile, &described);
     if (is_lead)
         take_lead(profile, replay);

@@ -14,6 +14,7 @@ void profile_free(Profile *profile)
     g_array_unref(profile->processes);
     g_array_unref(profile->phases);
     g_array_unref(profile->threads);
+    cohorts_free(profile->cohorts);
     g_array_unref(profile->unfollowed);
     g_ptr_array_unref(profile->warnings);
     g_string_chunk_free(profile->strings);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyzer/log/log_file.h"
+#include "analyzer/replay/cohorts.h"
 #include "analyzer/replay/memory_history.h"
 #include "analyzer/replay/replay.h"
 #include "analyzer/symbols/symbolizer.h"
@@ -21,6 +22,7 @@ typedef struct {
     GroupKind group;            /* rows to make besides the lines */
     const GArray *suppressions; /* Suppression; may be NULL */
     bool with_inclusive;
+    bool with_cohorts;
     Series *series; /* if set, it gains the figures over time; its processes are the profile's */
 } ProfileOptions;
 
@@ -118,6 +120,7 @@ typedef struct {
     Diagnosis *diagnosis;  /* of the lead process */
     GArray *phases;        /* Phase, of the lead process */
     GArray *threads;       /* ProfileThread */
+    Cohorts *cohorts;      /* only if the options asked for them; their threads index `threads` */
     GArray *unfollowed;    /* UnfollowedChild */
     GPtrArray *warnings;   /* sentences; those on why it is not complete come first */
 } Profile;

@@ -1,6 +1,7 @@
 /* Applies events to a heap. This is the analyzer's hot path. */
 #include "analyzer/replay/heap.h"
 
+#include "analyzer/replay/cohorts.h"
 #include "analyzer/replay/series.h"
 #include "preload/format/layout.h"
 
@@ -204,6 +205,8 @@ HOT void end_block(Heap *heap, const Block *block, bool is_short_lived)
     heap->live_bytes -= ending.weight.bytes;
     if (G_UNLIKELY(heap->series))
         series_end_block(heap->series, heap, block, is_short_lived);
+    if (G_UNLIKELY(heap->cohorts))
+        cohorts_add_ended_block(heap->cohorts, heap, block);
 }
 
 /* For a block whose free the log does not have. */

@@ -78,7 +78,8 @@ typedef struct {
     uint64_t peak_bytes;
     uint64_t peak_ns;
     uint64_t peak_number;
-    struct Series *series; /* told of every block while it is set */
+    struct Series *series;   /* told of every block while it is set */
+    struct Cohorts *cohorts; /* told of every block that ends; may be NULL */
 } Heap;
 
 /* How many blocks and bytes of the program a recorded block stands for. */

@@ -60,6 +60,11 @@ static json_t *text_value(const char *text)
     return json_string(valid);
 }
 
+void json_text_print(FILE *stream, const char *text)
+{
+    write_value(&(Writer){.stream = stream}, text_value(text));
+}
+
 static json_t *number_value(uint64_t number)
 {
     return json_integer((json_int_t)MIN(number, (uint64_t)INT64_MAX));

@@ -7,3 +7,6 @@
 
 /* The profile needs inclusive figures. Arrays are written one element at a time, each on a line. */
 void json_report_print(FILE *stream, const Profile *profile, Ranking ranking);
+
+/* Any bytes as a JSON string. */
+void json_text_print(FILE *stream, const char *text);

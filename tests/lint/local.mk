@@ -4,7 +4,7 @@ EXTRA_DIST += .clang-format .clang-tidy tests/lint/layers
 
 LINT_FOLDERS = analyzer cli examples preload tests viewer
 LINT_FIND = cd $(srcdir) && find $(LINT_FOLDERS) -type f
-TIDY_FLAGS = $(DEFS) -I. -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) $(BASE_CFLAGS) \
+TIDY_FLAGS = $(DEFS) -I. -isystem $(abs_builddir) -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) $(BASE_CFLAGS) \
 	$$(echo $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS) | sed 's/\(^\| \)-I/ -isystem /g')
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-layers
@@ -13,7 +13,7 @@ lint: lint-format lint-tidy lint-shell lint-layers
 lint-format:
 	$(AM_V_GEN)$(LINT_FIND) \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format --dry-run --Werror {} +
 
-lint-tidy:
+lint-tidy: $(EXPORT_GENERATED)
 	$(AM_V_GEN)$(LINT_FIND) -name '*.c' | xargs -P "$$(nproc)" -I FILE \
 		clang-tidy --quiet FILE -- -fno-caret-diagnostics $(TIDY_FLAGS)
 

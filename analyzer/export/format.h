@@ -1,0 +1,42 @@
+/* What a format's writer is given, and what it says of itself. */
+#pragma once
+
+#include "analyzer/profile/pruned_tree.h"
+
+#include <stdio.h>
+
+typedef struct {
+    FILE *stream;
+    const Profile *profile;
+    const PrunedTree *tree;
+    Metric metric;
+    const char *command;
+    const char *caveats; /* sentences for the file's reader, or "" */
+    size_t most_stacks;
+    uint64_t max_bytes;
+} Export;
+
+typedef struct {
+    const char *name;
+    /* May be called many times, and gives the same bytes for the same Export. */
+    void (*write)(const Export *export);
+    const char *suffix; /* of the file names that imply the format */
+    const char *viewer; /* how to open the file */
+    TreeStyle style;
+    uint64_t default_max_bytes;
+    Metric default_metric;
+    MetricSet choices; /* the metrics that change the file */
+    MetricSet held;    /* those that it holds, whichever is chosen */
+    bool is_gzipped;
+    bool needs_cohorts;
+} ExportFormat;
+
+#define MEBIBYTES(count) ((uint64_t)(count) << 20)
+
+extern const ExportFormat dhat_format;
+extern const ExportFormat firefox_format;
+extern const ExportFormat folded_format;
+extern const ExportFormat massif_format;
+extern const ExportFormat pprof_format;
+extern const ExportFormat speedscope_format;
+extern const ExportFormat svg_format;

@@ -1,0 +1,11 @@
+/* Streams that do something else with their bytes. Close each with fclose(). */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* Adds the number of bytes to *size_bytes, and drops them. */
+FILE *sink_counting(uint64_t *size_bytes);
+
+/* Compresses into `target`, which stays open, and is where a failed write shows. */
+FILE *sink_gzip(FILE *target);

@@ -1,0 +1,184 @@
+/* heapprof export: a profile in the format of another viewer. */
+#include "analyzer/export/export.h"
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/output_file.h"
+#include "cli/profile_arguments.h"
+#include "preload/format/size_text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FORMAT_NAMES "dhat, firefox, folded, massif, pprof, speedscope or svg"
+
+enum { KEY_FORMAT = 'f', KEY_OUTPUT = 'o', KEY_METRIC = 0x100, KEY_BY, KEY_OWN_FRAMES, KEY_MAX_SIZE };
+
+typedef struct {
+    ProfileArguments *profile;
+    ExportOptions export; /* what is not set is left to the format */
+    const char *path;
+    bool has_metric;
+    bool is_by_function;
+    bool is_own_only;
+} Arguments;
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "What to write:", 1},
+    {"format", KEY_FORMAT, "FORMAT", 0, FORMAT_NAMES "; not needed if FILE's name tells it", 0},
+    {"output", KEY_OUTPUT, "FILE", 0,
+     "Write FILE, or standard output for '-'; a name ending in .gz compresses", 0},
+    {"metric", KEY_METRIC, "METRIC", 0, "Weigh stacks by calls, bytes, peak or live", 0},
+    {"by", KEY_BY, "GROUP", 0, "Tell frames apart by line (the default) or only by function", 0},
+    {"own-frames", KEY_OWN_FRAMES, NULL, 0,
+     "Leave out the frames of libraries, so that stacks end in your line", 0},
+    {"max-size", KEY_MAX_SIZE, "SIZE", 0,
+     "Merge the lightest stacks to stay within SIZE; the default is 4 to 32 MiB, by format", 0},
+    {0},
+};
+
+static const ExportFormat *parse_format(const struct argp_state *state, const char *text)
+{
+    for (const ExportFormat *const *format = export_formats; *format; format++)
+        if (g_ascii_strcasecmp(text, (*format)->name) == 0)
+            return *format;
+    argument_fail(state, "--format takes " FORMAT_NAMES ", not '%s'", text);
+}
+
+static const ExportFormat *format_of_path(const struct argp_state *state, const char *path)
+{
+    g_autofree char *name = g_ascii_strdown(path ? path : "", -1);
+    if (g_str_has_suffix(name, ".gz"))
+        *strrchr(name, '.') = '\0';
+    for (const ExportFormat *const *format = export_formats; *format; format++)
+        if (g_str_has_suffix(name, (*format)->suffix))
+            return *format;
+    g_clear_pointer(&name, g_free);
+    argument_fail(state, "choose a format with --format: " FORMAT_NAMES);
+}
+
+static Metric parse_metric(const struct argp_state *state, const char *text)
+{
+    /* As with report's --sort, a metric may also be spelled as its column or its JSON field. */
+    static const char *const spellings[METRIC_COUNT][5] = {
+        {"calls"},
+        {"bytes"},
+        {"peak", "at-peak", "peak-bytes"},
+        {"live", "at-exit", "live-at-exit", "live-at-exit-bytes"}};
+    char name[32];
+    g_strlcpy(name, text, sizeof name);
+    g_strdelimit(name, "_ ", '-');
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (const char *const *spelling = spellings[metric]; *spelling; spelling++)
+            if (g_ascii_strcasecmp(name, *spelling) == 0)
+                return metric;
+    argument_fail(state, "--metric takes calls, bytes, peak or live, not '%s'", text);
+}
+
+static void fill_defaults(const struct argp_state *state, Arguments *arguments)
+{
+    ExportOptions *export = &arguments->export;
+    if (!export->format)
+        export->format = format_of_path(state, arguments->path);
+    const ExportFormat *format = export->format;
+    if (!arguments->path && isatty(STDOUT_FILENO))
+        argument_fail(state, "name a file with -o, or standard output with '-o -'");
+    if (!arguments->path)
+        arguments->path = "-";
+    if (arguments->has_metric && !((format->choices | format->held) & METRIC_BIT(export->metric))) {
+        message_print("note: the %s format cannot show that metric, so --metric is ignored", format->name);
+        arguments->has_metric = false;
+    }
+    if (!arguments->has_metric)
+        export->metric = format->default_metric;
+    if (!export->max_bytes)
+        export->max_bytes = format->default_max_bytes;
+    export->is_gzipped = format->is_gzipped || g_str_has_suffix(arguments->path, ".gz");
+    export->style = format->style;
+    export->style.is_own_only = arguments->is_own_only;
+    if (arguments->is_by_function)
+        export->style.lines = LINES_NONE;
+    arguments->profile->options.with_cohorts = format->needs_cohorts;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    Arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = arguments->profile;
+        return 0;
+    case KEY_FORMAT:
+        arguments->export.format = parse_format(state, text);
+        return 0;
+    case KEY_OUTPUT:
+        arguments->path = text;
+        return 0;
+    case KEY_METRIC:
+        arguments->export.metric = parse_metric(state, text);
+        arguments->has_metric = true;
+        return 0;
+    case KEY_BY:
+        arguments->is_by_function = g_ascii_strcasecmp(text, "function") == 0;
+        if (!arguments->is_by_function && g_ascii_strcasecmp(text, "line") != 0)
+            argument_fail(state, "--by takes line or function, not '%s'", text);
+        return 0;
+    case KEY_OWN_FRAMES:
+        arguments->is_own_only = true;
+        return 0;
+    case KEY_MAX_SIZE:
+        if (!size_text_parse(text, &arguments->export.max_bytes) || !arguments->export.max_bytes)
+            argument_fail(state, "--max-size takes a size, such as 512K or 64MiB, not '%s'", text);
+        return 0;
+    case ARGP_KEY_SUCCESS:
+        fill_defaults(state, arguments);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "[LOGS...]",
+    .doc = "Write a profile for another viewer. LOGS are log files or directories of them; the default is "
+           "HEAPPROF_DIR, or else the current directory."
+           "\vExamples:\n"
+           "  heapprof export -o heap.svg                     a flame graph of bytes\n"
+           "  heapprof export -o peak.svg --metric peak       of the heap at its peak\n"
+           "  heapprof export --format pprof -o heap.pb.gz    for 'go tool pprof'\n"
+           "  heapprof export --format firefox -o heap.json   threads over time\n"
+           "  heapprof export --format folded --metric calls | inferno-flamegraph",
+    .children = (const struct argp_child[]){{.argp = &profile_argp}, {0}},
+};
+
+int export_main(int argc, char **argv)
+{
+    g_auto(ProfileArguments) profile_arguments = PROFILE_ARGUMENTS_INIT;
+    Arguments arguments = {.profile = &profile_arguments};
+    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(OutputFile) output = output_file_open(arguments.path, &error);
+    if (!output)
+        return message_fail(error);
+    FILE *stream = output_file_stream(output);
+    if (arguments.export.is_gzipped && isatty(fileno(stream))) {
+        message_print("this export is binary, and would garble the terminal; name a file with -o");
+        return EXIT_BAD_USAGE;
+    }
+    g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
+    if (!profile)
+        return message_fail(error);
+    g_autofree char *caveats = export_write(stream, profile, &arguments.export, &error);
+    if (!caveats || !output_file_commit(output, &error))
+        return message_fail(error);
+
+    for (guint i = 0; i < profile->warnings->len; i++)
+        message_print("note: %s", (const char *)g_ptr_array_index(profile->warnings, i));
+    if (*caveats)
+        message_print("note: %s", caveats);
+    if (!g_str_equal(arguments.path, "-") && isatty(STDERR_FILENO))
+        message_print("wrote %s; %s", arguments.path, arguments.export.format->viewer);
+    return EXIT_SUCCESS;
+}
