@@ -220,11 +220,15 @@ static void write_counter(const Export *export, bool is_rss)
         (void)firefox_table_add(samples, microseconds(profile, time_ns), bytes - level_bytes);
         level_bytes = bytes;
     }
+    /* "display" is from a later version, and is kept on upgrading; without it both tracks read "Memory". */
+    const char *name = is_rss ? "RSS" : "Live heap";
     fprintf(export->stream,
             "\n{\"name\":\"%s\",\"category\":\"Memory\",\"description\":\"%s\",\"pid\":\"%u\","
+            "\"display\":{\"label\":\"%s\",\"color\":\"%s\",\"graphType\":\"line-accumulated\",\"unit\":"
+            "\"bytes\","
+            "\"markerSchemaLocation\":null,\"sortWeight\":20},"
             "\"mainThreadIndex\":0,\"sampleGroups\":[{\"id\":0,\"samples\":{",
-            is_rss ? "RSS" : "Live heap", is_rss ? "Resident memory" : "Bytes in live blocks",
-            profile_lead(profile)->pid);
+            name, name, profile_lead(profile)->pid, name, is_rss ? "blue" : "orange");
     firefox_table_write(samples, "time/1000 count number=0", export->stream);
     fputs("}}]}", export->stream);
 }

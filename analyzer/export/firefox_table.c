@@ -26,7 +26,7 @@ static void write_cell(FILE *stream, int64_t cell, bool is_thousandths)
     if (cell == CELL_NULL)
         fputs("null", stream);
     else if (is_thousandths)
-        fprintf(stream, "%.15g", (double)cell / 1000);
+        fprintf(stream, "%" PRId64 ".%03" PRId64, cell / 1000, cell % 1000);
     else
         fprintf(stream, "%" PRId64, cell);
 }

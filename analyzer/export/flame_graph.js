@@ -3,6 +3,8 @@
 /** @typedef {{ element: SVGSVGElement, name: string, start: number, end: number, y: number }} Box */
 
 (() => {
+    const THINNEST_PERCENT = 0.03;
+
     /** @param {string} id */
     const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
     const search = /** @type {HTMLInputElement} */ (byId("search"));
@@ -28,9 +30,10 @@
         for (const box of boxes) {
             const start = Math.max(box.start, focus.start);
             const end = Math.min(box.end, focus.end);
-            box.element.classList.toggle("hidden", end <= start);
-            box.element.classList.toggle("caller", box.y < focus.y);
-            if (end > start) {
+            const isShown = (end - start) * percent >= THINNEST_PERCENT;
+            box.element.classList.toggle("hidden", !isShown);
+            if (isShown) {
+                box.element.classList.toggle("caller", box.y < focus.y);
                 box.element.setAttribute("x", `${(start - focus.start) * percent}%`);
                 box.element.setAttribute("width", `${(end - start) * percent}%`);
             }

@@ -10,6 +10,10 @@
 
 enum { HEADER_HEIGHT = 100, ROW_HEIGHT = 18, MARGIN = 10 };
 
+/* A thinner box cannot be seen, and would only slow the browser. The script shows it when a zoom widens it.
+ */
+static const double THINNEST_PERCENT = 0.03;
+
 /* The text of flame_graph.js, which the build turns into an array. */
 extern const char flame_graph_script[];
 
@@ -47,14 +51,15 @@ static void write_box(const Writer *writer, NodeId node, uint64_t start, int dep
     }
     uint64_t value = writer->sums[node];
     uint64_t total = writer->sums[NODE_ROOT];
+    g_autofree char *share = g_markup_escape_text(label_share(value, total).text, -1);
     double percent = 100 / (double)MAX(total, 1);
     fprintf(export->stream,
-            "<svg class=\"%s\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" data-start=\"%" PRIu64
+            "<svg class=\"%s%s\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" data-start=\"%" PRIu64
             "\" data-value=\"%" PRIu64 "\"><title>%s: %s, %s</title><rect width=\"100%%\" "
-                                       "height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n",
-            class, (double)start * percent, HEADER_HEIGHT + depth * ROW_HEIGHT, (double)value * percent,
-            ROW_HEIGHT, start, value, label, label_metric(export->metric, value).text,
-            label_share(value, total).text, label);
+            "height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n",
+            class, node != NODE_ROOT && (double)value * percent < THINNEST_PERCENT ? " hidden" : "",
+            (double)start * percent, HEADER_HEIGHT + depth * ROW_HEIGHT, (double)value * percent, ROW_HEIGHT,
+            start, value, label, label_metric(export->metric, value).text, share, label);
     g_autoptr(GArray) children = pruned_tree_children(export->tree, node, writer->sums);
     for (guint i = 0; i < children->len; i++) {
         NodeId child = g_array_index(children, NodeId, i);
@@ -118,7 +123,7 @@ const ExportFormat svg_format = {
     .write = write_svg,
     .suffix = ".svg",
     .viewer = "open it in a browser",
-    .style = {.lines = LINES_OWN},
+    .style = {.lines = LINES_OWN, .starts_at_own_code = true},
     .default_max_bytes = MEBIBYTES(4),
     .default_metric = METRIC_BYTES,
     .choices = ALL_METRICS,

@@ -101,6 +101,17 @@ static NodeId child_of(Builder *builder, NodeId parent, uint32_t frame)
     return child;
 }
 
+/* Where an own frame goes that is called from the node, if the runtime before the first is left out. */
+static NodeId skip_runtime(const PrunedTree *tree, NodeId node)
+{
+    for (NodeId above = node; above != NODE_ROOT; above = pruned_tree_node(tree, above)->parent) {
+        const TreeFrame *frame = pruned_tree_frame(tree, pruned_tree_node(tree, above)->frame);
+        if (frame->is_own || frame->is_remark)
+            return node;
+    }
+    return NODE_ROOT;
+}
+
 static NodeId descend(Builder *builder, NodeId node, FrameId frame)
 {
     uint64_t file_address = stack_table_frames(builder->profile->stacks)[frame].file_address;
@@ -108,6 +119,8 @@ static NodeId descend(Builder *builder, NodeId node, FrameId frame)
     const Location *locations = symbolizer_resolve(builder->profile->symbolizer, frame, &count);
     while (count--) {
         CodeClass class = locations[count].code_class;
+        if (class == CODE_OWN && builder->style.starts_at_own_code)
+            node = skip_runtime(builder->tree, node);
         if (class == CODE_OWN ||
             (!builder->style.is_own_only && class != CODE_ALLOCATOR && class != CODE_PROFILER))
             node = child_of(builder, node, location_frame(builder, &locations[count], file_address));

@@ -10,8 +10,9 @@
 typedef enum { LINES_ALL, LINES_OWN, LINES_NONE } LineDetail;
 
 typedef struct {
-    LineDetail lines; /* which frames are told apart by their line */
-    bool is_own_only; /* leaves out the frames of libraries and wrappers */
+    LineDetail lines;        /* which frames are told apart by their line */
+    bool is_own_only;        /* leaves out the frames of libraries and wrappers */
+    bool starts_at_own_code; /* leaves out the runtime that calls the outermost own frame */
     bool has_full_names;
 } TreeStyle;
 

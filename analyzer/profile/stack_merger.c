@@ -3,13 +3,20 @@
 
 #include <math.h>
 
-enum { SEARCH_STEPS = 20, LEAST_WEIGHT_LOG2 = -66, ALL_WEIGHT_LOG2 = 3, END_OF_LINE = -1 };
+enum {
+    SEARCH_STEPS = 20,
+    NEAR_ENOUGH_ONE_IN = 16,
+    LEAST_WEIGHT_LOG2 = -66,
+    ALL_WEIGHT_LOG2 = 3,
+    END_OF_LINE = -1
+};
 
 typedef struct {
     const StackTotal *total;
     uint64_t order; /* the line, then the place in a depth-first walk */
     int64_t fork; /* the callers shared with the next member, or END_OF_LINE; a deeper one has a higher id */
     double weight;
+    StackId stack; /* the total's, kept here to spare each pass a cache miss */
     uint32_t next;
 } Member;
 
@@ -81,6 +88,7 @@ StackMerger *stack_merger_new(const Profile *profile, MetricSet metrics)
         members[count] = (Member){.total = total,
                                   .order = (uint64_t)total->line << 32 | places[total->stack],
                                   .fork = END_OF_LINE,
+                                  .stack = total->stack,
                                   .weight = weigh(profile, &total->figures, metrics)};
         count += members[count].weight > 0;
     }
@@ -88,7 +96,7 @@ StackMerger *stack_merger_new(const Profile *profile, MetricSet metrics)
     const StackNode *nodes = stack_table_stacks(profile->stacks);
     for (uint32_t i = 1; i < count; i++)
         if (members[i - 1].total->line == members[i].total->line)
-            members[i - 1].fork = shared_callers(nodes, members[i - 1].total->stack, members[i].total->stack);
+            members[i - 1].fork = shared_callers(nodes, members[i - 1].stack, members[i].stack);
     StackMerger *merger = g_new(StackMerger, 1);
     *merger = (StackMerger){members, count};
     return merger;
@@ -128,7 +136,7 @@ static void merge(StackMerger *merger, double least_weight, GArray *groups)
     for (uint32_t i = 0; i < merger->member_count; i++) {
         Member *member = &merger->members[i];
         member->next = MEMBER_NONE;
-        Pile pile = {{member->total->stack, member->total->line, 1, i}, i, member->weight, END_OF_LINE};
+        Pile pile = {{member->stack, (RowId)(member->order >> 32), 1, i}, i, member->weight, END_OF_LINE};
         take_if_heavy(&pile, least_weight, groups);
         while (waiting->len && g_array_index(waiting, Pile, waiting->len - 1).fork >= member->fork) {
             pile = join_piles(merger, g_array_index(waiting, Pile, waiting->len - 1), pile);
@@ -155,6 +163,8 @@ GArray *stack_merger_groups(StackMerger *merger, size_t most)
     for (int step = 0; step < SEARCH_STEPS; step++) {
         double middle = (too_light + enough) / 2;
         merge(merger, exp2(middle), groups);
+        if (groups->len <= most && groups->len >= most - most / NEAR_ENOUGH_ONE_IN)
+            return groups;
         *(groups->len > most ? &too_light : &enough) = middle;
     }
     merge(merger, exp2(enough), groups);
