@@ -59,9 +59,6 @@ libanalyzer_a_SOURCES += analyzer/report/text_table.c
 libanalyzer_a_SOURCES += analyzer/report/units.c analyzer/report/units.h
 libanalyzer_a_SOURCES += analyzer/report/wording.c analyzer/report/wording.h
 
-libanalyzer_a_SOURCES += analyzer/replay/memory_history.h
-libanalyzer_a_SOURCES += analyzer/diagnose/advice.h
-libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.h
 
 libanalyzer_a_SOURCES += analyzer/profile/metric.h
 libanalyzer_a_SOURCES += analyzer/profile/pruned_tree.c analyzer/profile/pruned_tree.h
@@ -71,3 +68,24 @@ libanalyzer_a_SOURCES += analyzer/profile/suppressions.c analyzer/profile/suppre
 libanalyzer_a_SOURCES += analyzer/replay/cohorts.c analyzer/replay/cohorts.h
 
 include analyzer/export/local.mk
+libanalyzer_a_SOURCES += analyzer/replay/address_space.c analyzer/replay/address_space.h
+libanalyzer_a_SOURCES += analyzer/replay/amounts.h
+libanalyzer_a_SOURCES += analyzer/replay/memory_history.c analyzer/replay/memory_history.h
+libanalyzer_a_SOURCES += analyzer/replay/memory_tracker.c analyzer/replay/memory_tracker.h
+libanalyzer_a_SOURCES += analyzer/replay/page_census.c analyzer/replay/page_census.h
+libanalyzer_a_SOURCES += analyzer/replay/page_owners.c analyzer/replay/page_owners.h
+libanalyzer_a_SOURCES += analyzer/replay/row_votes.h
+libanalyzer_a_SOURCES += analyzer/replay/rss_split.c analyzer/replay/rss_split.h
+libanalyzer_a_SOURCES += analyzer/diagnose/advice.c analyzer/diagnose/advice.h
+libanalyzer_a_SOURCES += analyzer/diagnose/churn.c
+libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.c analyzer/diagnose/diagnosis.h
+libanalyzer_a_SOURCES += analyzer/diagnose/fragmentation.c
+libanalyzer_a_SOURCES += analyzer/diagnose/inquiry.c analyzer/diagnose/inquiry.h
+libanalyzer_a_SOURCES += analyzer/diagnose/leak.c
+libanalyzer_a_SOURCES += analyzer/diagnose/moment.c
+libanalyzer_a_SOURCES += analyzer/diagnose/non_heap.c
+libanalyzer_a_SOURCES += analyzer/diagnose/plateau.c
+libanalyzer_a_SOURCES += analyzer/diagnose/retention.c
+libanalyzer_a_SOURCES += analyzer/diagnose/spike.c
+libanalyzer_a_SOURCES += analyzer/diagnose/trend.c analyzer/diagnose/trend.h
+libanalyzer_a_SOURCES += analyzer/report/text_diagnosis.c

@@ -1,6 +1,7 @@
 /* Describes each replayed process, and completes the profile. */
 #include "analyzer/profile/builder.h"
 
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/error.h"
 #include "analyzer/profile/inclusive.h"
 #include "analyzer/profile/ledger.h"
@@ -124,6 +125,7 @@ Replay *profile_builder_begin_process(ProfileBuilder *builder, const LogInfo *lo
                                       uint64_t offset_ns)
 {
     replay_begin(builder->replay, offset_ns, process->start_ns, log->summary.sample_interval_bytes);
+    replay_track_memory(builder->replay, log, process);
     return builder->replay;
 }
 
@@ -143,6 +145,7 @@ static ProfileProcess describe_process(const Profile *profile, const LogInfo *lo
         .allocator = keep(profile, allocator),
         .is_fork = process->is_fork,
         .is_running = process->end == LOG_END_NONE && log->summary.is_running,
+        .is_cut_by_range = replay->stage == REPLAY_AFTER_RANGE,
         .end = process->end,
         .end_code = process->end_code,
         .start_ns = replay->start_ns,
@@ -188,6 +191,8 @@ static void take_lead(Profile *profile, const Replay *replay)
 {
     profile->lead = profile->processes->len;
     profile->timeline = replay->timeline;
+    memory_history_free(profile->memory);
+    profile->memory = memory_tracker_history(replay->memory);
     g_array_set_size(profile->phases, 0);
     for (guint i = 0; i < replay->phases->len; i++) {
         Phase phase = g_array_index(replay->phases, Phase, i);
@@ -284,5 +289,6 @@ Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
                              (const char *)g_ptr_array_index(problems, i));
     if (!problems->len)
         warn_of_lineless_leader(builder);
+    profile->diagnosis = diagnosis_new(profile);
     return g_steal_pointer(&builder->profile);
 }

@@ -1,6 +1,7 @@
 /* Queries on a Profile's stacks and source. */
 #include "analyzer/profile/profile.h"
 
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
 
 void profile_free(Profile *profile)
@@ -9,6 +10,8 @@ void profile_free(Profile *profile)
         return;
     g_strfreev(profile->options);
     g_array_unref(profile->suppressions);
+    diagnosis_free(profile->diagnosis);
+    memory_history_free(profile->memory);
     g_ptr_array_unref(profile->rows);
     g_array_unref(profile->stack_totals);
     g_array_unref(profile->processes);

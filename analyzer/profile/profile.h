@@ -61,6 +61,7 @@ typedef struct {
     const char *allocator; /* with its version */
     bool is_fork;
     bool is_running;
+    bool is_cut_by_range;
     LogEnd end;
     int end_code;
     uint64_t start_ns; /* both within the range */

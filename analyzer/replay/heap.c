@@ -5,6 +5,8 @@
 #include "analyzer/replay/series.h"
 #include "preload/format/layout.h"
 
+#include "analyzer/replay/page_owners.h"
+
 #include <math.h>
 
 #define HOT static inline __attribute__((always_inline))
@@ -23,6 +25,7 @@ void heap_init(Heap *heap, const HeapGrouping *grouping)
         .grouping = *grouping,
         .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
         .accounts = g_ptr_array_new_with_free_func(account_free),
+        .lines = g_ptr_array_new(),
         .threads = g_ptr_array_new_with_free_func(g_free),
     };
     live_blocks_init(&heap->blocks);
@@ -33,6 +36,7 @@ void heap_destroy(Heap *heap)
     live_blocks_destroy(&heap->blocks);
     g_array_unref(heap->sites);
     g_ptr_array_unref(heap->accounts);
+    g_ptr_array_unref(heap->lines);
     g_ptr_array_unref(heap->threads);
     id_map_clear(&heap->site_of_stack);
     id_map_clear(&heap->account_of_row);
@@ -51,6 +55,7 @@ void heap_reset(Heap *heap, uint64_t sample_interval_bytes)
         id_map_set(&heap->account_of_row, ((Account *)g_ptr_array_index(heap->accounts, i))->row, 0);
     g_array_set_size(heap->sites, 0);
     g_ptr_array_set_size(heap->accounts, 0);
+    g_ptr_array_set_size(heap->lines, 0);
     g_ptr_array_set_size(heap->threads, 0);
     live_blocks_destroy(&heap->blocks);
     live_blocks_init(&heap->blocks);
@@ -95,6 +100,10 @@ static uint32_t add_site(Heap *heap, StackId stack)
     StackRows rows = heap->grouping.rows_of_stack(heap->grouping.context, stack);
     Site site = {
         .line = account_for(heap, rows.line), .group = account_for(heap, rows.group), .stack = stack};
+    if (site.line && !site.line->is_line) {
+        site.line->is_line = true;
+        g_ptr_array_add(heap->lines, site.line);
+    }
     g_array_append_val(heap->sites, site);
     id_map_set(&heap->site_of_stack, stack, heap->sites->len);
     return heap->sites->len;
@@ -306,6 +315,10 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
     bool is_short_lived = block.thread == index && thread->recent[block.turn] == block.address &&
                           ((thread->turn - block.turn) & TURN_MASK) <= SHORT_LIVED_CALLS;
     end_block(heap, &block, heap->sample_interval_bytes ? event->is_short_lived : is_short_lived);
+    if (G_UNLIKELY(block_covers_owner_step(block.address, block.size_bytes)) && heap->watcher.on_release) {
+        Block old = block;
+        heap->watcher.on_release(heap->watcher.context, &old, event->kind == EVENT_RELEASE);
+    }
     if (event->kind == EVENT_RELEASE) {
         thread->released = block;
     } else if (G_UNLIKELY(is_outgrown(heap, thread, &block))) {

@@ -40,6 +40,8 @@ typedef struct {
     Tally tally;
     Details details;
     RowId row;
+    bool is_line;
+    uint64_t low_bytes; /* the watcher's, for the least that was live of late */
 } Account;
 
 /* A stack that allocates. */
@@ -62,14 +64,22 @@ typedef struct {
     uint64_t recent[1 << BLOCK_TURN_BITS]; /* the addresses of the last calls, by turn */
 } HeapThread;
 
+/* Hears of the end of each block for which block_covers_owner_step() holds, once it has left the heap. */
+typedef struct {
+    void (*on_release)(void *context, const Block *block, bool is_realloc); /* may be NULL */
+    void *context;
+} HeapWatcher;
+
 typedef struct {
     HeapGrouping grouping;
+    HeapWatcher watcher;
     uint64_t sample_interval_bytes;
     bool is_counting; /* false before the range begins: blocks are followed, but calls are not counted */
     uint64_t tick;
     LiveBlocks blocks;
     GArray *sites;        /* Site, indexed by Block.site */
     GPtrArray *accounts;  /* Account */
+    GPtrArray *lines;     /* the accounts that are lines */
     GPtrArray *threads;   /* HeapThread, or NULL for one with no events */
     IdMap site_of_stack;  /* plus one */
     IdMap account_of_row; /* plus one */
@@ -108,6 +118,12 @@ static inline Account *heap_block_group(const Heap *heap, const Site *site, uint
     if (heap->grouping.row_of_thread && site->line)
         return ((const HeapThread *)g_ptr_array_index(heap->threads, thread))->group;
     return site->group;
+}
+
+static inline RowId heap_block_row(const Heap *heap, const Block *block)
+{
+    const Account *line = g_array_index(heap->sites, Site, block->site).line;
+    return line ? line->row : ROW_NONE;
 }
 
 static inline uint64_t block_age_ticks(const Block *block, uint64_t tick)

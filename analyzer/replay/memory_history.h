@@ -108,7 +108,7 @@ void memory_history_free(MemoryHistory *history);
 /* Takes over a point that is later than the rest. Older points are merged to bound the history's size. */
 void memory_history_add(MemoryHistory *history, MemoryPoint *point);
 
-/* A copy that shares the points, which must not change any more. */
+/* A copy that shares the points. */
 MemoryHistory *memory_history_copy(const MemoryHistory *history);
 
 static inline const MemoryPoint *memory_history_point(const MemoryHistory *history, guint index)

@@ -27,6 +27,7 @@ void replay_free(Replay *replay)
 {
     if (!replay)
         return;
+    memory_tracker_free(replay->memory);
     heap_destroy(&replay->heap);
     g_array_unref(replay->threads);
     g_array_unref(replay->phases);
@@ -70,6 +71,7 @@ static void move_clock(Replay *replay, uint64_t log_time_ns)
 
 void replay_begin(Replay *replay, uint64_t offset_ns, uint64_t start_ns, uint64_t sample_interval_bytes)
 {
+    g_clear_pointer(&replay->memory, memory_tracker_free);
     heap_reset(&replay->heap, sample_interval_bytes);
     g_array_set_size(replay->threads, 0);
     g_array_set_size(replay->phases, 0);
@@ -79,6 +81,11 @@ void replay_begin(Replay *replay, uint64_t offset_ns, uint64_t start_ns, uint64_
     replay->offset_ns = offset_ns;
     replay->time_ns = offset_ns + start_ns;
     move_clock(replay, start_ns);
+}
+
+void replay_track_memory(Replay *replay, const LogInfo *log, const LogProcess *process)
+{
+    replay->memory = memory_tracker_new(&replay->heap, log, process, replay->offset_ns + process->end_ns);
 }
 
 void replay_advance(Replay *replay, uint64_t time_ns)
@@ -98,6 +105,8 @@ static void apply_sample(Replay *replay, const MemorySample *sample)
     replay->rss_bytes = sample->rss_bytes;
     replay->has_outside_sample |= sample->is_from_outside;
     replay->profiler_bytes = MAX(replay->profiler_bytes, sample->profiler_bytes);
+    if (replay->memory)
+        memory_tracker_sample(replay->memory, sample, replay->time_ns, high_bytes);
     if (replay->stage != REPLAY_IN_RANGE)
         return;
     replay->peak_rss_bytes = MAX(replay->peak_rss_bytes, high_bytes);
@@ -159,6 +168,8 @@ bool replay_feed(Replay *replay, const Batch *batch)
         apply_phase(replay, batch->text ? batch->text : "");
         break;
     case BATCH_MAPPING:
+        if (replay->memory)
+            memory_tracker_map(replay->memory, &batch->mapping);
         break;
     }
     return replay->stage != REPLAY_AFTER_RANGE;

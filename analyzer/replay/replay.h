@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyzer/replay/heap.h"
+#include "analyzer/replay/memory_tracker.h"
 #include "analyzer/replay/series.h"
 #include "analyzer/replay/timeline.h"
 
@@ -45,6 +46,7 @@ typedef struct {
     uint64_t time_ns;
     Heap heap; /* has counted nothing unless the process reached the range: see heap.is_counting */
     Timeline timeline;
+    MemoryTracker *memory; /* NULL unless replay_track_memory() was called for this process */
     Series *series; /* borrowed; may be NULL. Whoever sets it ends each process that reached the range */
     uint64_t rss_bytes;
     uint64_t high_water_bytes; /* the most RSS since the process started */
@@ -62,6 +64,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
 /* Forgets the last process and starts on one that began `start_ns` into a log that began at `offset_ns`. */
 void replay_begin(Replay *replay, uint64_t offset_ns, uint64_t start_ns, uint64_t sample_interval_bytes);
+
+/* Also explains the RSS of the process that has just begun. */
+void replay_track_memory(Replay *replay, const LogInfo *log, const LogProcess *process);
 
 /* Returns false once the range has ended. */
 bool replay_feed(Replay *replay, const Batch *batch);

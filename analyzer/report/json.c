@@ -1,6 +1,8 @@
 /* Writes the JSON report. Only one row at a time exists as a jansson value. */
 #include "analyzer/report/json.h"
 
+#include "analyzer/diagnose/advice.h"
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
 #include "analyzer/profile/suppressions.h"
 
@@ -173,6 +175,13 @@ static json_t *row_identity(const Profile *profile, const Row *row)
     return object;
 }
 
+static json_t *advice_value(const Profile *profile, const Row *row)
+{
+    AdviceKind kind = advice_choose(profile, row);
+    g_autofree char *text = advice_text(profile, row, kind);
+    return text ? json_pack("{ssss}", "kind", advice_kind_name(kind), "text", text) : json_null();
+}
+
 static json_t *row_object(const Profile *profile, const Row *row)
 {
     const Details *details = &row->details;
@@ -195,6 +204,7 @@ static json_t *row_object(const Profile *profile, const Row *row)
     bool is_timed = details_allocator_ns(details, &duration_ns);
     set(object, "estimated_allocator_ns", optional_number(is_timed, duration_ns));
     set(object, "growth", growth_value(details));
+    set(object, "advice", advice_value(profile, row));
     set(object, "sizes", histogram_value(&details->sizes, "min_bytes", 1));
     set(object, "lifetimes", histogram_value(&details->lifetimes, "min_ns", TICK_NS));
     return object;
@@ -304,6 +314,59 @@ static void write_history(Writer *writer, const Profile *profile)
                           number_value(timeline->bucket_ns), "rss_bytes", rss, "live_bytes", live));
 }
 
+static json_t *finding_value(const Profile *profile, const Finding *finding)
+{
+    const Row *row = profile_row(profile, finding->row);
+    const Row *related = profile_row(profile, finding->related_row);
+    json_t *object = json_pack("{ssss}", "kind", cause_name(finding->cause), "mechanism", finding->mechanism);
+    json_object_update_new(object, row ? location_value(profile, row->location)
+                                       : json_pack("{snsnsn}", "file", "line", "function"));
+    set_number(object, "bytes", finding->bytes);
+    set(object, "growing", json_boolean(finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK));
+    set_number(object, "from_ns", finding->from_ns);
+    set_number(object, "to_ns", finding->to_ns);
+    set(object, "related", related ? location_value(profile, related->location) : json_null());
+    set(object, "summary", text_value(finding->summary));
+    set(object, "evidence", text_value(finding->evidence));
+    set(object, "advice", text_value(finding->advice));
+    set(object, "will_not_help", text_value(finding->futile));
+    return object;
+}
+
+static json_t *point_value(const MemoryPoint *point)
+{
+    json_t *object = json_object();
+    set_number(object, "time_ns", point->time_ns);
+    set_number(object, "rss_bytes", point->rss_bytes);
+    set(object, "estimated", json_boolean(!point->census));
+    json_t *parts = json_object();
+    for (RssPart part = 0; part < PART_COUNT; part++) {
+        g_autofree char *key = g_strconcat(rss_part_name(part), "_bytes", NULL);
+        set_number(parts, key, point->parts[part]);
+    }
+    set(object, "parts", parts);
+    return object;
+}
+
+static void write_diagnosis(Writer *writer, const Profile *profile)
+{
+    const Diagnosis *diagnosis = profile->diagnosis;
+    json_t *object = json_pack("{ssso}", "verdict", cause_name(diagnosis->verdict), "summary",
+                               text_value(diagnosis->summary));
+    set(object, "moment", diagnosis->moment ? point_value(diagnosis->moment) : json_null());
+    set(object, "before_teardown", json_boolean(diagnosis->is_before_teardown));
+    json_t *findings = json_array();
+    for (guint i = 0; i < diagnosis->findings->len; i++)
+        json_array_append_new(findings,
+                              finding_value(profile, &g_array_index(diagnosis->findings, Finding, i)));
+    set(object, "findings", findings);
+    write_field(writer, "diagnosis", object);
+    begin_array(writer, "rss_samples");
+    for (guint i = 0; i < profile->memory->points->len; i++)
+        write_element(writer, point_value(memory_history_point(profile->memory, i)));
+    end_array(writer);
+}
+
 static void write_summary(Writer *writer, const Profile *profile)
 {
     const ProfileProcess *lead = profile_lead(profile);
@@ -343,6 +406,7 @@ void json_report_print(FILE *stream, const Profile *profile, Ranking ranking)
     Writer writer = {stream, true};
     fputc('{', stream);
     write_summary(&writer, profile);
+    write_diagnosis(&writer, profile);
     bool is_truncated = write_rows(&writer, "lines", profile, GROUP_LINE, ranking);
     if (profile->group != GROUP_LINE) {
         write_field(&writer, "by", json_string(group_kind_name(profile->group)));

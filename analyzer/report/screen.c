@@ -80,11 +80,16 @@ void screen_print_cut(Screen *screen, Style style, const char *text, int width)
 
 void screen_print_wrapped(Screen *screen, Style style, const char *text)
 {
+    screen_print_hanging(screen, style, text, WRAP_INDENT);
+}
+
+void screen_print_hanging(Screen *screen, Style style, const char *text, int indent)
+{
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     for (char **word = words; *word; word++) {
         if (word != words && screen->column + 1 + screen_text_width(*word) > screen->width) {
             screen_end_line(screen);
-            screen_pad(screen, WRAP_INDENT);
+            screen_pad(screen, indent);
         } else if (word != words) {
             screen_pad(screen, screen->column + 1);
         }
@@ -103,4 +108,5 @@ void screen_end_line(Screen *screen)
 {
     put_character(screen, STYLE_PLAIN, '\n');
     screen->column = 0;
+    screen->line_count++;
 }

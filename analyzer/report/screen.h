@@ -18,7 +18,8 @@ typedef struct {
     int height;
     bool has_colour;
     bool has_unicode;
-    int column; /* where the next text goes */
+    int column;     /* where the next text goes */
+    int line_count; /* of those that have ended */
 } Screen;
 
 /* How many columns the text takes on a screen. */
@@ -31,6 +32,9 @@ void screen_print_cut(Screen *screen, Style style, const char *text, int width);
 
 /* Prints the text from the current column on, breaking it between words, and ends the line. */
 void screen_print_wrapped(Screen *screen, Style style, const char *text);
+
+/* The same, with later lines starting at column `indent`. */
+void screen_print_hanging(Screen *screen, Style style, const char *text, int indent);
 
 /* Moves right, if the column has not been passed. */
 void screen_pad(Screen *screen, int column);

@@ -4,28 +4,11 @@
 #include "analyzer/report/units.h"
 #include "analyzer/report/wording.h"
 
-enum { SPARKLINE_MIN = 8, SPARKLINE_MAX = 40, LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
+enum { LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
 
 const char *text_live_heading(const Profile *profile)
 {
     return profile->is_cut_by_range || profile_lead(profile)->is_running ? "at end" : "at exit";
-}
-
-static void print_sparkline(Screen *screen, const Timeline *timeline, int width)
-{
-    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    uint64_t top_bytes = 1;
-    for (uint32_t i = 0; i < timeline->length; i++)
-        top_bytes = MAX(top_bytes, timeline->points[i].rss_bytes);
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (uint32_t cell = 0; cell < (uint32_t)width; cell++) {
-        uint32_t i = cell * timeline->length / (uint32_t)width;
-        uint64_t high_bytes = timeline->points[i].rss_bytes;
-        for (; i < (cell + 1) * timeline->length / (uint32_t)width; i++)
-            high_bytes = MAX(high_bytes, timeline->points[i].rss_bytes);
-        g_string_append(line, bars[(int)((double)high_bytes / (double)top_bytes * 7.49)]);
-    }
-    screen_print(screen, STYLE_PLACE, " %s", line->str);
 }
 
 static void print_title(Screen *screen, const Profile *profile)
@@ -56,9 +39,6 @@ static void print_peaks(Screen *screen, const Profile *profile)
     if (lead->peak_rss_bytes) {
         screen_print(screen, STYLE_PLAIN, "  peak RSS %s", lead->is_peak_rss_lower_bound ? "at least " : "");
         screen_print(screen, STYLE_STRONG, "%s", label_bytes(lead->peak_rss_bytes).text);
-        int room = MIN(screen->width - screen->column - 1, SPARKLINE_MAX);
-        if (screen->has_unicode && room >= SPARKLINE_MIN)
-            print_sparkline(screen, &profile->timeline, room);
     }
     screen_end_line(screen);
 }
@@ -116,6 +96,11 @@ void text_report_print(Screen *screen, const Profile *profile, Ranking ranking)
 {
     text_summary_print(screen, profile);
     screen_end_line(screen);
+    /* A filter asks about some lines, and the diagnosis is about the whole process. */
+    if (!profile->filter && !profile->focus) {
+        text_diagnosis_print(screen, profile, ranking.top == TOP_TO_FIT);
+        screen_end_line(screen);
+    }
     text_table_print(screen, profile, ranking);
     text_processes_print(screen, profile, !ranking.top);
     if (profile->warnings->len || profile->suppressions->len)

@@ -2,6 +2,7 @@
  * The text report's rows. Each takes two lines: the main figures with the place and its source, then the
  * lesser facts in words. A wide screen gets columns for those.
  */
+#include "analyzer/diagnose/advice.h"
 #include "analyzer/profile/attribution.h"
 #include "analyzer/report/text.h"
 #include "analyzer/report/units.h"
@@ -10,8 +11,9 @@
 enum {
     WIDE_SCREEN = 140,
     BYTES_WIDTH = 8,
-    LINES_AROUND_ROWS = 14, /* of the screen's height: the summary, headings, notes and the prompt */
-    MIN_FITTED_ROWS = 5,
+    LINES_AROUND_ROWS = 3, /* the headings, the footer and the prompt */
+    LINES_PER_NOTE = 3,
+    MIN_FITTED_ROWS = 3,
     MAX_FITTED_ROWS = 20,
     LISTED_FRAMES = 8,
     MAX_PATH_DEPTH = 4,
@@ -133,6 +135,7 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
     bool shows_growth = growth && (growth->steps >= self->calls / 10 || sort == SORT_GROWTH);
     if (shows_growth)
         g_ptr_array_add(facts, wording_growth(&row->details));
+    int advice_place = (int)facts->len;
     if (!table->is_wide && self->calls) {
         if (!shows_growth || sort == SORT_SIZE)
             g_ptr_array_insert(facts, sort == SORT_SIZE ? 0 : -1,
@@ -152,6 +155,14 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
         (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == SORT_TIME))
         g_ptr_array_insert(facts, sort == SORT_TIME ? 0 : -1,
                            g_strdup_printf("about %s in the allocator", label_duration(duration_ns).text));
+    AdviceKind advice = advice_choose(table->profile, row);
+    if (advice == ADVICE_HARMLESS && shows_growth) {
+        g_ptr_array_insert(facts, MIN(advice_place, (int)facts->len), g_strdup("harmless"));
+    } else if (advice != ADVICE_NONE && advice != ADVICE_HARMLESS) {
+        g_autofree char *text = advice_text(table->profile, row, advice);
+        g_ptr_array_insert(facts, advice_place + (sort != SORT_MIXED && advice_place < (int)facts->len),
+                           g_strconcat("try: ", text, NULL));
+    }
     return facts;
 }
 
@@ -268,8 +279,10 @@ void text_table_print(Screen *screen, const Profile *profile, Ranking ranking)
         .is_fitted = ranking.top == TOP_TO_FIT,
         .calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
     };
+    int room = screen->height - screen->line_count - LINES_AROUND_ROWS -
+               LINES_PER_NOTE * (int)MIN(profile->warnings->len, 2);
     if (table.is_fitted)
-        ranking.top = CLAMP((screen->height - LINES_AROUND_ROWS) / 2, MIN_FITTED_ROWS, MAX_FITTED_ROWS);
+        ranking.top = CLAMP(room / 2, MIN_FITTED_ROWS, MAX_FITTED_ROWS);
     size_t row_count = 0;
     g_autoptr(GPtrArray) rows = profile_rank_rows(profile, profile->group, &ranking, &row_count);
     if (!rows->len) {

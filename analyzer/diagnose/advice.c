@@ -1,0 +1,117 @@
+/* Chooses and words the advice on a line. */
+#include "analyzer/diagnose/inquiry.h"
+
+enum {
+    MANY_CALLS = 10000,
+    MANY_SMALL_STEPS = 100,
+    MANY_BLOCKS = 100000,
+    POOLED_BYTES = 256, /* above this, a block's header and call are small beside it */
+    STACK_BYTES = 1024,
+};
+
+/* The line's level when it had the most resident, which is the fairest view of what it reserves. */
+static LineLevel fullest_level(const Profile *profile, const Row *row)
+{
+    LineLevel fullest = {0};
+    for (guint i = 0; i < profile->memory->points->len; i++) {
+        const MemoryPoint *point = memory_history_point(profile->memory, i);
+        for (guint j = 0; point->census && j < point->lines->len; j++) {
+            const LineLevel *line = &g_array_index(point->lines, LineLevel, j);
+            if (line->resident_bytes >= fullest.resident_bytes && profile_row(profile, line->row) == row)
+                fullest = *line;
+        }
+    }
+    return fullest;
+}
+
+/* Only a block that samples saw for a good while, and that never filled, counts. */
+static bool is_over_reserved(const Profile *profile, const Row *row)
+{
+    if (row->self.max_live_bytes < LARGE_BYTES ||
+        histogram_typical(&row->details.lifetimes) * TICK_NS < (profile->end_ns - profile->start_ns) / 4)
+        return false;
+    LineLevel line = fullest_level(profile, row);
+    return line.live_bytes >= LARGE_BYTES && line.resident_bytes < line.live_bytes / 4;
+}
+
+static bool has_one_size(const Row *row)
+{
+    const Histogram *sizes = &row->details.sizes;
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < sizes->length; i++)
+        most = MAX(most, sizes->bins[i].count);
+    return most >= row->self.calls - row->self.calls / 20;
+}
+
+AdviceKind advice_choose(const Profile *profile, const Row *row)
+{
+    if (row->kind != GROUP_LINE || !row->self.calls)
+        return ADVICE_NONE;
+    const Growth *growth = details_growth(&row->details);
+    if (growth && growth->steps >= row->self.calls / 4) {
+        bool is_quadratic = growth->small_steps * 2 > growth->steps;
+        if (growth->steps >= (is_quadratic ? MANY_SMALL_STEPS : MANY_CALLS / 10))
+            return ADVICE_RESERVE;
+        return !is_quadratic && growth->steps >= 4 * growth->chains ? ADVICE_HARMLESS : ADVICE_NONE;
+    }
+    if (is_over_reserved(profile, row))
+        return ADVICE_OVER_RESERVED;
+    if (row->self.short_lived_calls >= MAX(MANY_CALLS, row->self.calls / 8 * 7))
+        return ADVICE_REUSE;
+    uint64_t size_bytes = histogram_typical(&row->details.sizes);
+    bool is_numerous = size_bytes && row->self.max_live_bytes / size_bytes >= MANY_BLOCKS / 10;
+    return row->self.calls >= MANY_BLOCKS && is_numerous && size_bytes <= POOLED_BYTES && has_one_size(row)
+               ? ADVICE_POOL
+               : ADVICE_NONE;
+}
+
+const char *advice_in_language(const Row *row, const char *c, const char *cxx, const char *rust)
+{
+    Language language = row && row->location ? row->location->language : LANGUAGE_UNKNOWN;
+    return language == LANGUAGE_RUST ? rust : language == LANGUAGE_CXX ? cxx : c;
+}
+
+static char *word_reuse(const Row *row)
+{
+    bool is_small = histogram_typical(&row->details.sizes) <= STACK_BYTES;
+    return g_strdup(advice_in_language(row,
+                                       is_small ? "use a buffer on the stack, or reuse one"
+                                                : "allocate one buffer outside the loop and reuse it",
+                                       is_small ? "reuse one object with clear(), or take a view"
+                                                : "hoist it out of the loop and clear() it",
+                                       is_small ? "borrow, or reuse one buffer with clear()"
+                                                : "hoist it out of the loop and clear() it"));
+}
+
+char *advice_text(const Profile *profile, const Row *row, AdviceKind kind)
+{
+    switch (kind) {
+    case ADVICE_RESERVE:
+        return g_strdup_printf("%s up to %s at the start%s",
+                               advice_in_language(row, "allocate", "reserve()", "use with_capacity() for"),
+                               label_bytes(details_growth(&row->details)->largest_bytes).text,
+                               details_growth(&row->details)->doubling_steps ? "" : ", or double the size");
+    case ADVICE_REUSE:
+        return word_reuse(row);
+    case ADVICE_POOL:
+        return g_strdup_printf("take these %s blocks from %s",
+                               label_bytes(histogram_typical(&row->details.sizes)).text,
+                               advice_in_language(row, "a pool", "a std::pmr pool", "a slab or an arena"));
+    case ADVICE_OVER_RESERVED: {
+        LineLevel line = fullest_level(profile, row);
+        return g_strdup_printf("reserve less: only %s of %s was touched",
+                               label_bytes(line.resident_bytes).text, label_bytes(line.live_bytes).text);
+    }
+    case ADVICE_HARMLESS:
+        return g_strdup("harmless: so few steps cost next to nothing");
+    case ADVICE_NONE:
+        break;
+    }
+    return NULL;
+}
+
+const char *advice_kind_name(AdviceKind kind)
+{
+    static const char *const names[] = {NULL, "reserve", "reuse", "pool", "over-reserved", "harmless"};
+    return names[kind];
+}

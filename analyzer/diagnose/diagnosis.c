@@ -1,0 +1,152 @@
+/* Runs each cause's rule, and ranks what they find. */
+#include "analyzer/diagnose/inquiry.h"
+
+enum { MAX_MAPS = 5 };
+
+static void finding_clear(void *data)
+{
+    Finding *finding = data;
+    g_free(finding->summary);
+    g_free(finding->evidence);
+    g_free(finding->advice);
+    g_free(finding->futile);
+}
+
+/* The causes up to a leak are all resident at the moment, so their sizes compare. The rest have an order. */
+static bool outranks(const Finding *a, const Finding *b)
+{
+    if (a->urgency != b->urgency)
+        return a->urgency > b->urgency;
+    if (a->cause == b->cause)
+        return false;
+    if (a->cause <= CAUSE_LEAK && b->cause <= CAUSE_LEAK)
+        return a->cause_bytes > b->cause_bytes;
+    return a->cause < b->cause;
+}
+
+/* Churn's bytes are not resident, so it comes last. */
+static int compare_sizes(const void *first, const void *second)
+{
+    const Finding *a = first;
+    const Finding *b = second;
+    uint64_t a_bytes = a->cause == CAUSE_CHURN ? 0 : a->bytes;
+    uint64_t b_bytes = b->cause == CAUSE_CHURN ? 0 : b->bytes;
+    return (a_bytes < b_bytes) - (a_bytes > b_bytes);
+}
+
+/* A line that leaks also makes the end of the run its peak; that is no second finding. */
+static void drop_echoes(GArray *findings)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        bool is_echo = false;
+        for (guint j = 0; j < i && finding->cause == CAUSE_SPIKE; j++) {
+            const Finding *other = &g_array_index(findings, Finding, j);
+            is_echo |= other->row == finding->row && other->urgency != URGENCY_MINOR &&
+                       other->bytes >= finding->bytes / 2;
+        }
+        if (is_echo)
+            g_array_remove_index(findings, i);
+    }
+}
+
+static void rank(GArray *findings)
+{
+    drop_echoes(findings);
+    guint best = 0;
+    for (guint i = 1; i < findings->len; i++)
+        if (outranks(&g_array_index(findings, Finding, i), &g_array_index(findings, Finding, best)))
+            best = i;
+    if (!findings->len || g_array_index(findings, Finding, best).urgency == URGENCY_MINOR) {
+        g_array_set_size(findings, 0);
+        return;
+    }
+    Finding first = g_array_index(findings, Finding, best);
+    g_array_index(findings, Finding, best) = (Finding){0};
+    g_array_remove_index(findings, best);
+    g_array_sort(findings, compare_sizes);
+    g_array_prepend_val(findings, first);
+}
+
+static char *summarise_health(const Inquiry *inquiry)
+{
+    const MemoryPoint *moment = inquiry->moment;
+    if (inquiry->remark)
+        return g_strconcat("Nothing to fix. ", inquiry->remark, NULL);
+    if (inquiry_is_large(inquiry, moment->parts[PART_OLDER]))
+        return g_strdup_printf("Nothing to fix in what was recorded. %s is older than the recording.",
+                               label_bytes(moment->parts[PART_OLDER]).text);
+    if (!inquiry->measured && inquiry_is_large(inquiry, moment->parts[PART_REMAINDER]))
+        return g_strdup_printf(
+            "No growth, but %s is not live. Only an exact log that lists pages can tell why.",
+            label_bytes(moment->parts[PART_REMAINDER]).text);
+    if (inquiry_is_large(inquiry, inquiry->reused_bytes))
+        return g_strdup_printf("Nothing to fix. The heap swings by %s, and reuses its free space.",
+                               label_bytes(inquiry->reused_bytes).text);
+    return g_strdup("Nothing to fix: no steady growth, little waste and no costly churn.");
+}
+
+/* The fullest census of each equal span of time, and then the one of the moment. */
+static void choose_maps(const Inquiry *inquiry, GPtrArray *maps)
+{
+    if (!inquiry->measured)
+        return;
+    uint64_t span_ns = amount_less(inquiry->measured->time_ns, inquiry->start_ns) / (MAX_MAPS - 1) + 1;
+    const MemoryPoint *best[MAX_MAPS - 1] = {0};
+    for (guint i = 0; memory_history_point(inquiry->history, i) != inquiry->measured; i++) {
+        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+        const MemoryPoint **slot =
+            &best[MIN(amount_less(point->time_ns, inquiry->start_ns) / span_ns, MAX_MAPS - 2)];
+        if (point->census && (!*slot || point->parts[PART_LIVE] > (*slot)->parts[PART_LIVE]))
+            *slot = point;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(best); i++)
+        if (best[i])
+            g_ptr_array_add(maps, (void *)best[i]);
+    g_ptr_array_add(maps, (void *)inquiry->measured);
+}
+
+Diagnosis *diagnosis_new(const Profile *profile)
+{
+    Diagnosis *diagnosis = g_new(Diagnosis, 1);
+    *diagnosis = (Diagnosis){.verdict = CAUSE_HEALTHY,
+                             .findings = g_array_new(FALSE, FALSE, sizeof(Finding)),
+                             .maps = g_ptr_array_new()};
+    g_array_set_clear_func(diagnosis->findings, finding_clear);
+    if (!profile->memory->points->len) {
+        diagnosis->summary = g_strdup("Nothing to judge: no sample of RSS falls in this time.");
+        return diagnosis;
+    }
+    Inquiry inquiry = {.profile = profile, .history = profile->memory, .findings = diagnosis->findings};
+    inquiry_find_moment(&inquiry);
+    static void (*const rules[])(Inquiry *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
+                                               spike_find,         churn_find,     plateau_find};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](&inquiry);
+    rank(diagnosis->findings);
+    const Finding *first = diagnosis->findings->len ? &g_array_index(diagnosis->findings, Finding, 0) : NULL;
+    diagnosis->verdict = first ? first->cause : CAUSE_HEALTHY;
+    diagnosis->summary = first ? g_strdup(first->summary) : summarise_health(&inquiry);
+    diagnosis->moment = inquiry.moment;
+    diagnosis->is_before_teardown = inquiry.moment_index + 1 < profile->memory->points->len;
+    choose_maps(&inquiry, diagnosis->maps);
+    g_free(inquiry.remark);
+    return diagnosis;
+}
+
+void diagnosis_free(Diagnosis *diagnosis)
+{
+    if (!diagnosis)
+        return;
+    g_free(diagnosis->summary);
+    g_array_unref(diagnosis->findings);
+    g_ptr_array_unref(diagnosis->maps);
+    g_free(diagnosis);
+}
+
+const char *cause_name(Cause cause)
+{
+    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",
+                                        "spike",         "churn",     "plateau",  "healthy"};
+    return names[cause];
+}

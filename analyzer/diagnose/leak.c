@@ -1,0 +1,136 @@
+/* A leak: the floor of resident live bytes keeps rising, whether or not the blocks are reachable. */
+#include "analyzer/diagnose/trend.h"
+
+enum {
+    LEAST_RUN_NS = 250000000, /* any tool grows for as long as it takes to read its input */
+    LEAST_BYTES = 2 << 20,
+    LEAST_SHARE = 64,       /* of RSS */
+    LEAST_SPREAD_STEPS = 6, /* a few lines that each allocate once also make a staircase */
+    LEAST_NEW_LINES = 24,
+};
+
+static bool is_leaking(const Inquiry *inquiry, const Trend *trend)
+{
+    return trend->shape == SHAPE_RISING && trend->growth_bytes >= LEAST_BYTES &&
+           trend->growth_bytes >= MIN(inquiry->moment->rss_bytes / LEAST_SHARE, 8 * LARGE_BYTES);
+}
+
+static const MemoryPoint *point_at(const Inquiry *inquiry, double place)
+{
+    uint64_t time_ns =
+        inquiry->start_ns + amount_scaled(amount_less(inquiry->moment->time_ns, inquiry->start_ns), place);
+    guint index = 0;
+    while (index < inquiry->moment_index && memory_history_point(inquiry->history, index)->time_ns < time_ns)
+        index++;
+    return memory_history_point(inquiry->history, index);
+}
+
+/* A leak comes from a loop that does the same again. A compiler grows too, but keeps reaching new code. */
+static uint32_t count_late_lines(const Inquiry *inquiry)
+{
+    uint32_t all = inquiry->moment->line_count;
+    uint32_t early = point_at(inquiry, 0.25)->line_count;
+    uint32_t half = point_at(inquiry, 0.5)->line_count;
+    bool keeps_coming = all - half >= LEAST_NEW_LINES / 3 && half - early >= LEAST_NEW_LINES / 3;
+    return keeps_coming && all - early >= MAX(LEAST_NEW_LINES, all / 8) ? all - early : 0;
+}
+
+static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *trend)
+{
+    const Row *row = inquiry_row(inquiry, row_id);
+    const Profile *profile = inquiry->profile;
+    LineLevel line = memory_point_line(inquiry->moment, row_id);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "Its %s grew by %s in %s", trend->swings ? "floor" : "live memory",
+                    label_bytes(trend->growth_bytes).text,
+                    label_duration(trend->to_ns - trend->from_ns).text);
+    uint64_t blocks = inquiry->moment->census ? page_census_line(inquiry->moment->census, row_id).blocks : 0;
+    if (blocks > 1 && blocks <= line.calls && !details_growth(&row->details))
+        g_string_append_printf(text, "; %s of its %s blocks are live", label_count(blocks).text,
+                               label_count(line.calls).text);
+    if (profile_lead(profile)->end == LOG_END_EXIT && !profile->is_cut_by_range)
+        g_string_append(text, row->self.live_bytes < line.live_bytes / 2 ? ". It is freed only at shutdown"
+                                                                         : ". It is never freed");
+    g_string_append_c(text, '.');
+    return g_string_free(text, FALSE);
+}
+
+static void add_leak(Inquiry *inquiry, RowId row_id, const Trend *trend, uint64_t all_bytes)
+{
+    const Row *row = inquiry_row(inquiry, row_id);
+    Urgency urgency = inquiry_is_notable(inquiry, all_bytes) ? URGENCY_GROWING : URGENCY_NORMAL;
+    Finding *finding = inquiry_add(inquiry, CAUSE_LEAK, urgency, row_id, trend->growth_bytes);
+    Trend all = *trend;
+    all.growth_bytes = finding->cause_bytes = all_bytes;
+    finding->from_ns = trend->from_ns;
+    finding->summary = g_strdup_printf("Live memory grew by %s, at %s, and had not levelled off.",
+                                       label_bytes(all_bytes).text, trend_rate(&all).text);
+    finding->evidence = describe_growth(inquiry, row_id, trend);
+    LineLevel line = memory_point_line(inquiry->moment, row_id);
+    bool is_released = row->self.live_bytes < line.live_bytes / 2 || details_growth(&row->details);
+    bool is_partial = !is_released && row->self.live_blocks < row->self.calls / 4 * 3;
+    finding->mechanism = is_partial ? "missed-free" : "accumulation";
+    finding->advice = g_strdup_printf(
+        "%s. If it is meant to fill up, a longer run will show it level off.",
+        is_partial ? advice_in_language(row, "find the path that skips free(), or what keeps some of them",
+                                        "find the path that skips delete, or the shared_ptr cycle",
+                                        "look for an Rc cycle, mem::forget, or what keeps some of them")
+                   : "bound or prune what collects these blocks");
+    finding->futile = g_strdup("malloc_trim or another allocator.");
+}
+
+/* Growth that is spread thinly over many lines is charged to the one with the most of it. */
+static void add_spread_leak(Inquiry *inquiry, const Trend *whole)
+{
+    const MemoryPoint *early = point_at(inquiry, 0.1);
+    RowBytes most = {0};
+    for (guint i = 0; i < inquiry->moment->lines->len; i++) {
+        const LineLevel *line = &g_array_index(inquiry->moment->lines, LineLevel, i);
+        uint64_t bytes =
+            amount_less(line->resident_bytes, memory_point_line(early, line->row).resident_bytes);
+        if (bytes > most.bytes && trend_of_line(inquiry, line->row).shape == SHAPE_RISING)
+            most = (RowBytes){line->row, bytes};
+    }
+    if (most.row != ROW_NONE) {
+        Trend trend = trend_of_line(inquiry, most.row);
+        add_leak(inquiry, most.row, &trend, MAX(whole->growth_bytes, trend.growth_bytes));
+    }
+}
+
+void leak_find(Inquiry *inquiry)
+{
+    g_autoptr(GArray) leakers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
+    uint64_t all_bytes = 0;
+    for (guint i = 0; i < inquiry->moment->lines->len; i++) {
+        const LineLevel *line = &g_array_index(inquiry->moment->lines, LineLevel, i);
+        Trend trend =
+            line->resident_bytes >= LEAST_BYTES / 8 ? trend_of_line(inquiry, line->row) : (Trend){0};
+        all_bytes += trend.shape == SHAPE_RISING ? trend.growth_bytes : 0;
+        if (is_leaking(inquiry, &trend))
+            g_array_append_val(leakers, ((RowBytes){line->row, trend.growth_bytes}));
+    }
+    Trend whole = trend_of_part(inquiry, PART_LIVE);
+    bool is_spread = !leakers->len && is_leaking(inquiry, &whole) && whole.steps >= LEAST_SPREAD_STEPS;
+    if (!leakers->len && !is_spread)
+        return;
+    uint32_t late_lines = count_late_lines(inquiry);
+    Label grown = label_bytes(MAX(all_bytes, whole.shape == SHAPE_RISING ? whole.growth_bytes : 0));
+    if (amount_less(inquiry->moment->time_ns, inquiry->start_ns) < LEAST_RUN_NS) {
+        inquiry->remark =
+            g_strdup_printf("The heap grew by %s, in a run too short to show a leak.", grown.text);
+    } else if (late_lines) {
+        inquiry->remark =
+            g_strdup_printf("The heap grew by %s as the program kept reaching new code, as a "
+                            "compiler does. To check for a leak, repeat the work in one process.",
+                            grown.text);
+    } else if (is_spread) {
+        add_spread_leak(inquiry, &whole);
+    } else {
+        inquiry_keep_greatest(leakers, all_bytes / 10);
+        for (guint i = 0; i < leakers->len; i++) {
+            RowId row = g_array_index(leakers, RowBytes, i).row;
+            Trend trend = trend_of_line(inquiry, row);
+            add_leak(inquiry, row, &trend, all_bytes);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+/* Finds the moment of the diagnosis: the last sample before the frees that lead to exit. */
+#include "analyzer/diagnose/inquiry.h"
+
+enum {
+    FALL_SHARE = 64,
+    LEAST_FALL_BYTES = 64 << 10,
+    LEAST_FALL_BLOCKS = 64,
+    PAUSE_SHARE = 8, /* teardown may pause, or do other work, for this part of the run */
+    LEAST_CYCLES = 3,
+};
+
+static uint64_t held_bytes(const MemoryPoint *point)
+{
+    return point->live_bytes + point->parts[PART_MAPPINGS] + point->parts[PART_STACKS];
+}
+
+static bool exceeds(uint64_t more, uint64_t less, uint64_t least)
+{
+    return amount_less(more, less) > MAX(more / FALL_SHARE, least);
+}
+
+/* Memory was given up between the two points, and not in the course of ordinary work. */
+static bool is_tearing_down(const MemoryPoint *before, const MemoryPoint *after)
+{
+    uint64_t calls = amount_less(after->calls, before->calls);
+    uint64_t lost_blocks = amount_less(before->live_blocks, after->live_blocks);
+    return (exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
+            lost_blocks > LEAST_FALL_BLOCKS) &&
+           calls <= lost_blocks + LEAST_FALL_BLOCKS;
+}
+
+static guint find_teardown(const Inquiry *inquiry)
+{
+    guint moment = inquiry->history->points->len - 1;
+    uint64_t run_ns = amount_less(memory_history_point(inquiry->history, moment)->time_ns, inquiry->start_ns);
+    uint64_t paused_ns = 0;
+    for (guint i = moment; i > 0; i--) {
+        const MemoryPoint *before = memory_history_point(inquiry->history, i - 1);
+        const MemoryPoint *after = memory_history_point(inquiry->history, i);
+        bool is_pure = is_tearing_down(before, after);
+        bool has_fallen = is_pure || exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
+                          exceeds(before->live_blocks, after->live_blocks, LEAST_FALL_BLOCKS);
+        if (!has_fallen && exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES))
+            break;
+        /* Samples come with calls, so a quiet time after the frees shares their interval. */
+        bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES) && after->low_ns;
+        paused_ns += is_heaps && is_pure ? amount_less(after->time_ns, after->low_ns)
+                     : is_pure           ? 0
+                                         : after->time_ns - before->time_ns;
+        if (paused_ns > run_ns / PAUSE_SHARE)
+            break;
+        if (has_fallen)
+            moment = i - 1;
+    }
+    return moment;
+}
+
+/* The first frees of teardown are what prompts a census, so the next one may be as good as the moment's. */
+static const MemoryPoint *find_measured(const Inquiry *inquiry)
+{
+    const MemoryPoint *moment = inquiry->moment;
+    for (guint i = inquiry->moment_index; i < inquiry->history->points->len; i++) {
+        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+        if (point->census && point->live_bytes >= moment->live_bytes - moment->live_bytes / 8)
+            return point;
+    }
+    for (guint i = inquiry->moment_index; i-- > 0;)
+        if (memory_history_point(inquiry->history, i)->census)
+            return memory_history_point(inquiry->history, i);
+    return NULL;
+}
+
+/* A heap that swings is between two highs at most moments. The room for the next one is no waste. */
+static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
+{
+    const MemoryHistory *history = inquiry->history;
+    uint64_t run_ns = amount_less(now->time_ns, inquiry->start_ns);
+    uint64_t high_bytes = now->live_bytes;
+    for (guint i = 0; i <= inquiry->moment_index; i++) {
+        const MemoryPoint *point = memory_history_point(history, i);
+        if (point->time_ns >= now->time_ns - run_ns / 3)
+            high_bytes = MAX(high_bytes, point->high_bytes);
+    }
+    uint64_t middle_bytes = now->live_bytes + (high_bytes - now->live_bytes) / 2;
+    unsigned cycles = 0;
+    uint64_t last_ns = 0;
+    uint64_t longest_ns = run_ns / 20;
+    bool is_low = true;
+    for (guint i = 0; i <= inquiry->moment_index; i++) {
+        const MemoryPoint *point = memory_history_point(history, i);
+        if (point->high_bytes > middle_bytes) {
+            longest_ns = cycles ? MAX(longest_ns, point->time_ns - last_ns) : longest_ns;
+            last_ns = point->time_ns;
+            cycles += is_low;
+        }
+        is_low = point->live_bytes <= middle_bytes || (!is_low && point->low_bytes <= middle_bytes);
+    }
+    bool goes_on = amount_less(now->time_ns, last_ns) <= 2 * longest_ns;
+    return cycles >= LEAST_CYCLES && goes_on ? high_bytes - now->live_bytes : 0;
+}
+
+void inquiry_find_moment(Inquiry *inquiry)
+{
+    const Profile *profile = inquiry->profile;
+    const ProfileProcess *lead = profile_lead(profile);
+    inquiry->start_ns = lead->start_ns;
+    bool has_left = (lead->end == LOG_END_EXIT || lead->end == LOG_END_EXEC) && !lead->is_cut_by_range;
+    inquiry->moment_index = has_left ? find_teardown(inquiry) : inquiry->history->points->len - 1;
+    inquiry->moment = memory_history_point(inquiry->history, inquiry->moment_index);
+    inquiry->measured = find_measured(inquiry);
+    if (inquiry->measured && inquiry->measured->time_ns > inquiry->moment->time_ns)
+        while (inquiry->moment != inquiry->measured)
+            inquiry->moment = memory_history_point(inquiry->history, ++inquiry->moment_index);
+    inquiry->reused_bytes = inquiry->measured ? find_reused(inquiry, inquiry->measured) : 0;
+}

@@ -1,0 +1,99 @@
+/* Retention: empty pages that the allocator has not given back. */
+#include "analyzer/diagnose/inquiry.h"
+
+enum { GLIBC_FAST_BYTES = 120, GLIBC_FIRST_MMAP_BYTES = 128 << 10 };
+
+static const char *trim_call(const Row *row)
+{
+    return advice_in_language(row, "malloc_trim(0)", "malloc_trim(0)", "libc::malloc_trim(0)");
+}
+
+/* Each of these returns the reason, as a clause. */
+static char *explain_glibc(const Inquiry *inquiry, Finding *finding)
+{
+    const PageCensus *census = inquiry->measured->census;
+    const Row *row = inquiry_row(inquiry, finding->row);
+    uint64_t size_bytes = histogram_typical(&row->details.sizes);
+    bool is_in_main_heap = census->break_releasable_bytes >= finding->cause_bytes / 2;
+    if (size_bytes >= GLIBC_FIRST_MMAP_BYTES) {
+        finding->mechanism = "mmap-threshold";
+        finding->advice =
+            g_strdup_printf("set MALLOC_MMAP_THRESHOLD_=131072, or call %s after the frees.", trim_call(row));
+        return g_strdup(
+            "freeing a large block raised glibc's mmap threshold, so the later ones came from the heap");
+    }
+    if (census->releasing_threads > 1 && !is_in_main_heap) {
+        finding->mechanism = "thread-arenas";
+        finding->advice =
+            g_strdup_printf("call %s after the frees, or set MALLOC_ARENA_MAX=1 so that threads "
+                            "reuse each other's space, at some cost in contention.",
+                            trim_call(row));
+        return g_strdup_printf("each of %u threads keeps its own in its arena", census->releasing_threads);
+    }
+    finding->advice = g_strdup_printf("call %s after the frees, or take these blocks from one large block.",
+                                      trim_call(row));
+    if (size_bytes <= GLIBC_FAST_BYTES) {
+        finding->mechanism = "fast-bins";
+        return g_strdup("blocks this small wait unmerged in glibc's fast bins");
+    }
+    finding->mechanism = "heap-top";
+    if (!is_in_main_heap || census->top_row == ROW_NONE)
+        return g_strdup("glibc shrinks a heap only from its top");
+    finding->related_row = census->top_row;
+    g_autofree char *place = inquiry_place(inquiry, census->top_row);
+    return g_strdup_printf("a block from %s sits above them at the top of the heap", place);
+}
+
+static char *explain_decay(const Inquiry *inquiry, Finding *finding)
+{
+    static const struct {
+        const char *reason;
+        const char *advice;
+    } words[] = {
+        [ALLOCATOR_JEMALLOC] =
+            {"jemalloc purges them over 10 s, and only while it is called",
+             "set MALLOC_CONF=background_thread:true, or dirty_decay_ms:0,muzzy_decay_ms:0 "
+             "to purge at once."},
+        [ALLOCATOR_MIMALLOC] = {"mimalloc purges them late, and only while it is called",
+                                "call mi_collect(true) after the frees, or set MIMALLOC_PURGE_DELAY=0 "
+                                "(before 2.1, MIMALLOC_DECOMMIT_DELAY=0)."},
+        [ALLOCATOR_TCMALLOC] = {"tcmalloc releases its page heap slowly",
+                                "call MallocExtension_ReleaseFreeMemory() after the frees, or raise "
+                                "TCMALLOC_RELEASE_RATE."},
+        [ALLOCATOR_OTHER] = {"the allocator keeps them for later",
+                             "use the allocator's call or setting that returns free pages."},
+    };
+    finding->mechanism = "decay";
+    finding->advice = g_strdup(words[inquiry->history->allocator].advice);
+    return g_strdup(words[inquiry->history->allocator].reason);
+}
+
+void retention_find(Inquiry *inquiry)
+{
+    Urgency urgency = URGENCY_MINOR;
+    if (!inquiry_weigh_free_space(inquiry, PART_RELEASABLE, &urgency))
+        return;
+    const PageCensus *census = inquiry->measured->census;
+    uint64_t releasable_bytes = inquiry->measured->parts[PART_RELEASABLE];
+    g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(RowBytes));
+    for (guint i = 0; i < census->lines->len; i++) {
+        const LinePages *line = &g_array_index(census->lines, LinePages, i);
+        g_array_append_val(owners, ((RowBytes){line->row, line->releasable_bytes}));
+    }
+    inquiry_keep_greatest(owners, releasable_bytes / 5);
+    bool is_glibc = inquiry->history->allocator == ALLOCATOR_GLIBC;
+    for (guint i = 0; i < owners->len; i++) {
+        RowBytes owner = g_array_index(owners, RowBytes, i);
+        Finding *finding = inquiry_add(inquiry, CAUSE_RETENTION, urgency, owner.row, owner.bytes);
+        finding->cause_bytes = releasable_bytes;
+        finding->summary = g_strdup_printf(
+            "%s of %s resident is empty pages that the allocator has not given back.",
+            label_bytes(releasable_bytes).text, label_bytes(inquiry->measured->rss_bytes).text);
+        g_autofree char *reason =
+            is_glibc ? explain_glibc(inquiry, finding) : explain_decay(inquiry, finding);
+        finding->evidence =
+            g_strdup_printf("Its freed blocks left %s: %s.", label_bytes(owner.bytes).text, reason);
+        finding->futile = g_strdup(!is_glibc ? "malloc_trim, which is glibc's, or a hunt for leaks."
+                                             : "a hunt for leaks, since these blocks were freed.");
+    }
+}

@@ -1,0 +1,38 @@
+/* Whether the floor of an amount, the level that it never again falls below, keeps rising or levels off. */
+#pragma once
+
+#include "analyzer/diagnose/inquiry.h"
+
+typedef enum {
+    SHAPE_FLAT, /* or rising in one or two steps, or only at the start */
+    SHAPE_RISING,
+    SHAPE_LEVELLED,
+} Shape;
+
+typedef struct {
+    Shape shape;
+    uint64_t growth_bytes; /* of the floor, from `from_ns` to `to_ns` */
+    uint64_t from_ns;
+    uint64_t to_ns;
+    guint to_index; /* the point at which the growth was complete */
+    unsigned steps; /* in how many twelfths of the run it rose */
+    bool swings;    /* the amount is a sawtooth, and the floor runs along its troughs */
+} Trend;
+
+/* One point of a series. */
+typedef struct {
+    uint64_t time_ns;
+    uint64_t bytes;
+    uint64_t low_bytes; /* the least since the level before */
+} Level;
+
+/* `count` is at least 1, and the first level is at the start of the run. */
+Trend trend_of_levels(const Level *levels, guint count);
+
+/* Up to the moment of the diagnosis. */
+Trend trend_of_part(const Inquiry *inquiry, RssPart part);
+Trend trend_of_line(const Inquiry *inquiry, RowId row);     /* its resident live bytes */
+Trend trend_of_mappings(const Inquiry *inquiry, RowId row); /* its mappings and thread stacks */
+
+/* "24 MiB/s", or by the minute or hour where that reads better. */
+Label trend_rate(const Trend *trend);

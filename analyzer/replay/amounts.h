@@ -1,0 +1,21 @@
+/* Arithmetic on amounts that cannot be negative. */
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t amount_less(uint64_t amount, uint64_t part)
+{
+    return amount > part ? amount - part : 0;
+}
+
+/* From 0 to 1. */
+static inline double amount_share(uint64_t part, uint64_t whole)
+{
+    return part < whole ? (double)part / (double)whole : part != 0;
+}
+
+/* `share` is from 0 to 1. */
+static inline uint64_t amount_scaled(uint64_t amount, double share)
+{
+    return share < 1 ? (uint64_t)((double)amount * share) : amount;
+}

@@ -1,0 +1,233 @@
+/* Turns samples into points, and decides when a census is worth its cost. */
+#include "analyzer/replay/memory_tracker.h"
+
+#include "analyzer/replay/amounts.h"
+#include "analyzer/replay/rss_split.h"
+
+enum {
+    /* Credit is in the unit of page_census_cost(). */
+    CREDIT_PER_SAMPLE = 8000,
+    CALLS_PER_CREDIT = 4,
+    MAX_DEBT = 2, /* censuses */
+    MAX_LATE_DEBT = 5,
+    FALL_SHARE = 32, /* a fall of the live bytes by one part in this many may be the start of teardown */
+    LISTED_LINE_BYTES = 16 << 10,
+    LISTED_LINE_SHARE = 2048,
+    GLIBC_ALWAYS_MAPPED_BYTES = 32 << 20,
+};
+
+struct MemoryTracker {
+    Heap *heap;
+    MemoryHistory *history;
+    AddressSpace *space;
+    PageOwners owners;
+    RssSplit split;
+    uint64_t page_bytes;
+    uint64_t late_ns;     /* teardown is likely from here on */
+    bool has_older_heap;  /* that the next sample with pages will show */
+    GArray *pieces;       /* of the last sample with pages */
+    SplitInput pending;   /* that sample, if it has had no census; else its point is NULL */
+    uint64_t alarm_bytes; /* it gets one when the live bytes fall below this */
+    int64_t credit;
+    uint64_t last_cost;
+    uint64_t low_bytes; /* these three become the next point's */
+    uint64_t high_bytes;
+    uint64_t low_ns;
+    uint64_t fallen_bytes; /* the live bytes at `low_ns`, or at the last point */
+};
+
+static AllocatorKind allocator_kind(const char *name)
+{
+    static const char *const names[] = {"glibc", "jemalloc", "mimalloc", "tcmalloc"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_strcmp0(name, names[i]) == 0)
+            return (AllocatorKind)i;
+    return ALLOCATOR_OTHER;
+}
+
+static CensusInput census_input(MemoryTracker *tracker, const Block *leaving)
+{
+    return (CensusInput){tracker->heap,      leaving,          tracker->pieces,
+                         tracker->space,     &tracker->owners, tracker->history->allocator,
+                         tracker->page_bytes};
+}
+
+static uint64_t pending_cost(MemoryTracker *tracker)
+{
+    CensusInput input = census_input(tracker, NULL);
+    return page_census_cost(&input, tracker->pending.point->live_blocks);
+}
+
+static void take_census(MemoryTracker *tracker, const Block *leaving)
+{
+    if (!tracker->pending.point)
+        return;
+    tracker->last_cost = pending_cost(tracker);
+    tracker->credit -= (int64_t)tracker->last_cost;
+    CensusInput input = census_input(tracker, leaving);
+    rss_split_measure(&tracker->split, &tracker->pending, &input);
+    tracker->pending.point = NULL;
+    tracker->alarm_bytes = 0;
+}
+
+static bool may_borrow(MemoryTracker *tracker, int64_t censuses)
+{
+    return tracker->credit + (censuses - 1) * (int64_t)pending_cost(tracker) >= 0;
+}
+
+static void note_fall(MemoryTracker *tracker, const Block *block)
+{
+    const Heap *heap = tracker->heap;
+    Account *line = g_array_index(heap->sites, Site, block->site).line;
+    if (line)
+        line->low_bytes = MIN(line->low_bytes, line->tally.figures.live_bytes);
+    tracker->low_bytes = MIN(tracker->low_bytes, heap->live_bytes);
+    tracker->high_bytes = MAX(tracker->high_bytes, heap->live_bytes + block->size_bytes);
+    if (heap->live_bytes + tracker->high_bytes / FALL_SHARE < tracker->fallen_bytes) {
+        tracker->fallen_bytes = heap->live_bytes;
+        tracker->low_ns = heap->tick * TICK_NS;
+    }
+    if (heap->live_bytes >= tracker->alarm_bytes)
+        return;
+    tracker->alarm_bytes = 0;
+    if (may_borrow(tracker, heap->tick * TICK_NS >= tracker->late_ns ? MAX_LATE_DEBT : MAX_DEBT + 1))
+        take_census(tracker, block);
+}
+
+static void watch_release(void *context, const Block *block, bool is_realloc)
+{
+    MemoryTracker *tracker = context;
+    if (block->address & LOG_ADDRESS_REPORTED)
+        return;
+    if (!is_realloc)
+        note_fall(tracker, block);
+    bool is_unmapped = tracker->history->allocator == ALLOCATOR_GLIBC &&
+                       block->size_bytes >= GLIBC_ALWAYS_MAPPED_BYTES &&
+                       block->address % tracker->page_bytes == 16;
+    if (!is_unmapped)
+        page_owners_note(&tracker->owners, block->address, block->size_bytes,
+                         (PageOwner){heap_block_row(tracker->heap, block), (uint32_t)block->thread + 1});
+}
+
+MemoryTracker *memory_tracker_new(Heap *heap, const LogInfo *log, const LogProcess *process, uint64_t end_ns)
+{
+    uint64_t page_bytes = log->summary.page_bytes ? log->summary.page_bytes : 4096;
+    MemoryTracker *tracker = g_new(MemoryTracker, 1);
+    *tracker = (MemoryTracker){
+        .heap = heap,
+        .history = memory_history_new(allocator_kind(log->allocator)),
+        .space = address_space_new(page_bytes),
+        .page_bytes = page_bytes,
+        .late_ns = end_ns - amount_less(process->end_ns, process->start_ns) / 5,
+        .has_older_heap = process->is_fork || log->is_attached,
+        .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
+    };
+    heap->watcher = (HeapWatcher){watch_release, tracker};
+    return tracker;
+}
+
+void memory_tracker_free(MemoryTracker *tracker)
+{
+    if (!tracker)
+        return;
+    tracker->heap->watcher = (HeapWatcher){0};
+    memory_history_free(tracker->history);
+    address_space_free(tracker->space);
+    page_owners_clear(&tracker->owners);
+    rss_split_clear(&tracker->split);
+    g_array_unref(tracker->pieces);
+    g_free(tracker);
+}
+
+void memory_tracker_map(MemoryTracker *tracker, const Mapping *mapping)
+{
+    const HeapGrouping *grouping = &tracker->heap->grouping;
+    bool has_line =
+        !mapping->is_allocators && mapping->kind != MAPPING_UNMAP && mapping->kind != MAPPING_ADVISE;
+    address_space_apply(tracker->space, mapping,
+                        has_line ? grouping->rows_of_stack(grouping->context, mapping->stack).line
+                                 : ROW_NONE);
+}
+
+/* Takes the heap's figures, and starts the next point's lows and highs. */
+static MemoryPoint *read_heap(MemoryTracker *tracker)
+{
+    const Heap *heap = tracker->heap;
+    MemoryPoint *point = memory_point_new();
+    point->live_bytes = heap->live_bytes;
+    point->low_bytes = MIN(tracker->low_bytes, heap->live_bytes);
+    point->high_bytes = MAX(tracker->high_bytes, heap->live_bytes);
+    point->low_ns = tracker->low_ns;
+    point->line_count = heap->lines->len;
+    tracker->low_bytes = tracker->high_bytes = tracker->fallen_bytes = heap->live_bytes;
+    tracker->low_ns = 0;
+    uint64_t listed_bytes = MAX(LISTED_LINE_BYTES, heap->live_bytes / LISTED_LINE_SHARE);
+    for (guint i = 0; i < heap->lines->len; i++) {
+        Account *account = g_ptr_array_index(heap->lines, i);
+        const Figures *figures = &account->tally.figures;
+        point->calls += figures->calls;
+        point->bytes += figures->bytes;
+        point->live_blocks += figures->live_blocks;
+        LineLevel line = {.row = account->row,
+                          .calls = figures->calls,
+                          .live_bytes = figures->live_bytes,
+                          .low_bytes = MIN(account->low_bytes, figures->live_bytes)};
+        account->low_bytes = figures->live_bytes;
+        if (line.live_bytes >= listed_bytes)
+            g_array_append_val(point->lines, line);
+    }
+    g_array_sort(point->lines, row_id_compare);
+    return point;
+}
+
+static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool is_as_expected)
+{
+    const MemoryPoint *point = tracker->pending.point;
+    uint64_t new_calls = amount_less(point->calls, before ? before->calls : 0);
+    tracker->credit += CREDIT_PER_SAMPLE + (int64_t)(new_calls / CALLS_PER_CREDIT);
+    bool is_falling = before && point->live_bytes + point->live_bytes / FALL_SHARE / 2 < before->live_bytes;
+    /* Censuses of a heap that has grown fourfold each time cost a third of the last, all told. */
+    bool has_outgrown = pending_cost(tracker) / 4 >= tracker->last_cost;
+    bool is_exploring = !is_as_expected && may_borrow(tracker, MAX_DEBT);
+    if (may_borrow(tracker, 0) || (!is_falling && (has_outgrown || is_exploring)))
+        take_census(tracker, NULL);
+    else if (!is_falling)
+        tracker->alarm_bytes = MAX(tracker->alarm_bytes, point->live_bytes - point->live_bytes / FALL_SHARE);
+}
+
+void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, uint64_t time_ns,
+                           uint64_t high_rss_bytes)
+{
+    if (sample->is_from_outside)
+        take_census(tracker, NULL);
+    tracker->pending.point = NULL;
+    if (sample->has_pages)
+        address_space_split(tracker->space, sample, tracker->pieces);
+    if (sample->has_pages && tracker->has_older_heap) {
+        address_space_mark_older(tracker->space, tracker->pieces);
+        tracker->has_older_heap = false;
+    }
+    if (!tracker->heap->is_counting)
+        return;
+    const GPtrArray *points = tracker->history->points;
+    const MemoryPoint *before = points->len ? memory_history_point(tracker->history, points->len - 1) : NULL;
+    MemoryPoint *point = read_heap(tracker);
+    point->time_ns = time_ns;
+    point->rss_bytes = sample->rss_bytes;
+    point->high_rss_bytes = high_rss_bytes;
+    SplitInput input = {point, tracker->pieces, sample->anonymous_bytes};
+    bool is_as_expected = rss_split_estimate(&tracker->split, &input);
+    if (sample->has_pages && !tracker->heap->sample_interval_bytes) {
+        tracker->pending = input;
+        plan_census(tracker, before, is_as_expected);
+    } else {
+        tracker->alarm_bytes = 0;
+    }
+    memory_history_add(tracker->history, point);
+}
+
+MemoryHistory *memory_tracker_history(MemoryTracker *tracker)
+{
+    take_census(tracker, NULL);
+    return memory_history_copy(tracker->history);
+}
