@@ -8,6 +8,7 @@ enum {
     LEAST_COSTLY_CALLS = 200,
     LEAST_COST_NS = 30000000,
     COST_SHARE = 20,
+    FAULT_NS_PER_KIB = 2000,
     FASTEST_CALL_NS = 10, /* an allocation and its free take at least this, below what timing can resolve */
 };
 
@@ -37,8 +38,8 @@ static void add_line(Inquiry *inquiry, RowId row_id, uint64_t all_calls, uint64_
                                    amount_scaled(row->self.bytes, amount_share(calls, row->self.calls)));
     finding->mechanism = details_growth(&row->details) ? "regrowth" : "short-lived";
     finding->summary =
-        g_strdup_printf("%s blocks were freed almost at once; their calls took about %s in a run of %s.",
-                        label_count(all_calls).text, label_duration(all_ns).text,
+        g_strdup_printf("%s short-lived blocks cost about %s in a run of %s.", label_count(all_calls).text,
+                        label_duration(all_ns).text,
                         label_duration(inquiry->profile->end_ns - inquiry->profile->start_ns).text);
     finding->evidence = g_strdup_printf(
         "%s of them, typically %s, took about %s in the allocator.", label_count(calls).text,
@@ -77,7 +78,9 @@ void churn_find(Inquiry *inquiry)
     }
     bool is_frequent =
         all_calls >= LEAST_CALLS && (double)all_calls >= (double)run_ns / 1e9 * LEAST_CALLS_PER_SECOND;
-    bool is_costly = all_ns >= LEAST_COST_NS && all_ns >= run_ns / COST_SHARE;
+    /* Whichever call first touches a new page of the heap pays for it, and that is the cost of growth. */
+    uint64_t own_ns = amount_less(all_ns, profile_lead(profile)->peak_rss_bytes / 1024 * FAULT_NS_PER_KIB);
+    bool is_costly = own_ns >= LEAST_COST_NS && own_ns >= run_ns / COST_SHARE;
     if (!is_frequent && !is_costly)
         return;
     inquiry_keep_greatest(costs, all_cost_ns / 4);

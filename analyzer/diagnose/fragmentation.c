@@ -68,8 +68,8 @@ void fragmentation_find(Inquiry *inquiry)
         finding->cause_bytes = pinned_bytes;
         finding->related_row = is_own ? line.row : line.gap_row;
         finding->summary =
-            g_strdup_printf("%s of %s resident is free space on pages that live blocks keep in use.",
-                            label_bytes(pinned_bytes).text, label_bytes(inquiry->measured->rss_bytes).text);
+            g_strdup_printf("%s of %s resident is gaps between live blocks.", label_bytes(pinned_bytes).text,
+                            label_bytes(inquiry->measured->rss_bytes).text);
         finding->evidence = describe_survivors(inquiry, &line, finding->related_row);
         advise(inquiry, finding, is_thinned(census, &line));
     }

@@ -44,7 +44,7 @@ static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *
     g_string_printf(text, "Its %s grew by %s in %s", trend->swings ? "floor" : "live memory",
                     label_bytes(trend->growth_bytes).text,
                     label_duration(trend->to_ns - trend->from_ns).text);
-    uint64_t blocks = inquiry->moment->census ? page_census_line(inquiry->moment->census, row_id).blocks : 0;
+    uint64_t blocks = line.live_blocks;
     if (blocks > 1 && blocks <= line.calls && !details_growth(&row->details))
         g_string_append_printf(text, "; %s of its %s blocks are live", label_count(blocks).text,
                                label_count(line.calls).text);

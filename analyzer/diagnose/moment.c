@@ -38,7 +38,8 @@ static guint find_teardown(const Inquiry *inquiry)
         const MemoryPoint *before = memory_history_point(inquiry->history, i - 1);
         const MemoryPoint *after = memory_history_point(inquiry->history, i);
         bool is_pure = is_tearing_down(before, after);
-        bool has_fallen = is_pure || exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
+        bool has_fallen = is_pure || exceeds(before->rss_bytes, after->rss_bytes, MIB) ||
+                          exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
                           exceeds(before->live_blocks, after->live_blocks, LEAST_FALL_BLOCKS);
         if (!has_fallen && exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES))
             break;
@@ -99,6 +100,16 @@ static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
     return cycles >= LEAST_CYCLES && goes_on ? high_bytes - now->live_bytes : 0;
 }
 
+/* Whether the earlier census shows what the moment's would have. Measured figures beat estimates. */
+static bool is_alike(const Inquiry *inquiry)
+{
+    const MemoryPoint *then = inquiry->measured;
+    const MemoryPoint *now = inquiry->moment;
+    return now->time_ns - then->time_ns < amount_less(now->time_ns, inquiry->start_ns) / 16 &&
+           !exceeds(MAX(then->rss_bytes, now->rss_bytes), MIN(then->rss_bytes, now->rss_bytes), MIB) &&
+           !exceeds(MAX(then->live_bytes, now->live_bytes), MIN(then->live_bytes, now->live_bytes), MIB);
+}
+
 void inquiry_find_moment(Inquiry *inquiry)
 {
     const Profile *profile = inquiry->profile;
@@ -108,8 +119,9 @@ void inquiry_find_moment(Inquiry *inquiry)
     inquiry->moment_index = has_left ? find_teardown(inquiry) : inquiry->history->points->len - 1;
     inquiry->moment = memory_history_point(inquiry->history, inquiry->moment_index);
     inquiry->measured = find_measured(inquiry);
-    if (inquiry->measured && inquiry->measured->time_ns > inquiry->moment->time_ns)
-        while (inquiry->moment != inquiry->measured)
-            inquiry->moment = memory_history_point(inquiry->history, ++inquiry->moment_index);
+    if (inquiry->measured && (inquiry->measured->time_ns > inquiry->moment->time_ns || is_alike(inquiry))) {
+        inquiry->moment = inquiry->measured;
+        g_ptr_array_find(inquiry->history->points, inquiry->moment, &inquiry->moment_index);
+    }
     inquiry->reused_bytes = inquiry->measured ? find_reused(inquiry, inquiry->measured) : 0;
 }

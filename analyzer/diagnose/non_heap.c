@@ -40,7 +40,7 @@ static void add_line(Inquiry *inquiry, RowBytes maker, uint64_t all_bytes)
     bool is_stacks = line.stack_bytes > line.mapped_bytes;
     finding->cause_bytes = all_bytes;
     finding->summary = summarise(inquiry, inquiry->moment->parts[is_stacks ? PART_STACKS : PART_MAPPINGS],
-                                 is_stacks ? "thread stacks" : "the program's own mappings");
+                                 is_stacks ? "thread stacks" : "mapped directly");
     g_autofree char *growth =
         is_growing ? g_strdup_printf(", and still grow by %s", trend_rate(&trend).text) : NULL;
     finding->evidence = g_strdup_printf(

@@ -8,13 +8,24 @@ static const char *trim_call(const Row *row)
     return advice_in_language(row, "malloc_trim(0)", "malloc_trim(0)", "libc::malloc_trim(0)");
 }
 
+/* A small block at the top still blocks it after its free, from glibc's cache. An earlier census saw it. */
+static RowId find_top_row(const Inquiry *inquiry, uint64_t releasable_bytes)
+{
+    for (guint i = inquiry->moment_index + 1; i-- > 0;) {
+        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+        if (point->census && point->census->break_releasable_bytes >= releasable_bytes / 2)
+            return point->census->top_row;
+    }
+    return ROW_NONE;
+}
+
 /* Each of these returns the reason, as a clause. */
 static char *explain_glibc(const Inquiry *inquiry, Finding *finding)
 {
     const PageCensus *census = inquiry->measured->census;
     const Row *row = inquiry_row(inquiry, finding->row);
     uint64_t size_bytes = histogram_typical(&row->details.sizes);
-    bool is_in_main_heap = census->break_releasable_bytes >= finding->cause_bytes / 2;
+    RowId top_row = find_top_row(inquiry, finding->cause_bytes);
     if (size_bytes >= GLIBC_FIRST_MMAP_BYTES) {
         finding->mechanism = "mmap-threshold";
         finding->advice =
@@ -22,7 +33,7 @@ static char *explain_glibc(const Inquiry *inquiry, Finding *finding)
         return g_strdup(
             "freeing a large block raised glibc's mmap threshold, so the later ones came from the heap");
     }
-    if (census->releasing_threads > 1 && !is_in_main_heap) {
+    if (census->releasing_threads > 1 && top_row == ROW_NONE) {
         finding->mechanism = "thread-arenas";
         finding->advice =
             g_strdup_printf("call %s after the frees, or set MALLOC_ARENA_MAX=1 so that threads "
@@ -37,10 +48,10 @@ static char *explain_glibc(const Inquiry *inquiry, Finding *finding)
         return g_strdup("blocks this small wait unmerged in glibc's fast bins");
     }
     finding->mechanism = "heap-top";
-    if (!is_in_main_heap || census->top_row == ROW_NONE)
+    if (top_row == ROW_NONE)
         return g_strdup("glibc shrinks a heap only from its top");
-    finding->related_row = census->top_row;
-    g_autofree char *place = inquiry_place(inquiry, census->top_row);
+    finding->related_row = top_row;
+    g_autofree char *place = inquiry_place(inquiry, top_row);
     return g_strdup_printf("a block from %s sits above them at the top of the heap", place);
 }
 
@@ -86,9 +97,9 @@ void retention_find(Inquiry *inquiry)
         RowBytes owner = g_array_index(owners, RowBytes, i);
         Finding *finding = inquiry_add(inquiry, CAUSE_RETENTION, urgency, owner.row, owner.bytes);
         finding->cause_bytes = releasable_bytes;
-        finding->summary = g_strdup_printf(
-            "%s of %s resident is empty pages that the allocator has not given back.",
-            label_bytes(releasable_bytes).text, label_bytes(inquiry->measured->rss_bytes).text);
+        finding->summary = g_strdup_printf("%s of %s resident is empty pages that the allocator keeps.",
+                                           label_bytes(releasable_bytes).text,
+                                           label_bytes(inquiry->measured->rss_bytes).text);
         g_autofree char *reason =
             is_glibc ? explain_glibc(inquiry, finding) : explain_decay(inquiry, finding);
         finding->evidence =

@@ -8,54 +8,55 @@ enum { WINDOWS = 12, LEAST_STEPS = 3, STEP_SHARE = 50 };
 #define LEAST_TAIL 0.1 /* a shorter flat end proves nothing */
 
 typedef struct {
-    const Level *levels;
+    const Reading *readings;
     uint64_t *floors;
     guint count;
     uint64_t run_ns;
-} Series;
+} Curve;
 
-static double place_of(const Series *series, guint index)
+static double place_of(const Curve *curve, guint index)
 {
-    return amount_share(series->levels[index].time_ns - series->levels[0].time_ns, series->run_ns);
+    return amount_share(curve->readings[index].time_ns - curve->readings[0].time_ns, curve->run_ns);
 }
 
 /*
  * A rise lies somewhere between two samples, and counts from the first: a program that fills one block and
  * then computes without a call has not been growing all the while.
  */
-static uint64_t floor_at(const Series *series, double place)
+static uint64_t floor_at(const Curve *curve, double place)
 {
     guint index = 0;
-    while (index + 1 < series->count && place_of(series, index) < place)
+    while (index + 1 < curve->count && place_of(curve, index) < place)
         index++;
-    return series->floors[index];
+    return curve->floors[index];
 }
 
-/* The last tooth of a sawtooth has not fallen yet. Returns how many levels come before its rise. */
-static guint count_to_last_trough(const Level *levels, guint count)
+/* The last tooth of a sawtooth has not fallen yet. Returns how many readings come before its rise. */
+static guint count_to_last_trough(const Reading *readings, guint count)
 {
     uint64_t high_bytes = 0;
     uint64_t deepest_bytes = 0;
     for (guint i = 0; i < count; i++) {
-        deepest_bytes = MAX(deepest_bytes, amount_less(high_bytes, levels[i].low_bytes));
-        high_bytes = MAX(high_bytes, levels[i].bytes);
+        deepest_bytes = MAX(deepest_bytes, amount_less(high_bytes, readings[i].low_bytes));
+        high_bytes = MAX(high_bytes, readings[i].bytes);
     }
     uint64_t top_bytes = 0;
     guint trough = 0;
     unsigned troughs = 0;
     for (guint i = 0; i < count; i++) {
-        if (amount_less(top_bytes, levels[i].low_bytes) > deepest_bytes / 2) {
+        if (amount_less(top_bytes, readings[i].low_bytes) > deepest_bytes / 2) {
             trough = i;
             troughs++;
             top_bytes = 0;
-        } else if (trough && levels[i].low_bytes < levels[trough].low_bytes) {
+        } else if (trough && readings[i].low_bytes < readings[trough].low_bytes) {
             trough = i;
         }
-        top_bytes = MAX(top_bytes, levels[i].bytes);
+        top_bytes = MAX(top_bytes, readings[i].bytes);
     }
-    bool is_tooth = amount_less(levels[count - 1].bytes, levels[trough].low_bytes) <= deepest_bytes * 3 / 2;
-    bool is_recent =
-        levels[trough].time_ns - levels[0].time_ns >= (levels[count - 1].time_ns - levels[0].time_ns) / 2;
+    bool is_tooth =
+        amount_less(readings[count - 1].bytes, readings[trough].low_bytes) <= deepest_bytes * 3 / 2;
+    bool is_recent = readings[trough].time_ns - readings[0].time_ns >=
+                     (readings[count - 1].time_ns - readings[0].time_ns) / 2;
     return troughs && is_tooth && is_recent && deepest_bytes > high_bytes / 64 ? trough + 1 : count;
 }
 
@@ -68,19 +69,19 @@ typedef struct {
     uint64_t greatest_step_bytes;
 } Rise;
 
-static Rise measure_rise(const Series *series, uint64_t base_bytes)
+static Rise measure_rise(const Curve *curve, uint64_t base_bytes)
 {
-    uint64_t growth_bytes = series->floors[series->count - 1] - base_bytes;
+    uint64_t growth_bytes = curve->floors[curve->count - 1] - base_bytes;
     uint64_t windows[WINDOWS] = {0};
     Rise rise = {.first = -1};
     uint64_t marked_bytes = base_bytes;
-    for (guint i = 1; i < series->count; i++) {
-        double place = place_of(series, i - 1);
+    for (guint i = 1; i < curve->count; i++) {
+        double place = place_of(curve, i - 1);
         windows[MIN((int)(place * WINDOWS), WINDOWS - 1)] +=
-            amount_less(series->floors[i], MAX(series->floors[i - 1], base_bytes));
-        if (series->floors[i] <= marked_bytes + growth_bytes / STEP_SHARE)
+            amount_less(curve->floors[i], MAX(curve->floors[i - 1], base_bytes));
+        if (curve->floors[i] <= marked_bytes + growth_bytes / STEP_SHARE)
             continue;
-        marked_bytes = series->floors[i];
+        marked_bytes = curve->floors[i];
         rise.longest_pause = rise.first < 0 ? 0 : MAX(rise.longest_pause, place - rise.last);
         rise.first = rise.first < 0 ? place : rise.first;
         rise.last = place;
@@ -93,7 +94,7 @@ static Rise measure_rise(const Series *series, uint64_t base_bytes)
     return rise;
 }
 
-static bool keeps_rising(const Series *series, const Rise *rise, uint64_t growth_bytes)
+static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_bytes)
 {
     if (rise->steps < LEAST_STEPS || rise->last - rise->first < LEAST_SPAN ||
         rise->greatest_step_bytes > growth_bytes / 4 * 3)
@@ -103,94 +104,95 @@ static bool keeps_rising(const Series *series, const Rise *rise, uint64_t growth
     if (1 - rise->last > MAX(LEAST_TAIL, patience * rise->longest_pause))
         return false;
     /* A cache with random keys only creeps up to its limit. Steady growth would give 28% here. */
-    uint64_t late_bytes = series->floors[series->count - 1] - floor_at(series, 0.75);
-    uint64_t early_bytes = floor_at(series, 0.35) - floor_at(series, START_UP);
+    uint64_t late_bytes = curve->floors[curve->count - 1] - floor_at(curve, 0.75);
+    uint64_t early_bytes = floor_at(curve, 0.35) - floor_at(curve, START_UP);
     return late_bytes >= early_bytes / 4 || rise->greatest_step_bytes > growth_bytes / 5 * 2 ||
            (!late_bytes && rise->longest_pause > 0.15);
 }
 
-static Trend trend_of_rise(const Series *series, const Rise *rise, Shape shape, uint64_t growth_bytes)
+static Trend trend_of_rise(const Curve *curve, const Rise *rise, Shape shape, uint64_t growth_bytes)
 {
     return (Trend){
         .shape = shape,
         .growth_bytes = growth_bytes,
-        .from_ns = series->levels[0].time_ns + amount_scaled(series->run_ns, MAX(rise->first, 0)),
-        .to_ns = series->levels[shape == SHAPE_RISING ? series->count - 1 : rise->last_index].time_ns,
-        .to_index = shape == SHAPE_RISING ? series->count - 1 : rise->last_index,
+        .from_ns = curve->readings[0].time_ns + amount_scaled(curve->run_ns, MAX(rise->first, 0)),
+        .to_ns = curve->readings[shape == SHAPE_RISING ? curve->count - 1 : rise->last_index].time_ns,
+        .to_index = shape == SHAPE_RISING ? curve->count - 1 : rise->last_index,
         .steps = rise->steps,
     };
 }
 
-static Trend read_shape(const Series *series)
+static Trend read_shape(const Curve *curve)
 {
-    uint64_t last_bytes = series->floors[series->count - 1];
-    uint64_t late_growth_bytes = last_bytes - floor_at(series, START_UP);
-    Rise late = measure_rise(series, last_bytes - late_growth_bytes);
-    uint64_t growth_bytes = last_bytes - series->floors[0];
-    Rise whole = measure_rise(series, series->floors[0]);
-    if (keeps_rising(series, &late, late_growth_bytes)) {
-        Trend trend = trend_of_rise(series, &late, SHAPE_RISING, late_growth_bytes);
+    uint64_t last_bytes = curve->floors[curve->count - 1];
+    uint64_t late_growth_bytes = last_bytes - floor_at(curve, START_UP);
+    Rise late = measure_rise(curve, last_bytes - late_growth_bytes);
+    uint64_t growth_bytes = last_bytes - curve->floors[0];
+    Rise whole = measure_rise(curve, curve->floors[0]);
+    if (keeps_rising(curve, &late, late_growth_bytes)) {
+        Trend trend = trend_of_rise(curve, &late, SHAPE_RISING, late_growth_bytes);
         /* Growth that had the same pace from the start is all of a piece. */
         if (late_growth_bytes >= growth_bytes / 4 * 3) {
             trend.growth_bytes = growth_bytes;
-            trend.from_ns = trend_of_rise(series, &whole, SHAPE_RISING, 0).from_ns;
+            trend.from_ns = trend_of_rise(curve, &whole, SHAPE_RISING, 0).from_ns;
         }
         return trend;
     }
     bool has_levelled = whole.steps >= 2 && whole.last - whole.first >= START_UP &&
                         late_growth_bytes > growth_bytes / 8 &&
                         whole.greatest_step_bytes < growth_bytes / 8 * 7;
-    return trend_of_rise(series, &whole, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT, growth_bytes);
+    return trend_of_rise(curve, &whole, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT, growth_bytes);
 }
 
-Trend trend_of_levels(const Level *levels, guint count)
+Trend trend_of_readings(const Reading *readings, guint count)
 {
-    guint kept = count_to_last_trough(levels, count);
+    guint kept = count_to_last_trough(readings, count);
     g_autofree uint64_t *floors = g_new(uint64_t, kept);
     floors[kept - 1] =
-        kept < count ? MIN(levels[kept - 1].low_bytes, levels[kept - 1].bytes) : levels[kept - 1].bytes;
+        kept < count ? MIN(readings[kept - 1].low_bytes, readings[kept - 1].bytes) : readings[kept - 1].bytes;
     for (guint i = kept - 1; i-- > 0;)
-        floors[i] = MIN(MIN(levels[i].bytes, levels[i + 1].low_bytes), floors[i + 1]);
-    Trend trend = read_shape(&(Series){levels, floors, kept, levels[kept - 1].time_ns - levels[0].time_ns});
+        floors[i] = MIN(MIN(readings[i].bytes, readings[i + 1].low_bytes), floors[i + 1]);
+    Trend trend =
+        read_shape(&(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns});
     trend.swings = kept < count;
     return trend;
 }
 
-/* Gives a point's level, without its time. */
-typedef Level LevelReader(const MemoryPoint *point, uint32_t key);
+/* Gives a point's reading, without its time. */
+typedef Reading Gauge(const MemoryPoint *point, uint32_t key);
 
-static Trend trend_of(const Inquiry *inquiry, LevelReader *read, uint32_t key)
+static Trend trend_of(const Inquiry *inquiry, Gauge *read, uint32_t key)
 {
     guint count = inquiry->moment_index + 1;
-    g_autofree Level *levels = g_new(Level, count);
+    g_autofree Reading *readings = g_new(Reading, count);
     for (guint i = 0; i < count; i++) {
         const MemoryPoint *point = memory_history_point(inquiry->history, i);
-        levels[i] = read(point, key);
-        levels[i].time_ns = point->time_ns;
+        readings[i] = read(point, key);
+        readings[i].time_ns = point->time_ns;
     }
-    return trend_of_levels(levels, count);
+    return trend_of_readings(readings, count);
 }
 
-static Level read_part(const MemoryPoint *point, uint32_t part)
+static Reading read_part(const MemoryPoint *point, uint32_t part)
 {
     uint64_t bytes = point->parts[part];
     /* Free space that no census has sorted lies in the remainder. */
     if ((part == PART_PINNED || part == PART_RELEASABLE) && !point->census)
         bytes += point->parts[PART_REMAINDER];
-    return (Level){.bytes = bytes, .low_bytes = part == PART_LIVE ? MIN(point->low_bytes, bytes) : bytes};
+    return (Reading){.bytes = bytes, .low_bytes = part == PART_LIVE ? MIN(point->low_bytes, bytes) : bytes};
 }
 
-static Level read_line(const MemoryPoint *point, uint32_t row)
+static Reading read_line(const MemoryPoint *point, uint32_t row)
 {
     LineLevel line = memory_point_line(point, row);
-    return (Level){.bytes = line.resident_bytes, .low_bytes = MIN(line.low_bytes, line.resident_bytes)};
+    return (Reading){.bytes = line.resident_bytes, .low_bytes = MIN(line.low_bytes, line.resident_bytes)};
 }
 
-static Level read_mappings(const MemoryPoint *point, uint32_t row)
+static Reading read_mappings(const MemoryPoint *point, uint32_t row)
 {
     LineLevel line = memory_point_line(point, row);
-    return (Level){.bytes = line.mapped_bytes + line.stack_bytes,
-                   .low_bytes = line.mapped_bytes + line.stack_bytes};
+    return (Reading){.bytes = line.mapped_bytes + line.stack_bytes,
+                     .low_bytes = line.mapped_bytes + line.stack_bytes};
 }
 
 Trend trend_of_part(const Inquiry *inquiry, RssPart part)

@@ -23,11 +23,11 @@ typedef struct {
 typedef struct {
     uint64_t time_ns;
     uint64_t bytes;
-    uint64_t low_bytes; /* the least since the level before */
-} Level;
+    uint64_t low_bytes; /* the least since the reading before */
+} Reading;
 
-/* `count` is at least 1, and the first level is at the start of the run. */
-Trend trend_of_levels(const Level *levels, guint count);
+/* `count` is at least 1, and the first reading is at the start of the run. */
+Trend trend_of_readings(const Reading *readings, guint count);
 
 /* Up to the moment of the diagnosis. */
 Trend trend_of_part(const Inquiry *inquiry, RssPart part);

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     RowId row;
     uint64_t calls; /* so far */
+    uint64_t live_blocks;
     uint64_t live_bytes;
     uint64_t low_bytes;      /* the least that was live since the point before */
     uint64_t resident_bytes; /* of its live blocks */

@@ -8,9 +8,13 @@ enum {
     /* Credit is in the unit of page_census_cost(). */
     CREDIT_PER_SAMPLE = 8000,
     CALLS_PER_CREDIT = 4,
-    MAX_DEBT = 2, /* censuses */
-    MAX_LATE_DEBT = 5,
-    FALL_SHARE = 32, /* a fall of the live bytes by one part in this many may be the start of teardown */
+    PETTY_COST = 400000,
+    SURPRISE_DEBT = 2, /* in censuses */
+    FALL_DEBT = 3,
+    LATE_DEBT = 2,
+    FALL_SHARE = 64, /* a fall of the live bytes by one part in this many may be the start of teardown */
+    GUEST_BYTES = 128 << 10,
+    GUEST_TICKS = 3,
     LISTED_LINE_BYTES = 16 << 10,
     LISTED_LINE_SHARE = 2048,
     GLIBC_ALWAYS_MAPPED_BYTES = 32 << 20,
@@ -29,7 +33,7 @@ struct MemoryTracker {
     SplitInput pending;   /* that sample, if it has had no census; else its point is NULL */
     uint64_t alarm_bytes; /* it gets one when the live bytes fall below this */
     int64_t credit;
-    uint64_t last_cost;
+    uint64_t greatest_cost;
     uint64_t low_bytes; /* these three become the next point's */
     uint64_t high_bytes;
     uint64_t low_ns;
@@ -62,17 +66,27 @@ static void take_census(MemoryTracker *tracker, const Block *leaving)
 {
     if (!tracker->pending.point)
         return;
-    tracker->last_cost = pending_cost(tracker);
-    tracker->credit -= (int64_t)tracker->last_cost;
+    uint64_t cost = pending_cost(tracker);
+    tracker->greatest_cost = MAX(tracker->greatest_cost, cost);
+    tracker->credit -= (int64_t)cost;
     CensusInput input = census_input(tracker, leaving);
     rss_split_measure(&tracker->split, &tracker->pending, &input);
     tracker->pending.point = NULL;
     tracker->alarm_bytes = 0;
 }
 
+static bool is_late(const MemoryTracker *tracker)
+{
+    return tracker->heap->tick * TICK_NS >= tracker->late_ns;
+}
+
+/* Whether the debt would stay within that many of the costliest censuses. The end of the run gets more. */
 static bool may_borrow(MemoryTracker *tracker, int64_t censuses)
 {
-    return tracker->credit + (censuses - 1) * (int64_t)pending_cost(tracker) >= 0;
+    int64_t cost = (int64_t)pending_cost(tracker);
+    int64_t limit = (censuses + (is_late(tracker) ? LATE_DEBT : 0)) *
+                    MAX(MAX(cost, (int64_t)tracker->greatest_cost), PETTY_COST);
+    return tracker->credit - cost >= -limit;
 }
 
 static void note_fall(MemoryTracker *tracker, const Block *block)
@@ -90,7 +104,7 @@ static void note_fall(MemoryTracker *tracker, const Block *block)
     if (heap->live_bytes >= tracker->alarm_bytes)
         return;
     tracker->alarm_bytes = 0;
-    if (may_borrow(tracker, heap->tick * TICK_NS >= tracker->late_ns ? MAX_LATE_DEBT : MAX_DEBT + 1))
+    if (may_borrow(tracker, FALL_DEBT))
         take_census(tracker, block);
 }
 
@@ -104,9 +118,12 @@ static void watch_release(void *context, const Block *block, bool is_realloc)
     bool is_unmapped = tracker->history->allocator == ALLOCATOR_GLIBC &&
                        block->size_bytes >= GLIBC_ALWAYS_MAPPED_BYTES &&
                        block->address % tracker->page_bytes == 16;
+    /* A small block that comes and goes only borrows space that others left. */
+    bool is_guest =
+        block->size_bytes < GUEST_BYTES && block_age_ticks(block, tracker->heap->tick) < GUEST_TICKS;
+    PageOwner owner = {heap_block_row(tracker->heap, block), (uint32_t)block->thread + 1};
     if (!is_unmapped)
-        page_owners_note(&tracker->owners, block->address, block->size_bytes,
-                         (PageOwner){heap_block_row(tracker->heap, block), (uint32_t)block->thread + 1});
+        page_owners_note(&tracker->owners, block->address, block->size_bytes, owner, !is_guest);
 }
 
 MemoryTracker *memory_tracker_new(Heap *heap, const LogInfo *log, const LogProcess *process, uint64_t end_ns)
@@ -170,6 +187,7 @@ static MemoryPoint *read_heap(MemoryTracker *tracker)
         point->live_blocks += figures->live_blocks;
         LineLevel line = {.row = account->row,
                           .calls = figures->calls,
+                          .live_blocks = figures->live_blocks,
                           .live_bytes = figures->live_bytes,
                           .low_bytes = MIN(account->low_bytes, figures->live_bytes)};
         account->low_bytes = figures->live_bytes;
@@ -185,14 +203,18 @@ static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool 
     const MemoryPoint *point = tracker->pending.point;
     uint64_t new_calls = amount_less(point->calls, before ? before->calls : 0);
     tracker->credit += CREDIT_PER_SAMPLE + (int64_t)(new_calls / CALLS_PER_CREDIT);
-    bool is_falling = before && point->live_bytes + point->live_bytes / FALL_SHARE / 2 < before->live_bytes;
+    /* Halfway through a run of frees the pages tell nothing, but the state that it leaves does. */
+    bool is_falling = before && point->live_bytes + point->live_bytes / FALL_SHARE < before->live_bytes &&
+                      point->live_bytes > tracker->split.live_bytes / 8 &&
+                      amount_less(point->time_ns, point->low_ns) < (point->time_ns - before->time_ns) / 2;
+    uint64_t cost = pending_cost(tracker);
     /* Censuses of a heap that has grown fourfold each time cost a third of the last, all told. */
-    bool has_outgrown = pending_cost(tracker) / 4 >= tracker->last_cost;
-    bool is_exploring = !is_as_expected && may_borrow(tracker, MAX_DEBT);
-    if (may_borrow(tracker, 0) || (!is_falling && (has_outgrown || is_exploring)))
+    bool has_outgrown = cost / 4 >= tracker->greatest_cost;
+    bool is_exploring = !is_as_expected && may_borrow(tracker, SURPRISE_DEBT);
+    if (tracker->credit >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
         take_census(tracker, NULL);
     else if (!is_falling)
-        tracker->alarm_bytes = MAX(tracker->alarm_bytes, point->live_bytes - point->live_bytes / FALL_SHARE);
+        tracker->alarm_bytes = point->live_bytes - point->live_bytes / FALL_SHARE;
 }
 
 void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, uint64_t time_ns,

@@ -25,7 +25,8 @@ static PageOwner *leaf_for(PageOwners *owners, uint64_t step, bool may_add)
     return owners->last_leaf = leaf;
 }
 
-void page_owners_note(PageOwners *owners, uint64_t address, uint64_t size_bytes, PageOwner owner)
+void page_owners_note(PageOwners *owners, uint64_t address, uint64_t size_bytes, PageOwner owner,
+                      bool replaces)
 {
     uint64_t step = (address - MIN(address, OWNER_MARGIN_BYTES)) / OWNER_STEP_BYTES + 1;
     uint64_t end =
@@ -34,7 +35,8 @@ void page_owners_note(PageOwners *owners, uint64_t address, uint64_t size_bytes,
         PageOwner *leaf = leaf_for(owners, step, true);
         uint64_t leaf_end = MIN(end, (step / LEAF_STEPS + 1) * LEAF_STEPS);
         for (; step < leaf_end; step++)
-            leaf[step % LEAF_STEPS] = owner;
+            if (replaces || !leaf[step % LEAF_STEPS].thread)
+                leaf[step % LEAF_STEPS] = owner;
     }
 }
 

@@ -28,7 +28,9 @@ static inline bool block_covers_owner_step(uint64_t address, uint64_t size_bytes
     return ((address - OWNER_MARGIN_BYTES) ^ (address + size_bytes + OWNER_MARGIN_BYTES)) >= OWNER_STEP_BYTES;
 }
 
-void page_owners_note(PageOwners *owners, uint64_t address, uint64_t size_bytes, PageOwner owner);
+/* Unless the owner `replaces` others, it takes only places that have none. */
+void page_owners_note(PageOwners *owners, uint64_t address, uint64_t size_bytes, PageOwner owner,
+                      bool replaces);
 
 /* The owner of the nearest step that has one, if any is close. */
 PageOwner page_owners_find(PageOwners *owners, uint64_t address);

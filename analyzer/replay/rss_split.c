@@ -165,11 +165,25 @@ static double find_written_share(const SplitInput *input, const PieceSums *sums)
     return 1 - amount_share(excess_bytes, large_bytes);
 }
 
+/* Blocks that were freed between the sample and its census were live at the sample. */
+static void restore_freed(MemoryPoint *point, const CensusInput *census)
+{
+    uint64_t freed_bytes = amount_less(
+        point->live_bytes, census->heap->live_bytes + (census->leaving ? census->leaving->size_bytes : 0));
+    for (RssPart part = PART_RELEASABLE; part >= PART_PINNED; part--) {
+        uint64_t bytes = MIN(freed_bytes, point->parts[part]);
+        point->parts[part] -= bytes;
+        point->parts[PART_LIVE] += bytes;
+        freed_bytes -= bytes;
+    }
+}
+
 void rss_split_measure(RssSplit *split, const SplitInput *input, const CensusInput *census)
 {
     MemoryPoint *point = input->point;
     memset(point->parts, 0, sizeof point->parts);
     point->census = page_census_take(census, point->parts);
+    restore_freed(point, census);
     PieceSums sums = sum_pieces(input->pieces);
     double written_share = find_written_share(input, &sums);
     GArray *lines = point->census->lines;
