@@ -23,3 +23,8 @@ heapprof_SOURCES += cli/launch/run_logs.c cli/launch/run_logs.h
 heapprof_SOURCES += cli/record.c cli/run.c
 heapprof_SOURCES += cli/output_file.c cli/output_file.h
 heapprof_SOURCES += cli/export.c
+
+heapprof_SOURCES += cli/change_arguments.c cli/change_arguments.h
+heapprof_SOURCES += cli/check.c
+heapprof_SOURCES += cli/diff.c
+heapprof_SOURCES += cli/limit_text.c cli/limit_text.h

@@ -24,6 +24,8 @@ static const Command commands[] = {
     {"report", report_main, "show which lines allocate"},
     {"annotate", annotate_main, "print a source file with figures in the margin"},
     {"export", export_main, "write a flame graph, or a profile for another viewer"},
+    {"diff", diff_main, "show how each line changed between two runs"},
+    {"check", check_main, "fail if a run is over budget, has grown or leaks"},
     {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };

@@ -8,8 +8,6 @@
 
 #include <jansson.h>
 
-enum { SCHEMA = 1 };
-
 typedef struct {
     FILE *stream;
     bool is_first; /* nothing has been written in the open object or array */
@@ -370,16 +368,17 @@ static void write_diagnosis(Writer *writer, const Profile *profile)
 static void write_summary(Writer *writer, const Profile *profile)
 {
     const ProfileProcess *lead = profile_lead(profile);
-    write_field(writer, "schema", json_integer(SCHEMA));
+    write_field(writer, "schema", json_integer(JSON_SCHEMA));
     write_field(writer, "complete", json_boolean(profile->is_complete));
     write_field(writer, "sample_interval_bytes",
                 optional_number(profile->sample_interval_bytes, profile->sample_interval_bytes));
     write_field(writer, "command", text_value(lead->command));
     write_field(writer, "allocator", text_value(lead->allocator));
     write_field(writer, "range",
-                profile->has_range ? json_pack("{soso}", "from_ns", number_value(profile->start_ns), "to_ns",
-                                               number_value(profile->end_ns))
-                                   : json_null());
+                profile->has_range
+                    ? json_pack("{sososb}", "from_ns", number_value(profile->start_ns), "to_ns",
+                                number_value(profile->end_ns), "ends_early", profile->is_cut_by_range)
+                    : json_null());
     write_field(writer, "selection",
                 profile->filter || profile->focus
                     ? figures_into(json_pack("{soso}", "filter", text_value(profile->filter), "focus",

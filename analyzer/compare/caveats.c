@@ -1,0 +1,101 @@
+/* Looks for reasons to doubt a run or a comparison. */
+#include "analyzer/compare/caveats.h"
+
+#include "analyzer/error.h"
+
+#include <inttypes.h>
+
+#define ADD_NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+/* Such an option moves allocations between lines, and leaves the totals alone. */
+static bool is_attribution_option(const char *option)
+{
+    return g_str_has_prefix(option, "--own=") || g_str_has_prefix(option, "--not-own=") ||
+           g_str_has_prefix(option, "--wrapper=") || g_str_equal(option, "--no-default-wrappers");
+}
+
+static char *join_options(const GPtrArray *options, bool of_attribution)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < options->len; i++)
+        if (is_attribution_option(options->pdata[i]) == of_attribution)
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", (const char *)options->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+bool caveats_check_scope(const Snapshot *snapshot, const GPtrArray *options, const char *whose,
+                         GError **error)
+{
+    g_autofree char *own = join_options(snapshot->options, false);
+    g_autofree char *other = join_options(options, false);
+    if (g_str_equal(own, other))
+        return true;
+    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                "%s was saved with %s, but %s has %s; use the same options for both, or save it again",
+                snapshot->name, *own ? own : "no filter", whose, *other ? other : "no filter");
+    return false;
+}
+
+const char *caveats_shortfall(const Snapshot *snapshot)
+{
+    if (!snapshot->is_complete)
+        return "is incomplete";
+    if (snapshot->is_empty)
+        return "holds no allocation";
+    return snapshot->ending;
+}
+
+void caveats_of_run(const Snapshot *snapshot, GPtrArray *notes)
+{
+    const char *name = snapshot->name;
+    if (caveats_shortfall(snapshot))
+        ADD_NOTE(notes, "%s %s, so its figures may be too low", name, caveats_shortfall(snapshot));
+    if (snapshot->exit_status)
+        ADD_NOTE(notes, "%s: the program exited with status %d, so it may not have done all its work", name,
+                 snapshot->exit_status);
+    if (snapshot->sample_interval_bytes)
+        ADD_NOTE(notes,
+                 "%s was sampled about every %" PRIu64
+                 " bytes, so its heap figures are estimates that vary from run to run",
+                 name, snapshot->sample_interval_bytes);
+    if (snapshot->is_selected && !snapshot->totals[MEASURE_CALLS])
+        ADD_NOTE(notes, "%s: no allocation passes the filters", name);
+    for (guint i = 0; i < snapshot->warnings->len; i++)
+        ADD_NOTE(notes, "%s: %s", name, (const char *)snapshot->warnings->pdata[i]);
+}
+
+/* The share of its calls that have no function name, from 0 to 1. */
+static double nameless_share(const Snapshot *snapshot)
+{
+    double calls = 0;
+    for (guint i = 0; i < snapshot->lines->len; i++)
+        if (snapshot_line_is_nameless(snapshot_line(snapshot, i)))
+            calls += (double)snapshot_line(snapshot, i)->values[MEASURE_CALLS];
+    return calls / (double)MAX(snapshot->totals[MEASURE_CALLS], 1);
+}
+
+static bool differ_in_first_word(const char *a, const char *b)
+{
+    return a && b && (strcspn(a, " ") != strcspn(b, " ") || strncmp(a, b, strcspn(a, " ")) != 0);
+}
+
+void caveats_of_pair(const Snapshot *before, const Snapshot *after, GPtrArray *notes)
+{
+    caveats_of_run(before, notes);
+    caveats_of_run(after, notes);
+    g_autofree char *old_options = join_options(before->options, true);
+    g_autofree char *new_options = join_options(after->options, true);
+    if (!g_str_equal(old_options, new_options))
+        ADD_NOTE(notes, "lines may not match: the old ones were chosen with %s, and the new ones with %s",
+                 *old_options ? old_options : "the defaults", *new_options ? new_options : "the defaults");
+    if (differ_in_first_word(before->allocator, after->allocator))
+        ADD_NOTE(notes, "the allocator changed from %s to %s", before->allocator, after->allocator);
+    double old_share = nameless_share(before);
+    double new_share = nameless_share(after);
+    if (!before->is_saved && old_share > new_share + 0.5)
+        ADD_NOTE(notes,
+                 "the old run's lines are lost without its binary, though its totals hold. Before the next "
+                 "rebuild, save them: heapprof report --json --top 0 LOGS > old.json");
+    else if (old_share > 0.01 || new_share > 0.01)
+        ADD_NOTE(notes, "code with no names is paired by its order and its figures, which is a guess");
+}

@@ -1,0 +1,42 @@
+/* The change from one run to another, line by line. */
+#pragma once
+
+#include "analyzer/compare/snapshot.h"
+
+typedef struct {
+    const SnapshotLine *old_line; /* NULL for a new line */
+    const SnapshotLine *new_line; /* NULL for one that is gone */
+    bool is_whole_function;       /* one build has no lines here, so the other's are summed */
+    uint64_t before[LINE_MEASURE_COUNT];
+    uint64_t after[LINE_MEASURE_COUNT];
+} Change;
+
+typedef struct {
+    const Snapshot *before; /* both borrowed */
+    const Snapshot *after;
+    GArray *changes; /* Change, of the lines whose figures differ; the most prominent first */
+    guint unchanged_count;
+    GPtrArray *notes; /* sentences on what makes the two less than comparable */
+} Comparison;
+
+/* Fails if the two counted different things, as under different filters. */
+Comparison *comparison_new(const Snapshot *before, const Snapshot *after, GError **error);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* Puts the greatest change in one measure first, up or down. */
+void comparison_sort(Comparison *comparison, Measure measure);
+
+/* The line as it is now, or was last. */
+static inline const SnapshotLine *change_line(const Change *change)
+{
+    return change->new_line ? change->new_line : change->old_line;
+}
+
+/* "new", "gone", "edited" if its source text differs, or else "kept". */
+const char *change_status(const Change *change);
+
+static inline uint64_t distance_between(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}

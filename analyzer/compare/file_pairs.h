@@ -1,0 +1,7 @@
+/* Finds which source file of one build is which of another, wherever the two were built. */
+#pragma once
+
+#include "analyzer/compare/snapshot.h"
+
+/* Maps the old paths that have a counterpart to the new ones, one to one. The strings are borrowed. */
+GHashTable *file_pairs_find(const Snapshot *before, const Snapshot *after);

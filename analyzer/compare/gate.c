@@ -1,0 +1,152 @@
+/* Applies each rule of `heapprof check`. */
+#include "analyzer/compare/gate.h"
+
+#include "analyzer/compare/caveats.h"
+
+static void outcome_clear(void *outcome)
+{
+    g_array_unref(((Outcome *)outcome)->culprits);
+}
+
+/* Returns the outcome's list of culprits, or NULL if it passed. */
+static GArray *add_outcome(Gate *gate, Outcome outcome)
+{
+    outcome.culprits = g_array_new(FALSE, FALSE, sizeof(Culprit));
+    g_array_append_val(gate->outcomes, outcome);
+    gate->failure_count += !outcome.has_passed;
+    return outcome.has_passed ? NULL : outcome.culprits;
+}
+
+static void blame(GArray *culprits, Culprit culprit)
+{
+    g_array_append_val(culprits, culprit);
+}
+
+static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rule)
+{
+    const char *reason = caveats_shortfall(gate->run);
+    if (!reason && has_leak_rule && gate->run->sample_interval_bytes)
+        reason = "was sampled, which misses most small leaks";
+    if (!reason && rules->has_budget[MEASURE_RSS] && !gate->run->totals[MEASURE_RSS])
+        reason = "has no RSS sample";
+    if (!reason || !rules->allows_incomplete)
+        add_outcome(gate, (Outcome){.kind = RULE_COMPLETE, .has_passed = !reason, .reason = reason});
+}
+
+static void judge_budget(Gate *gate, Measure measure, uint64_t limit)
+{
+    uint64_t value = gate->run->totals[measure];
+    GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_BUDGET,
+                                                   .has_passed = value <= limit,
+                                                   .measure = measure,
+                                                   .value = value,
+                                                   .limit = limit});
+    /* No line has an RSS; what it held at the heap's peak is the nearest thing. */
+    Measure of_line = measure == MEASURE_RSS ? MEASURE_PEAK : measure;
+    for (guint i = 0; culprits && i < gate->run->lines->len; i++) {
+        const SnapshotLine *line = snapshot_line(gate->run, i);
+        if (line->values[of_line])
+            blame(culprits, (Culprit){.line = line, .amount = line->values[of_line]});
+    }
+}
+
+static void judge_growth(Gate *gate, Measure measure)
+{
+    const Comparison *comparison = gate->comparison;
+    Outcome outcome = {.kind = RULE_GROWTH,
+                       .measure = measure,
+                       .value = gate->run->totals[measure],
+                       .baseline = comparison->before->totals[measure]};
+    unsigned __int128 limit = outcome.baseline + (unsigned __int128)outcome.baseline * gate->max_growth /
+                                                     (100 * GROWTH_PER_PERCENT);
+    outcome.limit = (uint64_t)MIN(limit, INT64_MAX);
+    outcome.has_passed = outcome.value <= outcome.limit;
+    GArray *culprits = add_outcome(gate, outcome);
+    for (guint i = 0; culprits && i < comparison->changes->len; i++) {
+        const Change *change = &g_array_index(comparison->changes, Change, i);
+        if (change->after[measure] > change->before[measure])
+            blame(culprits, (Culprit){.line = change->new_line,
+                                      .amount = change->after[measure] - change->before[measure],
+                                      .is_new = !change->old_line});
+    }
+}
+
+static void judge_leaks(Gate *gate, const Leaks *leaks)
+{
+    GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_LEAKS,
+                                                   .has_passed = !leaks->blocks,
+                                                   .measure = MEASURE_LIVE,
+                                                   .value = leaks->bytes,
+                                                   .blocks = leaks->blocks});
+    for (guint i = 0; culprits && i < leaks->lines->len; i++) {
+        const Leak *leak = &g_array_index(leaks->lines, Leak, i);
+        blame(culprits, (Culprit){.line = &leak->line,
+                                  .amount = leak->line.values[MEASURE_LIVE],
+                                  .blocks = leak->blocks});
+    }
+    if (!leaks->has_own_code && gate->run->totals[MEASURE_CALLS])
+        g_ptr_array_add(gate->notes, g_strdup("no allocation has a line of your own code, so --no-leaks had "
+                                              "nothing to look at; --own names your code"));
+}
+
+static void judge_verdict(Gate *gate, const char *forbidden)
+{
+    const Snapshot *run = gate->run;
+    bool is_found = g_strcmp0(run->verdict, forbidden) == 0;
+    for (guint i = 0; i < run->findings->len; i++)
+        is_found |= g_str_equal(g_array_index(run->findings, SnapshotFinding, i).kind, forbidden);
+    GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_VERDICT,
+                                                   .has_passed = run->verdict && !is_found,
+                                                   .measure = MEASURE_BYTES,
+                                                   .reason = forbidden});
+    for (guint i = 0; culprits && i < run->findings->len; i++) {
+        const SnapshotFinding *finding = &g_array_index(run->findings, SnapshotFinding, i);
+        if (g_str_equal(finding->kind, forbidden) && finding->place.function)
+            blame(culprits, (Culprit){.line = &finding->place, .amount = finding->bytes});
+    }
+}
+
+static int greater_first(const void *first, const void *second)
+{
+    uint64_t a = ((const Culprit *)first)->amount;
+    uint64_t b = ((const Culprit *)second)->amount;
+    return (a < b) - (a > b);
+}
+
+Gate *gate_judge(const Rules *rules, const Snapshot *run, const Comparison *comparison, const Leaks *leaks)
+{
+    Gate *gate = g_new(Gate, 1);
+    *gate = (Gate){run,
+                   comparison,
+                   rules->max_growth,
+                   g_array_new(FALSE, FALSE, sizeof(Outcome)),
+                   0,
+                   g_ptr_array_new_with_free_func(g_free)};
+    g_array_set_clear_func(gate->outcomes, outcome_clear);
+    for (guint i = 0; comparison && i < comparison->notes->len; i++)
+        g_ptr_array_add(gate->notes, g_strdup(comparison->notes->pdata[i]));
+    if (!comparison)
+        caveats_of_run(run, gate->notes);
+    judge_completeness(gate, rules, leaks);
+    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++)
+        if (rules->has_budget[measure])
+            judge_budget(gate, measure, rules->budgets[measure]);
+    for (Measure measure = MEASURE_CALLS; comparison && measure <= MEASURE_PEAK; measure++)
+        judge_growth(gate, measure);
+    if (leaks)
+        judge_leaks(gate, leaks);
+    for (guint i = 0; rules->forbidden && i < rules->forbidden->len; i++)
+        judge_verdict(gate, rules->forbidden->pdata[i]);
+    for (guint i = 0; i < gate->outcomes->len; i++)
+        g_array_sort(g_array_index(gate->outcomes, Outcome, i).culprits, greater_first);
+    return gate;
+}
+
+void gate_free(Gate *gate)
+{
+    if (!gate)
+        return;
+    g_array_unref(gate->outcomes);
+    g_ptr_array_unref(gate->notes);
+    g_free(gate);
+}

@@ -1,0 +1,52 @@
+/* Holds a run against budgets and a baseline, and finds the lines behind each failure. */
+#pragma once
+
+#include "analyzer/compare/comparison.h"
+#include "analyzer/compare/leaks.h"
+
+/* A growth limit counts in millionths of a percent, so that 10% more passes a limit of 10% exactly. */
+#define GROWTH_PER_PERCENT UINT64_C(1000000)
+
+typedef struct {
+    bool has_budget[MEASURE_COUNT];
+    uint64_t budgets[MEASURE_COUNT];
+    uint64_t max_growth;  /* applies if there is a comparison */
+    GPtrArray *forbidden; /* verdicts; may be NULL */
+    bool allows_incomplete;
+} Rules;
+
+typedef enum { RULE_COMPLETE, RULE_BUDGET, RULE_GROWTH, RULE_LEAKS, RULE_VERDICT } RuleKind;
+
+typedef struct {
+    const SnapshotLine *line;
+    uint64_t amount; /* in the outcome's measure; for growth, the rise */
+    uint64_t blocks; /* of a leak */
+    bool is_new;
+} Culprit;
+
+typedef struct {
+    RuleKind kind;
+    bool has_passed;
+    Measure measure;
+    uint64_t value;
+    uint64_t limit;     /* the most that passes */
+    uint64_t baseline;  /* RULE_GROWTH */
+    uint64_t blocks;    /* RULE_LEAKS */
+    const char *reason; /* RULE_COMPLETE: as from caveats_shortfall; RULE_VERDICT: the forbidden one */
+    GArray *culprits;   /* Culprit, the greatest first; empty if it passed */
+} Outcome;
+
+/* Borrows all that it was made from. */
+typedef struct {
+    const Snapshot *run;
+    const Comparison *comparison; /* NULL without a baseline */
+    uint64_t max_growth;
+    GArray *outcomes; /* Outcome */
+    guint failure_count;
+    GPtrArray *notes; /* sentences, which it frees */
+} Gate;
+
+/* `comparison` ends in `run`. It and `leaks` may be NULL, for no such rule. */
+Gate *gate_judge(const Rules *rules, const Snapshot *run, const Comparison *comparison, const Leaks *leaks);
+void gate_free(Gate *gate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)

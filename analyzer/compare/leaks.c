@@ -1,0 +1,103 @@
+/* Sorts the blocks that are live at exit into the program's, the runtime's and the libraries'. */
+#include "analyzer/compare/leaks.h"
+
+#include "analyzer/profile/attribution.h"
+#include "analyzer/profile/suppressions.h"
+
+/*
+ * Library functions that keep blocks until the end, which their caller has no way to free. Each has an
+ * exported name on its path, so that they are known with or without libc's debug symbols.
+ */
+static const char *const runtime_functions[] = {
+    "_IO_file_doallocate", /* the buffers of stdin and stdout; a FILE that is never closed still counts */
+    "_IO_wfile_doallocate",
+    "_dl_allocate_tls", /* finished threads are cached */
+    "__tls_get_addr",
+    "__cxa_atexit",
+    "__cxa_thread_atexit",
+    "__register_atfork",
+    "pthread_setspecific",
+    "setlocale",
+    "dcgettext",
+    "textdomain",
+    "strerror",
+    "iconv_open",
+    "tzset",
+    "localtime",
+    "gmtime",
+    "mktime",
+    "setenv",
+    "putenv",
+    "dlopen",
+    "dlsym",
+    "dlerror",
+    "backtrace$",
+    "getpwnam",
+    "getpwuid",
+    "getgrnam",
+    "getgrgid",
+    "__nss_",
+    "__resolv_context_get",
+    "std::ios_base::sync_with_stdio",
+    "^std::io::stdio::stdin",
+    "^std::io::stdio::stdout",
+    "^std::thread::current::",
+    "^std::sync::mpmc::context::",
+};
+
+/* Looks only inside the own line: what a callback or a constructor allocates is the program's. */
+static bool is_kept_by_runtime(const Profile *profile, StackId stack)
+{
+    const StackNode *nodes = stack_table_stacks(profile->stacks);
+    for (; stack >= STACK_FIRST; stack = nodes[stack].parent) {
+        size_t count = 0;
+        const Location *locations = symbolizer_resolve(profile->symbolizer, nodes[stack].frame, &count);
+        for (size_t i = 0; i < count; i++) {
+            if (locations[i].code_class == CODE_OWN)
+                return false;
+            for (size_t j = 0; locations[i].code_class == CODE_LIBRARY && j < G_N_ELEMENTS(runtime_functions);
+                 j++)
+                if (suppression_matches(runtime_functions[j], locations[i].short_function))
+                    return true;
+        }
+    }
+    return false;
+}
+
+Leaks leaks_find(const Profile *profile, const Snapshot *snapshot, bool with_runtime)
+{
+    Leaks leaks = {.lines = g_array_new(FALSE, FALSE, sizeof(Leak))};
+    g_autofree guint *number_of_row = g_new0(guint, profile->rows->len);
+    for (guint i = 0; i < profile->stack_totals->len; i++) {
+        const StackTotal *total = &g_array_index(profile->stack_totals, StackTotal, i);
+        const Figures *figures = &total->figures;
+        const Location *location = profile_row(profile, total->line)->location;
+        if (!location || location->code_class != CODE_OWN) {
+            leaks.library_bytes += figures->live_bytes;
+            continue;
+        }
+        leaks.has_own_code = true;
+        if (!figures->live_blocks)
+            continue;
+        if (!with_runtime && is_kept_by_runtime(profile, total->stack)) {
+            leaks.runtime_bytes += figures->live_bytes;
+            continue;
+        }
+        if (!number_of_row[total->line]) {
+            Leak fresh = {.line = snapshot_line_at(snapshot, profile, location)};
+            g_array_append_val(leaks.lines, fresh);
+            number_of_row[total->line] = leaks.lines->len;
+        }
+        Leak *leak = &g_array_index(leaks.lines, Leak, number_of_row[total->line] - 1);
+        leak->line.values[MEASURE_LIVE] += figures->live_bytes;
+        leak->blocks += figures->live_blocks;
+        leaks.bytes += figures->live_bytes;
+        leaks.blocks += figures->live_blocks;
+    }
+    return leaks;
+}
+
+void leaks_clear(Leaks *leaks)
+{
+    g_clear_pointer(&leaks->lines, g_array_unref);
+}

@@ -1,0 +1,25 @@
+/* The blocks that --no-leaks forbids: those of own lines that are live at exit. */
+#pragma once
+
+#include "analyzer/compare/snapshot.h"
+
+typedef struct {
+    SnapshotLine line; /* MEASURE_LIVE is its leaked bytes */
+    uint64_t blocks;
+} Leak;
+
+typedef struct {
+    GArray *lines; /* Leak */
+    uint64_t bytes;
+    uint64_t blocks;
+    uint64_t
+        runtime_bytes; /* passed over: what libc or Rust's std keeps for itself, such as stdout's buffer */
+    uint64_t library_bytes; /* passed over: no own line is in the stack */
+    bool has_own_code;      /* some allocation has an own line */
+} Leaks;
+
+/* The lines' strings belong to `snapshot`. `with_runtime` counts the runtime's own blocks as leaks too. */
+Leaks leaks_find(const Profile *profile, const Snapshot *snapshot, bool with_runtime);
+
+void leaks_clear(Leaks *leaks);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Leaks, leaks_clear)

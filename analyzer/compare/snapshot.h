@@ -1,0 +1,92 @@
+/* What is compared of a run: its totals and lines, whether they come from logs or from a saved report. */
+#pragma once
+
+#include "analyzer/profile/profile.h"
+
+/* A line has the measures before LINE_MEASURE_COUNT; only a whole run has an RSS. */
+typedef enum { MEASURE_CALLS, MEASURE_BYTES, MEASURE_PEAK, MEASURE_LIVE, MEASURE_RSS } Measure;
+enum { LINE_MEASURE_COUNT = MEASURE_RSS, MEASURE_COUNT };
+
+/* Strings are valid UTF-8, and NULL where unknown. The function is always known. */
+typedef struct {
+    const char *file;
+    uint32_t number; /* 0 if unknown */
+    const char *function;
+    const char *short_function;
+    const char *module;
+    const char *source;
+    const char *library_call;
+    uint64_t values[LINE_MEASURE_COUNT]; /* all 0 for a line that only calls others */
+} SnapshotLine;
+
+typedef struct {
+    GStringChunk *strings;
+    const char *name; /* the path that the user gave */
+    const char *command;
+    const char *executable;
+    const char *allocator;
+    const char *verdict; /* NULL if there is none */
+    const char *ending;  /* how a run that did not reach its exit ended; else NULL */
+    int exit_status;
+    bool is_saved;
+    bool is_complete;
+    bool is_empty;    /* a whole run with no allocation at all */
+    bool is_selected; /* a filter, a focus or a range left allocations out of the totals */
+    bool is_rss_lower_bound;
+    bool has_suppressions;
+    uint64_t sample_interval_bytes;
+    uint64_t totals[MEASURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
+    GArray *lines;                  /* SnapshotLine */
+    GArray *findings;               /* SnapshotFinding */
+    GPtrArray *options;             /* as in a Profile */
+    GPtrArray *warnings;
+} Snapshot;
+
+typedef struct {
+    const char *kind;
+    SnapshotLine place; /* has no figures */
+    uint64_t bytes;
+} SnapshotFinding;
+
+/* Complete, with no lines. */
+Snapshot *snapshot_new(const char *name);
+
+/* Callers' lines, which help to pair the others, are there only if the profile has inclusive figures. */
+Snapshot *snapshot_of_profile(const Profile *profile, const char *name);
+
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* A valid UTF-8 copy that lives as long as the snapshot. Passes NULL on. */
+char *snapshot_keep(const Snapshot *snapshot, const char *text);
+
+/* A line with no figures, whose strings the snapshot keeps. `location` may be NULL. */
+SnapshotLine snapshot_line_at(const Snapshot *snapshot, const Profile *profile, const Location *location);
+
+/* Notes how a process ended. */
+void snapshot_add_process(Snapshot *snapshot, const ProfileProcess *process, bool is_lead);
+
+static inline const SnapshotLine *snapshot_line(const Snapshot *snapshot, guint index)
+{
+    return &g_array_index(snapshot->lines, SnapshotLine, index);
+}
+
+static inline bool snapshot_line_has_place(const SnapshotLine *line)
+{
+    return line->file && line->number;
+}
+
+/* Whether it has only a module and an offset. */
+bool snapshot_line_is_nameless(const SnapshotLine *line);
+
+/* Whether it has any figure of its own. */
+bool snapshot_line_allocates(const SnapshotLine *line);
+
+/* A path's file name without the hash that Cargo gives to tests and benchmarks. The caller frees it. */
+char *program_stable_name(const char *path);
+
+/* The JSON field: "calls", "peak_bytes" and so on. */
+const char *measure_field(Measure measure);
+
+/* The words for a run's total: "calls", "peak heap" and so on. */
+const char *measure_title(Measure measure);

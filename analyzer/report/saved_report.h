@@ -1,0 +1,7 @@
+/* Reads back what `heapprof report --json --top 0` wrote, in this release or an earlier one. */
+#pragma once
+
+#include "analyzer/compare/snapshot.h"
+
+/* Refuses a later schema, and a report that --top cut short. Fields that it does not know are passed over. */
+Snapshot *saved_report_read(const char *path, GError **error);

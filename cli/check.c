@@ -1,0 +1,225 @@
+/* heapprof check: fails a CI job when a run is over budget. */
+#include "analyzer/compare/caveats.h"
+#include "analyzer/error.h"
+#include "analyzer/report/change_output.h"
+#include "analyzer/report/units.h"
+#include "analyzer/report/wording.h"
+#include "cli/change_arguments.h"
+#include "cli/commands.h"
+#include "cli/limit_text.h"
+#include "cli/message.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+enum {
+    KEY_BUDGET = 0x100, /* plus a Measure */
+    KEY_BASELINE = KEY_BUDGET + MEASURE_COUNT,
+    KEY_MAX_GROWTH,
+    KEY_NO_LEAKS,
+    KEY_NO_DEFAULT_SUPPRESSIONS,
+    KEY_ALLOW_INCOMPLETE,
+    KEY_BENCHMARK,
+};
+
+enum { EXIT_CHECK_FAILED = 3, USUAL_TOP = 5 };
+
+typedef struct {
+    ProfileArguments *profile;
+    Screen screen;
+    ChangeArguments output;
+    Rules rules;
+    const char *baseline;
+    const char *benchmark;
+    bool has_max_growth;
+    bool forbids_leaks;
+    bool counts_runtime_blocks;
+} Arguments;
+
+static const struct argp_option options[] = {
+    {NULL, 0, NULL, 0, "What fails the check:", 2},
+    {"max-calls", KEY_BUDGET + MEASURE_CALLS, "N", 0, "More than N allocations, such as 1,500,000 or 1.5M",
+     0},
+    {"max-bytes", KEY_BUDGET + MEASURE_BYTES, "SIZE", 0, "More than SIZE allocated in all, such as 200MiB",
+     0},
+    {"max-peak", KEY_BUDGET + MEASURE_PEAK, "SIZE", 0, "A heap peak above SIZE", 0},
+    {"max-rss", KEY_BUDGET + MEASURE_RSS, "SIZE", 0, "A peak RSS above SIZE", 0},
+    {"baseline", KEY_BASELINE, "OLD", 0, "Growth over OLD: a saved report, a log or a directory of logs", 0},
+    {"max-growth", KEY_MAX_GROWTH, "PERCENT", 0,
+     "How far each of calls, bytes and heap peak may grow; the default is 0", 0},
+    {"no-leaks", KEY_NO_LEAKS, NULL, 0, "Any block of your own lines that is live at exit, unless suppressed",
+     0},
+    {"no-default-suppressions", KEY_NO_DEFAULT_SUPPRESSIONS, NULL, 0,
+     "With --no-leaks: even what the runtime keeps, such as stdout's buffer", 0},
+    {"allow-incomplete", KEY_ALLOW_INCOMPLETE, NULL, 0,
+     "Do not fail because a log is incomplete or empty, or its program was killed", 0},
+    {NULL, 0, NULL, 0, "What to show:", 1},
+    {"benchmark", KEY_BENCHMARK, "NAME", 0, "The name in --format bencher; the default is the program's", 0},
+    {0},
+};
+
+static void parse_budget(const struct argp_state *state, Rules *rules, Measure measure, const char *text)
+{
+    static const char *const names[] = {"calls", "bytes", "peak", NULL, "rss"};
+    rules->has_budget[measure] = true;
+    if (measure == MEASURE_CALLS && !limit_parse_count(text, &rules->budgets[measure]))
+        argument_fail(state, "--max-calls takes a count, such as 1500000, 1,500,000 or 1.5M, not '%s'", text);
+    if (measure != MEASURE_CALLS && !limit_parse_size(text, &rules->budgets[measure]))
+        argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'", names[measure],
+                      text);
+}
+
+static error_t parse_rule(int key, char *text, const struct argp_state *state, Arguments *arguments)
+{
+    switch (key) {
+    case KEY_BUDGET + MEASURE_CALLS:
+    case KEY_BUDGET + MEASURE_BYTES:
+    case KEY_BUDGET + MEASURE_PEAK:
+    case KEY_BUDGET + MEASURE_RSS:
+        parse_budget(state, &arguments->rules, key - KEY_BUDGET, text);
+        return 0;
+    case KEY_BASELINE:
+        arguments->baseline = text;
+        return 0;
+    case KEY_MAX_GROWTH:
+        arguments->has_max_growth = true;
+        if (!limit_parse_percent(text, &arguments->rules.max_growth))
+            argument_fail(state, "--max-growth takes a percentage, such as 10, 10%% or 2.5%%, not '%s'",
+                          text);
+        return 0;
+    case KEY_NO_LEAKS:
+        arguments->forbids_leaks = true;
+        return 0;
+    case KEY_NO_DEFAULT_SUPPRESSIONS:
+        arguments->counts_runtime_blocks = true;
+        return 0;
+    case KEY_ALLOW_INCOMPLETE:
+        arguments->rules.allows_incomplete = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    Arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = arguments->profile;
+        state->child_inputs[1] = &arguments->screen;
+        state->child_inputs[2] = &arguments->output;
+        return 0;
+    case KEY_BENCHMARK:
+        if (!*text)
+            argument_fail(state, "--benchmark takes a name");
+        arguments->benchmark = text;
+        return 0;
+    case ARGP_KEY_END:
+        if (arguments->has_max_growth && !arguments->baseline)
+            argument_fail(state,
+                          "--max-growth needs --baseline; save one with 'heapprof report --json --top 0'");
+        return 0;
+    default:
+        return parse_rule(key, text, state, arguments);
+    }
+}
+
+static const struct argp parser = {
+    .options = options,
+    .parser = parse_option,
+    .args_doc = "[LOGS...]",
+    .doc = "Hold a run against budgets or a baseline. The exit status is 3 if it fails, and the lines behind "
+           "the "
+           "failure are named."
+           "\vExamples:\n"
+           "  heapprof check --max-calls 2M --max-peak 64MiB logs\n"
+           "  heapprof check --baseline heap.json --max-growth 5% logs\n"
+           "  heapprof check --no-leaks --suppressions lsan.supp logs\n"
+           "  heapprof check --format bencher logs > results.json",
+    .children =
+        (const struct argp_child[]){
+            {.argp = &profile_argp}, {.argp = &terminal_argp}, {.argp = &change_argp}, {0}},
+};
+
+static Snapshot *load_baseline(const Arguments *arguments, GError **error)
+{
+    g_autoptr(Snapshot) baseline = snapshot_load(arguments->baseline, arguments->profile, error);
+    if (!baseline || !caveats_shortfall(baseline) || arguments->rules.allows_incomplete)
+        return g_steal_pointer(&baseline);
+    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                "%s: the baseline's run %s; make it again, or pass --allow-incomplete", baseline->name,
+                caveats_shortfall(baseline));
+    return NULL;
+}
+
+static char *name_logs(const ProfileArguments *arguments)
+{
+    return g_strdup(arguments->paths && !arguments->paths[1] ? arguments->paths[0] : "the run");
+}
+
+static void add_notes(Gate *gate, const Arguments *arguments, const Profile *profile, const Leaks *leaks)
+{
+    wording_suppressions(profile->suppressions, gate->notes);
+    if (leaks->runtime_bytes + leaks->library_bytes)
+        g_ptr_array_add(gate->notes,
+                        g_strdup_printf("%s that libraries keep until exit is not counted as a leak",
+                                        label_bytes(leaks->runtime_bytes + leaks->library_bytes).text));
+    bool has_rule = gate->outcomes->len &&
+                    g_array_index(gate->outcomes, Outcome, gate->outcomes->len - 1).kind != RULE_COMPLETE;
+    if (!has_rule && arguments->output.format != FORMAT_BENCHER)
+        g_ptr_array_add(gate->notes, g_strdup("no budget was given; 'heapprof check --help' lists them"));
+}
+
+static void print_gate(Arguments *arguments, const Gate *gate)
+{
+    size_t top = change_arguments_top(&arguments->output, USUAL_TOP);
+    switch (arguments->output.format) {
+    case FORMAT_TEXT:
+        gate_print_text(&arguments->screen, gate, top);
+        return;
+    case FORMAT_MARKDOWN:
+        gate_print_markdown(stdout, gate, top);
+        return;
+    case FORMAT_JSON:
+        gate_print_json(stdout, gate, top);
+        return;
+    case FORMAT_BENCHER:
+        break;
+    }
+    g_autofree char *program = program_stable_name(gate->run->executable);
+    snapshot_print_bencher(stdout, gate->run, arguments->benchmark ? arguments->benchmark : program);
+    /* The format has no room for words. */
+    if (gate->failure_count || gate->notes->len)
+        gate_print_text(&(Screen){.stream = stderr, .width = arguments->screen.width}, gate, top);
+}
+
+int check_main(int argc, char **argv)
+{
+    g_auto(ProfileArguments) profile_arguments = PROFILE_ARGUMENTS_INIT;
+    g_autoptr(GPtrArray) forbidden = g_ptr_array_new();
+    Arguments arguments = {.profile = &profile_arguments,
+                           .screen = terminal_screen(),
+                           .output.last_format = FORMAT_BENCHER,
+                           .rules.forbidden = forbidden};
+    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    profile_arguments.options.with_inclusive = arguments.baseline;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Snapshot) baseline = arguments.baseline ? load_baseline(&arguments, &error) : NULL;
+    g_autoptr(Profile) profile = error ? NULL : profile_arguments_load(&profile_arguments, &error);
+    if (!profile)
+        return message_fail(error);
+    g_autofree char *name = name_logs(&profile_arguments);
+    g_autoptr(Snapshot) run = snapshot_of_profile(profile, name);
+    g_autoptr(Comparison) comparison = baseline ? comparison_new(baseline, run, &error) : NULL;
+    if (error)
+        return message_fail(error);
+    g_auto(Leaks) leaks =
+        arguments.forbids_leaks ? leaks_find(profile, run, arguments.counts_runtime_blocks) : (Leaks){0};
+    g_autoptr(Gate) gate =
+        gate_judge(&arguments.rules, run, comparison, arguments.forbids_leaks ? &leaks : NULL);
+    add_notes(gate, &arguments, profile, &leaks);
+    print_gate(&arguments, gate);
+    return gate->failure_count ? EXIT_CHECK_FAILED : EXIT_SUCCESS;
+}

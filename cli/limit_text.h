@@ -1,0 +1,14 @@
+/* Budgets and percentages as people type them. Each returns false, for anything else. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* 1000000, 1,000,000, 1_000_000, 1e6, 1M or 1000k. A count's units are decimal. */
+bool limit_parse_count(const char *text, uint64_t *count);
+
+/* 512k, 1.5 GiB, 1e6 and so on. A size's units are binary. */
+bool limit_parse_size(const char *text, uint64_t *size_bytes);
+
+/* 10, 10%, +2.5 %; gives millionths of a percent. */
+bool limit_parse_percent(const char *text, uint64_t *millionths);
