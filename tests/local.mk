@@ -36,3 +36,7 @@ tests_unit_preload_walker_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS) $(UNWIND
 tests_unit_preload_walker_test_LDADD = $(CMOCKA_LIBS) $(UNWIND_LIBS)
 UNIT_TESTS += tests/unit/replay/series_test
 E2E_TESTS += tests/e2e/sampling.bats tests/e2e/header.bats
+
+UNIT_TESTS += tests/unit/compare/line_pairs_test tests/unit/profile/suppressions_test tests/unit/cli/limit_text_test
+tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/limit_text.c
+E2E_TESTS += tests/e2e/diff.bats tests/e2e/check.bats tests/e2e/cargo_to_ci.bats

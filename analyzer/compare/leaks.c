@@ -4,61 +4,46 @@
 #include "analyzer/profile/attribution.h"
 #include "analyzer/profile/suppressions.h"
 
-/*
- * Library functions that keep blocks until the end, which their caller has no way to free. Each has an
- * exported name on its path, so that they are known with or without libc's debug symbols.
- */
+/* Library functions that keep blocks until the end, which their caller has no way to free. */
 static const char *const runtime_functions[] = {
-    "_IO_file_doallocate", /* the buffers of stdin and stdout; a FILE that is never closed still counts */
-    "_IO_wfile_doallocate",
-    "_dl_allocate_tls", /* finished threads are cached */
-    "__tls_get_addr",
-    "__cxa_atexit",
-    "__cxa_thread_atexit",
-    "__register_atfork",
-    "pthread_setspecific",
-    "setlocale",
-    "dcgettext",
-    "textdomain",
-    "strerror",
-    "iconv_open",
-    "tzset",
-    "localtime",
-    "gmtime",
-    "mktime",
-    "setenv",
-    "putenv",
-    "dlopen",
-    "dlsym",
-    "dlerror",
-    "backtrace$",
-    "getpwnam",
-    "getpwuid",
-    "getgrnam",
-    "getgrgid",
-    "__nss_",
-    "__resolv_context_get",
-    "std::ios_base::sync_with_stdio",
-    "^std::io::stdio::stdin",
+    /* The buffers of stdin and stdout. A FILE that is never closed still counts, by its own block. */
+    "_IO_file_doallocate", "_IO_wfile_doallocate", "sync_with_stdio", "^std::io::stdio::stdin",
     "^std::io::stdio::stdout",
-    "^std::thread::current::",
-    "^std::sync::mpmc::context::",
-};
+    /* Threads, and what runs at exit. */
+    "_dl_allocate_tls", "__tls_get_addr", "__cxa_atexit", "__cxa_thread_atexit", "__register_atfork",
+    "pthread_setspecific", "^std::thread::current::", "^std::sync::mpmc::context::",
+    /* Locales and time zones. */
+    "setlocale", "gettext", "textdomain", "strerror", "tzset", "__tz_convert", "localtime", "gmtime", "ctime",
+    "mktime",
+    /* The environment, the loader and name services. */
+    "setenv", "putenv", "__add_to_environ", "dlopen", "dlsym", "dlerror", "backtrace$", "getpwnam",
+    "getpwuid", "getgrnam", "getgrgid", "__nss_", "__resolv_context_get"};
+
+static bool names_runtime_function(const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(runtime_functions); i++)
+        if (suppression_matches(runtime_functions[i], text))
+            return true;
+    return false;
+}
 
 /* Looks only inside the own line: what a callback or a constructor allocates is the program's. */
 static bool is_kept_by_runtime(const Profile *profile, StackId stack)
 {
     const StackNode *nodes = stack_table_stacks(profile->stacks);
+    bool is_callee_nameless = false;
     for (; stack >= STACK_FIRST; stack = nodes[stack].parent) {
         size_t count = 0;
-        const Location *locations = symbolizer_resolve(profile->symbolizer, nodes[stack].frame, &count);
-        for (size_t i = 0; i < count; i++) {
-            if (locations[i].code_class == CODE_OWN)
-                return false;
-            for (size_t j = 0; locations[i].code_class == CODE_LIBRARY && j < G_N_ELEMENTS(runtime_functions);
-                 j++)
-                if (suppression_matches(runtime_functions[j], locations[i].short_function))
-                    return true;
+        const Location *location = symbolizer_resolve(profile->symbolizer, nodes[stack].frame, &count);
+        for (; count--; location++) {
+            /* After a tail call inside a libc with no debug symbols, only the source tells what was called.
+             */
+            if (location->code_class == CODE_OWN)
+                return is_callee_nameless && names_runtime_function(profile_source_text(profile, location));
+            bool is_library = location->code_class == CODE_LIBRARY;
+            if (is_library && names_runtime_function(location->short_function))
+                return true;
+            is_callee_nameless = is_library && strstr(location->short_function, "+0x");
         }
     }
     return false;

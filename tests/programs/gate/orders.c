@@ -1,4 +1,4 @@
-/* A deterministic program for the tests of diff and check, which edit copies of it. Its argument is a count. */
+/* A deterministic program for diff and check, whose tests edit copies of it. It takes a count. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

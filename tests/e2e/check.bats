@@ -1,0 +1,159 @@
+#!/usr/bin/env bats
+# `heapprof check`: budgets, growth, leaks, suppressions, verdicts and logs that prove nothing.
+
+load harness
+
+# The program makes 1,000 calls by default; its argument is 93 less than that count.
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    ln -s "$(compile gate/orders.c)" orders
+    LOGS=base record ./orders >/dev/null
+    heapprof report --json --top 0 base >base.json
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+# failures OPTION...: prints each failed rule's name, figure and first line.
+failures() {
+    heapprof check --json "$@" | jq -c '[.checks[] | select(.passed | not) | [.rule, .figure, .lines[0].line]]'
+}
+
+@test "a deterministic program passes a 0% gate against itself, time after time" {
+    for _ in {1..10}; do
+        record ./orders >/dev/null
+        heapprof check --baseline base.json --max-growth 0% "$LOGS"
+    done
+}
+
+@test "11% more calls fails a 10% gate and names the line; 10% more passes" {
+    LOGS=more11 record ./orders 1017 >/dev/null
+    run -3 heapprof check --baseline base.json --max-growth 10 more11
+    assert_contains "$output" $'FAIL  calls 1,110, +11% from 1,000; may grow 10%, to 1,100\n      +110  orders.c:13  kept = malloc(100);'
+    assert_equal "$(failures --baseline base --max-growth 10% more11)" '[["growth","calls",13]]'
+    LOGS=more10 record ./orders 1007 >/dev/null
+    run -0 heapprof check --baseline base.json --max-growth 10% more10
+    assert_equal "$(failures --baseline base.json more10)" '[["growth","calls",13],["growth","bytes",13]]'
+}
+
+@test "each budget passes at its figure and fails just below it" {
+    local option field value
+    for pair in calls:calls bytes:bytes peak:peak_bytes rss:peak_rss_bytes; do
+        option=--max-${pair%:*} field=${pair#*:}
+        value=$(jq ".totals.$field" base.json)
+        run -0 heapprof check "$option" "$value" base
+        run -3 heapprof check --json "$option" $((value - 1)) base
+        assert_equal "$(jq -r '.checks[1] | "\(.figure) \(.value) \(.lines | length > 0)"' <<<"$output")" "$field $value true"
+    done
+    assert_equal "$(failures --max-calls 1k --max-peak 64KiB base)" '[["budget","peak_bytes",43]]'
+    run -3 heapprof check --markdown --max-calls 999 base
+    assert_contains "$output" "**FAIL:** calls 1,000, over the budget of 999"
+    assert_contains "$output" "| 907 | \`orders.c:13\` |"
+}
+
+@test "with a filter, a budget holds for the allocations that pass it" {
+    run -0 heapprof check --focus twins --max-calls 90 base
+    run -3 heapprof check --focus twins --max-calls 89 base
+    run -0 heapprof check --focus twnis --max-calls 0 base
+    assert_contains "$output" "no allocation passes the filters"
+    run -1 heapprof check --focus twins --baseline base.json base
+    assert_contains "$output" "base.json was saved with no filter"
+}
+
+@test "--no-leaks names an own line, and passes over stdout's buffer unless told not to" {
+    run -3 heapprof check --no-leaks base
+    assert_contains "$output" $'leaks: 777 B in 1 block still live at exit\n      777 B in 1  orders.c:35'
+    assert_equal "$(failures --no-leaks --no-default-suppressions base)" '[["leaks","live_at_exit_bytes",40]]'
+}
+
+@test "programs that only use their runtime have no leaks" {
+    for source in gate/runtime.c gate/runtime.rs; do
+        record "$(compile $source)" </dev/null >/dev/null
+        heapprof check --no-leaks "$LOGS"
+        run -3 heapprof check --no-leaks --no-default-suppressions "$LOGS"
+    done
+}
+
+@test "a suppression matches a function, a caller, a file or a module" {
+    for pattern in load_settings '^load*ings$' '^main$' gate/orders.c '/orders$'; do
+        run -0 heapprof check --no-leaks --suppressions <(echo "leak:$pattern") base
+    done
+    run -3 heapprof check --no-leaks --suppressions <(echo 'leak:^settings') base
+}
+
+@test "suppression files work as editors save them, and unused ones are listed by check and report" {
+    printf '\xef\xbb\xbf# caf\xe9\r\n\r\n \tleak: load_settings  # kept\r\nleak:gone_since \r\n' >windows.supp
+    { printf '\xff\xfe' && printf '#\r\n\r\nleak:load_settings\r\nleak:gone_since' | iconv -t UTF-16LE; } >wide.supp
+    for file in windows.supp wide.supp; do
+        for command in 'check --no-leaks' report; do
+            # shellcheck disable=SC2086
+            run -0 heapprof $command --suppressions $file base
+            assert_contains "$output" "unused suppression at $file:4: leak:gone_since"
+            assert_contains "$output" "suppressions hide 777 B in 1 live block"
+        done
+    done
+}
+
+@test "a report takes suppressed blocks out of every live figure, and out of no other" {
+    echo leak:load_settings >one.supp
+    local left
+    left=$(($(jq .totals.live_at_exit_bytes base.json) - 777))
+    for group in function stack thread module; do
+        assert_equal "$(LOGS=base report_query '[.totals, .processes[0] | .live_at_exit_bytes] +
+            [.lines, .groups | map(.live_at_exit_bytes) | add] + [.totals.calls, .suppressions[0].bytes]' \
+            --by $group --suppressions one.supp)" "[$left,$left,$left,$left,1000,777]"
+    done
+}
+
+@test "a malformed suppression file is refused with its line number" {
+    for line in load_settings leak: race:foo '{'; do
+        printf '# fine\r\nleak:fine\r\n%s\r\n' "$line" >bad.supp
+        run -1 heapprof check --no-leaks --suppressions bad.supp base
+        assert_contains "$output" "bad.supp:3: '$line' is not a suppression; write leak:PATTERN"
+    done
+    run -1 heapprof report --suppressions missing.supp base
+}
+
+@test "a log that is cut, crashed or empty fails, and is no baseline, unless that is allowed" {
+    LOGS=short record ./orders >/dev/null
+    truncate -s -20 short/*
+    ulimit -c 0
+    LOGS=crashed run record ./orders 5 abort
+    echo 'int main(void) { return 0; }' | gcc -x c - -o nothing
+    LOGS=empty record ./nothing
+    for case in 'short:is incomplete' 'crashed:was killed or crashed' 'empty:holds no allocation'; do
+        run -3 heapprof check --max-calls 1M "${case%:*}"
+        assert_contains "$output" "FAIL  the run ${case#*:}"
+        run -0 heapprof check --allow-incomplete --max-calls 1M "${case%:*}"
+        assert_contains "$output" "note: ${case%:*} ${case#*:}"
+        heapprof report --json --top 0 "${case%:*}" >doubtful.json
+        run -1 heapprof check --baseline doubtful.json base
+        assert_contains "$output" "doubtful.json: the baseline's run ${case#*:}"
+    done
+}
+
+@test "a sampled log is marked as an estimate, and cannot show that nothing leaks" {
+    HEAPPROF_SAMPLE=1K record ./orders >/dev/null
+    run -0 heapprof check --baseline base.json --max-growth 1000 "$LOGS"
+    assert_contains "$output" "sampled"
+    run -3 heapprof check --no-leaks --suppressions <(echo 'leak:*') "$LOGS"
+    assert_contains "$output" "FAIL  the run was sampled"
+}
+
+@test "Bencher Metric Format has a value for each total, alone on standard output" {
+    run -3 --separate-stderr heapprof check --format bencher --max-calls 1 base
+    assert_equal "$(jq -c . <<<"$output")" "$(jq -c '.totals | {orders: {"heap-calls": .calls, "heap-bytes": .bytes,
+        "heap-peak-bytes": .peak_bytes, "heap-live-at-exit-bytes": .live_at_exit_bytes,
+        "peak-rss-bytes": .peak_rss_bytes} | map_values({value: .})}' base.json)"
+    assert_contains "${stderr:?}" "FAIL  calls 1,000"
+    assert_equal "$(heapprof check --format bencher --benchmark 'my "app"' base | jq -r 'keys[]')" 'my "app"'
+}
+
+@test "bad usage exits with 2" {
+    for words in '--max-growth 5' '--baseline base.json --max-growth 2,5' '--max-calls lots' '--max-peak -1' '--format xml'; do
+        # shellcheck disable=SC2086
+        run -2 heapprof check $words base
+        assert_contains "$output" "see 'heapprof check --help'"
+    done
+}
