@@ -105,3 +105,12 @@ libanalyzer_a_SOURCES += analyzer/report/change_output.h
 libanalyzer_a_SOURCES += analyzer/report/change_text.c
 libanalyzer_a_SOURCES += analyzer/report/change_wording.c analyzer/report/change_wording.h
 libanalyzer_a_SOURCES += analyzer/report/saved_report.c analyzer/report/saved_report.h
+
+libanalyzer_a_SOURCES += analyzer/trial/comparison.c analyzer/trial/comparison.h
+libanalyzer_a_SOURCES += analyzer/trial/script.c analyzer/trial/script.h
+libanalyzer_a_SOURCES += analyzer/trial/subject.c analyzer/trial/subject.h
+libanalyzer_a_SOURCES += analyzer/trial/thread_ends.c analyzer/trial/thread_ends.h
+libanalyzer_a_SOURCES += analyzer/trial/touches.c analyzer/trial/touches.h
+libanalyzer_a_SOURCES += analyzer/trial/trial.c analyzer/trial/trial.h
+libanalyzer_a_SOURCES += analyzer/trial/page_runs.h analyzer/trial/step_queue.h analyzer/trial/steps.h
+libanalyzer_a_SOURCES += analyzer/report/trials.h analyzer/report/trials_json.c analyzer/report/trials_text.c

@@ -28,3 +28,19 @@ heapprof_SOURCES += cli/change_arguments.c cli/change_arguments.h
 heapprof_SOURCES += cli/check.c
 heapprof_SOURCES += cli/diff.c
 heapprof_SOURCES += cli/limit_text.c cli/limit_text.h
+COMMAND_CPPFLAGS += -DHEAPPROF_PKGLIBEXECDIR='"$(pkglibexecdir)"'
+heapprof_SOURCES += cli/replay.c
+heapprof_SOURCES += cli/trial/memory_room.c cli/trial/memory_room.h
+heapprof_SOURCES += cli/trial/player_process.c cli/trial/player_process.h
+heapprof_SOURCES += cli/trial/runner.c cli/trial/runner.h
+
+# The program that `heapprof replay` runs under each allocator, so it takes no sanitizer and no library.
+# The allocators must see its clocks, and the compiler must keep every call.
+pkglibexec_PROGRAMS = heapprof-player
+heapprof_player_CFLAGS = $(BASE_CFLAGS) -pthread -fno-builtin
+heapprof_player_LDFLAGS = -pthread -rdynamic -Wl,-z,now
+heapprof_player_LDADD = -ldl
+heapprof_player_SOURCES = cli/trial/player/main.c
+heapprof_player_SOURCES += cli/trial/player/clock.c cli/trial/player/clock.h
+heapprof_player_SOURCES += cli/trial/player/seats.c cli/trial/player/seats.h
+heapprof_player_SOURCES += cli/trial/player/system.c cli/trial/player/system.h

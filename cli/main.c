@@ -26,6 +26,7 @@ static const Command commands[] = {
     {"export", export_main, "write a flame graph, or a profile for another viewer"},
     {"diff", diff_main, "show how each line changed between two runs"},
     {"check", check_main, "fail if a run is over budget, has grown or leaks"},
+    {"replay", replay_main, "compare RSS under other allocators and settings"},
     {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };

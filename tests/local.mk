@@ -40,3 +40,4 @@ E2E_TESTS += tests/e2e/sampling.bats tests/e2e/header.bats
 UNIT_TESTS += tests/unit/compare/line_pairs_test tests/unit/profile/suppressions_test tests/unit/cli/limit_text_test
 tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/limit_text.c
 E2E_TESTS += tests/e2e/diff.bats tests/e2e/check.bats tests/e2e/cargo_to_ci.bats
+E2E_TESTS += tests/e2e/replay.bats

@@ -13,13 +13,13 @@
 /* The loader splits LD_PRELOAD at the first two and expands the third; nothing escapes them. */
 #define LOADER_CHARACTERS " :$"
 
-/* Where the library is if the command's installation was moved as a whole. */
-static char *relocated_folder(const char *command_folder)
+/* Where a configured folder is if the command's installation was moved as a whole. */
+static char *relocated_folder(const char *command_folder, const char *folder)
 {
     g_autofree char *bindir = g_canonicalize_filename(HEAPPROF_BINDIR, "/");
-    g_autofree char *libdir = g_canonicalize_filename(HEAPPROF_LIBDIR, "/");
+    g_autofree char *target = g_canonicalize_filename(folder, "/");
     g_auto(GStrv) from = g_strsplit(bindir, "/", -1);
-    g_auto(GStrv) to = g_strsplit(libdir, "/", -1);
+    g_auto(GStrv) to = g_strsplit(target, "/", -1);
     size_t shared = 0;
     while (from[shared] && to[shared] && g_str_equal(from[shared], to[shared]))
         shared++;
@@ -31,19 +31,19 @@ static char *relocated_folder(const char *command_folder)
     return g_canonicalize_filename(way->str, command_folder);
 }
 
-static char *locate(GError **error)
+char *installed_file_find(const char *name, const char *folder, GError **error)
 {
     g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *beside = command ? g_path_get_dirname(command) : g_strdup(HEAPPROF_BINDIR);
-    g_autofree char *relocated = relocated_folder(beside);
-    const char *folders[] = {beside, relocated, HEAPPROF_LIBDIR};
+    g_autofree char *relocated = relocated_folder(beside, folder);
+    const char *folders[] = {beside, relocated, folder};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], LIBRARY_NAME, NULL);
+        g_autofree char *path = g_build_filename(folders[i], name, NULL);
         if (access(path, R_OK) == 0)
             return g_steal_pointer(&path);
     }
     g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,
-                "cannot find " LIBRARY_NAME " in %s or %s; run 'make install' again", relocated, beside);
+                "cannot find %s in %s or %s; run 'make install' again", name, relocated, beside);
     return NULL;
 }
 
@@ -70,7 +70,7 @@ static bool link_under_plain_name(Library *library, const char *real_path, GErro
 bool library_find(Library *library, GError **error)
 {
     *library = (Library){0};
-    g_autofree char *path = locate(error);
+    g_autofree char *path = installed_file_find(LIBRARY_NAME, HEAPPROF_LIBDIR, error);
     if (!path)
         return false;
     if (strpbrk(path, LOADER_CHARACTERS))
