@@ -28,6 +28,7 @@ export default [
     // The model gets no browser globals, so that it runs in Node too.
     { files: ["viewer/web/**"], ignores: ["viewer/web/model/**"], languageOptions: { globals: globals.browser } },
     { files: ["viewer/web/model/**"], languageOptions: { globals: { URLSearchParams: "readonly" } } },
+    { files: ["analyzer/export/*.js"], languageOptions: { globals: globals.browser } },
     // Tests hand functions to the browser.
     { files: ["tests/**", "docs/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -41,3 +41,5 @@ UNIT_TESTS += tests/unit/compare/line_pairs_test tests/unit/profile/suppressions
 tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/limit_text.c
 E2E_TESTS += tests/e2e/diff.bats tests/e2e/check.bats tests/e2e/cargo_to_ci.bats
 E2E_TESTS += tests/e2e/replay.bats
+UNIT_TESTS += tests/unit/profile/stack_merger_test
+E2E_TESTS += tests/e2e/export.bats

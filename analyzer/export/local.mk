@@ -23,3 +23,10 @@ analyzer/export/pprof.$(OBJEXT) analyzer/export/pprof.pb-c.$(OBJEXT): analyzer/e
 analyzer/export/flame_graph_script.c: analyzer/export/flame_graph.js
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'const char flame_graph_script[] = {'; \
 		od -An -v -tu1 $(srcdir)/analyzer/export/flame_graph.js | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } >$@
+
+.PHONY: lint-flame-graph
+lint: lint-flame-graph
+
+lint-flame-graph:
+	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 analyzer/export && \
+		tsc --checkJs --allowJs --strict --noEmit --skipLibCheck --target es2022 analyzer/export/flame_graph.js

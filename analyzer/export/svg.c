@@ -22,7 +22,7 @@ static const char STYLE[] =
     "#bar{background:#fff;padding:6px 12px;height:82px;white-space:nowrap}"
     "#bar div{overflow:hidden;text-overflow:ellipsis;line-height:20px;min-height:20px}"
     "#bar b{font-size:15px}#tools{float:right;margin-left:12px}#caveats{color:#9a3b00}"
-    "#tools *{font:inherit;margin-left:6px}#boxes svg{cursor:pointer}"
+    "#tools *{font:inherit;margin-left:6px}#boxes svg{cursor:pointer}#boxes text{pointer-events:none}"
     "#boxes rect{stroke:#fff}#boxes svg:hover rect{stroke:#000}"
     ".own rect{fill:#f8b065}.library rect{fill:#c5d6e8}.remark rect{fill:#e2e2e2}"
     "#boxes .match rect{fill:#e48ae8}.caller{opacity:.55}.hidden{display:none}";

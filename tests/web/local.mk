@@ -19,3 +19,4 @@ lint: lint-eslint
 
 lint-eslint:
 	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 eslint.config.js tests/web
+WEB_TESTS += tests/web/export.test.js
