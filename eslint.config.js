@@ -26,7 +26,11 @@ export default [
         },
     },
     // The model gets no browser globals, so that it runs in Node too.
-    { files: ["viewer/web/**"], ignores: ["viewer/web/model/**"], languageOptions: { globals: globals.browser } },
+    {
+        files: ["viewer/web/**"],
+        ignores: ["viewer/web/model/**"],
+        languageOptions: { globals: globals.browser },
+    },
     { files: ["viewer/web/model/**"], languageOptions: { globals: { URLSearchParams: "readonly" } } },
     { files: ["analyzer/export/*.js"], languageOptions: { globals: globals.browser } },
     // Tests hand functions to the browser.

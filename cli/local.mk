@@ -44,3 +44,4 @@ heapprof_player_SOURCES = cli/trial/player/main.c
 heapprof_player_SOURCES += cli/trial/player/clock.c cli/trial/player/clock.h
 heapprof_player_SOURCES += cli/trial/player/seats.c cli/trial/player/seats.h
 heapprof_player_SOURCES += cli/trial/player/system.c cli/trial/player/system.h
+heapprof_SOURCES += cli/view.c

@@ -23,6 +23,7 @@ static const Command commands[] = {
     {"record", record_main, "run a program and log its allocations"},
     {"report", report_main, "show which lines allocate"},
     {"annotate", annotate_main, "print a source file with figures in the margin"},
+    {"view", view_main, "write a web page with a timeline and a flame graph"},
     {"export", export_main, "write a flame graph, or a profile for another viewer"},
     {"diff", diff_main, "show how each line changed between two runs"},
     {"check", check_main, "fail if a run is over budget, has grown or leaks"},

@@ -34,6 +34,12 @@ AC_DEFUN([HEAPPROF_NEED_PROGRAM], [
     AS_IF([test -z "$$1"], [_HEAPPROF_MISSING([$2], [$3])])
 ])
 
+dnl HEAPPROF_NEED_GENERATOR(VARIABLE, PROGRAM, OUTPUT, DEBIAN-PACKAGE): a release tarball has OUTPUT, and needs none.
+AC_DEFUN([HEAPPROF_NEED_GENERATOR], [
+    AC_PATH_PROG([$1], [$2], [$2])
+    AS_IF([test "$$1" = $2 && test ! -f "$srcdir/$3"], [_HEAPPROF_MISSING([$2], [$4])])
+])
+
 dnl HEAPPROF_TESTS_NEED_MODULE(GROUP, MODULE, DEBIAN-PACKAGE): its absence stops only `make check`.
 AC_DEFUN([HEAPPROF_TESTS_NEED_MODULE],
     [_HEAPPROF_MODULE([$1], [$2], [MISSING_TEST_PACKAGES="$MISSING_TEST_PACKAGES $3"])])
@@ -46,7 +52,7 @@ AC_DEFUN([HEAPPROF_TESTS_NEED_PROGRAM], [
 
 AC_DEFUN([HEAPPROF_STOP_IF_MISSING], [
     AC_SUBST([MISSING_TEST_PACKAGES])
-    AS_IF([test -n "$missing_packages"], [AC_MSG_ERROR([missing libraries: $missing_names
+    AS_IF([test -n "$missing_packages"], [AC_MSG_ERROR([missing: $missing_names
 On Debian or Ubuntu, run ./quickstart build, or:
     apt-get install$missing_packages$MISSING_TEST_PACKAGES])])
 ])

@@ -2,3 +2,11 @@
 
 noinst_LIBRARIES += libviewer.a
 libviewer_a_SOURCES =
+
+libviewer_a_SOURCES += viewer/html/assets.S
+libviewer_a_SOURCES += viewer/html/page.c viewer/html/page.h viewer/html/page_data.h
+libviewer_a_SOURCES += viewer/html/page_code.c viewer/html/page_diagnosis.c viewer/html/page_lines.c
+libviewer_a_SOURCES += viewer/html/page_owners.c viewer/html/page_tree.c
+libviewer_a_SOURCES += viewer/html/script_json.c viewer/html/script_json.h
+libviewer_a_SOURCES += viewer/html/stack_tree.c viewer/html/stack_tree.h
+include viewer/web/local.mk

@@ -5,7 +5,7 @@
 WEB_TESTS =
 TESTS += $(WEB_TESTS)
 EXTRA_DIST += $(WEB_TESTS) tests/web/browser.js tests/web/recording.js
-EXTRA_DIST += .npmrc package.json package-lock.json eslint.config.js
+EXTRA_DIST += .npmrc package.json package-lock.json eslint.config.js tsconfig.json .prettierrc
 
 TEST_EXTENSIONS += .js
 JS_LOG_DRIVER = $(TAP_DRIVER)
@@ -14,9 +14,18 @@ JS_LOG_COMPILER = $(NODE) --test-reporter=tap
 NODE_TOOLS = cd $(srcdir) && PATH="node_modules/.bin:$$PATH" && \
 	{ test -d node_modules || { echo "Run 'npm ci' in the source folder first." >&2; exit 1; }; } &&
 
-.PHONY: lint-eslint
-lint: lint-eslint
+.PHONY: lint-eslint lint-prettier lint-types
+lint: lint-eslint lint-prettier lint-types
+
+WEB_LINT_PATHS = eslint.config.js viewer/web tests/web
 
 lint-eslint:
 	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 eslint.config.js tests/web
 WEB_TESTS += tests/web/export.test.js
+	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 $(WEB_LINT_PATHS)
+
+lint-prettier:
+	$(AM_V_GEN)$(NODE_TOOLS) prettier --check --log-level warn $(WEB_LINT_PATHS)
+
+lint-types:
+	$(AM_V_GEN)$(NODE_TOOLS) tsc

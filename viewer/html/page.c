@@ -1,0 +1,121 @@
+/* Joins the data, the script and the style sheet, with as much detail as fits. */
+#include "viewer/html/page.h"
+
+#include "analyzer/replay/series_merge.h"
+#include "viewer/html/page_data.h"
+
+enum { LISTED_WARNINGS = 40, LISTED_PHASES = 100, SHELL_BYTES = 1000 };
+
+/* In assets.S. */
+extern const char page_script[];
+extern const char page_style[];
+
+/* Each is tried if the one before it made too large a page. Small stacks are the first to go. */
+static const PageLimits LIMITS[] = {
+    {60000, 4000, 128, 256, 12}, {20000, 3000, 128, 256, 12}, {10000, 2000, 64, 256, 8},
+    {10000, 2000, 64, 128, 8},   {6000, 1500, 32, 64, 6},     {3000, 1000, 16, 64, 4},
+    {1500, 500, 8, 32, 2},       {400, 150, 2, 16, 0},
+};
+
+static void write_run(const PageData *data)
+{
+    GString *json = data->json;
+    const Profile *profile = data->profile;
+    script_text(json, "command", profile_lead(profile)->command);
+    script_text(json, "allocator", profile_lead(profile)->allocator);
+    script_text(json, "filter", profile->filter);
+    script_text(json, "focus", profile->focus);
+    script_flag(json, "isComplete", profile->is_complete);
+    script_flag(json, "hasSource", data->with_source);
+    script_number(json, "sampleIntervalBytes", (int64_t)profile->sample_interval_bytes);
+    script_number(json, "startNs", (int64_t)profile->start_ns);
+    script_number(json, "endNs", (int64_t)profile->end_ns);
+    script_number(json, "originNs", (int64_t)data->series->origin_ns);
+    script_number(json, "bucketNs", (int64_t)data->series->bucket_ns);
+    script_number(json, "bucketCount", series_bucket_count(data->series));
+    script_open(json, "warnings", '[');
+    for (guint i = 0; i < MIN(profile->warnings->len, LISTED_WARNINGS); i++)
+        script_text(json, NULL, g_ptr_array_index(profile->warnings, i));
+    if (profile->warnings->len > LISTED_WARNINGS)
+        script_text(json, NULL, "There are more notes: heapprof report --top 0 shows all.");
+    script_close(json, ']');
+    script_open(json, "phases", '[');
+    for (guint i = 0; i < MIN(profile->phases->len, LISTED_PHASES); i++) {
+        script_open(json, NULL, '{');
+        script_text(json, "name", g_array_index(profile->phases, Phase, i).name);
+        script_number(json, "timeNs", (int64_t)g_array_index(profile->phases, Phase, i).time_ns);
+        script_close(json, '}');
+    }
+    script_close(json, ']');
+}
+
+/* `data` has only its inputs set. */
+static void write_data(PageData data, const StackTree *callees, const StackTree *callers)
+{
+    g_autoptr(GArray) frames = data.frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
+    g_autoptr(GPtrArray) locations = data.locations = g_ptr_array_new();
+    g_autoptr(GHashTable) numbers = data.location_numbers = g_hash_table_new(NULL, NULL);
+    script_open(data.json, NULL, '{');
+    write_run(&data);
+    page_owners_write(&data);
+    page_lines_write(&data);
+    page_tree_write(&data, "callees", callees, false);
+    page_tree_write(&data, "callers", callers, true);
+    page_diagnosis_write(&data);
+    page_code_write(&data);
+    script_close(data.json, '}');
+    id_map_clear(&data.owner_of_track);
+    id_map_clear(&data.line_of_row);
+    id_map_clear(&data.number_of_frame);
+}
+
+static char *policy_hash(const char *text)
+{
+    guint8 digest[32];
+    gsize length = sizeof digest;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    g_checksum_get_digest(checksum, digest, &length);
+    return g_base64_encode(digest, length);
+}
+
+/* The policy has the browser refuse every request, and every script but ours. */
+static void print_document(FILE *stream, const char *json)
+{
+    g_autofree char *script_hash = policy_hash(page_script);
+    g_autofree char *style_hash = policy_hash(page_style);
+    fprintf(stream,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta name=\"generator\" content=\"" PACKAGE_STRING "\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "script-src 'sha256-%s'; style-src 'sha256-%s'\">\n"
+            "<title>heapprof</title>\n<style>%s</style>\n<body>\n"
+            "<noscript>This heap profile is drawn by a script; allow JavaScript to see it.</noscript>\n"
+            "<script type=\"application/json\" id=\"profile\">%s</script>\n<script>%s</script>\n</html>\n",
+            script_hash, style_hash, page_style, json, page_script);
+}
+
+void page_print(FILE *stream, const Profile *profile, Series *series, PageOptions options)
+{
+    g_autofree double *weights = series_track_weights(series);
+    g_auto(StackTree) callees = stack_tree_of_callees(profile->stacks, series, weights, LIMITS[0].nodes);
+    g_auto(StackTree) callers = stack_tree_of_callers(profile->stacks, series, weights, LIMITS[0].nodes);
+    g_autoptr(GString) json = g_string_new(NULL);
+    size_t fixed_bytes = strlen(page_script) + strlen(page_style) + SHELL_BYTES;
+    for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
+        while (series_bucket_count(series) > LIMITS[i].buckets)
+            series_coarsen(series);
+        g_string_truncate(json, 0);
+        write_data((PageData){.profile = profile,
+                              .series = series,
+                              .weights = weights,
+                              .limits = LIMITS[i],
+                              .with_source = options.with_source,
+                              .json = json},
+                   &callees, &callers);
+        if (fixed_bytes + json->len <= options.size_limit_bytes)
+            break;
+    }
+    print_document(stream, json->str);
+}

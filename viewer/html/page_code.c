@@ -1,0 +1,111 @@
+/* Writes the frames and locations that the other parts name, and the source text around them. */
+#include "analyzer/profile/attribution.h"
+#include "viewer/html/page_data.h"
+
+int64_t page_code_location(PageData *data, const Location *location)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(data->location_numbers, location));
+    if (!number) {
+        g_ptr_array_add(data->locations, (void *)location);
+        number = data->locations->len;
+        g_hash_table_insert(data->location_numbers, (void *)location, GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+int64_t page_code_frame(PageData *data, FrameId frame)
+{
+    if (!id_map_get(&data->number_of_frame, frame)) {
+        g_array_append_val(data->frames, frame);
+        id_map_set(&data->number_of_frame, frame, data->frames->len);
+    }
+    return id_map_get(&data->number_of_frame, frame) - 1;
+}
+
+static void write_frames(PageData *data)
+{
+    script_open(data->json, "frames", '[');
+    for (guint i = 0; i < data->frames->len; i++) {
+        size_t count = 0;
+        const Location *locations =
+            symbolizer_resolve(data->profile->symbolizer, g_array_index(data->frames, FrameId, i), &count);
+        script_open(data->json, NULL, '[');
+        for (size_t j = 0; j < count; j++)
+            if (locations[j].code_class != CODE_PROFILER)
+                script_number(data->json, NULL, page_code_location(data, &locations[j]));
+        script_close(data->json, ']');
+    }
+    script_close(data->json, ']');
+}
+
+/* Strings that are written once and then named by index. Equal ones are the same pointer. */
+typedef struct {
+    GHashTable *numbers; /* plus one */
+    GString *json;
+} Names;
+
+static int64_t name_index(Names *names, const char *text)
+{
+    if (!text)
+        return -1;
+    if (!g_hash_table_contains(names->numbers, text)) {
+        g_hash_table_insert(names->numbers, (void *)text,
+                            GUINT_TO_POINTER(g_hash_table_size(names->numbers) + 1));
+        script_text(names->json, NULL, text);
+    }
+    return (int64_t)GPOINTER_TO_UINT(g_hash_table_lookup(names->numbers, text)) - 1;
+}
+
+static void write_locations(const PageData *data, Names *names)
+{
+    script_open(data->json, "locations", '[');
+    for (guint i = 0; i < data->locations->len; i++) {
+        const Location *location = g_ptr_array_index(data->locations, i);
+        script_number(data->json, NULL, name_index(names, location->short_function));
+        script_number(data->json, NULL, name_index(names, location->function));
+        script_number(data->json, NULL, name_index(names, location->file));
+        script_number(data->json, NULL, name_index(names, profile_module_path(data->profile, location)));
+        SCRIPT_NUMBERS(data->json, location->line, location->code_class == CODE_OWN);
+    }
+    script_close(data->json, ']');
+}
+
+/* A line that allocates comes with its surroundings, and one of the user's that only calls comes alone. */
+static void write_source(const PageData *data, Names *names)
+{
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    script_open(data->json, "source", '[');
+    for (guint i = 0; data->with_source && i < data->locations->len; i++) {
+        const Location *location = g_ptr_array_index(data->locations, i);
+        bool is_line = i < data->line_location_count;
+        if (!location_has_line(location) || !(is_line || location->code_class == CODE_OWN))
+            continue;
+        size_t count = 0;
+        const char *const *lines = symbolizer_source(data->profile->symbolizer, location->file, &count);
+        size_t reach = is_line ? data->limits.context_lines : 0;
+        size_t last = lines ? MIN(count, location->line + reach) : 0;
+        for (size_t line = location->line - MIN(reach, location->line - 1); line <= last; line++) {
+            if (!g_hash_table_add(written, (void *)&lines[line - 1]))
+                continue;
+            script_open(data->json, NULL, '[');
+            script_number(data->json, NULL, name_index(names, location->file));
+            script_number(data->json, NULL, (int64_t)line);
+            script_text(data->json, NULL, lines[line - 1]);
+            script_close(data->json, ']');
+        }
+    }
+    script_close(data->json, ']');
+}
+
+void page_code_write(PageData *data)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    Names names = {numbers, list};
+    write_frames(data);
+    write_locations(data, &names);
+    write_source(data, &names);
+    script_open(data->json, "names", '[');
+    g_string_append_len(data->json, list->str, (gssize)list->len);
+    script_close(data->json, ']');
+}

@@ -1,0 +1,99 @@
+/* Chooses the lines that the page tells apart, and writes what is known of each over the whole run. */
+#include "analyzer/diagnose/advice.h"
+#include "analyzer/diagnose/diagnosis.h"
+#include "analyzer/profile/attribution.h"
+#include "analyzer/report/wording.h"
+#include "viewer/html/page_data.h"
+
+#include <stdlib.h>
+
+/* More than all the tracks weigh together. */
+enum { BLAMED_WEIGHT = 100 };
+
+static void write_histogram(GString *json, const char *key, const Histogram *histogram, uint64_t unit)
+{
+    script_open(json, key, '[');
+    for (uint32_t i = 0; i < histogram->length; i++)
+        SCRIPT_NUMBERS(json, histogram_bin_floor(histogram, i) * unit, histogram->bins[i].count);
+    script_close(json, ']');
+}
+
+static void write_growth(GString *json, const Details *details)
+{
+    const Growth *growth = details_growth(details);
+    if (!growth)
+        return;
+    script_open(json, "growth", '{');
+    script_take_text(json, "text", wording_growth(details));
+    script_flag(json, "isMove", growth == &details->moved);
+    script_number(json, "steps", (int64_t)growth->steps);
+    script_number(json, "copiedBytes", (int64_t)growth->copied_bytes);
+    script_close(json, '}');
+}
+
+static void write_line(PageData *data, const Row *row)
+{
+    GString *json = data->json;
+    const Profile *profile = data->profile;
+    script_open(json, NULL, '{');
+    script_number(json, "location", row->location ? page_code_location(data, row->location) : -1);
+    script_text(json, "libraryCall", profile_row_library_call(profile, row));
+    script_take_text(json, "advice", advice_text(profile, row, advice_choose(profile, row)));
+    script_number(json, "maxLiveBytes", (int64_t)row->self.max_live_bytes);
+    script_number(json, "typicalBytes", (int64_t)histogram_typical(&row->details.sizes));
+    script_number(json, "typicalNs", (int64_t)(histogram_typical(&row->details.lifetimes) * TICK_NS));
+    write_histogram(json, "sizes", &row->details.sizes, 1);
+    write_histogram(json, "lifetimes", &row->details.lifetimes, TICK_NS);
+    write_growth(json, &row->details);
+    script_close(json, '}');
+}
+
+static void add_weight(Weighted *rows, RowId row, double weight)
+{
+    if (row != ROW_NONE)
+        rows[row].weight = MAX(rows[row].weight, 0) + weight;
+}
+
+/* A line with few, small blocks can still pin most of the heap. */
+static void weigh_diagnosis(Weighted *rows, const Diagnosis *diagnosis)
+{
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
+        add_weight(rows, finding->row, BLAMED_WEIGHT);
+        add_weight(rows, finding->related_row, BLAMED_WEIGHT);
+    }
+    for (guint i = 0; i < diagnosis->maps->len; i++) {
+        const MemoryPoint *point = g_ptr_array_index(diagnosis->maps, i);
+        for (guint j = 0; j < point->census->lines->len; j++) {
+            const LinePages *line = &g_array_index(point->census->lines, LinePages, j);
+            add_weight(rows, line->row,
+                       (double)(line->pinned_bytes + line->releasable_bytes) /
+                           (double)(point->rss_bytes + 1));
+        }
+    }
+}
+
+void page_lines_write(PageData *data)
+{
+    const Profile *profile = data->profile;
+    g_autofree Weighted *rows = g_new(Weighted, profile->rows->len);
+    for (RowId row = 0; row < profile->rows->len; row++)
+        rows[row] = (Weighted){-1, row};
+    for (uint32_t i = 0; i < data->series->tracks->len; i++)
+        add_weight(rows, series_track(data->series, i)->line, data->weights[i]);
+    weigh_diagnosis(rows, profile->diagnosis);
+    qsort(rows, profile->rows->len, sizeof *rows, weighted_compare);
+
+    uint32_t count = 0;
+    script_open(data->json, "lines", '[');
+    for (; count < profile->rows->len && rows[count].weight > -1; count++) {
+        if (count < data->limits.lines) {
+            write_line(data, profile_row(profile, rows[count].id));
+            id_map_set(&data->line_of_row, rows[count].id, count + 1);
+        }
+    }
+    script_close(data->json, ']');
+    data->other_line = MIN(count, data->limits.lines);
+    data->line_location_count = data->locations->len;
+    script_number(data->json, "mergedLines", count - data->other_line);
+}

@@ -1,0 +1,27 @@
+# The page's script and style sheet. esbuild joins each into one file, which a release tarball carries.
+
+PAGE_MODULES = viewer/web/main.js
+PAGE_MODULES += viewer/web/model/data.js viewer/web/model/flame.js viewer/web/model/history.js
+PAGE_MODULES += viewer/web/model/selection.js viewer/web/model/state.js viewer/web/model/units.js
+PAGE_MODULES += viewer/web/views/chart.js viewer/web/views/dom.js viewer/web/views/findings.js
+PAGE_MODULES += viewer/web/views/flame_graph.js viewer/web/views/line_detail.js
+PAGE_MODULES += viewer/web/views/line_table.js viewer/web/views/owner_picker.js
+PAGE_MODULES += viewer/web/views/page_maps.js viewer/web/views/summary.js viewer/web/views/timeline.js
+PAGE_MODULES += viewer/web/views/workspace.js
+PAGE_STYLES =
+PAGE_STYLES += viewer/web/styles/colours.css viewer/web/styles/layout.css viewer/web/styles/overview.css
+PAGE_STYLES += viewer/web/styles/page.css viewer/web/styles/workspace.css
+PAGE_BUNDLES = viewer/html/bundle.js viewer/html/bundle.css
+
+EXTRA_DIST += $(PAGE_MODULES) $(PAGE_STYLES) $(PAGE_BUNDLES)
+MAINTAINERCLEANFILES = $(PAGE_BUNDLES)
+
+BUNDLE = $(ESBUILD) --bundle --log-level=warning --outfile=$@
+
+viewer/html/bundle.js: $(PAGE_MODULES)
+	$(AM_V_GEN)$(BUNDLE) --minify-whitespace --target=es2021 $(srcdir)/viewer/web/main.js
+
+viewer/html/bundle.css: $(PAGE_STYLES)
+	$(AM_V_GEN)$(BUNDLE) --minify-whitespace $(srcdir)/viewer/web/styles/page.css
+
+viewer/html/assets.$(OBJEXT): $(PAGE_BUNDLES)

@@ -1,0 +1,202 @@
+// The JSON that viewer/html/ writes, and the profile that the rest of the script reads.
+// Times are nanoseconds from the start of the run. An index of -1 means none.
+
+/**
+ * @typedef {object} Process A pool of small processes has the pid 0, and only `first` and `last` besides.
+ * @property {number} pid
+ * @property {number} first the first bucket in which it ran
+ * @property {number} last
+ * @property {string} [name]
+ * @property {string} [end]
+ * @property {boolean} [isLead] over the whole run
+ * @property {boolean} [isRssLowerBound]
+ * @property {number[]} [peaks] the most live bytes in each bucket from `first` on
+ * @property {number[]} [rss] likewise
+ *
+ * @typedef {{process: number, tid?: number, name: string | null}} Owner A thread; if nameless, all the others.
+ *
+ * @typedef {[node: number, line: number, isWhole: number, owner: number, cells: number[], crossings: number[]]}
+ *   Track The blocks of one owner whose stacks reach a node, and end there if `isWhole`. A cell is six numbers:
+ *   bucket, calls, bytes, short-lived calls, and the change in live bytes up to the bucket's end and up to its
+ *   peak. A crossing is three: the buckets in which short-lived blocks were made and freed, and their count.
+ *
+ * @typedef {object} Tree
+ * @property {number[]} nodes pairs of parent and frame. Node 0 is the root, and node n is pair n - 1.
+ * @property {Track[]} tracks
+ *
+ * @typedef {object} LineFacts Over the whole run.
+ * @property {string | null} libraryCall
+ * @property {string | null} advice
+ * @property {number} maxLiveBytes
+ * @property {number} typicalBytes
+ * @property {number} typicalNs
+ * @property {number[]} sizes pairs of a bin's least value and its calls
+ * @property {number[]} lifetimes
+ * @property {{text: string, isMove: boolean, steps: number, copiedBytes: number}} [growth]
+ *
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {number} line
+ * @property {number} relatedLine
+ * @property {number} bytes
+ * @property {number} fromNs
+ * @property {number} toNs
+ * @property {string} summary
+ * @property {string | null} evidence
+ * @property {string | null} advice
+ * @property {string | null} futile
+ *
+ * @typedef {object} PageMap
+ * @property {number} timeNs
+ * @property {number} stretchBytes
+ * @property {number[][]} stretches address; live, pinned and releasable bytes; the line with the most live
+ *   bytes; the line that freed the most; then pairs of a line and the bytes that it pins
+ * @property {[line: number, live: number, pinned: number, releasable: number][]} lines
+ *
+ * @typedef {object} Diagnosis Of the lead process.
+ * @property {string} verdict
+ * @property {string} summary
+ * @property {number} momentNs
+ * @property {Finding[]} findings
+ * @property {string[]} partNames
+ * @property {{timeNs: number, isEstimate: boolean, parts: number[]}[]} samples
+ * @property {PageMap[]} maps
+ *
+ * @typedef {object} Run
+ * @property {string} command
+ * @property {string} allocator
+ * @property {string | null} filter
+ * @property {string | null} focus
+ * @property {boolean} isComplete
+ * @property {boolean} hasSource
+ * @property {number} sampleIntervalBytes 0 if the figures are exact
+ * @property {number} startNs
+ * @property {number} endNs
+ * @property {number} originNs where bucket 0 starts
+ * @property {number} bucketNs
+ * @property {number} bucketCount
+ * @property {string[]} warnings
+ * @property {{name: string, timeNs: number}[]} phases
+ * @property {Process[]} processes
+ * @property {number} mergedProcesses
+ * @property {Owner[]} owners
+ * @property {number} mergedLines they all have the index after the last line's
+ * @property {Tree} callees from the outermost frames inwards; a track that is not whole has no line
+ * @property {Tree} callers from the innermost frames outwards; every track has its line
+ * @property {Diagnosis} diagnosis
+ *
+ * @typedef {object} Code
+ * @property {(LineFacts & {location: number})[]} lines
+ * @property {number[][]} frames the locations of each, innermost first
+ * @property {number[]} locations sixes: the names of the short and the full function, the file and the module;
+ *   the line number; and 1 for the user's own code
+ * @property {[file: number, number: number, text: string][]} source
+ * @property {string[]} names
+ *
+ * @typedef {object} Location
+ * @property {string} name
+ * @property {string} fullName
+ * @property {string} file "" if unknown
+ * @property {string} module
+ * @property {number} number 0 if unknown
+ * @property {boolean} isOwn
+ *
+ * @typedef {{index: number, location: Location, place: string, text: string, facts?: LineFacts}} Line
+ * @typedef {Run & {lines: Line[], frames: Location[][], source: Map<string, Map<number, string>>}} Profile
+ */
+
+const FRAME_CUT = -1;
+
+/**
+ * @param {string} name
+ * @returns {Location}
+ */
+function placeholder(name) {
+    return { name, fullName: name, file: "", module: "", number: 0, isOwn: true };
+}
+
+const CUT = [placeholder("(deeper than recorded)")];
+const UNKNOWN = [placeholder("(unknown stack)")];
+
+/**
+ * A node's locations, innermost first.
+ * @param {Profile} profile
+ * @param {Tree} tree
+ * @param {number} node
+ */
+export function nodeLocations(profile, tree, node) {
+    const frame = tree.nodes[2 * node - 1];
+    if (frame >= 0) return profile.frames[frame];
+    return frame === FRAME_CUT ? CUT : UNKNOWN;
+}
+
+/**
+ * @param {Tree} tree
+ * @param {number} node
+ */
+export function nodeParent(tree, node) {
+    return tree.nodes[2 * node - 2];
+}
+
+/** @param {Location} location */
+export function hasLine(location) {
+    return location.file !== "" && location.number > 0;
+}
+
+/**
+ * "parse.c:12", or else the function. The path keeps `depth` directories.
+ * @param {Location} location
+ */
+export function placeOf(location, depth = 0) {
+    if (!hasLine(location)) return location.name;
+    const path = location.file.split("/").slice(-1 - depth);
+    return `${path.join("/")}:${location.number}`;
+}
+
+/**
+ * @param {Profile["source"]} source
+ * @param {Location} location
+ */
+export function sourceText(source, location) {
+    return source.get(location.file)?.get(location.number)?.trim() ?? "";
+}
+
+/**
+ * Files of one name, such as mod.rs, are told apart by their directories.
+ * @param {Location[]} locations
+ */
+function distinctPlaces(locations) {
+    /** @type {Map<string, Set<string>>} */
+    const files = new Map();
+    const baseName = (/** @type {Location} */ { file }) => file.slice(file.lastIndexOf("/") + 1);
+    for (const location of locations)
+        files.set(baseName(location), (files.get(baseName(location)) ?? new Set()).add(location.file));
+    return locations.map((location) => placeOf(location, files.get(baseName(location))?.size === 1 ? 0 : 1));
+}
+
+/**
+ * @param {Run & Code} data
+ * @returns {Profile}
+ */
+export function readProfile(data) {
+    /** @type {Location[]} */
+    const locations = [];
+    for (let i = 0; i < data.locations.length; i += 6) {
+        const [name, fullName, file, module] = data.locations.slice(i, i + 4).map((n) => data.names[n] ?? "");
+        const isOwn = data.locations[i + 5] === 1;
+        locations.push({ name, fullName, file, module, number: data.locations[i + 4], isOwn });
+    }
+    /** @type {Profile["source"]} */
+    const source = new Map();
+    for (const [file, number, text] of data.source)
+        source.set(data.names[file], (source.get(data.names[file]) ?? new Map()).set(number, text));
+
+    const ofLines = data.lines.map((line) => locations[line.location] ?? UNKNOWN[0]);
+    if (data.mergedLines) ofLines.push(placeholder(`(${data.mergedLines} small lines, merged)`));
+    const lines = distinctPlaces(ofLines).map((place, index) => {
+        const location = ofLines[index];
+        return { index, location, place, text: sourceText(source, location), facts: data.lines[index] };
+    });
+    const frames = data.frames.map((frame) => frame.map((index) => locations[index]));
+    return { ...data, lines, frames, source };
+}

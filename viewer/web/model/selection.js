@@ -1,0 +1,178 @@
+// The figures of a range of buckets and a choice of threads: what `heapprof report --from --to` gives for it.
+import { formatBytes, formatCount } from "./units.js";
+
+/**
+ * @import { Process, Profile, Track } from "./data.js"
+ *
+ * @typedef {"calls" | "bytes" | "peak" | "live" | "short"} Metric
+ * @typedef {Record<Metric, number>} Figures
+ * @typedef {{from: number, to: number, process: number, thread: number}} Scope `to` is not included; -1 is all
+ *
+ * @typedef {object} Selection
+ * @property {number} from
+ * @property {number} to
+ * @property {boolean[]} hasOwner whether it was chosen, and its process ran in the range
+ * @property {number} lead the process that peaks are taken from: the one with the most RSS in the range
+ * @property {number} peakBucket
+ * @property {number} peakRssBytes
+ * @property {Figures[]} lines
+ * @property {Figures} totals
+ */
+
+export const CELL_LENGTH = 6;
+
+/** @type {Record<Metric, {label: string, meaning: string, format: (value: number) => string}>} */
+export const METRICS = {
+    calls: { label: "Calls", meaning: "Allocations made in the range", format: formatCount },
+    bytes: { label: "Bytes", meaning: "Bytes requested in the range, freed or not", format: formatBytes },
+    peak: {
+        label: "At peak",
+        meaning: "Bytes held when the heap was largest in the range",
+        format: formatBytes,
+    },
+    live: { label: "Live at end", meaning: "Bytes held at the end of the range", format: formatBytes },
+    short: {
+        label: "Short-lived",
+        meaning: "Blocks that their own thread freed within its next 16 calls",
+        format: formatCount,
+    },
+};
+
+/**
+ * A sampled log cannot tell which blocks were short-lived.
+ * @param {Profile} profile
+ */
+export function knownMetrics(profile) {
+    const all = /** @type {Metric[]} */ (Object.keys(METRICS));
+    return all.filter((metric) => metric !== "short" || !profile.sampleIntervalBytes);
+}
+
+/** @returns {Figures} */
+function noFigures() {
+    return { calls: 0, bytes: 0, peak: 0, live: 0, short: 0 };
+}
+
+/**
+ * When a bucket starts, kept within the run.
+ * @param {Profile} profile
+ * @param {number} bucket
+ */
+export function bucketTime(profile, bucket) {
+    return Math.min(Math.max(profile.originNs + bucket * profile.bucketNs, profile.startNs), profile.endNs);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} timeNs
+ */
+export function bucketAt(profile, timeNs) {
+    const bucket = Math.floor((timeNs - profile.originNs) / profile.bucketNs);
+    return Math.min(Math.max(bucket, 0), profile.bucketCount - 1);
+}
+
+/**
+ * Whether each owner is within the chosen process and thread.
+ * @param {Profile} profile
+ * @param {Pick<Scope, "process" | "thread">} scope
+ */
+export function chosenOwners(profile, { process, thread }) {
+    return profile.owners.map((owner, index) =>
+        thread >= 0 ? index === thread : process < 0 || owner.process === process,
+    );
+}
+
+/**
+ * -1 if all are.
+ * @param {Profile} profile
+ * @param {Pick<Scope, "process" | "thread">} scope
+ */
+export function chosenProcess(profile, { process, thread }) {
+    return thread >= 0 ? profile.owners[thread].process : process;
+}
+
+/**
+ * @param {Process} process
+ * @param {Scope} scope
+ */
+function highsOf({ first, last, peaks = [], rss = [] }, { from, to }) {
+    const highs = { rssBytes: -1, peakBytes: -1, bucket: -1 };
+    for (let bucket = Math.max(from, first); bucket < Math.min(to, last + 1) && peaks.length; bucket++) {
+        highs.rssBytes = Math.max(highs.rssBytes, rss[bucket - first]);
+        if (peaks[bucket - first] >= highs.peakBytes) {
+            highs.peakBytes = peaks[bucket - first];
+            highs.bucket = bucket;
+        }
+    }
+    return highs;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Scope} scope
+ */
+function findLead(profile, scope) {
+    const only = chosenProcess(profile, scope);
+    let best = { lead: -1, rssBytes: -1, peakBytes: -1, bucket: -1 };
+    profile.processes.forEach((process, lead) => {
+        if (only >= 0 && lead !== only) return;
+        const highs = highsOf(process, scope);
+        if ((highs.rssBytes - best.rssBytes || highs.peakBytes - best.peakBytes) > 0)
+            best = { lead, ...highs };
+    });
+    return { lead: best.lead, peakBucket: best.bucket, peakRssBytes: Math.max(best.rssBytes, 0) };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {Track} track
+ */
+export function trackFigures(profile, selection, [, , , owner, cells, crossings]) {
+    const { from, to } = selection;
+    const figures = noFigures();
+    if (!selection.hasOwner[owner]) return figures;
+    const peakBucket = profile.owners[owner].process === selection.lead ? selection.peakBucket : -1;
+    for (let i = 0; i < cells.length && cells[i] < to; i += CELL_LENGTH) {
+        if (cells[i] >= from) {
+            figures.calls += cells[i + 1];
+            figures.bytes += cells[i + 2];
+            figures.short += cells[i + 3];
+        }
+        figures.live += cells[i + 4];
+        if (cells[i] <= peakBucket) figures.peak += cells[cells[i] < peakBucket ? i + 4 : i + 5];
+    }
+    for (let i = 0; i < crossings.length; i += 3)
+        if (crossings[i] >= from && crossings[i + 1] < to) figures.short += crossings[i + 2];
+    return figures;
+}
+
+/**
+ * @param {Figures} sum
+ * @param {Figures} figures
+ */
+function addFigures(sum, figures) {
+    sum.calls += figures.calls;
+    sum.bytes += figures.bytes;
+    sum.peak += figures.peak;
+    sum.live += figures.live;
+    sum.short += figures.short;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Scope} scope
+ * @returns {Selection}
+ */
+export function select(profile, scope) {
+    const { from, to } = scope;
+    const hasOwner = chosenOwners(profile, scope).map((isChosen, owner) => {
+        const { first, last } = profile.processes[profile.owners[owner].process];
+        return isChosen && first < to && last >= from;
+    });
+    const lines = profile.lines.map(noFigures);
+    const selection = { from, to, hasOwner, ...findLead(profile, scope), lines, totals: noFigures() };
+    for (const track of profile.callers.tracks)
+        addFigures(lines[track[1]], trackFigures(profile, selection, track));
+    for (const figures of lines) addFigures(selection.totals, figures);
+    return selection;
+}

@@ -1,0 +1,109 @@
+// Figures as people read them, in the same forms as the text report.
+
+/** @param {number} count */
+export function formatCount(count) {
+    return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/**
+ * @param {number} value
+ * @param {string} unit
+ */
+function scaled(value, unit) {
+    return `${value.toFixed(value < 9.95 ? 1 : 0)} ${unit}`;
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+    if (bytes < 1024) return `${Math.round(bytes)} B`;
+    const units = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    let value = bytes / 1024;
+    let unit = 0;
+    for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1024;
+    return scaled(value, units[unit]);
+}
+
+/** @param {number} ns */
+export function formatDuration(ns) {
+    const seconds = ns / 1e9;
+    if (seconds < 1e-4) return "< 0.1 ms";
+    if (seconds < 0.9995) return scaled(seconds * 1e3, "ms");
+    if (seconds < 600) return scaled(seconds, "s");
+    return seconds < 3 * 3600 ? scaled(seconds / 60, "min") : scaled(seconds / 3600, "h");
+}
+
+/**
+ * A moment, to the nanosecond, as --from and --to take it.
+ * @param {number} ns
+ */
+export function formatMoment(ns) {
+    return `${(ns / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`;
+}
+
+/**
+ * Only all is 100%, and only none 0%.
+ * @param {number} part
+ * @param {number} whole
+ */
+export function formatShare(part, whole) {
+    if (part <= 0) return "0%";
+    if (part >= whole) return "100%";
+    const percent = Math.min(Math.round((part * 100) / whole), 99);
+    return percent ? `${percent}%` : "<1%";
+}
+
+/**
+ * Round values within [low, high], at most about `count` of them. `units` are the sizes to count in, rising.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
+ * @param {[size: number, name: string][]} units
+ */
+function ticks(low, high, count, units) {
+    const [size, name] = units.filter(([least]) => least <= high / 2).pop() ?? units[0];
+    const rough = Math.max(high - low, 1) / size / count;
+    const power = 10 ** Math.floor(Math.log10(rough));
+    const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+    const found = [];
+    for (let i = Math.ceil(low / size / step); i * step * size <= high; i++)
+        found.push({
+            value: i * step * size,
+            label: i ? `${Number((i * step).toPrecision(10))} ${name}` : "0",
+        });
+    return found;
+}
+
+/**
+ * @param {number} high
+ * @param {number} count
+ */
+export function byteTicks(high, count) {
+    const names = ["B", "KiB", "MiB", "GiB", "TiB"];
+    return ticks(
+        0,
+        high,
+        count,
+        names.map((name, power) => [1024 ** power, name]),
+    );
+}
+
+/**
+ * @param {number} lowNs
+ * @param {number} highNs
+ * @param {number} count
+ */
+export function timeTicks(lowNs, highNs, count) {
+    /** @type {[number, string][]} */
+    const units = [
+        [1e6, "ms"],
+        [1e9, "s"],
+        [60e9, "min"],
+        [3600e9, "h"],
+    ];
+    return ticks(
+        lowNs,
+        highNs,
+        count,
+        units.filter(([size]) => size <= 1e9 || size * 4 < highNs - lowNs),
+    );
+}

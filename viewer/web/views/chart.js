@@ -1,0 +1,198 @@
+// Draws the timeline's picture: stacked bands, their labels, the rate of calls and the axes.
+import { bucketTime } from "../model/selection.js";
+import { byteTicks, formatBytes, formatCount, timeTicks } from "../model/units.js";
+import { svg } from "./dom.js";
+
+/**
+ * @import { Profile } from "../model/data.js"
+ * @import { Stack } from "../model/history.js"
+ *
+ * @typedef {{times: number[], values: number[]}} Curve
+ */
+
+const LEFT = 54;
+const RIGHT = 8;
+const TOP = 6;
+const RATE_HEIGHT = 24;
+const RATE_GAP = 8;
+const AXIS_HEIGHT = 18;
+const LABEL_HEIGHT = 17;
+const CHARACTER_WIDTH = 7.4;
+
+/** Where times lie in a picture of some size. */
+export class Plot {
+    /**
+     * @param {Profile} profile
+     * @param {number} width
+     * @param {number} height
+     */
+    constructor(profile, width, height) {
+        this.profile = profile;
+        this.left = LEFT;
+        this.right = Math.max(width - RIGHT, LEFT + 1);
+        this.top = TOP;
+        this.floor = height - AXIS_HEIGHT;
+        this.base = this.floor - RATE_HEIGHT - RATE_GAP;
+        this.nsPerPixel = Math.max(profile.endNs - profile.startNs, 1) / (this.right - this.left);
+    }
+
+    /** @param {number} timeNs */
+    x(timeNs) {
+        return Math.min(
+            Math.max(this.left + (timeNs - this.profile.startNs) / this.nsPerPixel, this.left),
+            this.right,
+        );
+    }
+
+    /** @param {number} x */
+    time(x) {
+        return this.profile.startNs + (x - this.left) * this.nsPerPixel;
+    }
+
+    /** @param {number} bucket */
+    edge(bucket) {
+        return this.x(bucketTime(this.profile, bucket));
+    }
+}
+
+/**
+ * @param {number[]} xs
+ * @param {number[]} ys
+ */
+function points(xs, ys) {
+    return xs.map((x, i) => `${x.toFixed(1)},${ys[i].toFixed(1)}`);
+}
+
+/**
+ * The point at which a label of this width has the most room within a band, if it fits anywhere.
+ * @param {number[]} xs
+ * @param {number[]} upper
+ * @param {number[]} lower
+ * @param {number} width
+ */
+function labelSpot(xs, upper, lower, width) {
+    const middle = (xs[0] + xs[xs.length - 1]) / 2;
+    let best = { x: 0, y: 0, index: -1, score: 0 };
+    xs.forEach((x, index) => {
+        if (x - width / 2 < xs[0] || x + width / 2 > xs[xs.length - 1]) return;
+        const isUnder = (/** @type {number} */ _, /** @type {number} */ i) =>
+            (xs[i + 1] ?? Infinity) > x - width / 2 && (xs[i - 1] ?? -Infinity) < x + width / 2;
+        const top = Math.max(...upper.filter(isUnder));
+        const bottom = Math.min(...lower.filter(isUnder));
+        const score = bottom - top - Math.abs(x - middle) / 200;
+        if (bottom - top >= LABEL_HEIGHT && score > best.score)
+            best = { x, y: (top + bottom) / 2, index, score };
+    });
+    return best.index < 0 ? null : best;
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Stack} stack
+ * @param {(bytes: number) => number} y
+ */
+function drawBands(plot, { times, bands }, y) {
+    const xs = times.map((time) => plot.x(time));
+    let sums = times.map(() => 0);
+    const areas = [];
+    const labels = [];
+    for (const { label, colour, values } of bands) {
+        const lower = sums.map(y);
+        sums = sums.map((sum, i) => sum + values[i]);
+        const upper = sums.map(y);
+        const outline = [...points(xs, upper), ...points(xs, lower).reverse()];
+        areas.push(svg("polygon", { class: `band ${colour}`, points: outline.join(" ") }));
+        const spot = labelSpot(xs, upper, lower, (label.length + 10) * CHARACTER_WIDTH);
+        if (spot) {
+            const text = `${label} · ${formatBytes(values[spot.index])}`;
+            labels.push(svg("text", { class: `band-label ${colour}`, x: spot.x, y: spot.y + 4 }, text));
+        }
+    }
+    return [...areas, ...labels];
+}
+
+/**
+ * @param {Plot} plot
+ * @param {number[]} rates
+ */
+function drawRates(plot, rates) {
+    const high = Math.max(...rates, 1);
+    const steps = rates.map(
+        (rate, i) => `V${(plot.floor - (rate / high) * RATE_HEIGHT).toFixed(1)}H${plot.edge(i + 1)}`,
+    );
+    return [
+        svg(
+            "path",
+            { class: "rate", d: `M${plot.left},${plot.floor}${steps.join("")}V${plot.floor}Z` },
+            svg("title", {}, `Up to ${formatCount(high)} calls a second`),
+        ),
+        svg("text", { class: "tick end", x: plot.left - 6, y: plot.floor - 7 }, "calls/s"),
+    ];
+}
+
+/**
+ * @param {Plot} plot
+ */
+function drawTimes(plot) {
+    const { startNs, endNs, phases } = plot.profile;
+    const ticks = timeTicks(startNs, endNs, (plot.right - plot.left) / 70).flatMap(({ value, label }) => {
+        const x = plot.x(value);
+        const mark = svg("path", { class: "axis", d: `M${x},${plot.floor}v4` });
+        return [
+            mark,
+            svg(
+                "text",
+                { class: `tick ${x > plot.right - 20 ? "end" : "middle"}`, x, y: plot.floor + 15 },
+                label,
+            ),
+        ];
+    });
+    let free = 0;
+    const marks = phases.flatMap(({ name, timeNs }) => {
+        const x = plot.x(timeNs);
+        const line = svg(
+            "path",
+            { class: "phase", d: `M${x},${plot.top}V${plot.floor}` },
+            svg("title", {}, name),
+        );
+        if (x < free) return [line];
+        free = x + (name.length + 1) * CHARACTER_WIDTH;
+        return [line, svg("text", { class: "tick", x: x + 4, y: plot.top + 10 }, name)];
+    });
+    return [
+        svg("path", { class: "axis", d: `M${plot.left},${plot.floor}H${plot.right}` }),
+        ...ticks,
+        ...marks,
+    ];
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Stack} stack
+ * @param {Curve | null} rss drawn as a line over the bands
+ * @param {number[]} rates
+ */
+export function drawChart(plot, stack, rss, rates) {
+    const sums = stack.times.map((_, i) => stack.bands.reduce((sum, { values }) => sum + values[i], 0));
+    const high = Math.max(...sums, ...(rss?.values ?? []), 16) * 1.04;
+    const y = (/** @type {number} */ bytes) => plot.base - (bytes / high) * (plot.base - plot.top);
+    const grid = byteTicks(high, (plot.base - plot.top) / 28).flatMap(({ value, label }) => [
+        svg("path", { class: "grid", d: `M${plot.left},${y(value)}H${plot.right}` }),
+        svg("text", { class: "tick end", x: plot.left - 6, y: y(value) + 4 }, label),
+    ]);
+    const curve =
+        rss &&
+        points(
+            rss.times.map((time) => plot.x(time)),
+            rss.values.map(y),
+        ).join(" ");
+    return svg(
+        "g",
+        {},
+        ...grid,
+        ...drawBands(plot, stack, y),
+        curve && svg("polyline", { class: "rss", points: curve }),
+        ...drawRates(plot, rates),
+        ...drawTimes(plot),
+    );
+}

@@ -1,0 +1,122 @@
+// Makes elements. Text only ever becomes a text node or an attribute's value, so no name can be markup.
+
+/**
+ * @import { Profile } from "../model/data.js"
+ * @import { Selection } from "../model/selection.js"
+ * @import { State } from "../model/state.js"
+ *
+ * @typedef {object} App What every view draws from.
+ * @property {Profile} profile
+ * @property {State} state
+ * @property {Selection} selection of the state's range and threads
+ * @property {(change: Partial<State>) => void} update
+ * @property {(change: Partial<State>) => string} address
+ *
+ * @typedef {{element: HTMLElement, draw: () => void}} View
+ * @typedef {Node | string | false | null | undefined} Child
+ * @typedef {Record<string, string | number | boolean | undefined | EventListener>} Attributes
+ */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes a function is a listener for the event that its key names
+ * @param {Child[]} children
+ */
+function build(element, attributes, children) {
+    for (const [key, value] of Object.entries(attributes)) {
+        if (typeof value === "function") element.addEventListener(key, value);
+        else if (value !== undefined) element.setAttribute(key, String(value));
+    }
+    fill(element, ...children);
+    return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function fill(element, ...children) {
+    element.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Attributes | string} attributes or just the class
+ * @param {Child[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+    const all = typeof attributes === "string" ? { class: attributes || undefined } : attributes;
+    return build(document.createElement(tag), all, children);
+}
+
+/**
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function svg(tag, attributes, ...children) {
+    return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * A button that changes the state. `key` lets the focus find it again once it has been redrawn.
+ * @param {App} app
+ * @param {string} key
+ * @param {Partial<State>} change
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function action(app, key, change, attributes, ...children) {
+    return html("button", { "data-key": key, click: () => app.update(change), ...attributes }, ...children);
+}
+
+/**
+ * A row of buttons, of which the one for the current value is pressed.
+ * @template {keyof State} K
+ * @param {App} app
+ * @param {K} key
+ * @param {[value: State[K], label: string, meaning?: string][]} options
+ */
+export function choice(app, key, options) {
+    const buttons = options.map(([value, label, title]) =>
+        action(
+            app,
+            `${key}-${value}`,
+            { [key]: value },
+            { "aria-pressed": app.state[key] === value, title },
+            label,
+        ),
+    );
+    return html("div", { class: "choice", role: "group", "aria-label": key }, ...buttons);
+}
+
+/**
+ * A bar behind a cell's text.
+ * @template {HTMLElement} E
+ * @param {E} element
+ * @param {number} part
+ * @param {number} whole
+ */
+export function withShare(element, part, whole) {
+    element.style.setProperty("--share", `${whole > 0 ? Math.min(part / whole, 1) * 100 : 0}%`);
+    return element;
+}
+
+/**
+ * Remembers the last answer of `compute`, for as long as its arguments stay the same.
+ * @template {unknown[]} A
+ * @template R
+ * @param {(...inputs: A) => R} compute
+ * @returns {(...inputs: A) => R}
+ */
+export function remembered(compute) {
+    /** @type {{inputs: A, result: R} | undefined} */
+    let last;
+    return (...inputs) => {
+        if (!last || last.inputs.some((input, i) => input !== inputs[i]))
+            last = { inputs, result: compute(...inputs) };
+        return last.result;
+    };
+}
