@@ -6,6 +6,8 @@
 #include "analyzer/report/units.h"
 #include "analyzer/trial/thread_ends.h"
 
+enum { CLEARANCE_SHARE = 32, ALIKE_SHARE = 64, ALIKE_BYTES = 1 << 20 };
+
 bool subject_check_logs(const LogSet *logs, GError **error)
 {
     for (guint i = 0; i < logs->entries->len; i++) {
@@ -63,28 +65,56 @@ static uint64_t outside_bytes(const MemoryPoint *point)
     return parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES] + parts[PART_OLDER];
 }
 
-static void add_checkpoint(Subject *subject, const MemoryPoint *point, uint64_t offset_ns, bool is_late)
+static bool is_near(uint64_t bytes, uint64_t other_bytes)
 {
-    Checkpoint checkpoint = {point->time_ns - MIN(point->time_ns, offset_ns), outside_bytes(point), is_late};
-    g_array_append_val(subject->checkpoints, checkpoint);
-    if (is_late) {
-        subject->late_ns = checkpoint.time_ns;
-        subject->late_rss_bytes = point->rss_bytes;
+    return MAX(bytes, other_bytes) - MIN(bytes, other_bytes) <= MAX(other_bytes / ALIKE_SHARE, ALIKE_BYTES);
+}
+
+/*
+ * The diagnosis knows teardown by its effect under one allocator. Under another, a few last calls or a
+ * thread's end can release much more. So keep a little clear of an exit, where the recording shows the same
+ * state.
+ */
+static uint64_t find_late_ns(const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    const MemoryPoint *moment = profile->diagnosis->moment;
+    if (lead->end != LOG_END_EXIT || lead->is_cut_by_range || moment->time_ns < lead->start_ns)
+        return moment->time_ns;
+    uint64_t earlier_ns = moment->time_ns - (moment->time_ns - lead->start_ns) / CLEARANCE_SHARE;
+    for (guint i = profile->memory->points->len; i--;) {
+        const MemoryPoint *point = memory_history_point(profile->memory, i);
+        if (point->time_ns > moment->time_ns)
+            continue;
+        if (!is_near(point->rss_bytes, moment->rss_bytes) || !is_near(point->live_bytes, moment->live_bytes))
+            break;
+        if (point->time_ns <= earlier_ns)
+            return earlier_ns;
     }
+    return moment->time_ns;
+}
+
+static int compare_checkpoints(const void *first, const void *second)
+{
+    const Checkpoint *one = first;
+    const Checkpoint *other = second;
+    return (one->time_ns > other->time_ns) - (one->time_ns < other->time_ns);
 }
 
 static void plan_checkpoints(Subject *subject, uint64_t offset_ns)
 {
     const MemoryHistory *history = subject->profile->memory;
-    const MemoryPoint *late = subject->profile->diagnosis->moment;
-    guint index = 0;
-    for (; index < history->points->len && memory_history_point(history, index)->time_ns < late->time_ns;
-         index++)
-        add_checkpoint(subject, memory_history_point(history, index), offset_ns, false);
-    add_checkpoint(subject, late, offset_ns, true);
-    for (; index < history->points->len; index++)
-        if (memory_history_point(history, index) != late)
-            add_checkpoint(subject, memory_history_point(history, index), offset_ns, false);
+    for (guint i = 0; i < history->points->len; i++) {
+        const MemoryPoint *point = memory_history_point(history, i);
+        Checkpoint checkpoint = {point->time_ns - offset_ns, outside_bytes(point), false};
+        g_array_append_val(subject->checkpoints, checkpoint);
+    }
+    const MemoryPoint *moment = subject->profile->diagnosis->moment;
+    Checkpoint late = {find_late_ns(subject->profile) - offset_ns, outside_bytes(moment), true};
+    g_array_append_val(subject->checkpoints, late);
+    g_array_sort(subject->checkpoints, compare_checkpoints);
+    subject->late_ns = late.time_ns;
+    subject->late_rss_bytes = moment->rss_bytes;
 }
 
 static void note_caveats(Subject *subject, const LogSet *logs)
