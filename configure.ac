@@ -50,6 +50,10 @@ HEAPPROF_TESTS_NEED_PROGRAM([NODE], [node], [nodejs])
 HEAPPROF_STOP_IF_MISSING
 HEAPPROF_RECORDER_ZSTD
 
+# `record --pid` works with a thread's registers, and knows only those of x86-64.
+AC_CHECK_DECL([__x86_64__], [can_attach=yes], [can_attach=no])
+AM_CONDITIONAL([CAN_ATTACH], [test "$can_attach" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

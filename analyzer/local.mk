@@ -114,3 +114,4 @@ libanalyzer_a_SOURCES += analyzer/trial/touches.c analyzer/trial/touches.h
 libanalyzer_a_SOURCES += analyzer/trial/trial.c analyzer/trial/trial.h
 libanalyzer_a_SOURCES += analyzer/trial/page_runs.h analyzer/trial/step_queue.h analyzer/trial/steps.h
 libanalyzer_a_SOURCES += analyzer/report/trials.h analyzer/report/trials_json.c analyzer/report/trials_text.c
+libanalyzer_a_SOURCES += analyzer/symbols/live_process.c analyzer/symbols/live_process.h

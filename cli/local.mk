@@ -45,3 +45,15 @@ heapprof_player_SOURCES += cli/trial/player/clock.c cli/trial/player/clock.h
 heapprof_player_SOURCES += cli/trial/player/seats.c cli/trial/player/seats.h
 heapprof_player_SOURCES += cli/trial/player/system.c cli/trial/player/system.h
 heapprof_SOURCES += cli/view.c
+heapprof_SOURCES += cli/attach/attachment.h
+if CAN_ATTACH
+heapprof_SOURCES += cli/attach/attachment.c
+heapprof_SOURCES += cli/attach/injection.c cli/attach/injection.h
+heapprof_SOURCES += cli/attach/remote_recorder.c cli/attach/remote_recorder.h
+heapprof_SOURCES += cli/attach/safe_point.c cli/attach/safe_point.h
+heapprof_SOURCES += cli/attach/signal_frame.c cli/attach/signal_frame.h
+heapprof_SOURCES += cli/attach/target.c cli/attach/target.h
+heapprof_SOURCES += cli/attach/tracee.c cli/attach/tracee.h
+else
+heapprof_SOURCES += cli/attach/unsupported.c
+endif

@@ -6,13 +6,15 @@ static const struct argp_child children[] = {{.argp = &recording_argp}, {0}};
 
 static const struct argp record_argp = {
     .children = children,
-    .args_doc = "[--] COMMAND [ARGUMENT...]",
-    .doc = "Run a program and log the allocations that it and its children make.\v"
+    .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--duration SECONDS]",
+    .doc = "Run a program and log the allocations that it and its children make, or attach to one that is "
+           "running.\v"
            "Examples:\n"
            "  heapprof record -- ./app input.txt\n"
            "  heapprof record -o logs -- cargo test --release\n"
+           "  heapprof record --pid 1234 --duration 30 --sample\n"
            "\n"
-           "The exit status is the program's own.",
+           "The exit status is the program's own; with --pid it is 0 if a log was written.",
 };
 
 int record_main(int argc, char **argv)

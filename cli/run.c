@@ -58,11 +58,11 @@ static bool report_accepts(const GPtrArray *words)
 static int own_option_length(const char *word)
 {
     if (word[1] != '-')
-        return g_regex_match_simple("^-q*o$", word, G_REGEX_RAW, 0) ? 2 : 1;
+        return g_regex_match_simple("^-q*[op]$", word, G_REGEX_RAW, 0) ? 2 : 1;
     g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
     for (const struct argp_option *option = recording_argp.options; option->name; option++)
         if (g_str_equal(name, option->name))
-            return option->arg && !strchr(word, '=') ? 2 : 1;
+            return option->arg && !(option->flags & OPTION_ARG_OPTIONAL) && !strchr(word, '=') ? 2 : 1;
     return g_str_equal(name, "help") || g_str_equal(name, "usage") || g_str_equal(name, "version");
 }
 

@@ -71,3 +71,8 @@ libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled
 libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
 
 include_HEADERS = preload/heapprof.h
+
+libheapprof_so_SOURCES += preload/format/attach.h
+libheapprof_so_SOURCES += preload/hooks/attach.c preload/hooks/extensions.h
+libheapprof_so_SOURCES += preload/hooks/late_binding.c preload/hooks/late_binding.h
+libheapprof_so_SOURCES += preload/record/lease.c preload/record/lease.h

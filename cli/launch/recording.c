@@ -2,6 +2,7 @@
 #include "cli/launch/recording.h"
 
 #include "analyzer/error.h"
+#include "cli/attach/attachment.h"
 #include "cli/launch/cargo.h"
 #include "cli/launch/library.h"
 #include "cli/launch/program.h"
@@ -15,7 +16,42 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE };
+enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION };
+
+static pid_t parse_pid(const char *text, struct argp_state *state)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    guint64 pid = 0;
+    if (!g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL))
+        argp_error(state, "--pid takes the id of one process, as 'pgrep -n NAME' prints it");
+    return (pid_t)pid;
+}
+
+static double parse_duration_s(const char *text, struct argp_state *state)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"ms", 0.001}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    char *rest = NULL;
+    double value = g_ascii_strtod(text, &rest);
+    g_autofree char *unit = g_strstrip(g_strdup(rest));
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (g_ascii_strcasecmp(unit, units[i].name) == 0 && value > 0 && value < 1e9)
+            return value * units[i].seconds;
+    argp_error(state, "--duration takes a time above 0, such as 30, 2.5s or 10m");
+    return 0;
+}
+
+static void check_subject(const RecordingOptions *options, struct argp_state *state)
+{
+    if (options->command && options->pid)
+        argp_error(state, "give either a program to run or --pid, not both");
+    if (options->duration_s > 0 && !options->pid)
+        argp_error(state, "--duration goes with --pid; to limit a program's time, run it under 'timeout'");
+    if (!options->command && !options->pid)
+        argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
+}
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
@@ -40,6 +76,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
             argp_error(state, "--sample takes the mean bytes between samples, as in --sample=512K");
         options->sample_interval = argument ? argument : "512K";
         return 0;
+    case 'p':
+        options->pid = parse_pid(argument, state);
+        return 0;
+    case OPTION_DURATION:
+        options->duration_s = parse_duration_s(argument, state);
+        return 0;
     case ARGP_KEY_ARG:
         if (options->sample_interval && !state->quoted && size_text_parse(argument, &bytes))
             argp_error(state, "join the size to the option: --sample=SIZE");
@@ -47,8 +89,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         state->next = state->argc;
         return 0;
     case ARGP_KEY_END:
-        if (!options->command)
-            argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
+        check_subject(options, state);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -60,6 +101,8 @@ static const struct argp_option option_table[] = {
      "Put the logs in DIR, which is made if need be (default: HEAPPROF_DIR, or here)", 0},
     {"sample", OPTION_SAMPLE, "SIZE", OPTION_ARG_OPTIONAL,
      "Record about one block for each SIZE bytes allocated (default: 512K), at almost no cost", 0},
+    {"pid", 'p', "PID", 0, "Attach to a running process, until Ctrl-C, instead of starting a program", 0},
+    {"duration", OPTION_DURATION, "SECONDS", 0, "With --pid: detach after this long", 0},
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
     {"quiet", 'q', NULL, 0, "Print no closing line and no warnings", 0},
     {0},
@@ -105,11 +148,16 @@ static void explain_no_log(const char *command, bool is_cargo, const char *obsta
                       command);
 }
 
+static uint64_t new_run_id(void)
+{
+    return (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+}
+
 static void run_program(const RecordingOptions *options, const char *directory, const Library *library,
                         Recording *recording)
 {
     char **command = options->command;
-    uint64_t run_id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+    uint64_t run_id = new_run_id();
     g_auto(GStrv) environment = recorder_environment(options, directory, run_id);
     bool is_cargo = cargo_prepare(command, library->path, &environment);
     if (!is_cargo)
@@ -142,6 +190,50 @@ static const char *setting(const char *name, const char *otherwise)
     return value && *value ? value : otherwise;
 }
 
+/* An option's size, or else that of our own variable, which an attached process does not inherit. */
+static uint64_t size_setting(const char *option, const char *variable)
+{
+    uint64_t bytes = 0;
+    const char *text = option ? option : setting(variable, "0");
+    if (size_text_parse(text, &bytes))
+        return bytes;
+    message_print("%s=%s is not a size, and is ignored; write it like 512K or 2GiB", variable, text);
+    return 0;
+}
+
+static void attach_to_process(const RecordingOptions *options, const char *directory, const Library *library,
+                              Recording *recording)
+{
+    /* A link that was made for LD_PRELOAD is of no use to dlopen, and may not be visible to the process. */
+    g_autofree char *library_path = library->link_folder ? g_file_read_link(library->path, NULL) : NULL;
+    AttachmentPlan plan = {
+        .pid = options->pid,
+        .duration_us =
+            options->duration_s > 0 ? MAX((gint64)(options->duration_s * G_TIME_SPAN_SECOND), 1) : 0,
+        .library_path = library_path ? library_path : library->path,
+        .directory = directory,
+        .run_id = new_run_id(),
+        .max_size_bytes = size_setting(options->max_size, "HEAPPROF_MAX_SIZE"),
+        .sample_interval_bytes = size_setting(options->sample_interval, "HEAPPROF_SAMPLE"),
+        .is_quiet = recording->is_quiet,
+    };
+    g_autoptr(GError) error = NULL;
+    g_autofree char *reached = attachment_record(&plan, &error);
+    if (!reached) {
+        message_fail(error);
+        return;
+    }
+    if (!g_str_equal(reached, directory)) {
+        g_free(recording->directory);
+        recording->directory = g_strdup(reached);
+    }
+    recording->logs = run_logs_finish(reached, plan.run_id, NULL, false);
+    if (recording->logs.paths->len > 0)
+        recording->wait_status = 0;
+    else
+        message_print("the log is no longer in %s; it may have gone with the process's container", reached);
+}
+
 bool recording_make(const RecordingOptions *options, Recording *recording)
 {
     *recording = (Recording){
@@ -156,7 +248,10 @@ bool recording_make(const RecordingOptions *options, Recording *recording)
         message_fail(error);
         return false;
     }
-    run_program(options, directory, &library, recording);
+    if (options->pid)
+        attach_to_process(options, directory, &library, recording);
+    else
+        run_program(options, directory, &library, recording);
     library_release(&library, recording->logs.running_count > 0);
     return recording->logs.paths && recording->logs.paths->len > 0;
 }

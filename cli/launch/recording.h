@@ -11,7 +11,9 @@ typedef struct {
     const char *max_size;
     const char *sample_interval; /* NULL leaves it to HEAPPROF_SAMPLE */
     bool is_quiet;
-    char **command;
+    char **command; /* NULL if `pid` is set */
+    pid_t pid;
+    double duration_s; /* of an attach; 0 for no limit */
 } RecordingOptions;
 
 /*

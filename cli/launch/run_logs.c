@@ -74,7 +74,7 @@ RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *
     if (!set)
         return logs;
     const GArray *found = set->entries;
-    const LogEntry *last_image = last_image_of(found, end->pid);
+    const LogEntry *last_image = end ? last_image_of(found, end->pid) : NULL;
     for (guint i = 0; i < found->len; i++) {
         const LogEntry *log = &g_array_index(found, LogEntry, i);
         LogEnding ending = {0};

@@ -14,6 +14,7 @@ typedef struct {
 
 /*
  * Finds the run's logs, trims them, and tells the last one of the program's own how it ended.
+ * `end` is NULL for a process that is no child of ours.
  * `was_cargo` says that the process was something else, unrecorded, before its first log began.
  */
 RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo);

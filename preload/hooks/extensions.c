@@ -3,10 +3,11 @@
  * to tell which allocator they run on, so we do not export them. We redirect them when their allocator is
  * there. Each takes at most four words, and each hook passes on four.
  */
+#include "preload/hooks/extensions.h"
+
 #include "preload/record/calls.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
-#include "preload/sys/redirect.h"
 
 /* Each entry is a name and the size, in terms of the arguments a, b and c. */
 #define ALLOCATING(X)                                                                                        \
@@ -93,14 +94,29 @@ static void *definition_of(const char *name)
     return owner == real.allocator_module && !lookup_earlier(name) ? function : NULL;
 }
 
-void hooks_start(void)
+_Static_assert((int)ENTRY_COUNT <= EXTENSIONS_MAX_COUNT, "the extensions do not fit");
+
+size_t extensions_find(Redirection found[EXTENSIONS_MAX_COUNT])
 {
     if (!real.allocator.size_bytes)
-        return;
+        return 0;
 #define FILL(name, size)                                                                                     \
     entries[ENTRY_##name] = (Redirection){#name, definition_of(#name), (void *)hook_##name};
     ALL(FILL)
+    size_t count = 0;
+    for (size_t i = 0; i < ENTRY_COUNT; i++)
+        if (entries[i].from)
+            found[count++] = entries[i];
+    return count;
+}
+
+void hooks_start(void)
+{
+    Redirection found[EXTENSIONS_MAX_COUNT];
+    size_t count = extensions_find(found);
+    if (!count)
+        return;
     for (const struct link_map *module = lookup_first_module(); module; module = module->l_next)
-        redirect_imports(module, entries, ENTRY_COUNT);
-    redirect_exports(real.allocator_module, entries, ENTRY_COUNT);
+        redirect_imports(module, found, count);
+    redirect_exports(real.allocator_module, found, count);
 }

@@ -1,6 +1,9 @@
 /* The library's start, the ways out of a process, and the unloading of modules. */
+#include "preload/hooks/late_binding.h"
+#include "preload/record/lease.h"
 #include "preload/record/log_writer.h"
 #include "preload/record/process.h"
+#include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 #include "preload/sys/settings.h"
 
@@ -21,7 +24,12 @@ __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
     process_prepare();
-    settings_export_run();
+    if (lookup_is_late()) {
+        late_binding_prepare();
+    } else {
+        heapprof_attach_state.phase = ATTACH_PRELOADED;
+        settings_export_run();
+    }
     on_exit(finish_at_exit, NULL);
     pthread_atfork(NULL, NULL, process_note_fork);
     errno = saved_errno;

@@ -47,8 +47,9 @@ typedef struct Lane {
     bool keeps_new;
     RecentSample recent_samples[32];
 
+    /* From `index` to `next`, a lane stays as it is from one attach to the next. */
     uint32_t index;
-    uint32_t generation; /* of the process: a forked child starts a new one */
+    uint32_t generation; /* of the process: a forked child or an attach starts a new one */
     uint32_t tid;
     uintptr_t thread_pointer;
     bool is_tid_doubtful; /* taken in a vfork child, so the tid's end says nothing of the owner's */

@@ -8,6 +8,8 @@
 #include "preload/sys/pages.h"
 
 #include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
 
 enum { OWNERS_ASKED_AFTER = 8 };
 
@@ -30,20 +32,24 @@ static Lane *find_unowned(uint32_t pid, uintptr_t thread_pointer)
     return NULL;
 }
 
-static Lane *lane_new(uint32_t generation)
+static bool lane_start(Lane *lane, uint32_t index)
 {
-    uint32_t index = first ? first->index + 1 : 0;
-    Lane *lane = index < LOG_MAX_STREAMS ? pages_map(sizeof *lane) : NULL;
-    if (!lane || !walker_start(&lane->walker)) {
-        log_writer_stop(index < LOG_MAX_STREAMS ? LOG_STOP_NO_MEMORY : LOG_STOP_TOO_MANY_THREADS);
-        return NULL;
-    }
     lane_drop_buffer(lane);
     lane->index = index;
-    lane->generation = generation;
     lane->stamp = log_writer_now_ns() >> RAW_TICK_SHIFT << STAMP_LANE_BITS | index;
     lane->next_stack = RAW_STACK_FIRST;
     lane->random = (lane->stamp + 1) * 0x9e3779b97f4a7c15U;
+    return walker_start(&lane->walker);
+}
+
+static Lane *lane_new(void)
+{
+    uint32_t index = first ? first->index + 1 : 0;
+    Lane *lane = index < LOG_MAX_STREAMS ? pages_map(sizeof *lane) : NULL;
+    if (!lane || !lane_start(lane, index)) {
+        log_writer_stop(index < LOG_MAX_STREAMS ? LOG_STOP_NO_MEMORY : LOG_STOP_TOO_MANY_THREADS);
+        return NULL;
+    }
     lane->next = first;
     first = lane;
     return lane;
@@ -55,12 +61,13 @@ Lane *lane_pool_take(uint32_t pid, uint32_t generation)
     lock_take(&lock);
     Lane *lane = find_unowned(pid, thread_pointer);
     if (!lane)
-        lane = lane_new(generation);
+        lane = lane_new();
     if (lane) {
         long tid = KERNEL(SYS_gettid);
         lane->is_tid_doubtful = tid <= 0 || kernel_pid() != pid;
         lane->tid = lane->is_tid_doubtful ? pid : (uint32_t)tid;
         lane->thread_pointer = thread_pointer;
+        lane->generation = generation;
         lane->logged_tid = 0;
         lane->is_busy = false;
         lane->countdown = lane->granted = 0;
@@ -84,6 +91,39 @@ void lane_pool_drop_all(void)
     }
     lock = LOCK_FREE;
     first = next_to_ask = NULL;
+}
+
+/* Leaves what ties the lane to its thread and to the list, and `is_busy`, which the owner may be setting. */
+static void lane_clear(Lane *lane)
+{
+    lane_drop_buffer(lane);
+    stack_tree_free(&lane->walker.tree);
+    char *start = (char *)lane;
+    memset(&lane->watched, 0, offsetof(Lane, index) - offsetof(Lane, watched));
+    memset(&lane->event_count, 0, page_bytes - offsetof(Lane, event_count));
+    /* A program that has locked its memory keeps the pages. */
+    if (KERNEL(SYS_madvise, start + page_bytes, pages_round_up(sizeof *lane) - page_bytes, MADV_DONTNEED))
+        memset(start + page_bytes, 0, sizeof *lane - page_bytes);
+    lane_drop_buffer(lane);
+}
+
+void lane_pool_release(void)
+{
+    lock_take(&lock);
+    for (Lane *lane = first; lane; lane = lane->next)
+        lane_clear(lane);
+    lock_release(&lock);
+}
+
+void lane_pool_restart(void)
+{
+    lock_take(&lock);
+    for (Lane *lane = first; lane; lane = lane->next) {
+        lane_clear(lane);
+        if (!lane_start(lane, lane->index))
+            log_writer_stop(LOG_STOP_NO_MEMORY);
+    }
+    lock_release(&lock);
 }
 
 uint64_t lane_pool_mapped_bytes(void)

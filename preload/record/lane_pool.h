@@ -12,5 +12,12 @@ Lane *lane_pool_first(void);
 /* Forgets every lane: in a forked child they are the parent's. */
 void lane_pool_drop_all(void);
 
+/*
+ * Between two attaches the lanes stay with their threads, none of which may be inside a hook. The first gives
+ * back their memory, and the second makes them as new for a log that has just started.
+ */
+void lane_pool_release(void);
+void lane_pool_restart(void);
+
 /* The resident pages of the lanes' buffers that belong to the file. */
 uint64_t lane_pool_mapped_bytes(void);

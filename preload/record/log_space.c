@@ -213,6 +213,14 @@ void log_space_leave(LogSpace *space)
     KERNEL(SYS_close, fd);
 }
 
+void log_space_drop(LogSpace *space)
+{
+    LogHeader *header = space->header;
+    unmap_all(space);
+    if (space->is_plain)
+        pages_unmap(header, page_bytes);
+}
+
 LogStop log_space_rejoin(LogSpace *space, bool is_for_long)
 {
     if (space->header)

@@ -29,6 +29,9 @@ LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chu
 /* Unmaps the file and trims it if no other process has it. Does nothing if it could not be opened again. */
 void log_space_leave(LogSpace *space);
 
+/* Unmaps the file for good. */
+void log_space_drop(LogSpace *space);
+
 /* Maps the file again. Unless `is_for_long`, a trimmed file then grows only by what is written. */
 LogStop log_space_rejoin(LogSpace *space, bool is_for_long);
 

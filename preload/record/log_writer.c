@@ -71,7 +71,7 @@ static bool leave_with(bool result)
     return result;
 }
 
-bool log_writer_start(const char *program_name)
+int log_writer_start(const char *program_name)
 {
     start_monotonic_ns = clock_now_ns();
     int result = log_space_create(&space, program_name, start_monotonic_ns);
@@ -86,7 +86,7 @@ bool log_writer_start(const char *program_name)
         text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
         warn_send(&line);
     }
-    return !result;
+    return -result;
 }
 
 bool log_writer_add_process(uint32_t pid, bool is_fork)
@@ -315,6 +315,14 @@ void log_writer_leave(void)
 {
     lock_take(&lock);
     log_space_leave(&space);
+    lock_release(&lock);
+}
+
+void log_writer_close(void)
+{
+    lock_take(&lock);
+    is_stopped = true;
+    log_space_drop(&space);
     lock_release(&lock);
 }
 

@@ -23,8 +23,8 @@ typedef struct {
     Window window;
 } Buffer;
 
-/* Creates the log, or warns and returns false. */
-bool log_writer_start(const char *program_name);
+/* Creates the log, and returns 0; or warns and returns an errno value. */
+int log_writer_start(const char *program_name);
 
 /* Gives this process its number in the file; a forked child needs a new one. */
 bool log_writer_add_process(uint32_t pid, bool is_fork);
@@ -62,6 +62,9 @@ void log_writer_close_buffer(Buffer *buffer);
 
 /* Lets go of the file, which the last process to do so trims. A later write takes it up again. */
 void log_writer_leave(void);
+
+/* Lets go of the file for good, and writes no more until the next log_writer_start(). */
+void log_writer_close(void);
 
 /* After a leave that turned out not to be the end. */
 void log_writer_rejoin(void);

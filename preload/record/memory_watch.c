@@ -45,6 +45,13 @@ static void read_status_line(const char *line, void *context)
         *figure = text_read_number(&value, 10) * 1024;
 }
 
+void memory_watch_forget_peak(void)
+{
+    SamplePayload sample = {0};
+    proc_file_read("/proc/thread-self/status", read_status_line, &sample);
+    last_high_water_bytes = sample.peak_rss_bytes;
+}
+
 static uint64_t less(uint64_t bytes, uint64_t part_bytes)
 {
     return bytes > part_bytes ? bytes - part_bytes : 0;

@@ -6,6 +6,9 @@
 
 void memory_watch_start(uint64_t now_ns);
 
+/* After an attach: the kernel's high-water mark so far was not reached in the time of this log. */
+void memory_watch_forget_peak(void);
+
 /* Takes a sample if one is due and no other thread is at it. Returns whether it did. */
 bool memory_watch_poll(uint64_t now_ns);
 

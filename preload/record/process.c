@@ -3,20 +3,24 @@
 
 #include "preload/record/image_log.h"
 #include "preload/record/lane_pool.h"
+#include "preload/record/lease.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/order.h"
-#include "preload/record/sampled_blocks.h"
+#include "preload/record/selection.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/kernel.h"
+#include "preload/sys/lookup.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"
 #include "preload/sys/settings.h"
 #include "preload/sys/signals.h"
 #include "preload/unwind/sites.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 enum { NOT_READY, GETTING_READY, READY };
 enum { HALT_POLL_NS = 50000, HALT_PATIENCE_NS = 500000000 };
@@ -26,18 +30,23 @@ enum { HALT_POLL_NS = 50000, HALT_PATIENCE_NS = 500000000 };
 static ForkPage first_fork_page;
 Process process = {.fork_page = &first_fork_page};
 
-static bool has_log;
-static bool is_in_log; /* a forked child is not, until it has something to record */
+static atomic_bool has_log;
+static bool is_attached; /* the log, if there is one, was started by an attach */
+static bool is_in_log;   /* a forked child is not, until it has something to record */
 static bool has_announced;
+
+static bool start_tables(void)
+{
+    return modules_start() && sites_start() && order_start() && selection_start();
+}
 
 static void start_image(void *unused)
 {
     (void)unused;
     settings_read();
     /* A privileged program must not write where its caller's environment says. */
-    has_log = !getauxval(AT_SECURE) && log_writer_start(image_name());
-    if (has_log && !(modules_start() && sites_start() && order_start() &&
-                     sampled_blocks_start(settings.sample_interval_bytes)))
+    has_log = !getauxval(AT_SECURE) && log_writer_start(image_name()) == 0;
+    if (has_log && !start_tables())
         log_writer_stop(LOG_STOP_NO_MEMORY);
     if (!log_writer_is_stopped())
         image_log_describe(0);
@@ -64,6 +73,11 @@ static void start_after_fork(void)
     process.has_threads = false;
     process.is_halted = false;
     is_in_log = false;
+    /* An attach records one process: nobody would be there to detach from its children. */
+    if (is_attached && atomic_exchange(&has_log, false)) {
+        log_writer_close();
+        heapprof_attach_state.phase = ATTACH_ENDED;
+    }
 }
 
 /* Brings the recorder's state in line with the process, without adding the process to the log. */
@@ -84,7 +98,8 @@ static void get_ready(void)
             pages_start();
             clock_start();
             watch_for_forks();
-            deep_run(start_image, NULL);
+            if (!lookup_is_late())
+                deep_run(start_image, NULL);
         }
         process.fork_page->epoch = (uint64_t)process.generation << 56 | EPOCH_STEP;
         process.fork_page->readiness = READY;
@@ -100,7 +115,12 @@ static void join_log(void *unused)
     lock_take(&process.fork_page->join_lock);
     if (!is_in_log) {
         memory_watch_start(log_writer_now_ns());
-        log_writer_add_process(process.pid, process.generation > 1);
+        log_writer_add_process(process.pid, process.generation > 1 && !is_attached);
+        /* The first sample shows the heap that was there before. */
+        if (is_attached) {
+            memory_watch_forget_peak();
+            memory_watch_sample();
+        }
         COMPILER_BARRIER();
         is_in_log = true;
     }
@@ -112,6 +132,9 @@ bool process_prepare(void)
     get_ready();
     if (!is_in_log && !log_writer_is_stopped() && !deep_run(join_log, NULL))
         log_writer_stop_silently();
+    if (UNLIKELY(is_attached) && has_log && !process.is_halted &&
+        (log_writer_is_stopped() || lease_has_ended()))
+        process_detach();
     return !log_writer_is_stopped();
 }
 
@@ -121,6 +144,8 @@ void process_note_fork(void)
     uint32_t pid = kernel_pid();
     if (process.pid != pid)
         *process.fork_page = (ForkPage){.pid = pid};
+    if (is_attached && has_log)
+        get_ready();
 }
 
 void process_alert_lanes(void)
@@ -196,11 +221,24 @@ static bool wait_for_lanes(void)
     return true;
 }
 
+/* The lanes stay halted until the next attach, for a thread that was on its way into a hook. */
+static void close_attached_log(bool is_quiet)
+{
+    log_writer_close();
+    if (is_quiet)
+        lane_pool_release();
+    heapprof_attach_state.phase = ATTACH_ENDED;
+    has_log = false;
+}
+
 static void finish(void *argument)
 {
     const EndPayload *end = argument;
-    while (atomic_exchange(&process.is_halted, true))
+    while (atomic_exchange(&process.is_halted, true)) {
+        if (!has_log)
+            return;
         kernel_sleep(HALT_POLL_NS);
+    }
     process_alert_lanes();
     bool is_quiet = wait_for_lanes();
     if (is_in_log && !log_writer_is_stopped())
@@ -219,7 +257,10 @@ static void finish(void *argument)
     }
     if (is_quiet)
         log_writer_leave();
-    process.is_halted = false;
+    if (end->how == LOG_ENDED_BY_DETACH)
+        close_attached_log(is_quiet);
+    else
+        process.is_halted = false;
 }
 
 void process_finish(uint32_t how, int code)
@@ -240,4 +281,47 @@ void process_resume(void)
 {
     if (has_log && kernel_pid() == process.pid)
         deep_run(resume, NULL);
+}
+
+static void attach(void *argument)
+{
+    AttachRequest *request = argument;
+    process.is_halted = true;
+    process_alert_lanes();
+    request->outcome = ATTACH_BUSY;
+    if (!wait_for_lanes())
+        return;
+    is_attached = true;
+    is_in_log = false;
+    process.generation++;
+    process.has_threads = !__libc_single_threaded;
+    settings_adopt(request);
+    request->log_errno = start_tables() ? log_writer_start(request->name) : ENOMEM;
+    request->outcome = request->log_errno ? ATTACH_NO_LOG : ATTACH_DONE;
+    if (request->log_errno)
+        return;
+    modules_forget_log_ids();
+    lane_pool_restart();
+    image_log_describe(IMAGE_ATTACHED);
+    join_log(NULL);
+    lease_start(request->run_id);
+    has_log = true;
+    process_alert_lanes();
+    process.is_halted = false;
+}
+
+void process_attach(AttachRequest *request)
+{
+    get_ready();
+    request->outcome = ATTACH_NO_LOG;
+    request->log_errno = ENOMEM;
+    deep_run(attach, request);
+}
+
+void process_detach(void)
+{
+    SignalMask mask = signals_block();
+    process_finish(LOG_ENDED_BY_DETACH, 0);
+    deep_release();
+    signals_restore(mask);
 }

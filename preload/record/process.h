@@ -1,6 +1,7 @@
-/* The recorder's life in a process: its start, a fork, an exec and the exit. */
+/* The recorder's life in a process: its start, a fork, an exec, the exit, and attaching and detaching. */
 #pragma once
 
+#include "preload/format/attach.h"
 #include "preload/sys/compiler.h"
 #include "preload/sys/lock.h"
 
@@ -60,3 +61,9 @@ void process_finish(uint32_t how, int code);
 
 /* After a process_finish() for an exec that failed. */
 void process_resume(void);
+
+/* In a library that was loaded late and does not record: starts a log, and fills in the request's answer. */
+void process_attach(AttachRequest *request);
+
+/* Ends the log of an attach, if there is one, and frees what it can. The hooks then only forward. */
+void process_detach(void);

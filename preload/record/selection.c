@@ -25,6 +25,13 @@ typedef struct {
 
 THREAD_LOCAL uint64_t selection_allowance;
 static THREAD_LOCAL Sampler sampler;
+uint64_t selection_extra_bytes;
+
+bool selection_start(void)
+{
+    selection_extra_bytes = settings.sample_interval_bytes ? LOG_SAMPLE_EXTRA_BYTES : LONGEST_ALLOWANCE;
+    return sampled_blocks_start(settings.sample_interval_bytes);
+}
 
 uint64_t selection_progress(void)
 {

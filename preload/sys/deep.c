@@ -110,14 +110,25 @@ void *deep_kept(void)
     return current->pages + STACK_BYTES + DEEP_SCRATCH_BYTES;
 }
 
+static void workspace_discard(Workspace *workspace)
+{
+    char *pages = workspace->pages;
+    workspace->pages = NULL;
+    pages_unmap(pages, WORKSPACE_BYTES);
+    workspace->is_taken = false;
+}
+
 void deep_after_fork(void)
 {
-    for (Workspace *workspace = workspaces; workspace < workspaces + MAX_WORKSPACES; workspace++) {
-        if (!workspace->is_taken)
-            continue;
-        /* Its user stopped halfway, so what it keeps is no longer sound. */
-        pages_unmap(workspace->pages, WORKSPACE_BYTES);
-        workspace->pages = NULL;
-        workspace->is_taken = false;
-    }
+    /* The user of one that is taken stopped halfway, so what it keeps is no longer sound. */
+    for (Workspace *workspace = workspaces; workspace < workspaces + MAX_WORKSPACES; workspace++)
+        if (workspace->is_taken)
+            workspace_discard(workspace);
+}
+
+void deep_release(void)
+{
+    for (Workspace *workspace = workspaces; workspace < workspaces + MAX_WORKSPACES; workspace++)
+        if (!atomic_exchange(&workspace->is_taken, true))
+            workspace_discard(workspace);
 }

@@ -20,3 +20,6 @@ void *deep_kept(void);
 
 /* In a forked child: takes back what the parent's other threads were using. */
 void deep_after_fork(void);
+
+/* Gives back the memory of the workspaces that are not in use. */
+void deep_release(void);

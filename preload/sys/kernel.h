@@ -5,6 +5,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -52,10 +53,12 @@ static inline int kernel_open(const char *path, int flags)
     return (int)KERNEL(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0600);
 }
 
+/* Not nanosleep: that wipes what the kernel remembers of a sleep from which an attach borrowed the thread. */
 static inline void kernel_sleep(long duration_ns)
 {
     struct timespec duration = {.tv_nsec = duration_ns};
-    KERNEL(SYS_nanosleep, &duration);
+    uint32_t unchanging = 0;
+    KERNEL(SYS_futex, &unchanging, FUTEX_WAIT_PRIVATE, 0, &duration);
 }
 
 /* The pid, asked again if a filter or a tracer makes the call fail once. */

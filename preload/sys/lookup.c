@@ -11,11 +11,25 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
+typedef struct {
+    const char *name;
+    void *address;
+    const struct link_map *owner;
+} Definition;
+
+static Definition remembered[LOOKUP_MAX_REMEMBERED];
+static size_t remembered_count;
+
 static bool defines(const DynamicTables *tables, uint32_t index, const char *name)
 {
     return tables->symbols[index].st_shndx != SHN_UNDEF &&
            !(tables->versions && tables->versions[index] & VERSION_HIDDEN) &&
            strcmp(tables->names + tables->symbols[index].st_name, name) == 0;
+}
+
+static const uint32_t *gnu_buckets(const DynamicTables *tables)
+{
+    return tables->gnu_hash + 4 + tables->gnu_hash[2] * (sizeof(ElfW(Addr)) / 4);
 }
 
 static uint32_t search_gnu(const DynamicTables *tables, const char *name)
@@ -25,7 +39,7 @@ static uint32_t search_gnu(const DynamicTables *tables, const char *name)
         hash = hash * 33 + (unsigned char)*at;
     uint32_t bucket_count = tables->gnu_hash[0];
     uint32_t first_index = tables->gnu_hash[1];
-    const uint32_t *buckets = tables->gnu_hash + 4 + tables->gnu_hash[2] * (sizeof(ElfW(Addr)) / 4);
+    const uint32_t *buckets = gnu_buckets(tables);
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
         uint32_t link = buckets[bucket_count + index - first_index];
         if ((link ^ hash) <= 1 && defines(tables, index, name))
@@ -103,14 +117,65 @@ const struct link_map *lookup_first_module(void)
     return module;
 }
 
+bool lookup_is_late(void)
+{
+    static enum { UNKNOWN, EARLY, LATE } arrival;
+    if (arrival == UNKNOWN)
+        arrival =
+            search_modules(lookup_first_module(), own_module(), "gnu_get_libc_version", NULL) ? LATE : EARLY;
+    return arrival == LATE;
+}
+
 void *lookup_next(const char *name, const struct link_map **owner)
 {
-    /* When we were loaded late, with dlopen, everything that matters comes before us. */
-    void *address = search_modules(own_module()->l_next, NULL, name, owner);
+    for (const Definition *known = remembered; known < remembered + remembered_count; known++) {
+        if (strcmp(known->name, name) != 0)
+            continue;
+        if (owner)
+            *owner = known->owner;
+        return known->address;
+    }
+    void *address = lookup_is_late() ? NULL : search_modules(own_module()->l_next, NULL, name, owner);
     return address ? address : search_modules(lookup_first_module(), own_module(), name, owner);
 }
 
 void *lookup_earlier(const char *name)
 {
-    return search_modules(lookup_first_module(), own_module(), name, NULL);
+    return lookup_is_late() ? NULL : search_modules(lookup_first_module(), own_module(), name, NULL);
+}
+
+void *lookup_remember(const char *name, const struct link_map **owner)
+{
+    if (remembered_count == LOOKUP_MAX_REMEMBERED)
+        return NULL;
+    Definition found = {.name = name};
+    found.address = lookup_next(name, &found.owner);
+    remembered[remembered_count++] = found;
+    *owner = found.owner;
+    return found.address;
+}
+
+/* Only the hash tables tell how many symbols there are. */
+static uint32_t count_symbols(const DynamicTables *tables)
+{
+    if (!tables->gnu_hash)
+        return tables->sysv_hash[1];
+    uint32_t bucket_count = tables->gnu_hash[0];
+    const uint32_t *buckets = gnu_buckets(tables);
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < bucket_count; i++)
+        last = buckets[i] > last ? buckets[i] : last;
+    while (!(buckets[bucket_count + last - tables->gnu_hash[1]] & 1))
+        last++;
+    return last + 1;
+}
+
+void lookup_each_own_function(void (*visit)(const char *name, void *function))
+{
+    const struct link_map *module = own_module();
+    DynamicTables tables = dynamic_tables(module);
+    const ElfW(Sym) *end = tables.symbols + count_symbols(&tables);
+    for (const ElfW(Sym) *symbol = tables.symbols; symbol < end; symbol++)
+        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+            visit(tables.names + symbol->st_name, (void *)(module->l_addr + symbol->st_value));
 }

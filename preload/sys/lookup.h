@@ -5,6 +5,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 
 /* The default version of a symbol that `module` itself defines, or NULL. */
 const ElfW(Sym) * lookup_symbol(const struct link_map *module, const char *name);
@@ -21,3 +22,14 @@ const struct link_map *lookup_module(const void *address);
 
 /* The program; the other modules follow it through l_next. */
 const struct link_map *lookup_first_module(void);
+
+/* Whether we come after libc, as we do when dlopen loads us. The loader then binds nothing to our hooks. */
+bool lookup_is_late(void);
+
+enum { LOOKUP_MAX_REMEMBERED = 128 };
+
+/* Like lookup_next(), which from then on gives this answer without reading any module. NULL if full. */
+void *lookup_remember(const char *name, const struct link_map **owner);
+
+/* Visits the functions that our library exports. */
+void lookup_each_own_function(void (*visit)(const char *name, void *function));

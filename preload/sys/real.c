@@ -64,7 +64,8 @@ void real_resolve(void)
     real.is_hidden = lookup_earlier("free") && lookup_earlier("free") != (void *)real.free;
     real.loader = range_around(lookup_next("__tls_get_addr", NULL));
     real.allocator = range_around((const void *)real.malloc);
-    for (last_permanent = real.allocator_module; last_permanent->l_next;)
+    /* Late in a program's life, what follows the allocator may have come from dlopen. */
+    for (last_permanent = real.allocator_module; last_permanent->l_next && !lookup_is_late();)
         last_permanent = last_permanent->l_next;
     Text version = text_over(real.allocator_version, sizeof real.allocator_version);
     real.allocator_name = name_allocator(real.allocator_module, &version);

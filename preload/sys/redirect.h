@@ -13,5 +13,11 @@ typedef struct {
 /* Changes the slots of `module` that lead to `from`, or would once they are bound. */
 void redirect_imports(const struct link_map *module, const Redirection *redirections, size_t count);
 
+/* Changes only the slots that lead to `from` already, among them those for the module's own functions. */
+void redirect_bound_imports(const struct link_map *module, const Redirection *redirections, size_t count);
+
+/* Changes every pointer to `from` in the part of the module that became read-only after relocation. */
+void redirect_constant_pointers(const struct link_map *module, const Redirection *redirections, size_t count);
+
 /* Changes the symbols of the module that defines them, for lookups to come: dlopen, dlsym, lazy binding. */
 void redirect_exports(const struct link_map *module, const Redirection *redirections, size_t count);

@@ -92,6 +92,12 @@ static void choose_directory(const char *of_run)
         path.data[--path.length] = '\0';
 }
 
+static void set_sample_interval(uint64_t bytes)
+{
+    settings.sample_interval_bytes =
+        bytes < LONGEST_SAMPLE_INTERVAL_BYTES ? bytes : LONGEST_SAMPLE_INTERVAL_BYTES;
+}
+
 void settings_read(void)
 {
     const char *quiet = settings_value(settings_environment(), "HEAPPROF_QUIET=");
@@ -102,9 +108,16 @@ void settings_read(void)
         start_run();
     choose_directory(run_directory);
     settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", DEFAULT_MAX_SIZE_BYTES);
-    settings.sample_interval_bytes = read_size("HEAPPROF_SAMPLE=", 0);
-    if (settings.sample_interval_bytes > LONGEST_SAMPLE_INTERVAL_BYTES)
-        settings.sample_interval_bytes = LONGEST_SAMPLE_INTERVAL_BYTES;
+    set_sample_interval(read_size("HEAPPROF_SAMPLE=", 0));
+}
+
+void settings_adopt(const AttachRequest *request)
+{
+    Text path = text_over(settings.directory, sizeof settings.directory);
+    text_add(&path, request->directory);
+    settings.run_id = request->run_id;
+    settings.max_size_bytes = request->max_size_bytes ? request->max_size_bytes : DEFAULT_MAX_SIZE_BYTES;
+    set_sample_interval(request->sample_interval_bytes);
 }
 
 /* The words of the auxiliary vector, if it follows this environment as it does on the first stack. */

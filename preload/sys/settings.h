@@ -1,6 +1,7 @@
 /* What the environment asks of the recorder, and the variable that ties a run's processes together. */
 #pragma once
 
+#include "preload/format/attach.h"
 #include "preload/sys/compiler.h"
 
 #include <limits.h>
@@ -20,6 +21,9 @@ extern INTERNAL Settings settings;
 
 /* Warns of values that it cannot read, and uses the defaults for them. Call it inside deep_run(). */
 void settings_read(void);
+
+/* For an attach, which takes nothing from the environment and says nothing on standard error. */
+void settings_adopt(const AttachRequest *request);
 
 /* Puts HEAPPROF_RUN into the environment of a run's first process, without calling malloc. */
 void settings_export_run(void);

@@ -121,6 +121,8 @@ bool modules_notice_unloads(void)
 
 void modules_forget_log_ids(void)
 {
-    for (LoadedModule *module = modules, *end = modules_end(); module < end; module++)
+    for (LoadedModule *module = modules, *end = modules_end(); module < end; module++) {
         module->log_id = 0;
+        module->is_loaded = false;
+    }
 }

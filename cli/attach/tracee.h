@@ -1,0 +1,39 @@
+/* One thread, held still with ptrace while the rest of its process runs on. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <sys/user.h>
+
+/* What the kernel leaves as the result of a system call that it will start again. */
+enum {
+    RESTART_ALWAYS = -513,
+    RESTART_IF_ASKED = -512,
+    RESTART_UNLESS_HANDLED = -514,
+    RESTART_WITH_STATE = -516,
+};
+
+typedef struct {
+    pid_t tid;
+    struct user_regs_struct registers; /* as they were when it stopped */
+} Tracee;
+
+typedef enum {
+    TRACEE_HELD,
+    TRACEE_MISSED, /* it ended, took a signal, or did not stop in time */
+    TRACEE_FORBIDDEN,
+} TraceeOutcome;
+
+/* Deadlines are in the time of g_get_monotonic_time(). */
+TraceeOutcome tracee_hold(Tracee *tracee, pid_t tid, gint64 deadline_us);
+void tracee_release(const Tracee *tracee);
+
+/* Whether it stopped in a system call that will go on afterwards. */
+bool tracee_is_waiting(const Tracee *tracee);
+
+/* Lets it run to the next entry to or exit from a system call. Its signals are passed on. */
+bool tracee_run_to_system_call(const Tracee *tracee, gint64 deadline_us);
+
+/* From a system call's exit, brings it to the kind of stop that tracee_hold() left it in. */
+bool tracee_settle(const Tracee *tracee, gint64 deadline_us);

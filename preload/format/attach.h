@@ -1,0 +1,51 @@
+/* What `heapprof record --pid` and the library that it loads into a process say to each other. */
+#pragma once
+
+#include <stdint.h>
+
+/* An AttachState, and two functions that each take an AttachRequest. */
+#define ATTACH_STATE_SYMBOL "heapprof_attach_state"
+#define ATTACH_START_SYMBOL "heapprof_attach_start"
+#define ATTACH_STOP_SYMBOL "heapprof_attach_stop"
+
+/* A library is never unloaded, so a later release can meet this one. Raise this with any change here. */
+enum { ATTACH_VERSION = 1 };
+
+/* The recorder ends the log by itself once the heartbeat has stood still for this long. */
+enum { ATTACH_LEASE_MS = 3000 };
+
+typedef enum {
+    ATTACH_IDLE,
+    ATTACH_PRELOADED, /* the library came with the program, and records all of its life */
+    ATTACH_RECORDING,
+    ATTACH_ENDED, /* the log has ended, but the program's calls still pass through the hooks */
+} AttachPhase;
+
+/* The command reads this from outside, and writes the last two fields. */
+typedef struct {
+    uint32_t version;
+    uint32_t phase; /* AttachPhase */
+    uint64_t run_id;
+    uint64_t heartbeat;
+    uint64_t ending_run_id; /* asks the next hook of that run to end the log */
+} AttachState;
+
+typedef enum {
+    ATTACH_DONE = 1,
+    ATTACH_TAKEN,  /* another command is recording */
+    ATTACH_BUSY,   /* a thread has not left a hook of the last recording */
+    ATTACH_NO_LOG, /* see `log_errno` */
+} AttachOutcome;
+
+typedef struct {
+    uint64_t run_id;
+    uint64_t abandoned_run_id; /* a recording whose command has gone, which may be ended; or 0 */
+    uint64_t max_size_bytes;   /* 0 for the default */
+    uint64_t sample_interval_bytes;
+    char name[64];
+    char directory[4096];
+
+    /* The answer. */
+    uint32_t outcome; /* AttachOutcome */
+    int32_t log_errno;
+} AttachRequest;
