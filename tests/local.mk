@@ -43,3 +43,9 @@ E2E_TESTS += tests/e2e/diff.bats tests/e2e/check.bats tests/e2e/cargo_to_ci.bats
 E2E_TESTS += tests/e2e/replay.bats
 UNIT_TESTS += tests/unit/profile/stack_merger_test
 E2E_TESTS += tests/e2e/export.bats
+E2E_TESTS += tests/e2e/attach.bats
+EXTRA_DIST += tests/e2e/attach.bash tests/e2e/attach_cycles.bats
+
+.PHONY: check-attach
+check-attach:
+	@$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/e2e/attach.bats tests/e2e/attach_cycles.bats'
