@@ -22,18 +22,16 @@ ALWAYS_INLINE void gate_leave(Lane *lane)
     atomic_store_explicit(&lane->is_busy, false, memory_order_release);
 }
 
-ALWAYS_INLINE bool gate_is_nested(const Lane *lane)
+ALWAYS_INLINE bool gate_is_busy(const Lane *lane)
 {
-    return UNLIKELY(lane && atomic_load_explicit(&lane->is_busy, memory_order_relaxed));
+    return atomic_load_explicit(&lane->is_busy, memory_order_relaxed);
 }
 
 ALWAYS_INLINE bool gate_try(Lane *lane)
 {
-    if (UNLIKELY(!lane))
-        return false;
     atomic_store_explicit(&lane->is_busy, true, memory_order_relaxed);
     COMPILER_BARRIER();
-    return LIKELY(--lane->countdown >= 0 && gate_watched() == lane->watched);
+    return LIKELY(--lane->countdown >= 0) && LIKELY(gate_watched() == lane->watched);
 }
 
 /*
@@ -43,7 +41,8 @@ ALWAYS_INLINE bool gate_try(Lane *lane)
 #define GATE_ENTER(attend)                                                                                   \
     ({                                                                                                       \
         Lane *own = thread_lane;                                                                             \
-        gate_is_nested(own) ? NULL : gate_try(own) ? own : (attend);                                         \
+        bool is_nested = LIKELY(own) && UNLIKELY(gate_is_busy(own));                                         \
+        is_nested ? NULL : LIKELY(own &&gate_try(own)) ? own : (attend);                                     \
     })
 
 /* For the rare events, which are not allocator calls: enters with a fresh time, and is never timed. */

@@ -99,9 +99,6 @@ void lane_define_stacks(Lane *lane);
 ALWAYS_INLINE uint32_t lane_stack(Lane *lane, Registers caller)
 {
     Walker *walker = &lane->walker;
-    const Level *last = &walker->levels[walker->depth];
-    if (level_matches(last, caller) && !walker->is_cut && !walker_verify(walker, last->check_count))
-        return last->stack;
     uint32_t stack = walker_walk(walker, caller.return_address, caller.sp, caller.fp);
     if (UNLIKELY(stack >= lane->next_stack || walker->has_new_tree))
         lane_define_stacks(lane);

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { PROBE_SHIFT = 12, RULE_UNUSUAL = ~(RULE_FROM_FP | RULE_SAVES_FP) };
+enum { PROBE_SHIFT = 12, ERA_SHIFT = 48, RULE_UNUSUAL = ~(RULE_FROM_FP | RULE_SAVES_FP) };
 
 bool walker_start(Walker *walker)
 {
@@ -15,8 +15,16 @@ bool walker_start(Walker *walker)
     return stack_tree_start(&walker->tree);
 }
 
+static void forget_shortcuts(Walker *walker)
+{
+    walker->era += (uintptr_t)1 << ERA_SHIFT;
+    if (!walker->era)
+        memset(walker->shortcuts, 0, sizeof walker->shortcuts);
+}
+
 void walker_forget_stack(Walker *walker)
 {
+    forget_shortcuts(walker);
     walker->depth = 0;
     walker->is_cut = false;
     /* No frame lies above the root, so searches stop there, and none matches it. */
@@ -84,6 +92,33 @@ ALWAYS_INLINE bool step_out(Walker *walker, const Site *site, uint32_t flags, Re
 }
 
 /*
+ * Returns how many checks are left at the first that fails; 0 if all hold. Going outwards and stopping
+ * there, it reads only what a full walk would read.
+ */
+ALWAYS_INLINE size_t checks_verify(const Check *checks, size_t count)
+{
+    for (; count >= 4; count -= 4) {
+        if (*checks[count - 1].slot != checks[count - 1].value)
+            return count;
+        if (*checks[count - 2].slot != checks[count - 2].value)
+            return count - 1;
+        if (*checks[count - 3].slot != checks[count - 3].value)
+            return count - 2;
+        if (*checks[count - 4].slot != checks[count - 4].value)
+            return count - 3;
+    }
+    while (count && *checks[count - 1].slot == checks[count - 1].value)
+        count--;
+    return count;
+}
+
+ALWAYS_INLINE bool level_matches(const Level *level, Registers registers)
+{
+    return level->registers.return_address == registers.return_address &&
+           level->registers.sp == registers.sp && (!level->needs_fp || level->registers.fp == registers.fp);
+}
+
+/*
  * Walks outwards into `steps` until it meets the last stack or the end. Returns the number of steps, and sets
  * *outer to the level that lies outside them.
  */
@@ -95,7 +130,7 @@ ALWAYS_INLINE size_t walk_to_known(Walker *walker, Registers registers, size_t d
         while (level->registers.sp < registers.sp)
             level--;
         if (level_matches(level, registers) && level->check_count < doubtful) {
-            doubtful = walker_verify(walker, level->check_count);
+            doubtful = checks_verify(walker->checks, level->check_count);
             *outer = (size_t)(level - walker->levels);
             if (!doubtful)
                 return count;
@@ -149,6 +184,7 @@ static NEVER_INLINE uint32_t walk_afresh(Walker *walker, Registers registers)
     StackTree *tree = &walker->tree;
     if (tree->capacity - tree->count < WALKER_MAX_DEPTH && !stack_tree_grow(tree)) {
         stack_tree_clear(tree);
+        forget_shortcuts(walker);
         walker->has_new_tree = true;
     }
     size_t outer = 0;
@@ -158,7 +194,28 @@ static NEVER_INLINE uint32_t walk_afresh(Walker *walker, Registers registers)
     return add_levels(walker, 0, walker->is_cut ? WALKER_MAX_DEPTH : count);
 }
 
-uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp)
+ALWAYS_INLINE void shortcut_make(const Walker *walker, Shortcut *shortcut, size_t outer)
+{
+    const Level *inner = &walker->levels[walker->depth];
+    const Level *level = &walker->levels[outer];
+    while (inner->check_count - level->check_count > SHORTCUT_MAX_CHECKS)
+        level++;
+    shortcut->key = inner->registers.return_address ^ walker->era;
+    shortcut->sp = inner->registers.sp;
+    shortcut->fp = inner->registers.fp;
+    shortcut->needs_fp = inner->needs_fp;
+    shortcut->stack = inner->stack;
+    shortcut->outer = (uint16_t)(level - walker->levels);
+    shortcut->outer_sp = level->registers.sp;
+    shortcut->outer_fp = level->registers.fp;
+    shortcut->outer_stack = level->stack;
+    shortcut->check_count = (uint8_t)(inner->check_count - level->check_count);
+    for (size_t i = 0; i < shortcut->check_count; i++)
+        shortcut->checks[i] = walker->checks[level->check_count + i];
+}
+
+static NEVER_INLINE uint32_t walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp,
+                                  Shortcut *set)
 {
     Registers registers = {return_address, sp, fp};
     if (UNLIKELY(walker->is_cut || walker->tree.capacity - walker->tree.count < WALKER_MAX_DEPTH))
@@ -167,5 +224,28 @@ uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uin
     size_t count = walk_to_known(walker, registers, walker->depth, &outer);
     if (UNLIKELY(outer + count > WALKER_MAX_DEPTH))
         return walk_afresh(walker, registers);
-    return add_levels(walker, outer, count);
+    uint32_t stack = add_levels(walker, outer, count);
+    shortcut_make(walker, &set[set->next_way++ % SHORTCUT_WAYS], outer);
+    return stack;
+}
+
+ALWAYS_INLINE bool shortcut_holds(const Walker *walker, const Shortcut *shortcut, uintptr_t fp)
+{
+    const Level *level = &walker->levels[shortcut->outer];
+    return shortcut->outer <= walker->depth && level->stack == shortcut->outer_stack &&
+           level->registers.sp == shortcut->outer_sp && (!shortcut->needs_fp || shortcut->fp == fp) &&
+           (!level->needs_fp || level->registers.fp == shortcut->outer_fp) &&
+           !checks_verify(shortcut->checks, shortcut->check_count) &&
+           !checks_verify(walker->checks, level->check_count);
+}
+
+uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp)
+{
+    Shortcut *set =
+        walker->shortcuts[(return_address + (sp << 12)) * 0x9e3779b97f4a7c15U >> (64 - SHORTCUT_SET_BITS)];
+    uintptr_t key = return_address ^ walker->era;
+    for (const Shortcut *shortcut = set; shortcut < set + SHORTCUT_WAYS; shortcut++)
+        if (shortcut->key == key && shortcut->sp == sp && shortcut_holds(walker, shortcut, fp))
+            return shortcut->stack;
+    return walk(walker, return_address, sp, fp, set);
 }

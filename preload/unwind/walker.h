@@ -10,6 +10,8 @@
 
 enum { WALKER_MAX_DEPTH = 512, WALKER_KNOWN_PAGES = 128 };
 
+enum { SHORTCUT_SET_BITS = 6, SHORTCUT_WAYS = 4, SHORTCUT_MAX_CHECKS = 12 };
+
 /* The registers of a frame at its call. */
 typedef struct {
     uintptr_t return_address;
@@ -52,15 +54,36 @@ typedef struct {
     uint32_t flags;
 } Step;
 
+/*
+ * A stack that the thread had a while ago: the checks that prove its inner frames, out to a level that the
+ * last stack may still have. A loop goes round a few stacks, and these spare it the walk.
+ */
+typedef struct {
+    uintptr_t key; /* the innermost return address, with the walker's era above it */
+    uintptr_t sp;
+    uintptr_t fp;
+    uintptr_t outer_sp;
+    uintptr_t outer_fp;
+    uint32_t outer_stack;
+    uint32_t stack;
+    uint16_t outer;
+    uint8_t check_count;
+    bool needs_fp;
+    uint8_t next_way; /* of a set's first entry: which to replace */
+    _Alignas(16) Check checks[SHORTCUT_MAX_CHECKS];
+} Shortcut;
+
 typedef struct {
     uint32_t depth;    /* levels[depth] is the innermost frame; levels[0] is the root */
     bool is_cut;       /* the last stack was cut, so its levels cannot be reused */
     bool has_new_tree; /* the tree was full and has started afresh; the owner clears this */
+    uintptr_t era;     /* changes when the shortcuts become void */
     StackTree tree;
     uintptr_t readable_pages[WALKER_KNOWN_PAGES];
     Level levels[WALKER_MAX_DEPTH + 1];
     Check checks[WALKER_MAX_DEPTH * 3];
     Step steps[WALKER_MAX_DEPTH];
+    _Alignas(64) Shortcut shortcuts[1 << SHORTCUT_SET_BITS][SHORTCUT_WAYS];
 } Walker;
 
 bool walker_start(Walker *walker);
@@ -71,33 +94,6 @@ void walker_forget_stack(Walker *walker);
 /* Call it now and then, since stacks get unmapped. */
 void walker_forget_pages(Walker *walker);
 
-/* Stacks that were new to the tree are the innermost levels, in order of id. */
+/* Returns the stack's id. If that is new, the stacks that are new with it are the innermost levels, in order
+ * of id. */
 uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp);
-
-/*
- * Returns how many checks are left at the first that fails; 0 if all hold. Going outwards and stopping
- * there, it reads only what a full walk would read.
- */
-static inline size_t walker_verify(const Walker *walker, size_t count)
-{
-    const Check *checks = walker->checks;
-    for (; count >= 4; count -= 4) {
-        if (*checks[count - 1].slot != checks[count - 1].value)
-            return count;
-        if (*checks[count - 2].slot != checks[count - 2].value)
-            return count - 1;
-        if (*checks[count - 3].slot != checks[count - 3].value)
-            return count - 2;
-        if (*checks[count - 4].slot != checks[count - 4].value)
-            return count - 3;
-    }
-    while (count && *checks[count - 1].slot == checks[count - 1].value)
-        count--;
-    return count;
-}
-
-static inline bool level_matches(const Level *level, Registers registers)
-{
-    return level->registers.return_address == registers.return_address &&
-           level->registers.sp == registers.sp && (!level->needs_fp || level->registers.fp == registers.fp);
-}

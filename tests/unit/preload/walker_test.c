@@ -18,32 +18,37 @@ enum { LONGEST_CHAIN = 12, MAX_STACKS = 1 << 20 };
 static Walker walker;
 static uint8_t chain[LONGEST_CHAIN + 1];
 static size_t comparison_count;
-static uint64_t hashes[MAX_STACKS]; /* by stack id: of the addresses that it stood for */
+
+/* By stack id, kept from the new levels as the recorder does. */
+static struct {
+    uint32_t parent;
+    uintptr_t return_address;
+} stacks[MAX_STACKS];
 
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 static NEVER_INLINE void compare(void)
 {
     Registers caller = CALLER_REGISTERS;
+    uint32_t known_count = walker.tree.count;
     uint32_t stack = walker_walk(&walker, caller.return_address, caller.sp, caller.fp);
+    assert_in_range(walker.tree.count, known_count, MAX_STACKS);
+    for (uint32_t id = known_count; id < walker.tree.count; id++) {
+        const Level *level = &walker.levels[walker.depth + 1 + id - walker.tree.count];
+        stacks[id].parent = level[-1].stack;
+        stacks[id].return_address = level->registers.return_address;
+    }
     unw_context_t context;
     unw_cursor_t cursor;
     unw_getcontext(&context);
     unw_init_local(&cursor, &context);
-    uint64_t hash = 1;
-    uint32_t depth = walker.depth;
-    for (; depth && unw_step(&cursor) > 0; depth--) {
+    for (; stack >= RAW_STACK_FIRST && unw_step(&cursor) > 0; stack = stacks[stack].parent) {
         unw_word_t address = 0;
         unw_get_reg(&cursor, UNW_REG_IP, &address);
         /* We keep an interrupted instruction's address plus one. */
-        assert_in_range(walker.levels[depth].registers.return_address - address, 0, 1);
-        hash = (hash ^ address) * 0x100000001b3U;
+        assert_in_range(stacks[stack].return_address - address, 0, 1);
     }
-    assert_int_equal(depth, 0);
-    assert_int_equal(unw_step(&cursor) > 0, walker.is_cut);
-    assert_in_range(stack, RAW_STACK_FIRST, MAX_STACKS - 1);
-    assert_true(!hashes[stack] || hashes[stack] == hash);
-    hashes[stack] = hash;
+    assert_int_equal(stack, unw_step(&cursor) > 0 ? RAW_STACK_CUT : RAW_STACK_ROOT);
     comparison_count++;
 }
 
@@ -134,6 +139,21 @@ static void stacks_match_libunwind_as_one_frame_changes_at_a_time(void **state)
     assert_int_equal(comparison_count, ROUNDS);
 }
 
+static void stacks_match_libunwind_when_a_few_come_round_again(void **state)
+{
+    (void)state;
+    enum { ROUNDS = 5000, SHORT_CHAIN = 4 };
+    unsigned seed = 6;
+    comparison_count = 0;
+    chain[SHORT_CHAIN] = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < SHORT_CHAIN; i++)
+            chain[i] = (uint8_t)(1 + rand_r(&seed) % (i % 2 ? 2 : 4));
+        descend(chain);
+    }
+    assert_int_equal(comparison_count, ROUNDS);
+}
+
 static void a_deep_stack_keeps_its_inner_frames_and_is_marked(void **state)
 {
     (void)state;
@@ -166,6 +186,7 @@ int main(void)
         return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_match_libunwind_as_one_frame_changes_at_a_time),
+        cmocka_unit_test(stacks_match_libunwind_when_a_few_come_round_again),
         cmocka_unit_test(a_deep_stack_keeps_its_inner_frames_and_is_marked),
         cmocka_unit_test(a_walk_stops_at_memory_that_cannot_be_read),
     };
