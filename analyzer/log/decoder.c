@@ -2,7 +2,6 @@
 #include "analyzer/log/decoder.h"
 
 #include "preload/format/packing.h"
-#include "preload/format/varint.h"
 
 #include <glib.h>
 #include <zstd.h>
@@ -10,28 +9,29 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /*
- * The hot loop does not test for a column's end. One event takes at most two bytes and a varint from any
- * column, so the room after the last lets a damaged chunk run over harmlessly until the check at the end.
+ * The hot loop does not test for a column's end. One event takes at most a varint from any column, so the
+ * room after the last lets a damaged chunk run over harmlessly until the check at the end.
  */
 enum {
     MAX_COLUMNS_BYTES = RAW_MAX_EVENTS * PACKED_MAX_EVENT_BYTES,
     OVERRUN_BYTES = RAW_MAX_EVENTS * (VARINT_MAX_BYTES + 1),
 };
 
-struct Decoder {
-    ZSTD_DCtx *zstd;
-    Predictor predictor;
-    uint8_t columns[MAX_COLUMNS_BYTES + OVERRUN_BYTES];
-};
-
 typedef struct {
+    uint64_t body;
+    uint32_t span;
+    uint8_t size_class;
+} Shape;
+
+struct Decoder {
     const uint8_t *cursors[COLUMN_COUNT];
     const uint8_t *ends[COLUMN_COUNT];
-    uint64_t side_time;
-    uint64_t side_frame_address;
-    uint64_t side_frame_body;
     bool is_damaged;
-} Reader;
+    ZSTD_DCtx *zstd;
+    Predictor predictor;
+    Shape shapes[MAX_SHAPES];
+    uint8_t columns[MAX_COLUMNS_BYTES + OVERRUN_BYTES];
+};
 
 Decoder *decoder_new(void)
 {
@@ -47,164 +47,186 @@ void decoder_free(Decoder *decoder)
     g_free(decoder);
 }
 
-ALWAYS_INLINE uint64_t take(Reader *reader, Column column)
+ALWAYS_INLINE uint64_t take(Decoder *decoder, Column column)
 {
-    uint64_t first = *reader->cursors[column]++;
-    const uint8_t *further = reader->cursors[column + 1];
+    uint64_t first = *decoder->cursors[column]++;
+    const uint8_t *further = decoder->cursors[column + 1];
     uint64_t is_long = first >> 7;
     uint64_t rest = *further & -is_long;
     if (G_LIKELY(rest < 0x80))
-        reader->cursors[column + 1] = further + is_long;
-    else if (!varint_read(&reader->cursors[column + 1], further + VARINT_MAX_BYTES, &rest))
-        reader->is_damaged = true;
+        decoder->cursors[column + 1] = further + is_long;
+    else if (!varint_read(&decoder->cursors[column + 1], further + VARINT_MAX_BYTES, &rest))
+        decoder->is_damaged = true;
     return (first & 0x7f) | rest << 7;
 }
 
-/* Returns the earlier event that a reference names. */
-ALWAYS_INLINE RawEvent take_reference(Reader *reader, Column column, AddressMode mode, const RawEvent *events,
-                                      uint32_t index, uint32_t *last_source)
+/* The first event is never a token, so it can stand in for a source that is out of range. */
+ALWAYS_INLINE uint32_t checked_source(Decoder *decoder, uint32_t index, uint32_t source)
 {
-    uint64_t value = take(reader, column);
-    uint32_t source =
-        (uint32_t)(mode == ADDRESS_NEAR ? *last_source + zigzag_unfold(value) : index - 1 - value);
-    *last_source = source;
     if (G_LIKELY(source < index))
-        return events[source];
-    reader->is_damaged = true;
-    return (RawEvent){0};
+        return source;
+    decoder->is_damaged = true;
+    return 0;
 }
 
-ALWAYS_INLINE uint64_t unpack_freed(Predictor *predictor, Reader *reader, Recent *recent, AddressMode mode,
-                                    const RawEvent *events, uint32_t index)
+ALWAYS_INLINE uint32_t take_reference(Decoder *decoder, Column column, uint32_t index, uint32_t *last_source)
 {
-    if (mode <= ADDRESS_NEAR) {
-        RawEvent source =
-            take_reference(reader, COLUMN_FREE_REFERENCES, mode, events, index, &recent->free_reference);
-        predictor_note_free(predictor, index, source);
-        return raw_value(source);
-    }
-    uint64_t step = take(reader, COLUMN_FREE_STEPS);
-    bool is_other = mode == ADDRESS_OTHER_STEP;
-    uint64_t address =
-        ((is_other ? recent->other_freed_address : recent->freed_address) + step_unfold(step)) &
-        RAW_VALUE_MASK;
-    if (is_other || step >= 0x400)
-        recent->other_freed_address = recent->freed_address;
-    recent->freed_address = address;
-    return address;
+    uint64_t number = take(decoder, column);
+    *last_source =
+        (uint32_t)(number & 1 ? *last_source + zigzag_unfold(number >> 1) : index - 1 - (number >> 1));
+    return checked_source(decoder, index, *last_source);
 }
 
-ALWAYS_INLINE uint64_t unpack_allocated(Predictor *predictor, Reader *reader, Recent *recent,
-                                        AddressMode mode, const RawEvent *events, uint32_t index)
+ALWAYS_INLINE uint64_t unpack_freed(Decoder *decoder, unsigned token, const RawEvent *events, uint32_t index)
 {
-    uint64_t size_bytes = events[index].body & RAW_SIZE_MASK;
-    Track *class = predictor_class(predictor, size_bytes);
-    uint64_t address = recent->fresh_address;
-    if (mode == ADDRESS_LAST_FREED && G_LIKELY(class->last_freed != NO_EVENT)) {
-        address = raw_value(events[class->last_freed]);
-        class->last_freed = predictor->earlier_freed[class->last_freed];
+    Predictor *predictor = &decoder->predictor;
+    if (token == TOKEN_FREE_STEP) {
+        uint64_t number = take(decoder, COLUMN_FREE_STEPS);
+        uint64_t address = predictor->freed_addresses[number & 1] + step_unfold(number >> 1);
+        predictor_note_free_step(predictor, index, number, address);
         return address;
     }
-    if (mode <= ADDRESS_NEAR)
+    uint32_t source = token == TOKEN_FAR
+                          ? take_reference(decoder, COLUMN_FAR_REFERENCES, index, &predictor->far_reference)
+                          : checked_source(decoder, index, index - 1 - (token - TOKEN_BACK));
+    predictor_note_free(predictor, index, source);
+    return events[source].head;
+}
+
+static __attribute__((noinline)) const Shape *define_shape(Decoder *decoder, unsigned token)
+{
+    Predictor *predictor = &decoder->predictor;
+    uint64_t size_bytes = take(decoder, COLUMN_SIZES) & RAW_SIZE_MASK;
+    uint64_t span = predictor_block_span(size_bytes);
+    uint32_t stack = predictor->next_stack - 1;
+    if (token == TOKEN_NEW_SHAPE)
+        stack = predictor->last_given_stack += (uint32_t)zigzag_unfold(take(decoder, COLUMN_STACKS));
+    decoder->is_damaged |= token < TOKEN_NEW_SHAPE;
+    predictor->shape_count %= MAX_SHAPES;
+    Shape *shape = &decoder->shapes[predictor->shape_count++];
+    *shape = (Shape){raw_block_body(stack, size_bytes), (uint32_t)span, predictor_class_of(span)};
+    return shape;
+}
+
+ALWAYS_INLINE const Shape *take_shape(Decoder *decoder, const uint8_t **tokens)
+{
+    unsigned token = *(*tokens)++;
+    if (G_UNLIKELY(token < TOKEN_SHAPE))
+        return define_shape(decoder, token);
+    bool is_long = token >= TOKEN_LONG_SHAPE;
+    unsigned number =
+        is_long ? SHORT_SHAPE_COUNT + ((token - TOKEN_LONG_SHAPE) << 8 | **tokens) : token - TOKEN_SHAPE;
+    *tokens += is_long;
+    if (G_UNLIKELY(number >= decoder->predictor.shape_count))
+        decoder->is_damaged = true;
+    return &decoder->shapes[number];
+}
+
+ALWAYS_INLINE uint64_t unpack_allocated(Decoder *decoder, unsigned token, const Shape *shape,
+                                        const RawEvent *events, uint32_t index)
+{
+    Predictor *predictor = &decoder->predictor;
+    SizeClass *size_class = &predictor->classes[shape->size_class];
+    uint64_t address = predictor->fresh_address;
+    predictor->event_classes[index] = shape->size_class;
+    if (token > TOKEN_ALLOCATION_STEP) {
+        uint32_t source = size_class->last_freed;
+        size_class->last_freed = predictor->earlier_freed[source];
+        return events[source].head;
+    }
+    if (token == TOKEN_REUSE) {
         address = raw_value(
-            take_reference(reader, COLUMN_REUSE_REFERENCES, mode, events, index, &class->reference));
-    else if (mode <= ADDRESS_OTHER_STEP)
-        address = (mode == ADDRESS_STEP ? class->address : address) +
-                  step_unfold(take(reader, COLUMN_ALLOCATION_STEPS));
-    else if (mode != ADDRESS_FRESH)
-        reader->is_damaged = true;
-    class->address = address & RAW_VALUE_MASK;
-    recent->fresh_address = (address + predictor_block_span(size_bytes)) & RAW_VALUE_MASK;
+            events[take_reference(decoder, COLUMN_REUSE_REFERENCES, index, &size_class->reference)]);
+    } else if (token == TOKEN_ALLOCATION_STEP) {
+        uint64_t number = take(decoder, COLUMN_ALLOCATION_STEPS);
+        address = (number & 1 ? address : size_class->address) + step_unfold(number >> 1);
+    }
+    size_class->address = address;
+    predictor->fresh_address = address + shape->span;
     return address;
 }
 
-ALWAYS_INLINE uint64_t unpack_stack_and_size(Predictor *predictor, Reader *reader, Recent *recent,
-                                             unsigned operation)
+static RawEvent unpack_node(Decoder *decoder, unsigned flags)
 {
-    StackHistory *before = &predictor->stacks[predictor_index(recent->last_stack)];
-    StackMode mode = operation >> OPERATION_STACK_SHIFT & 3;
-    if (mode != STACK_FOLLOWS)
-        before->successor =
-            mode == STACK_NEWEST ? recent->next_stack - 1 : (uint32_t)take(reader, COLUMN_STACKS);
-    recent->last_stack = before->successor;
-    StackHistory *history = &predictor->stacks[predictor_index(recent->last_stack)];
-    uint64_t size_bytes = history->size_bytes;
-    if (operation & OPERATION_SIZE_GIVEN) {
-        size_bytes = take(reader, COLUMN_SIZES);
-        history->size_bytes = (uint32_t)size_bytes;
+    Predictor *predictor = &decoder->predictor;
+    uint32_t distance = flags & NODE_PARENT_GIVEN ? (uint32_t)take(decoder, COLUMN_PARENTS) : 0;
+    uint32_t *successor = &predictor->frame_successors[predictor->last_frame % FRAME_SUCCESSOR_COUNT];
+    if (flags & NODE_FRAME_GIVEN)
+        *successor = (uint32_t)take(decoder, COLUMN_FRAMES);
+    predictor->last_frame = *successor;
+    return (RawEvent){raw_head(RAW_NODE, predictor->last_frame), predictor->next_stack++ - 1 - distance};
+}
+
+static bool is_node(unsigned token)
+{
+    return token - TOKEN_NODE < TOKEN_NEW_SHAPE - TOKEN_NODE;
+}
+
+/* Fills [index, end) from tokens. */
+static void unpack_tokens(Decoder *decoder, RawEvent *events, uint32_t index, uint32_t end)
+{
+    const uint8_t *tokens = decoder->cursors[COLUMN_TOKENS];
+    if (!index && end) {
+        decoder->is_damaged |= !is_node(*tokens);
+        events[index++] = unpack_node(decoder, *tokens++ - TOKEN_NODE);
     }
-    return raw_block_body(recent->last_stack, size_bytes);
-}
-
-ALWAYS_INLINE RawEvent unpack_node(Predictor *predictor, Reader *reader, Recent *recent, unsigned operation)
-{
-    uint32_t distance = operation & OPERATION_PARENT_GIVEN ? (uint32_t)take(reader, COLUMN_PARENTS) : 0;
-    uint32_t *successor = &predictor->frame_successors[predictor_index(recent->last_frame)];
-    if (operation & OPERATION_FRAME_GIVEN)
-        *successor = (uint32_t)take(reader, COLUMN_FRAMES);
-    recent->last_frame = *successor;
-    return (RawEvent){raw_head(RAW_NODE, recent->last_frame), recent->next_stack++ - 1 - distance};
-}
-
-/* Fills [index, end) from operation bytes. */
-static void unpack_operations(Predictor *predictor, Reader *reader, Recent *kept, RawEvent *events,
-                              uint32_t index, uint32_t end)
-{
-    const uint8_t *operations = reader->cursors[COLUMN_OPERATIONS];
-    Recent recent = *kept;
     for (; index < end; index++) {
-        unsigned operation = *operations++;
-        RawKind kind = operation & OPERATION_KIND_MASK;
-        AddressMode mode = operation >> OPERATION_ADDRESS_SHIFT;
-        if (kind == RAW_ALLOCATE || kind == RAW_REALLOCATE) {
-            events[index].body = unpack_stack_and_size(predictor, reader, &recent, operation);
-            events[index].head =
-                raw_head(kind, unpack_allocated(predictor, reader, &recent, mode, events, index));
-        } else if ((operation & OPERATION_NODE_MASK) == OPERATION_NODE) {
-            events[index] = unpack_node(predictor, reader, &recent, operation);
+        bool is_resize = *tokens == TOKEN_RESIZE;
+        tokens += is_resize;
+        unsigned token = *tokens;
+        if (token <= TOKEN_FREE_STEP) {
+            tokens++;
+            events[index] = (RawEvent){
+                raw_head(is_resize ? RAW_RELEASE : RAW_FREE, unpack_freed(decoder, token, events, index)), 0};
+        } else if (G_UNLIKELY(is_node(token))) {
+            events[index] = unpack_node(decoder, *tokens++ - TOKEN_NODE);
         } else {
+            tokens += token <= TOKEN_ALLOCATION_STEP;
+            const Shape *shape = take_shape(decoder, &tokens);
+            uint64_t address = unpack_allocated(decoder, token, shape, events, index);
             events[index] =
-                (RawEvent){raw_head(kind, unpack_freed(predictor, reader, &recent, mode, events, index)), 0};
+                (RawEvent){raw_head(is_resize ? RAW_REALLOCATE : RAW_ALLOCATE, address), shape->body};
         }
     }
-    reader->cursors[COLUMN_OPERATIONS] = operations;
-    *kept = recent;
+    decoder->cursors[COLUMN_TOKENS] = tokens;
 }
 
-static uint64_t take_side(Reader *reader)
+static uint64_t take_side(Decoder *decoder)
 {
     uint64_t value = 0;
-    if (!varint_read(&reader->cursors[COLUMN_SIDE], reader->ends[COLUMN_SIDE], &value))
-        reader->is_damaged = true;
+    if (!varint_read(&decoder->cursors[COLUMN_SIDE], decoder->ends[COLUMN_SIDE], &value))
+        decoder->is_damaged = true;
     return value;
 }
 
 /* Returns how many events it filled, of the `room` that there is. */
-static uint32_t unpack_side(Reader *reader, RawKind kind, RawEvent *event, uint32_t room)
+static uint32_t unpack_side(Decoder *decoder, RawKind kind, RawEvent *event, uint32_t room)
 {
-    uint64_t value = kind == RAW_TICK ? 0 : take_side(reader);
-    uint64_t body = take_side(reader);
-    if (kind == RAW_TICK) {
-        body = reader->side_time += body;
-    } else if (kind == RAW_TIMING) {
-        body = zigzag_unfold(body);
-    } else if (kind == RAW_FRAME) {
-        value = reader->side_frame_address += zigzag_unfold(value);
-        body = reader->side_frame_body += zigzag_unfold(body);
-    }
-    *event = (RawEvent){raw_head(kind, value), body};
+    Predictor *predictor = &decoder->predictor;
+    uint64_t value = take_side(decoder);
+    uint64_t body = take_side(decoder);
+    *event = (RawEvent){raw_head(kind, value), kind == RAW_TIMING ? zigzag_unfold(body) : body};
+    if (kind == RAW_TICK)
+        *event =
+            (RawEvent){raw_head(kind, 0), predictor->side_time += (body << PACKED_COARSE_TICK_BITS) + value};
+    else if (kind == RAW_FRAME)
+        *event = predictor->side_frame =
+            (RawEvent){raw_head(kind, predictor->side_frame.head + zigzag_unfold(value)),
+                       predictor->side_frame.body + zigzag_unfold(body)};
+    else if (kind == RAW_NEW_TREE)
+        predictor->next_stack = RAW_STACK_FIRST;
     uint64_t span = kind == RAW_RECORD ? raw_record_span(value >> 8) : 0;
     if (span >= room ||
-        span * sizeof *event > (size_t)(reader->ends[COLUMN_SIDE] - reader->cursors[COLUMN_SIDE])) {
-        reader->is_damaged = true;
-        return room;
+        span * sizeof *event > (size_t)(decoder->ends[COLUMN_SIDE] - decoder->cursors[COLUMN_SIDE])) {
+        decoder->is_damaged = true;
+        return 1;
     }
-    memcpy(event + 1, reader->cursors[COLUMN_SIDE], span * sizeof *event);
-    reader->cursors[COLUMN_SIDE] += span * sizeof *event;
+    memcpy(event + 1, decoder->cursors[COLUMN_SIDE], span * sizeof *event);
+    decoder->cursors[COLUMN_SIDE] += span * sizeof *event;
     return 1 + (uint32_t)span;
 }
 
-static bool load_columns(Decoder *decoder, Reader *reader, const uint8_t *input, const uint8_t *end)
+static bool load_columns(Decoder *decoder, const uint8_t *input, const uint8_t *end)
 {
     uint8_t *output = decoder->columns;
     for (Column column = 0; column < COLUMN_COUNT; column++) {
@@ -222,8 +244,8 @@ static bool load_columns(Decoder *decoder, Reader *reader, const uint8_t *input,
         else if (ZSTD_decompressDCtx(decoder->zstd, output, size_bytes, input, packed_bytes) != size_bytes)
             return false;
         input += stored_bytes;
-        reader->cursors[column] = output;
-        reader->ends[column] = output += size_bytes;
+        decoder->cursors[column] = output;
+        decoder->ends[column] = output += size_bytes;
     }
     return true;
 }
@@ -231,23 +253,21 @@ static bool load_columns(Decoder *decoder, Reader *reader, const uint8_t *input,
 bool decoder_unpack(Decoder *decoder, const ChunkHeader *chunk, const EventsHeader *header,
                     const uint8_t *columns, RawEvent *events)
 {
-    Reader reader = {.side_time = chunk->time_ns >> RAW_TICK_SHIFT};
-    Recent recent = {.next_stack = header->next_stack};
-    if (!load_columns(decoder, &reader, columns, columns + chunk->payload_bytes - sizeof *header))
+    if (!load_columns(decoder, columns, columns + chunk->payload_bytes - sizeof *header))
         return false;
-    predictor_reset(&decoder->predictor);
+    predictor_reset(&decoder->predictor, chunk, header);
+    decoder->is_damaged = false;
     uint32_t index = 0;
-    while (reader.cursors[COLUMN_SIDE] < reader.ends[COLUMN_SIDE]) {
-        uint64_t lead = take_side(&reader);
-        RawKind kind = RAW_FRAME + (lead & 7);
-        if (reader.is_damaged || lead >> 3 >= header->event_count - index)
+    while (decoder->cursors[COLUMN_SIDE] < decoder->ends[COLUMN_SIDE]) {
+        uint64_t lead = take_side(decoder);
+        uint64_t token_events = lead >> PACKED_SIDE_KIND_BITS;
+        if (decoder->is_damaged || token_events >= header->event_count - index)
             return false;
-        unpack_operations(&decoder->predictor, &reader, &recent, events, index,
-                          index + (uint32_t)(lead >> 3));
-        index += (uint32_t)(lead >> 3);
-        index += unpack_side(&reader, kind, &events[index], header->event_count - index);
-        recent.next_stack = kind == RAW_NEW_TREE ? RAW_STACK_FIRST : recent.next_stack;
+        unpack_tokens(decoder, events, index, index + (uint32_t)token_events);
+        index += (uint32_t)token_events;
+        index += unpack_side(decoder, lead % (1 << PACKED_SIDE_KIND_BITS), &events[index],
+                             header->event_count - index);
     }
-    unpack_operations(&decoder->predictor, &reader, &recent, events, index, header->event_count);
-    return !reader.is_damaged && memcmp(reader.cursors, reader.ends, sizeof reader.ends) == 0;
+    unpack_tokens(decoder, events, index, header->event_count);
+    return !decoder->is_damaged && memcmp(decoder->cursors, decoder->ends, sizeof decoder->ends) == 0;
 }

@@ -1,105 +1,101 @@
 /*
- * Packed events: what the encoder and the decoder must agree on. Each block or node event becomes one
- * operation byte, which says how its fields follow from earlier events of the chunk; what does not follow
- * goes into columns. Every other event goes into the side column, where it cannot break a repeating pattern.
+ * Packed events: what the encoder and the decoder must agree on. Block and node events become tokens, one
+ * stream of bytes in which a loop of the program repeats exactly, so zstd all but removes it. Numbers that do
+ * not repeat go into columns of their own, and the other events into the side column, where they break no
+ * pattern.
  *
- *   ALLOCATE, REALLOCATE   a a a z s s k k    a: AddressMode, z: the size is given, s: StackMode, k: RawKind
- *   FREE, RELEASE          a a a 0 0 0 k k
- *   NODE                   0 f p 0 0 1 0 1    f: the frame is given, p: the parent is given
+ *   FREE, RELEASE          [RESIZE] (BACK + n | FAR | FREE_STEP)
+ *   ALLOCATE, REALLOCATE   [RESIZE] [FRESH | REUSE | ALLOCATION_STEP] (SHAPE + n | LONG_SHAPE + n, byte |
+ * NEW_SHAPE | NEWEST_SHAPE) NODE                   NODE + flags
+ *
+ * A shape is a stack and a size. An allocation with no address token takes the block of its size class that
+ * was freed last.
  */
 #pragma once
 
 #include "preload/format/events.h"
+#include "preload/format/varint.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+enum {
+    TOKEN_BACK,                  /* the address of the event n + 1 places back */
+    TOKEN_FAR = TOKEN_BACK + 32, /* that of an earlier event, by a reference */
+    TOKEN_FREE_STEP,             /* a step from one of the last two addresses that were freed this way */
+    TOKEN_RESIZE,                /* the event is half of a realloc */
+    TOKEN_FRESH,                 /* just after the last allocation that had an address token */
+    TOKEN_REUSE,                 /* the address of an earlier event, by a reference */
+    TOKEN_ALLOCATION_STEP,       /* a step from the class's last address, or from the fresh one */
+    TOKEN_NODE,
+    TOKEN_NEW_SHAPE =
+        TOKEN_NODE + 4, /* a stack and a size follow in their columns; it takes the next number */
+    TOKEN_NEWEST_SHAPE, /* the same, for the stack that was defined last */
+    TOKEN_SHAPE,
+    TOKEN_LONG_SHAPE = 256 - 32,
+
+    NODE_PARENT_GIVEN = 1, /* or else it is the stack that was defined last */
+    NODE_FRAME_GIVEN = 2,  /* or else it is what followed the last node's frame the last time */
+
+    SHORT_SHAPE_COUNT = TOKEN_LONG_SHAPE - TOKEN_SHAPE,
+    MAX_SHAPES = SHORT_SHAPE_COUNT + (256 - TOKEN_LONG_SHAPE) * 256, /* then the numbers start again */
+};
 
 /* A number's first varint byte goes into its column, and any further bytes into the next column. */
 typedef enum {
-    COLUMN_OPERATIONS,
+    COLUMN_TOKENS,
     COLUMN_SIDE,
-    COLUMN_STACKS,
-    COLUMN_SIZES = COLUMN_STACKS + 2,
-    COLUMN_FREE_REFERENCES = COLUMN_SIZES + 2,
-    COLUMN_REUSE_REFERENCES = COLUMN_FREE_REFERENCES + 2,
-    COLUMN_FREE_STEPS = COLUMN_REUSE_REFERENCES + 2,
-    COLUMN_ALLOCATION_STEPS = COLUMN_FREE_STEPS + 2,
-    COLUMN_PARENTS = COLUMN_ALLOCATION_STEPS + 2,
+    COLUMN_FAR_REFERENCES,
+    COLUMN_REUSE_REFERENCES = COLUMN_FAR_REFERENCES + 2,
+    COLUMN_STACKS = COLUMN_REUSE_REFERENCES + 2,
+    COLUMN_PARENTS = COLUMN_STACKS + 2,
     COLUMN_FRAMES = COLUMN_PARENTS + 2,
-    COLUMN_COUNT = COLUMN_FRAMES + 2,
+    COLUMN_SIZES = COLUMN_FRAMES + 2,
+    COLUMN_FREE_STEPS = COLUMN_SIZES + 2,
+    COLUMN_ALLOCATION_STEPS = COLUMN_FREE_STEPS + 2,
+    COLUMN_COUNT = COLUMN_ALLOCATION_STEPS + 2,
 } Column;
 
-/* No event needs more bytes than this in the side column, or in all other columns together. */
-enum { PACKED_MAX_EVENT_BYTES = 24 };
-
 enum {
-    OPERATION_KIND_MASK = 3,
-    OPERATION_STACK_SHIFT = 2,
-    OPERATION_SIZE_GIVEN = 16,
-    OPERATION_ADDRESS_SHIFT = 5,
-    OPERATION_NODE = 5,
-    OPERATION_NODE_MASK = 7,
-    OPERATION_PARENT_GIVEN = 32,
-    OPERATION_FRAME_GIVEN = 64,
+    PACKED_MAX_EVENT_BYTES = 24, /* in the side column, or in all other columns together */
+    PACKED_SIDE_KIND_BITS = 4,
+    PACKED_COARSE_TICK_BITS = 10, /* a tick that is a multiple of this power of two is cheaper */
+    SIZE_CLASS_COUNT = 128,
+    FRAME_SUCCESSOR_COUNT = 4096,
+    NEAR_FREE_STEP = 512,
 };
 
-typedef enum {
-    STACK_FOLLOWS, /* what followed the last stack the last time */
-    STACK_NEWEST,  /* the one defined last */
-    STACK_GIVEN,
-} StackMode;
-
-typedef enum {
-    ADDRESS_BACK,       /* that of the event so many places back */
-    ADDRESS_NEAR,       /* that of an event near the one that this track referred to last */
-    ADDRESS_STEP,       /* a step from the track's last address */
-    ADDRESS_OTHER_STEP, /* a free: a step from the other track; an allocation: from the fresh address */
-    ADDRESS_FRESH,      /* just after the last block that was not reused */
-    ADDRESS_LAST_FREED, /* the newest free block of the size class */
-} AddressMode;
-
-enum { PREDICTOR_BITS = 12, SIZE_CLASS_COUNT = 128, NO_EVENT = UINT16_MAX };
-
-/* Allocations have a track for each size class; frees have two. */
 typedef struct {
-    uint64_t address;
-    uint32_t reference;
-    uint32_t last_freed; /* an event's index, or NO_EVENT */
-} Track;
+    uint64_t address;    /* of the last allocation that had an address token */
+    uint32_t reference;  /* the event that its last TOKEN_REUSE named */
+    uint32_t last_freed; /* an event's index; the list ends at the chunk's first event */
+} SizeClass;
 
+/* What both sides remember of the chunk so far. */
 typedef struct {
-    uint32_t successor;
-    uint32_t size_bytes;
-} StackHistory;
-
-typedef struct {
-    StackHistory stacks[1 << PREDICTOR_BITS];
-    uint32_t frame_successors[1 << PREDICTOR_BITS];
-    Track classes[SIZE_CLASS_COUNT];
-    uint16_t earlier_freed[RAW_MAX_EVENTS]; /* links the frees of a class; written before it is read */
-} Predictor;
-
-/* The part of the prediction that is small enough for registers. */
-typedef struct {
+    SizeClass classes[SIZE_CLASS_COUNT];
+    uint32_t frame_successors[FRAME_SUCCESSOR_COUNT];
     uint64_t fresh_address;
-    uint64_t freed_address;
-    uint64_t other_freed_address;
-    uint32_t free_reference;
-    uint32_t last_stack;
+    uint64_t freed_addresses[2];
+    uint32_t far_reference;
+    uint32_t last_given_stack;
     uint32_t last_frame;
     uint32_t next_stack;
-} Recent;
+    uint32_t shape_count;
+    uint64_t side_time;
+    RawEvent side_frame;
 
-static inline void predictor_reset(Predictor *predictor)
-{
-    memset(predictor, 0, offsetof(Predictor, classes));
-    for (size_t i = 0; i < SIZE_CLASS_COUNT; i++)
-        predictor->classes[i] = (Track){.last_freed = NO_EVENT};
-}
+    /* By event, and written before they are read. */
+    uint8_t event_classes[RAW_MAX_EVENTS];
+    uint16_t earlier_freed[RAW_MAX_EVENTS];
+} Predictor;
 
-static inline uint32_t predictor_index(uint32_t id)
+static inline void predictor_reset(Predictor *predictor, const ChunkHeader *chunk, const EventsHeader *header)
 {
-    return id & ((1 << PREDICTOR_BITS) - 1);
+    memset(predictor, 0, offsetof(Predictor, event_classes));
+    predictor->event_classes[0] = 0;
+    predictor->earlier_freed[0] = 0;
+    predictor->next_stack = header->next_stack;
+    predictor->side_time = chunk->time_ns >> RAW_TICK_SHIFT;
 }
 
 /* What glibc takes for a block. With other allocators the steps within a class make up for the misfit. */
@@ -109,29 +105,37 @@ static inline uint64_t predictor_block_span(uint64_t size_bytes)
     return span < 32 ? 32 : span;
 }
 
-static inline Track *predictor_class(Predictor *predictor, uint64_t size_bytes)
+static inline uint8_t predictor_class_of(uint64_t span)
 {
-    uint64_t span = predictor_block_span(size_bytes);
-    return &predictor->classes[span < 1280 ? span / 16 : 70 + 63 - (unsigned)__builtin_clzll(span)];
+    return (uint8_t)(span < 1280 ? span / 16 : 70 + 63 - (unsigned)__builtin_clzll(span));
 }
 
-/* Event `index` frees the block that event `source` made. */
-static inline void predictor_note_free(Predictor *predictor, uint32_t index, RawEvent source)
+/* Event `index` frees the block of event `source`. */
+static inline void predictor_note_free(Predictor *predictor, uint32_t index, uint32_t source)
 {
-    Track *class = predictor_class(predictor, source.body & RAW_SIZE_MASK);
-    predictor->earlier_freed[index] = (uint16_t) class->last_freed;
-    class->last_freed = index;
+    uint8_t number = predictor->event_classes[source];
+    predictor->event_classes[index] = number;
+    predictor->earlier_freed[index] = (uint16_t)predictor->classes[number].last_freed;
+    predictor->classes[number].last_freed = index;
+}
+
+/* A free's step has its track in the low bit. One that goes far leaves the old place as the other track. */
+static inline void predictor_note_free_step(Predictor *predictor, uint32_t index, uint64_t number,
+                                            uint64_t address)
+{
+    uint64_t *freed = predictor->freed_addresses;
+    freed[1] = (number & 1) | (number >= NEAR_FREE_STEP * 2) ? freed[0] : freed[1];
+    freed[0] = address;
+    predictor->event_classes[index] = 0;
 }
 
 /* A difference of addresses as a small number; the low bits are nearly always 0, so they go to the top. */
 static inline uint64_t step_fold(uint64_t difference)
 {
-    uint64_t eighths = (uint64_t)((int64_t)difference >> 3);
-    return (eighths << 1 ^ -(eighths >> 63)) | (difference & 7) << 56;
+    return zigzag_fold((uint64_t)((int64_t)difference >> 4)) | (difference & 15) << 54;
 }
 
 static inline uint64_t step_unfold(uint64_t folded)
 {
-    uint64_t eighths = (folded & RAW_VALUE_MASK) >> 1 ^ -(folded & 1);
-    return eighths << 3 | (folded >> 56 & 7);
+    return zigzag_unfold(folded & (((uint64_t)1 << 54) - 1)) << 4 | (folded >> 54 & 15);
 }

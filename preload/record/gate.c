@@ -1,6 +1,7 @@
 /* The periodic work of the hooks: finding a lane, reading the clock, sampling memory, timing a call. */
 #include "preload/record/gate.h"
 
+#include "preload/format/packing.h"
 #include "preload/record/lane_pool.h"
 #include "preload/record/memory_watch.h"
 #include "preload/sys/deep.h"
@@ -108,9 +109,10 @@ Lane *gate_attend(void)
     /* A sample comes after the events so far, and the tick puts it before this one. */
     bool has_sampled = memory_watch_poll(now_ns);
     lane->attended_ns = now_ns = has_sampled ? log_writer_now_ns() : now_ns;
-    if (has_sampled || !lane->logged_tid ||
-        (!lane->is_ordered && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS))
+    if (has_sampled || !lane->logged_tid)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT);
+    else if (!lane->is_ordered && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS)
+        lane_tick(lane, now_ns >> RAW_TICK_SHIFT & -((uint64_t)1 << PACKED_COARSE_TICK_BITS));
     if (!lane->logged_tid)
         introduce_thread(lane);
     count_calls(lane);
