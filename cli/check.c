@@ -1,5 +1,6 @@
 /* heapprof check: fails a CI job when a run is over budget. */
 #include "analyzer/compare/caveats.h"
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/error.h"
 #include "analyzer/report/change_output.h"
 #include "analyzer/report/units.h"
@@ -18,6 +19,7 @@ enum {
     KEY_MAX_GROWTH,
     KEY_NO_LEAKS,
     KEY_NO_DEFAULT_SUPPRESSIONS,
+    KEY_FORBID,
     KEY_ALLOW_INCOMPLETE,
     KEY_BENCHMARK,
 };
@@ -51,6 +53,8 @@ static const struct argp_option options[] = {
      0},
     {"no-default-suppressions", KEY_NO_DEFAULT_SUPPRESSIONS, NULL, 0,
      "With --no-leaks: even what the runtime keeps, such as stdout's buffer", 0},
+    {"forbid", KEY_FORBID, "VERDICTS", 0,
+     "Any of these in the diagnosis: fragmentation, retention, non-heap, leak, spike, churn, plateau", 0},
     {"allow-incomplete", KEY_ALLOW_INCOMPLETE, NULL, 0,
      "Do not fail because a log is incomplete or empty, or its program was killed", 0},
     {NULL, 0, NULL, 0, "What to show:", 1},
@@ -67,6 +71,26 @@ static void parse_budget(const struct argp_state *state, Rules *rules, Measure m
     if (measure != MEASURE_CALLS && !limit_parse_size(text, &rules->budgets[measure]))
         argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'", names[measure],
                       text);
+}
+
+/* Returns false unless the text is a list of verdicts. */
+static bool add_verdicts(GPtrArray *forbidden, const char *text)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
+    bool has_word = false;
+    for (char **word = words; *word; word++) {
+        if (!*g_strstrip(g_strdelimit(*word, "_", '-')))
+            continue;
+        has_word = true;
+        Cause cause = CAUSE_FRAGMENTATION;
+        while (cause < CAUSE_HEALTHY && g_ascii_strcasecmp(*word, cause_name(cause)) != 0)
+            cause++;
+        if (cause == CAUSE_HEALTHY)
+            return false;
+        if (!g_ptr_array_find(forbidden, cause_name(cause), NULL))
+            g_ptr_array_add(forbidden, (char *)cause_name(cause));
+    }
+    return has_word;
 }
 
 static error_t parse_rule(int key, char *text, const struct argp_state *state, Arguments *arguments)
@@ -92,6 +116,13 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
         return 0;
     case KEY_NO_DEFAULT_SUPPRESSIONS:
         arguments->counts_runtime_blocks = true;
+        return 0;
+    case KEY_FORBID:
+        if (!add_verdicts(arguments->rules.forbidden, text))
+            argument_fail(state,
+                          "--forbid takes some of fragmentation, retention, non-heap, leak, spike, churn and "
+                          "plateau, not '%s'",
+                          text);
         return 0;
     case KEY_ALLOW_INCOMPLETE:
         arguments->rules.allows_incomplete = true;

@@ -45,7 +45,8 @@ const char *caveats_shortfall(const Snapshot *snapshot)
     return snapshot->ending;
 }
 
-void caveats_of_run(const Snapshot *snapshot, GPtrArray *notes)
+/* A warning that the `other` run has too is left to that one. */
+static void add_run_notes(const Snapshot *snapshot, const Snapshot *other, GPtrArray *notes)
 {
     const char *name = snapshot->name;
     if (caveats_shortfall(snapshot))
@@ -60,8 +61,17 @@ void caveats_of_run(const Snapshot *snapshot, GPtrArray *notes)
                  name, snapshot->sample_interval_bytes);
     if (snapshot->is_selected && !snapshot->totals[MEASURE_CALLS])
         ADD_NOTE(notes, "%s: no allocation passes the filters", name);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; other && i < other->warnings->len; i++)
+        g_hash_table_add(known, other->warnings->pdata[i]);
     for (guint i = 0; i < snapshot->warnings->len; i++)
-        ADD_NOTE(notes, "%s: %s", name, (const char *)snapshot->warnings->pdata[i]);
+        if (!g_hash_table_contains(known, snapshot->warnings->pdata[i]))
+            ADD_NOTE(notes, "%s: %s", name, (const char *)snapshot->warnings->pdata[i]);
+}
+
+void caveats_of_run(const Snapshot *snapshot, GPtrArray *notes)
+{
+    add_run_notes(snapshot, NULL, notes);
 }
 
 /* The share of its calls that have no function name, from 0 to 1. */
@@ -81,7 +91,7 @@ static bool differ_in_first_word(const char *a, const char *b)
 
 void caveats_of_pair(const Snapshot *before, const Snapshot *after, GPtrArray *notes)
 {
-    caveats_of_run(before, notes);
+    add_run_notes(before, after, notes);
     caveats_of_run(after, notes);
     g_autofree char *old_options = join_options(before->options, true);
     g_autofree char *new_options = join_options(after->options, true);

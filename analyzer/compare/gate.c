@@ -96,7 +96,7 @@ static void judge_verdict(Gate *gate, const char *forbidden)
     for (guint i = 0; i < run->findings->len; i++)
         is_found |= g_str_equal(g_array_index(run->findings, SnapshotFinding, i).kind, forbidden);
     GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_VERDICT,
-                                                   .has_passed = run->verdict && !is_found,
+                                                   .has_passed = !is_found,
                                                    .measure = MEASURE_BYTES,
                                                    .reason = forbidden});
     for (guint i = 0; culprits && i < run->findings->len; i++) {

@@ -46,7 +46,7 @@ typedef struct {
     GPtrArray *notes; /* sentences, which it frees */
 } Gate;
 
-/* `comparison` ends in `run`. It and `leaks` may be NULL, for no such rule. */
+/* `run` is made from logs, and `comparison` ends in `run`. It and `leaks` may be NULL, for no such rule. */
 Gate *gate_judge(const Rules *rules, const Snapshot *run, const Comparison *comparison, const Leaks *leaks);
 void gate_free(Gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)

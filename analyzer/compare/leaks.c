@@ -13,8 +13,8 @@ static const char *const runtime_functions[] = {
     "_dl_allocate_tls", "__tls_get_addr", "__cxa_atexit", "__cxa_thread_atexit", "__register_atfork",
     "pthread_setspecific", "^std::thread::current::", "^std::sync::mpmc::context::",
     /* Locales and time zones. */
-    "setlocale", "gettext", "textdomain", "strerror", "tzset", "__tz_convert", "localtime", "gmtime", "ctime",
-    "mktime",
+    "setlocale", "^std::locale::", "gettext", "textdomain", "strerror", "tzset", "__tz_convert", "localtime",
+    "gmtime", "ctime", "mktime",
     /* The environment, the loader and name services. */
     "setenv", "putenv", "__add_to_environ", "dlopen", "dlsym", "dlerror", "backtrace$", "getpwnam",
     "getpwuid", "getgrnam", "getgrgid", "__nss_", "__resolv_context_get"};

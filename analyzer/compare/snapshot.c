@@ -1,6 +1,7 @@
 /* Copies what is compared out of a Profile, which is too large to hold two of. */
 #include "analyzer/compare/snapshot.h"
 
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
 #include "analyzer/profile/ranking.h"
 
@@ -92,6 +93,20 @@ static void add_lines(Snapshot *snapshot, const Profile *profile)
     }
 }
 
+static void add_diagnosis(Snapshot *snapshot, const Profile *profile)
+{
+    const Diagnosis *diagnosis = profile->diagnosis;
+    snapshot->verdict = cause_name(diagnosis->verdict);
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
+        SnapshotFinding kept = {.kind = cause_name(finding->cause), .bytes = finding->bytes};
+        if (finding->row != ROW_NONE)
+            kept.place = snapshot_line_at(snapshot, profile, profile_row(profile, finding->row)->location);
+        if (finding->urgency != URGENCY_MINOR)
+            g_array_append_val(snapshot->findings, kept);
+    }
+}
+
 void snapshot_add_process(Snapshot *snapshot, const ProfileProcess *process, bool is_lead)
 {
     if (is_lead) {
@@ -128,6 +143,7 @@ Snapshot *snapshot_of_profile(const Profile *profile, const char *name)
     for (guint i = 0; i < profile->warnings->len; i++)
         g_ptr_array_add(snapshot->warnings, snapshot_keep(snapshot, profile->warnings->pdata[i]));
     add_lines(snapshot, profile);
+    add_diagnosis(snapshot, profile);
     return snapshot;
 }
 

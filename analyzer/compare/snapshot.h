@@ -37,14 +37,14 @@ typedef struct {
     uint64_t sample_interval_bytes;
     uint64_t totals[MEASURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
     GArray *lines;                  /* SnapshotLine */
-    GArray *findings;               /* SnapshotFinding */
+    GArray *findings;               /* SnapshotFinding, without the minor ones; only from logs */
     GPtrArray *options;             /* as in a Profile */
     GPtrArray *warnings;
 } Snapshot;
 
 typedef struct {
     const char *kind;
-    SnapshotLine place; /* has no figures */
+    SnapshotLine place; /* has no figures; all zeroes if no line is to blame */
     uint64_t bytes;
 } SnapshotFinding;
 

@@ -141,6 +141,28 @@ failures() {
     assert_contains "$output" "FAIL  the run was sampled"
 }
 
+@test "a forbidden verdict fails and names its line, and diff shows the verdict change" {
+    LOGS=leaky record "$(compile gate/history.c)"
+    LOGS=fixed record "$(compile gate/history.c)" free
+    run -3 heapprof check --forbid Fragmentation,leak leaky
+    assert_contains "$output" "ok    no fragmentation; the verdict is leak"
+    assert_contains "$output" "FAIL  the verdict is leak, which is forbidden"
+    assert_equal "$(failures --forbid leak leaky)" "[[\"verdict\",null,$(line_of gate/history.c RECORD)]]"
+    run -0 heapprof check --forbid leak --forbid non_heap fixed
+    heapprof report --json --top 0 leaky >leaky.json
+    run -0 heapprof diff leaky.json base
+    [[ $output =~ verdict\ +leak\ +healthy ]]
+}
+
+@test "what a system library allocates before main is no leak, and does not make it the user's code" {
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs glib-2.0)
+    printf '#include <glib.h>\nint main(void) { g_free(g_strdup_printf("%%d", 1)); }\n' >"$PWD/glib.c"
+    record "$(compile "$PWD/glib.c" "${flags[@]}")"
+    assert_equal "$(report_query '[.lines[] | select(.code == "own") | .line]')" '[2]'
+    heapprof check --no-leaks "$LOGS"
+}
+
 @test "Bencher Metric Format has a value for each total, alone on standard output" {
     run -3 --separate-stderr heapprof check --format bencher --max-calls 1 base
     assert_equal "$(jq -c . <<<"$output")" "$(jq -c '.totals | {orders: {"heap-calls": .calls, "heap-bytes": .bytes,
@@ -151,7 +173,7 @@ failures() {
 }
 
 @test "bad usage exits with 2" {
-    for words in '--max-growth 5' '--baseline base.json --max-growth 2,5' '--max-calls lots' '--max-peak -1' '--format xml'; do
+    for words in '--max-growth 5' '--baseline base.json --max-growth 2,5' '--max-calls lots' '--max-peak -1' '--format xml' '--forbid healthy'; do
         # shellcheck disable=SC2086
         run -2 heapprof check $words base
         assert_contains "$output" "see 'heapprof check --help'"
