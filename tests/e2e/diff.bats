@@ -50,6 +50,7 @@ setup() {
 
 @test "the report that release 0.1.0 saved still compares" {
     run -0 heapprof diff --json "$PROGRAMS/gate/orders-0.1.0.json" new
+    assert_equal "$(jq -c '.old | [.complete, .verdict, .totals.calls]' <<<"$output")" '[true,"healthy",1000]'
     assert_equal "$(jq -c '[.lines[] | select(.source | contains("puts") | not) | [.status, .old.line, .new.line, .change.calls, .change.bytes]]' <<<"$output")" "$CHANGES"
 }
 

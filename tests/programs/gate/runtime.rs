@@ -12,6 +12,6 @@ fn main() {
     println!("{} {:?}", receiver.recv().unwrap(), std::thread::current().name());
     worker.join().unwrap();
     std::thread::scope(|scope| {
-        scope.spawn(|| eprint!(""));
+        scope.spawn(|| eprint!("")).join().unwrap();
     });
 }
