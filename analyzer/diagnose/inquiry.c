@@ -34,8 +34,10 @@ bool inquiry_weigh_free_space(const Inquiry *inquiry, RssPart part, Urgency *urg
     if (!inquiry->measured)
         return false;
     const uint64_t *parts = inquiry->measured->parts;
+    const uint64_t *now = inquiry->moment->parts;
     uint64_t free_bytes = parts[PART_PINNED] + parts[PART_RELEASABLE];
-    uint64_t wasted_bytes = amount_less(free_bytes, inquiry->reused_bytes);
+    uint64_t wasted_bytes =
+        amount_less(MIN(free_bytes, now[PART_PINNED] + now[PART_RELEASABLE]), inquiry->reused_bytes);
     uint64_t bytes = amount_scaled(wasted_bytes, amount_share(parts[part], free_bytes));
     /* Free space that is large only when both kinds are added goes to the greater. */
     bool is_large = inquiry_is_large(inquiry, bytes) ||

@@ -45,7 +45,7 @@ static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *
                     label_bytes(trend->growth_bytes).text,
                     label_duration(trend->to_ns - trend->from_ns).text);
     uint64_t blocks = line.live_blocks;
-    if (blocks > 1 && blocks <= line.calls && !details_growth(&row->details))
+    if (blocks > 1 && blocks < line.calls && !details_growth(&row->details))
         g_string_append_printf(text, "; %s of its %s blocks are live", label_count(blocks).text,
                                label_count(line.calls).text);
     if (profile_lead(profile)->end == LOG_END_EXIT && !profile->is_cut_by_range)

@@ -56,16 +56,9 @@ static guint find_teardown(const Inquiry *inquiry)
     return moment;
 }
 
-/* The first frees of teardown are what prompts a census, so the next one may be as good as the moment's. */
 static const MemoryPoint *find_measured(const Inquiry *inquiry)
 {
-    const MemoryPoint *moment = inquiry->moment;
-    for (guint i = inquiry->moment_index; i < inquiry->history->points->len; i++) {
-        const MemoryPoint *point = memory_history_point(inquiry->history, i);
-        if (point->census && point->live_bytes >= moment->live_bytes - moment->live_bytes / 8)
-            return point;
-    }
-    for (guint i = inquiry->moment_index; i-- > 0;)
+    for (guint i = inquiry->moment_index + 1; i-- > 0;)
         if (memory_history_point(inquiry->history, i)->census)
             return memory_history_point(inquiry->history, i);
     return NULL;
@@ -119,7 +112,7 @@ void inquiry_find_moment(Inquiry *inquiry)
     inquiry->moment_index = has_left ? find_teardown(inquiry) : inquiry->history->points->len - 1;
     inquiry->moment = memory_history_point(inquiry->history, inquiry->moment_index);
     inquiry->measured = find_measured(inquiry);
-    if (inquiry->measured && (inquiry->measured->time_ns > inquiry->moment->time_ns || is_alike(inquiry))) {
+    if (inquiry->measured && is_alike(inquiry)) {
         inquiry->moment = inquiry->measured;
         g_ptr_array_find(inquiry->history->points, inquiry->moment, &inquiry->moment_index);
     }

@@ -138,9 +138,10 @@ static Trend read_shape(const Curve *curve)
         }
         return trend;
     }
-    bool has_levelled = whole.steps >= 2 && whole.last - whole.first >= START_UP &&
-                        late_growth_bytes > growth_bytes / 8 &&
-                        whole.greatest_step_bytes < growth_bytes / 8 * 7;
+    bool has_levelled =
+        (whole.steps >= LEAST_STEPS || whole.longest_pause < (whole.last - whole.first) / 2) &&
+        whole.last - whole.first >= START_UP && late_growth_bytes > growth_bytes / 8 &&
+        whole.greatest_step_bytes < growth_bytes / 8 * 7;
     return trend_of_rise(curve, &whole, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT, growth_bytes);
 }
 

@@ -62,7 +62,7 @@ void heap_reset(Heap *heap, uint64_t sample_interval_bytes)
     heap->sample_interval_bytes = sample_interval_bytes;
     heap->is_counting = false;
     heap->series = NULL;
-    heap->live_bytes = heap->peak_bytes = 0;
+    heap->live_bytes = heap->block_count = heap->peak_bytes = 0;
 }
 
 void heap_start_counting(Heap *heap, uint64_t time_ns)
@@ -212,6 +212,7 @@ HOT void end_block(Heap *heap, const Block *block, bool is_short_lived)
     account_end_block(site->line, heap, &ending);
     account_end_block(heap_block_group(heap, site, block->thread), heap, &ending);
     heap->live_bytes -= ending.weight.bytes;
+    heap->block_count--;
     if (G_UNLIKELY(heap->series))
         series_end_block(heap->series, heap, block, is_short_lived);
     if (G_UNLIKELY(heap->cohorts))
@@ -282,6 +283,7 @@ HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *e
         thread->bytes += weight.bytes;
     }
     heap->live_bytes += weight.bytes;
+    heap->block_count++;
     heap->batch_high_bytes = MAX(heap->batch_high_bytes, heap->live_bytes);
     if (heap->live_bytes >= heap->peak_bytes) {
         heap->peak_bytes = heap->live_bytes;
@@ -315,7 +317,9 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
     bool is_short_lived = block.thread == index && thread->recent[block.turn] == block.address &&
                           ((thread->turn - block.turn) & TURN_MASK) <= SHORT_LIVED_CALLS;
     end_block(heap, &block, heap->sample_interval_bytes ? event->is_short_lived : is_short_lived);
-    if (G_UNLIKELY(block_covers_owner_step(block.address, block.size_bytes)) && heap->watcher.on_release) {
+    if (G_UNLIKELY(block_covers_owner_step(block.address, block.size_bytes) ||
+                   heap_mass(heap) < heap->watcher.alarm_mass) &&
+        heap->watcher.on_release) {
         Block old = block;
         heap->watcher.on_release(heap->watcher.context, &old, event->kind == EVENT_RELEASE);
     }

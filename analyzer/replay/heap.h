@@ -64,10 +64,14 @@ typedef struct {
     uint64_t recent[1 << BLOCK_TURN_BITS]; /* the addresses of the last calls, by turn */
 } HeapThread;
 
-/* Hears of the end of each block for which block_covers_owner_step() holds, once it has left the heap. */
+/*
+ * Hears of the end of a block, once it has left the heap, if block_covers_owner_step() holds for it or
+ * heap_mass() is below the alarm.
+ */
 typedef struct {
     void (*on_release)(void *context, const Block *block, bool is_realloc); /* may be NULL */
     void *context;
+    uint64_t alarm_mass;
 } HeapWatcher;
 
 typedef struct {
@@ -84,6 +88,7 @@ typedef struct {
     IdMap site_of_stack;  /* plus one */
     IdMap account_of_row; /* plus one */
     uint64_t live_bytes;
+    uint64_t block_count; /* of those in the table */
     uint64_t batch_high_bytes; /* the most that was live during the last batch */
     uint64_t peak_bytes;
     uint64_t peak_ns;
@@ -118,6 +123,12 @@ static inline Account *heap_block_group(const Heap *heap, const Site *site, uint
     if (heap->grouping.row_of_thread && site->line)
         return ((const HeapThread *)g_ptr_array_index(heap->threads, thread))->group;
     return site->group;
+}
+
+/* The most RSS that the live blocks could be keeping in use, were each on a page of its own. */
+static inline uint64_t heap_mass(const Heap *heap)
+{
+    return heap->live_bytes + heap->block_count * 4096;
 }
 
 static inline RowId heap_block_row(const Heap *heap, const Block *block)

@@ -13,6 +13,7 @@ enum {
     FALL_DEBT = 3,
     LATE_DEBT = 2,
     FALL_SHARE = 64, /* a fall of the live bytes by one part in this many may be the start of teardown */
+    ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its sample */
     GUEST_BYTES = 128 << 10,
     GUEST_TICKS = 3,
     LISTED_LINE_BYTES = 16 << 10,
@@ -27,11 +28,10 @@ struct MemoryTracker {
     PageOwners owners;
     RssSplit split;
     uint64_t page_bytes;
-    uint64_t late_ns;     /* teardown is likely from here on */
-    bool has_older_heap;  /* that the next sample with pages will show */
-    GArray *pieces;       /* of the last sample with pages */
-    SplitInput pending;   /* that sample, if it has had no census; else its point is NULL */
-    uint64_t alarm_bytes; /* it gets one when the live bytes fall below this */
+    uint64_t late_ns;    /* teardown is likely from here on */
+    bool has_older_heap; /* that the next sample with pages will show */
+    GArray *pieces;      /* of the last sample with pages */
+    SplitInput pending;  /* that sample, if it has had no census; else its point is NULL */
     int64_t credit;
     uint64_t greatest_cost;
     uint64_t low_bytes; /* these three become the next point's */
@@ -59,7 +59,7 @@ static CensusInput census_input(MemoryTracker *tracker, const Block *leaving)
 static uint64_t pending_cost(MemoryTracker *tracker)
 {
     CensusInput input = census_input(tracker, NULL);
-    return page_census_cost(&input, tracker->pending.point->live_blocks);
+    return page_census_cost(&input);
 }
 
 static void take_census(MemoryTracker *tracker, const Block *leaving)
@@ -72,7 +72,7 @@ static void take_census(MemoryTracker *tracker, const Block *leaving)
     CensusInput input = census_input(tracker, leaving);
     rss_split_measure(&tracker->split, &tracker->pending, &input);
     tracker->pending.point = NULL;
-    tracker->alarm_bytes = 0;
+    tracker->heap->watcher.alarm_mass = 0;
 }
 
 static bool is_late(const MemoryTracker *tracker)
@@ -101,9 +101,9 @@ static void note_fall(MemoryTracker *tracker, const Block *block)
         tracker->fallen_bytes = heap->live_bytes;
         tracker->low_ns = heap->tick * TICK_NS;
     }
-    if (heap->live_bytes >= tracker->alarm_bytes)
+    if (heap_mass(heap) >= heap->watcher.alarm_mass)
         return;
-    tracker->alarm_bytes = 0;
+    tracker->heap->watcher.alarm_mass = 0;
     if (may_borrow(tracker, FALL_DEBT))
         take_census(tracker, block);
 }
@@ -139,7 +139,7 @@ MemoryTracker *memory_tracker_new(Heap *heap, const LogInfo *log, const LogProce
         .has_older_heap = process->is_fork || log->is_attached,
         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
     };
-    heap->watcher = (HeapWatcher){watch_release, tracker};
+    heap->watcher = (HeapWatcher){.on_release = watch_release, .context = tracker};
     return tracker;
 }
 
@@ -214,7 +214,7 @@ static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool 
     if (tracker->credit >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
         take_census(tracker, NULL);
     else if (!is_falling)
-        tracker->alarm_bytes = point->live_bytes - point->live_bytes / FALL_SHARE;
+        tracker->heap->watcher.alarm_mass = amount_less(heap_mass(tracker->heap), point->rss_bytes / ALARM_SHARE);
 }
 
 void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, uint64_t time_ns,
@@ -223,6 +223,7 @@ void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, u
     if (sample->is_from_outside)
         take_census(tracker, NULL);
     tracker->pending.point = NULL;
+    tracker->heap->watcher.alarm_mass = 0;
     if (sample->has_pages)
         address_space_split(tracker->space, sample, tracker->pieces);
     if (sample->has_pages && tracker->has_older_heap) {
@@ -242,8 +243,6 @@ void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, u
     if (sample->has_pages && !tracker->heap->sample_interval_bytes) {
         tracker->pending = input;
         plan_census(tracker, before, is_as_expected);
-    } else {
-        tracker->alarm_bytes = 0;
     }
     memory_history_add(tracker->history, point);
 }

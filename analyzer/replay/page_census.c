@@ -49,9 +49,9 @@ static bool may_hold_blocks(const Piece *piece)
     return piece->region == REGION_ANONYMOUS || piece->region == REGION_BREAK;
 }
 
-uint64_t page_census_cost(const CensusInput *input, uint64_t live_blocks)
+uint64_t page_census_cost(const CensusInput *input)
 {
-    uint64_t cost = live_blocks + input->heap->sites->len + input->pieces->len;
+    uint64_t cost = input->heap->block_count + input->heap->sites->len + input->pieces->len;
     for (size_t i = 0; i < BLOCK_SHARD_COUNT; i++)
         cost += input->heap->blocks.shards[i].capacity / 8;
     for (guint i = 0; i < input->pieces->len; i++) {

@@ -15,7 +15,7 @@ typedef struct {
 } CensusInput;
 
 /* About how many blocks could be visited in the time that a census takes. */
-uint64_t page_census_cost(const CensusInput *input, uint64_t live_blocks);
+uint64_t page_census_cost(const CensusInput *input);
 
 /* Splits the heap and the older pieces, into `parts`, which start as zero. */
 PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT]);

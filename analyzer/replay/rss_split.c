@@ -146,8 +146,8 @@ bool rss_split_estimate(RssSplit *split, const SplitInput *input)
     parts[PART_PINNED] = amount_scaled(then[PART_PINNED], known_share);
     parts[PART_RELEASABLE] = amount_scaled(then[PART_RELEASABLE], known_share);
     add_other_parts(split, input, &sums, 1);
-    uint64_t error_bytes =
-        amount_less(live_bytes, heap_bytes) + amount_less(parts[PART_REMAINDER], then[PART_REMAINDER]);
+    uint64_t error_bytes = amount_less(known_bytes, free_bytes) / 2 + amount_less(live_bytes, heap_bytes) +
+                           amount_less(parts[PART_REMAINDER], then[PART_REMAINDER]);
     return error_bytes < MAX(SURPRISE_BYTES, point->rss_bytes / 16);
 }
 
