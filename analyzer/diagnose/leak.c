@@ -6,7 +6,9 @@ enum {
     LEAST_BYTES = 2 << 20,
     LEAST_SHARE = 64,       /* of RSS */
     LEAST_SPREAD_STEPS = 6, /* a few lines that each allocate once also make a staircase */
-    LEAST_NEW_LINES = 24,
+    LEAST_NEW_LINES = 16,
+    LEAST_NEW_STACKS = 1000,
+    MANY_LINES = 100,
 };
 
 static bool is_leaking(const Inquiry *inquiry, const Trend *trend)
@@ -25,14 +27,24 @@ static const MemoryPoint *point_at(const Inquiry *inquiry, double place)
     return memory_history_point(inquiry->history, index);
 }
 
-/* A leak comes from a loop that does the same again. A compiler grows too, but keeps reaching new code. */
-static uint32_t count_late_lines(const Inquiry *inquiry)
+static bool keeps_coming(uint32_t early, uint32_t half, uint32_t all, uint32_t least)
 {
-    uint32_t all = inquiry->moment->line_count;
-    uint32_t early = point_at(inquiry, 0.25)->line_count;
-    uint32_t half = point_at(inquiry, 0.5)->line_count;
-    bool keeps_coming = all - half >= LEAST_NEW_LINES / 3 && half - early >= LEAST_NEW_LINES / 3;
-    return keeps_coming && all - early >= MAX(LEAST_NEW_LINES, all / 8) ? all - early : 0;
+    return half - early >= least && all - half >= least && all - early >= all / 4;
+}
+
+/*
+ * A leak comes from a loop that does the same again. A compiler grows too, but keeps reaching new code.
+ * Recursion alone also makes new stacks, so they count only in a program of many lines.
+ */
+static bool keeps_reaching_new_code(const Inquiry *inquiry)
+{
+    const MemoryPoint *early = point_at(inquiry, 0.25);
+    const MemoryPoint *half = point_at(inquiry, 0.6);
+    const MemoryPoint *now = inquiry->moment;
+    return keeps_coming(early->line_count, half->line_count, now->line_count, LEAST_NEW_LINES) ||
+           (now->line_count >= MANY_LINES &&
+            keeps_coming(early->stack_count, half->stack_count, now->stack_count,
+                         MAX(LEAST_NEW_STACKS, now->stack_count / 10)));
 }
 
 static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *trend)
@@ -113,12 +125,11 @@ void leak_find(Inquiry *inquiry)
     bool is_spread = !leakers->len && is_leaking(inquiry, &whole) && whole.steps >= LEAST_SPREAD_STEPS;
     if (!leakers->len && !is_spread)
         return;
-    uint32_t late_lines = count_late_lines(inquiry);
     Label grown = label_bytes(MAX(all_bytes, whole.shape == SHAPE_RISING ? whole.growth_bytes : 0));
     if (amount_less(inquiry->moment->time_ns, inquiry->start_ns) < LEAST_RUN_NS) {
         inquiry->remark =
             g_strdup_printf("The heap grew by %s, in a run too short to show a leak.", grown.text);
-    } else if (late_lines) {
+    } else if (keeps_reaching_new_code(inquiry)) {
         inquiry->remark =
             g_strdup_printf("The heap grew by %s as the program kept reaching new code, as a "
                             "compiler does. To check for a leak, repeat the work in one process.",

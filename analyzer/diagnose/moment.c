@@ -79,6 +79,7 @@ static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
     unsigned cycles = 0;
     uint64_t last_ns = 0;
     uint64_t longest_ns = run_ns / 20;
+    uint64_t high_ns = 0;
     bool is_low = true;
     for (guint i = 0; i <= inquiry->moment_index; i++) {
         const MemoryPoint *point = memory_history_point(history, i);
@@ -87,10 +88,14 @@ static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
             last_ns = point->time_ns;
             cycles += is_low;
         }
+        if (i && point->live_bytes > middle_bytes)
+            high_ns += point->time_ns - memory_history_point(history, i - 1)->time_ns;
         is_low = point->live_bytes <= middle_bytes || (!is_low && point->low_bytes <= middle_bytes);
     }
-    bool goes_on = amount_less(now->time_ns, last_ns) <= 2 * longest_ns;
-    return cycles >= LEAST_CYCLES && goes_on ? high_bytes - now->live_bytes : 0;
+    bool goes_on = amount_less(now->time_ns, last_ns) <= longest_ns + longest_ns / 2;
+    /* Between brief bursts, the free space is worth giving back. */
+    bool is_often_high = high_ns >= run_ns / 8;
+    return cycles >= LEAST_CYCLES && goes_on && is_often_high ? high_bytes - now->live_bytes : 0;
 }
 
 /* Whether the earlier census shows what the moment's would have. Measured figures beat estimates. */

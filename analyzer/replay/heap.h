@@ -88,7 +88,7 @@ typedef struct {
     IdMap site_of_stack;  /* plus one */
     IdMap account_of_row; /* plus one */
     uint64_t live_bytes;
-    uint64_t block_count; /* of those in the table */
+    uint64_t block_count;      /* of those in the table */
     uint64_t batch_high_bytes; /* the most that was live during the last batch */
     uint64_t peak_bytes;
     uint64_t peak_ns;

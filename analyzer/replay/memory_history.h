@@ -83,9 +83,10 @@ typedef struct {
     uint64_t low_bytes; /* the least and the most that was live since the point before */
     uint64_t high_bytes;
     uint64_t low_ns; /* when the live bytes last fell markedly since then; 0 if they did not */
-    uint64_t calls;  /* so far, like the next two */
+    uint64_t calls;  /* so far, like the next three */
     uint64_t bytes;
-    uint32_t line_count;
+    uint32_t line_count; /* how many lines and stacks have allocated */
+    uint32_t stack_count;
     GArray *lines;      /* LineLevel, by row; lines that hold next to nothing are left out */
     PageCensus *census; /* if NULL, the heap's own parts are estimates, carried on from the last census */
 } MemoryPoint;

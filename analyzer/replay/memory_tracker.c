@@ -12,7 +12,7 @@ enum {
     SURPRISE_DEBT = 2, /* in censuses */
     FALL_DEBT = 3,
     LATE_DEBT = 2,
-    FALL_SHARE = 64, /* a fall of the live bytes by one part in this many may be the start of teardown */
+    FALL_SHARE = 64,  /* a fall of the live bytes by one part in this many may be the start of teardown */
     ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its sample */
     GUEST_BYTES = 128 << 10,
     GUEST_TICKS = 3,
@@ -175,6 +175,7 @@ static MemoryPoint *read_heap(MemoryTracker *tracker)
     point->low_bytes = MIN(tracker->low_bytes, heap->live_bytes);
     point->high_bytes = MAX(tracker->high_bytes, heap->live_bytes);
     point->low_ns = tracker->low_ns;
+    point->stack_count = heap->sites->len;
     point->line_count = heap->lines->len;
     tracker->low_bytes = tracker->high_bytes = tracker->fallen_bytes = heap->live_bytes;
     tracker->low_ns = 0;
@@ -214,7 +215,8 @@ static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool 
     if (tracker->credit >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
         take_census(tracker, NULL);
     else if (!is_falling)
-        tracker->heap->watcher.alarm_mass = amount_less(heap_mass(tracker->heap), point->rss_bytes / ALARM_SHARE);
+        tracker->heap->watcher.alarm_mass =
+            amount_less(heap_mass(tracker->heap), point->rss_bytes / ALARM_SHARE);
 }
 
 void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, uint64_t time_ns,

@@ -31,6 +31,7 @@ typedef struct {
     Residency result;
     const uint8_t *limit;
     uintptr_t last_end;
+    Area read_only; /* the last part of a module that is neither code nor writable */
 } Scan;
 
 static void add_area(Scan *scan, uintptr_t start, uintptr_t end, unsigned region)
@@ -40,6 +41,17 @@ static void add_area(Scan *scan, uintptr_t start, uintptr_t end, unsigned region
         scan->result.is_whole = false;
     else if (start < end && end - start <= most_bytes)
         scan->areas[scan->area_count++] = (Area){start, end, region};
+}
+
+/* The loader writes a module's relocations just below its data, and then makes them read-only. */
+static void add_module_area(Scan *scan, uintptr_t start, uintptr_t end, const char *rights)
+{
+    if (rights[1] == 'w' && scan->read_only.end == start)
+        add_area(scan, scan->read_only.start, start, LOG_REGION_STATIC);
+    if (rights[1] == 'w')
+        add_area(scan, start, end, LOG_REGION_STATIC);
+    else if (rights[2] != 'x')
+        scan->read_only = (Area){start, end, LOG_REGION_STATIC};
 }
 
 static const char *skip_field(const char *cursor)
@@ -75,8 +87,8 @@ static void read_area(const char *line, void *context)
         /* The kernel joins a module's bss with an anonymous mapping that follows it. */
         uintptr_t module_end = pages_round_up((uintptr_t)module.dlfo_map_end);
         module_end = module_end < end ? module_end : end;
-        if (rights[1] == 'w' && module.dlfo_link_map != lookup_module((const void *)read_area))
-            add_area(scan, start, module_end, LOG_REGION_STATIC);
+        if (module.dlfo_link_map != lookup_module((const void *)read_area))
+            add_module_area(scan, start, module_end, rights);
         add_area(scan, module_end, end, *name == '[' ? LOG_REGION_BREAK : LOG_REGION_ANONYMOUS);
     } else if (is_file) {
         add_area(scan, start, end, LOG_REGION_FILE);
