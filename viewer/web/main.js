@@ -41,11 +41,13 @@ const app = {
 const header = createHeader(app);
 const timeline = new Timeline(app);
 const workspace = createWorkspace(app);
+const overview = html("div", "overview", createFindings(app), timeline.element);
 
 function draw() {
     const focused = document.activeElement;
     const key = focused instanceof HTMLElement && focused.dataset.key;
-    for (const view of [header, timeline, workspace]) view.draw();
+    overview.hidden = app.state.expand;
+    for (const view of overview.hidden ? [header, workspace] : [header, timeline, workspace]) view.draw();
     const twin = key && document.querySelector(`[data-key="${key}"]`);
     if (twin instanceof HTMLElement) twin.focus({ preventScroll: true });
 }
@@ -71,6 +73,7 @@ const SHORTCUTS = {
     1: () => app.update({ view: "flame" }),
     2: () => app.update({ view: "lines" }),
     3: () => app.update({ view: "pages" }),
+    e: () => app.update({ expand: !app.state.expand }),
     "/": () => document.getElementById("search")?.focus(),
     "?": () => document.getElementById("help")?.click(),
     Escape: () => app.update(stepBack(app.state)),
@@ -89,7 +92,6 @@ function handleShortcut(event) {
     shortcut();
 }
 
-const overview = html("div", "overview", createFindings(app), timeline.element);
 document.body.append(header.element, html("main", "", overview, workspace.element), createFooter(profile));
 followAddress();
 addEventListener("popstate", followAddress);

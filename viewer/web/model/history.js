@@ -7,10 +7,13 @@ import { CELL_LENGTH, bucketTime, chosenOwners, chosenProcess } from "./selectio
  *
  * @typedef {Pick<Scope, "process" | "thread">} Who
  * @typedef {{label: string, meaning: string, colour: string, line: number, values: number[]}} Band
- * @typedef {{times: number[], bands: Band[], isEstimate?: boolean[]}} Stack the lowest band first
+ * @typedef {{times: number[], bands: Band[], isEstimate?: boolean[], isRate?: boolean}} Stack
+ *   The lowest band comes first. Values are bytes, or else calls per second.
  */
 
-const TOP_LINES = 6;
+const LINE_COLOURS = ["line-0", "line-1", "line-2", "line-3", "line-4", "line-5"];
+const TOP_LINES = LINE_COLOURS.length;
+const VISIBLE_ONE_IN = 200;
 
 /** @type {Record<string, string>} */
 export const PART_MEANINGS = {
@@ -73,7 +76,10 @@ export function rssStack(profile, who) {
     });
     return {
         times: samples.map(({ timeNs }) => timeNs),
-        bands: bands.filter(({ values }) => values.some((value) => value > 0)),
+        // Code hardly changes, so it makes a level floor for the rest.
+        bands: bands
+            .filter(({ values }) => values.some((value) => value > 0))
+            .sort((a, b) => Number(b.label === "files") - Number(a.label === "files")),
         isEstimate: samples.map(({ isEstimate }) => isEstimate),
     };
 }
@@ -102,15 +108,40 @@ function heldByLine(profile, who) {
 }
 
 /**
- * The lines that hold the most. The steadiest lie lowest, so that growth shows as a slope of its own.
+ * Calls per second in each bucket.
  * @param {Profile} profile
  * @param {Who} who
+ */
+function ratesByLine(profile, who) {
+    const isChosen = chosenOwners(profile, who);
+    const rates = profile.lines.map(() => new Float64Array(profile.bucketCount));
+    for (const [, line, , owner, cells] of profile.callers.tracks)
+        for (let i = 0; isChosen[owner] && i < cells.length; i += CELL_LENGTH)
+            rates[line][cells[i]] += (cells[i + 1] * 1e9) / profile.bucketNs;
+    return rates;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Float64Array[]} curves
+ */
+function sumOf(profile, curves) {
+    return Array.from({ length: profile.bucketCount }, (_, bucket) =>
+        curves.reduce((sum, values) => sum + values[bucket], 0),
+    );
+}
+
+/**
+ * The largest lines, and the rest as one. The steadiest lie lowest, so that growth shows as a slope of its own.
+ * @param {Profile} profile
+ * @param {Float64Array[]} curves of each line
  * @returns {Stack}
  */
-export function liveStack(profile, who) {
-    const ranked = heldByLine(profile, who)
+function stackLines(profile, curves) {
+    const blamed = profile.diagnosis.findings[0]?.line;
+    const ranked = curves
         .map((values, line) => {
-            const high = Math.max(...values);
+            const high = values.reduce((most, value) => Math.max(most, value), 0);
             return {
                 line,
                 values,
@@ -120,36 +151,52 @@ export function liveStack(profile, who) {
         })
         .filter(({ high }) => high > 0)
         .sort((a, b) => b.high + b.mean - a.high - a.mean);
-    const top = ranked.slice(0, TOP_LINES).filter(({ high }) => high * 200 > ranked[0].high);
-    const blamed = profile.diagnosis.findings[0]?.line;
+    const top = ranked.filter(
+        ({ high, line }, rank) =>
+            (rank < TOP_LINES || line === blamed) && high * VISIBLE_ONE_IN > ranked[0].high,
+    );
+    const colours = [...LINE_COLOURS];
     /** @type {Band[]} */
     const bands = top
-        .map((entry, rank) => ({ ...entry, colour: entry.line === blamed ? "blamed" : `line-${rank}` }))
+        .map((entry) => ({ ...entry, colour: entry.line === blamed ? "blamed" : (colours.shift() ?? "") }))
         .sort((a, b) => b.mean / b.high - a.mean / a.high)
         .map(({ line, values, colour }) => {
             const { place, text, location } = profile.lines[line];
             return { label: place, meaning: text || location.fullName, colour, line, values: [...values] };
         });
-    const times = bucketMiddles(profile);
-    const rest = ranked.slice(top.length);
-    if (rest.length) {
-        const values = times.map((_, bucket) => rest.reduce((sum, entry) => sum + entry.values[bucket], 0));
-        bands.push({ label: "other lines", meaning: "", colour: "remainder", line: -1, values });
-    }
-    return { times, bands };
+    const rest = ranked.filter((entry) => !top.includes(entry)).map(({ values }) => values);
+    if (rest.length)
+        bands.push({
+            label: "other lines",
+            meaning: "",
+            colour: "remainder",
+            line: -1,
+            values: sumOf(profile, rest),
+        });
+    return { times: bucketMiddles(profile), bands };
 }
 
 /**
- * Calls per second in each bucket.
+ * @param {Profile} profile
+ * @param {Who} who
+ */
+export function liveStack(profile, who) {
+    return stackLines(profile, heldByLine(profile, who));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Who} who
+ * @returns {Stack}
+ */
+export function rateStack(profile, who) {
+    return { ...stackLines(profile, ratesByLine(profile, who)), isRate: true };
+}
+
+/**
  * @param {Profile} profile
  * @param {Who} who
  */
 export function callRates(profile, who) {
-    const isChosen = chosenOwners(profile, who);
-    /** @type {number[]} */
-    const rates = new Array(profile.bucketCount).fill(0);
-    for (const [, , , owner, cells] of profile.callers.tracks)
-        for (let i = 0; isChosen[owner] && i < cells.length; i += CELL_LENGTH)
-            rates[cells[i]] += (cells[i + 1] * 1e9) / profile.bucketNs;
-    return rates;
+    return sumOf(profile, ratesByLine(profile, who));
 }

@@ -23,17 +23,13 @@ export const CELL_LENGTH = 6;
 
 /** @type {Record<Metric, {label: string, meaning: string, format: (value: number) => string}>} */
 export const METRICS = {
-    calls: { label: "Calls", meaning: "Allocations made in the range", format: formatCount },
-    bytes: { label: "Bytes", meaning: "Bytes requested in the range, freed or not", format: formatBytes },
-    peak: {
-        label: "At peak",
-        meaning: "Bytes held when the heap was largest in the range",
-        format: formatBytes,
-    },
+    calls: { label: "Calls", meaning: "Calls", format: formatCount },
+    bytes: { label: "Bytes", meaning: "Bytes requested", format: formatBytes },
+    peak: { label: "At peak", meaning: "Bytes held at the heap's peak", format: formatBytes },
     live: { label: "Live at end", meaning: "Bytes held at the end of the range", format: formatBytes },
     short: {
         label: "Short-lived",
-        meaning: "Blocks that their own thread freed within its next 16 calls",
+        meaning: "Blocks freed within their thread's next 16 calls",
         format: formatCount,
     },
 };

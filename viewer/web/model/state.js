@@ -7,12 +7,13 @@ import { bucketAt, knownMetrics } from "./selection.js";
  *
  * @typedef {object} Choices
  * @property {"flame" | "lines" | "pages"} view
- * @property {"rss" | "live"} chart
+ * @property {"rss" | "live" | "calls"} chart
  * @property {Metric} metric
  * @property {Metric | "place" | "size" | "lifetime"} sort
  * @property {boolean} reverse
  * @property {boolean} invert
  * @property {boolean} fold
+ * @property {boolean} expand hides the findings and the timeline
  * @property {string} search
  * @property {number} zoom a box of the flame graph
  * @property {number} line -1 for none
@@ -30,7 +31,7 @@ const EVIDENCE = {
     leak: { view: "flame", chart: "live", metric: "peak" },
     spike: { view: "flame", chart: "live", metric: "peak" },
     plateau: { view: "flame", chart: "live", metric: "peak" },
-    churn: { view: "flame", chart: "live", metric: "short" },
+    churn: { view: "flame", chart: "calls", metric: "short" },
     healthy: { view: "flame", chart: "rss", metric: "calls" },
 };
 
@@ -65,6 +66,7 @@ export function firstState(profile) {
         reverse: false,
         invert: false,
         fold: hasOwnCode(profile),
+        expand: false,
         search: "",
         zoom: 0,
         line: profile.diagnosis.findings[0]?.line ?? -1,
@@ -119,7 +121,7 @@ export function stateFromHash(profile, hash) {
     const from = within("from", 0, profile.bucketCount);
     return {
         view: oneOf("view", ["flame", "lines", "pages"]),
-        chart: oneOf("chart", ["rss", "live"]),
+        chart: oneOf("chart", ["rss", "live", "calls"]),
         metric: oneOf("metric", knownMetrics(profile)),
         sort: oneOf("sort", [...knownMetrics(profile), "place", "size", "lifetime"]),
         from,
@@ -129,6 +131,7 @@ export function stateFromHash(profile, hash) {
         reverse: oneOf("reverse", [false, true]),
         invert: oneOf("invert", [false, true]),
         fold: oneOf("fold", [false, true]),
+        expand: oneOf("expand", [false, true]),
         search: fields.get("search") ?? "",
         zoom: within("zoom", 0, Infinity),
         line: within("line", -1, profile.lines.length),

@@ -60,7 +60,7 @@ export function formatShare(part, whole) {
  * @param {[size: number, name: string][]} units
  */
 function ticks(low, high, count, units) {
-    const [size, name] = units.filter(([least]) => least <= high / 2).pop() ?? units[0];
+    const [size, name] = units.filter(([least]) => least <= high).pop() ?? units[0];
     const rough = Math.max(high - low, 1) / size / count;
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
@@ -85,6 +85,18 @@ export function byteTicks(high, count) {
         count,
         names.map((name, power) => [1024 ** power, name]),
     );
+}
+
+/**
+ * @param {number} high
+ * @param {number} count
+ */
+export function rateTicks(high, count) {
+    return ticks(0, high, count, [
+        [1, "/s"],
+        [1e3, "k/s"],
+        [1e6, "M/s"],
+    ]);
 }
 
 /**

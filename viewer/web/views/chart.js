@@ -1,6 +1,6 @@
 // Draws the timeline's picture: stacked bands, their labels, the rate of calls and the axes.
 import { bucketTime } from "../model/selection.js";
-import { byteTicks, formatBytes, formatCount, timeTicks } from "../model/units.js";
+import { byteTicks, formatCount, rateTicks, timeTicks } from "../model/units.js";
 import { svg } from "./dom.js";
 
 /**
@@ -72,18 +72,17 @@ function points(xs, ys) {
  */
 function labelSpot(xs, upper, lower, width) {
     const middle = (xs[0] + xs[xs.length - 1]) / 2;
-    let best = { x: 0, y: 0, index: -1, score: 0 };
-    xs.forEach((x, index) => {
+    let best = { x: 0, y: 0, score: 0 };
+    xs.forEach((x) => {
         if (x - width / 2 < xs[0] || x + width / 2 > xs[xs.length - 1]) return;
         const isUnder = (/** @type {number} */ _, /** @type {number} */ i) =>
             (xs[i + 1] ?? Infinity) > x - width / 2 && (xs[i - 1] ?? -Infinity) < x + width / 2;
         const top = Math.max(...upper.filter(isUnder));
         const bottom = Math.min(...lower.filter(isUnder));
         const score = bottom - top - Math.abs(x - middle) / 200;
-        if (bottom - top >= LABEL_HEIGHT && score > best.score)
-            best = { x, y: (top + bottom) / 2, index, score };
+        if (bottom - top >= LABEL_HEIGHT && score > best.score) best = { x, y: (top + bottom) / 2, score };
     });
-    return best.index < 0 ? null : best;
+    return best.score ? best : null;
 }
 
 /**
@@ -102,11 +101,9 @@ function drawBands(plot, { times, bands }, y) {
         const upper = sums.map(y);
         const outline = [...points(xs, upper), ...points(xs, lower).reverse()];
         areas.push(svg("polygon", { class: `band ${colour}`, points: outline.join(" ") }));
-        const spot = labelSpot(xs, upper, lower, (label.length + 10) * CHARACTER_WIDTH);
-        if (spot) {
-            const text = `${label} · ${formatBytes(values[spot.index])}`;
-            labels.push(svg("text", { class: `band-label ${colour}`, x: spot.x, y: spot.y + 4 }, text));
-        }
+        const spot = labelSpot(xs, upper, lower, (label.length + 2) * CHARACTER_WIDTH);
+        if (spot)
+            labels.push(svg("text", { class: `band-label ${colour}`, x: spot.x, y: spot.y + 4 }, label));
     }
     return [...areas, ...labels];
 }
@@ -176,16 +173,21 @@ export function drawChart(plot, stack, rss, rates) {
     const sums = stack.times.map((_, i) => stack.bands.reduce((sum, { values }) => sum + values[i], 0));
     const high = Math.max(...sums, ...(rss?.values ?? []), 16) * 1.04;
     const y = (/** @type {number} */ bytes) => plot.base - (bytes / high) * (plot.base - plot.top);
-    const grid = byteTicks(high, (plot.base - plot.top) / 28).flatMap(({ value, label }) => [
-        svg("path", { class: "grid", d: `M${plot.left},${y(value)}H${plot.right}` }),
-        svg("text", { class: "tick end", x: plot.left - 6, y: y(value) + 4 }, label),
-    ]);
+    const grid = (stack.isRate ? rateTicks : byteTicks)(high, (plot.base - plot.top) / 28).flatMap(
+        ({ value, label }) => [
+            svg("path", { class: "grid", d: `M${plot.left},${y(value)}H${plot.right}` }),
+            svg("text", { class: "tick end", x: plot.left - 6, y: y(value) + 4 }, label),
+        ],
+    );
+    // Before the first sample RSS is unknown, not zero.
     const curve =
         rss &&
         points(
             rss.times.map((time) => plot.x(time)),
             rss.values.map(y),
-        ).join(" ");
+        )
+            .filter((_, i) => rss.values[i] > 0)
+            .join(" ");
     return svg(
         "g",
         {},

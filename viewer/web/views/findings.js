@@ -43,7 +43,7 @@ function explanation(app, finding) {
         lineLink(app, finding.line),
         finding.evidence && html("p", "", finding.evidence),
         finding.advice && html("p", "advice", html("b", "", "Try: "), finding.advice),
-        finding.futile && html("p", "faint", finding.futile),
+        finding.futile && html("p", "faint", html("b", "", "Will not help: "), finding.futile),
     ];
 }
 

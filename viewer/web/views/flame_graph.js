@@ -14,7 +14,8 @@ import { action, choice, fill, html, remembered } from "./dom.js";
  * @typedef {{box: Box, depth: number, left: number, width: number}} Placed in shares of the graph's width
  */
 
-const ROW_HEIGHT = 22;
+const ROW_HEIGHT = 20;
+const TRUNK_SHARE = 0.9;
 const MIN_PIXELS = 2;
 const MIN_LABEL_PIXELS = 24;
 const MIN_VALUE_PIXELS = 150;
@@ -42,6 +43,17 @@ function layOut(zoomed, values, pixels) {
     return placed;
 }
 
+/**
+ * The row to bring to the top: the one above the first match, or above the end of the trunk that most stacks share.
+ * @param {Placed[]} placed
+ * @param {boolean[]} [isMatch]
+ */
+function firstRowOfInterest(placed, isMatch) {
+    const match = placed.find(({ box }) => isMatch?.[box.id]);
+    const fork = placed.filter(({ width }) => width >= TRUNK_SHARE).pop();
+    return Math.max(((match ?? fork)?.depth ?? 0) - 1, 0);
+}
+
 /** @implements {View} */
 export class FlameGraph {
     controls = html("div", "toolbar");
@@ -60,6 +72,8 @@ export class FlameGraph {
         ) => (isInverted ? callerFlame : calleeFlame)(profile, { isFolded }),
     );
     valuesOf = remembered(flameValues);
+    /** The reader's own scrolling stands until what is shown changes. */
+    scrolledFor = "";
 
     /** @param {App} app */
     constructor(app) {
@@ -230,8 +244,13 @@ export class FlameGraph {
             !placed.length && html("p", "empty", `${label}: none in this range.`),
         );
         this.graph.style.height = `${((placed.at(-1)?.depth ?? 2) + 1) * ROW_HEIGHT}px`;
+        const shown = [state.invert, state.fold, state.metric, state.search, zoomed.id].join();
+        if (shown !== this.scrolledFor)
+            this.scroller.scrollTop = firstRowOfInterest(placed, found?.isMatch) * ROW_HEIGHT;
+        this.scrolledFor = shown;
+        const isMerged = found && flame.boxes.some(({ kind, id }) => kind === "merged" && values[id] > 0);
         this.restingStatus = found
-            ? `The search matches ${this.figure(found.sum)}.`
+            ? `The search matches ${this.figure(found.sum)}${isMerged ? ", and cannot see into merged stacks" : ""}.`
             : `Width: ${meaning.toLowerCase()}. Click a box to zoom, or a line to open it.`;
         this.describe(undefined);
     }

@@ -34,9 +34,15 @@ function sourceListing({ profile, selection }, { location: { file, number } }) {
             .filter((line) => line.location.file === file)
             .map((line) => [line.location.number, line]),
     );
+    const numbers = Array.from(
+        { length: 2 * CONTEXT_LINES + 1 },
+        (_, i) => number - CONTEXT_LINES + i,
+    ).filter((at) => texts.has(at));
+    const indent = Math.min(
+        ...numbers.map((at) => texts.get(at)?.search(/\S/) ?? -1).filter((column) => column >= 0),
+    );
     const rows = [];
-    for (let at = number - CONTEXT_LINES; at <= number + CONTEXT_LINES; at++) {
-        if (!texts.has(at)) continue;
+    for (const at of numbers) {
         const figures = selection.lines[lineAt.get(at)?.index ?? -1];
         rows.push(
             html(
@@ -44,16 +50,11 @@ function sourceListing({ profile, selection }, { location: { file, number } }) {
                 at === number ? "chosen" : "",
                 html(
                     "td",
-                    { class: "figure", title: figures && "Calls" },
-                    figures && formatCount(figures.calls),
-                ),
-                html(
-                    "td",
-                    { class: "figure", title: figures && "Bytes" },
-                    figures && formatBytes(figures.bytes),
+                    "figure margin",
+                    figures?.calls > 0 && `${formatCount(figures.calls)}× · ${formatBytes(figures.bytes)}`,
                 ),
                 html("td", "figure faint", String(at)),
-                html("td", "text", texts.get(at)),
+                html("td", "text", texts.get(at)?.slice(indent)),
             ),
         );
     }
@@ -119,12 +120,7 @@ function callerOutline({ profile, selection, state }, line) {
     };
     for (const box of childrenOf(flame.boxes[0], values)) list(box, 0, 0);
     return [
-        html(
-            "h3",
-            "",
-            "Callers",
-            html("span", "faint", ` by share of: ${METRICS[metric].label.toLowerCase()}`),
-        ),
+        html("h3", "", "Callers", html("span", "faint", ` by ${METRICS[metric].meaning.toLowerCase()}`)),
         rows.length
             ? html("table", "callers", ...rows)
             : html("p", "faint", state.fold ? "None in your own code." : "None."),
@@ -153,26 +149,38 @@ function histogram(title, bins, label) {
 }
 
 /** @param {LineFacts} facts */
-function blockFacts({ sizes, lifetimes, growth, maxLiveBytes }) {
-    const how = growth?.isMove ? "a new block each time" : "realloc";
-    return [
+function histograms({ sizes, lifetimes }) {
+    return (
         sizes.length > 0 &&
-            html(
-                "div",
-                "histograms",
-                histogram("Sizes", sizes, (least) => (least ? `≥ ${formatBytes(least)}` : "0 B")),
-                histogram("Lifetimes", lifetimes, (least) => `${least ? "≥ " : ""}${formatDuration(least)}`),
-            ),
-        html("h3", "", "Growth", html("span", "faint", " whole run")),
+        html(
+            "div",
+            "histograms",
+            histogram("Sizes", sizes, (least) => (least ? `≥ ${formatBytes(least)}` : "0 B")),
+            histogram("Lifetimes", lifetimes, (least) => `${least ? "≥ " : ""}${formatDuration(least)}`),
+        )
+    );
+}
+
+/** @param {LineFacts} facts */
+function growthFacts({ growth }) {
+    if (!growth) return [];
+    const how = growth.isMove ? "moves to a new block" : "reallocs";
+    return [
+        html("h3", "", "Growth chains", html("span", "faint", " whole run")),
         html(
             "p",
             "growth",
-            growth
-                ? `${growth.text}, by ${how}: ${formatCount(growth.steps)} steps copied ${formatBytes(growth.copiedBytes)}. `
-                : "No block was replaced by a larger one. ",
-            `The line never held more than ${formatBytes(maxLiveBytes)}.`,
+            `${growth.text}; ${formatCount(growth.steps)} ${how} copied ${formatBytes(growth.copiedBytes)}.`,
         ),
     ];
+}
+
+/**
+ * A line that is blamed for a mapping or a thread may have none.
+ * @param {LineFacts} facts
+ */
+function hasBlocks({ sizes, maxLiveBytes }) {
+    return sizes.length > 0 || maxLiveBytes > 0;
 }
 
 /**
@@ -205,7 +213,9 @@ export function createLineDetail(app) {
             body,
             facts && source,
             facts?.advice && html("p", "advice", html("b", "", "Hint: "), facts.advice),
-            ...(facts ? [...callerOutline(app, line), ...blockFacts(facts)] : []),
+            ...(facts && hasBlocks(facts)
+                ? [...growthFacts(facts), ...callerOutline(app, line), histograms(facts)]
+                : []),
         );
         const chosen = source.querySelector(".chosen");
         if (chosen instanceof HTMLElement)

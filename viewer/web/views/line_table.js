@@ -162,7 +162,12 @@ export function createLineTable(app) {
         const body = html("tbody", "", ...shown.map((line) => row(app, columns, line, line === stop)));
         fill(
             scroller,
-            html("table", { class: "lines", role: "grid", "aria-label": "Lines" }, head, body),
+            html(
+                "table",
+                { class: app.state.line < 0 ? "lines" : "lines narrow", role: "grid", "aria-label": "Lines" },
+                head,
+                body,
+            ),
             !lines.length && html("p", "empty", "No line matches."),
             lines.length > limit &&
                 html(

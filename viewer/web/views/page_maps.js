@@ -21,7 +21,8 @@ const MAX_SIDE = 22;
  * @param {number} line
  */
 function litParts([, , , , liveLine, freedLine, ...pinners], line) {
-    return [liveLine === line, pinners.some((value, i) => i % 2 === 0 && value === line), freedLine === line];
+    const isPinner = pinners.some((value, i) => i % 2 === 0 && value === line);
+    return [isPinner || liveLine === line, isPinner, freedLine === line];
 }
 
 /**

@@ -14,6 +14,7 @@ const NEXT_THEME = /** @type {const} */ ({ auto: "dark", dark: "light", light: "
 const KEYS = [
     ["1, 2, 3", "Flame graph, lines, heap pages"],
     ["/", "Search"],
+    ["e", "Give the lower half the whole window"],
     ["Tab", "Next control"],
     ["← →", "In the timeline: read a moment"],
     ["Shift ← →", "In the timeline: select a range"],

@@ -1,5 +1,13 @@
 // The timeline: its controls and legend, and the choice of a range by pointer or keys.
-import { bucketMiddles, callRates, liveStack, rssHighs, rssStack, shownProcess } from "../model/history.js";
+import {
+    bucketMiddles,
+    callRates,
+    liveStack,
+    rateStack,
+    rssHighs,
+    rssStack,
+    shownProcess,
+} from "../model/history.js";
 import { bucketAt, bucketTime } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration, formatMoment } from "../model/units.js";
 import { Plot, drawChart } from "./chart.js";
@@ -8,23 +16,26 @@ import { createOwnerPicker } from "./owner_picker.js";
 
 /**
  * @import { Profile } from "../model/data.js"
+ * @import { State } from "../model/state.js"
  * @import { App, View } from "./dom.js"
  */
 
 const DRAG_PIXELS = 4;
+const STACKS = { rss: rssStack, live: liveStack, calls: rateStack };
 
 /**
  * @param {Profile} profile
- * @param {"rss" | "live"} chart
+ * @param {State["chart"]} chart
  * @param {number} process
  * @param {number} thread
  */
 function curvesFor(profile, chart, process, thread) {
     const who = { process, thread };
     // A process's RSS says nothing about the heap of one thread, or of several processes.
-    const hasRss = chart === "rss" || (thread < 0 && (process >= 0 || profile.processes.length === 1));
+    const isOneProcess = thread < 0 && (process >= 0 || profile.processes.length === 1);
+    const hasRss = chart === "rss" || (chart === "live" && isOneProcess);
     return {
-        stack: chart === "rss" ? rssStack(profile, who) : liveStack(profile, who),
+        stack: STACKS[chart](profile, who),
         rss: hasRss
             ? { times: bucketMiddles(profile), values: rssHighs(profile, shownProcess(profile, who)) }
             : null,
@@ -182,7 +193,7 @@ export class Timeline {
         );
     }
 
-    /** At rest, the legend reads the end of the range, or the moment of the diagnosis if that comes first. */
+    /** At rest, the legend reads the moment of the diagnosis, or else the highest point of the range. */
     legendTime() {
         const { profile, state, selection } = this.app;
         const middle = (/** @type {number} */ bucket) =>
@@ -191,6 +202,9 @@ export class Timeline {
         const { momentNs, verdict } = profile.diagnosis;
         const isInRange =
             momentNs >= bucketTime(profile, state.from) && momentNs <= bucketTime(profile, state.to);
+        const { rates, stack } = this.curves;
+        if (stack.isRate)
+            return middle(rates.indexOf(Math.max(...rates.slice(state.from, state.to)), state.from));
         if (verdict !== "spike" && isInRange && shownProcess(profile, state).isLead) return momentNs;
         return middle(Math.max(selection.peakBucket, state.from));
     }
@@ -205,7 +219,7 @@ export class Timeline {
             const parts = [
                 html("i", `swatch ${colour}`),
                 html("span", "", label),
-                html("b", "", formatBytes(values[at])),
+                html("b", "", (stack.isRate ? formatCount : formatBytes)(values[at])),
             ];
             if (line < 0) return html("div", { title: meaning }, ...parts);
             return action(
@@ -257,6 +271,7 @@ export class Timeline {
             choice(this.app, "chart", [
                 ["rss", "RSS by part"],
                 ["live", "Live heap by line"],
+                ["calls", "Calls by line"],
             ]),
             this.picker.element,
             state.chart === "rss" &&

@@ -1,6 +1,6 @@
 // The lower half of the page: the tabs, the totals of the range, the search, and the chosen line beside them.
 import { METRICS } from "../model/selection.js";
-import { choice, fill, html } from "./dom.js";
+import { action, choice, fill, html } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { createLineDetail } from "./line_detail.js";
 import { createLineTable } from "./line_table.js";
@@ -24,6 +24,7 @@ export function createWorkspace(app) {
     const detail = createLineDetail(app);
     const tabs = html("nav", "tabs");
     const totals = html("span", "totals");
+    const expander = html("span", "expander");
     const search = html("input", {
         type: "search",
         id: "search",
@@ -31,7 +32,7 @@ export function createWorkspace(app) {
         "aria-label": "Search",
     });
     search.addEventListener("input", () => app.update({ search: search.value }));
-    const bar = html("div", "toolbar tab-bar", tabs, totals, search);
+    const bar = html("div", "toolbar tab-bar", tabs, totals, search, expander);
     const card = html("section", "card", bar, ...Object.values(views).map((view) => view.element));
     const draw = () => {
         const { state, selection, profile } = app;
@@ -54,6 +55,17 @@ export function createWorkspace(app) {
             return html("span", { class: "fact", title: METRICS[metric].meaning }, figure, ` ${words}`);
         });
         fill(totals, ...facts);
+        const title = "Hide or show the findings and the timeline";
+        fill(
+            expander,
+            action(
+                app,
+                "expand",
+                { expand: !state.expand },
+                { "aria-pressed": state.expand, "aria-label": "Expand", title },
+                "↕",
+            ),
+        );
         if (search.value !== state.search) search.value = state.search;
         search.hidden = state.view === "pages";
         // Views measure themselves, so the layout must be settled first.
