@@ -143,4 +143,9 @@ void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted
     if (diagnosis->findings->len)
         screen_end_line(screen);
     print_findings(screen, profile, is_fitted);
+    if (diagnosis->verdict == CAUSE_FRAGMENTATION || diagnosis->verdict == CAUSE_RETENTION)
+        print_sentence(screen, "Compare: ",
+                       profile->sample_interval_bytes
+                           ? "'heapprof replay' tries other allocators on an exact log."
+                           : "'heapprof replay' tries other allocators and settings.");
 }

@@ -138,8 +138,7 @@ void trials_print_text(Screen *screen, const Comparison *comparison)
         screen_print(screen, STYLE_WARNING, "note: ");
         screen_print_wrapped(screen, STYLE_PLAIN, caveats->pdata[i]);
     }
-    screen_print_wrapped(
-        screen, STYLE_FAINT,
-        "Estimates: a replay cannot know alignment, lock contention, speed, or the program's own "
-        "calls of mallopt and malloc_trim. Confirm with a real run.");
+    screen_print_wrapped(screen, STYLE_FAINT,
+                         "Estimates: a replay cannot know alignment, which blocks were calloc's, lock "
+                         "contention or the program's own malloc_trim. Confirm with a real run.");
 }

@@ -58,11 +58,21 @@ static const char *find_obstacle(const Subject *subject)
     return NULL;
 }
 
-/* Not the remainder: that is the allocator's tables and free space, which the player has too. */
-static uint64_t outside_bytes(const MemoryPoint *point)
+/*
+ * Between censuses the remainder takes in the heap's free space, and under other allocators than glibc's,
+ * their tables. The player has both of these itself.
+ */
+static uint64_t outside_bytes(const MemoryHistory *history, const MemoryPoint *point)
 {
     const uint64_t *parts = point->parts;
-    return parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES] + parts[PART_OLDER];
+    uint64_t remainder_bytes = 0;
+    for (guint i = 0; history->allocator == ALLOCATOR_GLIBC && i < history->points->len; i++) {
+        const MemoryPoint *earlier = memory_history_point(history, i);
+        if (earlier->census && earlier->time_ns <= point->time_ns)
+            remainder_bytes = MIN(earlier->parts[PART_REMAINDER], parts[PART_REMAINDER]);
+    }
+    return parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES] + parts[PART_OLDER] +
+           remainder_bytes;
 }
 
 static bool is_near(uint64_t bytes, uint64_t other_bytes)
@@ -106,11 +116,11 @@ static void plan_checkpoints(Subject *subject, uint64_t offset_ns)
     const MemoryHistory *history = subject->profile->memory;
     for (guint i = 0; i < history->points->len; i++) {
         const MemoryPoint *point = memory_history_point(history, i);
-        Checkpoint checkpoint = {point->time_ns - offset_ns, outside_bytes(point), false};
+        Checkpoint checkpoint = {point->time_ns - offset_ns, outside_bytes(history, point), false};
         g_array_append_val(subject->checkpoints, checkpoint);
     }
     const MemoryPoint *moment = subject->profile->diagnosis->moment;
-    Checkpoint late = {find_late_ns(subject->profile) - offset_ns, outside_bytes(moment), true};
+    Checkpoint late = {find_late_ns(subject->profile) - offset_ns, outside_bytes(history, moment), true};
     g_array_append_val(subject->checkpoints, late);
     g_array_sort(subject->checkpoints, compare_checkpoints);
     subject->late_ns = late.time_ns;

@@ -39,6 +39,8 @@ static const Preset presets[] = {
     {"jemalloc-background", "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000", false, false},
     {"jemalloc-eager", "MALLOC_CONF=dirty_decay_ms:0,muzzy_decay_ms:0", false, false},
     {"mimalloc", "", false, false},
+    /* One setting: its name since 2.1, and before. */
+    {"mimalloc-eager", "MIMALLOC_PURGE_DELAY=0 MIMALLOC_DECOMMIT_DELAY=0", false, false},
     {"tcmalloc", "", false, false},
     {"tcmalloc-eager", "TCMALLOC_AGGRESSIVE_DECOMMIT=true", false, false},
 };

@@ -21,20 +21,24 @@ assert_near() {
 
 # assert_predicted SHAPE NAME...: runs the program for real with the variables that the replay gives.
 assert_predicted() {
-    local shape=$1 name peak late variables real options=()
+    local shape=$1 name words peak late checks=() options=()
     record_shape "$shape"
     for name in "${@:2}"; do
         options+=(--allocator "$name")
     done
-    heapprof replay --json "${options[@]}" "$LOGS" >"$BATS_TEST_TMPDIR/replay.json"
-    assert_equal "$(jq '.allocators | length' "$BATS_TEST_TMPDIR/replay.json")" $(($# - 1))
-    while read -r peak late name; do
-        read -ra variables <<<"$name"
-        read -ra real < <(env "${variables[@]}" "$SHAPES" "$shape")
-        assert_near "$shape, peak, $name" "$peak" "${real[0]}"
-        assert_near "$shape, late, $name" "$late" "${real[1]}"
-    done < <(jq -r '.allocators[] | [.peak_rss_bytes, .late_rss_bytes] +
-        (.environment | to_entries | map("\(.key)=\(.value)")) | join(" ")' "$BATS_TEST_TMPDIR/replay.json")
+    while read -ra words; do
+        (
+            read -r peak late < <(env "${words[@]:2}" "$SHAPES" "$shape")
+            assert_near "$shape, peak, ${words[*]:2}" "${words[0]}" "$peak" &&
+                assert_near "$shape, late, ${words[*]:2}" "${words[1]}" "$late"
+        ) &
+        checks+=($!)
+    done < <(heapprof replay --json "${options[@]}" "$LOGS" | jq -r '.allocators[] |
+        [.peak_rss_bytes, .late_rss_bytes] + (.environment | to_entries | map("\(.key)=\(.value)")) | join(" ")')
+    assert_equal ${#checks[@]} $(($# - 1))
+    for name in "${checks[@]}"; do
+        wait "$name"
+    done
 }
 
 # late_mib NAME: of the JSON in $output.
@@ -46,7 +50,7 @@ late_mib() {
 STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMMIT_DELAY=600000 MIMALLOC_PURGE_DELAY=-1' tcmalloc)
 
 @test "fragmentation is predicted under each allocator" {
-    assert_predicted fragmented "${STEADY[@]}" jemalloc-eager
+    assert_predicted fragmented "${STEADY[@]}" jemalloc-eager mimalloc-eager
 }
 
 @test "retention is predicted under each allocator" {
@@ -72,7 +76,7 @@ STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMM
         '["glibc","jemalloc","mimalloc","tcmalloc"]'
     assert_equal "$(jq -c '[.allocators[] | select(.as_recorded) | .name], .warnings' <<<"$output")" $'["glibc"]\n[]'
     (($(late_mib glibc) >= 22 && $(late_mib glibc-trim) <= 4))
-    run -0 heapprof replay "$LOGS"
+    run -0 heapprof replay --allocator glibc-trim --allocator jemalloc-eager "$LOGS"
     assert_contains "$output" 'glibc-trim would cut late RSS'
     assert_contains "$output" 'Try: call malloc_trim(0) every 0.1 s'
     assert_contains "$output" 'MALLOC_CONF=dirty_decay_ms:0,muzzy_decay_ms:0'
