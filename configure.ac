@@ -38,12 +38,14 @@ HEAPPROF_NEED_MODULE([ANALYZER], [libprotobuf-c], [libprotobuf-c-dev])
 HEAPPROF_NEED_PROGRAM([PROTOC_C], [protoc-c], [protobuf-c-compiler])
 HEAPPROF_NEED_LIBRARY([ANALYZER], [iberty], [cplus_demangle], [libiberty-dev])
 ANALYZER_LIBS="$ANALYZER_LIBS -lm"
+HEAPPROF_NEED_MODULE([CURSES], [ncursesw], [libncurses-dev])
 
 HEAPPROF_NEED_GENERATOR([ESBUILD], [esbuild], [viewer/html/bundle.js], [esbuild])
 
 HEAPPROF_TESTS_NEED_MODULE([CMOCKA], [cmocka], [libcmocka-dev])
 HEAPPROF_TESTS_NEED_MODULE([UNWIND], [libunwind], [libunwind-dev])
 HEAPPROF_TESTS_NEED_PROGRAM([BATS], [bats], [bats])
+HEAPPROF_TESTS_NEED_PROGRAM([TMUX_PROGRAM], [tmux], [tmux])
 HEAPPROF_TESTS_NEED_PROGRAM([JQ], [jq], [jq])
 HEAPPROF_TESTS_NEED_PROGRAM([NODE], [node], [nodejs])
 

@@ -13,4 +13,5 @@ int export_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
+int top_main(int argc, char **argv);
 int cargo_runner_main(int argc, char **argv);

@@ -57,3 +57,5 @@ heapprof_SOURCES += cli/attach/tracee.c cli/attach/tracee.h
 else
 heapprof_SOURCES += cli/attach/unsupported.c
 endif
+heapprof_SOURCES += cli/top.c
+heapprof_LDADD += $(CURSES_LIBS)

@@ -28,6 +28,7 @@ static const Command commands[] = {
     {"diff", diff_main, "show how each line changed between two runs"},
     {"check", check_main, "fail if a run is over budget, has grown or leaks"},
     {"replay", replay_main, "compare RSS under other allocators and settings"},
+    {"top", top_main, "browse a profile in the terminal, live if the program still runs"},
     {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };

@@ -223,12 +223,17 @@ void profile_arguments_clear(ProfileArguments *arguments)
         g_free((void *)lists[i]);
 }
 
-Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error)
+char **profile_arguments_paths(const ProfileArguments *arguments)
 {
     const char *directory = g_getenv("HEAPPROF_DIR");
-    const char *const default_paths[] = {directory && *directory ? directory : ".", NULL};
-    g_autoptr(LogSet) logs = log_set_choose(
-        arguments->paths ? (const char *const *)arguments->paths : default_paths, arguments->all_runs, error);
+    const char *default_paths[] = {directory && *directory ? directory : ".", NULL};
+    return g_strdupv(arguments->paths ? arguments->paths : (char **)default_paths);
+}
+
+Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error)
+{
+    g_auto(GStrv) paths = profile_arguments_paths(arguments);
+    g_autoptr(LogSet) logs = log_set_choose((const char *const *)paths, arguments->all_runs, error);
     if (!logs)
         return NULL;
     ProgressLine progress = progress_line_start();

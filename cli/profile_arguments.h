@@ -22,6 +22,9 @@ typedef struct {
 /* An argp child, whose input is a ProfileArguments. It takes the words that its parent leaves as LOGS. */
 extern const struct argp profile_argp;
 
+/* The LOGS that were named, or else the default. The caller frees the list and its words. */
+char **profile_arguments_paths(const ProfileArguments *arguments);
+
 /* Reads the logs, and shows progress on a terminal if that takes a while. */
 Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error);
 

@@ -32,27 +32,9 @@ static const struct argp_option options[] = {
 
 static SortKey parse_sort(const struct argp_state *state, const char *text)
 {
-    /* A key may also be spelled as its column or its JSON field. */
-    static const struct {
-        const char *name;
-        SortKey key;
-    } aliases[] = {{"at-peak", SORT_PEAK},
-                   {"peak-bytes", SORT_PEAK},
-                   {"max-live-bytes", SORT_MAX_LIVE},
-                   {"at-exit", SORT_LIVE},
-                   {"live-at-exit", SORT_LIVE},
-                   {"live-at-exit-bytes", SORT_LIVE},
-                   {"short", SORT_SHORT_LIVED},
-                   {"short-lived-calls", SORT_SHORT_LIVED}};
-    char name[32];
-    g_strlcpy(name, text, sizeof name);
-    g_strdelimit(name, "_ ", '-');
-    for (SortKey key = SORT_CALLS; key < SORT_MIXED; key++)
-        if (g_ascii_strcasecmp(name, sort_key_name(key)) == 0)
-            return key;
-    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
-        if (g_ascii_strcasecmp(name, aliases[i].name) == 0)
-            return aliases[i].key;
+    SortKey key = SORT_MIXED;
+    if (sort_key_parse(text, &key))
+        return key;
     argument_fail(state,
                   "--sort takes calls, bytes, peak, max-live, live, size, lifetime, short-lived, growth or "
                   "time, not '%s'",

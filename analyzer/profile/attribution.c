@@ -93,6 +93,11 @@ Attribution *attribution_new(Profile *profile)
     };
     /* The entry at NO_MATCH has no location, and stands for an unknown stack. */
     g_array_set_size(attribution->matches, FIRST_MATCH);
+    for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
+        RowKey key = row_key(profile_row(profile, id)->kind, profile_row(profile, id)->location);
+        if (key.kind != GROUP_STACK && key.kind != GROUP_THREAD)
+            g_hash_table_insert(attribution->rows, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(id));
+    }
     return attribution;
 }
 

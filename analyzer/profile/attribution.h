@@ -18,7 +18,7 @@ gboolean row_key_equal(const void *first, const void *second);
 
 typedef struct Attribution Attribution;
 
-/* Adds rows to `profile`, whose grouping and filters it follows. */
+/* Adds rows to `profile`, whose grouping and filters it follows, after any that it has. */
 Attribution *attribution_new(Profile *profile);
 void attribution_free(Attribution *attribution);
 

@@ -6,6 +6,7 @@
 #include "analyzer/profile/inclusive.h"
 #include "analyzer/profile/ledger.h"
 #include "analyzer/profile/ranking.h"
+#include "analyzer/profile/snapshot.h"
 
 enum { LISTED_PHASES = 20, MOST_COHORTS = 1 << 20, LEAST_COHORT_SLICES = 32 };
 
@@ -291,4 +292,39 @@ Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
         warn_of_lineless_leader(builder);
     profile->diagnosis = diagnosis_new(profile);
     return g_steal_pointer(&builder->profile);
+}
+
+Replay *profile_builder_detach_replay(ProfileBuilder *builder)
+{
+    Replay *replay = builder->replay;
+    builder->replay = replay_new(&replay->heap.grouping, replay->range);
+    return replay;
+}
+
+void profile_builder_add_replay(ProfileBuilder *builder, Replay *replay, const LogInfo *log,
+                                const LogProcess *process)
+{
+    Replay *own = builder->replay;
+    builder->replay = replay;
+    profile_builder_end_process(builder, log, process);
+    builder->replay = own;
+}
+
+static void copy_member(void *key, void *value G_GNUC_UNUSED, void *set)
+{
+    g_hash_table_add(set, key);
+}
+
+ProfileBuilder *profile_builder_snapshot(const ProfileBuilder *builder)
+{
+    ProfileBuilder *copy = g_memdup2(builder, sizeof *builder);
+    copy->profile = snapshot_new(builder->profile);
+    copy->attribution = attribution_new(copy->profile);
+    copy->replay = NULL;
+    copy->ledger = ledger_copy(&builder->ledger);
+    copy->warnings = g_hash_table_new(NULL, NULL);
+    g_hash_table_foreach(builder->warnings, copy_member, copy->warnings);
+    copy->phase_names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_foreach(builder->phase_names, copy_member, copy->phase_names);
+    return copy;
 }

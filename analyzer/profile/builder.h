@@ -25,3 +25,14 @@ void profile_builder_warn(ProfileBuilder *builder, bool is_loss, const char *for
 
 /* Hands over the profile. Fails if the range names an unknown phase, or no process ran within it. */
 Profile *profile_builder_finish(ProfileBuilder *builder, GError **error);
+
+/*
+ * For processes that are read side by side, and so not for rows by thread. The first hands over the replay
+ * that was just begun. The second ends such a replay's process, as far as it has come.
+ */
+Replay *profile_builder_detach_replay(ProfileBuilder *builder);
+void profile_builder_add_replay(ProfileBuilder *builder, Replay *replay, const LogInfo *log,
+                                const LogProcess *process);
+
+/* A copy to add unfinished replays to, and finish. Its profile must be freed before the original builder. */
+ProfileBuilder *profile_builder_snapshot(const ProfileBuilder *builder);

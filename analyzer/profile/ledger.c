@@ -180,6 +180,13 @@ void ledger_close(Ledger *ledger, Profile *profile)
     profile->selected.max_live_bytes = 0;
 }
 
+Ledger ledger_copy(const Ledger *ledger)
+{
+    return (Ledger){.total_of_stack = id_map_copy(&ledger->total_of_stack),
+                    .peaks = ledger->peaks ? g_array_copy(ledger->peaks) : NULL,
+                    .group_of_total = id_map_copy(&ledger->group_of_total)};
+}
+
 void ledger_clear(Ledger *ledger)
 {
     id_map_clear(&ledger->total_of_stack);

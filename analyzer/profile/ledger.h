@@ -20,4 +20,5 @@ uint64_t ledger_suppress(Ledger *ledger, Profile *profile, const Replay *replay)
 /* Fills in what depends on all processes. */
 void ledger_close(Ledger *ledger, Profile *profile);
 
+Ledger ledger_copy(const Ledger *ledger);
 void ledger_clear(Ledger *ledger);

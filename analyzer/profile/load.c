@@ -1,16 +1,12 @@
-/* Feeds each chosen process to a builder, and notes what the logs say is missing. */
+/* Feeds each chosen process to a builder. */
 #include "analyzer/profile/load.h"
 
 #include "analyzer/error.h"
 #include "analyzer/log/log_reader.h"
 #include "analyzer/profile/builder.h"
+#include "analyzer/profile/log_notes.h"
 
 enum { EVENTS_PER_PROGRESS = 1 << 20, LISTED_NAMES = 12 };
-
-typedef struct {
-    UnfollowedChild child;
-    const LogEntry *parent;
-} StartedChild;
 
 typedef struct {
     const LogSet *logs;
@@ -18,14 +14,12 @@ typedef struct {
     ProfileBuilder *builder;
     Profile *profile;
     guint file_index;
-    GArray *children;     /* StartedChild, of the current run */
-    GHashTable *images;   /* pid to the latest entry of the current run whose first process has it */
-    GPtrArray *names;     /* of some programs that were passed over */
-    GHashTable *programs; /* those that the symbolizer has checked, by path and build id */
+    LogNotes *notes;
+    GPtrArray *names; /* of some programs that were passed over */
     bool has_match;
 } Loader;
 
-static bool is_chosen(const char *wanted, const LogInfo *log, const LogProcess *process)
+bool process_is_chosen(const char *wanted, const LogInfo *log, const LogProcess *process)
 {
     if (!wanted)
         return true;
@@ -59,7 +53,7 @@ static guint replay_file(Loader *loader, LogFile *file, uint64_t offset_ns)
     guint chosen_count = 0;
     for (guint i = 0; i < log->processes->len; i++) {
         const LogProcess *process = &g_array_index(log->processes, LogProcess, i);
-        if (!is_chosen(loader->options->process, log, process))
+        if (!process_is_chosen(loader->options->process, log, process))
             continue;
         chosen_count++;
         /* Whose code a library is depends on the program, which the stacks of its constructors do not hold.
@@ -79,46 +73,6 @@ static guint replay_file(Loader *loader, LogFile *file, uint64_t offset_ns)
     }
     tell_progress(loader, total, total);
     return chosen_count;
-}
-
-static void note_gaps(Loader *loader, const LogInfo *log)
-{
-    for (guint i = 0; i < log->losses->len; i++) {
-        const char *loss = g_ptr_array_index(log->losses, i);
-        if (strstr(loss, log->path))
-            profile_builder_warn(loader->builder, true, "%s", loss);
-        else
-            profile_builder_warn(loader->builder, true, "%s: %s", log->path, loss);
-    }
-    loader->profile->has_reported_blocks |= log->has_reported_blocks;
-    if (log->is_malloc_hidden && !log->has_reported_blocks)
-        profile_builder_warn(
-            loader->builder, true,
-            "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
-            "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
-            log->executable);
-    if (log->was_paused)
-        profile_builder_warn(loader->builder, false,
-                             "%s: it paused the recording, and what it allocated then is not counted",
-                             log->executable);
-    if (log->is_attached)
-        profile_builder_warn(loader->builder, false,
-                             "%s: recording began while it ran, so older blocks are not counted",
-                             log->executable);
-    if (g_hash_table_add(loader->programs, g_strjoin(" ", log->executable, log->executable_build_id, NULL)))
-        symbolizer_check_program(loader->profile->symbolizer, log->executable, log->executable_build_id);
-}
-
-static void note_children(Loader *loader, const LogInfo *log, const LogEntry *entry)
-{
-    for (guint i = 0; i < log->children->len; i++) {
-        const LogChild *child = &g_array_index(log->children, LogChild, i);
-        StartedChild started = {{child->pid,
-                                 g_string_chunk_insert_const(loader->profile->strings, child->path),
-                                 child->has_preload},
-                                entry};
-        g_array_append_val(loader->children, started);
-    }
 }
 
 static void note_name(Loader *loader, const LogInfo *log)
@@ -141,30 +95,14 @@ static bool load_file(Loader *loader, const LogEntry *entry, GError **error)
                     log->losses->len ? (const char *)log->losses->pdata[0] : "it ends after its header");
         return false;
     }
-    g_hash_table_insert(loader->images, GUINT_TO_POINTER(g_array_index(log->processes, LogProcess, 0).pid),
-                        (void *)entry);
+    log_notes_add_image(loader->notes, log);
     if (replay_file(loader, file, entry->offset_ns)) {
         loader->has_match = true;
-        note_gaps(loader, log);
-        note_children(loader, log, entry);
+        log_notes_add(loader->notes, loader->builder, log, true);
     } else {
         note_name(loader, log);
     }
     return true;
-}
-
-/* An exec keeps its pid, so the log that names a child may have that pid too; the child's is a later one. */
-static void end_run(Loader *loader)
-{
-    for (guint i = 0; i < loader->children->len; i++) {
-        const StartedChild *started = &g_array_index(loader->children, StartedChild, i);
-        const LogEntry *image = g_hash_table_lookup(loader->images, GUINT_TO_POINTER(started->child.pid));
-        bool is_followed = started->child.pid ? image && image > started->parent : started->child.has_preload;
-        if (!is_followed)
-            g_array_append_val(loader->profile->unfollowed, started->child);
-    }
-    g_array_set_size(loader->children, 0);
-    g_hash_table_remove_all(loader->images);
 }
 
 static bool load_files(Loader *loader, GError **error)
@@ -180,9 +118,8 @@ static bool load_files(Loader *loader, GError **error)
             if (!failure_count++)
                 first_error = g_steal_pointer(&failure);
         }
-        if (loader->file_index + 1 == entries->len || entry[1].summary.run_id != entry->summary.run_id)
-            end_run(loader);
     }
+    log_notes_list_unfollowed(loader->notes, loader->profile);
     if (failure_count == entries->len) {
         g_propagate_error(error, g_steal_pointer(&first_error));
         return false;
@@ -201,21 +138,14 @@ Profile *profile_load(const LogSet *logs, const LoadOptions *load, const Profile
                       GError **error)
 {
     g_autoptr(ProfileBuilder) builder = profile_builder_new(options);
-    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(StartedChild));
-    g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
+    g_autoptr(LogNotes) notes = log_notes_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Loader loader = {.logs = logs,
                      .options = load,
                      .builder = builder,
                      .profile = profile_builder_profile(builder),
-                     .children = children,
-                     .images = images,
-                     .names = names,
-                     .programs = programs};
-    for (guint i = 0; i < logs->unreadable->len; i++)
-        profile_builder_warn(builder, true, "%s", (const char *)logs->unreadable->pdata[i]);
-    for (guint i = 0; i < logs->notes->len; i++)
-        profile_builder_warn(builder, false, "%s", (const char *)logs->notes->pdata[i]);
+                     .notes = notes,
+                     .names = names};
+    log_notes_warn_of_set(builder, logs);
     return load_files(&loader, error) ? profile_builder_finish(builder, error) : NULL;
 }

@@ -13,6 +13,9 @@ typedef struct {
     void *progress_context;
 } LoadOptions;
 
+/* `wanted` is as LoadOptions.process. */
+bool process_is_chosen(const char *wanted, const LogInfo *log, const LogProcess *process);
+
 /* A bad log among good ones gives a warning and an incomplete profile. */
 Profile *profile_load(const LogSet *logs, const LoadOptions *load, const ProfileOptions *options,
                       GError **error);

@@ -20,9 +20,11 @@ void profile_free(Profile *profile)
     cohorts_free(profile->cohorts);
     g_array_unref(profile->unfollowed);
     g_ptr_array_unref(profile->warnings);
-    g_string_chunk_free(profile->strings);
-    symbolizer_free(profile->symbolizer);
-    stack_table_free(profile->stacks);
+    if (!profile->is_snapshot) {
+        g_string_chunk_free(profile->strings);
+        symbolizer_free(profile->symbolizer);
+        stack_table_free(profile->stacks);
+    }
     g_free(profile);
 }
 

@@ -97,6 +97,7 @@ typedef struct {
     StackTable *stacks;
     Symbolizer *symbolizer; /* fills its caches as queries are made */
     GStringChunk *strings;
+    bool is_snapshot; /* it borrows the three above from a builder that goes on */
     GroupKind group;
     const char *filter;
     const char *focus;

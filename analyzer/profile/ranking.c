@@ -10,6 +10,32 @@ const char *sort_key_name(SortKey key)
     return names[key];
 }
 
+bool sort_key_parse(const char *text, SortKey *key)
+{
+    /* A key may also be spelled as its column or its JSON field. */
+    static const struct {
+        const char *name;
+        SortKey key;
+    } aliases[] = {{"at-peak", SORT_PEAK},
+                   {"peak-bytes", SORT_PEAK},
+                   {"max-live-bytes", SORT_MAX_LIVE},
+                   {"at-exit", SORT_LIVE},
+                   {"live-at-exit", SORT_LIVE},
+                   {"live-at-exit-bytes", SORT_LIVE},
+                   {"short", SORT_SHORT_LIVED},
+                   {"short-lived-calls", SORT_SHORT_LIVED}};
+    char name[32];
+    g_strlcpy(name, text, sizeof name);
+    g_strdelimit(name, "_ ", '-');
+    *key = SORT_CALLS;
+    while (*key < SORT_MIXED && g_ascii_strcasecmp(name, sort_key_name(*key)) != 0)
+        ++*key;
+    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+        if (g_ascii_strcasecmp(name, aliases[i].name) == 0)
+            *key = aliases[i].key;
+    return *key != SORT_MIXED;
+}
+
 uint64_t row_value(const Row *row, SortKey key, bool is_inclusive)
 {
     switch (key) {

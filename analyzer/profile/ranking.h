@@ -26,6 +26,7 @@ typedef struct {
 
 /* The name that --sort takes; NULL for SORT_MIXED. */
 const char *sort_key_name(SortKey key);
+bool sort_key_parse(const char *text, SortKey *key);
 
 uint64_t row_value(const Row *row, SortKey key, bool is_inclusive);
 

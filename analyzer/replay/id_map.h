@@ -27,6 +27,11 @@ static inline void id_map_set(IdMap *map, uint32_t id, uint32_t value)
     map->values[id] = value;
 }
 
+static inline IdMap id_map_copy(const IdMap *map)
+{
+    return (IdMap){g_memdup2(map->values, map->length * sizeof(uint32_t)), map->length};
+}
+
 static inline void id_map_clear(IdMap *map)
 {
     g_free(map->values);

@@ -12,6 +12,9 @@ void text_report_print(Screen *screen, const Profile *profile, Ranking ranking);
 /* The totals, and what they cover. */
 void text_summary_print(Screen *screen, const Profile *profile);
 
+/* The verdict and the line to blame, without the reasons. */
+void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory);
+
 /* A fitted report gives the findings after the first one line each, and only a few. */
 void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted);
 

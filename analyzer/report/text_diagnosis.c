@@ -131,16 +131,31 @@ static void print_findings(Screen *screen, const Profile *profile, bool is_fitte
     }
 }
 
-void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted)
+static void print_verdict(Screen *screen, const Profile *profile, bool with_memory)
 {
     const Diagnosis *diagnosis = profile->diagnosis;
     g_autofree char *verdict = g_ascii_strup(cause_name(diagnosis->verdict), -1);
     if (diagnosis->moment)
         screen_print(screen, diagnosis->verdict == CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
     screen_print_wrapped(screen, STYLE_PLAIN, diagnosis->summary);
-    if (diagnosis->moment)
+    if (diagnosis->moment && with_memory)
         print_memory(screen, profile);
-    if (diagnosis->findings->len)
+}
+
+void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory)
+{
+    print_verdict(screen, profile, with_memory);
+    const GArray *findings = profile->diagnosis->findings;
+    if (findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE) {
+        screen_pad(screen, 2);
+        print_place(screen, profile, g_array_index(findings, Finding, 0).row);
+    }
+}
+
+void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted)
+{
+    print_verdict(screen, profile, true);
+    if (profile->diagnosis->findings->len)
         screen_end_line(screen);
     print_findings(screen, profile, is_fitted);
     if (diagnosis->verdict == CAUSE_FRAGMENTATION || diagnosis->verdict == CAUSE_RETENTION)

@@ -1,0 +1,320 @@
+/* Puts the screen together, and hands each key to the view that is in front. */
+#include "viewer/tui/browser.h"
+
+#include "analyzer/diagnose/diagnosis.h"
+#include "analyzer/profile/attribution.h"
+#include "analyzer/report/text.h"
+#include "analyzer/report/units.h"
+#include "viewer/tui/feed.h"
+#include "viewer/tui/help.h"
+#include "viewer/tui/list_view.h"
+#include "viewer/tui/source_view.h"
+
+#include <signal.h>
+
+enum { DETAILS_HEIGHT = 4, MIN_HEIGHT_FOR_DETAILS = 20, MIN_HEIGHT_FOR_MEMORY = 30, CONTROL_U = 21 };
+
+typedef enum { PAGE_NONE, PAGE_HELP, PAGE_REPORT } Page;
+
+typedef struct {
+    Profile *profile;
+    Feed feed;
+    Screen screen;
+    Outline outline;
+    SourceView *source; /* in front of the list, if not NULL */
+    GString *source_search;
+    Page page; /* in front of both */
+    Scroll page_scroll;
+    GString *typed;      /* the search that is being typed, or NULL */
+    const char *message; /* shown until the next key */
+} Browser;
+
+static void draw_page(Sheet *sheet, Browser *browser, int height)
+{
+    g_autoptr(Sheet) page = sheet_new(&browser->screen);
+    if (browser->page == PAGE_HELP)
+        help_print(&page->screen);
+    else
+        text_report_print(&page->screen, browser->profile, (Ranking){.sort = SORT_MIXED, .top = TOP_TO_FIT});
+    /* A page has no cursor: it stands for the first line shown. */
+    Scroll *scroll = &browser->page_scroll;
+    scroll_fit(scroll, sheet_height(page) - height + 1, height);
+    sheet_append(sheet, page, scroll->cursor, height);
+}
+
+static void draw_details(Sheet *sheet, const Browser *browser)
+{
+    Screen *screen = &sheet->screen;
+    while (screen->column < screen->width)
+        screen_print(screen, STYLE_FAINT, screen->has_unicode ? "─" : "-");
+    screen_end_line(screen);
+    const Item *item = outline_current(&browser->outline);
+    const Row *row = browser->source ? browser->source->rows[browser->source->scroll.cursor] : NULL;
+    if (row)
+        columns_print_details(screen, &browser->outline.columns, row->location, row);
+    else if (item && !browser->source)
+        columns_print_details(screen, &browser->outline.columns, item->location, item->row);
+}
+
+static void draw_views(Sheet *sheet, Browser *browser, int height)
+{
+    text_summary_print(&sheet->screen, browser->profile);
+    text_verdict_print(&sheet->screen, browser->profile, height >= MIN_HEIGHT_FOR_MEMORY);
+    sheet_set_height(sheet, MIN(sheet_height(sheet) + 1, height * 2 / 5));
+    bool has_details = browser->screen.height >= MIN_HEIGHT_FOR_DETAILS;
+    int room = MAX(height - sheet_height(sheet) - 1 - (has_details ? DETAILS_HEIGHT : 0), 1);
+    if (browser->source)
+        source_view_draw(sheet, browser->source, &browser->outline.columns, room);
+    else
+        list_view_draw(sheet, &browser->outline, room);
+    if (has_details)
+        draw_details(sheet, browser);
+}
+
+static void print_position(Screen *screen, const Browser *browser)
+{
+    const Outline *outline = &browser->outline;
+    const char *state = feed_state(&browser->feed);
+    if (state)
+        screen_print(screen, STYLE_PLAIN, "[%s] ", state);
+    if (browser->page || browser->source)
+        return;
+    if (outline->search->len)
+        screen_print(screen, STYLE_PLAIN, "/%s: %s of ", outline->search->str,
+                     label_count(outline->match_count).text);
+    screen_print(screen, STYLE_PLAIN, "%s %s%s  ", label_count(outline->row_count).text,
+                 group_kind_name(outline->kind), outline->row_count == 1 ? "" : "s");
+    guint note_count = browser->profile->warnings->len;
+    if (note_count)
+        screen_print(screen, STYLE_PLAIN, "v %u note%s  ", note_count, note_count == 1 ? "" : "s");
+}
+
+static void print_hints(Screen *screen, const Browser *browser)
+{
+    static const char *const in_page[] = {"q back", "Up and Down scroll", NULL};
+    static const char *const in_source[] = {"? help",        "q back", "Tab next figure",
+                                            "Enter callers", "/ find", NULL};
+    static const char *const in_list[] = {"? help",   "q quit",      "Enter open",  "a source",  "s measure",
+                                          "/ search", "i inclusive", "f functions", "> callees", NULL};
+    const char *const *hint = browser->page ? in_page : browser->source ? in_source : in_list;
+    for (; *hint && screen->column + screen_text_width(*hint) <= screen->width; hint++)
+        screen_print(screen, STYLE_PLAIN, "%s  ", *hint);
+}
+
+static void draw_status(Sheet *sheet, const Browser *browser)
+{
+    Screen *screen = &sheet->screen;
+    if (browser->typed) {
+        screen_print(screen, STYLE_PLAIN, "/%s_", browser->typed->str);
+    } else if (browser->message) {
+        screen_print(screen, STYLE_PLAIN, "%s", browser->message);
+    } else {
+        print_position(screen, browser);
+        print_hints(screen, browser);
+    }
+    sheet_end_line(sheet, true);
+}
+
+static void draw(Browser *browser)
+{
+    display_measure(&browser->screen);
+    g_autoptr(Sheet) sheet = sheet_new(&browser->screen);
+    int height = browser->screen.height - 1;
+    if (browser->page)
+        draw_page(sheet, browser, height);
+    else
+        draw_views(sheet, browser, height);
+    sheet_set_height(sheet, height);
+    draw_status(sheet, browser);
+    display_show(sheet);
+}
+
+static void find_in_source(Browser *browser, int step)
+{
+    if (browser->source_search->len && !source_view_find(browser->source, browser->source_search, step))
+        browser->message = "No line of this file holds that text.";
+}
+
+/* The list narrows as the user types; source is searched on Enter. */
+static void press_while_typing(Browser *browser, Key key)
+{
+    GString *text = browser->typed;
+    if (key == PRESS_ESCAPE || key == CONTROL_U)
+        g_string_truncate(text, 0);
+    else if (key == PRESS_ERASE && text->len)
+        g_string_truncate(text, (gsize)(g_utf8_prev_char(text->str + text->len) - text->str));
+    else if (key > 0 && g_unichar_isprint((gunichar)key))
+        g_string_append_unichar(text, (gunichar)key);
+    if (key == PRESS_ENTER || key == PRESS_ESCAPE || key == PRESS_UP || key == PRESS_DOWN)
+        browser->typed = NULL;
+    if (!browser->source)
+        outline_arrange(&browser->outline);
+    else if (!browser->typed)
+        find_in_source(browser, 1);
+}
+
+static void open_source(Browser *browser)
+{
+    const Item *item = outline_current(&browser->outline);
+    if (!item || !item->location || !location_has_line(item->location))
+        browser->message = "There is no line information for this; build it with -g, or see --own.";
+    else if (!(browser->source = source_view_new(browser->profile, item->location)))
+        browser->message = "The source file cannot be read; if it has moved, use --source-map OLD=NEW.";
+}
+
+static void leave_source_for_its_row(Browser *browser, Key key)
+{
+    Outline *outline = &browser->outline;
+    const Row *row = browser->source->rows[browser->source->scroll.cursor];
+    if (!row) {
+        browser->message = "This line is on no stack that allocates; Tab goes to the next that is.";
+        return;
+    }
+    g_clear_pointer(&browser->source, source_view_free);
+    if (outline->kind != GROUP_LINE)
+        list_view_press(outline, 'f');
+    if (outline_go_to(outline, row->location))
+        browser->message = list_view_press(outline, key == '>' ? '>' : '<');
+}
+
+static void press_in_source(Browser *browser, Key key)
+{
+    if (key == 'q' || key == 'a' || key == PRESS_ESCAPE || (key == PRESS_LEFT && !browser->source->shift))
+        g_clear_pointer(&browser->source, source_view_free);
+    else if (key == 'n' || key == 'N')
+        find_in_source(browser, key == 'n' ? 1 : -1);
+    else if (key == PRESS_ENTER || key == '<' || key == '>')
+        leave_source_for_its_row(browser, key);
+    else
+        source_view_press(browser->source, &browser->outline.columns, key);
+}
+
+static void press_in_list(Browser *browser, Key key)
+{
+    if (key == 'a') {
+        open_source(browser);
+    } else if (key == PRESS_ESCAPE) {
+        g_string_truncate(browser->outline.search, 0);
+        outline_arrange(&browser->outline);
+    } else {
+        browser->message = list_view_press(&browser->outline, key);
+    }
+}
+
+/* A new order starts at its top, unless the user is looking into a row. */
+static void change_order(Browser *browser, Key key)
+{
+    Outline *outline = &browser->outline;
+    Columns *columns = &outline->columns;
+    int index = 0;
+    while (measures[index] != columns->measure)
+        index++;
+    if (key == 'i')
+        columns->is_inclusive = !columns->is_inclusive;
+    else
+        columns->measure = measures[key == 's' ? (index + 1) % MEASURE_COUNT : key - '1'];
+    outline_arrange(outline);
+    const Item *item = outline_current(outline);
+    if (item && !item->is_open && !item->depth && !browser->source)
+        outline->scroll.cursor = 0;
+}
+
+static void turn_page(Browser *browser, Page page)
+{
+    browser->page = browser->page == page ? PAGE_NONE : page;
+    browser->page_scroll = (Scroll){0};
+}
+
+/* Returns false to quit. */
+static bool press(Browser *browser, Key key)
+{
+    browser->message = NULL;
+    if (browser->typed)
+        press_while_typing(browser, key);
+    else if (key == '?' || key == 'h' || key == PRESS_HELP || key == 'v')
+        turn_page(browser, key == 'v' ? PAGE_REPORT : PAGE_HELP);
+    else if (key == 'p')
+        browser->feed.is_paused = !browser->feed.is_paused;
+    else if (browser->page && (key == 'q' || key == PRESS_ESCAPE || key == PRESS_LEFT || key == PRESS_ENTER))
+        browser->page = PAGE_NONE;
+    else if (browser->page)
+        scroll_press(&browser->page_scroll, key);
+    else if (key == 's' || key == 'i' || (key >= '1' && key < '1' + MEASURE_COUNT))
+        change_order(browser, key);
+    else if (key == '/') {
+        browser->typed = browser->source ? browser->source_search : browser->outline.search;
+        press_while_typing(browser, CONTROL_U);
+    } else if (browser->source)
+        press_in_source(browser, key);
+    else if (key == 'q')
+        return false;
+    else
+        press_in_list(browser, key);
+    return true;
+}
+
+/* A cursor that rests on the closed first row stays at the top as the order changes. */
+static void take_profile(Browser *browser, Profile *profile)
+{
+    Outline *outline = &browser->outline;
+    const Item *item = outline_current(outline);
+    bool stays_on_top = !outline->scroll.cursor && !(item && item->is_open) && !browser->source;
+    profile_free(browser->profile);
+    outline->columns.profile = browser->profile = profile;
+    outline_reload(outline);
+    if (stays_on_top)
+        outline->scroll.cursor = 0;
+    if (browser->source)
+        source_view_reload(browser->source, profile);
+}
+
+static void interact(Browser *browser)
+{
+    for (;;) {
+        draw(browser);
+        Key key = display_read_key(feed_wait_ms(&browser->feed));
+        if (key == PRESS_QUIT || (key != PRESS_NOTHING && !press(browser, key)))
+            return;
+        Profile *newer = key == PRESS_NOTHING ? feed_work(&browser->feed) : NULL;
+        if (newer)
+            take_profile(browser, newer);
+    }
+}
+
+/* The measure in which the line to blame stands out. Teardown empties the live figures of most verdicts. */
+static SortKey measure_for_verdict(const Profile *profile)
+{
+    Cause verdict = profile->diagnosis->verdict;
+    return verdict == CAUSE_HEALTHY || verdict == CAUSE_CHURN || verdict == CAUSE_NON_HEAP ? SORT_CALLS
+                                                                                           : SORT_PEAK;
+}
+
+static void start_outline(Outline *outline, const Profile *profile, const BrowserOptions *options)
+{
+    bool is_chosen = options->measure != SORT_MIXED;
+    outline_init(outline, profile, is_chosen ? options->measure : measure_for_verdict(profile),
+                 options->is_inclusive, options->kind);
+    const GArray *findings = profile->diagnosis->findings;
+    if (!is_chosen && findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE)
+        outline_go_to(outline, profile_row(profile, g_array_index(findings, Finding, 0).row)->location);
+}
+
+bool browser_run(Profile *profile, Follower *follower, const BrowserOptions *options, GError **error)
+{
+    g_autoptr(GString) source_search = g_string_new(NULL);
+    Browser browser = {.profile = profile,
+                       .feed.follower = follower,
+                       .screen = options->screen,
+                       .source_search = source_search};
+    start_outline(&browser.outline, profile, options);
+    bool is_open = display_open(options->screen.has_colour, error);
+    if (is_open)
+        interact(&browser);
+    int ending_signal = display_close();
+    if (ending_signal)
+        raise(ending_signal);
+    source_view_free(browser.source);
+    outline_clear(&browser.outline);
+    profile_free(browser.profile);
+    return is_open;
+}

@@ -1,0 +1,19 @@
+/* heapprof top: a full-screen browser of a profile. */
+#pragma once
+
+#include "analyzer/profile/follower.h"
+#include "analyzer/profile/ranking.h"
+#include "analyzer/report/screen.h"
+
+typedef struct {
+    Screen screen;   /* says whether to use colour and Unicode */
+    SortKey measure; /* SORT_CALLS, SORT_BYTES, SORT_PEAK or SORT_LIVE; SORT_MIXED lets the verdict choose */
+    GroupKind kind;  /* GROUP_LINE or GROUP_FUNCTION */
+    bool is_inclusive;
+} BrowserOptions;
+
+/*
+ * Runs until the user quits or a signal comes, which is raised again once the terminal is restored.
+ * Takes over `profile`, which needs rows by function and inclusive figures. `follower` may be NULL.
+ */
+bool browser_run(Profile *profile, Follower *follower, const BrowserOptions *options, GError **error);

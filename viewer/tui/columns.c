@@ -1,0 +1,130 @@
+/* Lays out figures for the width that there is. */
+#include "viewer/tui/columns.h"
+
+#include "analyzer/profile/attribution.h"
+#include "analyzer/report/text.h"
+#include "analyzer/report/units.h"
+
+enum { BYTES_WIDTH = 8, SHARE_WIDTH = 5, NARROW_SCREEN = 70, WIDE_SCREEN = 130 };
+
+const SortKey measures[MEASURE_COUNT] = {SORT_CALLS, SORT_BYTES, SORT_PEAK, SORT_LIVE};
+
+uint64_t inclusive_value(const Inclusive *figures, SortKey measure)
+{
+    return row_value(&(Row){.inclusive = *figures}, measure, true);
+}
+
+const char *measure_name(const Profile *profile, SortKey measure)
+{
+    if (measure == SORT_LIVE)
+        return text_live_heading(profile);
+    return measure == SORT_PEAK ? "at peak" : sort_key_name(measure);
+}
+
+static Label label_value(SortKey measure, uint64_t value)
+{
+    return measure == SORT_CALLS ? label_count(value) : label_bytes(value);
+}
+
+static int value_width(const Profile *profile, SortKey measure)
+{
+    int width = measure == SORT_CALLS ? (int)strlen(label_count(profile->totals.calls).text) : 0;
+    return MAX(width, BYTES_WIDTH);
+}
+
+/* A narrow screen has room for the shares alone. */
+static int pair_width(const Screen *screen, const Columns *columns)
+{
+    if (screen->width < NARROW_SCREEN)
+        return SHARE_WIDTH + 1;
+    return value_width(columns->profile, columns->measure) + SHARE_WIDTH + 1;
+}
+
+static bool has_column(const Screen *screen, const Columns *columns, SortKey measure)
+{
+    return screen->width >= WIDE_SCREEN && measure != columns->measure;
+}
+
+void columns_print_headings(Screen *screen, const Columns *columns)
+{
+    const char *name = measure_name(columns->profile, columns->measure);
+    const char *const halves[] = {"incl.", "self"};
+    for (size_t i = 0; i < G_N_ELEMENTS(halves); i++) {
+        g_autofree char *heading =
+            g_strjoin(" ", halves[i], screen->width < NARROW_SCREEN ? NULL : name, NULL);
+        screen_print(screen, columns->is_inclusive == !i ? STYLE_STRONG : STYLE_FAINT, "%*s",
+                     pair_width(screen, columns), heading);
+    }
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        if (has_column(screen, columns, measures[i]))
+            screen_print(screen, STYLE_FAINT, " %*s", value_width(columns->profile, measures[i]),
+                         measure_name(columns->profile, measures[i]));
+    screen_print(screen, STYLE_PLAIN, "  ");
+}
+
+static void print_pair(Screen *screen, const Columns *columns, uint64_t value)
+{
+    uint64_t whole = row_value(&(Row){.self = columns->profile->totals}, columns->measure, false);
+    int width = pair_width(screen, columns);
+    if (!value) {
+        screen_print(screen, STYLE_FAINT, "%*s", width, "-");
+        return;
+    }
+    Style style = value >= whole / 2 ? STYLE_HOT : value >= whole / 10 ? STYLE_STRONG : STYLE_PLAIN;
+    screen_print(screen, style, "%*s%*s", width - SHARE_WIDTH,
+                 screen->width < NARROW_SCREEN ? "" : label_value(columns->measure, value).text, SHARE_WIDTH,
+                 label_share(value, whole).text);
+}
+
+void columns_print(Screen *screen, const Columns *columns, const Inclusive *inclusive, const Row *self)
+{
+    int end = screen->column + pair_width(screen, columns);
+    if (inclusive)
+        print_pair(screen, columns, inclusive_value(inclusive, columns->measure));
+    screen_pad(screen, end);
+    if (self)
+        print_pair(screen, columns, row_value(self, columns->measure, false));
+    screen_pad(screen, end + pair_width(screen, columns));
+    for (int i = 0; i < MEASURE_COUNT; i++) {
+        if (!has_column(screen, columns, measures[i]))
+            continue;
+        uint64_t value = self ? row_value(self, measures[i], false) : 0;
+        screen_print(screen, value ? STYLE_PLAIN : STYLE_FAINT, " %*s",
+                     value_width(columns->profile, measures[i]),
+                     value  ? label_value(measures[i], value).text
+                     : self ? "-"
+                            : "");
+    }
+    screen_print(screen, STYLE_PLAIN, "  ");
+}
+
+static void print_whereabouts(Screen *screen, const Profile *profile, const Location *location)
+{
+    const char *path = location->file ? location->file : profile_module_path(profile, location);
+    int room = MAX(screen->width - screen_text_width(path) - 2, screen->width / 2);
+    screen_print_cut(screen, STYLE_STRONG, location->function, room);
+    screen_pad(screen, screen->column + 2);
+    /* The end of a path says more than its start. */
+    while (screen_text_width(path) > screen->width - screen->column && *path && strchr(path + 1, '/'))
+        path = strchr(path + 1, '/') + 1;
+    screen_print_cut(screen, STYLE_FAINT, path, screen->width - screen->column);
+}
+
+void columns_print_details(Screen *screen, const Columns *columns, const Location *location, const Row *row)
+{
+    if (location)
+        print_whereabouts(screen, columns->profile, location);
+    screen_end_line(screen);
+    if (!row)
+        return;
+    bool is_inclusive = !row->self.calls && !row->self.max_live_bytes;
+    screen_print(screen, STYLE_FAINT, is_inclusive ? "inclusive:" : "self:");
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        screen_print(screen, STYLE_PLAIN, "%s %s %s", i ? "," : "",
+                     label_value(measures[i], row_value(row, measures[i], is_inclusive)).text,
+                     measures[i] == SORT_CALLS && row_value(row, SORT_CALLS, is_inclusive) == 1 ? "call"
+                     : measures[i] == SORT_BYTES                                                ? "in all"
+                                                 : measure_name(columns->profile, measures[i]));
+    screen_end_line(screen);
+    text_row_facts_print(screen, columns->profile, row);
+}

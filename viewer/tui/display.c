@@ -1,0 +1,165 @@
+/* ncurses itself follows resizes and Ctrl-Z. The signals that end a program are turned into a key. */
+#include "viewer/tui/display.h"
+
+#include "analyzer/error.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+#include <wchar.h>
+
+enum {
+    ESCAPE_DELAY_MS = 100,
+    LONGEST_WAIT_MS = 500, /* a signal that comes just before a wait is noticed after it */
+    CONTROL_L = 12,
+    DELETE = 127,
+};
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static struct sigaction former_actions[G_N_ELEMENTS(ending_signals)];
+static volatile sig_atomic_t ending_signal;
+static SCREEN *terminal;
+static attr_t attributes[STYLE_WARNING + 1];
+
+static void note_signal(int number)
+{
+    ending_signal = number;
+}
+
+static void catch_signals(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
+        sigaction(ending_signals[i], NULL, &former_actions[i]);
+        if (former_actions[i].sa_handler != SIG_IGN)
+            sigaction(ending_signals[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+}
+
+static attr_t colour_attribute(Style style, short colour)
+{
+    init_pair((short)style, colour, -1);
+    return COLOR_PAIR(style);
+}
+
+static void choose_attributes(bool has_colour)
+{
+    attributes[STYLE_STRONG] = attributes[STYLE_HOT] = A_BOLD;
+    attributes[STYLE_FAINT] = A_DIM;
+    if (!has_colour || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
+        return;
+    attributes[STYLE_PLACE] = colour_attribute(STYLE_PLACE, COLOR_CYAN);
+    attributes[STYLE_HOT] |= colour_attribute(STYLE_HOT, COLOR_RED);
+    attributes[STYLE_WARNING] = colour_attribute(STYLE_WARNING, COLOR_YELLOW);
+}
+
+bool display_open(bool has_colour, GError **error)
+{
+    /* Before ncurses starts, so that it puts in no handlers of its own for these. */
+    catch_signals();
+    /* The window's real size outranks LINES and COLUMNS, which go stale when it is resized. */
+    use_env(FALSE);
+    use_tioctl(TRUE);
+    terminal = newterm(NULL, stdout, stdin);
+    if (!terminal || !tigetstr("cup")) {
+        display_close();
+        const char *name = g_getenv("TERM");
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
+                    "TERM='%s' names no full-screen terminal that is known here; try TERM=xterm, or use "
+                    "'heapprof report'",
+                    name ? name : "");
+        return false;
+    }
+    cbreak();
+    noecho();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    set_escdelay(ESCAPE_DELAY_MS);
+    curs_set(0);
+    choose_attributes(has_colour);
+    return true;
+}
+
+int display_close(void)
+{
+    if (terminal) {
+        endwin();
+        g_clear_pointer(&terminal, delscreen);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
+        sigaction(ending_signals[i], &former_actions[i], NULL);
+    return ending_signal;
+}
+
+void display_measure(Screen *screen)
+{
+    getmaxyx(stdscr, screen->height, screen->width);
+}
+
+static void show_line(const SheetLine *line, int y)
+{
+    int room = getmaxx(stdscr);
+    move(y, 0);
+    for (guint i = 0; i < line->glyphs->len && room > 0; i++) {
+        const Glyph *glyph = &g_array_index(line->glyphs, Glyph, i);
+        wchar_t character = (wchar_t)glyph->character;
+        int width = wcwidth(character);
+        if (width < 0) {
+            character = L'?';
+            width = 1;
+        }
+        if (width > room)
+            break;
+        attrset(line->is_bar ? A_REVERSE : attributes[glyph->style]);
+        addnwstr(&character, 1);
+        room -= width;
+    }
+    attrset(A_REVERSE);
+    for (; line->is_bar && room > 0; room--)
+        addch(' ');
+}
+
+void display_show(const Sheet *sheet)
+{
+    erase();
+    for (int y = 0; y < MIN(sheet_height(sheet), getmaxy(stdscr)); y++)
+        show_line(&g_array_index(sheet->lines, SheetLine, y), y);
+    refresh();
+}
+
+static Key key_of_code(wint_t code)
+{
+    static const struct {
+        wint_t code;
+        Key key;
+    } keys[] = {
+        {KEY_UP, PRESS_UP},       {KEY_DOWN, PRESS_DOWN},     {KEY_LEFT, PRESS_LEFT},
+        {KEY_RIGHT, PRESS_RIGHT}, {KEY_PPAGE, PRESS_PAGE_UP}, {KEY_NPAGE, PRESS_PAGE_DOWN},
+        {KEY_HOME, PRESS_HOME},   {KEY_END, PRESS_END},       {KEY_BTAB, PRESS_BACK_TAB},
+        {KEY_F(1), PRESS_HELP},   {KEY_ENTER, PRESS_ENTER},   {KEY_BACKSPACE, PRESS_ERASE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (keys[i].code == code)
+            return keys[i].key;
+    return PRESS_NOTHING;
+}
+
+Key display_read_key(int timeout_ms)
+{
+    wint_t code = 0;
+    int status = get_wch(&code);
+    if (status == ERR && !ending_signal) {
+        struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+        if (poll(&input, 1, MIN(timeout_ms, LONGEST_WAIT_MS)) > 0 && input.revents & ~POLLIN)
+            return PRESS_QUIT;
+        status = get_wch(&code);
+    }
+    if (ending_signal)
+        return PRESS_QUIT;
+    if (status != OK)
+        return status == KEY_CODE_YES ? key_of_code(code) : PRESS_NOTHING;
+    if (code == CONTROL_L)
+        clearok(curscr, TRUE);
+    return code == DELETE || code == '\b' ? PRESS_ERASE : (Key)code;
+}

@@ -1,0 +1,22 @@
+/* Paces the following of a running program, so that keys are answered and the machine is left to the program.
+ */
+#pragma once
+
+#include "analyzer/profile/follower.h"
+
+typedef struct {
+    Follower *follower; /* NULL if the logs were finished from the start */
+    bool is_paused;
+    bool is_reading;
+    gint64 round_start_us;
+    gint64 due_us;
+} Feed;
+
+/* How long there is nothing to do. */
+int feed_wait_ms(const Feed *feed);
+
+/* Does a short piece of what is due. Returns a newer profile when it has one, else NULL. */
+Profile *feed_work(Feed *feed);
+
+/* "live", "paused", "catching up" or "ended"; NULL if nothing is followed. */
+const char *feed_state(const Feed *feed);
