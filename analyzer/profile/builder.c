@@ -318,7 +318,7 @@ static void copy_member(void *key, void *value G_GNUC_UNUSED, void *set)
 ProfileBuilder *profile_builder_snapshot(const ProfileBuilder *builder)
 {
     ProfileBuilder *copy = g_memdup2(builder, sizeof *builder);
-    copy->profile = snapshot_new(builder->profile);
+    copy->profile = profile_snapshot(builder->profile);
     copy->attribution = attribution_new(copy->profile);
     copy->replay = NULL;
     copy->ledger = ledger_copy(&builder->ledger);

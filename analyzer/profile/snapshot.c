@@ -13,7 +13,7 @@ static void *copy_row(const void *original, void *data G_GNUC_UNUSED)
     return row;
 }
 
-Profile *snapshot_new(const Profile *profile)
+Profile *profile_snapshot(const Profile *profile)
 {
     Profile *copy = g_memdup2(profile, sizeof *profile);
     copy->is_snapshot = true;

@@ -4,4 +4,4 @@
 #include "analyzer/profile/profile.h"
 
 /* Shares the original's stacks, symbolizer and strings. */
-Profile *snapshot_new(const Profile *profile);
+Profile *profile_snapshot(const Profile *profile);

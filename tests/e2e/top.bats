@@ -146,12 +146,16 @@ assert_restored() {
 
 @test "it survives any window size, and uses a wide one" {
     browse --sort calls
-    local key
-    for key in Enter a '?' q q; do
-        terminal resize-window -x 3 -y 2
-        press "$key"
-        terminal resize-window -x 40 -y 8
-    done
+    press Enter
+    terminal resize-window -x 6 -y 2
+    await_screen '^7 line$'
+    press a
+    await_screen '^\? help$'
+    press '?'
+    await_screen '^q back$'
+    press q q
+    await_screen '^7 line$'
+    terminal resize-window -x 40 -y 8
     await_screen ' incl\. +self '
     terminal resize-window -x 150 -y 40
     await_screen 'self calls +bytes +at peak +at exit' "< $(at DIRECT)"
