@@ -47,13 +47,62 @@ static int add_module(Dwfl_Module *handle, void **context, const char *name, Dwa
     return DWARF_CB_OK;
 }
 
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    bool is_code;
+    const char *path;
+} Mapping;
+
+/* A line is: start-end rwxp offset device inode path */
+static Mapping mapping_parse(const char *line)
+{
+    Mapping mapping = {.path = ""};
+    char *cursor = NULL;
+    mapping.start = g_ascii_strtoull(line, &cursor, 16);
+    if (*cursor != '-')
+        return mapping;
+    mapping.end = g_ascii_strtoull(cursor + 1, &cursor, 16);
+    mapping.is_code = cursor[3] == 'x';
+    mapping.file_offset = g_ascii_strtoull(cursor + 5, &cursor, 16);
+    mapping.path = cursor + strcspn(cursor, "/[");
+    return mapping;
+}
+
+/*
+ * A module is a run of mappings of one file, with code among them. A program that prints backtraces also maps
+ * its libraries as plain data, perhaps right beside the real ones, so libdw's own grouping will not do.
+ */
+static bool report_modules(const LiveProcess *process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process->pid);
+    g_autofree char *maps = NULL;
+    if (!g_file_get_contents(path, &maps, NULL, NULL))
+        return false;
+    g_auto(GStrv) lines = g_strsplit(maps, "\n", -1);
+    Mapping module = {.path = ""};
+    for (char **line = lines; *line; line++) {
+        Mapping mapping = mapping_parse(*line);
+        if (g_str_equal(mapping.path, module.path) && (mapping.file_offset || mapping.is_code)) {
+            module.end = mapping.end;
+            module.is_code |= mapping.is_code;
+            continue;
+        }
+        if (module.is_code && !module.file_offset &&
+            (*module.path == '/' || g_str_equal(module.path, "[vdso]")))
+            dwfl_report_module(process->dwfl, module.path, module.start, module.end);
+        module = mapping;
+    }
+    return dwfl_report_end(process->dwfl, NULL, NULL) == 0;
+}
+
 LiveProcess *live_process_open(pid_t pid)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = find_elf, .find_debuginfo = find_no_debug_file};
     LiveProcess *process = g_new(LiveProcess, 1);
     *process = (LiveProcess){pid, dwfl_begin(&callbacks), g_array_new(FALSE, FALSE, sizeof(LiveModule))};
-    if (process->dwfl && dwfl_linux_proc_report(process->dwfl, pid) == 0 &&
-        dwfl_report_end(process->dwfl, NULL, NULL) == 0 &&
+    if (process->dwfl && report_modules(process) &&
         dwfl_getmodules(process->dwfl, add_module, process, 0) == 0 &&
         dwfl_linux_proc_attach(process->dwfl, pid, true) == 0)
         return process;

@@ -116,11 +116,11 @@ static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *e
                           : "%s has ended, or has become another program",
                       target->label);
     hold_suspension(SIG_BLOCK);
-    g_autoptr(GError) stop_error = NULL;
-    if (!remote_recorder_stop(&recorder, &stop_error))
-        message_print("%s records no more, but its calls still pass through the recorder until the next "
-                      "attach ends (%s)",
-                      target->label, stop_error->message);
+    if (!remote_recorder_stop(&recorder, NULL))
+        message_print(
+            "%s came to no safe point, so its calls still pass through the recorder, which ends the "
+            "log at the next one; attach and detach again to restore them",
+            target->label);
     return true;
 }
 

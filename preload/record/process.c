@@ -74,7 +74,8 @@ static void start_after_fork(void)
     process.is_halted = false;
     is_in_log = false;
     /* An attach records one process: nobody would be there to detach from its children. */
-    if (is_attached && atomic_exchange(&has_log, false)) {
+    if (is_attached) {
+        has_log = false;
         log_writer_close();
         heapprof_attach_state.phase = ATTACH_ENDED;
     }
@@ -144,7 +145,7 @@ void process_note_fork(void)
     uint32_t pid = kernel_pid();
     if (process.pid != pid)
         *process.fork_page = (ForkPage){.pid = pid};
-    if (is_attached && has_log)
+    if (is_attached && !log_writer_is_stopped())
         get_ready();
 }
 

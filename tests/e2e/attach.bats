@@ -74,7 +74,7 @@ refused() {
 @test "a blocking call, errno and the signal mask are left as they were" {
     for call in read poll epoll sigsuspend sleep; do
         start_target "$(compile attach/waits.c)" "$call"
-        heapprof record -q -o "$LOGS" --pid "$TARGET" --duration 0.01 || [[ $call == sleep ]]
+        heapprof record -q -o "$LOGS" --pid "$TARGET" --duration 0.01 || [[ $call == sleep ]] # it may be over
         case $call in
         sigsuspend) kill -USR1 "$TARGET" ;;
         sleep) ;;

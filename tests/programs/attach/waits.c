@@ -1,16 +1,20 @@
 // Makes one blocking call, named by its argument, and says whether anything disturbed it.
 // All but the sleep end with a byte on standard input, or with SIGUSR1.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t is_signalled;
+void *mapped_libc;
 
 static void note_signal(int number)
 {
@@ -44,6 +48,15 @@ static int wait_in(const char *call)
     return read(STDIN_FILENO, &byte, 1) == 1;
 }
 
+/* As a library that prints backtraces does. The copy lands just below the real one. */
+static void map_libc_as_data(void)
+{
+    Dl_info libc;
+    int fd = dladdr((void *)puts, &libc) ? open(libc.dli_fname, O_RDONLY) : -1;
+    if (fd >= 0)
+        mapped_libc = mmap(NULL, (size_t)lseek(fd, 0, SEEK_END), PROT_READ, MAP_PRIVATE, fd, 0);
+}
+
 int main(int argc, char **argv)
 {
     sigset_t mask;
@@ -52,6 +65,7 @@ int main(int argc, char **argv)
     sigprocmask(SIG_SETMASK, &mask, NULL);
     signal(SIGUSR1, note_signal);
     signal(SIGUSR2, wait_in_handler);
+    map_libc_as_data();
     puts("ready");
     fflush(stdout);
     errno = EDOM;
