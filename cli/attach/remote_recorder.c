@@ -137,7 +137,7 @@ static bool check_outcome(const Target *target, const AttachRequest *request, GE
     return request->outcome == ATTACH_DONE || refuse_as_taken(target, error);
 }
 
-bool remote_recorder_start(RemoteRecorder *recorder, const char *library_path, GError **error)
+static bool ask_to_start(RemoteRecorder *recorder, const char *library_path, GError **error)
 {
     Target *target = recorder->target;
     Injection injection;
@@ -145,10 +145,21 @@ bool remote_recorder_start(RemoteRecorder *recorder, const char *library_path, G
                            : check_library_visible(target, library_path, error)) ||
         !injection_begin(&injection, target, error))
         return false;
-    bool is_sent = (target->recorder || load_library(recorder, &injection, library_path, error)) &&
+    bool is_loaded = target->recorder && read_state(recorder).phase != ATTACH_LOADING;
+    bool is_sent = (is_loaded || load_library(recorder, &injection, library_path, error)) &&
                    send_request(recorder, &injection, ATTACH_START_SYMBOL, error);
     injection_end(&injection);
-    return is_sent && check_outcome(target, &recorder->request, error);
+    return is_sent;
+}
+
+bool remote_recorder_start(RemoteRecorder *recorder, const char *library_path, GError **error)
+{
+    if (!ask_to_start(recorder, library_path, error))
+        return false;
+    /* Another command got in after our look at the state. A second look tells whether it is still there. */
+    if (recorder->request.outcome == ATTACH_TAKEN && !ask_to_start(recorder, library_path, error))
+        return false;
+    return check_outcome(recorder->target, &recorder->request, error);
 }
 
 static void write_field(const RemoteRecorder *recorder, size_t offset, uint64_t value)

@@ -15,6 +15,7 @@ enum { ATTACH_VERSION = 1 };
 enum { ATTACH_LEASE_MS = 3000 };
 
 typedef enum {
+    ATTACH_LOADING, /* the constructor has not finished */
     ATTACH_IDLE,
     ATTACH_PRELOADED, /* the library came with the program, and records all of its life */
     ATTACH_RECORDING,

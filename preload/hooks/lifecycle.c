@@ -24,14 +24,13 @@ __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
     process_prepare();
-    if (lookup_is_late()) {
+    if (lookup_is_late())
         late_binding_prepare();
-    } else {
-        heapprof_attach_state.phase = ATTACH_PRELOADED;
+    else
         settings_export_run();
-    }
     on_exit(finish_at_exit, NULL);
     pthread_atfork(NULL, NULL, process_note_fork);
+    heapprof_attach_state.phase = lookup_is_late() ? ATTACH_IDLE : ATTACH_PRELOADED;
     errno = saved_errno;
 }
 

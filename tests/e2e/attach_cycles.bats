@@ -31,16 +31,26 @@ setup() {
     wait "$TARGET"
 }
 
-@test "a program survives the command's death at any moment" {
-    start_target "$(compile attach/busy.c)" 1
-    for round in {1..60}; do
-        timeout -s KILL "0.0$((round % 5))$((round % 9 + 1))" heapprof record -q -o "$LOGS" --pid "$TARGET" || true
-        # The next command would otherwise spend its short life watching the heartbeat.
+# die_at STEP: attaches, and is killed at that ptrace call, counted from when it borrows a thread.
+die_at() {
+    local shim
+    shim=$(compile attach/die_at.c -shared -fPIC)
+    run -137 env LD_PRELOAD="$shim" DIE_AT="$1" ASAN_OPTIONS=verify_asan_link_order=0 \
         heapprof record -q -o "$LOGS" --pid "$TARGET" --duration 0.001
-        rm -rf "$LOGS"
+}
+
+@test "a program survives the command's death at each step of an attach, and can be attached again" {
+    for step in {1..20} {30..600..30}; do
+        start_target "$(compile attach/busy.c)" 1
+        die_at "$step"
+        cycle 1
+        kill "$TARGET"
+        end_target sound
+        start_target "$(compile attach/waits.c)" epoll
+        die_at "$step"
+        printf x >&"$TO_TARGET"
+        end_target undisturbed
     done
-    kill "$TARGET"
-    end_target sound
 }
 
 has_detached() {
