@@ -91,6 +91,9 @@ static bool differ_in_first_word(const char *a, const char *b)
 
 void caveats_of_pair(const Snapshot *before, const Snapshot *after, GPtrArray *notes)
 {
+    if (g_str_equal(before->name, after->name))
+        ADD_NOTE(notes, "%s is compared with itself; a directory stands for its newest run only",
+                 after->name);
     add_run_notes(before, after, notes);
     caveats_of_run(after, notes);
     g_autofree char *old_options = join_options(before->options, true);

@@ -27,7 +27,8 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
     const char *reason = caveats_shortfall(gate->run);
     if (!reason && has_leak_rule && gate->run->sample_interval_bytes)
         reason = "was sampled, which misses most small leaks";
-    if (!reason && rules->has_budget[MEASURE_RSS] && !gate->run->totals[MEASURE_RSS])
+    bool needs_rss = rules->has_budget[MEASURE_RSS] || (rules->forbidden && rules->forbidden->len);
+    if (!reason && needs_rss && !gate->run->totals[MEASURE_RSS])
         reason = "has no RSS sample";
     if (!reason || !rules->allows_incomplete)
         add_outcome(gate, (Outcome){.kind = RULE_COMPLETE, .has_passed = !reason, .reason = reason});

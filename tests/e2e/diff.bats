@@ -121,6 +121,7 @@ setup() {
     assert_contains "$output" "twins.json was saved with --to=60s --focus=twins, but new has no filter"
     run -1 heapprof diff --focus twins old.json old.json
     assert_equal "$(changes --to 1min --focus twins twins.json new)" '[["kept",28,33,5,240]]'
+    assert_contains "$(heapprof diff new new)" "new is compared with itself"
     jq '.complete = false | .sample_interval_bytes = 4096 | .options = ["--wrapper=parse"]' old.json >doubtful.json
     for format in text markdown json; do
         run -0 heapprof diff --format $format doubtful.json new
