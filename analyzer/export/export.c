@@ -65,7 +65,7 @@ static char *describe_caveats(const Job *job, const PrunedTree *tree)
         g_string_append_printf(
             text,
             "To fit in %s, %s of %s stacks, with %s of the %s, are merged; totals and each "
-            "own line's figures are unchanged.",
+            "own line's figures are unchanged, but a caller's may be low.",
             label_bytes(job->options->max_bytes).text, label_count(tree->merged_stack_count).text,
             label_count(tree->stack_count).text, label_share(metric_value(&tree->merged, metric), whole).text,
             title);

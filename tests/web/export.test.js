@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 
 import Ajv from "ajv";
 
@@ -56,11 +57,30 @@ function pprof(...words) {
     return run(command, [...first, "-symbolize=none", ...words], { PPROF_TMPDIR: SCRATCH });
 }
 
-function withFirefoxProfiler(path, use) {
+/** The CLI gives its daemon only 500 ms to start, and then leaves it starting. */
+async function awaitDaemon(cli, failure) {
+    const pid = failure.stderr?.match(/did not become ready[^]*as pid (\d+)/)?.[1];
+    if (!pid) throw failure;
+    for (const deadline = Date.now() + 60_000; Date.now() < deadline; await setTimeout(100)) {
+        try {
+            return cli("thread", "list");
+        } catch {
+            // Not yet.
+        }
+    }
+    process.kill(Number(pid));
+    throw failure;
+}
+
+async function withFirefoxProfiler(path, use) {
     const env = { PROFILER_CLI_NO_SYMBOLICATE: "1", PROFILER_CLI_SESSION_DIR: join(SCRATCH, "firefox") };
     const cli = (...words) => run(process.execPath, [FIREFOX_CLI, ...words], env);
     try {
-        cli("load", path);
+        try {
+            cli("load", path);
+        } catch (failure) {
+            await awaitDaemon(cli, failure);
+        }
         use(cli, (...words) => JSON.parse(cli(...words, "--json")));
     } finally {
         cli("stop", "--all");
@@ -137,8 +157,8 @@ test("a speedscope file fits its schema, and holds each metric with stacks from 
     assert.match(names.join(), /,main \(.*\),spike \(export_stacks\.c:\d+\)$/);
 });
 
-test("the Firefox Profiler shows threads, memory tracks, and what a period retained", () => {
-    withFirefoxProfiler(exportTo("heap.firefox.json.gz"), (cli, ask) => {
+test("the Firefox Profiler shows threads, memory tracks, and what a period retained", async () => {
+    await withFirefoxProfiler(exportTo("heap.firefox.json.gz"), (cli, ask) => {
         const { threads } = ask("thread", "list");
         assert.deepEqual(
             threads.map((thread) => thread.name),
@@ -175,7 +195,7 @@ test("a Firefox profile of many threads and processes keeps its totals in 33 tra
 });
 
 test("the flame graph has the total, zooms, searches, and keeps names as text", async () => {
-    const { page, problems } = await openFile(browser, exportTo("heap.svg"));
+    const { page, problems } = await openFile(browser, exportTo("heap.svg", ["--max-size", "100K"]));
     const box = (text) => page.locator("#boxes svg").filter({ hasText: text }).first();
     const share = async (text) => parseFloat(await box(text).getAttribute("width")) / 100;
     assert.equal(Number(await box("all").getAttribute("data-value")), totals.bytes);
