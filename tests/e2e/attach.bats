@@ -130,6 +130,7 @@ refused() {
 }
 
 @test "a process whose container lacks the library is refused" {
+    # shellcheck disable=SC2016 # the inner shell expands these
     local hide=(unshare --mount --map-root-user sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$HEAPPROF_BUILD_DIR")
     "${hide[@]}" true || skip 'mount namespaces are refused here'
     start_target "${hide[@]}" "$(compile attach/waits.c)" read

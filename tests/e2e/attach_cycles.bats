@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The tests of `heapprof record --pid` that take minutes: `make check-attach`.
+# shellcheck disable=SC2030,SC2031 # each test has a TARGET of its own
 
 load harness
 load attach
