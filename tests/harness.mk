@@ -34,3 +34,9 @@ EXTRA_DIST += tests/e2e/real_programs.bats
 .PHONY: check-real
 check-real:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/e2e/real_programs.bats
+
+EXTRA_DIST += tests/e2e/scenarios.bash tests/e2e/all_scenarios.bats
+
+.PHONY: check-scenarios
+check-scenarios:
+	@$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/e2e/all_scenarios.bats

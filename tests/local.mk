@@ -51,3 +51,5 @@ EXTRA_DIST += tests/e2e/attach.bash tests/e2e/attach_cycles.bats
 .PHONY: check-attach
 check-attach:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/e2e/attach.bats tests/e2e/attach_cycles.bats'
+UNIT_TESTS += tests/unit/diagnose/trend_test tests/unit/replay/memory_history_test
+E2E_TESTS += tests/e2e/diagnosis.bats

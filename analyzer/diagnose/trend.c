@@ -101,12 +101,13 @@ static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_b
         return false;
     /* A staircase rests between steps, and one that doubles rests twice as long each time. */
     double patience = rise->greatest_step_bytes > growth_bytes / 5 * 2 ? 2.2 : 1.5;
-    if (1 - rise->last > MAX(LEAST_TAIL, patience * rise->longest_pause))
+    double end = MIN(place_of(curve, rise->last_index), rise->last + LEAST_TAIL);
+    if (1 - end > MAX(LEAST_TAIL, patience * rise->longest_pause))
         return false;
-    /* A cache with random keys only creeps up to its limit. Steady growth would give 28% here. */
+    /* A cache with random keys only creeps up to its limit. Steady growth would make these two equal. */
     uint64_t late_bytes = curve->floors[curve->count - 1] - floor_at(curve, 0.75);
     uint64_t early_bytes = floor_at(curve, 0.35) - floor_at(curve, START_UP);
-    return late_bytes >= early_bytes / 4 || rise->greatest_step_bytes > growth_bytes / 5 * 2 ||
+    return late_bytes >= early_bytes / 5 || rise->greatest_step_bytes > growth_bytes / 5 * 2 ||
            (!late_bytes && rise->longest_pause > 0.15);
 }
 

@@ -10,7 +10,7 @@ enum {
 static PageOwner *leaf_for(PageOwners *owners, uint64_t step, bool may_add)
 {
     uint64_t number = step / LEAF_STEPS;
-    if (owners->last_leaf && owners->last_number == number)
+    if (owners->leaves && owners->last_number == number && (owners->last_leaf || !may_add))
         return owners->last_leaf;
     if (may_add && owners->leaves && g_hash_table_size(owners->leaves) >= MAX_LEAVES)
         page_owners_clear(owners);

@@ -18,7 +18,7 @@ typedef struct {
 /* Starts as all zeroes. */
 typedef struct {
     GHashTable *leaves;
-    uint64_t last_number; /* of `last_leaf` */
+    uint64_t last_number; /* of `last_leaf`, which is NULL if there is no such leaf */
     PageOwner *last_leaf;
 } PageOwners;
 

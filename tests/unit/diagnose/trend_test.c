@@ -1,0 +1,90 @@
+/* The shapes of series, each tried over a second and over a day. */
+#include "analyzer/diagnose/trend.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+enum { COUNT = 121 };
+
+/* `curve` gives MiB for a share of the run. */
+static Trend check_shape(double (*curve)(double), Shape shape)
+{
+    static const uint64_t lengths_ns[] = {1000000000, 86400000000000};
+    Trend trend = {0};
+    for (size_t length = 0; length < G_N_ELEMENTS(lengths_ns); length++) {
+        Reading readings[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            uint64_t bytes = (uint64_t)(curve((double)i / (COUNT - 1)) * MIB);
+            readings[i] = (Reading){lengths_ns[length] / (COUNT - 1) * i, bytes, bytes};
+        }
+        trend = trend_of_readings(readings, COUNT);
+        assert_int_equal(trend.shape, shape);
+    }
+    return trend;
+}
+
+#define CURVE(name, formula)                                                                                 \
+    static double name(double t)                                                                             \
+    {                                                                                                        \
+        return formula;                                                                                      \
+    }
+
+CURVE(ramp, 100 * t)
+CURVE(late_ramp, 50 + 100 * fmax(t - 0.6, 0))
+CURVE(stairs, 10 * floor(t * 4.9))
+CURVE(doubling, exp2(floor(log2(1 + 120 * t))))
+CURVE(teeth, 100 * fmod(t * 3.9, 1))
+CURVE(leaking_teeth, teeth(t) + 40 * t)
+CURVE(start_up, 100 * fmin(t * 20, 1))
+CURVE(one_step, t > 0.7 ? 100 : 10)
+CURVE(two_steps, 10 + 40 * (t > 0.3) + 40 * (t > 0.8))
+CURVE(late_fill, 100 * fmin(t, 0.8))
+CURVE(creep, 100 * (1 - exp(-5 * t)))
+
+static void steady_growth_of_any_gait_is_rising(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(check_shape(ramp, SHAPE_RISING).growth_bytes, 100 * MIB);
+    check_shape(late_ramp, SHAPE_RISING);
+    check_shape(stairs, SHAPE_RISING);
+    check_shape(doubling, SHAPE_RISING);
+}
+
+static void a_sawtooth_is_judged_by_its_troughs(void **state G_GNUC_UNUSED)
+{
+    assert_true(check_shape(teeth, SHAPE_FLAT).growth_bytes < 4 * MIB);
+    assert_in_range(check_shape(leaking_teeth, SHAPE_RISING).growth_bytes, 25 * MIB, 40 * MIB);
+}
+
+static void start_up_and_single_events_are_flat(void **state G_GNUC_UNUSED)
+{
+    check_shape(start_up, SHAPE_FLAT);
+    check_shape(one_step, SHAPE_FLAT);
+    check_shape(two_steps, SHAPE_FLAT);
+}
+
+static void growth_that_stops_or_fades_has_levelled(void **state G_GNUC_UNUSED)
+{
+    check_shape(late_fill, SHAPE_LEVELLED);
+    check_shape(creep, SHAPE_LEVELLED);
+}
+
+static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(trend_of_readings(&(Reading){5, MIB, 0}, 1).shape, SHAPE_FLAT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(steady_growth_of_any_gait_is_rising),
+        cmocka_unit_test(a_sawtooth_is_judged_by_its_troughs),
+        cmocka_unit_test(start_up_and_single_events_are_flat),
+        cmocka_unit_test(growth_that_stops_or_fades_has_levelled),
+        cmocka_unit_test(a_single_reading_is_flat),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
