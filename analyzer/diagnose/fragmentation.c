@@ -30,18 +30,20 @@ static char *describe_survivors(const Inquiry *inquiry, const LinePages *line, R
 static void advise(const Inquiry *inquiry, Finding *finding, bool is_thinned_out)
 {
     const Row *row = inquiry_row(inquiry, finding->row);
-    const char *release = inquiry->history->allocator == ALLOCATOR_GLIBC ? "malloc_trim" : "purging";
+    bool is_glibc = inquiry->history->allocator == ALLOCATOR_GLIBC;
+    const char *release = is_glibc ? "malloc_trim" : "purging";
     if (is_thinned_out) {
         finding->mechanism = "thinned";
         finding->advice = g_strdup_printf(
-            "after the purge, copy the survivors %s and free the old ones.",
-            advice_in_language(row, "into one new array", "into a new std::vector", "into a new Vec"));
+            "after the frees, copy the survivors %s and free the old ones%s.",
+            advice_in_language(row, "into one new array", "into a new std::vector", "into a new Vec"),
+            is_glibc ? ", then call malloc_trim(0)" : "");
         finding->futile =
-            g_strdup_printf("a pool, which would be thinned out just the same, or %s.", release);
+            g_strdup_printf("a pool, which would be thinned out just the same, or %s alone.", release);
         return;
     }
     finding->mechanism = "mixed";
-    finding->advice = g_strdup_printf("give these blocks %s, away from the short-lived ones.",
+    finding->advice = g_strdup_printf("give these blocks %s.",
                                       advice_in_language(row, "a pool or an array of their own",
                                                          "a std::pmr pool or one reserved vector",
                                                          "an arena (bumpalo) or one Vec of values"));

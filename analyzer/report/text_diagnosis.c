@@ -128,6 +128,11 @@ static void print_findings(Screen *screen, const Profile *profile, bool is_fitte
         print_place(screen, profile, finding->row);
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
+        if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION))
+            print_sentence(screen, "Compare: ",
+                           profile->sample_interval_bytes
+                               ? "'heapprof replay' tries other allocators on an exact log."
+                               : "'heapprof replay' tries other allocators and settings.");
     }
 }
 
@@ -158,9 +163,4 @@ void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted
     if (profile->diagnosis->findings->len)
         screen_end_line(screen);
     print_findings(screen, profile, is_fitted);
-    if (diagnosis->verdict == CAUSE_FRAGMENTATION || diagnosis->verdict == CAUSE_RETENTION)
-        print_sentence(screen, "Compare: ",
-                       profile->sample_interval_bytes
-                           ? "'heapprof replay' tries other allocators on an exact log."
-                           : "'heapprof replay' tries other allocators and settings.");
 }

@@ -13,7 +13,7 @@ enum {
     BYTES_WIDTH = 8,
     LINES_AROUND_ROWS = 3, /* the headings, the footer and the prompt */
     LINES_PER_NOTE = 3,
-    MIN_FITTED_ROWS = 3,
+    MIN_FITTED_ROWS = 2,
     MAX_FITTED_ROWS = 20,
     LISTED_FRAMES = 8,
     MAX_PATH_DEPTH = 4,

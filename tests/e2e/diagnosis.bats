@@ -8,11 +8,11 @@ first_finding() {
     report_query ".diagnosis.findings[0].$1" "${@:2}"
 }
 
-# assert_advice_saves NAME: with the advice applied, RSS falls by about the bytes that the finding names.
+# assert_advice_saves NAME [MORE]: with the advice applied, RSS falls by about the finding's bytes, plus MORE.
 assert_advice_saves() {
     local fixed
     fixed=$(FIX=1 "$(compile scenarios/waste.c)" "$1")
-    assert_near "$(first_finding bytes)" $(($(<"$LOGS.out") - fixed)) 10
+    assert_near $(($(first_finding bytes) + ${2:-0})) $(($(<"$LOGS.out") - fixed)) 10
 }
 
 @test "fragmentation blames the survivors, and a pool for them saves what it says" {
@@ -26,7 +26,8 @@ assert_advice_saves() {
     check_scenario waste.c fragmentation-thinned
     assert_equal "$(first_finding mechanism)" thinned
     assert_contains "$(first_finding will_not_help)" pool
-    assert_advice_saves fragmentation-thinned
+    # The advice ends in malloc_trim, which also returns the pages that were empty already.
+    assert_advice_saves fragmentation-thinned "$(report_query .diagnosis.moment.parts.releasable_bytes)"
 }
 
 @test "retention names the block at the top, and releasable is what malloc_trim returns" {
