@@ -28,10 +28,11 @@ struct MemoryTracker {
     PageOwners owners;
     RssSplit split;
     uint64_t page_bytes;
-    uint64_t late_ns;    /* teardown is likely from here on */
-    bool has_older_heap; /* that the next sample with pages will show */
-    GArray *pieces;      /* of the last sample with pages */
-    SplitInput pending;  /* that sample, if it has had no census; else its point is NULL */
+    uint64_t late_ns;     /* teardown is likely from here on */
+    bool has_every_block; /* else a census would take unseen blocks for free space */
+    bool has_older_heap;  /* that the next sample with pages will show */
+    GArray *pieces;       /* of the last sample with pages */
+    SplitInput pending;   /* that sample, if it has had no census; else its point is NULL */
     int64_t credit;
     uint64_t greatest_cost;
     uint64_t low_bytes; /* these three become the next point's */
@@ -136,6 +137,7 @@ MemoryTracker *memory_tracker_new(Heap *heap, const LogInfo *log, const LogProce
         .space = address_space_new(page_bytes),
         .page_bytes = page_bytes,
         .late_ns = end_ns - amount_less(process->end_ns, process->start_ns) / 5,
+        .has_every_block = !heap->sample_interval_bytes && !log->was_paused,
         .has_older_heap = process->is_fork || log->is_attached,
         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
     };
@@ -242,7 +244,7 @@ void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, u
     point->high_rss_bytes = high_rss_bytes;
     SplitInput input = {point, tracker->pieces, sample->anonymous_bytes};
     bool is_as_expected = rss_split_estimate(&tracker->split, &input);
-    if (sample->has_pages && !tracker->heap->sample_interval_bytes) {
+    if (sample->has_pages && tracker->has_every_block) {
         tracker->pending = input;
         plan_census(tracker, before, is_as_expected);
     }

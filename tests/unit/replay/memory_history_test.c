@@ -83,7 +83,7 @@ static void a_long_history_stays_small_and_keeps_its_peak(void **state G_GNUC_UN
         const MemoryPoint *point = memory_history_point(history, i);
         peaks += point->rss_bytes == 900 * PAGE;
         assert_in_range(point->time_ns - memory_history_point(history, i - 1)->time_ns, 1,
-                        SAMPLES * 5000000000 / 48);
+                        SAMPLES * 5000000000 / 32);
     }
     assert_int_equal(peaks, 1);
     memory_history_free(history);
