@@ -36,7 +36,7 @@ static const Preset presets[] = {
     {"glibc-mmap", "MALLOC_MMAP_THRESHOLD_=131072", false, false},
     {"glibc-trim", "", false, true},
     {"jemalloc", "", false, false},
-    {"jemalloc-background", "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000", false, false},
+    {"jemalloc-background", "MALLOC_CONF=background_thread:true", false, false},
     {"jemalloc-eager", "MALLOC_CONF=dirty_decay_ms:0,muzzy_decay_ms:0", false, false},
     {"mimalloc", "", false, false},
     /* One setting: its name since 2.1, and before. */
