@@ -12,6 +12,7 @@ typedef struct {
     uint64_t *floors;
     guint count;
     uint64_t run_ns;
+    unsigned troughs;
 } Curve;
 
 static double place_of(const Curve *curve, guint index)
@@ -32,7 +33,7 @@ static uint64_t floor_at(const Curve *curve, double place)
 }
 
 /* The last tooth of a sawtooth has not fallen yet. Returns how many readings come before its rise. */
-static guint count_to_last_trough(const Reading *readings, guint count)
+static guint count_to_last_trough(const Reading *readings, guint count, unsigned *troughs)
 {
     uint64_t high_bytes = 0;
     uint64_t deepest_bytes = 0;
@@ -42,11 +43,10 @@ static guint count_to_last_trough(const Reading *readings, guint count)
     }
     uint64_t top_bytes = 0;
     guint trough = 0;
-    unsigned troughs = 0;
     for (guint i = 0; i < count; i++) {
         if (amount_less(top_bytes, readings[i].low_bytes) > deepest_bytes / 2) {
             trough = i;
-            troughs++;
+            ++*troughs;
             top_bytes = 0;
         } else if (trough && readings[i].low_bytes < readings[trough].low_bytes) {
             trough = i;
@@ -57,7 +57,7 @@ static guint count_to_last_trough(const Reading *readings, guint count)
         amount_less(readings[count - 1].bytes, readings[trough].low_bytes) <= deepest_bytes * 3 / 2;
     bool is_recent = readings[trough].time_ns - readings[0].time_ns >=
                      (readings[count - 1].time_ns - readings[0].time_ns) / 2;
-    return troughs && is_tooth && is_recent && deepest_bytes > high_bytes / 64 ? trough + 1 : count;
+    return *troughs && is_tooth && is_recent && deepest_bytes > high_bytes / 64 ? trough + 1 : count;
 }
 
 typedef struct {
@@ -96,7 +96,9 @@ static Rise measure_rise(const Curve *curve, uint64_t base_bytes)
 
 static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_bytes)
 {
-    if (rise->steps < LEAST_STEPS || rise->last - rise->first < LEAST_SPAN ||
+    /* Three troughs, each above the last, are only two steps. */
+    unsigned least_steps = curve->troughs == LEAST_STEPS ? LEAST_STEPS - 1 : LEAST_STEPS;
+    if (rise->steps < least_steps || rise->last - rise->first < LEAST_SPAN ||
         rise->greatest_step_bytes > growth_bytes / 4 * 3)
         return false;
     /* A staircase rests between steps, and one that doubles rests twice as long each time. */
@@ -148,14 +150,16 @@ static Trend read_shape(const Curve *curve)
 
 Trend trend_of_readings(const Reading *readings, guint count)
 {
-    guint kept = count_to_last_trough(readings, count);
+    unsigned troughs = 0;
+    guint kept = count_to_last_trough(readings, count, &troughs);
     g_autofree uint64_t *floors = g_new(uint64_t, kept);
     floors[kept - 1] =
         kept < count ? MIN(readings[kept - 1].low_bytes, readings[kept - 1].bytes) : readings[kept - 1].bytes;
     for (guint i = kept - 1; i-- > 0;)
         floors[i] = MIN(MIN(readings[i].bytes, readings[i + 1].low_bytes), floors[i + 1]);
     Trend trend =
-        read_shape(&(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns});
+        read_shape(&(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns,
+                            kept < count ? troughs : 0});
     trend.swings = kept < count;
     return trend;
 }
