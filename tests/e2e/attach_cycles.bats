@@ -37,7 +37,7 @@ die_at() {
     local shim
     shim=$(compile attach/die_at.c -shared -fPIC)
     run -137 env LD_PRELOAD="$shim" DIE_AT="$1" ASAN_OPTIONS=verify_asan_link_order=0 \
-        heapprof record -q -o "$LOGS" --pid "$TARGET" --duration 0.001
+        heapprof record -q -o "$LOGS-abandoned" --pid "$TARGET" --duration 0.001
 }
 
 @test "a program survives the command's death at each step of an attach, and can be attached again" {
