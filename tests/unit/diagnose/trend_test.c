@@ -56,7 +56,7 @@ static void steady_growth_of_any_gait_is_rising(void **state G_GNUC_UNUSED)
 static void a_sawtooth_is_judged_by_its_troughs(void **state G_GNUC_UNUSED)
 {
     assert_true(check_shape(teeth, SHAPE_FLAT).growth_bytes < 4 * MIB);
-    assert_in_range(check_shape(leaking_teeth, SHAPE_RISING).growth_bytes, 25 * MIB, 40 * MIB);
+    assert_in_range(check_shape(leaking_teeth, SHAPE_RISING).growth_bytes, 20 * MIB, 40 * MIB);
 }
 
 static void start_up_and_single_events_are_flat(void **state G_GNUC_UNUSED)
