@@ -13,3 +13,4 @@ demo: all examples/word_count
 	'$(abs_builddir)/heapprof' run -o '$(abs_builddir)/demo-logs' -- examples/word_count
 
 CLEANFILES += demo-logs/*.heapprof
+EXTRA_DIST += examples/catalog.c

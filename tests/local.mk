@@ -53,3 +53,4 @@ check-attach:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/e2e/attach.bats tests/e2e/attach_cycles.bats'
 UNIT_TESTS += tests/unit/diagnose/trend_test tests/unit/replay/memory_history_test
 E2E_TESTS += tests/e2e/diagnosis.bats
+E2E_TESTS += tests/e2e/view.bats

@@ -101,7 +101,10 @@ for (const options of [[], ["--max-size", "16K"]]) {
         assert.match(text, /#1: 0x\w+: spike \(.*export_stacks\.c:\d+\)/);
         assert.equal(text.includes("are merged"), options.length > 0);
         assert.doesNotMatch(text, /NaN|undefined/);
-        assert.deepEqual(problems.filter((problem) => !problem.startsWith("request: file:")), []);
+        assert.deepEqual(
+            problems.filter((problem) => !problem.startsWith("request: file:")),
+            [],
+        );
     });
 }
 
@@ -185,7 +188,9 @@ test("the Firefox Profiler shows threads, memory tracks, and what a period retai
 test("a Firefox profile of many threads and processes keeps its totals in 33 tracks", () => {
     const crowd = record(program, "crowd");
     const expected = report(crowd).totals;
-    const { threads } = JSON.parse(readFileSync(exportTo("firefox.json", ["--max-size", "128K"], crowd), "utf8"));
+    const { threads } = JSON.parse(
+        readFileSync(exportTo("firefox.json", ["--max-size", "128K"], crowd), "utf8"),
+    );
     assert.equal(threads.length, 33);
     assert.equal(new Set(threads.map((thread) => thread.pid)).size, 2);
     assert.equal(sum(threads.flatMap((thread) => thread.samples.weight)), expected.calls);

@@ -2,9 +2,10 @@
 #
 #   WEB_TESTS += tests/web/name.test.js    a node:test file; browser.js and recording.js have what it needs
 
-WEB_TESTS =
+WEB_TESTS = tests/web/model.test.js tests/web/page.test.js
+WEB_TESTS += tests/web/export.test.js
 TESTS += $(WEB_TESTS)
-EXTRA_DIST += $(WEB_TESTS) tests/web/browser.js tests/web/recording.js
+EXTRA_DIST += $(WEB_TESTS) tests/web/browser.js tests/web/figures.js tests/web/recording.js
 EXTRA_DIST += .npmrc package.json package-lock.json eslint.config.js tsconfig.json .prettierrc
 
 TEST_EXTENSIONS += .js
@@ -17,11 +18,9 @@ NODE_TOOLS = cd $(srcdir) && PATH="node_modules/.bin:$$PATH" && \
 .PHONY: lint-eslint lint-prettier lint-types
 lint: lint-eslint lint-prettier lint-types
 
-WEB_LINT_PATHS = eslint.config.js viewer/web tests/web
+WEB_LINT_PATHS = eslint.config.js docs/images viewer/web tests/web
 
 lint-eslint:
-	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 eslint.config.js tests/web
-WEB_TESTS += tests/web/export.test.js
 	$(AM_V_GEN)$(NODE_TOOLS) eslint --max-warnings 0 $(WEB_LINT_PATHS)
 
 lint-prettier:
@@ -29,3 +28,7 @@ lint-prettier:
 
 lint-types:
 	$(AM_V_GEN)$(NODE_TOOLS) tsc
+
+.PHONY: screenshot
+screenshot: all
+	HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(NODE) $(srcdir)/docs/images/screenshot.js

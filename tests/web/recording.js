@@ -35,3 +35,10 @@ export function record(...command) {
 export function report(logs, ...options) {
     return JSON.parse(heapprof("report", "--json", "--top", "0", ...options, logs));
 }
+
+/** Returns the path of a new page. */
+export function writePage(logs, ...options) {
+    const path = join(mkdtempSync(join(SCRATCH, "page-")), "page.html");
+    heapprof("view", "-o", path, ...options, logs);
+    return path;
+}

@@ -1,0 +1,14 @@
+// Makes viewer.png beside this file, from a fresh profile of examples/catalog.c. `make screenshot` runs it.
+import { join } from "node:path";
+import { launchBrowser, openFile } from "../../tests/web/browser.js";
+import { SOURCE_DIR, compile, record, writePage } from "../../tests/web/recording.js";
+
+const path = writePage(record(compile(join(SOURCE_DIR, "examples/catalog.c"))));
+const browser = await launchBrowser();
+try {
+    const { page, problems } = await openFile(browser, path, { deviceScaleFactor: 1.5 });
+    if (problems.length) throw new Error(problems.join("\n"));
+    await page.screenshot({ path: join(SOURCE_DIR, "docs/images/viewer.png") });
+} finally {
+    await browser.close();
+}

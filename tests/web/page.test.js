@@ -1,0 +1,225 @@
+// `heapprof view` in Chromium, with real clicks, drags and keys. No test may cause an error or a request.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, after, test } from "node:test";
+import { launchBrowser, openFile } from "./browser.js";
+import { byPlace, figuresOf, reportedLines } from "./figures.js";
+import { SOURCE_DIR, compile, record, report, writePage } from "./recording.js";
+
+const HOSTILE = "</script><img onerror=alert(1) src=x>";
+
+const logs = record(compile("view/story.c"), "</title><img src=x>");
+const story = writePage(logs);
+const browser = await launchBrowser();
+
+function placeOf(path, text) {
+    const lines = readFileSync(join(SOURCE_DIR, path), "utf8").split("\n");
+    return `${path.split("/").pop()}:${lines.findIndex((line) => line.includes(text)) + 1}`;
+}
+
+const storyPlace = (text) => placeOf("tests/programs/view/story.c", text);
+
+async function visit(path, options, steps) {
+    const { page, problems } = await openFile(browser, path, options);
+    try {
+        await steps(page);
+        assert.deepEqual(problems, []);
+    } finally {
+        await page.close();
+    }
+}
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const box = (page, name) => page.locator(`.box[aria-label="${name}"]`);
+const valueOf = async (locator) => Number(await locator.getAttribute("data-value"));
+const places = (page) => page.locator(".lines:visible td.place b").allTextContents();
+
+async function tableFigures(page) {
+    const pairs = await page.locator(".lines:visible tbody tr").evaluateAll((rows) =>
+        rows.map((row) => {
+            const cell = (name) => [name, Number(row.querySelector(`.${name}`).dataset.value)];
+            const figures = Object.fromEntries(["calls", "bytes", "peak", "live", "short"].map(cell));
+            return [row.querySelector(".place b").textContent, figures];
+        }),
+    );
+    return byPlace(pairs);
+}
+
+async function drag(page, fromShare, toShare) {
+    const { x, y, width, height } = await page.locator(".chart").boundingBox();
+    await page.mouse.move(x + width * fromShare, y + height / 2);
+    await page.mouse.down();
+    await page.mouse.move(x + width * toShare, y + height / 2, { steps: 2 });
+    await page.mouse.up();
+}
+
+/** The range as the page prints it, which is how a user would hand it to the report. */
+async function rangeOptions(page) {
+    const [from, , to] = (await page.locator(".range").textContent()).split(" ");
+    return ["--from", from, "--to", to];
+}
+
+async function dragFiltersEveryView(page) {
+    await drag(page, 0.7, 0.3);
+    const range = await rangeOptions(page);
+    const expected = report(logs, ...range);
+    assert.ok(expected.totals.calls > 0 && expected.totals.calls < report(logs).totals.calls);
+    const totals = figuresOf(expected.totals);
+    for (const metric of Object.keys(totals)) {
+        await page.click(`[data-key="metric-${metric}"]`);
+        assert.equal(await valueOf(box(page, "all")), totals[metric]);
+    }
+    await button(page, "Lines").click();
+    assert.deepEqual(await tableFigures(page), reportedLines(expected));
+
+    await page.reload();
+    assert.deepEqual(await tableFigures(page), reportedLines(expected));
+    await page.goBack();
+    assert.ok(await box(page, "all").isVisible());
+    await page.click(".range");
+    assert.equal(await valueOf(page.locator(".totals .calls")), report(logs).totals.calls);
+}
+
+async function pickingFilters(page) {
+    const { threads, processes } = report(logs);
+    const worker = threads.find(({ name }) => name === "<b>worker</b>");
+    await page.selectOption("select", { label: `\u2003<b>worker</b> (${worker.tid})` });
+    assert.equal(await valueOf(page.locator(".totals .bytes")), worker.bytes);
+    assert.deepEqual(
+        (await places(page)).sort(),
+        [storyPlace("through the"), storyPlace("over a pause")].sort(),
+    );
+    const child = processes.find(({ forked }) => forked);
+    await page.selectOption("select", { label: `Process story (${child.pid})` });
+    assert.deepEqual(await tableFigures(page), reportedLines(report(logs, "--process", String(child.pid))));
+}
+
+async function flameResponds(page) {
+    const width = async (locator) => (await locator.boundingBox()).width;
+    const libraryBoxes = page.locator(".box.library");
+    assert.equal(await libraryBoxes.count(), 0);
+    await button(page, "Fold libraries").click();
+    assert.ok((await libraryBoxes.filter({ hasText: "strdup" }).count()) > 0);
+    await button(page, "Fold libraries").click();
+
+    assert.ok((await width(box(page, "work"))) < (await width(box(page, "all"))));
+    await box(page, "work").click();
+    assert.equal(await width(box(page, "work")), await width(box(page, "all")));
+    assert.equal(await box(page, "main").count(), 0);
+    await button(page, "Reset zoom").click();
+
+    await page.fill("#search", "copy_name");
+    assert.match(await page.textContent(".flame .status"), /matches 190 /);
+    await button(page, "Invert").click();
+    assert.equal(await valueOf(box(page, storyPlace("through the"))), 190);
+    assert.equal(await page.locator(".box.match").count(), 2);
+}
+
+async function tableSortsAndOpens(page) {
+    await button(page, "Bytes").click();
+    assert.equal((await places(page))[0], storyPlace("the parent's"));
+    await page.click('[data-key="sort-bytes"]');
+    assert.equal((await places(page)).at(-1), storyPlace("the parent's"));
+
+    await page.getByText(storyPlace("through the"), { exact: true }).last().click();
+    assert.match(await page.textContent(".source .chosen"), /^190× .*strdup\("a name"\)/);
+    assert.match(await page.textContent(".callers"), /32%← main story.c:\d+ copy_name\(\); \/\* from main/);
+    assert.equal(await page.locator(".histogram").first().textContent(), "≥ 4 B190");
+    await page.fill("#search", "realloc(buffer");
+    await page.click(".lines tbody tr");
+    assert.match(await page.textContent(".growth"), /^1 buffer grew in 59 small steps, 1000 B to 59 KiB/);
+}
+
+async function namesStayText(page) {
+    await box(page, HOSTILE).click();
+    assert.equal(await box(page, HOSTILE).locator(".name").textContent(), HOSTILE);
+    await box(page, storyPlace("alert(2)")).click();
+    assert.equal(await page.textContent(".detail .function"), HOSTILE);
+    assert.match(
+        await page.textContent(".source .chosen"),
+        /<\/script><!--<script><img src=x onerror=alert\(2\)>/,
+    );
+    assert.equal(await page.textContent("h1"), "story </title><img src=x>");
+    assert.equal(await page.locator("img, select b").count(), 0);
+    assert.match(await page.textContent("footer"), /holds source text/);
+}
+
+async function keysSuffice(page) {
+    const press = async (...keys) => {
+        for (const key of keys) await page.keyboard.press(key);
+    };
+    await page.focus(".chart");
+    await press("Home", "PageDown", "Shift+PageDown", "Shift+PageDown", "Shift+ArrowRight");
+    assert.match(page.url(), /from=16&to=50/);
+    await press("Escape");
+    await box(page, "all").focus();
+    await press("ArrowDown", "ArrowRight", "Enter");
+    assert.equal(await page.locator(".box:focus").getAttribute("aria-label"), "work");
+    assert.equal(await box(page, "main").count(), 0);
+    await press("2", "/", "s", "t", "o", "r", "y", "Tab");
+    assert.equal(await page.inputValue("#search"), "story");
+    await page.focus(".lines tbody tr");
+    await press("ArrowDown", "Enter");
+    assert.equal(await page.textContent(".detail h2"), (await places(page))[1]);
+    await press("?");
+    assert.ok(await page.getByRole("dialog", { name: "Keys" }).isVisible());
+}
+
+async function themesFitALaptop(page) {
+    const lightness = () =>
+        page.evaluate(() => parseInt(getComputedStyle(document.body).backgroundColor.slice(4)));
+    assert.ok((await lightness()) < 60);
+    await button(page, "Theme: auto").click();
+    await button(page, "Theme: dark").click();
+    assert.ok((await lightness()) > 200);
+    const size = await page.evaluate(() => [
+        document.documentElement.scrollWidth,
+        document.documentElement.scrollHeight,
+    ]);
+    assert.deepEqual(size, [1280, 640]);
+}
+
+async function findingLeadsToPages(page, catalogLogs) {
+    const [keys, texts] = ["strdup(", "calloc(1, TEXT"].map((text) => placeOf("examples/catalog.c", text));
+    const { diagnosis } = report(catalogLogs);
+    assert.equal(await page.textContent(".verdict h2"), "fragmentation");
+    assert.equal(await page.textContent(".lede"), diagnosis.summary);
+    assert.equal(await page.locator(".culprit b").first().textContent(), keys);
+    await page.click(".verdict .evidence");
+    assert.equal(await page.textContent(".detail h2"), keys);
+    assert.equal((await places(page))[0], keys);
+    const map = page.locator('.map[aria-pressed="true"]');
+    const pinned = await map.locator("rect.pinned").count();
+    assert.ok(pinned > 100 && (await map.locator("rect.pinned.lit").count()) > pinned * 0.8);
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("Escape");
+    await button(page, "Lines").click();
+    await page.getByText(texts, { exact: true }).last().click();
+    await button(page, "Heap pages").click();
+    assert.equal(await map.locator("rect.pinned.lit").count(), 0);
+}
+
+describe("the page", () => {
+    after(() => browser.close());
+    const flame = { hash: "#view=flame&metric=calls&line=-1" };
+    const lines = { hash: "#view=lines&sort=calls&line=-1" };
+
+    test("a drag filters every view to the report's figures, and the address holds it", () =>
+        visit(story, flame, dragFiltersEveryView));
+    test("a thread or a process can be picked", () => visit(story, lines, pickingFilters));
+    test("the flame graph folds, zooms, searches and inverts", () => visit(story, flame, flameResponds));
+    test("the table sorts, and a line opens its source, callers, sizes and growth", () =>
+        visit(story, lines, tableSortsAndOpens));
+    test("names, source and arguments are never markup", () =>
+        visit(story, { hash: "#view=flame&metric=bytes&line=-1" }, namesStayText));
+    test("the keyboard reaches every view", () => visit(story, flame, keysSuffice));
+    test("it follows the system's theme or the reader's, and fits a small laptop", () =>
+        visit(story, { colorScheme: "dark", viewport: { width: 1280, height: 640 } }, themesFitALaptop));
+    test("a finding links to its evidence, and a line lights the pages that it pins", () => {
+        const catalogLogs = record(compile(join(SOURCE_DIR, "examples/catalog.c")));
+        return visit(writePage(catalogLogs), { hash: "#view=flame&line=-1" }, (page) =>
+            findingLeadsToPages(page, catalogLogs),
+        );
+    });
+});
