@@ -1,15 +1,22 @@
 // `heapprof view` in Chromium, with real clicks, drags and keys. No test may cause an error or a request.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, after, test } from "node:test";
+import { test } from "node:test";
 import { launchBrowser, openFile } from "./browser.js";
 import { byPlace, figuresOf, reportedLines } from "./figures.js";
 import { SOURCE_DIR, compile, record, report, writePage } from "./recording.js";
 
 const HOSTILE = "</script><img onerror=alert(1) src=x>";
 
-const logs = record(compile("view/story.c"), "</title><img src=x>");
+// No compiler takes such a name, so it replaces one of the same length in the built program.
+const program = compile("view/story.c");
+writeFileSync(
+    program,
+    readFileSync(program, "latin1").replaceAll("name_that_a_test_rewrites_into_markup", HOSTILE),
+    "latin1",
+);
+const logs = record(program, "</title><img src=x>");
 const story = writePage(logs);
 const browser = await launchBrowser();
 
@@ -132,10 +139,12 @@ async function tableSortsAndOpens(page) {
 }
 
 async function namesStayText(page) {
-    await box(page, HOSTILE).click();
-    assert.equal(await box(page, HOSTILE).locator(".name").textContent(), HOSTILE);
+    const { short_function: shortName } = report(logs).lines.find((line) => line.function === HOSTILE);
+    await box(page, shortName).click();
+    await box(page, shortName).hover();
+    assert.ok((await page.textContent(".flame .status")).includes(HOSTILE));
     await box(page, storyPlace("alert(2)")).click();
-    assert.equal(await page.textContent(".detail .function"), HOSTILE);
+    assert.equal(await page.getAttribute(".detail .function", "title"), HOSTILE);
     assert.match(
         await page.textContent(".source .chosen"),
         /<\/script><!--<script><img src=x onerror=alert\(2\)>/,
@@ -200,26 +209,28 @@ async function findingLeadsToPages(page, catalogLogs) {
     assert.equal(await map.locator("rect.pinned.lit").count(), 0);
 }
 
-describe("the page", () => {
-    after(() => browser.close());
+try {
     const flame = { hash: "#view=flame&metric=calls&line=-1" };
     const lines = { hash: "#view=lines&sort=calls&line=-1" };
 
-    test("a drag filters every view to the report's figures, and the address holds it", () =>
+    await test("a drag filters every view to the report's figures, and the address holds it", () =>
         visit(story, flame, dragFiltersEveryView));
-    test("a thread or a process can be picked", () => visit(story, lines, pickingFilters));
-    test("the flame graph folds, zooms, searches and inverts", () => visit(story, flame, flameResponds));
-    test("the table sorts, and a line opens its source, callers, sizes and growth", () =>
+    await test("a thread or a process can be picked", () => visit(story, lines, pickingFilters));
+    await test("the flame graph folds, zooms, searches and inverts", () =>
+        visit(story, flame, flameResponds));
+    await test("the table sorts, and a line opens its source, callers, sizes and growth", () =>
         visit(story, lines, tableSortsAndOpens));
-    test("names, source and arguments are never markup", () =>
+    await test("names, source and arguments are never markup", () =>
         visit(story, { hash: "#view=flame&metric=bytes&line=-1" }, namesStayText));
-    test("the keyboard reaches every view", () => visit(story, flame, keysSuffice));
-    test("it follows the system's theme or the reader's, and fits a small laptop", () =>
+    await test("the keyboard reaches every view", () => visit(story, flame, keysSuffice));
+    await test("it follows the system's theme or the reader's, and fits a small laptop", () =>
         visit(story, { colorScheme: "dark", viewport: { width: 1280, height: 640 } }, themesFitALaptop));
-    test("a finding links to its evidence, and a line lights the pages that it pins", () => {
+    await test("a finding links to its evidence, and a line lights the pages that it pins", () => {
         const catalogLogs = record(compile(join(SOURCE_DIR, "examples/catalog.c")));
         return visit(writePage(catalogLogs), { hash: "#view=flame&line=-1" }, (page) =>
             findingLeadsToPages(page, catalogLogs),
         );
     });
-});
+} finally {
+    await browser.close();
+}

@@ -14,9 +14,7 @@ enum { ROUNDS = 60, CHILD_ROUND = 20, BALLAST_BYTES = 4 << 20 };
 static void *volatile sink;
 static void *volatile kept[ROUNDS];
 
-static APART void hostile(void) __asm__("\"</script><img onerror=alert(1) src=x>\"");
-
-static APART void hostile(void)
+static APART void name_that_a_test_rewrites_into_markup(void)
 {
     sink = malloc(77000); /* </script><!--<script><img src=x onerror=alert(2)> */
     free(sink);
@@ -74,7 +72,7 @@ int main(void)
         copy_name(); /* from main */
         copy_name();
         if (round % 10 == 5)
-            hostile();
+            name_that_a_test_rewrites_into_markup();
         if (round == CHILD_ROUND && fork() == 0)
             run_child();
         usleep(1500);

@@ -14,15 +14,16 @@ const LISTED_LINES = 30;
 const MAP_HEIGHT = 132;
 const MAP_GAP = 24;
 const MAX_SIDE = 22;
+const MIN_LIVE_SHARE = 0.15;
 
 /**
  * For each part of a stretch, whether the line is behind it.
  * @param {number[]} stretch
  * @param {number} line
  */
-function litParts([, , , , liveLine, freedLine, ...pinners], line) {
+function litParts([, live, pinned, , liveLine, freedLine, ...pinners], line) {
     const isPinner = pinners.some((value, i) => i % 2 === 0 && value === line);
-    return [isPinner || liveLine === line, isPinner, freedLine === line];
+    return [(isPinner && pinned > live) || liveLine === line, isPinner, freedLine === line];
 }
 
 /**
@@ -42,7 +43,7 @@ function describe({ lines }, [address, live, pinned, releasable, liveLine, freed
 }
 
 /**
- * Each square fills from the bottom with its parts. A sliver is drawn thicker, as it is often the whole story.
+ * Each square fills from the bottom with its parts. A live sliver is drawn thicker: it is what pins the rest.
  * @param {App} app
  * @param {PageMap} map
  * @param {number} width
@@ -53,9 +54,8 @@ function drawMap({ state }, { stretches }, width, side) {
     const inner = side - (side >= 4 ? 1 : 0);
     const squares = stretches.map((stretch, index) => {
         const bytes = stretch.slice(1, 4);
-        const heights = bytes.map((part) =>
-            part ? Math.max(part / (bytes[0] + bytes[1] + bytes[2]), 0.12) : 0,
-        );
+        const heights = bytes.map((part) => part / (bytes[0] + bytes[1] + bytes[2] || 1));
+        if (heights[0]) heights[0] = Math.max(heights[0], MIN_LIVE_SHARE);
         const scale = inner / (heights[0] + heights[1] + heights[2]);
         const isLit = litParts(stretch, state.line);
         let y = Math.floor(index / columns) * side + inner;
