@@ -16,6 +16,7 @@ UNIT_TESTS += tests/unit/symbols/symbolizer_test
 UNIT_TESTS += tests/unit/profile/builder_test
 E2E_TESTS += tests/e2e/report.bats
 E2E_TESTS += tests/e2e/top.bats
+E2E_TESTS += tests/e2e/symbols.bats
 EXTRA_DIST += tests/e2e/terminal.bash
 E2E_TESTS += tests/e2e/targets.bats
 E2E_TESTS += tests/e2e/survival.bats

@@ -197,7 +197,7 @@ static int64_t word_at(const uint8_t *bytes)
     return word;
 }
 
-uint64_t elf_file_function_bytes(const ElfFile *file, uint64_t file_address)
+Extent elf_file_function(const ElfFile *file, uint64_t file_address)
 {
     /* The one layout that linkers write: a header, then sorted pairs of function and unwind entry. */
     enum { HEADER_BYTES = 12, PAIR_BYTES = 8 };
@@ -206,7 +206,7 @@ uint64_t elf_file_function_bytes(const ElfFile *file, uint64_t file_address)
     GElf_Shdr header;
     Elf_Data *data = section_bytes(file, ".eh_frame_hdr", &header);
     if (!data || data->d_size < HEADER_BYTES || memcmp(data->d_buf, layout, sizeof layout) != 0)
-        return 0;
+        return (Extent){0};
     const uint8_t *pairs = (const uint8_t *)data->d_buf + HEADER_BYTES;
     size_t count = (data->d_size - HEADER_BYTES) / PAIR_BYTES;
     int64_t offset = (int64_t)(file_address - header.sh_addr);
@@ -219,6 +219,7 @@ uint64_t elf_file_function_bytes(const ElfFile *file, uint64_t file_address)
             high = middle;
     }
     if (low == 0 || low == count)
-        return 0;
-    return (uint64_t)(word_at(pairs + low * PAIR_BYTES) - word_at(pairs + (low - 1) * PAIR_BYTES));
+        return (Extent){0};
+    int64_t start = word_at(pairs + (low - 1) * PAIR_BYTES);
+    return (Extent){header.sh_addr + (uint64_t)start, (uint64_t)(word_at(pairs + low * PAIR_BYTES) - start)};
 }

@@ -31,7 +31,12 @@ ElfFile *elf_file_open_mini_debug_info(const ElfFile *file);
 /* Unpacks zstd sections, which older libdw cannot. Replaces `elf`; false if they are damaged. */
 bool elf_file_unpack_zstd(ElfFile *file);
 
-/* The size of the function around an address, padding included, by the unwind table; 0 if unknown. */
-uint64_t elf_file_function_bytes(const ElfFile *file, uint64_t file_address);
+typedef struct {
+    uint64_t start; /* a file address */
+    uint64_t size_bytes;
+} Extent;
+
+/* The function around an address, padding included, by the unwind table; empty if unknown. */
+Extent elf_file_function(const ElfFile *file, uint64_t file_address);
 
 char *build_id_to_hex(const void *bytes, size_t length);

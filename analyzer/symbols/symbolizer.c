@@ -1,62 +1,21 @@
-/* Joins symbols, debug information and the rules on whose code is whose, and caches the answers. */
+/* Joins symbols and debug information into locations, and caches the answers. */
 #include "analyzer/symbols/symbolizer.h"
 
-#include "analyzer/symbols/binary.h"
-#include "analyzer/symbols/call_graph.h"
 #include "analyzer/symbols/code_pattern.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/library_call.h"
-#include "analyzer/symbols/source_files.h"
+#include "analyzer/symbols/ownership.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum {
-    MAX_WRAPPER_BYTES = 256, /* of machine code: room for a call, a retry and some accounting */
-    MAX_WRAPPER_DEPTH = 4,
-};
-
-typedef struct {
-    Location *locations; /* NULL until described */
-    uint32_t count;
-    bool is_nameless;
-    bool is_settled; /* a nameless frame's class also depends on its neighbours */
-} ResolvedFrame;
-
-typedef struct {
-    Binary *binary; /* NULL for code that has no file */
-    const char *name;
-    Origin origin;
-    bool is_open;
-    bool is_library;
-    bool wants_lines;
-    bool has_newer_source;
-} OpenModule;
 
 typedef struct {
     const char *directory; /* as the debug information has it */
     const char *path;
     bool is_library;
 } SourcePath;
-
-struct Symbolizer {
-    const StackTable *stacks;
-    SymbolOptions options;
-    GArray *frames;  /* ResolvedFrame, by FrameId */
-    GArray *modules; /* OpenModule, by ModuleId */
-    GStringChunk *strings;
-    GHashTable *names; /* the address of a symbol's text to FunctionName */
-    GHashTable *paths; /* the address of a file's name in debug information to SourcePath */
-    GArray *source_frames;
-    SourceFiles *sources;
-    Problems *problems;
-    CallGraph call_graph;
-    ModuleId modules_searched; /* for the user's code */
-    bool has_user_code;
-    bool has_linked_allocator;
-};
 
 static void resolved_frame_clear(void *frame)
 {
@@ -65,6 +24,7 @@ static void resolved_frame_clear(void *frame)
 
 static void open_module_clear(void *module)
 {
+    machine_code_free(((OpenModule *)module)->code);
     binary_close(((OpenModule *)module)->binary);
 }
 
@@ -116,37 +76,7 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_free(symbolizer);
 }
 
-/* A program that the user built, or a library of theirs with lines. */
-static bool is_user_code(const Symbolizer *symbolizer, const Module *module)
-{
-    Origin origin = module_origin(module);
-    bool is_program = module->role == MODULE_PROGRAM;
-    if (origin != ORIGIN_USER && !is_program)
-        return false;
-    /* What is wrong with the file is reported only if a frame needs it. */
-    Problems *ignored = problems_new();
-    Binary *binary = binary_open(module, &symbolizer->options, ignored);
-    const ElfFile *file = binary_file(binary);
-    bool is_users = file && (elf_file_has_dwarf(file) ||
-                             (is_program && origin == ORIGIN_USER &&
-                              (elf_file_section(file, ".symtab", NULL) || binary_has_debug_file(binary))));
-    binary_close(binary);
-    problems_free(ignored);
-    return is_users;
-}
-
-static bool run_has_user_code(Symbolizer *symbolizer)
-{
-    uint32_t count = stack_table_module_count(symbolizer->stacks);
-    for (; !symbolizer->has_user_code && symbolizer->modules_searched < count;
-         symbolizer->modules_searched++) {
-        const Module *module = stack_table_module(symbolizer->stacks, symbolizer->modules_searched);
-        symbolizer->has_user_code = *module->path && is_user_code(symbolizer, module);
-    }
-    return symbolizer->has_user_code;
-}
-
-static OpenModule *open_module(Symbolizer *symbolizer, ModuleId id)
+OpenModule *symbolizer_module(Symbolizer *symbolizer, ModuleId id)
 {
     if (id >= symbolizer->modules->len)
         g_array_set_size(symbolizer->modules, stack_table_module_count(symbolizer->stacks));
@@ -159,9 +89,9 @@ static OpenModule *open_module(Symbolizer *symbolizer, ModuleId id)
     open->name = intern_as_utf8(symbolizer->strings, name);
     open->origin = module_origin(module);
     /* When an installed program is what is being profiled, its libraries are as much its code as it is. */
-    open->is_library =
-        !*module->path || open->origin == ORIGIN_RUNTIME ||
-        (open->origin == ORIGIN_INSTALLED && module->role != MODULE_PROGRAM && run_has_user_code(symbolizer));
+    open->is_library = !*module->path || open->origin == ORIGIN_RUNTIME ||
+                       (open->origin == ORIGIN_INSTALLED && module->role != MODULE_PROGRAM &&
+                        ownership_run_has_user_code(symbolizer));
     if (*module->path && module->role != MODULE_PROFILER)
         open->binary = binary_open(module, &symbolizer->options, symbolizer->problems);
     /* Unpacking libc's debug information alone takes longer than a whole report on a small program. */
@@ -170,6 +100,14 @@ static OpenModule *open_module(Symbolizer *symbolizer, ModuleId id)
                         code_patterns_match(symbolizer->options.own, &whole, module->path) ||
                         (open->origin == ORIGIN_INSTALLED && *symbolizer->options.own);
     return open;
+}
+
+MachineCode *symbolizer_machine_code(Symbolizer *symbolizer, ModuleId id)
+{
+    OpenModule *open = symbolizer_module(symbolizer, id);
+    if (!open->code && open->binary && binary_file(open->binary))
+        open->code = machine_code_new(binary_file(open->binary));
+    return open->code;
 }
 
 static const FunctionName *function_name(Symbolizer *symbolizer, const char *symbol)
@@ -215,39 +153,6 @@ static const SourcePath *source_path(Symbolizer *symbolizer, OpenModule *module,
     return source;
 }
 
-static CodeClass default_class(const Symbolizer *symbolizer, const OpenModule *open, const Location *location,
-                               bool has_library_file)
-{
-    const Module *module = stack_table_module(symbolizer->stacks, location->module);
-    bool is_glibc = g_str_has_prefix(open->name, "libc.") || g_str_has_prefix(open->name, "libc-");
-    if ((module->role == MODULE_ALLOCATOR && !is_glibc) || known_code_is_allocator(location->short_function))
-        return CODE_ALLOCATOR;
-    bool is_library =
-        open->is_library || (location->file ? has_library_file : known_code_is_library_function(location));
-    if (!symbolizer->options.no_default_wrappers && open->origin != ORIGIN_RUNTIME &&
-        known_code_is_wrapper(location, location->file && !is_library && open->origin == ORIGIN_USER))
-        return CODE_WRAPPER;
-    return is_library ? CODE_LIBRARY : CODE_OWN;
-}
-
-/* The longest pattern decides, so that a narrow one can make an exception to a wide one. */
-static CodeClass apply_patterns(const Symbolizer *symbolizer, const Location *location, CodeClass class)
-{
-    const SymbolOptions *options = &symbolizer->options;
-    const char *path = stack_table_module(symbolizer->stacks, location->module)->path;
-    if (code_patterns_match(options->wrappers, location, path))
-        return class == CODE_ALLOCATOR ? class : CODE_WRAPPER;
-    size_t own = code_patterns_match(options->own, location, path);
-    size_t not_own = code_patterns_match(options->not_own, location, path);
-    if (not_own && not_own >= own)
-        return class == CODE_OWN ? CODE_LIBRARY : class;
-    if (!own || class == CODE_LIBRARY)
-        return own ? CODE_OWN : class;
-    /* To claim a folder or a library is not to ask for all of its calls to be charged to its wrapper. */
-    Location function_only = {.function = location->function, .short_function = location->short_function};
-    return code_patterns_match(options->own, &function_only, "") ? CODE_OWN : class;
-}
-
 /* Lambdas, static functions and all of Rust's line tables have bare names; the symbol has the whole one. */
 static const FunctionName *best_name(Symbolizer *symbolizer, OpenModule *module, const char *debug_name,
                                      Language language, uint64_t file_address)
@@ -264,8 +169,9 @@ static const FunctionName *best_name(Symbolizer *symbolizer, OpenModule *module,
 static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceUnit *unit, SourceFrame source,
                               Location *location)
 {
-    OpenModule *module = open_module(symbolizer, frame.module);
+    OpenModule *module = symbolizer_module(symbolizer, frame.module);
     location->module = frame.module;
+    location->file_address = frame.file_address;
     location->language = unit ? unit->language : LANGUAGE_UNKNOWN;
     const FunctionName *name = NULL;
     if (!location->is_inlined)
@@ -290,15 +196,16 @@ static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceU
         location->file = path->path;
         location->line = source.line;
     }
-    location->code_class = stack_table_module(symbolizer->stacks, frame.module)->role == MODULE_PROFILER
-                               ? CODE_PROFILER
-                               : default_class(symbolizer, module, location, path && path->is_library);
+    location->code_class =
+        stack_table_module(symbolizer->stacks, frame.module)->role == MODULE_PROFILER
+            ? CODE_PROFILER
+            : ownership_default_class(symbolizer, module, location, path && path->is_library);
     return name != NULL;
 }
 
 static void describe_frame(Symbolizer *symbolizer, Frame frame, ResolvedFrame *resolved)
 {
-    OpenModule *module = open_module(symbolizer, frame.module);
+    OpenModule *module = symbolizer_module(symbolizer, frame.module);
     GArray *sources = symbolizer->source_frames;
     const SourceUnit *unit = module->binary && module->wants_lines
                                  ? binary_source_frames(module->binary, frame.file_address, sources)
@@ -315,7 +222,7 @@ static void describe_frame(Symbolizer *symbolizer, Frame frame, ResolvedFrame *r
         if (outer == CODE_WRAPPER || outer == CODE_ALLOCATOR)
             location->code_class = location->code_class == CODE_ALLOCATOR ? CODE_ALLOCATOR : outer;
         if (location->code_class != CODE_PROFILER)
-            location->code_class = apply_patterns(symbolizer, location, location->code_class);
+            location->code_class = ownership_apply_patterns(symbolizer, location, location->code_class);
         outer = location->code_class;
     }
     const Location *innermost = resolved->locations;
@@ -323,7 +230,7 @@ static void describe_frame(Symbolizer *symbolizer, Frame frame, ResolvedFrame *r
         binary_note_missing_line(module->binary, innermost->short_function, innermost->language);
 }
 
-static ResolvedFrame *described_frame(Symbolizer *symbolizer, FrameId frame)
+ResolvedFrame *symbolizer_frame(Symbolizer *symbolizer, FrameId frame)
 {
     if (symbolizer->frames->len < stack_table_frame_count(symbolizer->stacks))
         g_array_set_size(symbolizer->frames, stack_table_frame_count(symbolizer->stacks));
@@ -333,72 +240,34 @@ static ResolvedFrame *described_frame(Symbolizer *symbolizer, FrameId frame)
     return resolved;
 }
 
-static bool only_named_wrappers_call(Symbolizer *symbolizer, FrameId frame, int depth)
-{
-    Neighbours neighbours = call_graph_neighbours(&symbolizer->call_graph, symbolizer->stacks, frame);
-    for (int i = 0; i < neighbours.caller_count; i++) {
-        const ResolvedFrame *caller = described_frame(symbolizer, neighbours.callers[i]);
-        if (caller->is_nameless
-                ? depth == 0 || !only_named_wrappers_call(symbolizer, neighbours.callers[i], 0)
-                : caller->locations->code_class != CODE_WRAPPER)
-            return false;
-    }
-    return neighbours.caller_count > 0;
-}
-
-/*
- * A stripped wrapper would gather all of a program's calls in one row. It shows by its shape: it leads
- * straight to the allocator, and either named wrappers are its only callers, or it is small and has many.
- */
-static bool is_wrapper(Symbolizer *symbolizer, FrameId id, int depth)
-{
-    const ResolvedFrame *resolved = described_frame(symbolizer, id);
-    CodeClass class = resolved->locations->code_class;
-    if (!resolved->is_nameless || class == CODE_ALLOCATOR || class == CODE_PROFILER)
-        return class != CODE_OWN && class != CODE_LIBRARY;
-    Frame frame = stack_table_frames(symbolizer->stacks)[id];
-    const OpenModule *module = open_module(symbolizer, frame.module);
-    const ElfFile *file = module->binary ? binary_file(module->binary) : NULL;
-    if (!file || module->origin == ORIGIN_RUNTIME || depth > MAX_WRAPPER_DEPTH)
-        return false;
-    Neighbours neighbours = call_graph_neighbours(&symbolizer->call_graph, symbolizer->stacks, id);
-    if (neighbours.callee_count && !is_wrapper(symbolizer, neighbours.callee, depth + 1))
-        return false;
-    if (only_named_wrappers_call(symbolizer, id, 1))
-        return true;
-    if (neighbours.caller_count < CALL_GRAPH_CALLERS)
-        return false;
-    uint64_t bytes = elf_file_function_bytes(file, frame.file_address);
-    return bytes && bytes <= MAX_WRAPPER_BYTES;
-}
-
-static ResolvedFrame *settle_frame(Symbolizer *symbolizer, FrameId frame)
-{
-    ResolvedFrame *resolved = described_frame(symbolizer, frame);
-    Location *location = resolved->locations;
-    if (resolved->is_nameless && !symbolizer->options.no_default_wrappers &&
-        (location->code_class == CODE_OWN || location->code_class == CODE_LIBRARY) &&
-        is_wrapper(symbolizer, frame, 0))
-        location->code_class = CODE_WRAPPER;
-    resolved->is_settled = true;
-    return resolved;
-}
-
 const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t *count)
 {
     const ResolvedFrame *resolved =
         frame < symbolizer->frames->len ? &g_array_index(symbolizer->frames, ResolvedFrame, frame) : NULL;
     if (!resolved || !resolved->is_settled)
-        resolved = settle_frame(symbolizer, frame);
+        resolved = ownership_settle_frame(symbolizer, frame);
     *count = resolved->count;
     return resolved->locations;
 }
 
 const Location *symbolizer_peek(Symbolizer *symbolizer, FrameId frame, size_t *count)
 {
-    const ResolvedFrame *resolved = described_frame(symbolizer, frame);
+    const ResolvedFrame *resolved = symbolizer_frame(symbolizer, frame);
     *count = resolved->count;
     return resolved->locations;
+}
+
+/* A library function that ends by jumping to another, as opendir does, is on no stack; the call names it. */
+static Location called_function(Symbolizer *symbolizer, const Location *own, const Location *callee)
+{
+    Location called = *callee;
+    MachineCode *code = own && own->module != callee->module && callee->code_class == CODE_LIBRARY
+                            ? symbolizer_machine_code(symbolizer, own->module)
+                            : NULL;
+    const char *symbol = code ? machine_code_imported_callee(code, own->file_address) : NULL;
+    if (symbol)
+        called.short_function = function_name(symbolizer, symbol)->brief;
+    return called;
 }
 
 const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
@@ -415,7 +284,8 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
     const char *const *lines =
         own && own->language == LANGUAGE_RUST ? symbolizer_source(symbolizer, own->file, &line_count) : NULL;
     const char *text = lines && own->line && own->line <= line_count ? lines[own->line - 1] : "";
-    g_autofree char *name = library_call_name(callees[first], text);
+    Location called = called_function(symbolizer, own, callees[first]);
+    g_autofree char *name = library_call_name(&called, text);
     return name ? intern_as_utf8(symbolizer->strings, name) : NULL;
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     const char *file;           /* normalised; NULL if unknown */
     uint32_t line;              /* 0 if unknown */
     ModuleId module;
+    uint64_t file_address; /* as in its Frame */
     CodeClass code_class;
     Language language;
     bool is_inlined;

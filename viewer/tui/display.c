@@ -59,8 +59,8 @@ bool display_open(bool has_colour, GError **error)
     /* Before ncurses starts, so that it puts in no handlers of its own for these. */
     catch_signals();
     /* The window's real size outranks LINES and COLUMNS, which go stale when it is resized. */
-    use_env(FALSE);
-    use_tioctl(TRUE);
+    g_unsetenv("LINES");
+    g_unsetenv("COLUMNS");
     terminal = newterm(NULL, stdout, stdin);
     if (!terminal || !tigetstr("cup")) {
         display_close();

@@ -1,0 +1,16 @@
+/* What the call instructions of an x86-64 file say. For any other machine, nothing is found. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+
+typedef struct MachineCode MachineCode;
+
+/* Borrows the file. */
+MachineCode *machine_code_new(const ElfFile *file);
+void machine_code_free(MachineCode *code);
+
+/* The symbol of another module that the call whose last byte is at this address goes to; or NULL. */
+const char *machine_code_imported_callee(MachineCode *code, uint64_t file_address);
+
+/* About how many direct calls there are to the function that starts here; at most 255. */
+unsigned machine_code_caller_count(MachineCode *code, uint64_t file_address);

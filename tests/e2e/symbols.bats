@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# Finding lines, and deciding whose they are, from the command line.
+
+load harness
+load terminal
+
+OWNERS=symbols/owners.c
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    terminal_stop
+}
+
+# bytes_at MARK [OPTION...]
+bytes_at() {
+    line_figure "$OWNERS" "$1 */" bytes "${@:2}"
+}
+
+# build_and_record [FLAG...]: builds made/owners from a copy of the source there, and records it.
+build_and_record() {
+    mkdir made
+    cp "$PROGRAMS/$OWNERS" made
+    (cd made && gcc -O2 -g "$@" -c owners.c && gcc owners.o -o owners -lz)
+    record made/owners
+}
+
+@test "wrappers are looked through by default, on request, or not at all" {
+    record "$(compile $OWNERS)"
+    assert_equal "$(bytes_at CALLS_XMALLOC) $(bytes_at IN_POOL)" '111 222'
+    assert_equal "$(bytes_at CALLS_POOL --wrapper 'pool_*')" 222
+    assert_equal "$(bytes_at IN_XMALLOC --no-default-wrappers)" 111
+    assert_equal "$(bytes_at IN_XMALLOC --own xmalloc)" 111
+    assert_equal "$(bytes_at CALLS_POOL --not-own pool_get)" 222
+    assert_equal "$(bytes_at IN_POOL --not-own pool --own pool_get)" 222
+}
+
+@test "a system library's allocations go to the line that called it, unless it is claimed" {
+    record "$(compile $OWNERS)"
+    assert_equal "$(line_figure $OWNERS 'ZLIB */' calls)" 5
+    assert_equal "$(line_figure $OWNERS 'ZLIB */' calls --own libz)" 0
+    assert_equal "$(line_figure $OWNERS 'ZLIB */' inclusive_calls --own libz)" 5
+}
+
+@test "via names the function that the line called, not the one that it jumped to" {
+    local flags
+    for flags in -fplt -fno-plt '-fcf-protection -Wl,-z,ibtplt' '-fno-pie -no-pie'; do
+        rm -rf "$LOGS"
+        # shellcheck disable=SC2086
+        record "$(compile $OWNERS $flags)"
+        run -0 heapprof report --top 0 "$LOGS"
+        assert_contains "$output" 'via opendir '
+        assert_contains "$output" 'via deflateInit_ '
+    done
+}
+
+@test "a stripped wrapper is seen through even if most of its callers come late" {
+    record "$(compile symbols/late_callers.c -s)"
+    assert_equal "$(report_query '[.lines[].bytes | select(. > 0)] | sort')" '[20,300,3000]'
+}
+
+@test "--sysroot finds a program that has moved, and its .dwo files" {
+    build_and_record -gsplit-dwarf
+    mkdir -p "root$PWD"
+    mv made "root$PWD"
+    assert_equal "$(bytes_at IN_POOL)" 0
+    assert_equal "$(bytes_at IN_POOL --sysroot root)" 222
+    assert_equal "$(report_query '.warnings | length' --sysroot root)" 0
+    run -0 heapprof report --sysroot root "$LOGS"
+    assert_contains "$output" 'kept = calloc(1, size)'
+}
+
+@test "--debug-dir finds the lines of a stripped program" {
+    build_and_record
+    mkdir debug
+    objcopy --only-keep-debug made/owners debug/owners.debug
+    strip made/owners
+    assert_equal "$(bytes_at IN_POOL)" 0
+    assert_equal "$(bytes_at IN_POOL --debug-dir debug)" 222
+}
+
+@test "--source-map finds source that has moved" {
+    build_and_record
+    mkdir moved
+    mv made/owners.c moved
+    run -0 heapprof report "$LOGS"
+    [[ $output != *'calloc(1, size)'* ]]
+    run -0 heapprof report --source-map "$PWD/made/=moved" "$LOGS"
+    assert_contains "$output" 'calloc(1, size)'
+}
+
+@test "a source file that is newer than its program is pointed out" {
+    build_and_record
+    assert_equal "$(report_query '.warnings | length')" 0
+    touch -d '1 hour' made/owners.c
+    assert_contains "$(report_query '.warnings[0]')" 'made/owners.c is newer than'
+}
+
+@test "a Rust program's own global allocator, and what that calls, are looked through" {
+    local source=symbols/counting_allocator.rs
+    record "$(compile $source)"
+    assert_equal "$(line_figure $source '// DIRECT' bytes) $(line_figure $source '// HELPED' bytes)" '5555 7777'
+}
+
+@test "a vendored or a registry crate's allocations go to the line that called it" {
+    local store
+    mkdir -p app/src app/.cargo
+    printf '[package]\nname = "app"\nversion = "0.1.0"\n[dependencies]\nfill = "1"\n[profile.release]\ndebug = 1\n' >app/Cargo.toml
+    printf 'fn main() {\n    println!("{:p}", fill::buffer(4321).as_ptr());\n}\n' >app/src/main.rs
+    for store in "$PWD/app/vendor" "$PWD/home/registry/src/index-0123456789abcdef"; do
+        mkdir -p "$store/fill/src"
+        printf '[package]\nname = "fill"\nversion = "1.0.0"\n' >"$store/fill/Cargo.toml"
+        printf '#[inline(never)]\npub fn buffer(size: usize) -> Vec<u8> {\n    vec![1; size]\n}\n' >"$store/fill/src/lib.rs"
+        echo '{"files": {}}' >"$store/fill/.cargo-checksum.json"
+        printf '[source.crates-io]\nreplace-with = "here"\n[source.here]\ndirectory = "%s"\n' "$store" >app/.cargo/config.toml
+        rm -rf "$LOGS" app/target
+        (cd app && cargo build --quiet --offline --release --target-dir target)
+        record app/target/release/app
+        local query='.lines[] | select(.max_live_bytes >= 4321) | "\(.file | split("/")[-1]):\(.line)"'
+        assert_equal "$(report_query "$query")" main.rs:2
+        assert_equal "$(report_query "$query" --own fill)" lib.rs:3
+    done
+}
+
+@test "a statically linked jemalloc makes the report incomplete, stripped or not" {
+    local program
+    program=$(compile symbols/late_callers.c -l:libjemalloc.a -lm -ldl)
+    strip "$program" -o stripped
+    for program in "$program" ./stripped; do
+        rm -rf "$LOGS"
+        record "$program"
+        assert_equal "$(report_query .complete)" false
+        assert_contains "$(report_query '.warnings[]')" 'has jemalloc linked into it'
+    done
+}
+
+@test "the report has colour on a terminal, unless NO_COLOR is set" {
+    record "$(compile $OWNERS)"
+    terminal_start 80 50
+    type_line 'NO_COLOR=1 heapprof report logs'
+    await_screen 'via opendir'
+    [[ $(screen_text -e) != *$'\e[36m'* ]]
+    type_line 'heapprof report logs; echo "status $?"'
+    await_screen '^status 0'
+    assert_contains "$(screen_text -e)" $'\e[36m'
+}
+
+@test "3,000 logs are summed with few descriptors" {
+    record "$(compile $OWNERS)"
+    local log=("$LOGS"/*) calls
+    calls=$(report_query .totals.calls)
+    seq -f "$LOGS/%g.heapprof" 2999 | xargs -n 500 sh -c 'tee "$@" <"$0" >/dev/null' "${log[0]}"
+    assert_equal "$(ulimit -n 64 && report_query .totals.calls)" $((calls * 3000))
+}
+
+@test "a slow read shows a progress line on a terminal, and erases it" {
+    record "$(compile $OWNERS)"
+    cp "$LOGS"/*.heapprof "$LOGS/slow.heapprof"
+    terminal_start 80 50
+    terminal pipe-pane "cat >'$PWD/raw'"
+    # The line waits half a second, so one log is made slow to open.
+    type_line 'ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -P logs/slow.heapprof -e inject=openat:delay_enter=600000:when=2 heapprof report logs'
+    await_screen 'via opendir'
+    await grep -q 'reading the log, [0-9]*%' raw
+    screen_lacks 'reading the log'
+}
