@@ -180,6 +180,8 @@ static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPa
 {
     uint32_t position = position_of(file, chunk);
     LogProcess *process = process_at(file, position, chunk->time_ns);
+    /* Slots are read first, and one of a running process can be far later than its start. */
+    process->start_ns = MIN(process->start_ns, chunk->time_ns);
     process->pid = payload->pid;
     process->parent_pid = payload->parent_pid;
     process->is_fork = payload->is_fork;

@@ -5,8 +5,8 @@
 #include "analyzer/error.h"
 #include "analyzer/profile/inclusive.h"
 #include "analyzer/profile/ledger.h"
+#include "analyzer/profile/profile_copy.h"
 #include "analyzer/profile/ranking.h"
-#include "analyzer/profile/snapshot.h"
 
 enum { LISTED_PHASES = 20, MOST_COHORTS = 1 << 20, LEAST_COHORT_SLICES = 32 };
 
@@ -130,6 +130,9 @@ Replay *profile_builder_begin_process(ProfileBuilder *builder, const LogInfo *lo
     uint64_t start_ns = samples_ns && samples_ns->len
                             ? MIN(process->start_ns, g_array_index(samples_ns, uint64_t, 0))
                             : process->start_ns;
+    /* Whose code a library is depends on the program, which the stacks of its constructors do not hold. */
+    stack_table_add_module(builder->profile->stacks, log->executable, log->executable_build_id,
+                           MODULE_PROGRAM);
     replay_begin(builder->replay, offset_ns, start_ns, log->summary.sample_interval_bytes);
     replay_track_memory(builder->replay, log, process);
     return builder->replay;
@@ -323,7 +326,7 @@ static void copy_member(void *key, void *value G_GNUC_UNUSED, void *set)
 ProfileBuilder *profile_builder_snapshot(const ProfileBuilder *builder)
 {
     ProfileBuilder *copy = g_memdup2(builder, sizeof *builder);
-    copy->profile = profile_snapshot(builder->profile);
+    copy->profile = profile_copy(builder->profile);
     copy->attribution = attribution_new(copy->profile);
     copy->replay = NULL;
     copy->ledger = ledger_copy(&builder->ledger);

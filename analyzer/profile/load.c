@@ -56,10 +56,6 @@ static guint replay_file(Loader *loader, LogFile *file, uint64_t offset_ns)
         if (!process_is_chosen(loader->options->process, log, process))
             continue;
         chosen_count++;
-        /* Whose code a library is depends on the program, which the stacks of its constructors do not hold.
-         */
-        stack_table_add_module(loader->profile->stacks, log->executable, log->executable_build_id,
-                               MODULE_PROGRAM);
         g_autoptr(LogReader) reader = log_reader_new(file, i, loader->profile->stacks);
         Replay *replay = profile_builder_begin_process(loader->builder, log, process, offset_ns);
         Batch batch;

@@ -218,8 +218,11 @@ Extent elf_file_function(const ElfFile *file, uint64_t file_address)
         else
             high = middle;
     }
-    if (low == 0 || low == count)
+    GElf_Shdr text;
+    if (low == 0 || !elf_file_section(file, ".text", &text))
         return (Extent){0};
-    int64_t start = word_at(pairs + (low - 1) * PAIR_BYTES);
-    return (Extent){header.sh_addr + (uint64_t)start, (uint64_t)(word_at(pairs + low * PAIR_BYTES) - start)};
+    uint64_t start = header.sh_addr + (uint64_t)word_at(pairs + (low - 1) * PAIR_BYTES);
+    uint64_t end = low < count ? header.sh_addr + (uint64_t)word_at(pairs + low * PAIR_BYTES)
+                               : text.sh_addr + text.sh_size;
+    return file_address < end ? (Extent){start, end - start} : (Extent){0};
 }

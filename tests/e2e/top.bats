@@ -34,6 +34,10 @@ start_program() {
     exec 4<>"$BATS_TEST_TMPDIR/commands"
 }
 
+has_started() {
+    [[ $(report_query .totals.calls 2>/dev/null) == 1002 ]]
+}
+
 # The shell would mend the terminal's modes by itself, so a script compares them before it can.
 browse_and_compare_modes() {
     record "$program"
@@ -222,6 +226,7 @@ assert_restored() {
 
 @test "it follows a running program, its forks and its new logs, and ends on the report's figures" {
     start_program
+    await has_started
     browse --sort calls
     press Enter
     await_screen '^\[live\]' ' 1,002 allocations' "< $(at DIRECT)"
@@ -238,4 +243,16 @@ assert_restored() {
     local followed
     followed=$(screen_text | head -2)
     assert_equal "$followed" "$(LC_ALL=C.UTF-8 heapprof report "$LOGS" | head -2)"
+}
+
+@test "a program that is joined late is dated from its start" {
+    start_program
+    await has_started
+    # Enough to fill the thread's first buffers, so that the open one is younger than the process.
+    printf 'a%.0s' {1..100} >&4
+    browse
+    await_screen ' 201,002 allocations'
+    echo -n q >&4
+    await_screen '^\[ended\]'
+    assert_equal "$(screen_text | head -1)" "$(LC_ALL=C.UTF-8 heapprof report "$LOGS" | head -1)"
 }

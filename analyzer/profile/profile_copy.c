@@ -1,5 +1,5 @@
 /* Copies each part of a profile that adding a process, or finishing, would change. */
-#include "analyzer/profile/snapshot.h"
+#include "analyzer/profile/profile_copy.h"
 
 #include "analyzer/profile/suppressions.h"
 
@@ -13,7 +13,7 @@ static void *copy_row(const void *original, void *data G_GNUC_UNUSED)
     return row;
 }
 
-Profile *profile_snapshot(const Profile *profile)
+Profile *profile_copy(const Profile *profile)
 {
     Profile *copy = g_memdup2(profile, sizeof *profile);
     copy->is_snapshot = true;

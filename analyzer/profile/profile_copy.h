@@ -4,4 +4,4 @@
 #include "analyzer/profile/profile.h"
 
 /* Shares the original's stacks, symbolizer and strings. */
-Profile *profile_snapshot(const Profile *profile);
+Profile *profile_copy(const Profile *profile);
