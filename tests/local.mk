@@ -34,7 +34,7 @@ tests_unit_log_log_reader_test_SOURCES = tests/unit/log/log_reader_test.c $(LOG_
 UNIT_TESTS += tests/unit/preload/size_text_test tests/unit/preload/walker_test
 tests_unit_preload_walker_test_SOURCES = tests/unit/preload/walker_test.c preload/sys/dynamic.c preload/sys/pages.c \
 	preload/unwind/eh_frame.c preload/unwind/modules.c preload/unwind/rule.c preload/unwind/sites.c \
-	preload/unwind/stack_tree.c preload/unwind/walker.c
+	preload/sys/kernel.c preload/sys/sandbox.c preload/unwind/stack_tree.c preload/unwind/walker.c
 tests_unit_preload_walker_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS) $(UNWIND_CFLAGS)
 tests_unit_preload_walker_test_LDADD = $(CMOCKA_LIBS) $(UNWIND_LIBS)
 UNIT_TESTS += tests/unit/replay/series_test

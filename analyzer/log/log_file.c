@@ -106,6 +106,8 @@ static void note_stop(LogFile *file)
         [LOG_STOP_FILE_LOST] =
             "the recorder could no longer open it; leave it in place while the program runs",
         [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads were alive at once",
+        [LOG_STOP_SANDBOX] =
+            "its seccomp sandbox forbade what the recorder needs; run it without the sandbox",
     };
     uint32_t stop = file->header.stop;
     g_autofree char *sentence = g_strdup_printf(

@@ -36,6 +36,7 @@ typedef enum {
     LOG_STOP_NO_MEMORY,
     LOG_STOP_FILE_LOST,
     LOG_STOP_TOO_MANY_THREADS,
+    LOG_STOP_SANDBOX,
 } LogStop;
 
 typedef struct {

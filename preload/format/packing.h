@@ -124,7 +124,8 @@ static inline void predictor_note_free_step(Predictor *predictor, uint32_t index
                                             uint64_t address)
 {
     uint64_t *freed = predictor->freed_addresses;
-    freed[1] = (number & 1) | (number >= NEAR_FREE_STEP * 2) ? freed[0] : freed[1];
+    bool is_far = (number & 1) | (number >= NEAR_FREE_STEP * 2);
+    freed[1] = is_far ? freed[0] : freed[1];
     freed[0] = address;
     predictor->event_classes[index] = 0;
 }

@@ -1,7 +1,6 @@
 /*
  * Who still writes to a log, and cutting off its unused space when nobody does. A writer's shared lock
  * belongs to the open file, which its mappings keep alive, so it needs no descriptor and passes to forks.
- * The calls are made through syscall(), which is no cancellation point.
  */
 #pragma once
 
@@ -12,27 +11,32 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The recorder makes its system calls in a way of its own. */
+#ifndef LOG_SYSTEM_CALL
+#define LOG_SYSTEM_CALL syscall
+#endif
+
 /* `type` is F_RDLCK for a writer, which waits for a trim to end, or F_WRLCK for a trim, which never waits. */
 static inline bool log_lock(int fd, short type)
 {
     struct flock lock = {.l_type = type};
-    return syscall(SYS_fcntl, fd, type == F_RDLCK ? F_OFD_SETLKW : F_OFD_SETLK, &lock) == 0;
+    return LOG_SYSTEM_CALL(SYS_fcntl, fd, type == F_RDLCK ? F_OFD_SETLKW : F_OFD_SETLK, &lock) == 0;
 }
 
 static inline bool log_has_writer(int fd)
 {
     struct flock lock = {.l_type = F_WRLCK};
-    return syscall(SYS_fcntl, fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
+    return LOG_SYSTEM_CALL(SYS_fcntl, fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
 }
 
 static inline bool log_read_at(int fd, void *data, size_t bytes, uint64_t offset)
 {
-    return syscall(SYS_pread64, fd, data, bytes, offset) == (long)bytes;
+    return LOG_SYSTEM_CALL(SYS_pread64, fd, data, bytes, offset) == (long)bytes;
 }
 
 static inline bool log_write_at(int fd, const void *data, size_t bytes, uint64_t offset)
 {
-    return syscall(SYS_pwrite64, fd, data, bytes, offset) == (long)bytes;
+    return LOG_SYSTEM_CALL(SYS_pwrite64, fd, data, bytes, offset) == (long)bytes;
 }
 
 static inline bool log_slot_is_busy(const LogHeader *header, uint32_t slot)
@@ -70,5 +74,6 @@ static inline bool log_trim(int fd, LogHeader *header, RawBuffer *scratch)
             return false;
     for (size_t i = 0; i < LOG_MAX_SLOTS / 64; i++)
         header->busy_slots[i] = 0;
-    return log_write_at(fd, header, sizeof *header, 0) && syscall(SYS_ftruncate, fd, header->end_offset) == 0;
+    return log_write_at(fd, header, sizeof *header, 0) &&
+           LOG_SYSTEM_CALL(SYS_ftruncate, fd, header->end_offset) == 0;
 }

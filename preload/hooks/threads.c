@@ -1,14 +1,11 @@
 /* New threads, their stacks and their names. */
-#include "preload/record/gate.h"
 #include "preload/record/mappings.h"
+#include "preload/record/process.h"
+#include "preload/record/thread_name.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <stdarg.h>
-#include <string.h>
-#include <sys/prctl.h>
 
 /* libc keeps a thread's control block in the top page of its stack, or the one below. */
 enum { CONTROL_BLOCK_BYTES = 2048 };
@@ -28,13 +25,6 @@ static size_t stack_size_bytes(const pthread_attr_t *attributes)
     return size_bytes;
 }
 
-/* The new thread may already have freed the place of its handle, so ask the kernel whether it is still there.
- */
-static pthread_t read_handle(const pthread_t *place)
-{
-    return KERNEL(SYS_rt_sigprocmask, -1, place, NULL, sizeof(uint64_t)) == -EFAULT ? 0 : *place;
-}
-
 EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                             void *argument)
 {
@@ -42,7 +32,8 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
         process_note_threads();
     size_t size_bytes = pages_round_up(stack_size_bytes(attributes));
     int error = REAL(pthread_create)(thread, attributes, start, argument);
-    pthread_t handle = !error && size_bytes ? read_handle(thread) : 0;
+    /* The new thread may already have freed the place of its handle. */
+    pthread_t handle = !error && size_bytes && kernel_can_read(thread) ? *thread : 0;
     if (handle) {
         uintptr_t top = pages_round_up((uintptr_t)handle + CONTROL_BLOCK_BYTES);
         record_mapping(
@@ -52,17 +43,6 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     return error;
 }
 
-static void record_name(uint32_t tid, const char *name)
-{
-    ThreadRecord record = {.tid = tid};
-    memcpy(record.name, name, strnlen(name, sizeof record.name - 1));
-    Lane *lane = gate_enter_now();
-    if (lane) {
-        lane_append_record(lane, RECORD_THREAD_NAME, &record, sizeof record);
-        gate_leave(lane);
-    }
-}
-
 EXPORTED int pthread_setname_np(pthread_t thread, const char *name)
 {
     /* A thread's CPU clock is made from its tid, which libc offers in no other way. */
@@ -70,20 +50,6 @@ EXPORTED int pthread_setname_np(pthread_t thread, const char *name)
     bool has_clock = pthread_getcpuclockid(thread, &clock) == 0;
     int error = REAL(pthread_setname_np)(thread, name);
     if (!error && has_clock)
-        record_name(~(uint32_t)clock >> 3, name);
+        record_thread_name(~(uint32_t)clock >> 3, name);
     return error;
-}
-
-EXPORTED int prctl(int option, ...)
-{
-    unsigned long words[4];
-    va_list rest;
-    va_start(rest, option);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = va_arg(rest, unsigned long);
-    va_end(rest);
-    int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
-    if (result == 0 && option == PR_SET_NAME)
-        record_name((uint32_t)KERNEL(SYS_gettid), (const char *)words[0]);
-    return result;
 }

@@ -70,6 +70,19 @@ static void renew_buffer(void *argument)
         lane->wanted_buffer++;
 }
 
+void lane_stock_up(void *argument)
+{
+    Lane *lane = argument;
+    if (lane->buffer.kind < BUFFER_LARGE_SLOT) {
+        lane_close_buffer(lane);
+        lane->wanted_buffer = BUFFER_LARGE_SLOT;
+        renew_buffer(lane);
+    }
+    while (lane->buffer.capacity && lane->buffer.capacity < lane->buffer.most &&
+           log_writer_grow_buffer(&lane->buffer))
+        continue;
+}
+
 bool lane_make_room(Lane *lane, uint32_t count)
 {
     while (lane->buffer.raw->header.event_count + count > lane->buffer.capacity) {

@@ -108,5 +108,8 @@ ALWAYS_INLINE uint32_t lane_stack(Lane *lane, Registers caller)
 /* Saves the buffer's events and gives the buffer up. Call it inside deep_run(). */
 void lane_close_buffer(Lane *lane);
 
+/* Takes the largest buffer and all of its disk space now, while that is still allowed. For deep_run(). */
+void lane_stock_up(void *lane);
+
 /* Forgets the buffer without a word to the log: it is the parent's, or there is none yet. */
 void lane_drop_buffer(Lane *lane);

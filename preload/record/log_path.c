@@ -85,8 +85,9 @@ int log_path_create(const char *program_name)
         fd = create_in(folder, program_name);
         fd = fd < 0 ? -EACCES : fd;
     }
-    if (fd >= 0)
-        KERNEL(SYS_fstat, fd, &identity);
+    /* The umask may have taken away even the owner's rights. */
+    if (fd >= 0 && KERNEL(SYS_fstat, fd, &identity) == 0 && (identity.st_mode & 0600) != 0600)
+        KERNEL(SYS_fchmod, fd, 0600);
     return fd;
 }
 

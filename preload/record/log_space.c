@@ -1,12 +1,14 @@
 /* The log file as space. */
 #include "preload/record/log_space.h"
 
+#include "preload/sys/kernel.h"
+
+#define LOG_SYSTEM_CALL KERNEL
 #include "preload/format/checksum.h"
 #include "preload/format/trim.h"
 #include "preload/record/log_path.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
-#include "preload/sys/kernel.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/settings.h"
 
@@ -100,8 +102,9 @@ static int fall_back_to_plain(LogSpace *space, int fd, LogHeader *header)
     header->flags |= LOG_FLAG_BUFFERED;
     header->checksum = log_header_checksum(header);
     KERNEL(SYS_ftruncate, fd, LOG_FIRST_CHUNK_OFFSET);
-    if (!log_write_at(fd, header, sizeof *header, 0))
-        return -errno;
+    long written = KERNEL(SYS_pwrite64, fd, header, sizeof *header, 0);
+    if (written != sizeof *header)
+        return written < 0 ? (int)written : -ENOSPC;
     space->is_plain = true;
     space->header = pages_map_shared(-1, 0, page_bytes);
     if (!space->header)

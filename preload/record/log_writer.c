@@ -9,6 +9,7 @@
 #include "preload/sys/deep.h"
 #include "preload/sys/lock.h"
 #include "preload/sys/pages.h"
+#include "preload/sys/sandbox.h"
 #include "preload/sys/settings.h"
 #include "preload/sys/warn.h"
 
@@ -33,6 +34,7 @@ static const char *const stop_texts[] = {
     [LOG_STOP_NO_MEMORY] = "there is no memory for the recorder; see 'ulimit -v'",
     [LOG_STOP_FILE_LOST] = "it can no longer be opened; leave it in place while the program runs",
     [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads are alive at once",
+    [LOG_STOP_SANDBOX] = "its seccomp sandbox forbids what the recorder needs; run it without the sandbox",
 };
 
 /* Returns whether all is well. Of the processes that share the file, the first to stop tells the user. */
@@ -40,6 +42,8 @@ static bool check(LogStop reason)
 {
     if (!reason || atomic_exchange(&is_stopped, true))
         return !reason;
+    if (reason >= LOG_STOP_DISK_FULL && sandbox_has_forbidden())
+        reason = LOG_STOP_SANDBOX;
     uint32_t earlier = LOG_STOP_NONE;
     if (space.header && __atomic_compare_exchange_n(&space.header->stop, &earlier, reason, false,
                                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))

@@ -150,15 +150,12 @@ static void measure_library(Residency *result)
     static uint64_t page_counts[2]; /* the last answer stands in when there is none */
     uint64_t entries[1024] = {0};
     struct dl_find_object library;
-    int fd = _dl_find_object((void *)measure_library, &library) == 0
-                 ? kernel_open("/proc/thread-self/pagemap", O_RDONLY)
-                 : -1;
-    if (fd >= 0) {
-        size_t first = (uintptr_t)library.dlfo_map_start / page_bytes;
-        size_t count = pages_round_up((uintptr_t)library.dlfo_map_end) / page_bytes - first;
-        count = count < COUNT_OF(entries) ? count : COUNT_OF(entries);
-        KERNEL(SYS_pread64, fd, entries, count * sizeof *entries, first * sizeof *entries);
-        KERNEL(SYS_close, fd);
+    bool is_found = _dl_find_object((void *)measure_library, &library) == 0;
+    size_t first = is_found ? (uintptr_t)library.dlfo_map_start / page_bytes : 0;
+    size_t count = is_found ? pages_round_up((uintptr_t)library.dlfo_map_end) / page_bytes - first : 0;
+    count = count < COUNT_OF(entries) ? count : COUNT_OF(entries);
+    if (proc_file_read_at("/proc/thread-self/pagemap", entries, count * sizeof *entries,
+                          first * sizeof *entries)) {
         page_counts[0] = page_counts[1] = 0;
         for (size_t i = 0; i < count; i++)
             page_counts[entries[i] >> FILE_BIT & 1] += entries[i] >> PRESENT_BIT;

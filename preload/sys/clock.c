@@ -35,7 +35,8 @@ void clock_start(void)
 uint64_t clock_read_ns(clockid_t clock)
 {
     struct timespec time = {0};
-    gettime(clock, &time);
+    /* The vDSO would make this system call itself, without asking the sandbox. */
+    (clock == CLOCK_THREAD_CPUTIME_ID ? gettime_by_system_call : gettime)(clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 

@@ -11,31 +11,11 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
-{
-#if defined(__x86_64__)
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-#elif defined(__aarch64__)
-    register long x8 __asm__("x8") = number;
-    register long x0 __asm__("x0") = a;
-    register long x1 __asm__("x1") = b;
-    register long x2 __asm__("x2") = c;
-    register long x3 __asm__("x3") = d;
-    register long x4 __asm__("x4") = e;
-    register long x5 __asm__("x5") = f;
-    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
-    return x0;
-#else
-#error "heapprof records on x86-64 and aarch64 only"
-#endif
-}
+/* Fails with -EPERM if a sandbox that the program has entered would not allow it. */
+long kernel_call(long number, long a, long b, long c, long d, long e, long f);
+
+/* Whether the page of an address can be read. If the kernel will not say, we take it that it can. */
+bool kernel_can_read(const void *address);
 
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                                         \
     kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

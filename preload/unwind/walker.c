@@ -4,7 +4,6 @@
 #include "preload/sys/kernel.h"
 #include "preload/unwind/sites.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { PROBE_SHIFT = 12, ERA_SHIFT = 48, RULE_UNUSUAL = ~(RULE_FROM_FP | RULE_SAVES_FP) };
@@ -37,16 +36,12 @@ void walker_forget_pages(Walker *walker)
     memset(walker->readable_pages, 0xff, sizeof walker->readable_pages);
 }
 
-/* The kernel reads the new mask before it rejects the request, so the error tells whether it could. */
 static NEVER_INLINE bool probe(Walker *walker, uintptr_t address)
 {
-    uintptr_t page = address >> PROBE_SHIFT;
-    long result = 0;
-    for (int tries = 0; tries < 3 && page && result != -EINVAL && result != -EFAULT; tries++)
-        result = KERNEL(SYS_rt_sigprocmask, -1, page << PROBE_SHIFT, NULL, sizeof(uint64_t));
-    if (result == -EINVAL)
-        walker->readable_pages[page % WALKER_KNOWN_PAGES] = page;
-    return result == -EINVAL;
+    if (!kernel_can_read((const void *)address))
+        return false;
+    walker->readable_pages[(address >> PROBE_SHIFT) % WALKER_KNOWN_PAGES] = address >> PROBE_SHIFT;
+    return true;
 }
 
 /* The bottom frame of a coroutine often has a wrong rule, which points past the end of its stack. */

@@ -133,3 +133,34 @@ load exactness
 @test "unharmed and exact: tiny stacks" {
     assert_unharmed_and_exact targets/tiny_stacks.c
 }
+
+@test "unharmed and exact: seccomp filter" {
+    assert_unharmed_and_exact targets/seccomp_filter.c
+}
+
+@test "the strict sandbox ends the log and not the program" {
+    run -0 record "$(compile seccomp_strict.c)"
+    assert_equal "$output" safe
+    assert_equal "$(report_query .complete)" false
+    assert_contains "$(report_query .warnings)" seccomp
+}
+
+@test "unharmed and exact: exit while allocating" {
+    assert_unharmed_and_exact targets/exit_while_allocating.c
+}
+
+@test "unharmed and exact: enter jail" {
+    assert_unharmed_and_exact targets/enter_jail.c
+}
+
+@test "unharmed and exact: raw fork" {
+    assert_unharmed_and_exact targets/raw_fork.c
+}
+
+@test "unharmed and exact: own operator new" {
+    assert_unharmed_and_exact targets/own_operator_new.cpp
+}
+
+@test "unharmed and exact: cxx plugin" {
+    assert_unharmed_and_exact targets/cxx_plugin.cpp
+}
