@@ -1,6 +1,7 @@
 /* Clocks and timed waits that follow the log. */
 #include "cli/trial/player/clock.h"
 
+#include "cli/trial/player/seats.h"
 #include "cli/trial/player/system.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@
 /* All clocks agree, so a deadline means the same whichever it came from. Allocators take 0 for "never". */
 #define START_NS (1000000 * SECOND_NS)
 
-enum { PATIENCE_SECONDS = 2 };
+enum { PATIENCE_SECONDS = 2, NAP_US = 200 };
 
 typedef enum { SLEEPER_ASLEEP, SLEEPER_SIGNALLED, SLEEPER_TIMED_OUT } SleeperState;
 
@@ -31,6 +32,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Sleeper *sleepers;
 static atomic_int working_count; /* threads that were woken and have not gone back to sleep */
 static _Thread_local bool is_working;
+static atomic_bool may_have_newcomers = true; /* allocators start threads as they load, or on a signal */
 
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
@@ -101,10 +103,12 @@ int pthread_cond_broadcast(pthread_cond_t *condition)
 {
     pthread_mutex_lock(&lock);
     for (Sleeper **link = &sleepers; *link;) {
-        if ((*link)->condition == condition)
+        if ((*link)->condition == condition) {
+            may_have_newcomers = true;
             wake(link, SLEEPER_SIGNALLED);
-        else
+        } else {
             link = &(*link)->next;
+        }
     }
     pthread_mutex_unlock(&lock);
     return 0;
@@ -128,6 +132,28 @@ static void await_workers(void)
             working_count = 0;
 }
 
+static int count_threads_awake(void)
+{
+    int count = (int)system_count_threads() - (int)seats_count_threads();
+    pthread_mutex_lock(&lock);
+    for (const Sleeper *sleeper = sleepers; sleeper; sleeper = sleeper->next)
+        count--;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+/* In a real run a new thread gets going in no time. Here, seconds of the log could pass first. */
+static void await_newcomers(void)
+{
+    static int restless_count; /* threads that never go to sleep with us */
+    if (!atomic_exchange(&may_have_newcomers, false))
+        return;
+    for (int naps = PATIENCE_SECONDS * 1000000 / NAP_US; count_threads_awake() > restless_count;
+         usleep(NAP_US))
+        if (--naps == 0)
+            restless_count = count_threads_awake();
+}
+
 /* Moves the clock to the first deadline up to `limit_ns`, and wakes its thread. Returns false if none is due.
  */
 static bool wake_earliest(uint64_t limit_ns)
@@ -148,8 +174,9 @@ static bool wake_earliest(uint64_t limit_ns)
 
 void clock_advance(uint64_t time_ns)
 {
-    do
+    do {
         await_workers();
-    while (wake_earliest(START_NS + time_ns));
+        await_newcomers();
+    } while (wake_earliest(START_NS + time_ns));
     now_ns = START_NS + time_ns;
 }

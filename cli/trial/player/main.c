@@ -166,6 +166,7 @@ int main(int argc, char **argv)
     slot_count = FIRST_SLOTS;
     slots = system_map(NULL, 0, slot_count * sizeof *slots);
     seats_start(play);
+    clock_advance(0);
     play();
     return EXIT_FAILURE;
 }

@@ -22,6 +22,7 @@ typedef struct {
 
 static Seat **seats;
 static uint32_t seat_count;
+static uint32_t thread_count = 1;
 static void (*play_steps)(void);
 static _Thread_local Seat *own_seat;
 
@@ -79,6 +80,7 @@ static void start_thread(uint32_t index)
     char *mapping = system_map(NULL, 0, SEAT_BYTES);
     Seat *seat = seats[index] = (Seat *)(mapping + SEAT_BYTES) - 1;
     seat_count = index < seat_count ? seat_count : index + 1;
+    thread_count++;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, mapping, SEAT_BYTES - sizeof *seat);
@@ -115,7 +117,13 @@ void seats_end(uint32_t index)
     give_turn(seat, TURN_END);
     pthread_join(seat->thread, NULL);
     seats[index] = changing_seat = NULL;
+    thread_count--;
     syscall(SYS_munmap, seat_mapping(seat), SEAT_BYTES);
+}
+
+uint32_t seats_count_threads(void)
+{
+    return thread_count;
 }
 
 uint64_t seats_resident_bytes(void)

@@ -14,5 +14,7 @@ bool seats_hand_over(uint32_t index);
 /* Returns once the seat's thread has ended, and the allocator has cleaned up after it. */
 void seats_end(uint32_t index);
 
+uint32_t seats_count_threads(void);
+
 /* Of the threads' stacks and the table of them. */
 uint64_t seats_resident_bytes(void);

@@ -67,25 +67,37 @@ static bool write_file(const char *path, const char *text)
     return is_written;
 }
 
-static uint64_t status_bytes(const char *status, const char *field)
+static uint64_t status_number(const char *status, const char *field)
 {
     const char *line = strstr(status, field);
-    return line ? strtoull(line + strlen(field), NULL, 10) * 1024 : 0;
+    return line ? strtoull(line + strlen(field), NULL, 10) : 0;
 }
 
-MemoryReading system_read_memory(void)
+static const char *read_status(void)
 {
     static char status[16384];
-    static uint64_t last_mark_bytes;
     int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, status, sizeof status - 1);
     if (length <= 0)
         system_fail("/proc/self/status cannot be read");
     close(fd);
     status[length] = '\0';
-    MemoryReading reading = {status_bytes(status, "\nVmRSS:"), status_bytes(status, "\nRssFile:"), 0};
+    return status;
+}
+
+uint32_t system_count_threads(void)
+{
+    return (uint32_t)status_number(read_status(), "\nThreads:");
+}
+
+MemoryReading system_read_memory(void)
+{
+    static uint64_t last_mark_bytes;
+    const char *status = read_status();
+    MemoryReading reading = {status_number(status, "\nVmRSS:") * 1024,
+                             status_number(status, "\nRssFile:") * 1024, 0};
     /* Where the high-water mark cannot be reset, it is news only when it has risen. */
-    uint64_t mark_bytes = status_bytes(status, "\nVmHWM:");
+    uint64_t mark_bytes = status_number(status, "\nVmHWM:") * 1024;
     reading.high_bytes = mark_bytes > last_mark_bytes ? mark_bytes : reading.rss_bytes;
     last_mark_bytes = write_file("/proc/self/clear_refs", "5") ? 0 : mark_bytes;
     return reading;
