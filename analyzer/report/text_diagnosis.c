@@ -152,7 +152,7 @@ void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory
     print_verdict(screen, profile, with_memory);
     const GArray *findings = profile->diagnosis->findings;
     if (findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE) {
-        screen_pad(screen, 2);
+        screen_print(screen, STYLE_FAINT, "  look at ");
         print_place(screen, profile, g_array_index(findings, Finding, 0).row);
     }
 }

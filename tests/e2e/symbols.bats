@@ -141,16 +141,17 @@ build_and_record() {
     terminal_start 80 50
     type_line 'NO_COLOR=1 heapprof report logs'
     await_screen 'via opendir'
-    [[ $(screen_text -e) != *$'\e[36m'* ]]
+    [[ $(styled_screen_text) != *$'\e[36m'* ]]
     type_line 'heapprof report logs; echo "status $?"'
     await_screen '^status 0'
-    assert_contains "$(screen_text -e)" $'\e[36m'
+    assert_contains "$(styled_screen_text)" $'\e[36m'
 }
 
 @test "3,000 logs are summed with few descriptors" {
     record "$(compile $OWNERS)"
     local log=("$LOGS"/*) calls
     calls=$(report_query .totals.calls)
+    # shellcheck disable=SC2016
     seq -f "$LOGS/%g.heapprof" 2999 | xargs -n 500 sh -c 'tee "$@" <"$0" >/dev/null' "${log[0]}"
     assert_equal "$(ulimit -n 64 && report_query .totals.calls)" $((calls * 3000))
 }

@@ -26,7 +26,12 @@ type_line() {
 }
 
 screen_text() {
-    terminal capture-pane -p "$@"
+    terminal capture-pane -p
+}
+
+# With the escape sequences of its colours.
+styled_screen_text() {
+    terminal capture-pane -p -e
 }
 
 screen_matches() {

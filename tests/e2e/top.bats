@@ -187,12 +187,12 @@ assert_restored() {
 
 @test "there is colour unless NO_COLOR is set" {
     browse
-    assert_contains "$(screen_text -e)" $'\e[36m'
+    assert_contains "$(styled_screen_text)" $'\e[36m'
     press q
     await_gone '\? help'
     type_line 'NO_COLOR=1 heapprof top logs'
     await_screen '\? help'
-    run -1 grep -E $'\e\\[([0-9]+;)*3[0-7]m' <<<"$(screen_text -e)"
+    run -1 grep -E $'\e\\[([0-9]+;)*3[0-7]m' <<<"$(styled_screen_text)"
 }
 
 @test "q restores the terminal" {
