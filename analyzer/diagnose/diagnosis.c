@@ -68,6 +68,18 @@ static void rank(GArray *findings)
     g_array_prepend_val(findings, first);
 }
 
+/* How much RSS rose between two samples that lie more than half of the run apart. */
+static uint64_t unwatched_growth(const Inquiry *inquiry)
+{
+    for (guint i = 1; i <= inquiry->moment_index; i++) {
+        const MemoryPoint *before = memory_history_point(inquiry->history, i - 1);
+        const MemoryPoint *after = memory_history_point(inquiry->history, i);
+        if (after->time_ns - before->time_ns > amount_less(inquiry->moment->time_ns, inquiry->start_ns) / 2)
+            return amount_less(after->rss_bytes, before->rss_bytes);
+    }
+    return 0;
+}
+
 static char *summarise_health(const Inquiry *inquiry)
 {
     const MemoryPoint *moment = inquiry->moment;
@@ -80,6 +92,9 @@ static char *summarise_health(const Inquiry *inquiry)
         return g_strdup_printf(
             "No growth, but %s is not live. Only an exact log that lists pages can tell why.",
             label_bytes(moment->parts[PART_REMAINDER]).text);
+    if (inquiry_is_large(inquiry, unwatched_growth(inquiry)))
+        return g_strdup_printf("Nothing to fix. RSS rose by %s between two calls, at a pace that is unknown.",
+                               label_bytes(unwatched_growth(inquiry)).text);
     if (inquiry_is_large(inquiry, inquiry->reused_bytes))
         return g_strdup_printf("Nothing to fix. The heap swings by %s, and reuses its free space.",
                                label_bytes(inquiry->reused_bytes).text);

@@ -8,11 +8,18 @@ enum { WINDOWS = 12, LEAST_STEPS = 3, STEP_SHARE = 50 };
 #define LEAST_TAIL 0.1 /* a shorter flat end proves nothing */
 
 typedef struct {
+    uint64_t depth_bytes; /* of the deepest fall */
+    unsigned troughs;     /* falls of at least half that */
+    guint last_trough;
+    bool is_erratic; /* some trough is lower than the one before */
+} Swings;
+
+typedef struct {
     const Reading *readings;
     uint64_t *floors;
     guint count;
     uint64_t run_ns;
-    unsigned troughs;
+    Swings swings;
 } Curve;
 
 static double place_of(const Curve *curve, guint index)
@@ -32,32 +39,39 @@ static uint64_t floor_at(const Curve *curve, double place)
     return curve->floors[index];
 }
 
-/* The last tooth of a sawtooth has not fallen yet. Returns how many readings come before its rise. */
-static guint count_to_last_trough(const Reading *readings, guint count, unsigned *troughs)
+static Swings measure_swings(const Reading *readings, guint count)
 {
-    uint64_t high_bytes = 0;
-    uint64_t deepest_bytes = 0;
-    for (guint i = 0; i < count; i++) {
-        deepest_bytes = MAX(deepest_bytes, amount_less(high_bytes, readings[i].low_bytes));
-        high_bytes = MAX(high_bytes, readings[i].bytes);
-    }
+    Swings swings = {0};
     uint64_t top_bytes = 0;
-    guint trough = 0;
     for (guint i = 0; i < count; i++) {
-        if (amount_less(top_bytes, readings[i].low_bytes) > deepest_bytes / 2) {
-            trough = i;
-            ++*troughs;
-            top_bytes = 0;
-        } else if (trough && readings[i].low_bytes < readings[trough].low_bytes) {
-            trough = i;
-        }
+        swings.depth_bytes = MAX(swings.depth_bytes, amount_less(top_bytes, readings[i].low_bytes));
         top_bytes = MAX(top_bytes, readings[i].bytes);
     }
-    bool is_tooth =
-        amount_less(readings[count - 1].bytes, readings[trough].low_bytes) <= deepest_bytes * 3 / 2;
-    bool is_recent = readings[trough].time_ns - readings[0].time_ns >=
-                     (readings[count - 1].time_ns - readings[0].time_ns) / 2;
-    return *troughs && is_tooth && is_recent && deepest_bytes > high_bytes / 64 ? trough + 1 : count;
+    if (swings.depth_bytes <= top_bytes / 64)
+        return (Swings){0};
+    uint64_t before_bytes = 0; /* the trough before the last */
+    top_bytes = 0;
+    for (guint i = 0; i < count; i++) {
+        if (amount_less(top_bytes, readings[i].low_bytes) > swings.depth_bytes / 2) {
+            before_bytes = swings.troughs++ ? readings[swings.last_trough].low_bytes : 0;
+            swings.last_trough = i;
+            top_bytes = 0;
+        } else if (swings.troughs && readings[i].low_bytes < readings[swings.last_trough].low_bytes) {
+            swings.last_trough = i;
+        }
+        swings.is_erratic |= swings.troughs && readings[swings.last_trough].low_bytes < before_bytes;
+        top_bytes = MAX(top_bytes, readings[i].bytes);
+    }
+    return swings;
+}
+
+/* The last tooth of a sawtooth has not fallen yet, and says nothing of the floor. */
+static bool ends_in_tooth(const Reading *readings, guint count, const Swings *swings)
+{
+    const Reading *trough = &readings[swings->last_trough];
+    const Reading *last = &readings[count - 1];
+    return swings->troughs && amount_less(last->bytes, trough->low_bytes) <= swings->depth_bytes * 3 / 2 &&
+           trough->time_ns - readings[0].time_ns >= (last->time_ns - readings[0].time_ns) / 2;
 }
 
 typedef struct {
@@ -94,12 +108,27 @@ static Rise measure_rise(const Curve *curve, uint64_t base_bytes)
     return rise;
 }
 
+static double mean_between(const Curve *curve, double from, double to)
+{
+    double sum = 0;
+    for (guint i = 1; i < curve->count; i++) {
+        double width = MIN(place_of(curve, i), to) - MAX(place_of(curve, i - 1), from);
+        sum += MAX(width, 0) * (double)curve->readings[i].bytes;
+    }
+    return sum / (to - from);
+}
+
 static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_bytes)
 {
     /* Three troughs, each above the last, are only two steps. */
-    unsigned least_steps = curve->troughs == LEAST_STEPS ? LEAST_STEPS - 1 : LEAST_STEPS;
+    unsigned least_steps = curve->swings.troughs == LEAST_STEPS ? LEAST_STEPS - 1 : LEAST_STEPS;
     if (rise->steps < least_steps || rise->last - rise->first < LEAST_SPAN ||
         rise->greatest_step_bytes > growth_bytes / 4 * 3)
+        return false;
+    /* The floor of mere noise rises too, since fewer dips lie ahead as the end draws near. */
+    double least_bytes =
+        MAX((double)growth_bytes / 4, curve->swings.is_erratic ? (double)curve->swings.depth_bytes / 3 : 0);
+    if (mean_between(curve, 0.75, 1) - mean_between(curve, START_UP, 0.5) < least_bytes)
         return false;
     /* A staircase rests between steps, and one that doubles rests twice as long each time. */
     double patience = rise->greatest_step_bytes > growth_bytes / 5 * 2 ? 2.2 : 1.5;
@@ -145,21 +174,22 @@ static Trend read_shape(const Curve *curve)
         (whole.steps >= LEAST_STEPS || whole.longest_pause < (whole.last - whole.first) / 2) &&
         whole.last - whole.first >= START_UP && late_growth_bytes > growth_bytes / 8 &&
         whole.greatest_step_bytes < growth_bytes / 8 * 7;
+    has_levelled &=
+        mean_between(curve, 0.75, 1) - mean_between(curve, 0, START_UP) > (double)growth_bytes / 2;
     return trend_of_rise(curve, &whole, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT, growth_bytes);
 }
 
 Trend trend_of_readings(const Reading *readings, guint count)
 {
-    unsigned troughs = 0;
-    guint kept = count_to_last_trough(readings, count, &troughs);
+    Swings swings = measure_swings(readings, count);
+    guint kept = ends_in_tooth(readings, count, &swings) ? swings.last_trough + 1 : count;
     g_autofree uint64_t *floors = g_new(uint64_t, kept);
     floors[kept - 1] =
         kept < count ? MIN(readings[kept - 1].low_bytes, readings[kept - 1].bytes) : readings[kept - 1].bytes;
     for (guint i = kept - 1; i-- > 0;)
         floors[i] = MIN(MIN(readings[i].bytes, readings[i + 1].low_bytes), floors[i + 1]);
-    Trend trend =
-        read_shape(&(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns,
-                            kept < count ? troughs : 0});
+    Trend trend = read_shape(
+        &(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns, swings});
     trend.swings = kept < count;
     return trend;
 }

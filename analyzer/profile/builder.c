@@ -125,15 +125,10 @@ void profile_builder_warn(ProfileBuilder *builder, bool is_loss, const char *for
 Replay *profile_builder_begin_process(ProfileBuilder *builder, const LogInfo *log, const LogProcess *process,
                                       uint64_t offset_ns)
 {
-    /* A killed process's start can be that of a buffer which it has reused since. */
-    const GArray *samples_ns = process->page_sample_ns;
-    uint64_t start_ns = samples_ns && samples_ns->len
-                            ? MIN(process->start_ns, g_array_index(samples_ns, uint64_t, 0))
-                            : process->start_ns;
     /* Whose code a library is depends on the program, which the stacks of its constructors do not hold. */
     stack_table_add_module(builder->profile->stacks, log->executable, log->executable_build_id,
                            MODULE_PROGRAM);
-    replay_begin(builder->replay, offset_ns, start_ns, log->summary.sample_interval_bytes);
+    replay_begin(builder->replay, offset_ns, process->start_ns, log->summary.sample_interval_bytes);
     replay_track_memory(builder->replay, log, process);
     return builder->replay;
 }

@@ -14,6 +14,7 @@ enum {
     LATE_DEBT = 2,
     FALL_SHARE = 64,  /* a fall of the live bytes by one part in this many may be the start of teardown */
     ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its sample */
+    LATE_ALARM_SHARE = 256,
     GUEST_BYTES = 128 << 10,
     GUEST_TICKS = 3,
     LISTED_LINE_BYTES = 16 << 10,
@@ -217,8 +218,8 @@ static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool 
     if (tracker->credit >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
         take_census(tracker, NULL);
     else if (!is_falling)
-        tracker->heap->watcher.alarm_mass =
-            amount_less(heap_mass(tracker->heap), point->rss_bytes / ALARM_SHARE);
+        tracker->heap->watcher.alarm_mass = amount_less(
+            heap_mass(tracker->heap), point->rss_bytes / (is_late(tracker) ? LATE_ALARM_SHARE : ALARM_SHARE));
 }
 
 void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, uint64_t time_ns,

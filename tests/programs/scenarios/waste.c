@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 #include "scenario.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -100,6 +101,20 @@ static void thinned(void)
         malloc_trim(0);
     }
     finish(80);
+}
+
+/* Records pile up, and each batch is too large for the gaps that the last one left between them. */
+static void creeping(void)
+{
+    size_t count = 400 * size_factor;
+    for (size_t batch = 0; batch < 40; batch++) {
+        for (size_t i = 0; i < count; i++) {
+            rows[i] = FILLED(2000 + batch * 32);
+            touch(malloc(2048 + batch * 32), 2048); /* BLAME leak-with-gaps */
+        }
+        free_all(rows, count);
+        serve(3);
+    }
 }
 
 static void drain(void **blocks, size_t count, size_t size)
@@ -299,6 +314,7 @@ int main(int argc, char **argv)
         {"retention-mmap-threshold", mmap_threshold},
         {"retention-thread-arenas", thread_arenas},
         {"leak-beside-fragmentation", leak_after_import},
+        {"leak-with-gaps", creeping},
         {"non-heap-mappings", mappings},
         {"non-heap-file", file_mappings},
         {"non-heap-stacks", stacks},

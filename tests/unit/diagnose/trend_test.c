@@ -72,6 +72,23 @@ static void growth_that_stops_or_fades_has_levelled(void **state G_GNUC_UNUSED)
     check_shape(creep, SHAPE_LEVELLED);
 }
 
+static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    unsigned false_alarms = 0;
+    for (int trial = 0; trial < 500; trial++) {
+        Reading readings[COUNT];
+        double swing = 0;
+        for (size_t i = 0; i < COUNT; i++) {
+            swing = swing * 0.7 + g_rand_double_range(random, -10, 10);
+            uint64_t bytes = (uint64_t)((100 + swing) * MIB);
+            readings[i] = (Reading){i * 10000000, bytes, bytes};
+        }
+        false_alarms += trend_of_readings(readings, COUNT).shape == SHAPE_RISING;
+    }
+    assert_in_range(false_alarms, 0, 5);
+}
+
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(trend_of_readings(&(Reading){5, MIB, 0}, 1).shape, SHAPE_FLAT);
@@ -84,6 +101,7 @@ int main(void)
         cmocka_unit_test(a_sawtooth_is_judged_by_its_troughs),
         cmocka_unit_test(start_up_and_single_events_are_flat),
         cmocka_unit_test(growth_that_stops_or_fades_has_levelled),
+        cmocka_unit_test(noise_about_a_level_is_no_growth),
         cmocka_unit_test(a_single_reading_is_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
