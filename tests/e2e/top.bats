@@ -88,6 +88,17 @@ assert_restored() {
     await_screen "1,002 +100% +2 .* \+ main " "300 +30% +- +\+ descend "
 }
 
+@test "the verdict is on top, and the cursor starts on the line to blame and not the greatest" {
+    record "$(compile scenarios/waste.c)" fragmentation-mixed >/dev/null
+    local blamed
+    blamed=waste.c:$(report_query '.diagnosis.findings[0].line')
+    browse
+    await_screen '^FRAGMENTATION ' "^  look at $blamed " 'self at peak'
+    press Enter
+    await_screen "% +- $blamed "
+    [[ $(screen_text | grep -A1 'self at peak') != *"$blamed "* ]]
+}
+
 @test "callers and callees divide a line's figures, and recursion counts nothing twice" {
     browse --sort calls
     press Enter
