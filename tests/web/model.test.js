@@ -32,7 +32,8 @@ function rangeOptions({ originNs, bucketNs }, { from, to }) {
 function scopesOf(profile, count) {
     const whole = firstState(profile);
     const parts = Array.from({ length: count }, (_, i) => {
-        const from = (i * 37) % profile.bucketCount;
+        const { first } = profile.processes[0];
+        const from = first + ((i * 37) % (profile.bucketCount - first));
         return { ...whole, from, to: from + 1 + ((i * 53) % (profile.bucketCount - from)) };
     });
     return [whole, ...parts];
@@ -67,7 +68,7 @@ test("every line of any range has the report's figures", () => {
 test("a process has the figures of --process, and its threads those of --by thread", () => {
     assert.equal(story.processes.length, 2);
     story.processes.forEach(({ pid, first, last }, process) => {
-        const scope = { from: first + 1, to: last, process, thread: -1 };
+        const scope = { from: Math.min(first + 1, last), to: last + 1, process, thread: -1 };
         const expected = report(
             logs,
             "--process",

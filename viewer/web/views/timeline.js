@@ -202,9 +202,11 @@ export class Timeline {
         const { momentNs, verdict } = profile.diagnosis;
         const isInRange =
             momentNs >= bucketTime(profile, state.from) && momentNs <= bucketTime(profile, state.to);
-        const { rates, stack } = this.curves;
-        if (stack.isRate)
-            return middle(rates.indexOf(Math.max(...rates.slice(state.from, state.to)), state.from));
+        const { rates, rss, stack } = this.curves;
+        const highest = (/** @type {number[]} */ values) =>
+            middle(values.indexOf(Math.max(...values.slice(state.from, state.to)), state.from));
+        if (stack.isRate) return highest(rates);
+        if (state.chart === "rss" && rss && !stack.isEstimate) return highest(rss.values);
         if (verdict !== "spike" && isInRange && shownProcess(profile, state).isLead) return momentNs;
         return middle(Math.max(selection.peakBucket, state.from));
     }
@@ -230,6 +232,8 @@ export class Timeline {
                 ...parts,
             );
         });
+        const isOneOfMany = app.state.chart === "rss" && app.profile.processes.length > 1;
+        const whose = isOneOfMany ? ` in ${shownProcess(app.profile, app.state).name}` : "";
         const isEstimate = stack.isEstimate?.[at];
         const title = isEstimate ? "The heap's pages were not counted at this sample" : undefined;
         /** @type {(mark: string, label: string, value: string) => HTMLElement} */
@@ -243,7 +247,7 @@ export class Timeline {
             html(
                 "p",
                 { class: "faint", title },
-                `At ${formatDuration(stack.times[at])}${isEstimate ? ", estimated" : ""}`,
+                `At ${formatDuration(stack.times[at])}${whose}${isEstimate ? ", estimated" : ""}`,
             ),
             total !== undefined &&
                 stack.bands[0]?.label !== "RSS" &&
@@ -256,15 +260,13 @@ export class Timeline {
     drawRange() {
         const { profile, state } = this.app;
         if (state.to - state.from === profile.bucketCount)
-            return html("span", "faint", "Drag to select a range");
+            return html("span", "faint hint", "Drag to select a range");
         const [from, to] = [state.from, state.to].map((bucket) => formatMoment(bucketTime(profile, bucket)));
         const title = "Show the whole run again";
         return action(this.app, "range", this.wholeRange(), { class: "range", title }, `${from} to ${to} ×`);
     }
 
     draw() {
-        const { profile, state } = this.app;
-        const { name, pid } = shownProcess(profile, state);
         this.picker.draw();
         fill(
             this.controls,
@@ -274,9 +276,7 @@ export class Timeline {
                 ["calls", "Calls by line"],
             ]),
             this.picker.element,
-            state.chart === "rss" &&
-                profile.processes.length > 1 &&
-                html("span", "faint", `RSS of ${name} (${pid})`),
+
             html("span", "spacer"),
             this.drawRange(),
         );
