@@ -6,7 +6,7 @@ import { SOURCE_DIR, compile, record, writePage } from "../../tests/web/recordin
 const path = writePage(record(compile(join(SOURCE_DIR, "examples/catalog.c"))));
 const browser = await launchBrowser();
 try {
-    const { page, problems } = await openFile(browser, path, { deviceScaleFactor: 1.5 });
+    const { page, problems } = await openFile(browser, path, { deviceScaleFactor: 2 });
     if (problems.length) throw new Error(problems.join("\n"));
     await page.screenshot({ path: join(SOURCE_DIR, "docs/images/viewer.png") });
 } finally {

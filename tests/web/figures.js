@@ -2,7 +2,7 @@
 
 export function figuresOf(row) {
     const { calls, bytes, peak_bytes: peak, live_at_exit_bytes: live, short_lived_calls: short } = row;
-    return { calls, bytes, peak, live, short: short ?? 0 };
+    return { calls, bytes, peak, live, short };
 }
 
 /** From [place, figures] pairs; a line with nothing to show is left out. */

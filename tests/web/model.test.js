@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { readProfile } from "../../viewer/web/model/data.js";
 import { calleeFlame, callerFlame, flameValues, searchFlame } from "../../viewer/web/model/flame.js";
 import { liveStack } from "../../viewer/web/model/history.js";
-import { METRICS, knownMetrics, select } from "../../viewer/web/model/selection.js";
+import { METRIC_NAMES, select } from "../../viewer/web/model/selection.js";
 import { firstState, stateFromHash, stateToHash } from "../../viewer/web/model/state.js";
 import { formatBytes, formatDuration, formatMoment, formatShare } from "../../viewer/web/model/units.js";
 import { byPlace, figuresOf, reportedLines } from "./figures.js";
@@ -52,7 +52,7 @@ function assertFlamesAddUp(profile, scope) {
     for (const build of [calleeFlame, callerFlame])
         for (const isFolded of [false, true]) {
             const flame = build(profile, { isFolded });
-            for (const metric of Object.keys(METRICS)) {
+            for (const metric of METRIC_NAMES) {
                 const values = flameValues(profile, flame, selection, metric);
                 assert.equal(values[0], selection.totals[metric]);
                 assert.ok(values.every((value) => value >= 0));
@@ -91,12 +91,11 @@ test("a page of a range starts with the blocks that were live by then", () => {
     assertAgrees(part, firstState(part), report(logs, ...range));
 });
 
-test("a sampled log gives the report's estimates, and no short-lived blocks", () => {
+test("a sampled log gives the report's estimates", () => {
     const sampled = `${logs}-sampled`;
     heapprof("record", "--sample=16K", "-o", sampled, "--", program);
     const profile = profileOf(writePage(sampled));
     assertAgrees(profile, firstState(profile), report(sampled));
-    assert.ok(!knownMetrics(profile).includes("short"));
 });
 
 test("flame graphs add up to the totals, and a function's box to its inclusive figures", () => {

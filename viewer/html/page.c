@@ -52,9 +52,9 @@ static void write_run(const PageData *data)
 /* `data` has only its inputs set. */
 static void write_data(PageData data, const StackTree *callees, const StackTree *callers)
 {
-    g_autoptr(GArray) frames = data.frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
-    g_autoptr(GPtrArray) locations = data.locations = g_ptr_array_new();
-    g_autoptr(GHashTable) numbers = data.location_numbers = g_hash_table_new(NULL, NULL);
+    data.frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
+    data.locations = g_ptr_array_new();
+    data.location_numbers = g_hash_table_new(NULL, NULL);
     script_open(data.json, NULL, '{');
     write_run(&data);
     page_owners_write(&data);
@@ -67,6 +67,9 @@ static void write_data(PageData data, const StackTree *callees, const StackTree 
     id_map_clear(&data.owner_of_track);
     id_map_clear(&data.line_of_row);
     id_map_clear(&data.number_of_frame);
+    g_array_unref(data.frames);
+    g_ptr_array_unref(data.locations);
+    g_hash_table_unref(data.location_numbers);
 }
 
 static char *policy_hash(const char *text)

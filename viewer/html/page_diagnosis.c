@@ -44,8 +44,7 @@ static void write_stretch(const PageData *data, const PageStretch *stretch)
 {
     script_open(data->json, NULL, '[');
     SCRIPT_NUMBERS(data->json, stretch->address, stretch->live_bytes, stretch->pinned_bytes,
-                   stretch->releasable_bytes, page_line_of_row(data, stretch->live_row),
-                   page_line_of_row(data, stretch->freed_row));
+                   stretch->releasable_bytes, page_line_of_row(data, stretch->freed_row));
     for (size_t i = 0; i < STRETCH_PINNERS && stretch->pinners[i].row != ROW_NONE; i++)
         SCRIPT_NUMBERS(data->json, page_line_of_row(data, stretch->pinners[i].row),
                        stretch->pinners[i].bytes);

@@ -49,8 +49,8 @@
  * @typedef {object} PageMap
  * @property {number} timeNs
  * @property {number} stretchBytes
- * @property {number[][]} stretches address; live, pinned and releasable bytes; the line with the most live
- *   bytes; the line that freed the most; then pairs of a line and the bytes that it pins
+ * @property {number[][]} stretches address; live, pinned and releasable bytes; the line that freed the most;
+ *   then pairs of a line and the bytes that it pins
  * @property {[line: number, live: number, pinned: number, releasable: number][]} lines
  *
  * @typedef {object} Diagnosis Of the lead process.

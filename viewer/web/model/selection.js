@@ -34,14 +34,7 @@ export const METRICS = {
     },
 };
 
-/**
- * A sampled log cannot tell which blocks were short-lived.
- * @param {Profile} profile
- */
-export function knownMetrics(profile) {
-    const all = /** @type {Metric[]} */ (Object.keys(METRICS));
-    return all.filter((metric) => metric !== "short" || !profile.sampleIntervalBytes);
-}
+export const METRIC_NAMES = /** @type {Metric[]} */ (Object.keys(METRICS));
 
 /** @returns {Figures} */
 function noFigures() {

@@ -1,5 +1,5 @@
 // The one object that says what the page shows, and its form in the address bar.
-import { bucketAt, knownMetrics } from "./selection.js";
+import { bucketAt, METRIC_NAMES } from "./selection.js";
 
 /**
  * @import { Finding, Profile } from "./data.js"
@@ -42,7 +42,7 @@ const EVIDENCE = {
 function viewsFor(profile, kind) {
     const views = { ...(EVIDENCE[kind] ?? EVIDENCE.healthy) };
     if (views.view === "pages" && !profile.diagnosis.maps.length) views.view = "lines";
-    if (!knownMetrics(profile).includes(views.metric)) views.metric = "calls";
+
     return { ...views, sort: views.metric };
 }
 
@@ -122,8 +122,8 @@ export function stateFromHash(profile, hash) {
     return {
         view: oneOf("view", ["flame", "lines", "pages"]),
         chart: oneOf("chart", ["rss", "live", "calls"]),
-        metric: oneOf("metric", knownMetrics(profile)),
-        sort: oneOf("sort", [...knownMetrics(profile), "place", "size", "lifetime"]),
+        metric: oneOf("metric", METRIC_NAMES),
+        sort: oneOf("sort", [...METRIC_NAMES, "place", "size", "lifetime"]),
         from,
         to: within("to", from + 1, profile.bucketCount + 1),
         process: within("process", -1, profile.processes.length),

@@ -1,7 +1,7 @@
 // The flame graph, with the outermost frames at the top.
 import { hasLine } from "../model/data.js";
 import { calleeFlame, callerFlame, childrenOf, flameValues, searchFlame } from "../model/flame.js";
-import { METRICS, knownMetrics } from "../model/selection.js";
+import { METRICS, METRIC_NAMES } from "../model/selection.js";
 import { hasOwnCode } from "../model/state.js";
 import { formatShare } from "../model/units.js";
 import { action, choice, fill, html, remembered } from "./dom.js";
@@ -201,11 +201,7 @@ export class FlameGraph {
             choice(
                 app,
                 "metric",
-                knownMetrics(app.profile).map((metric) => [
-                    metric,
-                    METRICS[metric].label,
-                    METRICS[metric].meaning,
-                ]),
+                METRIC_NAMES.map((metric) => [metric, METRICS[metric].label, METRICS[metric].meaning]),
             ),
             action(
                 app,

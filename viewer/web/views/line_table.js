@@ -1,7 +1,7 @@
 // The sortable table of lines.
 import { hasLine } from "../model/data.js";
 import { mentions } from "../model/flame.js";
-import { METRICS, knownMetrics } from "../model/selection.js";
+import { METRICS, METRIC_NAMES } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration } from "../model/units.js";
 import { action, fill, html, withShare } from "./dom.js";
 
@@ -25,10 +25,10 @@ const ROWS_AT_ONCE = 200;
  * @param {App} app
  * @returns {Column[]}
  */
-function columnsOf({ profile, selection }) {
+function columnsOf({ selection }) {
     const hasCalls = (/** @type {Line} */ line) => line.facts?.sizes.length;
     return [
-        ...knownMetrics(profile).map((key) => ({
+        ...METRIC_NAMES.map((key) => ({
             key,
             ...METRICS[key],
             value: (/** @type {Line} */ line) => selection.lines[line.index][key],

@@ -21,21 +21,21 @@ const MIN_LIVE_SHARE = 0.15;
  * @param {number[]} stretch
  * @param {number} line
  */
-function litParts([, live, pinned, , liveLine, freedLine, ...pinners], line) {
+function litParts([, live, pinned, , freedLine, ...pinners], line) {
     const isPinner = pinners.some((value, i) => i % 2 === 0 && value === line);
-    return [(isPinner && pinned > live) || liveLine === line, isPinner, freedLine === line];
+    return [isPinner && pinned > live, isPinner, freedLine === line];
 }
 
 /**
  * @param {Profile} profile
  * @param {number[]} stretch
  */
-function describe({ lines }, [address, live, pinned, releasable, liveLine, freedLine, pinner]) {
+function describe({ lines }, [address, live, pinned, releasable, freedLine, pinner]) {
     /** @type {(bytes: number, words: string, line: number) => string} */
     const clause = (bytes, words, line) =>
         bytes ? `${formatBytes(bytes)} ${words} ${lines[line]?.place ?? "an unknown line"}` : "";
     const clauses = [
-        clause(live, "live, most from", liveLine),
+        live ? `${formatBytes(live)} live` : "",
         clause(pinned, "pinned, most by", pinner),
         clause(releasable, "releasable, left by", freedLine),
     ];
@@ -44,12 +44,12 @@ function describe({ lines }, [address, live, pinned, releasable, liveLine, freed
 
 /**
  * Each square fills from the bottom with its parts. A live sliver is drawn thicker: it is what pins the rest.
- * @param {App} app
  * @param {PageMap} map
+ * @param {number} line the one to light, or -1
  * @param {number} width
  * @param {number} side
  */
-function drawMap({ state }, { stretches }, width, side) {
+function drawMap({ stretches }, line, width, side) {
     const columns = Math.max(Math.floor(width / side), 1);
     const inner = side - (side >= 4 ? 1 : 0);
     const squares = stretches.map((stretch, index) => {
@@ -57,12 +57,12 @@ function drawMap({ state }, { stretches }, width, side) {
         const heights = bytes.map((part) => part / (bytes[0] + bytes[1] + bytes[2] || 1));
         if (heights[0]) heights[0] = Math.max(heights[0], MIN_LIVE_SHARE);
         const scale = inner / (heights[0] + heights[1] + heights[2]);
-        const isLit = litParts(stretch, state.line);
+        const isLit = litParts(stretch, line);
         let y = Math.floor(index / columns) * side + inner;
         const parts = PARTS.map((part, i) => {
             if (!heights[i]) return null;
             y -= heights[i] * scale;
-            const light = state.line < 0 ? "" : isLit[i] ? "lit" : "unlit";
+            const light = line < 0 ? "" : isLit[i] ? "lit" : "unlit";
             return svg("rect", {
                 class: `${part} ${light}`,
                 x: (index % columns) * side,
@@ -148,6 +148,20 @@ function lineList(app, map) {
 }
 
 /**
+ * @param {App} app
+ * @param {PageMap} map
+ * @param {boolean} isLighting
+ */
+function explanation({ profile, state }, map, isLighting) {
+    const place = profile.lines[state.line]?.place;
+    const lit = isLighting
+        ? `Lit: the pages that ${place} pins or left empty`
+        : `${place} pins next to nothing`;
+    const squares = `Squares are in address order, ${formatBytes(map.stretchBytes)} each`;
+    return `${place ? lit : "Pick a line to light the pages that it pins"}. ${squares}${state.thread < 0 ? "" : ", of all threads"}.`;
+}
+
+/**
  * The maps within the range, or why there are none.
  * @param {App} app
  */
@@ -183,11 +197,11 @@ export function createPageMaps(app) {
             maps.find((map) => map === all[state.moment]) ??
             maps.filter(({ timeNs }) => timeNs <= momentNs).pop() ??
             maps[0];
-        const whose =
-            state.line < 0
-                ? "Pick a line to light its pages"
-                : `Lit: what ${profile.lines[state.line].place} holds, pins or left empty`;
-        const resting = `${whose}. Squares are in address order, ${formatBytes(current.stretchBytes)} each${state.thread < 0 ? "" : ", of all threads"}.`;
+        const isLighting = current.lines.some(
+            ([line, , pinned, releasable]) =>
+                line === state.line && pinned + releasable >= current.stretchBytes,
+        );
+        const resting = explanation(app, current, isLighting);
         const width = Math.floor((scroller.clientWidth - MAP_GAP) / Math.max(maps.length, 2)) - MAP_GAP;
         // One scale of area to bytes for all the maps, so that a larger heap looks larger.
         const bytesPerPixel =
@@ -197,7 +211,7 @@ export function createPageMaps(app) {
                 Math.max(Math.floor(Math.sqrt(map.stretchBytes / bytesPerPixel)), 2),
                 MAX_SIDE,
             );
-            const picture = drawMap(app, map, width, side);
+            const picture = drawMap(map, isLighting ? state.line : -1, width, side);
             picture.addEventListener("pointerover", ({ target }) => {
                 const index =
                     target instanceof SVGRectElement ? target.parentElement?.dataset.stretch : undefined;
