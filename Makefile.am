@@ -21,6 +21,7 @@ include viewer/local.mk
 include cli/local.mk
 include examples/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/lint/local.mk
 include tests/web/local.mk

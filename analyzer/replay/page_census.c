@@ -6,6 +6,7 @@
 enum {
     LARGE_BLOCK_BYTES = 128 << 10,
     MAX_PAGES = 1 << 27, /* 512 GiB; the pages beyond count as remainder */
+    GROUP_PAGES = 1024,
     VOTES = 3,
     FAIR_SHARE = 64,
 };
@@ -19,9 +20,9 @@ typedef struct {
 typedef struct {
     uint64_t start;
     uint64_t end;
-    Page *pages;
+    Page **groups; /* of GROUP_PAGES each; NULL, as a whole or singly, where there is no block */
+    size_t group_count;
     Piece *piece;
-    bool has_block;
 } Span;
 
 typedef struct {
@@ -77,8 +78,7 @@ static uint32_t line_number(Count *count, RowId row)
     return id_map_get(&count->line_of_row, row);
 }
 
-/* Returns the storage of the pages. */
-static Page *make_spans(Count *count)
+static void make_spans(Count *count)
 {
     GArray *pieces = count->input->pieces;
     uint64_t page_count = 0;
@@ -90,14 +90,29 @@ static Page *make_spans(Count *count)
             g_array_append_val(count->spans, span);
         }
     }
-    Page *pages = g_new0(Page, page_count + 1);
-    Page *next = pages;
-    for (guint i = 0; i < count->spans->len; i++) {
-        Span *span = &g_array_index(count->spans, Span, i);
-        span->pages = next;
-        next += (span->end - span->start) >> count->page_shift;
+}
+
+static void span_clear(void *data)
+{
+    Span *span = data;
+    for (size_t i = 0; i < span->group_count; i++)
+        g_free(span->groups[i]);
+    g_free(span->groups);
+}
+
+/* Pages get storage only where blocks lie, so that a sample's word alone cannot make us allocate. */
+static Page *span_page(const Count *count, Span *span, uint64_t address)
+{
+    size_t index = (address - span->start) >> count->page_shift;
+    size_t page_count = (span->end - span->start) >> count->page_shift;
+    if (!span->groups) {
+        span->group_count = (page_count + GROUP_PAGES - 1) / GROUP_PAGES;
+        span->groups = g_new0(Page *, span->group_count);
     }
-    return pages;
+    Page **group = &span->groups[index / GROUP_PAGES];
+    if (!*group)
+        *group = g_new0(Page, MIN(page_count, GROUP_PAGES));
+    return &(*group)[index % GROUP_PAGES];
 }
 
 /* The bytes that the allocator sets aside for a block. For all but glibc this is close, not exact. */
@@ -125,7 +140,8 @@ static Span *span_from(const Count *count, uint64_t address)
 static void cover_pages(const Count *count, Span *span, uint64_t start, uint64_t end, uint32_t line)
 {
     uint64_t page_mask = count->input->page_bytes - 1;
-    for (Page *page = span->pages + ((start - span->start) >> count->page_shift); start < end; page++) {
+    while (start < end) {
+        Page *page = span_page(count, span, start);
         uint64_t stop = MIN(end, (start | page_mask) + 1);
         page->used_bytes += (uint32_t)(stop - start);
         if (!page->lines[0])
@@ -134,7 +150,6 @@ static void cover_pages(const Count *count, Span *span, uint64_t start, uint64_t
             page->lines[1] = line;
         start = stop;
     }
-    span->has_block = true;
 }
 
 static void lay_block(Count *count, const Block *block, uint32_t number)
@@ -253,12 +268,13 @@ static void count_empty_page(Count *count, const Span *span, uint64_t address)
 static void count_span(Count *count, const Span *span)
 {
     bool is_older = span->piece->part == PART_OLDER;
-    const Page *page = span->pages;
-    for (uint64_t address = span->start; address < span->end; address += count->input->page_bytes, page++) {
+    for (uint64_t address = span->start; address < span->end; address += count->input->page_bytes) {
+        size_t index = (address - span->start) >> count->page_shift;
+        const Page *group = span->groups ? span->groups[index / GROUP_PAGES] : NULL;
         if (!stretch_size(&count->stretch))
             count->stretch.address = address;
-        if (page->lines[0])
-            count_used_page(count, page, address, is_older);
+        if (group && group[index % GROUP_PAGES].lines[0])
+            count_used_page(count, &group[index % GROUP_PAGES], address, is_older);
         else if (is_older)
             count->parts[PART_OLDER] += count->input->page_bytes;
         else
@@ -273,7 +289,7 @@ static void count_pages(Count *count)
     uint64_t heap_pages = 0;
     for (guint i = 0; i < count->spans->len; i++) {
         const Span *span = &g_array_index(count->spans, Span, i);
-        if (span->has_block && span->piece->part != PART_OLDER) {
+        if (span->groups && span->piece->part != PART_OLDER) {
             address_space_drop_stack(count->input->space, span->start);
             span->piece->part = PART_LIVE;
         }
@@ -324,11 +340,11 @@ PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT
                    .spans = spans,
                    .lines = lines,
                    .result = census};
-    Page *pages = make_spans(&count);
+    g_array_set_clear_func(spans, span_clear);
+    make_spans(&count);
     lay_blocks(&count);
     count_pages(&count);
     sum_lines(&count);
-    g_free(pages);
     id_map_clear(&count.line_of_row);
     id_map_clear(&count.pages_of_thread);
     return census;

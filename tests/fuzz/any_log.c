@@ -1,0 +1,47 @@
+/* Takes any bytes through the whole analyzer. */
+#include "tests/fuzz/any_log.h"
+
+#include "analyzer/profile/load.h"
+#include "analyzer/report/json.h"
+#include "analyzer/report/text.h"
+#include "tests/unit/log/log_builder.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t print_reports(const Profile *profile)
+{
+    char *text = NULL;
+    size_t size_bytes = 0;
+    Screen screen = {.stream = open_memstream(&text, &size_bytes), .width = 80, .height = 24};
+    text_report_print(&screen, profile, (Ranking){.sort = SORT_MIXED, .top = TOP_TO_FIT});
+    json_report_print(screen.stream, profile, (Ranking){.sort = SORT_CALLS});
+    fclose(screen.stream);
+    free(text);
+    return size_bytes;
+}
+
+size_t any_log_report(const uint8_t *data, size_t size_bytes)
+{
+    g_autofree uint8_t *bytes = g_memdup2(data, size_bytes);
+    log_builder_reseal(bytes, size_bytes);
+    int fd = memfd_create("log", 0);
+    if (fd < 0 || write(fd, bytes, size_bytes) != (ssize_t)size_bytes)
+        g_error("cannot write a log to memory");
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LogSet) logs = log_set_choose((const char *[]){path, NULL}, false, &error);
+    /* The paths in the log are made up, so none of them is looked for on this machine. */
+    ProfileOptions options = {
+        .symbols.sysroot = "/nonexistent", .range = RANGE_WHOLE, .with_inclusive = true};
+    g_autoptr(Profile) profile = logs ? profile_load(logs, &(LoadOptions){0}, &options, &error) : NULL;
+    close(fd);
+    return profile ? print_reports(profile) : 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
+{
+    any_log_report(data, size_bytes);
+    return 0;
+}

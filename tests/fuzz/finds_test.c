@@ -1,0 +1,46 @@
+/* What the fuzzer has found, each rebuilt as the smallest log of its kind. */
+#include "preload/format/varint.h"
+#include "tests/fuzz/any_log.h"
+#include "tests/unit/log/log_builder.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static uint64_t address_space_peak_bytes(void)
+{
+    g_autofree char *status = NULL;
+    assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+    return g_ascii_strtoull(strstr(status, "VmPeak:") + strlen("VmPeak:"), NULL, 10) * 1024;
+}
+
+static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
+{
+    (void)state;
+    enum { CLAIMED_PAGES = 1 << 25 };
+    LogBuilder builder = log_builder_start();
+    RawEvent block = {raw_head(RAW_ALLOCATE, 0x10000), raw_block_body(RAW_STACK_ROOT, 100)};
+    log_builder_add_events(&builder, 0, 0, (EventsHeader){.next_stack = RAW_STACK_FIRST}, &block, 1);
+    struct {
+        SamplePayload fixed;
+        uint8_t runs[2 * VARINT_MAX_BYTES];
+    } sample = {.fixed = {1 << 20, 1 << 20, 1 << 20, 0, SAMPLE_HAS_PAGES}};
+    uint8_t *end = varint_write(varint_write(sample.runs, 1), (uint64_t)CLAIMED_PAGES << LOG_REGION_BITS);
+    ChunkHeader chunk = {
+        .kind = CHUNK_SAMPLE, .payload_bytes = (uint32_t)(end - (uint8_t *)&sample), .time_ns = 1000};
+    log_builder_add(&builder, chunk, &sample);
+
+    uint64_t before_bytes = address_space_peak_bytes();
+    assert_true(any_log_report(builder.bytes->data, builder.bytes->len) > 0);
+    assert_in_range(address_space_peak_bytes() - before_bytes, 0, 256 << 20);
+    g_byte_array_unref(builder.bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sample_that_claims_a_vast_heap_costs_little_memory)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
