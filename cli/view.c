@@ -14,7 +14,7 @@ enum { KEY_NO_SOURCE = 0x100 };
 typedef struct {
     ProfileArguments *profile;
     const char *output;
-    PageOptions page;
+    bool with_source;
 } Arguments;
 
 static const struct argp_option options[] = {
@@ -35,7 +35,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->output = text;
         return 0;
     case KEY_NO_SOURCE:
-        arguments->page.with_source = false;
+        arguments->with_source = false;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -77,7 +77,7 @@ static void open_in_browser(const char *path)
 int view_main(int argc, char **argv)
 {
     g_auto(ProfileArguments) profile_arguments = PROFILE_ARGUMENTS_INIT;
-    Arguments arguments = {&profile_arguments, NULL, {true, PAGE_SIZE_LIMIT_BYTES}};
+    Arguments arguments = {&profile_arguments, NULL, true};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     const char *path = arguments.output ? arguments.output : DEFAULT_PAGE;
 
@@ -90,12 +90,12 @@ int view_main(int argc, char **argv)
     g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
     if (!profile)
         return message_fail(error);
-    page_print(output_file_stream(output), profile, series, arguments.page);
+    bool has_source = page_print(output_file_stream(output), profile, series, arguments.with_source);
     if (!output_file_commit(output, &error))
         return message_fail(error);
 
     message_print("wrote %s%s", g_str_equal(path, "-") ? "the page" : path,
-                  arguments.page.with_source ? "; it holds source text, which --no-source leaves out" : "");
+                  has_source ? "; it holds source text, which --no-source leaves out" : "");
     if (!arguments.output && has_desktop())
         open_in_browser(path);
     return EXIT_SUCCESS;

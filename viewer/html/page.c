@@ -4,7 +4,7 @@
 #include "analyzer/replay/series_merge.h"
 #include "viewer/html/page_data.h"
 
-enum { LISTED_WARNINGS = 40, LISTED_PHASES = 100, SHELL_BYTES = 1000 };
+enum { SIZE_LIMIT_BYTES = 8 * 1000 * 1000, LISTED_WARNINGS = 40, LISTED_PHASES = 100, SHELL_BYTES = 1000 };
 
 /* In assets.S. */
 extern const char page_script[];
@@ -49,8 +49,8 @@ static void write_run(const PageData *data)
     script_close(json, ']');
 }
 
-/* `data` has only its inputs set. */
-static void write_data(PageData data, const StackTree *callees, const StackTree *callers)
+/* `data` has only its inputs set. Returns whether source text was written. */
+static bool write_data(PageData data, const StackTree *callees, const StackTree *callers)
 {
     data.frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
     data.locations = g_ptr_array_new();
@@ -62,7 +62,7 @@ static void write_data(PageData data, const StackTree *callees, const StackTree 
     page_tree_write(&data, "callees", callees, false);
     page_tree_write(&data, "callers", callers, true);
     page_diagnosis_write(&data);
-    page_code_write(&data);
+    bool has_source = page_code_write(&data);
     script_close(data.json, '}');
     id_map_clear(&data.owner_of_track);
     id_map_clear(&data.line_of_row);
@@ -70,6 +70,7 @@ static void write_data(PageData data, const StackTree *callees, const StackTree 
     g_array_unref(data.frames);
     g_ptr_array_unref(data.locations);
     g_hash_table_unref(data.location_numbers);
+    return has_source;
 }
 
 static char *policy_hash(const char *text)
@@ -99,26 +100,28 @@ static void print_document(FILE *stream, const char *json)
             script_hash, style_hash, page_style, json, page_script);
 }
 
-void page_print(FILE *stream, const Profile *profile, Series *series, PageOptions options)
+bool page_print(FILE *stream, const Profile *profile, Series *series, bool with_source)
 {
     g_autofree double *weights = series_track_weights(series);
     g_auto(StackTree) callees = stack_tree_of_callees(profile->stacks, series, weights, LIMITS[0].nodes);
     g_auto(StackTree) callers = stack_tree_of_callers(profile->stacks, series, weights, LIMITS[0].nodes);
     g_autoptr(GString) json = g_string_new(NULL);
+    bool has_source = false;
     size_t fixed_bytes = strlen(page_script) + strlen(page_style) + SHELL_BYTES;
     for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
         while (series_bucket_count(series) > LIMITS[i].buckets)
             series_coarsen(series);
         g_string_truncate(json, 0);
-        write_data((PageData){.profile = profile,
-                              .series = series,
-                              .weights = weights,
-                              .limits = LIMITS[i],
-                              .with_source = options.with_source,
-                              .json = json},
-                   &callees, &callers);
-        if (fixed_bytes + json->len <= options.size_limit_bytes)
+        has_source = write_data((PageData){.profile = profile,
+                                           .series = series,
+                                           .weights = weights,
+                                           .limits = LIMITS[i],
+                                           .with_source = with_source,
+                                           .json = json},
+                                &callees, &callers);
+        if (fixed_bytes + json->len <= SIZE_LIMIT_BYTES)
             break;
     }
     print_document(stream, json->str);
+    return has_source;
 }

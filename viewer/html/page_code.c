@@ -71,7 +71,7 @@ static void write_locations(const PageData *data, Names *names)
 }
 
 /* A line that allocates comes with its surroundings, and one of the user's that only calls comes alone. */
-static void write_source(const PageData *data, Names *names)
+static bool write_source(const PageData *data, Names *names)
 {
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     script_open(data->json, "source", '[');
@@ -95,17 +95,19 @@ static void write_source(const PageData *data, Names *names)
         }
     }
     script_close(data->json, ']');
+    return g_hash_table_size(written) > 0;
 }
 
-void page_code_write(PageData *data)
+bool page_code_write(PageData *data)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) list = g_string_new(NULL);
     Names names = {numbers, list};
     write_frames(data);
     write_locations(data, &names);
-    write_source(data, &names);
+    bool has_source = write_source(data, &names);
     script_open(data->json, "names", '[');
     g_string_append_len(data->json, list->str, (gssize)list->len);
     script_close(data->json, ']');
+    return has_source;
 }

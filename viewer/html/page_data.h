@@ -58,5 +58,5 @@ void page_diagnosis_write(PageData *data);
 int64_t page_code_location(PageData *data, const Location *location);
 int64_t page_code_frame(PageData *data, FrameId frame);
 
-/* Writes the frames, the locations and the source text around them. */
-void page_code_write(PageData *data);
+/* Writes the frames, the locations and the source text around them. Returns whether there was any. */
+bool page_code_write(PageData *data);

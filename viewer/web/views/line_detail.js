@@ -14,7 +14,7 @@ import { action, fill, html, remembered, withShare } from "./dom.js";
 
 const CONTEXT_LINES = 12;
 const MAX_CALLERS = 40;
-const MAX_CALLER_DEPTH = 8;
+const MAX_CALLER_DEPTH = 5;
 const MIN_CALLER_SHARE = 0.01;
 
 /**
