@@ -6,7 +6,12 @@
 #include "analyzer/trial/thread_ends.h"
 #include "analyzer/trial/touches.h"
 
-enum { CLOCK_STEP_NS = 500000, BATCHES_PER_PROGRESS = 1024, MAX_SLOTS = 1 << BLOCK_SITE_BITS };
+enum {
+    CLOCK_STEP_NS = 500000,
+    BATCHES_PER_PROGRESS = 1024,
+    LARGE_MAPPING_BYTES = 1 << 20,
+    MAX_SLOTS = 1 << BLOCK_SITE_BITS
+};
 
 #define NONE UINT32_MAX
 
@@ -67,8 +72,10 @@ static void free_slot(Script *script, uint32_t slot)
 
 static uint64_t retire_block(Script *script, const Block *block)
 {
-    return block->size_bytes < STEP_LARGE_BYTES ? block->size_bytes
-                                                : touches_remove_block(script->touches, block->address);
+    if (block->size_bytes >= STEP_LARGE_BYTES)
+        return touches_remove_block(script->touches, block->address);
+    touches_note_small(script->touches, -(int64_t)block->size_bytes);
+    return block->size_bytes;
 }
 
 static void add_block(Script *script, ScriptThread *thread, const Event *event)
@@ -91,6 +98,8 @@ static void add_block(Script *script, ScriptThread *thread, const Event *event)
                    MAX(event->size_bytes, is_moved));
     if (touches_concern(event))
         touches_add_block(script->touches, slot, event, is_moved ? thread->released_written_bytes : 0);
+    else
+        touches_note_small(script->touches, (int64_t)event->size_bytes);
     script->totals.calls++;
 }
 
@@ -161,6 +170,20 @@ static void measure_before(Script *script, uint64_t time_ns)
     }
 }
 
+/* A peak of the heap before the next checkpoint may come on top of a large new mapping. */
+static void note_mapping(Script *script, const Mapping *mapping)
+{
+    const GArray *checkpoints = script->subject->checkpoints;
+    uint64_t bytes = touches_note_mapping(script->touches, mapping);
+    if (bytes < LARGE_MAPPING_BYTES || script->next_checkpoint == checkpoints->len)
+        return;
+    uint64_t most_bytes = g_array_index(checkpoints, Checkpoint, script->next_checkpoint).outside_bytes;
+    if (most_bytes <= script->outside_bytes)
+        return;
+    script->outside_bytes = MIN(script->outside_bytes + bytes, most_bytes);
+    step_queue_add(&script->queue, STEP_MEASURE, false, script->outside_bytes);
+}
+
 static void write_batch(Script *script, const Batch *batch)
 {
     measure_before(script, batch->time_ns);
@@ -173,6 +196,8 @@ static void write_batch(Script *script, const Batch *batch)
         ScriptThread *thread = &g_array_index(script->threads, ScriptThread, batch->thread);
         for (size_t i = 0; i < batch->event_count; i++)
             write_event(script, thread, &batch->events[i]);
+    } else if (batch->kind == BATCH_MAPPING) {
+        note_mapping(script, &batch->mapping);
     } else if (batch->kind == BATCH_SAMPLE) {
         if (batch->sample.has_pages)
             touches_pass_sample(script->touches);

@@ -30,7 +30,9 @@ struct Touches {
     GHashTable *sparse;    /* the set of those that have holes */
     Snapshot last;
     Snapshot next;
-    uint64_t headroom_bytes; /* what may be touched unseen before RSS would pass its high-water mark */
+    uint64_t headroom_bytes; /* from the RSS of `last` to the high-water mark at `next` */
+    uint64_t guessed_bytes;  /* the fresh bytes of the live blocks */
+    int64_t grown_bytes;     /* what else has taken up memory since `last`, as far as events tell */
 };
 
 static void scout_events(Touches *touches, const Batch *batch)
@@ -71,6 +73,7 @@ static void scout_ahead(Touches *touches)
     }
     if (!has_pages)
         g_hash_table_remove_all(touches->survivors);
+    touches->grown_bytes = 0;
     /* With no word from the kernel, allow for a process that doubles. */
     uint64_t most_bytes = has_mark ? next->peak_rss_bytes : MAX(2 * next->peak_rss_bytes, (uint64_t)64 << 20);
     touches->headroom_bytes = most_bytes - MIN(most_bytes, touches->last.rss_bytes);
@@ -129,10 +132,20 @@ static void touch_seen(Touches *touches, LargeBlock *block, bool is_new)
         if (is_new || !was_resident) {
             touch(touches, block, start, end);
             block->is_filling = true;
+            touches->grown_bytes += was_resident ? 0 : (int64_t)(end - start);
         } else if (start == block->address + block->written_bytes) {
             block->written_bytes = end - block->address;
         }
     }
+}
+
+/* Growth that lasts until the next sample is no room for a guess, once it has happened. */
+static uint64_t room_bytes(const Touches *touches)
+{
+    uint64_t lasting_bytes = touches->next.rss_bytes - MIN(touches->next.rss_bytes, touches->last.rss_bytes);
+    uint64_t taken_bytes =
+        touches->guessed_bytes + MIN(lasting_bytes, (uint64_t)MAX(touches->grown_bytes, 0));
+    return touches->headroom_bytes - MIN(touches->headroom_bytes, taken_bytes);
 }
 
 /* Touches the pages that either sample has at the block's address, and as many others as there is room for.
@@ -146,9 +159,9 @@ static void touch_unseen(Touches *touches, LargeBlock *block)
             touch(touches, block, start, end);
             continue;
         }
-        uint64_t fresh_bytes = MIN(end - start, touches->headroom_bytes);
+        uint64_t fresh_bytes = MIN(end - start, room_bytes(touches));
         touch(touches, block, start, start + fresh_bytes);
-        touches->headroom_bytes -= fresh_bytes;
+        touches->guessed_bytes += fresh_bytes;
         block->fresh_bytes += fresh_bytes;
     }
 }
@@ -167,6 +180,7 @@ void touches_add_block(Touches *touches, uint32_t slot, const Event *birth, uint
         touch_unseen(touches, block);
         return;
     }
+    touches->grown_bytes += (int64_t)block->written_bytes;
     touch_seen(touches, block, true);
     if (block->written_bytes < block->size_bytes)
         g_hash_table_add(touches->sparse, block);
@@ -180,10 +194,28 @@ uint64_t touches_remove_block(Touches *touches, uint64_t address)
         (block->is_filling ||
          touches->next.peak_rss_bytes > MAX(touches->last.peak_rss_bytes, touches->next.rss_bytes)))
         touch_unseen(touches, block);
-    touches->headroom_bytes += block->fresh_bytes;
+    touches->guessed_bytes -= block->fresh_bytes;
     uint64_t written_bytes = block->written_bytes;
     g_hash_table_remove(touches->blocks, GSIZE_TO_POINTER(address));
     return written_bytes;
+}
+
+void touches_note_small(Touches *touches, int64_t change_bytes)
+{
+    touches->grown_bytes += change_bytes;
+}
+
+uint64_t touches_note_mapping(Touches *touches, const Mapping *mapping)
+{
+    if (mapping->is_allocators || mapping->kind == MAPPING_UNMAP || mapping->kind == MAPPING_ADVISE)
+        return 0;
+    uint64_t bytes = 0;
+    uint64_t limit = mapping->address + mapping->size_bytes;
+    for (uint64_t start = mapping->address, end = limit; start < limit; start = end, end = limit)
+        if (is_resident(&touches->next, start, &end) && !is_resident(&touches->last, start, &end))
+            bytes += end - start;
+    touches->grown_bytes += (int64_t)bytes;
+    return bytes;
 }
 
 void touches_pass_sample(Touches *touches)

@@ -25,5 +25,11 @@ void touches_add_block(Touches *touches, uint32_t slot, const Event *birth, uint
 /* Before such a block is freed or reallocated. Returns how much of its start has been written. */
 uint64_t touches_remove_block(Touches *touches, uint64_t address);
 
+/* Small blocks use up the room beneath the high-water mark too. */
+void touches_note_small(Touches *touches, int64_t change_bytes);
+
+/* So do the program's mappings. Returns how much of a new one is resident by the next sample. */
+uint64_t touches_note_mapping(Touches *touches, const Mapping *mapping);
+
 /* At each sample that has pages. */
 void touches_pass_sample(Touches *touches);

@@ -63,6 +63,7 @@ STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMM
 
 @test "threads that end pass their arenas on" {
     assert_predicted relay glibc jemalloc-eager tcmalloc
+    assert_predicted queue glibc
 }
 
 @test "only the pages that were touched count, with the memory outside the heap" {
@@ -106,7 +107,7 @@ STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMM
     MALLOC_ARENA_MAX=1 run -0 heapprof replay --json "$LOGS"
     assert_equal "$(jq -c '.allocators[] | select(.as_recorded) | [.name, .environment]' <<<"$output")" \
         '["glibc-recorded",{"MALLOC_ARENA_MAX":"2"}]'
-    (($(late_mib glibc) > 2 * $(late_mib glibc-recorded)))
+    (($(late_mib glibc) > $(late_mib glibc-recorded) + 10))
 }
 
 @test "an allocator may be a path, and a bad one is refused by name" {

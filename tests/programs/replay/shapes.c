@@ -3,6 +3,7 @@
  * bytes. What a replay predicts can thus be checked against a real run under the same allocator.
  */
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MIB = 1 << 20, BLOCKS = 24000, WORKERS = 6, TILES = 1000 };
+enum { MIB = 1 << 20, BLOCKS = 24000, WORKERS = 4, TILES = 1500 };
 
 static void *volatile last_block;
 static void *blocks[BLOCKS];
@@ -51,6 +52,27 @@ static void *work_and_stay(void *unused)
     pthread_barrier_wait(&together);
     for (;;)
         pause();
+}
+
+static void *work_when_told(void *go)
+{
+    sem_wait(go);
+    return work(NULL);
+}
+
+/* All exist from the start, so no stack is used twice, and each ends before the next makes a call. */
+static void run_queue(void)
+{
+    pthread_t threads[3];
+    sem_t gos[3];
+    for (int i = 0; i < 3; i++) {
+        sem_init(&gos[i], 0, 0);
+        pthread_create(&threads[i], NULL, work_when_told, &gos[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        sem_post(&gos[i]);
+        pthread_join(threads[i], NULL);
+    }
 }
 
 static void run_workers(int do_stay)
@@ -118,6 +140,8 @@ int main(int argc, char **argv)
         fill_and_drain(BLOCKS, 1000, BLOCKS);
     else if (strcmp(shape, "pool") == 0 || strcmp(shape, "relay") == 0)
         run_workers(strcmp(shape, "pool") == 0);
+    else if (strcmp(shape, "queue") == 0)
+        run_queue();
     else if (strcmp(shape, "sparse") == 0)
         touch_sparsely();
     else if (strcmp(shape, "forked") == 0)
