@@ -88,9 +88,11 @@ static char *summarise_health(const Inquiry *inquiry)
     if (inquiry_is_large(inquiry, moment->parts[PART_OLDER]))
         return g_strdup_printf("Nothing to fix in what was recorded. %s is older than the recording.",
                                label_bytes(moment->parts[PART_OLDER]).text);
-    if (!inquiry->measured && inquiry_is_large(inquiry, moment->parts[PART_REMAINDER]))
+    if (!moment->census && inquiry_is_large(inquiry, moment->parts[PART_REMAINDER]))
         return g_strdup_printf(
-            "No growth, but %s is not live. Only an exact log that lists pages can tell why.",
+            inquiry->measured
+                ? "No growth, but %s is not live. Look at an earlier moment with --to."
+                : "No growth, but %s is not live. Only an exact log that lists pages can tell why.",
             label_bytes(moment->parts[PART_REMAINDER]).text);
     if (inquiry_is_large(inquiry, unwatched_growth(inquiry)))
         return g_strdup_printf("Nothing to fix. RSS rose by %s between two calls, at a pace that is unknown.",

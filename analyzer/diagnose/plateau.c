@@ -12,8 +12,8 @@ static bool is_start_up(const Inquiry *inquiry, RowId row, const Trend *trend)
         amount_less(memory_point_line(inquiry->moment, row).calls, filling_calls) > filling_calls / 4;
     bool was_working =
         full->bytes / 2 > full->live_bytes && inquiry->moment->calls > full->calls + full->calls / 8;
-    bool is_late = trend->to_ns - inquiry->start_ns > (inquiry->moment->time_ns - inquiry->start_ns) / 5 * 2;
-    return !evicts && !was_working && !is_late;
+    bool is_long = trend->to_ns - trend->from_ns > (inquiry->moment->time_ns - inquiry->start_ns) / 3;
+    return !evicts && !was_working && !is_long;
 }
 
 void plateau_find(Inquiry *inquiry)

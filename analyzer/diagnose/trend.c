@@ -20,6 +20,7 @@ typedef struct {
     guint count;
     uint64_t run_ns;
     Swings swings;
+    bool doubles;
 } Curve;
 
 static double place_of(const Curve *curve, guint index)
@@ -39,13 +40,19 @@ static uint64_t floor_at(const Curve *curve, double place)
     return curve->floors[index];
 }
 
+/* A vector that moves holds both of its buffers for an instant. That is no tooth. */
+static uint64_t lasting_bytes(const Reading *readings, guint index)
+{
+    return MIN(readings[index].bytes, readings[index - (index > 0)].bytes);
+}
+
 static Swings measure_swings(const Reading *readings, guint count)
 {
     Swings swings = {0};
     uint64_t top_bytes = 0;
     for (guint i = 0; i < count; i++) {
         swings.depth_bytes = MAX(swings.depth_bytes, amount_less(top_bytes, readings[i].low_bytes));
-        top_bytes = MAX(top_bytes, readings[i].bytes);
+        top_bytes = MAX(top_bytes, lasting_bytes(readings, i));
     }
     if (swings.depth_bytes <= top_bytes / 64)
         return (Swings){0};
@@ -60,7 +67,7 @@ static Swings measure_swings(const Reading *readings, guint count)
             swings.last_trough = i;
         }
         swings.is_erratic |= swings.troughs && readings[swings.last_trough].low_bytes < before_bytes;
-        top_bytes = MAX(top_bytes, readings[i].bytes);
+        top_bytes = MAX(top_bytes, lasting_bytes(readings, i));
     }
     return swings;
 }
@@ -120,8 +127,9 @@ static double mean_between(const Curve *curve, double from, double to)
 
 static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_bytes)
 {
-    /* Three troughs, each above the last, are only two steps. */
-    unsigned least_steps = curve->swings.troughs == LEAST_STEPS ? LEAST_STEPS - 1 : LEAST_STEPS;
+    /* Three troughs, each above the last, are only two steps. Most doublings fall in the start-up. */
+    unsigned least_steps =
+        curve->doubles || curve->swings.troughs == LEAST_STEPS ? LEAST_STEPS - 1 : LEAST_STEPS;
     if (rise->steps < least_steps || rise->last - rise->first < LEAST_SPAN ||
         rise->greatest_step_bytes > growth_bytes / 4 * 3)
         return false;
@@ -179,7 +187,7 @@ static Trend read_shape(const Curve *curve)
     return trend_of_rise(curve, &whole, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT, growth_bytes);
 }
 
-Trend trend_of_readings(const Reading *readings, guint count)
+Trend trend_of_readings(const Reading *readings, guint count, bool doubles)
 {
     Swings swings = measure_swings(readings, count);
     guint kept = ends_in_tooth(readings, count, &swings) ? swings.last_trough + 1 : count;
@@ -189,7 +197,7 @@ Trend trend_of_readings(const Reading *readings, guint count)
     for (guint i = kept - 1; i-- > 0;)
         floors[i] = MIN(MIN(readings[i].bytes, readings[i + 1].low_bytes), floors[i + 1]);
     Trend trend = read_shape(
-        &(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns, swings});
+        &(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns, swings, doubles});
     trend.swings = kept < count;
     return trend;
 }
@@ -197,7 +205,7 @@ Trend trend_of_readings(const Reading *readings, guint count)
 /* Gives a point's reading, without its time. */
 typedef Reading Gauge(const MemoryPoint *point, uint32_t key);
 
-static Trend trend_of(const Inquiry *inquiry, Gauge *read, uint32_t key)
+static Trend trend_of(const Inquiry *inquiry, Gauge *read, uint32_t key, bool doubles)
 {
     guint count = inquiry->moment_index + 1;
     g_autofree Reading *readings = g_new(Reading, count);
@@ -206,7 +214,7 @@ static Trend trend_of(const Inquiry *inquiry, Gauge *read, uint32_t key)
         readings[i] = read(point, key);
         readings[i].time_ns = point->time_ns;
     }
-    return trend_of_readings(readings, count);
+    return trend_of_readings(readings, count, doubles);
 }
 
 static Reading read_part(const MemoryPoint *point, uint32_t part)
@@ -233,17 +241,20 @@ static Reading read_mappings(const MemoryPoint *point, uint32_t row)
 
 Trend trend_of_part(const Inquiry *inquiry, RssPart part)
 {
-    return trend_of(inquiry, read_part, part);
+    return trend_of(inquiry, read_part, part, false);
 }
 
 Trend trend_of_line(const Inquiry *inquiry, RowId row)
 {
-    return trend_of(inquiry, read_line, row);
+    const Growth *growth = details_growth(&inquiry_row(inquiry, row)->details);
+    bool doubles =
+        growth && growth->doubling_steps * 2 > growth->steps && growth->steps >= 4 * growth->chains;
+    return trend_of(inquiry, read_line, row, doubles);
 }
 
 Trend trend_of_mappings(const Inquiry *inquiry, RowId row)
 {
-    return trend_of(inquiry, read_mappings, row);
+    return trend_of(inquiry, read_mappings, row, false);
 }
 
 Label trend_rate(const Trend *trend)

@@ -26,8 +26,9 @@ typedef struct {
     uint64_t low_bytes; /* the least since the reading before */
 } Reading;
 
-/* `count` is at least 1, and the first reading is at the start of the run. */
-Trend trend_of_readings(const Reading *readings, guint count);
+/* `count` is at least 1, and the first reading is at the start of the run. `doubles` says that the amount is
+ * known to be a buffer which grows so. */
+Trend trend_of_readings(const Reading *readings, guint count, bool doubles);
 
 /* Up to the moment of the diagnosis. */
 Trend trend_of_part(const Inquiry *inquiry, RssPart part);

@@ -7,10 +7,11 @@
 enum {
     /* Credit is in the unit of page_census_cost(). */
     CREDIT_PER_SAMPLE = 8000,
-    CALLS_PER_CREDIT = 4,
+    CALLS_PER_CREDIT = 16,
     PETTY_COST = 400000,
     SURPRISE_DEBT = 2, /* in censuses */
     FALL_DEBT = 3,
+    SETTLED_DEBT = 7,
     LATE_DEBT = 2,
     FALL_SHARE = 64,  /* a fall of the live bytes by one part in this many may be the start of teardown */
     ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its sample */
@@ -214,7 +215,11 @@ static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool 
     uint64_t cost = pending_cost(tracker);
     /* Censuses of a heap that has grown fourfold each time cost a third of the last, all told. */
     bool has_outgrown = cost / 4 >= tracker->greatest_cost;
-    bool is_exploring = !is_as_expected && may_borrow(tracker, SURPRISE_DEBT);
+    /* A change may use up the credit while it lasts, but the state that follows is what gets judged. */
+    bool has_settled = before &&
+                       amount_less(before->live_blocks, point->live_blocks) <= point->live_blocks / 1024 &&
+                       amount_less(point->rss_bytes, before->rss_bytes) <= point->rss_bytes / 1024;
+    bool is_exploring = !is_as_expected && may_borrow(tracker, has_settled ? SETTLED_DEBT : SURPRISE_DEBT);
     if (tracker->credit >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
         take_census(tracker, NULL);
     else if (!is_falling)

@@ -109,8 +109,8 @@ static void creeping(void)
     size_t count = 400 * size_factor;
     for (size_t batch = 0; batch < 40; batch++) {
         for (size_t i = 0; i < count; i++) {
-            rows[i] = FILLED(2000 + batch * 32);
-            touch(malloc(2048 + batch * 32), 2048); /* BLAME leak-with-gaps */
+            rows[i] = FILLED(1000 + batch * 32);
+            touch(malloc(3000), 3000); /* BLAME leak-with-gaps */
         }
         free_all(rows, count);
         serve(3);
@@ -297,8 +297,8 @@ static void churn_batches(void)
 static void churn_mapped(void)
 {
     mallopt(M_MMAP_THRESHOLD, 128 * KIB);
-    for (size_t i = 0; i < 3000 * size_factor; i++)
-        free(touch(malloc(MIB), 128 * KIB)); /* BLAME churn-mapped-blocks */
+    for (size_t i = 0; i < 20000 * size_factor; i++)
+        free(touch(malloc(MIB), 100)); /* BLAME churn-mapped-blocks */
 }
 
 int main(int argc, char **argv)

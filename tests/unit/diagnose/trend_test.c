@@ -21,7 +21,7 @@ static Trend check_shape(double (*curve)(double), Shape shape)
             uint64_t bytes = (uint64_t)(curve((double)i / (COUNT - 1)) * MIB);
             readings[i] = (Reading){lengths_ns[length] / (COUNT - 1) * i, bytes, bytes};
         }
-        trend = trend_of_readings(readings, COUNT);
+        trend = trend_of_readings(readings, COUNT, false);
         assert_int_equal(trend.shape, shape);
     }
     return trend;
@@ -37,6 +37,7 @@ CURVE(ramp, 100 * t)
 CURVE(late_ramp, 50 + 100 * fmax(t - 0.6, 0))
 CURVE(stairs, 10 * floor(t * 4.9))
 CURVE(doubling, exp2(floor(log2(1 + 120 * t))))
+CURVE(moving_vector, 100 * t * (1 + (round(t * (COUNT - 1)) == 70)))
 CURVE(teeth, 100 * fmod(round(t * (COUNT - 1)), 31) / 31)
 CURVE(leaking_teeth, teeth(t) + 40 * t)
 CURVE(start_up, 100 * fmin(t * 20, 1))
@@ -48,6 +49,7 @@ CURVE(creep, 100 * (1 - exp(-5 * t)))
 static void steady_growth_of_any_gait_is_rising(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(check_shape(ramp, SHAPE_RISING).growth_bytes, 100 * MIB);
+    assert_int_equal(check_shape(moving_vector, SHAPE_RISING).growth_bytes, 100 * MIB);
     check_shape(late_ramp, SHAPE_RISING);
     check_shape(stairs, SHAPE_RISING);
     check_shape(doubling, SHAPE_RISING);
@@ -84,14 +86,14 @@ static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
             uint64_t bytes = (uint64_t)((100 + swing) * MIB);
             readings[i] = (Reading){i * 10000000, bytes, bytes};
         }
-        false_alarms += trend_of_readings(readings, COUNT).shape == SHAPE_RISING;
+        false_alarms += trend_of_readings(readings, COUNT, false).shape == SHAPE_RISING;
     }
     assert_in_range(false_alarms, 0, 5);
 }
 
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(trend_of_readings(&(Reading){5, MIB, 0}, 1).shape, SHAPE_FLAT);
+    assert_int_equal(trend_of_readings(&(Reading){5, MIB, 0}, 1, false).shape, SHAPE_FLAT);
 }
 
 int main(void)
