@@ -41,7 +41,10 @@ static guint find_teardown(const Inquiry *inquiry)
         bool has_fallen = is_pure || exceeds(before->rss_bytes, after->rss_bytes, MIB) ||
                           exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
                           exceeds(before->live_blocks, after->live_blocks, LEAST_FALL_BLOCKS);
-        if (!has_fallen && exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES))
+        bool was_growing =
+            exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES) ||
+            exceeds(memory_history_point(inquiry->history, moment)->rss_bytes, before->rss_bytes, MIB);
+        if (!has_fallen && was_growing)
             break;
         /* Samples come with calls, so a quiet time after the frees shares their interval. */
         bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES) && after->low_ns;

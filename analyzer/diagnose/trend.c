@@ -140,14 +140,19 @@ static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_b
         return false;
     /* A staircase rests between steps, and one that doubles rests twice as long each time. */
     double patience = rise->greatest_step_bytes > growth_bytes / 5 * 2 ? 2.2 : 1.5;
-    double end = MIN(place_of(curve, rise->last_index), rise->last + LEAST_TAIL);
+    double end = MIN(place_of(curve, rise->last_index),
+                     rise->last + MAX(LEAST_TAIL, (rise->last - rise->first) * 0.75));
     if (1 - end > MAX(LEAST_TAIL, patience * rise->longest_pause))
         return false;
-    /* A cache with random keys only creeps up to its limit. Steady growth would make these two equal. */
-    uint64_t late_bytes = curve->floors[curve->count - 1] - floor_at(curve, 0.75);
+    /* A cache with random keys only creeps up to its limit. Steady growth would make these two equal, unless
+     * it comes in large steps or was held up for long. */
+    guint late = curve->count - 1;
+    while (place_of(curve, late) > 0.75)
+        late--;
+    uint64_t late_bytes = curve->floors[curve->count - 1] - curve->floors[late];
     uint64_t early_bytes = floor_at(curve, 0.35) - floor_at(curve, START_UP);
     return late_bytes >= early_bytes / 5 || rise->greatest_step_bytes > growth_bytes / 5 * 2 ||
-           (!late_bytes && rise->longest_pause > 0.15);
+           (rise->longest_pause > 0.15 && (!late_bytes || rise->last > 1 - LEAST_TAIL));
 }
 
 static Trend trend_of_rise(const Curve *curve, const Rise *rise, Shape shape, uint64_t growth_bytes)
