@@ -1,21 +1,15 @@
 /* heapprof report: totals, and the lines that allocate. */
+#include "cli/report.h"
+
 #include "analyzer/report/json.h"
 #include "analyzer/report/text.h"
 #include "cli/commands.h"
 #include "cli/message.h"
-#include "cli/profile_arguments.h"
 #include "cli/terminal.h"
 
 #include <stdlib.h>
 
 enum { KEY_JSON = 0x100, KEY_TOP, KEY_SORT, KEY_BY, KEY_INCLUSIVE, JSON_DEFAULT_TOP = 20 };
-
-typedef struct {
-    ProfileArguments *profile;
-    Screen screen;
-    Ranking ranking;
-    bool is_json;
-} Arguments;
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to show:", 1},
@@ -51,10 +45,13 @@ static GroupKind parse_group(const struct argp_state *state, const char *text)
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    Arguments *arguments = state->input;
+    ReportArguments *arguments = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = arguments->profile;
+        *arguments = (ReportArguments){.profile = PROFILE_ARGUMENTS_INIT,
+                                       .screen = terminal_screen(),
+                                       .ranking = {.sort = SORT_MIXED, .top = TOP_TO_FIT}};
+        state->child_inputs[0] = &arguments->profile;
         state->child_inputs[1] = &arguments->screen;
         return 0;
     case KEY_JSON:
@@ -67,7 +64,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->ranking.sort = parse_sort(state, text);
         return 0;
     case KEY_BY:
-        arguments->profile->options.group = parse_group(state, text);
+        arguments->profile.options.group = parse_group(state, text);
         return 0;
     case KEY_INCLUSIVE:
         arguments->ranking.is_inclusive = true;
@@ -77,9 +74,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     }
 }
 
-static const struct argp parser = {
+const struct argp report_argp = {
     .options = options,
     .parser = parse_option,
+    .children = (const struct argp_child[]){{.argp = &profile_argp}, {.argp = &terminal_argp}, {0}},
+};
+
+static const struct argp parser = {
     .args_doc = "[LOGS...]",
     .doc =
         "Show which lines allocate. LOGS are log files or directories of them; the default is HEAPPROF_DIR, "
@@ -91,27 +92,32 @@ static const struct argp parser = {
         "                                           how one line is reached\n"
         "  heapprof report --from 10s --to 1min     leave out the start-up\n"
         "  heapprof report --json --top 0 logs      everything, for a script",
-    .children = (const struct argp_child[]){{.argp = &profile_argp}, {.argp = &terminal_argp}, {0}},
+    .children = (const struct argp_child[]){{.argp = &report_argp}, {0}},
 };
+
+int report_print(ReportArguments *arguments)
+{
+    arguments->profile.options.with_inclusive = arguments->is_json || arguments->ranking.is_inclusive;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = profile_arguments_load(&arguments->profile, &error);
+    if (!profile)
+        return message_fail(error);
+    if (arguments->is_json) {
+        if (arguments->ranking.top == TOP_TO_FIT)
+            arguments->ranking.top = JSON_DEFAULT_TOP;
+        json_report_print(stdout, profile, arguments->ranking);
+    } else {
+        text_report_print(&arguments->screen, profile, arguments->ranking);
+    }
+    return EXIT_SUCCESS;
+}
 
 int report_main(int argc, char **argv)
 {
-    g_auto(ProfileArguments) profile_arguments = PROFILE_ARGUMENTS_INIT;
-    Arguments arguments = {
-        &profile_arguments, terminal_screen(), {.sort = SORT_MIXED, .top = TOP_TO_FIT}, false};
+    ReportArguments arguments;
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
-    profile_arguments.options.with_inclusive = arguments.is_json || arguments.ranking.is_inclusive;
-
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
-    if (!profile)
-        return message_fail(error);
-    if (arguments.is_json) {
-        if (arguments.ranking.top == TOP_TO_FIT)
-            arguments.ranking.top = JSON_DEFAULT_TOP;
-        json_report_print(stdout, profile, arguments.ranking);
-    } else {
-        text_report_print(&arguments.screen, profile, arguments.ranking);
-    }
-    return EXIT_SUCCESS;
+    int status = report_print(&arguments);
+    profile_arguments_clear(&arguments.profile);
+    return status;
 }

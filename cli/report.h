@@ -1,0 +1,19 @@
+/* The report's options and its printing, which `heapprof report` and `heapprof run` share. */
+#pragma once
+
+#include "analyzer/profile/ranking.h"
+#include "cli/profile_arguments.h"
+#include "cli/terminal.h"
+
+typedef struct {
+    ProfileArguments profile; /* the caller clears it */
+    Screen screen;
+    Ranking ranking;
+    bool is_json;
+} ReportArguments;
+
+/* An argp child, which sets all of its input, a ReportArguments. */
+extern const struct argp report_argp;
+
+/* Reads the logs and prints the report, or else an error. Returns the exit status. */
+int report_print(ReportArguments *arguments);
