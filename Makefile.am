@@ -12,7 +12,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
 CLEANFILES =
-EXTRA_DIST = quickstart .ci/run docs
+EXTRA_DIST = quickstart .ci/run
 TESTS =
 
 include preload/local.mk
@@ -20,7 +20,9 @@ include analyzer/local.mk
 include viewer/local.mk
 include cli/local.mk
 include examples/local.mk
+include docs/local.mk
 include tests/local.mk
+include tests/aarch64/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/lint/local.mk

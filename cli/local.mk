@@ -15,7 +15,7 @@ heapprof_SOURCES += cli/launch/library.c cli/launch/library.h
 heapprof_SOURCES += cli/launch/program.c cli/launch/program.h
 heapprof_SOURCES += cli/launch/rss_watch.c cli/launch/rss_watch.h
 
-heapprof_SOURCES += cli/annotate.c cli/report.c
+heapprof_SOURCES += cli/annotate.c cli/report.c cli/report.h
 heapprof_SOURCES += cli/profile_arguments.c cli/profile_arguments.h
 heapprof_SOURCES += cli/terminal.c cli/terminal.h
 heapprof_SOURCES += cli/launch/recording.c cli/launch/recording.h
@@ -59,3 +59,14 @@ heapprof_SOURCES += cli/attach/unsupported.c
 endif
 heapprof_SOURCES += cli/top.c
 heapprof_LDADD += $(CURSES_LIBS)
+
+# Bash loads a command's completion from a file of the command's name.
+completiondir = $(datadir)/bash-completion/completions
+EXTRA_DIST += cli/completion.bash
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	$(INSTALL_DATA) $(srcdir)/cli/completion.bash '$(DESTDIR)$(completiondir)/heapprof'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(completiondir)/heapprof'

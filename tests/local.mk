@@ -55,3 +55,4 @@ check-attach:
 UNIT_TESTS += tests/unit/diagnose/trend_test tests/unit/replay/memory_history_test
 E2E_TESTS += tests/e2e/diagnosis.bats
 E2E_TESTS += tests/e2e/view.bats
+E2E_TESTS += tests/e2e/manual.bats

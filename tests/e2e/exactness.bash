@@ -16,10 +16,12 @@ wrong_lines() {
 }
 
 # outcome PRELOAD PROGRAM: runs it in an empty directory and prints its output, its errors and its status.
+# QEMU names an emulator to run it with.
 outcome() {
-    local folder status=0
+    local folder status=0 preload=(LD_PRELOAD="$1")
+    [[ -z ${QEMU:-} ]] || preload=("$QEMU" -E LD_PRELOAD="$1")
     folder=$(mktemp -d "$BATS_TEST_TMPDIR/run.XXXXXX")
-    timeout -s KILL 60 env -C "$folder" LD_PRELOAD="$1" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "$2" \
+    timeout -s KILL 60 env -C "$folder" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "${preload[@]}" "$2" \
         </dev/null >"$folder.out" 2>"$folder.err" 3>&- || status=$?
     cat "$folder.out"
     sed 's/^/stderr: /' "$folder.err"
