@@ -5,6 +5,7 @@ enum { WINDOWS = 12, LEAST_STEPS = 3, STEP_SHARE = 50 };
 
 #define START_UP 0.1   /* growth within this share of the run is the program setting itself up */
 #define LEAST_SPAN 0.2 /* growth within a shorter share is one event */
+#define LONG_REST 0.15
 #define LEAST_TAIL 0.1 /* a shorter flat end proves nothing */
 
 typedef struct {
@@ -86,6 +87,7 @@ typedef struct {
     double last;
     guint last_index;
     double longest_pause;
+    double longest_gap; /* between two samples */
     unsigned steps;
     uint64_t greatest_step_bytes;
 } Rise;
@@ -98,6 +100,7 @@ static Rise measure_rise(const Curve *curve, uint64_t base_bytes)
     uint64_t marked_bytes = base_bytes;
     for (guint i = 1; i < curve->count; i++) {
         double place = place_of(curve, i - 1);
+        rise.longest_gap = MAX(rise.longest_gap, place_of(curve, i) - place);
         windows[MIN((int)(place * WINDOWS), WINDOWS - 1)] +=
             amount_less(curve->floors[i], MAX(curve->floors[i - 1], base_bytes));
         if (curve->floors[i] <= marked_bytes + growth_bytes / STEP_SHARE)
@@ -152,7 +155,8 @@ static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_b
     uint64_t late_bytes = curve->floors[curve->count - 1] - curve->floors[late];
     uint64_t early_bytes = floor_at(curve, 0.35) - floor_at(curve, START_UP);
     return late_bytes >= early_bytes / 5 || rise->greatest_step_bytes > growth_bytes / 5 * 2 ||
-           (rise->longest_pause > 0.15 && (!late_bytes || rise->last > 1 - LEAST_TAIL));
+           (rise->longest_pause > LONG_REST && !late_bytes) ||
+           (rise->longest_gap > LONG_REST && rise->last > 1 - LEAST_TAIL);
 }
 
 static Trend trend_of_rise(const Curve *curve, const Rise *rise, Shape shape, uint64_t growth_bytes)
