@@ -3,7 +3,7 @@ import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const BROWSER_NAMES = ["chromium", "chromium-browser"];
+const BROWSER_NAMES = ["chromium", "google-chrome", "chromium-browser"];
 const QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
