@@ -2,7 +2,7 @@
 # the native command. On Debian it needs:
 #
 #   dpkg --add-architecture arm64 && apt-get update
-#   apt-get install g++-aarch64-linux-gnu qemu-user libzstd-dev:arm64
+#   apt-get install g++-aarch64-linux-gnu qemu-user libzstd-dev:arm64 libstdc++6:arm64
 
 AARCH64_CC = aarch64-linux-gnu-gcc
 

@@ -2,7 +2,7 @@
 
 EXTRA_DIST += .clang-format .clang-tidy tests/lint/layers
 
-LINT_FOLDERS = analyzer cli examples preload tests viewer
+LINT_FOLDERS = analyzer cli docs examples preload tests viewer
 LINT_FIND = cd $(srcdir) && find $(LINT_FOLDERS) -type f
 TIDY_FLAGS = $(DEFS) -I. -isystem $(abs_builddir) -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) $(BASE_CFLAGS) \
 	$$(echo $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS) | sed 's/\(^\| \)-I/ -isystem /g')
@@ -17,9 +17,10 @@ lint-tidy: $(EXPORT_GENERATED)
 	$(AM_V_GEN)$(LINT_FIND) -name '*.c' | xargs -P "$$(nproc)" -I FILE \
 		clang-tidy --quiet FILE -- -fno-caret-diagnostics $(TIDY_FLAGS)
 
+# A script is known by its name's ending or by its first line.
 lint-shell:
-	$(AM_V_GEN)$(LINT_FIND) \( -name '*.bats' -o -name '*.bash' -o -name '*.sh' \) \
-		-exec shellcheck quickstart .ci/run tests/lint/layers tests/bench/compare {} +
+	$(AM_V_GEN)$(LINT_FIND) -exec $(AWK) '{ if (FILENAME ~ /\.(bats|bash|sh)$$/ || /^#!.*[ \/](ba)?sh$$/) print FILENAME; \
+		nextfile }' {} + | xargs shellcheck quickstart .ci/run
 
 lint-layers:
 	$(AM_V_GEN)cd $(srcdir) && tests/lint/layers
