@@ -48,8 +48,8 @@ static void append_ending(const Appender *to, const LogEnding *ending, uint64_t 
     SamplePayload sample = {.flags = SAMPLE_FROM_OUTSIDE};
     for (size_t i = 0; i < ending->sample_count; i++) {
         const OutsideSample *seen = &ending->samples[i];
-        sample = (SamplePayload){seen->rss_bytes, seen->anonymous_bytes, seen->peak_rss_bytes, 0,
-                                 SAMPLE_FROM_OUTSIDE};
+        sample = (SamplePayload){
+            seen->rss_bytes, seen->anonymous_bytes, seen->peak_rss_bytes, 0, SAMPLE_FROM_OUTSIDE, 0};
         if (seen->monotonic_ns > to->header->start_monotonic_ns + last_sample_ns)
             append(to, CHUNK_SAMPLE, seen->monotonic_ns, &sample, sizeof sample);
     }

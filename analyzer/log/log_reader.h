@@ -64,7 +64,8 @@ typedef struct {
     uint64_t anonymous_bytes; /* the part of RSS that is neither a file nor shared memory */
     uint64_t peak_rss_bytes;  /* the most so far, between samples too */
     uint64_t profiler_bytes;
-    bool is_from_outside; /* taken by `heapprof record`; lists no pages */
+    uint32_t thread_count; /* 0 if unknown */
+    bool is_from_outside;  /* taken by `heapprof record`; lists no pages */
     bool has_pages;
     const PageRun *runs; /* rising and disjoint; module code and the profiler's pages are not listed */
     size_t run_count;

@@ -1,14 +1,12 @@
 /*
- * glibc keeps the stacks of ended threads in a cache. A stack that goes to a new thread shows that one thread
- * has ended; a stack that is unmapped shows that the cache is full of them. Neither tells which thread.
- * An arena of glibc's that goes to a new thread does.
+ * A stack that goes to a new thread shows that one thread has ended, and so does a sample that counts fewer.
+ * Neither tells which thread. An arena of glibc's that goes to a new thread does.
  */
 #include "analyzer/trial/thread_ends.h"
 
-#include "analyzer/trial/page_runs.h"
+#include "analyzer/log/log_reader.h"
 
 enum {
-    STACK_CACHE_BYTES = 40 << 20,
     ARENA_BITS = 26,
     MAPPED_BYTES = 128 << 10, /* from here on, a block may lie in no arena */
     UNSHARED_ARENAS = 7,      /* with more, even on one core, running threads share them */
@@ -29,11 +27,10 @@ typedef struct {
                             one */
     GHashTable *arenas;  /* to the latest thread that began in each, plus one; NULL if they tell nothing */
     GArray *signs;       /* Sign, by `before` */
-    GHashTable *stacks;  /* the top of each that is mapped, to its size */
+    GHashTable *stacks;  /* the top of each that has been used */
     uint64_t batch;
     uint64_t last_sample_batch;
     uint64_t created_count;
-    bool is_cache_full;
 } Survey;
 
 static void add_signs(Survey *survey, uint64_t after, uint64_t count)
@@ -46,25 +43,17 @@ static void add_signs(Survey *survey, uint64_t after, uint64_t count)
 static void note_stack(Survey *survey, const Mapping *stack)
 {
     survey->created_count++;
-    if (!g_hash_table_insert(survey->stacks, GSIZE_TO_POINTER(stack->address + stack->size_bytes),
-                             GSIZE_TO_POINTER(stack->size_bytes)))
+    /* A sample may have counted that end already. */
+    bool is_reused = !g_hash_table_add(survey->stacks, GSIZE_TO_POINTER(stack->address + stack->size_bytes));
+    if (is_reused && survey->signs->len + g_hash_table_size(survey->stacks) < survey->created_count)
         add_signs(survey, 0, 1);
 }
 
 static void note_sample(Survey *survey, const MemorySample *sample)
 {
-    GHashTableIter stacks;
-    g_hash_table_iter_init(&stacks, survey->stacks);
-    for (gpointer top, size; g_hash_table_iter_next(&stacks, &top, &size);) {
-        uint64_t end = UINT64_MAX;
-        if (page_runs_hold(sample->runs, sample->run_count, GPOINTER_TO_SIZE(top) - 1, &end))
-            continue;
-        uint64_t cached = STACK_CACHE_BYTES / (GPOINTER_TO_SIZE(size) + sizeof(Sign));
-        add_signs(survey, survey->last_sample_batch,
-                  1 + (survey->is_cache_full ? 0 : MIN(cached, survey->created_count)));
-        survey->is_cache_full = true;
-        g_hash_table_iter_remove(&stacks);
-    }
+    uint64_t known_count = survey->created_count + 1 - survey->signs->len;
+    if (sample->thread_count < known_count)
+        add_signs(survey, survey->last_sample_batch, known_count - sample->thread_count);
     survey->last_sample_batch = survey->batch;
 }
 
@@ -104,7 +93,7 @@ static void note_batch(Survey *survey, const Batch *batch, uint32_t pid)
             note_arena(survey, batch);
     } else if (batch->kind == BATCH_MAPPING && batch->mapping.kind == MAPPING_THREAD_STACK) {
         note_stack(survey, &batch->mapping);
-    } else if (batch->kind == BATCH_SAMPLE && batch->sample.has_pages) {
+    } else if (batch->kind == BATCH_SAMPLE && batch->sample.thread_count) {
         note_sample(survey, &batch->sample);
     }
 }
@@ -139,8 +128,7 @@ static GArray *match_signs(Survey *survey)
             end.batch = MAX(end.batch, sign->after);
         g_array_append_val(ends, end);
     }
-    /* The rest idle on, which promises no release that may not come. Stacks of the program's own leave no
-     * sign. */
+    /* The rest idle on, which promises no release that may not come, unless we missed their starts too. */
     bool are_unseen = thread_count > survey->created_count + MAX_UNSEEN_THREADS;
     for (guint i = 0; i < silent->len; i++)
         if (are_unseen || has_left_arena(survey, g_array_index(silent, ThreadEnd, i)))

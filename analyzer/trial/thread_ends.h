@@ -1,6 +1,7 @@
 /*
  * When each thread of a process ended, which matters because an allocator then frees the thread's cache and
- * passes on its arena. A log holds no such event, so this infers it from what became of stacks and arenas.
+ * passes on its arena. A log holds no such event, so this infers it from stacks, arenas and counts of
+ * threads.
  */
 #pragma once
 

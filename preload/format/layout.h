@@ -147,7 +147,8 @@ typedef struct {
     uint64_t anonymous_bytes;
     uint64_t peak_rss_bytes;
     uint64_t profiler_bytes;
-    uint64_t flags;
+    uint32_t flags;
+    uint32_t thread_count; /* 0 if unknown */
 } SamplePayload;
 
 enum { CHILD_HAS_PRELOAD = 1, CHILD_FAILED = 2 };

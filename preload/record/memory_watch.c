@@ -39,6 +39,8 @@ static void read_status_line(const char *line, void *context)
                        : (value = text_after(line, "RssAnon:")) ? &sample->anonymous_bytes
                        : (value = text_after(line, "VmHWM:"))   ? &sample->peak_rss_bytes
                                                                 : NULL;
+    if (!figure && (value = text_after(line, "Threads:\t")))
+        sample->thread_count = (uint32_t)text_read_number(&value, 10);
     while (figure && (*value == ' ' || *value == '\t'))
         value++;
     if (figure)

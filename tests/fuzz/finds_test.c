@@ -26,7 +26,7 @@ static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
     struct {
         SamplePayload fixed;
         uint8_t runs[2 * VARINT_MAX_BYTES];
-    } sample = {.fixed = {1 << 20, 1 << 20, 1 << 20, 0, SAMPLE_HAS_PAGES}};
+    } sample = {.fixed = {1 << 20, 1 << 20, 1 << 20, 0, SAMPLE_HAS_PAGES, 1}};
     uint8_t *end = varint_write(varint_write(sample.runs, 1), (uint64_t)CLAIMED_PAGES << LOG_REGION_BITS);
     ChunkHeader chunk = {
         .kind = CHUNK_SAMPLE, .payload_bytes = (uint32_t)(end - (uint8_t *)&sample), .time_ns = 1000};
