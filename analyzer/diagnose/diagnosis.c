@@ -80,20 +80,29 @@ static uint64_t unwatched_growth(const Inquiry *inquiry)
     return 0;
 }
 
+/* Why no verdict can be given although nothing was found; NULL if one can. */
+static char *summarise_doubt(const Inquiry *inquiry)
+{
+    const uint64_t *parts = inquiry->moment->parts;
+    uint64_t unseen_bytes = parts[PART_OLDER] + parts[PART_REMAINDER];
+    if (inquiry->history->has_older_heap && inquiry_is_large(inquiry, unseen_bytes))
+        return g_strdup_printf(
+            "No growth, but %s comes from before the recording or the fork. Only a log of its "
+            "making can tell why.",
+            label_bytes(unseen_bytes).text);
+    if (!inquiry->moment->census && inquiry_is_large(inquiry, parts[PART_REMAINDER]))
+        return g_strdup_printf(
+            "No growth, but %s is not live. %s", label_bytes(parts[PART_REMAINDER]).text,
+            inquiry->measured
+                ? "Look at an earlier moment with --to."
+                : "An exact run, with no sampling or pause, is needed to tell fragmentation from retention.");
+    return NULL;
+}
+
 static char *summarise_health(const Inquiry *inquiry)
 {
-    const MemoryPoint *moment = inquiry->moment;
     if (inquiry->remark)
         return g_strconcat("Nothing to fix. ", inquiry->remark, NULL);
-    if (inquiry_is_large(inquiry, moment->parts[PART_OLDER]))
-        return g_strdup_printf("Nothing to fix in what was recorded. %s is older than the recording.",
-                               label_bytes(moment->parts[PART_OLDER]).text);
-    if (!moment->census && inquiry_is_large(inquiry, moment->parts[PART_REMAINDER]))
-        return g_strdup_printf(
-            inquiry->measured
-                ? "No growth, but %s is not live. Look at an earlier moment with --to."
-                : "No growth, but %s is not live. Only an exact log that lists pages can tell why.",
-            label_bytes(moment->parts[PART_REMAINDER]).text);
     if (inquiry_is_large(inquiry, unwatched_growth(inquiry)))
         return g_strdup_printf("Nothing to fix. RSS rose by %s between two calls, at a pace that is unknown.",
                                label_bytes(unwatched_growth(inquiry)).text);
@@ -126,7 +135,7 @@ static void choose_maps(const Inquiry *inquiry, GPtrArray *maps)
 Diagnosis *diagnosis_new(const Profile *profile)
 {
     Diagnosis *diagnosis = g_new(Diagnosis, 1);
-    *diagnosis = (Diagnosis){.verdict = CAUSE_HEALTHY,
+    *diagnosis = (Diagnosis){.verdict = CAUSE_UNKNOWN,
                              .findings = g_array_new(FALSE, FALSE, sizeof(Finding)),
                              .maps = g_ptr_array_new()};
     g_array_set_clear_func(diagnosis->findings, finding_clear);
@@ -136,14 +145,18 @@ Diagnosis *diagnosis_new(const Profile *profile)
     }
     Inquiry inquiry = {.profile = profile, .history = profile->memory, .findings = diagnosis->findings};
     inquiry_find_moment(&inquiry);
+    for (guint i = 0; i <= inquiry.moment_index; i++)
+        inquiry.most_older_bytes =
+            MAX(inquiry.most_older_bytes, memory_history_point(inquiry.history, i)->parts[PART_OLDER]);
     static void (*const rules[])(Inquiry *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
                                                spike_find,         churn_find,     plateau_find};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](&inquiry);
     rank(diagnosis->findings);
     const Finding *first = diagnosis->findings->len ? &g_array_index(diagnosis->findings, Finding, 0) : NULL;
-    diagnosis->verdict = first ? first->cause : CAUSE_HEALTHY;
-    diagnosis->summary = first ? g_strdup(first->summary) : summarise_health(&inquiry);
+    char *doubt = first ? NULL : summarise_doubt(&inquiry);
+    diagnosis->verdict = first ? first->cause : doubt ? CAUSE_UNKNOWN : CAUSE_HEALTHY;
+    diagnosis->summary = first ? g_strdup(first->summary) : doubt ? doubt : summarise_health(&inquiry);
     diagnosis->moment = inquiry.moment;
     diagnosis->is_before_teardown = inquiry.moment_index + 1 < profile->memory->points->len;
     choose_maps(&inquiry, diagnosis->maps);
@@ -163,7 +176,7 @@ void diagnosis_free(Diagnosis *diagnosis)
 
 const char *cause_name(Cause cause)
 {
-    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",
-                                        "spike",         "churn",     "plateau",  "healthy"};
+    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",   "spike",
+                                        "churn",         "plateau",   "healthy",  "unknown"};
     return names[cause];
 }

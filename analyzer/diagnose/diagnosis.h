@@ -12,6 +12,7 @@ typedef enum {
     CAUSE_CHURN,
     CAUSE_PLATEAU,
     CAUSE_HEALTHY, /* only as a verdict */
+    CAUSE_UNKNOWN, /* likewise: nothing was found, but the log cannot explain much of RSS */
 } Cause;
 
 typedef enum {

@@ -17,7 +17,8 @@ typedef struct {
     const MemoryPoint *moment;
     const MemoryPoint *measured; /* the point with a census that stands for the moment; NULL if none has */
     uint64_t start_ns;
-    uint64_t reused_bytes; /* free at the moment, but needed again and again */
+    uint64_t most_older_bytes; /* of the heap that was there before the recording */
+    uint64_t reused_bytes;     /* free at the moment, but needed again and again */
     GArray *findings;
     char *remark; /* what a healthy verdict should add; may be NULL */
 } Inquiry;

@@ -92,6 +92,7 @@ void non_heap_find(Inquiry *inquiry)
     /* Without a census the heap's free space is in the remainder too. */
     uint64_t remainder_bytes =
         MIN(moment->parts[PART_REMAINDER], !inquiry->measured ? 0 : inquiry->measured->parts[PART_REMAINDER]);
-    if (inquiry_is_large(inquiry, remainder_bytes))
+    /* A block from before the recording can be touched after its start. */
+    if (inquiry_is_large(inquiry, remainder_bytes) && !inquiry->history->has_older_heap)
         add_unexplained(inquiry, remainder_bytes);
 }

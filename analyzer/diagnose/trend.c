@@ -1,6 +1,8 @@
 /* Reads the shape of a series. Every measure of time is a share of the run, so any length is alike. */
 #include "analyzer/diagnose/trend.h"
 
+#include <math.h>
+
 enum { WINDOWS = 12, LEAST_STEPS = 3, STEP_SHARE = 50 };
 
 #define START_UP 0.1   /* growth within this share of the run is the program setting itself up */
@@ -248,9 +250,26 @@ static Reading read_mappings(const MemoryPoint *point, uint32_t row)
                      .low_bytes = line.mapped_bytes + line.stack_bytes};
 }
 
+/*
+ * Some growth is only seeming. New blocks may take the place of older ones that we never saw, and the
+ * estimate from a sampled log wanders by the root of the level times the interval.
+ */
+static Trend without_seeming_growth(const Inquiry *inquiry, Trend trend, uint64_t level_bytes)
+{
+    enum { DEVIATIONS = 5 };
+    uint64_t replaced_bytes = amount_less(inquiry->most_older_bytes, inquiry->moment->parts[PART_OLDER]);
+    double noise_bytes = sqrt((double)level_bytes * (double)inquiry->profile->sample_interval_bytes);
+    uint64_t true_bytes = amount_less(trend.growth_bytes, replaced_bytes);
+    if (true_bytes < trend.growth_bytes / 4 || (double)true_bytes < DEVIATIONS * noise_bytes)
+        trend.shape = SHAPE_FLAT;
+    trend.growth_bytes = true_bytes;
+    return trend;
+}
+
 Trend trend_of_part(const Inquiry *inquiry, RssPart part)
 {
-    return trend_of(inquiry, read_part, part, false);
+    Trend trend = trend_of(inquiry, read_part, part, false);
+    return part == PART_LIVE ? without_seeming_growth(inquiry, trend, inquiry->moment->live_bytes) : trend;
 }
 
 Trend trend_of_line(const Inquiry *inquiry, RowId row)
@@ -258,7 +277,8 @@ Trend trend_of_line(const Inquiry *inquiry, RowId row)
     const Growth *growth = details_growth(&inquiry_row(inquiry, row)->details);
     bool doubles =
         growth && growth->doubling_steps * 2 > growth->steps && growth->steps >= 4 * growth->chains;
-    return trend_of(inquiry, read_line, row, doubles);
+    return without_seeming_growth(inquiry, trend_of(inquiry, read_line, row, doubles),
+                                  memory_point_line(inquiry->moment, row).live_bytes);
 }
 
 Trend trend_of_mappings(const Inquiry *inquiry, RowId row)

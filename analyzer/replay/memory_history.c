@@ -36,7 +36,8 @@ MemoryPoint *memory_point_new(void)
 MemoryHistory *memory_history_new(AllocatorKind allocator)
 {
     MemoryHistory *history = g_new(MemoryHistory, 1);
-    *history = (MemoryHistory){allocator, g_ptr_array_new_with_free_func(point_release)};
+    *history =
+        (MemoryHistory){.allocator = allocator, .points = g_ptr_array_new_with_free_func(point_release)};
     return history;
 }
 
@@ -50,6 +51,7 @@ void memory_history_free(MemoryHistory *history)
 MemoryHistory *memory_history_copy(const MemoryHistory *history)
 {
     MemoryHistory *copy = memory_history_new(history->allocator);
+    copy->has_older_heap = history->has_older_heap;
     for (guint i = 0; i < history->points->len; i++)
         g_ptr_array_add(copy->points, g_rc_box_acquire(history->points->pdata[i]));
     return copy;

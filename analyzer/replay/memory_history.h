@@ -101,7 +101,8 @@ typedef enum {
 
 typedef struct {
     AllocatorKind allocator;
-    GPtrArray *points; /* MemoryPoint, by time and unevenly spaced; a few hundred at most, and maybe none */
+    bool has_older_heap; /* the process was forked or attached to */
+    GPtrArray *points;   /* MemoryPoint, by time and unevenly spaced; a few hundred at most, and maybe none */
 } MemoryHistory;
 
 MemoryHistory *memory_history_new(AllocatorKind allocator);

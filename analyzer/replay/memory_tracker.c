@@ -143,6 +143,7 @@ MemoryTracker *memory_tracker_new(Heap *heap, const LogInfo *log, const LogProce
         .has_older_heap = process->is_fork || log->is_attached,
         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
     };
+    tracker->history->has_older_heap = tracker->has_older_heap;
     heap->watcher = (HeapWatcher){.on_release = watch_release, .context = tracker};
     return tracker;
 }

@@ -8,7 +8,8 @@ enum { LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
 
 const char *text_live_heading(const Profile *profile)
 {
-    return profile->is_cut_by_range || profile_lead(profile)->is_running ? "at end" : "at exit";
+    const ProfileProcess *lead = profile_lead(profile);
+    return profile->is_cut_by_range || lead->is_running || lead->end == LOG_END_DETACH ? "at end" : "at exit";
 }
 
 static void print_title(Screen *screen, const Profile *profile)

@@ -141,7 +141,7 @@ static void print_verdict(Screen *screen, const Profile *profile, bool with_memo
     const Diagnosis *diagnosis = profile->diagnosis;
     g_autofree char *verdict = g_ascii_strup(cause_name(diagnosis->verdict), -1);
     if (diagnosis->moment)
-        screen_print(screen, diagnosis->verdict == CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
+        screen_print(screen, diagnosis->verdict >= CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
     screen_print_wrapped(screen, STYLE_PLAIN, diagnosis->summary);
     if (diagnosis->moment && with_memory)
         print_memory(screen, profile);

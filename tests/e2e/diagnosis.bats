@@ -103,7 +103,7 @@ assert_advice_saves() {
     local child
     child=$(report_query '.processes[] | select(.forked) | .pid')
     assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.older_bytes > 40e6]' --process "$child")" \
-        '["healthy",true]'
+        '["unknown",true]'
 }
 
 @test "advice is in the line's language, and harmless doubling is called harmless" {
@@ -111,4 +111,9 @@ assert_advice_saves() {
     assert_equal "$(report_query '.lines[] | select(.growth.steps > 10) | .advice.kind')" harmless
     check_scenario containers.cpp churn-vectors
     assert_contains "$(first_finding advice)" "reserve() up to 256 B"
+}
+
+@test "blocks that replace an older heap are no leak" {
+    child=$(record "$(compile inherited_cache.c)")
+    [[ $(report_query .diagnosis.verdict --process "$child") =~ ^(healthy|unknown)$ ]]
 }

@@ -285,7 +285,7 @@ static void interact(Browser *browser)
 static SortKey measure_for_verdict(const Profile *profile)
 {
     Cause verdict = profile->diagnosis->verdict;
-    return verdict == CAUSE_HEALTHY || verdict == CAUSE_CHURN || verdict == CAUSE_NON_HEAP ? SORT_CALLS
+    return verdict >= CAUSE_HEALTHY || verdict == CAUSE_CHURN || verdict == CAUSE_NON_HEAP ? SORT_CALLS
                                                                                            : SORT_PEAK;
 }
 
