@@ -4,7 +4,8 @@ EXTRA_DIST += .clang-format .clang-tidy tests/lint/layers
 
 LINT_FOLDERS = analyzer cli docs examples preload tests viewer
 LINT_FIND = cd $(srcdir) && find $(LINT_FOLDERS) -type f
-TIDY_FLAGS = $(DEFS) -I. -isystem $(abs_builddir) -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) $(BASE_CFLAGS) \
+TIDY_FLAGS = $(DEFS) -I. -Ipreload -isystem $(abs_builddir) -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) \
+	$(filter-out -Werror,$(BASE_CFLAGS)) \
 	$$(echo $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS) | sed 's/\(^\| \)-I/ -isystem /g')
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-layers

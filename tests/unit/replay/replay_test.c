@@ -29,7 +29,7 @@ static void feed(Replay *replay, uint32_t thread, Event event)
 
 static void allocate(Replay *replay, uint64_t address, uint64_t size_bytes, StackId stack)
 {
-    feed(replay, 0, (Event){address, size_bytes, stack, EVENT_ALLOCATE});
+    feed(replay, 0, (Event){address, size_bytes, stack, .kind = EVENT_ALLOCATE});
 }
 
 static void release(Replay *replay, uint64_t address)
@@ -100,8 +100,8 @@ static void random_events_give_the_figures_of_the_definitions(void **state G_GNU
             Event event = {16 * (uint64_t)g_rand_int_range(random, 0, addresses),
                            8 * (uint64_t)g_rand_int_range(random, 0, 4),
                            (StackId)g_rand_int_range(random, 10, 10 * MODEL_ROWS),
-                           g_rand_int_range(random, 0, 10) < (i < 300000 ? 8 : 3) ? EVENT_ALLOCATE
-                                                                                  : EVENT_FREE};
+                           .kind = g_rand_int_range(random, 0, 10) < (i < 300000 ? 8 : 3) ? EVENT_ALLOCATE
+                                                                                          : EVENT_FREE};
             feed(replay, thread, event);
             model_apply(model, thread, event);
         }
@@ -124,7 +124,7 @@ static void a_realloc_chain_is_one_buffer_and_never_counts_twice(void **state G_
     allocate(replay, 8, 8, 10);
     for (uint64_t size = 16; size <= 1024; size *= 2) {
         feed(replay, 0, (Event){.address = size / 2, .kind = EVENT_RELEASE});
-        feed(replay, 0, (Event){size, size, 11, EVENT_REALLOCATE});
+        feed(replay, 0, (Event){size, size, 11, .kind = EVENT_REALLOCATE});
     }
     assert_int_equal(replay->heap.peak_bytes, 1024);
     Growth expected = {.chains = 1,
