@@ -3,12 +3,14 @@
 noinst_LIBRARIES += libanalyzer.a
 libanalyzer_a_SOURCES = analyzer/error.c analyzer/error.h
 
+libanalyzer_a_SOURCES += analyzer/log/chunk_events.c analyzer/log/chunk_events.h
 libanalyzer_a_SOURCES += analyzer/log/decoder.c analyzer/log/decoder.h
 libanalyzer_a_SOURCES += analyzer/log/log_file.c analyzer/log/log_file.h
 libanalyzer_a_SOURCES += analyzer/log/log_finish.c analyzer/log/log_finish.h
 libanalyzer_a_SOURCES += analyzer/log/log_index.c analyzer/log/log_index.h
 libanalyzer_a_SOURCES += analyzer/log/log_reader.c analyzer/log/log_reader.h
 libanalyzer_a_SOURCES += analyzer/log/log_scan.c analyzer/log/log_scan.h
+libanalyzer_a_SOURCES += analyzer/log/read_ahead.c analyzer/log/read_ahead.h
 libanalyzer_a_SOURCES += analyzer/log/sample_reader.c analyzer/log/sample_reader.h
 libanalyzer_a_SOURCES += analyzer/log/stack_map.c analyzer/log/stack_map.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h

@@ -38,13 +38,18 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
 {
     LogReader *reader = g_new0(LogReader, 1);
     reader->index = g_ptr_array_index(file->process_indices, process);
-    reader->source = (StreamSource){.file = file, .chunk = g_byte_array_new()};
+    reader->source = (StreamSource){.file = file, .scratch.chunk = g_byte_array_new()};
     stack_source_init(&reader->stack_source, file, stacks);
     reader->samples =
         (SampleReader){.places = reader->index->samples, .runs = g_array_new(FALSE, FALSE, sizeof(PageRun))};
     reader->tracks = g_ptr_array_new_with_free_func(g_free);
     reader->threads_by_tid = g_hash_table_new(NULL, NULL);
     return reader;
+}
+
+void log_reader_read_ahead(LogReader *reader)
+{
+    reader->source.ahead = read_ahead_new(reader->source.file, reader->index);
 }
 
 void log_reader_free(LogReader *reader)
@@ -56,8 +61,8 @@ void log_reader_free(LogReader *reader)
         stream_release(&track->stream, &reader->source);
         g_free(track->stacks.ids);
     }
-    decoder_free(reader->source.decoder);
-    g_byte_array_unref(reader->source.chunk);
+    read_ahead_free(reader->source.ahead);
+    chunk_scratch_clear(&reader->source.scratch);
     stack_source_clear(&reader->stack_source);
     g_array_unref(reader->samples.runs);
     g_ptr_array_unref(reader->tracks);
@@ -273,7 +278,7 @@ bool log_reader_next(LogReader *reader, Batch *batch)
         batch->time_ns = reader->time_ns = MAX(reader->time_ns, time_ns);
         if (is_sample) {
             batch->kind = BATCH_SAMPLE;
-            if (sample_reader_read(&reader->samples, file, reader->source.chunk, &batch->sample))
+            if (sample_reader_read(&reader->samples, file, reader->source.scratch.chunk, &batch->sample))
                 return true;
             log_index_note_damage(file);
         } else if (track->stream.cursor == track->stream.end) {

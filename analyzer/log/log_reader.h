@@ -108,5 +108,11 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks);
 void log_reader_free(LogReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
 
+/*
+ * Lets a second thread decode a long process. Call it once, before reading; until the reader is freed,
+ * neither refresh the file nor fork.
+ */
+void log_reader_read_ahead(LogReader *reader);
+
 /* Returns false at the end. After log_file_refresh() there can be more. */
 bool log_reader_next(LogReader *reader, Batch *batch);

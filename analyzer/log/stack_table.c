@@ -5,6 +5,7 @@
 typedef struct {
     uint64_t *slots;
     size_t mask;
+    size_t count;
 } IdIndex;
 
 struct StackTable {
@@ -26,7 +27,7 @@ static uint32_t hash_of(uint64_t key)
 
 static void index_grow(IdIndex *index)
 {
-    IdIndex grown = {g_new0(uint64_t, (index->mask + 1) * 2), index->mask * 2 + 1};
+    IdIndex grown = {g_new0(uint64_t, (index->mask + 1) * 2), index->mask * 2 + 1, index->count};
     for (size_t i = 0; i <= index->mask; i++) {
         if (!index->slots[i])
             continue;
@@ -42,7 +43,7 @@ static void index_grow(IdIndex *index)
 static uint32_t index_insert(IdIndex *index, size_t at, uint32_t hash, uint32_t id)
 {
     index->slots[at] = (uint64_t)hash << 32 | (id + 1);
-    if (id > index->mask / 4 * 3)
+    if (++index->count > index->mask / 4 * 3)
         index_grow(index);
     return id;
 }
@@ -62,8 +63,8 @@ StackTable *stack_table_new(void)
     table->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     table->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     table->stacks = g_array_new(FALSE, FALSE, sizeof(StackNode));
-    table->frame_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1};
-    table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1};
+    table->frame_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
+    table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     stack_table_add_module(table, "", NULL, MODULE_LIBRARY);
     for (StackId root = 0; root < STACK_FIRST; root++) {
         StackNode node = {.parent = root};
@@ -115,10 +116,23 @@ FrameId stack_table_add_frame(StackTable *table, ModuleId module, uint64_t file_
     return index_insert(index, at, hash, table->frames->len - 1);
 }
 
+static StackId append_stack(StackTable *table, StackId parent, FrameId frame)
+{
+    StackNode node = {parent, frame};
+    g_array_append_val(table->stacks, node);
+    return table->stacks->len - 1;
+}
+
+/* Most stacks come straight after their parent. They can be found there, so the index leaves them out. */
 StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
 {
     IdIndex *index = &table->stack_index;
     const StackNode *stacks = stack_table_stacks(table);
+    StackId next = parent + 1;
+    if (next == table->stacks->len)
+        return append_stack(table, parent, frame);
+    if (stacks[next].parent == parent && stacks[next].frame == frame)
+        return next;
     uint32_t hash = hash_of((uint64_t)parent << 32 | frame);
     size_t at = hash & index->mask;
     for (; index->slots[at]; at = (at + 1) & index->mask) {
@@ -126,9 +140,7 @@ StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
         if (index->slots[at] >> 32 == hash && stacks[id].parent == parent && stacks[id].frame == frame)
             return id;
     }
-    StackNode node = {parent, frame};
-    g_array_append_val(table->stacks, node);
-    return index_insert(index, at, hash, table->stacks->len - 1);
+    return index_insert(index, at, hash, append_stack(table, parent, frame));
 }
 
 uint32_t stack_table_module_count(const StackTable *table)

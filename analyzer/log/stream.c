@@ -1,8 +1,6 @@
 /* Steps through one stream's raw events. */
 #include "analyzer/log/stream.h"
 
-#include <string.h>
-
 /* A recorder never has more than this in its buffers at once, so only a damaged log asks for more. */
 enum { MAX_HELD_EVENTS = 24 << 20 };
 
@@ -55,23 +53,13 @@ static bool make_room(Stream *stream, StreamSource *source, uint32_t count)
 
 static bool read_events(Stream *stream, StreamSource *source, const EventsPlace *place)
 {
-    const RawBuffer *raw = place->snapshot;
-    size_t size_bytes = place->event_count * sizeof(RawEvent);
-    if (!raw && !log_index_load(source->file, place->offset, source->chunk))
-        return false;
-    raw = raw ? raw : (const RawBuffer *)(const void *)source->chunk->data;
-    if (raw->chunk.kind == CHUNK_PACKED_EVENTS && !place->snapshot) {
-        stream->start = raw->header;
-        source->decoder = source->decoder ? source->decoder : decoder_new();
-        return raw->header.event_count == place->event_count &&
-               decoder_unpack(source->decoder, &raw->chunk, &raw->header, (const uint8_t *)raw->events,
-                              stream->events);
+    uint32_t old_capacity = stream->capacity;
+    if (source->ahead &&
+        read_ahead_take(source->ahead, place, &stream->start, &stream->events, &stream->capacity)) {
+        source->held_events = source->held_events - old_capacity + stream->capacity;
+        return true;
     }
-    if (!place->snapshot && sizeof *raw + size_bytes > source->chunk->len)
-        return false;
-    stream->start = raw->header;
-    memcpy(stream->events, raw->events, size_bytes);
-    return true;
+    return chunk_events_read(source->file, place, &source->scratch, &stream->start, stream->events);
 }
 
 void stream_load(Stream *stream, StreamSource *source)

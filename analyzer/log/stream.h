@@ -1,14 +1,13 @@
 /* Steps through one stream's raw events, a chunk at a time. Private to this folder. */
 #pragma once
 
-#include "analyzer/log/decoder.h"
-#include "analyzer/log/log_index.h"
+#include "analyzer/log/read_ahead.h"
 
 /* What the streams of one reader share. */
 typedef struct {
     LogFile *file;
-    Decoder *decoder;
-    GByteArray *chunk;
+    ChunkScratch scratch;
+    ReadAhead *ahead;     /* may be NULL */
     uint64_t held_events; /* in all the streams' memory */
 } StreamSource;
 

@@ -57,6 +57,7 @@ static guint replay_file(Loader *loader, LogFile *file, uint64_t offset_ns)
             continue;
         chosen_count++;
         g_autoptr(LogReader) reader = log_reader_new(file, i, loader->profile->stacks);
+        log_reader_read_ahead(reader);
         Replay *replay = profile_builder_begin_process(loader->builder, log, process, offset_ns);
         Batch batch;
         while (log_reader_next(reader, &batch) && replay_feed(replay, &batch)) {

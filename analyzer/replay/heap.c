@@ -11,7 +11,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { PREFETCH_DISTANCE = 16, TURN_MASK = (1 << BLOCK_TURN_BITS) - 1 };
+enum { PREFETCH_DISTANCE = 16, CACHED_BLOCKS = 8192, TURN_MASK = (1 << BLOCK_TURN_BITS) - 1 };
 
 static void account_free(void *account)
 {
@@ -95,7 +95,7 @@ static Account *account_for(Heap *heap, RowId row)
 }
 
 /* Returns the new site's index plus one. */
-static uint32_t add_site(Heap *heap, StackId stack)
+static __attribute__((noinline)) uint32_t add_site(Heap *heap, StackId stack)
 {
     StackRows rows = heap->grouping.rows_of_stack(heap->grouping.context, stack);
     Site site = {
@@ -137,9 +137,10 @@ static Weight sampled_weight(uint64_t interval_bytes, uint64_t size_bytes, uint6
     return (Weight){(uint64_t)(blocks + fraction), (uint64_t)MIN(blocks * (double)size_bytes + 0.5, 0x1p62)};
 }
 
-HOT Weight weight_of(const Heap *heap, const Block *block)
+/* With `is_plain`, a constant, the compiler drops all that is_heap_plain() rules out. */
+HOT Weight weight_of(const Heap *heap, const Block *block, bool is_plain)
 {
-    if (G_LIKELY(!heap->sample_interval_bytes))
+    if (is_plain || G_LIKELY(!heap->sample_interval_bytes))
         return (Weight){1, block->size_bytes};
     uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->turn;
     return sampled_weight(heap->sample_interval_bytes, block->size_bytes, seed);
@@ -147,7 +148,7 @@ HOT Weight weight_of(const Heap *heap, const Block *block)
 
 Weight heap_block_weight(const Heap *heap, const Block *block)
 {
-    return weight_of(heap, block);
+    return weight_of(heap, block, false);
 }
 
 HOT void tally_begin_block(Tally *tally, const Heap *heap, Weight weight, bool is_in_range)
@@ -163,16 +164,17 @@ HOT void tally_begin_block(Tally *tally, const Heap *heap, Weight weight, bool i
     }
 }
 
-HOT void account_begin_block(Account *account, const Heap *heap, const Block *block, Weight weight)
+HOT void account_begin_block(Account *account, const Heap *heap, uint64_t size_bytes, Weight weight,
+                             bool is_in_range)
 {
     if (!account)
         return;
-    tally_begin_block(&account->tally, heap, weight, block->is_in_range);
-    if (!block->is_in_range)
+    tally_begin_block(&account->tally, heap, weight, is_in_range);
+    if (!is_in_range)
         return;
-    histogram_add(&account->details.sizes, block->size_bytes, weight.blocks);
+    histogram_add(&account->details.sizes, size_bytes, weight.blocks);
     if (G_UNLIKELY(weight.blocks > 1))
-        details_add_sample(&account->details, weight.blocks, block->size_bytes);
+        details_add_sample(&account->details, weight.blocks, size_bytes);
 }
 
 typedef struct {
@@ -189,7 +191,7 @@ HOT void tally_end_block(Tally *tally, const Heap *heap, const Ending *ending)
     figures->live_bytes -= ending->weight.bytes;
     figures->live_blocks -= ending->weight.blocks;
     if (ending->is_in_range) {
-        figures->short_lived_calls += ending->is_short_lived ? ending->weight.blocks : 0;
+        figures->short_lived_calls += ending->is_short_lived * ending->weight.blocks;
         figures->lifetime_ticks += ending->age_ticks * ending->weight.blocks;
     }
 }
@@ -203,26 +205,26 @@ HOT void account_end_block(Account *account, const Heap *heap, const Ending *end
         histogram_add(&account->details.lifetimes, ending->age_ticks, ending->weight.blocks);
 }
 
-HOT void end_block(Heap *heap, const Block *block, bool is_short_lived)
+HOT void end_block(Heap *heap, const Block *block, bool is_short_lived, bool is_plain)
 {
-    Ending ending = {weight_of(heap, block), block_age_ticks(block, heap->tick), block->is_in_range,
+    Ending ending = {weight_of(heap, block, is_plain), block_age_ticks(block, heap->tick), block->is_in_range,
                      is_short_lived};
     Site *site = site_at(heap, block->site);
     tally_end_block(&site->tally, heap, &ending);
     account_end_block(site->line, heap, &ending);
-    account_end_block(heap_block_group(heap, site, block->thread), heap, &ending);
+    account_end_block(is_plain ? site->group : heap_block_group(heap, site, block->thread), heap, &ending);
     heap->live_bytes -= ending.weight.bytes;
     heap->block_count--;
-    if (G_UNLIKELY(heap->series))
+    if (!is_plain && heap->series)
         series_end_block(heap->series, heap, block, is_short_lived);
-    if (G_UNLIKELY(heap->cohorts))
+    if (!is_plain && heap->cohorts)
         cohorts_add_ended_block(heap->cohorts, heap, block);
 }
 
 /* For a block whose free the log does not have. */
-static void end_overwritten_block(Heap *heap, const Block *block)
+static __attribute__((noinline)) void end_overwritten_block(Heap *heap, const Block *block)
 {
-    end_block(heap, block, false);
+    end_block(heap, block, false, false);
 }
 
 static void add_growth(Heap *heap, const Block *old, Block *block, bool is_realloc)
@@ -244,41 +246,38 @@ static void add_growth(Heap *heap, const Block *old, Block *block, bool is_reall
     }
 }
 
-HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *event, uint64_t time_ns)
+HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *event, uint64_t time_ns,
+                  bool is_plain)
 {
     uint32_t site_number = id_map_get(&heap->site_of_stack, event->stack);
     if (G_UNLIKELY(!site_number))
         site_number = add_site(heap, event->stack);
-    Block block = {
-        .address = event->address,
-        .turn = ++thread->turn,
-        .is_used = true,
-        .is_in_range = heap->is_counting,
-        .size_bytes = MIN(event->size_bytes, BLOCK_FIELD_MAX(BLOCK_SIZE_BITS)),
-        .thread = index,
-        .site = site_number - 1,
-        .birth_tick = heap->tick,
-    };
-    Block *slot = live_blocks_claim(&heap->blocks, block.address);
+    uint64_t address = event->address & BLOCK_FIELD_MAX(BLOCK_ADDRESS_BITS);
+    uint64_t size_bytes = MIN(event->size_bytes, BLOCK_FIELD_MAX(BLOCK_SIZE_BITS));
+    uint32_t site_index = (site_number - 1) & BLOCK_FIELD_MAX(BLOCK_SITE_BITS);
+    bool is_in_range = is_plain || heap->is_counting;
+    Block *slot = live_blocks_claim(&heap->blocks, address);
     if (G_UNLIKELY(slot->is_used))
         end_overwritten_block(heap, slot);
-    *slot = block;
-    thread->recent[block.turn] = block.address;
+    uint32_t turn = ++thread->turn;
+    block_fill(slot, address, turn, is_in_range, size_bytes, index, site_index, heap->tick);
+    thread->recent[turn & TURN_MASK] = address;
     thread->last_site = site_number;
-    thread->fresh_bytes = event->kind == EVENT_ALLOCATE ? block.size_bytes : 0;
+    thread->fresh_bytes = event->kind == EVENT_ALLOCATE ? size_bytes : 0;
     if (G_UNLIKELY(thread->released.is_used)) {
         thread->released.is_used = false;
-        if (event->kind == EVENT_REALLOCATE && block.size_bytes > thread->released.size_bytes)
+        if (event->kind == EVENT_REALLOCATE && size_bytes > thread->released.size_bytes)
             add_growth(heap, &thread->released, slot, true);
     }
 
-    Weight weight = weight_of(heap, &block);
+    Weight weight = is_plain ? (Weight){1, size_bytes} : weight_of(heap, slot, false);
     thread->last_blocks = weight.blocks;
-    Site *site = site_at(heap, block.site);
-    tally_begin_block(&site->tally, heap, weight, block.is_in_range);
-    account_begin_block(site->line, heap, &block, weight);
-    account_begin_block(heap_block_group(heap, site, index), heap, &block, weight);
-    if (block.is_in_range) {
+    Site *site = site_at(heap, site_index);
+    tally_begin_block(&site->tally, heap, weight, is_in_range);
+    account_begin_block(site->line, heap, size_bytes, weight, is_in_range);
+    account_begin_block(is_plain ? site->group : heap_block_group(heap, site, index), heap, size_bytes,
+                        weight, is_in_range);
+    if (is_in_range) {
         thread->calls += weight.blocks;
         thread->bytes += weight.bytes;
     }
@@ -290,7 +289,7 @@ HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *e
         heap->peak_ns = time_ns;
         heap->peak_number++;
     }
-    if (G_UNLIKELY(heap->series))
+    if (!is_plain && heap->series)
         series_begin_block(heap->series, heap, slot);
 }
 
@@ -299,12 +298,13 @@ HOT bool is_outgrown(const Heap *heap, const HeapThread *thread, const Block *ol
 {
     enum { HEADER_BYTES = 32 };
     uint64_t old_bytes = old->size_bytes;
-    return thread->fresh_bytes * 2 >= old_bytes * 3 && old_bytes &&
-           thread->fresh_bytes <= old_bytes * 2 + MIN(old_bytes / 8, HEADER_BYTES) &&
+    uint64_t least_bytes = (old_bytes * 3 + 1) / 2;
+    uint64_t most_bytes = old_bytes * 2 + MIN(old_bytes / 8, HEADER_BYTES);
+    return thread->fresh_bytes - least_bytes <= most_bytes - least_bytes && old_bytes &&
            site_at(heap, old->site)->line == site_at(heap, thread->last_site - 1)->line;
 }
 
-HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *event)
+HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *event, bool is_plain)
 {
     Block block;
     if (!live_blocks_take(&heap->blocks, event->address & BLOCK_FIELD_MAX(BLOCK_ADDRESS_BITS), &block)) {
@@ -314,9 +314,10 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
         return;
     }
     /* While a block lives no later call can return its address, so a match proves the turn is its own. */
-    bool is_short_lived = block.thread == index && thread->recent[block.turn] == block.address &&
-                          ((thread->turn - block.turn) & TURN_MASK) <= SHORT_LIVED_CALLS;
-    end_block(heap, &block, heap->sample_interval_bytes ? event->is_short_lived : is_short_lived);
+    bool is_short_lived = (block.thread == index) & (thread->recent[block.turn] == block.address) &
+                          (((thread->turn - block.turn) & TURN_MASK) <= SHORT_LIVED_CALLS);
+    end_block(heap, &block, !is_plain && heap->sample_interval_bytes ? event->is_short_lived : is_short_lived,
+              is_plain);
     if (G_UNLIKELY(block_covers_owner_step(block.address, block.size_bytes) ||
                    heap_mass(heap) < heap->watcher.alarm_mass) &&
         heap->watcher.on_release) {
@@ -332,29 +333,43 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
             add_growth(heap, &old, fresh, false);
     }
     thread->last_site = (uint32_t)block.site + 1;
-    thread->last_blocks = weight_of(heap, &block).blocks;
+    thread->last_blocks = weight_of(heap, &block, is_plain).blocks;
     thread->fresh_bytes = 0;
 }
 
-void heap_apply_events(Heap *heap, const Batch *batch, uint64_t time_ns)
+HOT void apply_events(Heap *heap, const Batch *batch, uint64_t time_ns, bool is_plain)
 {
     uint32_t index = thread_index(batch);
     HeapThread *thread = thread_for(heap, index);
     const Event *end = batch->events + batch->event_count;
-    /* A small table is in the cache already. */
-    bool is_large = heap->blocks.shards[0].capacity > 1024;
-    heap->tick = time_ns / TICK_NS;
-    heap->batch_high_bytes = heap->live_bytes;
+    bool is_large = heap->block_count > CACHED_BLOCKS;
     for (size_t i = 0; is_large && i < MIN(batch->event_count, PREFETCH_DISTANCE); i++)
         live_blocks_prefetch(&heap->blocks, batch->events[i].address);
     for (const Event *event = batch->events; event < end; event++) {
         if (is_large && end - event > PREFETCH_DISTANCE)
             live_blocks_prefetch(&heap->blocks, event[PREFETCH_DISTANCE].address);
         if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_REALLOCATE)
-            allocate(heap, thread, index, event, time_ns);
+            allocate(heap, thread, index, event, time_ns, is_plain);
         else
-            release(heap, thread, index, event);
+            release(heap, thread, index, event, is_plain);
     }
+}
+
+/* Whether this is the usual replay: an exact log, within the range, and nothing kept by thread or by time. */
+static bool is_heap_plain(const Heap *heap)
+{
+    return !heap->sample_interval_bytes && heap->is_counting && !heap->grouping.row_of_thread &&
+           !heap->series && !heap->cohorts;
+}
+
+void heap_apply_events(Heap *heap, const Batch *batch, uint64_t time_ns)
+{
+    heap->tick = time_ns / TICK_NS;
+    heap->batch_high_bytes = heap->live_bytes;
+    if (is_heap_plain(heap))
+        apply_events(heap, batch, time_ns, true);
+    else
+        apply_events(heap, batch, time_ns, false);
 }
 
 void heap_apply_timing(Heap *heap, const Batch *batch)

@@ -39,7 +39,7 @@ static inline Bin *histogram_bin(Histogram *histogram, uint32_t number)
 
 static inline void histogram_add(Histogram *histogram, uint64_t value, uint64_t count)
 {
-    Bin *bin = histogram_bin(histogram, value ? 64 - (uint32_t)__builtin_clzll(value) : 0);
+    Bin *bin = histogram_bin(histogram, 64 - (uint32_t)__builtin_clzll(value | 1) - !value);
     bin->count += count;
     bin->sum += value * count;
 }

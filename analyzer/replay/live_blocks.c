@@ -5,71 +5,90 @@
 #include <sys/mman.h>
 
 G_STATIC_ASSERT(sizeof(Block) == 24);
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* block_fill() knows where the fields lie */
 
+/* Capacities, in slots. While the table is small, short probes matter more than memory. */
 enum {
-    FIRST_CAPACITY = 32,
-    SPARSE_CAPACITY = 8192, /* up to here short probes matter more than memory: 6 MiB over all shards */
+    FIRST_CAPACITY = 1024,
+    MALLOC_CAPACITY = 16 << 10,
+    SPARSE_CAPACITY = 256 << 10,
+    HALF_FULL_CAPACITY = 1 << 20,
+    PIECE_CAPACITY = 256 << 10, /* three huge pages */
 };
 
-static uint32_t block_limit(uint32_t capacity)
-{
-    return capacity <= SPARSE_CAPACITY ? capacity / 4 : capacity / 4 * 3;
-}
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
-/* Large shards bypass malloc, which would keep the outgrown ones resident. */
-static Block *slots_new(uint32_t capacity)
+static size_t block_limit(size_t capacity)
 {
     if (capacity <= SPARSE_CAPACITY)
-        return g_new0(Block, capacity);
-    size_t size_bytes = capacity * sizeof(Block);
-    void *slots = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (slots == MAP_FAILED)
-        g_error("out of memory for the table of live blocks");
-    madvise(slots, size_bytes, MADV_HUGEPAGE);
-    return slots;
+        return capacity / (capacity <= MALLOC_CAPACITY ? 8 : 4);
+    return capacity <= HALF_FULL_CAPACITY ? capacity / 2 : capacity / 4 * 3;
 }
 
-static void slots_free(const BlockShard *shard)
+static size_t mapped_bytes(size_t capacity)
 {
-    if (shard->capacity <= SPARSE_CAPACITY)
-        g_free(shard->slots);
-    else
-        munmap(shard->slots, shard->capacity * sizeof(Block));
+    return (capacity * sizeof(Block) + HUGE_PAGE_BYTES - 1) & -(size_t)HUGE_PAGE_BYTES;
+}
+
+/* Probes are random, so with small pages nearly each one would miss the TLB. */
+static Block *slots_new(size_t capacity)
+{
+    if (capacity <= MALLOC_CAPACITY)
+        return g_new0(Block, capacity);
+    size_t size_bytes = mapped_bytes(capacity);
+    char *start =
+        mmap(NULL, size_bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        g_error("out of memory for the table of live blocks");
+    size_t lead_bytes = -(uintptr_t)start % HUGE_PAGE_BYTES;
+    if (lead_bytes)
+        munmap(start, lead_bytes);
+    munmap(start + lead_bytes + size_bytes, HUGE_PAGE_BYTES - lead_bytes);
+    madvise(start + lead_bytes, size_bytes, MADV_HUGEPAGE);
+    return (Block *)(void *)(start + lead_bytes);
 }
 
 void live_blocks_init(LiveBlocks *blocks)
 {
-    for (size_t i = 0; i < BLOCK_SHARD_COUNT; i++)
-        blocks->shards[i] =
-            (BlockShard){slots_new(FIRST_CAPACITY), FIRST_CAPACITY, block_limit(FIRST_CAPACITY)};
+    *blocks = (LiveBlocks){slots_new(FIRST_CAPACITY), FIRST_CAPACITY, block_limit(FIRST_CAPACITY)};
 }
 
 void live_blocks_destroy(LiveBlocks *blocks)
 {
-    for (size_t i = 0; i < BLOCK_SHARD_COUNT; i++)
-        slots_free(&blocks->shards[i]);
+    if (blocks->capacity <= MALLOC_CAPACITY)
+        g_free(blocks->slots);
+    else
+        munmap(blocks->slots, mapped_bytes(blocks->capacity));
 }
 
-void block_shard_grow(BlockShard *shard)
+/* The new table fills from its start as the old one is given back, so the two are never resident at once. */
+void live_blocks_grow(LiveBlocks *blocks)
 {
-    uint32_t capacity = shard->capacity <= SPARSE_CAPACITY ? shard->capacity * 2 : shard->capacity / 5 * 7;
-    BlockShard grown = {slots_new(capacity), capacity, block_limit(capacity) - block_limit(shard->capacity)};
-    for (const Block *block = shard->slots; block < shard->slots + shard->capacity; block++)
-        if (block->is_used)
-            *block_shard_probe(&grown, block_hash(block->address), block->address) = *block;
-    slots_free(shard);
-    *shard = grown;
-}
-
-const Block *live_blocks_next(const LiveBlocks *blocks, BlockCursor *cursor)
-{
-    for (; cursor->shard < BLOCK_SHARD_COUNT; cursor->shard++, cursor->slot = 0) {
-        const BlockShard *shard = &blocks->shards[cursor->shard];
-        while (cursor->slot < shard->capacity) {
-            const Block *block = &shard->slots[cursor->slot++];
-            if (block->is_used)
-                return block;
+    size_t capacity =
+        blocks->capacity <= HALF_FULL_CAPACITY ? blocks->capacity * 2 : blocks->capacity / 320 * 448;
+    LiveBlocks grown = {slots_new(capacity), capacity, block_limit(capacity) - block_limit(blocks->capacity)};
+    BlockCursor cursor = {0};
+    Block *kept = blocks->slots;
+    for (const Block *block; (block = live_blocks_next(blocks, &cursor));) {
+        *live_blocks_probe(&grown, block->address) = *block;
+        if (block - kept >= PIECE_CAPACITY) {
+            madvise(kept, PIECE_CAPACITY * sizeof(Block), MADV_DONTNEED);
+            kept += PIECE_CAPACITY;
         }
     }
-    return NULL;
+    live_blocks_destroy(blocks);
+    *blocks = grown;
+}
+
+bool live_blocks_advance(const LiveBlocks *blocks, BlockCursor *cursor)
+{
+    uint64_t used = 0;
+    for (; !used && cursor->end < blocks->capacity; cursor->end += 64) {
+        const Block *slots = &blocks->slots[cursor->end];
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < 64; i++)
+            used |= (uint64_t)slots[i].is_used << i;
+    }
+    cursor->left = used;
+    return used != 0;
 }

@@ -1,7 +1,7 @@
 /*
  * The blocks that are live at this point of a replay, by address. Every event passes through here, so the
- * table is our own: open addressing over 24-byte entries, in shards that grow one at a time. A large table
- * costs at most 46 bytes a block, also while it grows.
+ * table is our own: open addressing over 24-byte entries. A large table costs at most 46 bytes a block, also
+ * while it grows.
  */
 #pragma once
 
@@ -16,48 +16,78 @@ enum {
     BLOCK_THREAD_BITS = 22,
     BLOCK_SITE_BITS = 28,
     BLOCK_TICK_BITS = 36,
-    BLOCK_SHARD_BITS = 5,
-    BLOCK_SHARD_COUNT = 1 << BLOCK_SHARD_BITS,
 };
 
 /* The greatest value of a field that is `bits` wide. */
 #define BLOCK_FIELD_MAX(bits) (((uint64_t)1 << (bits)) - 1)
 
-typedef struct {
-    uint64_t address : BLOCK_ADDRESS_BITS;
-    uint64_t turn : BLOCK_TURN_BITS; /* its place among its thread's recent calls */
-    uint64_t is_used : 1;
-    uint64_t is_in_range : 1; /* it was allocated in the chosen range of time */
-    uint64_t is_grown : 1;    /* it replaced a smaller block */
-    uint64_t size_bytes : BLOCK_SIZE_BITS;
-    uint64_t thread : BLOCK_THREAD_BITS;
-    uint64_t site : BLOCK_SITE_BITS;
-    uint64_t birth_tick : BLOCK_TICK_BITS;
+typedef union {
+    struct {
+        uint64_t address : BLOCK_ADDRESS_BITS;
+        uint64_t turn : BLOCK_TURN_BITS; /* its place among its thread's recent calls */
+        uint64_t is_used : 1;
+        uint64_t is_in_range : 1; /* it was allocated in the chosen range of time */
+        uint64_t is_grown : 1;    /* it replaced a smaller block */
+        uint64_t size_bytes : BLOCK_SIZE_BITS;
+        uint64_t thread : BLOCK_THREAD_BITS;
+        uint64_t site : BLOCK_SITE_BITS;
+        uint64_t birth_tick : BLOCK_TICK_BITS;
+    };
+    /* Stores to single fields stall the wider loads that follow, so the hot path writes these. */
+    uint64_t words[3];
 } Block;
 
 typedef struct {
     Block *slots;
-    uint32_t capacity;
-    uint32_t room; /* how many more blocks it takes before it grows */
-} BlockShard;
-
-typedef struct {
-    BlockShard shards[BLOCK_SHARD_COUNT];
+    size_t capacity; /* a multiple of 64 */
+    size_t room;     /* how many more blocks it takes before it grows */
 } LiveBlocks;
 
 /* Starts as all zeroes. */
 typedef struct {
-    uint32_t shard;
-    uint32_t slot;
+    size_t end;    /* of the 64 slots that are being visited */
+    uint64_t left; /* a bit for each of their blocks that is still to come */
 } BlockCursor;
 
 void live_blocks_init(LiveBlocks *blocks);
 void live_blocks_destroy(LiveBlocks *blocks);
+void live_blocks_grow(LiveBlocks *blocks);
+
+/* Moves a cursor on to the next slots that hold a block. Returns false at the end. */
+bool live_blocks_advance(const LiveBlocks *blocks, BlockCursor *cursor);
 
 /* Visits each block once, in no useful order, then returns NULL. */
-const Block *live_blocks_next(const LiveBlocks *blocks, BlockCursor *cursor);
+static inline const Block *live_blocks_next(const LiveBlocks *blocks, BlockCursor *cursor)
+{
+    if (!cursor->left && !live_blocks_advance(blocks, cursor))
+        return NULL;
+    const Block *block = &blocks->slots[cursor->end - 64 + (size_t)__builtin_ctzll(cursor->left)];
+    cursor->left &= cursor->left - 1;
+    return block;
+}
 
-void block_shard_grow(BlockShard *shard);
+/* Makes `slot` a used block that has not grown. Only the turn and the tick may be wider than their fields. */
+static inline void block_fill(Block *slot, uint64_t address, uint64_t turn, bool is_in_range,
+                              uint64_t size_bytes, uint64_t thread, uint64_t site, uint64_t birth_tick)
+{
+    uint64_t flags = 1 | (uint64_t)is_in_range << 1;
+    slot->words[0] = address | ((turn & BLOCK_FIELD_MAX(BLOCK_TURN_BITS)) | flags << BLOCK_TURN_BITS)
+                                   << BLOCK_ADDRESS_BITS;
+    slot->words[1] = size_bytes | thread << BLOCK_SIZE_BITS;
+    slot->words[2] = site | birth_tick << BLOCK_SITE_BITS;
+}
+
+static inline void block_copy(Block *to, const Block *from)
+{
+    /* The empty statement keeps the compiler from joining the loads into one that spans two recent stores. */
+    uint64_t first = from->words[0];
+    __asm__("" : "+r"(first));
+    uint64_t second = from->words[1];
+    __asm__("" : "+r"(second));
+    to->words[0] = first;
+    to->words[1] = second;
+    to->words[2] = from->words[2];
+}
 
 static inline uint64_t block_hash(uint64_t address)
 {
@@ -65,79 +95,71 @@ static inline uint64_t block_hash(uint64_t address)
     return (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U;
 }
 
-static inline BlockShard *live_blocks_shard(LiveBlocks *blocks, uint64_t hash)
+/* Homes keep their order when the table grows. */
+static inline Block *live_blocks_home(const LiveBlocks *blocks, uint64_t address)
 {
-    return &blocks->shards[hash >> (64 - BLOCK_SHARD_BITS)];
-}
-
-static inline Block *block_shard_home(const BlockShard *shard, uint64_t hash)
-{
-    return &shard->slots[((hash << BLOCK_SHARD_BITS >> 32) * shard->capacity) >> 32];
+    return &blocks->slots[(size_t)(((unsigned __int128)block_hash(address) * blocks->capacity) >> 64)];
 }
 
 /* The block at `address`, or else the unused slot where it belongs. */
-static inline Block *block_shard_probe(const BlockShard *shard, uint64_t hash, uint64_t address)
+static inline Block *live_blocks_probe(const LiveBlocks *blocks, uint64_t address)
 {
-    Block *slot = block_shard_home(shard, hash);
+    Block *slot = live_blocks_home(blocks, address);
     while (slot->is_used && slot->address != address)
-        if (++slot == shard->slots + shard->capacity)
-            slot = shard->slots;
+        if (++slot == blocks->slots + blocks->capacity)
+            slot = blocks->slots;
     return slot;
 }
 
 /* Unless this is inlined at once, gcc finds that it has no effect and drops the call. */
-static inline __attribute__((always_inline)) void live_blocks_prefetch(LiveBlocks *blocks, uint64_t address)
+static inline __attribute__((always_inline)) void live_blocks_prefetch(const LiveBlocks *blocks,
+                                                                       uint64_t address)
 {
-    uint64_t hash = block_hash(address);
-    const char *home = (const char *)block_shard_home(live_blocks_shard(blocks, hash), hash);
+    const char *home = (const char *)live_blocks_home(blocks, address);
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + 64, 1);
-    __builtin_prefetch(home + 128, 1);
 }
 
 /* The slot for `address`, which the caller must fill. If it `is_used`, it holds an older block. */
 static inline Block *live_blocks_claim(LiveBlocks *blocks, uint64_t address)
 {
-    uint64_t hash = block_hash(address);
-    BlockShard *shard = live_blocks_shard(blocks, hash);
-    if (__builtin_expect(!shard->room, 0))
-        block_shard_grow(shard);
-    Block *slot = block_shard_probe(shard, hash, address);
-    shard->room -= !slot->is_used;
+    if (__builtin_expect(!blocks->room, 0))
+        live_blocks_grow(blocks);
+    Block *slot = live_blocks_probe(blocks, address);
+    blocks->room -= !slot->is_used;
     return slot;
 }
 
 /* NULL if no block is live at `address`. The pointer lasts until the table changes. */
 static inline Block *live_blocks_find(LiveBlocks *blocks, uint64_t address)
 {
-    uint64_t hash = block_hash(address);
-    Block *slot = block_shard_probe(live_blocks_shard(blocks, hash), hash, address);
+    Block *slot = live_blocks_probe(blocks, address);
     return slot->is_used ? slot : NULL;
 }
 
 /* Moves the block at `address` out of the table. Returns false if there is none. */
-static inline bool live_blocks_take(LiveBlocks *blocks, uint64_t address, Block *block)
+static inline __attribute__((always_inline)) bool live_blocks_take(LiveBlocks *blocks, uint64_t address,
+                                                                   Block *block)
 {
-    uint64_t hash = block_hash(address);
-    BlockShard *shard = live_blocks_shard(blocks, hash);
-    Block *hole = block_shard_probe(shard, hash, address);
+    const LiveBlocks table = *blocks;
+    Block *hole = live_blocks_probe(&table, address);
     if (!hole->is_used)
         return false;
-    *block = *hole;
-    shard->room++;
+    block_copy(block, hole);
+    blocks->room++;
     /* Later entries of the run move back into the hole, so the table never holds tombstones. */
     for (Block *slot = hole;;) {
-        if (++slot == shard->slots + shard->capacity)
-            slot = shard->slots;
+        if (++slot == table.slots + table.capacity)
+            slot = table.slots;
         if (!slot->is_used)
             break;
-        const Block *home = block_shard_home(shard, block_hash(slot->address));
+        const Block *home = live_blocks_home(&table, slot->address);
         /* Unsigned differences keep the order of the distances when the run wraps around. */
-        if ((uintptr_t)slot - (uintptr_t)home >= (uintptr_t)slot - (uintptr_t)hole) {
-            *hole = *slot;
-            hole = slot;
-        }
+        bool may_move = (uintptr_t)slot - (uintptr_t)home >= (uintptr_t)slot - (uintptr_t)hole;
+        /* A copy into the hole does no harm either way, and spares a branch that cannot be predicted. */
+        block_copy(hole, slot);
+        hole = may_move ? slot : hole;
     }
-    hole->is_used = false;
+    hole->words[0] = 0;
     return true;
 }

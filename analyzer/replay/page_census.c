@@ -53,8 +53,7 @@ static bool may_hold_blocks(const Piece *piece)
 uint64_t page_census_cost(const CensusInput *input)
 {
     uint64_t cost = input->heap->block_count + input->heap->sites->len + input->pieces->len;
-    for (size_t i = 0; i < BLOCK_SHARD_COUNT; i++)
-        cost += input->heap->blocks.shards[i].capacity / 8;
+    cost += input->heap->blocks.capacity / 16;
     for (guint i = 0; i < input->pieces->len; i++) {
         const Piece *piece = &g_array_index(input->pieces, Piece, i);
         cost +=

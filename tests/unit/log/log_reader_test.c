@@ -89,6 +89,7 @@ static Reading read_all(const uint8_t *bytes, size_t size_bytes)
     const LogInfo *info = log_file_info(file);
     for (uint32_t process = 0; process < info->processes->len; process++) {
         g_autoptr(LogReader) reader = log_reader_new(file, process, stacks);
+        log_reader_read_ahead(reader);
         for (Batch batch; log_reader_next(reader, &batch);) {
             reading.thread_count += batch.kind == BATCH_THREAD;
             for (size_t i = 0; batch.kind == BATCH_EVENTS && i < batch.event_count; i++) {
@@ -204,6 +205,35 @@ static void a_newer_format_is_refused_by_name(void **state)
     assert_int_equal(reading.events->len, 0);
 }
 
+/* Chunks of mixed sizes, some with equal times, and enough of them for a second thread. */
+static void reading_ahead_keeps_every_event_in_order(void **state G_GNUC_UNUSED)
+{
+    enum { ROUNDS = 30, MOST_EVENTS = 12000 };
+    LogBuilder builder = log_builder_start();
+    g_autoptr(GByteArray) bytes = builder.bytes;
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autofree RawEvent *events = g_new(RawEvent, MOST_EVENTS);
+    uint64_t first_events[STREAMS] = {0};
+    uint64_t total = 0;
+    for (uint32_t chunk = 0; chunk < ROUNDS * STREAMS; chunk++) {
+        /* Every fifth round, a stream has the turn of the next one too. */
+        uint32_t stream = chunk % STREAMS - (chunk % (5 * STREAMS) == 1);
+        uint32_t count = (uint32_t)g_rand_int_range(random, 2, MOST_EVENTS);
+        events[0] = (RawEvent){raw_head(RAW_NEW_TREE, 0), 0};
+        for (uint32_t i = 1; i < count; i++)
+            events[i] = (RawEvent){raw_head(RAW_ALLOCATE, ++total * 32), raw_block_body(RAW_STACK_ROOT, 8)};
+        EventsHeader start = {
+            .first_event = first_events[stream], .next_stack = RAW_STACK_FIRST, .tid = 100 + stream};
+        log_builder_add_events(&builder, stream, (uint64_t)chunk / STREAMS * 1024, start, events, count);
+        first_events[stream] += count;
+    }
+    g_auto(Reading) reading = read_all(bytes->data, bytes->len);
+    assert_null(reading.loss);
+    assert_int_equal(reading.events->len, total);
+    for (uint32_t i = 0; i < total; i++)
+        assert_int_equal(g_array_index(reading.events, Event, i).address, (uint64_t)(i + 1) * 32);
+}
+
 #define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -217,6 +247,7 @@ int main(void)
         WITH_LOG(damage_behind_a_good_checksum_keeps_ids_in_range),
         WITH_LOG(an_unknown_kind_of_chunk_is_skipped),
         WITH_LOG(a_newer_format_is_refused_by_name),
+        cmocka_unit_test(reading_ahead_keeps_every_event_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

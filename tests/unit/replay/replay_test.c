@@ -230,15 +230,17 @@ static void a_large_table_costs_under_48_bytes_a_block(void **state G_GNUC_UNUSE
 {
     LiveBlocks blocks;
     live_blocks_init(&blocks);
-    for (uint64_t count = 1; count <= 1000000; count++) {
-        *live_blocks_claim(&blocks, 48 * count) = (Block){.address = 48 * count, .is_used = true};
-        if (count < 400000 || count % 1000)
-            continue;
-        uint64_t slots = blocks.shards[0].capacity; /* the old copy of a shard that is growing */
-        for (size_t i = 0; i < BLOCK_SHARD_COUNT; i++)
-            slots += blocks.shards[i].capacity;
-        assert_in_range(slots * sizeof(Block), 0, 48 * count);
+    enum { COUNT = 2300000 };
+    for (uint64_t count = 1; count <= COUNT; count++) {
+        block_fill(live_blocks_claim(&blocks, 48 * count), 48 * count, 0, true, 1, 0, 0, 0);
+        if (count > 1100000 && count % 1000 == 0)
+            assert_in_range(blocks.capacity * sizeof(Block), 0, 46 * count);
     }
+    uint64_t address_sum = 0;
+    BlockCursor cursor = {0};
+    for (const Block *block; (block = live_blocks_next(&blocks, &cursor));)
+        address_sum += block->address;
+    assert_int_equal(address_sum, (uint64_t)24 * COUNT * (COUNT + 1));
     live_blocks_destroy(&blocks);
 }
 

@@ -1,0 +1,32 @@
+/* Loads a chunk, and unpacks or copies its events. */
+#include "analyzer/log/chunk_events.h"
+
+#include <string.h>
+
+void chunk_scratch_clear(ChunkScratch *scratch)
+{
+    decoder_free(scratch->decoder);
+    g_byte_array_unref(scratch->chunk);
+}
+
+bool chunk_events_read(const LogFile *file, const EventsPlace *place, ChunkScratch *scratch,
+                       EventsHeader *start, RawEvent *events)
+{
+    const RawBuffer *raw = place->snapshot;
+    size_t size_bytes = place->event_count * sizeof(RawEvent);
+    if (!raw && !log_index_load(file, place->offset, scratch->chunk))
+        return false;
+    raw = raw ? raw : (const RawBuffer *)(const void *)scratch->chunk->data;
+    if (raw->chunk.kind == CHUNK_PACKED_EVENTS && !place->snapshot) {
+        *start = raw->header;
+        scratch->decoder = scratch->decoder ? scratch->decoder : decoder_new();
+        return raw->header.event_count == place->event_count &&
+               decoder_unpack(scratch->decoder, &raw->chunk, &raw->header, (const uint8_t *)raw->events,
+                              events);
+    }
+    if (!place->snapshot && sizeof *raw + size_bytes > scratch->chunk->len)
+        return false;
+    *start = raw->header;
+    memcpy(events, raw->events, size_bytes);
+    return true;
+}
