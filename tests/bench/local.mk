@@ -1,9 +1,28 @@
-# `make bench` sets heapprof beside heaptrack; `make bench WORKLOADS='lua words' ROUNDS=1` narrows it.
+# `make bench` runs every part below, and `make bench-compare` and the like run one; each takes up to 3 minutes.
+# `make bench-compare WORKLOADS='lua words' ROUNDS=1` and `make bench-scale DIMENSIONS=blocks` narrow them.
 
-EXTRA_DIST += tests/bench/compare tests/bench/workloads
+BENCH_PARTS = tests/bench/compare tests/bench/dhat tests/bench/overhead tests/bench/sampled tests/bench/scale
+EXTRA_DIST += $(BENCH_PARTS) tests/bench/measuring.bash tests/bench/workloads
 
-.PHONY: bench
+RUN_BENCH = HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(srcdir)/tests/bench
+
+.PHONY: bench bench-compare bench-sampled bench-dhat bench-overhead bench-scale
 bench: all
-	@HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(srcdir)/tests/bench/compare $(WORKLOADS)
+	@for part in compare sampled dhat overhead scale; do $(MAKE) -s bench-$$part && echo || exit; done
+
+bench-compare: all
+	@$(RUN_BENCH)/compare $(WORKLOADS)
+
+bench-sampled: all
+	@$(RUN_BENCH)/sampled $(WORKLOADS)
+
+bench-dhat: all
+	@$(RUN_BENCH)/dhat $(WORKLOADS)
+
+bench-overhead: all
+	@$(RUN_BENCH)/overhead
+
+bench-scale: all
+	@$(RUN_BENCH)/scale $(DIMENSIONS)
 
 EXTRA_DIST += tests/bench/replay_accuracy.sh

@@ -1,0 +1,100 @@
+/* Usage: shapes SHAPE COUNT [THREADS]. Allocates in a way that stretches one dimension of a log. */
+#include <pthread.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { POOL = 256, MAX_THREADS = 64, BRIEF_CALLS = 100, STACK_DEPTH = 24 };
+
+/* Makes `count` calls, and frees each block POOL calls later. */
+static void *churn(void *count)
+{
+    void *volatile pool[POOL] = {0};
+    for (uintptr_t i = 0; i < (uintptr_t)count; i++) {
+        free(pool[i % POOL]);
+        pool[i % POOL] = malloc(16 + i % 7 * 24);
+    }
+    for (size_t i = 0; i < POOL; i++)
+        free(pool[i]);
+    return NULL;
+}
+
+static void run_threads(uintptr_t thread_count, uintptr_t calls_each)
+{
+    pthread_t threads[MAX_THREADS];
+    for (uintptr_t i = 0; i < thread_count; i++)
+        if (pthread_create(&threads[i], NULL, churn, (void *)calls_each))
+            abort();
+    for (uintptr_t i = 0; i < thread_count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void hold_blocks(uintptr_t count)
+{
+    void **last = NULL;
+    for (uintptr_t i = 0; i < count; i++) {
+        void **block = malloc(24);
+        if (!block)
+            abort();
+        *block = last;
+        last = block;
+    }
+    while (last) {
+        void **next = *last;
+        free(last);
+        last = next;
+    }
+}
+
+/* Each bit of `path` chooses one of two calls, so each path has a stack of its own. */
+__attribute__((noinline)) static void descend(uintptr_t path, int depth)
+{
+    if (!depth) {
+        void *volatile block = malloc(32);
+        free(block);
+    } else if (path >> (depth - 1) & 1) {
+        descend(path, depth - 1);
+        __asm__ volatile("nop");
+    } else {
+        descend(path, depth - 1);
+        __asm__ volatile("nop; nop");
+    }
+}
+
+static void run_child(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        churn((void *)BRIEF_CALLS);
+        exit(0);
+    }
+    if (child < 0 || waitpid(child, NULL, 0) < 0)
+        abort();
+}
+
+int main(int argc, char **argv)
+{
+    const char *shape = argc > 1 ? argv[1] : "";
+    uintptr_t count = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
+    uintptr_t thread_count = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
+    if (!strcmp(shape, "events"))
+        churn((void *)(count / 2));
+    else if (!strcmp(shape, "parallel") && thread_count && thread_count <= MAX_THREADS)
+        run_threads(thread_count, count / thread_count);
+    else if (!strcmp(shape, "blocks"))
+        hold_blocks(count);
+    else if (!strcmp(shape, "stacks"))
+        for (uintptr_t path = 0; path < count; path++)
+            descend(path, STACK_DEPTH);
+    else if (!strcmp(shape, "threads"))
+        for (uintptr_t i = 0; i < count; i += MAX_THREADS)
+            run_threads(count - i < MAX_THREADS ? count - i : MAX_THREADS, BRIEF_CALLS);
+    else if (!strcmp(shape, "processes"))
+        for (uintptr_t i = 0; i < count; i++)
+            run_child();
+    else
+        return strcmp(shape, "nothing") ? 2 : 0;
+    return 0;
+}
