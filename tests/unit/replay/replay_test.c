@@ -216,7 +216,7 @@ static void a_preempted_call_does_not_inflate_the_time_in_the_allocator(void **s
 
 static void a_sampled_block_stands_for_the_inverse_of_its_chance(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Replay) replay = start(RANGE_WHOLE, 1000);
+    g_autoptr(Replay) replay = start(RANGE_WHOLE, 1000 + LOG_SAMPLE_EXTRA_BYTES);
     for (uint64_t i = 0; i < 10000; i++)
         allocate(replay, 16 * i, 1000, 10);
     assert_in_range(figures(replay, 1).calls, 15650, 16000);
