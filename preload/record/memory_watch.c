@@ -11,7 +11,7 @@
 
 enum {
     FIRST_DELAY_NS = 1000000,
-    TIME_PER_COST = 64, /* so sampling takes at most 1.6% of the run */
+    TIME_PER_COST = 100, /* so sampling takes at most 1% of the run */
     TIME_PER_COST_IF_SAMPLING = 256,
     SAMPLES_PER_AGE = 128,
 };

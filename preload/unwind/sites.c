@@ -1,29 +1,28 @@
 /* The return addresses met so far. */
 #include "preload/unwind/sites.h"
 
-#include "preload/format/events.h"
 #include "preload/sys/pages.h"
 
-enum { FIRST_SIZE = 512, MAX_SIZE = 1 << 20 };
+enum { FIRST_INDEX_SIZE = 2048 };
 
-SiteTable *_Atomic site_table;
+Sites sites;
 
 static _Atomic uint32_t last_frame = RAW_FRAME_UNKNOWN;
 static atomic_bool is_growing;
 
-static SiteTable *table_new(size_t size)
+static SiteIndex *index_new(size_t size)
 {
-    SiteTable *table = pages_map(sizeof *table + size * sizeof(Site));
-    if (table)
-        table->mask = size - 1;
-    return table;
+    SiteIndex *index = pages_map(sizeof *index + size * sizeof *index->slots);
+    if (index)
+        index->mask = size - 1;
+    return index;
 }
 
 bool sites_start(void)
 {
-    if (!site_table)
-        site_table = table_new(FIRST_SIZE);
-    return site_table != NULL;
+    if (!sites.index)
+        sites.index = index_new(FIRST_INDEX_SIZE);
+    return sites.index != NULL;
 }
 
 void sites_after_fork(void)
@@ -31,74 +30,78 @@ void sites_after_fork(void)
     is_growing = false;
 }
 
-/* Returns an entry that this thread alone may fill, or NULL if there is no room or no need. */
-static Site *table_claim(SiteTable *table, uintptr_t return_address)
+/* Takes a free slot, or that of the same address in a module that has gone. */
+static void index_put(SiteIndex *index, const Site *site)
 {
-    for (size_t at = sites_hash(return_address);; at++) {
-        Site *site = &table->entries[at & table->mask];
-        uintptr_t key = site->return_address;
-        if (!key) {
-            /* A quarter stays free, so that every search ends. */
-            if (atomic_fetch_add(&table->used_count, 1) >= table->mask / 4 * 3)
-                return NULL;
-            if (atomic_compare_exchange_strong(&site->return_address, &key, return_address))
-                return site;
-        }
-        if (key == return_address) {
-            LoadedModule *old = site->module;
-            bool is_stale = old && !old->is_loaded;
-            return is_stale && atomic_compare_exchange_strong(&site->module, &old, NULL) ? site : NULL;
-        }
+    uint64_t hash = sites_hash(site->return_address);
+    uint32_t wanted = (uint32_t)(hash - hash % RAW_MAX_FRAMES) | site->frame;
+    for (size_t at = hash;; at++) {
+        _Atomic uint32_t *place = &index->slots[at & index->mask];
+        uint32_t slot = *place;
+        /* A quarter stays free, so that every search ends. */
+        if (!slot && atomic_fetch_add(&index->used_count, 1) >= index->mask / 4 * 3)
+            return;
+        bool is_open = !slot || ((slot ^ hash) < RAW_MAX_FRAMES &&
+                                 sites_at(slot)->return_address == site->return_address);
+        if (is_open && atomic_compare_exchange_strong(place, &slot, wanted))
+            return;
     }
 }
 
-static void table_put(SiteTable *table, const Site *known, LoadedModule *module)
-{
-    Site *site = table_claim(table, known->return_address);
-    if (!site)
-        return;
-    site->cfa_offset = known->cfa_offset;
-    site->ra_offset = known->ra_offset;
-    site->fp_offset = known->fp_offset;
-    site->flags = known->flags;
-    site->frame = known->frame;
-    site->module = module;
-}
-
-/* Other threads may still be reading the old table, so it stays; all the old ones are smaller than the new.
+/* Other threads may still be reading the old index, so it stays; all the old ones are smaller than the new.
  */
 static void grow_if_crowded(void)
 {
-    SiteTable *old = site_table;
-    if (old->used_count < old->mask / 2 || old->mask + 1 >= MAX_SIZE || atomic_exchange(&is_growing, true))
+    SiteIndex *old = sites.index;
+    if (old->used_count < old->mask / 8 * 5 || old->mask + 1 >= RAW_MAX_FRAMES ||
+        atomic_exchange(&is_growing, true))
         return;
-    SiteTable *grown = site_table == old ? table_new((old->mask + 1) * 2) : NULL;
-    for (size_t i = 0; grown && i <= old->mask; i++) {
-        LoadedModule *module = old->entries[i].module;
-        if (module && module->is_loaded)
-            table_put(grown, &old->entries[i], module);
+    SiteIndex *grown = sites.index == old ? index_new((old->mask + 1) * 2) : NULL;
+    for (uint32_t frame = RAW_FRAME_UNKNOWN + 1; grown && frame <= last_frame && frame < RAW_MAX_FRAMES;
+         frame++) {
+        const Site *site = sites.segments[frame / SITE_SEGMENT_SIZE] ? sites_at(frame) : NULL;
+        if (site && site->return_address && site->module->is_loaded)
+            index_put(grown, site);
     }
     if (grown)
-        site_table = grown;
+        sites.index = grown;
     is_growing = false;
+}
+
+/* Returns a site with only its frame id filled in, or NULL if there is no room. */
+static Site *site_new(void)
+{
+    const size_t segment_bytes = (SITE_SEGMENT_SIZE + 1) * sizeof(Site);
+    uint32_t frame = last_frame < RAW_MAX_FRAMES ? atomic_fetch_add(&last_frame, 1) + 1 : RAW_MAX_FRAMES;
+    if (frame >= RAW_MAX_FRAMES)
+        return NULL;
+    Site *_Atomic *segment = &sites.segments[frame / SITE_SEGMENT_SIZE];
+    Site *none = NULL;
+    Site *fresh = *segment ? NULL : pages_map(segment_bytes);
+    if (fresh && !atomic_compare_exchange_strong(segment, &none, fresh))
+        pages_unmap(fresh, segment_bytes);
+    Site *site = *segment ? &(*segment)[frame % SITE_SEGMENT_SIZE] : NULL;
+    if (site)
+        site->frame = frame;
+    return site;
 }
 
 const Site *sites_learn(uintptr_t return_address, Site *spare)
 {
     LoadedModule *module = modules_find(return_address - 1);
     Rule rule = module ? rule_read(module->eh_frame_header, return_address - 1) : (Rule){.flags = RULE_STOP};
-    uint32_t frame =
-        module && last_frame < RAW_MAX_FRAMES ? atomic_fetch_add(&last_frame, 1) + 1 : RAW_MAX_FRAMES;
-    spare->return_address = return_address;
-    spare->module = module;
-    spare->cfa_offset = rule.cfa_offset;
-    spare->ra_offset = rule.ra_offset;
-    spare->fp_offset = rule.fp_offset;
-    spare->flags = rule.flags;
-    spare->frame = frame < RAW_MAX_FRAMES ? frame : RAW_FRAME_UNKNOWN;
-    if (module) {
+    Site *kept = module ? site_new() : NULL;
+    Site *site = kept ? kept : spare;
+    spare->frame = RAW_FRAME_UNKNOWN;
+    site->module = module;
+    site->cfa_offset = rule.cfa_offset;
+    site->ra_offset = rule.ra_offset;
+    site->fp_offset = rule.fp_offset;
+    site->flags = rule.flags;
+    site->return_address = return_address;
+    if (kept) {
         grow_if_crowded();
-        table_put(site_table, spare, module);
+        index_put(sites.index, kept);
     }
-    return spare;
+    return site;
 }

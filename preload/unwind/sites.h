@@ -1,15 +1,19 @@
 /*
- * The return addresses met so far, each with its unwind rule and its frame id. One table serves all threads
- * without a lock. It is only a cache: an address that is learned twice gets two ids, which the reader merges.
+ * The return addresses met so far, each with its unwind rule and its frame id. They serve all threads without
+ * a lock. This is only a cache: an address that is learned twice gets two ids, which the reader merges.
+ *
+ * Sites lie in the order in which they were learned, and never change. A walk's cost is its cache misses, and
+ * in that order a site's first caller is its neighbour.
  */
 #pragma once
 
+#include "preload/format/events.h"
 #include "preload/unwind/modules.h"
 #include "preload/unwind/rule.h"
 
 typedef struct {
-    _Atomic uintptr_t return_address; /* 0 while the entry is free */
-    LoadedModule *_Atomic module;     /* stored last; the entry holds while this is loaded */
+    _Atomic uintptr_t return_address; /* stored last */
+    LoadedModule *module;             /* the site holds while this is loaded */
     int32_t cfa_offset;
     int32_t ra_offset;
     int32_t fp_offset;
@@ -17,39 +21,55 @@ typedef struct {
     uint32_t frame : 24;
 } Site;
 
+enum { SITE_SEGMENT_SIZE = 1 << 14 };
+
+/* A slot holds a frame id, and above it some bits of the address's hash; 0 is free. */
 typedef struct {
     size_t mask;
     _Atomic size_t used_count;
-    _Alignas(64) Site entries[];
-} SiteTable;
+    _Atomic uint32_t slots[];
+} SiteIndex;
 
-extern INTERNAL SiteTable *_Atomic site_table;
+typedef struct {
+    SiteIndex *_Atomic index;
+    Site *_Atomic segments[RAW_MAX_FRAMES / SITE_SEGMENT_SIZE]; /* each ends with a site that stays empty */
+} Sites;
+
+extern INTERNAL Sites sites;
 
 bool sites_start(void);
 void sites_after_fork(void);
 
-/* Outside every module, the result has RAW_FRAME_UNKNOWN and RULE_STOP. It may lie in `spare`. */
+/* Outside every module, the result has RAW_FRAME_UNKNOWN and RULE_STOP. It may be `spare`. */
 const Site *sites_learn(uintptr_t return_address, Site *spare);
 
-static inline size_t sites_hash(uintptr_t return_address)
+static inline uint64_t sites_hash(uintptr_t return_address)
 {
-    return return_address * 0x9e3779b97f4a7c15U >> 40;
+    return return_address * 0x9e3779b97f4a7c15U >> 32;
+}
+
+static inline const Site *sites_at(uint32_t slot)
+{
+    uint32_t frame = slot % RAW_MAX_FRAMES;
+    return &atomic_load_explicit(&sites.segments[frame / SITE_SEGMENT_SIZE],
+                                 memory_order_relaxed)[frame % SITE_SEGMENT_SIZE];
+}
+
+static inline bool site_holds(const Site *site, uintptr_t return_address)
+{
+    return atomic_load_explicit(&site->return_address, memory_order_acquire) == return_address &&
+           LIKELY(site->module->is_loaded);
 }
 
 static inline const Site *sites_find(uintptr_t return_address, Site *spare)
 {
-    const SiteTable *table = atomic_load_explicit(&site_table, memory_order_acquire);
-    for (size_t at = sites_hash(return_address);; at++) {
-        const Site *site = &table->entries[at & table->mask];
-        uintptr_t key = atomic_load_explicit(&site->return_address, memory_order_acquire);
-        if (LIKELY(key == return_address)) {
-            const LoadedModule *module = atomic_load_explicit(&site->module, memory_order_acquire);
-            if (LIKELY(module && module->is_loaded))
-                return site;
-            break;
-        }
-        if (!key)
-            break;
+    const SiteIndex *index = atomic_load_explicit(&sites.index, memory_order_acquire);
+    uint64_t hash = sites_hash(return_address);
+    for (size_t at = hash;; at++) {
+        uint32_t slot = atomic_load_explicit(&index->slots[at & index->mask], memory_order_acquire);
+        if (UNLIKELY(!slot))
+            return sites_learn(return_address, spare);
+        if (LIKELY((slot ^ hash) < RAW_MAX_FRAMES && site_holds(sites_at(slot), return_address)))
+            return sites_at(slot);
     }
-    return sites_learn(return_address, spare);
 }

@@ -121,6 +121,9 @@ ALWAYS_INLINE size_t walk_to_known(Walker *walker, Registers registers, size_t d
 {
     const Level *level = &walker->levels[depth];
     size_t doubtful = SIZE_MAX; /* a level with this many checks includes one that has failed */
+    Site spare[2];
+    const Site *site = spare;
+    atomic_init(&spare[1].return_address, 0);
     for (size_t count = 0;;) {
         while (level->registers.sp < registers.sp)
             level--;
@@ -133,8 +136,8 @@ ALWAYS_INLINE size_t walk_to_known(Walker *walker, Registers registers, size_t d
         *outer = 0;
         if (count == WALKER_MAX_DEPTH)
             return count + 1;
-        Site spare;
-        const Site *site = sites_find(registers.return_address, &spare);
+        site = site_holds(site + 1, registers.return_address) ? site + 1
+                                                              : sites_find(registers.return_address, spare);
         Step *step = &walker->steps[count++];
         uint32_t flags = site->flags;
         step->registers = registers;
