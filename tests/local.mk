@@ -56,3 +56,5 @@ UNIT_TESTS += tests/unit/diagnose/trend_test tests/unit/replay/memory_history_te
 E2E_TESTS += tests/e2e/diagnosis.bats
 E2E_TESTS += tests/e2e/view.bats
 E2E_TESTS += tests/e2e/manual.bats
+E2E_TESTS += tests/e2e/old_logs.bats
+EXTRA_DIST += tests/logs
