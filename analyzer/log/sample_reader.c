@@ -3,6 +3,7 @@
 
 #include "preload/format/varint.h"
 
+#define MOST_UNCOUNTED_BYTES ((uint64_t)16 << 30)
 #define ADDRESS_LIMIT ((uint64_t)1 << 57)
 
 uint64_t sample_reader_next_ns(const SampleReader *reader)
@@ -31,6 +32,17 @@ static bool read_runs(GArray *runs, const uint8_t *cursor, const uint8_t *end, u
         address = run.address + run.size_bytes;
     }
     return true;
+}
+
+/* Pages that were only read are listed, yet are no part of RSS. Far more of them than that is not believed.
+ */
+static bool are_credible(const GArray *runs, uint64_t rss_bytes)
+{
+    uint64_t listed_bytes = 0;
+    for (guint i = 0; i < runs->len; i++)
+        if (g_array_index(runs, PageRun, i).region != REGION_FILE)
+            listed_bytes += g_array_index(runs, PageRun, i).size_bytes;
+    return listed_bytes <= MOST_UNCOUNTED_BYTES || listed_bytes - MOST_UNCOUNTED_BYTES <= rss_bytes;
 }
 
 static uint64_t less(uint64_t bytes, uint64_t part_bytes)
@@ -72,6 +84,10 @@ bool sample_reader_read(SampleReader *reader, LogFile *file, GByteArray *chunk, 
                         .runs = (const PageRun *)(const void *)reader->runs->data,
                         .run_count = reader->runs->len,
                     };
+    if (!are_credible(reader->runs, sample->rss_bytes)) {
+        sample->has_pages = false;
+        sample->run_count = 0;
+    }
     reader->last = *sample;
     reader->most_profiler_bytes = MAX(reader->most_profiler_bytes, sample->profiler_bytes);
     return true;

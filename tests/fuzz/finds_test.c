@@ -1,4 +1,5 @@
 /* What the fuzzer has found, each rebuilt as the smallest log of its kind. */
+#include "analyzer/log/log_reader.h"
 #include "preload/format/varint.h"
 #include "tests/fuzz/any_log.h"
 #include "tests/unit/log/log_builder.h"
@@ -16,9 +17,9 @@ static uint64_t address_space_peak_bytes(void)
     return g_ascii_strtoull(strstr(status, "VmPeak:") + strlen("VmPeak:"), NULL, 10) * 1024;
 }
 
-static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
+/* One small block, and a sample that lists 128 GiB of pages. */
+static LogBuilder log_of_vast_heap(uint64_t rss_bytes)
 {
-    (void)state;
     enum { CLAIMED_PAGES = 1 << 25 };
     LogBuilder builder = log_builder_start();
     RawEvent block = {raw_head(RAW_ALLOCATE, 0x10000), raw_block_body(RAW_STACK_ROOT, 100)};
@@ -26,12 +27,33 @@ static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
     struct {
         SamplePayload fixed;
         uint8_t runs[2 * VARINT_MAX_BYTES];
-    } sample = {.fixed = {1 << 20, 1 << 20, 1 << 20, 0, SAMPLE_HAS_PAGES, 1}};
+    } sample = {.fixed = {rss_bytes, rss_bytes, rss_bytes, 0, SAMPLE_HAS_PAGES, 1}};
     uint8_t *end = varint_write(varint_write(sample.runs, 1), (uint64_t)CLAIMED_PAGES << LOG_REGION_BITS);
     ChunkHeader chunk = {
         .kind = CHUNK_SAMPLE, .payload_bytes = (uint32_t)(end - (uint8_t *)&sample), .time_ns = 1000};
     log_builder_add(&builder, chunk, &sample);
+    return builder;
+}
 
+static void pages_far_beyond_a_samples_rss_are_not_passed_on(void **state)
+{
+    (void)state;
+    LogBuilder builder = log_of_vast_heap(1 << 20);
+    g_autoptr(LogFile) file = log_builder_open(builder.bytes->data, builder.bytes->len, NULL);
+    g_autoptr(StackTable) stacks = stack_table_new();
+    g_autoptr(LogReader) reader = log_reader_new(file, 0, stacks);
+    Batch batch = {0};
+    while (log_reader_next(reader, &batch) && batch.kind != BATCH_SAMPLE)
+        continue;
+    assert_int_equal(batch.sample.rss_bytes, 1 << 20);
+    assert_false(batch.sample.has_pages);
+    g_byte_array_unref(builder.bytes);
+}
+
+static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
+{
+    (void)state;
+    LogBuilder builder = log_of_vast_heap((uint64_t)128 << 30);
     uint64_t before_bytes = address_space_peak_bytes();
     assert_true(any_log_report(builder.bytes->data, builder.bytes->len) > 0);
     assert_in_range(address_space_peak_bytes() - before_bytes, 0, 256 << 20);
@@ -41,6 +63,8 @@ static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sample_that_claims_a_vast_heap_costs_little_memory)};
+        cmocka_unit_test(pages_far_beyond_a_samples_rss_are_not_passed_on),
+        cmocka_unit_test(a_sample_that_claims_a_vast_heap_costs_little_memory),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
