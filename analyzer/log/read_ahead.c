@@ -142,7 +142,7 @@ bool read_ahead_take(ReadAhead *ahead, const EventsPlace *place, EventsHeader *s
 {
     if (place->event_count < LEAST_CHUNK_EVENTS)
         return false;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ahead->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ahead->mutex);
     bool is_listed = skip_to(ahead, place);
     g_cond_signal(&ahead->has_changed);
     if (!is_listed)

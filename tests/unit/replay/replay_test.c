@@ -1,5 +1,6 @@
 /* Feeds batches to a replay. Stack n counts towards row n / 10, so ten stacks share a line. */
 #include "analyzer/replay/replay.h"
+#include "preload/format/layout.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
