@@ -24,11 +24,11 @@ static const Command commands[] = {
     {"report", report_main, "show which lines allocate"},
     {"annotate", annotate_main, "print a source file with figures in the margin"},
     {"view", view_main, "write a web page with a timeline and a flame graph"},
+    {"top", top_main, "browse a profile in the terminal, live if the program still runs"},
     {"export", export_main, "write a flame graph, or a profile for another viewer"},
     {"diff", diff_main, "show how each line changed between two runs"},
     {"check", check_main, "fail if a run is over budget, has grown or leaks"},
     {"replay", replay_main, "compare RSS under other allocators and settings"},
-    {"top", top_main, "browse a profile in the terminal, live if the program still runs"},
     {"cargo-runner", cargo_runner_main, NULL},
     {NULL, NULL, NULL},
 };
@@ -36,7 +36,7 @@ static const Command commands[] = {
 static void print_help(FILE *stream)
 {
     fputs("Usage: heapprof COMMAND [OPTION...]\n"
-          "Find the lines of a Rust, C or C++ program that allocate.\n"
+          "Find which lines of a Rust, C or C++ program allocate, and explain its RSS.\n"
           "\n"
           "Commands:\n",
           stream);
