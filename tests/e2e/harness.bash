@@ -14,6 +14,9 @@ export PATH=$BUILD_DIR:$PATH
 LOGS=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/logs
 
 unset HEAPPROF_DIR HEAPPROF_SAMPLE HEAPPROF_MAX_SIZE HEAPPROF_QUIET HEAPPROF_RUN DEBUGINFOD_URLS
+# A report's characters and layout follow these.
+export LANG=C.UTF-8
+unset LC_ALL LC_CTYPE COLUMNS LINES NO_COLOR
 # These name the descriptors of make's job server, which bats reuses; rustc and cargo would read from them.
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
