@@ -35,8 +35,10 @@ struct Decoder {
 
 Decoder *decoder_new(void)
 {
-    Decoder *decoder = g_new0(Decoder, 1);
-    decoder->zstd = ZSTD_createDCtx();
+    /* Each of thousands of small processes gets one, so the columns stay untouched and zstd comes on demand.
+     */
+    Decoder *decoder = g_new(Decoder, 1);
+    memset(decoder, 0, offsetof(Decoder, columns));
     return decoder;
 }
 
@@ -239,6 +241,8 @@ static bool load_columns(Decoder *decoder, const uint8_t *input, const uint8_t *
         if (size_bytes > (uint64_t)(decoder->columns + MAX_COLUMNS_BYTES - output) ||
             stored_bytes > (uint64_t)(end - input))
             return false;
+        if (packed_bytes && !decoder->zstd)
+            decoder->zstd = ZSTD_createDCtx();
         if (!packed_bytes)
             memcpy(output, input, size_bytes);
         else if (ZSTD_decompressDCtx(decoder->zstd, output, size_bytes, input, packed_bytes) != size_bytes)

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { BATCH_CAPACITY = 512 };
+enum { BATCH_CAPACITY = 512, PREFETCH_BYTES = 2048 };
 
 typedef struct {
     Stream stream;
@@ -183,6 +183,8 @@ static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
     const RawEvent *end = MIN(track->stream.end - raw, BATCH_CAPACITY) + raw;
     Event *event = reader->events;
     for (; raw < end; raw++) {
+        /* The events may be in the cache of the core that decoded them. */
+        __builtin_prefetch((const void *)((uintptr_t)raw + PREFETCH_BYTES));
         RawKind kind = raw_kind(*raw);
         if (G_LIKELY(kind <= RAW_REALLOCATE))
             *event++ = (Event){raw_value(*raw), raw->body & RAW_SIZE_MASK,

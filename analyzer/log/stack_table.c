@@ -15,9 +15,11 @@ struct StackTable {
     GArray *stacks;
     IdIndex frame_index;
     IdIndex stack_index;
+    uint32_t indexed_count; /* later stacks are not in the index yet */
+    GArray *child_marks;    /* uint32_t by stack: two bits for each child that belongs in the index */
 };
 
-enum { FIRST_INDEX_SIZE = 1024 };
+enum { FIRST_INDEX_SIZE = 1024, INDEX_BATCH = 32 };
 
 static uint32_t hash_of(uint64_t key)
 {
@@ -65,6 +67,8 @@ StackTable *stack_table_new(void)
     table->stacks = g_array_new(FALSE, FALSE, sizeof(StackNode));
     table->frame_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
+    table->indexed_count = STACK_FIRST;
+    table->child_marks = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     stack_table_add_module(table, "", NULL, MODULE_LIBRARY);
     for (StackId root = 0; root < STACK_FIRST; root++) {
         StackNode node = {.parent = root};
@@ -81,6 +85,7 @@ void stack_table_free(StackTable *table)
     g_hash_table_unref(table->module_ids);
     g_array_unref(table->frames);
     g_array_unref(table->stacks);
+    g_array_unref(table->child_marks);
     g_free(table->frame_index.slots);
     g_free(table->stack_index.slots);
     g_free(table);
@@ -116,31 +121,77 @@ FrameId stack_table_add_frame(StackTable *table, ModuleId module, uint64_t file_
     return index_insert(index, at, hash, table->frames->len - 1);
 }
 
-static StackId append_stack(StackTable *table, StackId parent, FrameId frame)
+static uint32_t hash_of_node(StackNode node)
 {
-    StackNode node = {parent, frame};
-    g_array_append_val(table->stacks, node);
-    return table->stacks->len - 1;
+    return hash_of((uint64_t)node.parent << 32 | node.frame);
 }
 
-/* Most stacks come straight after their parent. They can be found there, so the index leaves them out. */
-StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
+/* Each insertion misses the cache. Made together, the misses overlap. */
+static void index_new_stacks(StackTable *table)
 {
     IdIndex *index = &table->stack_index;
     const StackNode *stacks = stack_table_stacks(table);
-    StackId next = parent + 1;
-    if (next == table->stacks->len)
-        return append_stack(table, parent, frame);
-    if (stacks[next].parent == parent && stacks[next].frame == frame)
-        return next;
-    uint32_t hash = hash_of((uint64_t)parent << 32 | frame);
-    size_t at = hash & index->mask;
-    for (; index->slots[at]; at = (at + 1) & index->mask) {
+    while (table->indexed_count < table->stacks->len) {
+        StackId ids[INDEX_BATCH];
+        size_t count = 0;
+        for (; count < INDEX_BATCH && table->indexed_count < table->stacks->len; table->indexed_count++) {
+            ids[count] = table->indexed_count;
+            count += stacks[table->indexed_count].parent + 1 != table->indexed_count;
+        }
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&index->slots[hash_of_node(stacks[ids[i]]) & index->mask], 1);
+        for (size_t i = 0; i < count; i++) {
+            uint32_t hash = hash_of_node(stacks[ids[i]]);
+            size_t at = hash & index->mask;
+            while (index->slots[at])
+                at = (at + 1) & index->mask;
+            index_insert(index, at, hash, ids[i]);
+        }
+    }
+}
+
+/* Returns STACK_ROOT if the index lacks it. */
+static StackId find_stack(StackTable *table, StackNode node)
+{
+    const IdIndex *index = &table->stack_index;
+    const StackNode *stacks = stack_table_stacks(table);
+    uint32_t hash = hash_of_node(node);
+    __builtin_prefetch(&index->slots[hash & index->mask]);
+    index_new_stacks(table);
+    for (size_t at = hash & index->mask; index->slots[at]; at = (at + 1) & index->mask) {
         StackId id = (uint32_t)index->slots[at] - 1;
-        if (index->slots[at] >> 32 == hash && stacks[id].parent == parent && stacks[id].frame == frame)
+        if (index->slots[at] >> 32 == hash && stacks[id].parent == node.parent &&
+            stacks[id].frame == node.frame)
             return id;
     }
-    return index_insert(index, at, hash, append_stack(table, parent, frame));
+    return STACK_ROOT;
+}
+
+/*
+ * Most stacks come straight after their parent, and are found there. The index holds the others, and is asked
+ * only if the parent's marks say that it may have such a child.
+ */
+StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
+{
+    const StackNode *stacks = stack_table_stacks(table);
+    StackNode node = {parent, frame};
+    StackId next = parent + 1;
+    if (next < table->stacks->len) {
+        if (stacks[next].parent == parent && stacks[next].frame == frame)
+            return next;
+        uint32_t hash = hash_of(frame);
+        uint32_t marks = 1U << hash % 32 | 1U << hash / 32 % 32;
+        uint32_t old_marks =
+            parent < table->child_marks->len ? g_array_index(table->child_marks, uint32_t, parent) : 0;
+        StackId found = (old_marks & marks) == marks ? find_stack(table, node) : STACK_ROOT;
+        if (found != STACK_ROOT)
+            return found;
+        if (parent >= table->child_marks->len)
+            g_array_set_size(table->child_marks, table->stacks->len + FIRST_INDEX_SIZE);
+        g_array_index(table->child_marks, uint32_t, parent) = old_marks | marks;
+    }
+    g_array_append_val(table->stacks, node);
+    return table->stacks->len - 1;
 }
 
 uint32_t stack_table_module_count(const StackTable *table)

@@ -11,7 +11,12 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { PREFETCH_DISTANCE = 16, CACHED_BLOCKS = 8192, TURN_MASK = (1 << BLOCK_TURN_BITS) - 1 };
+enum {
+    PREFETCH_DISTANCE = 16,
+    CACHED_BLOCKS = 4096,
+    CACHED_SITES = 16384,
+    TURN_MASK = (1 << BLOCK_TURN_BITS) - 1
+};
 
 static void account_free(void *account)
 {
@@ -39,6 +44,7 @@ void heap_destroy(Heap *heap)
     g_ptr_array_unref(heap->lines);
     g_ptr_array_unref(heap->threads);
     id_map_clear(&heap->site_of_stack);
+    id_map_clear(&heap->line_of_site);
     id_map_clear(&heap->account_of_row);
 }
 
@@ -104,6 +110,7 @@ static __attribute__((noinline)) uint32_t add_site(Heap *heap, StackId stack)
         site.line->is_line = true;
         g_ptr_array_add(heap->lines, site.line);
     }
+    id_map_set(&heap->line_of_site, heap->sites->len, rows.line);
     g_array_append_val(heap->sites, site);
     id_map_set(&heap->site_of_stack, stack, heap->sites->len);
     return heap->sites->len;
@@ -337,17 +344,36 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
     thread->fresh_bytes = 0;
 }
 
+/* The first fetch is of what names the event's site, and the second, a little later, of the site. */
+HOT void prefetch_sites(const Heap *heap, const Event *far, const Event *near)
+{
+    if (far->stack < heap->site_of_stack.length)
+        __builtin_prefetch(&heap->site_of_stack.values[far->stack]);
+    const Block *home = live_blocks_home(&heap->blocks, near->address);
+    const Block *next = home + (home + 1 < heap->blocks.slots + heap->blocks.capacity);
+    uint32_t freed_site = (home->address == near->address ? home : next)->site;
+    uint32_t number = id_map_get(&heap->site_of_stack, near->stack);
+    const char *site = (const char *)site_at(heap, number && near->stack ? number - 1 : freed_site);
+    __builtin_prefetch(site, 1);
+    __builtin_prefetch(site + sizeof(Site) / 2, 1);
+    __builtin_prefetch(site + sizeof(Site) - 1, 1);
+}
+
 HOT void apply_events(Heap *heap, const Batch *batch, uint64_t time_ns, bool is_plain)
 {
     uint32_t index = thread_index(batch);
     HeapThread *thread = thread_for(heap, index);
     const Event *end = batch->events + batch->event_count;
-    bool is_large = heap->block_count > CACHED_BLOCKS;
+    bool has_many_sites = heap->sites->len > CACHED_SITES;
+    bool is_large = heap->block_count > CACHED_BLOCKS || has_many_sites;
     for (size_t i = 0; is_large && i < MIN(batch->event_count, PREFETCH_DISTANCE); i++)
         live_blocks_prefetch(&heap->blocks, batch->events[i].address);
     for (const Event *event = batch->events; event < end; event++) {
-        if (is_large && end - event > PREFETCH_DISTANCE)
+        if (is_large && end - event > PREFETCH_DISTANCE) {
             live_blocks_prefetch(&heap->blocks, event[PREFETCH_DISTANCE].address);
+            if (has_many_sites)
+                prefetch_sites(heap, event + PREFETCH_DISTANCE, event + PREFETCH_DISTANCE / 2);
+        }
         if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_REALLOCATE)
             allocate(heap, thread, index, event, time_ns, is_plain);
         else

@@ -86,6 +86,7 @@ typedef struct {
     GPtrArray *lines;     /* the accounts that are lines */
     GPtrArray *threads;   /* HeapThread, or NULL for one with no events */
     IdMap site_of_stack;  /* plus one */
+    IdMap line_of_site;   /* its RowId, for passes over all blocks, which would miss the cache on each Site */
     IdMap account_of_row; /* plus one */
     uint64_t live_bytes;
     uint64_t block_count;      /* of those in the table */
@@ -133,8 +134,7 @@ static inline uint64_t heap_mass(const Heap *heap)
 
 static inline RowId heap_block_row(const Heap *heap, const Block *block)
 {
-    const Account *line = g_array_index(heap->sites, Site, block->site).line;
-    return line ? line->row : ROW_NONE;
+    return heap->line_of_site.values[block->site];
 }
 
 static inline uint64_t block_age_ticks(const Block *block, uint64_t tick)

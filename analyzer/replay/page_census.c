@@ -67,7 +67,7 @@ static Line *line_at(const Count *count, uint32_t number)
     return &g_array_index(count->lines, Line, number - 1);
 }
 
-static uint32_t line_number(Count *count, RowId row)
+static inline uint32_t line_number(Count *count, RowId row)
 {
     if (!id_map_get(&count->line_of_row, row)) {
         Line line = {.pages.row = row};
@@ -188,16 +188,11 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
 static void lay_blocks(Count *count)
 {
     const Heap *heap = count->input->heap;
-    g_autofree uint32_t *line_of_site = g_new0(uint32_t, heap->sites->len + 1);
     BlockCursor cursor = {0};
     const Block *block =
         count->input->leaving ? count->input->leaving : live_blocks_next(&heap->blocks, &cursor);
-    for (; block; block = live_blocks_next(&heap->blocks, &cursor)) {
-        uint32_t *number = &line_of_site[block->site];
-        if (!*number)
-            *number = line_number(count, heap_block_row(heap, block));
-        lay_block(count, block, *number);
-    }
+    for (; block; block = live_blocks_next(&heap->blocks, &cursor))
+        lay_block(count, block, line_number(count, heap_block_row(heap, block)));
 }
 
 static uint64_t stretch_size(const PageStretch *stretch)

@@ -234,6 +234,23 @@ static void reading_ahead_keeps_every_event_in_order(void **state G_GNUC_UNUSED)
         assert_int_equal(g_array_index(reading.events, Event, i).address, (uint64_t)(i + 1) * 32);
 }
 
+static void equal_stacks_share_an_id_and_others_do_not(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(StackTable) table = stack_table_new();
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (int i = 0; i < 100000; i++) {
+        uint32_t count = stack_table_stack_count(table);
+        StackId parent = i % 3 ? (StackId)g_rand_int_range(random, 0, (int)MIN(count, 2000)) : count - 1;
+        FrameId frame = (FrameId)g_rand_int_range(random, 0, 40);
+        void *key = GUINT_TO_POINTER(parent * 40 + frame);
+        if (!g_hash_table_contains(ids, key))
+            g_hash_table_insert(ids, key, GUINT_TO_POINTER(count));
+        assert_int_equal(stack_table_add_stack(table, parent, frame),
+                         GPOINTER_TO_UINT(g_hash_table_lookup(ids, key)));
+    }
+}
+
 #define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -247,6 +264,7 @@ int main(void)
         WITH_LOG(damage_behind_a_good_checksum_keeps_ids_in_range),
         WITH_LOG(an_unknown_kind_of_chunk_is_skipped),
         WITH_LOG(a_newer_format_is_refused_by_name),
+        cmocka_unit_test(equal_stacks_share_an_id_and_others_do_not),
         cmocka_unit_test(reading_ahead_keeps_every_event_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
