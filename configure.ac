@@ -29,6 +29,8 @@ AS_IF([test "$enable_sanitizers" = yes],
 AC_SUBST([SANITIZER_FLAGS])
 
 HEAPPROF_NEED_MODULE([ANALYZER], [glib-2.0 >= 2.68], [libglib2.0-dev])
+# The compiler then warns of any newer function.
+ANALYZER_CFLAGS="$ANALYZER_CFLAGS -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68"
 HEAPPROF_NEED_MODULE([ANALYZER], [jansson], [libjansson-dev])
 HEAPPROF_NEED_MODULE([ANALYZER], [libdw], [libdw-dev])
 HEAPPROF_NEED_MODULE([ANALYZER], [libelf], [libelf-dev])
