@@ -40,7 +40,7 @@ assert_within() {
     assert_equal "$(report_query '[.sample_interval_bytes, .complete]')" '[1024,true]'
     assert_within "$(line_figure known_mix.c TINY calls_error)" 8050 10
     assert_equal "$(line_figure known_mix.c HUGE bytes_error)" 0
-    run -0 heapprof report "$LOGS"
+    run -0 heapprof report --top 0 "$LOGS"
     assert_contains "$output" 'estimates'
     [[ $output =~ (±|\+/-)2% ]]
 }
