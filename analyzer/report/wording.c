@@ -78,7 +78,9 @@ void wording_suppressions(const GArray *suppressions, GPtrArray *sentences)
 
 static unsigned error_percent(double variance, uint64_t estimate)
 {
-    return estimate ? (unsigned)MIN((double)estimate_error(variance) * 100 / (double)estimate + 0.5, 999) : 0;
+    double error = (double)estimate_error(variance);
+    /* Only an exact figure reads 0%. */
+    return estimate && error > 0 ? (unsigned)CLAMP(error * 100 / (double)estimate + 0.5, 1, 999) : 0;
 }
 
 char *wording_error(const Figures *figures, const Details *details, bool has_unicode)

@@ -43,6 +43,7 @@ assert_within() {
     run -0 heapprof report --top 0 "$LOGS"
     assert_contains "$output" 'estimates'
     [[ $output =~ (±|\+/-)2% ]]
+    assert_contains "$(heapprof report --filter "RING" "$LOGS")" '±1%'
 }
 
 @test "--sample takes a size as typed, and defaults to 512 KiB" {
