@@ -8,8 +8,12 @@ libheapprof_so_CFLAGS = $(BASE_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -fasyn
 libheapprof_so_LDFLAGS = -shared -Wl,-soname,libheapprof.so -Wl,-z,now,-z,nodelete,-z,defs \
 	-Wl,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections
 libheapprof_so_LDADD = $(RECORDER_ZSTD_LIBS)
+
+include_HEADERS = preload/heapprof.h
+
 libheapprof_so_SOURCES =
 
+libheapprof_so_SOURCES += preload/format/attach.h
 libheapprof_so_SOURCES += preload/format/checksum.h
 libheapprof_so_SOURCES += preload/format/events.h
 libheapprof_so_SOURCES += preload/format/layout.h
@@ -17,6 +21,40 @@ libheapprof_so_SOURCES += preload/format/packing.h
 libheapprof_so_SOURCES += preload/format/size_text.h
 libheapprof_so_SOURCES += preload/format/trim.h
 libheapprof_so_SOURCES += preload/format/varint.h
+
+libheapprof_so_SOURCES += preload/hooks/attach.c
+libheapprof_so_SOURCES += preload/hooks/exec.c
+libheapprof_so_SOURCES += preload/hooks/extensions.c preload/hooks/extensions.h
+libheapprof_so_SOURCES += preload/hooks/identity.c
+libheapprof_so_SOURCES += preload/hooks/late_binding.c preload/hooks/late_binding.h
+libheapprof_so_SOURCES += preload/hooks/lifecycle.c
+libheapprof_so_SOURCES += preload/hooks/malloc.c
+libheapprof_so_SOURCES += preload/hooks/mmap.c
+libheapprof_so_SOURCES += preload/hooks/operators.c
+libheapprof_so_SOURCES += preload/hooks/requests.c
+libheapprof_so_SOURCES += preload/hooks/seccomp.c
+libheapprof_so_SOURCES += preload/hooks/threads.c
+
+libheapprof_so_SOURCES += preload/record/calls.h
+libheapprof_so_SOURCES += preload/record/encoder.c preload/record/encoder.h
+libheapprof_so_SOURCES += preload/record/file_window.c preload/record/file_window.h
+libheapprof_so_SOURCES += preload/record/gate.c preload/record/gate.h
+libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h
+libheapprof_so_SOURCES += preload/record/lane.c preload/record/lane.h
+libheapprof_so_SOURCES += preload/record/lane_pool.c preload/record/lane_pool.h
+libheapprof_so_SOURCES += preload/record/lease.c preload/record/lease.h
+libheapprof_so_SOURCES += preload/record/log_path.c preload/record/log_path.h
+libheapprof_so_SOURCES += preload/record/log_space.c preload/record/log_space.h
+libheapprof_so_SOURCES += preload/record/log_writer.c preload/record/log_writer.h
+libheapprof_so_SOURCES += preload/record/mappings.c preload/record/mappings.h
+libheapprof_so_SOURCES += preload/record/memory_watch.c preload/record/memory_watch.h
+libheapprof_so_SOURCES += preload/record/module_log.c preload/record/module_log.h
+libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
+libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
+libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
+libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
+libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
+libheapprof_so_SOURCES += preload/record/thread_name.c preload/record/thread_name.h
 
 libheapprof_so_SOURCES += preload/sys/clock.c preload/sys/clock.h
 libheapprof_so_SOURCES += preload/sys/compiler.h
@@ -29,6 +67,7 @@ libheapprof_so_SOURCES += preload/sys/pages.c preload/sys/pages.h
 libheapprof_so_SOURCES += preload/sys/proc_file.c preload/sys/proc_file.h
 libheapprof_so_SOURCES += preload/sys/real.c preload/sys/real.h
 libheapprof_so_SOURCES += preload/sys/redirect.c preload/sys/redirect.h
+libheapprof_so_SOURCES += preload/sys/sandbox.c preload/sys/sandbox.h
 libheapprof_so_SOURCES += preload/sys/settings.c preload/sys/settings.h
 libheapprof_so_SOURCES += preload/sys/signals.h
 libheapprof_so_SOURCES += preload/sys/text.c preload/sys/text.h
@@ -40,41 +79,3 @@ libheapprof_so_SOURCES += preload/unwind/rule.c preload/unwind/rule.h
 libheapprof_so_SOURCES += preload/unwind/sites.c preload/unwind/sites.h
 libheapprof_so_SOURCES += preload/unwind/stack_tree.c preload/unwind/stack_tree.h
 libheapprof_so_SOURCES += preload/unwind/walker.c preload/unwind/walker.h
-
-libheapprof_so_SOURCES += preload/record/calls.h
-libheapprof_so_SOURCES += preload/record/encoder.c preload/record/encoder.h
-libheapprof_so_SOURCES += preload/record/file_window.c preload/record/file_window.h
-libheapprof_so_SOURCES += preload/record/gate.c preload/record/gate.h
-libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h
-libheapprof_so_SOURCES += preload/record/lane.c preload/record/lane.h
-libheapprof_so_SOURCES += preload/record/lane_pool.c preload/record/lane_pool.h
-libheapprof_so_SOURCES += preload/record/log_path.c preload/record/log_path.h
-libheapprof_so_SOURCES += preload/record/log_space.c preload/record/log_space.h
-libheapprof_so_SOURCES += preload/record/log_writer.c preload/record/log_writer.h
-libheapprof_so_SOURCES += preload/record/mappings.c preload/record/mappings.h
-libheapprof_so_SOURCES += preload/record/memory_watch.c preload/record/memory_watch.h
-libheapprof_so_SOURCES += preload/record/module_log.c preload/record/module_log.h
-libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
-libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
-libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
-
-libheapprof_so_SOURCES += preload/hooks/exec.c
-libheapprof_so_SOURCES += preload/hooks/extensions.c
-libheapprof_so_SOURCES += preload/hooks/identity.c
-libheapprof_so_SOURCES += preload/hooks/lifecycle.c
-libheapprof_so_SOURCES += preload/hooks/malloc.c
-libheapprof_so_SOURCES += preload/hooks/mmap.c
-libheapprof_so_SOURCES += preload/hooks/operators.c
-libheapprof_so_SOURCES += preload/hooks/threads.c
-libheapprof_so_SOURCES += preload/hooks/requests.c
-libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
-libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
-
-include_HEADERS = preload/heapprof.h
-
-libheapprof_so_SOURCES += preload/format/attach.h
-libheapprof_so_SOURCES += preload/hooks/attach.c preload/hooks/extensions.h
-libheapprof_so_SOURCES += preload/hooks/late_binding.c preload/hooks/late_binding.h
-libheapprof_so_SOURCES += preload/record/lease.c preload/record/lease.h
-libheapprof_so_SOURCES += preload/sys/sandbox.c preload/sys/sandbox.h preload/hooks/seccomp.c
-libheapprof_so_SOURCES += preload/record/thread_name.c preload/record/thread_name.h

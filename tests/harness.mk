@@ -1,8 +1,8 @@
 # Runs the tests that tests/local.mk lists, under Automake's TAP driver.
 
 check_PROGRAMS += $(UNIT_TESTS)
-TESTS += $(UNIT_TESTS) $(E2E_TESTS)
-EXTRA_DIST += $(E2E_TESTS) tests/e2e/harness.bash tests/e2e/exactness.bash tests/programs
+TESTS += $(RECORDER_TESTS) $(E2E_TESTS) $(UNIT_TESTS)
+EXTRA_DIST += $(RECORDER_TESTS) $(E2E_TESTS) tests/e2e/harness.bash tests/e2e/exactness.bash tests/programs
 
 # What a unit test links with, unless it sets its own _LDADD.
 LDADD = libanalyzer.a $(ANALYZER_LIBS) $(CMOCKA_LIBS)

@@ -7,54 +7,68 @@
 
 UNIT_TESTS =
 E2E_TESTS =
+RECORDER_TESTS =
 include tests/harness.mk
 
-E2E_TESTS += tests/e2e/cli.bats
-
-UNIT_TESTS += tests/unit/replay/replay_test tests/unit/report/units_test
-UNIT_TESTS += tests/unit/symbols/symbolizer_test
+UNIT_TESTS += tests/unit/cli/limit_text_test
+UNIT_TESTS += tests/unit/compare/line_pairs_test
+UNIT_TESTS += tests/unit/diagnose/trend_test
+UNIT_TESTS += tests/unit/log/log_reader_test
+UNIT_TESTS += tests/unit/log/packing_test
+UNIT_TESTS += tests/unit/preload/size_text_test
+UNIT_TESTS += tests/unit/preload/walker_test
 UNIT_TESTS += tests/unit/profile/builder_test
-E2E_TESTS += tests/e2e/report.bats
-E2E_TESTS += tests/e2e/top.bats
-E2E_TESTS += tests/e2e/symbols.bats
-EXTRA_DIST += tests/e2e/terminal.bash
-E2E_TESTS += tests/e2e/targets.bats
-E2E_TESTS += tests/e2e/survival.bats
-E2E_TESTS += tests/e2e/allocators.bats
-E2E_TESTS += tests/e2e/launch.bats
+UNIT_TESTS += tests/unit/profile/stack_merger_test
+UNIT_TESTS += tests/unit/profile/suppressions_test
+UNIT_TESTS += tests/unit/replay/memory_history_test
+UNIT_TESTS += tests/unit/replay/replay_test
+UNIT_TESTS += tests/unit/replay/series_test
+UNIT_TESTS += tests/unit/report/units_test
+UNIT_TESTS += tests/unit/symbols/symbolizer_test
+
+E2E_TESTS += tests/e2e/attach.bats
 E2E_TESTS += tests/e2e/cargo.bats
+E2E_TESTS += tests/e2e/cargo_to_ci.bats
+E2E_TESTS += tests/e2e/check.bats
+E2E_TESTS += tests/e2e/cli.bats
+E2E_TESTS += tests/e2e/diagnosis.bats
+E2E_TESTS += tests/e2e/diff.bats
+E2E_TESTS += tests/e2e/export.bats
+E2E_TESTS += tests/e2e/header.bats
+E2E_TESTS += tests/e2e/launch.bats
 E2E_TESTS += tests/e2e/log_files.bats
-E2E_TESTS += tests/e2e/dhat.bats
+E2E_TESTS += tests/e2e/manual.bats
+E2E_TESTS += tests/e2e/old_logs.bats
+E2E_TESTS += tests/e2e/replay.bats
+E2E_TESTS += tests/e2e/report.bats
+E2E_TESTS += tests/e2e/sampling.bats
+E2E_TESTS += tests/e2e/symbols.bats
+E2E_TESTS += tests/e2e/targets.bats
+E2E_TESTS += tests/e2e/top.bats
+E2E_TESTS += tests/e2e/view.bats
+
+# These put the recorder to work, which takes no sanitizer, so CI runs them only once.
+RECORDER_TESTS += tests/e2e/allocators.bats
+RECORDER_TESTS += tests/e2e/dhat.bats
+RECORDER_TESTS += tests/e2e/survival.bats
+
+EXTRA_DIST += tests/e2e/attach.bash
+EXTRA_DIST += tests/e2e/attach_cycles.bats
+EXTRA_DIST += tests/e2e/terminal.bash
+EXTRA_DIST += tests/logs
 
 LOG_BUILDER = tests/unit/log/log_builder.c tests/unit/log/log_builder.h preload/record/encoder.c
-UNIT_TESTS += tests/unit/log/packing_test tests/unit/log/log_reader_test
 tests_unit_log_packing_test_SOURCES = tests/unit/log/packing_test.c $(LOG_BUILDER)
 tests_unit_log_log_reader_test_SOURCES = tests/unit/log/log_reader_test.c $(LOG_BUILDER)
 
-UNIT_TESTS += tests/unit/preload/size_text_test tests/unit/preload/walker_test
 tests_unit_preload_walker_test_SOURCES = tests/unit/preload/walker_test.c preload/sys/dynamic.c preload/sys/pages.c \
 	preload/unwind/eh_frame.c preload/unwind/modules.c preload/unwind/rule.c preload/unwind/sites.c \
 	preload/sys/kernel.c preload/sys/sandbox.c preload/unwind/stack_tree.c preload/unwind/walker.c
 tests_unit_preload_walker_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS) $(UNWIND_CFLAGS)
 tests_unit_preload_walker_test_LDADD = $(CMOCKA_LIBS) $(UNWIND_LIBS)
-UNIT_TESTS += tests/unit/replay/series_test
-E2E_TESTS += tests/e2e/sampling.bats tests/e2e/header.bats
 
-UNIT_TESTS += tests/unit/compare/line_pairs_test tests/unit/profile/suppressions_test tests/unit/cli/limit_text_test
 tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/limit_text.c
-E2E_TESTS += tests/e2e/diff.bats tests/e2e/check.bats tests/e2e/cargo_to_ci.bats
-E2E_TESTS += tests/e2e/replay.bats
-UNIT_TESTS += tests/unit/profile/stack_merger_test
-E2E_TESTS += tests/e2e/export.bats
-E2E_TESTS += tests/e2e/attach.bats
-EXTRA_DIST += tests/e2e/attach.bash tests/e2e/attach_cycles.bats
 
 .PHONY: check-attach
 check-attach:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/e2e/attach.bats tests/e2e/attach_cycles.bats'
-UNIT_TESTS += tests/unit/diagnose/trend_test tests/unit/replay/memory_history_test
-E2E_TESTS += tests/e2e/diagnosis.bats
-E2E_TESTS += tests/e2e/view.bats
-E2E_TESTS += tests/e2e/manual.bats
-E2E_TESTS += tests/e2e/old_logs.bats
-EXTRA_DIST += tests/logs

@@ -1,13 +1,18 @@
 # The export formats, and the sources that the build makes for them.
 
+libanalyzer_a_SOURCES += analyzer/export/dhat.c
 libanalyzer_a_SOURCES += analyzer/export/export.c analyzer/export/export.h
+libanalyzer_a_SOURCES += analyzer/export/firefox.c
 libanalyzer_a_SOURCES += analyzer/export/firefox_table.c analyzer/export/firefox_table.h
 libanalyzer_a_SOURCES += analyzer/export/firefox_tracks.c analyzer/export/firefox_tracks.h
+libanalyzer_a_SOURCES += analyzer/export/folded.c
+libanalyzer_a_SOURCES += analyzer/export/format.h
 libanalyzer_a_SOURCES += analyzer/export/labels.c analyzer/export/labels.h
+libanalyzer_a_SOURCES += analyzer/export/massif.c
+libanalyzer_a_SOURCES += analyzer/export/pprof.c
 libanalyzer_a_SOURCES += analyzer/export/sink.c analyzer/export/sink.h
-libanalyzer_a_SOURCES += analyzer/export/format.h analyzer/export/dhat.c analyzer/export/firefox.c
-libanalyzer_a_SOURCES += analyzer/export/folded.c analyzer/export/massif.c analyzer/export/pprof.c
-libanalyzer_a_SOURCES += analyzer/export/speedscope.c analyzer/export/svg.c
+libanalyzer_a_SOURCES += analyzer/export/speedscope.c
+libanalyzer_a_SOURCES += analyzer/export/svg.c
 
 EXPORT_GENERATED = analyzer/export/pprof.pb-c.c analyzer/export/pprof.pb-c.h analyzer/export/flame_graph_script.c
 nodist_libanalyzer_a_SOURCES = $(EXPORT_GENERATED)
