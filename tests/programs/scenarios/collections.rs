@@ -79,7 +79,7 @@ fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let factor = |index: usize| arguments.get(index).map_or(1, |text| text.parse().unwrap());
     let scale = Scale { size: factor(2), length: factor(3) as u64 };
-    match scenarios.iter().find(|scenario| arguments.get(1).is_some_and(|name| name == scenario.0)) {
+    match scenarios.iter().find(|scenario| arguments.get(1).map(String::as_str) == Some(scenario.0)) {
         Some(scenario) => scenario.1(scale),
         None => scenarios.iter().for_each(|scenario| println!("{}", scenario.0)),
     }
