@@ -15,13 +15,17 @@ BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP G_SLICE=always-malloc G_DEBUG=fatal-criticals \
 	HEAPPROF_BUILD_DIR='$(abs_top_builddir)' HEAPPROF_SOURCE_DIR='$(abs_top_srcdir)';
 
-# Automake's own rule, plus the output of what failed and one plain closing line.
-check: all
+.PHONY: test-packages
+check-am: test-packages
+test-packages:
 	@test -z '$(MISSING_TEST_PACKAGES)' || { \
 		echo 'The tests need more: apt-get install$(MISSING_TEST_PACKAGES), then run configure again.' >&2; \
 		exit 1; }
-	@rm -f $(TEST_SUITE_LOG)
-	@$(MAKE) $(AM_MAKEFLAGS) check-am; status=$$?; \
+
+# In place of Automake's rule, to add the output of what failed and one plain closing line.
+check-TESTS:
+	@rm -f $(TEST_SUITE_LOG) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)
+	@$(MAKE) $(AM_MAKEFLAGS) $(TEST_SUITE_LOG); status=$$?; \
 	test -f $(TEST_SUITE_LOG) || exit 1; \
 	test $$status = 0 || cat $(TEST_SUITE_LOG); \
 	$(AWK) '/^# (PASS|XFAIL):/ { passed += $$3 } /^# (FAIL|XPASS|ERROR):/ { failed += $$3 } \
