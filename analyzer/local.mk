@@ -95,8 +95,8 @@ libanalyzer_a_SOURCES += analyzer/report/text_table.c
 libanalyzer_a_SOURCES += analyzer/report/trials.h
 libanalyzer_a_SOURCES += analyzer/report/trials_json.c
 libanalyzer_a_SOURCES += analyzer/report/trials_text.c
-libanalyzer_a_SOURCES += analyzer/report/units.c analyzer/report/units.h
-libanalyzer_a_SOURCES += analyzer/report/wording.c analyzer/report/wording.h
+libanalyzer_a_SOURCES += analyzer/units.c analyzer/units.h
+libanalyzer_a_SOURCES += analyzer/profile/wording.c analyzer/profile/wording.h
 
 libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
 libanalyzer_a_SOURCES += analyzer/symbols/call_graph.c analyzer/symbols/call_graph.h

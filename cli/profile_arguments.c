@@ -1,9 +1,10 @@
 /* Parses the shared arguments, and turns them into a Profile. */
 #include "cli/profile_arguments.h"
 
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/load.h"
 #include "analyzer/profile/suppressions.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
 
@@ -238,7 +239,7 @@ Profile *profile_arguments_load(const ProfileArguments *arguments, GError **erro
         return NULL;
     ProgressLine progress = progress_line_start();
     LoadOptions load = {arguments->process, progress_line_update, &progress};
-    Profile *profile = profile_load(logs, &load, &arguments->options, error);
+    Profile *profile = diagnosis_attach(profile_load(logs, &load, &arguments->options, error));
     progress_line_erase(&progress);
     if (profile)
         profile->options = profile_arguments_spell(arguments);

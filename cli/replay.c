@@ -1,6 +1,7 @@
 /* heapprof replay: what RSS would be under other allocators and settings. */
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/report/trials.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"
@@ -80,8 +81,8 @@ static Profile *load_profile(const Arguments *arguments, const LogSet *logs, GEr
     ProgressLine progress = progress_line_start();
     LoadOptions load = {
         .process = arguments->process, .progress = progress_line_update, .progress_context = &progress};
-    Profile *profile =
-        profile_load(logs, &load, &(ProfileOptions){.range.to.time_ns = arguments->to_ns}, error);
+    Profile *profile = diagnosis_attach(
+        profile_load(logs, &load, &(ProfileOptions){.range.to.time_ns = arguments->to_ns}, error));
     progress_line_erase(&progress);
     return profile;
 }

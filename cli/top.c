@@ -1,4 +1,5 @@
 /* heapprof top: browse a profile in the terminal, and follow a program that still runs. */
+#include "analyzer/diagnose/diagnosis.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"
@@ -82,7 +83,7 @@ static Profile *catch_up(Follower *follower, GError **error)
     ProgressLine progress = progress_line_start();
     while (!follower_read(follower, PROGRESS_SLICE_US))
         progress_line_update(&progress, follower_progress(follower));
-    Profile *profile = follower_snapshot(follower, error);
+    Profile *profile = diagnosis_attach(follower_snapshot(follower, error));
     progress_line_erase(&progress);
     return profile;
 }

@@ -23,7 +23,7 @@ UNIT_TESTS += tests/unit/profile/suppressions_test
 UNIT_TESTS += tests/unit/replay/memory_history_test
 UNIT_TESTS += tests/unit/replay/replay_test
 UNIT_TESTS += tests/unit/replay/series_test
-UNIT_TESTS += tests/unit/report/units_test
+UNIT_TESTS += tests/unit/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
 
 E2E_TESTS += tests/e2e/attach.bats

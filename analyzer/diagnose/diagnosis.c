@@ -132,7 +132,7 @@ static void choose_maps(const Inquiry *inquiry, GPtrArray *maps)
     g_ptr_array_add(maps, (void *)inquiry->measured);
 }
 
-Diagnosis *diagnosis_new(const Profile *profile)
+static Diagnosis *diagnosis_new(const Profile *profile)
 {
     Diagnosis *diagnosis = g_new(Diagnosis, 1);
     *diagnosis = (Diagnosis){.verdict = CAUSE_UNKNOWN,
@@ -164,14 +164,21 @@ Diagnosis *diagnosis_new(const Profile *profile)
     return diagnosis;
 }
 
-void diagnosis_free(Diagnosis *diagnosis)
+static void diagnosis_free(Diagnosis *diagnosis)
 {
-    if (!diagnosis)
-        return;
     g_free(diagnosis->summary);
     g_array_unref(diagnosis->findings);
     g_ptr_array_unref(diagnosis->maps);
     g_free(diagnosis);
+}
+
+Profile *diagnosis_attach(Profile *profile)
+{
+    if (profile) {
+        profile->diagnosis = diagnosis_new(profile);
+        profile->free_diagnosis = diagnosis_free;
+    }
+    return profile;
 }
 
 const char *cause_name(Cause cause)

@@ -47,9 +47,8 @@ struct Diagnosis {
     GPtrArray *maps; /* MemoryPoint: a few with a census that tell the story, by time */
 };
 
-/* Borrows from the profile, which must be finished but for this. */
-Diagnosis *diagnosis_new(const Profile *profile);
-void diagnosis_free(Diagnosis *diagnosis);
+/* Gives a finished profile its diagnosis, which is freed with it. Returns `profile`, which may be NULL. */
+Profile *diagnosis_attach(Profile *profile);
 
 /* "fragmentation", "non-heap" and so on. */
 const char *cause_name(Cause cause);

@@ -2,7 +2,7 @@
 #include "analyzer/diagnose/inquiry.h"
 
 #include "analyzer/diagnose/trend.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/profile/wording.h"
 
 enum { LARGE_SHARE = 4, NOTABLE_SHARE = 10, LINES_PER_CAUSE = 3 };
 

@@ -5,7 +5,7 @@
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
 #include "analyzer/replay/amounts.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 #define MIB ((uint64_t)1 << 20)
 #define LARGE_BYTES (8 * MIB)

@@ -4,7 +4,7 @@
 #include "analyzer/error.h"
 #include "analyzer/export/labels.h"
 #include "analyzer/export/sink.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 enum { FIRST_STACKS = 2048, MOST_GROWTH = 32, MOST_GROWING_TRIALS = 6, MOST_COMMAND_CHARACTERS = 200 };
 

@@ -4,7 +4,7 @@
  */
 #include "analyzer/export/format.h"
 #include "analyzer/export/labels.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,6 @@
 /* Describes each replayed process, and completes the profile. */
 #include "analyzer/profile/builder.h"
 
-#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/error.h"
 #include "analyzer/profile/inclusive.h"
 #include "analyzer/profile/ledger.h"
@@ -293,7 +292,6 @@ Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
                              (const char *)g_ptr_array_index(problems, i));
     if (!problems->len)
         warn_of_lineless_leader(builder);
-    profile->diagnosis = diagnosis_new(profile);
     return g_steal_pointer(&builder->profile);
 }
 

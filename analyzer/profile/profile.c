@@ -1,7 +1,6 @@
 /* Queries on a Profile's stacks and source. */
 #include "analyzer/profile/profile.h"
 
-#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
 
 void profile_free(Profile *profile)
@@ -10,7 +9,8 @@ void profile_free(Profile *profile)
         return;
     g_strfreev(profile->options);
     g_array_unref(profile->suppressions);
-    diagnosis_free(profile->diagnosis);
+    if (profile->diagnosis)
+        profile->free_diagnosis(profile->diagnosis);
     memory_history_free(profile->memory);
     g_ptr_array_unref(profile->rows);
     g_array_unref(profile->stack_totals);

@@ -119,12 +119,13 @@ typedef struct {
     uint32_t lead;         /* indexes the processes */
     Timeline timeline;     /* of the lead process */
     MemoryHistory *memory; /* of the lead process */
-    Diagnosis *diagnosis;  /* of the lead process */
-    GArray *phases;        /* Phase, of the lead process */
-    GArray *threads;       /* ProfileThread */
-    Cohorts *cohorts;      /* only if the options asked for them; their threads index `threads` */
-    GArray *unfollowed;    /* UnfollowedChild */
-    GPtrArray *warnings;   /* sentences; those on why it is not complete come first */
+    Diagnosis *diagnosis;  /* of the lead process; NULL until diagnosis_attach() */
+    void (*free_diagnosis)(Diagnosis *);
+    GArray *phases;      /* Phase, of the lead process */
+    GArray *threads;     /* ProfileThread */
+    Cohorts *cohorts;    /* only if the options asked for them; their threads index `threads` */
+    GArray *unfollowed;  /* UnfollowedChild */
+    GPtrArray *warnings; /* sentences; those on why it is not complete come first */
 } Profile;
 
 void profile_free(Profile *profile);

@@ -3,9 +3,9 @@
 
 #include "analyzer/error.h"
 #include "analyzer/profile/attribution.h"
+#include "analyzer/profile/wording.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/units.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/units.h"
 
 #include <stdlib.h>
 

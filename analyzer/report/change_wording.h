@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/compare/gate.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 /* A count for calls, and else a size. */
 Label label_measure(Measure measure, uint64_t value);

@@ -1,8 +1,8 @@
 /* The text report's order of parts, its summary and its warnings. */
 #include "analyzer/report/text.h"
 
-#include "analyzer/report/units.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/profile/wording.h"
+#include "analyzer/units.h"
 
 enum { LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
 

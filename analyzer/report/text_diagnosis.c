@@ -1,9 +1,9 @@
 /* The top of the text report: the verdict, what RSS is made of, and the findings. */
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
+#include "analyzer/profile/wording.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/units.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/units.h"
 
 enum {
     SPARKLINE_WIDTH = 20,

@@ -1,7 +1,7 @@
 /* The text report's list of processes, and of the children that left no log. */
+#include "analyzer/profile/wording.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/units.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/units.h"
 
 enum { LISTED_PROCESSES = 6, LISTED_CHILDREN = 5 };
 

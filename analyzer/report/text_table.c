@@ -4,9 +4,9 @@
  */
 #include "analyzer/diagnose/advice.h"
 #include "analyzer/profile/attribution.h"
+#include "analyzer/profile/wording.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/units.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/units.h"
 
 enum {
     WIDE_SCREEN = 140,

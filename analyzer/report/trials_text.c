@@ -1,7 +1,7 @@
 /* The answer of a replay, its table and its caveats. */
 #include "analyzer/report/trials.h"
 
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Picks the best trial, and checks the replay against the recording. */
 #include "analyzer/trial/comparison.h"
 
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 enum { TOLERANCE_PERCENT = 15, TOLERANCE_BYTES = 4 << 20 };
 

@@ -3,8 +3,8 @@
 
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/error.h"
-#include "analyzer/report/units.h"
 #include "analyzer/trial/thread_ends.h"
+#include "analyzer/units.h"
 
 enum { CLEARANCE_SHARE = 32, ALIKE_SHARE = 64, ALIKE_BYTES = 1 << 20 };
 

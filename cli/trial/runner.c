@@ -2,7 +2,7 @@
 #include "cli/trial/runner.h"
 
 #include "analyzer/error.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 #include "cli/launch/library.h"
 #include "cli/terminal.h"
 #include "cli/trial/memory_room.h"

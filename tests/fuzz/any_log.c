@@ -1,6 +1,7 @@
 /* Takes any bytes through the whole analyzer. */
 #include "tests/fuzz/any_log.h"
 
+#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/load.h"
 #include "analyzer/report/json.h"
 #include "analyzer/report/text.h"
@@ -35,7 +36,8 @@ size_t any_log_report(const uint8_t *data, size_t size_bytes)
     /* The paths in the log are made up, so none of them is looked for on this machine. */
     ProfileOptions options = {
         .symbols.sysroot = "/nonexistent", .range = RANGE_WHOLE, .with_inclusive = true};
-    g_autoptr(Profile) profile = logs ? profile_load(logs, &(LoadOptions){0}, &options, &error) : NULL;
+    g_autoptr(Profile) profile =
+        logs ? diagnosis_attach(profile_load(logs, &(LoadOptions){0}, &options, &error)) : NULL;
     close(fd);
     return profile ? print_reports(profile) : 0;
 }

@@ -2,7 +2,7 @@
 #include "analyzer/diagnose/advice.h"
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/profile/wording.h"
 #include "viewer/html/page_data.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Chooses the processes and threads that the page tells apart. */
-#include "analyzer/report/wording.h"
+#include "analyzer/profile/wording.h"
 #include "viewer/html/page_data.h"
 
 #include <stdlib.h>

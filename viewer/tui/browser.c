@@ -4,7 +4,7 @@
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 #include "viewer/tui/feed.h"
 #include "viewer/tui/help.h"
 #include "viewer/tui/list_view.h"

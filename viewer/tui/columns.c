@@ -3,7 +3,7 @@
 
 #include "analyzer/profile/attribution.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 enum { BYTES_WIDTH = 8, SHARE_WIDTH = 5, NARROW_SCREEN = 70, WIDE_SCREEN = 130 };
 

@@ -1,6 +1,8 @@
 /* Reads in slices, and rests between rounds for longer the more a snapshot costs. */
 #include "viewer/tui/feed.h"
 
+#include "analyzer/diagnose/diagnosis.h"
+
 enum {
     SLICE_US = 30000,
     REST_US = 500000,
@@ -28,7 +30,8 @@ Profile *feed_work(Feed *feed)
     if (feed->is_reading)
         return NULL;
     /* What gave a profile once goes on giving one. */
-    Profile *profile = follower_has_news(feed->follower) ? follower_snapshot(feed->follower, NULL) : NULL;
+    Profile *profile =
+        follower_has_news(feed->follower) ? diagnosis_attach(follower_snapshot(feed->follower, NULL)) : NULL;
     gint64 now_us = g_get_monotonic_time();
     gint64 rest_us = follower_is_done(feed->follower) ? ENDED_REST_US : REST_US;
     feed->due_us = now_us + MAX(rest_us, REST_PER_COST * (now_us - start_us));

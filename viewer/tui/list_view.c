@@ -2,8 +2,8 @@
 #include "viewer/tui/list_view.h"
 
 #include "analyzer/profile/attribution.h"
+#include "analyzer/profile/wording.h"
 #include "analyzer/report/text.h"
-#include "analyzer/report/wording.h"
 
 enum { MIN_CONTEXT_WIDTH = 8 };
 

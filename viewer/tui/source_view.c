@@ -2,7 +2,7 @@
 #include "viewer/tui/source_view.h"
 
 #include "analyzer/profile/attribution.h"
-#include "analyzer/report/wording.h"
+#include "analyzer/profile/wording.h"
 #include "viewer/tui/outline.h"
 
 enum { SHIFT_STEP = 16, HEADING_PATH_DEPTH = 2 };

@@ -1,6 +1,6 @@
 /* Figures as text, typed times, and text that reaches a terminal. */
 #include "analyzer/report/screen.h"
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Formats and parses quantities. */
-#include "analyzer/report/units.h"
+#include "analyzer/units.h"
 
 #include <glib.h>
 #include <inttypes.h>
