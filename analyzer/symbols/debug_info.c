@@ -130,18 +130,42 @@ static void add_scope(DebugInfo *info, GArray *index, Dwarf_Die *entry)
     add_ranges(index, entry, scope);
 }
 
-static void collect_functions(DebugInfo *info, Unit *unit, Dwarf_Die *parent, int depth)
+/*
+ * Moves on to the next sibling. `inner_end` is the null entry that ends the children, if it is known: LLVM
+ * gives no links to siblings, and libdw would parse all the children again. After the last sibling, returns
+ * false and leaves the null entry that follows it, or NULL, in `entry->addr`.
+ */
+static bool step_to_sibling(Dwarf_Die *entry, uint8_t *inner_end)
+{
+    Dwarf_Die next = {0};
+    bool is_found = false;
+    if (inner_end && !*inner_end && dwarf_die_addr_die(dwarf_cu_getdwarf(entry->cu), inner_end + 1, &next) &&
+        next.cu == entry->cu) {
+        is_found = inner_end[1] != 0;
+    } else {
+        int status = dwarf_siblingof(entry, &next);
+        is_found = status == 0;
+        next.addr = status < 0 ? NULL : next.addr;
+    }
+    *entry = next;
+    return is_found;
+}
+
+/* Returns the null entry that ends the children, or NULL. */
+static uint8_t *collect_functions(DebugInfo *info, Unit *unit, Dwarf_Die *parent, int depth)
 {
     Dwarf_Die entry;
     if (depth > MAX_ENTRY_DEPTH || dwarf_child(parent, &entry) != 0)
-        return;
+        return NULL;
+    uint8_t *inner_end = NULL;
     do {
         int tag = dwarf_tag(&entry);
         if (tag == DW_TAG_subprogram)
             add_scope(info, unit->functions, &entry);
-        if (tag == DW_TAG_namespace || tag == DW_TAG_module || unit->has_local_functions)
-            collect_functions(info, unit, &entry, depth + 1);
-    } while (dwarf_siblingof(&entry, &entry) == 0);
+        bool is_entered = tag == DW_TAG_namespace || tag == DW_TAG_module || unit->has_local_functions;
+        inner_end = is_entered ? collect_functions(info, unit, &entry, depth + 1) : NULL;
+    } while (step_to_sibling(&entry, inner_end));
+    return entry.addr;
 }
 
 static void index_functions(DebugInfo *info, Unit *unit)
