@@ -80,11 +80,30 @@ static uint64_t unwatched_growth(const Inquiry *inquiry)
     return 0;
 }
 
+/* What the lead's parent had live when it forked; 0 if that is not known. */
+static uint64_t live_bytes_at_fork(const Inquiry *inquiry)
+{
+    const MemoryHistory *parent = inquiry->profile->parent_memory;
+    uint64_t bytes = 0;
+    for (guint i = 0; parent && i < parent->points->len; i++) {
+        const MemoryPoint *point = memory_history_point(parent, i);
+        if (point->time_ns >= inquiry->start_ns)
+            return point->low_ns > inquiry->start_ns ? point->high_bytes : point->live_bytes;
+        bytes = point->live_bytes;
+    }
+    return bytes;
+}
+
 /* Why no verdict can be given although nothing was found; NULL if one can. */
 static char *summarise_doubt(const Inquiry *inquiry)
 {
     const uint64_t *parts = inquiry->moment->parts;
-    uint64_t unseen_bytes = parts[PART_OLDER] + parts[PART_REMAINDER];
+    uint64_t unseen_bytes =
+        amount_less(parts[PART_OLDER], live_bytes_at_fork(inquiry)) + parts[PART_REMAINDER];
+    if (inquiry->profile->parent_memory && inquiry_is_large(inquiry, unseen_bytes))
+        return g_strdup_printf(
+            "No growth, but %s comes from the parent and was not live there. See why with --process %u.",
+            label_bytes(unseen_bytes).text, profile_lead(inquiry->profile)->parent_pid);
     if (inquiry->history->has_older_heap && inquiry_is_large(inquiry, unseen_bytes))
         return g_strdup_printf(
             "No growth, but %s comes from before the recording or the fork. Only a log of its "
@@ -132,28 +151,58 @@ static void choose_maps(const Inquiry *inquiry, GPtrArray *maps)
     g_ptr_array_add(maps, (void *)inquiry->measured);
 }
 
+static GArray *findings_new(void)
+{
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
+    g_array_set_clear_func(findings, finding_clear);
+    return findings;
+}
+
+static const Finding *first_finding(const Inquiry *inquiry)
+{
+    return inquiry->findings->len ? &g_array_index(inquiry->findings, Finding, 0) : NULL;
+}
+
+/* Gives the inquiry findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
+static Cause run_rules(Inquiry *inquiry)
+{
+    static void (*const rules[])(Inquiry *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
+                                               spike_find,         churn_find,     plateau_find};
+    inquiry->findings = findings_new();
+    inquiry->remark = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](inquiry);
+    rank(inquiry->findings);
+    return first_finding(inquiry) ? first_finding(inquiry)->cause : CAUSE_HEALTHY;
+}
+
+/* Judges the last moment, or an earlier one if only that shows what held RSS for most of the run. */
+static Inquiry inquire(const Profile *profile)
+{
+    Inquiry last = {.profile = profile, .history = profile->memory};
+    inquiry_find_moment(&last);
+    Inquiry earlier = last;
+    if (run_rules(&last) <= CAUSE_LEAK || !inquiry_find_earlier_moment(&earlier))
+        return last;
+    bool is_better = run_rules(&earlier) < CAUSE_LEAK;
+    Inquiry *worse = is_better ? &last : &earlier;
+    g_array_unref(worse->findings);
+    g_free(worse->remark);
+    return is_better ? earlier : last;
+}
+
 static Diagnosis *diagnosis_new(const Profile *profile)
 {
     Diagnosis *diagnosis = g_new(Diagnosis, 1);
-    *diagnosis = (Diagnosis){.verdict = CAUSE_UNKNOWN,
-                             .findings = g_array_new(FALSE, FALSE, sizeof(Finding)),
-                             .maps = g_ptr_array_new()};
-    g_array_set_clear_func(diagnosis->findings, finding_clear);
+    *diagnosis = (Diagnosis){.verdict = CAUSE_UNKNOWN, .maps = g_ptr_array_new()};
     if (!profile->memory->points->len) {
+        diagnosis->findings = findings_new();
         diagnosis->summary = g_strdup("Nothing to judge: no sample of RSS falls in this time.");
         return diagnosis;
     }
-    Inquiry inquiry = {.profile = profile, .history = profile->memory, .findings = diagnosis->findings};
-    inquiry_find_moment(&inquiry);
-    for (guint i = 0; i <= inquiry.moment_index; i++)
-        inquiry.most_older_bytes =
-            MAX(inquiry.most_older_bytes, memory_history_point(inquiry.history, i)->parts[PART_OLDER]);
-    static void (*const rules[])(Inquiry *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
-                                               spike_find,         churn_find,     plateau_find};
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        rules[i](&inquiry);
-    rank(diagnosis->findings);
-    const Finding *first = diagnosis->findings->len ? &g_array_index(diagnosis->findings, Finding, 0) : NULL;
+    Inquiry inquiry = inquire(profile);
+    diagnosis->findings = inquiry.findings;
+    const Finding *first = first_finding(&inquiry);
     char *doubt = first ? NULL : summarise_doubt(&inquiry);
     diagnosis->verdict = first ? first->cause : doubt ? CAUSE_UNKNOWN : CAUSE_HEALTHY;
     diagnosis->summary = first ? g_strdup(first->summary) : doubt ? doubt : summarise_health(&inquiry);

@@ -26,6 +26,13 @@ typedef struct {
 /* Sets the moment and what follows from it. */
 void inquiry_find_moment(Inquiry *inquiry);
 
+/*
+ * Threads that end one by one, or a long epilogue, make a teardown that looks like work. Moves the moment
+ * back to the end of a level of free space, mappings and stacks that held for most of the run, if there is
+ * one.
+ */
+bool inquiry_find_earlier_moment(Inquiry *inquiry);
+
 /* These two need a census, and so every block. */
 void fragmentation_find(Inquiry *inquiry);
 void retention_find(Inquiry *inquiry);

@@ -6,6 +6,7 @@ enum {
     LEAST_FALL_BYTES = 64 << 10,
     LEAST_FALL_BLOCKS = 64,
     PAUSE_SHARE = 8, /* teardown may pause, or do other work, for this part of the run */
+    BEAT_SHARE = 32, /* a shorter wait between two runs of frees is their pace, and no pause */
     LEAST_CYCLES = 3,
 };
 
@@ -29,6 +30,19 @@ static bool is_tearing_down(const MemoryPoint *before, const MemoryPoint *after)
            calls <= lost_blocks + LEAST_FALL_BLOCKS;
 }
 
+/* How much of the time between the two points did not go to teardown. */
+static uint64_t pause_between(const MemoryPoint *before, const MemoryPoint *after, uint64_t run_ns)
+{
+    uint64_t pause_ns = after->time_ns - before->time_ns;
+    bool is_pure = is_tearing_down(before, after);
+    /* Samples come with calls, so a quiet time after the frees shares their interval. */
+    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES) && after->low_ns;
+    if (is_pure)
+        pause_ns = is_heaps ? amount_less(after->time_ns, after->low_ns) : 0;
+    bool only_frees = after->calls == before->calls && after->live_blocks < before->live_blocks;
+    return (is_pure || only_frees) && pause_ns < run_ns / BEAT_SHARE ? 0 : pause_ns;
+}
+
 static guint find_teardown(const Inquiry *inquiry)
 {
     guint moment = inquiry->history->points->len - 1;
@@ -37,8 +51,8 @@ static guint find_teardown(const Inquiry *inquiry)
     for (guint i = moment; i > 0; i--) {
         const MemoryPoint *before = memory_history_point(inquiry->history, i - 1);
         const MemoryPoint *after = memory_history_point(inquiry->history, i);
-        bool is_pure = is_tearing_down(before, after);
-        bool has_fallen = is_pure || exceeds(before->rss_bytes, after->rss_bytes, MIB) ||
+        bool has_fallen = is_tearing_down(before, after) ||
+                          exceeds(before->rss_bytes, after->rss_bytes, MIB) ||
                           exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
                           exceeds(before->live_blocks, after->live_blocks, LEAST_FALL_BLOCKS);
         bool was_growing =
@@ -46,11 +60,7 @@ static guint find_teardown(const Inquiry *inquiry)
             exceeds(memory_history_point(inquiry->history, moment)->rss_bytes, before->rss_bytes, MIB);
         if (!has_fallen && was_growing)
             break;
-        /* Samples come with calls, so a quiet time after the frees shares their interval. */
-        bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES) && after->low_ns;
-        paused_ns += is_heaps && is_pure ? amount_less(after->time_ns, after->low_ns)
-                     : is_pure           ? 0
-                                         : after->time_ns - before->time_ns;
+        paused_ns += pause_between(before, after, run_ns);
         if (paused_ns > run_ns / PAUSE_SHARE)
             break;
         if (has_fallen)
@@ -111,18 +121,71 @@ static bool is_alike(const Inquiry *inquiry)
            !exceeds(MAX(then->live_bytes, now->live_bytes), MIN(then->live_bytes, now->live_bytes), MIB);
 }
 
-void inquiry_find_moment(Inquiry *inquiry)
+static void set_moment(Inquiry *inquiry, guint index)
 {
-    const Profile *profile = inquiry->profile;
-    const ProfileProcess *lead = profile_lead(profile);
-    inquiry->start_ns = lead->start_ns;
-    bool has_left = (lead->end == LOG_END_EXIT || lead->end == LOG_END_EXEC) && !lead->is_cut_by_range;
-    inquiry->moment_index = has_left ? find_teardown(inquiry) : inquiry->history->points->len - 1;
-    inquiry->moment = memory_history_point(inquiry->history, inquiry->moment_index);
+    inquiry->moment_index = index;
+    inquiry->moment = memory_history_point(inquiry->history, index);
     inquiry->measured = find_measured(inquiry);
     if (inquiry->measured && is_alike(inquiry)) {
         inquiry->moment = inquiry->measured;
         g_ptr_array_find(inquiry->history->points, inquiry->moment, &inquiry->moment_index);
     }
     inquiry->reused_bytes = inquiry->measured ? find_reused(inquiry, inquiry->measured) : 0;
+    inquiry->most_older_bytes = 0;
+    for (guint i = 0; i <= inquiry->moment_index; i++)
+        inquiry->most_older_bytes =
+            MAX(inquiry->most_older_bytes, memory_history_point(inquiry->history, i)->parts[PART_OLDER]);
+}
+
+static bool has_left(const ProfileProcess *process)
+{
+    return (process->end == LOG_END_EXIT || process->end == LOG_END_EXEC) && !process->is_cut_by_range;
+}
+
+void inquiry_find_moment(Inquiry *inquiry)
+{
+    const ProfileProcess *lead = profile_lead(inquiry->profile);
+    inquiry->start_ns = lead->start_ns;
+    set_moment(inquiry, has_left(lead) ? find_teardown(inquiry) : inquiry->history->points->len - 1);
+}
+
+static uint64_t beyond_live_bytes(const MemoryPoint *point)
+{
+    const uint64_t *parts = point->parts;
+    return parts[PART_PINNED] + parts[PART_RELEASABLE] + parts[PART_REMAINDER] + parts[PART_MAPPINGS] +
+           parts[PART_STACKS];
+}
+
+/* For how long, up to the moment, at least that much of RSS lay beyond the live blocks. */
+static uint64_t time_at_level(const Inquiry *inquiry, uint64_t level_bytes)
+{
+    uint64_t sum_ns = 0;
+    for (guint i = 0; i < inquiry->moment_index; i++) {
+        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+        if (beyond_live_bytes(point) >= level_bytes)
+            sum_ns += memory_history_point(inquiry->history, i + 1)->time_ns - point->time_ns;
+    }
+    return sum_ns;
+}
+
+bool inquiry_find_earlier_moment(Inquiry *inquiry)
+{
+    if (!has_left(profile_lead(inquiry->profile)))
+        return false;
+    uint64_t half_ns = amount_less(inquiry->moment->time_ns, inquiry->start_ns) / 2;
+    guint best = 0;
+    uint64_t best_bytes = 0;
+    for (guint i = inquiry->moment_index; i-- > 0;) {
+        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+        uint64_t bytes = beyond_live_bytes(point);
+        bool was_given_back = point->rss_bytes >= inquiry->moment->rss_bytes + bytes / 2;
+        if (bytes >= LARGE_BYTES && was_given_back && exceeds(bytes, best_bytes, MIB) &&
+            time_at_level(inquiry, bytes - bytes / 8) > half_ns) {
+            best = i;
+            best_bytes = bytes;
+        }
+    }
+    if (best_bytes)
+        set_moment(inquiry, best);
+    return best_bytes;
 }

@@ -16,6 +16,28 @@ static bool is_start_up(const Inquiry *inquiry, RowId row, const Trend *trend)
     return !evicts && !was_working && !is_long;
 }
 
+/* A line whose blocks only replace those of others adds nothing to the heap. */
+static bool takes_over(const Inquiry *inquiry, RowId row, const Trend *trend)
+{
+    guint index = 0;
+    while (index < trend->to_index &&
+           memory_history_point(inquiry->history, index)->time_ns <= trend->from_ns)
+        index++;
+    const MemoryPoint *first = memory_history_point(inquiry->history, index);
+    const MemoryPoint *full = memory_history_point(inquiry->history, trend->to_index);
+    uint64_t own_bytes =
+        amount_less(memory_point_line(full, row).live_bytes, memory_point_line(first, row).live_bytes);
+    uint64_t others_bytes = first->live_bytes - memory_point_line(first, row).live_bytes;
+    /* They must give way all along: a buffer that is dropped once says nothing of this line. */
+    const MemoryPoint *middle = memory_history_point(inquiry->history, index + (trend->to_index - index) / 3);
+    uint64_t middle_bytes = middle->live_bytes - memory_point_line(middle, row).live_bytes;
+    uint64_t last_bytes = full->live_bytes - memory_point_line(full, row).live_bytes;
+    uint64_t replaced_bytes = amount_less(others_bytes, last_bytes);
+    return replaced_bytes > own_bytes / 4 * 3 &&
+           amount_less(others_bytes, middle_bytes) > replaced_bytes / 16 &&
+           amount_less(middle_bytes, last_bytes) > replaced_bytes / 16;
+}
+
 void plateau_find(Inquiry *inquiry)
 {
     if (amount_less(inquiry->moment->time_ns, inquiry->start_ns) < LEAST_RUN_NS || inquiry->remark)
@@ -25,7 +47,8 @@ void plateau_find(Inquiry *inquiry)
     for (guint i = 0; i < inquiry->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(inquiry->moment->lines, LineLevel, i);
         Trend trend = line->resident_bytes >= MIB ? trend_of_line(inquiry, line->row) : (Trend){0};
-        if (trend.shape == SHAPE_LEVELLED && !is_start_up(inquiry, line->row, &trend)) {
+        if (trend.shape == SHAPE_LEVELLED && !is_start_up(inquiry, line->row, &trend) &&
+            !takes_over(inquiry, line->row, &trend)) {
             g_array_append_val(fillers, ((RowBytes){line->row, trend.growth_bytes}));
             all_bytes += trend.growth_bytes;
         }

@@ -7,6 +7,7 @@ enum { WINDOWS = 12, LEAST_STEPS = 3, STEP_SHARE = 50 };
 
 #define START_UP 0.1   /* growth within this share of the run is the program setting itself up */
 #define LEAST_SPAN 0.2 /* growth within a shorter share is one event */
+#define EARLY_END 0.35 /* of the quarter that follows the start-up */
 #define LONG_REST 0.15
 #define LEAST_TAIL 0.1 /* a shorter flat end proves nothing */
 
@@ -92,6 +93,7 @@ typedef struct {
     double longest_gap; /* between two samples */
     unsigned steps;
     uint64_t greatest_step_bytes;
+    double greatest_step_place;
 } Rise;
 
 static Rise measure_rise(const Curve *curve, uint64_t base_bytes)
@@ -115,7 +117,10 @@ static Rise measure_rise(const Curve *curve, uint64_t base_bytes)
     }
     for (size_t i = 0; i < WINDOWS; i++) {
         rise.steps += windows[i] > growth_bytes / STEP_SHARE;
-        rise.greatest_step_bytes = MAX(rise.greatest_step_bytes, windows[i]);
+        if (windows[i] >= rise.greatest_step_bytes) {
+            rise.greatest_step_bytes = windows[i];
+            rise.greatest_step_place = (double)(i + 1) / WINDOWS;
+        }
     }
     return rise;
 }
@@ -128,6 +133,27 @@ static double mean_between(const Curve *curve, double from, double to)
         sum += MAX(width, 0) * (double)curve->readings[i].bytes;
     }
     return sum / (to - from);
+}
+
+/*
+ * A cache with random keys only creeps up to its limit. Steady growth adds as much in the last quarter as in
+ * an earlier one, unless it comes in large steps or was held up for long.
+ */
+static bool fades(const Curve *curve, const Rise *rise, uint64_t growth_bytes)
+{
+    guint late = curve->count - 1;
+    while (place_of(curve, late) > 0.75)
+        late--;
+    uint64_t late_bytes = curve->floors[curve->count - 1] - curve->floors[late];
+    uint64_t early_bytes = floor_at(curve, EARLY_END) - floor_at(curve, START_UP);
+    uint64_t middle_bytes = floor_at(curve, EARLY_END + 0.25) - floor_at(curve, EARLY_END);
+    /* An early load on top of steady growth is no slowing down, and a steep start is no large step. */
+    bool is_steady = late_bytes >= early_bytes / 5 ||
+                     (late_bytes >= middle_bytes / 3 * 2 && late_bytes >= growth_bytes / 16);
+    bool has_large_steps = rise->greatest_step_bytes > growth_bytes / 5 * 2 &&
+                           (curve->doubles || rise->greatest_step_place > EARLY_END);
+    return !is_steady && !has_large_steps && !(rise->longest_pause > LONG_REST && !late_bytes) &&
+           !(rise->longest_gap > LONG_REST && rise->last > 1 - LEAST_TAIL);
 }
 
 static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_bytes)
@@ -149,16 +175,7 @@ static bool keeps_rising(const Curve *curve, const Rise *rise, uint64_t growth_b
                      rise->last + MAX(LEAST_TAIL, (rise->last - rise->first) * 0.75));
     if (1 - end > MAX(LEAST_TAIL, patience * rise->longest_pause))
         return false;
-    /* A cache with random keys only creeps up to its limit. Steady growth would make these two equal, unless
-     * it comes in large steps or was held up for long. */
-    guint late = curve->count - 1;
-    while (place_of(curve, late) > 0.75)
-        late--;
-    uint64_t late_bytes = curve->floors[curve->count - 1] - curve->floors[late];
-    uint64_t early_bytes = floor_at(curve, 0.35) - floor_at(curve, START_UP);
-    return late_bytes >= early_bytes / 5 || rise->greatest_step_bytes > growth_bytes / 5 * 2 ||
-           (rise->longest_pause > LONG_REST && !late_bytes) ||
-           (rise->longest_gap > LONG_REST && rise->last > 1 - LEAST_TAIL);
+    return !fades(curve, rise, growth_bytes);
 }
 
 static Trend trend_of_rise(const Curve *curve, const Rise *rise, Shape shape, uint64_t growth_bytes)

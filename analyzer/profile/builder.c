@@ -190,8 +190,20 @@ static bool outranks_lead(const Profile *profile, const ProfileProcess *process)
                                                            : process->peak_bytes > lead->peak_bytes;
 }
 
-static void take_lead(Profile *profile, const Replay *replay)
+/* A fork outgrows its parent by a little, but only the parent's history explains the heap that they share. */
+static void keep_parent_memory(Profile *profile, const ProfileProcess *next)
 {
+    const ProfileProcess *lead = profile->processes->len && next->is_fork ? profile_lead(profile) : NULL;
+    if (lead && lead->is_fork && lead->parent_pid == next->parent_pid)
+        return;
+    g_clear_pointer(&profile->parent_memory, memory_history_free);
+    if (lead && lead->pid == next->parent_pid)
+        profile->parent_memory = g_steal_pointer(&profile->memory);
+}
+
+static void take_lead(Profile *profile, const Replay *replay, const ProfileProcess *process)
+{
+    keep_parent_memory(profile, process);
     profile->lead = profile->processes->len;
     profile->timeline = replay->timeline;
     memory_history_free(profile->memory);
@@ -224,7 +236,7 @@ void profile_builder_end_process(ProfileBuilder *builder, const LogInfo *log, co
     }
     bool is_lead = outranks_lead(profile, &described);
     if (is_lead)
-        take_lead(profile, replay);
+        take_lead(profile, replay, &described);
     ledger_add_process(&builder->ledger, profile, replay, is_lead);
     described.live_bytes -= ledger_suppress(&builder->ledger, profile, replay);
     profile->is_cut_by_range |= replay->stage == REPLAY_AFTER_RANGE;

@@ -12,6 +12,7 @@ void profile_free(Profile *profile)
     if (profile->diagnosis)
         profile->free_diagnosis(profile->diagnosis);
     memory_history_free(profile->memory);
+    memory_history_free(profile->parent_memory);
     g_ptr_array_unref(profile->rows);
     g_array_unref(profile->stack_totals);
     g_array_unref(profile->processes);

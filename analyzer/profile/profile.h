@@ -113,13 +113,14 @@ typedef struct {
     uint64_t cut_stack_calls;
     uint64_t start_ns;
     uint64_t end_ns;
-    GPtrArray *rows;       /* Row, indexed by RowId; NULL at ROW_NONE */
-    GArray *stack_totals;  /* StackTotal */
-    GArray *processes;     /* ProfileProcess, in order of their logs */
-    uint32_t lead;         /* indexes the processes */
-    Timeline timeline;     /* of the lead process */
-    MemoryHistory *memory; /* of the lead process */
-    Diagnosis *diagnosis;  /* of the lead process; NULL until diagnosis_attach() */
+    GPtrArray *rows;              /* Row, indexed by RowId; NULL at ROW_NONE */
+    GArray *stack_totals;         /* StackTotal */
+    GArray *processes;            /* ProfileProcess, in order of their logs */
+    uint32_t lead;                /* indexes the processes */
+    Timeline timeline;            /* of the lead process */
+    MemoryHistory *memory;        /* of the lead process */
+    MemoryHistory *parent_memory; /* of the process that forked it, if that one led before; else NULL */
+    Diagnosis *diagnosis;         /* of the lead process; NULL until diagnosis_attach() */
     void (*free_diagnosis)(Diagnosis *);
     GArray *phases;      /* Phase, of the lead process */
     GArray *threads;     /* ProfileThread */

@@ -25,6 +25,7 @@ Profile *profile_copy(const Profile *profile)
         hidden->bytes = g_array_index(profile->suppressions, Suppression, i).bytes;
     }
     copy->memory = profile->memory ? memory_history_copy(profile->memory) : NULL;
+    copy->parent_memory = profile->parent_memory ? memory_history_copy(profile->parent_memory) : NULL;
     copy->warnings = g_ptr_array_copy(profile->warnings, NULL, NULL);
     GArray **arrays[] = {&copy->stack_totals, &copy->processes, &copy->phases, &copy->threads,
                          &copy->unfollowed};

@@ -99,11 +99,20 @@ assert_advice_saves() {
 }
 
 @test "a forked child's inherited heap is older, not fragmented" {
-    record_scenario waste.c healthy-inherited
+    record_scenario waste.c unknown-inherited
     local child
     child=$(report_query '.processes[] | select(.forked) | .pid')
     assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.older_bytes > 40e6]' --process "$child")" \
         '["unknown",true]'
+}
+
+@test "a heap that was live in the parent is no riddle in its child" {
+    check_scenario waste.c healthy-prefork
+}
+
+@test "a slow teardown does not hide the cause" {
+    check_scenario growth.c leak-slow-shutdown
+    check_scenario waste.c retention-long-epilogue
 }
 
 @test "advice is in the line's language, and harmless doubling is called harmless" {

@@ -112,6 +112,29 @@ static void rising_troughs(void)
     }
 }
 
+static void slow_shutdown(void)
+{
+    for (size_t round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < 200 * size_factor; i++)
+            keep(FILLED(1500)); /* BLAME leak-slow-shutdown */
+        serve(1);
+    }
+    while (block_count) {
+        free_down_to(block_count - 400 * size_factor);
+        pause_ms(5);
+    }
+}
+
+static void after_load(void)
+{
+    serve(25);
+    for (size_t round = 0; round < ROUNDS * 3 / 2; round++) {
+        for (size_t i = 0; i < (round < 10 ? 1500 : 80) * size_factor; i++)
+            keep(FILLED(2000)); /* BLAME leak-after-load */
+        serve(1);
+    }
+}
+
 static void staircase(void)
 {
     for (size_t step = 0; step < 6; step++) {
@@ -150,7 +173,7 @@ static void cache(size_t full_round, int is_random)
     for (size_t i = 0; i < ROUNDS * 2 * per_round; i++) {
         void **slot = &blocks[(is_random ? (size_t)random() : i) % (full_round * per_round)];
         free(*slot);
-        *slot = FILLED(4000); /* BLAME plateau-early plateau-late plateau-random-keys */
+        *slot = FILLED(4000); /* BLAME plateau-early plateau-late plateau-random-keys plateau-steep */
         if (i % per_round == 0)
             serve(1);
     }
@@ -169,6 +192,12 @@ static void late_plateau(void)
 static void random_plateau(void)
 {
     cache(ROUNDS / 3, 1);
+}
+
+static void steep_plateau(void)
+{
+    serve(15);
+    cache(ROUNDS / 5, 1);
 }
 
 static void export(void)
@@ -254,6 +283,20 @@ static void two_phases(void)
     }
 }
 
+/* One line fills the table, and another replaces its entries. */
+static void take_over(void)
+{
+    size_t count = 2000 * size_factor;
+    for (size_t i = 0; i < count; i++)
+        keep(FILLED(12000));
+    for (size_t i = 0; i < count * 2; i++) {
+        free(blocks[i % count]);
+        blocks[i % count] = touch(calloc(1, 12000), 12000);
+        if (i % (count / 60) == 0)
+            serve(1);
+    }
+}
+
 static void draining(void)
 {
     for (size_t i = 0; i < ROUNDS; i++)
@@ -273,12 +316,15 @@ int main(int argc, char **argv)
         {"leak-small", small_leak},
         {"leak-in-sawtooth", leak_in_sawtooth},
         {"leak-rising-troughs", rising_troughs},
+        {"leak-slow-shutdown", slow_shutdown},
+        {"leak-after-load", after_load},
         {"leak-staircase", staircase},
         {"leak-realloc", realloc_growth},
         {"leak-into-reserve", reserved_growth},
         {"plateau-early", early_plateau},
         {"plateau-late", late_plateau},
         {"plateau-random-keys", random_plateau},
+        {"plateau-steep", steep_plateau},
         {"spike-one", one_spike},
         {"spike-three", three_spikes},
         {"spike-last", last_spike},
@@ -291,6 +337,7 @@ int main(int argc, char **argv)
         {"healthy-untouched", untouched},
         {"healthy-only-read", only_read},
         {"healthy-two-phases", two_phases},
+        {"healthy-take-over", take_over},
         {"healthy-draining", draining},
     };
     return scenario_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);

@@ -120,7 +120,7 @@ static void creeping(void)
 static void drain(void **blocks, size_t count, size_t size)
 {
     for (size_t i = 0; i < count; i++)
-        blocks[i] = FILLED(size); /* BLAME retention-heap-top retention-fast-bins retention-thread-arenas retention-mmap-threshold retention-quiet */
+        blocks[i] = FILLED(size); /* BLAME retention-heap-top retention-fast-bins retention-thread-arenas retention-long-epilogue retention-mmap-threshold retention-quiet */
     touch(malloc(size + 64), 64);
     free_all(blocks, count);
     if (is_fixed)
@@ -175,6 +175,15 @@ static void thread_arenas(void)
     finish(80);
     for (size_t i = 0; i < WORKERS; i++)
         pthread_join(threads[i], NULL);
+}
+
+/* The free pages go back to the system well before the exit. */
+static void long_epilogue(void)
+{
+    drain(rows, 6000 * size_factor, 8000);
+    serve(120);
+    malloc_trim(0);
+    serve(35);
 }
 
 static void leak_after_import(void)
@@ -275,6 +284,22 @@ static void inherited(void)
     wait(NULL);
 }
 
+/* The children have the highest RSS, nearly all of it a table that their parent uses. */
+static void prefork(void)
+{
+    void *table = FILLED(48 * MIB);
+    for (int i = 0; i < 2; i++) {
+        if (fork() == 0) {
+            touch(malloc(4 * MIB), 4 * MIB);
+            serve(80);
+            exit(0);
+        }
+    }
+    while (wait(NULL) > 0)
+        continue;
+    free(table);
+}
+
 static void *churn_in_thread(void *unused)
 {
     for (size_t i = 0; i < 20000 * size_factor; i++) {
@@ -313,6 +338,7 @@ int main(int argc, char **argv)
         {"retention-fast-bins", fast_bins},
         {"retention-mmap-threshold", mmap_threshold},
         {"retention-thread-arenas", thread_arenas},
+        {"retention-long-epilogue", long_epilogue},
         {"leak-beside-fragmentation", leak_after_import},
         {"leak-with-gaps", creeping},
         {"non-heap-mappings", mappings},
@@ -322,7 +348,8 @@ int main(int argc, char **argv)
         {"churn-mapped-blocks", churn_mapped},
         {"healthy-unread-file", unread_file},
         {"healthy-after-threads", after_threads},
-        {"healthy-inherited", inherited},
+        {"healthy-prefork", prefork},
+        {"unknown-inherited", inherited},
     };
     static void *tables[2][MAX_BLOCKS];
     rows = tables[0];

@@ -44,6 +44,8 @@ CURVE(start_up, 100 * fmin(t * 20, 1))
 CURVE(one_step, t > 0.7 ? 100 : 10)
 CURVE(two_steps, 10 + 40 * (t > 0.3) + 40 * (t > 0.8))
 CURVE(late_fill, 100 * fmin(t, 0.8))
+CURVE(load_then_ramp, 100 * fmin(fmax(t - 0.12, 0) * 10, 1) + 60 * t)
+CURVE(steep_creep, 100 * (1 - exp(-9 * fmax(t - 0.08, 0))))
 CURVE(creep, 100 * (1 - exp(-5 * t)))
 
 static void steady_growth_of_any_gait_is_rising(void **state G_GNUC_UNUSED)
@@ -51,6 +53,7 @@ static void steady_growth_of_any_gait_is_rising(void **state G_GNUC_UNUSED)
     assert_int_equal(check_shape(ramp, SHAPE_RISING).growth_bytes, 100 * MIB);
     assert_int_equal(check_shape(moving_vector, SHAPE_RISING).growth_bytes, 100 * MIB);
     check_shape(late_ramp, SHAPE_RISING);
+    check_shape(load_then_ramp, SHAPE_RISING);
     check_shape(stairs, SHAPE_RISING);
     check_shape(doubling, SHAPE_RISING);
 }
@@ -72,6 +75,7 @@ static void growth_that_stops_or_fades_has_levelled(void **state G_GNUC_UNUSED)
 {
     check_shape(late_fill, SHAPE_LEVELLED);
     check_shape(creep, SHAPE_LEVELLED);
+    check_shape(steep_creep, SHAPE_LEVELLED);
 }
 
 static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
