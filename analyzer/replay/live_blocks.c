@@ -12,7 +12,6 @@ enum {
     FIRST_CAPACITY = 1024,
     MALLOC_CAPACITY = 16 << 10,
     SPARSE_CAPACITY = 256 << 10,
-    HALF_FULL_CAPACITY = 1 << 20,
     PIECE_CAPACITY = 256 << 10, /* three huge pages */
 };
 
@@ -22,7 +21,7 @@ static size_t block_limit(size_t capacity)
 {
     if (capacity <= SPARSE_CAPACITY)
         return capacity / (capacity <= MALLOC_CAPACITY ? 8 : 4);
-    return capacity <= HALF_FULL_CAPACITY ? capacity / 2 : capacity / 4 * 3;
+    return capacity <= BLOCK_HALF_FULL_CAPACITY ? capacity / 2 : capacity / 4 * 3;
 }
 
 static size_t mapped_bytes(size_t capacity)
@@ -65,7 +64,7 @@ void live_blocks_destroy(LiveBlocks *blocks)
 void live_blocks_grow(LiveBlocks *blocks)
 {
     size_t capacity =
-        blocks->capacity <= HALF_FULL_CAPACITY ? blocks->capacity * 2 : blocks->capacity / 320 * 448;
+        blocks->capacity <= BLOCK_HALF_FULL_CAPACITY ? blocks->capacity * 2 : blocks->capacity / 320 * 448;
     LiveBlocks grown = {slots_new(capacity), capacity, block_limit(capacity) - block_limit(blocks->capacity)};
     BlockCursor cursor = {0};
     Block *kept = blocks->slots;

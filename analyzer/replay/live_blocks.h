@@ -16,6 +16,7 @@ enum {
     BLOCK_THREAD_BITS = 22,
     BLOCK_SITE_BITS = 28,
     BLOCK_TICK_BITS = 36,
+    BLOCK_HALF_FULL_CAPACITY = 1 << 20, /* a larger table gets fuller, and its probes longer */
 };
 
 /* The greatest value of a field that is `bits` wide. */
@@ -118,6 +119,10 @@ static inline __attribute__((always_inline)) void live_blocks_prefetch(const Liv
     const char *home = (const char *)live_blocks_home(blocks, address);
     __builtin_prefetch(home, 1);
     __builtin_prefetch(home + 64, 1);
+    if (blocks->capacity > BLOCK_HALF_FULL_CAPACITY) {
+        __builtin_prefetch(home + 128, 1);
+        __builtin_prefetch(home + 192, 1);
+    }
 }
 
 /* The slot for `address`, which the caller must fill. If it `is_used`, it holds an older block. */
