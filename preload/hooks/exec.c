@@ -19,6 +19,19 @@ static uint32_t flags_for(char *const *environment)
     return preload && strstr(preload, "heapprof") ? CHILD_HAS_PRELOAD : 0;
 }
 
+static size_t room_for(char *const *environment)
+{
+    enum { MOST_ENTRIES_ON_STACK = 1024 };
+    size_t count = flags_for(environment) ? settings_room_to_pass_on(environment) : 0;
+    return count <= MOST_ENTRIES_ON_STACK ? count : 0;
+}
+
+/* A hand-built environment that keeps our preload stays in the run. A vfork child has only its stack for it.
+ */
+#define IN_RUN(environment)                                                                                  \
+    (room_for(environment) ? settings_pass_on(environment, alloca(room_for(environment) * sizeof(char *)))   \
+                           : (environment))
+
 /* Shells try one directory of the path after another; those tries are not worth closing the log for. */
 static bool is_absent(const char *path, bool is_searched)
 {
@@ -45,7 +58,7 @@ EXPORTED int execve(const char *path, char *const arguments[], char *const envir
     if (is_absent(path, false))
         return REAL(execve)(path, arguments, environment);
     before_exec(path, environment);
-    return after_failed_exec(REAL(execve)(path, arguments, environment));
+    return after_failed_exec(REAL(execve)(path, arguments, IN_RUN(environment)));
 }
 
 EXPORTED int execvpe(const char *file, char *const arguments[], char *const environment[])
@@ -53,7 +66,7 @@ EXPORTED int execvpe(const char *file, char *const arguments[], char *const envi
     if (is_absent(file, true))
         return REAL(execvpe)(file, arguments, environment);
     before_exec(file, environment);
-    return after_failed_exec(REAL(execvpe)(file, arguments, environment));
+    return after_failed_exec(REAL(execvpe)(file, arguments, IN_RUN(environment)));
 }
 
 static const char *name_among(char *const arguments[])
@@ -64,13 +77,13 @@ static const char *name_among(char *const arguments[])
 EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 {
     before_exec(name_among(arguments), environment);
-    return after_failed_exec(REAL(fexecve)(fd, arguments, environment));
+    return after_failed_exec(REAL(fexecve)(fd, arguments, IN_RUN(environment)));
 }
 
 EXPORTED int execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags)
 {
     before_exec(name_among(arguments), environment);
-    return after_failed_exec(REAL(execveat)(fd, path, arguments, environment, flags));
+    return after_failed_exec(REAL(execveat)(fd, path, arguments, IN_RUN(environment), flags));
 }
 
 EXPORTED int execv(const char *path, char *const arguments[])
@@ -122,7 +135,7 @@ DEFINE_LISTED(execlp, execvpe, false)
     {                                                                                                        \
         pid_t child = 0;                                                                                     \
         pid = pid ? pid : &child;                                                                            \
-        int error = REAL(name)(pid, path, actions, attributes, arguments, environment);                      \
+        int error = REAL(name)(pid, path, actions, attributes, arguments, IN_RUN(environment));              \
         if (!error)                                                                                          \
             process_note_child((uint32_t)*pid, path, flags_for(environment));                                \
         return error;                                                                                        \

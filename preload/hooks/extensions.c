@@ -5,6 +5,7 @@
  */
 #include "preload/hooks/extensions.h"
 
+#include "preload/hooks/deep_binding.h"
 #include "preload/record/calls.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
@@ -112,6 +113,7 @@ size_t extensions_find(Redirection found[EXTENSIONS_MAX_COUNT])
 
 void hooks_start(void)
 {
+    deep_binding_install();
     Redirection found[EXTENSIONS_MAX_COUNT];
     size_t count = extensions_find(found);
     if (!count)

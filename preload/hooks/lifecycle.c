@@ -34,6 +34,15 @@ __attribute__((constructor)) static void start(void)
     errno = saved_errno;
 }
 
+/* The fork that is meant for signal handlers runs no fork handlers. */
+EXPORTED pid_t _Fork(void)
+{
+    pid_t pid = REAL(_Fork)();
+    if (pid == 0)
+        process_note_fork();
+    return pid;
+}
+
 static _Noreturn void leave(int status)
 {
     process_finish(LOG_ENDED_BY_EXIT, status & 0xff);

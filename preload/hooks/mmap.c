@@ -1,7 +1,9 @@
 /* Mappings and the break. A range is recorded after it is gained and before it is given up. */
 #include "preload/record/mappings.h"
+#include "preload/sys/deep.h"
 #include "preload/sys/real.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -52,6 +54,19 @@ EXPORTED int madvise(void *address, size_t size, int advice)
     if (result == 0)
         RECORD(LOG_ADVISE, address, size, (unsigned)advice);
     return result;
+}
+
+/* The kernel counts our pages against the program's limit. The program comes first, even if the log then
+ * stops. */
+EXPORTED int mlockall(int flags)
+{
+    int saved_errno = errno;
+    int result = REAL(mlockall)(flags);
+    if (result == 0 || errno != ENOMEM)
+        return result;
+    deep_release();
+    errno = saved_errno;
+    return REAL(mlockall)(flags);
 }
 
 EXPORTED void *sbrk(intptr_t change)

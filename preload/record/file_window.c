@@ -14,6 +14,7 @@
 
 /* A long way is gone in strides, which shorten if the address space is limited. */
 #define LONGEST_STRIDE_BYTES ((uint64_t)1 << 30)
+#define LONGEST_LOCKED_STRIDE_BYTES ((uint64_t)1 << 20)
 
 bool window_open(Window *window, const Window *from, uint64_t offset, size_t size_bytes)
 {
@@ -21,6 +22,9 @@ bool window_open(Window *window, const Window *from, uint64_t offset, size_t siz
     size_t total_bytes = pages_round_up(offset + size_bytes - first_offset);
     uint64_t longest_bytes = LONGEST_STRIDE_BYTES;
     Window reached = {from->pages, from->offset, 0};
+    /* After mlockall, a copy of a locked page would read in and lock every page on the way. */
+    if (first_offset - from->offset > LONGEST_LOCKED_STRIDE_BYTES)
+        KERNEL(SYS_munlock, from->pages, page_bytes);
     do {
         uint64_t stride =
             first_offset - reached.offset < longest_bytes ? first_offset - reached.offset : longest_bytes;

@@ -24,6 +24,9 @@ THREAD_LOCAL Lane *thread_lane;
 static void take_lane(void *unused)
 {
     (void)unused;
+    /* A hook that a handler has interrupted keeps its lane, and its event must fall in with the handler's. */
+    if (thread_lane && gate_is_busy(thread_lane))
+        thread_lane->is_ordered = true;
     thread_lane = lane_pool_take(process.pid, process.generation);
     if (thread_lane && thread_lane->index)
         process_note_threads();
@@ -41,14 +44,12 @@ static void introduce_thread(Lane *lane)
 static Lane *own_lane(void)
 {
     for (;; kernel_sleep(50000)) {
-        if (thread_lane)
-            gate_leave(thread_lane);
         if (!process_prepare())
             return NULL;
-        if (!thread_lane || thread_lane->generation != process.generation) {
-            thread_lane = NULL;
-            if (!deep_run(take_lane, NULL))
-                log_writer_stop_silently();
+        if ((!thread_lane || thread_lane->generation != process.generation || gate_is_busy(thread_lane)) &&
+            !deep_run(take_lane, NULL)) {
+            log_writer_stop_silently();
+            return NULL;
         }
         Lane *lane = thread_lane;
         if (!lane)
@@ -61,7 +62,8 @@ static Lane *own_lane(void)
             lane->is_ordered = process.has_threads;
             lane->epoch = epoch;
         }
-        if (!process.is_halted)
+        /* A signal handler may have forked since process_prepare(). */
+        if (!process.is_halted && epoch && lane->generation == process.generation)
             return lane;
         gate_leave(lane);
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "preload/record/lane.h"
+#include "preload/record/nesting.h"
 #include "preload/record/process.h"
 #include "preload/sys/clock.h"
 
@@ -31,18 +32,24 @@ ALWAYS_INLINE bool gate_try(Lane *lane)
 {
     atomic_store_explicit(&lane->is_busy, true, memory_order_relaxed);
     COMPILER_BARRIER();
-    return LIKELY(--lane->countdown >= 0) && LIKELY(gate_watched() == lane->watched);
+    if (LIKELY(--lane->countdown >= 0) && LIKELY(gate_watched() == lane->watched))
+        return true;
+    gate_leave(lane);
+    return false;
 }
 
 /*
- * Gives the thread's lane, or NULL if the call is not to be recorded: it comes from inside another hook, or
- * the log has stopped. Either way `real` is filled. `attend` is gate_attend() or what stands in for it.
+ * Gives the thread's lane, or NULL if the call is not to be recorded: the allocator makes it from inside
+ * another hook, or the log has stopped. Either way `real` is filled. `attend` is gate_attend() or what stands
+ * in for it.
  */
-#define GATE_ENTER(attend)                                                                                   \
-    ({                                                                                                       \
-        Lane *own = thread_lane;                                                                             \
-        bool is_nested = LIKELY(own) && UNLIKELY(gate_is_busy(own));                                         \
-        is_nested ? NULL : LIKELY(own &&gate_try(own)) ? own : (attend);                                     \
+#define GATE_ENTER(attend)                                                                                     \
+    ({                                                                                                         \
+        Lane *own = thread_lane;                                                                               \
+        bool is_nested = LIKELY(own) && UNLIKELY(gate_is_busy(own));                                           \
+        is_nested                     ? (nesting_is_allocators(__builtin_return_address(0)) ? NULL : (attend)) \
+        : LIKELY(own &&gate_try(own)) ? own                                                                    \
+                                      : (attend);                                                              \
     })
 
 /* For the rare events, which are not allocator calls: enters with a fresh time, and is never timed. */

@@ -3,8 +3,11 @@
 
 #include "preload/record/module_log.h"
 #include "preload/sys/deep.h"
+#include "preload/sys/kernel.h"
+#include "preload/sys/pages.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 /* Stands in for a closed buffer, so that the hot path needs no test for one. It is never written. */
 static RawBuffer no_buffer;
@@ -22,6 +25,15 @@ void lane_drop_buffer(Lane *lane)
     lane->buffer.raw = &no_buffer;
     lane->buffer.capacity = 0;
     window_close(&lane->buffer.window);
+}
+
+void lane_disown(Lane *lane)
+{
+    const Window *window = &lane->buffer.window;
+    lane->is_parents = true;
+    if (window->pages)
+        KERNEL(SYS_mmap, window->pages, window->size_bytes, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 void lane_close_buffer(Lane *lane)
@@ -51,6 +63,8 @@ static void renew_buffer(void *argument)
     Lane *lane = argument;
     Buffer *buffer = &lane->buffer;
     bool is_open = buffer->raw != &no_buffer;
+    if (lane->is_parents)
+        return;
     if (is_open && buffer->capacity < buffer->most) {
         log_writer_grow_buffer(buffer);
         return;
@@ -86,7 +100,7 @@ void lane_stock_up(void *argument)
 bool lane_make_room(Lane *lane, uint32_t count)
 {
     while (lane->buffer.raw->header.event_count + count > lane->buffer.capacity) {
-        if (log_writer_is_stopped()) {
+        if (log_writer_is_stopped() || lane->is_parents) {
             /* Nothing may follow an event that was dropped. */
             lane->buffer.capacity = 0;
             return false;
@@ -120,13 +134,23 @@ void lane_tick(Lane *lane, uint64_t time)
         lane->buffer.raw->header.last_ns = lane_time_ns(lane);
 }
 
+/* NULL for a far frame, until the first of those is defined. */
+ALWAYS_INLINE uint64_t *defined_frames_for(Lane *lane, uint32_t frame)
+{
+    return LIKELY(frame < LANE_NEAR_FRAMES) ? lane->defined_frames : lane->defined_far_frames;
+}
+
 static NEVER_INLINE void define_frame(Lane *lane, uint32_t frame, uintptr_t return_address)
 {
     LoadedModule *module = frame == RAW_FRAME_UNKNOWN ? NULL : modules_find(return_address - 1);
-    lane->defined_frames[frame / 64] |= (uint64_t)1 << frame % 64;
     if (module)
         lane_append(lane, raw_head(RAW_FRAME, return_address - 1 - module->bias),
                     (uint64_t)module_log_id(module) << 32 | frame);
+    if (!defined_frames_for(lane, frame))
+        lane->defined_far_frames = pages_map(LANE_FAR_FRAMES_BYTES);
+    uint64_t *defined = defined_frames_for(lane, frame);
+    if (defined)
+        defined[frame / 64] |= (uint64_t)1 << frame % 64;
 }
 
 void lane_define_stacks(Lane *lane)
@@ -141,7 +165,8 @@ void lane_define_stacks(Lane *lane)
     const Level *end = &walker->levels[walker->depth + 1];
     for (const Level *level = end - (walker->tree.count - lane->next_stack); level < end; level++) {
         uint32_t frame = walker->tree.nodes[level->stack].frame;
-        if (UNLIKELY(!(lane->defined_frames[frame / 64] >> frame % 64 & 1)))
+        const uint64_t *defined = defined_frames_for(lane, frame);
+        if (UNLIKELY(!defined || !(defined[frame / 64] >> frame % 64 & 1)))
             define_frame(lane, frame, level->registers.return_address);
         lane_append(lane, raw_head(RAW_NODE, frame), level[-1].stack);
         lane->next_stack++;

@@ -13,6 +13,8 @@
 /* A stamp is a time above the lane's number, so stamps compare as the reader merges. */
 enum { STAMP_LANE_BITS = 15 };
 
+enum { LANE_NEAR_FRAMES = 1 << 16, LANE_FAR_FRAMES_BYTES = RAW_MAX_FRAMES / 8 };
+
 typedef struct {
     const void *block;
     uint64_t turn;
@@ -59,10 +61,12 @@ typedef struct Lane {
     uint32_t next_stack;  /* the first that the stream has not defined */
     uint32_t tree;
     uint32_t logged_tid;
+    bool is_parents; /* a signal handler forked in the middle of its hook, and this is the child */
     BufferKind wanted_buffer;
 
     Walker walker;
-    uint64_t defined_frames[RAW_MAX_FRAMES / 64];
+    uint64_t defined_frames[LANE_NEAR_FRAMES / 64];
+    uint64_t *defined_far_frames; /* mapped when needed: with many threads, even untouched pages add up */
 } Lane;
 
 /* Makes room for `count` events in a row. Returns false once the log has stopped. */
@@ -110,6 +114,9 @@ void lane_close_buffer(Lane *lane);
 
 /* Takes the largest buffer and all of its disk space now, while that is still allowed. For deep_run(). */
 void lane_stock_up(void *lane);
+
+/* In a forked child, lets a hook that was under way run to its end without touching the parent's buffer. */
+void lane_disown(Lane *lane);
 
 /* Forgets the buffer without a word to the log: it is the parent's, or there is none yet. */
 void lane_drop_buffer(Lane *lane);

@@ -11,22 +11,49 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { OWNERS_ASKED_AFTER = 8 };
+enum { OWNERS_ASKED_AFTER = 8, MAX_INTERRUPTED_HOOKS = 32 };
 
 static Lock lock;
 static Lane *_Atomic first;
 static Lane *next_to_ask;
 
-static Lane *find_unowned(uint32_t pid, uintptr_t thread_pointer)
+bool lane_pool_is_ours(const Lane *lane)
 {
-    /* libc gives a thread's control block to another only after its end. */
-    for (Lane *lane = first; lane; lane = lane->next)
-        if (lane->thread_pointer == thread_pointer)
+    return lane->thread_pointer == (uintptr_t)__builtin_thread_pointer();
+}
+
+bool lane_pool_has_lost_owner(const Lane *lane, uint32_t pid)
+{
+    return !lane->is_tid_doubtful && KERNEL(SYS_tgkill, pid, lane->tid, 0) == -ESRCH;
+}
+
+/*
+ * libc gives a thread's control block to another only after its end. A busy lane of this very thread belongs
+ * to a hook that a signal interrupted. That hook may yet go on, unless there are more than handlers ever
+ * nest.
+ */
+static Lane *find_ours(uint32_t pid)
+{
+    Lane *stalest = NULL;
+    unsigned busy_count = 0;
+    for (Lane *lane = first; lane; lane = lane->next) {
+        if (!lane_pool_is_ours(lane))
+            continue;
+        if (!lane->is_busy || lane_pool_has_lost_owner(lane, pid))
             return lane;
+        if (!stalest || lane->attended_ns < stalest->attended_ns)
+            stalest = lane;
+        busy_count++;
+    }
+    return busy_count >= MAX_INTERRUPTED_HOOKS ? stalest : NULL;
+}
+
+static Lane *find_unowned(uint32_t pid)
+{
     for (unsigned asked = 0; first && asked < OWNERS_ASKED_AFTER && asked <= first->index; asked++) {
         Lane *lane = next_to_ask ? next_to_ask : first;
         next_to_ask = lane->next;
-        if (!lane->is_tid_doubtful && KERNEL(SYS_tgkill, pid, lane->tid, 0) == -ESRCH)
+        if (lane_pool_has_lost_owner(lane, pid))
             return lane;
     }
     return NULL;
@@ -39,6 +66,14 @@ static bool lane_start(Lane *lane, uint32_t index)
     lane->stamp = log_writer_now_ns() >> RAW_TICK_SHIFT << STAMP_LANE_BITS | index;
     lane->next_stack = RAW_STACK_FIRST;
     lane->random = (lane->stamp + 1) * 0x9e3779b97f4a7c15U;
+    return walker_start(&lane->walker);
+}
+
+/* A hook that never finished may have left the tree half changed, or ahead of the log. */
+static bool lane_repair(Lane *lane)
+{
+    stack_tree_free(&lane->walker.tree);
+    lane->walker.has_new_tree = true;
     return walker_start(&lane->walker);
 }
 
@@ -57,16 +92,19 @@ static Lane *lane_new(void)
 
 Lane *lane_pool_take(uint32_t pid, uint32_t generation)
 {
-    uintptr_t thread_pointer = (uintptr_t)__builtin_thread_pointer();
     lock_take(&lock);
-    Lane *lane = find_unowned(pid, thread_pointer);
+    Lane *lane = find_ours(pid);
+    if (!lane)
+        lane = find_unowned(pid);
+    if (lane && lane->is_busy && !lane_repair(lane))
+        lane = NULL;
     if (!lane)
         lane = lane_new();
     if (lane) {
         long tid = KERNEL(SYS_gettid);
         lane->is_tid_doubtful = tid <= 0 || kernel_pid() != pid;
         lane->tid = lane->is_tid_doubtful ? pid : (uint32_t)tid;
-        lane->thread_pointer = thread_pointer;
+        lane->thread_pointer = (uintptr_t)__builtin_thread_pointer();
         lane->generation = generation;
         lane->logged_tid = 0;
         lane->is_busy = false;
@@ -82,10 +120,25 @@ Lane *lane_pool_first(void)
     return first;
 }
 
+bool lane_pool_disown_interrupted(void)
+{
+    bool has_any = false;
+    for (Lane *lane = first; lane; lane = lane->next) {
+        if (lane->is_busy && lane_pool_is_ours(lane)) {
+            lane_disown(lane);
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
 void lane_pool_drop_all(void)
 {
     /* The lanes themselves stay mapped, since a thread may still point to its own. */
+    lane_pool_disown_interrupted();
     for (Lane *lane = first; lane; lane = lane->next) {
+        if (lane->is_parents)
+            continue;
         lane_drop_buffer(lane);
         stack_tree_free(&lane->walker.tree);
     }
@@ -98,6 +151,7 @@ static void lane_clear(Lane *lane)
 {
     lane_drop_buffer(lane);
     stack_tree_free(&lane->walker.tree);
+    pages_unmap(lane->defined_far_frames, LANE_FAR_FRAMES_BYTES);
     char *start = (char *)lane;
     memset(&lane->watched, 0, offsetof(Lane, index) - offsetof(Lane, watched));
     memset(&lane->event_count, 0, page_bytes - offsetof(Lane, event_count));

@@ -21,3 +21,11 @@ void lane_pool_restart(void);
 
 /* The resident pages of the lanes' buffers that belong to the file. */
 uint64_t lane_pool_mapped_bytes(void);
+
+/* Whether the lane is the calling thread's. Signal handlers that interrupt hooks give a thread several. */
+bool lane_pool_is_ours(const Lane *lane);
+
+bool lane_pool_has_lost_owner(const Lane *lane, uint32_t pid);
+
+/* In a forked child: applies lane_disown() to this thread's busy lanes, and returns whether it has any. */
+bool lane_pool_disown_interrupted(void);

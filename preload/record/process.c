@@ -147,6 +147,9 @@ void process_note_fork(void)
         *process.fork_page = (ForkPage){.pid = pid};
     if (is_attached && !log_writer_is_stopped())
         get_ready();
+    /* The hook that a handler returns to is past the test for a fork. */
+    if (lane_pool_disown_interrupted())
+        process_prepare();
 }
 
 void process_alert_lanes(void)
@@ -206,15 +209,17 @@ void process_note_child(uint32_t pid, const char *path, uint32_t flags)
  * Waits until no thread is inside a hook. A thread marks itself busy before it reads the epoch, with no fence
  * between, so the first sleep gives its mark the time to arrive.
  */
-static bool wait_for_lanes(void)
+static bool wait_for_lanes(bool is_exit)
 {
     uint64_t deadline_ns = clock_now_ns() + HALT_PATIENCE_NS;
     if (process.has_threads)
         kernel_sleep(HALT_POLL_NS);
     for (const Lane *lane = lane_pool_first(); lane; lane = lane->next) {
-        while (lane->is_busy) {
-            /* If it is our own lane, a signal handler has interrupted a hook and it will never finish. */
-            if (lane->thread_pointer == (uintptr_t)__builtin_thread_pointer() || clock_now_ns() > deadline_ns)
+        /* If it is our own lane, a signal handler has interrupted a hook. Only an exit never returns to it.
+         */
+        while (lane->is_busy && !(is_exit && lane_pool_is_ours(lane)) &&
+               !lane_pool_has_lost_owner(lane, process.pid)) {
+            if (lane_pool_is_ours(lane) || clock_now_ns() > deadline_ns)
                 return false;
             kernel_sleep(HALT_POLL_NS);
         }
@@ -241,7 +246,7 @@ static void finish(void *argument)
         kernel_sleep(HALT_POLL_NS);
     }
     process_alert_lanes();
-    bool is_quiet = wait_for_lanes();
+    bool is_quiet = wait_for_lanes(end->how == LOG_ENDED_BY_EXIT);
     if (is_in_log && !log_writer_is_stopped())
         memory_watch_sample();
     for (Lane *lane = lane_pool_first(); lane && is_quiet; lane = lane->next) {
@@ -290,7 +295,7 @@ static void attach(void *argument)
     process.is_halted = true;
     process_alert_lanes();
     request->outcome = ATTACH_BUSY;
-    if (!wait_for_lanes())
+    if (!wait_for_lanes(false))
         return;
     is_attached = true;
     is_in_log = false;

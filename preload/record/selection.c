@@ -122,8 +122,6 @@ static void mark_if_short_lived(Lane *lane, const void *block, uint64_t turn)
 
 static Lane *enter(const void *old_block, bool is_allocation, size_t size)
 {
-    if (thread_lane)
-        gate_leave(thread_lane);
     bool is_recording = process_prepare();
     /* Calls that go unrecorded would run the countdown down until it wrapped. */
     if (thread_lane && thread_lane->countdown < -1)

@@ -7,8 +7,10 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 enum { STACK_BYTES = 192 << 10, MAX_WORKSPACES = 16 };
+enum { POLL_NS = 100000, POLLS_UNTIL_STUCK = 1000, LIMIT_PER_OWN_BYTE = 64 };
 enum { WORKSPACE_BYTES = STACK_BYTES + DEEP_SCRATCH_BYTES + DEEP_KEPT_BYTES };
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
 } Workspace;
 
 static Workspace workspaces[MAX_WORKSPACES];
+static _Atomic uint32_t turn; /* changes whenever a workspace is taken */
 static THREAD_LOCAL Workspace *current;
 
 INTERNAL void deep_call_on_stack(void *argument, void (*work)(void *), void *stack_top);
@@ -61,17 +64,35 @@ __asm__(".pushsection .text\n"
         ".popsection");
 #endif
 
+/* Under a limit, our address space comes out of the program's. */
+static bool can_afford(size_t count)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
+    struct rlimit data = space;
+    KERNEL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
+    KERNEL(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    rlim_t limit_bytes = space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
+    return count * WORKSPACE_BYTES <= limit_bytes / LIMIT_PER_OWN_BYTE;
+}
+
 /* Waits while all are taken. Returns NULL only if none exists and none can be made. */
 static Workspace *workspace_take(void)
 {
-    for (;; kernel_sleep(100000)) {
+    uint32_t seen_turn = turn;
+    for (unsigned polls = 1;; polls++, kernel_sleep(POLL_NS)) {
+        /* The holders may be waiting for us, as at exit. Then one waiter gets a new one at any price. */
+        bool is_stuck = polls % POLLS_UNTIL_STUCK == 0 &&
+                        atomic_compare_exchange_strong(&turn, &seen_turn, seen_turn + 1);
         for (Workspace *workspace = workspaces; workspace < workspaces + MAX_WORKSPACES; workspace++) {
             if (atomic_exchange(&workspace->is_taken, true))
                 continue;
-            if (!workspace->pages)
+            size_t count = (size_t)(workspace - workspaces) + 1;
+            if (!workspace->pages && (count == 1 || is_stuck || can_afford(count)))
                 workspace->pages = pages_map(WORKSPACE_BYTES);
-            if (workspace->pages)
+            if (workspace->pages) {
+                turn++;
                 return workspace;
+            }
             workspace->is_taken = false;
             if (workspace == workspaces)
                 return NULL;
@@ -98,6 +119,11 @@ bool deep_run(void (*work)(void *), void *argument)
     errno = saved_errno;
     signals_restore(mask);
     return workspace != NULL;
+}
+
+bool deep_is_running(void)
+{
+    return current != NULL;
 }
 
 void *deep_scratch(void)

@@ -12,6 +12,8 @@ enum { DEEP_SCRATCH_BYTES = 5 << 20, DEEP_KEPT_BYTES = 3 << 20 };
 /* Returns false, without running the work, if there is no memory for it. Calls may nest. */
 bool deep_run(void (*work)(void *), void *argument);
 
+bool deep_is_running(void);
+
 /* For the current work alone; it holds whatever its last user left. */
 void *deep_scratch(void);
 

@@ -26,6 +26,7 @@ typedef struct {
     void *(*realloc)(void *, size_t);
     bool is_hidden; /* the program, or an earlier preload, defines malloc and free */
     AddressRange loader;
+    AddressRange profiler;
     AddressRange allocator; /* empty for glibc, whose malloc reaches none of our hooks */
     const struct link_map *allocator_module;
     const char *allocator_name;

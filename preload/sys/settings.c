@@ -21,6 +21,9 @@ extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier)
 
 Settings settings;
 
+/* Our variables as a child should get them, the run first. A program may overwrite the originals. */
+static char *heirlooms[SETTINGS_MAX_HEIRLOOMS];
+
 char **settings_arguments(void)
 {
     return (char **)__libc_stack_end + 1;
@@ -98,10 +101,69 @@ static void set_sample_interval(uint64_t bytes)
         bytes < LONGEST_SAMPLE_INTERVAL_BYTES ? bytes : LONGEST_SAMPLE_INTERVAL_BYTES;
 }
 
+static void write_heirlooms(bool is_quiet)
+{
+    static char run[sizeof settings.directory + 64];
+    static char sizes[2][48];
+    const char *const prefixes[] = {"HEAPPROF_SAMPLE=", "HEAPPROF_MAX_SIZE="};
+    const uint64_t values[] = {settings.sample_interval_bytes,
+                               settings.max_size_bytes == DEFAULT_MAX_SIZE_BYTES ? 0
+                                                                                 : settings.max_size_bytes};
+    Text entry = text_over(run, sizeof run);
+    text_add(&entry, RUN_PREFIX);
+    text_add_number(&entry, settings.run_id, 16, 16);
+    text_add(&entry, ":");
+    text_add_number(&entry, settings.announcing_pid, 10, 1);
+    text_add(&entry, ":");
+    text_add(&entry, settings.directory);
+    char **next = heirlooms;
+    *next++ = run;
+    if (is_quiet)
+        *next++ = "HEAPPROF_QUIET=1";
+    for (size_t i = 0; i < 2; i++) {
+        entry = text_over(sizes[i], sizeof sizes[i]);
+        text_add(&entry, prefixes[i]);
+        text_add_number(&entry, values[i], 10, 1);
+        if (values[i])
+            *next++ = sizes[i];
+    }
+}
+
+static bool has_variable_of(char *const *environment, const char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+    while (*environment && strncmp(*environment, entry, length) != 0)
+        environment++;
+    return *environment != NULL;
+}
+
+size_t settings_room_to_pass_on(char *const *environment)
+{
+    if (!*heirlooms || has_variable_of(environment, RUN_PREFIX))
+        return 0;
+    size_t count = 0;
+    while (environment[count])
+        count++;
+    return count + SETTINGS_MAX_HEIRLOOMS + 1;
+}
+
+char *const *settings_pass_on(char *const *environment, char **room)
+{
+    char **next = room;
+    for (size_t i = 0; i < SETTINGS_MAX_HEIRLOOMS && heirlooms[i]; i++)
+        if (!has_variable_of(environment, heirlooms[i]))
+            *next++ = heirlooms[i];
+    while (*environment)
+        *next++ = *environment++;
+    *next = NULL;
+    return room;
+}
+
 void settings_read(void)
 {
     const char *quiet = settings_value(settings_environment(), "HEAPPROF_QUIET=");
-    warn_start(quiet && strcmp(quiet, "0") != 0, warn_stream_identity());
+    bool is_quiet = quiet && strcmp(quiet, "0") != 0;
+    warn_start(is_quiet, warn_stream_identity());
     const char *run_directory = read_run();
     settings.is_new_run = !run_directory;
     if (settings.is_new_run)
@@ -109,6 +171,7 @@ void settings_read(void)
     choose_directory(run_directory);
     settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", DEFAULT_MAX_SIZE_BYTES);
     set_sample_interval(read_size("HEAPPROF_SAMPLE=", 0));
+    write_heirlooms(is_quiet);
 }
 
 void settings_adopt(const AttachRequest *request)
@@ -140,17 +203,10 @@ void settings_export_run(void)
         count++;
     /* Some programs walk past the environment's end to the auxiliary vector, so the copy has one too. */
     size_t words = count + 2 + auxiliary_word_count(environ, count);
-    size_t entry_bytes = strlen(settings.directory) + 64;
+    size_t entry_bytes = strlen(*heirlooms) + 1;
     char **copy = pages_map(words * sizeof *copy + entry_bytes);
     if (!copy)
         return;
-    Text entry = text_over((char *)(copy + words), entry_bytes);
-    text_add(&entry, RUN_PREFIX);
-    text_add_number(&entry, settings.run_id, 16, 16);
-    text_add(&entry, ":");
-    text_add_number(&entry, settings.announcing_pid, 10, 1);
-    text_add(&entry, ":");
-    text_add(&entry, settings.directory);
 
     /* Not last: code that sets the process title takes the last entry for the end of the kernel's strings. */
     size_t place = 0;
@@ -158,7 +214,7 @@ void settings_export_run(void)
         place++;
     size_t resume = place + (text_after(environ[place], RUN_PREFIX) != NULL);
     memcpy(copy, environ, place * sizeof *copy);
-    copy[place] = entry.data;
+    copy[place] = memcpy(copy + words, *heirlooms, entry_bytes);
     memcpy(copy + place + 1, environ + resume, (words - 1 - resume) * sizeof *copy);
     environ = copy;
 }

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
@@ -34,3 +35,11 @@ char **settings_environment(void);
 
 /* The value of NAME in `environment`, which may be NULL, given "NAME="; NULL if unset or empty. */
 const char *settings_value(char *const *environment, const char *prefix);
+
+enum { SETTINGS_MAX_HEIRLOOMS = 4 };
+
+/* How many entries settings_pass_on() needs room for, or 0 if the environment names a run already. */
+size_t settings_room_to_pass_on(char *const *environment);
+
+/* Copies an environment to `room`, with the run and the settings that it lacks. */
+char *const *settings_pass_on(char *const *environment, char **room);

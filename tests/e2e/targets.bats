@@ -164,3 +164,51 @@ load exactness
 @test "unharmed and exact: cxx plugin" {
     assert_unharmed_and_exact targets/cxx_plugin.cpp
 }
+
+@test "unharmed and exact: bare environment" {
+    assert_unharmed_and_exact targets/bare_environment.c
+}
+
+@test "unharmed and exact: cancel async" {
+    assert_unharmed_and_exact targets/cancel_async.c
+}
+
+@test "unharmed and exact: descriptor race" {
+    assert_unharmed_and_exact targets/descriptor_race.c
+}
+
+@test "unharmed and exact: exec variants" {
+    assert_unharmed_and_exact targets/exec_variants.c
+}
+
+@test "unharmed and exact: handler allocates" {
+    assert_unharmed_and_exact targets/handler_allocates.c
+}
+
+@test "unharmed and exact: handler exits" {
+    assert_unharmed_and_exact targets/handler_exits.c
+}
+
+@test "unharmed and exact: handler forks" {
+    assert_unharmed_and_exact targets/handler_forks.c
+}
+
+@test "unharmed and exact: handler jumps" {
+    assert_unharmed_and_exact targets/handler_jumps.c
+}
+
+@test "unharmed and exact: overflow recovery" {
+    assert_unharmed_and_exact targets/overflow_recovery.c
+}
+
+@test "unharmed and exact: plugin deepbind" {
+    assert_unharmed_and_exact targets/plugin_deepbind.c
+}
+
+@test "unharmed and exact: threads in little space" {
+    assert_unharmed_and_exact targets/threads_in_little_space.c
+}
+
+@test "unharmed and exact: locks all memory" {
+    assert_unharmed_and_exact targets/locks_all_memory.c
+}
