@@ -152,6 +152,20 @@ static LogStop grow_trimmed(LogSpace *space, uint64_t end_offset)
     return has_grown ? LOG_STOP_NONE : LOG_STOP_DISK_FULL;
 }
 
+/*
+ * An exit or an exec can end this thread at any moment, and a file that is shorter than its chunks reads as
+ * cut. So it grows before they do, where the file system can do that without writing.
+ */
+static void grow_ahead(LogSpace *space, uint64_t offset, uint64_t span_bytes)
+{
+    int fd = offset + span_bytes <= file_size_limit() ? log_path_reopen() : -1;
+    if (fd < 0)
+        return;
+    if (KERNEL(SYS_fallocate, fd, 0, offset, span_bytes) == 0)
+        space->size_bytes = offset + span_bytes;
+    KERNEL(SYS_close, fd);
+}
+
 LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset)
 {
     LogHeader *header = space->header;
@@ -159,6 +173,8 @@ LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset
     do {
         if (*offset + span_bytes > header->slots_offset)
             return space->stop_when_full;
+        if (!space->is_plain && *offset + span_bytes > space->size_bytes)
+            grow_ahead(space, *offset, span_bytes);
     } while (!__atomic_compare_exchange_n(&header->end_offset, offset, *offset + span_bytes, false,
                                           __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
     if (space->is_plain)
