@@ -117,19 +117,19 @@ static void slow_shutdown(void)
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < 200 * size_factor; i++)
             keep(FILLED(1500)); /* BLAME leak-slow-shutdown */
-        serve(1);
+        serve(2);
     }
     while (block_count) {
         free_down_to(block_count - 400 * size_factor);
-        pause_ms(5);
+        pause_ms(15);
     }
 }
 
 static void after_load(void)
 {
-    serve(25);
+    serve(20);
     for (size_t round = 0; round < ROUNDS * 3 / 2; round++) {
-        for (size_t i = 0; i < (round < 10 ? 1500 : 80) * size_factor; i++)
+        for (size_t i = 0; i < (round < 30 ? 700 : 80) * size_factor; i++)
             keep(FILLED(2000)); /* BLAME leak-after-load */
         serve(1);
     }
@@ -196,8 +196,8 @@ static void random_plateau(void)
 
 static void steep_plateau(void)
 {
-    serve(15);
-    cache(ROUNDS / 5, 1);
+    serve(20);
+    cache(ROUNDS / 8, 1);
 }
 
 static void export(void)
