@@ -3,7 +3,7 @@
 
 #include "preload/sys/pages.h"
 
-enum { FIRST_INDEX_SIZE = 2048 };
+enum { FIRST_INDEX_SIZE = 2048, SEGMENT_BYTES = (SITE_SEGMENT_SIZE + 1) * sizeof(Site) };
 
 Sites sites;
 
@@ -18,11 +18,14 @@ static SiteIndex *index_new(size_t size)
     return index;
 }
 
+/* Without a first segment every frame would be unknown, so its lack is a failure to start. */
 bool sites_start(void)
 {
     if (!sites.index)
         sites.index = index_new(FIRST_INDEX_SIZE);
-    return sites.index != NULL;
+    if (!sites.segments[0])
+        sites.segments[0] = pages_map(SEGMENT_BYTES);
+    return sites.index && sites.segments[0];
 }
 
 void sites_after_fork(void)
@@ -71,15 +74,14 @@ static void grow_if_crowded(void)
 /* Returns a site with only its frame id filled in, or NULL if there is no room. */
 static Site *site_new(void)
 {
-    const size_t segment_bytes = (SITE_SEGMENT_SIZE + 1) * sizeof(Site);
     uint32_t frame = last_frame < RAW_MAX_FRAMES ? atomic_fetch_add(&last_frame, 1) + 1 : RAW_MAX_FRAMES;
     if (frame >= RAW_MAX_FRAMES)
         return NULL;
     Site *_Atomic *segment = &sites.segments[frame / SITE_SEGMENT_SIZE];
     Site *none = NULL;
-    Site *fresh = *segment ? NULL : pages_map(segment_bytes);
+    Site *fresh = *segment ? NULL : pages_map(SEGMENT_BYTES);
     if (fresh && !atomic_compare_exchange_strong(segment, &none, fresh))
-        pages_unmap(fresh, segment_bytes);
+        pages_unmap(fresh, SEGMENT_BYTES);
     Site *site = *segment ? &(*segment)[frame % SITE_SEGMENT_SIZE] : NULL;
     if (site)
         site->frame = frame;
