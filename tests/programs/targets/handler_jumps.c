@@ -35,12 +35,13 @@ __attribute__((noinline)) static void deeper(void)
 int main(void)
 {
     signal(SIGALRM, on_alarm);
-    free(keep(malloc(20)));
+    void *volatile block = malloc(20);
     for (volatile int n = 0; n < 50; n++) {
         if (!sigsetjmp(back, 1)) {
             ualarm(500, 0);
+            /* Resizing in place leaves the allocator sound wherever it is cut off. */
             for (;;)
-                free(keep(malloc(20)));
+                keep(realloc(keep(block), 20));
         }
         deeper();
         free(keep(malloc(3000))); /* EXPECT calls=50 bytes=150000 */
