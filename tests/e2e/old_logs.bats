@@ -13,6 +13,7 @@ load harness
 }
 
 @test "format 1, sampled" {
+    # shellcheck disable=SC2034 # report_query reads it
     LOGS=$SOURCE_DIR/tests/logs/format-1-sampled.log
     assert_equal "$(report_query '[.complete, .sample_interval_bytes, .totals.bytes]')" '[true,65536,2939466]'
 }

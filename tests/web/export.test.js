@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -9,12 +10,14 @@ import { setTimeout } from "node:timers/promises";
 import Ajv from "ajv";
 
 import { launchBrowser, openFile } from "./browser.js";
-import { SCRATCH, SOURCE_DIR, compile, heapprof, record, report } from "./recording.js";
+import { SCRATCH, compile, heapprof, record, report } from "./recording.js";
 
 const DHAT_VIEWER = "/usr/libexec/valgrind/dh_view.html";
 const FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl";
-const SPEEDSCOPE = join(SOURCE_DIR, "node_modules/speedscope/dist/release");
-const FIREFOX_CLI = join(SOURCE_DIR, "node_modules/.bin/profiler-cli");
+// Under `make distcheck` the packages are in a folder further up.
+const PACKAGES = join(createRequire(import.meta.url).resolve("speedscope/package.json"), "../..");
+const SPEEDSCOPE = join(PACKAGES, "speedscope/dist/release");
+const FIREFOX_CLI = join(PACKAGES, ".bin/profiler-cli");
 
 const FIELDS = { calls: "calls", bytes: "bytes", peak: "peak_bytes", live: "live_at_exit_bytes" };
 const ARGUMENT = "</title><script>alert(1)</script>]]>\n";
