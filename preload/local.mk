@@ -80,5 +80,4 @@ libheapprof_so_SOURCES += preload/unwind/sites.c preload/unwind/sites.h
 libheapprof_so_SOURCES += preload/unwind/stack_tree.c preload/unwind/stack_tree.h
 libheapprof_so_SOURCES += preload/unwind/walker.c preload/unwind/walker.h
 libheapprof_so_SOURCES += preload/record/nesting.c preload/record/nesting.h
-libheapprof_so_SOURCES += preload/sys/aside.c preload/sys/aside.h
 libheapprof_so_SOURCES += preload/hooks/deep_binding.c preload/hooks/deep_binding.h

@@ -3,7 +3,6 @@
 
 #include "preload/record/lane_pool.h"
 #include "preload/record/residency.h"
-#include "preload/sys/aside.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/proc_file.h"
@@ -80,18 +79,12 @@ static void leave_out_profiler(SamplePayload *sample, const Residency *residency
     sample->peak_rss_bytes = peak_rss_bytes = larger(peak_rss_bytes, sample->rss_bytes);
 }
 
-static SamplePayload *sample_in_scratch(void)
+void memory_watch_sample(void)
 {
-    return (SamplePayload *)((char *)deep_scratch() + RESIDENCY_SCRATCH_BYTES);
-}
-
-/* Fills the sample, and the size in its chunk unless there is none to be had. */
-static void read_sample(void *argument, bool is_aside)
-{
-    ChunkHeader *chunk = argument;
     char *scratch = deep_scratch();
-    SamplePayload *sample = sample_in_scratch();
+    SamplePayload *sample = (SamplePayload *)(scratch + RESIDENCY_SCRATCH_BYTES);
     uint8_t *runs = (uint8_t *)(sample + 1);
+    ChunkHeader chunk = {.kind = CHUNK_SAMPLE, .time_ns = log_writer_now_ns()};
     *sample = (SamplePayload){0};
     Residency residency =
         residency_read(runs, DEEP_SCRATCH_BYTES - RESIDENCY_SCRATCH_BYTES - sizeof *sample, scratch);
@@ -100,23 +93,8 @@ static void read_sample(void *argument, bool is_aside)
         return;
     leave_out_profiler(sample, &residency);
     sample->flags = residency.is_whole ? SAMPLE_HAS_PAGES : 0;
-    sample->thread_count -= is_aside && sample->thread_count;
-    chunk->payload_bytes = (uint32_t)((residency.is_whole ? residency.end : runs) - (uint8_t *)sample);
-}
-
-/* Returns the CPU time that it took outside this thread. */
-static uint64_t take_sample(void)
-{
-    ChunkHeader chunk = {.kind = CHUNK_SAMPLE, .time_ns = log_writer_now_ns()};
-    uint64_t aside_ns = aside_run(read_sample, &chunk);
-    if (chunk.payload_bytes)
-        log_writer_append(chunk, sample_in_scratch());
-    return aside_ns;
-}
-
-void memory_watch_sample(void)
-{
-    take_sample();
+    chunk.payload_bytes = (uint32_t)((residency.is_whole ? residency.end : runs) - (uint8_t *)sample);
+    log_writer_append(chunk, sample);
 }
 
 /* The cost is CPU time: if we were preempted, the time on the wall would put the next sample far off. */
@@ -124,8 +102,8 @@ static void sample_and_plan(void *unused)
 {
     (void)unused;
     uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t cost_ns = take_sample();
-    cost_ns += before_ns ? less(clock_read_ns(CLOCK_THREAD_CPUTIME_ID), before_ns) : 0;
+    memory_watch_sample();
+    uint64_t cost_ns = before_ns ? less(clock_read_ns(CLOCK_THREAD_CPUTIME_ID), before_ns) : 0;
     uint64_t now_ns = log_writer_now_ns();
     uint64_t by_age_ns = (now_ns - start_ns) / SAMPLES_PER_AGE;
     by_age_ns = by_age_ns < LONGEST_INTERVAL_NS ? by_age_ns : LONGEST_INTERVAL_NS;

@@ -110,11 +110,6 @@ static uint32_t verdict_of(const SandboxFilter *filter, const struct seccomp_dat
     return SECCOMP_RET_KILL_PROCESS;
 }
 
-bool sandbox_is_entered(void)
-{
-    return filters || blanket_count;
-}
-
 bool sandbox_forbids(const struct seccomp_data *call)
 {
     bool is_forbidden = blanket_count > 0;

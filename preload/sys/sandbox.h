@@ -21,7 +21,6 @@ enum { SANDBOX_FILTER_BYTES = BPF_MAXINSNS * sizeof(struct sock_filter) + 64 };
 /* For a filter that the kernel refused. */
 void sandbox_withdraw(SandboxFilter *filter);
 
-bool sandbox_is_entered(void);
 bool sandbox_forbids(const struct seccomp_data *call);
 
 /* Whether any call has been forbidden yet. */

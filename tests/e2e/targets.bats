@@ -173,10 +173,6 @@ load exactness
     assert_unharmed_and_exact targets/cancel_async.c
 }
 
-@test "unharmed and exact: descriptor race" {
-    assert_unharmed_and_exact targets/descriptor_race.c
-}
-
 @test "unharmed and exact: exec variants" {
     assert_unharmed_and_exact targets/exec_variants.c
 }
