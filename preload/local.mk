@@ -2,8 +2,9 @@
 
 preloadexecdir = $(libdir)
 preloadexec_PROGRAMS = libheapprof.so
+# Calls from signal handlers are told from our own only if the hooks make tail calls, which -O1 would not.
 libheapprof_so_CFLAGS = $(BASE_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables \
-	-fno-builtin-malloc -fno-builtin-free -U_FORTIFY_SOURCE
+	-fno-builtin-malloc -fno-builtin-free -U_FORTIFY_SOURCE -foptimize-sibling-calls
 # Binding at load keeps the loader out of the hooks, and nothing of zstd is exported.
 libheapprof_so_LDFLAGS = -shared -Wl,-soname,libheapprof.so -Wl,-z,now,-z,nodelete,-z,defs \
 	-Wl,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections
