@@ -5,6 +5,7 @@
 #include "preload/sys/deep.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/pages.h"
+#include "preload/unwind/sites.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -153,9 +154,17 @@ static NEVER_INLINE void define_frame(Lane *lane, uint32_t frame, uintptr_t retu
         defined[frame / 64] |= (uint64_t)1 << frame % 64;
 }
 
+static void stop_for_memory(void *unused)
+{
+    (void)unused;
+    log_writer_stop(LOG_STOP_NO_MEMORY);
+}
+
 void lane_define_stacks(Lane *lane)
 {
     Walker *walker = &lane->walker;
+    if (UNLIKELY(sites.is_full) && !log_writer_is_stopped() && !deep_run(stop_for_memory, NULL))
+        log_writer_stop_silently();
     if (UNLIKELY(walker->has_new_tree)) {
         lane_append(lane, raw_head(RAW_NEW_TREE, 0), 0);
         walker->has_new_tree = false;

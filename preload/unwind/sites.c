@@ -94,6 +94,8 @@ const Site *sites_learn(uintptr_t return_address, Site *spare)
     Rule rule = module ? rule_read(module->eh_frame_header, return_address - 1) : (Rule){.flags = RULE_STOP};
     Site *kept = module ? site_new() : NULL;
     Site *site = kept ? kept : spare;
+    if (module && !kept)
+        sites.is_full = true;
     spare->frame = RAW_FRAME_UNKNOWN;
     site->module = module;
     site->cfa_offset = rule.cfa_offset;

@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     SiteIndex *_Atomic index;
+    atomic_bool is_full; /* some address got no frame id, so stacks would be wrong from here on */
     Site *_Atomic segments[RAW_MAX_FRAMES / SITE_SEGMENT_SIZE]; /* each ends with a site that stays empty */
 } Sites;
 
