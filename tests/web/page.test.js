@@ -160,7 +160,7 @@ async function keysSuffice(page) {
     };
     await page.focus(".chart");
     await press("Home", "PageDown", "Shift+PageDown", "Shift+PageDown", "Shift+ArrowRight");
-    assert.match(page.url(), /from=16&to=50/);
+    assert.match(await page.evaluate(() => location.hash), /from=16&to=50/);
     await press("Escape");
     await box(page, "all").focus();
     await press("ArrowDown", "ArrowRight", "Enter");
