@@ -61,7 +61,7 @@ libanalyzer_a_SOURCES += analyzer/profile/stack_merger.c analyzer/profile/stack_
 libanalyzer_a_SOURCES += analyzer/profile/suppressions.c analyzer/profile/suppressions.h
 
 libanalyzer_a_SOURCES += analyzer/replay/address_space.c analyzer/replay/address_space.h
-libanalyzer_a_SOURCES += analyzer/replay/amounts.h
+libanalyzer_a_SOURCES += analyzer/amounts.h
 libanalyzer_a_SOURCES += analyzer/replay/cohorts.c analyzer/replay/cohorts.h
 libanalyzer_a_SOURCES += analyzer/replay/figures.c analyzer/replay/figures.h
 libanalyzer_a_SOURCES += analyzer/replay/heap.c analyzer/replay/heap.h

@@ -1,6 +1,7 @@
 /* Reads memory samples. */
 #include "analyzer/log/sample_reader.h"
 
+#include "analyzer/amounts.h"
 #include "preload/format/varint.h"
 
 #define MOST_UNCOUNTED_BYTES ((uint64_t)16 << 30)
@@ -45,20 +46,17 @@ static bool are_credible(const GArray *runs, uint64_t rss_bytes)
     return listed_bytes <= MOST_UNCOUNTED_BYTES || listed_bytes - MOST_UNCOUNTED_BYTES <= rss_bytes;
 }
 
-static uint64_t less(uint64_t bytes, uint64_t part_bytes)
-{
-    return bytes - MIN(bytes, part_bytes);
-}
-
 /* From outside, the profiler's pages look like the program's. We take off what it last had. */
 static MemorySample correct_outside(const SampleReader *reader, const SamplePayload *payload)
 {
     const MemorySample *last = &reader->last;
     MemorySample sample = {.is_from_outside = true, .profiler_bytes = last->profiler_bytes};
-    sample.rss_bytes = less(payload->rss_bytes, last->profiler_bytes);
-    sample.anonymous_bytes = less(sample.rss_bytes, less(last->rss_bytes, last->anonymous_bytes));
+    sample.rss_bytes = amount_less(payload->rss_bytes, last->profiler_bytes);
+    sample.anonymous_bytes =
+        amount_less(sample.rss_bytes, amount_less(last->rss_bytes, last->anonymous_bytes));
     sample.anonymous_bytes = MIN(sample.anonymous_bytes, payload->anonymous_bytes);
-    sample.peak_rss_bytes = MAX(less(payload->peak_rss_bytes, reader->most_profiler_bytes), sample.rss_bytes);
+    sample.peak_rss_bytes =
+        MAX(amount_less(payload->peak_rss_bytes, reader->most_profiler_bytes), sample.rss_bytes);
     sample.peak_rss_bytes = MAX(sample.peak_rss_bytes, last->peak_rss_bytes);
     return sample;
 }

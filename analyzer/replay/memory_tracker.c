@@ -1,7 +1,7 @@
 /* Turns samples into points, and decides when a census is worth its cost. */
 #include "analyzer/replay/memory_tracker.h"
 
-#include "analyzer/replay/amounts.h"
+#include "analyzer/amounts.h"
 #include "analyzer/replay/rss_split.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Reconciles lists of resident pages with the kernel's count of RSS. */
 #include "analyzer/replay/rss_split.h"
 
-#include "analyzer/replay/amounts.h"
+#include "analyzer/amounts.h"
 
 enum { SURPRISE_BYTES = 2 << 20 };
 
