@@ -2,6 +2,8 @@
 
 AM_MAKEFLAGS = --no-print-directory
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE
+COMMAND_CPPFLAGS = -DHEAPPROF_BINDIR='"$(bindir)"' -DHEAPPROF_LIBDIR='"$(libdir)"' \
+	-DHEAPPROF_PKGLIBEXECDIR='"$(pkglibexecdir)"'
 
 # Code that runs inside a profiled program starts from BASE_CFLAGS and sets its own _LDFLAGS and _LDADD, so that
 # it gets neither the sanitizers nor the analyzer's libraries. All other code takes the defaults.
@@ -18,6 +20,7 @@ TESTS =
 include preload/local.mk
 include analyzer/local.mk
 include viewer/local.mk
+include companion/local.mk
 include cli/local.mk
 include examples/local.mk
 include docs/local.mk

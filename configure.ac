@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([heapprof], [0.1.0])
-AC_CONFIG_SRCDIR([analyzer/error.h])
+AC_CONFIG_SRCDIR([analyzer/base/error.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

@@ -1,5 +1,5 @@
 /* heapprof annotate: a source file with figures in the margin. */
-#include "analyzer/report/annotate.h"
+#include "viewer/text/annotate.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"

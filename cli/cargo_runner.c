@@ -3,9 +3,9 @@
  * The words are the project's own runner, if it has one. Only launch/cargo.c writes this command line.
  */
 #include "cli/commands.h"
-#include "cli/launch/library.h"
-#include "cli/launch/program.h"
 #include "cli/message.h"
+#include "companion/launch/library.h"
+#include "companion/launch/program.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "cli/change_arguments.h"
 
 #include "analyzer/compare/caveats.h"
-#include "analyzer/report/saved_report.h"
+#include "analyzer/compare/saved_report.h"
 
 enum { KEY_FORMAT = 0x400, KEY_JSON, KEY_MARKDOWN, KEY_TOP };
 

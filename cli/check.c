@@ -1,15 +1,15 @@
 /* heapprof check: fails a CI job when a run is over budget. */
+#include "analyzer/base/error.h"
+#include "analyzer/base/units.h"
 #include "analyzer/compare/caveats.h"
 #include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/error.h"
 #include "analyzer/profile/wording.h"
-#include "analyzer/report/change_output.h"
-#include "analyzer/units.h"
 #include "cli/change_arguments.h"
 #include "cli/commands.h"
 #include "cli/limit_text.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
+#include "viewer/text/change_output.h"
 
 #include <stdlib.h>
 

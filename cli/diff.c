@@ -1,9 +1,9 @@
 /* heapprof diff: what changed between two runs. */
-#include "analyzer/report/change_output.h"
 #include "cli/change_arguments.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
+#include "viewer/text/change_output.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* heapprof export: a profile in the format of another viewer. */
-#include "analyzer/export/export.h"
+#include "viewer/export/export.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/output_file.h"

@@ -1,7 +1,7 @@
 /* Prints messages so that no name inside one can drive the terminal. */
 #include "cli/message.h"
 
-#include "analyzer/error.h"
+#include "analyzer/base/error.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Writes through a temporary file and a rename. */
 #include "cli/output_file.h"
 
-#include "analyzer/error.h"
+#include "analyzer/base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

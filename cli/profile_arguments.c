@@ -1,10 +1,10 @@
 /* Parses the shared arguments, and turns them into a Profile. */
 #include "cli/profile_arguments.h"
 
+#include "analyzer/base/units.h"
 #include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/profile/load.h"
+#include "analyzer/load/load.h"
 #include "analyzer/profile/suppressions.h"
-#include "analyzer/units.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
 

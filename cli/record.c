@@ -1,6 +1,6 @@
 /* `heapprof record`: runs a program and keeps its logs. */
 #include "cli/commands.h"
-#include "cli/launch/recording.h"
+#include "companion/launch/recording.h"
 
 static const struct argp_child children[] = {{.argp = &recording_argp}, {0}};
 

@@ -1,12 +1,12 @@
 /* heapprof replay: what RSS would be under other allocators and settings. */
+#include "analyzer/base/units.h"
 #include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/report/trials.h"
-#include "analyzer/units.h"
+#include "analyzer/simulate/runner.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"
 #include "cli/terminal.h"
-#include "cli/trial/runner.h"
+#include "viewer/text/trials.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 /* heapprof report: totals, and the lines that allocate. */
 #include "cli/report.h"
 
-#include "analyzer/report/json.h"
-#include "analyzer/report/text.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
+#include "viewer/json/json.h"
+#include "viewer/text/text.h"
 
 #include <stdlib.h>
 

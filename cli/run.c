@@ -1,7 +1,7 @@
 /* `heapprof run`: records a program, then prints the report on its logs. */
 #include "cli/commands.h"
-#include "cli/launch/recording.h"
 #include "cli/report.h"
+#include "companion/launch/recording.h"
 
 #include <stdlib.h>
 #include <unistd.h>

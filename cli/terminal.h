@@ -1,7 +1,7 @@
 /* What the user's terminal can show, and a line of progress on it. */
 #pragma once
 
-#include "analyzer/report/screen.h"
+#include "viewer/text/screen.h"
 
 #include <argp.h>
 

@@ -1,6 +1,6 @@
 # The manual: the page for man(1), and the pages of docs/.
 
-dist_man_MANS = man/heapprof.1
+dist_man_MANS = docs/heapprof.1
 
 EXTRA_DIST += docs
 doc_DATA = $(wildcard $(srcdir)/docs/*.md)

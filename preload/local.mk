@@ -10,7 +10,7 @@ libheapprof_so_LDFLAGS = -shared -Wl,-soname,libheapprof.so -Wl,-z,now,-z,nodele
 	-Wl,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections
 libheapprof_so_LDADD = $(RECORDER_ZSTD_LIBS)
 
-include_HEADERS = preload/heapprof.h
+include_HEADERS = preload/api/heapprof.h
 
 libheapprof_so_SOURCES =
 
@@ -24,6 +24,7 @@ libheapprof_so_SOURCES += preload/format/trim.h
 libheapprof_so_SOURCES += preload/format/varint.h
 
 libheapprof_so_SOURCES += preload/hooks/attach.c
+libheapprof_so_SOURCES += preload/hooks/deep_binding.c preload/hooks/deep_binding.h
 libheapprof_so_SOURCES += preload/hooks/exec.c
 libheapprof_so_SOURCES += preload/hooks/extensions.c preload/hooks/extensions.h
 libheapprof_so_SOURCES += preload/hooks/identity.c
@@ -36,20 +37,22 @@ libheapprof_so_SOURCES += preload/hooks/requests.c
 libheapprof_so_SOURCES += preload/hooks/seccomp.c
 libheapprof_so_SOURCES += preload/hooks/threads.c
 
+libheapprof_so_SOURCES += preload/logfile/encoder.c preload/logfile/encoder.h
+libheapprof_so_SOURCES += preload/logfile/file_window.c preload/logfile/file_window.h
+libheapprof_so_SOURCES += preload/logfile/log_path.c preload/logfile/log_path.h
+libheapprof_so_SOURCES += preload/logfile/log_space.c preload/logfile/log_space.h
+libheapprof_so_SOURCES += preload/logfile/log_writer.c preload/logfile/log_writer.h
+
 libheapprof_so_SOURCES += preload/record/calls.h
-libheapprof_so_SOURCES += preload/record/encoder.c preload/record/encoder.h
-libheapprof_so_SOURCES += preload/record/file_window.c preload/record/file_window.h
 libheapprof_so_SOURCES += preload/record/gate.c preload/record/gate.h
 libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h
 libheapprof_so_SOURCES += preload/record/lane.c preload/record/lane.h
 libheapprof_so_SOURCES += preload/record/lane_pool.c preload/record/lane_pool.h
 libheapprof_so_SOURCES += preload/record/lease.c preload/record/lease.h
-libheapprof_so_SOURCES += preload/record/log_path.c preload/record/log_path.h
-libheapprof_so_SOURCES += preload/record/log_space.c preload/record/log_space.h
-libheapprof_so_SOURCES += preload/record/log_writer.c preload/record/log_writer.h
 libheapprof_so_SOURCES += preload/record/mappings.c preload/record/mappings.h
 libheapprof_so_SOURCES += preload/record/memory_watch.c preload/record/memory_watch.h
 libheapprof_so_SOURCES += preload/record/module_log.c preload/record/module_log.h
+libheapprof_so_SOURCES += preload/record/nesting.c preload/record/nesting.h
 libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
 libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
 libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
@@ -80,5 +83,3 @@ libheapprof_so_SOURCES += preload/unwind/rule.c preload/unwind/rule.h
 libheapprof_so_SOURCES += preload/unwind/sites.c preload/unwind/sites.h
 libheapprof_so_SOURCES += preload/unwind/stack_tree.c preload/unwind/stack_tree.h
 libheapprof_so_SOURCES += preload/unwind/walker.c preload/unwind/walker.h
-libheapprof_so_SOURCES += preload/record/nesting.c preload/record/nesting.h
-libheapprof_so_SOURCES += preload/hooks/deep_binding.c preload/hooks/deep_binding.h

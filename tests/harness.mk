@@ -5,7 +5,7 @@ TESTS += $(RECORDER_TESTS) $(E2E_TESTS) $(UNIT_TESTS)
 EXTRA_DIST += $(RECORDER_TESTS) $(E2E_TESTS) tests/e2e/harness.bash tests/e2e/exactness.bash tests/programs
 
 # What a unit test links with, unless it sets its own _LDADD.
-LDADD = libanalyzer.a $(ANALYZER_LIBS) $(CMOCKA_LIBS)
+LDADD = libviewer.a libcompanion.a libanalyzer.a $(ANALYZER_LIBS) $(CMOCKA_LIBS)
 
 TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 TEST_EXTENSIONS = .bats

@@ -17,13 +17,13 @@ UNIT_TESTS += tests/unit/log/log_reader_test
 UNIT_TESTS += tests/unit/log/packing_test
 UNIT_TESTS += tests/unit/preload/size_text_test
 UNIT_TESTS += tests/unit/preload/walker_test
-UNIT_TESTS += tests/unit/profile/builder_test
+UNIT_TESTS += tests/unit/load/builder_test
 UNIT_TESTS += tests/unit/profile/stack_merger_test
 UNIT_TESTS += tests/unit/profile/suppressions_test
-UNIT_TESTS += tests/unit/replay/memory_history_test
-UNIT_TESTS += tests/unit/replay/replay_test
-UNIT_TESTS += tests/unit/replay/series_test
-UNIT_TESTS += tests/unit/units_test
+UNIT_TESTS += tests/unit/rss/memory_history_test
+UNIT_TESTS += tests/unit/load/replay_test
+UNIT_TESTS += tests/unit/history/series_test
+UNIT_TESTS += tests/unit/base/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
 
 E2E_TESTS += tests/e2e/attach.bats
@@ -57,7 +57,7 @@ EXTRA_DIST += tests/e2e/attach_cycles.bats
 EXTRA_DIST += tests/e2e/terminal.bash
 EXTRA_DIST += tests/logs
 
-LOG_BUILDER = tests/unit/log/log_builder.c tests/unit/log/log_builder.h preload/record/encoder.c
+LOG_BUILDER = tests/unit/log/log_builder.c tests/unit/log/log_builder.h preload/logfile/encoder.c
 tests_unit_log_packing_test_SOURCES = tests/unit/log/packing_test.c $(LOG_BUILDER)
 tests_unit_log_log_reader_test_SOURCES = tests/unit/log/log_reader_test.c $(LOG_BUILDER)
 

@@ -1,8 +1,22 @@
-# The viewers: a private library that draws a Profile as a page or in a terminal.
+# The viewers: a private library with every output.
 
 noinst_LIBRARIES += libviewer.a
 
 libviewer_a_SOURCES =
+
+libviewer_a_SOURCES += viewer/export/dhat.c
+libviewer_a_SOURCES += viewer/export/export.c viewer/export/export.h
+libviewer_a_SOURCES += viewer/export/firefox.c
+libviewer_a_SOURCES += viewer/export/firefox_table.c viewer/export/firefox_table.h
+libviewer_a_SOURCES += viewer/export/firefox_tracks.c viewer/export/firefox_tracks.h
+libviewer_a_SOURCES += viewer/export/folded.c
+libviewer_a_SOURCES += viewer/export/format.h
+libviewer_a_SOURCES += viewer/export/labels.c viewer/export/labels.h
+libviewer_a_SOURCES += viewer/export/massif.c
+libviewer_a_SOURCES += viewer/export/pprof.c
+libviewer_a_SOURCES += viewer/export/sink.c viewer/export/sink.h
+libviewer_a_SOURCES += viewer/export/speedscope.c
+libviewer_a_SOURCES += viewer/export/svg.c
 
 libviewer_a_SOURCES += viewer/html/assets.S
 libviewer_a_SOURCES += viewer/html/page.c viewer/html/page.h
@@ -15,6 +29,23 @@ libviewer_a_SOURCES += viewer/html/page_tree.c
 libviewer_a_SOURCES += viewer/html/script_json.c viewer/html/script_json.h
 libviewer_a_SOURCES += viewer/html/stack_tree.c viewer/html/stack_tree.h
 
+libviewer_a_SOURCES += viewer/json/change_json.c
+libviewer_a_SOURCES += viewer/json/json.c viewer/json/json.h
+libviewer_a_SOURCES += viewer/json/trials_json.c
+
+libviewer_a_SOURCES += viewer/text/annotate.c viewer/text/annotate.h
+libviewer_a_SOURCES += viewer/text/change_markdown.c
+libviewer_a_SOURCES += viewer/text/change_output.h
+libviewer_a_SOURCES += viewer/text/change_text.c
+libviewer_a_SOURCES += viewer/text/change_wording.c viewer/text/change_wording.h
+libviewer_a_SOURCES += viewer/text/screen.c viewer/text/screen.h
+libviewer_a_SOURCES += viewer/text/text.c viewer/text/text.h
+libviewer_a_SOURCES += viewer/text/text_diagnosis.c
+libviewer_a_SOURCES += viewer/text/text_processes.c
+libviewer_a_SOURCES += viewer/text/text_table.c
+libviewer_a_SOURCES += viewer/text/trials.h
+libviewer_a_SOURCES += viewer/text/trials_text.c
+
 libviewer_a_SOURCES += viewer/tui/browser.c viewer/tui/browser.h
 libviewer_a_SOURCES += viewer/tui/columns.c viewer/tui/columns.h
 libviewer_a_SOURCES += viewer/tui/display.c viewer/tui/display.h
@@ -26,4 +57,5 @@ libviewer_a_SOURCES += viewer/tui/scroll.c viewer/tui/scroll.h
 libviewer_a_SOURCES += viewer/tui/sheet.c viewer/tui/sheet.h
 libviewer_a_SOURCES += viewer/tui/source_view.c viewer/tui/source_view.h
 
+include viewer/export/local.mk
 include viewer/web/local.mk

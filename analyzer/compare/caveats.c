@@ -1,7 +1,7 @@
 /* Looks for reasons to doubt a run or a comparison. */
 #include "analyzer/compare/caveats.h"
 
-#include "analyzer/error.h"
+#include "analyzer/base/error.h"
 
 #include <inttypes.h>
 

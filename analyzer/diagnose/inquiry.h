@@ -1,11 +1,11 @@
 /* What every cause's rule starts from, and the rules. docs/diagnosis.md states them for users. */
 #pragma once
 
-#include "analyzer/amounts.h"
+#include "analyzer/base/amounts.h"
+#include "analyzer/base/units.h"
 #include "analyzer/diagnose/advice.h"
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
-#include "analyzer/units.h"
 
 #define MIB ((uint64_t)1 << 20)
 #define LARGE_BYTES (8 * MIB)

@@ -1,7 +1,7 @@
 /* Opens a log, checks its header and says what it lacks. */
 #include "analyzer/log/log_file.h"
 
-#include "analyzer/error.h"
+#include "analyzer/base/error.h"
 #include "analyzer/log/log_scan.h"
 #include "preload/format/checksum.h"
 #include "preload/format/trim.h"

@@ -1,7 +1,7 @@
 /* Adds a process's end to its log, as seen from outside, and trims the log. */
 #include "analyzer/log/log_finish.h"
 
-#include "analyzer/error.h"
+#include "analyzer/base/error.h"
 #include "analyzer/log/log_index.h"
 #include "preload/format/checksum.h"
 #include "preload/format/trim.h"

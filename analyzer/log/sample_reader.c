@@ -1,7 +1,7 @@
 /* Reads memory samples. */
 #include "analyzer/log/sample_reader.h"
 
-#include "analyzer/amounts.h"
+#include "analyzer/base/amounts.h"
 #include "preload/format/varint.h"
 
 #define MOST_UNCOUNTED_BYTES ((uint64_t)16 << 30)

@@ -1,7 +1,7 @@
 /* The figures that add up over stacks, and so can weigh a call tree. */
 #pragma once
 
-#include "analyzer/replay/figures.h"
+#include "analyzer/heap/figures.h"
 
 typedef enum { METRIC_CALLS, METRIC_BYTES, METRIC_PEAK, METRIC_LIVE, METRIC_COUNT } Metric;
 

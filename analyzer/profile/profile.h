@@ -5,10 +5,10 @@
  */
 #pragma once
 
+#include "analyzer/history/cohorts.h"
+#include "analyzer/load/replay.h"
 #include "analyzer/log/log_file.h"
-#include "analyzer/replay/cohorts.h"
-#include "analyzer/replay/memory_history.h"
-#include "analyzer/replay/replay.h"
+#include "analyzer/rss/memory_history.h"
 #include "analyzer/symbols/symbolizer.h"
 
 typedef enum { GROUP_LINE, GROUP_FUNCTION, GROUP_STACK, GROUP_THREAD, GROUP_MODULE } GroupKind;

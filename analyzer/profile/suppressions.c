@@ -1,8 +1,8 @@
 /* Reads suppressions, and matches them against stacks. */
 #include "analyzer/profile/suppressions.h"
 
-#include "analyzer/error.h"
-#include "analyzer/typed_file.h"
+#include "analyzer/base/error.h"
+#include "analyzer/base/typed_file.h"
 
 enum { MAX_FILE_BYTES = 16 << 20 };
 

@@ -1,9 +1,9 @@
 /* Puts rows and processes into words. */
 #include "analyzer/profile/wording.h"
 
+#include "analyzer/base/units.h"
 #include "analyzer/profile/attribution.h"
 #include "analyzer/profile/suppressions.h"
-#include "analyzer/units.h"
 
 static const char *path_tail(const char *path, int depth)
 {

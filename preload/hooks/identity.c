@@ -1,5 +1,5 @@
 /* Giving up root. The process keeps its log, but the programs that it runs next need a place for theirs. */
-#include "preload/record/log_path.h"
+#include "preload/logfile/log_path.h"
 #include "preload/record/process.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/real.h"

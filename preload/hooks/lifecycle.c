@@ -1,7 +1,7 @@
 /* The library's start, the ways out of a process, and the unloading of modules. */
 #include "preload/hooks/late_binding.h"
+#include "preload/logfile/log_writer.h"
 #include "preload/record/lease.h"
-#include "preload/record/log_writer.h"
 #include "preload/record/process.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"

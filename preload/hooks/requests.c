@@ -1,5 +1,5 @@
 /* What a program tells us through heapprof.h. */
-#include "preload/heapprof.h"
+#include "preload/api/heapprof.h"
 #include "preload/record/calls.h"
 
 #include <string.h>

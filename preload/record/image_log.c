@@ -1,8 +1,8 @@
 /* Describes the program in the log. */
 #include "preload/record/image_log.h"
 
-#include "preload/record/log_path.h"
-#include "preload/record/log_writer.h"
+#include "preload/logfile/log_path.h"
+#include "preload/logfile/log_writer.h"
 #include "preload/record/module_log.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/lookup.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "preload/record/log_writer.h"
+#include "preload/logfile/log_writer.h"
 #include "preload/unwind/walker.h"
 
 #include <stdatomic.h>

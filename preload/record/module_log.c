@@ -1,7 +1,7 @@
 /* Describes modules in the log. */
 #include "preload/record/module_log.h"
 
-#include "preload/record/log_writer.h"
+#include "preload/logfile/log_writer.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/dynamic.h"
 #include "preload/sys/kernel.h"

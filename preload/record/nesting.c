@@ -1,7 +1,7 @@
 /* Tells why a hook was called while the thread's lane was busy. */
 #include "preload/record/nesting.h"
 
-#include "preload/record/log_writer.h"
+#include "preload/logfile/log_writer.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"

@@ -3,7 +3,7 @@
 load harness
 
 @test "a pool's blocks are counted apart from the block that holds them" {
-    record "$(compile own_pool.c -I"$SOURCE_DIR/preload")"
+    record "$(compile own_pool.c -I"$SOURCE_DIR/preload/api")"
     assert_equal "$(line_figure own_pool.c OBJECT calls)" 100
     assert_equal "$(line_figure own_pool.c OBJECT live_at_exit_bytes)" 480
     assert_equal "$(line_figure own_pool.c RESIZED bytes)" 60
@@ -12,7 +12,7 @@ load harness
 }
 
 @test "a pause leaves out allocations, keeps frees, and is told in the report" {
-    record "$(compile own_pool.c -I"$SOURCE_DIR/preload")"
+    record "$(compile own_pool.c -I"$SOURCE_DIR/preload/api")"
     assert_equal "$(line_figure own_pool.c HIDDEN calls)" 0
     assert_equal "$(line_figure own_pool.c EARLY live_at_exit_bytes)" 0
     assert_equal "$(line_figure own_pool.c LATE bytes)" 30
@@ -20,7 +20,7 @@ load harness
 }
 
 @test "a phase can be reported on by name" {
-    record "$(compile own_pool.c -I"$SOURCE_DIR/preload")"
+    record "$(compile own_pool.c -I"$SOURCE_DIR/preload/api")"
     assert_equal "$(report_query .totals.calls --from fill --to fill)" 101
 }
 
@@ -28,7 +28,7 @@ load harness
     for flags in '-fno-pie -no-pie' '-std=c99 -pedantic -Wall -Wextra -Werror -Wno-language-extension-token' \
         '-x c++ -Wall -Werror' '-static'; do
         read -ra words <<<"$flags"
-        gcc -O2 -I"$SOURCE_DIR/preload" "${words[@]}" "$PROGRAMS/own_pool.c" -o "$BATS_TEST_TMPDIR/pool"
+        gcc -O2 -I"$SOURCE_DIR/preload/api" "${words[@]}" "$PROGRAMS/own_pool.c" -o "$BATS_TEST_TMPDIR/pool"
         assert_equal "$("$BATS_TEST_TMPDIR/pool")" alone
         [[ $flags == -static ]] || assert_equal "$(record "$BATS_TEST_TMPDIR/pool")" loaded
     done

@@ -13,7 +13,7 @@ long_options() {
 
 # manual_part HEADING: prints what the page has under it, with plain hyphens.
 manual_part() {
-    awk -v heading="$1" '/^\.S[HS] / { inside = index($0, heading) } inside' "$SOURCE_DIR/man/heapprof.1" |
+    awk -v heading="$1" '/^\.S[HS] / { inside = index($0, heading) } inside' "$SOURCE_DIR/docs/heapprof.1" |
         sed 's/\\-/-/g'
 }
 

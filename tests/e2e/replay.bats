@@ -146,7 +146,7 @@ STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMM
 }
 
 @test "blocks that a pool reports are not replayed" {
-    record "$(compile own_pool.c "-I$SOURCE_DIR/preload")" >/dev/null
+    record "$(compile own_pool.c "-I$SOURCE_DIR/preload/api")" >/dev/null
     run -0 heapprof replay --json --allocator glibc "$LOGS"
     assert_contains "$output" 'through heapprof.h'
     (($(jq .calls <<<"$output") < $(report_query .totals.calls)))

@@ -2,10 +2,10 @@
 #include "tests/fuzz/any_log.h"
 
 #include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/profile/load.h"
-#include "analyzer/report/json.h"
-#include "analyzer/report/text.h"
+#include "analyzer/load/load.h"
 #include "tests/unit/log/log_builder.h"
+#include "viewer/json/json.h"
+#include "viewer/text/text.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

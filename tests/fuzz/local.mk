@@ -15,7 +15,7 @@ fuzz: libheapprof.so
 	$(FUZZ_RECORD) fuzz/seed 3 && $(FUZZ_RECORD) fuzz/seed 90 && $(FUZZ_RECORD) HEAPPROF_SAMPLE=4k fuzz/seed 20
 	cd $(srcdir) && clang $(DEFS) -I. -D_GNU_SOURCE $(ANALYZER_CFLAGS) -O1 -g -o '$(abs_builddir)/fuzz/fuzzer' \
 		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$$(ls analyzer/*.c analyzer/*/*.c | grep -v /export/) \
-		tests/fuzz/any_log.c tests/unit/log/log_builder.c preload/record/encoder.c $(ANALYZER_LIBS)
+		$$(ls analyzer/*/*.c viewer/text/*.c viewer/json/*.c | grep -vE '/simulate/|/trials_') \
+		tests/fuzz/any_log.c tests/unit/log/log_builder.c preload/logfile/encoder.c $(ANALYZER_LIBS)
 	G_SLICE=always-malloc G_DEBUG=fatal-criticals fuzz/fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=32768 \
 		-timeout=10 -malloc_limit_mb=256 -artifact_prefix=fuzz/ fuzz/corpus

@@ -1,5 +1,5 @@
 /* A short run that puts every kind of event and chunk into its log, for the fuzzer to start from. */
-#include "preload/heapprof.h"
+#include "preload/api/heapprof.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 
 EXTRA_DIST += .clang-format .clang-tidy tests/lint/layers
 
-LINT_FOLDERS = analyzer cli docs examples preload tests viewer
-LINT_FIND = cd $(srcdir) && find $(LINT_FOLDERS) -type f
-TIDY_FLAGS = $(DEFS) -I. -Ipreload -isystem $(abs_builddir) -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) \
+LINT_FOLDERS = analyzer cli companion examples preload tests viewer
+LINT_FIND = cd $(srcdir) && find $(LINT_FOLDERS) -name node_modules -prune -o -type f
+TIDY_FLAGS = $(DEFS) -I. -Ipreload/api -isystem $(abs_builddir) -D_GNU_SOURCE= $(COMMAND_CPPFLAGS) \
 	$(filter-out -Werror,$(BASE_CFLAGS)) \
 	$$(echo $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS) | sed 's/\(^\| \)-I/ -isystem /g')
 
@@ -15,7 +15,7 @@ lint-format:
 	$(AM_V_GEN)$(LINT_FIND) \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format --dry-run --Werror {} +
 
 lint-tidy: $(EXPORT_GENERATED)
-	$(AM_V_GEN)$(LINT_FIND) -name '*.c' | xargs -P "$$(nproc)" -I FILE \
+	$(AM_V_GEN)$(LINT_FIND) -name '*.c' -print | xargs -P "$$(nproc)" -I FILE \
 		clang-tidy --quiet FILE -- -fno-caret-diagnostics $(TIDY_FLAGS)
 
 # A script is known by its name's ending or by its first line.

@@ -1,7 +1,7 @@
 /* Joins the data, the script and the style sheet, with as much detail as fits. */
 #include "viewer/html/page.h"
 
-#include "analyzer/replay/series_merge.h"
+#include "analyzer/history/series_merge.h"
 #include "viewer/html/page_data.h"
 
 enum { SIZE_LIMIT_BYTES = 8 * 1000 * 1000, LISTED_WARNINGS = 40, LISTED_PHASES = 100, SHELL_BYTES = 1000 };

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "analyzer/history/series.h"
 #include "analyzer/log/stack_table.h"
-#include "analyzer/replay/series.h"
 
 /* In place of a frame, above the outermost one that is known. */
 #define TREE_FRAME_CUT ((FrameId)-1)

@@ -1,10 +1,10 @@
 /* Puts the screen together, and hands each key to the view that is in front. */
 #include "viewer/tui/browser.h"
 
+#include "analyzer/base/units.h"
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/attribution.h"
-#include "analyzer/report/text.h"
-#include "analyzer/units.h"
+#include "viewer/text/text.h"
 #include "viewer/tui/feed.h"
 #include "viewer/tui/help.h"
 #include "viewer/tui/list_view.h"

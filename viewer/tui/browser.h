@@ -1,9 +1,9 @@
 /* heapprof top: a full-screen browser of a profile. */
 #pragma once
 
-#include "analyzer/profile/follower.h"
+#include "analyzer/load/follower.h"
 #include "analyzer/profile/ranking.h"
-#include "analyzer/report/screen.h"
+#include "viewer/text/screen.h"
 
 typedef struct {
     Screen screen;   /* says whether to use colour and Unicode */

@@ -1,9 +1,9 @@
 /* Lays out figures for the width that there is. */
 #include "viewer/tui/columns.h"
 
+#include "analyzer/base/units.h"
 #include "analyzer/profile/attribution.h"
-#include "analyzer/report/text.h"
-#include "analyzer/units.h"
+#include "viewer/text/text.h"
 
 enum { BYTES_WIDTH = 8, SHARE_WIDTH = 5, NARROW_SCREEN = 70, WIDE_SCREEN = 130 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/profile/ranking.h"
-#include "analyzer/report/screen.h"
+#include "viewer/text/screen.h"
 
 /* The sort keys that have inclusive figures. */
 enum { MEASURE_COUNT = 4 };

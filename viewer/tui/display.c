@@ -1,7 +1,7 @@
 /* ncurses itself follows resizes and Ctrl-Z. The signals that end a program are turned into a key. */
 #include "viewer/tui/display.h"
 
-#include "analyzer/error.h"
+#include "analyzer/base/error.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/profile/follower.h"
+#include "analyzer/load/follower.h"
 
 typedef struct {
     Follower *follower; /* NULL if the logs were finished from the start */

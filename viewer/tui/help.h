@@ -1,6 +1,6 @@
 /* The page that lists the keys. */
 #pragma once
 
-#include "analyzer/report/screen.h"
+#include "viewer/text/screen.h"
 
 void help_print(Screen *screen);

@@ -3,7 +3,7 @@
 
 #include "analyzer/profile/attribution.h"
 #include "analyzer/profile/wording.h"
-#include "analyzer/report/text.h"
+#include "viewer/text/text.h"
 
 enum { MIN_CONTEXT_WIDTH = 8 };
 

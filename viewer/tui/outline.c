@@ -2,7 +2,7 @@
 #include "viewer/tui/outline.h"
 
 #include "analyzer/profile/attribution.h"
-#include "analyzer/report/text.h"
+#include "viewer/text/text.h"
 
 void outline_init(Outline *outline, const Profile *profile, SortKey measure, bool is_inclusive,
                   GroupKind kind)

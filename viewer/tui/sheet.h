@@ -1,7 +1,7 @@
 /* Lines of styled characters in memory, written through a Screen as the text report is. */
 #pragma once
 
-#include "analyzer/report/screen.h"
+#include "viewer/text/screen.h"
 
 typedef struct {
     gunichar character;

@@ -1,5 +1,5 @@
 /* Has the player that it names free 64 MiB and then idle for a day. Prints its peak and late RSS in MiB. */
-#include "analyzer/trial/steps.h"
+#include "analyzer/simulate/steps.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "tests/unit/log/log_builder.h"
 
 #include "preload/format/checksum.h"
-#include "preload/record/encoder.h"
+#include "preload/logfile/encoder.h"
 
 #include <string.h>
 #include <sys/mman.h>

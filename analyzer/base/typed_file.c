@@ -1,0 +1,80 @@
+/* Reads, decodes and tidies a text file. */
+#include "analyzer/base/typed_file.h"
+
+#include "analyzer/base/error.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Stops soon after `max_bytes`. Returns an errno value, or 0. */
+static int read_bytes(const char *path, size_t max_bytes, GString *bytes)
+{
+    FILE *stream = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
+    if (!stream)
+        return errno;
+    char buffer[1 << 14];
+    while (bytes->len <= max_bytes && !feof(stream) && !ferror(stream))
+        g_string_append_len(bytes, buffer, (gssize)fread(buffer, 1, sizeof buffer, stream));
+    int failure = ferror(stream) ? errno : 0;
+    if (stream != stdin)
+        fclose(stream);
+    return failure;
+}
+
+/* Our files start with ASCII, so UTF-16 shows in the first two bytes even without its mark. */
+static char *decode(const GString *bytes)
+{
+    const guchar *start = (const guchar *)bytes->str;
+    bool is_little = bytes->len >= 2 && ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1]));
+    bool is_big = bytes->len >= 2 && ((start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1]));
+    if (!is_little && !is_big)
+        return strlen(bytes->str) == bytes->len ? g_utf8_make_valid(bytes->str, -1) : NULL;
+    size_t count = bytes->len / 2;
+    g_autofree gunichar2 *units = g_new(gunichar2, count);
+    for (size_t i = 0; i < count; i++) {
+        units[i] = (gunichar2)(start[2 * i + is_little] << 8 | start[2 * i + is_big]);
+        if (!units[i])
+            return NULL;
+    }
+    return g_utf16_to_utf8(units, (glong)count, NULL, NULL, NULL);
+}
+
+static char *tidy(char *text)
+{
+    char *out = text;
+    for (const char *in = text; *in;) {
+        /* Files that were joined have a mark at the start of each part. */
+        if ((out == text || out[-1] == '\n') && strncmp(in, "\xef\xbb\xbf", 3) == 0) {
+            in += 3;
+        } else if (*in == '\r') {
+            *out++ = '\n';
+            in += in[1] == '\n' ? 2 : 1;
+        } else {
+            *out++ = *in++;
+        }
+    }
+    *out = '\0';
+    return text;
+}
+
+char *typed_file_read(const char *path, const char *what, size_t max_bytes, GError **error)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    int failure = read_bytes(path, max_bytes, bytes);
+    if (failure) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s: %s; name %s", path,
+                    g_strerror(failure), what);
+        return NULL;
+    }
+    if (bytes->len > max_bytes) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "%s: larger than the limit of %zu MiB; name %s", path, max_bytes >> 20, what);
+        return NULL;
+    }
+    char *text = decode(bytes);
+    if (!text)
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s: not UTF-8 or UTF-16 text; name %s",
+                    path, what);
+    return text ? tidy(text) : NULL;
+}

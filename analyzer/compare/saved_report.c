@@ -1,0 +1,197 @@
+/* Checks a saved report, and copies what is compared into a Snapshot. */
+#include "analyzer/compare/saved_report.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/base/typed_file.h"
+#include "viewer/json/json.h"
+
+#include <jansson.h>
+
+#define SAVE_COMMAND "heapprof report --json --top 0"
+
+/* About 400,000 lines. */
+enum { MAX_REPORT_BYTES = 256 << 20 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+G_GNUC_PRINTF(3, 4) static bool refuse(const char *path, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s%s", path, text);
+    return false;
+}
+
+static json_t *parse(const char *path, GError **error)
+{
+    g_autofree char *text =
+        typed_file_read(path, "a log, a directory of logs or a saved report", MAX_REPORT_BYTES, error);
+    if (!text)
+        return NULL;
+    if (!text[strspn(text, " \t\n")]) {
+        refuse(path, error, ": the file is empty; save a report with '" SAVE_COMMAND " LOGS'");
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *report = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+    if (!report)
+        refuse(path, error,
+               ":%d: neither a log nor valid JSON (%s); save a report with '" SAVE_COMMAND " LOGS'",
+               problem.line, problem.text);
+    return report;
+}
+
+/* Some tools write every number as a real. Anything that is no count gives false. */
+static bool get_count(const json_t *object, const char *key, uint64_t *count)
+{
+    const json_t *value = json_object_get(object, key);
+    double real = json_number_value(value);
+    if (!json_is_number(value) || real < 0 || real > (double)INT64_MAX)
+        return false;
+    *count = json_is_integer(value) ? (uint64_t)json_integer_value(value) : (uint64_t)real;
+    return json_is_integer(value) || (double)*count == real;
+}
+
+static const char *get_text(const Snapshot *snapshot, const json_t *object, const char *key)
+{
+    return snapshot_keep(snapshot, json_string_value(json_object_get(object, key)));
+}
+
+static bool is_set(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return value && !json_is_null(value);
+}
+
+/* Returns the first field that is no count, or NULL. */
+static const char *get_figures(const json_t *object, uint64_t *values)
+{
+    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
+        if (!get_count(object, measure_field(measure), &values[measure]))
+            return measure_field(measure);
+    return NULL;
+}
+
+static void get_texts(const Snapshot *snapshot, const json_t *array, GPtrArray *texts)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            g_ptr_array_add(texts, snapshot_keep(snapshot, json_string_value(json_array_get(array, i))));
+}
+
+static bool check_kind(const Snapshot *snapshot, const json_t *report, GError **error)
+{
+    const char *path = snapshot->name;
+    uint64_t schema = 0;
+    if (get_count(report, "schema", &schema) && schema > JSON_SCHEMA)
+        return refuse(path, error,
+                      ": schema %" G_GUINT64_FORMAT
+                      " is newer than this heapprof, which reads up to schema %d; upgrade heapprof",
+                      schema, JSON_SCHEMA);
+    if (!schema || !json_is_array(json_object_get(report, "lines")) ||
+        !json_is_boolean(json_object_get(report, "complete")))
+        return refuse(path, error,
+                      ": not a heapprof report, which has \"schema\", \"complete\" and \"lines\"; save one "
+                      "with '" SAVE_COMMAND " LOGS'");
+    if (!json_is_true(json_object_get(report, "truncated")))
+        return true;
+    g_autoptr(GString) command = g_string_new(SAVE_COMMAND);
+    for (guint i = 0; i < snapshot->options->len; i++) {
+        g_autofree char *word = g_shell_quote(snapshot->options->pdata[i]);
+        g_string_append_printf(command, " %s", word);
+    }
+    return refuse(path, error, ": --top cut this report short; save a whole one with: %s LOGS", command->str);
+}
+
+static bool read_totals(Snapshot *snapshot, const json_t *report, GError **error)
+{
+    const json_t *totals = json_object_get(report, "totals");
+    const char *part = is_set(report, "selection") ? "selection" : "totals";
+    const char *bad_field = get_figures(json_object_get(report, part), snapshot->totals);
+    if (bad_field)
+        return refuse(snapshot->name, error, ": %s.%s is not a whole number; save the report again", part,
+                      bad_field);
+    if (is_set(report, "sample_interval_bytes") &&
+        !get_count(report, "sample_interval_bytes", &snapshot->sample_interval_bytes))
+        return refuse(snapshot->name, error,
+                      ": sample_interval_bytes is not a whole number; save the report again");
+    get_count(totals, "peak_rss_bytes", &snapshot->totals[MEASURE_RSS]);
+    uint64_t calls = 0;
+    snapshot->is_empty = get_count(totals, "calls", &calls) && !calls && !is_set(report, "range");
+    snapshot->is_selected = is_set(report, "selection") || is_set(report, "range");
+    snapshot->is_rss_lower_bound = json_is_true(json_object_get(totals, "peak_rss_is_lower_bound"));
+    return true;
+}
+
+static bool read_lines(Snapshot *snapshot, const json_t *rows, GError **error)
+{
+    uint64_t calls = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        SnapshotLine line = {
+            .file = get_text(snapshot, row, "file"),
+            .function = get_text(snapshot, row, "function"),
+            .short_function = get_text(snapshot, row, "short_function"),
+            .module = get_text(snapshot, row, "module"),
+            .source = get_text(snapshot, row, "source"),
+            .library_call = get_text(snapshot, row, "library_call"),
+        };
+        uint64_t number = 0;
+        const char *bad_field = get_figures(row, line.values);
+        if (is_set(row, "line") && (!get_count(row, "line", &number) || number > UINT32_MAX))
+            bad_field = "line";
+        if (bad_field)
+            return refuse(snapshot->name, error,
+                          ": lines[%zu].%s is not a whole number; save the report again", i, bad_field);
+        line.number = (uint32_t)number;
+        line.function = line.function ? line.function : "(unknown stack)";
+        line.short_function = line.short_function ? line.short_function : line.function;
+        calls += line.values[MEASURE_CALLS];
+        g_array_append_val(snapshot->lines, line);
+    }
+    if (calls != snapshot->totals[MEASURE_CALLS])
+        g_ptr_array_add(snapshot->warnings,
+                        snapshot_keep(snapshot, "its lines do not add up to its total, so it was edited"));
+    return true;
+}
+
+static void read_processes(Snapshot *snapshot, const json_t *processes)
+{
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        const json_t *object = json_array_get(processes, i);
+        const char *end = get_text(snapshot, object, "end");
+        bool is_killed = g_strcmp0(end, "signal") == 0 || g_strcmp0(end, "unknown") == 0;
+        ProfileProcess process = {
+            .executable = get_text(snapshot, object, "executable"),
+            .is_running = g_strcmp0(end, "running") == 0,
+            .end = is_killed ? LOG_END_SIGNAL : LOG_END_EXIT,
+            .end_code = (int)json_integer_value(json_object_get(object, "end_code")),
+        };
+        snapshot_add_process(snapshot, &process, json_is_true(json_object_get(object, "lead")));
+    }
+}
+
+Snapshot *saved_report_read(const char *path, GError **error)
+{
+    g_autoptr(json_t) report = parse(path, error);
+    if (!report)
+        return NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_new(path);
+    get_texts(snapshot, json_object_get(report, "options"), snapshot->options);
+    get_texts(snapshot, json_object_get(report, "warnings"), snapshot->warnings);
+    if (!check_kind(snapshot, report, error) || !read_totals(snapshot, report, error) ||
+        !read_lines(snapshot, json_object_get(report, "lines"), error))
+        return NULL;
+    snapshot->is_saved = true;
+    snapshot->is_complete = json_is_true(json_object_get(report, "complete"));
+    snapshot->has_suppressions = json_array_size(json_object_get(report, "suppressions"));
+    snapshot->command = get_text(snapshot, report, "command");
+    snapshot->allocator = get_text(snapshot, report, "allocator");
+    snapshot->verdict = get_text(snapshot, json_object_get(report, "diagnosis"), "verdict");
+    read_processes(snapshot, json_object_get(report, "processes"));
+    if (json_is_true(json_object_get(json_object_get(report, "range"), "ends_early")))
+        snapshot->ending = NULL;
+    return g_steal_pointer(&snapshot);
+}

@@ -1,0 +1,101 @@
+/* Sums of figures, and the estimates drawn from them. */
+#include "analyzer/heap/figures.h"
+
+#include <math.h>
+
+#include <glib.h>
+
+enum { MIN_TIMED_CALLS = 8, OUTLIER_ONE_IN = 500 };
+
+void figures_merge(Figures *figures, const Figures *other)
+{
+    figures->calls += other->calls;
+    figures->bytes += other->bytes;
+    figures->live_bytes += other->live_bytes;
+    figures->live_blocks += other->live_blocks;
+    figures->max_live_bytes = MAX(figures->max_live_bytes, other->max_live_bytes);
+    figures->short_lived_calls += other->short_lived_calls;
+    figures->lifetime_ticks += other->lifetime_ticks;
+}
+
+static void growth_merge(Growth *growth, const Growth *other)
+{
+    if (!other->steps)
+        return;
+    growth->first_bytes = growth->steps ? MIN(growth->first_bytes, other->first_bytes) : other->first_bytes;
+    growth->largest_bytes = MAX(growth->largest_bytes, other->largest_bytes);
+    growth->chains += other->chains;
+    growth->steps += other->steps;
+    growth->doubling_steps += other->doubling_steps;
+    growth->small_steps += other->small_steps;
+    growth->copied_bytes += other->copied_bytes;
+}
+
+void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, bool is_first, bool has_moved)
+{
+    Growth step = {
+        .chains = is_first || !growth->steps,
+        .steps = 1,
+        /* A header or a terminator keeps many a doubling just short of twice the size. */
+        .doubling_steps = new_bytes * 8 >= old_bytes * 15,
+        .small_steps = new_bytes * 8 < old_bytes * 9,
+        .first_bytes = old_bytes,
+        .largest_bytes = new_bytes,
+        .copied_bytes = has_moved ? old_bytes : 0,
+    };
+    growth_merge(growth, &step);
+}
+
+void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes)
+{
+    double variance = (double)blocks * (double)(blocks - 1);
+    details->calls_variance += variance;
+    details->bytes_variance += variance * (double)size_bytes * (double)size_bytes;
+}
+
+uint64_t estimate_error(double variance)
+{
+    double error = 1.96 * sqrt(variance);
+    return error < 0x1p62 ? (uint64_t)error : (uint64_t)1 << 62;
+}
+
+void details_merge(Details *details, const Details *other)
+{
+    details->calls_variance += other->calls_variance;
+    details->bytes_variance += other->bytes_variance;
+    histogram_merge(&details->sizes, &other->sizes);
+    histogram_merge(&details->lifetimes, &other->lifetimes);
+    histogram_merge(&details->durations, &other->durations);
+    growth_merge(&details->reallocated, &other->reallocated);
+    growth_merge(&details->moved, &other->moved);
+    details->undershoot_ns += other->undershoot_ns;
+    details->timed_calls += other->timed_calls;
+}
+
+void details_clear(Details *details)
+{
+    histogram_clear(&details->sizes);
+    histogram_clear(&details->lifetimes);
+    histogram_clear(&details->durations);
+}
+
+const Growth *details_growth(const Details *details)
+{
+    /* Blocks of mixed sizes that replace one another look like a move now and then; a vector always does. */
+    if (details->moved.steps > details->reallocated.steps &&
+        details->moved.steps * 3 >= histogram_count(&details->sizes))
+        return &details->moved;
+    return details->reallocated.steps ? &details->reallocated : NULL;
+}
+
+bool details_allocator_ns(const Details *details, uint64_t *duration_ns)
+{
+    if (details->timed_calls < MIN_TIMED_CALLS)
+        return false;
+    /* One preempted call would outweigh all the rest, so at least one call's weight counts as outlying. */
+    uint64_t weight = histogram_count(&details->durations);
+    uint64_t outliers = MAX(weight / OUTLIER_ONE_IN, 2 * weight / details->timed_calls);
+    uint64_t sum_ns = histogram_robust_sum(&details->durations, outliers);
+    *duration_ns = sum_ns - MIN(sum_ns, details->undershoot_ns);
+    return true;
+}

@@ -1,0 +1,68 @@
+/* What is counted for a set of blocks, be it a stack's, a line's, a thread's or a whole process's. */
+#pragma once
+
+#include "analyzer/heap/histogram.h"
+
+#include <stdbool.h>
+
+/* Lifetimes are counted in ticks, which is how often the recorder stamps the time. */
+enum { TICK_NS = 100000 };
+
+/* A block is short-lived if its thread frees it after at most this many further calls. */
+enum { SHORT_LIVED_CALLS = 16 };
+
+typedef struct {
+    uint64_t calls;
+    uint64_t bytes;
+    uint64_t live_bytes; /* now; in a Profile, at the end of the range */
+    uint64_t live_blocks;
+    uint64_t peak_bytes; /* held at the process's heap peak */
+    uint64_t peak_blocks;
+    uint64_t max_live_bytes;
+    uint64_t short_lived_calls;
+    uint64_t lifetime_ticks; /* summed over the blocks */
+} Figures;
+
+/* Buffers that were replaced by larger ones. */
+typedef struct {
+    uint64_t chains; /* buffers that grew at least once */
+    uint64_t steps;
+    uint64_t doubling_steps;
+    uint64_t small_steps; /* by less than an eighth: the cost of such a chain is quadratic */
+    uint64_t first_bytes; /* the least size that one grew from */
+    uint64_t largest_bytes;
+    uint64_t copied_bytes; /* the old sizes of the steps that moved the buffer */
+} Growth;
+
+/* The further figures that are kept for each row of a report, and would cost too much for each stack. */
+typedef struct {
+    Histogram sizes;     /* bytes */
+    Histogram lifetimes; /* ticks */
+    Growth reallocated;
+    Growth moved;           /* by allocating a larger block and freeing the old, as std::vector does */
+    Histogram durations;    /* nanoseconds in the allocator; each timed call counts with its weight */
+    uint64_t undershoot_ns; /* the weighted sum of the durations that came out below zero */
+    uint64_t timed_calls;
+    double calls_variance; /* of the estimates from a sampled log */
+    double bytes_variance;
+} Details;
+
+/* Adds the counts of another process. Peaks belong to one process, and are left alone. */
+void figures_merge(Figures *figures, const Figures *other);
+
+void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, bool is_first, bool has_moved);
+
+/* Takes in the uncertainty of one sampled block that stands for `blocks`. */
+void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes);
+
+/* How far, either way, an estimate is from the truth at most, 19 times in 20. */
+uint64_t estimate_error(double variance);
+
+void details_merge(Details *details, const Details *other);
+void details_clear(Details *details);
+
+/* How the buffers grew, or NULL if they did not. */
+const Growth *details_growth(const Details *details);
+
+/* Estimates the time spent in the allocator, frees included. Returns false if too few calls were timed. */
+bool details_allocator_ns(const Details *details, uint64_t *duration_ns);

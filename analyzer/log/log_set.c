@@ -1,0 +1,162 @@
+/* Finds logs, and sorts them into runs by their headers. */
+#include "analyzer/log/log_set.h"
+
+#include "analyzer/base/error.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum { MAX_FOLDER_DEPTH = 8 };
+
+static void entry_clear(void *entry)
+{
+    g_free(((LogEntry *)entry)->path);
+}
+
+void log_set_free(LogSet *set)
+{
+    if (!set)
+        return;
+    g_array_unref(set->entries);
+    g_ptr_array_unref(set->unreadable);
+    g_ptr_array_unref(set->notes);
+    g_free(set);
+}
+
+static void add_file(LogSet *set, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    LogEntry entry = {0};
+    if (log_file_peek(path, &entry.summary, &error)) {
+        entry.path = g_strdup(path);
+        g_array_append_val(set->entries, entry);
+    } else {
+        g_ptr_array_add(set->unreadable, g_strdup(error->message));
+    }
+}
+
+static void add_directory(LogSet *set, const char *path, int depth)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) directory = g_dir_open(path, 0, &error);
+    if (!directory) {
+        g_ptr_array_add(set->unreadable, g_strdup(error->message));
+        return;
+    }
+    for (const char *name; (name = g_dir_read_name(directory));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        if (g_str_has_suffix(name, LOG_FILE_SUFFIX) && !g_file_test(child, G_FILE_TEST_IS_DIR))
+            add_file(set, child);
+        else if (g_str_has_suffix(name, LOG_FOLDER_SUFFIX) && depth < MAX_FOLDER_DEPTH &&
+                 !g_file_test(child, G_FILE_TEST_IS_SYMLINK))
+            add_directory(set, child, depth + 1);
+    }
+}
+
+/* Maps each run among the entries from `first` on to its earliest entry. Valid while they stay put. */
+static GHashTable *find_run_starts(GArray *entries, guint first)
+{
+    GHashTable *starts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = first; i < entries->len; i++) {
+        LogSummary *summary = &g_array_index(entries, LogEntry, i).summary;
+        const LogSummary *start = g_hash_table_lookup(starts, &summary->run_id);
+        if (!start || summary->start_monotonic_ns < start->start_monotonic_ns)
+            g_hash_table_replace(starts, &summary->run_id, summary);
+    }
+    return starts;
+}
+
+static void keep_newest_run(LogSet *set, guint first, const char *path)
+{
+    g_autoptr(GHashTable) starts = find_run_starts(set->entries, first);
+    guint run_count = g_hash_table_size(starts);
+    if (run_count < 2)
+        return;
+    LogSummary newest = {0};
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, starts);
+    for (void *start; g_hash_table_iter_next(&iterator, NULL, &start);)
+        if (((const LogSummary *)start)->start_unix_ns >= newest.start_unix_ns)
+            newest = *(const LogSummary *)start;
+    for (guint i = set->entries->len; i-- > first;)
+        if (g_array_index(set->entries, LogEntry, i).summary.run_id != newest.run_id)
+            g_array_remove_index_fast(set->entries, i);
+    g_ptr_array_add(set->notes, g_strdup_printf("this is the newest of %u runs in %s; --all-runs sums them",
+                                                run_count, g_str_equal(path, ".") ? "this directory" : path));
+}
+
+static bool add_path(LogSet *set, const char *path, bool all_runs, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "%s: %s; name a log, or a directory of logs", path, g_strerror(errno));
+        return false;
+    }
+    if (!S_ISDIR(status.st_mode)) {
+        add_file(set, path);
+        return true;
+    }
+    guint first = set->entries->len;
+    guint unreadable_count = set->unreadable->len;
+    add_directory(set, path, 0);
+    if (set->entries->len == first && set->unreadable->len == unreadable_count) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "%s: no logs (*" LOG_FILE_SUFFIX
+                    ") in this directory; make one with 'heapprof record -- COMMAND'",
+                    path);
+        return false;
+    }
+    if (!all_runs)
+        keep_newest_run(set, first, path);
+    return true;
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const LogSummary *a = &((const LogEntry *)first)->summary;
+    const LogSummary *b = &((const LogEntry *)second)->summary;
+    if (a->run_id != b->run_id)
+        return a->run_id < b->run_id ? -1 : 1;
+    return (a->start_monotonic_ns > b->start_monotonic_ns) - (a->start_monotonic_ns < b->start_monotonic_ns);
+}
+
+/* A log that is named twice, by any path, counts once. */
+static void drop_repeats(GArray *entries)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = entries->len; i-- > 0;) {
+        struct stat status;
+        if (stat(g_array_index(entries, LogEntry, i).path, &status) == 0 &&
+            !g_hash_table_add(seen,
+                              g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
+            g_array_remove_index_fast(entries, i);
+    }
+}
+
+LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error)
+{
+    g_autoptr(LogSet) set = g_new(LogSet, 1);
+    set->entries = g_array_new(FALSE, FALSE, sizeof(LogEntry));
+    g_array_set_clear_func(set->entries, entry_clear);
+    set->unreadable = g_ptr_array_new_with_free_func(g_free);
+    set->notes = g_ptr_array_new_with_free_func(g_free);
+    for (; *paths; paths++)
+        if (!add_path(set, *paths, all_runs, error))
+            return NULL;
+    if (!set->entries->len) {
+        g_set_error_literal(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                            set->unreadable->len ? set->unreadable->pdata[0] : "no log was named");
+        return NULL;
+    }
+    drop_repeats(set->entries);
+    g_array_sort(set->entries, compare_entries);
+    const LogSummary *start = NULL;
+    for (guint i = 0; i < set->entries->len; i++) {
+        LogEntry *entry = &g_array_index(set->entries, LogEntry, i);
+        if (!start || start->run_id != entry->summary.run_id)
+            start = &entry->summary;
+        entry->offset_ns = entry->summary.start_monotonic_ns - start->start_monotonic_ns;
+    }
+    return g_steal_pointer(&set);
+}

@@ -1,0 +1,150 @@
+/* Follows the program's mappings and thread stacks. */
+#include "analyzer/rss/address_space.h"
+
+#define ADDRESS_LIMIT ((uint64_t)1 << 57)
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    RssPart part;
+    RowId row;
+} Area;
+
+struct AddressSpace {
+    GTree *areas; /* disjoint; each is its own key, and is ordered by its end */
+    uint64_t page_bytes;
+};
+
+static int compare_ends(const void *first, const void *second, void *unused G_GNUC_UNUSED)
+{
+    const Area *a = first;
+    const Area *b = second;
+    return (a->end > b->end) - (a->end < b->end);
+}
+
+AddressSpace *address_space_new(uint64_t page_bytes)
+{
+    AddressSpace *space = g_new(AddressSpace, 1);
+    *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes};
+    return space;
+}
+
+void address_space_free(AddressSpace *space)
+{
+    if (space)
+        g_tree_unref(space->areas);
+    g_free(space);
+}
+
+/* The first area that ends above `address`, or NULL. */
+static Area *area_from(const AddressSpace *space, uint64_t address)
+{
+    GTreeNode *node = g_tree_upper_bound(space->areas, &(Area){.end = address});
+    return node ? g_tree_node_key(node) : NULL;
+}
+
+static void add_area(AddressSpace *space, Area area)
+{
+    if (area.start < area.end)
+        g_tree_insert(space->areas, g_memdup2(&area, sizeof area), NULL);
+}
+
+static void carve(AddressSpace *space, uint64_t start, uint64_t end)
+{
+    for (const Area *found; start < end && (found = area_from(space, start)) && found->start < end;) {
+        Area area = *found;
+        g_tree_remove(space->areas, &area);
+        /* A stack that anything overlaps was unmapped whole. */
+        if (area.part == PART_STACKS)
+            continue;
+        add_area(space, (Area){area.start, start, area.part, area.row});
+        add_area(space, (Area){end, area.end, area.part, area.row});
+    }
+}
+
+void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row)
+{
+    if (mapping->kind == MAPPING_ADVISE || mapping->address >= ADDRESS_LIMIT ||
+        mapping->size_bytes >= ADDRESS_LIMIT)
+        return;
+    /* The break moves by bytes. A page belongs to whoever has its first byte. */
+    uint64_t page_bytes = space->page_bytes;
+    uint64_t start = (mapping->address + page_bytes - 1) / page_bytes * page_bytes;
+    uint64_t end = (mapping->address + mapping->size_bytes + page_bytes - 1) / page_bytes * page_bytes;
+    carve(space, start, end);
+    if (mapping->kind != MAPPING_UNMAP && !mapping->is_allocators)
+        add_area(space, (Area){start, end,
+                               mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row});
+}
+
+static RssPart region_part(RegionKind region)
+{
+    if (region == REGION_MAIN_STACK)
+        return PART_STACKS;
+    return region == REGION_STATIC || region == REGION_FILE ? PART_FILES : PART_LIVE;
+}
+
+static void split_run(const AddressSpace *space, const PageRun *run, GArray *pieces)
+{
+    uint64_t end = run->address + run->size_bytes;
+    for (uint64_t address = run->address; address < end;) {
+        const Area *area = area_from(space, address);
+        Piece piece = {address, end - address, region_part(run->region), run->region, ROW_NONE};
+        if (area && area->start > address) {
+            piece.size_bytes = MIN(end, area->start) - address;
+        } else if (area) {
+            piece.size_bytes = MIN(end, area->end) - address;
+            if (area->part == PART_MAPPINGS || piece.part == PART_LIVE) {
+                piece.part = area->part;
+                piece.row = area->row;
+            }
+        }
+        g_array_append_val(pieces, piece);
+        address += piece.size_bytes;
+    }
+}
+
+/* A stack's top page holds its thread's control block, so it is resident for as long as the stack exists. */
+static void drop_vanished_stacks(AddressSpace *space, const MemorySample *sample)
+{
+    size_t index = 0;
+    for (GTreeNode *node = g_tree_node_first(space->areas); node;) {
+        Area area = *(const Area *)g_tree_node_key(node);
+        while (index < sample->run_count &&
+               sample->runs[index].address + sample->runs[index].size_bytes < area.end)
+            index++;
+        if (area.part == PART_STACKS &&
+            (index == sample->run_count || sample->runs[index].address >= area.end)) {
+            g_tree_remove(space->areas, &area);
+            node = g_tree_upper_bound(space->areas, &area);
+        } else {
+            node = g_tree_node_next(node);
+        }
+    }
+}
+
+void address_space_split(AddressSpace *space, const MemorySample *sample, GArray *pieces)
+{
+    drop_vanished_stacks(space, sample);
+    g_array_set_size(pieces, 0);
+    for (size_t i = 0; i < sample->run_count; i++)
+        split_run(space, &sample->runs[i], pieces);
+}
+
+void address_space_mark_older(AddressSpace *space, GArray *pieces)
+{
+    for (guint i = 0; i < pieces->len; i++) {
+        Piece *piece = &g_array_index(pieces, Piece, i);
+        if (piece->part == PART_LIVE) {
+            piece->part = PART_OLDER;
+            add_area(space, (Area){piece->address, piece->address + piece->size_bytes, PART_OLDER, ROW_NONE});
+        }
+    }
+}
+
+void address_space_drop_stack(AddressSpace *space, uint64_t address)
+{
+    const Area *area = area_from(space, address);
+    if (area && area->start <= address && area->part == PART_STACKS)
+        g_tree_remove(space->areas, &(Area){.end = area->end});
+}

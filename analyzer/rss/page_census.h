@@ -1,0 +1,21 @@
+/* Lays the live blocks over a sample's resident pages. It visits every block and every page. */
+#pragma once
+
+#include "analyzer/rss/address_space.h"
+#include "analyzer/rss/page_owners.h"
+
+typedef struct {
+    const Heap *heap;
+    const Block *leaving; /* a block that has just left the heap and still counts; may be NULL */
+    GArray *pieces;       /* Piece; a stack or a mapping that holds a live block is changed to heap */
+    AddressSpace *space;
+    PageOwners *owners;
+    AllocatorKind allocator;
+    uint64_t page_bytes;
+} CensusInput;
+
+/* About how many blocks could be visited in the time that a census takes. */
+uint64_t page_census_cost(const CensusInput *input);
+
+/* Splits the heap and the older pieces, into `parts`, which start as zero. */
+PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT]);

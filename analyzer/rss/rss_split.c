@@ -1,0 +1,217 @@
+/* Reconciles lists of resident pages with the kernel's count of RSS. */
+#include "analyzer/rss/rss_split.h"
+
+#include "analyzer/base/amounts.h"
+
+enum { SURPRISE_BYTES = 2 << 20 };
+
+/* The sums of a sample's pieces. */
+typedef struct {
+    uint64_t anonymous[PART_COUNT];
+    uint64_t cached_bytes; /* of the program's file mappings; pages of the page cache, mapped here or not */
+} PieceSums;
+
+static PieceSums sum_pieces(const GArray *pieces)
+{
+    PieceSums sums = {0};
+    for (guint i = 0; i < pieces->len; i++) {
+        const Piece *piece = &g_array_index(pieces, Piece, i);
+        if (piece->region != REGION_FILE)
+            sums.anonymous[piece->part] += piece->size_bytes;
+        else if (piece->part == PART_MAPPINGS)
+            sums.cached_bytes += piece->size_bytes;
+    }
+    return sums;
+}
+
+static LineLevel *level_for(GArray *lines, IdMap *index_of_row, RowId row)
+{
+    if (!id_map_get(index_of_row, row)) {
+        LineLevel line = {.row = row};
+        g_array_append_val(lines, line);
+        id_map_set(index_of_row, row, lines->len);
+    }
+    return &g_array_index(lines, LineLevel, id_map_get(index_of_row, row) - 1);
+}
+
+/* Only so much of the listed pages is in RSS: `file_share` of the files', and `written_share` of others. */
+static void charge_pieces(const SplitInput *input, double file_share, double written_share)
+{
+    GArray *lines = input->point->lines;
+    IdMap index_of_row = {0};
+    bool has_index = false;
+    for (guint i = 0; i < input->pieces->len; i++) {
+        const Piece *piece = &g_array_index(input->pieces, Piece, i);
+        if (piece->row == ROW_NONE || piece->part == PART_LIVE)
+            continue;
+        for (guint j = 0; !has_index && j < lines->len; j++)
+            id_map_set(&index_of_row, g_array_index(lines, LineLevel, j).row, j + 1);
+        has_index = true;
+        LineLevel *line = level_for(lines, &index_of_row, piece->row);
+        bool is_file = piece->region == REGION_FILE;
+        uint64_t bytes = amount_scaled(piece->size_bytes, is_file ? file_share : written_share);
+        line->stack_bytes += piece->part == PART_STACKS ? piece->size_bytes : 0;
+        line->mapped_bytes += piece->part == PART_MAPPINGS ? bytes : 0;
+        line->file_bytes += is_file ? bytes : 0;
+    }
+    id_map_clear(&index_of_row);
+    if (has_index)
+        g_array_sort(lines, row_id_compare);
+}
+
+/* Sets the parts that are not heap, and makes all add up. The heap's parts must be set. */
+static void add_other_parts(RssSplit *split, const SplitInput *input, const PieceSums *sums,
+                            double written_share)
+{
+    MemoryPoint *point = input->point;
+    uint64_t *parts = point->parts;
+    uint64_t anonymous_bytes = MIN(input->anonymous_bytes, point->rss_bytes);
+    uint64_t backed_bytes = point->rss_bytes - anonymous_bytes;
+    parts[PART_MAPPINGS] = amount_scaled(sums->anonymous[PART_MAPPINGS], written_share);
+    parts[PART_STACKS] = sums->anonymous[PART_STACKS];
+    parts[PART_FILES] = sums->anonymous[PART_FILES];
+    parts[PART_REMAINDER] = 0;
+    /* Pages can come and go while they are listed, and static data is listed even if it is a file's. */
+    static const RssPart order[] = {PART_LIVE,   PART_PADDING,    PART_PINNED, PART_MAPPINGS,
+                                    PART_STACKS, PART_RELEASABLE, PART_OLDER,  PART_FILES};
+    uint64_t left_bytes = anonymous_bytes;
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        left_bytes -= parts[order[i]] = MIN(parts[order[i]], left_bytes);
+    uint64_t file_bytes = MIN(sums->cached_bytes, amount_less(backed_bytes, split->module_bytes));
+    split->module_bytes = backed_bytes - file_bytes;
+    /* Written pages of a private file mapping are anonymous. */
+    uint64_t copied_bytes = MIN(sums->cached_bytes - file_bytes, left_bytes);
+    parts[PART_MAPPINGS] += file_bytes + copied_bytes;
+    parts[PART_FILES] += split->module_bytes;
+    parts[PART_REMAINDER] = left_bytes - copied_bytes;
+    for (guint i = 0; i < point->lines->len; i++) {
+        LineLevel *line = &g_array_index(point->lines, LineLevel, i);
+        line->mapped_bytes = line->file_bytes = line->stack_bytes = 0;
+    }
+    charge_pieces(input, amount_share(file_bytes + copied_bytes, sums->cached_bytes), written_share);
+}
+
+static uint64_t others_bytes(const PieceSums *sums)
+{
+    return sums->anonymous[PART_MAPPINGS] + sums->anonymous[PART_STACKS] + sums->anonymous[PART_FILES];
+}
+
+/* What the line had not touched at the last census, as far as it still has it. */
+static uint64_t untouched_bytes(const RssSplit *split, const LineLevel *line)
+{
+    if (!split->has_census)
+        return 0;
+    LinePages then = page_census_line(&(PageCensus){.lines = split->lines}, line->row);
+    return amount_scaled(amount_less(then.live_bytes, then.resident_bytes),
+                         amount_share(line->live_bytes, then.live_bytes));
+}
+
+/* Returns the resident live bytes. Room that the heap has gained goes first to blocks that were untouched. */
+static uint64_t estimate_lines(const RssSplit *split, MemoryPoint *point, uint64_t room_bytes)
+{
+    uint64_t all_untouched_bytes = 0;
+    for (guint i = 0; i < point->lines->len; i++)
+        all_untouched_bytes += untouched_bytes(split, &g_array_index(point->lines, LineLevel, i));
+    uint64_t free_bytes = split->parts[PART_PINNED] + split->parts[PART_RELEASABLE] +
+                          split->parts[PART_REMAINDER] + amount_less(split->live_bytes, point->live_bytes);
+    uint64_t still_bytes =
+        MIN(all_untouched_bytes, amount_less(point->live_bytes, amount_less(room_bytes, free_bytes)));
+    for (guint i = 0; i < point->lines->len; i++) {
+        LineLevel *line = &g_array_index(point->lines, LineLevel, i);
+        uint64_t bytes =
+            amount_scaled(untouched_bytes(split, line), amount_share(still_bytes, all_untouched_bytes));
+        line->resident_bytes = MIN(amount_less(line->live_bytes, bytes), room_bytes);
+    }
+    return point->live_bytes - still_bytes;
+}
+
+bool rss_split_estimate(RssSplit *split, const SplitInput *input)
+{
+    MemoryPoint *point = input->point;
+    uint64_t *parts = point->parts;
+    const uint64_t *then = split->parts;
+    PieceSums sums = sum_pieces(input->pieces);
+    parts[PART_OLDER] =
+        split->has_census ? MIN(then[PART_OLDER], sums.anonymous[PART_OLDER]) : sums.anonymous[PART_OLDER];
+    uint64_t heap_bytes = amount_less(input->anonymous_bytes, others_bytes(&sums) + parts[PART_OLDER]);
+    uint64_t padding_bytes = (uint64_t)((double)then[PART_PADDING] * (double)point->live_blocks /
+                                        (double)MAX(split->live_blocks, 1));
+    uint64_t live_bytes = estimate_lines(split, point, amount_less(heap_bytes, then[PART_PADDING]));
+    parts[PART_LIVE] = MIN(live_bytes, heap_bytes);
+    parts[PART_PADDING] = MIN(padding_bytes, heap_bytes - parts[PART_LIVE]);
+    uint64_t free_bytes = amount_less(heap_bytes, parts[PART_LIVE] + parts[PART_PADDING]);
+    /* Free space that no census has seen may be pinned or releasable, and stays in the remainder. */
+    uint64_t known_bytes = then[PART_PINNED] + then[PART_RELEASABLE];
+    double known_share = amount_share(amount_less(free_bytes, then[PART_REMAINDER]), known_bytes);
+    parts[PART_PINNED] = amount_scaled(then[PART_PINNED], known_share);
+    parts[PART_RELEASABLE] = amount_scaled(then[PART_RELEASABLE], known_share);
+    add_other_parts(split, input, &sums, 1);
+    uint64_t error_bytes = amount_less(known_bytes, free_bytes) / 2 + amount_less(live_bytes, heap_bytes) +
+                           amount_less(parts[PART_REMAINDER], then[PART_REMAINDER]);
+    return error_bytes < MAX(SURPRISE_BYTES, point->rss_bytes / 16);
+}
+
+/* Pages that were only read are listed as resident, yet are no part of RSS. They lie in large ranges. */
+static double find_written_share(const SplitInput *input, const PieceSums *sums)
+{
+    uint64_t listed_bytes = sums->anonymous[PART_LIVE] + sums->anonymous[PART_OLDER] + others_bytes(sums);
+    uint64_t excess_bytes = amount_less(listed_bytes, input->anonymous_bytes);
+    uint64_t large_bytes = sums->anonymous[PART_MAPPINGS];
+    const GArray *lines = input->point->census->lines;
+    for (guint i = 0; i < lines->len; i++)
+        large_bytes += g_array_index(lines, LinePages, i).large_bytes;
+    if (amount_less(excess_bytes, sums->anonymous[PART_FILES]) < SURPRISE_BYTES / 2)
+        return 1;
+    return 1 - amount_share(excess_bytes, large_bytes);
+}
+
+/* Blocks that were freed between the sample and its census were live at the sample. */
+static void restore_freed(MemoryPoint *point, const CensusInput *census)
+{
+    uint64_t freed_bytes = amount_less(
+        point->live_bytes, census->heap->live_bytes + (census->leaving ? census->leaving->size_bytes : 0));
+    for (RssPart part = PART_RELEASABLE; part >= PART_PINNED; part--) {
+        uint64_t bytes = MIN(freed_bytes, point->parts[part]);
+        point->parts[part] -= bytes;
+        point->parts[PART_LIVE] += bytes;
+        freed_bytes -= bytes;
+    }
+}
+
+void rss_split_measure(RssSplit *split, const SplitInput *input, const CensusInput *census)
+{
+    MemoryPoint *point = input->point;
+    memset(point->parts, 0, sizeof point->parts);
+    point->census = page_census_take(census, point->parts);
+    restore_freed(point, census);
+    PieceSums sums = sum_pieces(input->pieces);
+    double written_share = find_written_share(input, &sums);
+    GArray *lines = point->census->lines;
+    for (guint i = 0; i < lines->len; i++) {
+        LinePages *line = &g_array_index(lines, LinePages, i);
+        uint64_t read_bytes = amount_scaled(line->large_bytes, 1 - written_share);
+        line->resident_bytes -= read_bytes;
+        line->large_bytes -= read_bytes;
+        point->parts[PART_LIVE] = amount_less(point->parts[PART_LIVE], read_bytes);
+    }
+    /* A census can come a little after its sample, when a line has gained or lost some blocks. */
+    for (guint i = 0; i < point->lines->len; i++) {
+        LineLevel *line = &g_array_index(point->lines, LineLevel, i);
+        LinePages pages = page_census_line(point->census, line->row);
+        line->resident_bytes = amount_less(line->live_bytes, pages.live_bytes - pages.resident_bytes);
+        line->resident_bytes = MAX(line->resident_bytes, MIN(line->live_bytes, pages.resident_bytes));
+    }
+    add_other_parts(split, input, &sums, written_share);
+    split->has_census = true;
+    memcpy(split->parts, point->parts, sizeof split->parts);
+    split->live_bytes = point->live_bytes;
+    split->live_blocks = point->live_blocks;
+    g_clear_pointer(&split->lines, g_array_unref);
+    split->lines = g_array_ref(lines);
+}
+
+void rss_split_clear(RssSplit *split)
+{
+    g_clear_pointer(&split->lines, g_array_unref);
+    *split = (RssSplit){0};
+}

@@ -1,0 +1,109 @@
+/* Mappings, futexes and /proc for the player. */
+#include "analyzer/simulate/player/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+void system_fail(const char *reason)
+{
+    syscall(SYS_write, STDERR_FILENO, reason, strlen(reason));
+    _exit(EXIT_FAILURE);
+}
+
+/* tcmalloc defines mmap and its kin, and must not take our mappings for the program's. */
+void *system_map(void *old, size_t old_bytes, size_t size_bytes)
+{
+    long address = old ? syscall(SYS_mremap, old, old_bytes, size_bytes, MREMAP_MAYMOVE)
+                       : syscall(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+    if (address == -1)
+        system_fail("no memory is left for the player's tables");
+    madvise((void *)address, size_bytes, MADV_NOHUGEPAGE);
+    return (void *)address;
+}
+
+uint64_t system_resident_bytes(void *mapping, size_t size_bytes)
+{
+    unsigned char states[1024];
+    size_t page_bytes = (size_t)getpagesize();
+    uint64_t pages = 0;
+    for (size_t done = 0; done < size_bytes; done += sizeof states * page_bytes) {
+        size_t count = (size_bytes - done + page_bytes - 1) / page_bytes;
+        count = count < sizeof states ? count : sizeof states;
+        if (mincore((char *)mapping + done, count * page_bytes, states) != 0)
+            system_fail("the kernel does not tell which pages are resident");
+        for (size_t i = 0; i < count; i++)
+            pages += states[i] & 1;
+    }
+    return pages * page_bytes;
+}
+
+bool system_wait(atomic_int *word, int value, int seconds)
+{
+    struct timespec timeout = {.tv_sec = seconds};
+    return syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, seconds ? &timeout : NULL) == 0 ||
+           errno != ETIMEDOUT;
+}
+
+void system_wake(atomic_int *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static bool write_file(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_written = write(fd, text, strlen(text)) > 0;
+    close(fd);
+    return is_written;
+}
+
+static uint64_t status_number(const char *status, const char *field)
+{
+    const char *line = strstr(status, field);
+    return line ? strtoull(line + strlen(field), NULL, 10) : 0;
+}
+
+static const char *read_status(void)
+{
+    static char status[16384];
+    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, status, sizeof status - 1);
+    if (length <= 0)
+        system_fail("/proc/self/status cannot be read");
+    close(fd);
+    status[length] = '\0';
+    return status;
+}
+
+uint32_t system_count_threads(void)
+{
+    return (uint32_t)status_number(read_status(), "\nThreads:");
+}
+
+MemoryReading system_read_memory(void)
+{
+    static uint64_t last_mark_bytes;
+    const char *status = read_status();
+    MemoryReading reading = {status_number(status, "\nVmRSS:") * 1024,
+                             status_number(status, "\nRssFile:") * 1024, 0};
+    /* Where the high-water mark cannot be reset, it is news only when it has risen. */
+    uint64_t mark_bytes = status_number(status, "\nVmHWM:") * 1024;
+    reading.high_bytes = mark_bytes > last_mark_bytes ? mark_bytes : reading.rss_bytes;
+    last_mark_bytes = write_file("/proc/self/clear_refs", "5") ? 0 : mark_bytes;
+    return reading;
+}
+
+void system_offer_to_oom_killer(void)
+{
+    write_file("/proc/self/oom_score_adj", "1000");
+}

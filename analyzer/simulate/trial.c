@@ -1,0 +1,238 @@
+/* The allocators and settings that a replay knows by name. */
+#include "analyzer/simulate/trial.h"
+
+#include "analyzer/base/error.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    const char *libraries;
+    const char *package;
+} Allocator;
+
+static const Allocator allocators[] = {
+    {"glibc", "", NULL},
+    {"jemalloc", "libjemalloc.so.2 libjemalloc.so", "libjemalloc2"},
+    {"mimalloc", "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so", "libmimalloc-dev"},
+    {"tcmalloc", "libtcmalloc_minimal.so.4 libtcmalloc.so.4 libtcmalloc.so", "libtcmalloc-minimal4"},
+};
+
+/* A name is its allocator's, or that and a dash. */
+typedef struct {
+    const char *name;
+    const char *settings;
+    bool needs_threads;
+    bool trims;
+} Preset;
+
+static const Preset presets[] = {
+    {"glibc", "", false, false},
+    {"glibc-one-arena", "MALLOC_ARENA_MAX=1", true, false},
+    /* Setting it stops glibc from raising this threshold, and the one for trimming, as large blocks are
+       freed. */
+    {"glibc-mmap", "MALLOC_MMAP_THRESHOLD_=131072", false, false},
+    {"glibc-trim", "", false, true},
+    {"jemalloc", "", false, false},
+    {"jemalloc-background", "MALLOC_CONF=background_thread:true", false, false},
+    {"jemalloc-eager", "MALLOC_CONF=dirty_decay_ms:0,muzzy_decay_ms:0", false, false},
+    {"mimalloc", "", false, false},
+    /* One setting: its name since 2.1, and before. */
+    {"mimalloc-eager", "MIMALLOC_PURGE_DELAY=0 MIMALLOC_DECOMMIT_DELAY=0", false, false},
+    {"tcmalloc", "", false, false},
+    {"tcmalloc-eager", "TCMALLOC_AGGRESSIVE_DECOMMIT=true", false, false},
+};
+
+static const Allocator *find_allocator(const char *name)
+{
+    size_t length = strcspn(name, "-");
+    for (size_t i = 0; i < G_N_ELEMENTS(allocators); i++)
+        if (strlen(allocators[i].name) == length && strncmp(name, allocators[i].name, length) == 0)
+            return &allocators[i];
+    return NULL;
+}
+
+static Trial *trial_from_preset(const Preset *preset)
+{
+    const Allocator *allocator = find_allocator(preset->name);
+    Trial *trial = g_new0(Trial, 1);
+    trial->name = g_strdup(preset->name);
+    trial->allocator = g_strdup(allocator->name);
+    trial->libraries = g_strsplit(allocator->libraries, " ", -1);
+    trial->settings = g_strsplit(preset->settings, " ", -1);
+    trial->trim_interval_ns = preset->trims;
+    return trial;
+}
+
+static Trial *trial_from_path(const char *word, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(word, NULL);
+    const char *problem = access(path, R_OK) != 0 ? g_strerror(errno)
+                          : strpbrk(path, " :$")  ? "LD_PRELOAD cannot hold a space, a colon or a dollar sign"
+                                                  : NULL;
+    if (problem) {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "%s: %s; --allocator takes the path of a shared library that defines malloc", path,
+                    problem);
+        return NULL;
+    }
+    Trial *trial = g_new0(Trial, 1);
+    trial->name = g_strdup(word);
+    trial->allocator = g_strdup(path);
+    trial->libraries = g_strsplit(path, " ", 1);
+    trial->settings = g_new0(char *, 1);
+    return trial;
+}
+
+static Trial *trial_from_word(const char *word, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
+        if (g_ascii_strcasecmp(word, presets[i].name) == 0)
+            return trial_from_preset(&presets[i]);
+        g_string_append_printf(names, "%s, ", presets[i].name);
+    }
+    if (strchr(word, '/') || g_file_test(word, G_FILE_TEST_IS_REGULAR))
+        return trial_from_path(word, error);
+    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
+                "--allocator takes %sor a library's path, not '%s'", names->str, word);
+    return NULL;
+}
+
+static void add_setting(Trial *trial, const char *entry)
+{
+    g_auto(GStrv) halves = g_strsplit(entry, "=", 2);
+    trial->settings = g_environ_setenv(trial->settings, halves[0], halves[1], TRUE);
+}
+
+Trial *trial_parse(const char *text, GError **error)
+{
+    g_autofree char *bare = g_strstrip(g_strdup(text));
+    if (!*bare || g_file_test(bare, G_FILE_TEST_IS_REGULAR))
+        return trial_from_word(bare, error);
+    g_auto(GStrv) words = g_strsplit_set(bare, " \t", -1);
+    g_autoptr(Trial) trial = trial_from_word(words[0], error);
+    for (char **word = words + 1; trial && *word; word++) {
+        if (!**word)
+            continue;
+        if (**word == '=' || !strchr(*word, '=') || g_str_has_prefix(*word, "LD_PRELOAD=")) {
+            g_set_error(
+                error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
+                "--allocator takes settings after the name, as in 'glibc MALLOC_ARENA_MAX=2', not '%s'",
+                *word);
+            return NULL;
+        }
+        add_setting(trial, *word);
+        g_autofree char *name = trial->name;
+        trial->name = g_strjoin(" ", name, *word, NULL);
+    }
+    return g_steal_pointer(&trial);
+}
+
+void trial_free(Trial *trial)
+{
+    if (!trial)
+        return;
+    g_free(trial->name);
+    g_free(trial->allocator);
+    g_strfreev(trial->libraries);
+    g_free(trial->library);
+    g_strfreev(trial->settings);
+    g_free(trial->failure);
+    g_free(trial);
+}
+
+static bool is_allocator_variable(const char *entry)
+{
+    static const char *const prefixes[] = {"MALLOC_", "MIMALLOC_", "TCMALLOC_", "GLIBC_TUNABLES="};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(entry, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A log may come from anywhere, and some settings make an allocator write files. */
+static bool is_safe_setting(const char *entry)
+{
+    g_autofree char *lower = g_ascii_strdown(entry, -1);
+    return is_allocator_variable(entry) && strchr(entry, '=') && !strchr(entry, '/') &&
+           !strstr(lower, "prof") && !strstr(lower, "trace") && !strstr(lower, "file") &&
+           !strstr(lower, "path") && !strstr(lower, "devmem");
+}
+
+Trial *trial_as_recorded(const Subject *subject)
+{
+    const LogInfo *log = log_file_info(subject->file);
+    const Allocator *allocator = find_allocator(log->allocator);
+    if (!allocator)
+        return NULL;
+    Trial *trial = trial_from_preset(&(Preset){allocator->name, "", false, false});
+    for (char **entry = log->allocator_settings; entry && *entry; entry++)
+        if (is_safe_setting(*entry))
+            add_setting(trial, *entry);
+    if (*trial->settings) {
+        g_free(trial->name);
+        trial->name = g_strconcat(allocator->name, "-recorded", NULL);
+    }
+    return trial;
+}
+
+static bool is_same(const Trial *one, const Trial *other)
+{
+    return g_str_equal(one->allocator, other->allocator) &&
+           one->trim_interval_ns == other->trim_interval_ns &&
+           g_strv_equal((const char *const *)one->settings, (const char *const *)other->settings);
+}
+
+void trials_add_usual(GPtrArray *trials, const Subject *subject)
+{
+    const GArray *threads = subject->profile->threads;
+    guint thread_count = 0;
+    for (guint i = 0; i < threads->len; i++)
+        thread_count += g_array_index(threads, ProfileThread, i).process == subject->profile->lead;
+    g_autoptr(Trial) recorded = trial_as_recorded(subject);
+    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
+        if (presets[i].needs_threads && thread_count < 2)
+            continue;
+        Trial *trial = trial_from_preset(&presets[i]);
+        g_ptr_array_add(trials, trial);
+        if (recorded && is_same(trial, recorded))
+            g_clear_pointer(&recorded, trial_free);
+    }
+    if (recorded)
+        g_ptr_array_insert(trials, 0, g_steal_pointer(&recorded));
+}
+
+void trials_fit(GPtrArray *trials, const Subject *subject)
+{
+    const uint64_t second_ns = 1000000000;
+    uint64_t run_ns = subject->end_ns - subject->start_ns;
+    uint64_t trim_ns = run_ns < 10 * second_ns     ? second_ns / 10
+                       : run_ns < 1000 * second_ns ? second_ns
+                                                   : 10 * second_ns;
+    g_autoptr(Trial) recorded = trial_as_recorded(subject);
+    for (guint i = 0; i < trials->len; i++) {
+        Trial *trial = trials->pdata[i];
+        trial->trim_interval_ns = trial->trim_interval_ns ? trim_ns : 0;
+        trial->is_as_recorded = recorded && is_same(trial, recorded);
+    }
+}
+
+char **trial_variables(const Trial *trial)
+{
+    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    g_autofree char *preload = trial->library ? g_strconcat("LD_PRELOAD=", trial->library, NULL) : NULL;
+    if (preload)
+        g_strv_builder_add(variables, preload);
+    for (char **setting = trial->settings; *setting; setting++)
+        g_strv_builder_add(variables, *setting);
+    return g_strv_builder_end(variables);
+}
+
+const char *trial_package(const Trial *trial)
+{
+    const Allocator *allocator = find_allocator(trial->allocator);
+    return allocator ? allocator->package : NULL;
+}

@@ -1,0 +1,145 @@
+/* An attached recording from start to end. */
+#include "companion/attach/attachment.h"
+
+#include "analyzer/log/log_file.h"
+#include "cli/message.h"
+#include "companion/attach/remote_recorder.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEARTBEAT_US = 50000 };
+
+/* The process writes the log itself, so the path counts as it sees it. */
+static char *reach_directory(const Target *target, const char *directory, GError **error)
+{
+    g_autofree char *inside = target_path(target, directory);
+    struct stat ours;
+    struct stat theirs;
+    if (stat(inside, &theirs) != 0) {
+        target_refuse(target, error,
+                      "it runs in a container or a chroot, where %s is not visible; name a directory with -o "
+                      "that exists on both sides, such as /tmp",
+                      directory);
+        return NULL;
+    }
+    bool is_same =
+        stat(directory, &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    return is_same ? g_strdup(directory) : g_steal_pointer(&inside);
+}
+
+/*
+ * For a process of another user, which may have no right to write in the directory: makes the folder that the
+ * recorder then tries, and returns its path. Only the empty folder that we have just made is given away.
+ */
+static char *offer_folder(const Target *target, const char *directory, uint64_t run_id)
+{
+    if (geteuid() != 0 || target->uid == 0)
+        return NULL;
+    char *folder = g_strdup_printf("%s/uid-%u.%016" PRIx64 LOG_FOLDER_SUFFIX, directory, target->uid, run_id);
+    int fd = mkdir(folder, 0700) == 0 ? open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    struct stat status;
+    if (fd < 0)
+        return folder;
+    if (fstat(fd, &status) != 0 || status.st_uid != 0 || (status.st_mode & 0777) != 0700 ||
+        fchown(fd, target->uid, (gid_t)-1) != 0)
+        rmdir(folder);
+    close(fd);
+    return folder;
+}
+
+/* Under nohup, a hangup is none of them. */
+static sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    struct sigaction hangup;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&signals, SIGHUP);
+    return signals;
+}
+
+/* Ctrl-Z must wait while we hold a thread, which would stand still with us. */
+static void hold_suspension(int how)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigprocmask(how, &signals, NULL);
+}
+
+/* Returns false if the log ended before we wanted it to. */
+static bool keep_recording(const RemoteRecorder *recorder, gint64 duration_us, const sigset_t *endings)
+{
+    gint64 end_us = duration_us ? g_get_monotonic_time() + duration_us : G_MAXINT64;
+    while (remote_recorder_keep(recorder)) {
+        gint64 wait_us = MIN(end_us - g_get_monotonic_time(), HEARTBEAT_US);
+        if (wait_us <= 0 || sigtimedwait(endings, NULL, &(struct timespec){.tv_nsec = wait_us * 1000}) > 0)
+            return true;
+    }
+    return false;
+}
+
+static void announce(const Target *target, const AttachmentPlan *plan)
+{
+    if (plan->duration_us)
+        message_print("recording %s for %g s; Ctrl-C stops sooner", target->label,
+                      (double)plan->duration_us / G_TIME_SPAN_SECOND);
+    else
+        message_print("recording %s; Ctrl-C stops", target->label);
+}
+
+static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *endings, GError **error)
+{
+    RemoteRecorder recorder = {
+        .target = target,
+        .request = {.run_id = plan->run_id,
+                    .max_size_bytes = plan->max_size_bytes,
+                    .sample_interval_bytes = plan->sample_interval_bytes},
+    };
+    g_strlcpy(recorder.request.name, target->name, sizeof recorder.request.name);
+    g_strlcpy(recorder.request.directory, plan->directory, sizeof recorder.request.directory);
+    hold_suspension(SIG_BLOCK);
+    if (!remote_recorder_start(&recorder, plan->library_path, error))
+        return false;
+    hold_suspension(SIG_UNBLOCK);
+    if (!plan->is_quiet)
+        announce(target, plan);
+    if (!keep_recording(&recorder, plan->duration_us, endings) && !plan->is_quiet)
+        message_print(target_is_alive(target)
+                          ? "the log of %s has ended early: it is full, or this command was suspended"
+                          : "%s has ended, or has become another program",
+                      target->label);
+    hold_suspension(SIG_BLOCK);
+    if (!remote_recorder_stop(&recorder, NULL))
+        message_print(
+            "%s came to no safe point, so its calls still pass through the recorder, which ends the "
+            "log at the next one; attach and detach again to restore them",
+            target->label);
+    return true;
+}
+
+char *attachment_record(const AttachmentPlan *plan, GError **error)
+{
+    g_autoptr(Target) target = target_open(plan->pid, error);
+    g_autofree char *directory = target ? reach_directory(target, plan->directory, error) : NULL;
+    if (!directory)
+        return NULL;
+    g_autofree char *folder = offer_folder(target, directory, plan->run_id);
+    sigset_t endings = ending_signals();
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &endings, &before);
+    bool is_recorded = record(target, plan, &endings, error);
+    /* A second Ctrl-C asked for nothing more than the first. */
+    while (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (folder)
+        rmdir(folder);
+    return is_recorded ? g_steal_pointer(&directory) : NULL;
+}

@@ -1,0 +1,131 @@
+/* Runs a program to its end, standing between it and whoever signals us. */
+#include "companion/launch/child.h"
+
+#include "companion/watch/rss_watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The kernel counts RSS in batches, so two samples of one peak can differ by this much. */
+enum { RSS_SLACK_BYTES = 1 << 20 };
+
+typedef struct {
+    sigset_t awaited;
+    sigset_t inherited_mask;
+    struct sigaction inherited_on_child;
+} Signals;
+
+static void signals_hold(Signals *signals)
+{
+    static const int awaited[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM,
+                                  SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGABRT};
+    sigemptyset(&signals->awaited);
+    for (size_t i = 0; i < G_N_ELEMENTS(awaited); i++)
+        sigaddset(&signals->awaited, awaited[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&signals->awaited, number);
+    sigprocmask(SIG_BLOCK, &signals->awaited, &signals->inherited_mask);
+    /* While SIGCHLD is ignored the kernel discards exit statuses. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &signals->inherited_on_child);
+}
+
+static void signals_restore(const Signals *signals)
+{
+    sigaction(SIGCHLD, &signals->inherited_on_child, NULL);
+    sigprocmask(SIG_SETMASK, &signals->inherited_mask, NULL);
+}
+
+/* The Ctrl-C that ended the program must not also end its report. */
+static void signals_discard(const Signals *signals)
+{
+    while (sigtimedwait(&signals->awaited, NULL, &(struct timespec){0}) > 0)
+        continue;
+}
+
+/* A terminal signals its whole foreground group, program included, but hangs up on the session leader alone.
+ */
+static bool is_for_program(const siginfo_t *signal, pid_t pid)
+{
+    if (signal->si_signo == SIGCHLD)
+        return false;
+    if (signal->si_code == SI_KERNEL)
+        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
+    return signal->si_pid != pid;
+}
+
+static int start(char **command, char **environment, const Signals *signals, pid_t *pid)
+{
+    int failure_pipe[2];
+    if (pipe2(failure_pipe, O_CLOEXEC) != 0)
+        return errno;
+    *pid = fork();
+    if (*pid == 0) {
+        signals_restore(signals);
+        execvpe(command[0], command, environment);
+        int cause = errno;
+        _exit(write(failure_pipe[1], &cause, sizeof cause) < 0 ? 126 : 127);
+    }
+    int cause = *pid < 0 ? errno : 0;
+    close(failure_pipe[1]);
+    if (TEMP_FAILURE_RETRY(read(failure_pipe[0], &cause, sizeof cause)) > 0)
+        waitpid(*pid, NULL, 0);
+    close(failure_pipe[0]);
+    return cause;
+}
+
+static void await(const Signals *signals, ChildEnd *end)
+{
+    struct rusage usage = {0};
+    while (wait4(end->pid, &end->wait_status, WNOHANG, &usage) == 0) {
+        struct timespec pause = {.tv_nsec = (long)rss_watch_step(end->pid, end->rss_samples)};
+        siginfo_t signal;
+        if (sigtimedwait(&signals->awaited, &signal, &pause) > 0 && is_for_program(&signal, end->pid))
+            kill(end->pid, signal.si_signo);
+    }
+    end->monotonic_ns = (uint64_t)g_get_monotonic_time() * 1000;
+    OutsideSample own;
+    uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    if (rss_read(getpid(), &own) && peak_bytes > own.peak_rss_bytes + RSS_SLACK_BYTES)
+        end->lifetime_peak_rss_bytes = peak_bytes;
+}
+
+int child_run(char **command, char **environment, ChildEnd *end)
+{
+    *end = (ChildEnd){.rss_samples = g_array_new(FALSE, FALSE, sizeof(OutsideSample))};
+    Signals signals;
+    signals_hold(&signals);
+    int cause = start(command, environment, &signals, &end->pid);
+    if (!cause)
+        await(&signals, end);
+    signals_discard(&signals);
+    signals_restore(&signals);
+    return cause;
+}
+
+void child_end_clear(ChildEnd *end)
+{
+    g_clear_pointer(&end->rss_samples, g_array_unref);
+}
+
+int child_pass_on_status(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    fflush(NULL);
+    /* A core of ours would replace the program's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return 128 + number; /* The first process of a container cannot signal itself. */
+}

@@ -1,0 +1,21 @@
+/* The logs that one run left in a directory, which may hold those of other runs too. */
+#pragma once
+
+#include "companion/launch/child.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+    GPtrArray *paths;       /* oldest first */
+    unsigned running_count; /* logs that a process, such as a daemon, still writes to */
+    uint64_t total_bytes;   /* of the others */
+} RunLogs;
+
+/*
+ * Finds the run's logs, trims them, and tells the last one of the program's own how it ended.
+ * `end` is NULL for a process that is no child of ours.
+ * `was_cargo` says that the process was something else, unrecorded, before its first log began.
+ */
+RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo);
+void run_logs_clear(RunLogs *logs);

@@ -1,0 +1,31 @@
+# The companion: a private library with all that touches a running process from outside.
+
+noinst_LIBRARIES += libcompanion.a
+libcompanion_a_CPPFLAGS = $(AM_CPPFLAGS) $(COMMAND_CPPFLAGS)
+
+libcompanion_a_SOURCES =
+
+libcompanion_a_SOURCES += companion/launch/cargo.c companion/launch/cargo.h
+libcompanion_a_SOURCES += companion/launch/cargo_cfg.c companion/launch/cargo_cfg.h
+libcompanion_a_SOURCES += companion/launch/cargo_config.c companion/launch/cargo_config.h
+libcompanion_a_SOURCES += companion/launch/child.c companion/launch/child.h
+libcompanion_a_SOURCES += companion/launch/library.c companion/launch/library.h
+libcompanion_a_SOURCES += companion/launch/program.c companion/launch/program.h
+libcompanion_a_SOURCES += companion/launch/recording.c companion/launch/recording.h
+libcompanion_a_SOURCES += companion/launch/run_logs.c companion/launch/run_logs.h
+
+libcompanion_a_SOURCES += companion/watch/rss_watch.c companion/watch/rss_watch.h
+
+if CAN_ATTACH
+libcompanion_a_SOURCES += companion/attach/attachment.c
+libcompanion_a_SOURCES += companion/attach/live_process.c companion/attach/live_process.h
+libcompanion_a_SOURCES += companion/attach/injection.c companion/attach/injection.h
+libcompanion_a_SOURCES += companion/attach/remote_recorder.c companion/attach/remote_recorder.h
+libcompanion_a_SOURCES += companion/attach/safe_point.c companion/attach/safe_point.h
+libcompanion_a_SOURCES += companion/attach/signal_frame.c companion/attach/signal_frame.h
+libcompanion_a_SOURCES += companion/attach/target.c companion/attach/target.h
+libcompanion_a_SOURCES += companion/attach/tracee.c companion/attach/tracee.h
+else
+libcompanion_a_SOURCES += companion/attach/unsupported.c
+endif
+libcompanion_a_SOURCES += companion/attach/attachment.h

@@ -1,0 +1,342 @@
+/* Writes chunks and hands out raw buffers. */
+#include "preload/logfile/log_writer.h"
+
+#include "preload/format/checksum.h"
+#include "preload/logfile/encoder.h"
+#include "preload/logfile/log_path.h"
+#include "preload/logfile/log_space.h"
+#include "preload/sys/clock.h"
+#include "preload/sys/deep.h"
+#include "preload/sys/lock.h"
+#include "preload/sys/pages.h"
+#include "preload/sys/sandbox.h"
+#include "preload/sys/settings.h"
+#include "preload/sys/warn.h"
+
+#include <string.h>
+
+enum { IN_PLACE_BYTES = 2048, FIRST_CLAIM_BYTES = 16 << 10, LARGEST_CLAIM_BYTES = 256 << 10 };
+
+_Static_assert((int)ENCODER_MEMORY_BYTES <= DEEP_KEPT_BYTES &&
+                   (int)ENCODER_SCRATCH_BYTES <= DEEP_SCRATCH_BYTES,
+               "a workspace must hold the encoder");
+
+static Lock lock;
+static LogSpace space;
+static uint32_t process;
+static uint64_t start_monotonic_ns;
+static atomic_bool is_stopped = true;
+
+static const char *const stop_texts[] = {
+    [LOG_STOP_MAX_SIZE] = "it has reached HEAPPROF_MAX_SIZE; raise that to record more",
+    [LOG_STOP_FILE_SIZE_LIMIT] = "it has reached the file size limit; raise 'ulimit -f' to record more",
+    [LOG_STOP_DISK_FULL] = "the disk is full; free some space or set HEAPPROF_DIR",
+    [LOG_STOP_NO_MEMORY] = "there is no memory for the recorder; see 'ulimit -v'",
+    [LOG_STOP_FILE_LOST] = "it can no longer be opened; leave it in place while the program runs",
+    [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads are alive at once",
+    [LOG_STOP_SANDBOX] = "its seccomp sandbox forbids what the recorder needs; run it without the sandbox",
+};
+
+/* Returns whether all is well. Of the processes that share the file, the first to stop tells the user. */
+static bool check(LogStop reason)
+{
+    if (!reason || atomic_exchange(&is_stopped, true))
+        return !reason;
+    if (reason >= LOG_STOP_DISK_FULL && sandbox_has_forbidden())
+        reason = LOG_STOP_SANDBOX;
+    uint32_t earlier = LOG_STOP_NONE;
+    if (space.header && __atomic_compare_exchange_n(&space.header->stop, &earlier, reason, false,
+                                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        space.header->stop_ns = log_writer_now_ns();
+    if (earlier)
+        return false;
+    if (!space.header || space.is_plain)
+        log_space_note_stop(reason, log_writer_now_ns());
+    char buffer[WARN_LINE_BYTES];
+    Text line = warn_begin(buffer);
+    text_add(&line, "the program runs on, but ");
+    text_add_quoted(&line, log_path());
+    text_add(&line, " stops here: ");
+    text_add(&line, stop_texts[reason]);
+    warn_send(&line);
+    return false;
+}
+
+/* Takes the lock, and returns whether the file can be written. */
+static bool enter(void)
+{
+    lock_take(&lock);
+    return !is_stopped && check(log_space_rejoin(&space, false)) && check(space.header->stop);
+}
+
+static bool leave_with(bool result)
+{
+    lock_release(&lock);
+    return result;
+}
+
+int log_writer_start(const char *program_name)
+{
+    start_monotonic_ns = clock_now_ns();
+    int result = log_space_create(&space, program_name, start_monotonic_ns);
+    is_stopped = result != 0;
+    if (result) {
+        char buffer[WARN_LINE_BYTES];
+        Text line = warn_begin(buffer);
+        text_add(&line, "the program runs unrecorded: cannot create a log in ");
+        text_add_quoted(&line, settings.directory);
+        text_add(&line, ": ");
+        text_add(&line, strerrordesc_np(-result) ? strerrordesc_np(-result) : "Unknown error");
+        text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
+        warn_send(&line);
+    }
+    return -result;
+}
+
+bool log_writer_add_process(uint32_t pid, bool is_fork)
+{
+    log_writer_rejoin();
+    bool is_open = enter();
+    if (is_open)
+        process = __atomic_fetch_add(&space.header->process_count, 1, __ATOMIC_SEQ_CST);
+    ProcessPayload payload = {pid, (uint32_t)KERNEL(SYS_getppid), is_fork};
+    ChunkHeader chunk = {
+        .kind = CHUNK_PROCESS, .payload_bytes = sizeof payload, .time_ns = log_writer_now_ns()};
+    return leave_with(is_open) && log_writer_append(chunk, &payload);
+}
+
+void log_writer_after_fork(void)
+{
+    lock = LOCK_FREE;
+    space.tail_claimed_bytes = 0;
+}
+
+bool log_writer_is_stopped(void)
+{
+    return atomic_load_explicit(&is_stopped, memory_order_relaxed);
+}
+
+uint64_t log_writer_now_ns(void)
+{
+    /* A child in another time namespace can see an earlier time. */
+    uint64_t now_ns = clock_now_ns();
+    return now_ns > start_monotonic_ns ? now_ns - start_monotonic_ns : 0;
+}
+
+void log_writer_stop(LogStop reason)
+{
+    leave_with(enter() && check(reason));
+}
+
+void log_writer_stop_silently(void)
+{
+    if (!atomic_exchange(&is_stopped, true) && space.header) {
+        space.header->stop_ns = log_writer_now_ns();
+        space.header->stop = LOG_STOP_NO_MEMORY;
+    }
+}
+
+bool log_writer_has_children(void)
+{
+    lock_take(&lock);
+    return leave_with(space.header && space.header->child_count);
+}
+
+uint32_t log_writer_new_module_id(void)
+{
+    uint32_t id = enter() ? __atomic_add_fetch(&space.header->module_count, 1, __ATOMIC_SEQ_CST) : 0;
+    lock_release(&lock);
+    return id;
+}
+
+static void seal(ChunkHeader *chunk, uint32_t checksum)
+{
+    chunk->checksum = checksum;
+    __atomic_store_n(&chunk->magic, CHUNK_SEALED, __ATOMIC_RELEASE);
+    __atomic_fetch_add(&space.header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
+}
+
+/* The magic goes in last, so a reader sees either no chunk or a whole header. */
+static void open_chunk(ChunkHeader *place, const ChunkHeader *chunk)
+{
+    size_t skipped = offsetof(ChunkHeader, payload_bytes);
+    memcpy((char *)place + skipped, (const char *)chunk + skipped, sizeof *chunk - skipped);
+    place->process = process;
+    __atomic_store_n(&place->magic, CHUNK_OPEN, __ATOMIC_RELEASE);
+}
+
+bool log_writer_append(ChunkHeader chunk, const void *payload)
+{
+    uint64_t offset = 0;
+    chunk.process = process;
+    uint32_t checksum = chunk_checksum(&chunk, payload);
+    if (!enter() || !check(log_space_reserve(&space, chunk_span_bytes(chunk.payload_bytes), &offset)))
+        return leave_with(false);
+    if (chunk.kind == CHUNK_CHILD)
+        __atomic_fetch_add(&space.header->child_count, 1, __ATOMIC_SEQ_CST);
+    if (space.is_plain) {
+        seal(&chunk, checksum);
+        return leave_with(check(log_space_write(&space, offset, &chunk, payload)));
+    }
+    ChunkHeader *place = window_at(&space.tail, offset);
+    open_chunk(place, &chunk);
+    memcpy(place + 1, payload, chunk.payload_bytes);
+    seal(place, checksum);
+    return leave_with(true);
+}
+
+static uint32_t events_in(uint64_t buffer_bytes)
+{
+    return (uint32_t)((buffer_bytes - sizeof(RawBuffer)) / sizeof(RawEvent));
+}
+
+static bool take_slot(uint32_t first, uint32_t count, uint32_t *slot)
+{
+    for (*slot = first; *slot < first + count; ++*slot) {
+        uint64_t *word = &space.header->busy_slots[*slot / 64];
+        uint64_t bit = (uint64_t)1 << *slot % 64;
+        if (!(*word & bit) && !(__atomic_fetch_or(word, bit, __ATOMIC_SEQ_CST) & bit))
+            return true;
+    }
+    return false;
+}
+
+static void give_slot(uint32_t slot)
+{
+    __atomic_fetch_and(&space.header->busy_slots[slot / 64], ~((uint64_t)1 << slot % 64), __ATOMIC_SEQ_CST);
+}
+
+static bool find_slot(Buffer *buffer, BufferKind wanted)
+{
+    const LogHeader *header = space.header;
+    if (!space.slots.pages || wanted == BUFFER_IN_PLACE)
+        return false;
+    buffer->kind = BUFFER_LARGE_SLOT;
+    if (wanted == BUFFER_LARGE_SLOT && take_slot(0, header->large_slot_count, &buffer->slot))
+        return true;
+    buffer->kind = BUFFER_SMALL_SLOT;
+    return take_slot(header->large_slot_count, header->small_slot_count, &buffer->slot);
+}
+
+static LogStop map_slot(Buffer *buffer)
+{
+    uint64_t offset = log_slot_offset(space.header, buffer->slot);
+    uint64_t size_bytes = log_slot_bytes(space.header, buffer->slot);
+    LogStop stop = window_open(&buffer->window, &space.slots, offset, size_bytes)
+                       ? window_claim(&buffer->window, offset, FIRST_CLAIM_BYTES)
+                       : LOG_STOP_NO_MEMORY;
+    if (stop) {
+        give_slot(buffer->slot);
+        return stop;
+    }
+    buffer->raw = window_at(&buffer->window, offset);
+    buffer->capacity = events_in(FIRST_CLAIM_BYTES);
+    buffer->most = events_in(size_bytes);
+    return LOG_STOP_NONE;
+}
+
+static LogStop map_in_place(Buffer *buffer)
+{
+    uint64_t offset = 0;
+    LogStop stop = log_space_reserve(&space, IN_PLACE_BYTES, &offset);
+    if (stop || !window_open(&buffer->window, &space.tail, offset, IN_PLACE_BYTES))
+        return stop ? stop : LOG_STOP_NO_MEMORY;
+    buffer->kind = BUFFER_IN_PLACE;
+    buffer->raw = window_at(&buffer->window, offset);
+    buffer->capacity = buffer->most = events_in(IN_PLACE_BYTES);
+    return LOG_STOP_NONE;
+}
+
+static LogStop map_private(Buffer *buffer)
+{
+    buffer->window = (Window){pages_map(LOG_SMALL_SLOT_BYTES), 0, LOG_SMALL_SLOT_BYTES};
+    buffer->kind = BUFFER_PRIVATE;
+    buffer->raw = (RawBuffer *)buffer->window.pages;
+    buffer->capacity = buffer->most = events_in(LOG_SMALL_SLOT_BYTES);
+    return buffer->raw ? LOG_STOP_NONE : LOG_STOP_NO_MEMORY;
+}
+
+bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first)
+{
+    if (!enter())
+        return leave_with(false);
+    LogStop stop = space.is_plain              ? map_private(buffer)
+                   : find_slot(buffer, wanted) ? map_slot(buffer)
+                                               : map_in_place(buffer);
+    if (!check(stop)) {
+        window_close(&buffer->window);
+        return leave_with(false);
+    }
+    ChunkHeader chunk = first->chunk;
+    chunk.kind = CHUNK_RAW_EVENTS;
+    chunk.payload_bytes = (uint32_t)(sizeof(EventsHeader) + buffer->most * sizeof(RawEvent));
+    open_chunk(&buffer->raw->chunk, &chunk);
+    buffer->raw->header = first->header;
+    return leave_with(true);
+}
+
+bool log_writer_grow_buffer(Buffer *buffer)
+{
+    uint64_t claimed_bytes = sizeof(RawBuffer) + buffer->capacity * sizeof(RawEvent);
+    uint64_t more_bytes = claimed_bytes < LARGEST_CLAIM_BYTES ? claimed_bytes : LARGEST_CLAIM_BYTES;
+    LogStop stop = window_claim(&buffer->window, buffer->window.offset + claimed_bytes, more_bytes);
+    if (stop)
+        log_writer_stop(stop);
+    else
+        buffer->capacity = events_in(claimed_bytes + more_bytes);
+    return !stop;
+}
+
+bool log_writer_pack_buffer(const Buffer *buffer)
+{
+    if (!buffer->raw->header.event_count)
+        return true;
+    Packed packed = encoder_pack(deep_kept(), deep_scratch(), buffer->raw);
+    ChunkHeader chunk = buffer->raw->chunk;
+    chunk.kind = CHUNK_PACKED_EVENTS;
+    chunk.payload_bytes = (uint32_t)packed.size_bytes;
+    return log_writer_append(chunk, packed.data);
+}
+
+void log_writer_close_buffer(Buffer *buffer)
+{
+    RawBuffer *raw = buffer->raw;
+    bool is_saved = buffer->kind == BUFFER_IN_PLACE || (!is_stopped && log_writer_pack_buffer(buffer));
+    if (enter() && is_saved && buffer->kind == BUFFER_IN_PLACE) {
+        seal(&raw->chunk, chunk_checksum(&raw->chunk, &raw->header));
+    } else if (!is_stopped && is_saved && buffer->kind != BUFFER_PRIVATE) {
+        __atomic_store_n(&raw->header.event_count, 0, __ATOMIC_RELEASE);
+        __atomic_store_n(&raw->chunk.magic, 0, __ATOMIC_RELEASE);
+        give_slot(buffer->slot);
+    }
+    lock_release(&lock);
+    buffer->raw = NULL;
+    buffer->capacity = 0;
+    window_close(&buffer->window);
+}
+
+void log_writer_leave(void)
+{
+    lock_take(&lock);
+    log_space_leave(&space);
+    lock_release(&lock);
+}
+
+void log_writer_close(void)
+{
+    lock_take(&lock);
+    is_stopped = true;
+    log_space_drop(&space);
+    lock_release(&lock);
+}
+
+void log_writer_rejoin(void)
+{
+    lock_take(&lock);
+    leave_with(!is_stopped && check(log_space_rejoin(&space, true)));
+}
+
+uint64_t log_writer_mapped_bytes(void)
+{
+    return space.header && !space.is_plain ? page_bytes + space.tail_claimed_bytes : 0;
+}

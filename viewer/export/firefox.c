@@ -1,0 +1,286 @@
+/*
+ * The Firefox Profiler's processed format, at version 47; the profiler upgrades old versions as it loads
+ * them. Each cohort is written as one block, at an address of its own, so that the retained-memory view
+ * works.
+ */
+#include "viewer/export/firefox_table.h"
+#include "viewer/export/firefox_tracks.h"
+#include "viewer/export/labels.h"
+#include "viewer/json/json.h"
+
+enum { CATEGORY_OTHER, CATEGORY_OWN, CATEGORY_LIBRARY };
+enum { MOST_PHASE_MARKERS = 1000 };
+
+typedef struct {
+    const Export *export;
+    uint64_t slice_ns;
+    char **names; /* of the tree's frames */
+    char **files;
+} Writer;
+
+/* The part of the tree that one track uses. The maps give rows, plus one. */
+typedef struct {
+    FirefoxTable *stacks;
+    FirefoxTable *frames;
+    FirefoxTable *functions;
+    GPtrArray *strings;
+    IdMap stack_of_node;
+    IdMap frame_of_frame;
+    GHashTable *function_of_text;
+} TrackTables;
+
+/* The file's times are in milliseconds from the start of the range. Tables hold thousandths of those. */
+static int64_t microseconds(const Profile *profile, uint64_t time_ns)
+{
+    return (int64_t)(CLAMP(time_ns, profile->start_ns, profile->end_ns) - profile->start_ns) / 1000;
+}
+
+static int64_t slice_microseconds(const Writer *writer, uint32_t slice)
+{
+    return microseconds(writer->export->profile, slice * writer->slice_ns + writer->slice_ns / 2);
+}
+
+static void write_text_field(FILE *stream, const char *key, const char *text)
+{
+    g_autofree char *plain = labels_plain_text(text);
+    fprintf(stream, "\"%s\":", key);
+    json_text_print(stream, plain);
+    fputc(',', stream);
+}
+
+static void write_table(FILE *stream, const char *key, const FirefoxTable *table, const char *columns)
+{
+    fprintf(stream, "\n\"%s\":{", key);
+    firefox_table_write(table, columns, stream);
+    fputs("},", stream);
+}
+
+static int64_t add_string(TrackTables *tables, const char *text)
+{
+    g_ptr_array_add(tables->strings, (char *)text);
+    return tables->strings->len - 1;
+}
+
+static int64_t function_row(const Writer *writer, TrackTables *tables, uint32_t frame)
+{
+    g_autofree char *key = g_strconcat(writer->names[frame], "\n", writer->files[frame], NULL);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(tables->function_of_text, key));
+    if (!number) {
+        int64_t name = add_string(tables, writer->names[frame]);
+        int64_t file = *writer->files[frame] ? add_string(tables, writer->files[frame]) : CELL_NULL;
+        number = firefox_table_add(tables->functions, name, file) + 1;
+        g_hash_table_insert(tables->function_of_text, g_steal_pointer(&key), GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+static int64_t stack_row(const Writer *writer, TrackTables *tables, NodeId id)
+{
+    if (id == NODE_ROOT)
+        return CELL_NULL;
+    if (!id_map_get(&tables->stack_of_node, id)) {
+        const TreeNode *node = pruned_tree_node(writer->export->tree, id);
+        const TreeFrame *frame = pruned_tree_frame(writer->export->tree, node->frame);
+        int category = frame->is_remark ? CATEGORY_OTHER : frame->is_own ? CATEGORY_OWN : CATEGORY_LIBRARY;
+        int64_t prefix = stack_row(writer, tables, node->parent);
+        if (!id_map_get(&tables->frame_of_frame, node->frame)) {
+            int64_t function = function_row(writer, tables, node->frame);
+            int64_t line = frame->line ? frame->line : CELL_NULL;
+            id_map_set(&tables->frame_of_frame, node->frame,
+                       firefox_table_add(tables->frames, function, line, category) + 1);
+        }
+        int64_t frame_row = id_map_get(&tables->frame_of_frame, node->frame) - 1;
+        id_map_set(&tables->stack_of_node, id,
+                   firefox_table_add(tables->stacks, frame_row, prefix, category) + 1);
+    }
+    return id_map_get(&tables->stack_of_node, id) - 1;
+}
+
+/* Samples are what the profiler shows first, and what it draws in a track. */
+static void write_samples(const Writer *writer, TrackTables *tables, const GArray *cohorts)
+{
+    Metric metric = writer->export->metric;
+    bool is_bytes = metric == METRIC_BYTES || metric == METRIC_LIVE;
+    g_autoptr(FirefoxTable) samples = firefox_table_new(3);
+    uint64_t weight = 0;
+    for (guint i = 0; i < cohorts->len; i++) {
+        const Cohort *cohort = &g_array_index(cohorts, Cohort, i);
+        if (metric != METRIC_LIVE || cohort->death_slice == COHORT_LIVE)
+            weight += is_bytes ? cohort->bytes : cohort->calls;
+        if (!weight || (i + 1 < cohorts->len && cohort[1].birth_slice == cohort->birth_slice &&
+                        cohort[1].stack == cohort->stack))
+            continue;
+        (void)firefox_table_add(samples, slice_microseconds(writer, cohort->birth_slice),
+                                stack_row(writer, tables, cohort->stack), weight);
+        weight = 0;
+    }
+    FILE *stream = writer->export->stream;
+    fprintf(stream, "\n\"samples\":{\"weightType\":\"%s\",", is_bytes ? "bytes" : "samples");
+    firefox_table_write(samples, "time/1000 stack weight", stream);
+    fputs("},", stream);
+}
+
+static void write_allocations(const Writer *writer, TrackTables *tables, const FirefoxTrack *track)
+{
+    g_autoptr(FirefoxTable) events = firefox_table_new(5);
+    for (guint i = 0; i < track->cohorts->len; i++) {
+        const Cohort *cohort = &g_array_index(track->cohorts, Cohort, i);
+        if (!cohort->bytes)
+            continue;
+        int64_t stack = stack_row(writer, tables, cohort->stack);
+        (void)firefox_table_add(events, slice_microseconds(writer, cohort->birth_slice), cohort->bytes, stack,
+                                i + 1, track->tid);
+        if (cohort->death_slice != COHORT_LIVE)
+            (void)firefox_table_add(events, slice_microseconds(writer, cohort->death_slice), -cohort->bytes,
+                                    stack, i + 1, track->tid);
+    }
+    firefox_table_sort(events);
+    FILE *stream = writer->export->stream;
+    fputs("\n\"nativeAllocations\":{\"weightType\":\"bytes\",", stream);
+    firefox_table_write(events, "time/1000 weight stack memoryAddress threadId", stream);
+    fputs("},", stream);
+}
+
+static void write_markers(const Writer *writer, TrackTables *tables, bool is_lead)
+{
+    const Profile *profile = writer->export->profile;
+    g_autoptr(FirefoxTable) markers = firefox_table_new(2);
+    if (is_lead)
+        (void)firefox_table_add(markers, microseconds(profile, profile_lead(profile)->peak_ns),
+                                add_string(tables, "heap peak"));
+    for (guint i = 0; is_lead && i < profile->phases->len && markers->len <= MOST_PHASE_MARKERS; i++) {
+        const Phase *phase = &g_array_index(profile->phases, Phase, i);
+        if (phase->time_ns >= profile->start_ns)
+            (void)firefox_table_add(markers, microseconds(profile, phase->time_ns),
+                                    add_string(tables, phase->name));
+    }
+    firefox_table_sort(markers);
+    write_table(writer->export->stream, "markers", markers,
+                "startTime/1000 name endTime=null phase=0 category=0 data=null");
+}
+
+static void write_stack_tables(FILE *stream, const TrackTables *tables)
+{
+    write_table(stream, "stackTable", tables->stacks, "frame prefix category subcategory=0");
+    write_table(stream, "frameTable", tables->frames,
+                "func line category subcategory=0 address=-1 inlineDepth=0 nativeSymbol=null innerWindowID=0 "
+                "implementation=null column=null");
+    write_table(stream, "funcTable", tables->functions,
+                "name fileName isJS=false relevantForJS=false resource=-1 lineNumber=null columnNumber=null");
+    g_autoptr(FirefoxTable) empty = firefox_table_new(4);
+    write_table(stream, "resourceTable", empty, "lib name host type");
+    write_table(stream, "nativeSymbols", empty, "libIndex address name functionSize");
+    fputs("\n\"stringArray\":[", stream);
+    for (guint i = 0; i < tables->strings->len; i++) {
+        g_autofree char *plain = labels_plain_text(g_ptr_array_index(tables->strings, i));
+        fputs(i ? "," : "", stream);
+        json_text_print(stream, plain);
+    }
+    fputc(']', stream);
+}
+
+static void write_track(const Writer *writer, const FirefoxTrack *track, bool is_lead)
+{
+    FILE *stream = writer->export->stream;
+    g_autoptr(FirefoxTable) stacks = firefox_table_new(3);
+    g_autoptr(FirefoxTable) frames = firefox_table_new(3);
+    g_autoptr(FirefoxTable) functions = firefox_table_new(2);
+    g_autoptr(GPtrArray) strings = g_ptr_array_new();
+    g_autoptr(GHashTable) function_of_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    TrackTables tables = {stacks, frames, functions, strings, {0}, {0}, function_of_text};
+    fputs("\n{", stream);
+    write_text_field(stream, "name", track->name);
+    write_text_field(stream, "processName", track->process->name);
+    fprintf(
+        stream,
+        "\"pid\":\"%u\",\"tid\":%u,\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
+        "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],",
+        track->process->pid, track->tid, track->is_main ? "true" : "false");
+    write_samples(writer, &tables, track->cohorts);
+    write_allocations(writer, &tables, track);
+    write_markers(writer, &tables, is_lead);
+    write_stack_tables(stream, &tables);
+    fputc('}', stream);
+    id_map_clear(&tables.stack_of_node);
+    id_map_clear(&tables.frame_of_frame);
+}
+
+/* A counter's samples are changes. The profiler skips the first, and draws from the lowest level up. */
+static void write_counter(const Export *export, bool is_rss)
+{
+    const Profile *profile = export->profile;
+    const Timeline *timeline = &profile->timeline;
+    g_autoptr(FirefoxTable) samples = firefox_table_new(2);
+    (void)firefox_table_add(samples, microseconds(profile, timeline->start_ns), 0);
+    uint64_t level_bytes = 0;
+    for (uint32_t i = 0; i <= timeline->length; i++) {
+        TimelinePoint point = i < timeline->length ? timeline->points[i] : timeline->latest;
+        uint64_t bytes = is_rss ? point.rss_bytes : point.live_bytes;
+        uint64_t time_ns = timeline->start_ns + i * timeline->bucket_ns + timeline->bucket_ns / 2;
+        (void)firefox_table_add(samples, microseconds(profile, time_ns), bytes - level_bytes);
+        level_bytes = bytes;
+    }
+    /* "display" is from a later version, and is kept on upgrading; without it both tracks read "Memory". */
+    const char *name = is_rss ? "RSS" : "Live heap";
+    fprintf(export->stream,
+            "\n{\"name\":\"%s\",\"category\":\"Memory\",\"description\":\"%s\",\"pid\":\"%u\","
+            "\"display\":{\"label\":\"%s\",\"color\":\"%s\",\"graphType\":\"line-accumulated\",\"unit\":"
+            "\"bytes\","
+            "\"markerSchemaLocation\":null,\"sortWeight\":20},"
+            "\"mainThreadIndex\":0,\"sampleGroups\":[{\"id\":0,\"samples\":{",
+            name, name, profile_lead(profile)->pid, name, is_rss ? "blue" : "orange");
+    firefox_table_write(samples, "time/1000 count number=0", export->stream);
+    fputs("}}]}", export->stream);
+}
+
+static void write_meta(const Writer *writer)
+{
+    const Export *export = writer->export;
+    FILE *stream = export->stream;
+    g_autofree char *product = g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL));
+    fputs("\"meta\":{\"version\":27,\"preprocessedProfileVersion\":47,", stream);
+    write_text_field(stream, "product", product);
+    fprintf(stream,
+            "\n\"importedFrom\":\"heapprof\",\"interval\":%.15g,\"startTime\":0,\"profilingStartTime\":0,"
+            "\"profilingEndTime\":%.15g,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
+            "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],\n"
+            "\"categories\":[{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
+            "{\"name\":\"Own code\",\"color\":\"orange\",\"subcategories\":[\"Other\"]},"
+            "{\"name\":\"Library\",\"color\":\"blue\",\"subcategories\":[\"Other\"]}]},\n",
+            (double)writer->slice_ns / 1e6, (double)(microseconds(export->profile, UINT64_MAX) + 1) / 1000);
+}
+
+static void write_firefox(const Export *export)
+{
+    FILE *stream = export->stream;
+    FirefoxTracks made = firefox_tracks_make(export);
+    g_autoptr(GArray) tracks = made.tracks;
+    g_auto(GStrv) names = labels_of_frames(export->tree, LABEL_FUNCTION);
+    g_auto(GStrv) files = labels_of_frames(export->tree, LABEL_FILE);
+    Writer writer = {export, made.slice_ns, names, files};
+    fputc('{', stream);
+    write_meta(&writer);
+    fputs("\"libs\":[],\"counters\":[", stream);
+    write_counter(export, false);
+    fputc(',', stream);
+    write_counter(export, true);
+    fputs("],\n\"threads\":[", stream);
+    for (guint i = 0; i < tracks->len; i++) {
+        write_track(&writer, &g_array_index(tracks, FirefoxTrack, i), i == 0);
+        fputs(i + 1 < tracks->len ? "," : "]}\n", stream);
+    }
+}
+
+#define TIMED_METRICS (METRIC_BIT(METRIC_CALLS) | METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_LIVE))
+
+const ExportFormat firefox_format = {
+    .name = "firefox",
+    .write = write_firefox,
+    .suffix = "firefox.json",
+    .viewer = "load it in the Firefox Profiler, at profiler.firefox.com",
+    .default_max_bytes = MEBIBYTES(32),
+    .default_metric = METRIC_CALLS,
+    .choices = TIMED_METRICS,
+    .held = TIMED_METRICS,
+    .needs_cohorts = true,
+};

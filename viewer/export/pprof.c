@@ -1,0 +1,160 @@
+/* pprof's protocol buffer. Messages that follow one another merge into one, so it is written in pieces. */
+#include "viewer/export/format.h"
+#include "viewer/export/labels.h"
+#include "viewer/export/pprof.pb-c.h"
+
+enum { MAPPING_ID = 1, QUANTITY_COUNT = 4 };
+
+typedef struct {
+    ProtobufCBuffer buffer; /* first, so that protobuf-c's pointer to it is one to the writer */
+    FILE *stream;
+    GHashTable *indexes; /* of the strings so far, which it borrows */
+} Writer;
+
+static void append_bytes(ProtobufCBuffer *buffer, size_t length, const uint8_t *bytes)
+{
+    fwrite(bytes, 1, length, ((Writer *)buffer)->stream);
+}
+
+static void write_piece(Writer *writer, const Pprof__Profile *piece)
+{
+    pprof__profile__pack_to_buffer(piece, &writer->buffer);
+}
+
+/* Writes the string if it is new. */
+static int64_t string_index(Writer *writer, const char *text)
+{
+    void *index = GUINT_TO_POINTER(g_hash_table_size(writer->indexes));
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(writer->indexes, text, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    g_hash_table_insert(writer->indexes, (char *)text, index);
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_strings = 1;
+    piece.strings = (char **)&text;
+    write_piece(writer, &piece);
+    return GPOINTER_TO_UINT(index);
+}
+
+static Pprof__Quantity quantity_of(Writer *writer, const char *name, const char *unit)
+{
+    Pprof__Quantity quantity = PPROF__QUANTITY__INIT;
+    quantity.name_text = string_index(writer, name);
+    quantity.unit_text = string_index(writer, unit);
+    return quantity;
+}
+
+static void write_header(Writer *writer, const Export *export, const char *executable)
+{
+    static const char *const names[] = {"alloc_objects", "alloc_space", "inuse_objects", "inuse_space"};
+    const Profile *profile = export->profile;
+    Pprof__Quantity quantities[QUANTITY_COUNT];
+    for (int i = 0; i < QUANTITY_COUNT; i++)
+        quantities[i] = quantity_of(writer, names[i], i % 2 ? "bytes" : "count");
+    Pprof__Quantity period_quantity = quantity_of(writer, "space", "bytes");
+
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.path_text = string_index(writer, executable);
+    mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inlined_frames = true;
+
+    int64_t comments[3];
+    comments[0] = string_index(writer, export->command);
+    comments[1] = string_index(writer, export->metric == METRIC_PEAK ? "In use means live at the heap peak."
+                                                                     : "In use means live at the end.");
+    comments[2] = string_index(writer, export->caveats);
+
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_quantities = QUANTITY_COUNT;
+    piece.quantities = (Pprof__Quantity *[]){&quantities[0], &quantities[1], &quantities[2], &quantities[3]};
+    piece.default_quantity_text = quantities[export->metric <= METRIC_BYTES ? export->metric : 3].name_text;
+    piece.n_mappings = 1;
+    piece.mappings = (Pprof__Mapping *[]){&mapping};
+    piece.duration_ns = (int64_t)(profile->end_ns - profile->start_ns);
+    piece.period_quantity = &period_quantity;
+    piece.period = (int64_t)MAX(profile->sample_interval_bytes, 1);
+    piece.n_comments_text = *export->caveats ? 3 : 2;
+    piece.comments_text = comments;
+    write_piece(writer, &piece);
+}
+
+/* Each frame is a location with one line. Frames with the same name and file share a function. */
+static void write_locations(Writer *writer, const PrunedTree *tree, char **names, char **files)
+{
+    g_autoptr(GHashTable) function_ids = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < tree->frames->len; i++) {
+        Pprof__Function function = PPROF__FUNCTION__INIT;
+        function.name_text = string_index(writer, names[i]);
+        function.file_text = string_index(writer, files[i]);
+        void *key = GSIZE_TO_POINTER(function.file_text << 32 | function.name_text);
+        bool is_new = !g_hash_table_contains(function_ids, key);
+        if (is_new)
+            g_hash_table_insert(function_ids, key, GUINT_TO_POINTER(g_hash_table_size(function_ids) + 1));
+        function.id = GPOINTER_TO_UINT(g_hash_table_lookup(function_ids, key));
+
+        Pprof__Line line = PPROF__LINE__INIT;
+        line.function_id = function.id;
+        line.number = pruned_tree_frame(tree, i)->line;
+        Pprof__Location location = PPROF__LOCATION__INIT;
+        location.id = i + 1;
+        location.mapping_id = MAPPING_ID;
+        location.n_lines = 1;
+        location.lines = (Pprof__Line *[]){&line};
+
+        Pprof__Profile piece = PPROF__PROFILE__INIT;
+        piece.n_functions = is_new;
+        piece.functions = (Pprof__Function *[]){&function};
+        piece.n_locations = 1;
+        piece.locations = (Pprof__Location *[]){&location};
+        write_piece(writer, &piece);
+    }
+}
+
+static void write_samples(Writer *writer, const PrunedTree *tree, bool is_in_use_at_peak)
+{
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < tree->tips->len; i++) {
+        const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
+        const Figures *figures = &tip->figures;
+        pruned_tree_path(tree, tip->node, path);
+        g_autofree uint64_t *ids = g_new(uint64_t, path->len);
+        for (guint depth = 0; depth < path->len; depth++)
+            ids[depth] = g_array_index(path, uint32_t, depth) + 1;
+        Pprof__Sample sample = PPROF__SAMPLE__INIT;
+        sample.n_location_ids = path->len;
+        sample.location_ids = ids;
+        sample.n_values = QUANTITY_COUNT;
+        sample.values = (int64_t[]){figures->calls, figures->bytes,
+                                    is_in_use_at_peak ? figures->peak_blocks : figures->live_blocks,
+                                    is_in_use_at_peak ? figures->peak_bytes : figures->live_bytes};
+        Pprof__Profile piece = PPROF__PROFILE__INIT;
+        piece.n_samples = 1;
+        piece.samples = (Pprof__Sample *[]){&sample};
+        write_piece(writer, &piece);
+    }
+}
+
+static void write_pprof(const Export *export)
+{
+    g_auto(GStrv) names = labels_of_frames(export->tree, LABEL_FUNCTION);
+    g_auto(GStrv) files = labels_of_frames(export->tree, LABEL_FILE);
+    g_autofree char *executable = labels_plain_text(profile_lead(export->profile)->executable);
+    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
+    Writer writer = {{append_bytes}, export->stream, indexes};
+    string_index(&writer, "");
+    write_header(&writer, export, executable);
+    write_locations(&writer, export->tree, names, files);
+    write_samples(&writer, export->tree, export->metric == METRIC_PEAK);
+}
+
+const ExportFormat pprof_format = {
+    .name = "pprof",
+    .write = write_pprof,
+    .suffix = ".pb",
+    .viewer = "read it with 'go tool pprof'",
+    .default_max_bytes = MEBIBYTES(16),
+    .default_metric = METRIC_BYTES,
+    .choices = ALL_METRICS,
+    .held = METRIC_BIT(METRIC_CALLS) | METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_LIVE),
+    .is_gzipped = true,
+};

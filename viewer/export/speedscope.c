@@ -1,0 +1,82 @@
+/* speedscope's JSON: one sampled profile for each metric, over shared frames. */
+#include "viewer/export/format.h"
+#include "viewer/export/labels.h"
+#include "viewer/json/json.h"
+
+#include <inttypes.h>
+
+static void write_frames(const Export *export)
+{
+    FILE *stream = export->stream;
+    g_auto(GStrv) names = labels_of_frames(export->tree, LABEL_SHORT);
+    g_auto(GStrv) files = labels_of_frames(export->tree, LABEL_FILE);
+    for (guint i = 0; names[i]; i++) {
+        fputs(i ? ",\n{\"name\":" : "\n{\"name\":", stream);
+        json_text_print(stream, names[i]);
+        if (*files[i]) {
+            fputs(",\"file\":", stream);
+            json_text_print(stream, files[i]);
+        }
+        if (pruned_tree_frame(export->tree, i)->line)
+            fprintf(stream, ",\"line\":%u", pruned_tree_frame(export->tree, i)->line);
+        fputc('}', stream);
+    }
+}
+
+static void write_profile(const Export *export, Metric metric)
+{
+    const PrunedTree *tree = export->tree;
+    FILE *stream = export->stream;
+    fprintf(stream,
+            "{\"type\":\"sampled\",\"name\":\"%s\",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64
+            ",\"samples\":[",
+            labels_metric_title(export->profile, metric), metric == METRIC_CALLS ? "none" : "bytes",
+            metric_value(&export->profile->selected, metric));
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < tree->tips->len; i++) {
+        const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
+        uint64_t weight = metric_value(&tip->figures, metric);
+        if (!weight)
+            continue;
+        fputs(weights->len ? ",\n[" : "\n[", stream);
+        g_array_append_val(weights, weight);
+        pruned_tree_path(tree, tip->node, path);
+        for (guint depth = path->len; depth-- > 0;)
+            fprintf(stream, "%u%c", g_array_index(path, uint32_t, depth), depth ? ',' : ']');
+    }
+    fputs("],\n\"weights\":[", stream);
+    for (guint i = 0; i < weights->len; i++)
+        fprintf(stream, "%s%" PRIu64, i ? "," : "", g_array_index(weights, uint64_t, i));
+    fputs("]}", stream);
+}
+
+static void write_speedscope(const Export *export)
+{
+    FILE *stream = export->stream;
+    g_autofree char *name = g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL));
+    fprintf(stream,
+            "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
+            "\"exporter\":\"heapprof@" PACKAGE_VERSION "\",\"activeProfileIndex\":%d,\n\"name\":",
+            (int)export->metric);
+    json_text_print(stream, name);
+    fputs(",\n\"shared\":{\"frames\":[", stream);
+    write_frames(export);
+    fputs("]},\n\"profiles\":[\n", stream);
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        write_profile(export, metric);
+        fputs(metric + 1 < METRIC_COUNT ? ",\n" : "]}\n", stream);
+    }
+}
+
+const ExportFormat speedscope_format = {
+    .name = "speedscope",
+    .write = write_speedscope,
+    .suffix = "speedscope.json",
+    .viewer = "open it in speedscope, and choose Left Heavy",
+    .style = {.lines = LINES_OWN},
+    .default_max_bytes = MEBIBYTES(16),
+    .default_metric = METRIC_BYTES,
+    .choices = ALL_METRICS,
+    .held = ALL_METRICS,
+};

@@ -1,0 +1,130 @@
+/*
+ * A flame graph that stands alone, with callers above callees. Each box is a nested <svg>, placed in percent:
+ * it clips its own label, and the graph fits any window with or without its script.
+ */
+#include "analyzer/base/units.h"
+#include "viewer/export/format.h"
+#include "viewer/export/labels.h"
+
+#include <inttypes.h>
+
+enum { HEADER_HEIGHT = 100, ROW_HEIGHT = 18, MARGIN = 10 };
+
+/* A thinner box cannot be seen, and would only slow the browser. The script shows it when a zoom widens it.
+ */
+static const double THINNEST_PERCENT = 0.03;
+
+/* The text of flame_graph.js, which the build turns into an array. */
+extern const char flame_graph_script[];
+
+static const char STYLE[] =
+    "text,#bar{font:12px system-ui,sans-serif;fill:#1c1c1c;color:#1c1c1c}"
+    "#bar{background:#fff;padding:6px 12px;height:82px;white-space:nowrap}"
+    "#bar div{overflow:hidden;text-overflow:ellipsis;line-height:20px;min-height:20px}"
+    "#bar b{font-size:15px}#tools{float:right;margin-left:12px}#caveats{color:#9a3b00}"
+    "#tools *{font:inherit;margin-left:6px}#boxes svg{cursor:pointer}#boxes text{pointer-events:none}"
+    "#boxes rect{stroke:#fff}#boxes svg:hover rect{stroke:#000}"
+    ".own rect{fill:#f8b065}.library rect{fill:#c5d6e8}.remark rect{fill:#e2e2e2}"
+    "#boxes .match rect{fill:#e48ae8}.caller{opacity:.55}.hidden{display:none}";
+
+typedef struct {
+    const Export *export;
+    char **labels; /* escaped */
+    const uint64_t *sums;
+} Writer;
+
+static Label label_metric(Metric metric, uint64_t value)
+{
+    return metric == METRIC_CALLS ? label_count(value) : label_bytes(value);
+}
+
+static void write_box(const Writer *writer, NodeId node, uint64_t start, int depth)
+{
+    const Export *export = writer->export;
+    const char *label = "all";
+    const char *class = "remark";
+    if (node != NODE_ROOT) {
+        uint32_t index = pruned_tree_node(export->tree, node)->frame;
+        const TreeFrame *frame = pruned_tree_frame(export->tree, index);
+        label = writer->labels[index];
+        class = frame->is_remark ? "remark" : frame->is_own ? "own" : "library";
+    }
+    uint64_t value = writer->sums[node];
+    uint64_t total = writer->sums[NODE_ROOT];
+    g_autofree char *share = g_markup_escape_text(label_share(value, total).text, -1);
+    double percent = 100 / (double)MAX(total, 1);
+    fprintf(export->stream,
+            "<svg class=\"%s%s\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" data-start=\"%" PRIu64
+            "\" data-value=\"%" PRIu64 "\"><title>%s: %s, %s</title><rect width=\"100%%\" "
+            "height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n",
+            class, node != NODE_ROOT && (double)value * percent < THINNEST_PERCENT ? " hidden" : "",
+            (double)start * percent, HEADER_HEIGHT + depth * ROW_HEIGHT, (double)value * percent, ROW_HEIGHT,
+            start, value, label, label_metric(export->metric, value).text, share, label);
+    g_autoptr(GArray) children = pruned_tree_children(export->tree, node, writer->sums);
+    for (guint i = 0; i < children->len; i++) {
+        NodeId child = g_array_index(children, NodeId, i);
+        write_box(writer, child, start, depth + 1);
+        start += writer->sums[child];
+    }
+}
+
+static int count_rows(const PrunedTree *tree)
+{
+    g_autofree int *depths = g_new0(int, tree->nodes->len);
+    int deepest = 0;
+    for (NodeId node = NODE_ROOT + 1; node < tree->nodes->len; node++) {
+        depths[node] = depths[pruned_tree_node(tree, node)->parent] + 1;
+        deepest = MAX(deepest, depths[node]);
+    }
+    return deepest + 1;
+}
+
+static void write_bar(const Export *export, uint64_t total)
+{
+    g_autofree char *bar = g_markup_printf_escaped(
+        "<foreignObject id=\"header\" width=\"100%%\" height=\"%d\">"
+        "<div id=\"bar\" xmlns=\"http://www.w3.org/1999/xhtml\">\n"
+        "<span id=\"tools\" hidden=\"\"><span id=\"matched\" role=\"status\"></span>"
+        "<input id=\"search\" type=\"search\" placeholder=\"Search (press /)\" aria-label=\"Search\"/>"
+        "<button id=\"reset\">Reset zoom</button></span>\n"
+        "<div><b>%s: %s</b></div><div>%s</div>\n<div id=\"caveats\" title=\"%s\">%s</div>\n"
+        "<div id=\"detail\">Orange is your code, blue a library's. Callers are above. Click a box to "
+        "zoom.</div>"
+        "</div></foreignObject>\n",
+        HEADER_HEIGHT, labels_metric_title(export->profile, export->metric),
+        label_metric(export->metric, total).text, export->command, export->caveats, export->caveats);
+    fputs(bar, export->stream);
+}
+
+static void write_svg(const Export *export)
+{
+    g_autofree uint64_t *sums = pruned_tree_sums(export->tree, export->metric);
+    g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_SHORT);
+    for (char **label = labels; *label; label++) {
+        g_autofree char *plain = *label;
+        *label = g_markup_escape_text(plain, -1);
+    }
+    g_autofree char *command = g_markup_escape_text(export->command, -1);
+    fprintf(
+        export->stream,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\" style=\"background:#fff\">\n"
+        "<title>%s: %s</title>\n<style>%s</style>\n<g id=\"boxes\">\n",
+        HEADER_HEIGHT + count_rows(export->tree) * ROW_HEIGHT + MARGIN,
+        labels_metric_title(export->profile, export->metric), command, STYLE);
+    write_box(&(Writer){export, labels, sums}, NODE_ROOT, 0, 0);
+    fputs("</g>\n", export->stream);
+    write_bar(export, sums[NODE_ROOT]);
+    fprintf(export->stream, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
+}
+
+const ExportFormat svg_format = {
+    .name = "svg",
+    .write = write_svg,
+    .suffix = ".svg",
+    .viewer = "open it in a browser",
+    .style = {.lines = LINES_OWN, .starts_at_own_code = true},
+    .default_max_bytes = MEBIBYTES(4),
+    .default_metric = METRIC_BYTES,
+    .choices = ALL_METRICS,
+};

@@ -1,0 +1,140 @@
+/* A comparison and a check, in GitHub's Markdown. All text from a program or a file goes in code spans. */
+#include "viewer/text/change_output.h"
+
+#include "viewer/text/change_wording.h"
+
+/* Keeps a comment under the 65,536 characters that GitHub takes. */
+enum { MAX_CELL_CHARACTERS = 160, MAX_NOTES = 20 };
+
+static size_t longest_backtick_run(const char *text)
+{
+    size_t longest = 0;
+    for (size_t run = 0; *text; text++) {
+        run = *text == '`' ? run + 1 : 0;
+        longest = MAX(longest, run);
+    }
+    return longest;
+}
+
+/* `text` is valid UTF-8. In a table, a bar ends the cell even inside a span. */
+static void print_code(FILE *stream, const char *text, bool is_in_table)
+{
+    g_autofree char *fence = g_strnfill(longest_backtick_run(text) + 1, '`');
+    const char *padding = fence[1] || !*text ? " " : "";
+    fprintf(stream, "%s%s", fence, padding);
+    for (size_t count = 0; *text; text = g_utf8_next_char(text), count++) {
+        if (is_in_table && count == MAX_CELL_CHARACTERS) {
+            fputs("...", stream);
+            break;
+        }
+        if (*text == '|' && is_in_table)
+            fputs("\\|", stream);
+        else if (g_unichar_isprint(g_utf8_get_char(text)))
+            fwrite(text, 1, (size_t)(g_utf8_next_char(text) - text), stream);
+        else
+            fputc(*text == '\t' ? ' ' : '?', stream);
+    }
+    fprintf(stream, "%s%s", padding, fence);
+}
+
+static void print_notes(FILE *stream, const GPtrArray *notes)
+{
+    for (guint i = 0; i < MIN(notes->len, MAX_NOTES); i++) {
+        g_autofree char *note = g_utf8_make_valid(notes->pdata[i], -1);
+        fputs(i ? "- Note: " : "\n- Note: ", stream);
+        print_code(stream, note, false);
+        fputc('\n', stream);
+    }
+    if (notes->len > MAX_NOTES)
+        fprintf(stream, "- %u more notes are in the text output.\n", notes->len - MAX_NOTES);
+}
+
+static void print_totals(FILE *stream, const Comparison *comparison)
+{
+    const Snapshot *runs[] = {comparison->before, comparison->after};
+    fputs("| | old | new | change | |\n|---|--:|--:|--:|--:|\n", stream);
+    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++) {
+        uint64_t before = runs[0]->totals[measure];
+        uint64_t after = comparison_has_total(comparison, measure) ? runs[1]->totals[measure] : before;
+        fprintf(stream, "| %s | %s | %s | %s | %s |\n", measure_title(measure),
+                label_total(runs[0], measure).text, label_total(runs[1], measure).text,
+                label_change(measure, before, after).text, label_percent_change(before, after).text);
+    }
+    if (!runs[0]->verdict && !runs[1]->verdict)
+        return;
+    fputs("| verdict", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        fputs(" | ", stream);
+        print_code(stream, runs[i]->verdict ? runs[i]->verdict : "-", true);
+    }
+    fputs(" | | |\n", stream);
+}
+
+/* The last two cells of a row. `status` and `source` may be NULL. */
+static void print_line_cells(FILE *stream, const char *place, const char *status, const char *source)
+{
+    fputs("| ", stream);
+    print_code(stream, place, true);
+    if (status)
+        fprintf(stream, " %s", status);
+    fputs(" | ", stream);
+    if (source)
+        print_code(stream, source, true);
+    fputs(" |\n", stream);
+}
+
+void comparison_print_markdown(FILE *stream, const Comparison *comparison, size_t top)
+{
+    fputs("### Heap: ", stream);
+    print_code(stream, comparison->before->name, false);
+    fputs(" to ", stream);
+    print_code(stream, comparison->after->name, false);
+    fputs("\n\n", stream);
+    print_totals(stream, comparison);
+    size_t count = listed_count(comparison->changes, top);
+    if (count)
+        fputs("\n| calls | bytes | at peak | at exit | line | source |\n|--:|--:|--:|--:|---|---|\n", stream);
+    g_auto(Places) places = places_make(comparison->before, comparison->after);
+    for (size_t i = 0; i < count; i++) {
+        const Change *change = &g_array_index(comparison->changes, Change, i);
+        for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
+            fprintf(stream, "| %s ",
+                    label_change(measure, change->before[measure], change->after[measure]).text);
+        g_autofree char *place = wording_change_place(&places, change);
+        const char *status = change_status(change);
+        print_line_cells(stream, place, g_str_equal(status, "kept") ? NULL : status,
+                         change->is_whole_function ? NULL : change_line(change)->source);
+    }
+    g_autofree char *counts = wording_change_counts(comparison, count);
+    fprintf(stream, "\n%s\n", counts);
+    print_notes(stream, comparison->notes);
+}
+
+static void print_culprits(FILE *stream, const Places *places, const Outcome *outcome, size_t count)
+{
+    fputs("\n| amount | line | source |\n|--:|---|---|\n", stream);
+    for (size_t i = 0; i < count; i++) {
+        const Culprit *culprit = &g_array_index(outcome->culprits, Culprit, i);
+        g_autofree char *amount = wording_culprit_amount(outcome, culprit);
+        g_autofree char *place = places_name(places, culprit->line);
+        fprintf(stream, "| %s ", amount);
+        print_line_cells(stream, place, culprit->is_new ? "new" : NULL, culprit->line->source);
+    }
+    if (count < outcome->culprits->len)
+        fprintf(stream, "| | and %s more | |\n", label_count(outcome->culprits->len - count).text);
+}
+
+void gate_print_markdown(FILE *stream, const Gate *gate, size_t top)
+{
+    g_autofree char *result = wording_gate_result(gate);
+    fprintf(stream, "### Heap: %s\n", result);
+    g_auto(Places) places = places_make(NULL, gate->run);
+    for (guint i = 0; i < gate->outcomes->len; i++) {
+        const Outcome *outcome = &g_array_index(gate->outcomes, Outcome, i);
+        g_autofree char *sentence = wording_outcome(gate, outcome);
+        fprintf(stream, "\n%s %s\n", outcome->has_passed ? "ok:" : "**FAIL:**", sentence);
+        if (outcome->culprits->len)
+            print_culprits(stream, &places, outcome, listed_count(outcome->culprits, top));
+    }
+    print_notes(stream, gate->notes);
+}

@@ -1,0 +1,168 @@
+/* A comparison and a check, for a terminal. */
+#include "viewer/text/change_output.h"
+
+#include "viewer/text/change_wording.h"
+
+enum { TITLE_WIDTH = 12, TOTAL_WIDTH = 15, GAP = 2, SOURCE_INDENT = 4, CULPRIT_INDENT = 6 };
+
+static Style change_style(uint64_t before, uint64_t after)
+{
+    return after > before ? STYLE_HOT : after < before ? STYLE_STRONG : STYLE_FAINT;
+}
+
+static void print_run(Screen *screen, const char *title, const Snapshot *run)
+{
+    screen_print(screen, STYLE_FAINT, "%s  ", title);
+    screen_print(screen, STYLE_STRONG, "%s", run->name);
+    if (run->command && screen->column + GAP < screen->width) {
+        screen_pad(screen, screen->column + GAP);
+        screen_print_cut(screen, STYLE_PLAIN, run->command, screen->width - screen->column);
+    }
+    screen_end_line(screen);
+}
+
+static void print_totals(Screen *screen, const Comparison *comparison)
+{
+    const Snapshot *before = comparison->before;
+    const Snapshot *after = comparison->after;
+    screen_print(screen, STYLE_FAINT, "%*s %*s %*s %*s", TITLE_WIDTH, "", TOTAL_WIDTH, "old", TOTAL_WIDTH,
+                 "new", TOTAL_WIDTH, "change");
+    screen_end_line(screen);
+    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++) {
+        screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH, measure_title(measure), TOTAL_WIDTH,
+                     label_total(before, measure).text, TOTAL_WIDTH, label_total(after, measure).text);
+        uint64_t old_value = before->totals[measure];
+        uint64_t new_value = after->totals[measure];
+        Label percent = label_percent_change(old_value, new_value);
+        if (comparison_has_total(comparison, measure))
+            screen_print(screen, change_style(old_value, new_value), " %*s%s%s", TOTAL_WIDTH,
+                         label_change(measure, old_value, new_value).text, *percent.text ? "  " : "",
+                         percent.text);
+        screen_end_line(screen);
+    }
+    if (before->verdict || after->verdict) {
+        screen_print(screen, g_strcmp0(before->verdict, after->verdict) ? STYLE_STRONG : STYLE_PLAIN,
+                     "%-*s %*s %*s", TITLE_WIDTH, "verdict", TOTAL_WIDTH,
+                     before->verdict ? before->verdict : "-", TOTAL_WIDTH,
+                     after->verdict ? after->verdict : "-");
+        screen_end_line(screen);
+    }
+}
+
+static void print_source(Screen *screen, const char *mark, const char *source)
+{
+    screen_pad(screen, SOURCE_INDENT);
+    screen_print(screen, STYLE_FAINT, "%s ", mark);
+    screen_print_cut(screen, STYLE_PLAIN, source, screen->width - screen->column);
+    screen_end_line(screen);
+}
+
+static void print_change(Screen *screen, const Places *places, const Change *change, const int *widths)
+{
+    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
+        screen_print(screen, change_style(change->before[measure], change->after[measure]), "%*s  ",
+                     widths[measure],
+                     label_change(measure, change->before[measure], change->after[measure]).text);
+    g_autofree char *place = wording_change_place(places, change);
+    screen_print(screen, STYLE_PLACE, "%s", place);
+    const char *status = change_status(change);
+    if (!g_str_equal(status, "kept"))
+        screen_print(screen, STYLE_WARNING, "  %s", status);
+    screen_end_line(screen);
+    const char *source = change->is_whole_function ? NULL : change_line(change)->source;
+    if (g_str_equal(status, "edited"))
+        print_source(screen, "-", change->old_line->source);
+    if (source)
+        print_source(screen, g_str_equal(status, "kept") ? " " : change->new_line ? "+" : "-", source);
+}
+
+static void print_changes(Screen *screen, const Comparison *comparison, size_t count)
+{
+    static const char *const headings[] = {"calls", "bytes", "at peak", "at exit"};
+    int widths[LINE_MEASURE_COUNT];
+    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++) {
+        widths[measure] = (int)strlen(headings[measure]);
+        for (size_t i = 0; i < count; i++) {
+            const Change *change = &g_array_index(comparison->changes, Change, i);
+            int width =
+                (int)strlen(label_change(measure, change->before[measure], change->after[measure]).text);
+            widths[measure] = MAX(widths[measure], width);
+        }
+        screen_print(screen, STYLE_FAINT, "%*s  ", widths[measure], headings[measure]);
+    }
+    screen_print(screen, STYLE_FAINT, "line");
+    screen_end_line(screen);
+    g_auto(Places) places = places_make(comparison->before, comparison->after);
+    for (size_t i = 0; i < count; i++)
+        print_change(screen, &places, &g_array_index(comparison->changes, Change, i), widths);
+    screen_end_line(screen);
+}
+
+static void print_notes(Screen *screen, const GPtrArray *notes)
+{
+    for (guint i = 0; i < notes->len; i++) {
+        screen_print(screen, STYLE_WARNING, "note: ");
+        screen_print_wrapped(screen, STYLE_PLAIN, notes->pdata[i]);
+    }
+}
+
+void comparison_print_text(Screen *screen, const Comparison *comparison, size_t top)
+{
+    print_run(screen, "old", comparison->before);
+    print_run(screen, "new", comparison->after);
+    screen_end_line(screen);
+    print_totals(screen, comparison);
+    screen_end_line(screen);
+    size_t count = listed_count(comparison->changes, top);
+    if (count)
+        print_changes(screen, comparison, count);
+    g_autofree char *counts = wording_change_counts(comparison, count);
+    screen_print_wrapped(screen, STYLE_PLAIN, counts);
+    print_notes(screen, comparison->notes);
+}
+
+static void print_culprits(Screen *screen, const Places *places, const Outcome *outcome, size_t count)
+{
+    g_autoptr(GPtrArray) amounts = g_ptr_array_new_with_free_func(g_free);
+    int width = 0;
+    for (size_t i = 0; i < count; i++) {
+        g_ptr_array_add(amounts,
+                        wording_culprit_amount(outcome, &g_array_index(outcome->culprits, Culprit, i)));
+        width = MAX(width, (int)strlen(amounts->pdata[i]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const Culprit *culprit = &g_array_index(outcome->culprits, Culprit, i);
+        g_autofree char *place = places_name(places, culprit->line);
+        screen_print(screen, STYLE_STRONG, "%*s  ", CULPRIT_INDENT + width, (const char *)amounts->pdata[i]);
+        screen_print(screen, STYLE_PLACE, "%s", place);
+        if (culprit->is_new)
+            screen_print(screen, STYLE_WARNING, " new");
+        if (culprit->line->source && screen->column + GAP < screen->width) {
+            screen_pad(screen, screen->column + GAP);
+            screen_print_cut(screen, STYLE_PLAIN, culprit->line->source, screen->width - screen->column);
+        }
+        screen_end_line(screen);
+    }
+    if (count < outcome->culprits->len) {
+        screen_print(screen, STYLE_FAINT, "%*sand %s more: --top 0 shows all", CULPRIT_INDENT, "",
+                     label_count(outcome->culprits->len - count).text);
+        screen_end_line(screen);
+    }
+}
+
+void gate_print_text(Screen *screen, const Gate *gate, size_t top)
+{
+    g_auto(Places) places = places_make(NULL, gate->run);
+    for (guint i = 0; i < gate->outcomes->len; i++) {
+        const Outcome *outcome = &g_array_index(gate->outcomes, Outcome, i);
+        g_autofree char *sentence = wording_outcome(gate, outcome);
+        screen_print(screen, outcome->has_passed ? STYLE_FAINT : STYLE_HOT,
+                     outcome->has_passed ? "ok    " : "FAIL  ");
+        screen_print(screen, STYLE_PLAIN, "%s", sentence);
+        screen_end_line(screen);
+        print_culprits(screen, &places, outcome, listed_count(outcome->culprits, top));
+    }
+    print_notes(screen, gate->notes);
+    g_autofree char *result = wording_gate_result(gate);
+    screen_print_wrapped(screen, gate->failure_count ? STYLE_HOT : STYLE_STRONG, result);
+}

@@ -1,0 +1,212 @@
+/* Puts changes and outcomes into words. */
+#include "viewer/text/change_wording.h"
+
+#include <math.h>
+
+Label label_measure(Measure measure, uint64_t value)
+{
+    return measure == MEASURE_CALLS ? label_count(value) : label_bytes(value);
+}
+
+static Label label_prefixed(const char *prefix, Label label)
+{
+    Label whole;
+    g_snprintf(whole.text, sizeof whole.text, "%s%s", prefix, label.text);
+    return whole;
+}
+
+Label label_total(const Snapshot *snapshot, Measure measure)
+{
+    if (measure == MEASURE_RSS && !snapshot->totals[measure])
+        return (Label){"-"};
+    bool is_bound = measure == MEASURE_RSS && snapshot->is_rss_lower_bound;
+    bool is_estimate = measure != MEASURE_RSS && snapshot->sample_interval_bytes;
+    return label_prefixed(is_bound      ? ">= "
+                          : is_estimate ? "about "
+                                        : "",
+                          label_measure(measure, snapshot->totals[measure]));
+}
+
+Label label_change(Measure measure, uint64_t before, uint64_t after)
+{
+    if (before == after)
+        return (Label){"-"};
+    return label_prefixed(after > before ? "+" : "-",
+                          label_measure(measure, distance_between(before, after)));
+}
+
+Label label_percent_change(uint64_t before, uint64_t after)
+{
+    Label label = {""};
+    if (!before || before == after)
+        return label;
+    double percent = (double)distance_between(before, after) * 100 / (double)before;
+    /* Only all is 100%, and a change is never 0%. */
+    if (after < before && after)
+        percent = MIN(percent, 99.9);
+    char sign = after > before ? '+' : '-';
+    if (percent < 0.095)
+        g_snprintf(label.text, sizeof label.text, "%c<0.1%%", sign);
+    else
+        g_snprintf(label.text, sizeof label.text, "%c%.*f%%", sign,
+                   percent < 99.95 && lround(percent * 10) % 10, percent);
+    return label;
+}
+
+bool comparison_has_total(const Comparison *comparison, Measure measure)
+{
+    return measure != MEASURE_RSS ||
+           (comparison->before->totals[measure] && comparison->after->totals[measure]);
+}
+
+static const char *next_tail(const char *path)
+{
+    const char *slash = strchr(path, '/');
+    return slash ? slash + 1 : NULL;
+}
+
+static void add_places(Places *places, const Snapshot *snapshot)
+{
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) tails = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared_tails = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < snapshot->lines->len; i++) {
+        const char *path = snapshot_line(snapshot, i)->file;
+        if (path && g_hash_table_add(paths, (char *)path))
+            for (const char *tail = path; tail; tail = next_tail(tail))
+                if (!g_hash_table_add(tails, (char *)tail))
+                    g_hash_table_add(shared_tails, (char *)tail);
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, paths);
+    for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);) {
+        const char *name = path;
+        for (const char *tail = name; tail && !g_hash_table_contains(shared_tails, tail);
+             tail = next_tail(tail))
+            name = tail;
+        g_hash_table_insert(places->names, path, (char *)name);
+    }
+}
+
+Places places_make(const Snapshot *before, const Snapshot *after)
+{
+    Places places = {g_hash_table_new(g_str_hash, g_str_equal)};
+    if (before)
+        add_places(&places, before);
+    add_places(&places, after);
+    return places;
+}
+
+void places_clear(Places *places)
+{
+    g_clear_pointer(&places->names, g_hash_table_unref);
+}
+
+char *places_name(const Places *places, const SnapshotLine *line)
+{
+    if (!snapshot_line_has_place(line))
+        return g_strdup(line->short_function);
+    const char *name = g_hash_table_lookup(places->names, line->file);
+    return g_strdup_printf("%s:%u", name ? name : line->file, line->number);
+}
+
+char *wording_change_place(const Places *places, const Change *change)
+{
+    const SnapshotLine *line = change_line(change);
+    return change->is_whole_function ? g_strdup(line->short_function) : places_name(places, line);
+}
+
+char *wording_change_counts(const Comparison *comparison, size_t shown)
+{
+    guint count = comparison->changes->len;
+    if (!count)
+        return g_strdup("No line changed.");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s line%s changed, and %s did not.", label_count(count).text,
+                    count == 1 ? "" : "s", label_count(comparison->unchanged_count).text);
+    if (shown < count)
+        g_string_append_printf(text, " --top 0 shows the other %s.", label_count(count - shown).text);
+    return g_string_free(text, FALSE);
+}
+
+/* In bytes where rounding would make a value look like the one that it is held against. */
+static Label label_against(Measure measure, uint64_t value, uint64_t other)
+{
+    Label label = label_measure(measure, value);
+    if (value != other && g_str_equal(label.text, label_measure(measure, other).text))
+        g_snprintf(label.text, sizeof label.text, "%s B", label_count(value).text);
+    return label;
+}
+
+static char *word_growth(const Gate *gate, const Outcome *outcome)
+{
+    Measure measure = outcome->measure;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s, ", measure_title(measure),
+                    label_against(measure, outcome->value, outcome->baseline).text);
+    if (outcome->value == outcome->baseline)
+        g_string_append(text, "as in the baseline");
+    else
+        g_string_append_printf(
+            text, "%s from %s",
+            outcome->baseline ? label_percent_change(outcome->baseline, outcome->value).text : "up",
+            label_against(measure, outcome->baseline, outcome->value).text);
+    g_string_append_printf(text, "; may grow %.10g%%", (double)gate->max_growth / GROWTH_PER_PERCENT);
+    if (!outcome->has_passed && outcome->limit != outcome->baseline)
+        g_string_append_printf(text, ", to %s", label_against(measure, outcome->limit, outcome->value).text);
+    return g_string_free(text, FALSE);
+}
+
+static char *word_verdict(const Gate *gate, const Outcome *outcome)
+{
+    const char *verdict = gate->run->verdict;
+    if (outcome->has_passed)
+        return g_strdup_printf("no %s; the verdict is %s", outcome->reason, verdict);
+    if (g_str_equal(verdict, outcome->reason))
+        return g_strdup_printf("the verdict is %s, which is forbidden", verdict);
+    return g_strdup_printf("%s was found besides %s, and is forbidden", outcome->reason, verdict);
+}
+
+char *wording_outcome(const Gate *gate, const Outcome *outcome)
+{
+    Measure measure = outcome->measure;
+    switch (outcome->kind) {
+    case RULE_COMPLETE:
+        return outcome->has_passed
+                   ? g_strdup("the log is complete")
+                   : g_strdup_printf("the run %s; --allow-incomplete accepts that", outcome->reason);
+    case RULE_BUDGET:
+        return g_strdup_printf("%s %s, %s the budget of %s", measure_title(measure),
+                               label_against(measure, outcome->value, outcome->limit).text,
+                               outcome->has_passed ? "within" : "over",
+                               label_against(measure, outcome->limit, outcome->value).text);
+    case RULE_GROWTH:
+        return word_growth(gate, outcome);
+    case RULE_LEAKS:
+        return outcome->has_passed
+                   ? g_strdup("no leaks")
+                   : g_strdup_printf("leaks: %s in %s block%s still live at exit",
+                                     label_bytes(outcome->value).text, label_count(outcome->blocks).text,
+                                     outcome->blocks == 1 ? "" : "s");
+    case RULE_VERDICT:
+        break;
+    }
+    return word_verdict(gate, outcome);
+}
+
+char *wording_culprit_amount(const Outcome *outcome, const Culprit *culprit)
+{
+    Label amount = label_measure(outcome->measure, culprit->amount);
+    if (outcome->kind == RULE_LEAKS)
+        return g_strdup_printf("%s in %s", amount.text, label_count(culprit->blocks).text);
+    return g_strconcat(outcome->kind == RULE_GROWTH ? "+" : "", amount.text,
+                       outcome->measure == MEASURE_RSS ? " at the heap's peak" : "", NULL);
+}
+
+char *wording_gate_result(const Gate *gate)
+{
+    guint count = gate->outcomes->len;
+    if (gate->failure_count)
+        return g_strdup_printf("%u of %u check%s failed", gate->failure_count, count, count == 1 ? "" : "s");
+    return g_strdup_printf("%u check%s passed", count, count == 1 ? "" : "s");
+}

@@ -1,0 +1,35 @@
+/* Changes and the outcomes of a check in words, shared by the text and the Markdown. */
+#pragma once
+
+#include "analyzer/base/units.h"
+#include "analyzer/compare/gate.h"
+
+/* A count for calls, and else a size. */
+Label label_measure(Measure measure, uint64_t value);
+
+/* A run's total: "-" for an unknown RSS, and with ">=" for a lower bound. */
+Label label_total(const Snapshot *snapshot, Measure measure);
+
+Label label_change(Measure measure, uint64_t before, uint64_t after); /* +1,200, -3.5 MiB, or "-" for none */
+Label label_percent_change(uint64_t before, uint64_t after); /* +11%, -0.4%; empty from 0 or for none */
+
+/* Whether both runs know this total. */
+bool comparison_has_total(const Comparison *comparison, Measure measure);
+
+/* Names lines by as little of their paths as tells the files of some runs apart. */
+typedef struct {
+    GHashTable *names; /* path to the end of it */
+} Places;
+
+/* `before` may be NULL. The runs must outlive the result. */
+Places places_make(const Snapshot *before, const Snapshot *after);
+void places_clear(Places *places);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Places, places_clear)
+
+/* The caller frees each of these. */
+char *places_name(const Places *places, const SnapshotLine *line); /* "parse.c:12", or else the function */
+char *wording_change_place(const Places *places, const Change *change);
+char *wording_change_counts(const Comparison *comparison, size_t shown); /* "3 lines changed, 12 did not" */
+char *wording_outcome(const Gate *gate, const Outcome *outcome);
+char *wording_culprit_amount(const Outcome *outcome, const Culprit *culprit);
+char *wording_gate_result(const Gate *gate);

@@ -1,0 +1,110 @@
+/* The text report's order of parts, its summary and its warnings. */
+#include "viewer/text/text.h"
+
+#include "analyzer/base/units.h"
+#include "analyzer/profile/wording.h"
+
+enum { LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
+
+const char *text_live_heading(const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    return profile->is_cut_by_range || lead->is_running || lead->end == LOG_END_DETACH ? "at end" : "at exit";
+}
+
+static void print_title(Screen *screen, const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    g_autofree char *facts = g_strdup_printf(
+        "  %s  %s%s allocation%s  %s  %s", label_duration(profile->end_ns - profile->start_ns).text,
+        profile->sample_interval_bytes ? "about " : "", label_count(profile->totals.calls).text,
+        profile->totals.calls == 1 ? "" : "s", label_bytes(profile->totals.bytes).text, lead->allocator);
+    int room = MAX(screen->width - screen_text_width(facts), MIN_COMMAND_WIDTH);
+    /* Where the whole command does not fit, the program's directory is the first thing to go. */
+    const char *command = lead->command;
+    const char *slash = g_strrstr_len(command, (gssize)strcspn(command, " "), "/");
+    if (slash && screen_text_width(command) > room)
+        command = slash + 1;
+    screen_print_cut(screen, STYLE_STRONG, command, room);
+    screen_print(screen, STYLE_PLAIN, "%s", facts);
+    screen_end_line(screen);
+}
+
+static void print_peaks(Screen *screen, const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    screen_print(screen, STYLE_PLAIN, "peak heap ");
+    screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.peak_bytes).text);
+    screen_print(screen, STYLE_PLAIN, "  live %s ", text_live_heading(profile));
+    screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.live_bytes).text);
+    if (lead->peak_rss_bytes) {
+        screen_print(screen, STYLE_PLAIN, "  peak RSS %s", lead->is_peak_rss_lower_bound ? "at least " : "");
+        screen_print(screen, STYLE_STRONG, "%s", label_bytes(lead->peak_rss_bytes).text);
+    }
+    screen_end_line(screen);
+}
+
+static void print_scope(Screen *screen, const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (profile->has_range)
+        g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
+                               (double)profile->end_ns / 1e9);
+    if (profile->filter || profile->focus)
+        g_string_append_printf(text, "The filter keeps %s allocations of %s. ",
+                               label_count(profile->selected.calls).text,
+                               label_bytes(profile->selected.bytes).text);
+    if (profile->sample_interval_bytes)
+        g_string_append_printf(text, "Sampled about every %s: heap figures are estimates. ",
+                               label_bytes(profile->sample_interval_bytes).text);
+    if (profile->processes->len == 1 && lead->end != LOG_END_EXIT) {
+        g_autofree char *end = wording_process_end(lead);
+        g_string_append_printf(text, "Process %u: %s.", lead->pid, end);
+    }
+    if (!profile->is_complete)
+        screen_print(screen, STYLE_HOT, "INCOMPLETE: see below.%s", text->len ? " " : "");
+    if (text->len || !profile->is_complete)
+        screen_print_wrapped(screen, STYLE_PLAIN, g_strchomp(text->str));
+}
+
+void text_summary_print(Screen *screen, const Profile *profile)
+{
+    print_title(screen, profile);
+    print_peaks(screen, profile);
+    print_scope(screen, profile);
+}
+
+void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole)
+{
+    g_autoptr(GPtrArray) on_suppressions = g_ptr_array_new_with_free_func(g_free);
+    wording_suppressions(profile->suppressions, on_suppressions);
+    for (guint i = 0; i < on_suppressions->len; i++)
+        screen_print_wrapped(screen, STYLE_PLAIN, on_suppressions->pdata[i]);
+    guint count = profile->warnings->len;
+    guint shown = is_whole || count <= LISTED_WARNINGS ? count : LISTED_WARNINGS - 1;
+    for (guint i = 0; i < shown; i++) {
+        screen_print(screen, STYLE_WARNING, "note: ");
+        screen_print_wrapped(screen, STYLE_PLAIN, g_ptr_array_index(profile->warnings, i));
+    }
+    if (shown < count) {
+        screen_print(screen, STYLE_FAINT, "%u more notes: report --top 0 shows all", count - shown);
+        screen_end_line(screen);
+    }
+}
+
+void text_report_print(Screen *screen, const Profile *profile, Ranking ranking)
+{
+    text_summary_print(screen, profile);
+    screen_end_line(screen);
+    /* A filter asks about some lines, and the diagnosis is about the whole process. */
+    if (!profile->filter && !profile->focus) {
+        text_diagnosis_print(screen, profile, ranking.top == TOP_TO_FIT);
+        screen_end_line(screen);
+    }
+    text_table_print(screen, profile, ranking);
+    text_processes_print(screen, profile, !ranking.top);
+    if (profile->warnings->len || profile->suppressions->len)
+        screen_end_line(screen);
+    text_warnings_print(screen, profile, !ranking.top);
+}

@@ -1,0 +1,39 @@
+/* The report as text, whole and in parts. */
+#pragma once
+
+#include "analyzer/profile/ranking.h"
+#include "viewer/text/screen.h"
+
+/* `ranking.top` may be TOP_TO_FIT. With 0, nothing is left out: no row, process, warning or frame. */
+void text_report_print(Screen *screen, const Profile *profile, Ranking ranking);
+
+#define TOP_TO_FIT SIZE_MAX
+
+/* The totals, and what they cover. */
+void text_summary_print(Screen *screen, const Profile *profile);
+
+/* The verdict and the line to blame, without the reasons. */
+void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory);
+
+/* A fitted report gives the findings after the first one line each, and only a few. */
+void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted);
+
+/* The rows of the profile's grouping. */
+void text_table_print(Screen *screen, const Profile *profile, Ranking ranking);
+
+/* One line on a row's library call, sizes, lifetimes and growth; nothing if it allocates nothing itself. */
+void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row);
+
+/* The source text of a place, or else what best says where it is; may be NULL. The caller frees it. */
+char *text_place_context(const Profile *profile, const Location *location, GroupKind kind);
+
+/* The fewest directories that tell the rows' files apart, as with several called mod.rs. */
+int text_path_depth(const GPtrArray *rows);
+
+/* Prints nothing for one process with no unfollowed child. */
+void text_processes_print(Screen *screen, const Profile *profile, bool is_whole);
+
+void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole);
+
+/* What live bytes are called: "at exit", or "at end" of a range or of a log that goes on. */
+const char *text_live_heading(const Profile *profile);

@@ -1,0 +1,166 @@
+/* The top of the text report: the verdict, what RSS is made of, and the findings. */
+#include "analyzer/base/units.h"
+#include "analyzer/diagnose/diagnosis.h"
+#include "analyzer/profile/attribution.h"
+#include "analyzer/profile/wording.h"
+#include "viewer/text/text.h"
+
+enum {
+    SPARKLINE_WIDTH = 20,
+    WIDE_SPARKLINE_WIDTH = 40,
+    WIDE_SCREEN = 120,
+    NAMED_PART_SHARE = 20,
+    BRIEF_FINDINGS = 2
+};
+
+/* Both lines have one scale, unless much of the live heap is not resident. */
+static void print_sparkline(Screen *screen, const Timeline *timeline, bool is_rss)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const plain_bars[] = {"_", ".", ",", "-", "=", "+", "*", "#"};
+    uint32_t width = screen->width >= WIDE_SCREEN ? WIDE_SPARKLINE_WIDTH : SPARKLINE_WIDTH;
+    uint64_t top_bytes = 1;
+    for (uint32_t i = 0; i < timeline->length; i++)
+        top_bytes =
+            MAX(top_bytes, MAX(timeline->points[i].rss_bytes, is_rss ? 0 : timeline->points[i].live_bytes));
+    screen_print(screen, STYLE_PLAIN, "  %-4s ", is_rss ? "RSS" : "live");
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (uint32_t cell = 0; cell < width; cell++) {
+        uint32_t first = cell * timeline->length / width;
+        uint64_t high_bytes = 0;
+        for (uint32_t i = first; i < MAX(first + 1, (cell + 1) * timeline->length / width); i++)
+            high_bytes =
+                MAX(high_bytes, is_rss ? timeline->points[i].rss_bytes : timeline->points[i].live_bytes);
+        int height = (int)((double)high_bytes / (double)top_bytes * 7 + 0.5);
+        g_string_append(line, screen->has_unicode ? bars[height] : plain_bars[height]);
+    }
+    screen_print(screen, STYLE_PLACE, "%s ", line->str);
+}
+
+/* The parts are in the unit of the whole, and rounded so that they add up to it. */
+static void print_parts(Screen *screen, const MemoryPoint *point)
+{
+    bool is_huge = point->rss_bytes >= (uint64_t)10 << 30;
+    int decimals = is_huge || point->rss_bytes < 10 << 20;
+    double unit = (is_huge ? 0x1p30 : 0x1p20) / (decimals ? 10 : 1);
+    double scale = decimals ? 10 : 1;
+    int64_t whole = (int64_t)((double)point->rss_bytes / unit + 0.5);
+    screen_print(screen, STYLE_STRONG, "%.*f %s", decimals, (double)whole / scale, is_huge ? "GiB" : "MiB");
+    int indent = screen->column;
+    uint64_t named_bytes = 0;
+    int64_t shown = 0;
+    for (RssPart part = 0; part <= PART_COUNT; part++) {
+        bool is_rest = part == PART_COUNT;
+        if (!is_rest && part != PART_LIVE && point->parts[part] <= point->rss_bytes / NAMED_PART_SHARE)
+            continue;
+        named_bytes = is_rest ? point->rss_bytes : named_bytes + point->parts[part];
+        int64_t amount = (int64_t)((double)named_bytes / unit + 0.5) - shown;
+        shown += amount;
+        if (!amount && part != PART_LIVE)
+            continue;
+        g_autofree char *term =
+            g_strdup_printf(" %c %.*f %s", part == PART_LIVE ? '=' : '+', decimals, (double)amount / scale,
+                            is_rest ? "other" : rss_part_name(part));
+        if (screen->column + screen_text_width(term) > screen->width) {
+            screen_end_line(screen);
+            screen_pad(screen, indent);
+        }
+        screen_print(screen, STYLE_PLAIN, "%s", term);
+    }
+    screen_end_line(screen);
+}
+
+static void print_memory(Screen *screen, const Profile *profile)
+{
+    const Diagnosis *diagnosis = profile->diagnosis;
+    const MemoryPoint *moment = diagnosis->moment;
+    print_sparkline(screen, &profile->timeline, true);
+    print_parts(screen, moment);
+    print_sparkline(screen, &profile->timeline, false);
+    screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
+    screen_print(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
+                 diagnosis->is_before_teardown ? "before teardown" : "the last sample",
+                 moment->census ? "" : " (estimated)");
+    screen_end_line(screen);
+}
+
+static void print_place(Screen *screen, const Profile *profile, RowId row)
+{
+    if (row != ROW_NONE) {
+        const Location *location = profile_row(profile, row)->location;
+        g_autofree char *place = wording_place(location, 0);
+        const char *source = profile_source_text(profile, location);
+        screen_print_cut(screen, STYLE_PLACE, place, screen->width - screen->column);
+        if (source && screen->column + 8 < screen->width) {
+            screen_pad(screen, screen->column + 2);
+            screen_print_cut(screen, STYLE_PLAIN, source, screen->width - screen->column);
+        }
+    }
+    screen_end_line(screen);
+}
+
+static void print_sentence(Screen *screen, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    screen_pad(screen, 4);
+    screen_print(screen, STYLE_STRONG, "%s", label);
+    screen_print_hanging(screen, STYLE_PLAIN, text, 4);
+}
+
+static void print_explanation(Screen *screen, const Finding *finding)
+{
+    print_sentence(screen, "", finding->evidence);
+    print_sentence(screen, "Try: ", finding->advice);
+    print_sentence(screen, "No help: ", finding->futile);
+}
+
+static void print_findings(Screen *screen, const Profile *profile, bool is_fitted)
+{
+    const GArray *findings = profile->diagnosis->findings;
+    for (guint i = 0; i < findings->len && (!is_fitted || i <= BRIEF_FINDINGS); i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        screen_pad(screen, 2);
+        if (i)
+            screen_print(screen, STYLE_WARNING, "also %s%s%s: ", cause_name(finding->cause),
+                         finding->cause == CAUSE_CHURN ? "" : ", ",
+                         finding->cause == CAUSE_CHURN ? "" : label_bytes(finding->bytes).text);
+        print_place(screen, profile, finding->row);
+        if (!i || !is_fitted || finding->row == ROW_NONE)
+            print_explanation(screen, finding);
+        if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION))
+            print_sentence(screen, "Compare: ",
+                           profile->sample_interval_bytes
+                               ? "'heapprof replay' tries other allocators on an exact log."
+                               : "'heapprof replay' tries other allocators and settings.");
+    }
+}
+
+static void print_verdict(Screen *screen, const Profile *profile, bool with_memory)
+{
+    const Diagnosis *diagnosis = profile->diagnosis;
+    g_autofree char *verdict = g_ascii_strup(cause_name(diagnosis->verdict), -1);
+    if (diagnosis->moment)
+        screen_print(screen, diagnosis->verdict >= CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
+    screen_print_wrapped(screen, STYLE_PLAIN, diagnosis->summary);
+    if (diagnosis->moment && with_memory)
+        print_memory(screen, profile);
+}
+
+void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory)
+{
+    print_verdict(screen, profile, with_memory);
+    const GArray *findings = profile->diagnosis->findings;
+    if (findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE) {
+        screen_print(screen, STYLE_FAINT, "  look at ");
+        print_place(screen, profile, g_array_index(findings, Finding, 0).row);
+    }
+}
+
+void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted)
+{
+    print_verdict(screen, profile, true);
+    if (profile->diagnosis->findings->len)
+        screen_end_line(screen);
+    print_findings(screen, profile, is_fitted);
+}

@@ -1,0 +1,305 @@
+/*
+ * The text report's rows. Each takes two lines: the main figures with the place and its source, then the
+ * lesser facts in words. A wide screen gets columns for those.
+ */
+#include "analyzer/base/units.h"
+#include "analyzer/diagnose/advice.h"
+#include "analyzer/profile/attribution.h"
+#include "analyzer/profile/wording.h"
+#include "viewer/text/text.h"
+
+enum {
+    WIDE_SCREEN = 140,
+    BYTES_WIDTH = 8,
+    LINES_AROUND_ROWS = 3, /* the headings, the footer and the prompt */
+    LINES_PER_NOTE = 3,
+    MIN_FITTED_ROWS = 2,
+    MAX_FITTED_ROWS = 20,
+    LISTED_FRAMES = 8,
+    MAX_PATH_DEPTH = 4,
+    NOTABLE_ALLOCATOR_NS = 1000000,
+};
+
+typedef struct {
+    Screen *screen;
+    const Profile *profile;
+    Ranking ranking;
+    bool is_wide;
+    bool is_fitted; /* facts that pass the screen's edge are dropped, not wrapped */
+    int calls_width;
+    int path_depth;
+} Table;
+
+static void print_headings(const Table *table)
+{
+    Screen *screen = table->screen;
+    bool is_inclusive = table->ranking.is_inclusive;
+    screen_print(screen, STYLE_FAINT, "%*s %*s %*s %*s", table->calls_width, "calls", BYTES_WIDTH, "bytes",
+                 BYTES_WIDTH, "at peak", BYTES_WIDTH, text_live_heading(table->profile));
+    if (table->is_wide)
+        screen_print(screen, STYLE_FAINT, " max live     size  lifetime short");
+    screen_print(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->profile->group),
+                 is_inclusive ? ", with all that it calls" : "");
+    screen_end_line(screen);
+}
+
+/* A figure stands out by its share of the whole. */
+static void print_figure(const Table *table, const Row *row, SortKey key, uint64_t whole)
+{
+    uint64_t value = row_value(row, key, table->ranking.is_inclusive);
+    Style style = value && value >= whole / 2 ? STYLE_HOT : value >= whole / 10 ? STYLE_STRONG : STYLE_PLAIN;
+    if (key == SORT_LIVE && style == STYLE_HOT)
+        style = STYLE_STRONG;
+    if (key == SORT_CALLS)
+        screen_print(table->screen, style, "%*s", table->calls_width, label_count(value).text);
+    else
+        screen_print(table->screen, value ? style : STYLE_FAINT, " %*s", BYTES_WIDTH,
+                     value ? label_bytes(value).text : "-");
+}
+
+static Label typical_size(const Row *row)
+{
+    return label_bytes(histogram_typical(&row->details.sizes));
+}
+
+static Label typical_lifetime(const Row *row)
+{
+    return label_duration(histogram_typical(&row->details.lifetimes) * TICK_NS);
+}
+
+static void print_figures(const Table *table, const Row *row)
+{
+    const Figures *totals = &table->profile->totals;
+    print_figure(table, row, SORT_CALLS, totals->calls);
+    print_figure(table, row, SORT_BYTES, totals->bytes);
+    print_figure(table, row, SORT_PEAK, totals->peak_bytes);
+    print_figure(table, row, SORT_LIVE, totals->peak_bytes);
+    if (table->is_wide) {
+        bool has_calls = row->self.calls;
+        screen_print(table->screen, STYLE_PLAIN, " %8s %8s %9s %5s",
+                     label_bytes(row->self.max_live_bytes).text, has_calls ? typical_size(row).text : "-",
+                     has_calls ? typical_lifetime(row).text : "-",
+                     has_calls ? label_share(row->self.short_lived_calls, row->self.calls).text : "-");
+    }
+    screen_print(table->screen, STYLE_PLAIN, "  ");
+}
+
+char *text_place_context(const Profile *profile, const Location *location, GroupKind kind)
+{
+    if (!location || kind == GROUP_MODULE)
+        return NULL;
+    if (!location_has_line(location)) {
+        g_autofree char *module = g_path_get_basename(profile_module_path(profile, location));
+        bool is_named = g_str_has_prefix(location->short_function, module) || g_str_equal(module, ".");
+        return is_named ? NULL : g_strconcat("in ", module, NULL);
+    }
+    if (kind == GROUP_FUNCTION)
+        return g_path_get_basename(location->file);
+    const char *source = profile_source_text(profile, location);
+    return source && *source ? g_strdup(source) : g_strconcat("in ", location->short_function, NULL);
+}
+
+static void print_name(const Table *table, const Row *row)
+{
+    Screen *screen = table->screen;
+    g_autofree char *name = wording_row_name(table->profile, row, table->path_depth);
+    bool is_place = row->location && location_has_line(row->location) && row->kind != GROUP_FUNCTION;
+    screen_print_cut(screen, STYLE_PLACE, name,
+                     table->is_fitted && !is_place ? screen->width - screen->column : G_MAXINT);
+    g_autofree char *context = text_place_context(table->profile, row->location, row->kind);
+    if (context && screen->column + 8 < screen->width) {
+        screen_pad(screen, screen->column + 2);
+        screen_print_cut(screen, STYLE_PLAIN, context, screen->width - screen->column);
+    }
+    screen_end_line(screen);
+}
+
+/* The lesser facts, most telling first. The one that the rows are sorted by leads. */
+static GPtrArray *collect_facts(const Table *table, const Row *row)
+{
+    GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
+    SortKey sort = table->ranking.sort;
+    const Figures *self = &row->self;
+    if (table->ranking.is_inclusive && self->calls && self->calls != row->inclusive.calls)
+        g_ptr_array_add(facts, g_strdup_printf("itself %s calls, %s", label_count(self->calls).text,
+                                               label_bytes(self->bytes).text));
+    if (table->profile->sample_interval_bytes && self->calls)
+        g_ptr_array_add(facts, wording_error(self, &row->details, table->screen->has_unicode));
+    const char *call = profile_row_library_call(table->profile, row);
+    if (call)
+        g_ptr_array_add(facts, g_strconcat("via ", call, NULL));
+    if (row->has_cut_stack)
+        g_ptr_array_add(facts, g_strdup("stack cut"));
+    /* A rare realloc says little about a line. */
+    const Growth *growth = details_growth(&row->details);
+    bool shows_growth = growth && (growth->steps >= self->calls / 10 || sort == SORT_GROWTH);
+    if (shows_growth)
+        g_ptr_array_add(facts, wording_growth(&row->details));
+    int advice_place = (int)facts->len;
+    if (!table->is_wide && self->calls) {
+        if (!shows_growth || sort == SORT_SIZE)
+            g_ptr_array_insert(facts, sort == SORT_SIZE ? 0 : -1,
+                               g_strconcat("size ", typical_size(row).text, NULL));
+        if (self->short_lived_calls && !shows_growth)
+            g_ptr_array_insert(
+                facts, sort == SORT_SHORT_LIVED ? 0 : -1,
+                g_strconcat(label_share(self->short_lived_calls, self->calls).text, " short-lived", NULL));
+        g_ptr_array_insert(facts, sort == SORT_LIFETIME ? 0 : -1,
+                           g_strconcat("lives ", typical_lifetime(row).text, NULL));
+    }
+    if (!table->is_wide && (self->max_live_bytes != self->peak_bytes || sort == SORT_MAX_LIVE))
+        g_ptr_array_insert(facts, sort == SORT_MAX_LIVE ? 0 : -1,
+                           g_strconcat("max live ", label_bytes(self->max_live_bytes).text, NULL));
+    uint64_t duration_ns = 0;
+    if (details_allocator_ns(&row->details, &duration_ns) &&
+        (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == SORT_TIME))
+        g_ptr_array_insert(facts, sort == SORT_TIME ? 0 : -1,
+                           g_strdup_printf("about %s in the allocator", label_duration(duration_ns).text));
+    AdviceKind advice = advice_choose(table->profile, row);
+    if (advice == ADVICE_HARMLESS && shows_growth) {
+        g_ptr_array_insert(facts, MIN(advice_place, (int)facts->len), g_strdup("harmless"));
+    } else if (advice != ADVICE_NONE && advice != ADVICE_HARMLESS) {
+        g_autofree char *text = advice_text(table->profile, row, advice);
+        g_ptr_array_insert(facts, advice_place + (sort != SORT_MIXED && advice_place < (int)facts->len),
+                           g_strconcat("try: ", text, NULL));
+    }
+    return facts;
+}
+
+static void print_facts(const Table *table, const Row *row, int indent)
+{
+    Screen *screen = table->screen;
+    g_autoptr(GPtrArray) facts = collect_facts(table, row);
+    for (guint i = 0; i < facts->len; i++) {
+        const char *fact = g_ptr_array_index(facts, i);
+        if (screen->column && screen->column + 3 + screen_text_width(fact) > screen->width) {
+            if (table->is_fitted)
+                continue;
+            screen_end_line(screen);
+        }
+        if (screen->column)
+            screen_print(screen, STYLE_FAINT, screen->has_unicode ? " · " : "; ");
+        screen_pad(screen, indent);
+        screen_print_cut(screen, STYLE_FAINT, fact, screen->width - screen->column);
+    }
+    if (screen->column)
+        screen_end_line(screen);
+}
+
+void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row)
+{
+    print_facts(&(Table){.screen = screen, .profile = profile, .is_fitted = true}, row, 0);
+}
+
+/* A short listing keeps the own frames, and the one library frame that the own line called. */
+static void print_stack(const Table *table, const Row *row, int indent)
+{
+    Screen *screen = table->screen;
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    StackId root = profile_stack_locations(table->profile, row->stack, locations);
+    guint first = 0;
+    if (table->is_fitted && g_ptr_array_find(locations, row->location, &first) && first)
+        first--;
+    guint end = table->is_fitted ? MIN(locations->len, first + LISTED_FRAMES) : locations->len;
+    for (guint i = first; i < end; i++) {
+        const Location *location = g_ptr_array_index(locations, i);
+        bool is_own = location->code_class == CODE_OWN;
+        screen_pad(screen, indent + 2);
+        if (location_has_line(location)) {
+            g_autofree char *place = wording_place(location, table->path_depth);
+            screen_print(screen, is_own ? STYLE_PLACE : STYLE_FAINT, "%s  ", place);
+        }
+        screen_print_cut(screen, is_own ? STYLE_PLAIN : STYLE_FAINT, location->short_function,
+                         table->is_fitted ? screen->width - screen->column : G_MAXINT);
+        screen_end_line(screen);
+    }
+    if (end < locations->len || root == STACK_CUT) {
+        screen_pad(screen, indent + 2);
+        if (end < locations->len)
+            screen_print(screen, STYLE_FAINT, "%u more frames: --top N shows them", locations->len - end);
+        else
+            screen_print(screen, STYLE_WARNING,
+                         "the stack was cut here: it is deeper than the recorder keeps");
+        screen_end_line(screen);
+    }
+}
+
+int text_path_depth(const GPtrArray *rows)
+{
+    int depth = 0;
+    for (bool is_clear = false; !is_clear && depth < MAX_PATH_DEPTH; depth += !is_clear) {
+        g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        is_clear = true;
+        for (guint i = 0; i < rows->len && is_clear; i++) {
+            const Location *location = ((const Row *)rows->pdata[i])->location;
+            if (!location || !location->file)
+                continue;
+            char *name = wording_place(&(Location){.file = location->file, .line = 1}, depth);
+            const char *other = g_hash_table_lookup(files, name);
+            is_clear = !other || other == location->file;
+            g_hash_table_insert(files, name, (void *)location->file);
+        }
+    }
+    return depth;
+}
+
+static void print_absence(Screen *screen, const Profile *profile)
+{
+    const char *text =
+        "No allocation was recorded: the program did not call malloc, or has an allocator of its own.";
+    if (profile->totals.calls || profile->totals.live_blocks)
+        text = "No allocation passes the filter. --filter looks at own lines, and --focus at whole stacks.";
+    else if (profile->has_range)
+        text = "Nothing was allocated or live in this range; widen --from and --to.";
+    screen_print_wrapped(screen, STYLE_WARNING, text);
+}
+
+static void print_footer(const Table *table, const GPtrArray *rows, size_t row_count)
+{
+    Screen *screen = table->screen;
+    screen_print(screen, STYLE_FAINT, "%u of %s %ss", rows->len, label_count(row_count).text,
+                 group_kind_name(table->profile->group));
+    uint64_t calls = 0;
+    for (guint i = 0; i < rows->len; i++)
+        calls += ((const Row *)rows->pdata[i])->self.calls;
+    if (!table->ranking.is_inclusive && calls)
+        screen_print(screen, STYLE_FAINT, ", %s of calls",
+                     label_share(calls, table->profile->selected.calls).text);
+    screen_print(screen, STYLE_FAINT, ". More: --top N, --sort KEY, --by GROUP");
+    screen_end_line(screen);
+}
+
+void text_table_print(Screen *screen, const Profile *profile, Ranking ranking)
+{
+    Table table = {
+        .screen = screen,
+        .profile = profile,
+        .ranking = ranking,
+        .is_wide = screen->width >= WIDE_SCREEN,
+        .is_fitted = ranking.top == TOP_TO_FIT,
+        .calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
+    };
+    int room = screen->height - screen->line_count - LINES_AROUND_ROWS -
+               LINES_PER_NOTE * (int)MIN(profile->warnings->len, 2);
+    if (table.is_fitted)
+        ranking.top = CLAMP(room / 2, MIN_FITTED_ROWS, MAX_FITTED_ROWS);
+    size_t row_count = 0;
+    g_autoptr(GPtrArray) rows = profile_rank_rows(profile, profile->group, &ranking, &row_count);
+    if (!rows->len) {
+        print_absence(screen, profile);
+        return;
+    }
+    table.path_depth = text_path_depth(rows);
+    print_headings(&table);
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = g_ptr_array_index(rows, i);
+        print_figures(&table, row);
+        int indent = table.is_wide ? screen->column + 2 : table.calls_width + 2;
+        print_name(&table, row);
+        print_facts(&table, row, indent);
+        if (row->kind == GROUP_STACK)
+            print_stack(&table, row, indent);
+    }
+    if (rows->len < row_count)
+        print_footer(&table, rows, row_count);
+}
