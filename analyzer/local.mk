@@ -7,6 +7,7 @@ libanalyzer_a_SOURCES =
 libanalyzer_a_SOURCES += analyzer/base/amounts.h
 libanalyzer_a_SOURCES += analyzer/base/error.c analyzer/base/error.h
 libanalyzer_a_SOURCES += analyzer/base/id_map.h
+libanalyzer_a_SOURCES += analyzer/base/progress.h
 libanalyzer_a_SOURCES += analyzer/base/typed_file.c analyzer/base/typed_file.h
 libanalyzer_a_SOURCES += analyzer/base/units.c analyzer/base/units.h
 
@@ -126,4 +127,3 @@ heapprof_player_SOURCES = analyzer/simulate/player/main.c
 heapprof_player_SOURCES += analyzer/simulate/player/clock.c analyzer/simulate/player/clock.h
 heapprof_player_SOURCES += analyzer/simulate/player/seats.c analyzer/simulate/player/seats.h
 heapprof_player_SOURCES += analyzer/simulate/player/system.c analyzer/simulate/player/system.h
-analyzer/simulate/runner.$(OBJEXT): CPPFLAGS += $(COMMAND_CPPFLAGS)

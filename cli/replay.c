@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/profile_arguments.h"
 #include "cli/terminal.h"
+#include "companion/launch/library.h"
 #include "viewer/text/trials.h"
 
 #include <stdlib.h>
@@ -87,6 +88,16 @@ static Profile *load_profile(const Arguments *arguments, const LogSet *logs, GEr
     return profile;
 }
 
+static bool run_trials(Comparison *comparison, bool are_all_wanted, GError **error)
+{
+    g_autofree char *player_path = installed_file_find("heapprof-player", HEAPPROF_PKGLIBEXECDIR, error);
+    ProgressLine line = progress_line_start();
+    bool is_done = player_path && runner_run(comparison, player_path, are_all_wanted,
+                                             &(Progress){progress_line_update, &line}, error);
+    progress_line_erase(&line);
+    return is_done;
+}
+
 static bool replay(Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
@@ -106,7 +117,7 @@ static bool replay(Arguments *arguments, GError **error)
         trials_add_usual(trials, subject);
     trials_fit(trials, subject);
     Comparison comparison = {.subject = subject, .trials = trials};
-    if (!runner_run(&comparison, arguments->names->len > 0, error))
+    if (!run_trials(&comparison, arguments->names->len > 0, error))
         return false;
     if (arguments->is_json)
         trials_print_json(stdout, &comparison);

@@ -5,8 +5,6 @@
 #include "analyzer/base/units.h"
 #include "analyzer/simulate/memory_room.h"
 #include "analyzer/simulate/player_process.h"
-#include "cli/terminal.h"
-#include "companion/launch/library.h"
 
 /* Players beyond one for each core save only the reading of the log, which is worth no more than this. */
 #define SMALL_ROUND_BYTES ((uint64_t)1 << 30)
@@ -16,7 +14,7 @@ enum { MAX_ROUND = 16 };
 typedef struct {
     const char *player_path;
     uint64_t idle_bytes; /* what a player measures that the recording's non-heap memory already stands for */
-    ProgressLine progress;
+    const Progress *progress;
     guint done_count;
     guint trial_count;
     guint round_count;
@@ -120,8 +118,7 @@ static bool send_steps(void *context, const Step *steps, size_t count)
 static void show_progress(void *context, double share)
 {
     Runner *runner = context;
-    progress_line_update(&runner->progress,
-                         (runner->done_count + share * runner->round_count) / runner->trial_count);
+    progress_tell(runner->progress, (runner->done_count + share * runner->round_count) / runner->trial_count);
 }
 
 static void collect(const Runner *runner, PlayerProcess *player, Trial *trial)
@@ -150,11 +147,11 @@ static bool run_round(Runner *runner, Comparison *comparison, Trial **trials, gu
     return is_played;
 }
 
-bool runner_run(Comparison *comparison, bool are_all_wanted, GError **error)
+bool runner_run(Comparison *comparison, const char *player_path, bool are_all_wanted,
+                const Progress *progress, GError **error)
 {
-    g_autofree char *player_path = installed_file_find("heapprof-player", HEAPPROF_PKGLIBEXECDIR, error);
-    Runner runner = {.player_path = player_path};
-    guint round_size = player_path ? plan_rounds(comparison->subject, error) : 0;
+    Runner runner = {.player_path = player_path, .progress = progress};
+    guint round_size = plan_rounds(comparison->subject, error);
     if (!round_size || !calibrate(&runner, comparison->subject, error))
         return false;
     g_autoptr(GPtrArray) ready = g_ptr_array_new();
@@ -167,12 +164,10 @@ bool runner_run(Comparison *comparison, bool are_all_wanted, GError **error)
             return fail_trial(trial, error);
     }
     runner.trial_count = ready->len;
-    runner.progress = progress_line_start();
     bool is_played = true;
     while (is_played && runner.done_count < ready->len)
         is_played = run_round(&runner, comparison, (Trial **)ready->pdata + runner.done_count,
                               MIN(round_size, ready->len - runner.done_count), error);
-    progress_line_erase(&runner.progress);
     return is_played &&
            (comparison_best(comparison, FIGURE_LATE) || fail_trial(comparison->trials->pdata[0], error));
 }
