@@ -57,7 +57,7 @@ size_t change_arguments_top(const ChangeArguments *arguments, size_t usual)
 static bool names_logs(const char *path)
 {
     LogSummary summary;
-    return g_file_test(path, G_FILE_TEST_IS_DIR) || g_str_has_suffix(path, LOG_FILE_SUFFIX) ||
+    return g_file_test(path, G_FILE_TEST_IS_DIR) || g_str_has_suffix(path, LOG_SUFFIX) ||
            (g_file_test(path, G_FILE_TEST_IS_REGULAR) && log_file_peek(path, &summary, NULL));
 }
 

@@ -29,7 +29,7 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
         reason = "was sampled, which misses most small leaks";
     bool needs_rss = rules->has_budget[MEASURE_RSS] || (rules->forbidden && rules->forbidden->len);
     if (!reason && needs_rss && !gate->run->totals[MEASURE_RSS])
-        reason = "has no RSS sample";
+        reason = "has no RSS reading";
     if (!reason && rules->forbidden && rules->forbidden->len && g_strcmp0(gate->run->verdict, "unknown") == 0)
         reason = "cannot explain its RSS, so no verdict can be ruled out";
     if (!reason || !rules->allows_incomplete)

@@ -24,7 +24,7 @@ static LineLevel fullest_level(const Profile *profile, const Row *row)
     return fullest;
 }
 
-/* Only a block that samples saw for a good while, and that never filled, counts. */
+/* Only a block that readings saw for a good while, and that never filled, counts. */
 static bool is_over_reserved(const Profile *profile, const Row *row)
 {
     if (row->self.max_live_bytes < LARGE_BYTES ||

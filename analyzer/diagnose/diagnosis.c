@@ -68,7 +68,7 @@ static void rank(GArray *findings)
     g_array_prepend_val(findings, first);
 }
 
-/* How much RSS rose between two samples that lie more than half of the run apart. */
+/* How much RSS rose between two readings that lie more than half of the run apart. */
 static uint64_t unwatched_growth(const Inquiry *inquiry)
 {
     for (guint i = 1; i <= inquiry->moment_index; i++) {
@@ -197,7 +197,7 @@ static Diagnosis *diagnosis_new(const Profile *profile)
     *diagnosis = (Diagnosis){.verdict = CAUSE_UNKNOWN, .maps = g_ptr_array_new()};
     if (!profile->memory->points->len) {
         diagnosis->findings = findings_new();
-        diagnosis->summary = g_strdup("Nothing to judge: no sample of RSS falls in this time.");
+        diagnosis->summary = g_strdup("Nothing to judge: no reading of RSS falls in this time.");
         return diagnosis;
     }
     Inquiry inquiry = inquire(profile);

@@ -42,7 +42,7 @@ struct Diagnosis {
     Cause verdict;
     char *summary;    /* the first finding's, or why there is nothing to fix */
     GArray *findings; /* Finding: the one behind the verdict, then the rest by size; none if healthy */
-    const MemoryPoint *moment; /* the last sample before teardown; NULL if the log has no sample */
+    const MemoryPoint *moment; /* the last reading before teardown; NULL if the log has no reading */
     bool is_before_teardown;
     GPtrArray *maps; /* MemoryPoint: a few with a census that tell the story, by time */
 };

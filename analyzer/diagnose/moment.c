@@ -1,4 +1,4 @@
-/* Finds the moment of the diagnosis: the last sample before the frees that lead to exit. */
+/* Finds the moment of the diagnosis: the last reading before the frees that lead to exit. */
 #include "analyzer/diagnose/inquiry.h"
 
 enum {
@@ -35,7 +35,7 @@ static uint64_t pause_between(const MemoryPoint *before, const MemoryPoint *afte
 {
     uint64_t pause_ns = after->time_ns - before->time_ns;
     bool is_pure = is_tearing_down(before, after);
-    /* Samples come with calls, so a quiet time after the frees shares their interval. */
+    /* Readings come with calls, so a quiet time after the frees shares their interval. */
     bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES) && after->low_ns;
     if (is_pure)
         pause_ns = is_heaps ? amount_less(after->time_ns, after->low_ns) : 0;

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t to_ns;
 } Peaks;
 
-/* RSS climbs evenly between two samples, and drops when the live bytes did. */
+/* RSS climbs evenly between two readings, and drops when the live bytes did. */
 static uint64_t rss_between(const MemoryPoint *before, const MemoryPoint *after, uint64_t time_ns)
 {
     if (after->rss_bytes < before->rss_bytes)
@@ -33,7 +33,7 @@ static int compare_bytes(const void *first, const void *second)
 }
 
 /* Fills `slots` with RSS at even times, in rising order of size. Needs two points. */
-static void sample_evenly(const MemoryHistory *history, uint64_t run_ns, uint64_t *slots)
+static void reading_evenly(const MemoryHistory *history, uint64_t run_ns, uint64_t *slots)
 {
     guint index = 1;
     for (size_t slot = 0; slot < SLOTS; slot++) {
@@ -49,7 +49,7 @@ static void sample_evenly(const MemoryHistory *history, uint64_t run_ns, uint64_
 static Peaks measure_peaks(const MemoryHistory *history, uint64_t run_ns)
 {
     uint64_t slots[SLOTS];
-    sample_evenly(history, run_ns, slots);
+    reading_evenly(history, run_ns, slots);
     Peaks peaks = {.usual_bytes = slots[SLOTS / 2], .lower_bytes = slots[SLOTS / 4]};
     for (guint i = 0; i < history->points->len; i++) {
         if (memory_history_point(history, i)->high_rss_bytes > peaks.peak_bytes) {
@@ -92,7 +92,7 @@ static const MemoryPoint *find_usual_point(const Inquiry *inquiry, const Peaks *
     return memory_history_point(inquiry->history, index);
 }
 
-/* What each line held at the peak above its usual amount. Samples can miss the top; the heap's peak cannot.
+/* What each line held at the peak above its usual amount. Readings can miss the top; the heap's peak cannot.
  */
 static GArray *find_makers(const Inquiry *inquiry, const Peaks *peaks)
 {

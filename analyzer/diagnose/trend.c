@@ -33,7 +33,7 @@ static double place_of(const Curve *curve, guint index)
 }
 
 /*
- * A rise lies somewhere between two samples, and counts from the first: a program that fills one block and
+ * A rise lies somewhere between two readings, and counts from the first: a program that fills one block and
  * then computes without a call has not been growing all the while.
  */
 static uint64_t floor_at(const Curve *curve, double place)
@@ -90,7 +90,7 @@ typedef struct {
     double last;
     guint last_index;
     double longest_pause;
-    double longest_gap; /* between two samples */
+    double longest_gap; /* between two readings */
     unsigned steps;
     uint64_t greatest_step_bytes;
     double greatest_step_place;

@@ -270,10 +270,10 @@ HOT void allocate(Heap *heap, HeapThread *thread, uint32_t index, const Event *e
     block_fill(slot, address, turn, is_in_range, size_bytes, index, site_index, heap->tick);
     thread->recent[turn & TURN_MASK] = address;
     thread->last_site = site_number;
-    thread->fresh_bytes = event->kind == EVENT_ALLOCATE ? size_bytes : 0;
+    thread->fresh_bytes = event->kind == RAW_ALLOCATE ? size_bytes : 0;
     if (G_UNLIKELY(thread->released.is_used)) {
         thread->released.is_used = false;
-        if (event->kind == EVENT_REALLOCATE && size_bytes > thread->released.size_bytes)
+        if (event->kind == RAW_REALLOCATE && size_bytes > thread->released.size_bytes)
             add_growth(heap, &thread->released, slot, true);
     }
 
@@ -329,9 +329,9 @@ HOT void release(Heap *heap, HeapThread *thread, uint32_t index, const Event *ev
                    heap_mass(heap) < heap->watcher.alarm_mass) &&
         heap->watcher.on_release) {
         Block old = block;
-        heap->watcher.on_release(heap->watcher.context, &old, event->kind == EVENT_RELEASE);
+        heap->watcher.on_release(heap->watcher.context, &old, event->kind == RAW_RELEASE);
     }
-    if (event->kind == EVENT_RELEASE) {
+    if (event->kind == RAW_RELEASE) {
         thread->released = block;
     } else if (G_UNLIKELY(is_outgrown(heap, thread, &block))) {
         Block old = block;
@@ -374,7 +374,7 @@ HOT void apply_events(Heap *heap, const Batch *batch, uint64_t time_ns, bool is_
             if (has_many_sites)
                 prefetch_sites(heap, event + PREFETCH_DISTANCE, event + PREFETCH_DISTANCE / 2);
         }
-        if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_REALLOCATE)
+        if (event->kind == RAW_ALLOCATE || event->kind == RAW_REALLOCATE)
             allocate(heap, thread, index, event, time_ns, is_plain);
         else
             release(heap, thread, index, event, is_plain);

@@ -157,7 +157,7 @@ static ProfileProcess describe_process(const Profile *profile, const LogInfo *lo
         .peak_bytes = replay->heap.peak_bytes,
         .peak_ns = replay->heap.peak_ns,
         .peak_rss_bytes = replay->peak_rss_bytes,
-        .is_peak_rss_lower_bound = !is_end_seen && !replay->has_outside_sample,
+        .is_peak_rss_lower_bound = !is_end_seen && !replay->has_outside_reading,
         .profiler_bytes = replay->profiler_bytes,
     };
 }

@@ -76,7 +76,7 @@ void replay_begin(Replay *replay, uint64_t offset_ns, uint64_t start_ns, uint64_
     g_array_set_size(replay->threads, 0);
     g_array_set_size(replay->phases, 0);
     replay->stage = REPLAY_BEFORE_RANGE;
-    replay->is_in_last_phase = replay->has_outside_sample = false;
+    replay->is_in_last_phase = replay->has_outside_reading = false;
     replay->rss_bytes = replay->high_water_bytes = replay->peak_rss_bytes = replay->profiler_bytes = 0;
     replay->offset_ns = offset_ns;
     replay->time_ns = offset_ns + start_ns;
@@ -95,18 +95,18 @@ void replay_advance(Replay *replay, uint64_t time_ns)
         timeline_add(&replay->timeline, replay->time_ns, level_now(replay), level_now(replay));
 }
 
-static void apply_sample(Replay *replay, const MemorySample *sample)
+static void apply_reading(Replay *replay, const MemoryReading *reading)
 {
-    /* A high-water mark that has risen shows a peak between this sample and the last. */
-    uint64_t high_bytes = sample->rss_bytes;
-    if (sample->peak_rss_bytes > replay->high_water_bytes)
-        high_bytes = MAX(high_bytes, sample->peak_rss_bytes);
+    /* A high-water mark that has risen shows a peak between this reading and the last. */
+    uint64_t high_bytes = reading->rss_bytes;
+    if (reading->peak_rss_bytes > replay->high_water_bytes)
+        high_bytes = MAX(high_bytes, reading->peak_rss_bytes);
     replay->high_water_bytes = MAX(replay->high_water_bytes, high_bytes);
-    replay->rss_bytes = sample->rss_bytes;
-    replay->has_outside_sample |= sample->is_from_outside;
-    replay->profiler_bytes = MAX(replay->profiler_bytes, sample->profiler_bytes);
+    replay->rss_bytes = reading->rss_bytes;
+    replay->has_outside_reading |= reading->is_from_outside;
+    replay->profiler_bytes = MAX(replay->profiler_bytes, reading->profiler_bytes);
     if (replay->memory)
-        memory_tracker_sample(replay->memory, sample, replay->time_ns, high_bytes);
+        memory_tracker_reading(replay->memory, reading, replay->time_ns, high_bytes);
     if (replay->stage != REPLAY_IN_RANGE)
         return;
     replay->peak_rss_bytes = MAX(replay->peak_rss_bytes, high_bytes);
@@ -161,8 +161,8 @@ bool replay_feed(Replay *replay, const Batch *batch)
     case BATCH_THREAD_NAME:
         apply_thread(replay, batch);
         break;
-    case BATCH_SAMPLE:
-        apply_sample(replay, &batch->sample);
+    case BATCH_READING:
+        apply_reading(replay, &batch->reading);
         break;
     case BATCH_PHASE:
         apply_phase(replay, batch->text ? batch->text : "");

@@ -52,7 +52,7 @@ typedef struct {
     uint64_t high_water_bytes; /* the most RSS since the process started */
     uint64_t peak_rss_bytes;   /* the most within the range */
     uint64_t profiler_bytes;
-    bool has_outside_sample;
+    bool has_outside_reading;
     GArray *threads; /* ReplayThread */
     GArray *phases;  /* Phase */
 } Replay;

@@ -4,17 +4,11 @@
  */
 #pragma once
 
+#include "preload/format/layout.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#define LOG_FILE_SUFFIX ".heapprof"
-
-/*
- * A program that gives up root leaves a folder with this suffix beside its log. The programs that it runs
- * as the new user put their logs there.
- */
-#define LOG_FOLDER_SUFFIX ".heapprof.d"
 
 /* What the header alone says. */
 typedef struct {
@@ -26,14 +20,6 @@ typedef struct {
     bool is_running; /* some process can still write to it */
 } LogSummary;
 
-typedef enum {
-    LOG_END_NONE,   /* still running, or ended with no word: killed, crashed or aborted */
-    LOG_END_EXIT,   /* end_code is the exit status */
-    LOG_END_EXEC,   /* it became another program */
-    LOG_END_SIGNAL, /* end_code is the signal; only `heapprof record` can see this */
-    LOG_END_DETACH,
-} LogEnd;
-
 typedef struct {
     uint32_t pid;
     uint32_t parent_pid;
@@ -42,8 +28,8 @@ typedef struct {
     uint64_t end_ns; /* of its end, or else of the last thing known of it */
     LogEnd end;
     int end_code;
-    uint64_t event_count;   /* near enough for a progress bar */
-    GArray *page_sample_ns; /* uint64_t, rising: the times of the memory samples that list pages */
+    uint64_t event_count;    /* near enough for a progress bar */
+    GArray *page_reading_ns; /* uint64_t, rising: the times of the memory readings that list pages */
 } LogProcess;
 
 /* A program that a recorded process started. It was followed if a log of the run has its pid. */
@@ -66,7 +52,7 @@ typedef struct {
     bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so calls pass us by */
     bool is_attached;          /* recording began in a process that already had a heap */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
-    bool has_reported_blocks;  /* some have LOG_ADDRESS_REPORTED */
+    bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */

@@ -43,23 +43,23 @@ static void append(const Appender *to, ChunkKind kind, uint64_t monotonic_ns, co
         __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
 }
 
-static void append_ending(const Appender *to, const LogEnding *ending, uint64_t last_sample_ns)
+static void append_ending(const Appender *to, const LogEnding *ending, uint64_t last_reading_ns)
 {
-    SamplePayload sample = {.flags = SAMPLE_FROM_OUTSIDE};
-    for (size_t i = 0; i < ending->sample_count; i++) {
-        const OutsideSample *seen = &ending->samples[i];
-        sample = (SamplePayload){
-            seen->rss_bytes, seen->anonymous_bytes, seen->peak_rss_bytes, 0, SAMPLE_FROM_OUTSIDE, 0};
-        if (seen->monotonic_ns > to->header->start_monotonic_ns + last_sample_ns)
-            append(to, CHUNK_SAMPLE, seen->monotonic_ns, &sample, sizeof sample);
+    ReadingPayload reading = {.flags = READING_FROM_OUTSIDE};
+    for (size_t i = 0; i < ending->reading_count; i++) {
+        const OutsideReading *seen = &ending->readings[i];
+        reading = (ReadingPayload){
+            seen->rss_bytes, seen->anonymous_bytes, seen->peak_rss_bytes, 0, READING_FROM_OUTSIDE, 0};
+        if (seen->monotonic_ns > to->header->start_monotonic_ns + last_reading_ns)
+            append(to, CHUNK_READING, seen->monotonic_ns, &reading, sizeof reading);
     }
     /* Nothing can be read of a dead process but its peak, so the last RSS seen stands for the end. */
-    sample.peak_rss_bytes = MAX(sample.peak_rss_bytes, ending->peak_rss_bytes);
+    reading.peak_rss_bytes = MAX(reading.peak_rss_bytes, ending->peak_rss_bytes);
     if (ending->peak_rss_bytes)
-        append(to, CHUNK_SAMPLE, ending->monotonic_ns, &sample, sizeof sample);
+        append(to, CHUNK_READING, ending->monotonic_ns, &reading, sizeof reading);
     int status = ending->wait_status;
-    EndPayload end = WIFSIGNALED(status) ? (EndPayload){LOG_ENDED_BY_SIGNAL, WTERMSIG(status)}
-                                         : (EndPayload){LOG_ENDED_BY_EXIT, WEXITSTATUS(status)};
+    EndPayload end = WIFSIGNALED(status) ? (EndPayload){LOG_END_SIGNAL, WTERMSIG(status)}
+                                         : (EndPayload){LOG_END_EXIT, WEXITSTATUS(status)};
     append(to, CHUNK_END, ending->monotonic_ns, &end, sizeof end);
 }
 
@@ -71,14 +71,14 @@ static void add_ending(int fd, const LogFile *file, const LogEnding *ending)
         g_array_index(file->info.processes, LogProcess, position - 1).end != LOG_END_NONE)
         return;
     const ProcessIndex *index = g_ptr_array_index(file->process_indices, position - 1);
-    const GArray *samples = index->samples;
+    const GArray *readings = index->readings;
     Appender to = {fd, mmap(NULL, sizeof(LogHeader), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
                    index->number};
     if (to.header == MAP_FAILED)
         return;
     if (log_lock(fd, F_RDLCK))
         append_ending(&to, ending,
-                      samples->len ? g_array_index(samples, SamplePlace, samples->len - 1).time_ns : 0);
+                      readings->len ? g_array_index(readings, ReadingPlace, readings->len - 1).time_ns : 0);
     munmap(to.header, sizeof(LogHeader));
 }
 

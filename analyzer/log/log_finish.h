@@ -11,7 +11,7 @@ typedef struct {
     uint64_t rss_bytes;       /* VmRSS */
     uint64_t anonymous_bytes; /* RssAnon */
     uint64_t peak_rss_bytes;  /* VmHWM */
-} OutsideSample;
+} OutsideReading;
 
 /* How a process ended, as its parent saw it. */
 typedef struct {
@@ -19,12 +19,12 @@ typedef struct {
     int wait_status;
     uint64_t monotonic_ns;
     uint64_t peak_rss_bytes; /* of its last program image; 0 if unknown */
-    const OutsideSample *samples;
-    size_t sample_count;
+    const OutsideReading *readings;
+    size_t reading_count;
 } LogEnding;
 
 /*
  * Trims a log, unless a process still writes to it. If `ending` is not NULL and the log holds that process
- * with no end of its own, adds the end and the samples that are newer than the process's own last one.
+ * with no end of its own, adds the end and the readings that are newer than the process's own last one.
  */
 bool log_finish(const char *path, const LogEnding *ending, GError **error);

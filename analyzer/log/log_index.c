@@ -22,13 +22,13 @@ static void process_index_free(void *data)
     ProcessIndex *index = data;
     g_ptr_array_unref(index->streams);
     g_hash_table_unref(index->streams_by_number);
-    g_array_unref(index->samples);
+    g_array_unref(index->readings);
     g_free(index);
 }
 
 static void process_clear(void *data)
 {
-    g_array_unref(((LogProcess *)data)->page_sample_ns);
+    g_array_unref(((LogProcess *)data)->page_reading_ns);
 }
 
 static void child_clear(void *data)
@@ -110,13 +110,13 @@ static uint32_t position_of(LogFile *file, const ChunkHeader *chunk)
     uint32_t known = table_get(file->processes_by_number, chunk->process);
     if (known)
         return known - 1;
-    LogProcess process = {.start_ns = chunk->time_ns, .page_sample_ns = array_of(sizeof(uint64_t), NULL)};
+    LogProcess process = {.start_ns = chunk->time_ns, .page_reading_ns = array_of(sizeof(uint64_t), NULL)};
     ProcessIndex *index = g_new(ProcessIndex, 1);
     *index = (ProcessIndex){
         .number = chunk->process,
         .streams = g_ptr_array_new_with_free_func(stream_free),
         .streams_by_number = g_hash_table_new(NULL, NULL),
-        .samples = array_of(sizeof(SamplePlace), NULL),
+        .readings = array_of(sizeof(ReadingPlace), NULL),
     };
     g_array_append_val(file->info.processes, process);
     g_ptr_array_add(file->process_indices, index);
@@ -172,7 +172,7 @@ static void add_module(LogFile *file, const ModulePayload *payload, const char *
     Module *module = g_new(Module, 1);
     module->path = take_string(&path, end);
     module->build_id = g_string_free(build_id, build_id->len == 0);
-    module->role = payload->role <= LOG_ROLE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY;
+    module->role = payload->role <= MODULE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY;
     g_hash_table_insert(file->modules, GUINT_TO_POINTER(payload->id), module);
 }
 
@@ -219,21 +219,22 @@ static void add_child(LogFile *file, const ChunkHeader *chunk, const ChildPayloa
 static void add_end(LogFile *file, const ChunkHeader *chunk, const EndPayload *payload)
 {
     LogProcess *process = process_at(file, position_of(file, chunk), chunk->time_ns);
-    process->end = payload->how <= LOG_ENDED_BY_DETACH ? (LogEnd)payload->how : LOG_END_NONE;
+    process->end = payload->how <= LOG_END_DETACH ? (LogEnd)payload->how : LOG_END_NONE;
     process->end_code = payload->code;
 }
 
-static void add_sample(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const SamplePayload *payload)
+static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk,
+                        const ReadingPayload *payload)
 {
     uint32_t position = position_of(file, chunk);
     ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
-    GArray *page_times = process_at(file, position, chunk->time_ns)->page_sample_ns;
-    SamplePlace place = {offset, chunk->time_ns};
-    if (index->samples->len)
-        place.time_ns =
-            MAX(place.time_ns, g_array_index(index->samples, SamplePlace, index->samples->len - 1).time_ns);
-    g_array_append_val(index->samples, place);
-    if (payload->flags & SAMPLE_HAS_PAGES)
+    GArray *page_times = process_at(file, position, chunk->time_ns)->page_reading_ns;
+    ReadingPlace place = {offset, chunk->time_ns};
+    if (index->readings->len)
+        place.time_ns = MAX(place.time_ns,
+                            g_array_index(index->readings, ReadingPlace, index->readings->len - 1).time_ns);
+    g_array_append_val(index->readings, place);
+    if (payload->flags & READING_HAS_PAGES)
         g_array_append_val(page_times, place.time_ns);
 }
 
@@ -268,7 +269,7 @@ static size_t least_payload_bytes(uint32_t kind)
     static const size_t sizes[] = {
         [CHUNK_IMAGE] = sizeof(ImagePayload),         [CHUNK_PROCESS] = sizeof(ProcessPayload),
         [CHUNK_MODULE] = sizeof(ModulePayload),       [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
-        [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_SAMPLE] = sizeof(SamplePayload),
+        [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_READING] = sizeof(ReadingPayload),
         [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
     };
     return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
@@ -288,8 +289,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
     else if (chunk->kind == CHUNK_RAW_EVENTS || chunk->kind == CHUNK_PACKED_EVENTS)
         add_events(file, chunk, payload,
                    (EventsPlace){.offset = offset, .is_open = chunk->magic == CHUNK_OPEN});
-    else if (chunk->kind == CHUNK_SAMPLE)
-        add_sample(file, offset, chunk, payload);
+    else if (chunk->kind == CHUNK_READING)
+        add_reading(file, offset, chunk, payload);
     else if (chunk->kind == CHUNK_CHILD)
         add_child(file, chunk, payload, end);
     else if (chunk->kind == CHUNK_END)

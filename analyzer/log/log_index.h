@@ -22,13 +22,13 @@ typedef struct {
 typedef struct {
     uint64_t offset;
     uint64_t time_ns;
-} SamplePlace;
+} ReadingPlace;
 
 typedef struct {
     uint32_t number;    /* by which the log knows it */
     GPtrArray *streams; /* StreamIndex, in order of discovery */
     GHashTable *streams_by_number;
-    GArray *samples; /* SamplePlace */
+    GArray *readings; /* ReadingPlace */
 } ProcessIndex;
 
 typedef struct {

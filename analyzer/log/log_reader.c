@@ -1,7 +1,7 @@
-/* Merges a process's streams and samples by time, and turns raw events into batches. */
+/* Merges a process's streams and readings by time, and turns raw events into batches. */
 #include "analyzer/log/log_reader.h"
 
-#include "analyzer/log/sample_reader.h"
+#include "analyzer/log/memory_reader.h"
 #include "analyzer/log/stack_map.h"
 #include "analyzer/log/stream.h"
 
@@ -22,7 +22,7 @@ struct LogReader {
     const ProcessIndex *index;
     StreamSource source;
     StackSource stack_source;
-    SampleReader samples;
+    MemoryReader readings;
     GPtrArray *tracks; /* parallel to the index's streams */
     Track **heap;      /* those with events left, the earliest first */
     size_t heap_count;
@@ -40,8 +40,8 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
     reader->index = g_ptr_array_index(file->process_indices, process);
     reader->source = (StreamSource){.file = file, .scratch.chunk = g_byte_array_new()};
     stack_source_init(&reader->stack_source, file, stacks);
-    reader->samples =
-        (SampleReader){.places = reader->index->samples, .runs = g_array_new(FALSE, FALSE, sizeof(PageRun))};
+    reader->readings =
+        (MemoryReader){.places = reader->index->readings, .runs = g_array_new(FALSE, FALSE, sizeof(PageRun))};
     reader->tracks = g_ptr_array_new_with_free_func(g_free);
     reader->threads_by_tid = g_hash_table_new(NULL, NULL);
     return reader;
@@ -64,7 +64,7 @@ void log_reader_free(LogReader *reader)
     read_ahead_free(reader->source.ahead);
     chunk_scratch_clear(&reader->source.scratch);
     stack_source_clear(&reader->stack_source);
-    g_array_unref(reader->samples.runs);
+    g_array_unref(reader->readings.runs);
     g_ptr_array_unref(reader->tracks);
     g_hash_table_unref(reader->threads_by_tid);
     g_free(reader->heap);
@@ -150,7 +150,7 @@ static bool read_mapping(const Track *track, const MappingRecord *record, Batch 
     batch->mapping = (Mapping){
         (MappingKind)record->kind, record->is_allocators, record->address,
         record->size_bytes,        record->detail,        stack_map_find(&track->stacks, record->stack)};
-    return record->kind <= LOG_THREAD_STACK;
+    return record->kind <= MAPPING_THREAD_STACK;
 }
 
 static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *batch)
@@ -272,15 +272,15 @@ bool log_reader_next(LogReader *reader, Batch *batch)
         heap_rebuild(reader);
     for (;;) {
         Track *track = reader->heap_count ? reader->heap[0] : NULL;
-        uint64_t sample_ns = sample_reader_next_ns(&reader->samples);
-        bool is_sample = sample_ns != UINT64_MAX && (!track || sample_ns < track->stream.time_ns);
-        uint64_t time_ns = is_sample || !track ? sample_ns : track->stream.time_ns;
-        if ((!is_sample && !track) || time_ns > file->horizon_ns)
+        uint64_t reading_ns = memory_reader_next_ns(&reader->readings);
+        bool is_reading = reading_ns != UINT64_MAX && (!track || reading_ns < track->stream.time_ns);
+        uint64_t time_ns = is_reading || !track ? reading_ns : track->stream.time_ns;
+        if ((!is_reading && !track) || time_ns > file->horizon_ns)
             return false;
         batch->time_ns = reader->time_ns = MAX(reader->time_ns, time_ns);
-        if (is_sample) {
-            batch->kind = BATCH_SAMPLE;
-            if (sample_reader_read(&reader->samples, file, reader->source.scratch.chunk, &batch->sample))
+        if (is_reading) {
+            batch->kind = BATCH_READING;
+            if (memory_reader_read(&reader->readings, file, reader->source.scratch.chunk, &batch->reading))
                 return true;
             log_index_note_damage(file);
         } else if (track->stream.cursor == track->stream.end) {

@@ -6,50 +6,24 @@
 
 #include "analyzer/log/log_file.h"
 #include "analyzer/log/stack_table.h"
-
-/* Set in the address of a block that the program reported through heapprof.h; it may lie inside another. */
-#define LOG_ADDRESS_REPORTED ((uint64_t)1 << 55)
-
-typedef enum {
-    EVENT_ALLOCATE,
-    EVENT_FREE,       /* the block may be unknown: inherited, or older than an attach */
-    EVENT_RELEASE,    /* a realloc lets go of its old block; the thread's next event is EVENT_REALLOCATE */
-    EVENT_REALLOCATE, /* a realloc's new block; in a sampled log either half can stand alone */
-} EventKind;
+#include "preload/format/events.h"
 
 typedef struct {
     uint64_t address;
-    uint64_t size_bytes; /* only for EVENT_ALLOCATE and EVENT_REALLOCATE, like the stack */
+    uint64_t size_bytes; /* only for RAW_ALLOCATE and RAW_REALLOCATE, like the stack */
     StackId stack;
-    uint16_t kind;       /* EventKind */
+    uint16_t kind;       /* a RawKind, up to RAW_REALLOCATE */
     bool is_short_lived; /* of a block that goes, in a sampled log, whose calls the reader cannot count */
 } Event;
-
-typedef enum {
-    MAPPING_MAP,
-    MAPPING_UNMAP,
-    MAPPING_REMAP, /* follows the MAPPING_UNMAP of the old range; `detail` is the old address */
-    MAPPING_ADVISE,
-    MAPPING_BREAK,        /* brk or sbrk grew by this range; shrinking is MAPPING_UNMAP */
-    MAPPING_THREAD_STACK, /* `stack` created the thread. No event ends it: libc unmaps stacks unseen */
-} MappingKind;
 
 typedef struct {
     MappingKind kind;
     bool is_allocators; /* made by the allocator, not the program; glibc's own are never seen */
     uint64_t address;
     uint64_t size_bytes;
-    uint64_t detail; /* MAPPING_MAP: mmap's flags. MAPPING_ADVISE: the advice */
+    uint64_t detail; /* see MappingKind */
     StackId stack;
 } Mapping;
-
-typedef enum {
-    REGION_ANONYMOUS,
-    REGION_BREAK,      /* [heap] */
-    REGION_MAIN_STACK, /* [stack] */
-    REGION_STATIC,     /* the data and bss of a module */
-    REGION_FILE,       /* any other file or shared mapping; the pages are those in the page cache */
-} RegionKind;
 
 /* Resident pages in a row, all within one of the kernel's mappings. */
 typedef struct {
@@ -62,14 +36,14 @@ typedef struct {
 typedef struct {
     uint64_t rss_bytes;
     uint64_t anonymous_bytes; /* the part of RSS that is neither a file nor shared memory */
-    uint64_t peak_rss_bytes;  /* the most so far, between samples too */
+    uint64_t peak_rss_bytes;  /* the most so far, between readings too */
     uint64_t profiler_bytes;
     uint32_t thread_count; /* 0 if unknown */
     bool is_from_outside;  /* taken by `heapprof record`; lists no pages */
     bool has_pages;
     const PageRun *runs; /* rising and disjoint; module code and the profiler's pages are not listed */
     size_t run_count;
-} MemorySample;
+} MemoryReading;
 
 /* One of a random few calls that were timed. It follows the event that it describes, on the same thread. */
 typedef struct {
@@ -83,8 +57,8 @@ typedef enum {
     BATCH_THREAD_NAME, /* `thread` is now called `text` */
     BATCH_TIMING,
     BATCH_MAPPING,
-    BATCH_SAMPLE, /* belongs to no thread */
-    BATCH_PHASE,  /* the program named a phase, `text`, through heapprof.h */
+    BATCH_READING, /* belongs to no thread */
+    BATCH_PHASE,   /* the program named a phase, `text`, through heapprof.h */
 } BatchKind;
 
 /* Pointers in a batch last until the reader's next call. */
@@ -98,7 +72,7 @@ typedef struct {
     const char *text;
     Timing timing;
     Mapping mapping;
-    MemorySample sample;
+    MemoryReading reading;
 } Batch;
 
 typedef struct LogReader LogReader;

@@ -45,7 +45,7 @@ static void add_directory(LogSet *set, const char *path, int depth)
     }
     for (const char *name; (name = g_dir_read_name(directory));) {
         g_autofree char *child = g_build_filename(path, name, NULL);
-        if (g_str_has_suffix(name, LOG_FILE_SUFFIX) && !g_file_test(child, G_FILE_TEST_IS_DIR))
+        if (g_str_has_suffix(name, LOG_SUFFIX) && !g_file_test(child, G_FILE_TEST_IS_DIR))
             add_file(set, child);
         else if (g_str_has_suffix(name, LOG_FOLDER_SUFFIX) && depth < MAX_FOLDER_DEPTH &&
                  !g_file_test(child, G_FILE_TEST_IS_SYMLINK))
@@ -102,7 +102,7 @@ static bool add_path(LogSet *set, const char *path, bool all_runs, GError **erro
     add_directory(set, path, 0);
     if (set->entries->len == first && set->unreadable->len == unreadable_count) {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "%s: no logs (*" LOG_FILE_SUFFIX
+                    "%s: no logs (*" LOG_SUFFIX
                     ") in this directory; make one with 'heapprof record -- COMMAND'",
                     path);
         return false;

@@ -4,19 +4,14 @@
  */
 #pragma once
 
+#include "preload/format/layout.h"
+
 #include <glib.h>
 #include <stdint.h>
 
 typedef uint32_t ModuleId;
 typedef uint32_t FrameId;
 typedef uint32_t StackId;
-
-typedef enum {
-    MODULE_LIBRARY,
-    MODULE_PROGRAM,   /* the main executable */
-    MODULE_ALLOCATOR, /* holds the malloc in use; under glibc's malloc that is libc */
-    MODULE_PROFILER,  /* libheapprof.so; its frames mean nothing to the user */
-} ModuleRole;
 
 typedef struct {
     char *path;     /* as recorded; any bytes */

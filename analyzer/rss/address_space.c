@@ -105,16 +105,16 @@ static void split_run(const AddressSpace *space, const PageRun *run, GArray *pie
 }
 
 /* A stack's top page holds its thread's control block, so it is resident for as long as the stack exists. */
-static void drop_vanished_stacks(AddressSpace *space, const MemorySample *sample)
+static void drop_vanished_stacks(AddressSpace *space, const MemoryReading *reading)
 {
     size_t index = 0;
     for (GTreeNode *node = g_tree_node_first(space->areas); node;) {
         Area area = *(const Area *)g_tree_node_key(node);
-        while (index < sample->run_count &&
-               sample->runs[index].address + sample->runs[index].size_bytes < area.end)
+        while (index < reading->run_count &&
+               reading->runs[index].address + reading->runs[index].size_bytes < area.end)
             index++;
         if (area.part == PART_STACKS &&
-            (index == sample->run_count || sample->runs[index].address >= area.end)) {
+            (index == reading->run_count || reading->runs[index].address >= area.end)) {
             g_tree_remove(space->areas, &area);
             node = g_tree_upper_bound(space->areas, &area);
         } else {
@@ -123,12 +123,12 @@ static void drop_vanished_stacks(AddressSpace *space, const MemorySample *sample
     }
 }
 
-void address_space_split(AddressSpace *space, const MemorySample *sample, GArray *pieces)
+void address_space_split(AddressSpace *space, const MemoryReading *reading, GArray *pieces)
 {
-    drop_vanished_stacks(space, sample);
+    drop_vanished_stacks(space, reading);
     g_array_set_size(pieces, 0);
-    for (size_t i = 0; i < sample->run_count; i++)
-        split_run(space, &sample->runs[i], pieces);
+    for (size_t i = 0; i < reading->run_count; i++)
+        split_run(space, &reading->runs[i], pieces);
 }
 
 void address_space_mark_older(AddressSpace *space, GArray *pieces)

@@ -20,8 +20,8 @@ void address_space_free(AddressSpace *space);
 /* `row` is the line of the mapping's stack. */
 void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row);
 
-/* Replaces `pieces` with the sample's pages, in rising order. */
-void address_space_split(AddressSpace *space, const MemorySample *sample, GArray *pieces);
+/* Replaces `pieces` with the reading's pages, in rising order. */
+void address_space_split(AddressSpace *space, const MemoryReading *reading, GArray *pieces);
 
 /* Notes that the heap among these pieces is older than the recording, and marks them so. */
 void address_space_mark_older(AddressSpace *space, GArray *pieces);

@@ -16,7 +16,7 @@ typedef enum {
     PART_COUNT,
 } RssPart;
 
-/* One line at one sample. */
+/* One line at one reading. */
 typedef struct {
     RowId row;
     uint64_t calls; /* so far */

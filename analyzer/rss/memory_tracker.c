@@ -1,4 +1,4 @@
-/* Turns samples into points, and decides when a census is worth its cost. */
+/* Turns readings into points, and decides when a census is worth its cost. */
 #include "analyzer/rss/memory_tracker.h"
 
 #include "analyzer/base/amounts.h"
@@ -14,7 +14,7 @@ enum {
     SETTLED_DEBT = 7,
     LATE_DEBT = 2,
     FALL_SHARE = 64,  /* a fall of the live bytes by one part in this many may be the start of teardown */
-    ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its sample */
+    ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its reading */
     LATE_ALARM_SHARE = 256,
     GUEST_BYTES = 128 << 10,
     GUEST_TICKS = 3,
@@ -32,9 +32,9 @@ struct MemoryTracker {
     uint64_t page_bytes;
     uint64_t late_ns;     /* teardown is likely from here on */
     bool has_every_block; /* else a census would take unseen blocks for free space */
-    bool has_older_heap;  /* that the next sample with pages will show */
-    GArray *pieces;       /* of the last sample with pages */
-    SplitInput pending;   /* that sample, if it has had no census; else its point is NULL */
+    bool has_older_heap;  /* that the next reading with pages will show */
+    GArray *pieces;       /* of the last reading with pages */
+    SplitInput pending;   /* that reading, if it has had no census; else its point is NULL */
     int64_t credit;
     uint64_t greatest_cost;
     uint64_t low_bytes; /* these three become the next point's */
@@ -114,7 +114,7 @@ static void note_fall(MemoryTracker *tracker, const Block *block)
 static void watch_release(void *context, const Block *block, bool is_realloc)
 {
     MemoryTracker *tracker = context;
-    if (block->address & LOG_ADDRESS_REPORTED)
+    if (block->address & RAW_ADDRESS_REPORTED)
         return;
     if (!is_realloc)
         note_fall(tracker, block);
@@ -228,16 +228,16 @@ static void plan_census(MemoryTracker *tracker, const MemoryPoint *before, bool 
             heap_mass(tracker->heap), point->rss_bytes / (is_late(tracker) ? LATE_ALARM_SHARE : ALARM_SHARE));
 }
 
-void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, uint64_t time_ns,
-                           uint64_t high_rss_bytes)
+void memory_tracker_reading(MemoryTracker *tracker, const MemoryReading *reading, uint64_t time_ns,
+                            uint64_t high_rss_bytes)
 {
-    if (sample->is_from_outside)
+    if (reading->is_from_outside)
         take_census(tracker, NULL);
     tracker->pending.point = NULL;
     tracker->heap->watcher.alarm_mass = 0;
-    if (sample->has_pages)
-        address_space_split(tracker->space, sample, tracker->pieces);
-    if (sample->has_pages && tracker->has_older_heap) {
+    if (reading->has_pages)
+        address_space_split(tracker->space, reading, tracker->pieces);
+    if (reading->has_pages && tracker->has_older_heap) {
         address_space_mark_older(tracker->space, tracker->pieces);
         tracker->has_older_heap = false;
     }
@@ -247,11 +247,11 @@ void memory_tracker_sample(MemoryTracker *tracker, const MemorySample *sample, u
     const MemoryPoint *before = points->len ? memory_history_point(tracker->history, points->len - 1) : NULL;
     MemoryPoint *point = read_heap(tracker);
     point->time_ns = time_ns;
-    point->rss_bytes = sample->rss_bytes;
+    point->rss_bytes = reading->rss_bytes;
     point->high_rss_bytes = high_rss_bytes;
-    SplitInput input = {point, tracker->pieces, sample->anonymous_bytes};
+    SplitInput input = {point, tracker->pieces, reading->anonymous_bytes};
     bool is_as_expected = rss_split_estimate(&tracker->split, &input);
-    if (sample->has_pages && tracker->has_every_block) {
+    if (reading->has_pages && tracker->has_every_block) {
         tracker->pending = input;
         plan_census(tracker, before, is_as_expected);
     }

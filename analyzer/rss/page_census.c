@@ -99,7 +99,7 @@ static void span_clear(void *data)
     g_free(span->groups);
 }
 
-/* Pages get storage only where blocks lie, so that a sample's word alone cannot make us allocate. */
+/* Pages get storage only where blocks lie, so that a reading's word alone cannot make us allocate. */
 static Page *span_page(const Count *count, Span *span, uint64_t address)
 {
     size_t index = (address - span->start) >> count->page_shift;
@@ -156,7 +156,7 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
     uint64_t address = block->address;
     uint64_t size_bytes = block->size_bytes;
     /* A pool's blocks lie inside a block or a mapping that is counted already. */
-    if (address & LOG_ADDRESS_REPORTED)
+    if (address & RAW_ADDRESS_REPORTED)
         return;
     LinePages *line = &line_at(count, number)->pages;
     line->blocks++;

@@ -1,4 +1,4 @@
-/* Lays the live blocks over a sample's resident pages. It visits every block and every page. */
+/* Lays the live blocks over a reading's resident pages. It visits every block and every page. */
 #pragma once
 
 #include "analyzer/rss/address_space.h"

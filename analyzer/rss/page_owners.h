@@ -1,6 +1,6 @@
 /*
  * Whose block last lay at each place of the heap. Only blocks that cover a multiple of OWNER_STEP_BYTES are
- * noted: a sample by bytes, which leaves most frees of small blocks free of cost.
+ * noted: a share chosen by bytes, which leaves most frees of small blocks free of cost.
  */
 #pragma once
 

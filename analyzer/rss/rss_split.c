@@ -5,7 +5,7 @@
 
 enum { SURPRISE_BYTES = 2 << 20 };
 
-/* The sums of a sample's pieces. */
+/* The sums of a reading's pieces. */
 typedef struct {
     uint64_t anonymous[PART_COUNT];
     uint64_t cached_bytes; /* of the program's file mappings; pages of the page cache, mapped here or not */
@@ -165,7 +165,7 @@ static double find_written_share(const SplitInput *input, const PieceSums *sums)
     return 1 - amount_share(excess_bytes, large_bytes);
 }
 
-/* Blocks that were freed between the sample and its census were live at the sample. */
+/* Blocks that were freed between the reading and its census were live at the reading. */
 static void restore_freed(MemoryPoint *point, const CensusInput *census)
 {
     uint64_t freed_bytes = amount_less(
@@ -194,7 +194,7 @@ void rss_split_measure(RssSplit *split, const SplitInput *input, const CensusInp
         line->large_bytes -= read_bytes;
         point->parts[PART_LIVE] = amount_less(point->parts[PART_LIVE], read_bytes);
     }
-    /* A census can come a little after its sample, when a line has gained or lost some blocks. */
+    /* A census can come a little after its reading, when a line has gained or lost some blocks. */
     for (guint i = 0; i < point->lines->len; i++) {
         LineLevel *line = &g_array_index(point->lines, LineLevel, i);
         LinePages pages = page_census_line(point->census, line->row);

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     MemoryPoint *point;   /* with its live figures */
-    const GArray *pieces; /* of the last sample that had pages */
+    const GArray *pieces; /* of the last reading that had pages */
     uint64_t anonymous_bytes;
 } SplitInput;
 

@@ -1,4 +1,4 @@
-/* Walks the resident pages of one sample. */
+/* Walks the resident pages of one reading. */
 #pragma once
 
 #include "analyzer/log/log_reader.h"

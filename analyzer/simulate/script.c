@@ -105,8 +105,8 @@ static void add_block(Script *script, ScriptThread *thread, const Event *event)
 
 static void write_event(Script *script, ScriptThread *thread, const Event *event)
 {
-    bool is_birth = event->kind == EVENT_ALLOCATE || event->kind == EVENT_REALLOCATE;
-    if (event->address & LOG_ADDRESS_REPORTED) {
+    bool is_birth = event->kind == RAW_ALLOCATE || event->kind == RAW_REALLOCATE;
+    if (event->address & RAW_ADDRESS_REPORTED) {
         script->totals.reported_calls += is_birth;
         return;
     }
@@ -115,7 +115,7 @@ static void write_event(Script *script, ScriptThread *thread, const Event *event
     script->totals.threads += !thread->has_called;
     thread->has_called = true;
     go_to_seat(script, thread->seat);
-    if (thread->released_slot != NONE && event->kind != EVENT_REALLOCATE) {
+    if (thread->released_slot != NONE && event->kind != RAW_REALLOCATE) {
         free_slot(script, thread->released_slot);
         thread->released_slot = NONE;
     }
@@ -124,7 +124,7 @@ static void write_event(Script *script, ScriptThread *thread, const Event *event
         add_block(script, thread, event);
     } else if (live_blocks_take(&script->blocks, event->address, &block)) {
         thread->released_written_bytes = retire_block(script, &block);
-        if (event->kind == EVENT_RELEASE)
+        if (event->kind == RAW_RELEASE)
             thread->released_slot = block.site;
         else
             free_slot(script, block.site);
@@ -198,9 +198,9 @@ static void write_batch(Script *script, const Batch *batch)
             write_event(script, thread, &batch->events[i]);
     } else if (batch->kind == BATCH_MAPPING) {
         note_mapping(script, &batch->mapping);
-    } else if (batch->kind == BATCH_SAMPLE) {
-        if (batch->sample.has_pages)
-            touches_pass_sample(script->touches);
+    } else if (batch->kind == BATCH_READING) {
+        if (batch->reading.has_pages)
+            touches_pass_reading(script->touches);
         measure_before(script, batch->time_ns + 1);
     }
 }

@@ -54,7 +54,7 @@ static const char *find_obstacle(const Subject *subject)
                "the "
                "system's allocator and record again";
     if (!subject->profile->diagnosis->moment)
-        return "the log has no sample of the process's memory; record again where /proc can be read";
+        return "the log has no reading of the process's memory; record again where /proc can be read";
     return NULL;
 }
 

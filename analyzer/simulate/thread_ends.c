@@ -1,5 +1,5 @@
 /*
- * A stack that goes to a new thread shows that one thread has ended, and so does a sample that counts fewer.
+ * A stack that goes to a new thread shows that one thread has ended, and so does a reading that counts fewer.
  * Neither tells which thread. An arena of glibc's that goes to a new thread does.
  */
 #include "analyzer/simulate/thread_ends.h"
@@ -29,7 +29,7 @@ typedef struct {
     GArray *signs;       /* Sign, by `before` */
     GHashTable *stacks;  /* the top of each that has been used */
     uint64_t batch;
-    uint64_t last_sample_batch;
+    uint64_t last_reading_batch;
     uint64_t created_count;
 } Survey;
 
@@ -43,18 +43,18 @@ static void add_signs(Survey *survey, uint64_t after, uint64_t count)
 static void note_stack(Survey *survey, const Mapping *stack)
 {
     survey->created_count++;
-    /* A sample may have counted that end already. */
+    /* A reading may have counted that end already. */
     bool is_reused = !g_hash_table_add(survey->stacks, GSIZE_TO_POINTER(stack->address + stack->size_bytes));
     if (is_reused && survey->signs->len + g_hash_table_size(survey->stacks) < survey->created_count)
         add_signs(survey, 0, 1);
 }
 
-static void note_sample(Survey *survey, const MemorySample *sample)
+static void note_reading(Survey *survey, const MemoryReading *reading)
 {
     uint64_t known_count = survey->created_count + 1 - survey->signs->len;
-    if (sample->thread_count < known_count)
-        add_signs(survey, survey->last_sample_batch, known_count - sample->thread_count);
-    survey->last_sample_batch = survey->batch;
+    if (reading->thread_count < known_count)
+        add_signs(survey, survey->last_reading_batch, known_count - reading->thread_count);
+    survey->last_reading_batch = survey->batch;
 }
 
 static void note_arena(Survey *survey, const Batch *batch)
@@ -62,7 +62,7 @@ static void note_arena(Survey *survey, const Batch *batch)
     uint64_t *successions = (uint64_t *)(void *)survey->successions->data;
     for (size_t i = 0; i < batch->event_count && !successions[batch->thread]; i++) {
         const Event *event = &batch->events[i];
-        if (event->kind != EVENT_ALLOCATE || event->address & LOG_ADDRESS_REPORTED ||
+        if (event->kind != RAW_ALLOCATE || event->address & RAW_ADDRESS_REPORTED ||
             event->size_bytes >= MAPPED_BYTES)
             continue;
         gpointer arena = GSIZE_TO_POINTER(event->address >> ARENA_BITS);
@@ -93,8 +93,8 @@ static void note_batch(Survey *survey, const Batch *batch, uint32_t pid)
             note_arena(survey, batch);
     } else if (batch->kind == BATCH_MAPPING && batch->mapping.kind == MAPPING_THREAD_STACK) {
         note_stack(survey, &batch->mapping);
-    } else if (batch->kind == BATCH_SAMPLE && batch->sample.thread_count) {
-        note_sample(survey, &batch->sample);
+    } else if (batch->kind == BATCH_READING && batch->reading.thread_count) {
+        note_reading(survey, &batch->reading);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Turns the resident pages of samples into writes to large blocks. */
+/* Turns the resident pages of readings into writes to large blocks. */
 #include "analyzer/simulate/touches.h"
 
 #include "analyzer/simulate/page_runs.h"
@@ -7,10 +7,10 @@ typedef struct {
     uint64_t address;
     uint64_t size_bytes;
     uint64_t written_bytes; /* its start, up to the first hole */
-    uint64_t fresh_bytes;   /* touched on a guess, where no sample shows a page */
-    uint64_t birth_sample;  /* how many samples had passed by then */
+    uint64_t fresh_bytes;   /* touched on a guess, where no reading shows a page */
+    uint64_t birth_reading; /* how many readings had passed by then */
     uint32_t slot;
-    bool is_filling; /* the last sample found more of it resident than the one before */
+    bool is_filling; /* the last reading found more of it resident than the one before */
 } LargeBlock;
 
 typedef struct {
@@ -24,7 +24,7 @@ struct Touches {
     LogReader *scout;
     uint64_t scouted_births;
     uint64_t births;
-    uint64_t sample_count;
+    uint64_t reading_count;
     GHashTable *survivors; /* address to birth number, of blocks born since `last` and live at `next` */
     GHashTable *blocks;    /* address to LargeBlock */
     GHashTable *sparse;    /* the set of those that have holes */
@@ -39,7 +39,7 @@ static void scout_events(Touches *touches, const Batch *batch)
 {
     bool has_survivors = g_hash_table_size(touches->survivors) > 0;
     for (const Event *event = batch->events; event < batch->events + batch->event_count; event++) {
-        if (event->kind == EVENT_FREE || event->kind == EVENT_RELEASE) {
+        if (event->kind == RAW_FREE || event->kind == RAW_RELEASE) {
             if (has_survivors && g_hash_table_remove(touches->survivors, GSIZE_TO_POINTER(event->address)))
                 has_survivors = g_hash_table_size(touches->survivors) > 0;
         } else if (touches_concern(event)) {
@@ -50,7 +50,7 @@ static void scout_events(Touches *touches, const Batch *batch)
     }
 }
 
-/* Reads on to the next sample with pages. After the last one, no block is seen again. */
+/* Reads on to the next reading with pages. After the last one, no block is seen again. */
 static void scout_ahead(Touches *touches)
 {
     Snapshot *next = &touches->next;
@@ -62,14 +62,14 @@ static void scout_ahead(Touches *touches)
     for (Batch batch; !has_pages && log_reader_next(touches->scout, &batch);) {
         if (batch.kind == BATCH_EVENTS)
             scout_events(touches, &batch);
-        if (batch.kind != BATCH_SAMPLE)
+        if (batch.kind != BATCH_READING)
             continue;
         has_mark = true;
-        has_pages = batch.sample.has_pages;
-        next->rss_bytes = batch.sample.rss_bytes;
-        next->peak_rss_bytes = MAX(next->peak_rss_bytes, batch.sample.peak_rss_bytes);
+        has_pages = batch.reading.has_pages;
+        next->rss_bytes = batch.reading.rss_bytes;
+        next->peak_rss_bytes = MAX(next->peak_rss_bytes, batch.reading.peak_rss_bytes);
         if (has_pages)
-            g_array_append_vals(next->runs, batch.sample.runs, (guint)batch.sample.run_count);
+            g_array_append_vals(next->runs, batch.reading.runs, (guint)batch.reading.run_count);
     }
     if (!has_pages)
         g_hash_table_remove_all(touches->survivors);
@@ -119,7 +119,7 @@ static void touch(Touches *touches, LargeBlock *block, uint64_t start, uint64_t 
         block->written_bytes = end - block->address;
 }
 
-/* Touches what the next sample finds resident; unless `is_new`, only what the last one did not. */
+/* Touches what the next reading finds resident; unless `is_new`, only what the last one did not. */
 static void touch_seen(Touches *touches, LargeBlock *block, bool is_new)
 {
     uint64_t limit = block->address + block->size_bytes;
@@ -139,7 +139,7 @@ static void touch_seen(Touches *touches, LargeBlock *block, bool is_new)
     }
 }
 
-/* Growth that lasts until the next sample is no room for a guess, once it has happened. */
+/* Growth that lasts until the next reading is no room for a guess, once it has happened. */
 static uint64_t room_bytes(const Touches *touches)
 {
     uint64_t lasting_bytes = touches->next.rss_bytes - MIN(touches->next.rss_bytes, touches->last.rss_bytes);
@@ -148,7 +148,7 @@ static uint64_t room_bytes(const Touches *touches)
     return touches->headroom_bytes - MIN(touches->headroom_bytes, taken_bytes);
 }
 
-/* Touches the pages that either sample has at the block's address, and as many others as there is room for.
+/* Touches the pages that either reading has at the block's address, and as many others as there is room for.
  */
 static void touch_unseen(Touches *touches, LargeBlock *block)
 {
@@ -172,7 +172,7 @@ void touches_add_block(Touches *touches, uint32_t slot, const Event *birth, uint
     *block = (LargeBlock){.address = birth->address,
                           .size_bytes = birth->size_bytes,
                           .written_bytes = MIN(written_bytes, birth->size_bytes),
-                          .birth_sample = touches->sample_count,
+                          .birth_reading = touches->reading_count,
                           .slot = slot};
     gpointer key = GSIZE_TO_POINTER(birth->address);
     g_hash_table_insert(touches->blocks, key, block);
@@ -189,7 +189,7 @@ void touches_add_block(Touches *touches, uint32_t slot, const Event *birth, uint
 uint64_t touches_remove_block(Touches *touches, uint64_t address)
 {
     LargeBlock *block = g_hash_table_lookup(touches->blocks, GSIZE_TO_POINTER(address));
-    /* The program may have gone on filling it since the last sample; a new high of RSS says as much. */
+    /* The program may have gone on filling it since the last reading; a new high of RSS says as much. */
     if (g_hash_table_remove(touches->sparse, block) &&
         (block->is_filling ||
          touches->next.peak_rss_bytes > MAX(touches->last.peak_rss_bytes, touches->next.rss_bytes)))
@@ -218,13 +218,13 @@ uint64_t touches_note_mapping(Touches *touches, const Mapping *mapping)
     return bytes;
 }
 
-void touches_pass_sample(Touches *touches)
+void touches_pass_reading(Touches *touches)
 {
     GHashTableIter sparse;
     g_hash_table_iter_init(&sparse, touches->sparse);
     for (gpointer entry; g_hash_table_iter_next(&sparse, &entry, NULL);) {
         LargeBlock *block = entry;
-        if (block->birth_sample != touches->sample_count)
+        if (block->birth_reading != touches->reading_count)
             touch_seen(touches, block, false);
         if (block->written_bytes == block->size_bytes)
             g_hash_table_iter_remove(&sparse);
@@ -232,6 +232,6 @@ void touches_pass_sample(Touches *touches)
     Snapshot spare = touches->last;
     touches->last = touches->next;
     touches->next = spare;
-    touches->sample_count++;
+    touches->reading_count++;
     scout_ahead(touches);
 }

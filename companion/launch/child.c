@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The kernel counts RSS in batches, so two samples of one peak can differ by this much. */
+/* The kernel counts RSS in batches, so two readings of one peak can differ by this much. */
 enum { RSS_SLACK_BYTES = 1 << 20 };
 
 typedef struct {
@@ -83,13 +83,13 @@ static void await(const Signals *signals, ChildEnd *end)
 {
     struct rusage usage = {0};
     while (wait4(end->pid, &end->wait_status, WNOHANG, &usage) == 0) {
-        struct timespec pause = {.tv_nsec = (long)rss_watch_step(end->pid, end->rss_samples)};
+        struct timespec pause = {.tv_nsec = (long)rss_watch_step(end->pid, end->rss_readings)};
         siginfo_t signal;
         if (sigtimedwait(&signals->awaited, &signal, &pause) > 0 && is_for_program(&signal, end->pid))
             kill(end->pid, signal.si_signo);
     }
     end->monotonic_ns = (uint64_t)g_get_monotonic_time() * 1000;
-    OutsideSample own;
+    OutsideReading own;
     uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
     if (rss_read(getpid(), &own) && peak_bytes > own.peak_rss_bytes + RSS_SLACK_BYTES)
         end->lifetime_peak_rss_bytes = peak_bytes;
@@ -97,7 +97,7 @@ static void await(const Signals *signals, ChildEnd *end)
 
 int child_run(char **command, char **environment, ChildEnd *end)
 {
-    *end = (ChildEnd){.rss_samples = g_array_new(FALSE, FALSE, sizeof(OutsideSample))};
+    *end = (ChildEnd){.rss_readings = g_array_new(FALSE, FALSE, sizeof(OutsideReading))};
     Signals signals;
     signals_hold(&signals);
     int cause = start(command, environment, &signals, &end->pid);
@@ -110,7 +110,7 @@ int child_run(char **command, char **environment, ChildEnd *end)
 
 void child_end_clear(ChildEnd *end)
 {
-    g_clear_pointer(&end->rss_samples, g_array_unref);
+    g_clear_pointer(&end->rss_readings, g_array_unref);
 }
 
 int child_pass_on_status(int wait_status)

@@ -10,7 +10,7 @@ typedef struct {
     pid_t pid;
     int wait_status;
     uint64_t monotonic_ns;
-    GArray *rss_samples; /* OutsideSample */
+    GArray *rss_readings; /* OutsideReading */
     /*
      * The kernel's exact peak over the process's whole life, which takes in the programs that it was before
      * an exec and the children that it waited for. 0 if it might be our own, inherited through fork.

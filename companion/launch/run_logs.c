@@ -35,7 +35,7 @@ static void remove_empty_folders(const char *directory, uint64_t run_id)
 /* A log's name ends in `.PID.heapprof` or `.PID.N.heapprof`. */
 static const LogEntry *last_image_of(const GArray *found, pid_t pid)
 {
-    g_autofree char *pattern = g_strdup_printf("\\.%d(\\.\\d+)?\\" LOG_FILE_SUFFIX "$", pid);
+    g_autofree char *pattern = g_strdup_printf("\\.%d(\\.\\d+)?\\" LOG_SUFFIX "$", pid);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     for (guint i = found->len; i-- > 0;)
         if (g_regex_match(regex, g_array_index(found, LogEntry, i).path, 0, NULL))
@@ -53,15 +53,15 @@ static LogEnding ending_for(const LogEntry *log, const ChildEnd *end, bool is_on
 {
     LogEnding ending = {
         .pid = (uint32_t)end->pid, .wait_status = end->wait_status, .monotonic_ns = end->monotonic_ns};
-    for (guint i = end->rss_samples->len; i-- > 0;) {
-        const OutsideSample *sample = &g_array_index(end->rss_samples, OutsideSample, i);
-        if (sample->monotonic_ns < log->summary.start_monotonic_ns)
+    for (guint i = end->rss_readings->len; i-- > 0;) {
+        const OutsideReading *reading = &g_array_index(end->rss_readings, OutsideReading, i);
+        if (reading->monotonic_ns < log->summary.start_monotonic_ns)
             break;
-        ending.samples = sample;
-        ending.sample_count++;
-        ending.peak_rss_bytes = MAX(ending.peak_rss_bytes, sample->peak_rss_bytes);
+        ending.readings = reading;
+        ending.reading_count++;
+        ending.peak_rss_bytes = MAX(ending.peak_rss_bytes, reading->peak_rss_bytes);
     }
-    /* The kernel's figure also covers the moments after our last sample, but may be another program's. */
+    /* The kernel's figure also covers the moments after our last reading, but may be another program's. */
     if (is_only_image && WIFSIGNALED(end->wait_status) && started_nothing(log->path))
         ending.peak_rss_bytes = MAX(ending.peak_rss_bytes, end->lifetime_peak_rss_bytes);
     return ending;

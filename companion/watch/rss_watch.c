@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_SAMPLES = 4096, SHORTEST_WAIT_NS = 5000000, LONGEST_WAIT_NS = 100000000 };
+enum { MAX_READINGS = 4096, SHORTEST_WAIT_NS = 5000000, LONGEST_WAIT_NS = 100000000 };
 
 static uint64_t field_bytes(const char *status, const char *label)
 {
@@ -12,9 +12,9 @@ static uint64_t field_bytes(const char *status, const char *label)
     return field ? g_ascii_strtoull(field + strlen(label), NULL, 10) * 1024 : 0;
 }
 
-bool rss_read(pid_t pid, OutsideSample *sample)
+bool rss_read(pid_t pid, OutsideReading *reading)
 {
-    /* Stamped first, so that a sample dated after an exec never describes the program before it. */
+    /* Stamped first, so that a reading dated after an exec never describes the program before it. */
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
 
@@ -23,36 +23,36 @@ bool rss_read(pid_t pid, OutsideSample *sample)
     g_autofree char *status = NULL;
     if (!g_file_get_contents(path, &status, NULL, NULL))
         return false;
-    *sample = (OutsideSample){
+    *reading = (OutsideReading){
         .monotonic_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
         .rss_bytes = field_bytes(status, "\nVmRSS:"),
         .anonymous_bytes = field_bytes(status, "\nRssAnon:"),
         .peak_rss_bytes = field_bytes(status, "\nVmHWM:"),
     };
-    return sample->rss_bytes > 0;
+    return reading->rss_bytes > 0;
 }
 
-/* Keeps the first sample of each of MAX_SAMPLES / 2 equal spans of time, and the newest. */
-static void thin(GArray *samples)
+/* Keeps the first reading of each of MAX_READINGS / 2 equal spans of time, and the newest. */
+static void thin(GArray *readings)
 {
-    OutsideSample *all = &g_array_index(samples, OutsideSample, 0);
-    guint last = samples->len - 1;
-    uint64_t span_ns = (all[last].monotonic_ns - all[0].monotonic_ns) / (MAX_SAMPLES / 2) + 1;
+    OutsideReading *all = &g_array_index(readings, OutsideReading, 0);
+    guint last = readings->len - 1;
+    uint64_t span_ns = (all[last].monotonic_ns - all[0].monotonic_ns) / (MAX_READINGS / 2) + 1;
     guint kept = 1;
     for (guint i = 1; i <= last; i++)
         if (i == last || all[i].monotonic_ns / span_ns != all[kept - 1].monotonic_ns / span_ns)
             all[kept++] = all[i];
-    g_array_set_size(samples, kept);
+    g_array_set_size(readings, kept);
 }
 
-uint64_t rss_watch_step(pid_t pid, GArray *samples)
+uint64_t rss_watch_step(pid_t pid, GArray *readings)
 {
-    OutsideSample sample;
-    if (!rss_read(pid, &sample))
+    OutsideReading reading;
+    if (!rss_read(pid, &reading))
         return LONGEST_WAIT_NS;
-    g_array_append_val(samples, sample);
-    if (samples->len >= MAX_SAMPLES)
-        thin(samples);
-    uint64_t elapsed_ns = sample.monotonic_ns - g_array_index(samples, OutsideSample, 0).monotonic_ns;
+    g_array_append_val(readings, reading);
+    if (readings->len >= MAX_READINGS)
+        thin(readings);
+    uint64_t elapsed_ns = reading.monotonic_ns - g_array_index(readings, OutsideReading, 0).monotonic_ns;
     return CLAMP(elapsed_ns / 100, SHORTEST_WAIT_NS, LONGEST_WAIT_NS);
 }

@@ -1,5 +1,5 @@
 /*
- * Follows a process's RSS from outside. The recorder samples only inside a call, so it misses the growth of
+ * Follows a process's RSS from outside. The recorder readings only inside a call, so it misses the growth of
  * a program that touches memory it already has and is then killed.
  */
 #pragma once
@@ -12,10 +12,10 @@
 #include <sys/types.h>
 
 /* Fails for a process that has ended, or if /proc is not mounted. */
-bool rss_read(pid_t pid, OutsideSample *sample);
+bool rss_read(pid_t pid, OutsideReading *reading);
 
 /*
- * Adds a sample to `samples` (OutsideSample, oldest first), which it thins to stay within a fixed length.
+ * Adds a reading to `readings` (OutsideReading, oldest first), which it thins to stay within a fixed length.
  * Returns the nanoseconds to wait before the next: longer as the run goes on.
  */
-uint64_t rss_watch_step(pid_t pid, GArray *samples);
+uint64_t rss_watch_step(pid_t pid, GArray *readings);

@@ -27,9 +27,9 @@ typedef struct {
 
 typedef enum {
     RAW_ALLOCATE,
-    RAW_FREE,
-    RAW_RELEASE,
-    RAW_REALLOCATE,
+    RAW_FREE,       /* the block may be unknown: inherited, or older than an attach */
+    RAW_RELEASE,    /* a realloc lets go of its old block; the thread's next block event is RAW_REALLOCATE */
+    RAW_REALLOCATE, /* a realloc's new block; in a sampled log either half can stand alone */
     RAW_NODE,
     RAW_FRAME,
     RAW_TICK,
@@ -50,7 +50,7 @@ enum {
 #define RAW_VALUE_MASK (((uint64_t)1 << RAW_KIND_SHIFT) - 1)
 #define RAW_SIZE_MASK (((uint64_t)1 << RAW_STACK_SHIFT) - 1)
 
-/* Set in the address of a block that the program reported through heapprof.h. */
+/* Set in the address of a block that the program reported through heapprof.h; it may lie inside another. */
 #define RAW_ADDRESS_REPORTED ((uint64_t)1 << 55)
 
 enum { RAW_STACK_ROOT, RAW_STACK_CUT, RAW_STACK_FIRST };
@@ -98,7 +98,14 @@ typedef struct {
     char name[16];
 } ThreadRecord;
 
-enum { LOG_MAP, LOG_UNMAP, LOG_REMAP, LOG_ADVISE, LOG_BREAK, LOG_THREAD_STACK };
+typedef enum {
+    MAPPING_MAP, /* `detail` is mmap's flags */
+    MAPPING_UNMAP,
+    MAPPING_REMAP,        /* follows the MAPPING_UNMAP of the old range; `detail` is the old address */
+    MAPPING_ADVISE,       /* `detail` is the advice */
+    MAPPING_BREAK,        /* brk or sbrk grew by this range; shrinking is MAPPING_UNMAP */
+    MAPPING_THREAD_STACK, /* `stack` created the thread. No event ends it: libc unmaps stacks unseen */
+} MappingKind;
 
 typedef struct {
     uint64_t address;

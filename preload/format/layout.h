@@ -6,6 +6,12 @@
 #define LOG_MAGIC "HEAPPROF"
 #define LOG_SUFFIX ".heapprof"
 
+/*
+ * A program that gives up root leaves a folder with this suffix beside its log. The programs that it runs
+ * as the new user put their logs there.
+ */
+#define LOG_FOLDER_SUFFIX LOG_SUFFIX ".d"
+
 enum {
     LOG_VERSION = 1,
     LOG_FIRST_CHUNK_OFFSET = 1024,
@@ -86,7 +92,7 @@ typedef enum {
     CHUNK_MODULE,
     CHUNK_RAW_EVENTS, /* the only kind that can be read while open */
     CHUNK_PACKED_EVENTS,
-    CHUNK_SAMPLE,
+    CHUNK_READING,
     CHUNK_CHILD,
     CHUNK_END,
     CHUNK_PAUSED,   /* no payload: the program has paused the recording at least once */
@@ -123,7 +129,13 @@ typedef struct {
     uint32_t is_fork;
 } ProcessPayload;
 
-enum { LOG_ROLE_LIBRARY, LOG_ROLE_PROGRAM, LOG_ROLE_ALLOCATOR, LOG_ROLE_PROFILER };
+typedef enum {
+    MODULE_LIBRARY,
+    MODULE_PROGRAM,   /* the main executable */
+    MODULE_ALLOCATOR, /* holds the malloc in use; under glibc's malloc that is libc */
+    MODULE_PROFILER,  /* libheapprof.so; its frames mean nothing to the user */
+} ModuleRole;
+
 enum { LOG_MAX_BUILD_ID_BYTES = 36 };
 
 /* Then the path. Ids count from 1. */
@@ -134,13 +146,21 @@ typedef struct {
     uint8_t build_id[LOG_MAX_BUILD_ID_BYTES];
 } ModulePayload;
 
-enum { SAMPLE_HAS_PAGES = 1, SAMPLE_FROM_OUTSIDE = 2 };
-enum { LOG_REGION_ANONYMOUS, LOG_REGION_BREAK, LOG_REGION_MAIN_STACK, LOG_REGION_STATIC, LOG_REGION_FILE };
+enum { READING_HAS_PAGES = 1, READING_FROM_OUTSIDE = 2 };
+
+typedef enum {
+    REGION_ANONYMOUS,
+    REGION_BREAK,      /* [heap] */
+    REGION_MAIN_STACK, /* [stack] */
+    REGION_STATIC,     /* the data and bss of a module */
+    REGION_FILE,       /* any other file or shared mapping; the pages are those in the page cache */
+} RegionKind;
+
 enum { LOG_REGION_BITS = 3 };
 
 /*
  * Then two varints for each run of resident pages: the pages since the last run's end, and the run's pages
- * above its region. A sample from outside still counts the profiler's memory; the reader takes it off.
+ * above its region. A reading from outside still counts the profiler's memory; the reader takes it off.
  */
 typedef struct {
     uint64_t rss_bytes;
@@ -149,7 +169,7 @@ typedef struct {
     uint64_t profiler_bytes;
     uint32_t flags;
     uint32_t thread_count; /* 0 if unknown */
-} SamplePayload;
+} ReadingPayload;
 
 enum { CHILD_HAS_PRELOAD = 1, CHILD_FAILED = 2 };
 
@@ -159,7 +179,13 @@ typedef struct {
     uint32_t flags;
 } ChildPayload;
 
-enum { LOG_ENDED_BY_EXIT = 1, LOG_ENDED_BY_EXEC, LOG_ENDED_BY_SIGNAL, LOG_ENDED_BY_DETACH };
+typedef enum {
+    LOG_END_NONE,   /* never written: the process still runs, or ended with no word */
+    LOG_END_EXIT,   /* the code is the exit status */
+    LOG_END_EXEC,   /* it became another program */
+    LOG_END_SIGNAL, /* the code is the signal; only `heapprof record` can see this */
+    LOG_END_DETACH,
+} LogEnd;
 
 typedef struct {
     uint32_t how;

@@ -43,7 +43,7 @@ static bool is_absent(const char *path, bool is_searched)
 static void before_exec(const char *path, char *const *environment)
 {
     process_note_child(kernel_pid(), path, flags_for(environment));
-    process_finish(LOG_ENDED_BY_EXEC, 0);
+    process_finish(LOG_END_EXEC, 0);
 }
 
 static int after_failed_exec(int result)

@@ -16,7 +16,7 @@
 static void finish_at_exit(int status, void *unused)
 {
     (void)unused;
-    process_finish(LOG_ENDED_BY_EXIT, status & 0xff);
+    process_finish(LOG_END_EXIT, status & 0xff);
 }
 
 /* Handlers run in reverse, so one that is registered before main runs after all destructors. */
@@ -45,7 +45,7 @@ EXPORTED pid_t _Fork(void)
 
 static _Noreturn void leave(int status)
 {
-    process_finish(LOG_ENDED_BY_EXIT, status & 0xff);
+    process_finish(LOG_END_EXIT, status & 0xff);
     REAL(_exit)(status);
     __builtin_unreachable();
 }
@@ -63,7 +63,7 @@ EXPORTED void _Exit(int status)
 /* The handlers that it then runs are recorded as late events. */
 EXPORTED void quick_exit(int status)
 {
-    process_finish(LOG_ENDED_BY_EXIT, status & 0xff);
+    process_finish(LOG_END_EXIT, status & 0xff);
     REAL(quick_exit)(status);
     __builtin_unreachable();
 }

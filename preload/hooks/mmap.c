@@ -19,7 +19,7 @@ EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int f
 {
     void *result = REAL(mmap)(address, size, protection, flags, fd, offset);
     if (result != MAP_FAILED)
-        RECORD(LOG_MAP, result, size, (unsigned)flags);
+        RECORD(MAPPING_MAP, result, size, (unsigned)flags);
     return result;
 }
 
@@ -30,7 +30,7 @@ EXPORTED int munmap(void *address, size_t size)
 {
     /* The kernel refuses these, and hardly anything else. */
     if (size && (uintptr_t)address % (uintptr_t)getpagesize() == 0)
-        RECORD(LOG_UNMAP, address, size, 0);
+        RECORD(MAPPING_UNMAP, address, size, 0);
     return REAL(munmap)(address, size);
 }
 
@@ -42,8 +42,8 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
     va_end(rest);
     void *result = REAL(mremap)(address, old_size, size, flags, wanted);
     if (result != MAP_FAILED) {
-        RECORD(LOG_UNMAP, address, flags & MREMAP_DONTUNMAP ? 0 : old_size, 0);
-        RECORD(LOG_REMAP, result, size, (uintptr_t)address);
+        RECORD(MAPPING_UNMAP, address, flags & MREMAP_DONTUNMAP ? 0 : old_size, 0);
+        RECORD(MAPPING_REMAP, result, size, (uintptr_t)address);
     }
     return result;
 }
@@ -52,7 +52,7 @@ EXPORTED int madvise(void *address, size_t size, int advice)
 {
     int result = REAL(madvise)(address, size, advice);
     if (result == 0)
-        RECORD(LOG_ADVISE, address, size, (unsigned)advice);
+        RECORD(MAPPING_ADVISE, address, size, (unsigned)advice);
     return result;
 }
 
@@ -73,9 +73,9 @@ EXPORTED void *sbrk(intptr_t change)
 {
     char *old = REAL(sbrk)(change);
     if (old != (char *)-1 && change > 0)
-        RECORD(LOG_BREAK, old, (size_t)change, 0);
+        RECORD(MAPPING_BREAK, old, (size_t)change, 0);
     else if (old != (char *)-1 && change < 0)
-        RECORD(LOG_UNMAP, old + change, (size_t)-change, 0);
+        RECORD(MAPPING_UNMAP, old + change, (size_t)-change, 0);
     return old;
 }
 
@@ -85,8 +85,8 @@ EXPORTED int brk(void *wanted)
     char *end = wanted;
     int result = REAL(brk)(wanted);
     if (result == 0 && end > old)
-        RECORD(LOG_BREAK, old, (size_t)(end - old), 0);
+        RECORD(MAPPING_BREAK, old, (size_t)(end - old), 0);
     else if (result == 0 && end && end < old)
-        RECORD(LOG_UNMAP, end, (size_t)(old - end), 0);
+        RECORD(MAPPING_UNMAP, end, (size_t)(old - end), 0);
     return result;
 }

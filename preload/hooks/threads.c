@@ -36,9 +36,10 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     pthread_t handle = !error && size_bytes && kernel_can_read(thread) ? *thread : 0;
     if (handle) {
         uintptr_t top = pages_round_up((uintptr_t)handle + CONTROL_BLOCK_BYTES);
-        record_mapping(
-            (MappingRecord){.kind = LOG_THREAD_STACK, .address = top - size_bytes, .size_bytes = size_bytes},
-            CALLER_REGISTERS);
+        record_mapping((MappingRecord){.kind = MAPPING_THREAD_STACK,
+                                       .address = top - size_bytes,
+                                       .size_bytes = size_bytes},
+                       CALLER_REGISTERS);
     }
     return error;
 }

@@ -20,7 +20,7 @@ static void add_user_folder(Text *text, uint32_t uid)
     text_add_number(text, uid, 10, 1);
     text_add(text, ".");
     text_add_number(text, settings.run_id, 16, 16);
-    text_add(text, LOG_SUFFIX ".d");
+    text_add(text, LOG_FOLDER_SUFFIX);
 }
 
 /* Keeps to characters that need no quoting, and never starts a name with a dot or a dash. */

@@ -18,7 +18,7 @@ enum { LANE_NEAR_FRAMES = 1 << 16, LANE_FAR_FRAMES_BYTES = RAW_MAX_FRAMES / 8 };
 typedef struct {
     const void *block;
     uint64_t turn;
-} RecentSample;
+} RecentReading;
 
 typedef struct Lane {
     /* What every call touches. */
@@ -47,7 +47,7 @@ typedef struct Lane {
 
     bool keeps_old; /* which halves of a selected realloc are recorded */
     bool keeps_new;
-    RecentSample recent_samples[32];
+    RecentReading recent_samples[32];
 
     /* From `index` to `next`, a lane stays as it is from one attach to the next. */
     uint32_t index;

@@ -16,9 +16,9 @@ void record_mapping(MappingRecord record, Registers caller)
     Lane *lane = entered || (record.is_allocators && is_in_hook) ? thread_lane : NULL;
     if (!lane)
         return;
-    if (record.kind == LOG_UNMAP)
+    if (record.kind == MAPPING_UNMAP)
         walker_forget_pages(&lane->walker);
-    else if (!record.is_allocators && record.kind != LOG_ADVISE)
+    else if (!record.is_allocators && record.kind != MAPPING_ADVISE)
         record.stack = lane_stack(lane, caller);
     lane_append_record(lane, RECORD_MAPPING, &record, sizeof record);
     if (entered)

@@ -33,7 +33,7 @@ void memory_watch_start(uint64_t now_ns)
 
 static void read_status_line(const char *line, void *context)
 {
-    SamplePayload *sample = context;
+    ReadingPayload *sample = context;
     const char *value = NULL;
     uint64_t *figure = (value = text_after(line, "VmRSS:"))     ? &sample->rss_bytes
                        : (value = text_after(line, "RssAnon:")) ? &sample->anonymous_bytes
@@ -49,7 +49,7 @@ static void read_status_line(const char *line, void *context)
 
 void memory_watch_forget_peak(void)
 {
-    SamplePayload sample = {0};
+    ReadingPayload sample = {0};
     proc_file_read("/proc/thread-self/status", read_status_line, &sample);
     last_high_water_bytes = sample.peak_rss_bytes;
 }
@@ -65,7 +65,7 @@ static uint64_t larger(uint64_t one, uint64_t other)
 }
 
 /* The kernel's high-water mark counts our pages too, so take off those that we had when it rose. */
-static void leave_out_profiler(SamplePayload *sample, const Residency *residency)
+static void leave_out_profiler(ReadingPayload *sample, const Residency *residency)
 {
     sample->profiler_bytes = residency->own_anonymous_bytes + residency->own_file_bytes +
                              log_writer_mapped_bytes() + lane_pool_mapped_bytes();
@@ -82,17 +82,17 @@ static void leave_out_profiler(SamplePayload *sample, const Residency *residency
 void memory_watch_sample(void)
 {
     char *scratch = deep_scratch();
-    SamplePayload *sample = (SamplePayload *)(scratch + RESIDENCY_SCRATCH_BYTES);
+    ReadingPayload *sample = (ReadingPayload *)(scratch + RESIDENCY_SCRATCH_BYTES);
     uint8_t *runs = (uint8_t *)(sample + 1);
-    ChunkHeader chunk = {.kind = CHUNK_SAMPLE, .time_ns = log_writer_now_ns()};
-    *sample = (SamplePayload){0};
+    ChunkHeader chunk = {.kind = CHUNK_READING, .time_ns = log_writer_now_ns()};
+    *sample = (ReadingPayload){0};
     Residency residency =
         residency_read(runs, DEEP_SCRATCH_BYTES - RESIDENCY_SCRATCH_BYTES - sizeof *sample, scratch);
     /* Without our own share, the kernel's figures would not be the program's. */
     if (!residency.is_measured || !proc_file_read("/proc/thread-self/status", read_status_line, sample))
         return;
     leave_out_profiler(sample, &residency);
-    sample->flags = residency.is_whole ? SAMPLE_HAS_PAGES : 0;
+    sample->flags = residency.is_whole ? READING_HAS_PAGES : 0;
     chunk.payload_bytes = (uint32_t)((residency.is_whole ? residency.end : runs) - (uint8_t *)sample);
     log_writer_append(chunk, sample);
 }

@@ -66,10 +66,10 @@ static void add_path(Text *path, const LoadedModule *module)
 static uint32_t role_of(const LoadedModule *module)
 {
     if (!module->map->l_prev)
-        return LOG_ROLE_PROGRAM;
+        return MODULE_PROGRAM;
     if (module->map == real.allocator_module)
-        return LOG_ROLE_ALLOCATOR;
-    return module->map == lookup_module((const void *)role_of) ? LOG_ROLE_PROFILER : LOG_ROLE_LIBRARY;
+        return MODULE_ALLOCATOR;
+    return module->map == lookup_module((const void *)role_of) ? MODULE_PROFILER : MODULE_LIBRARY;
 }
 
 static void describe(void *argument)

@@ -246,7 +246,7 @@ static void finish(void *argument)
         kernel_sleep(HALT_POLL_NS);
     }
     process_alert_lanes();
-    bool is_quiet = wait_for_lanes(end->how == LOG_ENDED_BY_EXIT);
+    bool is_quiet = wait_for_lanes(end->how == LOG_END_EXIT);
     if (is_in_log && !log_writer_is_stopped())
         memory_watch_sample();
     for (Lane *lane = lane_pool_first(); lane && is_quiet; lane = lane->next) {
@@ -257,13 +257,13 @@ static void finish(void *argument)
         log_writer_append(
             (ChunkHeader){.kind = CHUNK_END, .payload_bytes = sizeof *end, .time_ns = log_writer_now_ns()},
             end);
-    if (end->how == LOG_ENDED_BY_EXIT && process.pid == settings.announcing_pid && !has_announced) {
+    if (end->how == LOG_END_EXIT && process.pid == settings.announcing_pid && !has_announced) {
         has_announced = true;
         image_log_announce(settings.is_new_run && !log_writer_has_children());
     }
     if (is_quiet)
         log_writer_leave();
-    if (end->how == LOG_ENDED_BY_DETACH)
+    if (end->how == LOG_END_DETACH)
         close_attached_log(is_quiet);
     else
         process.is_halted = false;
@@ -327,7 +327,7 @@ void process_attach(AttachRequest *request)
 void process_detach(void)
 {
     SignalMask mask = signals_block();
-    process_finish(LOG_ENDED_BY_DETACH, 0);
+    process_finish(LOG_END_DETACH, 0);
     deep_release();
     signals_restore(mask);
 }

@@ -36,7 +36,7 @@ typedef struct {
 
 static void add_area(Scan *scan, uintptr_t start, uintptr_t end, unsigned region)
 {
-    uint64_t most_bytes = region == LOG_REGION_FILE ? MAX_FILE_BYTES : MAX_ANONYMOUS_BYTES;
+    uint64_t most_bytes = region == REGION_FILE ? MAX_FILE_BYTES : MAX_ANONYMOUS_BYTES;
     if (scan->area_count == MAX_AREAS)
         scan->result.is_whole = false;
     else if (start < end && end - start <= most_bytes)
@@ -47,11 +47,11 @@ static void add_area(Scan *scan, uintptr_t start, uintptr_t end, unsigned region
 static void add_module_area(Scan *scan, uintptr_t start, uintptr_t end, const char *rights)
 {
     if (rights[1] == 'w' && scan->read_only.end == start)
-        add_area(scan, scan->read_only.start, start, LOG_REGION_STATIC);
+        add_area(scan, scan->read_only.start, start, REGION_STATIC);
     if (rights[1] == 'w')
-        add_area(scan, start, end, LOG_REGION_STATIC);
+        add_area(scan, start, end, REGION_STATIC);
     else if (rights[2] != 'x')
-        scan->read_only = (Area){start, end, LOG_REGION_STATIC};
+        scan->read_only = (Area){start, end, REGION_STATIC};
 }
 
 static const char *skip_field(const char *cursor)
@@ -89,13 +89,13 @@ static void read_area(const char *line, void *context)
         module_end = module_end < end ? module_end : end;
         if (module.dlfo_link_map != lookup_module((const void *)read_area))
             add_module_area(scan, start, module_end, rights);
-        add_area(scan, module_end, end, *name == '[' ? LOG_REGION_BREAK : LOG_REGION_ANONYMOUS);
+        add_area(scan, module_end, end, *name == '[' ? REGION_BREAK : REGION_ANONYMOUS);
     } else if (is_file) {
-        add_area(scan, start, end, LOG_REGION_FILE);
+        add_area(scan, start, end, REGION_FILE);
     } else if (text_after(name, "[stack]")) {
-        add_area(scan, start, end, LOG_REGION_MAIN_STACK);
+        add_area(scan, start, end, REGION_MAIN_STACK);
     } else {
-        add_area(scan, start, end, text_after(name, "[heap]") ? LOG_REGION_BREAK : LOG_REGION_ANONYMOUS);
+        add_area(scan, start, end, text_after(name, "[heap]") ? REGION_BREAK : REGION_ANONYMOUS);
     }
 }
 

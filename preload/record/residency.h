@@ -16,5 +16,5 @@ typedef struct {
 
 enum { RESIDENCY_SCRATCH_BYTES = 2 << 20 };
 
-/* Writes runs of pages, as SamplePayload describes them, into [output, output + capacity). */
+/* Writes runs of pages, as ReadingPayload describes them, into [output, output + capacity). */
 Residency residency_read(uint8_t *output, size_t capacity, void *scratch);

@@ -112,7 +112,7 @@ static bool keeps_old(const void *block)
 static void mark_if_short_lived(Lane *lane, const void *block, uint64_t turn)
 {
     for (size_t i = 0; i < COUNT_OF(lane->recent_samples); i++) {
-        RecentSample *recent = &lane->recent_samples[i];
+        RecentReading *recent = &lane->recent_samples[i];
         if (recent->block == block && turn - recent->turn <= SHORT_LIVED_CALLS) {
             lane_append_record(lane, RECORD_SHORT_LIVED, "", 0);
             recent->block = NULL;
@@ -161,5 +161,6 @@ void selection_track(Lane *lane, const void *block)
     if (!settings.sample_interval_bytes)
         return;
     sampled_blocks_add(block);
-    lane->recent_samples[sampler.turn % COUNT_OF(lane->recent_samples)] = (RecentSample){block, sampler.turn};
+    lane->recent_samples[sampler.turn % COUNT_OF(lane->recent_samples)] =
+        (RecentReading){block, sampler.turn};
 }

@@ -17,7 +17,7 @@ static uint64_t address_space_peak_bytes(void)
     return g_ascii_strtoull(strstr(status, "VmPeak:") + strlen("VmPeak:"), NULL, 10) * 1024;
 }
 
-/* One small block, and a sample that lists 128 GiB of pages. */
+/* One small block, and a reading that lists 128 GiB of pages. */
 static LogBuilder log_of_vast_heap(uint64_t rss_bytes)
 {
     enum { CLAIMED_PAGES = 1 << 25 };
@@ -25,17 +25,17 @@ static LogBuilder log_of_vast_heap(uint64_t rss_bytes)
     RawEvent block = {raw_head(RAW_ALLOCATE, 0x10000), raw_block_body(RAW_STACK_ROOT, 100)};
     log_builder_add_events(&builder, 0, 0, (EventsHeader){.next_stack = RAW_STACK_FIRST}, &block, 1);
     struct {
-        SamplePayload fixed;
+        ReadingPayload fixed;
         uint8_t runs[2 * VARINT_MAX_BYTES];
-    } sample = {.fixed = {rss_bytes, rss_bytes, rss_bytes, 0, SAMPLE_HAS_PAGES, 1}};
-    uint8_t *end = varint_write(varint_write(sample.runs, 1), (uint64_t)CLAIMED_PAGES << LOG_REGION_BITS);
+    } reading = {.fixed = {rss_bytes, rss_bytes, rss_bytes, 0, READING_HAS_PAGES, 1}};
+    uint8_t *end = varint_write(varint_write(reading.runs, 1), (uint64_t)CLAIMED_PAGES << LOG_REGION_BITS);
     ChunkHeader chunk = {
-        .kind = CHUNK_SAMPLE, .payload_bytes = (uint32_t)(end - (uint8_t *)&sample), .time_ns = 1000};
-    log_builder_add(&builder, chunk, &sample);
+        .kind = CHUNK_READING, .payload_bytes = (uint32_t)(end - (uint8_t *)&reading), .time_ns = 1000};
+    log_builder_add(&builder, chunk, &reading);
     return builder;
 }
 
-static void pages_far_beyond_a_samples_rss_are_not_passed_on(void **state)
+static void pages_far_beyond_a_readings_rss_are_not_passed_on(void **state)
 {
     (void)state;
     LogBuilder builder = log_of_vast_heap(1 << 20);
@@ -43,14 +43,14 @@ static void pages_far_beyond_a_samples_rss_are_not_passed_on(void **state)
     g_autoptr(StackTable) stacks = stack_table_new();
     g_autoptr(LogReader) reader = log_reader_new(file, 0, stacks);
     Batch batch = {0};
-    while (log_reader_next(reader, &batch) && batch.kind != BATCH_SAMPLE)
+    while (log_reader_next(reader, &batch) && batch.kind != BATCH_READING)
         continue;
-    assert_int_equal(batch.sample.rss_bytes, 1 << 20);
-    assert_false(batch.sample.has_pages);
+    assert_int_equal(batch.reading.rss_bytes, 1 << 20);
+    assert_false(batch.reading.has_pages);
     g_byte_array_unref(builder.bytes);
 }
 
-static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
+static void a_reading_that_claims_a_vast_heap_costs_little_memory(void **state)
 {
     (void)state;
     LogBuilder builder = log_of_vast_heap((uint64_t)128 << 30);
@@ -63,8 +63,8 @@ static void a_sample_that_claims_a_vast_heap_costs_little_memory(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pages_far_beyond_a_samples_rss_are_not_passed_on),
-        cmocka_unit_test(a_sample_that_claims_a_vast_heap_costs_little_memory),
+        cmocka_unit_test(pages_far_beyond_a_readings_rss_are_not_passed_on),
+        cmocka_unit_test(a_reading_that_claims_a_vast_heap_costs_little_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -79,7 +79,7 @@ static void print_memory(Screen *screen, const Profile *profile)
     print_sparkline(screen, &profile->timeline, false);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
     screen_print(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
-                 diagnosis->is_before_teardown ? "before teardown" : "the last sample",
+                 diagnosis->is_before_teardown ? "before teardown" : "the last reading",
                  moment->census ? "" : " (estimated)");
     screen_end_line(screen);
 }

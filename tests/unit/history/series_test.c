@@ -28,7 +28,7 @@ static Replay *play(Range range, Series *series)
         Event event = {.address = 16 * (uint64_t)g_rand_int_range(random, 1, 40),
                        .size_bytes = 8 * (uint64_t)g_rand_int_range(random, 0, 4),
                        .stack = (StackId)g_rand_int_range(random, STACKS_PER_ROW, STACKS_PER_ROW * ROWS),
-                       .kind = g_rand_boolean(random) ? EVENT_ALLOCATE : EVENT_FREE};
+                       .kind = g_rand_boolean(random) ? RAW_ALLOCATE : RAW_FREE};
         uint32_t thread = (uint32_t)g_rand_int_range(random, 0, 2);
         replay_feed(replay,
                     &(Batch){.time_ns = time_ns, .thread = thread, .events = &event, .event_count = 1});

@@ -28,7 +28,7 @@ static void add_process(ProfileBuilder *builder, uint64_t rss_bytes, const Event
     LogProcess process = {.pid = 1, .end_ns = 1000000};
     Replay *replay = profile_builder_begin_process(builder, &LOG, &process, 0);
     replay_feed(replay, &(Batch){.events = events, .event_count = count});
-    replay_feed(replay, &(Batch){.kind = BATCH_SAMPLE, .sample.rss_bytes = rss_bytes});
+    replay_feed(replay, &(Batch){.kind = BATCH_READING, .reading.rss_bytes = rss_bytes});
     profile_builder_end_process(builder, &LOG, &process);
 }
 
@@ -43,10 +43,10 @@ static void recursion_counts_an_allocation_once(void **state G_GNUC_UNUSED)
     ProfileOptions options = {.range = RANGE_WHOLE, .with_inclusive = true};
     g_autoptr(ProfileBuilder) builder = profile_builder_new(&options);
     const Event events[] = {
-        {16, 100, stack_of(builder, STACK_ROOT, "ma"), .kind = EVENT_ALLOCATE},
-        {32, 20, stack_of(builder, STACK_ROOT, "mababa"), .kind = EVENT_ALLOCATE},
-        {48, 3, stack_of(builder, STACK_CUT, "aab"), .kind = EVENT_ALLOCATE},
-        {64, 1, STACK_UNKNOWN, .kind = EVENT_ALLOCATE},
+        {16, 100, stack_of(builder, STACK_ROOT, "ma"), .kind = RAW_ALLOCATE},
+        {32, 20, stack_of(builder, STACK_ROOT, "mababa"), .kind = RAW_ALLOCATE},
+        {48, 3, stack_of(builder, STACK_CUT, "aab"), .kind = RAW_ALLOCATE},
+        {64, 1, STACK_UNKNOWN, .kind = RAW_ALLOCATE},
     };
     add_process(builder, 1, events, G_N_ELEMENTS(events));
     g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
@@ -65,11 +65,9 @@ static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GN
 {
     ProfileOptions options = {.range = RANGE_WHOLE};
     g_autoptr(ProfileBuilder) builder = profile_builder_new(&options);
-    add_process(builder, 10, &(Event){16, 900, stack_of(builder, STACK_ROOT, "a"), .kind = EVENT_ALLOCATE},
-                1);
-    add_process(builder, 30, &(Event){16, 50, stack_of(builder, STACK_ROOT, "b"), .kind = EVENT_ALLOCATE}, 1);
-    add_process(builder, 20, &(Event){16, 700, stack_of(builder, STACK_ROOT, "a"), .kind = EVENT_ALLOCATE},
-                1);
+    add_process(builder, 10, &(Event){16, 900, stack_of(builder, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
+    add_process(builder, 30, &(Event){16, 50, stack_of(builder, STACK_ROOT, "b"), .kind = RAW_ALLOCATE}, 1);
+    add_process(builder, 20, &(Event){16, 700, stack_of(builder, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
     g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
     g_autoptr(GPtrArray) rows = lines_of(profile, SORT_BYTES, 0);
     const Row *const *row = (const Row *const *)rows->pdata;
@@ -87,10 +85,10 @@ static void the_default_choice_keeps_one_huge_block_among_busy_lines(void **stat
 {
     ProfileOptions options = {.range = RANGE_WHOLE};
     g_autoptr(ProfileBuilder) builder = profile_builder_new(&options);
-    Event events[21] = {{0, 1000000, stack_of(builder, STACK_ROOT, "z"), .kind = EVENT_ALLOCATE}};
+    Event events[21] = {{0, 1000000, stack_of(builder, STACK_ROOT, "z"), .kind = RAW_ALLOCATE}};
     for (uint64_t i = 1; i < G_N_ELEMENTS(events); i++)
         events[i] = (Event){16 * i, 8, stack_of(builder, STACK_ROOT, (char[]){(char)('a' + i % 5), 0}),
-                            .kind = EVENT_ALLOCATE};
+                            .kind = RAW_ALLOCATE};
     add_process(builder, 1, events, G_N_ELEMENTS(events));
     g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
     g_autoptr(GPtrArray) rows = lines_of(profile, SORT_MIXED, 2);

@@ -30,12 +30,12 @@ static void feed(Replay *replay, uint32_t thread, Event event)
 
 static void allocate(Replay *replay, uint64_t address, uint64_t size_bytes, StackId stack)
 {
-    feed(replay, 0, (Event){address, size_bytes, stack, .kind = EVENT_ALLOCATE});
+    feed(replay, 0, (Event){address, size_bytes, stack, .kind = RAW_ALLOCATE});
 }
 
 static void release(Replay *replay, uint64_t address)
 {
-    feed(replay, 0, (Event){.address = address, .kind = EVENT_FREE});
+    feed(replay, 0, (Event){.address = address, .kind = RAW_FREE});
 }
 
 static const Account *line(const Replay *replay, RowId row)
@@ -69,12 +69,12 @@ static void model_apply(Model *model, uint32_t thread, Event event)
     __auto_type block = &model->blocks[event.address / 16];
     if (block->row) {
         model->rows[block->row].live_bytes -= block->size_bytes;
-        model->rows[block->row].short_lived_calls += event.kind == EVENT_FREE && block->thread == thread &&
+        model->rows[block->row].short_lived_calls += event.kind == RAW_FREE && block->thread == thread &&
                                                      model->thread_calls[thread] - block->call <= 16;
         model->live_bytes -= block->size_bytes;
         block->row = ROW_NONE;
     }
-    if (event.kind == EVENT_FREE)
+    if (event.kind == RAW_FREE)
         return;
     *block = (__typeof__(*block)){event.stack / 10, thread, event.size_bytes, ++model->thread_calls[thread]};
     Figures *row = &model->rows[block->row];
@@ -101,8 +101,8 @@ static void random_events_give_the_figures_of_the_definitions(void **state G_GNU
             Event event = {16 * (uint64_t)g_rand_int_range(random, 0, addresses),
                            8 * (uint64_t)g_rand_int_range(random, 0, 4),
                            (StackId)g_rand_int_range(random, 10, 10 * MODEL_ROWS),
-                           .kind = g_rand_int_range(random, 0, 10) < (i < 300000 ? 8 : 3) ? EVENT_ALLOCATE
-                                                                                          : EVENT_FREE};
+                           .kind = g_rand_int_range(random, 0, 10) < (i < 300000 ? 8 : 3) ? RAW_ALLOCATE
+                                                                                          : RAW_FREE};
             feed(replay, thread, event);
             model_apply(model, thread, event);
         }
@@ -124,8 +124,8 @@ static void a_realloc_chain_is_one_buffer_and_never_counts_twice(void **state G_
     g_autoptr(Replay) replay = start(RANGE_WHOLE, 0);
     allocate(replay, 8, 8, 10);
     for (uint64_t size = 16; size <= 1024; size *= 2) {
-        feed(replay, 0, (Event){.address = size / 2, .kind = EVENT_RELEASE});
-        feed(replay, 0, (Event){size, size, 11, .kind = EVENT_REALLOCATE});
+        feed(replay, 0, (Event){.address = size / 2, .kind = RAW_RELEASE});
+        feed(replay, 0, (Event){size, size, 11, .kind = RAW_REALLOCATE});
     }
     assert_int_equal(replay->heap.peak_bytes, 1024);
     Growth expected = {.chains = 1,
@@ -187,19 +187,19 @@ static void a_phase_is_a_range_even_within_one_tick(void **state G_GNUC_UNUSED)
     assert_int_equal(figures(replay, 1).live_bytes, 3);
 }
 
-static void a_peak_of_rss_between_samples_counts_only_in_its_range(void **state G_GNUC_UNUSED)
+static void a_peak_of_rss_between_readings_counts_only_in_its_range(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Replay) replay = start((Range){{.time_ns = 10 * MS}, {.time_ns = UINT64_MAX}}, 0);
     replay_feed(
         replay,
-        &(Batch){.kind = BATCH_SAMPLE, .time_ns = MS, .sample = {.rss_bytes = 10, .peak_rss_bytes = 90}});
-    replay_feed(replay, &(Batch){.kind = BATCH_SAMPLE,
+        &(Batch){.kind = BATCH_READING, .time_ns = MS, .reading = {.rss_bytes = 10, .peak_rss_bytes = 90}});
+    replay_feed(replay, &(Batch){.kind = BATCH_READING,
                                  .time_ns = 11 * MS,
-                                 .sample = {.rss_bytes = 20, .peak_rss_bytes = 90}});
+                                 .reading = {.rss_bytes = 20, .peak_rss_bytes = 90}});
     assert_int_equal(replay->peak_rss_bytes, 20);
-    replay_feed(replay, &(Batch){.kind = BATCH_SAMPLE,
+    replay_feed(replay, &(Batch){.kind = BATCH_READING,
                                  .time_ns = 900 * MS,
-                                 .sample = {.rss_bytes = 5, .peak_rss_bytes = 95}});
+                                 .reading = {.rss_bytes = 5, .peak_rss_bytes = 95}});
     assert_int_equal(replay->peak_rss_bytes, 95);
     assert_int_equal(replay->timeline.points[replay->timeline.length / 2].rss_bytes, 20);
 }
@@ -253,7 +253,7 @@ int main(void)
         cmocka_unit_test(a_vector_grows_by_moves_but_mixed_sizes_do_not),
         cmocka_unit_test(a_range_counts_its_calls_and_all_that_is_live_at_its_end),
         cmocka_unit_test(a_phase_is_a_range_even_within_one_tick),
-        cmocka_unit_test(a_peak_of_rss_between_samples_counts_only_in_its_range),
+        cmocka_unit_test(a_peak_of_rss_between_readings_counts_only_in_its_range),
         cmocka_unit_test(a_preempted_call_does_not_inflate_the_time_in_the_allocator),
         cmocka_unit_test(a_sampled_block_stands_for_the_inverse_of_its_chance),
         cmocka_unit_test(a_large_table_costs_under_48_bytes_a_block),

@@ -35,7 +35,7 @@ LogBuilder log_builder_start(void)
     struct {
         ModulePayload fixed;
         char path[8];
-    } module = {{.id = 1, .role = LOG_ROLE_PROGRAM}, {'/', 'b', 'i', 'n', '/', 'a', 'p', 'p'}};
+    } module = {{.id = 1, .role = MODULE_PROGRAM}, {'/', 'b', 'i', 'n', '/', 'a', 'p', 'p'}};
     ProcessPayload process = {.pid = 100};
     log_builder_add(&builder, (ChunkHeader){.kind = CHUNK_MODULE, .payload_bytes = sizeof module}, &module);
     log_builder_add(&builder, (ChunkHeader){.kind = CHUNK_PROCESS, .payload_bytes = sizeof process},

@@ -23,7 +23,7 @@ static Replay *begin(void)
     return replay;
 }
 
-static void feed_event(Replay *replay, EventKind kind, uint64_t address, uint64_t size_bytes, StackId stack)
+static void feed_event(Replay *replay, RawKind kind, uint64_t address, uint64_t size_bytes, StackId stack)
 {
     Event event = {.address = address, .size_bytes = size_bytes, .stack = stack, .kind = kind};
     replay_feed(replay, &(Batch){.events = &event, .event_count = 1});
@@ -32,22 +32,22 @@ static void feed_event(Replay *replay, EventKind kind, uint64_t address, uint64_
 static void each_page_goes_to_one_part_and_its_line(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Replay) replay = begin();
-    feed_event(replay, EVENT_ALLOCATE, HEAP + 16, 8 * PAGE, FREED);
-    feed_event(replay, EVENT_FREE, HEAP + 16, 0, 0);
-    feed_event(replay, EVENT_ALLOCATE, HEAP + 6 * PAGE + 16, 40, SURVIVOR);
-    feed_event(replay, EVENT_ALLOCATE, HEAP + 7 * PAGE + 16, 40, SURVIVOR);
+    feed_event(replay, RAW_ALLOCATE, HEAP + 16, 8 * PAGE, FREED);
+    feed_event(replay, RAW_FREE, HEAP + 16, 0, 0);
+    feed_event(replay, RAW_ALLOCATE, HEAP + 6 * PAGE + 16, 40, SURVIVOR);
+    feed_event(replay, RAW_ALLOCATE, HEAP + 7 * PAGE + 16, 40, SURVIVOR);
     replay_feed(replay, &(Batch){.kind = BATCH_MAPPING,
                                  .mapping = {.address = MAPPED, .size_bytes = 4 * PAGE, .stack = MAPPER}});
     replay_feed(replay,
                 &(Batch){.kind = BATCH_MAPPING,
                          .mapping = {.kind = MAPPING_UNMAP, .address = MAPPED + PAGE, .size_bytes = PAGE}});
     const PageRun runs[] = {{MAPPED, 4 * PAGE, REGION_ANONYMOUS}, {HEAP, 8 * PAGE, REGION_BREAK}};
-    MemorySample sample = {.rss_bytes = 17 * PAGE,
-                           .anonymous_bytes = 12 * PAGE,
-                           .has_pages = true,
-                           .runs = runs,
-                           .run_count = 2};
-    replay_feed(replay, &(Batch){.kind = BATCH_SAMPLE, .sample = sample});
+    MemoryReading reading = {.rss_bytes = 17 * PAGE,
+                             .anonymous_bytes = 12 * PAGE,
+                             .has_pages = true,
+                             .runs = runs,
+                             .run_count = 2};
+    replay_feed(replay, &(Batch){.kind = BATCH_READING, .reading = reading});
 
     MemoryHistory *history = memory_tracker_history(replay->memory);
     const MemoryPoint *point = memory_history_point(history, 0);
@@ -70,12 +70,12 @@ static void each_page_goes_to_one_part_and_its_line(void **state G_GNUC_UNUSED)
 
 static void a_long_history_stays_small_and_keeps_its_peak(void **state G_GNUC_UNUSED)
 {
-    enum { SAMPLES = 20000, PEAK_AT = 4321 };
+    enum { READINGS = 20000, PEAK_AT = 4321 };
     g_autoptr(Replay) replay = begin();
-    for (uint64_t i = 0; i < SAMPLES; i++)
-        replay_feed(replay, &(Batch){.kind = BATCH_SAMPLE,
+    for (uint64_t i = 0; i < READINGS; i++)
+        replay_feed(replay, &(Batch){.kind = BATCH_READING,
                                      .time_ns = i * 5000000000,
-                                     .sample.rss_bytes = i == PEAK_AT ? 900 * PAGE : 100 * PAGE});
+                                     .reading.rss_bytes = i == PEAK_AT ? 900 * PAGE : 100 * PAGE});
     MemoryHistory *history = memory_tracker_history(replay->memory);
     assert_in_range(history->points->len, 128, 320);
     unsigned peaks = 0;
@@ -83,7 +83,7 @@ static void a_long_history_stays_small_and_keeps_its_peak(void **state G_GNUC_UN
         const MemoryPoint *point = memory_history_point(history, i);
         peaks += point->rss_bytes == 900 * PAGE;
         assert_in_range(point->time_ns - memory_history_point(history, i - 1)->time_ns, 1,
-                        SAMPLES * 5000000000 / 32);
+                        READINGS * 5000000000 / 32);
     }
     assert_int_equal(peaks, 1);
     memory_history_free(history);
