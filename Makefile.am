@@ -26,6 +26,7 @@ include examples/local.mk
 include docs/local.mk
 include tests/local.mk
 include tests/aarch64/local.mk
+include tests/debian/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 include tests/lint/local.mk
