@@ -23,6 +23,7 @@ UNIT_TESTS += tests/unit/profile/suppressions_test
 UNIT_TESTS += tests/unit/rss/memory_history_test
 UNIT_TESTS += tests/unit/load/replay_test
 UNIT_TESTS += tests/unit/history/series_test
+UNIT_TESTS += tests/unit/base/proc_file_test
 UNIT_TESTS += tests/unit/base/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
 

@@ -2,6 +2,7 @@
 #include "companion/attach/target.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/proc_file.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -25,20 +26,11 @@ char *target_path(const Target *target, const char *path)
     return g_strdup_printf("/proc/%d/root%s", target->live_tid, path);
 }
 
-/* The rest of a line of /proc/TID/status; empty if there is none. */
-static char *status_field(pid_t tid, const char *name)
-{
-    g_autofree char *status = target_proc_text(tid, "status");
-    g_autofree char *label = g_strdup_printf("\n%s:\t", name);
-    const char *line = status ? strstr(status, label) : NULL;
-    const char *value = line ? line + strlen(label) : "";
-    return g_strndup(value, strcspn(value, "\n"));
-}
-
 static long status_number(pid_t tid, const char *name)
 {
-    g_autofree char *value = status_field(tid, name);
-    return (long)g_ascii_strtoll(value, NULL, 10);
+    ProcFile status;
+    proc_file_read_status(&status, tid);
+    return (long)proc_file_number(&status, name, 0);
 }
 
 GArray *target_threads(pid_t pid)
@@ -57,7 +49,9 @@ static pid_t first_live_thread(pid_t pid)
 {
     g_autoptr(GArray) threads = target_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
-        g_autofree char *state = status_field(g_array_index(threads, pid_t, i), "State");
+        ProcFile status;
+        proc_file_read_status(&status, g_array_index(threads, pid_t, i));
+        const char *state = proc_file_text(&status, "State");
         if (*state && *state != 'Z' && *state != 'X')
             return g_array_index(threads, pid_t, i);
     }
@@ -161,17 +155,17 @@ static bool has_loader(const Target *target)
 
 static bool check_state(const Target *target, GError **error)
 {
-    g_autofree char *state = status_field(target->live_tid, "State");
-    g_autofree char *features = status_field(target->live_tid, "x86_Thread_features");
+    ProcFile status;
+    proc_file_read_status(&status, target->live_tid);
     if (target->pid == getpid())
         return target_refuse(target, error, "that is this command; name the program to record");
-    if (!status_number(target->live_tid, "VmSize"))
+    if (!proc_file_number(&status, "VmSize", 0))
         return target_refuse(target, error, "it is part of the kernel, and has no heap");
-    if (*state == 'T')
+    if (*proc_file_text(&status, "State") == 'T')
         return target_refuse(target, error, "it is stopped; let it go on with 'kill -CONT %d'", target->pid);
-    if (status_number(target->live_tid, "Seccomp") == 1)
+    if (proc_file_number(&status, "Seccomp", 0) == 1)
         return target_refuse(target, error, "its strict seccomp mode allows no recorder to run");
-    if (strstr(features, "shstk"))
+    if (strstr(proc_file_text(&status, "x86_Thread_features"), "shstk"))
         return target_refuse(target, error, "it runs with a shadow stack; start it with 'heapprof record'");
     return true;
 }

@@ -1,16 +1,11 @@
 /* Follows a process's RSS through /proc/PID/status. */
 #include "companion/watch/rss_watch.h"
 
-#include <string.h>
+#include "analyzer/base/proc_file.h"
+
 #include <time.h>
 
 enum { MAX_READINGS = 4096, SHORTEST_WAIT_NS = 5000000, LONGEST_WAIT_NS = 100000000 };
-
-static uint64_t field_bytes(const char *status, const char *label)
-{
-    const char *field = strstr(status, label);
-    return field ? g_ascii_strtoull(field + strlen(label), NULL, 10) * 1024 : 0;
-}
 
 bool rss_read(pid_t pid, OutsideReading *reading)
 {
@@ -18,16 +13,13 @@ bool rss_read(pid_t pid, OutsideReading *reading)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
 
-    char path[32];
-    g_snprintf(path, sizeof path, "/proc/%d/status", pid);
-    g_autofree char *status = NULL;
-    if (!g_file_get_contents(path, &status, NULL, NULL))
-        return false;
+    ProcFile status;
+    proc_file_read_status(&status, pid);
     *reading = (OutsideReading){
         .monotonic_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
-        .rss_bytes = field_bytes(status, "\nVmRSS:"),
-        .anonymous_bytes = field_bytes(status, "\nRssAnon:"),
-        .peak_rss_bytes = field_bytes(status, "\nVmHWM:"),
+        .rss_bytes = proc_file_number(&status, "VmRSS", 0),
+        .anonymous_bytes = proc_file_number(&status, "RssAnon", 0),
+        .peak_rss_bytes = proc_file_number(&status, "VmHWM", 0),
     };
     return reading->rss_bytes > 0;
 }

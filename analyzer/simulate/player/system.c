@@ -1,6 +1,8 @@
 /* Mappings, futexes and /proc for the player. */
 #include "analyzer/simulate/player/system.h"
 
+#include "analyzer/base/proc_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -67,37 +69,26 @@ static bool write_file(const char *path, const char *text)
     return is_written;
 }
 
-static uint64_t status_number(const char *status, const char *field)
+static const ProcFile *read_status(void)
 {
-    const char *line = strstr(status, field);
-    return line ? strtoull(line + strlen(field), NULL, 10) : 0;
-}
-
-static const char *read_status(void)
-{
-    static char status[16384];
-    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, status, sizeof status - 1);
-    if (length <= 0)
+    static ProcFile status;
+    if (!proc_file_read(&status, "/proc/self/status"))
         system_fail("/proc/self/status cannot be read");
-    close(fd);
-    status[length] = '\0';
-    return status;
+    return &status;
 }
 
 uint32_t system_count_threads(void)
 {
-    return (uint32_t)status_number(read_status(), "\nThreads:");
+    return (uint32_t)proc_file_number(read_status(), "Threads", 0);
 }
 
 MemoryReading system_read_memory(void)
 {
     static uint64_t last_mark_bytes;
-    const char *status = read_status();
-    MemoryReading reading = {status_number(status, "\nVmRSS:") * 1024,
-                             status_number(status, "\nRssFile:") * 1024, 0};
+    const ProcFile *status = read_status();
+    MemoryReading reading = {proc_file_number(status, "VmRSS", 0), proc_file_number(status, "RssFile", 0), 0};
     /* Where the high-water mark cannot be reset, it is news only when it has risen. */
-    uint64_t mark_bytes = status_number(status, "\nVmHWM:") * 1024;
+    uint64_t mark_bytes = proc_file_number(status, "VmHWM", 0);
     reading.high_bytes = mark_bytes > last_mark_bytes ? mark_bytes : reading.rss_bytes;
     last_mark_bytes = write_file("/proc/self/clear_refs", "5") ? 0 : mark_bytes;
     return reading;
