@@ -1,12 +1,16 @@
 /* `heapprof record`: runs a program and keeps its logs. */
+#include "cli/closing_line.h"
 #include "cli/commands.h"
-#include "companion/launch/recording.h"
+#include "cli/message.h"
+#include "cli/recording_arguments.h"
+
+#include <stdlib.h>
 
 static const struct argp_child children[] = {{.argp = &recording_argp}, {0}};
 
 static const struct argp record_argp = {
     .children = children,
-    .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--duration SECONDS]",
+    .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--duration TIME]",
     .doc = "Run a program and log the allocations that it and its children make, or attach to one that is "
            "running.\v"
            "Examples:\n"
@@ -19,10 +23,15 @@ static const struct argp record_argp = {
 
 int record_main(int argc, char **argv)
 {
-    RecordingOptions options = {0};
-    argp_parse(&record_argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+    RecordingPlan plan;
+    argp_parse(&record_argp, argc, argv, ARGP_IN_ORDER, NULL, &plan);
     Recording recording;
-    if (recording_make(&options, &recording))
-        recording_print_closing_line(&recording);
-    return recording_end(&recording);
+    g_autoptr(GError) error = NULL;
+    int own_status = EXIT_SUCCESS;
+    if (!recording_make(&plan, &recording, &error))
+        own_status = message_fail(error);
+    else if (!plan.is_quiet)
+        closing_line_print(&recording);
+    int status = recording_end(&recording);
+    return status ? status : own_status;
 }

@@ -1,13 +1,15 @@
 /* `heapprof run`: records a program, then prints the report on its logs. */
+#include "cli/closing_line.h"
 #include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/recording_arguments.h"
 #include "cli/report.h"
-#include "companion/launch/recording.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 typedef struct {
-    RecordingOptions recording;
+    RecordingPlan recording;
     ReportArguments report;
 } Arguments;
 
@@ -59,12 +61,16 @@ int run_main(int argc, char **argv)
     argp_parse(&run_argp, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
 
     Recording recording;
-    int report_status = EXIT_SUCCESS;
-    if (recording_make(&arguments.recording, &recording)) {
-        report_status = report_on(recording.logs.paths, &arguments.report);
-        recording_print_closing_line(&recording);
+    g_autoptr(GError) error = NULL;
+    int own_status = EXIT_SUCCESS;
+    if (recording_make(&arguments.recording, &recording, &error)) {
+        own_status = report_on(recording.logs.paths, &arguments.report);
+        if (!arguments.recording.is_quiet)
+            closing_line_print(&recording);
+    } else {
+        own_status = message_fail(error);
     }
     profile_arguments_clear(&arguments.report.profile);
     int status = recording_end(&recording);
-    return status ? status : report_status;
+    return status ? status : own_status;
 }

@@ -3,7 +3,7 @@
 noinst_LIBRARIES += libcompanion.a
 libcompanion_a_CPPFLAGS = $(AM_CPPFLAGS) $(COMMAND_CPPFLAGS)
 
-libcompanion_a_SOURCES =
+libcompanion_a_SOURCES = companion/remark.h
 
 libcompanion_a_SOURCES += companion/launch/cargo.c companion/launch/cargo.h
 libcompanion_a_SOURCES += companion/launch/cargo_cfg.c companion/launch/cargo_cfg.h

@@ -86,16 +86,14 @@ static double unit_seconds(const char *name, size_t length)
     return 0;
 }
 
-/* Reads a plain decimal number and the spaces after it. */
+/* Reads a number that is not negative, and the spaces after it. */
 static bool read_number(const char **cursor, double *value)
 {
-    size_t length = strspn(*cursor, "0123456789.");
-    g_autofree char *digits = g_strndup(*cursor, length);
+    const char *start = *cursor;
     char *end = NULL;
-    *value = g_ascii_strtod(digits, &end);
-    *cursor += length;
-    *cursor += strspn(*cursor, " ");
-    return length && !*end;
+    *value = g_ascii_strtod(start, &end);
+    *cursor = end + strspn(end, " \t\n\v\f\r");
+    return end > start && strspn(start + (*start == '+'), "0123456789.") > 0;
 }
 
 static bool parse_clock(const char *cursor, double *seconds)
@@ -129,13 +127,16 @@ static bool parse_terms(const char *cursor, double *seconds)
     return true;
 }
 
+#define MOST_TYPED_SECONDS 4e12
+#define MOST_KEPT_NS 1e19 /* three centuries, which 64 bits still hold */
+
 bool duration_parse(const char *text, uint64_t *duration_ns)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
     double seconds = 0;
     if (!(strchr(trimmed, ':') ? parse_clock(trimmed, &seconds) : parse_terms(trimmed, &seconds)) ||
-        seconds > 1e10)
+        seconds > MOST_TYPED_SECONDS)
         return false;
-    *duration_ns = (uint64_t)(seconds * 1e9 + 0.5);
+    *duration_ns = seconds > 0 ? (uint64_t)CLAMP(seconds * 1e9 + 0.5, 1, MOST_KEPT_NS) : 0;
     return true;
 }

@@ -2,7 +2,6 @@
 #include "companion/attach/attachment.h"
 
 #include "analyzer/log/log_file.h"
-#include "cli/message.h"
 #include "companion/attach/remote_recorder.h"
 
 #include <fcntl.h>
@@ -88,10 +87,10 @@ static bool keep_recording(const RemoteRecorder *recorder, gint64 duration_us, c
 static void announce(const Target *target, const AttachmentPlan *plan)
 {
     if (plan->duration_us)
-        message_print("recording %s for %g s; Ctrl-C stops sooner", target->label,
-                      (double)plan->duration_us / G_TIME_SPAN_SECOND);
+        plan->remark("recording %s for %g s; Ctrl-C stops sooner", target->label,
+                     (double)plan->duration_us / G_TIME_SPAN_SECOND);
     else
-        message_print("recording %s; Ctrl-C stops", target->label);
+        plan->remark("recording %s; Ctrl-C stops", target->label);
 }
 
 static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *endings, GError **error)
@@ -111,16 +110,15 @@ static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *e
     if (!plan->is_quiet)
         announce(target, plan);
     if (!keep_recording(&recorder, plan->duration_us, endings) && !plan->is_quiet)
-        message_print(target_is_alive(target)
-                          ? "the log of %s has ended early: it is full, or this command was suspended"
-                          : "%s has ended, or has become another program",
-                      target->label);
+        plan->remark(target_is_alive(target)
+                         ? "the log of %s has ended early: it is full, or this command was suspended"
+                         : "%s has ended, or has become another program",
+                     target->label);
     hold_suspension(SIG_BLOCK);
     if (!remote_recorder_stop(&recorder, NULL))
-        message_print(
-            "%s came to no safe point, so its calls still pass through the recorder, which ends the "
-            "log at the next one; attach and detach again to restore them",
-            target->label);
+        plan->remark("%s came to no safe point, so its calls still pass through the recorder, which ends the "
+                     "log at the next one; attach and detach again to restore them",
+                     target->label);
     return true;
 }
 

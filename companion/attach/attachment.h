@@ -1,6 +1,8 @@
 /* Records a process that is already running. */
 #pragma once
 
+#include "companion/remark.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,9 +16,9 @@ typedef struct {
     uint64_t run_id;
     uint64_t max_size_bytes; /* 0 for the default */
     uint64_t sample_interval_bytes;
-    bool is_quiet;
+    bool is_quiet; /* leaves out the remarks on how the recording begins and ends */
+    RemarkFunction remark;
 } AttachmentPlan;
 
-/* Attaches, waits and detaches. Returns the directory of the log as we reach it, or NULL if none was begun.
- */
+/* Attaches, waits and detaches. Returns our path to the log's directory, or NULL if no log was begun. */
 char *attachment_record(const AttachmentPlan *plan, GError **error);

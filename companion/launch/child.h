@@ -24,6 +24,7 @@ typedef struct {
  */
 int child_run(char **command, char **environment, ChildEnd *end);
 void child_end_clear(ChildEnd *end);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChildEnd, child_end_clear)
 
 /* Returns the program's exit status, or if a signal ended it, ends this process by the same one. */
 int child_pass_on_status(int wait_status);

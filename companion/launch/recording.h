@@ -1,40 +1,32 @@
-/* Records a command from start to end: what `heapprof record` and `heapprof run` share. */
+/* Records a command or a running process from start to end: what `heapprof record` and `heapprof run` share.
+ */
 #pragma once
 
 #include "companion/launch/run_logs.h"
+#include "companion/remark.h"
 
-#include <argp.h>
 #include <stdbool.h>
 
 typedef struct {
-    const char *directory; /* NULL for HEAPPROF_DIR, or else the current one */
-    const char *max_size;
-    const char *sample_interval; /* NULL leaves it to HEAPPROF_SAMPLE */
-    bool is_quiet;
-    char **command; /* NULL if `pid` is set */
+    const char *directory;
+    const char *max_size;        /* as typed; NULL leaves it to HEAPPROF_MAX_SIZE */
+    const char *sample_interval; /* as typed; NULL leaves it to HEAPPROF_SAMPLE */
+    char **command;              /* NULL if `pid` is set */
     pid_t pid;
-    double duration_s; /* of an attach; 0 for no limit */
-} RecordingOptions;
-
-/*
- * Fills in a RecordingOptions. Parse with ARGP_IN_ORDER: the first word that is no option starts the command,
- * and all that follows is the command's.
- */
-extern const struct argp recording_argp;
+    uint64_t duration_ns; /* of an attach; 0 for no limit */
+    bool is_quiet;        /* silences the recorder, and leaves only the remarks that ask the user to act */
+    RemarkFunction remark;
+} RecordingPlan;
 
 typedef struct {
     RunLogs logs;
-    char *directory; /* as the user named it */
-    bool is_quiet;
-    int wait_status; /* the program's own; a failure if it did not start, or succeeded with nothing recorded
-                      */
+    char *directory; /* as the plan names it, or the way to it inside an attached process's container */
+    int wait_status; /* the program's own, a shell's for one that did not start, or else 0 */
 } Recording;
 
-/* Runs the command and says what went wrong, if anything did. Returns whether there is a log. */
-bool recording_make(const RecordingOptions *options, Recording *recording);
+/* Fails if there is no log. Either way it fills `recording`, which needs recording_end(). */
+bool recording_make(const RecordingPlan *plan, Recording *recording, GError **error);
 
-/* Says where the logs are and how to read them. */
-void recording_print_closing_line(const Recording *recording);
-
-/* Frees the recording and passes on its status, which ends this process if a signal ended the program. */
+/* Frees the recording and returns its exit status. If a signal ended the program, it ends this process too.
+ */
 int recording_end(Recording *recording);

@@ -4,7 +4,6 @@
 #include "analyzer/log/log_file.h"
 #include "analyzer/log/log_finish.h"
 #include "analyzer/log/log_set.h"
-#include "cli/message.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
@@ -67,7 +66,8 @@ static LogEnding ending_for(const LogEntry *log, const ChildEnd *end, bool is_on
     return ending;
 }
 
-RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo)
+RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo,
+                        RemarkFunction remark)
 {
     RunLogs logs = {.paths = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(LogSet) set = find_logs(directory, run_id);
@@ -82,7 +82,7 @@ RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *
             ending = ending_for(log, end, found->len == 1 && !was_cargo);
         g_autoptr(GError) error = NULL;
         if (!log_finish(log->path, log == last_image ? &ending : NULL, &error))
-            message_print("%s", error->message);
+            remark("%s", error->message);
         GStatBuf file;
         if (log->summary.is_running)
             logs.running_count++;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "companion/launch/child.h"
+#include "companion/remark.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -17,5 +18,6 @@ typedef struct {
  * `end` is NULL for a process that is no child of ours.
  * `was_cargo` says that the process was something else, unrecorded, before its first log began.
  */
-RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo);
+RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo,
+                        RemarkFunction remark);
 void run_logs_clear(RunLogs *logs);

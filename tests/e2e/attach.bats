@@ -72,16 +72,34 @@ refused() {
 }
 
 @test "a blocking call, errno and the signal mask are left as they were" {
-    for call in read poll epoll sigsuspend sleep; do
+    for call in read poll epoll sigsuspend; do
         start_target "$(compile attach/waits.c)" "$call"
-        heapprof record -q -o "$LOGS" --pid "$TARGET" --duration 0.01 || [[ $call == sleep ]] # it may be over
-        case $call in
-        sigsuspend) kill -USR1 "$TARGET" ;;
-        sleep) ;;
-        *) printf x >&"$TO_TARGET" ;;
-        esac
+        cycle 1
+        if [[ $call == sigsuspend ]]; then
+            kill -USR1 "$TARGET"
+        else
+            printf x >&"$TO_TARGET"
+        fi
         end_target undisturbed
     done
+}
+
+@test "a sleep is neither cut short nor begun again" {
+    local clock_nanosleep=230 restart_syscall=219
+    start_target "$(compile attach/waits.c)" sleep
+    await grep -q "^$clock_nanosleep " "/proc/$TARGET/syscall"
+    cycle 1
+    # With this call the kernel sleeps on to the first deadline.
+    await grep -q "^$restart_syscall " "/proc/$TARGET/syscall"
+    kill -ALRM "$TARGET"
+    end_target undisturbed
+}
+
+@test "a duration may have several units" {
+    start_target "$(compile attach/obedient.c)"
+    attach --duration 1h30m
+    detach
+    assert_contains "$(<"$MESSAGES")" 'for 5400 s'
 }
 
 @test "a program that never leaves malloc for long survives attach after attach" {

@@ -1,5 +1,5 @@
 // Makes one blocking call, named by its argument, and says whether anything disturbed it.
-// All but the sleep end with a byte on standard input, or with SIGUSR1.
+// It ends with a byte on standard input; sigsuspend ends with SIGUSR1, and the sleep with SIGALRM.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -36,7 +36,8 @@ static int wait_in(const char *call)
     int epoll = epoll_create1(0);
     epoll_ctl(epoll, EPOLL_CTL_ADD, STDIN_FILENO, &event);
     if (strcmp(call, "sleep") == 0)
-        return nanosleep(&(struct timespec){.tv_sec = 2}, NULL) == 0;
+        return nanosleep(&(struct timespec){.tv_sec = 600}, NULL) == -1 && errno == EINTR && is_signalled &&
+               (errno = EDOM);
     if (strcmp(call, "poll") == 0)
         return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 100000) == 1;
     if (strcmp(call, "epoll") == 0)
@@ -64,6 +65,7 @@ int main(int argc, char **argv)
     sigaddset(&mask, SIGUSR1);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     signal(SIGUSR1, note_signal);
+    signal(SIGALRM, note_signal);
     signal(SIGUSR2, wait_in_handler);
     map_libc_as_data();
     puts("ready");

@@ -23,14 +23,15 @@ static void labels_keep_their_width_at_the_edges_of_units(void **state G_GNUC_UN
 
 static void times_are_read_as_people_type_them(void **state G_GNUC_UNUSED)
 {
-    const char *const spellings[] = {"90",       "90s",  " 90 S\r", "1.5min", "1m30s",
-                                     "1 min 30", "1:30", "0:01:30", "90000ms"};
+    const char *const spellings[] = {"90",   "90s",     " 90 S\r", "1.5min", "1m30s",  "1 min 30",
+                                     "1:30", "0:01:30", "90000ms", "9e1",    "+90\ts", ".025H"};
     uint64_t duration_ns = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         assert_true(duration_parse(spellings[i], &duration_ns));
         assert_int_equal(duration_ns, 90000000000);
     }
-    const char *const others[] = {"", "-1", "s", "1.2.3", "5 parsecs", "1:", "nan", "99999999999999d"};
+    const char *const others[] = {"",   "-1",  "s",    "1.2.3", "5 parsecs",
+                                  "1:", "nan", "+inf", "1e999", "99999999999999d"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         assert_false(duration_parse(others[i], &duration_ns));
 }

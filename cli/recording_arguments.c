@@ -1,0 +1,104 @@
+/* Parses the options of a recording. */
+#include "cli/recording_arguments.h"
+
+#include "analyzer/base/units.h"
+#include "cli/message.h"
+#include "preload/format/size_text.h"
+
+enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION };
+
+static pid_t parse_pid(const char *text, struct argp_state *state)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    guint64 pid = 0;
+    if (!g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL))
+        argp_error(state, "--pid takes the id of one process, as 'pgrep -n NAME' prints it");
+    return (pid_t)pid;
+}
+
+static const char *variable(const char *name, const char *otherwise)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+static RecordingPlan default_plan(void)
+{
+    return (RecordingPlan){
+        .directory = variable("HEAPPROF_DIR", "."),
+        .is_quiet = !g_str_equal(variable("HEAPPROF_QUIET", "0"), "0"),
+        .remark = message_print,
+    };
+}
+
+static void check_subject(const RecordingPlan *plan, struct argp_state *state)
+{
+    if (plan->command && plan->pid)
+        argp_error(state, "give either a program to run or --pid, not both");
+    if (plan->duration_ns && !plan->pid)
+        argp_error(state, "--duration goes with --pid; to limit a program's time, run it under 'timeout'");
+    if (!plan->command && !plan->pid)
+        argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    RecordingPlan *plan = state->input;
+    uint64_t bytes = 0;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        *plan = default_plan();
+        return 0;
+    case 'o':
+        if (!*argument)
+            argp_error(state, "-o needs the name of a directory");
+        plan->directory = argument;
+        return 0;
+    case 'q':
+        plan->is_quiet = true;
+        return 0;
+    case OPTION_MAX_SIZE:
+        if (!size_text_parse(argument, &bytes) || bytes == 0)
+            argp_error(state, "--max-size takes a size, such as 500M or 8G");
+        plan->max_size = argument;
+        return 0;
+    case OPTION_SAMPLE:
+        if (argument && (!size_text_parse(argument, &bytes) || bytes == 0))
+            argp_error(state, "--sample takes the mean bytes between samples, as in --sample=512K");
+        plan->sample_interval = argument ? argument : "512K";
+        return 0;
+    case 'p':
+        plan->pid = parse_pid(argument, state);
+        return 0;
+    case OPTION_DURATION:
+        if (!duration_parse(argument, &plan->duration_ns) || !plan->duration_ns)
+            argp_error(state, "--duration takes a time above 0, such as 30, 2.5s or 1h30m");
+        return 0;
+    case ARGP_KEY_ARG:
+        if (plan->sample_interval && !state->quoted && size_text_parse(argument, &bytes))
+            argp_error(state, "join the size to the option: --sample=SIZE");
+        plan->command = &state->argv[state->next - 1];
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_END:
+        check_subject(plan, state);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option option_table[] = {
+    {"output", 'o', "DIR", 0,
+     "Put the logs in DIR, which is made if need be (default: HEAPPROF_DIR, or here)", 0},
+    {"sample", OPTION_SAMPLE, "SIZE", OPTION_ARG_OPTIONAL,
+     "Record about one block for each SIZE bytes allocated (default: 512K), at almost no cost", 0},
+    {"pid", 'p', "PID", 0, "Attach to a running process, until Ctrl-C, instead of starting a program", 0},
+    {"duration", OPTION_DURATION, "TIME", 0,
+     "With --pid: detach after this long, as in 30 (seconds) or 1h30m", 0},
+    {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
+    {"quiet", 'q', NULL, 0, "Print no closing line and no warnings", 0},
+    {0},
+};
+
+const struct argp recording_argp = {.options = option_table, .parser = parse_option};
