@@ -75,6 +75,7 @@ libheapprof_so_SOURCES += preload/sys/sandbox.c preload/sys/sandbox.h
 libheapprof_so_SOURCES += preload/sys/settings.c preload/sys/settings.h
 libheapprof_so_SOURCES += preload/sys/signals.h
 libheapprof_so_SOURCES += preload/sys/text.c preload/sys/text.h
+libheapprof_so_SOURCES += preload/sys/wakeup.h
 libheapprof_so_SOURCES += preload/sys/warn.c preload/sys/warn.h
 
 libheapprof_so_SOURCES += preload/unwind/eh_frame.c preload/unwind/eh_frame.h

@@ -43,7 +43,7 @@ static void introduce_thread(Lane *lane)
 /* Returns the thread's lane, marked busy, once no other thread is closing the buffers. */
 static Lane *own_lane(void)
 {
-    for (;; kernel_sleep(50000)) {
+    for (;; process_await_halt()) {
         if (!process_prepare())
             return NULL;
         if ((!thread_lane || thread_lane->generation != process.generation || gate_is_busy(thread_lane)) &&

@@ -14,6 +14,7 @@
 #include "preload/sys/real.h"
 #include "preload/sys/settings.h"
 #include "preload/sys/signals.h"
+#include "preload/sys/wakeup.h"
 #include "preload/unwind/sites.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@
 #include <sys/single_threaded.h>
 
 enum { NOT_READY, GETTING_READY, READY };
-enum { HALT_POLL_NS = 50000, HALT_PATIENCE_NS = 500000000 };
+enum { SHORTEST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 2000000, LANE_TIME_LIMIT_NS = 500000000 };
 
 #define EPOCH_STEP ((uint64_t)1 << 40)
 
@@ -34,6 +35,7 @@ static atomic_bool has_log;
 static bool is_attached; /* the log, if there is one, was started by an attach */
 static bool is_in_log;   /* a forked child is not, until it has something to record */
 static bool has_announced;
+static Wakeup state_changed; /* the recorder has become ready, or a halt is over */
 
 static bool start_tables(void)
 {
@@ -104,9 +106,11 @@ static void get_ready(void)
         }
         process.fork_page->epoch = (uint64_t)process.generation << 56 | EPOCH_STEP;
         process.fork_page->readiness = READY;
+        wakeup_send(&state_changed, WAKEUP_ALL);
     }
-    while (process.fork_page->readiness != READY)
-        kernel_sleep(HALT_POLL_NS);
+    for (uint32_t ticket = wakeup_ticket(&state_changed); process.fork_page->readiness != READY;
+         ticket = wakeup_ticket(&state_changed))
+        wakeup_wait(&state_changed, ticket);
     signals_restore(mask);
 }
 
@@ -150,6 +154,13 @@ void process_note_fork(void)
     /* The hook that a handler returns to is past the test for a fork. */
     if (lane_pool_disown_interrupted())
         process_prepare();
+}
+
+void process_await_halt(void)
+{
+    uint32_t ticket = wakeup_ticket(&state_changed);
+    if (process.is_halted && has_log)
+        wakeup_wait(&state_changed, ticket);
 }
 
 void process_alert_lanes(void)
@@ -205,23 +216,35 @@ void process_note_child(uint32_t pid, const char *path, uint32_t flags)
         deep_run(write_child, &note);
 }
 
+/* Leaving a hook is on the hot path and wakes nobody, so this one thread has to look again and again. */
+static bool wait_for_lane(const Lane *lane)
+{
+    long slept_ns = 0;
+    for (long sleep_ns = SHORTEST_SLEEP_NS; lane->is_busy && !lane_pool_has_lost_owner(lane, process.pid);) {
+        if (slept_ns > LANE_TIME_LIMIT_NS)
+            return false;
+        kernel_sleep(sleep_ns);
+        slept_ns += sleep_ns;
+        sleep_ns = sleep_ns * 2 < LONGEST_SLEEP_NS ? sleep_ns * 2 : LONGEST_SLEEP_NS;
+    }
+    return true;
+}
+
 /*
  * Waits until no thread is inside a hook. A thread marks itself busy before it reads the epoch, with no fence
- * between, so the first sleep gives its mark the time to arrive.
+ * between, so the first sleep gives its mark the time to become visible.
  */
 static bool wait_for_lanes(bool is_exit)
 {
-    uint64_t deadline_ns = clock_now_ns() + HALT_PATIENCE_NS;
     if (process.has_threads)
-        kernel_sleep(HALT_POLL_NS);
+        kernel_sleep(SHORTEST_SLEEP_NS);
     for (const Lane *lane = lane_pool_first(); lane; lane = lane->next) {
-        /* If it is our own lane, a signal handler has interrupted a hook. Only an exit never returns to it.
-         */
-        while (lane->is_busy && !(is_exit && lane_pool_is_ours(lane)) &&
-               !lane_pool_has_lost_owner(lane, process.pid)) {
-            if (lane_pool_is_ours(lane) || clock_now_ns() > deadline_ns)
+        if (!lane_pool_is_ours(lane)) {
+            if (!wait_for_lane(lane))
                 return false;
-            kernel_sleep(HALT_POLL_NS);
+        } else if (lane->is_busy && !is_exit && !lane_pool_has_lost_owner(lane, process.pid)) {
+            /* A signal handler has interrupted this thread's hook, and only an exit never returns to it. */
+            return false;
         }
     }
     return true;
@@ -243,7 +266,7 @@ static void finish(void *argument)
     while (atomic_exchange(&process.is_halted, true)) {
         if (!has_log)
             return;
-        kernel_sleep(HALT_POLL_NS);
+        process_await_halt();
     }
     process_alert_lanes();
     bool is_quiet = wait_for_lanes(end->how == LOG_END_EXIT);
@@ -267,6 +290,7 @@ static void finish(void *argument)
         close_attached_log(is_quiet);
     else
         process.is_halted = false;
+    wakeup_send(&state_changed, WAKEUP_ALL);
 }
 
 void process_finish(uint32_t how, int code)
@@ -322,6 +346,7 @@ void process_attach(AttachRequest *request)
     request->outcome = ATTACH_NO_LOG;
     request->log_errno = ENOMEM;
     deep_run(attach, request);
+    wakeup_send(&state_changed, WAKEUP_ALL);
 }
 
 void process_detach(void)

@@ -37,6 +37,9 @@ void hooks_start(void);
 /* In a child, straight after fork. */
 void process_note_fork(void);
 
+/* Sleeps while another thread has halted the lanes. It may return early. */
+void process_await_halt(void);
+
 /* Sends every lane through lane_attend() before its next event. */
 void process_alert_lanes(void);
 
