@@ -44,7 +44,7 @@ libheapprof_so_SOURCES += preload/logfile/log_space.c preload/logfile/log_space.
 libheapprof_so_SOURCES += preload/logfile/log_writer.c preload/logfile/log_writer.h
 
 libheapprof_so_SOURCES += preload/record/calls.h
-libheapprof_so_SOURCES += preload/record/gate.c preload/record/gate.h
+libheapprof_so_SOURCES += preload/record/lane_entry.c preload/record/lane_entry.h
 libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h
 libheapprof_so_SOURCES += preload/record/lane.c preload/record/lane.h
 libheapprof_so_SOURCES += preload/record/lane_pool.c preload/record/lane_pool.h

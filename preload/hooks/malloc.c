@@ -72,7 +72,7 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
     Lane *lane = enter_allocation(size);
     if (!lane)
         return REAL(posix_memalign)(result, alignment, size);
-    gate_before_call(lane);
+    lane_before_call(lane);
     int error = REAL(posix_memalign)(result, alignment, size);
     record_allocation(lane, error ? NULL : *result, size, CALLER_REGISTERS);
     return error;

@@ -107,7 +107,7 @@ ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
     Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
     if (UNLIKELY(!lane))
         return runtime_allocate(size, alignment);
-    gate_before_call(lane);
+    lane_before_call(lane);
     void *block = runtime_allocate(size, alignment);
     record_allocation(lane, block, size, caller);
     return block;

@@ -30,7 +30,7 @@ static void note_gain(RawKind kind, const void *block, size_t size, Registers ca
         return;
     lane->is_timing = false;
     record_block(lane, kind, block, size, caller);
-    gate_leave(lane);
+    lane_leave(lane);
 }
 
 static void note_loss(RawKind kind, const void *block)
@@ -41,7 +41,7 @@ static void note_loss(RawKind kind, const void *block)
     lane->is_timing = false;
     order_stamp(lane, (uintptr_t)block);
     lane_append(lane, raw_head(kind, (uintptr_t)block), 0);
-    gate_leave(lane);
+    lane_leave(lane);
 }
 
 static void set_paused(bool is_paused)
@@ -57,11 +57,11 @@ static void set_paused(bool is_paused)
 
 static void note_phase(const char *name)
 {
-    Lane *lane = gate_enter_now();
+    Lane *lane = lane_enter_now();
     if (!lane)
         return;
     lane_append_record(lane, RECORD_PHASE, name, strnlen(name, RAW_MAX_RECORD_BYTES));
-    gate_leave(lane);
+    lane_leave(lane);
 }
 
 void heapprof_request(int request, const void *pointer, size_t size)

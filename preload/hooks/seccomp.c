@@ -1,5 +1,5 @@
 /* prctl and syscall, through which a program enters a seccomp sandbox or names a thread. */
-#include "preload/record/gate.h"
+#include "preload/record/lane_entry.h"
 #include "preload/record/thread_name.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/pages.h"
@@ -19,10 +19,10 @@ static void stop_for_sandbox(void *unused)
 /* The strict mode forbids even reading the clock, so the log must end before it. */
 static SandboxFilter *before_sandbox(const struct sock_fprog *program)
 {
-    Lane *lane = gate_enter_now();
+    Lane *lane = lane_enter_now();
     if (lane) {
         deep_run(program ? lane_stock_up : stop_for_sandbox, lane);
-        gate_leave(lane);
+        lane_leave(lane);
     }
     return sandbox_add(program, program ? pages_map(SANDBOX_FILTER_BYTES) : NULL);
 }

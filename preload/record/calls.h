@@ -1,24 +1,24 @@
 /* Records allocator calls. Each takes the lane that it was entered with, and leaves it. */
 #pragma once
 
-#include "preload/record/gate.h"
+#include "preload/record/lane_entry.h"
 #include "preload/record/order.h"
 #include "preload/record/sampled_blocks.h"
 #include "preload/record/selection.h"
 
 ALWAYS_INLINE Lane *enter_allocation(size_t size)
 {
-    return GATE_ENTER(selection_enter_allocation(size));
+    return LANE_ENTER(selection_enter_allocation(size));
 }
 
 ALWAYS_INLINE Lane *enter_free(const void *block)
 {
-    return GATE_ENTER(selection_enter_free(block));
+    return LANE_ENTER(selection_enter_free(block));
 }
 
 ALWAYS_INLINE Lane *enter_reallocation(const void *old_block, size_t size)
 {
-    return GATE_ENTER(selection_enter_reallocation(old_block, size));
+    return LANE_ENTER(selection_enter_reallocation(old_block, size));
 }
 
 ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, size_t size, Registers caller)
@@ -34,12 +34,12 @@ ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, siz
 /* After the real call. */
 ALWAYS_INLINE void record_allocation(Lane *lane, const void *block, size_t size, Registers caller)
 {
-    gate_after_call(lane);
+    lane_after_call(lane);
     if (LIKELY(block))
         record_block(lane, RAW_ALLOCATE, block, size, caller);
     else
         lane->is_timing = false;
-    gate_leave_call(lane);
+    lane_leave_call(lane);
 }
 
 /* Before the real call, since another thread may get the block at once. record_free_end() follows it. */
@@ -47,13 +47,13 @@ ALWAYS_INLINE void record_free_start(Lane *lane, const void *block)
 {
     order_stamp(lane, (uintptr_t)block);
     lane_append(lane, raw_head(RAW_FREE, (uintptr_t)block), 0);
-    gate_before_call(lane);
+    lane_before_call(lane);
 }
 
 ALWAYS_INLINE void record_free_end(Lane *lane)
 {
-    gate_after_call(lane);
-    gate_leave_call(lane);
+    lane_after_call(lane);
+    lane_leave_call(lane);
 }
 
 /* Stamps the old block now; whether it is released shows only after the real call. */
@@ -61,14 +61,14 @@ ALWAYS_INLINE void record_reallocation_start(Lane *lane, const void *old_block)
 {
     if (old_block)
         order_stamp(lane, (uintptr_t)old_block);
-    gate_before_call(lane);
+    lane_before_call(lane);
 }
 
 /* `is_freed` says that a NULL result is no failure: the size was 0, and the old block is gone. */
 ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, const void *block, size_t size,
                                            bool is_freed, Registers caller)
 {
-    gate_after_call(lane);
+    lane_after_call(lane);
     if (UNLIKELY(lane->is_selective)) {
         is_freed = is_freed || block;
         old_block = lane->keeps_old ? old_block : NULL;
@@ -82,7 +82,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         record_block(lane, old_block ? RAW_REALLOCATE : RAW_ALLOCATE, block, size, caller);
     else
         lane->is_timing = false;
-    gate_leave_call(lane);
+    lane_leave_call(lane);
 }
 
 /* The body of a hook that allocates. `call` is evaluated once and gives the block. */
@@ -91,7 +91,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         Lane *lane = enter_allocation(size);                                                                 \
         if (UNLIKELY(!lane))                                                                                 \
             return call;                                                                                     \
-        gate_before_call(lane);                                                                              \
+        lane_before_call(lane);                                                                              \
         void *allocated = call;                                                                              \
         record_allocation(lane, allocated, size, CALLER_REGISTERS);                                          \
         return allocated;                                                                                    \

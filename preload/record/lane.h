@@ -18,16 +18,16 @@ enum { LANE_NEAR_FRAMES = 1 << 16, LANE_FAR_FRAMES_BYTES = RAW_MAX_FRAMES / 8 };
 typedef struct {
     const void *block;
     uint64_t turn;
-} RecentReading;
+} RecentSample;
 
 typedef struct Lane {
     /* What every call touches. */
     atomic_bool is_busy; /* the owner is inside a hook */
     bool is_ordered;     /* the process has had a second thread */
     bool is_timing;
-    bool is_selective; /* not every call is recorded */
-    int32_t countdown; /* the calls until lane_attend() */
-    uint64_t watched;  /* the coarse clock plus the epoch, as of lane_attend() */
+    bool is_selective;    /* not every call is recorded */
+    int32_t countdown;    /* the calls until lane_enter_slowly() */
+    uint64_t change_mark; /* the coarse clock plus the epoch, as of lane_enter_slowly() */
     Buffer buffer;
     const void *last_block; /* the last one allocated */
     uint64_t stamp;
@@ -35,7 +35,7 @@ typedef struct Lane {
     uint64_t tick_cycles;
 
     uint64_t epoch;
-    uint64_t attended_ns;
+    uint64_t slow_entry_ns;
     uint64_t call_count;
     uint64_t last_timed_call;
     uint64_t next_timed_call;
@@ -47,7 +47,7 @@ typedef struct Lane {
 
     bool keeps_old; /* which halves of a selected realloc are recorded */
     bool keeps_new;
-    RecentReading recent_samples[32];
+    RecentSample recent_samples[32];
 
     /* From `index` to `next`, a lane stays as it is from one attach to the next. */
     uint32_t index;

@@ -41,7 +41,7 @@ static Lane *find_ours(uint32_t pid)
             continue;
         if (!lane->is_busy || lane_pool_has_lost_owner(lane, pid))
             return lane;
-        if (!stalest || lane->attended_ns < stalest->attended_ns)
+        if (!stalest || lane->slow_entry_ns < stalest->slow_entry_ns)
             stalest = lane;
         busy_count++;
     }
@@ -153,7 +153,7 @@ static void lane_clear(Lane *lane)
     stack_tree_free(&lane->walker.tree);
     pages_unmap(lane->defined_far_frames, LANE_FAR_FRAMES_BYTES);
     char *start = (char *)lane;
-    memset(&lane->watched, 0, offsetof(Lane, index) - offsetof(Lane, watched));
+    memset(&lane->change_mark, 0, offsetof(Lane, index) - offsetof(Lane, change_mark));
     memset(&lane->event_count, 0, page_bytes - offsetof(Lane, event_count));
     /* A program that has locked its memory keeps the pages. */
     if (KERNEL(SYS_madvise, start + page_bytes, pages_round_up(sizeof *lane) - page_bytes, MADV_DONTNEED))

@@ -1,12 +1,12 @@
 /* Records changes to the address space. */
 #include "preload/record/mappings.h"
 
-#include "preload/record/gate.h"
+#include "preload/record/lane_entry.h"
 #include "preload/sys/real.h"
 
 void record_mapping(MappingRecord record, Registers caller)
 {
-    Lane *entered = gate_enter_now();
+    Lane *entered = lane_enter_now();
     record.is_allocators = range_holds(real.allocator, (const void *)caller.return_address);
     /*
      * An allocator maps from inside a hook, between two of its events. It gets no tick there, which could
@@ -22,5 +22,5 @@ void record_mapping(MappingRecord record, Registers caller)
         record.stack = lane_stack(lane, caller);
     lane_append_record(lane, RECORD_MAPPING, &record, sizeof record);
     if (entered)
-        gate_leave(lane);
+        lane_leave(lane);
 }

@@ -40,7 +40,7 @@ void process_note_fork(void);
 /* Sleeps while another thread has halted the lanes. It may return early. */
 void process_await_halt(void);
 
-/* Sends every lane through lane_attend() before its next event. */
+/* Sends every lane through lane_enter_slowly() before its next event. */
 void process_alert_lanes(void);
 
 /* From now on events are ordered across threads. */

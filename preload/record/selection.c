@@ -4,7 +4,7 @@
  */
 #include "preload/record/selection.h"
 
-#include "preload/record/gate.h"
+#include "preload/record/lane_entry.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/sampled_blocks.h"
 #include "preload/sys/settings.h"
@@ -112,7 +112,7 @@ static bool keeps_old(const void *block)
 static void mark_if_short_lived(Lane *lane, const void *block, uint64_t turn)
 {
     for (size_t i = 0; i < COUNT_OF(lane->recent_samples); i++) {
-        RecentReading *recent = &lane->recent_samples[i];
+        RecentSample *recent = &lane->recent_samples[i];
         if (recent->block == block && turn - recent->turn <= SHORT_LIVED_CALLS) {
             lane_append_record(lane, RECORD_SHORT_LIVED, "", 0);
             recent->block = NULL;
@@ -131,7 +131,7 @@ static Lane *enter(const void *old_block, bool is_allocation, size_t size)
     uint64_t turn = sampler.turn;
     bool has_old = keeps_old(old_block);
     bool has_new = is_allocation && keeps_new(size);
-    Lane *lane = has_old || has_new ? gate_attend() : NULL;
+    Lane *lane = has_old || has_new ? lane_enter_slowly() : NULL;
     if (!lane)
         return NULL;
     lane->keeps_old = has_old;
@@ -161,6 +161,5 @@ void selection_track(Lane *lane, const void *block)
     if (!settings.sample_interval_bytes)
         return;
     sampled_blocks_add(block);
-    lane->recent_samples[sampler.turn % COUNT_OF(lane->recent_samples)] =
-        (RecentReading){block, sampler.turn};
+    lane->recent_samples[sampler.turn % COUNT_OF(lane->recent_samples)] = (RecentSample){block, sampler.turn};
 }

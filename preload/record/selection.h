@@ -28,7 +28,7 @@ ALWAYS_INLINE bool selection_skips(size_t size)
 /* Changes whenever an allocation of this thread was weighed for sampling. */
 uint64_t selection_progress(void);
 
-/* Each stands in for gate_attend(). The last sets the lane's `keeps_old` and `keeps_new`. */
+/* Each stands in for lane_enter_slowly(). The last sets the lane's `keeps_old` and `keeps_new`. */
 Lane *selection_enter_allocation(size_t size);
 Lane *selection_enter_free(const void *block);
 Lane *selection_enter_reallocation(const void *old_block, size_t size);

@@ -1,7 +1,7 @@
 /* Records a thread's new name. */
 #include "preload/record/thread_name.h"
 
-#include "preload/record/gate.h"
+#include "preload/record/lane_entry.h"
 
 #include <string.h>
 
@@ -9,9 +9,9 @@ void record_thread_name(uint32_t tid, const char *name)
 {
     ThreadRecord record = {.tid = tid};
     memcpy(record.name, name, strnlen(name, sizeof record.name - 1));
-    Lane *lane = gate_enter_now();
+    Lane *lane = lane_enter_now();
     if (lane) {
         lane_append_record(lane, RECORD_THREAD_NAME, &record, sizeof record);
-        gate_leave(lane);
+        lane_leave(lane);
     }
 }

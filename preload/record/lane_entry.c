@@ -1,5 +1,5 @@
 /* The periodic work of the hooks: finding a lane, reading the clock, sampling memory, timing a call. */
-#include "preload/record/gate.h"
+#include "preload/record/lane_entry.h"
 
 #include "preload/format/packing.h"
 #include "preload/record/lane_pool.h"
@@ -25,7 +25,7 @@ static void take_lane(void *unused)
 {
     (void)unused;
     /* A hook that a handler has interrupted keeps its lane, and its event must fall in with the handler's. */
-    if (thread_lane && gate_is_busy(thread_lane))
+    if (thread_lane && lane_is_busy(thread_lane))
         thread_lane->is_ordered = true;
     thread_lane = lane_pool_take(process.pid, process.generation);
     if (thread_lane && thread_lane->index)
@@ -46,7 +46,7 @@ static Lane *own_lane(void)
     for (;; process_await_halt()) {
         if (!process_prepare())
             return NULL;
-        if ((!thread_lane || thread_lane->generation != process.generation || gate_is_busy(thread_lane)) &&
+        if ((!thread_lane || thread_lane->generation != process.generation || lane_is_busy(thread_lane)) &&
             !deep_run(take_lane, NULL)) {
             log_writer_stop_silently();
             return NULL;
@@ -65,7 +65,7 @@ static Lane *own_lane(void)
         /* A signal handler may have forked since process_prepare(). */
         if (!process.is_halted && epoch && lane->generation == process.generation)
             return lane;
-        gate_leave(lane);
+        lane_leave(lane);
     }
 }
 
@@ -98,19 +98,19 @@ static void count_calls(Lane *lane)
     lane->countdown = lane->granted = (int32_t)(lane->stride < untimed_calls ? lane->stride : untimed_calls);
 }
 
-Lane *gate_attend(void)
+Lane *lane_enter_slowly(void)
 {
     Lane *lane = own_lane();
     if (!lane)
         return NULL;
-    lane->watched = clock_coarse() + lane->epoch;
+    lane->change_mark = clock_coarse() + lane->epoch;
     uint64_t now_ns = log_writer_now_ns();
-    adapt_stride(lane, now_ns - lane->attended_ns);
-    if (now_ns / PAGE_MEMORY_NS != lane->attended_ns / PAGE_MEMORY_NS)
+    adapt_stride(lane, now_ns - lane->slow_entry_ns);
+    if (now_ns / PAGE_MEMORY_NS != lane->slow_entry_ns / PAGE_MEMORY_NS)
         walker_forget_pages(&lane->walker);
     /* A sample comes after the events so far, and the tick puts it before this one. */
     bool has_sampled = memory_watch_poll(now_ns);
-    lane->attended_ns = now_ns = has_sampled ? log_writer_now_ns() : now_ns;
+    lane->slow_entry_ns = now_ns = has_sampled ? log_writer_now_ns() : now_ns;
     if (has_sampled || !lane->logged_tid)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT);
     else if (!lane->is_ordered && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS)
@@ -128,9 +128,9 @@ Lane *gate_attend(void)
     return lane;
 }
 
-Lane *gate_enter_now(void)
+Lane *lane_enter_now(void)
 {
-    Lane *lane = GATE_ENTER(gate_attend());
+    Lane *lane = LANE_ENTER(lane_enter_slowly());
     if (lane) {
         lane->is_timing = false;
         lane_tick(lane, log_writer_now_ns() >> RAW_TICK_SHIFT);
@@ -139,19 +139,19 @@ Lane *gate_enter_now(void)
 }
 
 /* Two readings in a row show what reading the clock costs, here and now. */
-void gate_start_timing(Lane *lane)
+void lane_start_timing(Lane *lane)
 {
     uint64_t first_ns = clock_now_ns();
     lane->timing_start_ns = clock_now_ns();
     lane->timed_ns = (int64_t)(first_ns - lane->timing_start_ns);
 }
 
-void gate_stop_timing(Lane *lane)
+void lane_stop_timing(Lane *lane)
 {
     lane->timed_ns += (int64_t)(clock_now_ns() - lane->timing_start_ns);
 }
 
-void gate_write_timing(Lane *lane)
+void lane_write_timing(Lane *lane)
 {
     lane->is_timing = false;
     lane_append(lane, raw_head(RAW_TIMING, lane->call_count - lane->last_timed_call),
