@@ -6,6 +6,7 @@ libanalyzer_a_SOURCES =
 
 libanalyzer_a_SOURCES += analyzer/base/amounts.h
 libanalyzer_a_SOURCES += analyzer/base/error.c analyzer/base/error.h
+libanalyzer_a_SOURCES += analyzer/base/figure.c analyzer/base/figure.h
 libanalyzer_a_SOURCES += analyzer/base/id_map.h
 libanalyzer_a_SOURCES += analyzer/base/proc_file.c analyzer/base/proc_file.h
 libanalyzer_a_SOURCES += analyzer/base/progress.h
@@ -71,7 +72,6 @@ libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
 libanalyzer_a_SOURCES += analyzer/profile/attribution.c analyzer/profile/attribution.h
 libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
-libanalyzer_a_SOURCES += analyzer/profile/metric.h
 libanalyzer_a_SOURCES += analyzer/profile/profile.c analyzer/profile/profile.h
 libanalyzer_a_SOURCES += analyzer/profile/pruned_tree.c analyzer/profile/pruned_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/ranking.c analyzer/profile/ranking.h

@@ -14,8 +14,8 @@
 #include <stdlib.h>
 
 enum {
-    KEY_BUDGET = 0x100, /* plus a Measure */
-    KEY_BASELINE = KEY_BUDGET + MEASURE_COUNT,
+    KEY_BUDGET = 0x100, /* plus a Figure */
+    KEY_BASELINE = KEY_BUDGET + RUN_FIGURE_COUNT,
     KEY_MAX_GROWTH,
     KEY_NO_LEAKS,
     KEY_NO_DEFAULT_SUPPRESSIONS,
@@ -40,12 +40,10 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What fails the check:", 2},
-    {"max-calls", KEY_BUDGET + MEASURE_CALLS, "N", 0, "More than N allocations, such as 1,500,000 or 1.5M",
-     0},
-    {"max-bytes", KEY_BUDGET + MEASURE_BYTES, "SIZE", 0, "More than SIZE allocated in all, such as 200MiB",
-     0},
-    {"max-peak", KEY_BUDGET + MEASURE_PEAK, "SIZE", 0, "A heap peak above SIZE", 0},
-    {"max-rss", KEY_BUDGET + MEASURE_RSS, "SIZE", 0, "A peak RSS above SIZE", 0},
+    {"max-calls", KEY_BUDGET + FIGURE_CALLS, "N", 0, "More than N allocations, such as 1,500,000 or 1.5M", 0},
+    {"max-bytes", KEY_BUDGET + FIGURE_BYTES, "SIZE", 0, "More than SIZE allocated in all, such as 200MiB", 0},
+    {"max-peak", KEY_BUDGET + FIGURE_PEAK, "SIZE", 0, "A heap peak above SIZE", 0},
+    {"max-rss", KEY_BUDGET + FIGURE_RSS, "SIZE", 0, "A peak RSS above SIZE", 0},
     {"baseline", KEY_BASELINE, "OLD", 0, "Growth over OLD: a saved report, a log or a directory of logs", 0},
     {"max-growth", KEY_MAX_GROWTH, "PERCENT", 0,
      "How far each of calls, bytes and heap peak may grow; the default is 0", 0},
@@ -62,15 +60,14 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static void parse_budget(const struct argp_state *state, Rules *rules, Measure measure, const char *text)
+static void parse_budget(const struct argp_state *state, Rules *rules, Figure figure, const char *text)
 {
-    static const char *const names[] = {"calls", "bytes", "peak", NULL, "rss"};
-    rules->has_budget[measure] = true;
-    if (measure == MEASURE_CALLS && !limit_parse_count(text, &rules->budgets[measure]))
+    rules->has_budget[figure] = true;
+    if (figure == FIGURE_CALLS && !limit_parse_count(text, &rules->budgets[figure]))
         argument_fail(state, "--max-calls takes a count, such as 1500000, 1,500,000 or 1.5M, not '%s'", text);
-    if (measure != MEASURE_CALLS && !limit_parse_size(text, &rules->budgets[measure]))
-        argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'", names[measure],
-                      text);
+    if (figure != FIGURE_CALLS && !limit_parse_size(text, &rules->budgets[figure]))
+        argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'",
+                      figure_words(figure)->name, text);
 }
 
 /* Returns false unless the text is a list of verdicts. */
@@ -96,10 +93,10 @@ static bool add_verdicts(GPtrArray *forbidden, const char *text)
 static error_t parse_rule(int key, char *text, const struct argp_state *state, Arguments *arguments)
 {
     switch (key) {
-    case KEY_BUDGET + MEASURE_CALLS:
-    case KEY_BUDGET + MEASURE_BYTES:
-    case KEY_BUDGET + MEASURE_PEAK:
-    case KEY_BUDGET + MEASURE_RSS:
+    case KEY_BUDGET + FIGURE_CALLS:
+    case KEY_BUDGET + FIGURE_BYTES:
+    case KEY_BUDGET + FIGURE_PEAK:
+    case KEY_BUDGET + FIGURE_RSS:
         parse_budget(state, &arguments->rules, key - KEY_BUDGET, text);
         return 0;
     case KEY_BASELINE:

@@ -14,7 +14,7 @@ typedef struct {
     Screen screen;
     ChangeArguments output;
     bool has_sort;
-    Measure sort;
+    Figure sort;
 } Arguments;
 
 static const struct argp_option options[] = {
@@ -23,15 +23,6 @@ static const struct argp_option options[] = {
      "calls, bytes, peak or live; the default is the greatest share of any of them", 0},
     {0},
 };
-
-static Measure parse_sort(const struct argp_state *state, const char *text)
-{
-    static const char *const names[] = {"calls", "bytes", "peak", "live"};
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
-        if (g_ascii_strcasecmp(text, names[measure]) == 0 || g_str_equal(text, measure_field(measure)))
-            return measure;
-    argument_fail(state, "--sort takes calls, bytes, peak or live, not '%s'", text);
-}
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -44,7 +35,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_SORT:
         arguments->has_sort = true;
-        arguments->sort = parse_sort(state, text);
+        arguments->sort = argument_figure(state, "--sort", text, MAIN_FIGURES);
         return 0;
     case ARGP_KEY_END:
         if (!arguments->profile->paths || g_strv_length(arguments->profile->paths) != 2)

@@ -17,7 +17,7 @@ typedef struct {
     ProfileArguments *profile;
     ExportOptions export; /* what is not set is left to the format */
     const char *path;
-    bool has_metric;
+    bool has_figure;
     bool is_by_function;
     bool is_own_only;
 } Arguments;
@@ -56,24 +56,6 @@ static const ExportFormat *format_of_path(const struct argp_state *state, const 
     argument_fail(state, "choose a format with --format: " FORMAT_NAMES);
 }
 
-static Metric parse_metric(const struct argp_state *state, const char *text)
-{
-    /* As with report's --sort, a metric may also be spelled as its column or its JSON field. */
-    static const char *const spellings[METRIC_COUNT][5] = {
-        {"calls"},
-        {"bytes"},
-        {"peak", "at-peak", "peak-bytes"},
-        {"live", "at-exit", "live-at-exit", "live-at-exit-bytes"}};
-    char name[32];
-    g_strlcpy(name, text, sizeof name);
-    g_strdelimit(name, "_ ", '-');
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        for (const char *const *spelling = spellings[metric]; *spelling; spelling++)
-            if (g_ascii_strcasecmp(name, *spelling) == 0)
-                return metric;
-    argument_fail(state, "--metric takes calls, bytes, peak or live, not '%s'", text);
-}
-
 static void fill_defaults(const struct argp_state *state, Arguments *arguments)
 {
     ExportOptions *export = &arguments->export;
@@ -84,12 +66,12 @@ static void fill_defaults(const struct argp_state *state, Arguments *arguments)
         argument_fail(state, "name a file with -o, or standard output with '-o -'");
     if (!arguments->path)
         arguments->path = "-";
-    if (arguments->has_metric && !((format->choices | format->held) & METRIC_BIT(export->metric))) {
+    if (arguments->has_figure && !((format->choices | format->held) & FIGURE_BIT(export->figure))) {
         message_print("note: the %s format cannot show that metric, so --metric is ignored", format->name);
-        arguments->has_metric = false;
+        arguments->has_figure = false;
     }
-    if (!arguments->has_metric)
-        export->metric = format->default_metric;
+    if (!arguments->has_figure)
+        export->figure = format->default_figure;
     if (!export->max_bytes)
         export->max_bytes = format->default_max_bytes;
     export->is_gzipped = format->is_gzipped || g_str_has_suffix(arguments->path, ".gz");
@@ -114,8 +96,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->path = text;
         return 0;
     case KEY_METRIC:
-        arguments->export.metric = parse_metric(state, text);
-        arguments->has_metric = true;
+        arguments->export.figure = argument_figure(state, "--metric", text, MAIN_FIGURES);
+        arguments->has_figure = true;
         return 0;
     case KEY_BY:
         arguments->is_by_function = g_ascii_strcasecmp(text, "function") == 0;

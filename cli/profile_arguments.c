@@ -68,6 +68,17 @@ unsigned argument_count(const struct argp_state *state, const char *option, cons
     return (unsigned)count;
 }
 
+Figure argument_figure(const struct argp_state *state, const char *option, const char *text,
+                       FigureSet choices)
+{
+    Figure figure = figure_parse(text, choices);
+    if (figure != FIGURE_NONE)
+        return figure;
+    char list[128];
+    figure_list(choices, list, sizeof list);
+    argument_fail(state, "%s takes %s, not '%s'", option, list, text);
+}
+
 /* The list borrows its words. */
 static void append(char ***list, char *word)
 {

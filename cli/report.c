@@ -24,17 +24,6 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static SortKey parse_sort(const struct argp_state *state, const char *text)
-{
-    SortKey key = SORT_MIXED;
-    if (sort_key_parse(text, &key))
-        return key;
-    argument_fail(state,
-                  "--sort takes calls, bytes, peak, max-live, live, size, lifetime, short-lived, growth or "
-                  "time, not '%s'",
-                  text);
-}
-
 static GroupKind parse_group(const struct argp_state *state, const char *text)
 {
     for (GroupKind kind = GROUP_LINE; kind <= GROUP_MODULE; kind++)
@@ -50,7 +39,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case ARGP_KEY_INIT:
         *arguments = (ReportArguments){.profile = PROFILE_ARGUMENTS_INIT,
                                        .screen = terminal_screen(),
-                                       .ranking = {.sort = SORT_MIXED, .top = TOP_TO_FIT}};
+                                       .ranking = {.sort = FIGURE_NONE, .top = TOP_TO_FIT}};
         state->child_inputs[0] = &arguments->profile;
         state->child_inputs[1] = &arguments->screen;
         return 0;
@@ -61,7 +50,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->ranking.top = argument_count(state, "--top", text);
         return 0;
     case KEY_SORT:
-        arguments->ranking.sort = parse_sort(state, text);
+        arguments->ranking.sort = argument_figure(state, "--sort", text, ROW_FIGURES);
         return 0;
     case KEY_BY:
         arguments->profile.options.group = parse_group(state, text);

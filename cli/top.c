@@ -24,14 +24,6 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static SortKey parse_measure(const struct argp_state *state, const char *text)
-{
-    SortKey key = SORT_MIXED;
-    if (!sort_key_parse(text, &key) || key == SORT_MAX_LIVE || key > SORT_LIVE)
-        argument_fail(state, "--sort takes calls, bytes, peak or live, not '%s'", text);
-    return key;
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     Arguments *arguments = state->input;
@@ -42,7 +34,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[1] = &browser->screen;
         return 0;
     case KEY_SORT:
-        browser->measure = parse_measure(state, text);
+        browser->figure = argument_figure(state, "--sort", text, MAIN_FIGURES);
         return 0;
     case KEY_BY:
         browser->kind = g_ascii_strcasecmp(text, "line") == 0 ? GROUP_LINE : GROUP_FUNCTION;
@@ -91,7 +83,7 @@ static Profile *catch_up(Follower *follower, GError **error)
 int top_main(int argc, char **argv)
 {
     g_auto(ProfileArguments) chosen = PROFILE_ARGUMENTS_INIT;
-    Arguments arguments = {&chosen, {.screen = terminal_screen(), .measure = SORT_MIXED, .kind = GROUP_LINE}};
+    Arguments arguments = {&chosen, {.screen = terminal_screen(), .figure = FIGURE_NONE, .kind = GROUP_LINE}};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     chosen.options.group = GROUP_FUNCTION;
     chosen.options.with_inclusive = true;

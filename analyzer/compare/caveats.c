@@ -59,7 +59,7 @@ static void add_run_notes(const Snapshot *snapshot, const Snapshot *other, GPtrA
                  "%s was sampled about every %" PRIu64
                  " bytes, so its heap figures are estimates that vary from run to run",
                  name, snapshot->sample_interval_bytes);
-    if (snapshot->is_selected && !snapshot->totals[MEASURE_CALLS])
+    if (snapshot->is_selected && !snapshot->totals[FIGURE_CALLS])
         ADD_NOTE(notes, "%s: no allocation passes the filters", name);
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; other && i < other->warnings->len; i++)
@@ -80,8 +80,8 @@ static double nameless_share(const Snapshot *snapshot)
     double calls = 0;
     for (guint i = 0; i < snapshot->lines->len; i++)
         if (snapshot_line_is_nameless(snapshot_line(snapshot, i)))
-            calls += (double)snapshot_line(snapshot, i)->values[MEASURE_CALLS];
-    return calls / (double)MAX(snapshot->totals[MEASURE_CALLS], 1);
+            calls += (double)snapshot_line(snapshot, i)->values[FIGURE_CALLS];
+    return calls / (double)MAX(snapshot->totals[FIGURE_CALLS], 1);
 }
 
 static bool differ_in_first_word(const char *a, const char *b)

@@ -9,8 +9,8 @@
 
 static void add_values(uint64_t *sums, const SnapshotLine *line)
 {
-    for (int measure = 0; line && measure < LINE_MEASURE_COUNT; measure++)
-        sums[measure] += line->values[measure];
+    for (Figure figure = 0; line && figure <= FIGURE_LIVE; figure++)
+        sums[figure] += line->values[figure];
 }
 
 static void add_change(GArray *changes, const SnapshotLine *old_line, const SnapshotLine *new_line)
@@ -71,7 +71,7 @@ static void fold_lines_into_functions(GArray *changes, bool is_old_lineless)
 
 static void keep_changed(Comparison *comparison, const GArray *all)
 {
-    static const uint64_t nothing[LINE_MEASURE_COUNT];
+    static const uint64_t nothing[MAIN_FIGURE_COUNT];
     for (guint i = 0; i < all->len; i++) {
         const Change *change = &g_array_index(all, Change, i);
         if (memcmp(change->before, change->after, sizeof nothing) != 0)
@@ -85,10 +85,10 @@ static void keep_changed(Comparison *comparison, const GArray *all)
 static double prominence(const Comparison *comparison, const Change *change)
 {
     double share = 0;
-    for (int measure = 0; measure < LINE_MEASURE_COUNT; measure++) {
-        int scale = measure == MEASURE_LIVE ? MEASURE_PEAK : measure;
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++) {
+        int scale = figure == FIGURE_LIVE ? FIGURE_PEAK : figure;
         uint64_t whole = MAX(comparison->before->totals[scale], comparison->after->totals[scale]);
-        share = MAX(share, (double)distance_between(change->before[measure], change->after[measure]) /
+        share = MAX(share, (double)distance_between(change->before[figure], change->after[figure]) /
                                (double)MAX(whole, 1));
     }
     return share;
@@ -98,9 +98,9 @@ static int compare_by_measure(const void *first, const void *second, void *measu
 {
     const Change *a = first;
     const Change *b = second;
-    Measure measure = *(const Measure *)measure_pointer;
-    return COMPARE(distance_between(b->before[measure], b->after[measure]),
-                   distance_between(a->before[measure], a->after[measure]));
+    Figure figure = *(const Figure *)measure_pointer;
+    return COMPARE(distance_between(b->before[figure], b->after[figure]),
+                   distance_between(a->before[figure], a->after[figure]));
 }
 
 static int compare_by_prominence(const void *first, const void *second, void *comparison)
@@ -108,9 +108,9 @@ static int compare_by_prominence(const void *first, const void *second, void *co
     return COMPARE(prominence(comparison, second), prominence(comparison, first));
 }
 
-void comparison_sort(Comparison *comparison, Measure measure)
+void comparison_sort(Comparison *comparison, Figure figure)
 {
-    g_array_sort_with_data(comparison->changes, compare_by_measure, &measure);
+    g_array_sort_with_data(comparison->changes, compare_by_measure, &figure);
 }
 
 Comparison *comparison_new(const Snapshot *before, const Snapshot *after, GError **error)

@@ -7,8 +7,8 @@ typedef struct {
     const SnapshotLine *old_line; /* NULL for a new line */
     const SnapshotLine *new_line; /* NULL for one that is gone */
     bool is_whole_function;       /* one build has no lines here, so the other's are summed */
-    uint64_t before[LINE_MEASURE_COUNT];
-    uint64_t after[LINE_MEASURE_COUNT];
+    uint64_t before[MAIN_FIGURE_COUNT];
+    uint64_t after[MAIN_FIGURE_COUNT];
 } Change;
 
 typedef struct {
@@ -24,8 +24,14 @@ Comparison *comparison_new(const Snapshot *before, const Snapshot *after, GError
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* Puts the greatest change in one measure first, up or down. */
-void comparison_sort(Comparison *comparison, Measure measure);
+/* Puts the greatest change in one figure first, up or down. */
+void comparison_sort(Comparison *comparison, Figure figure);
+
+/* The words for a figure of both runs. */
+static inline const FigureWords *comparison_words(const Comparison *comparison, Figure figure)
+{
+    return figure_words_at(figure, comparison->before->is_at_exit && comparison->after->is_at_exit);
+}
 
 /* The line as it is now, or was last. */
 static inline const SnapshotLine *change_line(const Change *change)

@@ -27,8 +27,8 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
     const char *reason = caveats_shortfall(gate->run);
     if (!reason && has_leak_rule && gate->run->sample_interval_bytes)
         reason = "was sampled, which misses most small leaks";
-    bool needs_rss = rules->has_budget[MEASURE_RSS] || (rules->forbidden && rules->forbidden->len);
-    if (!reason && needs_rss && !gate->run->totals[MEASURE_RSS])
+    bool needs_rss = rules->has_budget[FIGURE_RSS] || (rules->forbidden && rules->forbidden->len);
+    if (!reason && needs_rss && !gate->run->totals[FIGURE_RSS])
         reason = "has no RSS reading";
     if (!reason && rules->forbidden && rules->forbidden->len && g_strcmp0(gate->run->verdict, "unknown") == 0)
         reason = "cannot explain its RSS, so no verdict can be ruled out";
@@ -36,16 +36,16 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
         add_outcome(gate, (Outcome){.kind = RULE_COMPLETE, .has_passed = !reason, .reason = reason});
 }
 
-static void judge_budget(Gate *gate, Measure measure, uint64_t limit)
+static void judge_budget(Gate *gate, Figure figure, uint64_t limit)
 {
-    uint64_t value = gate->run->totals[measure];
+    uint64_t value = gate->run->totals[figure];
     GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_BUDGET,
                                                    .has_passed = value <= limit,
-                                                   .measure = measure,
+                                                   .figure = figure,
                                                    .value = value,
                                                    .limit = limit});
     /* No line has an RSS; what it held at the heap's peak is the nearest thing. */
-    Measure of_line = measure == MEASURE_RSS ? MEASURE_PEAK : measure;
+    Figure of_line = figure == FIGURE_RSS ? FIGURE_PEAK : figure;
     for (guint i = 0; culprits && i < gate->run->lines->len; i++) {
         const SnapshotLine *line = snapshot_line(gate->run, i);
         if (line->values[of_line])
@@ -53,13 +53,13 @@ static void judge_budget(Gate *gate, Measure measure, uint64_t limit)
     }
 }
 
-static void judge_growth(Gate *gate, Measure measure)
+static void judge_growth(Gate *gate, Figure figure)
 {
     const Comparison *comparison = gate->comparison;
     Outcome outcome = {.kind = RULE_GROWTH,
-                       .measure = measure,
-                       .value = gate->run->totals[measure],
-                       .baseline = comparison->before->totals[measure]};
+                       .figure = figure,
+                       .value = gate->run->totals[figure],
+                       .baseline = comparison->before->totals[figure]};
     unsigned __int128 limit = outcome.baseline + (unsigned __int128)outcome.baseline * gate->max_growth /
                                                      (100 * GROWTH_PER_PERCENT);
     outcome.limit = (uint64_t)MIN(limit, INT64_MAX);
@@ -67,9 +67,9 @@ static void judge_growth(Gate *gate, Measure measure)
     GArray *culprits = add_outcome(gate, outcome);
     for (guint i = 0; culprits && i < comparison->changes->len; i++) {
         const Change *change = &g_array_index(comparison->changes, Change, i);
-        if (change->after[measure] > change->before[measure])
+        if (change->after[figure] > change->before[figure])
             blame(culprits, (Culprit){.line = change->new_line,
-                                      .amount = change->after[measure] - change->before[measure],
+                                      .amount = change->after[figure] - change->before[figure],
                                       .is_new = !change->old_line});
     }
 }
@@ -78,16 +78,21 @@ static void judge_leaks(Gate *gate, const Leaks *leaks)
 {
     GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_LEAKS,
                                                    .has_passed = !leaks->blocks,
-                                                   .measure = MEASURE_LIVE,
+                                                   .figure = FIGURE_LIVE,
                                                    .value = leaks->bytes,
                                                    .blocks = leaks->blocks});
     for (guint i = 0; culprits && i < leaks->lines->len; i++) {
         const Leak *leak = &g_array_index(leaks->lines, Leak, i);
-        blame(culprits, (Culprit){.line = &leak->line,
-                                  .amount = leak->line.values[MEASURE_LIVE],
-                                  .blocks = leak->blocks});
+        blame(
+            culprits,
+            (Culprit){.line = &leak->line, .amount = leak->line.values[FIGURE_LIVE], .blocks = leak->blocks});
     }
-    if (!leaks->has_own_code && gate->run->totals[MEASURE_CALLS])
+    if (!gate->run->is_at_exit)
+        g_ptr_array_add(
+            gate->notes,
+            g_strdup(
+                "the process had not reached its exit, so --no-leaks looked at blocks that it may yet free"));
+    if (!leaks->has_own_code && gate->run->totals[FIGURE_CALLS])
         g_ptr_array_add(gate->notes, g_strdup("no allocation has a line of your own code, so --no-leaks had "
                                               "nothing to look at; --own names your code"));
 }
@@ -100,7 +105,7 @@ static void judge_verdict(Gate *gate, const char *forbidden)
         is_found |= g_str_equal(g_array_index(run->findings, SnapshotFinding, i).kind, forbidden);
     GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_VERDICT,
                                                    .has_passed = !is_found,
-                                                   .measure = MEASURE_BYTES,
+                                                   .figure = FIGURE_BYTES,
                                                    .reason = forbidden});
     for (guint i = 0; culprits && i < run->findings->len; i++) {
         const SnapshotFinding *finding = &g_array_index(run->findings, SnapshotFinding, i);
@@ -131,11 +136,11 @@ Gate *gate_judge(const Rules *rules, const Snapshot *run, const Comparison *comp
     if (!comparison)
         caveats_of_run(run, gate->notes);
     judge_completeness(gate, rules, leaks);
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++)
-        if (rules->has_budget[measure])
-            judge_budget(gate, measure, rules->budgets[measure]);
-    for (Measure measure = MEASURE_CALLS; comparison && measure <= MEASURE_PEAK; measure++)
-        judge_growth(gate, measure);
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++)
+        if (rules->has_budget[figure])
+            judge_budget(gate, figure, rules->budgets[figure]);
+    for (Figure figure = FIGURE_CALLS; comparison && figure <= FIGURE_PEAK; figure++)
+        judge_growth(gate, figure);
     if (leaks)
         judge_leaks(gate, leaks);
     for (guint i = 0; rules->forbidden && i < rules->forbidden->len; i++)

@@ -8,8 +8,8 @@
 #define GROWTH_PER_PERCENT UINT64_C(1000000)
 
 typedef struct {
-    bool has_budget[MEASURE_COUNT];
-    uint64_t budgets[MEASURE_COUNT];
+    bool has_budget[RUN_FIGURE_COUNT];
+    uint64_t budgets[RUN_FIGURE_COUNT];
     uint64_t max_growth;  /* applies if there is a comparison */
     GPtrArray *forbidden; /* verdicts; may be NULL */
     bool allows_incomplete;
@@ -19,7 +19,7 @@ typedef enum { RULE_COMPLETE, RULE_BUDGET, RULE_GROWTH, RULE_LEAKS, RULE_VERDICT
 
 typedef struct {
     const SnapshotLine *line;
-    uint64_t amount; /* in the outcome's measure; for growth, the rise */
+    uint64_t amount; /* in the outcome's figure; for growth, the rise */
     uint64_t blocks; /* of a leak */
     bool is_new;
 } Culprit;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     RuleKind kind;
     bool has_passed;
-    Measure measure;
+    Figure figure;
     uint64_t value;
     uint64_t limit;     /* the most that passes */
     uint64_t baseline;  /* RULE_GROWTH */

@@ -74,7 +74,7 @@ Leaks leaks_find(const Profile *profile, const Snapshot *snapshot, bool with_run
             number_of_row[total->line] = leaks.lines->len;
         }
         Leak *leak = &g_array_index(leaks.lines, Leak, number_of_row[total->line] - 1);
-        leak->line.values[MEASURE_LIVE] += figures->live_bytes;
+        leak->line.values[FIGURE_LIVE] += figures->live_bytes;
         leak->blocks += figures->live_blocks;
         leaks.bytes += figures->live_bytes;
         leaks.blocks += figures->live_blocks;

@@ -4,7 +4,7 @@
 #include "analyzer/compare/snapshot.h"
 
 typedef struct {
-    SnapshotLine line; /* MEASURE_LIVE is its leaked bytes */
+    SnapshotLine line; /* FIGURE_LIVE is its leaked bytes */
     uint64_t blocks;
 } Leak;
 

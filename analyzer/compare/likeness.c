@@ -58,13 +58,13 @@ unsigned likeness_of_figures(const SnapshotLine *first, const SnapshotLine *seco
 {
     const uint64_t *a = first->values;
     const uint64_t *b = second->values;
-    if (!a[MEASURE_CALLS] || !b[MEASURE_CALLS])
+    if (!a[FIGURE_CALLS] || !b[FIGURE_CALLS])
         return 0;
-    if (a[MEASURE_CALLS] == b[MEASURE_CALLS] && a[MEASURE_BYTES] == b[MEASURE_BYTES])
+    if (a[FIGURE_CALLS] == b[FIGURE_CALLS] && a[FIGURE_BYTES] == b[FIGURE_BYTES])
         return LIKENESS_FULL;
-    double calls = ratio((double)a[MEASURE_CALLS], (double)b[MEASURE_CALLS]);
-    double size = ratio((double)a[MEASURE_BYTES] / (double)a[MEASURE_CALLS],
-                        (double)b[MEASURE_BYTES] / (double)b[MEASURE_CALLS]);
+    double calls = ratio((double)a[FIGURE_CALLS], (double)b[FIGURE_CALLS]);
+    double size = ratio((double)a[FIGURE_BYTES] / (double)a[FIGURE_CALLS],
+                        (double)b[FIGURE_BYTES] / (double)b[FIGURE_CALLS]);
     bool is_same_call = g_strcmp0(first->library_call, second->library_call) == 0;
     /* The amount of work changes more often than the size of a line's blocks. */
     return (unsigned)(25 * calls + (size == 1 ? 55 : 30 * size) + 10 * is_same_call);

@@ -186,8 +186,8 @@ static bool lacks_a_name(const Entry *old, const Entry *fresh)
 static char *figures_key(const Entry *entry)
 {
     const uint64_t *values = entry->line->values;
-    return values[MEASURE_CALLS]
-               ? g_strdup_printf("%" PRIu64 " %" PRIu64, values[MEASURE_CALLS], values[MEASURE_BYTES])
+    return values[FIGURE_CALLS]
+               ? g_strdup_printf("%" PRIu64 " %" PRIu64, values[FIGURE_CALLS], values[FIGURE_BYTES])
                : NULL;
 }
 

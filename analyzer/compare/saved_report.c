@@ -68,9 +68,9 @@ static bool is_set(const json_t *object, const char *key)
 /* Returns the first field that is no count, or NULL. */
 static const char *get_figures(const json_t *object, uint64_t *values)
 {
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
-        if (!get_count(object, measure_field(measure), &values[measure]))
-            return measure_field(measure);
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
+        if (!get_count(object, figure_words(figure)->field, &values[figure]))
+            return figure_words(figure)->field;
     return NULL;
 }
 
@@ -117,7 +117,7 @@ static bool read_totals(Snapshot *snapshot, const json_t *report, GError **error
         !get_count(report, "sample_interval_bytes", &snapshot->sample_interval_bytes))
         return refuse(snapshot->name, error,
                       ": sample_interval_bytes is not a whole number; save the report again");
-    get_count(totals, "peak_rss_bytes", &snapshot->totals[MEASURE_RSS]);
+    get_count(totals, "peak_rss_bytes", &snapshot->totals[FIGURE_RSS]);
     uint64_t calls = 0;
     snapshot->is_empty = get_count(totals, "calls", &calls) && !calls && !is_set(report, "range");
     snapshot->is_selected = is_set(report, "selection") || is_set(report, "range");
@@ -148,10 +148,10 @@ static bool read_lines(Snapshot *snapshot, const json_t *rows, GError **error)
         line.number = (uint32_t)number;
         line.function = line.function ? line.function : "(unknown stack)";
         line.short_function = line.short_function ? line.short_function : line.function;
-        calls += line.values[MEASURE_CALLS];
+        calls += line.values[FIGURE_CALLS];
         g_array_append_val(snapshot->lines, line);
     }
-    if (calls != snapshot->totals[MEASURE_CALLS])
+    if (calls != snapshot->totals[FIGURE_CALLS])
         g_ptr_array_add(snapshot->warnings,
                         snapshot_keep(snapshot, "its lines do not add up to its total, so it was edited"));
     return true;
@@ -166,7 +166,9 @@ static void read_processes(Snapshot *snapshot, const json_t *processes)
         ProfileProcess process = {
             .executable = get_text(snapshot, object, "executable"),
             .is_running = g_strcmp0(end, "running") == 0,
-            .end = is_killed ? LOG_END_SIGNAL : LOG_END_EXIT,
+            .end = is_killed                       ? LOG_END_SIGNAL
+                   : g_strcmp0(end, "detach") == 0 ? LOG_END_DETACH
+                                                   : LOG_END_EXIT,
             .end_code = (int)json_integer_value(json_object_get(object, "end_code")),
         };
         snapshot_add_process(snapshot, &process, json_is_true(json_object_get(object, "lead")));
@@ -192,6 +194,6 @@ Snapshot *saved_report_read(const char *path, GError **error)
     snapshot->verdict = get_text(snapshot, json_object_get(report, "diagnosis"), "verdict");
     read_processes(snapshot, json_object_get(report, "processes"));
     if (json_is_true(json_object_get(json_object_get(report, "range"), "ends_early")))
-        snapshot->ending = NULL;
+        snapshot_cut_by_range(snapshot);
     return g_steal_pointer(&snapshot);
 }

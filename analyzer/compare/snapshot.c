@@ -71,14 +71,6 @@ SnapshotLine snapshot_line_at(const Snapshot *snapshot, const Profile *profile, 
     return line;
 }
 
-static void copy_figures(uint64_t *values, const Figures *figures)
-{
-    values[MEASURE_CALLS] = figures->calls;
-    values[MEASURE_BYTES] = figures->bytes;
-    values[MEASURE_PEAK] = figures->peak_bytes;
-    values[MEASURE_LIVE] = figures->live_bytes;
-}
-
 static void add_lines(Snapshot *snapshot, const Profile *profile)
 {
     size_t row_count = 0;
@@ -88,7 +80,7 @@ static void add_lines(Snapshot *snapshot, const Profile *profile)
         const Row *row = rows->pdata[i];
         SnapshotLine line = snapshot_line_at(snapshot, profile, row->location);
         line.library_call = snapshot_keep(snapshot, profile_row_library_call(profile, row));
-        copy_figures(line.values, &row->self);
+        memcpy(line.values, row->self.main, sizeof line.values);
         g_array_append_val(snapshot->lines, line);
     }
 }
@@ -112,11 +104,18 @@ void snapshot_add_process(Snapshot *snapshot, const ProfileProcess *process, boo
     if (is_lead) {
         snapshot->executable = snapshot_keep(snapshot, process->executable);
         snapshot->exit_status = process->end == LOG_END_EXIT ? process->end_code : 0;
+        snapshot->is_at_exit = process_fate(process) != FATE_OPEN;
     }
     if (process->is_running)
         snapshot->ending = "was still running";
-    else if (is_lead && (process->end == LOG_END_SIGNAL || process->end == LOG_END_NONE))
+    else if (is_lead && process_fate(process) == FATE_KILLED)
         snapshot->ending = "was killed or crashed";
+}
+
+void snapshot_cut_by_range(Snapshot *snapshot)
+{
+    snapshot->ending = NULL;
+    snapshot->is_at_exit = false;
 }
 
 Snapshot *snapshot_of_profile(const Profile *profile, const char *name)
@@ -131,13 +130,13 @@ Snapshot *snapshot_of_profile(const Profile *profile, const char *name)
     snapshot->is_rss_lower_bound = lead->is_peak_rss_lower_bound;
     snapshot->has_suppressions = profile->suppressions->len;
     snapshot->sample_interval_bytes = profile->sample_interval_bytes;
-    copy_figures(snapshot->totals, &profile->selected);
-    snapshot->totals[MEASURE_RSS] = lead->peak_rss_bytes;
+    memcpy(snapshot->totals, profile->selected.main, sizeof profile->selected.main);
+    snapshot->totals[FIGURE_RSS] = lead->peak_rss_bytes;
     for (guint i = 0; i < profile->processes->len; i++)
         snapshot_add_process(snapshot, &g_array_index(profile->processes, ProfileProcess, i),
                              i == profile->lead);
     if (profile->is_cut_by_range)
-        snapshot->ending = NULL;
+        snapshot_cut_by_range(snapshot);
     for (char **option = profile->options; option && *option; option++)
         g_ptr_array_add(snapshot->options, snapshot_keep(snapshot, *option));
     for (guint i = 0; i < profile->warnings->len; i++)
@@ -154,7 +153,7 @@ bool snapshot_line_is_nameless(const SnapshotLine *line)
 
 bool snapshot_line_allocates(const SnapshotLine *line)
 {
-    return line->values[MEASURE_CALLS] || line->values[MEASURE_PEAK] || line->values[MEASURE_LIVE];
+    return line->values[FIGURE_CALLS] || line->values[FIGURE_PEAK] || line->values[FIGURE_LIVE];
 }
 
 char *program_stable_name(const char *path)
@@ -165,17 +164,4 @@ char *program_stable_name(const char *path)
         strspn(dash + 1, "0123456789abcdef") == CARGO_HASH_LENGTH)
         *dash = '\0';
     return name;
-}
-
-const char *measure_field(Measure measure)
-{
-    static const char *const fields[] = {"calls", "bytes", "peak_bytes", "live_at_exit_bytes",
-                                         "peak_rss_bytes"};
-    return fields[measure];
-}
-
-const char *measure_title(Measure measure)
-{
-    static const char *const titles[] = {"calls", "bytes", "peak heap", "live at exit", "peak RSS"};
-    return titles[measure];
 }

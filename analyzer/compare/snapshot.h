@@ -3,10 +3,6 @@
 
 #include "analyzer/profile/profile.h"
 
-/* A line has the measures before LINE_MEASURE_COUNT; only a whole run has an RSS. */
-typedef enum { MEASURE_CALLS, MEASURE_BYTES, MEASURE_PEAK, MEASURE_LIVE, MEASURE_RSS } Measure;
-enum { LINE_MEASURE_COUNT = MEASURE_RSS, MEASURE_COUNT };
-
 /* Strings are valid UTF-8, and NULL where unknown. The function is always known. */
 typedef struct {
     const char *file;
@@ -16,7 +12,7 @@ typedef struct {
     const char *module;
     const char *source;
     const char *library_call;
-    uint64_t values[LINE_MEASURE_COUNT]; /* all 0 for a line that only calls others */
+    uint64_t values[MAIN_FIGURE_COUNT]; /* all 0 for a line that only calls others */
 } SnapshotLine;
 
 typedef struct {
@@ -29,16 +25,17 @@ typedef struct {
     const char *ending;  /* how a run that did not reach its exit ended; else NULL */
     int exit_status;
     bool is_saved;
+    bool is_at_exit; /* as profile_is_at_exit() */
     bool is_complete;
     bool is_empty;    /* a whole run with no allocation at all */
     bool is_selected; /* a filter, a focus or a range left allocations out of the totals */
     bool is_rss_lower_bound;
     bool has_suppressions;
     uint64_t sample_interval_bytes;
-    uint64_t totals[MEASURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
-    GArray *lines;                  /* SnapshotLine */
-    GArray *findings;               /* SnapshotFinding, without the minor ones; only from logs */
-    GPtrArray *options;             /* as in a Profile */
+    uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
+    GArray *lines;                     /* SnapshotLine */
+    GArray *findings;                  /* SnapshotFinding, without the minor ones; only from logs */
+    GPtrArray *options;                /* as in a Profile */
     GPtrArray *warnings;
 } Snapshot;
 
@@ -66,6 +63,9 @@ SnapshotLine snapshot_line_at(const Snapshot *snapshot, const Profile *profile, 
 /* Notes how a process ended. */
 void snapshot_add_process(Snapshot *snapshot, const ProfileProcess *process, bool is_lead);
 
+/* Notes, after all processes, that the range ended first, so that how they ended does not matter. */
+void snapshot_cut_by_range(Snapshot *snapshot);
+
 static inline const SnapshotLine *snapshot_line(const Snapshot *snapshot, guint index)
 {
     return &g_array_index(snapshot->lines, SnapshotLine, index);
@@ -84,9 +84,3 @@ bool snapshot_line_allocates(const SnapshotLine *line);
 
 /* A path's file name without the hash that Cargo gives to tests and benchmarks. The caller frees it. */
 char *program_stable_name(const char *path);
-
-/* The JSON field: "calls", "peak_bytes" and so on. */
-const char *measure_field(Measure measure);
-
-/* The words for a run's total: "calls", "peak heap" and so on. */
-const char *measure_title(Measure measure);

@@ -60,7 +60,7 @@ static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *
     if (blocks > 1 && blocks < line.calls && !details_growth(&row->details))
         g_string_append_printf(text, "; %s of its %s blocks are live", label_count(blocks).text,
                                label_count(line.calls).text);
-    if (profile_lead(profile)->end == LOG_END_EXIT && !profile->is_cut_by_range)
+    if (process_fate(profile_lead(profile)) == FATE_EXITED)
         g_string_append(text, row->self.live_bytes < line.live_bytes / 2 ? ". It is freed only at shutdown"
                                                                          : ". It is never freed");
     g_string_append_c(text, '.');

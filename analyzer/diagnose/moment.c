@@ -137,16 +137,12 @@ static void set_moment(Inquiry *inquiry, guint index)
             MAX(inquiry->most_older_bytes, memory_history_point(inquiry->history, i)->parts[PART_OLDER]);
 }
 
-static bool has_left(const ProfileProcess *process)
-{
-    return (process->end == LOG_END_EXIT || process->end == LOG_END_EXEC) && !process->is_cut_by_range;
-}
-
 void inquiry_find_moment(Inquiry *inquiry)
 {
     const ProfileProcess *lead = profile_lead(inquiry->profile);
     inquiry->start_ns = lead->start_ns;
-    set_moment(inquiry, has_left(lead) ? find_teardown(inquiry) : inquiry->history->points->len - 1);
+    set_moment(inquiry, process_fate(lead) == FATE_EXITED ? find_teardown(inquiry)
+                                                          : inquiry->history->points->len - 1);
 }
 
 static uint64_t beyond_live_bytes(const MemoryPoint *point)
@@ -170,7 +166,7 @@ static uint64_t time_at_level(const Inquiry *inquiry, uint64_t level_bytes)
 
 bool inquiry_find_earlier_moment(Inquiry *inquiry)
 {
-    if (!has_left(profile_lead(inquiry->profile)))
+    if (process_fate(profile_lead(inquiry->profile)) != FATE_EXITED)
         return false;
     uint64_t half_ns = amount_less(inquiry->moment->time_ns, inquiry->start_ns) / 2;
     guint best = 0;

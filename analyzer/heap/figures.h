@@ -1,6 +1,7 @@
 /* What is counted for a set of blocks, be it a stack's, a line's, a thread's or a whole process's. */
 #pragma once
 
+#include "analyzer/base/figure.h"
 #include "analyzer/heap/histogram.h"
 
 #include <stdbool.h>
@@ -12,12 +13,17 @@ enum { TICK_NS = 100000 };
 enum { SHORT_LIVED_CALLS = 16 };
 
 typedef struct {
-    uint64_t calls;
-    uint64_t bytes;
-    uint64_t live_bytes; /* now; in a Profile, at the end of the range */
-    uint64_t live_blocks;
-    uint64_t peak_bytes; /* held at the process's heap peak */
+    union {
+        struct {
+            uint64_t calls;
+            uint64_t bytes;
+            uint64_t peak_bytes; /* held at the process's heap peak */
+            uint64_t live_bytes; /* now; in a Profile, at the end of the range */
+        };
+        uint64_t main[MAIN_FIGURE_COUNT]; /* the same, by Figure */
+    };
     uint64_t peak_blocks;
+    uint64_t live_blocks;
     uint64_t max_live_bytes;
     uint64_t short_lived_calls;
     uint64_t lifetime_ticks; /* summed over the blocks */

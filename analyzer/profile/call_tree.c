@@ -116,10 +116,8 @@ static CallNode *add_node(CallTree *tree, const Place *place)
 static void add_walker(const CallTree *tree, CallNode *node, Walker walker)
 {
     const Figures *figures = &total_at(tree, walker.total)->figures;
-    node->figures.calls += figures->calls;
-    node->figures.bytes += figures->bytes;
-    node->figures.peak_bytes += figures->peak_bytes;
-    node->figures.live_bytes += figures->live_bytes;
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+        node->figures[figure] += figures->main[figure];
     g_array_append_val(node->walkers, walker);
 }
 
@@ -151,7 +149,7 @@ CallNode *call_tree_root(CallTree *tree, const Row *row)
         if (stack)
             add_walker(tree, place->root, (Walker){i, stack, find_step(tree, nodes[stack].frame, place) - 1});
     }
-    place->root->figures = row->inclusive;
+    memcpy(place->root->figures, row->inclusive, sizeof row->inclusive);
     return place->root;
 }
 

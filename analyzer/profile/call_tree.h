@@ -10,11 +10,12 @@
 typedef enum { TOWARDS_CALLERS, TOWARDS_CALLEES } CallDirection;
 
 typedef struct {
-    const Location *location; /* NULL for the row of unknown stacks */
-    const Row *row;           /* NULL for library code that has no row */
-    Inclusive figures;        /* of the allocations whose stacks follow the path from the root to here */
-    GArray *walkers;          /* private */
-    GPtrArray *branches;      /* private */
+    const Location *location;            /* NULL for the row of unknown stacks */
+    const Row *row;                      /* NULL for library code that has no row */
+    uint64_t figures[MAIN_FIGURE_COUNT]; /* of the allocations whose stacks follow the path from the root to
+                                            here */
+    GArray *walkers;                     /* private */
+    GPtrArray *branches;                 /* private */
 } CallNode;
 
 typedef struct CallTree CallTree;

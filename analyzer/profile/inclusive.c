@@ -16,7 +16,7 @@ typedef struct {
     GArray *frame_rows; /* for each frame met, a run of RowId that ends in ROW_NONE */
     IdMap run_of_frame; /* plus one */
     IdMap depth_of_row; /* how many frames of the current stack belong to it */
-    Inclusive running;
+    uint64_t running[MAIN_FIGURE_COUNT];
 } Walk;
 
 static Links *link_stacks(const Profile *profile)
@@ -64,17 +64,10 @@ static const RowId *rows_of_frame(Walk *walk, FrameId frame)
 }
 
 /* `sign` is 1 or -1; the sums wrap around and come out right. */
-static void inclusive_add(Inclusive *sum, const Inclusive *term, int sign)
+static void inclusive_add(uint64_t *sums, const uint64_t *terms, int sign)
 {
-    sum->calls += term->calls * (uint64_t)sign;
-    sum->bytes += term->bytes * (uint64_t)sign;
-    sum->peak_bytes += term->peak_bytes * (uint64_t)sign;
-    sum->live_bytes += term->live_bytes * (uint64_t)sign;
-}
-
-static Inclusive inclusive_of(const Figures *figures)
-{
-    return (Inclusive){figures->calls, figures->bytes, figures->peak_bytes, figures->live_bytes};
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+        sums[figure] += terms[figure] * (uint64_t)sign;
 }
 
 /* `step` is 1 to enter the frame and -1 to leave it. */
@@ -85,7 +78,7 @@ static void cross_frame(Walk *walk, FrameId frame, int step)
         uint32_t after = before + (uint32_t)step;
         id_map_set(&walk->depth_of_row, *row, after);
         if (!before || !after)
-            inclusive_add(&profile_row(walk->profile, *row)->inclusive, &walk->running, -step);
+            inclusive_add(profile_row(walk->profile, *row)->inclusive, walk->running, -step);
     }
 }
 
@@ -95,11 +88,11 @@ static void walk_tree(Walk *walk, const Links *links, StackId root)
     StackId stack = links[root].first_child;
     while (stack >= STACK_FIRST) {
         cross_frame(walk, nodes[stack].frame, 1);
-        if (links[stack].total) {
-            Inclusive own = inclusive_of(
-                &g_array_index(walk->profile->stack_totals, StackTotal, links[stack].total - 1).figures);
-            inclusive_add(&walk->running, &own, 1);
-        }
+        if (links[stack].total)
+            inclusive_add(
+                walk->running,
+                g_array_index(walk->profile->stack_totals, StackTotal, links[stack].total - 1).figures.main,
+                1);
         StackId next = links[stack].first_child;
         for (; !next && stack >= STACK_FIRST; stack = nodes[stack].parent) {
             cross_frame(walk, nodes[stack].frame, -1);
@@ -121,6 +114,6 @@ void inclusive_fill(Profile *profile, Attribution *attribution)
     for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
         Row *row = profile_row(profile, id);
         if (!row->location || row->kind == GROUP_STACK)
-            row->inclusive = inclusive_of(&row->self);
+            memcpy(row->inclusive, row->self.main, sizeof row->inclusive);
     }
 }

@@ -79,6 +79,18 @@ const char *profile_module_path(const Profile *profile, const Location *location
     return stack_table_module(profile->stacks, location->module)->path;
 }
 
+Fate process_fate(const ProfileProcess *process)
+{
+    if (process->is_cut_by_range || process->is_running || process->end == LOG_END_DETACH)
+        return FATE_OPEN;
+    return process->end == LOG_END_EXIT || process->end == LOG_END_EXEC ? FATE_EXITED : FATE_KILLED;
+}
+
+bool profile_is_at_exit(const Profile *profile)
+{
+    return !profile->is_cut_by_range && process_fate(profile_lead(profile)) != FATE_OPEN;
+}
+
 const char *group_kind_name(GroupKind kind)
 {
     static const char *const names[] = {"line", "function", "stack", "thread", "module"};

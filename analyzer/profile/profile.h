@@ -26,14 +26,6 @@ typedef struct {
     Series *series; /* if set, it gains the figures over time; its processes are the profile's */
 } ProfileOptions;
 
-/* The figures of all allocations that have a row anywhere in their stack, each counted once. */
-typedef struct {
-    uint64_t calls;
-    uint64_t bytes;
-    uint64_t peak_bytes;
-    uint64_t live_bytes;
-} Inclusive;
-
 typedef struct {
     GroupKind kind;
     const Location *location; /* the own line; NULL for a thread, and where the stack is unknown */
@@ -41,8 +33,8 @@ typedef struct {
     StackId stack;            /* the stack that made the most of its calls */
     bool has_cut_stack;
     Figures self;
-    Inclusive inclusive; /* only if the options asked for it */
-    Details details;     /* lifetimes count a block that is still live up to the end of the range */
+    uint64_t inclusive[MAIN_FIGURE_COUNT]; /* only if the options asked for it */
+    Details details; /* lifetimes count a block that is still live up to the end of the range */
 } Row;
 
 /* The totals of one stack that allocates, and passes the filters. */
@@ -148,6 +140,22 @@ const char *profile_row_library_call(const Profile *profile, const Row *row);
 const char *profile_source_text(const Profile *profile, const Location *location);
 
 const char *profile_module_path(const Profile *profile, const Location *location);
+
+typedef enum {
+    FATE_EXITED, /* or became another program: either way, it had its chance to free its blocks */
+    FATE_KILLED, /* or crashed */
+    FATE_OPEN,   /* it ran on past the end of the range or of the log */
+} Fate;
+
+Fate process_fate(const ProfileProcess *process);
+
+/* Whether the blocks that are live at the end were so when the run ended. */
+bool profile_is_at_exit(const Profile *profile);
+
+static inline const FigureWords *profile_figure_words(const Profile *profile, Figure figure)
+{
+    return figure_words_at(figure, profile_is_at_exit(profile));
+}
 
 /* "line", "function" and so on. */
 const char *group_kind_name(GroupKind kind);

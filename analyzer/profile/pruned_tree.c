@@ -248,12 +248,12 @@ void pruned_tree_path(const PrunedTree *tree, NodeId node, GArray *path)
         g_array_append_vals(path, &pruned_tree_node(tree, node)->frame, 1);
 }
 
-uint64_t *pruned_tree_sums(const PrunedTree *tree, Metric metric)
+uint64_t *pruned_tree_sums(const PrunedTree *tree, Figure figure)
 {
     uint64_t *sums = g_new0(uint64_t, tree->nodes->len);
     for (guint i = 0; i < tree->tips->len; i++) {
         const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
-        sums[tip->node] = metric_value(&tip->figures, metric);
+        sums[tip->node] = tip->figures.main[figure];
     }
     for (NodeId node = tree->nodes->len - 1; node != NODE_ROOT; node--)
         sums[pruned_tree_node(tree, node)->parent] += sums[node];

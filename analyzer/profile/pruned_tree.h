@@ -76,8 +76,8 @@ static inline const TreeFrame *pruned_tree_frame(const PrunedTree *tree, uint32_
 /* Fills `path` with the uint32_t frames from the node up to the root. */
 void pruned_tree_path(const PrunedTree *tree, NodeId node, GArray *path);
 
-/* For each node, the metric summed over it and all below it. The caller frees the array. */
-uint64_t *pruned_tree_sums(const PrunedTree *tree, Metric metric);
+/* For each node, the figure summed over it and all below it. The caller frees the array. */
+uint64_t *pruned_tree_sums(const PrunedTree *tree, Figure figure);
 
 /* The NodeIds of a node's children whose sum is not 0, greatest first. */
 GArray *pruned_tree_children(const PrunedTree *tree, NodeId node, const uint64_t *sums);

@@ -61,13 +61,12 @@ static StackId shared_callers(const StackNode *nodes, StackId a, StackId b)
     return a;
 }
 
-static double weigh(const Profile *profile, const Figures *figures, MetricSet metrics)
+static double weigh(const Profile *profile, const Figures *figures, FigureSet set)
 {
     double weight = 0;
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (metrics & METRIC_BIT(metric) && metric_value(figures, metric))
-            weight +=
-                (double)metric_value(figures, metric) / (double)metric_value(&profile->selected, metric);
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+        if (set & FIGURE_BIT(figure) && figures->main[figure])
+            weight += (double)figures->main[figure] / (double)profile->selected.main[figure];
     return weight;
 }
 
@@ -78,7 +77,7 @@ static int compare_members(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-StackMerger *stack_merger_new(const Profile *profile, MetricSet metrics)
+StackMerger *stack_merger_new(const Profile *profile, FigureSet set)
 {
     g_autofree uint32_t *places = number_depth_first(profile->stacks);
     Member *members = g_new(Member, profile->stack_totals->len + 1);
@@ -89,7 +88,7 @@ StackMerger *stack_merger_new(const Profile *profile, MetricSet metrics)
                                   .order = (uint64_t)total->line << 32 | places[total->stack],
                                   .fork = END_OF_LINE,
                                   .stack = total->stack,
-                                  .weight = weigh(profile, &total->figures, metrics)};
+                                  .weight = weigh(profile, &total->figures, set)};
         count += members[count].weight > 0;
     }
     qsort(members, count, sizeof *members, compare_members);

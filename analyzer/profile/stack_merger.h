@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyzer/profile/metric.h"
+#include "analyzer/base/figure.h"
 #include "analyzer/profile/profile.h"
 
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
 
 typedef struct StackMerger StackMerger;
 
-/* Weighs a stack by its shares of `metrics`, and leaves out one that has none. Borrows the profile. */
-StackMerger *stack_merger_new(const Profile *profile, MetricSet metrics);
+/* Weighs a stack by its shares of `figures`, and leaves out one that has none. Borrows the profile. */
+StackMerger *stack_merger_new(const Profile *profile, FigureSet figures);
 void stack_merger_free(StackMerger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackMerger, stack_merger_free)
 

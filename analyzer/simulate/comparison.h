@@ -13,11 +13,11 @@ typedef struct {
 /* The finished trial that repeats the recording, or NULL. */
 const Trial *comparison_control(const Comparison *comparison);
 
-typedef enum { FIGURE_PEAK, FIGURE_LATE } TrialFigure;
+typedef enum { TRIAL_PEAK, TRIAL_LATE } TrialFigure;
 
 static inline uint64_t trial_figure(const Trial *trial, TrialFigure figure)
 {
-    return figure == FIGURE_PEAK ? trial->peak_rss_bytes : trial->late_rss_bytes;
+    return figure == TRIAL_PEAK ? trial->peak_rss_bytes : trial->late_rss_bytes;
 }
 
 /*

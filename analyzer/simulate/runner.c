@@ -169,5 +169,5 @@ bool runner_run(Comparison *comparison, const char *player_path, bool are_all_wa
         is_played = run_round(&runner, comparison, (Trial **)ready->pdata + runner.done_count,
                               MIN(round_size, ready->len - runner.done_count), error);
     return is_played &&
-           (comparison_best(comparison, FIGURE_LATE) || fail_trial(comparison->trials->pdata[0], error));
+           (comparison_best(comparison, TRIAL_LATE) || fail_trial(comparison->trials->pdata[0], error));
 }

@@ -89,7 +89,7 @@ static uint64_t find_late_ns(const Profile *profile)
 {
     const ProfileProcess *lead = profile_lead(profile);
     const MemoryPoint *moment = profile->diagnosis->moment;
-    if (lead->end != LOG_END_EXIT || lead->is_cut_by_range || moment->time_ns < lead->start_ns)
+    if (process_fate(lead) != FATE_EXITED || moment->time_ns < lead->start_ns)
         return moment->time_ns;
     uint64_t earlier_ns = moment->time_ns - (moment->time_ns - lead->start_ns) / CLEARANCE_SHARE;
     for (guint i = profile->memory->points->len; i--;) {

@@ -16,8 +16,8 @@ static size_t print_reports(const Profile *profile)
     char *text = NULL;
     size_t size_bytes = 0;
     Screen screen = {.stream = open_memstream(&text, &size_bytes), .width = 80, .height = 24};
-    text_report_print(&screen, profile, (Ranking){.sort = SORT_MIXED, .top = TOP_TO_FIT});
-    json_report_print(screen.stream, profile, (Ranking){.sort = SORT_CALLS});
+    text_report_print(&screen, profile, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
+    json_report_print(screen.stream, profile, (Ranking){.sort = FIGURE_CALLS});
     fclose(screen.stream);
     free(text);
     return size_bytes;

@@ -73,6 +73,6 @@ const ExportFormat dhat_format = {
     .viewer = "load it in Valgrind's dh_view.html",
     .style = {.has_full_names = true},
     .default_max_bytes = MEBIBYTES(16),
-    .default_metric = METRIC_BYTES,
-    .held = ALL_METRICS,
+    .default_figure = FIGURE_BYTES,
+    .held = MAIN_FIGURES,
 };

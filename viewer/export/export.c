@@ -54,9 +54,9 @@ static void describe_scope(GString *text, const Profile *profile)
 static char *describe_caveats(const Job *job, const PrunedTree *tree)
 {
     const Profile *profile = job->profile;
-    Metric metric = job->options->metric;
-    g_autofree char *title = g_ascii_strdown(labels_metric_title(profile, metric), -1);
-    uint64_t whole = metric_value(&profile->selected, metric);
+    Figure figure = job->options->figure;
+    g_autofree char *title = g_ascii_strdown(profile_figure_words(profile, figure)->title, -1);
+    uint64_t whole = profile->selected.main[figure];
     GString *text = g_string_new(NULL);
     describe_scope(text, profile);
     if (!whole)
@@ -67,14 +67,13 @@ static char *describe_caveats(const Job *job, const PrunedTree *tree)
             "To fit in %s, %s of %s stacks, with %s of the %s, are merged; totals and each "
             "own line's figures are unchanged, but a caller's may be low.",
             label_bytes(job->options->max_bytes).text, label_count(tree->merged_stack_count).text,
-            label_count(tree->stack_count).text, label_share(metric_value(&tree->merged, metric), whole).text,
-            title);
+            label_count(tree->stack_count).text, label_share(tree->merged.main[figure], whole).text, title);
     return g_strchomp(g_string_free(text, FALSE));
 }
 
 static void trial_write(const Job *job, const Trial *trial, FILE *stream)
 {
-    job->options->format->write(&(Export){stream, job->profile, trial->tree, job->options->metric,
+    job->options->format->write(&(Export){stream, job->profile, trial->tree, job->options->figure,
                                           job->command, trial->caveats, trial->most_stacks,
                                           job->options->max_bytes});
 }
@@ -149,7 +148,7 @@ static char *describe_command(const Profile *profile)
 char *export_write(FILE *stream, const Profile *profile, const ExportOptions *options, GError **error)
 {
     g_autoptr(StackMerger) merger =
-        stack_merger_new(profile, options->format->held | METRIC_BIT(options->metric));
+        stack_merger_new(profile, options->format->held | FIGURE_BIT(options->figure));
     g_autofree char *command = describe_command(profile);
     Job job = {profile, options, merger, command};
     Trial trial = shrink_to_fit(&job);

@@ -8,7 +8,7 @@ extern const ExportFormat *const export_formats[];
 
 typedef struct {
     const ExportFormat *format;
-    Metric metric;
+    Figure figure;
     TreeStyle style;
     uint64_t max_bytes; /* before compression */
     bool is_gzipped;

@@ -99,13 +99,13 @@ static int64_t stack_row(const Writer *writer, TrackTables *tables, NodeId id)
 /* Samples are what the profiler shows first, and what it draws in a track. */
 static void write_samples(const Writer *writer, TrackTables *tables, const GArray *cohorts)
 {
-    Metric metric = writer->export->metric;
-    bool is_bytes = metric == METRIC_BYTES || metric == METRIC_LIVE;
+    Figure figure = writer->export->figure;
+    bool is_bytes = figure == FIGURE_BYTES || figure == FIGURE_LIVE;
     g_autoptr(FirefoxTable) samples = firefox_table_new(3);
     uint64_t weight = 0;
     for (guint i = 0; i < cohorts->len; i++) {
         const Cohort *cohort = &g_array_index(cohorts, Cohort, i);
-        if (metric != METRIC_LIVE || cohort->death_slice == COHORT_LIVE)
+        if (figure != FIGURE_LIVE || cohort->death_slice == COHORT_LIVE)
             weight += is_bytes ? cohort->bytes : cohort->calls;
         if (!weight || (i + 1 < cohorts->len && cohort[1].birth_slice == cohort->birth_slice &&
                         cohort[1].stack == cohort->stack))
@@ -271,7 +271,7 @@ static void write_firefox(const Export *export)
     }
 }
 
-#define TIMED_METRICS (METRIC_BIT(METRIC_CALLS) | METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_LIVE))
+#define TIMED_FIGURES (FIGURE_BIT(FIGURE_CALLS) | FIGURE_BIT(FIGURE_BYTES) | FIGURE_BIT(FIGURE_LIVE))
 
 const ExportFormat firefox_format = {
     .name = "firefox",
@@ -279,8 +279,8 @@ const ExportFormat firefox_format = {
     .suffix = "firefox.json",
     .viewer = "load it in the Firefox Profiler, at profiler.firefox.com",
     .default_max_bytes = MEBIBYTES(32),
-    .default_metric = METRIC_CALLS,
-    .choices = TIMED_METRICS,
-    .held = TIMED_METRICS,
+    .default_figure = FIGURE_CALLS,
+    .choices = TIMED_FIGURES,
+    .held = TIMED_FIGURES,
     .needs_cohorts = true,
 };

@@ -19,7 +19,7 @@ static void write_folded(const Export *export)
             fputs(labels[g_array_index(path, uint32_t, depth)], export->stream);
             fputc(depth ? ';' : ' ', export->stream);
         }
-        fprintf(export->stream, "%" PRIu64 "\n", metric_value(&tip->figures, export->metric));
+        fprintf(export->stream, "%" PRIu64 "\n", tip->figures.main[export->figure]);
     }
 }
 
@@ -30,6 +30,6 @@ const ExportFormat folded_format = {
     .viewer = "draw it with flamegraph.pl or inferno-flamegraph",
     .style = {.lines = LINES_OWN},
     .default_max_bytes = MEBIBYTES(32),
-    .default_metric = METRIC_BYTES,
-    .choices = ALL_METRICS,
+    .default_figure = FIGURE_BYTES,
+    .choices = MAIN_FIGURES,
 };

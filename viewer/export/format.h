@@ -9,7 +9,7 @@ typedef struct {
     FILE *stream;
     const Profile *profile;
     const PrunedTree *tree;
-    Metric metric;
+    Figure figure;
     const char *command;
     const char *caveats; /* sentences for the file's reader, or "" */
     size_t most_stacks;
@@ -24,9 +24,9 @@ typedef struct {
     const char *viewer; /* how to open the file */
     TreeStyle style;
     uint64_t default_max_bytes;
-    Metric default_metric;
-    MetricSet choices; /* the metrics that change the file */
-    MetricSet held;    /* those that it holds, whichever is chosen */
+    Figure default_figure;
+    FigureSet choices; /* the figures that change the file */
+    FigureSet held;    /* those that it holds, whichever is chosen */
     bool is_gzipped;
     bool needs_cohorts;
 } ExportFormat;

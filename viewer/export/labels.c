@@ -1,4 +1,4 @@
-/* Puts frames and metrics into words that are safe in every format. */
+/* Puts frames into words that are safe in every format. */
 #include "viewer/export/labels.h"
 
 #include <inttypes.h>
@@ -42,12 +42,4 @@ GStrv labels_of_frames(const PrunedTree *tree, LabelStyle style)
         labels[i] = labels_plain_text(text->str);
     }
     return labels;
-}
-
-const char *labels_metric_title(const Profile *profile, Metric metric)
-{
-    bool has_exited = !profile->is_cut_by_range && !profile_lead(profile)->is_running;
-    const char *const titles[] = {"Allocation calls", "Bytes allocated", "Bytes at the heap peak",
-                                  has_exited ? "Bytes live at exit" : "Bytes live at the end"};
-    return titles[metric];
 }

@@ -15,6 +15,3 @@ typedef enum {
 
 /* Plain text for each of the tree's frames. */
 GStrv labels_of_frames(const PrunedTree *tree, LabelStyle style);
-
-/* "Bytes at the heap peak" and so on. */
-const char *labels_metric_title(const Profile *profile, Metric metric);

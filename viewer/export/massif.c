@@ -39,11 +39,11 @@ static void write_node(const Writer *writer, const uint64_t *sums, NodeId node, 
         fprintf(stream, "%*sn0: %" PRIu64 " 0x0: (left out by the filter)\n", depth + 1, "", left_out_bytes);
 }
 
-static void write_detailed_snapshot(Writer *writer, uint64_t time_ns, Metric metric)
+static void write_detailed_snapshot(Writer *writer, uint64_t time_ns, Figure figure)
 {
-    g_autofree uint64_t *sums = pruned_tree_sums(writer->callers, metric);
-    uint64_t heap_bytes = metric_value(&writer->export->profile->totals, metric);
-    write_snapshot(writer, time_ns, heap_bytes, metric == METRIC_PEAK ? "peak" : "detailed");
+    g_autofree uint64_t *sums = pruned_tree_sums(writer->callers, figure);
+    uint64_t heap_bytes = writer->export->profile->totals.main[figure];
+    write_snapshot(writer, time_ns, heap_bytes, figure == FIGURE_PEAK ? "peak" : "detailed");
     write_node(writer, sums, NODE_ROOT, 0, heap_bytes - sums[NODE_ROOT]);
 }
 
@@ -60,12 +60,12 @@ static void write_massif(const Export *export)
     uint64_t peak_bucket = MIN((peak_ns - timeline->start_ns) / timeline->bucket_ns, timeline->length - 1);
     for (uint32_t i = 0; i < timeline->length; i++) {
         if (i == peak_bucket)
-            write_detailed_snapshot(&writer, peak_ns, METRIC_PEAK);
+            write_detailed_snapshot(&writer, peak_ns, FIGURE_PEAK);
         else
             write_snapshot(&writer, timeline->start_ns + i * timeline->bucket_ns,
                            timeline->points[i].live_bytes, "empty");
     }
-    write_detailed_snapshot(&writer, profile->end_ns, METRIC_LIVE);
+    write_detailed_snapshot(&writer, profile->end_ns, FIGURE_LIVE);
 }
 
 const ExportFormat massif_format = {
@@ -75,6 +75,6 @@ const ExportFormat massif_format = {
     .viewer = "read it with ms_print or massif-visualizer",
     .style = {.has_full_names = true},
     .default_max_bytes = MEBIBYTES(16),
-    .default_metric = METRIC_PEAK,
-    .held = METRIC_BIT(METRIC_PEAK) | METRIC_BIT(METRIC_LIVE),
+    .default_figure = FIGURE_PEAK,
+    .held = FIGURE_BIT(FIGURE_PEAK) | FIGURE_BIT(FIGURE_LIVE),
 };

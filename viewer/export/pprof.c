@@ -60,14 +60,14 @@ static void write_header(Writer *writer, const Export *export, const char *execu
 
     int64_t comments[3];
     comments[0] = string_index(writer, export->command);
-    comments[1] = string_index(writer, export->metric == METRIC_PEAK ? "In use means live at the heap peak."
+    comments[1] = string_index(writer, export->figure == FIGURE_PEAK ? "In use means live at the heap peak."
                                                                      : "In use means live at the end.");
     comments[2] = string_index(writer, export->caveats);
 
     Pprof__Profile piece = PPROF__PROFILE__INIT;
     piece.n_quantities = QUANTITY_COUNT;
     piece.quantities = (Pprof__Quantity *[]){&quantities[0], &quantities[1], &quantities[2], &quantities[3]};
-    piece.default_quantity_text = quantities[export->metric <= METRIC_BYTES ? export->metric : 3].name_text;
+    piece.default_quantity_text = quantities[export->figure <= FIGURE_BYTES ? export->figure : 3].name_text;
     piece.n_mappings = 1;
     piece.mappings = (Pprof__Mapping *[]){&mapping};
     piece.duration_ns = (int64_t)(profile->end_ns - profile->start_ns);
@@ -144,7 +144,7 @@ static void write_pprof(const Export *export)
     string_index(&writer, "");
     write_header(&writer, export, executable);
     write_locations(&writer, export->tree, names, files);
-    write_samples(&writer, export->tree, export->metric == METRIC_PEAK);
+    write_samples(&writer, export->tree, export->figure == FIGURE_PEAK);
 }
 
 const ExportFormat pprof_format = {
@@ -153,8 +153,8 @@ const ExportFormat pprof_format = {
     .suffix = ".pb",
     .viewer = "read it with 'go tool pprof'",
     .default_max_bytes = MEBIBYTES(16),
-    .default_metric = METRIC_BYTES,
-    .choices = ALL_METRICS,
-    .held = METRIC_BIT(METRIC_CALLS) | METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_LIVE),
+    .default_figure = FIGURE_BYTES,
+    .choices = MAIN_FIGURES,
+    .held = FIGURE_BIT(FIGURE_CALLS) | FIGURE_BIT(FIGURE_BYTES) | FIGURE_BIT(FIGURE_LIVE),
     .is_gzipped = true,
 };

@@ -1,4 +1,4 @@
-/* speedscope's JSON: one sampled profile for each metric, over shared frames. */
+/* speedscope's JSON: one sampled profile for each figure, over shared frames. */
 #include "viewer/export/format.h"
 #include "viewer/export/labels.h"
 #include "viewer/json/json.h"
@@ -23,20 +23,20 @@ static void write_frames(const Export *export)
     }
 }
 
-static void write_profile(const Export *export, Metric metric)
+static void write_profile(const Export *export, Figure figure)
 {
     const PrunedTree *tree = export->tree;
     FILE *stream = export->stream;
     fprintf(stream,
             "{\"type\":\"sampled\",\"name\":\"%s\",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64
             ",\"samples\":[",
-            labels_metric_title(export->profile, metric), metric == METRIC_CALLS ? "none" : "bytes",
-            metric_value(&export->profile->selected, metric));
+            profile_figure_words(export->profile, figure)->title, figure == FIGURE_CALLS ? "none" : "bytes",
+            export->profile->selected.main[figure]);
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < tree->tips->len; i++) {
         const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
-        uint64_t weight = metric_value(&tip->figures, metric);
+        uint64_t weight = tip->figures.main[figure];
         if (!weight)
             continue;
         fputs(weights->len ? ",\n[" : "\n[", stream);
@@ -58,14 +58,14 @@ static void write_speedscope(const Export *export)
     fprintf(stream,
             "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
             "\"exporter\":\"heapprof@" PACKAGE_VERSION "\",\"activeProfileIndex\":%d,\n\"name\":",
-            (int)export->metric);
+            (int)export->figure);
     json_text_print(stream, name);
     fputs(",\n\"shared\":{\"frames\":[", stream);
     write_frames(export);
     fputs("]},\n\"profiles\":[\n", stream);
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        write_profile(export, metric);
-        fputs(metric + 1 < METRIC_COUNT ? ",\n" : "]}\n", stream);
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++) {
+        write_profile(export, figure);
+        fputs(figure + 1 < MAIN_FIGURE_COUNT ? ",\n" : "]}\n", stream);
     }
 }
 
@@ -76,7 +76,7 @@ const ExportFormat speedscope_format = {
     .viewer = "open it in speedscope, and choose Left Heavy",
     .style = {.lines = LINES_OWN},
     .default_max_bytes = MEBIBYTES(16),
-    .default_metric = METRIC_BYTES,
-    .choices = ALL_METRICS,
-    .held = ALL_METRICS,
+    .default_figure = FIGURE_BYTES,
+    .choices = MAIN_FIGURES,
+    .held = MAIN_FIGURES,
 };

@@ -33,11 +33,6 @@ typedef struct {
     const uint64_t *sums;
 } Writer;
 
-static Label label_metric(Metric metric, uint64_t value)
-{
-    return metric == METRIC_CALLS ? label_count(value) : label_bytes(value);
-}
-
 static void write_box(const Writer *writer, NodeId node, uint64_t start, int depth)
 {
     const Export *export = writer->export;
@@ -59,7 +54,7 @@ static void write_box(const Writer *writer, NodeId node, uint64_t start, int dep
             "height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n",
             class, node != NODE_ROOT && (double)value * percent < THINNEST_PERCENT ? " hidden" : "",
             (double)start * percent, HEADER_HEIGHT + depth * ROW_HEIGHT, (double)value * percent, ROW_HEIGHT,
-            start, value, label, label_metric(export->metric, value).text, share, label);
+            start, value, label, figure_label(export->figure, value).text, share, label);
     g_autoptr(GArray) children = pruned_tree_children(export->tree, node, writer->sums);
     for (guint i = 0; i < children->len; i++) {
         NodeId child = g_array_index(children, NodeId, i);
@@ -91,14 +86,14 @@ static void write_bar(const Export *export, uint64_t total)
         "<div id=\"detail\">Orange is your code, blue a library's. Callers are above. Click a box to "
         "zoom.</div>"
         "</div></foreignObject>\n",
-        HEADER_HEIGHT, labels_metric_title(export->profile, export->metric),
-        label_metric(export->metric, total).text, export->command, export->caveats, export->caveats);
+        HEADER_HEIGHT, profile_figure_words(export->profile, export->figure)->title,
+        figure_label(export->figure, total).text, export->command, export->caveats, export->caveats);
     fputs(bar, export->stream);
 }
 
 static void write_svg(const Export *export)
 {
-    g_autofree uint64_t *sums = pruned_tree_sums(export->tree, export->metric);
+    g_autofree uint64_t *sums = pruned_tree_sums(export->tree, export->figure);
     g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_SHORT);
     for (char **label = labels; *label; label++) {
         g_autofree char *plain = *label;
@@ -111,7 +106,7 @@ static void write_svg(const Export *export)
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\" style=\"background:#fff\">\n"
         "<title>%s: %s</title>\n<style>%s</style>\n<g id=\"boxes\">\n",
         HEADER_HEIGHT + count_rows(export->tree) * ROW_HEIGHT + MARGIN,
-        labels_metric_title(export->profile, export->metric), command, STYLE);
+        profile_figure_words(export->profile, export->figure)->title, command, STYLE);
     write_box(&(Writer){export, labels, sums}, NODE_ROOT, 0, 0);
     fputs("</g>\n", export->stream);
     write_bar(export, sums[NODE_ROOT]);
@@ -125,6 +120,6 @@ const ExportFormat svg_format = {
     .viewer = "open it in a browser",
     .style = {.lines = LINES_OWN, .starts_at_own_code = true},
     .default_max_bytes = MEBIBYTES(4),
-    .default_metric = METRIC_BYTES,
-    .choices = ALL_METRICS,
+    .default_figure = FIGURE_BYTES,
+    .choices = MAIN_FIGURES,
 };

@@ -49,24 +49,24 @@ static json_t *line_value(const SnapshotLine *line, bool is_whole_function)
 
 static json_t *figures_into(json_t *object, const uint64_t *values)
 {
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
-        json_object_set_new(object, measure_field(measure), count_value(values[measure]));
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
+        json_object_set_new(object, figure_words(figure)->field, count_value(values[figure]));
     return object;
 }
 
 static json_t *differences_value(const uint64_t *before, const uint64_t *after)
 {
     json_t *object = json_object();
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
-        json_object_set_new(object, measure_field(measure),
-                            difference_value(before[measure], after[measure]));
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
+        json_object_set_new(object, figure_words(figure)->field,
+                            difference_value(before[figure], after[figure]));
     return object;
 }
 
 static json_t *run_value(const Snapshot *run)
 {
     json_t *totals = figures_into(json_object(), run->totals);
-    json_object_set_new(totals, measure_field(MEASURE_RSS), known_count(run->totals[MEASURE_RSS]));
+    json_object_set_new(totals, figure_words(FIGURE_RSS)->field, known_count(run->totals[FIGURE_RSS]));
     json_object_set_new(totals, "peak_rss_is_lower_bound", json_boolean(run->is_rss_lower_bound));
     return json_pack("{ssss?sbsoss?so}", "name", run->name, "command", run->command, "complete",
                      run->is_complete, "sample_interval_bytes", known_count(run->sample_interval_bytes),
@@ -94,9 +94,9 @@ void comparison_print_json(FILE *stream, const Comparison *comparison, size_t to
     const uint64_t *before = comparison->before->totals;
     const uint64_t *after = comparison->after->totals;
     json_t *totals = differences_value(before, after);
-    json_object_set_new(totals, measure_field(MEASURE_RSS),
-                        comparison_has_total(comparison, MEASURE_RSS)
-                            ? difference_value(before[MEASURE_RSS], after[MEASURE_RSS])
+    json_object_set_new(totals, figure_words(FIGURE_RSS)->field,
+                        comparison_has_total(comparison, FIGURE_RSS)
+                            ? difference_value(before[FIGURE_RSS], after[FIGURE_RSS])
                             : json_null());
     print_object(
         stream, json_pack("{sisososososbsoso}", "schema", JSON_SCHEMA, "old", run_value(comparison->before),
@@ -114,7 +114,7 @@ static json_t *outcome_value(const Gate *gate, const Outcome *outcome, size_t to
     if (outcome->kind == RULE_VERDICT) {
         json_object_set_new(object, "forbidden", json_string(outcome->reason));
     } else if (outcome->kind != RULE_COMPLETE) {
-        json_object_set_new(object, "figure", json_string(measure_field(outcome->measure)));
+        json_object_set_new(object, "figure", json_string(figure_words(outcome->figure)->field));
         json_object_set_new(object, "value", count_value(outcome->value));
         json_object_set_new(object, "limit", count_value(outcome->limit));
     }
@@ -143,13 +143,11 @@ void gate_print_json(FILE *stream, const Gate *gate, size_t top)
 
 void snapshot_print_bencher(FILE *stream, const Snapshot *run, const char *benchmark)
 {
-    static const char *const slugs[] = {"heap-calls", "heap-bytes", "heap-peak-bytes",
-                                        "heap-live-at-exit-bytes", "peak-rss-bytes"};
-    json_t *measures = json_object();
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++)
-        if (measure != MEASURE_RSS || run->totals[measure])
-            json_object_set_new(measures, slugs[measure],
-                                json_pack("{so}", "value", count_value(run->totals[measure])));
+    json_t *figures = json_object();
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++)
+        if (figure != FIGURE_RSS || run->totals[figure])
+            json_object_set_new(figures, figure_words(figure)->bencher,
+                                json_pack("{so}", "value", count_value(run->totals[figure])));
     g_autofree char *name = g_utf8_make_valid(benchmark, -1);
-    print_object(stream, json_pack("{so}", name, measures));
+    print_object(stream, json_pack("{so}", name, figures));
 }

@@ -184,12 +184,12 @@ static json_t *row_object(const Profile *profile, const Row *row)
 {
     const Details *details = &row->details;
     json_t *object = figures_into(row_identity(profile, row), &row->self);
-    const Inclusive *inclusive = &row->inclusive;
+    const uint64_t *inclusive = row->inclusive;
     set_number(object, "max_live_bytes", row->self.max_live_bytes);
-    set_number(object, "inclusive_calls", inclusive->calls);
-    set_number(object, "inclusive_bytes", inclusive->bytes);
-    set_number(object, "inclusive_peak_bytes", inclusive->peak_bytes);
-    set_number(object, "inclusive_live_at_exit_bytes", inclusive->live_bytes);
+    set_number(object, "inclusive_calls", inclusive[FIGURE_CALLS]);
+    set_number(object, "inclusive_bytes", inclusive[FIGURE_BYTES]);
+    set_number(object, "inclusive_peak_bytes", inclusive[FIGURE_PEAK]);
+    set_number(object, "inclusive_live_at_exit_bytes", inclusive[FIGURE_LIVE]);
     set_number(object, "short_lived_calls", row->self.short_lived_calls);
     if (profile->sample_interval_bytes) {
         set_number(object, "calls_error", estimate_error(details->calls_variance));

@@ -91,19 +91,16 @@ typedef struct {
 static void print_margin(const Margin *margin, const Row *row)
 {
     /* A line that only calls others shows what they allocate, in brackets. */
-    const Inclusive *figures = &row->inclusive;
     bool is_caller = !row->self.calls && !row->self.max_live_bytes;
-    Inclusive self = {row->self.calls, row->self.bytes, row->self.peak_bytes, row->self.live_bytes};
-    if (!is_caller)
-        figures = &self;
-    Style style = is_caller                                         ? STYLE_FAINT
-                  : self.calls >= margin->profile->totals.calls / 2 ? STYLE_HOT
-                                                                    : STYLE_STRONG;
+    const uint64_t *figures = is_caller ? row->inclusive : row->self.main;
+    Style style = is_caller                                              ? STYLE_FAINT
+                  : row->self.calls >= margin->profile->totals.calls / 2 ? STYLE_HOT
+                                                                         : STYLE_STRONG;
     screen_print(margin->screen, style, "%c%*s", is_caller ? '(' : ' ', margin->calls_width,
-                 label_count(figures->calls).text);
-    const uint64_t sizes[] = {figures->bytes, figures->peak_bytes, figures->live_bytes};
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        screen_print(margin->screen, style, " %*s", BYTES_WIDTH, sizes[i] ? label_bytes(sizes[i]).text : "-");
+                 label_count(figures[FIGURE_CALLS]).text);
+    for (Figure figure = FIGURE_BYTES; figure <= FIGURE_LIVE; figure++)
+        screen_print(margin->screen, style, " %*s", BYTES_WIDTH,
+                     figures[figure] ? label_bytes(figures[figure]).text : "-");
     screen_print(margin->screen, style, "%c", is_caller ? ')' : ' ');
 }
 
@@ -125,7 +122,7 @@ static void print_listing(Margin *margin, const Row *const *rows, const char *co
     Screen *screen = margin->screen;
     screen_print(screen, STYLE_FAINT, " %*s %*s %*s %*s   (brackets: allocated by what the line calls)",
                  margin->calls_width, "calls", BYTES_WIDTH, "bytes", BYTES_WIDTH, "at peak", BYTES_WIDTH,
-                 text_live_heading(margin->profile));
+                 profile_figure_words(margin->profile, FIGURE_LIVE)->column);
     screen_end_line(screen);
     size_t next = 0;
     for (size_t i = 0; i < count; i++) {

@@ -53,12 +53,12 @@ static void print_totals(FILE *stream, const Comparison *comparison)
 {
     const Snapshot *runs[] = {comparison->before, comparison->after};
     fputs("| | old | new | change | |\n|---|--:|--:|--:|--:|\n", stream);
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++) {
-        uint64_t before = runs[0]->totals[measure];
-        uint64_t after = comparison_has_total(comparison, measure) ? runs[1]->totals[measure] : before;
-        fprintf(stream, "| %s | %s | %s | %s | %s |\n", measure_title(measure),
-                label_total(runs[0], measure).text, label_total(runs[1], measure).text,
-                label_change(measure, before, after).text, label_percent_change(before, after).text);
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++) {
+        uint64_t before = runs[0]->totals[figure];
+        uint64_t after = comparison_has_total(comparison, figure) ? runs[1]->totals[figure] : before;
+        fprintf(stream, "| %s | %s | %s | %s | %s |\n", comparison_words(comparison, figure)->total,
+                label_total(runs[0], figure).text, label_total(runs[1], figure).text,
+                label_change(figure, before, after).text, label_percent_change(before, after).text);
     }
     if (!runs[0]->verdict && !runs[1]->verdict)
         return;
@@ -93,13 +93,14 @@ void comparison_print_markdown(FILE *stream, const Comparison *comparison, size_
     print_totals(stream, comparison);
     size_t count = listed_count(comparison->changes, top);
     if (count)
-        fputs("\n| calls | bytes | at peak | at exit | line | source |\n|--:|--:|--:|--:|---|---|\n", stream);
+        fprintf(stream, "\n| calls | bytes | at peak | %s | line | source |\n|--:|--:|--:|--:|---|---|\n",
+                comparison_words(comparison, FIGURE_LIVE)->column);
     g_auto(Places) places = places_make(comparison->before, comparison->after);
     for (size_t i = 0; i < count; i++) {
         const Change *change = &g_array_index(comparison->changes, Change, i);
-        for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
+        for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
             fprintf(stream, "| %s ",
-                    label_change(measure, change->before[measure], change->after[measure]).text);
+                    label_change(figure, change->before[figure], change->after[figure]).text);
         g_autofree char *place = wording_change_place(&places, change);
         const char *status = change_status(change);
         print_line_cells(stream, place, g_str_equal(status, "kept") ? NULL : status,

@@ -28,15 +28,16 @@ static void print_totals(Screen *screen, const Comparison *comparison)
     screen_print(screen, STYLE_FAINT, "%*s %*s %*s %*s", TITLE_WIDTH, "", TOTAL_WIDTH, "old", TOTAL_WIDTH,
                  "new", TOTAL_WIDTH, "change");
     screen_end_line(screen);
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_RSS; measure++) {
-        screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH, measure_title(measure), TOTAL_WIDTH,
-                     label_total(before, measure).text, TOTAL_WIDTH, label_total(after, measure).text);
-        uint64_t old_value = before->totals[measure];
-        uint64_t new_value = after->totals[measure];
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++) {
+        screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH,
+                     comparison_words(comparison, figure)->total, TOTAL_WIDTH,
+                     label_total(before, figure).text, TOTAL_WIDTH, label_total(after, figure).text);
+        uint64_t old_value = before->totals[figure];
+        uint64_t new_value = after->totals[figure];
         Label percent = label_percent_change(old_value, new_value);
-        if (comparison_has_total(comparison, measure))
+        if (comparison_has_total(comparison, figure))
             screen_print(screen, change_style(old_value, new_value), " %*s%s%s", TOTAL_WIDTH,
-                         label_change(measure, old_value, new_value).text, *percent.text ? "  " : "",
+                         label_change(figure, old_value, new_value).text, *percent.text ? "  " : "",
                          percent.text);
         screen_end_line(screen);
     }
@@ -59,10 +60,10 @@ static void print_source(Screen *screen, const char *mark, const char *source)
 
 static void print_change(Screen *screen, const Places *places, const Change *change, const int *widths)
 {
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++)
-        screen_print(screen, change_style(change->before[measure], change->after[measure]), "%*s  ",
-                     widths[measure],
-                     label_change(measure, change->before[measure], change->after[measure]).text);
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
+        screen_print(screen, change_style(change->before[figure], change->after[figure]), "%*s  ",
+                     widths[figure],
+                     label_change(figure, change->before[figure], change->after[figure]).text);
     g_autofree char *place = wording_change_place(places, change);
     screen_print(screen, STYLE_PLACE, "%s", place);
     const char *status = change_status(change);
@@ -78,17 +79,16 @@ static void print_change(Screen *screen, const Places *places, const Change *cha
 
 static void print_changes(Screen *screen, const Comparison *comparison, size_t count)
 {
-    static const char *const headings[] = {"calls", "bytes", "at peak", "at exit"};
-    int widths[LINE_MEASURE_COUNT];
-    for (Measure measure = MEASURE_CALLS; measure <= MEASURE_LIVE; measure++) {
-        widths[measure] = (int)strlen(headings[measure]);
+    int widths[MAIN_FIGURE_COUNT];
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++) {
+        const char *heading = comparison_words(comparison, figure)->column;
+        widths[figure] = (int)strlen(heading);
         for (size_t i = 0; i < count; i++) {
             const Change *change = &g_array_index(comparison->changes, Change, i);
-            int width =
-                (int)strlen(label_change(measure, change->before[measure], change->after[measure]).text);
-            widths[measure] = MAX(widths[measure], width);
+            int width = (int)strlen(label_change(figure, change->before[figure], change->after[figure]).text);
+            widths[figure] = MAX(widths[figure], width);
         }
-        screen_print(screen, STYLE_FAINT, "%*s  ", widths[measure], headings[measure]);
+        screen_print(screen, STYLE_FAINT, "%*s  ", widths[figure], heading);
     }
     screen_print(screen, STYLE_FAINT, "line");
     screen_end_line(screen);

@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-Label label_measure(Measure measure, uint64_t value)
-{
-    return measure == MEASURE_CALLS ? label_count(value) : label_bytes(value);
-}
-
 static Label label_prefixed(const char *prefix, Label label)
 {
     Label whole;
@@ -15,24 +10,23 @@ static Label label_prefixed(const char *prefix, Label label)
     return whole;
 }
 
-Label label_total(const Snapshot *snapshot, Measure measure)
+Label label_total(const Snapshot *snapshot, Figure figure)
 {
-    if (measure == MEASURE_RSS && !snapshot->totals[measure])
+    if (figure == FIGURE_RSS && !snapshot->totals[figure])
         return (Label){"-"};
-    bool is_bound = measure == MEASURE_RSS && snapshot->is_rss_lower_bound;
-    bool is_estimate = measure != MEASURE_RSS && snapshot->sample_interval_bytes;
+    bool is_bound = figure == FIGURE_RSS && snapshot->is_rss_lower_bound;
+    bool is_estimate = figure != FIGURE_RSS && snapshot->sample_interval_bytes;
     return label_prefixed(is_bound      ? ">= "
                           : is_estimate ? "about "
                                         : "",
-                          label_measure(measure, snapshot->totals[measure]));
+                          figure_label(figure, snapshot->totals[figure]));
 }
 
-Label label_change(Measure measure, uint64_t before, uint64_t after)
+Label label_change(Figure figure, uint64_t before, uint64_t after)
 {
     if (before == after)
         return (Label){"-"};
-    return label_prefixed(after > before ? "+" : "-",
-                          label_measure(measure, distance_between(before, after)));
+    return label_prefixed(after > before ? "+" : "-", figure_label(figure, distance_between(before, after)));
 }
 
 Label label_percent_change(uint64_t before, uint64_t after)
@@ -53,10 +47,9 @@ Label label_percent_change(uint64_t before, uint64_t after)
     return label;
 }
 
-bool comparison_has_total(const Comparison *comparison, Measure measure)
+bool comparison_has_total(const Comparison *comparison, Figure figure)
 {
-    return measure != MEASURE_RSS ||
-           (comparison->before->totals[measure] && comparison->after->totals[measure]);
+    return figure != FIGURE_RSS || (comparison->before->totals[figure] && comparison->after->totals[figure]);
 }
 
 static const char *next_tail(const char *path)
@@ -130,30 +123,30 @@ char *wording_change_counts(const Comparison *comparison, size_t shown)
 }
 
 /* In bytes where rounding would make a value look like the one that it is held against. */
-static Label label_against(Measure measure, uint64_t value, uint64_t other)
+static Label label_against(Figure figure, uint64_t value, uint64_t other)
 {
-    Label label = label_measure(measure, value);
-    if (value != other && g_str_equal(label.text, label_measure(measure, other).text))
+    Label label = figure_label(figure, value);
+    if (value != other && g_str_equal(label.text, figure_label(figure, other).text))
         g_snprintf(label.text, sizeof label.text, "%s B", label_count(value).text);
     return label;
 }
 
 static char *word_growth(const Gate *gate, const Outcome *outcome)
 {
-    Measure measure = outcome->measure;
+    Figure figure = outcome->figure;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s %s, ", measure_title(measure),
-                    label_against(measure, outcome->value, outcome->baseline).text);
+    g_string_printf(text, "%s %s, ", figure_words(figure)->total,
+                    label_against(figure, outcome->value, outcome->baseline).text);
     if (outcome->value == outcome->baseline)
         g_string_append(text, "as in the baseline");
     else
         g_string_append_printf(
             text, "%s from %s",
             outcome->baseline ? label_percent_change(outcome->baseline, outcome->value).text : "up",
-            label_against(measure, outcome->baseline, outcome->value).text);
+            label_against(figure, outcome->baseline, outcome->value).text);
     g_string_append_printf(text, "; may grow %.10g%%", (double)gate->max_growth / GROWTH_PER_PERCENT);
     if (!outcome->has_passed && outcome->limit != outcome->baseline)
-        g_string_append_printf(text, ", to %s", label_against(measure, outcome->limit, outcome->value).text);
+        g_string_append_printf(text, ", to %s", label_against(figure, outcome->limit, outcome->value).text);
     return g_string_free(text, FALSE);
 }
 
@@ -169,25 +162,25 @@ static char *word_verdict(const Gate *gate, const Outcome *outcome)
 
 char *wording_outcome(const Gate *gate, const Outcome *outcome)
 {
-    Measure measure = outcome->measure;
+    Figure figure = outcome->figure;
     switch (outcome->kind) {
     case RULE_COMPLETE:
         return outcome->has_passed
                    ? g_strdup("the log is complete")
                    : g_strdup_printf("the run %s; --allow-incomplete accepts that", outcome->reason);
     case RULE_BUDGET:
-        return g_strdup_printf("%s %s, %s the budget of %s", measure_title(measure),
-                               label_against(measure, outcome->value, outcome->limit).text,
+        return g_strdup_printf("%s %s, %s the budget of %s", figure_words(figure)->total,
+                               label_against(figure, outcome->value, outcome->limit).text,
                                outcome->has_passed ? "within" : "over",
-                               label_against(measure, outcome->limit, outcome->value).text);
+                               label_against(figure, outcome->limit, outcome->value).text);
     case RULE_GROWTH:
         return word_growth(gate, outcome);
     case RULE_LEAKS:
         return outcome->has_passed
                    ? g_strdup("no leaks")
-                   : g_strdup_printf("leaks: %s in %s block%s still live at exit",
-                                     label_bytes(outcome->value).text, label_count(outcome->blocks).text,
-                                     outcome->blocks == 1 ? "" : "s");
+                   : g_strdup_printf("leaks: %s in %s block%s still %s", label_bytes(outcome->value).text,
+                                     label_count(outcome->blocks).text, outcome->blocks == 1 ? "" : "s",
+                                     figure_words_at(FIGURE_LIVE, gate->run->is_at_exit)->total);
     case RULE_VERDICT:
         break;
     }
@@ -196,11 +189,11 @@ char *wording_outcome(const Gate *gate, const Outcome *outcome)
 
 char *wording_culprit_amount(const Outcome *outcome, const Culprit *culprit)
 {
-    Label amount = label_measure(outcome->measure, culprit->amount);
+    Label amount = figure_label(outcome->figure, culprit->amount);
     if (outcome->kind == RULE_LEAKS)
         return g_strdup_printf("%s in %s", amount.text, label_count(culprit->blocks).text);
     return g_strconcat(outcome->kind == RULE_GROWTH ? "+" : "", amount.text,
-                       outcome->measure == MEASURE_RSS ? " at the heap's peak" : "", NULL);
+                       outcome->figure == FIGURE_RSS ? " at the heap's peak" : "", NULL);
 }
 
 char *wording_gate_result(const Gate *gate)

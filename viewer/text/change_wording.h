@@ -4,17 +4,14 @@
 #include "analyzer/base/units.h"
 #include "analyzer/compare/gate.h"
 
-/* A count for calls, and else a size. */
-Label label_measure(Measure measure, uint64_t value);
-
 /* A run's total: "-" for an unknown RSS, and with ">=" for a lower bound. */
-Label label_total(const Snapshot *snapshot, Measure measure);
+Label label_total(const Snapshot *snapshot, Figure figure);
 
-Label label_change(Measure measure, uint64_t before, uint64_t after); /* +1,200, -3.5 MiB, or "-" for none */
+Label label_change(Figure figure, uint64_t before, uint64_t after); /* +1,200, -3.5 MiB, or "-" for none */
 Label label_percent_change(uint64_t before, uint64_t after); /* +11%, -0.4%; empty from 0 or for none */
 
 /* Whether both runs know this total. */
-bool comparison_has_total(const Comparison *comparison, Measure measure);
+bool comparison_has_total(const Comparison *comparison, Figure figure);
 
 /* Names lines by as little of their paths as tells the files of some runs apart. */
 typedef struct {

@@ -6,12 +6,6 @@
 
 enum { LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
 
-const char *text_live_heading(const Profile *profile)
-{
-    const ProfileProcess *lead = profile_lead(profile);
-    return profile->is_cut_by_range || lead->is_running || lead->end == LOG_END_DETACH ? "at end" : "at exit";
-}
-
 static void print_title(Screen *screen, const Profile *profile)
 {
     const ProfileProcess *lead = profile_lead(profile);
@@ -35,7 +29,7 @@ static void print_peaks(Screen *screen, const Profile *profile)
     const ProfileProcess *lead = profile_lead(profile);
     screen_print(screen, STYLE_PLAIN, "peak heap ");
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.peak_bytes).text);
-    screen_print(screen, STYLE_PLAIN, "  live %s ", text_live_heading(profile));
+    screen_print(screen, STYLE_PLAIN, "  %s ", profile_figure_words(profile, FIGURE_LIVE)->total);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.live_bytes).text);
     if (lead->peak_rss_bytes) {
         screen_print(screen, STYLE_PLAIN, "  peak RSS %s", lead->is_peak_rss_lower_bound ? "at least " : "");

@@ -34,6 +34,3 @@ int text_path_depth(const GPtrArray *rows);
 void text_processes_print(Screen *screen, const Profile *profile, bool is_whole);
 
 void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole);
-
-/* What live bytes are called: "at exit", or "at end" of a range or of a log that goes on. */
-const char *text_live_heading(const Profile *profile);

@@ -35,7 +35,8 @@ static void print_headings(const Table *table)
     Screen *screen = table->screen;
     bool is_inclusive = table->ranking.is_inclusive;
     screen_print(screen, STYLE_FAINT, "%*s %*s %*s %*s", table->calls_width, "calls", BYTES_WIDTH, "bytes",
-                 BYTES_WIDTH, "at peak", BYTES_WIDTH, text_live_heading(table->profile));
+                 BYTES_WIDTH, "at peak", BYTES_WIDTH,
+                 profile_figure_words(table->profile, FIGURE_LIVE)->column);
     if (table->is_wide)
         screen_print(screen, STYLE_FAINT, " max live     size  lifetime short");
     screen_print(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->profile->group),
@@ -44,13 +45,13 @@ static void print_headings(const Table *table)
 }
 
 /* A figure stands out by its share of the whole. */
-static void print_figure(const Table *table, const Row *row, SortKey key, uint64_t whole)
+static void print_figure(const Table *table, const Row *row, Figure key, uint64_t whole)
 {
     uint64_t value = row_value(row, key, table->ranking.is_inclusive);
     Style style = value && value >= whole / 2 ? STYLE_HOT : value >= whole / 10 ? STYLE_STRONG : STYLE_PLAIN;
-    if (key == SORT_LIVE && style == STYLE_HOT)
+    if (key == FIGURE_LIVE && style == STYLE_HOT)
         style = STYLE_STRONG;
-    if (key == SORT_CALLS)
+    if (key == FIGURE_CALLS)
         screen_print(table->screen, style, "%*s", table->calls_width, label_count(value).text);
     else
         screen_print(table->screen, value ? style : STYLE_FAINT, " %*s", BYTES_WIDTH,
@@ -70,10 +71,10 @@ static Label typical_lifetime(const Row *row)
 static void print_figures(const Table *table, const Row *row)
 {
     const Figures *totals = &table->profile->totals;
-    print_figure(table, row, SORT_CALLS, totals->calls);
-    print_figure(table, row, SORT_BYTES, totals->bytes);
-    print_figure(table, row, SORT_PEAK, totals->peak_bytes);
-    print_figure(table, row, SORT_LIVE, totals->peak_bytes);
+    print_figure(table, row, FIGURE_CALLS, totals->calls);
+    print_figure(table, row, FIGURE_BYTES, totals->bytes);
+    print_figure(table, row, FIGURE_PEAK, totals->peak_bytes);
+    print_figure(table, row, FIGURE_LIVE, totals->peak_bytes);
     if (table->is_wide) {
         bool has_calls = row->self.calls;
         screen_print(table->screen, STYLE_PLAIN, " %8s %8s %9s %5s",
@@ -118,9 +119,9 @@ static void print_name(const Table *table, const Row *row)
 static GPtrArray *collect_facts(const Table *table, const Row *row)
 {
     GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
-    SortKey sort = table->ranking.sort;
+    Figure sort = table->ranking.sort;
     const Figures *self = &row->self;
-    if (table->ranking.is_inclusive && self->calls && self->calls != row->inclusive.calls)
+    if (table->ranking.is_inclusive && self->calls && self->calls != row->inclusive[FIGURE_CALLS])
         g_ptr_array_add(facts, g_strdup_printf("itself %s calls, %s", label_count(self->calls).text,
                                                label_bytes(self->bytes).text));
     if (table->profile->sample_interval_bytes && self->calls)
@@ -132,35 +133,35 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
         g_ptr_array_add(facts, g_strdup("stack cut"));
     /* A rare realloc says little about a line. */
     const Growth *growth = details_growth(&row->details);
-    bool shows_growth = growth && (growth->steps >= self->calls / 10 || sort == SORT_GROWTH);
+    bool shows_growth = growth && (growth->steps >= self->calls / 10 || sort == FIGURE_GROWTH);
     if (shows_growth)
         g_ptr_array_add(facts, wording_growth(&row->details));
     int advice_place = (int)facts->len;
     if (!table->is_wide && self->calls) {
-        if (!shows_growth || sort == SORT_SIZE)
-            g_ptr_array_insert(facts, sort == SORT_SIZE ? 0 : -1,
+        if (!shows_growth || sort == FIGURE_SIZE)
+            g_ptr_array_insert(facts, sort == FIGURE_SIZE ? 0 : -1,
                                g_strconcat("size ", typical_size(row).text, NULL));
         if (self->short_lived_calls && !shows_growth)
             g_ptr_array_insert(
-                facts, sort == SORT_SHORT_LIVED ? 0 : -1,
+                facts, sort == FIGURE_SHORT_LIVED ? 0 : -1,
                 g_strconcat(label_share(self->short_lived_calls, self->calls).text, " short-lived", NULL));
-        g_ptr_array_insert(facts, sort == SORT_LIFETIME ? 0 : -1,
+        g_ptr_array_insert(facts, sort == FIGURE_LIFETIME ? 0 : -1,
                            g_strconcat("lives ", typical_lifetime(row).text, NULL));
     }
-    if (!table->is_wide && (self->max_live_bytes != self->peak_bytes || sort == SORT_MAX_LIVE))
-        g_ptr_array_insert(facts, sort == SORT_MAX_LIVE ? 0 : -1,
+    if (!table->is_wide && (self->max_live_bytes != self->peak_bytes || sort == FIGURE_MAX_LIVE))
+        g_ptr_array_insert(facts, sort == FIGURE_MAX_LIVE ? 0 : -1,
                            g_strconcat("max live ", label_bytes(self->max_live_bytes).text, NULL));
     uint64_t duration_ns = 0;
     if (details_allocator_ns(&row->details, &duration_ns) &&
-        (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == SORT_TIME))
-        g_ptr_array_insert(facts, sort == SORT_TIME ? 0 : -1,
+        (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == FIGURE_TIME))
+        g_ptr_array_insert(facts, sort == FIGURE_TIME ? 0 : -1,
                            g_strdup_printf("about %s in the allocator", label_duration(duration_ns).text));
     AdviceKind advice = advice_choose(table->profile, row);
     if (advice == ADVICE_HARMLESS && shows_growth) {
         g_ptr_array_insert(facts, MIN(advice_place, (int)facts->len), g_strdup("harmless"));
     } else if (advice != ADVICE_NONE && advice != ADVICE_HARMLESS) {
         g_autofree char *text = advice_text(table->profile, row, advice);
-        g_ptr_array_insert(facts, advice_place + (sort != SORT_MIXED && advice_place < (int)facts->len),
+        g_ptr_array_insert(facts, advice_place + (sort != FIGURE_NONE && advice_place < (int)facts->len),
                            g_strconcat("try: ", text, NULL));
     }
     return facts;

@@ -49,7 +49,7 @@ static bool print_gain(Screen *screen, const Comparison *comparison, TrialFigure
     const Trial *control = comparison_control(comparison);
     const Trial *best = comparison_best(comparison, figure);
     uint64_t now_bytes =
-        figure == FIGURE_LATE ? subject->late_rss_bytes : profile_lead(subject->profile)->peak_rss_bytes;
+        figure == TRIAL_LATE ? subject->late_rss_bytes : profile_lead(subject->profile)->peak_rss_bytes;
     uint64_t best_bytes = trial_figure(best, figure);
     /* Only what beats both the recording and its own replay is a gain, and not an error of the replay. */
     uint64_t bar_bytes = control ? MIN(now_bytes, trial_figure(control, figure)) : now_bytes;
@@ -57,7 +57,7 @@ static bool print_gain(Screen *screen, const Comparison *comparison, TrialFigure
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s would cut %s RSS from %s to about %s", best->name,
-                    figure == FIGURE_LATE ? "late" : "peak", label_bytes(now_bytes).text,
+                    figure == TRIAL_LATE ? "late" : "peak", label_bytes(now_bytes).text,
                     label_bytes(best_bytes).text);
     if (control && best->page_faults > 2 * control->page_faults + MANY_FAULTS)
         g_string_append_printf(text, ", at the cost of %s more page faults",
@@ -126,8 +126,8 @@ void trials_print_text(Screen *screen, const Comparison *comparison)
 {
     print_title(screen, comparison);
     screen_end_line(screen);
-    bool has_gain = print_gain(screen, comparison, FIGURE_LATE);
-    if (!print_gain(screen, comparison, FIGURE_PEAK) && !has_gain)
+    bool has_gain = print_gain(screen, comparison, TRIAL_LATE);
+    if (!print_gain(screen, comparison, TRIAL_PEAK) && !has_gain)
         screen_print_wrapped(screen, STYLE_STRONG,
                              "None of these lowers RSS by much; 'heapprof report' shows what holds it.");
     screen_end_line(screen);

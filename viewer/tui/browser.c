@@ -35,7 +35,7 @@ static void draw_page(Sheet *sheet, Browser *browser, int height)
     if (browser->page == PAGE_HELP)
         help_print(&page->screen);
     else
-        text_report_print(&page->screen, browser->profile, (Ranking){.sort = SORT_MIXED, .top = TOP_TO_FIT});
+        text_report_print(&page->screen, browser->profile, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
     /* A page has no cursor: it stands for the first line shown. */
     Scroll *scroll = &browser->page_scroll;
     scroll_fit(scroll, sheet_height(page) - height + 1, height);
@@ -206,13 +206,10 @@ static void change_order(Browser *browser, Key key)
 {
     Outline *outline = &browser->outline;
     Columns *columns = &outline->columns;
-    int index = 0;
-    while (measures[index] != columns->measure)
-        index++;
     if (key == 'i')
         columns->is_inclusive = !columns->is_inclusive;
     else
-        columns->measure = measures[key == 's' ? (index + 1) % MEASURE_COUNT : key - '1'];
+        columns->figure = key == 's' ? (columns->figure + 1) % MAIN_FIGURE_COUNT : (Figure)(key - '1');
     outline_arrange(outline);
     const Item *item = outline_current(outline);
     if (item && !item->is_open && !item->depth && !browser->source)
@@ -239,7 +236,7 @@ static bool press(Browser *browser, Key key)
         browser->page = PAGE_NONE;
     else if (browser->page)
         scroll_press(&browser->page_scroll, key);
-    else if (key == 's' || key == 'i' || (key >= '1' && key < '1' + MEASURE_COUNT))
+    else if (key == 's' || key == 'i' || (key >= '1' && key < '1' + MAIN_FIGURE_COUNT))
         change_order(browser, key);
     else if (key == '/') {
         browser->typed = browser->source ? browser->source_search : browser->outline.search;
@@ -281,18 +278,18 @@ static void interact(Browser *browser)
     }
 }
 
-/* The measure in which the line to blame stands out. Teardown empties the live figures of most verdicts. */
-static SortKey measure_for_verdict(const Profile *profile)
+/* The figure in which the line to blame stands out. Teardown empties the live figures of most verdicts. */
+static Figure figure_for_verdict(const Profile *profile)
 {
     Cause verdict = profile->diagnosis->verdict;
-    return verdict >= CAUSE_HEALTHY || verdict == CAUSE_CHURN || verdict == CAUSE_NON_HEAP ? SORT_CALLS
-                                                                                           : SORT_PEAK;
+    return verdict >= CAUSE_HEALTHY || verdict == CAUSE_CHURN || verdict == CAUSE_NON_HEAP ? FIGURE_CALLS
+                                                                                           : FIGURE_PEAK;
 }
 
 static void start_outline(Outline *outline, const Profile *profile, const BrowserOptions *options)
 {
-    bool is_chosen = options->measure != SORT_MIXED;
-    outline_init(outline, profile, is_chosen ? options->measure : measure_for_verdict(profile),
+    bool is_chosen = options->figure != FIGURE_NONE;
+    outline_init(outline, profile, is_chosen ? options->figure : figure_for_verdict(profile),
                  options->is_inclusive, options->kind);
     const GArray *findings = profile->diagnosis->findings;
     if (!is_chosen && findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE)

@@ -6,9 +6,10 @@
 #include "viewer/text/screen.h"
 
 typedef struct {
-    Screen screen;   /* says whether to use colour and Unicode */
-    SortKey measure; /* SORT_CALLS, SORT_BYTES, SORT_PEAK or SORT_LIVE; SORT_MIXED lets the verdict choose */
-    GroupKind kind;  /* GROUP_LINE or GROUP_FUNCTION */
+    Screen screen;  /* says whether to use colour and Unicode */
+    Figure figure;  /* FIGURE_CALLS, FIGURE_BYTES, FIGURE_PEAK or FIGURE_LIVE; FIGURE_NONE lets the verdict
+                       choose */
+    GroupKind kind; /* GROUP_LINE or GROUP_FUNCTION */
     bool is_inclusive;
 } BrowserOptions;
 

@@ -7,28 +7,9 @@
 
 enum { BYTES_WIDTH = 8, SHARE_WIDTH = 5, NARROW_SCREEN = 70, WIDE_SCREEN = 130 };
 
-const SortKey measures[MEASURE_COUNT] = {SORT_CALLS, SORT_BYTES, SORT_PEAK, SORT_LIVE};
-
-uint64_t inclusive_value(const Inclusive *figures, SortKey measure)
+static int value_width(const Profile *profile, Figure figure)
 {
-    return row_value(&(Row){.inclusive = *figures}, measure, true);
-}
-
-const char *measure_name(const Profile *profile, SortKey measure)
-{
-    if (measure == SORT_LIVE)
-        return text_live_heading(profile);
-    return measure == SORT_PEAK ? "at peak" : sort_key_name(measure);
-}
-
-static Label label_value(SortKey measure, uint64_t value)
-{
-    return measure == SORT_CALLS ? label_count(value) : label_bytes(value);
-}
-
-static int value_width(const Profile *profile, SortKey measure)
-{
-    int width = measure == SORT_CALLS ? (int)strlen(label_count(profile->totals.calls).text) : 0;
+    int width = figure == FIGURE_CALLS ? (int)strlen(label_count(profile->totals.calls).text) : 0;
     return MAX(width, BYTES_WIDTH);
 }
 
@@ -37,17 +18,17 @@ static int pair_width(const Screen *screen, const Columns *columns)
 {
     if (screen->width < NARROW_SCREEN)
         return SHARE_WIDTH + 1;
-    return value_width(columns->profile, columns->measure) + SHARE_WIDTH + 1;
+    return value_width(columns->profile, columns->figure) + SHARE_WIDTH + 1;
 }
 
-static bool has_column(const Screen *screen, const Columns *columns, SortKey measure)
+static bool has_column(const Screen *screen, const Columns *columns, Figure figure)
 {
-    return screen->width >= WIDE_SCREEN && measure != columns->measure;
+    return screen->width >= WIDE_SCREEN && figure != columns->figure;
 }
 
 void columns_print_headings(Screen *screen, const Columns *columns)
 {
-    const char *name = measure_name(columns->profile, columns->measure);
+    const char *name = profile_figure_words(columns->profile, columns->figure)->column;
     const char *const halves[] = {"incl.", "self"};
     for (size_t i = 0; i < G_N_ELEMENTS(halves); i++) {
         g_autofree char *heading =
@@ -55,16 +36,16 @@ void columns_print_headings(Screen *screen, const Columns *columns)
         screen_print(screen, columns->is_inclusive == !i ? STYLE_STRONG : STYLE_FAINT, "%*s",
                      pair_width(screen, columns), heading);
     }
-    for (int i = 0; i < MEASURE_COUNT; i++)
-        if (has_column(screen, columns, measures[i]))
-            screen_print(screen, STYLE_FAINT, " %*s", value_width(columns->profile, measures[i]),
-                         measure_name(columns->profile, measures[i]));
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+        if (has_column(screen, columns, figure))
+            screen_print(screen, STYLE_FAINT, " %*s", value_width(columns->profile, figure),
+                         profile_figure_words(columns->profile, figure)->column);
     screen_print(screen, STYLE_PLAIN, "  ");
 }
 
 static void print_pair(Screen *screen, const Columns *columns, uint64_t value)
 {
-    uint64_t whole = row_value(&(Row){.self = columns->profile->totals}, columns->measure, false);
+    uint64_t whole = columns->profile->totals.main[columns->figure];
     int width = pair_width(screen, columns);
     if (!value) {
         screen_print(screen, STYLE_FAINT, "%*s", width, "-");
@@ -72,26 +53,25 @@ static void print_pair(Screen *screen, const Columns *columns, uint64_t value)
     }
     Style style = value >= whole / 2 ? STYLE_HOT : value >= whole / 10 ? STYLE_STRONG : STYLE_PLAIN;
     screen_print(screen, style, "%*s%*s", width - SHARE_WIDTH,
-                 screen->width < NARROW_SCREEN ? "" : label_value(columns->measure, value).text, SHARE_WIDTH,
+                 screen->width < NARROW_SCREEN ? "" : figure_label(columns->figure, value).text, SHARE_WIDTH,
                  label_share(value, whole).text);
 }
 
-void columns_print(Screen *screen, const Columns *columns, const Inclusive *inclusive, const Row *self)
+void columns_print(Screen *screen, const Columns *columns, const uint64_t *inclusive, const Row *self)
 {
     int end = screen->column + pair_width(screen, columns);
     if (inclusive)
-        print_pair(screen, columns, inclusive_value(inclusive, columns->measure));
+        print_pair(screen, columns, inclusive[columns->figure]);
     screen_pad(screen, end);
     if (self)
-        print_pair(screen, columns, row_value(self, columns->measure, false));
+        print_pair(screen, columns, row_value(self, columns->figure, false));
     screen_pad(screen, end + pair_width(screen, columns));
-    for (int i = 0; i < MEASURE_COUNT; i++) {
-        if (!has_column(screen, columns, measures[i]))
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++) {
+        if (!has_column(screen, columns, figure))
             continue;
-        uint64_t value = self ? row_value(self, measures[i], false) : 0;
-        screen_print(screen, value ? STYLE_PLAIN : STYLE_FAINT, " %*s",
-                     value_width(columns->profile, measures[i]),
-                     value  ? label_value(measures[i], value).text
+        uint64_t value = self ? row_value(self, figure, false) : 0;
+        screen_print(screen, value ? STYLE_PLAIN : STYLE_FAINT, " %*s", value_width(columns->profile, figure),
+                     value  ? figure_label(figure, value).text
                      : self ? "-"
                             : "");
     }
@@ -119,12 +99,12 @@ void columns_print_details(Screen *screen, const Columns *columns, const Locatio
         return;
     bool is_inclusive = !row->self.calls && !row->self.max_live_bytes;
     screen_print(screen, STYLE_FAINT, is_inclusive ? "inclusive:" : "self:");
-    for (int i = 0; i < MEASURE_COUNT; i++)
-        screen_print(screen, STYLE_PLAIN, "%s %s %s", i ? "," : "",
-                     label_value(measures[i], row_value(row, measures[i], is_inclusive)).text,
-                     measures[i] == SORT_CALLS && row_value(row, SORT_CALLS, is_inclusive) == 1 ? "call"
-                     : measures[i] == SORT_BYTES                                                ? "in all"
-                                                 : measure_name(columns->profile, measures[i]));
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+        screen_print(screen, STYLE_PLAIN, "%s %s %s", figure ? "," : "",
+                     figure_label(figure, row_value(row, figure, is_inclusive)).text,
+                     figure == FIGURE_CALLS && row_value(row, FIGURE_CALLS, is_inclusive) == 1 ? "call"
+                     : figure == FIGURE_BYTES                                                  ? "in all"
+                                              : profile_figure_words(columns->profile, figure)->column);
     screen_end_line(screen);
     text_row_facts_print(screen, columns->profile, row);
 }

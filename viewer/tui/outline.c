@@ -4,11 +4,10 @@
 #include "analyzer/profile/attribution.h"
 #include "viewer/text/text.h"
 
-void outline_init(Outline *outline, const Profile *profile, SortKey measure, bool is_inclusive,
-                  GroupKind kind)
+void outline_init(Outline *outline, const Profile *profile, Figure figure, bool is_inclusive, GroupKind kind)
 {
     *outline = (Outline){
-        .columns = {profile, measure, is_inclusive},
+        .columns = {profile, figure, is_inclusive},
         .kind = kind,
         .search = g_string_new(NULL),
         .items = g_array_new(FALSE, FALSE, sizeof(Item)),
@@ -67,19 +66,19 @@ static bool passes_search(const Outline *outline, const Location *location)
             search_matches(outline->search, profile_source_text(profile, location)));
 }
 
-static int compare_branches(const void *first, const void *second, void *measure)
+static int compare_branches(const void *first, const void *second, void *figure)
 {
     const CallNode *a = *(const CallNode *const *)first;
     const CallNode *b = *(const CallNode *const *)second;
-    uint64_t of_a = inclusive_value(&a->figures, *(const SortKey *)measure);
-    uint64_t of_b = inclusive_value(&b->figures, *(const SortKey *)measure);
+    uint64_t of_a = a->figures[*(const Figure *)figure];
+    uint64_t of_b = b->figures[*(const Figure *)figure];
     return (of_a < of_b) - (of_a > of_b);
 }
 
 static const GPtrArray *sorted_branches(Outline *outline, CallNode *node)
 {
     GPtrArray *branches = call_tree_branches(outline->tree, node);
-    g_ptr_array_sort_with_data(branches, compare_branches, &outline->columns.measure);
+    g_ptr_array_sort_with_data(branches, compare_branches, &outline->columns.figure);
     return branches;
 }
 
@@ -99,7 +98,7 @@ static void add_items(Outline *outline, GArray *pending)
             CallNode *node = g_ptr_array_index(branches, i);
             Item branch = {.location = node->location,
                            .row = node->row,
-                           .figures = &node->figures,
+                           .figures = node->figures,
                            .node = node,
                            .path = extend_path(outline, item.path, node->location),
                            .depth = item.depth + 1,
@@ -136,7 +135,7 @@ void outline_arrange(Outline *outline)
     uint64_t paths[2];
     find_cursor(outline, paths);
     const Columns *columns = &outline->columns;
-    Ranking ranking = {.sort = columns->measure, .is_inclusive = columns->is_inclusive, .has_callers = true};
+    Ranking ranking = {.sort = columns->figure, .is_inclusive = columns->is_inclusive, .has_callers = true};
     g_autoptr(GPtrArray) rows =
         profile_rank_rows(columns->profile, outline->kind, &ranking, &outline->row_count);
     outline->path_depth = text_path_depth(rows);
@@ -145,7 +144,7 @@ void outline_arrange(Outline *outline)
         const Row *row = g_ptr_array_index(rows, i);
         Item item = {.location = row->location,
                      .row = row,
-                     .figures = &row->inclusive,
+                     .figures = row->inclusive,
                      .path = extend_path(outline, 1, row->location)};
         if (passes_search(outline, row->location))
             g_array_append_val(pending, item);

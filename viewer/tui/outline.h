@@ -11,7 +11,7 @@
 typedef struct {
     const Location *location;
     const Row *row; /* NULL for library code that has none */
-    const Inclusive *figures;
+    const uint64_t *figures;
     CallNode *node; /* NULL for a row that is closed */
     uint64_t path;  /* a hash of the places from its row to here */
     int depth;      /* 0 for a row */
@@ -36,8 +36,7 @@ typedef struct {
     GHashTable *open_paths;
 } Outline;
 
-void outline_init(Outline *outline, const Profile *profile, SortKey measure, bool is_inclusive,
-                  GroupKind kind);
+void outline_init(Outline *outline, const Profile *profile, Figure figure, bool is_inclusive, GroupKind kind);
 void outline_clear(Outline *outline);
 
 /* NULL if the list is empty. Valid until the list is next made. */

@@ -65,7 +65,7 @@ void source_view_draw(Sheet *sheet, SourceView *view, const Columns *columns, in
     int number_width = g_snprintf(NULL, 0, "%d", view->line_count);
     for (int i = scroll->top; i < MIN(view->line_count, scroll->top + height); i++) {
         const Row *row = view->rows[i];
-        columns_print(screen, columns, row ? &row->inclusive : NULL, row);
+        columns_print(screen, columns, row ? row->inclusive : NULL, row);
         screen_print(screen, row ? STYLE_PLACE : STYLE_FAINT, "%*d ", number_width, i + 1);
         const char *text = view->lines[i];
         for (int skipped = 0; skipped < view->shift && *text; skipped++)
@@ -96,8 +96,7 @@ static void go_to_greatest(SourceView *view, const Columns *columns)
     int best = view->scroll.cursor;
     uint64_t most = 0;
     for (int i = 0; i < view->line_count; i++) {
-        uint64_t value =
-            view->rows[i] ? row_value(view->rows[i], columns->measure, columns->is_inclusive) : 0;
+        uint64_t value = view->rows[i] ? row_value(view->rows[i], columns->figure, columns->is_inclusive) : 0;
         best = value > most ? i : best;
         most = MAX(most, value);
     }

@@ -162,9 +162,9 @@ static void lines_are_summed_where_the_other_build_has_only_their_function(void 
     g_autoptr(Comparison) forward = comparison_new(bare, lined, NULL);
     g_autoptr(Comparison) backward = comparison_new(lined, bare, NULL);
     assert_int_equal(forward->changes->len, 1);
-    assert_int_equal(g_array_index(forward->changes, Change, 0).after[MEASURE_CALLS], 12);
+    assert_int_equal(g_array_index(forward->changes, Change, 0).after[FIGURE_CALLS], 12);
     assert_int_equal(backward->changes->len, 1);
-    assert_int_equal(g_array_index(backward->changes, Change, 0).before[MEASURE_CALLS], 12);
+    assert_int_equal(g_array_index(backward->changes, Change, 0).before[FIGURE_CALLS], 12);
 }
 
 /* Thousands of twins in one function, as generated code has; each has its own size, and some come and go. */
@@ -192,8 +192,8 @@ static void random_edits_among_many_twins_are_all_found(void **state G_GNUC_UNUS
     assert_int_equal(comparison->unchanged_count, 1500 - changed_count);
     for (guint i = 0; i < comparison->changes->len; i++) {
         const Change *change = &g_array_index(comparison->changes, Change, i);
-        grown_count -= change->after[MEASURE_CALLS] == 3 &&
-                       change->before[MEASURE_BYTES] * 3 == change->after[MEASURE_BYTES] * 2;
+        grown_count -= change->after[FIGURE_CALLS] == 3 &&
+                       change->before[FIGURE_BYTES] * 3 == change->after[FIGURE_BYTES] * 2;
     }
     assert_int_equal(grown_count, 0);
 }

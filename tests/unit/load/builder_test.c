@@ -32,7 +32,7 @@ static void add_process(ProfileBuilder *builder, uint64_t rss_bytes, const Event
     profile_builder_end_process(builder, &LOG, &process);
 }
 
-static GPtrArray *lines_of(const Profile *profile, SortKey sort, size_t top)
+static GPtrArray *lines_of(const Profile *profile, Figure sort, size_t top)
 {
     size_t row_count = 0;
     return profile_rank_rows(profile, GROUP_LINE, &(Ranking){.sort = sort, .top = top}, &row_count);
@@ -50,15 +50,15 @@ static void recursion_counts_an_allocation_once(void **state G_GNUC_UNUSED)
     };
     add_process(builder, 1, events, G_N_ELEMENTS(events));
     g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
-    g_autoptr(GPtrArray) rows = lines_of(profile, SORT_BYTES, 0);
+    g_autoptr(GPtrArray) rows = lines_of(profile, FIGURE_BYTES, 0);
     const Row *const *row = (const Row *const *)rows->pdata;
     assert_int_equal(rows->len, 3);
     assert_int_equal(row[0]->self.bytes, 120);
-    assert_int_equal(row[0]->inclusive.bytes, 123);
-    assert_int_equal(row[1]->inclusive.bytes, 23);
+    assert_int_equal(row[0]->inclusive[FIGURE_BYTES], 123);
+    assert_int_equal(row[1]->inclusive[FIGURE_BYTES], 23);
     assert_true(row[1]->has_cut_stack && !row[0]->has_cut_stack);
     assert_null(row[2]->location);
-    assert_int_equal(row[2]->inclusive.bytes, 1);
+    assert_int_equal(row[2]->inclusive[FIGURE_BYTES], 1);
 }
 
 static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GNUC_UNUSED)
@@ -69,7 +69,7 @@ static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GN
     add_process(builder, 30, &(Event){16, 50, stack_of(builder, STACK_ROOT, "b"), .kind = RAW_ALLOCATE}, 1);
     add_process(builder, 20, &(Event){16, 700, stack_of(builder, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
     g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
-    g_autoptr(GPtrArray) rows = lines_of(profile, SORT_BYTES, 0);
+    g_autoptr(GPtrArray) rows = lines_of(profile, FIGURE_BYTES, 0);
     const Row *const *row = (const Row *const *)rows->pdata;
     assert_int_equal(profile->totals.bytes, 1650);
     assert_int_equal(profile->totals.peak_bytes, 50);
@@ -91,7 +91,7 @@ static void the_default_choice_keeps_one_huge_block_among_busy_lines(void **stat
                             .kind = RAW_ALLOCATE};
     add_process(builder, 1, events, G_N_ELEMENTS(events));
     g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
-    g_autoptr(GPtrArray) rows = lines_of(profile, SORT_MIXED, 2);
+    g_autoptr(GPtrArray) rows = lines_of(profile, FIGURE_NONE, 2);
     assert_int_equal(((const Row *)rows->pdata[0])->self.calls, 4);
     assert_int_equal(((const Row *)rows->pdata[1])->self.bytes, 1000000);
 }

@@ -69,7 +69,7 @@ static void each_stack_is_in_one_group_of_its_line_under_their_deepest_shared_ca
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         Profile profile = random_profile(random);
-        g_autoptr(StackMerger) merger = stack_merger_new(&profile, METRIC_BIT(METRIC_BYTES));
+        g_autoptr(StackMerger) merger = stack_merger_new(&profile, FIGURE_BIT(FIGURE_BYTES));
         for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
             check_groups(&profile, merger, limits[i]);
         g_array_unref(profile.stack_totals);
