@@ -1,4 +1,4 @@
-/* Runs DWARF call frame instructions, following only the frame address, frame pointer and return address. */
+/* Runs DWARF call frame instructions, following only the few registers that a walk needs. */
 #include "preload/unwind/rule.h"
 
 #include "preload/unwind/eh_frame.h"
@@ -6,9 +6,9 @@
 #include <stddef.h>
 
 #if defined(__x86_64__)
-enum { REGISTER_FP = 6, REGISTER_SP = 7 };
+enum { REGISTER_BX = 3, REGISTER_FP = 6, REGISTER_SP = 7 };
 #else
-enum { REGISTER_FP = 29, REGISTER_SP = 31 };
+enum { REGISTER_BX = 19, REGISTER_FP = 29, REGISTER_SP = 31 };
 #endif
 
 /* The numbers of DWARF 5, section 7.24, and of two GNU extensions. */
@@ -58,6 +58,7 @@ typedef struct {
 typedef struct {
     Place cfa;
     Place fp;
+    Place bx;
     Place ra;
 } Row;
 
@@ -88,18 +89,19 @@ static Place read_expression(Bytes *code)
     return place;
 }
 
-static void set_register(Machine *machine, uint64_t number, Place place)
+/* NULL for a register that we do not follow. */
+static Place *place_of(const Machine *machine, Row *row, uint64_t number)
 {
-    if (number == REGISTER_FP)
-        machine->row.fp = place;
-    else if (number == machine->description->return_register)
-        machine->row.ra = place;
+    if (number == machine->description->return_register)
+        return &row->ra;
+    return number == REGISTER_FP ? &row->fp : number == REGISTER_BX ? &row->bx : NULL;
 }
 
 /* The instructions that name a register and say where it is kept. */
 static bool run_register_rule(Machine *machine, unsigned operation, uint64_t number, Bytes *code)
 {
     int64_t factor = machine->description->data_factor;
+    Place *followed = place_of(machine, &machine->row, number);
     Place place = place_at(BASE_UNKNOWN, 0);
     switch (operation) {
     case CFA_OFFSET:
@@ -111,7 +113,7 @@ static bool run_register_rule(Machine *machine, unsigned operation, uint64_t num
         break;
     case CFA_RESTORE:
     case CFA_RESTORE_EXTENDED:
-        place = number == REGISTER_FP ? machine->initial.fp : machine->initial.ra;
+        place = followed ? *place_of(machine, &machine->initial, number) : place;
         break;
     case CFA_SAME_VALUE:
         place.base = BASE_UNCHANGED;
@@ -132,7 +134,8 @@ static bool run_register_rule(Machine *machine, unsigned operation, uint64_t num
     default:
         return false;
     }
-    set_register(machine, number, place);
+    if (followed)
+        *followed = place;
     return true;
 }
 
@@ -211,11 +214,13 @@ static bool run_until(Machine *machine, Bytes code, uintptr_t address)
 static Rule rule_of(const Row *row, bool is_signal)
 {
     uint8_t base = row->cfa.base;
-    if ((base != REGISTER_SP && base != REGISTER_FP) || row->ra.is_indirect ||
+    bool is_from_bx = base == REGISTER_BX && !row->cfa.is_indirect;
+    if ((base != REGISTER_SP && base != REGISTER_FP && !is_from_bx) || row->ra.is_indirect ||
         (row->ra.base != BASE_CFA && row->ra.base != base))
         return (Rule){.flags = RULE_STOP};
     Rule rule = {row->cfa.offset, row->ra.offset, row->fp.offset, 0};
     rule.flags |= base == REGISTER_FP ? RULE_FROM_FP : 0;
+    rule.flags |= is_from_bx ? RULE_FROM_BX : 0;
     rule.flags |= row->cfa.is_indirect ? RULE_INDIRECT : 0;
     rule.flags |= row->ra.base == base ? RULE_RA_FROM_BASE : 0;
     rule.flags |= is_signal ? RULE_SIGNAL : 0;
@@ -226,19 +231,43 @@ static Rule rule_of(const Row *row, bool is_signal)
     return rule;
 }
 
-Rule rule_read(const void *eh_frame_header, uintptr_t runtime_address)
+static bool read_row(const void *eh_frame_header, uintptr_t runtime_address, Row *row, bool *is_signal)
 {
     FrameDescription description;
     if (!eh_frame_find(eh_frame_header, runtime_address, &description))
-        return (Rule){.flags = RULE_STOP};
+        return false;
     Machine machine = {
         .description = &description,
-        .row = {.cfa.base = BASE_UNKNOWN, .fp.base = BASE_UNCHANGED, .ra.base = BASE_UNCHANGED},
+        .row = {.cfa.base = BASE_UNKNOWN,
+                .fp.base = BASE_UNCHANGED,
+                .bx.base = BASE_UNCHANGED,
+                .ra.base = BASE_UNCHANGED},
         .address = description.start_address,
     };
     bool is_understood = run_until(&machine, description.initial_instructions, runtime_address);
     machine.initial = machine.row;
-    if (!is_understood || !run_until(&machine, description.instructions, runtime_address))
-        return (Rule){.flags = RULE_STOP};
-    return rule_of(&machine.row, description.is_signal);
+    is_understood = is_understood && run_until(&machine, description.instructions, runtime_address);
+    *row = machine.row;
+    *is_signal = description.is_signal;
+    return is_understood;
+}
+
+Rule rule_read(const void *eh_frame_header, uintptr_t runtime_address)
+{
+    Row row;
+    bool is_signal = false;
+    return read_row(eh_frame_header, runtime_address, &row, &is_signal) ? rule_of(&row, is_signal)
+                                                                        : (Rule){.flags = RULE_STOP};
+}
+
+BxState rule_read_bx(const void *eh_frame_header, uintptr_t runtime_address, int32_t *offset)
+{
+    Row row;
+    bool is_signal = false;
+    if (!read_row(eh_frame_header, runtime_address, &row, &is_signal))
+        return BX_LOST;
+    *offset = row.bx.offset;
+    if (row.bx.base == BASE_CFA && !row.bx.is_indirect)
+        return BX_SAVED;
+    return row.bx.base == BASE_UNCHANGED && row.cfa.base != REGISTER_BX ? BX_UNCHANGED : BX_LOST;
 }

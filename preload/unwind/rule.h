@@ -11,7 +11,8 @@ enum {
     RULE_INDIRECT = 16,     /* the frame address is loaded from base + cfa_offset */
     RULE_RA_FROM_BASE = 32, /* ra_offset counts from the base register, not the frame address */
     RULE_FP_FROM_BASE = 64,
-    RULE_SIGNAL = 128, /* the caller was interrupted, so its address is no return address */
+    RULE_SIGNAL = 128,  /* the caller was interrupted, so its address is no return address */
+    RULE_FROM_BX = 256, /* the base register is rbx, or x19 on aarch64, as in a TLS descriptor's function */
 };
 
 /* The frame address (CFA), which is the caller's stack pointer, is base + cfa_offset. */
@@ -24,3 +25,8 @@ typedef struct {
 
 /* The rule at an instruction, from a module's .eh_frame_hdr. Takes no lock and under 1 KiB of stack. */
 Rule rule_read(const void *eh_frame_header, uintptr_t runtime_address);
+
+typedef enum { BX_UNCHANGED, BX_SAVED, BX_LOST } BxState;
+
+/* What a frame has done with its caller's rbx. If it is saved, it lies at *offset from the frame address. */
+BxState rule_read_bx(const void *eh_frame_header, uintptr_t runtime_address, int32_t *offset);

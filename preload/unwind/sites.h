@@ -17,9 +17,11 @@ typedef struct {
     int32_t cfa_offset;
     int32_t ra_offset;
     int32_t fp_offset;
-    uint32_t flags : 8;
-    uint32_t frame : 24;
+    uint32_t flags : 10;
+    uint32_t frame : 22;
 } Site;
+
+_Static_assert(RAW_MAX_FRAMES <= 1 << 22, "a frame id does not fit in a site");
 
 enum { SITE_SEGMENT_SIZE = 1 << 14 };
 

@@ -52,14 +52,38 @@ ALWAYS_INLINE bool is_readable(Walker *walker, uintptr_t address)
            (LIKELY(walker->readable_pages[page % WALKER_KNOWN_PAGES] == page) || probe(walker, address));
 }
 
+/*
+ * Few frames need rbx, so a walk does not follow it. This finds the frame's value where the nearest frame
+ * inside it has saved the register. Returns NULL if none has.
+ */
+static NEVER_INLINE const uintptr_t *find_saved_bx(Walker *walker, const Step *step)
+{
+    BxState state = BX_UNCHANGED;
+    uintptr_t slot = 0;
+    for (; step > walker->steps && state == BX_UNCHANGED; step--) {
+        uintptr_t inner_address = step[-1].registers.return_address - 1;
+        const LoadedModule *module = modules_find(inner_address);
+        int32_t offset = 0;
+        state = module ? rule_read_bx(module->eh_frame_header, inner_address, &offset) : BX_LOST;
+        slot = step->registers.sp + (uintptr_t)(intptr_t)offset;
+    }
+    return state == BX_SAVED && is_readable(walker, slot) ? (const uintptr_t *)slot : NULL;
+}
+
 /* Moves `registers` to the caller's frame, or returns false if there is none that we can reach. */
 ALWAYS_INLINE bool step_out(Walker *walker, const Site *site, uint32_t flags, Registers *registers,
                             Step *step)
 {
     uintptr_t base = flags & RULE_FROM_FP ? registers->fp : registers->sp;
-    uintptr_t cfa = base + (uintptr_t)(intptr_t)site->cfa_offset;
     if (flags & RULE_STOP)
         return false;
+    if (flags & RULE_FROM_BX) {
+        step->cfa_slot = find_saved_bx(walker, step);
+        if (!step->cfa_slot)
+            return false;
+        base = *step->cfa_slot;
+    }
+    uintptr_t cfa = base + (uintptr_t)(intptr_t)site->cfa_offset;
     if (flags & RULE_INDIRECT) {
         if (!is_readable(walker, cfa))
             return false;
@@ -166,7 +190,7 @@ ALWAYS_INLINE uint32_t add_levels(Walker *walker, size_t outer, size_t count)
             *check++ = (Check){step->fp_slot, *step->fp_slot};
         if (LIKELY(!(step->flags & RULE_STOP)))
             *check++ = (Check){step->ra_slot, *step->ra_slot};
-        if (UNLIKELY(step->flags & RULE_INDIRECT))
+        if (UNLIKELY(step->flags & (RULE_INDIRECT | RULE_FROM_BX)))
             *check++ = (Check){step->cfa_slot, *step->cfa_slot};
         needs_fp =
             step->flags & RULE_FROM_FP || (needs_fp && !(step->flags & (RULE_SAVES_FP | RULE_LOSES_FP)));
