@@ -46,6 +46,8 @@ HEAPPROF_NEED_MODULE([CURSES], [ncursesw], [libncurses-dev])
 HEAPPROF_NEED_GENERATOR([ESBUILD], [esbuild], [viewer/html/bundle.js], [esbuild])
 
 HEAPPROF_TESTS_NEED_MODULE([CMOCKA], [cmocka], [libcmocka-dev])
+# cmocka 2 deprecates assert_in_range, and cmocka 1 lacks what replaces it.
+CMOCKA_CFLAGS="$CMOCKA_CFLAGS -DCMOCKA_DISABLE_DEPRECATION_WARNINGS"
 HEAPPROF_TESTS_NEED_MODULE([UNWIND], [libunwind], [libunwind-dev])
 HEAPPROF_TESTS_NEED_PROGRAM([BATS], [bats], [bats])
 HEAPPROF_TESTS_NEED_PROGRAM([TMUX_PROGRAM], [tmux], [tmux])
