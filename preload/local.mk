@@ -24,8 +24,8 @@ libheapprof_so_SOURCES += preload/format/trim.h
 libheapprof_so_SOURCES += preload/format/varint.h
 
 libheapprof_so_SOURCES += preload/hooks/attach.c
-libheapprof_so_SOURCES += preload/hooks/deep_binding.c preload/hooks/deep_binding.h
-libheapprof_so_SOURCES += preload/hooks/exec.c
+libheapprof_so_SOURCES += preload/hooks/early_binding.c
+libheapprof_so_SOURCES += preload/hooks/exec.c preload/hooks/exec.h
 libheapprof_so_SOURCES += preload/hooks/extensions.c preload/hooks/extensions.h
 libheapprof_so_SOURCES += preload/hooks/identity.c
 libheapprof_so_SOURCES += preload/hooks/late_binding.c preload/hooks/late_binding.h
@@ -36,6 +36,7 @@ libheapprof_so_SOURCES += preload/hooks/operators.c
 libheapprof_so_SOURCES += preload/hooks/requests.c
 libheapprof_so_SOURCES += preload/hooks/seccomp.c
 libheapprof_so_SOURCES += preload/hooks/threads.c
+libheapprof_so_SOURCES += preload/hooks/unless_seen.h
 
 libheapprof_so_SOURCES += preload/logfile/encoder.c preload/logfile/encoder.h
 libheapprof_so_SOURCES += preload/logfile/file_window.c preload/logfile/file_window.h
@@ -60,6 +61,7 @@ libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled
 libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
 libheapprof_so_SOURCES += preload/record/thread_name.c preload/record/thread_name.h
 
+libheapprof_so_SOURCES += preload/sys/allocators.c preload/sys/allocators.h
 libheapprof_so_SOURCES += preload/sys/clock.c preload/sys/clock.h
 libheapprof_so_SOURCES += preload/sys/compiler.h
 libheapprof_so_SOURCES += preload/sys/deep.c preload/sys/deep.h

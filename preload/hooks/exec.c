@@ -1,8 +1,14 @@
 /* The ways to run another program. Each is noted, so that a report can list those that left no log. */
+#include "preload/hooks/exec.h"
+
 #include "preload/format/layout.h"
 #include "preload/record/process.h"
+#include "preload/sys/deep.h"
+#include "preload/sys/lookup.h"
+#include "preload/sys/proc_file.h"
 #include "preload/sys/real.h"
 #include "preload/sys/settings.h"
+#include "preload/sys/text.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -26,7 +32,9 @@ static size_t room_for(char *const *environment)
     return count <= MOST_ENTRIES_ON_STACK ? count : 0;
 }
 
-/* A hand-built environment that keeps our preload stays in the run. A vfork child has only its stack for it.
+/*
+ * Adds the run's variables to an environment that the program built, if that keeps our preload. The copy is
+ * on the stack, because a child of vfork may use no other memory.
  */
 #define IN_RUN(environment)                                                                                  \
     (room_for(environment) ? settings_pass_on(environment, alloca(room_for(environment) * sizeof(char *)))   \
@@ -143,6 +151,61 @@ DEFINE_LISTED(execlp, execvpe, false)
 
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)
+
+typedef struct {
+    int pidfd;
+    uint32_t pid; /* 0 if unknown */
+} PidQuestion;
+
+static void read_pid_line(const char *line, void *argument)
+{
+    PidQuestion *question = argument;
+    for (const char *digit = text_after(line, "Pid:\t"); digit && *digit >= '0' && *digit <= '9'; digit++)
+        question->pid = question->pid * 10 + (uint32_t)(*digit - '0');
+}
+
+static void find_pid(void *argument)
+{
+    PidQuestion *question = argument;
+    char buffer[48];
+    Text path = text_over(buffer, sizeof buffer);
+    text_add(&path, "/proc/self/fdinfo/");
+    text_add_number(&path, (uint64_t)question->pidfd, 10, 1);
+    proc_file_read(buffer, read_pid_line, question);
+}
+
+static void note_child_of_pidfd(const int *pidfd, const char *path, char *const *environment)
+{
+    PidQuestion question = {pidfd ? *pidfd : -1, 0};
+    if (pidfd && process_prepare())
+        deep_run(find_pid, &question);
+    process_note_child(question.pid, path, flags_for(environment));
+}
+
+#define DEFINE_PIDFD_SPAWN(name)                                                                             \
+    static void *original_##name;                                                                            \
+    static int hook_##name(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,          \
+                           const posix_spawnattr_t *attributes, char *const arguments[],                     \
+                           char *const environment[])                                                        \
+    {                                                                                                        \
+        __typeof__(&hook_##name) original = (__typeof__(&hook_##name))original_##name;                       \
+        int error = original(pidfd, path, actions, attributes, arguments, IN_RUN(environment));              \
+        if (!error)                                                                                          \
+            note_child_of_pidfd(pidfd, path, environment);                                                   \
+        return error;                                                                                        \
+    }
+
+DEFINE_PIDFD_SPAWN(pidfd_spawn)
+DEFINE_PIDFD_SPAWN(pidfd_spawnp)
+
+size_t exec_find_optional(Redirection found[EXEC_OPTIONAL_COUNT])
+{
+    original_pidfd_spawn = lookup_in_use(real.libc, "pidfd_spawn");
+    original_pidfd_spawnp = lookup_in_use(real.libc, "pidfd_spawnp");
+    found[0] = (Redirection){"pidfd_spawn", original_pidfd_spawn, (void *)hook_pidfd_spawn};
+    found[1] = (Redirection){"pidfd_spawnp", original_pidfd_spawnp, (void *)hook_pidfd_spawnp};
+    return original_pidfd_spawn || original_pidfd_spawnp ? EXEC_OPTIONAL_COUNT : 0;
+}
 
 EXPORTED int system(const char *command)
 {

@@ -1,124 +1,212 @@
 /*
- * The entry points that only jemalloc, tcmalloc or mimalloc have. Programs look for these with weak symbols
- * to tell which allocator they run on, so we do not export them. We redirect them when their allocator is
- * there. Each takes at most four words, and each hook passes on four.
+ * Hooks for the entry points that only some allocators have. Programs look for these with weak symbols to
+ * tell which allocator they run on, so we do not export them. We redirect them when their allocator is there.
  */
 #include "preload/hooks/extensions.h"
 
-#include "preload/hooks/deep_binding.h"
+#include "preload/hooks/unless_seen.h"
 #include "preload/record/calls.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 
-/* Each entry is a name and the size, in terms of the arguments a, b and c. */
-#define ALLOCATING(X)                                                                                        \
-    X(mallocx, a)                                                                                            \
-    X(tc_malloc, a)                                                                                          \
-    X(tc_malloc_skip_new_handler, a)                                                                         \
-    X(tc_calloc, (a * b))                                                                                    \
-    X(tc_memalign, b)                                                                                        \
-    X(tc_valloc, a)                                                                                          \
-    X(tc_pvalloc, a)                                                                                         \
-    X(mi_malloc, a)                                                                                          \
-    X(mi_zalloc, a)                                                                                          \
-    X(mi_malloc_small, a)                                                                                    \
-    X(mi_zalloc_small, a)                                                                                    \
-    X(mi_malloc_aligned, a)                                                                                  \
-    X(mi_zalloc_aligned, a)                                                                                  \
-    X(mi_calloc, (a * b))                                                                                    \
-    X(mi_mallocn, (a * b))                                                                                   \
-    X(mi_calloc_aligned, (a * b))
-#define REALLOCATING(X)                                                                                      \
-    X(rallocx, b)                                                                                            \
-    X(tc_realloc, b)                                                                                         \
-    X(mi_realloc, b)                                                                                         \
-    X(mi_rezalloc, b)                                                                                        \
-    X(mi_realloc_aligned, b)                                                                                 \
-    X(mi_reallocn, (b * c))                                                                                  \
-    X(mi_recalloc, (b * c))
-#define FREEING(X)                                                                                           \
-    X(dallocx, 0)                                                                                            \
-    X(sdallocx, 0)                                                                                           \
-    X(tc_free, 0)                                                                                            \
-    X(tc_free_sized, 0)                                                                                      \
-    X(tc_cfree, 0)                                                                                           \
-    X(mi_free, 0)                                                                                            \
-    X(mi_free_size, 0)                                                                                       \
-    X(mi_free_aligned, 0)                                                                                    \
-    X(mi_free_size_aligned, 0)
-#define ALL(X) ALLOCATING(X) REALLOCATING(X) FREEING(X) X(xallocx, 0)
+#include <stdlib.h>
+#include <string.h>
 
-#define AS_ENUMERATOR(name, size) ENTRY_##name,
-enum { ALL(AS_ENUMERATOR) ENTRY_COUNT };
-
-static Redirection entries[ENTRY_COUNT];
-
-#define PARAMETERS size_t a, size_t b, size_t c, size_t d
-#define CALL(name) ((void *(*)(size_t, size_t, size_t, size_t))entries[ENTRY_##name].from)(a, b, c, d)
-
-#define DEFINE_ALLOCATING(name, size)                                                                        \
-    static void *hook_##name(PARAMETERS)                                                                     \
-    {                                                                                                        \
-        RETURN_ALLOCATED(CALL(name), size);                                                                  \
-    }
-#define DEFINE_REALLOCATING(name, size)                                                                      \
-    static void *hook_##name(PARAMETERS)                                                                     \
-    {                                                                                                        \
-        RETURN_REALLOCATED(CALL(name), (void *)a, size, (size) == 0);                                        \
-    }
-#define DEFINE_FREEING(name, size)                                                                           \
-    static void hook_##name(PARAMETERS)                                                                      \
-    {                                                                                                        \
-        RETURN_FREED(CALL(name), (void *)a);                                                                 \
-    }
-
-ALLOCATING(DEFINE_ALLOCATING)
-REALLOCATING(DEFINE_REALLOCATING)
-FREEING(DEFINE_FREEING)
-
-/* Resizes in place, and returns the size reached; less than was asked for is a failure. */
-static size_t hook_xallocx(PARAMETERS)
-{
-    Lane *lane = enter_reallocation((void *)a, b);
-    if (!lane)
-        return (size_t)CALL(xallocx);
-    record_reallocation_start(lane, (void *)a);
-    size_t reached = (size_t)CALL(xallocx);
-    record_reallocation_end(lane, (void *)a, reached >= b ? (void *)a : NULL, b, false, CALLER_REGISTERS);
-    return reached;
-}
-
-static void *definition_of(const char *name)
-{
-    const struct link_map *owner = NULL;
-    void *function = lookup_next(name, &owner);
-    return owner == real.allocator_module && !lookup_earlier(name) ? function : NULL;
-}
+#define AS_ENUMERATOR(kind, name, parameters, size) ENTRY_##name,
+enum { ALLOCATOR_ENTRY_POINTS(AS_ENUMERATOR) ENTRY_COUNT };
 
 _Static_assert((int)ENTRY_COUNT <= EXTENSIONS_MAX_COUNT, "the extensions do not fit");
 
-size_t extensions_find(Redirection found[EXTENSIONS_MAX_COUNT])
+static void *originals[ENTRY_COUNT];
+
+/* A product that overflows is a size that no allocator grants. */
+ALWAYS_INLINE size_t array_bytes(size_t count, size_t size)
 {
-    if (!real.allocator.size_bytes)
-        return 0;
-#define FILL(name, size)                                                                                     \
-    entries[ENTRY_##name] = (Redirection){#name, definition_of(#name), (void *)hook_##name};
-    ALL(FILL)
+    size_t total = 0;
+    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX / 2 : total;
+}
+
+static size_t string_bytes(const char *text, size_t limit)
+{
+    return text ? strnlen(text, limit < PTRDIFF_MAX ? limit : PTRDIFF_MAX) + 1 : 0;
+}
+
+#define ARRAY(count, size) array_bytes(count, size)
+#define STRING(text, limit) string_bytes((const char *)(text), limit)
+#define VARIABLE(name) STRING((name) ? getenv((const char *)(name)) : NULL, SIZE_MAX)
+
+/* WORDS(a, b) is the parameter list (size_t a, size_t b). */
+#define WORDS_1(a) size_t a
+#define WORDS_2(a, ...) size_t a, WORDS_1(__VA_ARGS__)
+#define WORDS_3(a, ...) size_t a, WORDS_2(__VA_ARGS__)
+#define WORDS_4(a, ...) size_t a, WORDS_3(__VA_ARGS__)
+#define WORDS_5(a, ...) size_t a, WORDS_4(__VA_ARGS__)
+#define WORDS_6(a, ...) size_t a, WORDS_5(__VA_ARGS__)
+#define SEVENTH(a, b, c, d, e, f, seventh, ...) seventh
+#define WORDS(...) (SEVENTH(__VA_ARGS__, WORDS_6, WORDS_5, WORDS_4, WORDS_3, WORDS_2, WORDS_1, )(__VA_ARGS__))
+
+/* Calls the function behind a hook, which has the hook's own type. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define CALL(name, arguments) ((__typeof__(&hook_##name))originals[ENTRY_##name]) arguments
+
+#define DEFINE_ALLOCATES(name, parameters, size)                                                             \
+    static void *hook_##name WORDS parameters                                                                \
+    {                                                                                                        \
+        size_t bytes = size;                                                                                 \
+        RETURN_ALLOCATED(CALL(name, parameters), bytes);                                                     \
+    }
+
+#define DEFINE_ALLOCATES_AS_NEW(name, parameters, size)                                                      \
+    static void *hook_##name WORDS parameters                                                                \
+    {                                                                                                        \
+        uint64_t begun = unless_seen_begin();                                                                \
+        void *block = CALL(name, parameters);                                                                \
+        unless_seen_record(begun, block, size, CALLER_REGISTERS);                                            \
+        return block;                                                                                        \
+    }
+
+#define DEFINE_ALLOCATES_INTO(name, parameters, size)                                                        \
+    static int hook_##name WORDS parameters                                                                  \
+    {                                                                                                        \
+        size_t bytes = size;                                                                                 \
+        Lane *lane = enter_allocation(bytes);                                                                \
+        if (!lane)                                                                                           \
+            return CALL(name, parameters);                                                                   \
+        lane_before_call(lane);                                                                              \
+        int error = CALL(name, parameters);                                                                  \
+        record_allocation(lane, error ? NULL : *(void **)place, bytes, CALLER_REGISTERS);                    \
+        return error;                                                                                        \
+    }
+
+/*
+ * The size shows only in the result. The lane is busy during the call all the same, because the allocator has
+ * libc's realpath call malloc, and then frees that block where no hook sees it.
+ */
+#define DEFINE_ALLOCATES_PATH(name, parameters, unused)                                                      \
+    static char *hook_##name WORDS parameters                                                                \
+    {                                                                                                        \
+        Lane *lane = buffer ? NULL : lane_enter_now();                                                       \
+        if (!lane)                                                                                           \
+            return CALL(name, parameters);                                                                   \
+        char *block = CALL(name, parameters);                                                                \
+        lane_leave(lane);                                                                                    \
+        unless_seen_record(unless_seen_begin(), block, STRING(block, SIZE_MAX), CALLER_REGISTERS);           \
+        return block;                                                                                        \
+    }
+
+#define DEFINE_REALLOC(name, parameters, size, does_null_free)                                               \
+    static void *hook_##name WORDS parameters                                                                \
+    {                                                                                                        \
+        size_t bytes = size;                                                                                 \
+        RETURN_REALLOCATED(CALL(name, parameters), (void *)block, bytes, does_null_free);                    \
+    }
+#define DEFINE_RESIZES(name, parameters, size) DEFINE_REALLOC(name, parameters, size, bytes == 0)
+#define DEFINE_RESIZES_OR_FREES(name, parameters, size) DEFINE_REALLOC(name, parameters, size, true)
+#define DEFINE_RESIZES_OR_KEEPS(name, parameters, size) DEFINE_REALLOC(name, parameters, size, false)
+
+ALWAYS_INLINE void *try_mi_realloc(void *block, size_t size)
+{
+    void *(*original)(void *, size_t) = (void *(*)(void *, size_t))originals[ENTRY_mi_realloc];
+    if (!original)
+        return NULL;
+    RETURN_REALLOCATED(original(block, size), block, size, false);
+}
+
+ALWAYS_INLINE void record_finished_reallocation(const void *old_block, const void *block, size_t size)
+{
+    Lane *lane = enter_reallocation(old_block, size);
+    if (!lane)
+        return;
+    lane->is_timing = false;
+    record_reallocation_start(lane, old_block);
+    record_reallocation_end(lane, old_block, block, size, false, CALLER_REGISTERS);
+}
+
+/*
+ * The lane must be busy while the old block is released, and must not be while the call throws. So the form
+ * that cannot throw goes first, as it does inside mimalloc.
+ */
+#define DEFINE_RESIZES_AS_NEW(name, parameters, size)                                                        \
+    static void *hook_##name WORDS parameters                                                                \
+    {                                                                                                        \
+        void *resized = try_mi_realloc((void *)block, size);                                                 \
+        if (LIKELY(resized))                                                                                 \
+            return resized;                                                                                  \
+        resized = CALL(name, parameters);                                                                    \
+        record_finished_reallocation((void *)block, resized, size);                                          \
+        return resized;                                                                                      \
+    }
+
+#define DEFINE_RESIZES_AT(name, parameters, size)                                                            \
+    static int hook_##name WORDS parameters                                                                  \
+    {                                                                                                        \
+        void *block = place ? *(void **)place : NULL;                                                        \
+        Lane *lane = enter_reallocation(block, size);                                                        \
+        if (!lane)                                                                                           \
+            return CALL(name, parameters);                                                                   \
+        record_reallocation_start(lane, block);                                                              \
+        int error = CALL(name, parameters);                                                                  \
+        record_reallocation_end(lane, block, error ? NULL : *(void **)place, size, !error,                   \
+                                CALLER_REGISTERS);                                                           \
+        return error;                                                                                        \
+    }
+
+/* To reach less than was asked for is to fail. */
+#define DEFINE_RESIZES_IN_PLACE(name, parameters, size)                                                      \
+    static size_t hook_##name WORDS parameters                                                               \
+    {                                                                                                        \
+        Lane *lane = enter_reallocation((void *)block, size);                                                \
+        if (!lane)                                                                                           \
+            return CALL(name, parameters);                                                                   \
+        record_reallocation_start(lane, (void *)block);                                                      \
+        size_t reached = CALL(name, parameters);                                                             \
+        record_reallocation_end(lane, (void *)block, reached >= (size) ? (void *)block : NULL, size, false,  \
+                                CALLER_REGISTERS);                                                           \
+        return reached;                                                                                      \
+    }
+
+/* Some of these return a value or store one, even for NULL, so every call and its result are passed on. */
+#define DEFINE_FREES(name, parameters, unused)                                                               \
+    static size_t hook_##name WORDS parameters                                                               \
+    {                                                                                                        \
+        Lane *lane = block ? enter_free((void *)block) : NULL;                                               \
+        if (UNLIKELY(!lane))                                                                                 \
+            return CALL(name, parameters);                                                                   \
+        record_free_start(lane, (void *)block);                                                              \
+        size_t result = CALL(name, parameters);                                                              \
+        record_free_end(lane);                                                                               \
+        return result;                                                                                       \
+    }
+
+#define DEFINE_HOOK(kind, name, parameters, size) DEFINE_##kind(name, parameters, size)
+ALLOCATOR_ENTRY_POINTS(DEFINE_HOOK)
+
+static NEVER_INLINE size_t add_if_found(FunctionSource source, const char *name, void *hook, void **original,
+                                        Redirection *found)
+{
+    *original = source.find(source.context, name);
+    if (*original)
+        *found = (Redirection){name, *original, hook};
+    return *original != NULL;
+}
+
+/* This is code and not an array, whose pointers the loader would have to relocate in every process. */
+size_t extensions_find(FunctionSource source, Redirection found[EXTENSIONS_MAX_COUNT])
+{
     size_t count = 0;
-    for (size_t i = 0; i < ENTRY_COUNT; i++)
-        if (entries[i].from)
-            found[count++] = entries[i];
+#define ADD(kind, name, parameters, size)                                                                    \
+    count += add_if_found(source, #name, (void *)hook_##name, &originals[ENTRY_##name], &found[count]);
+    ALLOCATOR_ENTRY_POINTS(ADD)
     return count;
 }
 
-void hooks_start(void)
+static void *find_in_use(const void *module, const char *name)
 {
-    deep_binding_install();
-    Redirection found[EXTENSIONS_MAX_COUNT];
-    size_t count = extensions_find(found);
-    if (!count)
-        return;
-    for (const struct link_map *module = lookup_first_module(); module; module = module->l_next)
-        redirect_imports(module, found, count);
-    redirect_exports(real.allocator_module, found, count);
+    return lookup_in_use(module, name);
+}
+
+size_t extensions_find_in_use(Redirection found[EXTENSIONS_MAX_COUNT])
+{
+    FunctionSource source = {find_in_use, real.allocator_module};
+    return real.allocator.size_bytes ? extensions_find(source, found) : 0;
 }

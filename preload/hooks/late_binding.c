@@ -1,18 +1,19 @@
 /* Redirects a running program's calls to the hooks, and back. */
 #include "preload/hooks/late_binding.h"
 
+#include "preload/hooks/exec.h"
 #include "preload/hooks/extensions.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 
 #include <dlfcn.h>
 
-enum { MAX_REDIRECTIONS = LOOKUP_MAX_REMEMBERED + EXTENSIONS_MAX_COUNT };
+enum { MAX_REDIRECTIONS = LOOKUP_MAX_REMEMBERED + EXTENSIONS_MAX_COUNT + EXEC_OPTIONAL_COUNT };
 
 static Redirection to_hooks[MAX_REDIRECTIONS];
 static Redirection from_hooks[MAX_REDIRECTIONS];
 static size_t count;
-static const struct link_map *libc;
+static size_t extension_count; /* these come first */
 
 /*
  * Only libc and the allocator are sure to stay loaded. Whatever else defines one of these names, such as the
@@ -22,28 +23,30 @@ static void add_hook(const char *name, void *hook)
 {
     const struct link_map *owner = NULL;
     void *original = lookup_remember(name, &owner);
-    if (original && (owner == libc || owner == real.allocator_module))
+    if (original && (owner == real.libc || owner == real.allocator_module))
         to_hooks[count++] = (Redirection){name, original, hook};
 }
 
 void late_binding_prepare(void)
 {
-    lookup_next("gnu_get_libc_version", &libc);
-    count = extensions_find(to_hooks);
+    count = extension_count = extensions_find_in_use(to_hooks);
+    count += exec_find_optional(to_hooks + count);
     lookup_each_own_function(add_hook);
     for (size_t i = 0; i < count; i++)
         from_hooks[i] = (Redirection){to_hooks[i].name, to_hooks[i].to, to_hooks[i].from};
 }
 
-/* dl_iterate_phdr serves only for its lock, which keeps the list of modules as it is. */
+/* Runs once, under dl_iterate_phdr, whose lock keeps modules from being added or removed meanwhile. */
 static int redirect_modules(struct dl_phdr_info *unused_info, size_t unused_size, void *redirections)
 {
     (void)unused_info, (void)unused_size;
     const struct link_map *own = lookup_module((const void *)redirect_modules);
     const struct link_map *loader = lookup_module((const void *)real.loader.start);
-    for (const struct link_map *module = lookup_first_module(); module; module = module->l_next)
+    for (const struct link_map *module = lookup_first_module(); module; module = module->l_next) {
+        size_t first = module == real.allocator_module ? extension_count : 0;
         if (module != own && lookup_module(module->l_ld) == module)
-            redirect_bound_imports(module, redirections, count);
+            redirect_bound_imports(module, (Redirection *)redirections + first, count - first);
+    }
     /* The loader keeps pointers of its own to malloc and free. */
     if (loader)
         redirect_constant_pointers(loader, redirections, count);
@@ -52,7 +55,7 @@ static int redirect_modules(struct dl_phdr_info *unused_info, size_t unused_size
 
 static void redirect_all(Redirection *redirections)
 {
-    redirect_exports(libc, redirections, count);
+    redirect_exports(real.libc, redirections, count);
     redirect_exports(real.allocator_module, redirections, count);
     /* This waits for a dlopen that is under way, and may have bound the old symbols, to finish. */
     Dl_info unused;
@@ -62,6 +65,7 @@ static void redirect_all(Redirection *redirections)
 
 void late_binding_install(void)
 {
+    redirect_exempt_own_calls(real.allocator_module, to_hooks, extension_count);
     redirect_all(to_hooks);
 }
 

@@ -1,9 +1,12 @@
-/* Puts the hooks in the program's way when the library was loaded too late for the loader to do so. */
+/* Redirects the program's calls to the hooks when the library was loaded too late for the loader to do so. */
 #pragma once
 
-/* Notes what each hook stands in for. Call it once, from the constructor, where no module can come or go. */
+/* Finds the function behind each hook. Call it once, from the constructor, where no module can come or go. */
 void late_binding_prepare(void);
 
-/* Both take the loader's locks, so neither may be called from a hook. Modules loaded between are covered. */
+/*
+ * Both take the loader's locks, so neither may be called from a hook. A module that is loaded between the two
+ * calls is redirected and restored too.
+ */
 void late_binding_install(void);
 void late_binding_remove(void);

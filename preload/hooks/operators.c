@@ -1,12 +1,13 @@
 /*
  * C++'s twenty operators new and delete. What we do depends on whose they would be without us:
  *
- *   the C++ runtime's   they only call malloc and free, so we do that ourselves and record the size asked
- * for; the allocator's     we call them and record the result, unless a C hook saw it on the way; anyone
- * else's       we only pass the call on, and the C hooks see whatever memory they take.
+ * - The C++ runtime's only call malloc and free. We do that ourselves, and record the size asked for.
+ * - The allocator's we call, and record the result unless a C hook saw it on the way.
+ * - Anyone else's we only call. The C hooks see whatever memory they take.
  *
  * The real operator new can throw or run the program's new-handler, so it is never called with the lane busy.
  */
+#include "preload/hooks/unless_seen.h"
 #include "preload/record/calls.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
@@ -37,11 +38,11 @@
 #define AS_STRING(name, ...) #name,
 
 typedef enum { ALL_NEW(AS_ENUMERATOR) ALL_DELETE(AS_ENUMERATOR) OPERATOR_COUNT } Operator;
-typedef enum { OWNER_UNKNOWN, OWNER_RUNTIME, OWNER_ALLOCATOR, OWNER_OTHER } Owner;
+typedef enum { PROVIDER_UNKNOWN, PROVIDER_RUNTIME, PROVIDER_ALLOCATOR, PROVIDER_OTHER } Provider;
 
 static const char *const names[OPERATOR_COUNT] = {ALL_NEW(AS_STRING) ALL_DELETE(AS_STRING)};
 static void *functions[OPERATOR_COUNT];
-static _Atomic uint8_t owners[OPERATOR_COUNT];
+static _Atomic uint8_t providers[OPERATOR_COUNT];
 
 static bool is_runtime(const struct link_map *module)
 {
@@ -49,12 +50,12 @@ static bool is_runtime(const struct link_map *module)
     return text_after(name, "libstdc++") || text_after(name, "libc++");
 }
 
-static bool is_ours_or_runtimes(const char *name, const struct link_map *next_owner)
+static bool is_ours_or_runtimes(const char *name, const struct link_map *next_provider)
 {
-    return (!next_owner || is_runtime(next_owner)) && !lookup_earlier(name);
+    return (!next_provider || is_runtime(next_provider)) && !lookup_earlier(name);
 }
 
-static NEVER_INLINE void find_owners(void)
+static NEVER_INLINE void find_providers(void)
 {
     const struct link_map *modules[OPERATOR_COUNT] = {0};
     process_prepare();
@@ -70,16 +71,16 @@ static NEVER_INLINE void find_owners(void)
         is_all_runtime = is_all_runtime && is_ours_or_runtimes(names[which], modules[which]);
     }
     for (Operator which = 0; which < OPERATOR_COUNT; which++)
-        owners[which] = is_all_runtime || !modules[which]         ? OWNER_RUNTIME
-                        : modules[which] == real.allocator_module ? OWNER_ALLOCATOR
-                                                                  : OWNER_OTHER;
+        providers[which] = is_all_runtime || !modules[which]         ? PROVIDER_RUNTIME
+                           : modules[which] == real.allocator_module ? PROVIDER_ALLOCATOR
+                                                                     : PROVIDER_OTHER;
 }
 
-ALWAYS_INLINE Owner owner_of(Operator which)
+ALWAYS_INLINE Provider provider_of(Operator which)
 {
-    if (UNLIKELY(owners[which] == OWNER_UNKNOWN))
-        find_owners();
-    return owners[which];
+    if (UNLIKELY(providers[which] == PROVIDER_UNKNOWN))
+        find_providers();
+    return providers[which];
 }
 
 /* If a C program loaded the C++ runtime later, it is looked up only when memory has run out. */
@@ -113,39 +114,21 @@ ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
     return block;
 }
 
-static void record_unless_seen(void *block, size_t size, uint64_t progress, Registers caller)
-{
-    if (!block || (thread_lane && thread_lane->last_block == block) || selection_progress() != progress)
-        return;
-    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
-    if (lane) {
-        lane->is_timing = false;
-        record_allocation(lane, block, size, caller);
-    }
-}
-
-static void forget_last_block(void)
-{
-    if (thread_lane)
-        thread_lane->last_block = NULL;
-}
-
 #define DEFINE_NEW(name, parameters, arguments, alignment)                                                   \
     EXPORTED void *name parameters;                                                                          \
     void *name parameters                                                                                    \
     {                                                                                                        \
-        Owner owner = owner_of(OPERATOR##name);                                                              \
+        Provider provider = provider_of(OPERATOR##name);                                                     \
         void *block =                                                                                        \
-            LIKELY(owner == OWNER_RUNTIME) ? runtime_new(size, alignment, CALLER_REGISTERS) : NULL;          \
+            LIKELY(provider == PROVIDER_RUNTIME) ? runtime_new(size, alignment, CALLER_REGISTERS) : NULL;    \
         if (LIKELY(block))                                                                                   \
             return block;                                                                                    \
         __typeof__(&(name)) next = (__typeof__(&(name)))next_function(OPERATOR##name);                       \
-        if (owner != OWNER_ALLOCATOR)                                                                        \
+        if (provider != PROVIDER_ALLOCATOR)                                                                  \
             return next arguments;                                                                           \
-        forget_last_block();                                                                                 \
-        uint64_t progress = selection_progress();                                                            \
+        uint64_t begun = unless_seen_begin();                                                                \
         block = next arguments;                                                                              \
-        record_unless_seen(block, size, progress, CALLER_REGISTERS);                                         \
+        unless_seen_record(begun, block, size, CALLER_REGISTERS);                                            \
         return block;                                                                                        \
     }
 
@@ -153,13 +136,13 @@ static void forget_last_block(void)
     EXPORTED void name parameters;                                                                           \
     void name parameters                                                                                     \
     {                                                                                                        \
-        Owner owner = owner_of(OPERATOR##name);                                                              \
+        Provider provider = provider_of(OPERATOR##name);                                                     \
         __typeof__(&(name)) next = (__typeof__(&(name)))functions[OPERATOR##name];                           \
-        if (UNLIKELY(owner == OWNER_OTHER))                                                                  \
+        if (UNLIKELY(provider == PROVIDER_OTHER))                                                            \
             return next arguments;                                                                           \
         if (sampled_blocks_exclude(block))                                                                   \
-            return owner == OWNER_RUNTIME ? real.free(block) : next arguments;                               \
-        RETURN_FREED(owner == OWNER_RUNTIME ? real.free(block) : next arguments, block);                     \
+            return provider == PROVIDER_RUNTIME ? real.free(block) : next arguments;                         \
+        RETURN_FREED(provider == PROVIDER_RUNTIME ? real.free(block) : next arguments, block);               \
     }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -4,6 +4,7 @@
 #include "preload/logfile/log_path.h"
 #include "preload/logfile/log_writer.h"
 #include "preload/record/module_log.h"
+#include "preload/sys/allocators.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
@@ -26,12 +27,6 @@ static void add_string(Text *text, const char *string)
     text_add_bytes(text, string, strlen(string) + 1);
 }
 
-static bool is_allocator_setting(const char *entry)
-{
-    return text_after(entry, "MALLOC_") || text_after(entry, "GLIBC_TUNABLES=") ||
-           text_after(entry, "MIMALLOC_") || text_after(entry, "TCMALLOC_");
-}
-
 void image_log_describe(uint32_t flags)
 {
     LoadedModule *program = modules_find(getauxval(AT_ENTRY));
@@ -51,7 +46,7 @@ void image_log_describe(uint32_t flags)
             break;
     }
     for (char **entry = settings_environment(); *entry; entry++)
-        if (is_allocator_setting(*entry))
+        if (allocator_is_setting(*entry))
             add_string(&text, *entry);
     memcpy(payload, &fixed, sizeof fixed);
     log_writer_append(

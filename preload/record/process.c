@@ -42,6 +42,9 @@ static bool start_tables(void)
     return modules_start() && sites_start() && order_start() && selection_start();
 }
 
+extern INTERNAL const StartStep first_start_step[] __asm__("__start_start_steps");
+extern INTERNAL const StartStep start_steps_end[] __asm__("__stop_start_steps");
+
 static void start_image(void *unused)
 {
     (void)unused;
@@ -50,10 +53,11 @@ static void start_image(void *unused)
     has_log = !getauxval(AT_SECURE) && log_writer_start(image_name()) == 0;
     if (has_log && !start_tables())
         log_writer_stop(LOG_STOP_NO_MEMORY);
-    if (!log_writer_is_stopped())
-        image_log_describe(0);
-    if (!log_writer_is_stopped())
-        hooks_start();
+    if (log_writer_is_stopped())
+        return;
+    for (const StartStep *step = first_start_step; step < start_steps_end; step++)
+        (*step)();
+    image_log_describe(0);
 }
 
 static void watch_for_forks(void)

@@ -31,8 +31,13 @@ extern INTERNAL Process process;
 /* Starts the recorder in a new image or a forked child if need be. Returns whether it records. */
 bool process_prepare(void);
 
-/* Runs once, before the first call is recorded. The hooks define it. */
-void hooks_start(void);
+/*
+ * Registers a function that runs once, inside deep_run(), before a preloaded program's first call is
+ * recorded. That call can come before any constructor, so the linker collects the list.
+ */
+typedef void (*StartStep)(void);
+#define PROCESS_AT_START(step)                                                                               \
+    static const StartStep at_start_##step __attribute__((used, retain, section("start_steps"))) = step
 
 /* In a child, straight after fork. */
 void process_note_fork(void);

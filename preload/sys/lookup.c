@@ -144,6 +144,13 @@ void *lookup_earlier(const char *name)
     return lookup_is_late() ? NULL : search_modules(lookup_first_module(), own_module(), name, NULL);
 }
 
+void *lookup_in_use(const struct link_map *module, const char *name)
+{
+    const struct link_map *owner = NULL;
+    void *address = lookup_symbol(module, name) ? lookup_next(name, &owner) : NULL;
+    return owner == module && !lookup_earlier(name) ? address : NULL;
+}
+
 void *lookup_remember(const char *name, const struct link_map **owner)
 {
     if (remembered_count == LOOKUP_MAX_REMEMBERED)
@@ -178,4 +185,27 @@ void lookup_each_own_function(void (*visit)(const char *name, void *function))
     for (const ElfW(Sym) *symbol = tables.symbols; symbol < end; symbol++)
         if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
             visit(tables.names + symbol->st_name, (void *)(module->l_addr + symbol->st_value));
+}
+
+void lookup_each_reference(const struct link_map *module, ReferenceKinds kinds,
+                           void (*visit)(const Reference *reference, void *context), void *context)
+{
+    DynamicTables tables = dynamic_tables(module);
+    const Relocations lists[] = {tables.of_data, tables.of_calls};
+    for (size_t list = 0; list < 2; list++) {
+        for (size_t i = 0; lists[list].entries && i < lists[list].size_bytes / sizeof(ElfW(Rela)); i++) {
+            const ElfW(Rela) *relocation = &lists[list].entries[i];
+            const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
+            uintptr_t slot = module->l_addr + relocation->r_offset;
+            if (symbol != tables.symbols && slot % sizeof(void *) == 0 &&
+                kinds & (symbol->st_shndx == SHN_UNDEF ? REFERENCES_TO_IMPORTS : REFERENCES_TO_OWN))
+                visit(&(Reference){module, tables.names + symbol->st_name, (void **)slot, list == 1},
+                      context);
+        }
+    }
+}
+
+bool lookup_is_unbound(const Reference *reference)
+{
+    return reference->is_call && lookup_module(*reference->slot) == reference->module;
 }

@@ -17,6 +17,9 @@ void *lookup_next(const char *name, const struct link_map **owner);
 /* A definition that comes before ours and so hides it, or NULL. */
 void *lookup_earlier(const char *name);
 
+/* The module's own definition, if that is the one that the program would use; or else NULL. */
+void *lookup_in_use(const struct link_map *module, const char *name);
+
 /* The module that holds an address, or NULL. */
 const struct link_map *lookup_module(const void *address);
 
@@ -33,3 +36,19 @@ void *lookup_remember(const char *name, const struct link_map **owner);
 
 /* Visits the functions that our library exports. */
 void lookup_each_own_function(void (*visit)(const char *name, void *function));
+
+/* A word in a module that the loader fills with a symbol's address. */
+typedef struct {
+    const struct link_map *module;
+    const char *name;
+    void **slot;
+    bool is_call; /* the loader may fill it as late as the first call */
+} Reference;
+
+typedef enum { REFERENCES_TO_IMPORTS = 1, REFERENCES_TO_OWN = 2 } ReferenceKinds;
+
+void lookup_each_reference(const struct link_map *module, ReferenceKinds kinds,
+                           void (*visit)(const Reference *reference, void *context), void *context);
+
+/* Whether it is a call that leads into its own module, as one does until the loader binds it. */
+bool lookup_is_unbound(const Reference *reference);

@@ -5,7 +5,6 @@
 #include "preload/sys/text.h"
 
 #include <dlfcn.h>
-#include <gnu/libc-version.h>
 
 Real real;
 
@@ -20,39 +19,23 @@ static AddressRange range_around(const void *address)
     return (AddressRange){start, (uintptr_t)found.dlfo_map_end - start};
 }
 
-static void add_version(Text *text, int major, int minor, int patch)
+static void *find_export(const void *module, const char *name)
 {
-    text_add_number(text, (uint64_t)major, 10, 1);
-    text_add(text, ".");
-    text_add_number(text, (uint64_t)minor, 10, 1);
-    if (patch >= 0) {
-        text_add(text, ".");
-        text_add_number(text, (uint64_t)patch, 10, 1);
-    }
+    return lookup_in(module, name);
 }
 
-static const char *name_allocator(const struct link_map *module, Text *version)
+FunctionSource real_exports_of(const struct link_map *module)
 {
-    if (lookup_in(module, "gnu_get_libc_version")) {
-        text_add(version, gnu_get_libc_version());
-        real.allocator = (AddressRange){0};
-        return "glibc";
-    }
-    int (*mi_version)(void) = (int (*)(void))lookup_in(module, "mi_version");
-    if (mi_version) {
-        add_version(version, mi_version() / 100, mi_version() / 10 % 10, mi_version() % 10);
-        return "mimalloc";
-    }
-    void *tc_version = lookup_in(module, "tc_version");
-    if (tc_version) {
-        int major = 0;
-        int minor = 0;
-        ((const char *(*)(int *, int *, const char **))tc_version)(&major, &minor, NULL);
-        add_version(version, major, minor, -1);
-        return "tcmalloc";
-    }
-    /* Asking jemalloc for its version would start it, and we may be inside its start already. */
-    return lookup_in(module, "mallctl") ? "jemalloc" : text_file_name(module->l_name);
+    return (FunctionSource){find_export, module};
+}
+
+static void identify_allocator(void)
+{
+    Text version = text_over(real.allocator_version, sizeof real.allocator_version);
+    const Allocator *known = allocator_identify(real_exports_of(real.allocator_module), &version);
+    real.allocator_name = known ? known->name : text_file_name(real.allocator_module->l_name);
+    if (!known || !known->is_libc)
+        real.allocator = range_around((const void *)real.malloc);
 }
 
 void real_resolve(void)
@@ -61,15 +44,14 @@ void real_resolve(void)
     real.free = (void (*)(void *))lookup_next("free", NULL);
     real.calloc = (void *(*)(size_t, size_t))lookup_next("calloc", NULL);
     real.realloc = (void *(*)(void *, size_t))lookup_next("realloc", NULL);
+    lookup_next("gnu_get_libc_version", &real.libc);
     real.is_hidden = lookup_earlier("free") && lookup_earlier("free") != (void *)real.free;
     real.loader = range_around(lookup_next("__tls_get_addr", NULL));
     real.profiler = range_around((const void *)real_resolve);
-    real.allocator = range_around((const void *)real.malloc);
     /* Late in a program's life, what follows the allocator may have come from dlopen. */
     for (last_permanent = real.allocator_module; last_permanent->l_next && !lookup_is_late();)
         last_permanent = last_permanent->l_next;
-    Text version = text_over(real.allocator_version, sizeof real.allocator_version);
-    real.allocator_name = name_allocator(real.allocator_module, &version);
+    identify_allocator();
 }
 
 bool real_is_permanent(const struct link_map *module)

@@ -1,6 +1,7 @@
 /* The functions that our hooks stand in front of. */
 #pragma once
 
+#include "preload/sys/allocators.h"
 #include "preload/sys/compiler.h"
 
 #include <stdbool.h>
@@ -27,8 +28,9 @@ typedef struct {
     bool is_hidden; /* the program, or an earlier preload, defines malloc and free */
     AddressRange loader;
     AddressRange profiler;
-    AddressRange allocator; /* empty for glibc, whose malloc reaches none of our hooks */
-    const struct link_map *allocator_module;
+    AddressRange allocator; /* the code of malloc's allocator; empty for glibc's, which reaches no hook */
+    const struct link_map *allocator_module; /* the one that defines malloc */
+    const struct link_map *libc;
     const char *allocator_name;
     char allocator_version[32];
 } Real;
@@ -41,6 +43,9 @@ void real_resolve(void);
 /* Whether a module was there at real_resolve(), and so came with the program. */
 bool real_is_permanent(const struct link_map *module);
 
+FunctionSource real_exports_of(const struct link_map *module);
+
+/* For REAL(). */
 void *real_find(void **cache, const char *name);
 
 /* The next definition of a function that is declared here, or NULL; looked up on first use. */

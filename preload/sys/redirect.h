@@ -19,5 +19,11 @@ void redirect_bound_imports(const struct link_map *module, const Redirection *re
 /* Changes every pointer to `from` in the part of the module that became read-only after relocation. */
 void redirect_constant_pointers(const struct link_map *module, const Redirection *redirections, size_t count);
 
+/*
+ * Binds the module's calls to its own functions to `from` now, so that redirect_exports() cannot change them.
+ * A sampled run would otherwise weigh a block again at each of the allocator's inner calls.
+ */
+void redirect_exempt_own_calls(const struct link_map *module, const Redirection *redirections, size_t count);
+
 /* Changes the symbols of the module that defines them, for lookups to come: dlopen, dlsym, lazy binding. */
 void redirect_exports(const struct link_map *module, const Redirection *redirections, size_t count);

@@ -50,6 +50,24 @@ check_linked() {
     check_linked mimalloc libmimalloc.so
 }
 
+@test "mimalloc's own entry points, and its version" {
+    check_under mimalloc allocators/mimalloc_api.c
+    assert_equal "$(report_query '.processes[0].allocator')" "mimalloc $("$(compile allocators/mimalloc_api.c)")"
+}
+
+@test "a block that passes through several of mimalloc's entry points has one chance to be sampled" {
+    HEAPPROF_SAMPLE=2K record "$(compile allocators/mimalloc_sampled.c)"
+    for mark in aligned new copy; do
+        calls=$(line_figure allocators/mimalloc_sampled.c "// $mark" calls)
+        echo "$mark: $calls"
+        ((calls > 340000 && calls < 460000))
+    done
+}
+
+@test "tcmalloc's own entry points" {
+    check_under tcmalloc allocators/tcmalloc_api.cpp
+}
+
 @test "tcmalloc, preloaded" {
     check_preloaded tcmalloc libtcmalloc_minimal.so.4 targets/{entry_points.c,exceptions.cpp}
 }

@@ -122,6 +122,21 @@ load exactness
     assert_unharmed_and_exact targets/spawn_family.c
 }
 
+@test "unharmed and exact: spawn pidfd" {
+    assert_unharmed_and_exact targets/spawn_pidfd.c
+}
+
+@test "a program that pidfd_spawn starts, and that leaves no log, is listed" {
+    CHILD=$(compile targets/spawn_pidfd.c -static) record "$(compile targets/spawn_pidfd.c)"
+    assert_equal "$(report_query '[.unfollowed_children[].pid > 0]')" '[true,true]'
+}
+
+@test "stacks go on through a TLS descriptor, and any frame whose address is in rbx" {
+    [[ $(uname -m) == x86_64 ]] || skip 'the program is written for x86-64'
+    assert_unharmed_and_exact targets/tls_descriptor.c
+    (($(line_figure targets/tls_descriptor.c '// first touch' inclusive_bytes) >= 100000))
+}
+
 @test "unharmed and exact: sudden endings" {
     assert_unharmed_and_exact targets/sudden_endings.c
 }
