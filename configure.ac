@@ -43,6 +43,16 @@ HEAPPROF_NEED_LIBRARY([ANALYZER], [iberty], [cplus_demangle], [libiberty-dev])
 ANALYZER_LIBS="$ANALYZER_LIBS -lm"
 HEAPPROF_NEED_MODULE([CURSES], [ncursesw], [libncurses-dev])
 
+# `record --pid` works with a thread's registers, and knows only those of x86-64.
+AC_CHECK_DECL([__x86_64__], [can_attach=yes], [can_attach=no])
+AM_CONDITIONAL([CAN_ATTACH], [test "$can_attach" = yes])
+# libunwind also defines _Unwind_*, and pthread_exit crashes if those serve a part of its unwinding. So libgcc_s,
+# whose own they are, must be loaded first.
+AS_IF([test "$can_attach" = yes], [
+    REMOTE_UNWIND_LIBS='-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state'
+    HEAPPROF_NEED_MODULE([REMOTE_UNWIND], [libunwind-generic], [libunwind-dev])
+])
+
 HEAPPROF_NEED_GENERATOR([ESBUILD], [esbuild], [viewer/html/bundle.js], [esbuild])
 
 HEAPPROF_TESTS_NEED_MODULE([CMOCKA], [cmocka], [libcmocka-dev])
@@ -56,10 +66,6 @@ HEAPPROF_TESTS_NEED_PROGRAM([NODE], [node], [nodejs])
 
 HEAPPROF_STOP_IF_MISSING
 HEAPPROF_RECORDER_ZSTD
-
-# `record --pid` works with a thread's registers, and knows only those of x86-64.
-AC_CHECK_DECL([__x86_64__], [can_attach=yes], [can_attach=no])
-AM_CONDITIONAL([CAN_ATTACH], [test "$can_attach" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -2,7 +2,7 @@
 
 bin_PROGRAMS += heapprof
 heapprof_CPPFLAGS = $(AM_CPPFLAGS) $(COMMAND_CPPFLAGS)
-heapprof_LDADD = libviewer.a libcompanion.a libanalyzer.a $(ANALYZER_LIBS) $(CURSES_LIBS)
+heapprof_LDADD = libviewer.a libcompanion.a libanalyzer.a $(ANALYZER_LIBS) $(CURSES_LIBS) $(REMOTE_UNWIND_LIBS)
 heapprof_SOURCES =
 
 heapprof_SOURCES += cli/annotate.c

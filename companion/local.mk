@@ -1,7 +1,7 @@
 # The companion: a private library with all that touches a running process from outside.
 
 noinst_LIBRARIES += libcompanion.a
-libcompanion_a_CPPFLAGS = $(AM_CPPFLAGS) $(COMMAND_CPPFLAGS)
+libcompanion_a_CPPFLAGS = $(AM_CPPFLAGS) $(COMMAND_CPPFLAGS) $(REMOTE_UNWIND_CFLAGS)
 
 libcompanion_a_SOURCES = companion/remark.h
 
@@ -20,11 +20,14 @@ if CAN_ATTACH
 libcompanion_a_SOURCES += companion/attach/attachment.c
 libcompanion_a_SOURCES += companion/attach/live_process.c companion/attach/live_process.h
 libcompanion_a_SOURCES += companion/attach/injection.c companion/attach/injection.h
+libcompanion_a_SOURCES += companion/attach/mappings.c companion/attach/mappings.h
 libcompanion_a_SOURCES += companion/attach/remote_recorder.c companion/attach/remote_recorder.h
 libcompanion_a_SOURCES += companion/attach/safe_point.c companion/attach/safe_point.h
 libcompanion_a_SOURCES += companion/attach/signal_frame.c companion/attach/signal_frame.h
+libcompanion_a_SOURCES += companion/attach/stack_room.c companion/attach/stack_room.h
 libcompanion_a_SOURCES += companion/attach/target.c companion/attach/target.h
 libcompanion_a_SOURCES += companion/attach/tracee.c companion/attach/tracee.h
+libcompanion_a_SOURCES += companion/attach/unwinder.c companion/attach/unwinder.h
 else
 libcompanion_a_SOURCES += companion/attach/unsupported.c
 endif

@@ -1,5 +1,7 @@
-/* Reads a running process's modules with libdw. */
+/* Reads the symbols of a running process's modules with libdw. */
 #include "companion/attach/live_process.h"
+
+#include "companion/attach/mappings.h"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -12,7 +14,7 @@ struct LiveProcess {
     GArray *modules;
 };
 
-/* The path is the process's own, and may mean another file to us. A device is never opened. */
+/* Opens a module's path under the process's own root, unless it is a device. */
 static int find_elf(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base, char **file_name,
                     Elf **elf)
 {
@@ -47,27 +49,9 @@ static int add_module(Dwfl_Module *handle, void **context, const char *name, Dwa
     return DWARF_CB_OK;
 }
 
-typedef struct {
-    uint64_t start;
-    uint64_t end;
-    uint64_t file_offset;
-    bool is_code;
-    const char *path;
-} Mapping;
-
-/* A line is: start-end rwxp offset device inode path */
-static Mapping mapping_parse(const char *line)
+static bool continues(const Mapping *module, const Mapping *next)
 {
-    Mapping mapping = {.path = ""};
-    char *cursor = NULL;
-    mapping.start = g_ascii_strtoull(line, &cursor, 16);
-    if (*cursor != '-')
-        return mapping;
-    mapping.end = g_ascii_strtoull(cursor + 1, &cursor, 16);
-    mapping.is_code = cursor[3] == 'x';
-    mapping.file_offset = g_ascii_strtoull(cursor + 5, &cursor, 16);
-    mapping.path = cursor + strcspn(cursor, "/[");
-    return mapping;
+    return g_str_equal(next->name, module->name) && (next->file_offset || next->is_code);
 }
 
 /*
@@ -76,23 +60,18 @@ static Mapping mapping_parse(const char *line)
  */
 static bool report_modules(const LiveProcess *process)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process->pid);
-    g_autofree char *maps = NULL;
-    if (!g_file_get_contents(path, &maps, NULL, NULL))
+    g_autoptr(GArray) mappings = mappings_read(process->pid);
+    if (!mappings)
         return false;
-    g_auto(GStrv) lines = g_strsplit(maps, "\n", -1);
-    Mapping module = {.path = ""};
-    for (char **line = lines; *line; line++) {
-        Mapping mapping = mapping_parse(*line);
-        if (g_str_equal(mapping.path, module.path) && (mapping.file_offset || mapping.is_code)) {
-            module.end = mapping.end;
-            module.is_code |= mapping.is_code;
-            continue;
+    for (guint i = 0; i < mappings->len;) {
+        Mapping module = g_array_index(mappings, Mapping, i++);
+        for (; i < mappings->len && continues(&module, &g_array_index(mappings, Mapping, i)); i++) {
+            module.end = g_array_index(mappings, Mapping, i).end;
+            module.is_code |= g_array_index(mappings, Mapping, i).is_code;
         }
         if (module.is_code && !module.file_offset &&
-            (*module.path == '/' || g_str_equal(module.path, "[vdso]")))
-            dwfl_report_module(process->dwfl, module.path, module.start, module.end);
-        module = mapping;
+            (*module.name == '/' || g_str_equal(module.name, "[vdso]")))
+            dwfl_report_module(process->dwfl, module.name, module.start, module.end);
     }
     return dwfl_report_end(process->dwfl, NULL, NULL) == 0;
 }
@@ -103,8 +82,7 @@ LiveProcess *live_process_open(pid_t pid)
     LiveProcess *process = g_new(LiveProcess, 1);
     *process = (LiveProcess){pid, dwfl_begin(&callbacks), g_array_new(FALSE, FALSE, sizeof(LiveModule))};
     if (process->dwfl && report_modules(process) &&
-        dwfl_getmodules(process->dwfl, add_module, process, 0) == 0 &&
-        dwfl_linux_proc_attach(process->dwfl, pid, true) == 0)
+        dwfl_getmodules(process->dwfl, add_module, process, 0) == 0)
         return process;
     live_process_close(process);
     return NULL;
@@ -122,6 +100,27 @@ const GArray *live_process_modules(const LiveProcess *process)
     return process->modules;
 }
 
+const LiveModule *live_process_module_at(const LiveProcess *process, uint64_t address)
+{
+    for (guint i = 0; i < process->modules->len; i++) {
+        const LiveModule *module = &g_array_index(process->modules, LiveModule, i);
+        if (address >= module->start && address < module->end)
+            return module;
+    }
+    return NULL;
+}
+
+uint64_t live_module_segment(const LiveModule *module, uint32_t type)
+{
+    GElf_Addr bias = 0;
+    Elf *elf = dwfl_module_getelf(module->handle, &bias);
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == type)
+            return bias + segment.p_vaddr;
+    return 0;
+}
+
 uint64_t live_module_symbol(const LiveModule *module, const char *name)
 {
     int count = dwfl_module_getsymtab(module->handle);
@@ -136,29 +135,4 @@ uint64_t live_module_symbol(const LiveModule *module, const char *name)
             return address;
     }
     return 0;
-}
-
-typedef struct {
-    LiveFrame *frames;
-    size_t count;
-    size_t capacity;
-} Walk;
-
-static int add_frame(Dwfl_Frame *frame, void *argument)
-{
-    Walk *walk = argument;
-    Dwarf_Addr address = 0;
-    bool is_activation = false;
-    if (walk->count == walk->capacity || !dwfl_frame_pc(frame, &address, &is_activation))
-        return DWARF_CB_ABORT;
-    walk->frames[walk->count] = (LiveFrame){address, is_activation && walk->count > 0};
-    walk->count++;
-    return DWARF_CB_OK;
-}
-
-size_t live_process_stack(LiveProcess *process, pid_t tid, LiveFrame *frames, size_t capacity)
-{
-    Walk walk = {frames, 0, capacity};
-    dwfl_getthread_frames(process->dwfl, tid, add_frame, &walk);
-    return walk.count;
 }

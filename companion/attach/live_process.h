@@ -1,4 +1,4 @@
-/* The modules of a running process: their symbols, and the stacks of its threads. */
+/* The modules of a running process, and their symbols. */
 #pragma once
 
 #include <glib.h>
@@ -13,11 +13,6 @@ typedef struct {
     void *handle;
 } LiveModule;
 
-typedef struct {
-    uint64_t address;
-    bool is_interrupted; /* a signal arrived here, and the frames before this one are its handler's */
-} LiveFrame;
-
 typedef struct LiveProcess LiveProcess;
 
 /* Lists the modules as they are now, or returns NULL. They are read from memory if their files are gone. */
@@ -27,9 +22,11 @@ void live_process_close(LiveProcess *process);
 /* LiveModule, by address. */
 const GArray *live_process_modules(const LiveProcess *process);
 
+/* NULL if no module holds the address. */
+const LiveModule *live_process_module_at(const LiveProcess *process, uint64_t address);
+
 /* The address of a global symbol that the module defines, or 0. */
 uint64_t live_module_symbol(const LiveModule *module, const char *name);
 
-/* The frames of a thread that the caller holds in a ptrace stop, innermost first, as far as they are known.
- */
-size_t live_process_stack(LiveProcess *process, pid_t tid, LiveFrame *frames, size_t capacity);
+/* The address of the module's first segment of this type, such as PT_GNU_EH_FRAME, or 0. */
+uint64_t live_module_segment(const LiveModule *module, uint32_t type);

@@ -1,6 +1,9 @@
 /* Judges where a thread has stopped. */
 #include "companion/attach/safe_point.h"
 
+#include "companion/attach/stack_room.h"
+#include "companion/attach/unwinder.h"
+
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -8,11 +11,8 @@
 
 enum {
     PATIENCE_S = 5,
-    CHOOSY_US = 100000,
+    STRICT_US = 100000,
     ROUND_PAUSE_US = 100,
-    MAX_FRAMES = 1024,
-    STACK_ROOM_BYTES = 48 << 10,
-    MAIN_STACK_ROOM_BYTES = 24 << 10, /* it grows for the thread, but not for what we write from outside */
     MALLOC_CODE_REACH_BYTES = 32 << 10,
 };
 
@@ -24,9 +24,10 @@ typedef enum {
 
 typedef struct {
     const Target *target;
+    Unwinder *unwinder;
     gint64 deadline_us;
-    bool is_choosy;    /* at first, only the points that disturb the least will do */
-    GHashTable *waits; /* thread id to the wait in which it was found unfit, and is left alone */
+    bool is_strict;    /* at first, we accept only the points that disturb the program least */
+    GHashTable *waits; /* thread id to the wait in which it was unsafe; it is not stopped there again */
 } Search;
 
 static WaitKind wait_kind(long number, const uint64_t arguments[4])
@@ -83,7 +84,7 @@ static bool is_worth_stopping(const Search *search, pid_t tid, const char *activ
     for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
         arguments[i] = g_ascii_strtoull(cursor, &cursor, 16);
     WaitKind kind = wait_kind(number, arguments);
-    return (kind == WAIT_FIT || (kind == WAIT_RETIMED && !search->is_choosy)) &&
+    return (kind == WAIT_FIT || (kind == WAIT_RETIMED && !search->is_strict)) &&
            g_strcmp0(g_hash_table_lookup(search->waits, GINT_TO_POINTER(tid)), activity) != 0;
 }
 
@@ -94,7 +95,10 @@ static bool is_in_fit_wait(const Tracee *tracee)
            wait_kind((long)at->orig_rax, (uint64_t[]){at->rdi, at->rsi, at->rdx, at->r10}) != WAIT_UNFIT;
 }
 
-/* memcpy, a bare system call and their like: called by the program, and too simple to have a frame. */
+/*
+ * Whether it is in a function of libc that has no frame, such as memcpy or a bare system call. Code near
+ * malloc does not count, because the allocator's fast paths have no frame either.
+ */
 static bool is_in_leaf(const Target *target, const Tracee *tracee, uint64_t return_address)
 {
     uint64_t top = 0;
@@ -117,54 +121,33 @@ static size_t skip_frames(const CodeKind *kinds, size_t at, size_t count, CodeKi
 static bool has_safe_stack(const Search *search, const Tracee *tracee)
 {
     const Target *target = search->target;
-    LiveFrame frames[MAX_FRAMES];
-    CodeKind kinds[MAX_FRAMES];
-    size_t count = live_process_stack(target->process, tracee->tid, frames, MAX_FRAMES);
+    ThreadStack stack;
+    CodeKind kinds[THREAD_STACK_MAX_FRAMES];
+    unwinder_walk(search->unwinder, &tracee->registers, &stack);
+    if (stack.is_in_handler)
+        return false;
+    size_t count = stack.count;
     for (size_t i = 0; i < count; i++) {
-        kinds[i] = target_code_at(target, frames[i].address);
-        if (frames[i].is_interrupted || (kinds[i] != CODE_PROGRAM && kinds[i] != CODE_LIBC))
+        kinds[i] = target_code_at(target, stack.addresses[i]);
+        if (kinds[i] != CODE_PROGRAM && kinds[i] != CODE_LIBC)
             return false;
     }
     size_t program = skip_frames(kinds, 0, count, CODE_LIBC);
     size_t start = skip_frames(kinds, program, count, CODE_PROGRAM);
     if (count == 0 || skip_frames(kinds, start, count, CODE_LIBC) + 1 < count)
         return false;
-    /* Generated code can hide the rest of a stack. That is good enough for a thread that waits. */
+    /* The walk may have ended early, in generated code. A thread that waits is safe all the same. */
     if (is_in_fit_wait(tracee))
         return true;
-    return start < count && (program == 0 || (program == 1 && !search->is_choosy &&
-                                              is_in_leaf(target, tracee, frames[1].address)));
-}
-
-/*
- * Only a thread's own stack has a known end: the main one, or one between a guard and the thread's control
- * block. A coroutine's may be a small part of any mapping.
- */
-static bool has_stack_room(const Tracee *tracee)
-{
-    g_autofree char *maps = target_proc_text(tracee->tid, "maps");
-    g_auto(GStrv) lines = g_strsplit(maps ? maps : "", "\n", -1);
-    uint64_t sp = tracee->registers.rsp;
-    uint64_t guard_end = 0;
-    for (char **line = lines; *line && **line; line++) {
-        char *cursor = NULL;
-        uint64_t start = g_ascii_strtoull(*line, &cursor, 16);
-        uint64_t end = g_ascii_strtoull(cursor + 1, &cursor, 16);
-        if (sp >= start && sp < end && g_str_has_suffix(cursor, " [stack]"))
-            return sp - start >= MAIN_STACK_ROOM_BYTES;
-        if (sp >= start && sp < end)
-            return sp - start >= STACK_ROOM_BYTES && guard_end == start && tracee->registers.fs_base > sp &&
-                   tracee->registers.fs_base < end;
-        guard_end = g_str_has_prefix(cursor, " ---") ? end : 0;
-    }
-    return false;
+    return start < count && (program == 0 || (program == 1 && !search->is_strict &&
+                                              is_in_leaf(target, tracee, stack.addresses[1])));
 }
 
 static bool is_safe(const Search *search, const Tracee *tracee)
 {
     CodeKind innermost = target_code_at(search->target, tracee->registers.rip);
     return (innermost == CODE_PROGRAM || innermost == CODE_LIBC) && has_safe_stack(search, tracee) &&
-           has_stack_room(tracee) && target_is_alive(search->target);
+           stack_has_room(search->target, tracee) && target_is_alive(search->target);
 }
 
 static TraceeOutcome try_thread(Search *search, pid_t tid, Tracee *tracee)
@@ -188,20 +171,21 @@ bool safe_point_hold(const Target *target, Tracee *tracee, GError **error)
 {
     gint64 start_us = g_get_monotonic_time();
     g_autoptr(GHashTable) waits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Search search = {target, start_us + PATIENCE_S * G_TIME_SPAN_SECOND, true, waits};
+    g_autoptr(Unwinder) unwinder = unwinder_new(target);
+    Search search = {target, unwinder, start_us + PATIENCE_S * G_TIME_SPAN_SECOND, true, waits};
     TraceeOutcome outcome = TRACEE_MISSED;
     /* A refusal may pass: another heapprof holds a thread only for a moment. */
     for (gint64 now_us = start_us; now_us < search.deadline_us; now_us = g_get_monotonic_time()) {
         if (!target_is_alive(target))
             return target_refuse(target, error, "it has ended, or has become another program");
-        search.is_choosy = now_us - start_us < CHOOSY_US;
+        search.is_strict = now_us - start_us < STRICT_US;
         g_autoptr(GArray) threads = target_threads(target->pid);
         outcome = TRACEE_MISSED;
         for (guint i = 0; i < threads->len && outcome == TRACEE_MISSED; i++)
             outcome = try_thread(&search, g_array_index(threads, pid_t, i), tracee);
         if (outcome == TRACEE_HELD)
             return true;
-        if (outcome == TRACEE_FORBIDDEN && !search.is_choosy) {
+        if (outcome == TRACEE_FORBIDDEN && !search.is_strict) {
             target_explain_refusal(target, error);
             return false;
         }

@@ -136,13 +136,9 @@ bool target_refresh(Target *target, GError **error)
 
 CodeKind target_code_at(const Target *target, uint64_t address)
 {
-    const GArray *modules = live_process_modules(target->process);
-    for (guint i = 0; i < modules->len; i++) {
-        const LiveModule *module = &g_array_index(modules, LiveModule, i);
-        if (address >= module->start && address < module->end)
-            return g_array_index(target->kinds, CodeKind, i);
-    }
-    return CODE_PROGRAM;
+    const LiveModule *first = &g_array_index(live_process_modules(target->process), LiveModule, 0);
+    const LiveModule *module = live_process_module_at(target->process, address);
+    return module ? g_array_index(target->kinds, CodeKind, module - first) : CODE_PROGRAM;
 }
 
 static bool has_loader(const Target *target)

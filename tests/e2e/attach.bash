@@ -25,6 +25,13 @@ start_target() {
     hear
 }
 
+# start_one_worker STACK: starts attach/one_worker.c, and waits until its main thread waits for the lock.
+start_one_worker() {
+    local futex=202
+    start_target "$(compile attach/one_worker.c)" "$1"
+    await grep -q "^$futex " "/proc/$TARGET/syscall"
+}
+
 # hear: reads the target's next line into $ANSWER.
 hear() {
     read -r -t 30 -u "$FROM_TARGET" ANSWER

@@ -95,6 +95,25 @@ refused() {
     end_target undisturbed
 }
 
+@test "a thread other than the main one can be borrowed" {
+    start_one_worker own
+    attach
+    tell a
+    detach
+    assert_equal "$(line_figure attach/one_worker.c '// in the worker' calls)" 1
+    printf q >&"$TO_TARGET"
+    end_target 'done'
+}
+
+@test "a process whose program file has been removed is unwound from its memory" {
+    cp "$(compile attach/busy.c)" "$BATS_TEST_TMPDIR/busy"
+    start_target "$BATS_TEST_TMPDIR/busy" 1
+    rm "$BATS_TEST_TMPDIR/busy"
+    cycle 1
+    kill "$TARGET"
+    end_target sound
+}
+
 @test "a duration may have several units" {
     start_target "$(compile attach/obedient.c)"
     attach --duration 1h30m

@@ -76,3 +76,13 @@ has_detached() {
     printf x >&"$TO_TARGET"
     end_target undisturbed
 }
+
+@test "a thread on a small stack, or on a coroutine's, is not borrowed" {
+    for stack in small coroutine; do
+        start_one_worker "$stack"
+        run -1 heapprof record -o "$LOGS" --pid "$TARGET" --duration 0.01
+        assert_contains "$output" 'no thread came to a safe point'
+        printf q >&"$TO_TARGET"
+        end_target 'done'
+    done
+}
