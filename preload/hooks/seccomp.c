@@ -1,6 +1,8 @@
-/* prctl and syscall, through which a program enters a seccomp sandbox or names a thread. */
+/* prctl and syscall, through which a program enters a seccomp sandbox, turns the processor's counter off or
+ * names a thread. */
 #include "preload/record/lane_entry.h"
 #include "preload/record/thread_name.h"
+#include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"
@@ -16,7 +18,7 @@ static void stop_for_sandbox(void *unused)
     log_writer_stop(LOG_STOP_SANDBOX);
 }
 
-/* The strict mode forbids even reading the clock, so the log must end before it. */
+/* The strict mode forbids every system call of ours and turns the counter off, so the log ends before it. */
 static SandboxFilter *before_sandbox(const struct sock_fprog *program)
 {
     Lane *lane = lane_enter_now();
@@ -24,6 +26,8 @@ static SandboxFilter *before_sandbox(const struct sock_fprog *program)
         deep_run(program ? lane_stock_up : stop_for_sandbox, lane);
         lane_leave(lane);
     }
+    if (!program)
+        clock_avoids_counter = true;
     return sandbox_add(program, program ? pages_map(SANDBOX_FILTER_BYTES) : NULL);
 }
 
@@ -55,6 +59,8 @@ static Entry enter_if(bool is_strict, bool is_filter, long program_word)
 static Entry before_prctl(long option, const long *words)
 {
     bool is_seccomp = option == PR_SET_SECCOMP;
+    if (option == PR_SET_TSC && (int)words[0] == PR_TSC_SIGSEGV)
+        clock_avoids_counter = true;
     return enter_if(is_seccomp && words[0] == SECCOMP_MODE_STRICT,
                     is_seccomp && words[0] == SECCOMP_MODE_FILTER, words[1]);
 }

@@ -136,9 +136,20 @@ static void join_log(void *unused)
     lock_release(&process.fork_page->join_lock);
 }
 
+/* A thread may have turned the counter off before the hooks were there to see it. */
+static void check_thread(void)
+{
+    static THREAD_LOCAL uint32_t checked_generation;
+    if (UNLIKELY(checked_generation != process.generation)) {
+        checked_generation = process.generation;
+        clock_check_counter();
+    }
+}
+
 bool process_prepare(void)
 {
     get_ready();
+    check_thread();
     if (!is_in_log && !log_writer_is_stopped() && !deep_run(join_log, NULL))
         log_writer_stop_silently();
     if (UNLIKELY(is_attached) && has_log && !process.is_halted &&
@@ -216,6 +227,7 @@ void process_note_child(uint32_t pid, const char *path, uint32_t flags)
 {
     ChildNote note = {{pid, flags}, path};
     get_ready();
+    check_thread();
     if (!log_writer_is_stopped())
         deep_run(write_child, &note);
 }
@@ -301,6 +313,7 @@ void process_finish(uint32_t how, int code)
 {
     EndPayload end = {how, code};
     get_ready();
+    check_thread();
     if (has_log && kernel_pid() == process.pid)
         deep_run(finish, &end);
 }
@@ -347,6 +360,7 @@ static void attach(void *argument)
 void process_attach(AttachRequest *request)
 {
     get_ready();
+    clock_check_counter();
     request->outcome = ATTACH_NO_LOG;
     request->log_errno = ENOMEM;
     deep_run(attach, request);

@@ -5,11 +5,15 @@
 #include "preload/sys/lookup.h"
 
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 
 enum { VVAR_WORDS = 4096 / sizeof(uint64_t) };
 
 static const uint64_t no_coarse_words[2];
 const volatile uint64_t *clock_coarse_words = no_coarse_words;
+
+atomic_bool clock_avoids_counter;
+static uint64_t cycles_per_ms = 1000000;
 
 static int gettime_by_system_call(clockid_t clock, struct timespec *time)
 {
@@ -18,8 +22,30 @@ static int gettime_by_system_call(clockid_t clock, struct timespec *time)
 
 static int (*gettime)(clockid_t, struct timespec *) = gettime_by_system_call;
 
+static uint64_t counter_cycles_per_ms(void)
+{
+#if defined(__x86_64__)
+    return 2600000;
+#else
+    uint64_t hertz = 0;
+    __asm__ volatile("mrs %0, cntfrq_el0" : "=r"(hertz));
+    return hertz / 1000;
+#endif
+}
+
+void clock_check_counter(void)
+{
+    int mode = PR_TSC_ENABLE;
+    KERNEL(SYS_prctl, PR_GET_TSC, &mode);
+    if (mode != PR_TSC_ENABLE)
+        clock_avoids_counter = true;
+}
+
 void clock_start(void)
 {
+    clock_check_counter();
+    if (!clock_avoids_counter)
+        cycles_per_ms = counter_cycles_per_ms();
     const struct link_map *vdso = lookup_module((const void *)getauxval(AT_SYSINFO_EHDR));
     if (!vdso)
         return;
@@ -32,23 +58,35 @@ void clock_start(void)
         gettime = (int (*)(clockid_t, struct timespec *))function;
 }
 
+/* The vDSO reads the counter for all but the coarse clocks, which serve if a sandbox forbids the system call.
+ */
+static void gettime_without_counter(clockid_t clock, struct timespec *time)
+{
+    if (clock == CLOCK_MONOTONIC_COARSE || gettime_by_system_call(clock, time) != 0)
+        gettime(clock == CLOCK_REALTIME ? CLOCK_REALTIME_COARSE : CLOCK_MONOTONIC_COARSE, time);
+}
+
 uint64_t clock_read_ns(clockid_t clock)
 {
     struct timespec time = {0};
-    /* The vDSO would make this system call itself, without asking the sandbox. */
-    (clock == CLOCK_THREAD_CPUTIME_ID ? gettime_by_system_call : gettime)(clock, &time);
+    /* For CPU time the vDSO would make the system call itself, without asking the sandbox. */
+    if (clock == CLOCK_THREAD_CPUTIME_ID)
+        gettime_by_system_call(clock, &time);
+    else if (UNLIKELY(atomic_load_explicit(&clock_avoids_counter, memory_order_relaxed)))
+        gettime_without_counter(clock, &time);
+    else
+        gettime(clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 uint64_t clock_cycles_in(uint64_t duration_us)
 {
-#if defined(__x86_64__)
-    return duration_us * 2600;
-#else
-    uint64_t hertz = 0;
-    __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
-    return duration_us * hertz / 1000000;
-#endif
+    return duration_us * cycles_per_ms / 1000;
+}
+
+uint64_t clock_cycles_without_counter(void)
+{
+    return clock_cycles_in((uint32_t)(clock_now_ns() / 1000));
 }
 
 void clock_find_coarse(uintptr_t vvar_address)

@@ -1,13 +1,24 @@
-/* Three clocks at three prices: the true time, the processor's counter, and the kernel's last tick. */
+/* Three clocks, from the slowest to read to the fastest: the true time, the processor's counter, and the
+ * kernel's last tick. */
 #pragma once
 
 #include "preload/sys/compiler.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
 void clock_start(void);
+
+/*
+ * A thread can have the kernel raise SIGSEGV when it reads the processor's counter, as the vDSO also does.
+ * Set this before that happens. It is never cleared, and all threads then get the time by system call.
+ */
+extern INTERNAL atomic_bool clock_avoids_counter;
+
+/* Sets `clock_avoids_counter` if the calling thread has already turned the counter off. */
+void clock_check_counter(void);
 
 /* Reads the kernel's clock directly, so libraries that fake the time do not affect it. */
 uint64_t clock_read_ns(clockid_t clock);
@@ -17,9 +28,13 @@ static inline uint64_t clock_now_ns(void)
     return clock_read_ns(CLOCK_MONOTONIC);
 }
 
+uint64_t clock_cycles_without_counter(void);
+
 /* Only good for telling roughly how long ago something happened on this thread. */
 static inline uint64_t clock_cycles(void)
 {
+    if (UNLIKELY(atomic_load_explicit(&clock_avoids_counter, memory_order_relaxed)))
+        return clock_cycles_without_counter();
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
 #else

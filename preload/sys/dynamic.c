@@ -20,13 +20,29 @@ Segments dynamic_segments(const struct link_map *module)
     return (Segments){(const ElfW(Phdr) *)((uintptr_t)header + header->e_phoff), header->e_phnum};
 }
 
+static uintptr_t distance(uintptr_t one, uintptr_t other)
+{
+    return one > other ? one - other : other - one;
+}
+
+/*
+ * The loader adds the bias to these entries in place, unless the section is read-only, as the vDSO's is.
+ * Their size does not tell which: gVisor's vDSO is linked above its load address. But the table lies near the
+ * section.
+ */
+static const void *table_address(const struct link_map *module, uintptr_t value)
+{
+    uintptr_t section = (uintptr_t)module->l_ld;
+    uintptr_t biased = value + module->l_addr;
+    return (const void *)(distance(biased, section) < distance(value, section) ? biased : value);
+}
+
 DynamicTables dynamic_tables(const struct link_map *module)
 {
     DynamicTables tables = {0};
     for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        /* The loader relocates these in place, unless the section is read-only, as the vDSO's is. */
         uintptr_t value = entry->d_un.d_ptr;
-        const void *table = (const void *)(value < module->l_addr ? value + module->l_addr : value);
+        const void *table = table_address(module, value);
         if (entry->d_tag == DT_SYMTAB)
             tables.symbols = table;
         else if (entry->d_tag == DT_STRTAB)
