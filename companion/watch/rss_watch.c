@@ -15,10 +15,12 @@ bool rss_read(pid_t pid, OutsideReading *reading)
 
     ProcFile status;
     proc_file_read_status(&status, pid);
+    /* gVisor does not tell the anonymous part, and then all of RSS may be. */
+    uint64_t rss_bytes = proc_file_number(&status, "VmRSS", 0);
     *reading = (OutsideReading){
         .monotonic_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
-        .rss_bytes = proc_file_number(&status, "VmRSS", 0),
-        .anonymous_bytes = proc_file_number(&status, "RssAnon", 0),
+        .rss_bytes = rss_bytes,
+        .anonymous_bytes = proc_file_number(&status, "RssAnon", rss_bytes),
         .peak_rss_bytes = proc_file_number(&status, "VmHWM", 0),
     };
     return reading->rss_bytes > 0;

@@ -146,7 +146,11 @@ typedef struct {
     uint8_t build_id[LOG_MAX_BUILD_ID_BYTES];
 } ModulePayload;
 
-enum { READING_HAS_PAGES = 1, READING_FROM_OUTSIDE = 2 };
+enum {
+    READING_HAS_PAGES = 1,
+    READING_FROM_OUTSIDE = 2,
+    READING_NO_HIGH_WATER = 4, /* the kernel keeps no peak, so the peak is only that of the readings so far */
+};
 
 typedef enum {
     REGION_ANONYMOUS,

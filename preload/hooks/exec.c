@@ -157,11 +157,13 @@ typedef struct {
     uint32_t pid; /* 0 if unknown */
 } PidQuestion;
 
-static void read_pid_line(const char *line, void *argument)
+static bool read_pid_line(const char *line, void *argument)
 {
     PidQuestion *question = argument;
-    for (const char *digit = text_after(line, "Pid:\t"); digit && *digit >= '0' && *digit <= '9'; digit++)
-        question->pid = question->pid * 10 + (uint32_t)(*digit - '0');
+    uint64_t pid = 0;
+    bool is_found = proc_file_figure(line, "Pid:", &pid);
+    question->pid = (uint32_t)pid;
+    return !is_found;
 }
 
 static void find_pid(void *argument)

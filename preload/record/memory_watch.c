@@ -1,122 +1,122 @@
-/* Samples the process's memory. */
+/* The timetable of the readings. */
 #include "preload/record/memory_watch.h"
 
-#include "preload/record/lane_pool.h"
-#include "preload/record/residency.h"
-#include "preload/sys/clock.h"
+#include "preload/logfile/log_writer.h"
+#include "preload/record/reading.h"
 #include "preload/sys/deep.h"
-#include "preload/sys/proc_file.h"
+#include "preload/sys/lock.h"
 #include "preload/sys/settings.h"
-#include "preload/sys/text.h"
 
 enum {
-    FIRST_DELAY_NS = 1000000,
-    TIME_PER_COST = 100, /* so sampling takes at most 1% of the run */
-    TIME_PER_COST_IF_SAMPLING = 256,
-    SAMPLES_PER_AGE = 128,
+    STEP_NS = 700000,
+    STEP_GAP_NS = 2000000, /* short, so that little changes between the steps of one reading */
+    SHORTEST_INTERVAL_NS = 1000000,
+    TIME_PER_COST = 100, /* so readings take at most 1% of the run */
+    TIME_PER_COST_IF_SAMPLED = 256,
+    READINGS_PER_AGE = 128,
+    SLOW_READING_NS = 250000000,
 };
 
-#define LONGEST_INTERVAL_NS ((uint64_t)5000000000)
+#define LONGEST_AGE_INTERVAL_NS ((uint64_t)5000000000)
 
 static _Atomic uint64_t due_ns;
+
+static Lock lock; /* for the rest, and for reading.c */
 static uint64_t start_ns;
-static uint64_t most_profiler_bytes;
-static uint64_t last_high_water_bytes;
-static uint64_t peak_rss_bytes;
-
-void memory_watch_start(uint64_t now_ns)
-{
-    start_ns = now_ns;
-    due_ns = now_ns + FIRST_DELAY_NS;
-    most_profiler_bytes = last_high_water_bytes = peak_rss_bytes = 0;
-}
-
-static void read_status_line(const char *line, void *context)
-{
-    ReadingPayload *sample = context;
-    const char *value = NULL;
-    uint64_t *figure = (value = text_after(line, "VmRSS:"))     ? &sample->rss_bytes
-                       : (value = text_after(line, "RssAnon:")) ? &sample->anonymous_bytes
-                       : (value = text_after(line, "VmHWM:"))   ? &sample->peak_rss_bytes
-                                                                : NULL;
-    if (!figure && (value = text_after(line, "Threads:\t")))
-        sample->thread_count = (uint32_t)text_read_number(&value, 10);
-    while (figure && (*value == ' ' || *value == '\t'))
-        value++;
-    if (figure)
-        *figure = text_read_number(&value, 10) * 1024;
-}
-
-void memory_watch_forget_peak(void)
-{
-    ReadingPayload sample = {0};
-    proc_file_read("/proc/thread-self/status", read_status_line, &sample);
-    last_high_water_bytes = sample.peak_rss_bytes;
-}
-
-static uint64_t less(uint64_t bytes, uint64_t part_bytes)
-{
-    return bytes > part_bytes ? bytes - part_bytes : 0;
-}
+static uint64_t cost_ns;        /* the CPU time of the reading that is under way; 0 if none is */
+static uint64_t quiet_since_ns; /* when that one began, or the totals were last written during it */
 
 static uint64_t larger(uint64_t one, uint64_t other)
 {
     return one > other ? one : other;
 }
 
-/* The kernel's high-water mark counts our pages too, so take off those that we had when it rose. */
-static void leave_out_profiler(ReadingPayload *sample, const Residency *residency)
+static uint64_t interval_by_age_ns(uint64_t now_ns)
 {
-    sample->profiler_bytes = residency->own_anonymous_bytes + residency->own_file_bytes +
-                             log_writer_mapped_bytes() + lane_pool_mapped_bytes();
-    sample->rss_bytes = less(sample->rss_bytes, sample->profiler_bytes);
-    sample->anonymous_bytes = less(sample->anonymous_bytes, residency->own_anonymous_bytes);
-    most_profiler_bytes = larger(most_profiler_bytes, sample->profiler_bytes);
-    if (sample->peak_rss_bytes > last_high_water_bytes) {
-        last_high_water_bytes = sample->peak_rss_bytes;
-        peak_rss_bytes = larger(peak_rss_bytes, less(last_high_water_bytes, most_profiler_bytes));
+    uint64_t interval_ns = (now_ns - start_ns) / READINGS_PER_AGE;
+    return interval_ns < LONGEST_AGE_INTERVAL_NS ? interval_ns : LONGEST_AGE_INTERVAL_NS;
+}
+
+static void plan_next_reading(uint64_t now_ns)
+{
+    uint64_t by_cost_ns =
+        cost_ns * (settings.sample_interval_bytes ? TIME_PER_COST_IF_SAMPLED : TIME_PER_COST);
+    due_ns = now_ns + larger(larger(by_cost_ns, interval_by_age_ns(now_ns)), SHORTEST_INTERVAL_NS);
+    cost_ns = 0;
+}
+
+/* Steps need calls. In a program that makes few, a reading takes long, and RSS must not go unseen meanwhile.
+ */
+static void plan_next_step(uint64_t now_ns)
+{
+    if (now_ns - quiet_since_ns > larger(interval_by_age_ns(now_ns), SLOW_READING_NS)) {
+        reading_write_totals();
+        quiet_since_ns = now_ns;
     }
-    sample->peak_rss_bytes = peak_rss_bytes = larger(peak_rss_bytes, sample->rss_bytes);
+    due_ns = now_ns + STEP_GAP_NS;
 }
 
-void memory_watch_sample(void)
-{
-    char *scratch = deep_scratch();
-    ReadingPayload *sample = (ReadingPayload *)(scratch + RESIDENCY_SCRATCH_BYTES);
-    uint8_t *runs = (uint8_t *)(sample + 1);
-    ChunkHeader chunk = {.kind = CHUNK_READING, .time_ns = log_writer_now_ns()};
-    *sample = (ReadingPayload){0};
-    Residency residency =
-        residency_read(runs, DEEP_SCRATCH_BYTES - RESIDENCY_SCRATCH_BYTES - sizeof *sample, scratch);
-    /* Without our own share, the kernel's figures would not be the program's. */
-    if (!residency.is_measured || !proc_file_read("/proc/thread-self/status", read_status_line, sample))
-        return;
-    leave_out_profiler(sample, &residency);
-    sample->flags = residency.is_whole ? READING_HAS_PAGES : 0;
-    chunk.payload_bytes = (uint32_t)((residency.is_whole ? residency.end : runs) - (uint8_t *)sample);
-    log_writer_append(chunk, sample);
-}
-
-/* The cost is CPU time: if we were preempted, the time on the wall would put the next sample far off. */
-static void sample_and_plan(void *unused)
+static void take_step(void *unused)
 {
     (void)unused;
-    uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    memory_watch_sample();
-    uint64_t cost_ns = before_ns ? less(clock_read_ns(CLOCK_THREAD_CPUTIME_ID), before_ns) : 0;
-    uint64_t now_ns = log_writer_now_ns();
-    uint64_t by_age_ns = (now_ns - start_ns) / SAMPLES_PER_AGE;
-    by_age_ns = by_age_ns < LONGEST_INTERVAL_NS ? by_age_ns : LONGEST_INTERVAL_NS;
-    due_ns =
-        now_ns +
-        larger(larger(cost_ns * (settings.sample_interval_bytes ? TIME_PER_COST_IF_SAMPLING : TIME_PER_COST),
-                      by_age_ns),
-               FIRST_DELAY_NS);
+    lock_take(&lock);
+    if (!log_writer_is_stopped()) {
+        if (!cost_ns)
+            quiet_since_ns = log_writer_now_ns();
+        TimeBudget budget = time_budget_start(STEP_NS);
+        bool is_over = reading_step(&budget);
+        cost_ns += time_budget_used_ns(&budget);
+        (is_over ? plan_next_reading : plan_next_step)(log_writer_now_ns());
+    }
+    lock_release(&lock);
 }
 
 bool memory_watch_poll(uint64_t now_ns)
 {
     uint64_t due = atomic_load_explicit(&due_ns, memory_order_relaxed);
-    return now_ns >= due && atomic_compare_exchange_strong(&due_ns, &due, now_ns + LONGEST_INTERVAL_NS) &&
-           deep_run(sample_and_plan, NULL);
+    return now_ns >= due && atomic_compare_exchange_strong(&due_ns, &due, now_ns + LONGEST_AGE_INTERVAL_NS) &&
+           deep_run(take_step, NULL);
+}
+
+static void read_whole(void)
+{
+    TimeBudget budget = time_budget_start(TIME_BUDGET_UNLIMITED);
+    reading_abandon();
+    reading_step(&budget);
+    cost_ns = 0;
+}
+
+void memory_watch_read_now(void)
+{
+    lock_take(&lock);
+    read_whole();
+    lock_release(&lock);
+}
+
+void memory_watch_start(bool is_attached)
+{
+    lock_take(&lock);
+    reading_reset();
+    cost_ns = 0;
+    start_ns = log_writer_now_ns();
+    due_ns = start_ns + SHORTEST_INTERVAL_NS;
+    if (is_attached) {
+        reading_forget_high_water();
+        read_whole();
+    }
+    lock_release(&lock);
+}
+
+void memory_watch_after_fork(void)
+{
+    if (lock != LOCK_FREE)
+        reading_forget_memory();
+    lock = LOCK_FREE;
+}
+
+void memory_watch_release(void)
+{
+    lock_take(&lock);
+    reading_free();
+    lock_release(&lock);
 }

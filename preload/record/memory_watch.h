@@ -1,16 +1,24 @@
-/* Samples the process's memory from inside a hook, as often as a small share of the time allows. */
+/* Decides when to take readings of the process's memory, so that they take little time and never pause for
+ * long. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-void memory_watch_start(uint64_t now_ns);
-
-/* After an attach: the kernel's high-water mark so far was not reached in the time of this log. */
-void memory_watch_forget_peak(void);
-
-/* Takes a sample if one is due and no other thread is at it. Returns whether it did. */
+/* Takes a step of a reading if one is due and no other thread is at it. Returns whether it did. */
 bool memory_watch_poll(uint64_t now_ns);
 
-/* Takes a sample now. Call it inside deep_run(), with the other threads out of the hooks. */
-void memory_watch_sample(void);
+/* In a forked child, before anything else here. */
+void memory_watch_after_fork(void);
+
+/* Call the rest inside deep_run(). */
+
+/* For a process that joins the log. If it was attached to, a first reading shows the heap that was there
+ * before. */
+void memory_watch_start(bool is_attached);
+
+/* Takes a whole reading, however long that takes. */
+void memory_watch_read_now(void);
+
+/* Once the log is closed: gives back the memory that readings keep. */
+void memory_watch_release(void);

@@ -75,6 +75,7 @@ static void start_after_fork(void)
     deep_after_fork();
     sites_after_fork();
     log_writer_after_fork();
+    memory_watch_after_fork();
     lane_pool_drop_all();
     process.has_threads = false;
     process.is_halted = false;
@@ -123,13 +124,8 @@ static void join_log(void *unused)
     (void)unused;
     lock_take(&process.fork_page->join_lock);
     if (!is_in_log) {
-        memory_watch_start(log_writer_now_ns());
         log_writer_add_process(process.pid, process.generation > 1 && !is_attached);
-        /* The first sample shows the heap that was there before. */
-        if (is_attached) {
-            memory_watch_forget_peak();
-            memory_watch_sample();
-        }
+        memory_watch_start(is_attached);
         COMPILER_BARRIER();
         is_in_log = true;
     }
@@ -270,6 +266,7 @@ static bool wait_for_lanes(bool is_exit)
 static void close_attached_log(bool is_quiet)
 {
     log_writer_close();
+    memory_watch_release();
     if (is_quiet)
         lane_pool_release();
     heapprof_attach_state.phase = ATTACH_ENDED;
@@ -287,7 +284,7 @@ static void finish(void *argument)
     process_alert_lanes();
     bool is_quiet = wait_for_lanes(end->how == LOG_END_EXIT);
     if (is_in_log && !log_writer_is_stopped())
-        memory_watch_sample();
+        memory_watch_read_now();
     for (Lane *lane = lane_pool_first(); lane && is_quiet; lane = lane->next) {
         lane_close_buffer(lane);
         lane->wanted_buffer = BUFFER_IN_PLACE;

@@ -40,9 +40,14 @@ void *pages_map(size_t bytes)
     return pages;
 }
 
+void *pages_reserve(size_t bytes)
+{
+    return map_in_zone(bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes)
 {
-    void *place = map_in_zone(new_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *place = pages_reserve(new_bytes);
     if (!place)
         return NULL;
     if (!kernel_failed(KERNEL(SYS_mremap, pages, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
@@ -62,8 +67,38 @@ void pages_unmap(void *pages, size_t bytes)
         KERNEL(SYS_munmap, pages, bytes);
 }
 
-bool pages_are_ours(uintptr_t address)
+static size_t zone_reach_bytes(void)
 {
     size_t used = zone_used_bytes;
-    return address - zone_start < (used < zone_bytes ? used : zone_bytes);
+    return used < zone_bytes ? used : zone_bytes;
+}
+
+bool pages_are_ours(uintptr_t address)
+{
+    return address - zone_start < zone_reach_bytes();
+}
+
+bool pages_are_below(uintptr_t address)
+{
+    return address >= zone_start + zone_reach_bytes();
+}
+
+void *page_array_reserve(PageArray *array, size_t more_bytes)
+{
+    if (array->used_bytes + more_bytes > array->capacity_bytes) {
+        size_t capacity_bytes = array->data ? array->capacity_bytes * 2 : 4 * page_bytes;
+        char *data = array->data ? pages_remap(array->data, array->capacity_bytes, capacity_bytes)
+                                 : pages_map(capacity_bytes);
+        if (!data)
+            return NULL;
+        array->data = data;
+        array->capacity_bytes = capacity_bytes;
+    }
+    return array->data + array->used_bytes;
+}
+
+void page_array_free(PageArray *array)
+{
+    pages_unmap(array->data, array->capacity_bytes);
+    *array = (PageArray){0};
 }

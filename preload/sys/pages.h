@@ -17,6 +17,9 @@ void pages_start(void);
 /* Zeroed private pages, or NULL. */
 void *pages_map(size_t bytes);
 
+/* Pages that cannot be read or written, or NULL. */
+void *pages_reserve(size_t bytes);
+
 /*
  * Moves a mapping to a larger place, or returns NULL and leaves it. With `old_bytes` 0 it makes a second
  * mapping of a shared file, from the offset that `pages` maps.
@@ -29,6 +32,22 @@ void *pages_map_shared(int fd, uint64_t offset, size_t bytes);
 void pages_unmap(void *pages, size_t bytes);
 
 bool pages_are_ours(uintptr_t address);
+
+/* Whether all of our pages lie below this address. */
+bool pages_are_below(uintptr_t address);
+
+/* Bytes in pages of their own, which move as they grow. All zero is an empty one. */
+typedef struct {
+    char *data;
+    size_t used_bytes;
+    size_t capacity_bytes;
+} PageArray;
+
+/* Makes room for a few more bytes, up to a page, and returns where they go; or NULL. It does not count them.
+ */
+void *page_array_reserve(PageArray *array, size_t more_bytes);
+
+void page_array_free(PageArray *array);
 
 static inline size_t pages_round_up(size_t bytes)
 {

@@ -1,0 +1,19 @@
+/* What /proc/thread-self/status tells of the process's memory and of the calling thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* gVisor has neither the anonymous part nor the high-water mark. */
+typedef struct {
+    uint64_t rss_bytes;
+    uint64_t anonymous_bytes;
+    uint64_t high_water_bytes;
+    uint64_t thread_count;
+    bool has_anonymous;
+    bool has_high_water;
+    bool is_filtered; /* a seccomp filter binds the thread; it may be one that we have no copy of */
+} StatusFile;
+
+/* Returns false if the file cannot be read or has no RSS. */
+bool status_file_read(StatusFile *status);

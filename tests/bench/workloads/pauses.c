@@ -1,0 +1,123 @@
+/*
+ * Usage: pauses SHAPE SIZE SECONDS. Gives the process a shape, allocates for that long, and prints in
+ * microseconds the most CPU time that a few calls in a row took. CPU time leaves out waiting for the
+ * processor.
+ */
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, POOL = 256, CALLS_PER_TIMING = 8, MAX_THREADS = 1000 };
+
+#define GIB ((size_t)1 << 30)
+
+typedef struct {
+    pthread_t thread;
+    long longest_us;
+    useconds_t rest_us;
+} Worker;
+
+static long end_us;
+
+static long now_us(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static char *map(size_t bytes)
+{
+    char *pages =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        abort();
+    return pages;
+}
+
+/* Stacks with guard pages: two mappings each. */
+static void map_many(size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        char *pages = map((size_t)2 * PAGE);
+        pages[PAGE] = 1;
+        mprotect(pages, PAGE, PROT_NONE);
+    }
+}
+
+static void reserve(size_t gibs)
+{
+    for (size_t i = 0; i < gibs; i += 64)
+        mprotect(map(64 * GIB), PAGE, PROT_NONE);
+}
+
+static void touch(size_t gibs, size_t stride_bytes)
+{
+    char *pages = map(gibs * GIB);
+    madvise(pages, gibs * GIB, MADV_NOHUGEPAGE);
+    for (size_t offset = 0; offset < gibs * GIB; offset += stride_bytes)
+        pages[offset] = 1;
+}
+
+static void *work(void *argument)
+{
+    Worker *worker = argument;
+    void *volatile pool[POOL] = {0};
+    for (size_t i = 0; now_us(CLOCK_MONOTONIC) < end_us;) {
+        long start_us = now_us(CLOCK_THREAD_CPUTIME_ID);
+        for (size_t end = i + CALLS_PER_TIMING; i < end; i++) {
+            free(pool[i % POOL]);
+            pool[i % POOL] = malloc(16 + i % 7 * 24);
+        }
+        long took_us = now_us(CLOCK_THREAD_CPUTIME_ID) - start_us;
+        worker->longest_us = took_us > worker->longest_us ? took_us : worker->longest_us;
+        if (worker->rest_us)
+            usleep(worker->rest_us);
+    }
+    return NULL;
+}
+
+static long run_workers(size_t count)
+{
+    static Worker workers[MAX_THREADS];
+    for (size_t i = 1; i < count; i++) {
+        workers[i].rest_us = 20000;
+        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]))
+            abort();
+    }
+    work(&workers[0]);
+    long longest_us = workers[0].longest_us;
+    for (size_t i = 1; i < count; i++) {
+        pthread_join(workers[i].thread, NULL);
+        longest_us = workers[i].longest_us > longest_us ? workers[i].longest_us : longest_us;
+    }
+    return longest_us;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4)
+        return 2;
+    size_t size = strtoul(argv[2], NULL, 10);
+    size_t thread_count = 1;
+    if (!strcmp(argv[1], "mappings"))
+        map_many(size);
+    else if (!strcmp(argv[1], "reserved"))
+        reserve(size);
+    else if (!strcmp(argv[1], "resident"))
+        touch(size, PAGE);
+    else if (!strcmp(argv[1], "scattered"))
+        touch(size, (size_t)2 * PAGE);
+    else if (!strcmp(argv[1], "threads") && size && size <= MAX_THREADS)
+        thread_count = size;
+    else
+        return 2;
+    end_us = now_us(CLOCK_MONOTONIC) + strtol(argv[3], NULL, 10) * 1000000;
+    printf("%ld\n", run_workers(thread_count));
+    return 0;
+}
