@@ -76,6 +76,7 @@ libheapprof_so_SOURCES += preload/sys/maps_file.c preload/sys/maps_file.h
 libheapprof_so_SOURCES += preload/sys/page_query.c preload/sys/page_query.h
 libheapprof_so_SOURCES += preload/sys/pages.c preload/sys/pages.h
 libheapprof_so_SOURCES += preload/sys/proc_file.c preload/sys/proc_file.h
+libheapprof_so_SOURCES += preload/sys/processor.h preload/sys/processor_aarch64.h preload/sys/processor_x86_64.h
 libheapprof_so_SOURCES += preload/sys/real.c preload/sys/real.h
 libheapprof_so_SOURCES += preload/sys/redirect.c preload/sys/redirect.h
 libheapprof_so_SOURCES += preload/sys/sandbox.c preload/sys/sandbox.h

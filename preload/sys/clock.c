@@ -22,17 +22,6 @@ static int gettime_by_system_call(clockid_t clock, struct timespec *time)
 
 static int (*gettime)(clockid_t, struct timespec *) = gettime_by_system_call;
 
-static uint64_t counter_cycles_per_ms(void)
-{
-#if defined(__x86_64__)
-    return 2600000;
-#else
-    uint64_t hertz = 0;
-    __asm__ volatile("mrs %0, cntfrq_el0" : "=r"(hertz));
-    return hertz / 1000;
-#endif
-}
-
 void clock_check_counter(void)
 {
     int mode = PR_TSC_ENABLE;
@@ -45,15 +34,11 @@ void clock_start(void)
 {
     clock_check_counter();
     if (!clock_avoids_counter)
-        cycles_per_ms = counter_cycles_per_ms();
+        cycles_per_ms = processor_counts_per_ms();
     const struct link_map *vdso = lookup_module((const void *)getauxval(AT_SYSINFO_EHDR));
     if (!vdso)
         return;
-#if defined(__x86_64__)
-    void *function = lookup_in(vdso, "__vdso_clock_gettime");
-#else
-    void *function = lookup_in(vdso, "__kernel_clock_gettime");
-#endif
+    void *function = lookup_in(vdso, PROCESSOR_VDSO_GETTIME);
     if (function)
         gettime = (int (*)(clockid_t, struct timespec *))function;
 }

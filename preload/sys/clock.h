@@ -3,6 +3,7 @@
 #pragma once
 
 #include "preload/sys/compiler.h"
+#include "preload/sys/processor.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -35,16 +36,9 @@ static inline uint64_t clock_cycles(void)
 {
     if (UNLIKELY(atomic_load_explicit(&clock_avoids_counter, memory_order_relaxed)))
         return clock_cycles_without_counter();
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t count = 0;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    return count;
-#endif
+    return processor_counter();
 }
 
-/* On x86-64 this assumes a counter of 2.6 GHz, which is near enough. */
 uint64_t clock_cycles_in(uint64_t duration_us);
 
 extern INTERNAL const volatile uint64_t *clock_coarse_words;

@@ -4,6 +4,7 @@
 #include "preload/sys/clock.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/pages.h"
+#include "preload/sys/processor.h"
 #include "preload/sys/signals.h"
 #include "preload/sys/wakeup.h"
 
@@ -27,45 +28,14 @@ static THREAD_LOCAL Workspace *current;
 
 INTERNAL void deep_call_on_stack(void *argument, void (*work)(void *), void *stack_top);
 
-#if defined(__x86_64__)
 __asm__(".pushsection .text\n"
-        ".globl deep_call_on_stack\n"
-        ".hidden deep_call_on_stack\n"
-        ".type deep_call_on_stack, @function\n"
-        "deep_call_on_stack:\n"
-        ".cfi_startproc\n"
-        "push %rbp\n"
-        ".cfi_def_cfa_offset 16\n"
-        ".cfi_offset %rbp, -16\n"
-        "mov %rsp, %rbp\n"
-        ".cfi_def_cfa_register %rbp\n"
-        "mov %rdx, %rsp\n"
-        "call *%rsi\n"
-        "leave\n"
-        ".cfi_def_cfa %rsp, 8\n"
-        "ret\n"
-        ".cfi_endproc\n"
-        ".popsection");
-#else
-__asm__(".pushsection .text\n"
+        ".balign 16\n"
         ".globl deep_call_on_stack\n"
         ".hidden deep_call_on_stack\n"
         ".type deep_call_on_stack, %function\n"
         "deep_call_on_stack:\n"
-        ".cfi_startproc\n"
-        "stp x29, x30, [sp, -16]!\n"
-        "mov x29, sp\n"
-        ".cfi_def_cfa x29, 16\n"
-        ".cfi_offset x29, -16\n"
-        ".cfi_offset x30, -8\n"
-        "mov sp, x2\n"
-        "blr x1\n"
-        "mov sp, x29\n"
-        "ldp x29, x30, [sp], 16\n"
-        "ret\n"
-        ".cfi_endproc\n"
+        ".cfi_startproc\n" PROCESSOR_CALL_ON_STACK ".cfi_endproc\n"
         ".popsection");
-#endif
 
 /* Under a limit, our address space comes out of the program's. */
 static bool can_afford(size_t count)

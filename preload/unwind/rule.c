@@ -1,15 +1,10 @@
 /* Runs DWARF call frame instructions, following only the few registers that a walk needs. */
 #include "preload/unwind/rule.h"
 
+#include "preload/sys/processor.h"
 #include "preload/unwind/eh_frame.h"
 
 #include <stddef.h>
-
-#if defined(__x86_64__)
-enum { REGISTER_BX = 3, REGISTER_FP = 6, REGISTER_SP = 7 };
-#else
-enum { REGISTER_BX = 19, REGISTER_FP = 29, REGISTER_SP = 31 };
-#endif
 
 /* The numbers of DWARF 5, section 7.24, and of two GNU extensions. */
 enum {

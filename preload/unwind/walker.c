@@ -106,7 +106,8 @@ ALWAYS_INLINE bool step_out(Walker *walker, const Site *site, uint32_t flags, Re
     step->ra_slot = (const uintptr_t *)ra_slot;
     registers->sp = cfa;
     /* One past an interrupted instruction's start stands for it, as a return address does for a call. */
-    registers->return_address = WALKER_PLAIN_ADDRESS(*step->ra_slot) + (flags & RULE_SIGNAL ? 1 : 0);
+    registers->return_address =
+        processor_plain_return_address(*step->ra_slot) + (flags & RULE_SIGNAL ? 1 : 0);
     return registers->return_address != 0;
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "preload/sys/processor.h"
 #include "preload/unwind/stack_tree.h"
 
 #include <stdint.h>
@@ -19,17 +20,10 @@ typedef struct {
     uintptr_t fp;
 } Registers;
 
-#if defined(__x86_64__)
-#define WALKER_PLAIN_ADDRESS(address) ((uintptr_t)(address))
-#else
-/* Without its pointer authentication code. */
-#define WALKER_PLAIN_ADDRESS(address) ((uintptr_t)(address) & (((uintptr_t)1 << 48) - 1))
-#endif
-
 /* The registers of the frame that called the current function. */
 #define CALLER_REGISTERS                                                                                     \
-    ((Registers){WALKER_PLAIN_ADDRESS(__builtin_return_address(0)), (uintptr_t)__builtin_dwarf_cfa(),        \
-                 *(uintptr_t *)__builtin_frame_address(0)})
+    ((Registers){processor_plain_return_address((uintptr_t)__builtin_return_address(0)),                     \
+                 (uintptr_t)__builtin_dwarf_cfa(), *(uintptr_t *)__builtin_frame_address(0)})
 
 typedef struct {
     const uintptr_t *slot;

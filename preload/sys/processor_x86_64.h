@@ -1,0 +1,50 @@
+/* x86-64, as processor.h describes it. */
+#pragma once
+
+#include <linux/audit.h>
+#include <stdint.h>
+
+#define PROCESSOR_AUDIT_ARCH AUDIT_ARCH_X86_64
+#define PROCESSOR_VDSO_GETTIME "__vdso_clock_gettime"
+
+#define PROCESSOR_CALL_ON_STACK                                                                              \
+    "push %rbp\n"                                                                                            \
+    ".cfi_def_cfa_offset 16\n"                                                                               \
+    ".cfi_offset %rbp, -16\n"                                                                                \
+    "mov %rsp, %rbp\n"                                                                                       \
+    ".cfi_def_cfa_register %rbp\n"                                                                           \
+    "mov %rdx, %rsp\n"                                                                                       \
+    "call *%rsi\n"                                                                                           \
+    "leave\n"                                                                                                \
+    ".cfi_def_cfa %rsp, 8\n"                                                                                 \
+    "ret\n"
+
+enum { REGISTER_BX = 3, REGISTER_FP = 6, REGISTER_SP = 7 };
+
+static inline long processor_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline uint64_t processor_counter(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* The true rate is hard to come by, and is within a factor of two of this on any current processor. */
+static inline uint64_t processor_counts_per_ms(void)
+{
+    return 2600000;
+}
+
+static inline uintptr_t processor_plain_return_address(uintptr_t address)
+{
+    return address;
+}
