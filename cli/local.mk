@@ -16,6 +16,7 @@ heapprof_SOURCES += cli/export.c
 heapprof_SOURCES += cli/limit_text.c cli/limit_text.h
 heapprof_SOURCES += cli/main.c
 heapprof_SOURCES += cli/message.c cli/message.h
+heapprof_SOURCES += cli/out_of_memory.c cli/out_of_memory.h
 heapprof_SOURCES += cli/output_file.c cli/output_file.h
 heapprof_SOURCES += cli/profile_arguments.c cli/profile_arguments.h
 heapprof_SOURCES += cli/record.c

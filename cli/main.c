@@ -1,6 +1,7 @@
 /* The heapprof command: picks a subcommand and runs it. */
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/out_of_memory.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -87,6 +88,7 @@ int main(int argc, char **argv)
     /* Only the character set follows the locale: numbers keep one form, for the tools that read them. */
     setlocale(LC_CTYPE, "");
     argp_err_exit_status = EXIT_BAD_USAGE;
+    out_of_memory_catch();
     atexit(check_standard_output);
 
     if (argc < 2) {

@@ -21,22 +21,28 @@ struct OutputFile {
 
 static const char *volatile unfinished_path;
 
-static void remove_unfinished(int signal_number)
+static void remove_unfinished(void)
 {
     if (unfinished_path)
         unlink(unfinished_path);
+}
+
+static void remove_and_raise(int signal_number)
+{
+    remove_unfinished();
     raise(signal_number);
 }
 
-static void remove_on_signals(const char *path)
+static void remove_on_early_end(const char *path)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     unfinished_path = path;
+    atexit(remove_unfinished);
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
         struct sigaction old;
         if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             sigaction(endings[i],
-                      &(struct sigaction){.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND}, NULL);
+                      &(struct sigaction){.sa_handler = remove_and_raise, .sa_flags = SA_RESETHAND}, NULL);
     }
     /* A file size limit then fails the write, which is reported. */
     signal(SIGXFSZ, SIG_IGN);
@@ -72,7 +78,7 @@ static int open_temporary(OutputFile *output, const struct stat *existing)
     if (descriptor < 0)
         return -1;
     output->temporary = g_steal_pointer(&temporary);
-    remove_on_signals(output->temporary);
+    remove_on_early_end(output->temporary);
     if (existing)
         fchmod(descriptor, existing->st_mode & ACCESSPERMS);
     return descriptor;

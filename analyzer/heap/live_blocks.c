@@ -38,7 +38,7 @@ static Block *slots_new(size_t capacity)
     char *start =
         mmap(NULL, size_bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
-        g_error("out of memory for the table of live blocks");
+        g_error("failed to allocate the table of live blocks");
     size_t lead_bytes = -(uintptr_t)start % HUGE_PAGE_BYTES;
     if (lead_bytes)
         munmap(start, lead_bytes);

@@ -17,7 +17,7 @@ static FILE *open_sink(void *context, cookie_write_function_t *write, cookie_clo
 {
     FILE *stream = fopencookie(context, "w", (cookie_io_functions_t){.write = write, .close = close});
     if (!stream)
-        g_error("out of memory");
+        g_error("failed to allocate a stream");
     return stream;
 }
 
@@ -67,6 +67,6 @@ FILE *sink_gzip(FILE *target)
     gzip->target = target;
     if (deflateInit2(&gzip->state, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        g_error("out of memory");
+        g_error("failed to allocate a stream");
     return open_sink(gzip, gzip_write, gzip_close);
 }

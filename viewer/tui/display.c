@@ -7,6 +7,7 @@
 #include <curses.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -54,10 +55,19 @@ static void choose_attributes(bool has_colour)
     attributes[STYLE_WARNING] = colour_attribute(STYLE_WARNING, COLOR_YELLOW);
 }
 
+static void restore_terminal(void)
+{
+    if (terminal) {
+        endwin();
+        g_clear_pointer(&terminal, delscreen);
+    }
+}
+
 bool display_open(bool has_colour, GError **error)
 {
     /* Before ncurses starts, so that it puts in no handlers of its own for these. */
     catch_signals();
+    atexit(restore_terminal);
     /* The window's real size outranks LINES and COLUMNS, which go stale when it is resized. */
     g_unsetenv("LINES");
     g_unsetenv("COLUMNS");
@@ -83,10 +93,7 @@ bool display_open(bool has_colour, GError **error)
 
 int display_close(void)
 {
-    if (terminal) {
-        endwin();
-        g_clear_pointer(&terminal, delscreen);
-    }
+    restore_terminal();
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
         sigaction(ending_signals[i], &former_actions[i], NULL);
     return ending_signal;
