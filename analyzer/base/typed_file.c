@@ -22,22 +22,16 @@ static int read_bytes(const char *path, size_t max_bytes, GString *bytes)
     return failure;
 }
 
-/* Our files start with ASCII, so UTF-16 shows in the first two bytes even without its mark. */
+/* Our files start with ASCII, so UTF-16 has a NUL among its first four bytes, with its mark or without. */
 static char *decode(const GString *bytes)
 {
-    const guchar *start = (const guchar *)bytes->str;
-    bool is_little = bytes->len >= 2 && ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1]));
-    bool is_big = bytes->len >= 2 && ((start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1]));
-    if (!is_little && !is_big)
-        return strlen(bytes->str) == bytes->len ? g_utf8_make_valid(bytes->str, -1) : NULL;
-    size_t count = bytes->len / 2;
-    g_autofree gunichar2 *units = g_new(gunichar2, count);
-    for (size_t i = 0; i < count; i++) {
-        units[i] = (gunichar2)(start[2 * i + is_little] << 8 | start[2 * i + is_big]);
-        if (!units[i])
-            return NULL;
-    }
-    return g_utf16_to_utf8(units, (glong)count, NULL, NULL, NULL);
+    gsize length = bytes->len;
+    const char *encoding = length && (!bytes->str[0] || bytes->str[0] == '\xfe') ? "UTF-16BE" : "UTF-16LE";
+    bool is_utf16 = strlen(bytes->str) < MIN(length, 4);
+    g_autofree char *text =
+        is_utf16 ? g_convert(bytes->str, (gssize)length, "UTF-8", encoding, NULL, &length, NULL)
+                 : g_strdup(bytes->str);
+    return text && strlen(text) == length ? g_utf8_make_valid(text, -1) : NULL;
 }
 
 static char *tidy(char *text)
