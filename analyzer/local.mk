@@ -4,6 +4,7 @@ noinst_LIBRARIES += libanalyzer.a
 
 libanalyzer_a_SOURCES =
 
+libanalyzer_a_SOURCES += analyzer/base/allocator.c analyzer/base/allocator.h
 libanalyzer_a_SOURCES += analyzer/base/amounts.h
 libanalyzer_a_SOURCES += analyzer/base/error.c analyzer/base/error.h
 libanalyzer_a_SOURCES += analyzer/base/figure.c analyzer/base/figure.h
@@ -101,7 +102,6 @@ libanalyzer_a_SOURCES += analyzer/simulate/touches.c analyzer/simulate/touches.h
 libanalyzer_a_SOURCES += analyzer/simulate/trial.c analyzer/simulate/trial.h
 
 libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
-libanalyzer_a_SOURCES += analyzer/symbols/call_graph.c analyzer/symbols/call_graph.h
 libanalyzer_a_SOURCES += analyzer/symbols/code_pattern.c analyzer/symbols/code_pattern.h
 libanalyzer_a_SOURCES += analyzer/symbols/debug_info.c analyzer/symbols/debug_info.h
 libanalyzer_a_SOURCES += analyzer/symbols/elf_file.c analyzer/symbols/elf_file.h
@@ -110,10 +110,12 @@ libanalyzer_a_SOURCES += analyzer/symbols/function_name.c analyzer/symbols/funct
 libanalyzer_a_SOURCES += analyzer/symbols/known_code.c analyzer/symbols/known_code.h
 libanalyzer_a_SOURCES += analyzer/symbols/library_call.c analyzer/symbols/library_call.h
 libanalyzer_a_SOURCES += analyzer/symbols/machine_code.c analyzer/symbols/machine_code.h
+libanalyzer_a_SOURCES += analyzer/symbols/own_line.c analyzer/symbols/own_line.h
 libanalyzer_a_SOURCES += analyzer/symbols/ownership.c analyzer/symbols/ownership.h
 libanalyzer_a_SOURCES += analyzer/symbols/problems.c analyzer/symbols/problems.h
 libanalyzer_a_SOURCES += analyzer/symbols/range_index.c analyzer/symbols/range_index.h
 libanalyzer_a_SOURCES += analyzer/symbols/source_files.c analyzer/symbols/source_files.h
+libanalyzer_a_SOURCES += analyzer/symbols/stack_search.c analyzer/symbols/stack_search.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.c analyzer/symbols/symbolizer.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer_state.h

@@ -63,7 +63,7 @@ SnapshotLine snapshot_line_at(const Snapshot *snapshot, const Profile *profile, 
         .number = location->line,
         .function = snapshot_keep(snapshot, location->function),
         .short_function = snapshot_keep(snapshot, location->short_function),
-        .module = snapshot_keep(snapshot, profile_module_path(profile, location)),
+        .module = snapshot_keep(snapshot, location->module_path),
     };
     const char *source = profile_source_text(profile, location);
     if (source && !is_source_newer(&line))

@@ -31,7 +31,7 @@ static void advise(const Inquiry *inquiry, Finding *finding, bool is_thinned_out
 {
     const Row *row = inquiry_row(inquiry, finding->row);
     bool is_glibc = inquiry->history->allocator == ALLOCATOR_GLIBC;
-    const char *release = is_glibc ? "malloc_trim" : "purging";
+    const char *release = inquiry->history->allocator->release;
     if (is_thinned_out) {
         finding->mechanism = "thinned";
         finding->advice = g_strdup_printf(

@@ -1,7 +1,7 @@
 /* Retention: empty pages that the allocator has not given back. */
 #include "analyzer/diagnose/inquiry.h"
 
-enum { GLIBC_FAST_BYTES = 120, GLIBC_FIRST_MMAP_BYTES = 128 << 10 };
+enum { GLIBC_FAST_BYTES = 120 };
 
 static const char *trim_call(const Row *row)
 {
@@ -26,7 +26,7 @@ static char *explain_glibc(const Inquiry *inquiry, Finding *finding)
     const Row *row = inquiry_row(inquiry, finding->row);
     uint64_t size_bytes = histogram_typical(&row->details.sizes);
     RowId top_row = find_top_row(inquiry, finding->cause_bytes);
-    if (size_bytes >= GLIBC_FIRST_MMAP_BYTES) {
+    if (size_bytes >= ALLOCATOR_GLIBC->least_mapped_bytes) {
         finding->mechanism = "mmap-threshold";
         finding->advice =
             g_strdup_printf("set MALLOC_MMAP_THRESHOLD_=131072, or call %s after the frees.", trim_call(row));
@@ -57,26 +57,9 @@ static char *explain_glibc(const Inquiry *inquiry, Finding *finding)
 
 static char *explain_decay(const Inquiry *inquiry, Finding *finding)
 {
-    static const struct {
-        const char *reason;
-        const char *advice;
-    } words[] = {
-        [ALLOCATOR_JEMALLOC] =
-            {"jemalloc purges them over 10 s, and only while it is called",
-             "set MALLOC_CONF=background_thread:true, or dirty_decay_ms:0,muzzy_decay_ms:0 "
-             "to purge at once."},
-        [ALLOCATOR_MIMALLOC] = {"mimalloc purges them late, and only while it is called",
-                                "call mi_collect(true) after the frees, or set MIMALLOC_PURGE_DELAY=0 "
-                                "(before 2.1, MIMALLOC_DECOMMIT_DELAY=0)."},
-        [ALLOCATOR_TCMALLOC] = {"tcmalloc releases its page heap slowly",
-                                "call MallocExtension_ReleaseFreeMemory() after the frees, or raise "
-                                "TCMALLOC_RELEASE_RATE."},
-        [ALLOCATOR_OTHER] = {"the allocator keeps them for later",
-                             "use the allocator's call or setting that returns free pages."},
-    };
     finding->mechanism = "decay";
-    finding->advice = g_strdup(words[inquiry->history->allocator].advice);
-    return g_strdup(words[inquiry->history->allocator].reason);
+    finding->advice = g_strdup(inquiry->history->allocator->release_advice);
+    return g_strdup(inquiry->history->allocator->keeps_because);
 }
 
 void retention_find(Inquiry *inquiry)

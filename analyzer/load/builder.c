@@ -124,9 +124,6 @@ void profile_builder_warn(ProfileBuilder *builder, bool is_loss, const char *for
 Replay *profile_builder_begin_process(ProfileBuilder *builder, const LogInfo *log, const LogProcess *process,
                                       uint64_t offset_ns)
 {
-    /* Whose code a library is depends on the program, which the stacks of its constructors do not hold. */
-    stack_table_add_module(builder->profile->stacks, log->executable, log->executable_build_id,
-                           MODULE_PROGRAM);
     replay_begin(builder->replay, offset_ns, process->start_ns, log->summary.sample_interval_bytes);
     replay_track_memory(builder->replay, log, process);
     return builder->replay;
@@ -277,7 +274,7 @@ static void warn_of_lineless_leader(ProfileBuilder *builder)
         profile_builder_warn(builder, false,
                              "%s has no line information here. Install its debug symbols (on Debian, the "
                              "-dbgsym package), or set DEBUGINFOD_URLS.",
-                             profile_module_path(profile, leader));
+                             leader->module_path);
 }
 
 Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
@@ -298,7 +295,7 @@ Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
     const GPtrArray *problems = symbolizer_problems(profile->symbolizer);
     /* The gravest problem comes first, and is the linked allocator if there is one. Reporting blocks mends
      * it. */
-    bool is_unseen = symbolizer_found_linked_allocator(profile->symbolizer);
+    bool is_unseen = profile->has_linked_allocator;
     for (guint i = is_unseen && profile->has_reported_blocks; i < problems->len; i++)
         profile_builder_warn(builder, is_unseen && i == 0, "%s",
                              (const char *)g_ptr_array_index(problems, i));

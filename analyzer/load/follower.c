@@ -155,6 +155,9 @@ static GList *add_reading(Follower *follower, Source *source)
         *reading = (Reading){
             index, log_reader_new(source->file, index, profile_builder_profile(follower->builder)->stacks),
             profile_builder_detach_replay(follower->builder)};
+        g_autoptr(GList) modules = log_file_modules(source->file);
+        if (symbolizer_has_user_code(profile_builder_profile(follower->builder)->symbolizer, modules))
+            log_reader_note_user_code(reading->reader);
         g_queue_push_tail(&source->readings, reading);
         source->has_match = follower->has_match = follower->has_news = true;
         return source->readings.tail;

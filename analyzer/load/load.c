@@ -57,6 +57,9 @@ static guint replay_file(Loader *loader, LogFile *file, uint64_t offset_ns)
             continue;
         chosen_count++;
         g_autoptr(LogReader) reader = log_reader_new(file, i, loader->profile->stacks);
+        g_autoptr(GList) modules = log_file_modules(file);
+        if (symbolizer_has_user_code(loader->profile->symbolizer, modules))
+            log_reader_note_user_code(reader);
         log_reader_read_ahead(reader);
         Replay *replay = profile_builder_begin_process(loader->builder, log, process, offset_ns);
         Batch batch;

@@ -88,7 +88,8 @@ static void note_gaps(LogNotes *notes, ProfileBuilder *builder, const LogInfo *l
                              "%s: recording began while it ran, so older blocks are not counted",
                              log->executable);
     if (g_hash_table_add(notes->programs, g_strjoin(" ", log->executable, log->executable_build_id, NULL)))
-        symbolizer_check_program(profile->symbolizer, log->executable, log->executable_build_id);
+        profile->has_linked_allocator |= !!symbolizer_find_linked_allocator(
+            profile->symbolizer, log->executable, log->executable_build_id);
 }
 
 void log_notes_add(LogNotes *notes, ProfileBuilder *builder, const LogInfo *log, bool is_final)

@@ -190,6 +190,11 @@ void log_file_close(LogFile *file)
     g_free(file);
 }
 
+GList *log_file_modules(const LogFile *file)
+{
+    return g_hash_table_get_values(file->modules);
+}
+
 const LogInfo *log_file_info(const LogFile *file)
 {
     return &file->info;

@@ -169,8 +169,11 @@ static void add_module(LogFile *file, const ModulePayload *payload, const char *
     GString *build_id = g_string_new("");
     for (size_t i = 0; i < MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
         g_string_append_printf(build_id, "%02x", payload->build_id[i]);
-    Module *module = g_new(Module, 1);
+    Module *module = g_new0(Module, 1);
     module->path = take_string(&path, end);
+    /* The kernel's mark on a file that was unlinked. Without a build id, nothing could tell its successor. */
+    if (build_id->len && g_str_has_suffix(module->path, " (deleted)"))
+        *strrchr(module->path, ' ') = '\0';
     module->build_id = g_string_free(build_id, build_id->len == 0);
     module->role = payload->role <= MODULE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY;
     g_hash_table_insert(file->modules, GUINT_TO_POINTER(payload->id), module);

@@ -52,6 +52,11 @@ void log_reader_read_ahead(LogReader *reader)
     reader->source.ahead = read_ahead_new(reader->source.file, reader->index);
 }
 
+void log_reader_note_user_code(LogReader *reader)
+{
+    reader->stack_source.has_user_code = true;
+}
+
 void log_reader_free(LogReader *reader)
 {
     if (!reader)

@@ -88,5 +88,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
  */
 void log_reader_read_ahead(LogReader *reader);
 
+/* Marks the modules that it adds as `is_beside_user_code`. Call it before reading. */
+void log_reader_note_user_code(LogReader *reader);
+
 /* Returns false at the end. After log_file_refresh() there can be more. */
 bool log_reader_next(LogReader *reader, Batch *batch);

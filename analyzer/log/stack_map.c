@@ -6,8 +6,8 @@ enum { STACKS_FOR_ANY_LOG = 4 << 20, STACKS_PER_BYTE = 64 };
 
 void stack_source_init(StackSource *source, LogFile *file, StackTable *table)
 {
-    *source = (StackSource){file, table, g_array_new(FALSE, TRUE, sizeof(FrameId)),
-                            g_hash_table_new(NULL, NULL), 0};
+    *source = (StackSource){
+        file, table, g_array_new(FALSE, TRUE, sizeof(FrameId)), g_hash_table_new(NULL, NULL), 0, false};
 }
 
 void stack_source_clear(StackSource *source)
@@ -22,7 +22,8 @@ static ModuleId module_for(StackSource *source, uint32_t number)
     ModuleId id = GPOINTER_TO_UINT(g_hash_table_lookup(source->modules, key));
     const Module *module = id ? NULL : g_hash_table_lookup(source->file->modules, key);
     if (module) {
-        id = stack_table_add_module(source->table, module->path, module->build_id, module->role);
+        id = stack_table_add_module(
+            source->table, (Module){module->path, module->build_id, module->role, source->has_user_code});
         g_hash_table_insert(source->modules, key, GUINT_TO_POINTER(id));
     }
     return id;

@@ -10,6 +10,7 @@ typedef struct {
     GArray *frames;      /* by the process's frame number: a FrameId plus one, or 0 */
     GHashTable *modules; /* the log's module id to a ModuleId */
     uint64_t spent_count;
+    bool has_user_code;
 } StackSource;
 
 typedef struct {

@@ -69,7 +69,7 @@ StackTable *stack_table_new(void)
     table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->indexed_count = STACK_FIRST;
     table->child_marks = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-    stack_table_add_module(table, "", NULL, MODULE_LIBRARY);
+    stack_table_add_module(table, (Module){.path = ""});
     for (StackId root = 0; root < STACK_FIRST; root++) {
         StackNode node = {.parent = root};
         g_array_append_val(table->stacks, node);
@@ -91,16 +91,17 @@ void stack_table_free(StackTable *table)
     g_free(table);
 }
 
-ModuleId stack_table_add_module(StackTable *table, const char *path, const char *build_id, ModuleRole role)
+ModuleId stack_table_add_module(StackTable *table, Module module)
 {
-    g_autofree char *key = g_strdup_printf("%d %s %s", role, build_id ? build_id : "", path);
+    g_autofree char *key = g_strdup_printf("%d %d %s %s", module.role, module.is_beside_user_code,
+                                           module.build_id ? module.build_id : "", module.path);
     void *found = NULL;
     if (g_hash_table_lookup_extended(table->module_ids, key, NULL, &found))
         return GPOINTER_TO_UINT(found);
-    Module *module = g_new(Module, 1);
-    *module = (Module){g_strdup(path), g_strdup(build_id), role};
+    module.path = g_strdup(module.path);
+    module.build_id = g_strdup(module.build_id);
     ModuleId id = table->modules->len;
-    g_ptr_array_add(table->modules, module);
+    g_ptr_array_add(table->modules, g_memdup2(&module, sizeof module));
     g_hash_table_insert(table->module_ids, g_steal_pointer(&key), GUINT_TO_POINTER(id));
     return id;
 }

@@ -7,6 +7,7 @@
 #include "preload/format/layout.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef uint32_t ModuleId;
@@ -17,6 +18,7 @@ typedef struct {
     char *path;     /* as recorded; any bytes */
     char *build_id; /* lower-case hex, or NULL */
     ModuleRole role;
+    bool is_beside_user_code; /* in a process that runs code which the user built */
 } Module;
 
 /* Code outside every module, such as generated code. Its path is "". */
@@ -48,7 +50,7 @@ void stack_table_free(StackTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackTable, stack_table_free)
 
 /* Each returns the id of an equal entry, adding one if there is none. */
-ModuleId stack_table_add_module(StackTable *table, const char *path, const char *build_id, ModuleRole role);
+ModuleId stack_table_add_module(StackTable *table, Module module);
 FrameId stack_table_add_frame(StackTable *table, ModuleId module, uint64_t file_address);
 StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame);
 

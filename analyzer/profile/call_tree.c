@@ -87,7 +87,7 @@ static Place *const *places_of_frame(CallTree *tree, FrameId frame)
     if (!id_map_get(&tree->run_of_frame, frame)) {
         id_map_set(&tree->run_of_frame, frame, tree->runs->len + 1);
         size_t count = 0;
-        const Location *locations = symbolizer_peek(tree->profile->symbolizer, frame, &count);
+        const Location *locations = symbolizer_resolve(tree->profile->symbolizer, frame, &count);
         for (size_t i = 0; i < count; i++) {
             const Location *location = &locations[tree->direction == TOWARDS_CALLERS ? i : count - 1 - i];
             Place *place = find_place(tree, location, tree->with_libraries);

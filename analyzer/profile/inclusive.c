@@ -51,7 +51,7 @@ static const RowId *rows_of_frame(Walk *walk, FrameId frame)
         id_map_set(&walk->run_of_frame, frame, walk->frame_rows->len + 1);
         GroupKind group = walk->profile->group;
         size_t count = 0;
-        const Location *locations = symbolizer_peek(walk->profile->symbolizer, frame, &count);
+        const Location *locations = symbolizer_resolve(walk->profile->symbolizer, frame, &count);
         for (size_t i = 0; i < count; i++) {
             add_location_row(walk, GROUP_LINE, &locations[i]);
             if (group == GROUP_FUNCTION || group == GROUP_MODULE)

@@ -74,11 +74,6 @@ const char *profile_source_text(const Profile *profile, const Location *location
     return text;
 }
 
-const char *profile_module_path(const Profile *profile, const Location *location)
-{
-    return stack_table_module(profile->stacks, location->module)->path;
-}
-
 Fate process_fate(const ProfileProcess *process)
 {
     if (process->is_cut_by_range || process->is_running || process->end == LOG_END_DETACH)

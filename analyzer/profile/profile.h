@@ -98,6 +98,7 @@ typedef struct {
     bool has_range;
     bool is_cut_by_range; /* a process ran on past the range, so "live" is not "live at exit" */
     bool is_complete;
+    bool has_linked_allocator;
     bool has_reported_blocks;       /* through heapprof.h */
     uint64_t sample_interval_bytes; /* 0 if the figures are exact */
     Figures totals;                 /* whatever the filters are */
@@ -138,8 +139,6 @@ const char *profile_row_library_call(const Profile *profile, const Row *row);
 
 /* The text of a location's line, without indentation; NULL if the file cannot be read. */
 const char *profile_source_text(const Profile *profile, const Location *location);
-
-const char *profile_module_path(const Profile *profile, const Location *location);
 
 typedef enum {
     FATE_EXITED, /* or became another program: either way, it had its chance to free its blocks */

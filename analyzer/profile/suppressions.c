@@ -99,13 +99,12 @@ bool suppression_matches(const char *pattern, const char *text)
     }
 }
 
-static bool matches_location(const Profile *profile, const char *pattern, const Location *location)
+static bool matches_location(const char *pattern, const Location *location)
 {
-    return location->code_class != CODE_PROFILER &&
-           (suppression_matches(pattern, location->function) ||
-            suppression_matches(pattern, location->short_function) ||
-            suppression_matches(pattern, location->file) ||
-            suppression_matches(pattern, profile_module_path(profile, location)));
+    return location->code_class != CODE_PROFILER && (suppression_matches(pattern, location->function) ||
+                                                     suppression_matches(pattern, location->short_function) ||
+                                                     suppression_matches(pattern, location->file) ||
+                                                     suppression_matches(pattern, location->module_path));
 }
 
 static uint32_t match_frame(SuppressionCache *cache, const Profile *profile, FrameId frame)
@@ -118,8 +117,7 @@ static uint32_t match_frame(SuppressionCache *cache, const Profile *profile, Fra
     const Location *locations = symbolizer_resolve(profile->symbolizer, frame, &count);
     for (size_t i = 0; i < count; i++)
         for (guint j = 0; j < profile->suppressions->len && found == NO_MATCH; j++)
-            if (matches_location(profile, g_array_index(profile->suppressions, Suppression, j).pattern,
-                                 &locations[i]))
+            if (matches_location(g_array_index(profile->suppressions, Suppression, j).pattern, &locations[i]))
                 found = FIRST_MATCH + j;
     id_map_set(&cache->of_frame, frame, found);
     return found;

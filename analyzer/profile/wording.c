@@ -31,7 +31,7 @@ char *wording_row_name(const Profile *profile, const Row *row, int depth)
     if (row->location && row->kind == GROUP_FUNCTION)
         return g_strdup(row->location->short_function);
     if (row->location && row->kind == GROUP_MODULE) {
-        const char *path = profile_module_path(profile, row->location);
+        const char *path = row->location->module_path;
         return g_strdup(*path ? path_tail(path, depth) : "(generated code)");
     }
     return wording_place(row->location, depth);

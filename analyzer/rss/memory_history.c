@@ -33,7 +33,7 @@ MemoryPoint *memory_point_new(void)
     return point;
 }
 
-MemoryHistory *memory_history_new(AllocatorKind allocator)
+MemoryHistory *memory_history_new(const Allocator *allocator)
 {
     MemoryHistory *history = g_new(MemoryHistory, 1);
     *history =

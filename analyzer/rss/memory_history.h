@@ -1,6 +1,7 @@
 /* What one process's RSS was made of over time, line by line and page by page. */
 #pragma once
 
+#include "analyzer/base/allocator.h"
 #include "analyzer/heap/heap.h"
 
 typedef enum {
@@ -91,21 +92,13 @@ typedef struct {
     PageCensus *census; /* if NULL, the heap's own parts are estimates, carried on from the last census */
 } MemoryPoint;
 
-typedef enum {
-    ALLOCATOR_GLIBC,
-    ALLOCATOR_JEMALLOC,
-    ALLOCATOR_MIMALLOC,
-    ALLOCATOR_TCMALLOC,
-    ALLOCATOR_OTHER,
-} AllocatorKind;
-
 typedef struct {
-    AllocatorKind allocator;
+    const Allocator *allocator;
     bool has_older_heap; /* the process was forked or attached to */
     GPtrArray *points;   /* MemoryPoint, by time and unevenly spaced; a few hundred at most, and maybe none */
 } MemoryHistory;
 
-MemoryHistory *memory_history_new(AllocatorKind allocator);
+MemoryHistory *memory_history_new(const Allocator *allocator);
 void memory_history_free(MemoryHistory *history);
 
 /* Takes over a point that is later than the rest. Older points are merged to bound the history's size. */

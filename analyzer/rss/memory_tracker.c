@@ -20,7 +20,6 @@ enum {
     GUEST_TICKS = 3,
     LISTED_LINE_BYTES = 16 << 10,
     LISTED_LINE_SHARE = 2048,
-    GLIBC_ALWAYS_MAPPED_BYTES = 32 << 20,
 };
 
 struct MemoryTracker {
@@ -42,15 +41,6 @@ struct MemoryTracker {
     uint64_t low_ns;
     uint64_t fallen_bytes; /* the live bytes at `low_ns`, or at the last point */
 };
-
-static AllocatorKind allocator_kind(const char *name)
-{
-    static const char *const names[] = {"glibc", "jemalloc", "mimalloc", "tcmalloc"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (g_strcmp0(name, names[i]) == 0)
-            return (AllocatorKind)i;
-    return ALLOCATOR_OTHER;
-}
 
 static CensusInput census_input(MemoryTracker *tracker, const Block *leaving)
 {
@@ -118,9 +108,8 @@ static void watch_release(void *context, const Block *block, bool is_realloc)
         return;
     if (!is_realloc)
         note_fall(tracker, block);
-    bool is_unmapped = tracker->history->allocator == ALLOCATOR_GLIBC &&
-                       block->size_bytes >= GLIBC_ALWAYS_MAPPED_BYTES &&
-                       block->address % tracker->page_bytes == 16;
+    bool is_unmapped = allocator_has_mapped(tracker->history->allocator->always_mapped_bytes, block->address,
+                                            block->size_bytes, tracker->page_bytes);
     /* A small block that comes and goes only borrows space that others left. */
     bool is_guest =
         block->size_bytes < GUEST_BYTES && block_age_ticks(block, tracker->heap->tick) < GUEST_TICKS;
@@ -135,7 +124,7 @@ MemoryTracker *memory_tracker_new(Heap *heap, const LogInfo *log, const LogProce
     MemoryTracker *tracker = g_new(MemoryTracker, 1);
     *tracker = (MemoryTracker){
         .heap = heap,
-        .history = memory_history_new(allocator_kind(log->allocator)),
+        .history = memory_history_new(allocator_find(log->allocator)),
         .space = address_space_new(page_bytes),
         .page_bytes = page_bytes,
         .late_ns = end_ns - amount_less(process->end_ns, process->start_ns) / 5,

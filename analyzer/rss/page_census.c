@@ -114,18 +114,6 @@ static Page *span_page(const Count *count, Span *span, uint64_t address)
     return &(*group)[index % GROUP_PAGES];
 }
 
-/* The bytes that the allocator sets aside for a block. For all but glibc this is close, not exact. */
-static uint64_t footprint_bytes(AllocatorKind allocator, uint64_t size_bytes)
-{
-    if (allocator == ALLOCATOR_GLIBC)
-        return MAX((size_bytes + 8 + 15) & ~(uint64_t)15, 32);
-    if (size_bytes <= 8)
-        return 8;
-    unsigned class_bits = allocator == ALLOCATOR_JEMALLOC || allocator == ALLOCATOR_MIMALLOC ? 2 : 3;
-    uint64_t step = MAX((uint64_t)1 << (63 - (unsigned)__builtin_clzll(size_bytes - 1) - class_bits), 16);
-    return (size_bytes + step - 1) & ~(step - 1);
-}
-
 /* The first span that ends above `address`, or the end of the spans. */
 static Span *span_from(const Count *count, uint64_t address)
 {
@@ -161,11 +149,11 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
     LinePages *line = &line_at(count, number)->pages;
     line->blocks++;
     line->live_bytes += size_bytes;
-    bool is_glibc = count->input->allocator == ALLOCATOR_GLIBC;
-    uint64_t start = address - (is_glibc ? MIN(address, 8) : 0);
-    uint64_t end = start + footprint_bytes(count->input->allocator, size_bytes);
+    const Allocator *allocator = count->input->allocator;
+    uint64_t start = address - MIN(address, allocator->header_bytes);
+    uint64_t end = start + allocator_footprint_bytes(allocator, size_bytes);
     uint64_t page_mask = count->input->page_bytes - 1;
-    if (is_glibc && size_bytes >= LARGE_BLOCK_BYTES && (address & page_mask) == 16) {
+    if (allocator_has_mapped(allocator->least_mapped_bytes, address, size_bytes, page_mask + 1)) {
         start &= ~page_mask; /* it has a mapping of its own */
         end = (end + page_mask) & ~page_mask;
     }

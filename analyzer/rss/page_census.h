@@ -10,7 +10,7 @@ typedef struct {
     GArray *pieces;       /* Piece; a stack or a mapping that holds a live block is changed to heap */
     AddressSpace *space;
     PageOwners *owners;
-    AllocatorKind allocator;
+    const Allocator *allocator;
     uint64_t page_bytes;
 } CensusInput;
 

@@ -1,4 +1,4 @@
-/* The allocators and settings that a replay knows by name. */
+/* Makes trials from presets, paths and the recording. */
 #include "analyzer/simulate/trial.h"
 
 #include "analyzer/base/error.h"
@@ -7,56 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *name;
-    const char *libraries;
-    const char *package;
-} Allocator;
-
-static const Allocator allocators[] = {
-    {"glibc", "", NULL},
-    {"jemalloc", "libjemalloc.so.2 libjemalloc.so", "libjemalloc2"},
-    {"mimalloc", "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so", "libmimalloc-dev"},
-    {"tcmalloc", "libtcmalloc_minimal.so.4 libtcmalloc.so.4 libtcmalloc.so", "libtcmalloc-minimal4"},
-};
-
-/* A name is its allocator's, or that and a dash. */
-typedef struct {
-    const char *name;
-    const char *settings;
-    bool needs_threads;
-    bool trims;
-} Preset;
-
-static const Preset presets[] = {
-    {"glibc", "", false, false},
-    {"glibc-one-arena", "MALLOC_ARENA_MAX=1", true, false},
-    /* Setting it stops glibc from raising this threshold, and the one for trimming, as large blocks are
-       freed. */
-    {"glibc-mmap", "MALLOC_MMAP_THRESHOLD_=131072", false, false},
-    {"glibc-trim", "", false, true},
-    {"jemalloc", "", false, false},
-    {"jemalloc-background", "MALLOC_CONF=background_thread:true", false, false},
-    {"jemalloc-eager", "MALLOC_CONF=dirty_decay_ms:0,muzzy_decay_ms:0", false, false},
-    {"mimalloc", "", false, false},
-    /* One setting: its name since 2.1, and before. */
-    {"mimalloc-eager", "MIMALLOC_PURGE_DELAY=0 MIMALLOC_DECOMMIT_DELAY=0", false, false},
-    {"tcmalloc", "", false, false},
-    {"tcmalloc-eager", "TCMALLOC_AGGRESSIVE_DECOMMIT=true", false, false},
-};
-
-static const Allocator *find_allocator(const char *name)
+static Trial *trial_from_preset(const Allocator *allocator, const AllocatorPreset *preset)
 {
-    size_t length = strcspn(name, "-");
-    for (size_t i = 0; i < G_N_ELEMENTS(allocators); i++)
-        if (strlen(allocators[i].name) == length && strncmp(name, allocators[i].name, length) == 0)
-            return &allocators[i];
-    return NULL;
-}
-
-static Trial *trial_from_preset(const Preset *preset)
-{
-    const Allocator *allocator = find_allocator(preset->name);
     Trial *trial = g_new0(Trial, 1);
     trial->name = g_strdup(preset->name);
     trial->allocator = g_strdup(allocator->name);
@@ -89,10 +41,12 @@ static Trial *trial_from_path(const char *word, GError **error)
 static Trial *trial_from_word(const char *word, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
-        if (g_ascii_strcasecmp(word, presets[i].name) == 0)
-            return trial_from_preset(&presets[i]);
-        g_string_append_printf(names, "%s, ", presets[i].name);
+    for (const Allocator *allocator = allocators; allocator->name; allocator++) {
+        for (const AllocatorPreset *preset = allocator->presets; preset->name; preset++) {
+            if (g_ascii_strcasecmp(word, preset->name) == 0)
+                return trial_from_preset(allocator, preset);
+            g_string_append_printf(names, "%s, ", preset->name);
+        }
     }
     if (strchr(word, '/') || g_file_test(word, G_FILE_TEST_IS_REGULAR))
         return trial_from_path(word, error);
@@ -146,10 +100,10 @@ void trial_free(Trial *trial)
 
 static bool is_allocator_variable(const char *entry)
 {
-    static const char *const prefixes[] = {"MALLOC_", "MIMALLOC_", "TCMALLOC_", "GLIBC_TUNABLES="};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(entry, prefixes[i]))
-            return true;
+    for (const Allocator *allocator = allocators; allocator->name; allocator++)
+        for (const char *const *prefix = allocator->variable_prefixes; *prefix; prefix++)
+            if (g_str_has_prefix(entry, *prefix))
+                return true;
     return false;
 }
 
@@ -165,10 +119,10 @@ static bool is_safe_setting(const char *entry)
 Trial *trial_as_recorded(const Subject *subject)
 {
     const LogInfo *log = log_file_info(subject->file);
-    const Allocator *allocator = find_allocator(log->allocator);
-    if (!allocator)
+    const Allocator *allocator = allocator_find(log->allocator);
+    if (!allocator->name)
         return NULL;
-    Trial *trial = trial_from_preset(&(Preset){allocator->name, "", false, false});
+    Trial *trial = trial_from_preset(allocator, &allocator->presets[0]);
     for (char **entry = log->allocator_settings; entry && *entry; entry++)
         if (is_safe_setting(*entry))
             add_setting(trial, *entry);
@@ -193,13 +147,15 @@ void trials_add_usual(GPtrArray *trials, const Subject *subject)
     for (guint i = 0; i < threads->len; i++)
         thread_count += g_array_index(threads, ProfileThread, i).process == subject->profile->lead;
     g_autoptr(Trial) recorded = trial_as_recorded(subject);
-    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
-        if (presets[i].needs_threads && thread_count < 2)
-            continue;
-        Trial *trial = trial_from_preset(&presets[i]);
-        g_ptr_array_add(trials, trial);
-        if (recorded && is_same(trial, recorded))
-            g_clear_pointer(&recorded, trial_free);
+    for (const Allocator *allocator = allocators; allocator->name; allocator++) {
+        for (const AllocatorPreset *preset = allocator->presets; preset->name; preset++) {
+            if (preset->needs_threads && thread_count < 2)
+                continue;
+            Trial *trial = trial_from_preset(allocator, preset);
+            g_ptr_array_add(trials, trial);
+            if (recorded && is_same(trial, recorded))
+                g_clear_pointer(&recorded, trial_free);
+        }
     }
     if (recorded)
         g_ptr_array_insert(trials, 0, g_steal_pointer(&recorded));
@@ -233,6 +189,5 @@ char **trial_variables(const Trial *trial)
 
 const char *trial_package(const Trial *trial)
 {
-    const Allocator *allocator = find_allocator(trial->allocator);
-    return allocator ? allocator->package : NULL;
+    return allocator_find(trial->allocator)->package;
 }

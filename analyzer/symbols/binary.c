@@ -43,18 +43,21 @@ static bool has_any_prefix(const char *text, const char *const *prefixes)
 Origin module_origin(const Module *module)
 {
     static const char *const runtimes[] = {
-        "libc.so",      "libc-2.",    "ld-linux",     "ld-2.",        "libm.so",     "libdl.so",
-        "librt.so",     "libpthread", "libnss_",      "libresolv.so", "libstdc++",   "libc++.so",
-        "libc++abi",    "libgcc_s",   "libunwind.so", "libunwind-x",  "libgomp.so",  "libomp.so",
-        "libatomic.so", "libstd-",    "linux-vdso",   "[vdso]",       "libjemalloc", "libtcmalloc",
-        "libmimalloc",  NULL};
+        "libc.so",      "libc-2.",    "ld-linux",     "ld-2.",        "libm.so",    "libdl.so",
+        "librt.so",     "libpthread", "libnss_",      "libresolv.so", "libstdc++",  "libc++.so",
+        "libc++abi",    "libgcc_s",   "libunwind.so", "libunwind-x",  "libgomp.so", "libomp.so",
+        "libatomic.so", "libstd-",    "linux-vdso",   "[vdso]",       NULL};
     static const char *const folders[] = {
         "/usr/lib/",   "/usr/lib64/", "/usr/libexec/", "/usr/bin/", "/usr/sbin/",
         "/usr/share/", "/usr/games/", "/lib/",         "/lib64/",   "/bin/",
         "/sbin/",      "/nix/store/", "/gnu/store/",   "/snap/",    NULL};
     const char *slash = strrchr(module->path, '/');
+    const char *name = slash ? slash + 1 : module->path;
+    bool is_runtime = has_any_prefix(name, runtimes);
+    for (const Allocator *allocator = allocators; allocator->name; allocator++)
+        is_runtime |= allocator->library_prefix && g_str_has_prefix(name, allocator->library_prefix);
     if (module->role == MODULE_ALLOCATOR || module->role == MODULE_PROFILER ||
-        (module->role != MODULE_PROGRAM && has_any_prefix(slash ? slash + 1 : module->path, runtimes)))
+        (module->role != MODULE_PROGRAM && is_runtime))
         return ORIGIN_RUNTIME;
     return has_any_prefix(module->path, folders) ? ORIGIN_INSTALLED : ORIGIN_USER;
 }
@@ -313,21 +316,7 @@ void binary_note_missing_line(Binary *binary, const char *function, Language lan
         binary->path, function, how_to_get_lines(language, false));
 }
 
-typedef struct {
-    const char *name;
-    const char *functions[8];
-    const char *message[2]; /* outlives strip; in halves, or heapprof itself would seem to hold it */
-} LinkedAllocator;
-
-static const LinkedAllocator linked_allocators[] = {
-    {"jemalloc",
-     {"mallocx", "je_mallocx", "je_malloc", "_rjem_malloc", "_rjem_mallocx", "je_malloc_default"},
-     {"<jemalloc>: ", "Malformed conf string"}},
-    {"mimalloc", {"mi_malloc", "mi_malloc_aligned", "_mi_malloc_generic"}, {"mimalloc: ", "warning: "}},
-    {"tcmalloc", {"tc_malloc", "tc_memalign", "TCMallocInternalMalloc"}, {"tcmalloc: ", "allocation failed"}},
-};
-
-static bool holds_allocator(Binary *binary, const LinkedAllocator *allocator)
+static bool holds_allocator(Binary *binary, const Allocator *allocator)
 {
     if (symbol_table_defines(symbols(binary), allocator->functions))
         return true;
@@ -335,19 +324,19 @@ static bool holds_allocator(Binary *binary, const LinkedAllocator *allocator)
     return is_stripped(binary) && elf_file_section_contains(binary->file, ".rodata", message);
 }
 
-bool binary_check_linked_allocator(Binary *binary)
+const Allocator *binary_find_linked_allocator(Binary *binary)
 {
-    for (size_t i = 0; binary->file && i < G_N_ELEMENTS(linked_allocators); i++) {
-        if (!holds_allocator(binary, &linked_allocators[i]))
+    for (const Allocator *allocator = allocators; binary->file && allocator->name; allocator++) {
+        if (!allocator->functions[0] || !holds_allocator(binary, allocator))
             continue;
         problems_add(binary->problems, PROBLEM_LINKED_ALLOCATOR,
                      "%s has %s linked into it, and calls to that allocator are not recorded. %s, and record "
                      "again.",
-                     binary->path, linked_allocators[i].name,
+                     binary->path, allocator->name,
                      binary->language == LANGUAGE_RUST
                          ? "Build without the #[global_allocator] line"
                          : "Link the allocator as a shared library, or build without it");
-        return true;
+        return allocator;
     }
-    return false;
+    return NULL;
 }

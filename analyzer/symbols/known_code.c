@@ -8,7 +8,7 @@
 /* Each list is words between spaces. A word that ends in '*' is a prefix, one that starts with it a suffix.
  */
 
-static const char allocators[] =
+static const char allocator_functions[] =
     "malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc "
     "__libc_malloc __libc_calloc __libc_realloc __libc_reallocarray __libc_memalign "
     "mallocx rallocx mmap mmap64 mremap sbrk "
@@ -96,7 +96,7 @@ static bool is_operator_new(const char *function)
 
 bool known_code_is_allocator(const char *function)
 {
-    return is_operator_new(function) || is_listed(allocators, function);
+    return is_operator_new(function) || is_listed(allocator_functions, function);
 }
 
 bool known_code_is_wrapper(const Location *location, bool has_own_lines)

@@ -86,6 +86,11 @@ static void add_imports(MachineCode *code, const char *section_name)
     }
 }
 
+uint64_t machine_code_direct_callee(const MachineCode *code, uint64_t file_address)
+{
+    return operand_at(code, file_address + 1 - OFFSET_BYTES - strlen(CALL_DIRECT), CALL_DIRECT);
+}
+
 const char *machine_code_imported_callee(MachineCode *code, uint64_t file_address)
 {
     /* A jump through a slot: plain, after endbr64, and with the bnd prefix as well. */
@@ -93,7 +98,7 @@ const char *machine_code_imported_callee(MachineCode *code, uint64_t file_addres
                                         "\xf3\x0f\x1e\xfa\xf2\xff\x25"};
     uint64_t offset_address = file_address + 1 - OFFSET_BYTES;
     uint64_t slot = operand_at(code, offset_address - strlen(CALL_THROUGH_SLOT), CALL_THROUGH_SLOT);
-    uint64_t stub = operand_at(code, offset_address - strlen(CALL_DIRECT), CALL_DIRECT);
+    uint64_t stub = machine_code_direct_callee(code, file_address);
     for (size_t i = 0; stub && !slot && i < G_N_ELEMENTS(stubs); i++)
         slot = operand_at(code, stub, stubs[i]);
     if (!slot)

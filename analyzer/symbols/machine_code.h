@@ -9,6 +9,9 @@ typedef struct MachineCode MachineCode;
 MachineCode *machine_code_new(const ElfFile *file);
 void machine_code_free(MachineCode *code);
 
+/* Where the call whose last byte is at this address goes, if the instruction itself says; else 0. */
+uint64_t machine_code_direct_callee(const MachineCode *code, uint64_t file_address);
+
 /* The symbol of another module that the call whose last byte is at this address goes to; or NULL. */
 const char *machine_code_imported_callee(MachineCode *code, uint64_t file_address);
 

@@ -1,14 +1,26 @@
-/* Decides whose code a location is: by name, by the user's patterns, and by its place among other frames. */
+/* Decides whose code a location is, by its names and by the user's patterns. Private to this folder. */
 #pragma once
 
-#include "analyzer/symbols/symbolizer_state.h"
+#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/machine_code.h"
 
-/* Whether any module so far is one that the user built. */
-bool ownership_run_has_user_code(Symbolizer *symbolizer);
+typedef struct {
+    const Module *module; /* NULL until it is opened */
+    Binary *binary;       /* NULL for code that has no file */
+    MachineCode *code;    /* NULL until needed */
+    const char *path;     /* as in a Location */
+    const char *name;
+    Origin origin;
+    bool is_library;
+    bool wants_lines;
+    bool has_newer_source;
+} OpenModule;
 
-CodeClass ownership_default_class(const Symbolizer *symbolizer, const OpenModule *open,
+/* Whether it is a program that the user built, or a library of theirs with lines. */
+bool ownership_is_user_code(const SymbolOptions *options, const Module *module);
+
+CodeClass ownership_default_class(const SymbolOptions *options, const OpenModule *open,
                                   const Location *location, bool has_library_file);
-CodeClass ownership_apply_patterns(const Symbolizer *symbolizer, const Location *location, CodeClass class);
 
-/* Fixes a frame's class for good, from the stacks that are known now. */
-ResolvedFrame *ownership_settle_frame(Symbolizer *symbolizer, FrameId frame);
+/* The class that --own, --not-own and --wrapper give a location that would have `class` without them. */
+CodeClass ownership_apply_patterns(const SymbolOptions *options, const Location *location, CodeClass class);

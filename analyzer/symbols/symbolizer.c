@@ -5,7 +5,7 @@
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/library_call.h"
-#include "analyzer/symbols/ownership.h"
+#include "analyzer/symbols/symbolizer_state.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -49,6 +49,8 @@ Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *option
     g_array_set_clear_func(symbolizer->modules, open_module_clear);
     symbolizer->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     symbolizer->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    symbolizer->raw_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    symbolizer->is_user_code = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     symbolizer->source_frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
     symbolizer->sources = source_files_new(&symbolizer->options);
     symbolizer->problems = problems_new();
@@ -66,7 +68,11 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_array_unref(symbolizer->source_frames);
     source_files_free(symbolizer->sources);
     problems_free(symbolizer->problems);
-    call_graph_clear(&symbolizer->call_graph);
+    g_hash_table_unref(symbolizer->raw_paths);
+    g_hash_table_unref(symbolizer->is_user_code);
+    stack_search_clear(&symbolizer->own_search);
+    stack_search_clear(&symbolizer->caller_search);
+    stack_search_clear(&symbolizer->shown_search);
     g_strfreev(symbolizer->options.debug_dirs);
     g_strfreev(symbolizer->options.source_maps);
     g_strfreev(symbolizer->options.own);
@@ -76,22 +82,43 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_free(symbolizer);
 }
 
+const StackTable *symbolizer_stacks(const Symbolizer *symbolizer)
+{
+    return symbolizer->stacks;
+}
+
+bool symbolizer_has_user_code(Symbolizer *symbolizer, const GList *modules)
+{
+    bool is_found = false;
+    for (; modules && !is_found; modules = modules->next) {
+        const Module *module = modules->data;
+        char *key = g_strdup_printf("%d %s %s", module->role, module->build_id ?: "", module->path);
+        void *answer = NULL;
+        if (!g_hash_table_lookup_extended(symbolizer->is_user_code, key, NULL, &answer))
+            answer = GINT_TO_POINTER(*module->path && ownership_is_user_code(&symbolizer->options, module));
+        g_hash_table_insert(symbolizer->is_user_code, key, answer);
+        is_found = answer;
+    }
+    return is_found;
+}
+
 OpenModule *symbolizer_module(Symbolizer *symbolizer, ModuleId id)
 {
     if (id >= symbolizer->modules->len)
         g_array_set_size(symbolizer->modules, stack_table_module_count(symbolizer->stacks));
     OpenModule *open = &g_array_index(symbolizer->modules, OpenModule, id);
-    if (open->is_open)
+    if (open->module)
         return open;
     const Module *module = stack_table_module(symbolizer->stacks, id);
     g_autofree char *name = *module->path ? g_path_get_basename(module->path) : g_strdup("[generated]");
-    open->is_open = true;
+    open->module = module;
+    open->path = intern_as_utf8(symbolizer->strings, module->path);
     open->name = intern_as_utf8(symbolizer->strings, name);
     open->origin = module_origin(module);
     /* When an installed program is what is being profiled, its libraries are as much its code as it is. */
-    open->is_library = !*module->path || open->origin == ORIGIN_RUNTIME ||
-                       (open->origin == ORIGIN_INSTALLED && module->role != MODULE_PROGRAM &&
-                        ownership_run_has_user_code(symbolizer));
+    open->is_library =
+        !*module->path || open->origin == ORIGIN_RUNTIME ||
+        (open->origin == ORIGIN_INSTALLED && module->role != MODULE_PROGRAM && module->is_beside_user_code);
     if (*module->path && module->role != MODULE_PROFILER)
         open->binary = binary_open(module, &symbolizer->options, symbolizer->problems);
     /* Unpacking libc's debug information alone takes longer than a whole report on a small program. */
@@ -148,6 +175,8 @@ static const SourcePath *source_path(Symbolizer *symbolizer, OpenModule *module,
     *source = (SourcePath){unit->directory, intern_as_utf8(symbolizer->strings, mapped),
                            known_code_is_library_file(built)};
     g_hash_table_insert(symbolizer->paths, (void *)file, source);
+    if (!g_str_equal(source->path, mapped))
+        g_hash_table_insert(symbolizer->raw_paths, (void *)source->path, g_strdup(mapped));
     if (!source->is_library && strcmp(built, mapped) == 0 && !symbolizer->options.sysroot)
         check_source_age(symbolizer, module, mapped);
     return source;
@@ -171,6 +200,7 @@ static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceU
 {
     OpenModule *module = symbolizer_module(symbolizer, frame.module);
     location->module = frame.module;
+    location->module_path = module->path;
     location->file_address = frame.file_address;
     location->language = unit ? unit->language : LANGUAGE_UNKNOWN;
     const FunctionName *name = NULL;
@@ -197,9 +227,9 @@ static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceU
         location->line = source.line;
     }
     location->code_class =
-        stack_table_module(symbolizer->stacks, frame.module)->role == MODULE_PROFILER
+        module->module->role == MODULE_PROFILER
             ? CODE_PROFILER
-            : ownership_default_class(symbolizer, module, location, path && path->is_library);
+            : ownership_default_class(&symbolizer->options, module, location, path && path->is_library);
     return name != NULL;
 }
 
@@ -222,8 +252,9 @@ static void describe_frame(Symbolizer *symbolizer, Frame frame, ResolvedFrame *r
         if (outer == CODE_WRAPPER || outer == CODE_ALLOCATOR)
             location->code_class = location->code_class == CODE_ALLOCATOR ? CODE_ALLOCATOR : outer;
         if (location->code_class != CODE_PROFILER)
-            location->code_class = ownership_apply_patterns(symbolizer, location, location->code_class);
-        outer = location->code_class;
+            location->code_class =
+                ownership_apply_patterns(&symbolizer->options, location, location->code_class);
+        outer = location->class_by_name = location->code_class;
     }
     const Location *innermost = resolved->locations;
     if (!unit && !resolved->is_nameless && innermost->code_class == CODE_OWN && module->wants_lines)
@@ -241,16 +272,6 @@ ResolvedFrame *symbolizer_frame(Symbolizer *symbolizer, FrameId frame)
 }
 
 const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t *count)
-{
-    const ResolvedFrame *resolved =
-        frame < symbolizer->frames->len ? &g_array_index(symbolizer->frames, ResolvedFrame, frame) : NULL;
-    if (!resolved || !resolved->is_settled)
-        resolved = ownership_settle_frame(symbolizer, frame);
-    *count = resolved->count;
-    return resolved->locations;
-}
-
-const Location *symbolizer_peek(Symbolizer *symbolizer, FrameId frame, size_t *count)
 {
     const ResolvedFrame *resolved = symbolizer_frame(symbolizer, frame);
     *count = resolved->count;
@@ -292,22 +313,18 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count)
 {
     *line_count = 0;
-    return file ? source_files_lines(symbolizer->sources, file, line_count) : NULL;
+    const char *raw = g_hash_table_lookup(symbolizer->raw_paths, file);
+    return file ? source_files_lines(symbolizer->sources, raw ? raw : file, line_count) : NULL;
 }
 
-void symbolizer_check_program(Symbolizer *symbolizer, const char *path, const char *build_id)
+const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const char *path,
+                                                  const char *build_id)
 {
     if (!path || !*path)
-        return;
-    Module module = {(char *)path, (char *)build_id, MODULE_PROGRAM};
+        return NULL;
+    Module module = {(char *)path, (char *)build_id, .role = MODULE_PROGRAM};
     g_autoptr(Binary) binary = binary_open(&module, &symbolizer->options, symbolizer->problems);
-    if (binary_check_linked_allocator(binary))
-        symbolizer->has_linked_allocator = true;
-}
-
-bool symbolizer_found_linked_allocator(const Symbolizer *symbolizer)
-{
-    return symbolizer->has_linked_allocator;
+    return binary_find_linked_allocator(binary);
 }
 
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer)

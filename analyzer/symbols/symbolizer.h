@@ -1,6 +1,7 @@
 /* Turns frames into functions and source lines, and says whose code each one is. */
 #pragma once
 
+#include "analyzer/base/allocator.h"
 #include "analyzer/log/stack_table.h"
 
 #include <stdbool.h>
@@ -32,9 +33,11 @@ typedef struct {
     const char *short_function; /* the same without parameters and template arguments */
     const char *file;           /* normalised; NULL if unknown */
     uint32_t line;              /* 0 if unknown */
+    const char *module_path;    /* "" for code outside every module */
     ModuleId module;
-    uint64_t file_address; /* as in its Frame */
-    CodeClass code_class;
+    uint64_t file_address;   /* as in its Frame */
+    CodeClass class_by_name; /* as far as the frame alone tells */
+    CodeClass code_class;    /* the same, but CODE_WRAPPER once own_line_find() has looked past it */
     Language language;
     bool is_inlined;
 } Location;
@@ -46,11 +49,13 @@ Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *option
 void symbolizer_free(Symbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 
+const StackTable *symbolizer_stacks(const Symbolizer *symbolizer);
+
+/* Whether one of a log's Modules is code that the user built. If none is, its libraries count as own code. */
+bool symbolizer_has_user_code(Symbolizer *symbolizer, const GList *modules);
+
 /* A frame's locations, innermost inlined one first; at least one. They live as long as the symbolizer. */
 const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t *count);
-
-/* The same, but leaves open whether a nameless frame is a wrapper, which later stacks may yet show. */
-const Location *symbolizer_peek(Symbolizer *symbolizer, FrameId frame, size_t *count);
 
 /*
  * The library call that the user's line went through, as the user would write it: "format!", "push_back".
@@ -62,11 +67,9 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
 /* A source file's lines without their endings, as valid UTF-8; NULL if it cannot be read. */
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count);
 
-/* Checks a recorded executable even if no frame lies in it, as when its allocator is linked in. */
-void symbolizer_check_program(Symbolizer *symbolizer, const char *path, const char *build_id);
-
-/* Whether a checked executable holds an allocator of its own, whose calls a preload cannot see. */
-bool symbolizer_found_linked_allocator(const Symbolizer *symbolizer);
+/* Returns the allocator that is linked into a recorded executable, and adds a problem for it; or NULL. */
+const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const char *path,
+                                                  const char *build_id);
 
 /* Sentences on what is wrong with the modules met so far, each with its remedy; the gravest first. */
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer);

@@ -1,28 +1,20 @@
 /* What a symbolizer has learnt so far. Private to this folder. */
 #pragma once
 
-#include "analyzer/symbols/binary.h"
-#include "analyzer/symbols/call_graph.h"
-#include "analyzer/symbols/machine_code.h"
+#include "analyzer/symbols/ownership.h"
 #include "analyzer/symbols/source_files.h"
+#include "analyzer/symbols/stack_search.h"
 
 typedef struct {
     Location *locations; /* NULL until described */
     uint32_t count;
     bool is_nameless;
-    bool is_settled; /* a frame's class also depends on its neighbours */
+    enum {
+        CALLEE_UNREAD,
+        CALLEE_IS_WRAPPER,
+        CALLEE_IS_OTHER
+    } callee; /* by what its call instruction names */
 } ResolvedFrame;
-
-typedef struct {
-    Binary *binary;    /* NULL for code that has no file */
-    MachineCode *code; /* NULL until needed */
-    const char *name;
-    Origin origin;
-    bool is_open;
-    bool is_library;
-    bool wants_lines;
-    bool has_newer_source;
-} OpenModule;
 
 struct Symbolizer {
     const StackTable *stacks;
@@ -35,10 +27,11 @@ struct Symbolizer {
     GArray *source_frames;
     SourceFiles *sources;
     Problems *problems;
-    CallGraph call_graph;
-    ModuleId modules_searched; /* for the user's code */
-    bool has_user_code;
-    bool has_linked_allocator;
+    GHashTable *raw_paths;    /* a Location's file to its true bytes, where those are not UTF-8 */
+    GHashTable *is_user_code; /* a module's role, build id and path to a boolean */
+    StackSearch own_search;
+    StackSearch caller_search;
+    StackSearch shown_search;
 };
 
 /* Each does its work on first use. The result moves when the stack table has grown. */

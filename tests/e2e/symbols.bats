@@ -61,6 +61,47 @@ build_and_record() {
     assert_equal "$(report_query '[.lines[].bytes | select(. > 0)] | sort')" '[20,300,3000]'
 }
 
+@test "a frame's owner does not depend on which other programs are read, or in which order" {
+    build_and_record
+    record gzip -c made/owners.c >/dev/null
+    record jq -n '[range(99)]' >/dev/null
+    local rows='[.lines[] | select(.calls > 0 and (.module | test("libjq|libz|owners"))) | [.function, .line, .code, .calls]]'
+    local logs=("$LOGS"/*.heapprof) together apart
+    together=$(heapprof report --json --top 0 "${logs[@]}" | jq -c "$rows | sort")
+    apart=$(for log in "${logs[@]}"; do heapprof report --json --top 0 "$log"; done | jq -sc "map($rows) | add | sort")
+    assert_contains "$together" '"jv_'
+    assert_equal "$together" "$apart"
+}
+
+@test "a library that was unlinked while it was loaded gets its lines back from a copy" {
+    mkdir kept
+    gcc -O2 -g -shared -fPIC -Dmain=work "$PROGRAMS/$OWNERS" -o kept/libowners.so -lz
+    cp kept/libowners.so .
+    gcc -x c - -x none -o host ./libowners.so <<<'int unlink(const char *), work(); int main() { unlink("libowners.so"); work(); }'
+    record ./host
+    assert_contains "$(report_query '.warnings[0]')" "libowners.so cannot be read"
+    assert_equal "$(report_query 'any(.lines[]; .file // "" | endswith("owners.c"))' --debug-dir kept)" true
+}
+
+@test "a source file whose path is not UTF-8 is still shown" {
+    local folder=$'caf\xe9'
+    mkdir "$folder"
+    cp "$PROGRAMS/symbols/late_callers.c" "$folder"
+    gcc -O2 -g "$folder/late_callers.c" -o late
+    record ./late
+    assert_equal "$(report_query '.lines[0].source')" 'kept = malloc(size);'
+}
+
+@test "a report that runs out of memory says so, and leaves no file behind" {
+    ! ldd "$BUILD_DIR/heapprof" | grep -q libasan || skip 'AddressSanitizer needs terabytes of address space'
+    record "$(compile "$SOURCE_DIR/tests/bench/workloads/shapes.c")" blocks 4000000
+    mkdir pages
+    run -1 bash -c 'ulimit -v 150000; exec heapprof view -o pages/heap.html "$0"' "$LOGS"
+    assert_contains "$output" 'heapprof: out of memory'
+    assert_contains "$output" '--sample'
+    assert_equal "$(ls -A pages)" ''
+}
+
 @test "--sysroot finds a program that has moved, and its .dwo files" {
     build_and_record -gsplit-dwarf
     mkdir -p "root$PWD"

@@ -64,7 +64,7 @@ static void write_locations(const PageData *data, Names *names)
         script_number(data->json, NULL, name_index(names, location->short_function));
         script_number(data->json, NULL, name_index(names, location->function));
         script_number(data->json, NULL, name_index(names, location->file));
-        script_number(data->json, NULL, name_index(names, profile_module_path(data->profile, location)));
+        script_number(data->json, NULL, name_index(names, location->module_path));
         SCRIPT_NUMBERS(data->json, location->line, location->code_class == CODE_OWN);
     }
     script_close(data->json, ']');

@@ -95,7 +95,7 @@ static json_t *figures_into(json_t *object, const Figures *figures)
     return object;
 }
 
-static json_t *location_value(const Profile *profile, const Location *location)
+static json_t *location_value(const Location *location)
 {
     static const char *const classes[] = {"own", "wrapper", "library", "allocator", "profiler"};
     json_t *object = json_object();
@@ -103,7 +103,7 @@ static json_t *location_value(const Profile *profile, const Location *location)
     set(object, "line", optional_number(location && location->line, location ? location->line : 0));
     set(object, "function", text_value(location ? location->function : "(unknown stack)"));
     set(object, "short_function", text_value(location ? location->short_function : "(unknown stack)"));
-    set(object, "module", text_value(location ? profile_module_path(profile, location) : NULL));
+    set(object, "module", text_value(location ? location->module_path : NULL));
     set(object, "code", text_value(location ? classes[location->code_class] : NULL));
     return object;
 }
@@ -153,9 +153,8 @@ static json_t *row_identity(const Profile *profile, const Row *row)
     if (row->kind == GROUP_THREAD)
         return thread_identity(profile, &g_array_index(profile->threads, ProfileThread, row->thread));
     if (row->kind == GROUP_MODULE)
-        return json_pack("{so}", "module",
-                         text_value(row->location ? profile_module_path(profile, row->location) : NULL));
-    json_t *object = location_value(profile, row->location);
+        return json_pack("{so}", "module", text_value(row->location ? row->location->module_path : NULL));
+    json_t *object = location_value(row->location);
     if (row->kind == GROUP_FUNCTION)
         json_object_del(object, "line");
     else
@@ -167,7 +166,7 @@ static json_t *row_identity(const Profile *profile, const Row *row)
         profile_stack_locations(profile, row->stack, locations);
         json_t *frames = json_array();
         for (guint i = 0; i < locations->len; i++)
-            json_array_append_new(frames, location_value(profile, locations->pdata[i]));
+            json_array_append_new(frames, location_value(locations->pdata[i]));
         set(object, "frames", frames);
     }
     return object;
@@ -317,13 +316,13 @@ static json_t *finding_value(const Profile *profile, const Finding *finding)
     const Row *row = profile_row(profile, finding->row);
     const Row *related = profile_row(profile, finding->related_row);
     json_t *object = json_pack("{ssss}", "kind", cause_name(finding->cause), "mechanism", finding->mechanism);
-    json_object_update_new(object, row ? location_value(profile, row->location)
+    json_object_update_new(object, row ? location_value(row->location)
                                        : json_pack("{snsnsn}", "file", "line", "function"));
     set_number(object, "bytes", finding->bytes);
     set(object, "growing", json_boolean(finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK));
     set_number(object, "from_ns", finding->from_ns);
     set_number(object, "to_ns", finding->to_ns);
-    set(object, "related", related ? location_value(profile, related->location) : json_null());
+    set(object, "related", related ? location_value(related->location) : json_null());
     set(object, "summary", text_value(finding->summary));
     set(object, "evidence", text_value(finding->evidence));
     set(object, "advice", text_value(finding->advice));

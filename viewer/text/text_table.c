@@ -90,7 +90,7 @@ char *text_place_context(const Profile *profile, const Location *location, Group
     if (!location || kind == GROUP_MODULE)
         return NULL;
     if (!location_has_line(location)) {
-        g_autofree char *module = g_path_get_basename(profile_module_path(profile, location));
+        g_autofree char *module = g_path_get_basename(location->module_path);
         bool is_named = g_str_has_prefix(location->short_function, module) || g_str_equal(module, ".");
         return is_named ? NULL : g_strconcat("in ", module, NULL);
     }

@@ -78,9 +78,9 @@ void columns_print(Screen *screen, const Columns *columns, const uint64_t *inclu
     screen_print(screen, STYLE_PLAIN, "  ");
 }
 
-static void print_whereabouts(Screen *screen, const Profile *profile, const Location *location)
+static void print_whereabouts(Screen *screen, const Location *location)
 {
-    const char *path = location->file ? location->file : profile_module_path(profile, location);
+    const char *path = location->file ? location->file : location->module_path;
     int room = MAX(screen->width - screen_text_width(path) - 2, screen->width / 2);
     screen_print_cut(screen, STYLE_STRONG, location->function, room);
     screen_pad(screen, screen->column + 2);
@@ -93,7 +93,7 @@ static void print_whereabouts(Screen *screen, const Profile *profile, const Loca
 void columns_print_details(Screen *screen, const Columns *columns, const Location *location, const Row *row)
 {
     if (location)
-        print_whereabouts(screen, columns->profile, location);
+        print_whereabouts(screen, location);
     screen_end_line(screen);
     if (!row)
         return;

@@ -60,7 +60,7 @@ static bool passes_search(const Outline *outline, const Location *location)
     if (!outline->search->len || !location)
         return !outline->search->len;
     g_autofree char *place = location->file ? g_strdup_printf("%s:%u", location->file, location->line)
-                                            : g_strdup(profile_module_path(profile, location));
+                                            : g_strdup(location->module_path);
     return search_matches(outline->search, place) || search_matches(outline->search, location->function) ||
            (outline->kind == GROUP_LINE &&
             search_matches(outline->search, profile_source_text(profile, location)));

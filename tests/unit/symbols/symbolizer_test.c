@@ -39,7 +39,8 @@ static void record(const char *compiler, const char *afterwards, SymbolOptions o
     g_clear_pointer(&symbolizer, symbolizer_free);
     g_clear_pointer(&stacks, stack_table_free);
     stacks = stack_table_new();
-    ModuleId module = stack_table_add_module(stacks, path, file->build_id, MODULE_PROGRAM);
+    ModuleId module =
+        stack_table_add_module(stacks, (Module){(char *)path, file->build_id, MODULE_PROGRAM, true});
     char *rest;
     inlined_site = stack_table_add_frame(stacks, module, g_ascii_strtoull(output, &rest, 16));
     wrapper_site = stack_table_add_frame(stacks, module, g_ascii_strtoull(rest, NULL, 16));
@@ -127,11 +128,9 @@ static void a_linked_allocator_is_found(void **state G_GNUC_UNUSED)
 {
     g_autofree char *path = g_build_filename(folder, "app", NULL);
     record("gcc -g", "", (SymbolOptions){0});
-    symbolizer_check_program(symbolizer, path, NULL);
-    assert_false(symbolizer_found_linked_allocator(symbolizer));
+    assert_null(symbolizer_find_linked_allocator(symbolizer, path, NULL));
     record("gcc -g -Dxmalloc=_rjem_malloc", "", (SymbolOptions){0});
-    symbolizer_check_program(symbolizer, path, NULL);
-    assert_true(symbolizer_found_linked_allocator(symbolizer));
+    assert_string_equal(symbolizer_find_linked_allocator(symbolizer, path, NULL)->name, "jemalloc");
     assert_non_null(strstr(symbolizer_problems(symbolizer)->pdata[0], "has jemalloc linked into it"));
 }
 

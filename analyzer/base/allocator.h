@@ -1,0 +1,69 @@
+/* The one table of what the analyzer knows about each allocator. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A way to run an allocator that `heapprof replay` tries. */
+typedef struct {
+    const char *name;     /* the allocator's, or that and a dash and a word; NULL ends a list */
+    const char *settings; /* NAME=VALUE words */
+    bool needs_threads;   /* it makes no difference to a program of one thread */
+    bool trims;           /* malloc_trim is called now and then */
+} AllocatorPreset;
+
+typedef struct {
+    const char *name; /* as the recorder writes it */
+
+    /* How it lays out blocks. */
+    uint32_t header_bytes;        /* before each block */
+    uint32_t least_bytes;         /* that a block takes, header included */
+    uint32_t class_bits;          /* each doubling of size has 2^this size classes; 0 for steps of 16 bytes */
+    uint64_t least_mapped_bytes;  /* from this size on, a block may get a mapping of its own; 0 if unknown */
+    uint64_t always_mapped_bytes; /* and from this size on it always does */
+
+    /* What to say of its free pages. */
+    const char *release;        /* a noun for giving them back */
+    const char *keeps_because;  /* a clause; NULL where retention.c works it out from the blocks */
+    const char *release_advice; /* a sentence */
+
+    /* How to recognise it: as a library by the start of its name, and inside another module by the rest. */
+    const char *library_prefix;
+    const char *functions[8];
+    const char
+        *message[2]; /* text that outlives strip; in halves, or heapprof itself would seem to hold it */
+
+    /* How to run a program with it. */
+    const char *libraries; /* the names to try in LD_PRELOAD, between spaces */
+    const char *package;
+    const char *variable_prefixes[3];
+    AllocatorPreset presets[5]; /* the first has no settings */
+} Allocator;
+
+/* glibc's comes first. An entry with no name ends the list, and stands for any allocator that is not in it.
+ */
+extern const Allocator allocators[];
+
+#define ALLOCATOR_GLIBC (&allocators[0])
+
+/* Never NULL. */
+const Allocator *allocator_find(const char *name);
+
+/* The bytes that it sets aside for a block. For all but glibc this is close, not exact. */
+static inline uint64_t allocator_footprint_bytes(const Allocator *allocator, uint64_t size_bytes)
+{
+    uint64_t bytes = size_bytes + allocator->header_bytes;
+    if (bytes <= allocator->least_bytes)
+        return allocator->least_bytes;
+    uint64_t step = 16;
+    if (allocator->class_bits && bytes > (uint64_t)16 << allocator->class_bits)
+        step = (uint64_t)1 << (63 - (unsigned)__builtin_clzll(bytes - 1) - allocator->class_bits);
+    return (bytes + step - 1) & ~(step - 1);
+}
+
+/* Whether a block of at least `least_bytes` lies at the start of a mapping, just after its header. */
+static inline bool allocator_has_mapped(uint64_t least_bytes, uint64_t address, uint64_t size_bytes,
+                                        uint64_t page_bytes)
+{
+    return least_bytes && size_bytes >= least_bytes && (address & (page_bytes - 1)) == 16;
+}

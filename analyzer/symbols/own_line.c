@@ -1,0 +1,162 @@
+/* Looks past the wrappers that only their place on a stack gives away. ownership.c knows those with names. */
+#include "analyzer/symbols/own_line.h"
+
+#include "analyzer/symbols/known_code.h"
+#include "analyzer/symbols/symbolizer_state.h"
+
+#include <string.h>
+
+enum {
+    MAX_WRAPPER_BYTES = 256, /* of machine code: room for a call, a retry and some accounting */
+    LEAST_WRAPPER_CALLERS = 3,
+    MAX_WRAPPER_DEPTH = 5,
+    MAX_HELPER_DEPTH = 2,
+};
+
+static bool is_own(const void *context G_GNUC_UNUSED, const Location *location)
+{
+    return location->class_by_name == CODE_OWN;
+}
+
+static bool is_caller(const void *context G_GNUC_UNUSED, const Location *location)
+{
+    return location->class_by_name == CODE_OWN || location->class_by_name == CODE_LIBRARY;
+}
+
+static bool is_shown(const void *context G_GNUC_UNUSED, const Location *location)
+{
+    return location->class_by_name != CODE_PROFILER;
+}
+
+static StackNode node_of(const Symbolizer *symbolizer, StackId stack)
+{
+    return stack_table_stacks(symbolizer->stacks)[stack];
+}
+
+/* A wrapper that ends by jumping to a nameless function is on no stack, but the call to it names it. */
+static bool calls_named_wrapper(Symbolizer *symbolizer, FrameId id)
+{
+    ResolvedFrame *resolved = symbolizer_frame(symbolizer, id);
+    Frame frame = stack_table_frames(symbolizer->stacks)[id];
+    MachineCode *code = symbolizer_machine_code(symbolizer, frame.module);
+    if (code && resolved->callee == CALLEE_UNREAD) {
+        const char *name = machine_code_imported_callee(code, frame.file_address);
+        uint64_t target = machine_code_direct_callee(code, frame.file_address);
+        if (!name && target)
+            name = binary_symbol(symbolizer_module(symbolizer, frame.module)->binary, target);
+        bool is_wrapper =
+            name && known_code_is_wrapper(&(Location){.function = name, .short_function = name}, false);
+        resolved->callee = is_wrapper ? CALLEE_IS_WRAPPER : CALLEE_IS_OTHER;
+    }
+    return resolved->callee == CALLEE_IS_WRAPPER;
+}
+
+/* Directly, or through one nameless frame. */
+static bool is_called_by_named_wrapper(Symbolizer *symbolizer, StackId stack)
+{
+    for (int i = 0; i < 2 && (stack = node_of(symbolizer, stack).parent) >= STACK_FIRST; i++) {
+        const ResolvedFrame *caller = symbolizer_frame(symbolizer, node_of(symbolizer, stack).frame);
+        if (caller->locations->class_by_name == CODE_WRAPPER ||
+            calls_named_wrapper(symbolizer, node_of(symbolizer, stack).frame))
+            return true;
+        if (!caller->is_nameless)
+            break;
+    }
+    return false;
+}
+
+/*
+ * A stripped wrapper would gather all of a program's calls in one row. Among the frames that lead straight to
+ * the allocator it shows by its shape: a named wrapper calls it, or it is small and has many callers.
+ */
+static bool has_shape_of_wrapper(Symbolizer *symbolizer, StackId stack)
+{
+    Frame frame = stack_table_frames(symbolizer->stacks)[node_of(symbolizer, stack).frame];
+    const OpenModule *module = symbolizer_module(symbolizer, frame.module);
+    const ElfFile *file = module->binary ? binary_file(module->binary) : NULL;
+    if (!file || module->origin == ORIGIN_RUNTIME)
+        return false;
+    if (is_called_by_named_wrapper(symbolizer, stack))
+        return true;
+    Extent function = elf_file_function(file, frame.file_address);
+    return function.size_bytes && function.size_bytes <= MAX_WRAPPER_BYTES &&
+           machine_code_caller_count(symbolizer_machine_code(symbolizer, frame.module), function.start) >=
+               LEAST_WRAPPER_CALLERS;
+}
+
+static StackId skip_nameless_wrappers(Symbolizer *symbolizer, StackId stack)
+{
+    for (int depth = 0; !symbolizer->options.no_default_wrappers && depth < MAX_WRAPPER_DEPTH; depth++) {
+        StackMatch match = stack_search_find(&symbolizer->caller_search, symbolizer, stack);
+        if (!match.location)
+            break;
+        const ResolvedFrame *frame = symbolizer_frame(symbolizer, node_of(symbolizer, match.stack).frame);
+        if (!frame->is_nameless || !has_shape_of_wrapper(symbolizer, match.stack))
+            break;
+        frame->locations->code_class = CODE_WRAPPER;
+        stack = node_of(symbolizer, match.stack).parent;
+    }
+    return stack;
+}
+
+/* A function that a GlobalAlloc calls is a part of it, whether or not it was inlined. */
+static bool serves_rust_allocator(Symbolizer *symbolizer, StackId stack)
+{
+    for (int i = 0; i < MAX_HELPER_DEPTH && (stack = node_of(symbolizer, stack).parent) >= STACK_FIRST; i++) {
+        const ResolvedFrame *caller = symbolizer_frame(symbolizer, node_of(symbolizer, stack).frame);
+        for (uint32_t j = 0; j < caller->count; j++)
+            if (caller->locations[j].class_by_name == CODE_ALLOCATOR ||
+                strstr(caller->locations[j].function, "::GlobalAlloc>::"))
+                return true;
+    }
+    return false;
+}
+
+/* Returns the innermost own location that the user's patterns claim all the same, or NULL. */
+static const Location *mark_as_wrapper(Symbolizer *symbolizer, StackId stack)
+{
+    const ResolvedFrame *frame = symbolizer_frame(symbolizer, node_of(symbolizer, stack).frame);
+    const Location *claimed = NULL;
+    for (uint32_t i = frame->count; i-- > 0;) {
+        Location *location = &frame->locations[i];
+        if (location->class_by_name == CODE_OWN)
+            location->code_class = ownership_apply_patterns(&symbolizer->options, location, CODE_WRAPPER);
+        claimed = location->code_class == CODE_OWN ? location : claimed;
+    }
+    return claimed;
+}
+
+static const Location *search_past_helpers(Symbolizer *symbolizer, StackSearch *search, StackId stack)
+{
+    for (;;) {
+        StackMatch match = stack_search_find(search, symbolizer, stack);
+        const Location *location = match.location;
+        if (!location || location->class_by_name != CODE_OWN || location->language != LANGUAGE_RUST ||
+            symbolizer->options.no_default_wrappers || !serves_rust_allocator(symbolizer, match.stack))
+            return location;
+        if ((location = mark_as_wrapper(symbolizer, match.stack)))
+            return location;
+        stack = node_of(symbolizer, match.stack).parent;
+    }
+}
+
+const Location *own_line_find_caller(Symbolizer *symbolizer, StackId stack)
+{
+    symbolizer->caller_search.test = is_caller;
+    return search_past_helpers(symbolizer, &symbolizer->caller_search,
+                               skip_nameless_wrappers(symbolizer, stack));
+}
+
+const Location *own_line_find(Symbolizer *symbolizer, StackId stack)
+{
+    const Location *caller = own_line_find_caller(symbolizer, stack);
+    if (caller && caller->class_by_name == CODE_OWN)
+        return caller;
+    symbolizer->own_search.test = is_own;
+    symbolizer->shown_search.test = is_shown;
+    const Location *own =
+        search_past_helpers(symbolizer, &symbolizer->own_search, skip_nameless_wrappers(symbolizer, stack));
+    if (own || caller)
+        return own ? own : caller;
+    return stack_search_find(&symbolizer->shown_search, symbolizer, stack).location;
+}

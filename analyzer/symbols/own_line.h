@@ -1,0 +1,16 @@
+/*
+ * Finds the location that a stack's allocations are charged to. The answer depends on that stack and on the
+ * program's files alone, never on which other stacks were seen before it.
+ */
+#pragma once
+
+#include "analyzer/symbols/symbolizer.h"
+
+/*
+ * The innermost location of the user's own code that is no wrapper. A stack without one gets its innermost
+ * library location, or else its innermost of any kind. NULL if the stack has no frame.
+ */
+const Location *own_line_find(Symbolizer *symbolizer, StackId stack);
+
+/* The innermost location outside the allocator and its wrappers, whoever's code it is; or NULL. */
+const Location *own_line_find_caller(Symbolizer *symbolizer, StackId stack);
