@@ -64,10 +64,11 @@ static void parse_budget(const struct argp_state *state, Rules *rules, Figure fi
 {
     rules->has_budget[figure] = true;
     if (figure == FIGURE_CALLS && !limit_parse_count(text, &rules->budgets[figure]))
-        argument_fail(state, "--max-calls takes a count, such as 1500000, 1,500,000 or 1.5M, not '%s'", text);
+        argument_fail(state, "--max-calls takes a count, such as 1500000, 1,500,000 or 1.5M, not '%s'%s",
+                      text, limit_refusal_hint(text));
     if (figure != FIGURE_CALLS && !limit_parse_size(text, &rules->budgets[figure]))
-        argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'",
-                      figure_words(figure)->name, text);
+        argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'%s",
+                      figure_words(figure)->name, text, limit_refusal_hint(text));
 }
 
 /* Returns false unless the text is a list of verdicts. */
@@ -105,8 +106,8 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
     case KEY_MAX_GROWTH:
         arguments->has_max_growth = true;
         if (!limit_parse_percent(text, &arguments->rules.max_growth))
-            argument_fail(state, "--max-growth takes a percentage, such as 10, 10%% or 2.5%%, not '%s'",
-                          text);
+            argument_fail(state, "--max-growth takes a percentage, such as 10, 10%% or 2.5%%, not '%s'%s",
+                          text, limit_refusal_hint(text));
         return 0;
     case KEY_NO_LEAKS:
         arguments->forbids_leaks = true;

@@ -1,6 +1,7 @@
 /* heapprof export: a profile in the format of another viewer. */
 #include "viewer/export/export.h"
 #include "cli/commands.h"
+#include "cli/limit_text.h"
 #include "cli/message.h"
 #include "cli/output_file.h"
 #include "cli/profile_arguments.h"
@@ -109,7 +110,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_MAX_SIZE:
         if (!size_text_parse(text, &arguments->export.max_bytes) || !arguments->export.max_bytes)
-            argument_fail(state, "--max-size takes a size, such as 512K or 64MiB, not '%s'", text);
+            argument_fail(state, "--max-size takes a size, such as 512K or 64MiB, not '%s'%s", text,
+                          limit_refusal_hint(text));
         return 0;
     case ARGP_KEY_SUCCESS:
         fill_defaults(state, arguments);

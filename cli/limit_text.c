@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t digits;
     int exponent;
+    bool has_lone_comma; /* as in "1,500", which is taken for 1500 only where no fraction makes sense */
 } Decimal;
 
 /* "1,000", "1_000", "1'000" and "1 000", but not "0,500" or "1,5", which may be fractions. */
@@ -25,6 +26,7 @@ static const char *read_decimal(const char *text, Decimal *number)
     text += *text == '+';
     if (!g_ascii_isdigit(text[*text == '.']))
         return NULL;
+    number->has_lone_comma = size_text_has_lone_comma(text);
     for (bool is_fraction = false;; text++) {
         if (g_ascii_isdigit(*text)) {
             if (number->digits >= INT64_MAX / 10)
@@ -38,6 +40,8 @@ static const char *read_decimal(const char *text, Decimal *number)
         }
     }
     if (g_ascii_tolower(*text) == 'e' && g_ascii_isdigit(text[1 + (text[1] == '+' || text[1] == '-')])) {
+        if (number->has_lone_comma)
+            return NULL;
         char *end = NULL;
         gint64 exponent = g_ascii_strtoll(text + 1, &end, 10);
         number->exponent += (int)CLAMP(exponent, -100, 100);
@@ -65,8 +69,8 @@ bool limit_parse_count(const char *text, uint64_t *count)
     if (!rest)
         return false;
     const char *unit = *rest ? strchr(units, g_ascii_tolower(*rest)) : NULL;
-    /* In much of the world, "1.000" is a thousand. */
-    if (!unit && number.exponent == -3)
+    /* In much of the world, "1.000" is a thousand and "1,500k" is 1500. */
+    if (unit ? number.has_lone_comma : number.exponent == -3)
         return false;
     return !*size_text_skip_space(rest + (unit != NULL)) &&
            to_integer(number, unit ? 3 * (int)(unit - units + 1) : 0, count);
@@ -85,5 +89,14 @@ bool limit_parse_percent(const char *text, uint64_t *millionths)
 {
     Decimal number;
     const char *rest = read_decimal(text, &number);
-    return rest && !*size_text_skip_space(rest + (*rest == '%')) && to_integer(number, 6, millionths);
+    return rest && !number.has_lone_comma && !*size_text_skip_space(rest + (*rest == '%')) &&
+           to_integer(number, 6, millionths);
+}
+
+const char *limit_refusal_hint(const char *text)
+{
+    text = size_text_skip_space(text);
+    return size_text_has_lone_comma(text + (*text == '+'))
+               ? "; a comma can mark thousands or a fraction, so leave it out or write a point"
+               : "";
 }

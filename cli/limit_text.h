@@ -1,4 +1,4 @@
-/* Budgets and percentages as people type them. Each returns false, for anything else. */
+/* Budgets and percentages as people type them. Each parser returns false for anything else. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,3 +12,6 @@ bool limit_parse_size(const char *text, uint64_t *size_bytes);
 
 /* 10, 10%, +2.5 %; gives millionths of a percent. */
 bool limit_parse_percent(const char *text, uint64_t *millionths);
+
+/* What to add to the message on a text that these or size_text_parse() refused: "; ...", or nothing. */
+const char *limit_refusal_hint(const char *text);

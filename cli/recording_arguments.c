@@ -2,6 +2,7 @@
 #include "cli/recording_arguments.h"
 
 #include "analyzer/base/units.h"
+#include "cli/limit_text.h"
 #include "cli/message.h"
 #include "preload/format/size_text.h"
 
@@ -59,12 +60,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_MAX_SIZE:
         if (!size_text_parse(argument, &bytes) || bytes == 0)
-            argp_error(state, "--max-size takes a size, such as 500M or 8G");
+            argp_error(state, "--max-size takes a size, such as 500M or 8G%s", limit_refusal_hint(argument));
         plan->max_size = argument;
         return 0;
     case OPTION_SAMPLE:
         if (argument && (!size_text_parse(argument, &bytes) || bytes == 0))
-            argp_error(state, "--sample takes the mean bytes between samples, as in --sample=512K");
+            argp_error(state, "--sample takes the mean bytes between samples, as in --sample=512K%s",
+                       limit_refusal_hint(argument));
         plan->sample_interval = argument ? argument : "512K";
         return 0;
     case 'p':

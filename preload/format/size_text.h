@@ -16,11 +16,23 @@ static inline bool size_text_is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-/* A comma counts only before exactly three digits; "1,5G" could mean either of two sizes. */
+/* A comma or an underscore separates thousands only before exactly three digits. */
 static inline bool size_text_is_separator(const char *text)
 {
     return (*text == ',' || *text == '_') && size_text_is_digit(text[1]) && size_text_is_digit(text[2]) &&
            size_text_is_digit(text[3]) && !size_text_is_digit(text[4]);
+}
+
+/*
+ * Whether the number at the start of `text` has one comma and no point. Where it could be a fraction, nobody
+ * can tell which is meant: "1,500 GB" is 1.5 GB in much of the world.
+ */
+static inline bool size_text_has_lone_comma(const char *text)
+{
+    unsigned comma_count = 0;
+    for (; size_text_is_digit(*text) || *text == ','; text++)
+        comma_count += *text == ',';
+    return comma_count == 1 && *text != '.';
 }
 
 /* Moves *text past a unit and returns its power of two. */
@@ -37,7 +49,7 @@ static inline unsigned size_text_read_unit(const char **text)
     return shift;
 }
 
-/* Returns false, leaving *bytes alone, if the text is no size or the size exceeds 2^62. */
+/* Returns false, leaving *bytes alone, if the text is no size, is ambiguous, or exceeds 2^62 bytes. */
 static inline bool size_text_parse(const char *text, uint64_t *bytes)
 {
     const uint64_t most = (uint64_t)1 << 62;
@@ -46,6 +58,7 @@ static inline bool size_text_parse(const char *text, uint64_t *bytes)
     text = size_text_skip_space(text);
     if (!size_text_is_digit(*text) && !(*text == '.' && size_text_is_digit(text[1])))
         return false;
+    bool has_lone_comma = size_text_has_lone_comma(text);
     for (; size_text_is_digit(*text) || size_text_is_separator(text); text++) {
         if (whole > most / 10)
             return false;
@@ -57,7 +70,7 @@ static inline bool size_text_parse(const char *text, uint64_t *bytes)
             millionths += place * (uint64_t)(*text - '0');
     text = size_text_skip_space(text);
     unsigned shift = size_text_read_unit(&text);
-    if (*size_text_skip_space(text) || whole > most >> shift)
+    if (*size_text_skip_space(text) || whole > most >> shift || (shift && has_lone_comma))
         return false;
     *bytes = (whole << shift) + (millionths << shift) / 1000000;
     return true;

@@ -179,3 +179,12 @@ failures() {
         assert_contains "$output" "see 'heapprof check --help'"
     done
 }
+
+@test "a comma that could mark thousands or a fraction is refused, with the reason" {
+    run -2 heapprof check --max-peak '1,500 GB' base
+    assert_contains "$output" "a comma can mark thousands or a fraction"
+    run -2 heapprof check --baseline base.json --max-growth 2,500% base
+    assert_contains "$output" "a comma can mark thousands or a fraction"
+    run -2 heapprof record --max-size 1,500GB -- true
+    assert_contains "$output" "a comma can mark thousands or a fraction"
+}

@@ -32,25 +32,30 @@ static void assert_refused(Parser *parse, const char *spellings)
 
 static void counts_have_decimal_units(void **state G_GNUC_UNUSED)
 {
-    assert_read_as(limit_parse_count,
-                   "1500000|1,500,000|1_500_000|1 500 000|1'500'000|1.5e6|15E+5|1.5M|1.5 m|1,500k| 1500000\r",
-                   1500000);
+    assert_read_as(
+        limit_parse_count,
+        "1500000|1,500,000|1_500_000|1 500 000|1'500'000|1.5e6|15E+5|1.5M|1.5 m|1500k|1,500.0k| 1500000\r",
+        1500000);
+    assert_read_as(limit_parse_count, "1,500", 1500);
     assert_read_as(limit_parse_count, "0|0k|0.0", 0);
-    assert_refused(limit_parse_count,
-                   "|-1|1.5|1.000|1,5M|0,500|1,0000|1MiB|1e|1e30|99999999999999999999|ten|10%|.");
+    assert_refused(
+        limit_parse_count,
+        "|-1|1.5|1.000|1,5M|1,500k|1,500e3|0,500|1,0000|1MiB|1e|1e30|99999999999999999999|ten|10%|.");
 }
 
 static void sizes_have_binary_units(void **state G_GNUC_UNUSED)
 {
-    assert_read_as(limit_parse_size, "1.5M|1.5 MiB|1536kb|1,572,864|1572864 B|1.572864e6", 1572864);
-    assert_refused(limit_parse_size, "|-1|1.5|1,5G|1.000|5 apples");
+    assert_read_as(limit_parse_size, "1.5M|1.5 MiB|1536kb|1,536.0 K|1_536k|1,572,864|1572864 B|1.572864e6",
+                   1572864);
+    assert_refused(limit_parse_size, "|-1|1.5|1,5G|1,500 GB|1.000|5 apples");
 }
 
 static void percentages_are_exact(void **state G_GNUC_UNUSED)
 {
     assert_read_as(limit_parse_percent, "10|10%|10 %|+10%|10.0|1e1|10%\r", 10000000);
+    assert_read_as(limit_parse_percent, "2500%|2,500.0%|2_500", 2500000000);
     assert_read_as(limit_parse_percent, "0.1|.1%", 100000);
-    assert_refused(limit_parse_percent, "|%|-5|2,5|10%%|1.1x|nan|0.0000001");
+    assert_refused(limit_parse_percent, "|%|-5|2,5|2,500%|+2,500|10%%|1.1x|nan|0.0000001");
 }
 
 int main(void)
