@@ -3,11 +3,18 @@
  * stream of bytes in which a loop of the program repeats exactly, so zstd all but removes it. Numbers that do
  * not repeat go into columns of their own, and the other events into the side column, where they break no
  * pattern.
- *
+ */
+/* clang-format off */
+/*
+ *   event                  tokens, less the prefix TOKEN_
  *   FREE, RELEASE          [RESIZE] (BACK + n | FAR | FREE_STEP)
- *   ALLOCATE, REALLOCATE   [RESIZE] [FRESH | REUSE | ALLOCATION_STEP] (SHAPE + n | LONG_SHAPE + n, byte |
- * NEW_SHAPE | NEWEST_SHAPE) NODE                   NODE + flags
+ *   ALLOCATE, REALLOCATE   [RESIZE] [FRESH | REUSE | ALLOCATION_STEP] shape
+ *   NODE                   NODE + flags
  *
+ *   shape                  SHAPE + n | LONG_SHAPE + n, byte | NEW_SHAPE | NEWEST_SHAPE
+ */
+/* clang-format on */
+/*
  * A shape is a stack and a size. An allocation with no address token takes the block of its size class that
  * was freed last.
  */
@@ -27,9 +34,8 @@ enum {
     TOKEN_REUSE,                 /* the address of an earlier event, by a reference */
     TOKEN_ALLOCATION_STEP,       /* a step from the class's last address, or from the fresh one */
     TOKEN_NODE,
-    TOKEN_NEW_SHAPE =
-        TOKEN_NODE + 4, /* a stack and a size follow in their columns; it takes the next number */
-    TOKEN_NEWEST_SHAPE, /* the same, for the stack that was defined last */
+    TOKEN_NEW_SHAPE = TOKEN_NODE + 4, /* takes the next number; its stack and size are in their columns */
+    TOKEN_NEWEST_SHAPE,               /* the same, for the stack that was defined last */
     TOKEN_SHAPE,
     TOKEN_LONG_SHAPE = 256 - 32,
 
