@@ -19,16 +19,32 @@ typedef struct {
     char path[PATH_MAX];
 } Description;
 
+/*
+ * The kernel adds this to the path of a file that has been unlinked. The log has the path that it had, where
+ * the user may put it back.
+ */
+static void remove_deleted_mark(char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path);
+    char *tail = length >= sizeof mark ? path + length - strlen(mark) : NULL;
+    if (tail && strcmp(tail, mark) == 0 && KERNEL(SYS_faccessat, AT_FDCWD, path, F_OK) != 0)
+        *tail = '\0';
+}
+
 static bool add_link_target(Text *path, const char *link)
 {
     char target[PATH_MAX];
-    long length = KERNEL(SYS_readlinkat, AT_FDCWD, link, target, sizeof target);
-    if (length > 0)
-        text_add_bytes(path, target, (size_t)length);
-    return length > 0;
+    long length = KERNEL(SYS_readlinkat, AT_FDCWD, link, target, sizeof target - 1);
+    if (length <= 0)
+        return false;
+    target[length] = '\0';
+    remove_deleted_mark(target);
+    text_add(path, target);
+    return true;
 }
 
-/* The kernel knows which file the first segment came from, wherever the program has moved to since. */
+/* The kernel knows the file of the first segment, even if the program has changed its directory since. */
 static bool add_mapped_path(Text *path, const LoadedModule *module)
 {
     Segments segments = dynamic_segments(module->map);

@@ -118,6 +118,15 @@ load exactness
     assert_unharmed_and_exact targets/single_threaded.c
 }
 
+@test "a library that was unlinked while it was loaded has lines once it is put back" {
+    program=$(compile targets/plugin_unlinked.c)
+    cd "$BATS_TEST_TMPDIR"
+    cp "${program%/*}/libplugin.so" .
+    record "$program"
+    cp "${program%/*}/libplugin.so" .
+    assert_equal "$(line_figure targets/plugin_unlinked.c '// in the plugin' bytes)" 3000
+}
+
 @test "unharmed and exact: spawn family" {
     assert_unharmed_and_exact targets/spawn_family.c
 }
