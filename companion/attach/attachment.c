@@ -12,7 +12,7 @@
 
 enum { HEARTBEAT_US = 50000 };
 
-/* The process writes the log itself, so the path counts as it sees it. */
+/* Returns our path to the directory that the process, which writes the log, knows by this name. */
 static char *reach_directory(const Target *target, const char *directory, GError **error)
 {
     g_autofree char *inside = target_path(target, directory);
@@ -50,7 +50,7 @@ static char *offer_folder(const Target *target, const char *directory, uint64_t 
     return folder;
 }
 
-/* Under nohup, a hangup is none of them. */
+/* The signals that end a recording. SIGHUP is not one if it is ignored, as under nohup. */
 static sigset_t ending_signals(void)
 {
     sigset_t signals;
@@ -63,7 +63,7 @@ static sigset_t ending_signals(void)
     return signals;
 }
 
-/* Ctrl-Z must wait while we hold a thread, which would stand still with us. */
+/* Ctrl-Z is blocked while we hold a thread, because that thread would stay stopped as long as we do. */
 static void hold_suspension(int how)
 {
     sigset_t signals;
@@ -133,7 +133,7 @@ char *attachment_record(const AttachmentPlan *plan, GError **error)
     sigset_t before;
     sigprocmask(SIG_BLOCK, &endings, &before);
     bool is_recorded = record(target, plan, &endings, error);
-    /* A second Ctrl-C asked for nothing more than the first. */
+    /* A second Ctrl-C must not kill us once the signals are unblocked. */
     while (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0)
         continue;
     sigprocmask(SIG_SETMASK, &before, NULL);

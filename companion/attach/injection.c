@@ -46,7 +46,10 @@ static bool save_state(Injection *injection)
                         g_bytes_get_size(frame));
 }
 
-/* The kernel would take away the handler of a fault that is blocked, and a sandbox may need its SIGSYS. */
+/*
+ * Blocks all signals but those of faults. For a blocked fault the kernel resets the program's handler, and a
+ * sandbox may need its SIGSYS.
+ */
 static uint64_t mask_during_calls(const ThreadState *state)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
@@ -57,8 +60,9 @@ static uint64_t mask_during_calls(const ThreadState *state)
 }
 
 /*
- * The function returns to a `syscall` if its result is wanted, which shows it to us as the number of the
- * call, or else straight to the `ret` after it. The next `ret` keeps the stack aligned.
+ * Sets up a call that returns through libc's code into rt_sigreturn. If we want the result, the function
+ * first returns to a `syscall`, where ptrace shows the result as the call's number. Otherwise it returns to
+ * the `ret` after that. One more `ret` keeps the stack aligned.
  */
 static bool enter_function(const Injection *injection, uint64_t function, uint64_t first, uint64_t second,
                            bool has_result)
@@ -144,7 +148,7 @@ bool injection_begin(Injection *injection, const Target *target, GError **error)
     return true;
 }
 
-/* The registers come last: until then, the thread would still return by the frame. */
+/* The registers are restored last. If we die before that, the thread still returns through the frame. */
 void injection_end(Injection *injection)
 {
     const Tracee *tracee = &injection->tracee;

@@ -53,7 +53,7 @@ static bool check_loaded_recorder(RemoteRecorder *recorder, GError **error)
                              "log while it grows");
     if (state.phase != ATTACH_RECORDING)
         return true;
-    /* A process that allocates nothing has had no chance to notice that its command has gone. */
+    /* The other command may have died: an idle process does not notice that. Its heartbeat tells. */
     recorder->request.abandoned_run_id = state.run_id;
     return watch_state(recorder, state, HEARTBEAT_WATCH_US).heartbeat == state.heartbeat ||
            refuse_as_taken(target, error);
@@ -76,7 +76,7 @@ static bool call_libc(Injection *injection, const char *name, uint64_t first, ui
     return injection_call(injection, function, first, second, result, error);
 }
 
-/* The second dlerror frees the text, so that the program does not find it. */
+/* The second call of dlerror frees the message, so that the program never sees it. */
 static void explain_failed_load(Injection *injection, GError **error)
 {
     uint64_t address = 0;
@@ -156,7 +156,7 @@ bool remote_recorder_start(RemoteRecorder *recorder, const char *library_path, G
 {
     if (!ask_to_start(recorder, library_path, error))
         return false;
-    /* Another command got in after our look at the state. A second look tells whether it is still there. */
+    /* Another command attached after we read the state. It may have died since, so we try once more. */
     if (recorder->request.outcome == ATTACH_TAKEN && !ask_to_start(recorder, library_path, error))
         return false;
     return check_outcome(recorder->target, &recorder->request, error);
@@ -182,7 +182,10 @@ bool remote_recorder_stop(RemoteRecorder *recorder, GError **error)
     AttachState state = read_state(recorder);
     if (state.run_id != recorder->request.run_id)
         return true;
-    /* A busy program ends the log by itself, on time, and then spends less of its time in the hooks. */
+    /*
+     * We first ask the next hook to end the log. A busy program then stops recording on time, and is more
+     * often outside the hooks, where we can stop it.
+     */
     write_field(recorder, offsetof(AttachState, ending_run_id), state.run_id);
     if (state.phase == ATTACH_RECORDING)
         watch_state(recorder, state, OWN_ENDING_WATCH_US);

@@ -13,7 +13,7 @@ typedef struct {
 /* Starts the recording that `request` describes. If the target has no recorder yet, it loads this one. */
 bool remote_recorder_start(RemoteRecorder *recorder, const char *library_path, GError **error);
 
-/* Renews the lease. Returns false once the log has ended. */
+/* Advances the heartbeat, without which the recorder ends the log. Returns false once the log has ended. */
 bool remote_recorder_keep(const RemoteRecorder *recorder);
 
 /* Ends the log and restores the program's calls. A process that has ended needs neither. */

@@ -174,7 +174,9 @@ bool safe_point_hold(const Target *target, Tracee *tracee, GError **error)
     g_autoptr(Unwinder) unwinder = unwinder_new(target);
     Search search = {target, unwinder, start_us + PATIENCE_S * G_TIME_SPAN_SECOND, true, waits};
     TraceeOutcome outcome = TRACEE_MISSED;
-    /* A refusal may pass: another heapprof holds a thread only for a moment. */
+    /*
+     * A refusal of ptrace is tried again at first, because another heapprof holds a thread only for a moment.
+     */
     for (gint64 now_us = start_us; now_us < search.deadline_us; now_us = g_get_monotonic_time()) {
         if (!target_is_alive(target))
             return target_refuse(target, error, "it has ended, or has become another program");

@@ -99,7 +99,7 @@ static CodeKind kind_of(const LiveModule *module)
     g_autofree char *name = g_path_get_basename(module->path);
     if (g_str_has_prefix(name, "ld-linux") || g_str_has_prefix(name, "ld-2."))
         return CODE_LOADER;
-    /* The kernel's own page of code is called only by the C library. */
+    /* The vDSO is called only by the C library. */
     if (g_str_has_prefix(name, "[vdso"))
         return CODE_LIBC;
     if (!live_module_symbol(module, "malloc"))

@@ -26,7 +26,10 @@ static int await_stop(pid_t tid, gint64 deadline_us)
     }
 }
 
-/* A stop is announced by SIGCHLD, unless that is ignored. Blocked, it waits for await_stop(). */
+/*
+ * The kernel announces a stop with SIGCHLD, unless that is ignored. Blocked, it stays pending for
+ * await_stop().
+ */
 static void listen_for_stops(void)
 {
     sigset_t child;

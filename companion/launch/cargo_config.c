@@ -227,7 +227,10 @@ char *cargo_config_profile_setting(const CargoConfig *config, const char *profil
     g_auto(GStrv) words = cargo_config_words(config, key);
     if (words)
         return g_strdup(words[0]);
-    /* Only the usual spelling is seen. To miss another costs a rebuild, never line information. */
+    /*
+     * Finds only a plain `[profile.NAME]` table. If we miss a setting, cargo rebuilds, but there are still
+     * lines.
+     */
     g_autofree char *escaped = g_regex_escape_string(profile, -1);
     g_autofree char *pattern = g_strdup_printf(
         "^\\[profile\\.%s\\].*\\n(?:(?!\\s*\\[).*\\n)*?\\s*%s\\s*=\\s*[\"']?([\\w-]+)", escaped, name);

@@ -1,4 +1,4 @@
-/* Runs a program to its end, standing between it and whoever signals us. */
+/* Runs a program to its end, and passes on the signals that are sent to us. */
 #include "companion/launch/child.h"
 
 #include "companion/watch/rss_watch.h"
@@ -48,7 +48,9 @@ static void signals_discard(const Signals *signals)
         continue;
 }
 
-/* A terminal signals its whole foreground group, program included, but hangs up on the session leader alone.
+/*
+ * Whether to pass a signal on. The terminal sends its signals to the program too, so we do not repeat those.
+ * The exceptions are a hangup, which only the session's leader gets, and an alarm that we inherited.
  */
 static bool is_for_program(const siginfo_t *signal, pid_t pid)
 {
@@ -119,7 +121,7 @@ int child_pass_on_status(int wait_status)
         return WEXITSTATUS(wait_status);
     int number = WTERMSIG(wait_status);
     fflush(NULL);
-    /* A core of ours would replace the program's. */
+    /* Our core dump would overwrite the program's. */
     prctl(PR_SET_DUMPABLE, 0);
     signal(number, SIG_DFL);
     sigset_t only;

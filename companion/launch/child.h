@@ -1,4 +1,4 @@
-/* Runs a program to its end, standing between it and whoever signals us. */
+/* Runs a program to its end, and passes on the signals that are sent to us. */
 #pragma once
 
 #include <glib.h>

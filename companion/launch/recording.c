@@ -66,7 +66,9 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
     if (!is_cargo)
         environment = library_preload(environment, library->path);
 
-    /* It runs all the same, because the programs that it starts may be the ones of interest. */
+    /*
+     * A program that cannot be recorded still runs, because the programs that it starts may be of interest.
+     */
     g_autofree char *obstacle = is_cargo ? NULL : program_obstacle(command[0]);
     if (obstacle && !plan->is_quiet)
         plan->remark("%s", obstacle);

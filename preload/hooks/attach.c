@@ -1,6 +1,6 @@
 /*
- * What `heapprof record --pid` calls, on a thread that it has borrowed, with signals blocked. The hooks go in
- * before the log starts and come out after it ends, so the log never holds a call without its free.
+ * What `heapprof record --pid` calls on one of the program's threads, with signals blocked. The hooks are
+ * installed before the log starts and removed after it ends, so no free is missed while the log is open.
  */
 #include "preload/hooks/late_binding.h"
 #include "preload/record/lease.h"

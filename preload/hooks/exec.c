@@ -40,7 +40,10 @@ static size_t room_for(char *const *environment)
     (room_for(environment) ? settings_pass_on(environment, alloca(room_for(environment) * sizeof(char *)))   \
                            : (environment))
 
-/* Shells try one directory of the path after another; those tries are not worth closing the log for. */
+/*
+ * Whether an exec must fail because its file is missing. A shell tries each directory of PATH in turn, and we
+ * do not want to end and reopen the log for each try.
+ */
 static bool is_absent(const char *path, bool is_searched)
 {
     long result = KERNEL(SYS_faccessat, AT_FDCWD, path, F_OK);

@@ -23,7 +23,10 @@ EXPORTED int setuid(uid_t uid)
     return REAL(setuid)(uid);
 }
 
-/* With another real user, a program that it runs counts as set-user-id, and the loader ignores us. */
+/*
+ * Only the real user matters. If just the effective one changes, the next program counts as set-user-id, and
+ * the loader does not preload the recorder.
+ */
 EXPORTED int setreuid(uid_t real_uid, uid_t effective_uid)
 {
     before_becoming(real_uid);

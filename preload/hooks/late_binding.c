@@ -16,8 +16,8 @@ static size_t count;
 static size_t extension_count; /* these come first */
 
 /*
- * Only libc and the allocator are sure to stay loaded. Whatever else defines one of these names, such as the
- * C++ runtime, reaches a hook through its own imports.
+ * We redirect only the functions of libc and the allocator, because any other module may be unloaded. Another
+ * module that defines one of these names, such as the C++ runtime, reaches a hook through its own imports.
  */
 static void add_hook(const char *name, void *hook)
 {
@@ -57,7 +57,7 @@ static void redirect_all(Redirection *redirections)
 {
     redirect_exports(real.libc, redirections, count);
     redirect_exports(real.allocator_module, redirections, count);
-    /* This waits for a dlopen that is under way, and may have bound the old symbols, to finish. */
+    /* dladdr takes the loader's lock, so it waits for any dlopen that may have bound the old symbols. */
     Dl_info unused;
     dladdr((const void *)redirect_all, &unused);
     dl_iterate_phdr(redirect_modules, redirections);

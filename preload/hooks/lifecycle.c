@@ -19,7 +19,7 @@ static void finish_at_exit(int status, void *unused)
     process_finish(LOG_END_EXIT, status & 0xff);
 }
 
-/* Handlers run in reverse, so one that is registered before main runs after all destructors. */
+/* Exit handlers run in reverse order, so the one that is registered here runs after all destructors. */
 __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
@@ -34,7 +34,7 @@ __attribute__((constructor)) static void start(void)
     errno = saved_errno;
 }
 
-/* The fork that is meant for signal handlers runs no fork handlers. */
+/* _Fork runs no pthread_atfork handlers. */
 EXPORTED pid_t _Fork(void)
 {
     pid_t pid = REAL(_Fork)();
@@ -60,7 +60,7 @@ EXPORTED void _Exit(int status)
     leave(status);
 }
 
-/* The handlers that it then runs are recorded as late events. */
+/* The at_quick_exit handlers run after the log has noted the end, and their calls are still recorded. */
 EXPORTED void quick_exit(int status)
 {
     process_finish(LOG_END_EXIT, status & 0xff);
@@ -68,7 +68,7 @@ EXPORTED void quick_exit(int status)
     __builtin_unreachable();
 }
 
-/* The free hook notices an unload sooner, but only if the loader's free is ours. */
+/* The free hook notices an unload sooner, but not in a sampled run, or if the loader's calls miss it. */
 EXPORTED int dlclose(void *handle)
 {
     int result = REAL(dlclose)(handle);

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /*
- * The four busiest come in two parts. The first needs no stack frame, and jumps either to the allocator, for
- * a call that is not sampled, or to the second.
+ * The four most used hooks come in two parts. The first needs no stack frame. It jumps to the allocator for a
+ * call that is not sampled, and to the second part for any other.
  */
 static NEVER_INLINE void *watched_malloc(size_t size)
 {
@@ -57,7 +57,7 @@ EXPORTED void free(void *block)
         watched_free(block);
 }
 
-/* glibc's calls realloc, which would give the block a second chance to be sampled. */
+/* glibc's reallocarray calls realloc, so to hook both would give a block two chances to be sampled. */
 EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 {
     size_t total = 0;
@@ -98,12 +98,12 @@ EXPORTED void *pvalloc(size_t size)
     RETURN_ALLOCATED(REAL(pvalloc)(size), size);
 }
 
-/* These three may be missing from the allocator, and free does the same. */
+/* The allocator may lack these three, so they call free, which has the same effect. */
 EXPORTED void cfree(void *block);
 EXPORTED void free_sized(void *block, size_t size);
 EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t size);
 
-/* If the program has a malloc of its own, the block is that one's. */
+/* If the program defines malloc and free itself, the block must go to its free. */
 static void free_as_program_would(void *block)
 {
     process_prepare();

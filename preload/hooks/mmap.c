@@ -28,7 +28,7 @@ EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int
 
 EXPORTED int munmap(void *address, size_t size)
 {
-    /* The kernel refuses these, and hardly anything else. */
+    /* We record before the call, so we leave out what will fail: no size, or an address inside a page. */
     if (size && (uintptr_t)address % (uintptr_t)getpagesize() == 0)
         RECORD(MAPPING_UNMAP, address, size, 0);
     return REAL(munmap)(address, size);
@@ -56,8 +56,10 @@ EXPORTED int madvise(void *address, size_t size, int advice)
     return result;
 }
 
-/* The kernel counts our pages against the program's limit. The program comes first, even if the log then
- * stops. */
+/*
+ * The kernel counts our pages against the program's limit on locked memory. If the call fails for that, we
+ * give back what we can and try again, even if the log then has to stop.
+ */
 EXPORTED int mlockall(int flags)
 {
     int saved_errno = errno;

@@ -59,11 +59,13 @@ static NEVER_INLINE void find_providers(void)
 {
     const struct link_map *modules[OPERATOR_COUNT] = {0};
     process_prepare();
-    /* The runtime's forms call one another, so one replaced form makes it unsafe to bypass any. */
+    /*
+     * The runtime's operators call one another. If the program replaces any, we must not bypass the others.
+     */
     bool is_all_runtime = is_ours_or_runtimes("malloc", NULL);
     for (Operator which = 0; which < OPERATOR_COUNT; which++) {
         functions[which] = lookup_next(names[which], &modules[which]);
-        /* What dlopen brought in may go away again, and serves only its own part of the program. */
+        /* A module from dlopen may be unloaded, and only some of the other modules would bind to it. */
         if (modules[which] && !real_is_permanent(modules[which])) {
             functions[which] = NULL;
             modules[which] = NULL;
@@ -83,7 +85,7 @@ ALWAYS_INLINE Provider provider_of(Operator which)
     return providers[which];
 }
 
-/* If a C program loaded the C++ runtime later, it is looked up only when memory has run out. */
+/* A C++ runtime that came from dlopen is looked up at each call. We call it only when memory has run out. */
 static void *next_function(Operator which)
 {
     void *function = functions[which] ? functions[which] : lookup_next(names[which], NULL);

@@ -6,7 +6,9 @@
 
 EXPORTED HeapprofRequest heapprof_request;
 
-/* The mark keeps a pool's first block apart from the block of malloc's that holds the pool. */
+/*
+ * A pool's first block can have the address of the malloc block that holds the pool. A bit tells them apart.
+ */
 static const void *marked(const void *block)
 {
     return (const void *)((uintptr_t)block | RAW_ADDRESS_REPORTED);

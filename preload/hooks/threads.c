@@ -32,7 +32,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
         process_note_threads();
     size_t size_bytes = pages_round_up(stack_size_bytes(attributes));
     int error = REAL(pthread_create)(thread, attributes, start, argument);
-    /* The new thread may already have freed the place of its handle. */
+    /* The new thread may already have freed the memory that `thread` points to. */
     pthread_t handle = !error && size_bytes && kernel_can_read(thread) ? *thread : 0;
     if (handle) {
         uintptr_t top = pages_round_up((uintptr_t)handle + CONTROL_BLOCK_BYTES);

@@ -48,7 +48,7 @@ void real_resolve(void)
     real.is_hidden = lookup_earlier("free") && lookup_earlier("free") != (void *)real.free;
     real.loader = range_around(lookup_next("__tls_get_addr", NULL));
     real.profiler = range_around((const void *)real_resolve);
-    /* Late in a program's life, what follows the allocator may have come from dlopen. */
+    /* After an attach, the modules that follow the allocator may have come from dlopen. */
     for (last_permanent = real.allocator_module; last_permanent->l_next && !lookup_is_late();)
         last_permanent = last_permanent->l_next;
     identify_allocator();

@@ -1,4 +1,4 @@
-/* The functions that our hooks stand in front of. */
+/* The functions that the hooks pass their calls on to. */
 #pragma once
 
 #include "preload/sys/allocators.h"

@@ -73,7 +73,7 @@ static LoadedModule *module_add(const struct dl_find_object *found)
         .eh_frame_header = found->dlfo_eh_frame,
     };
     fresh.fingerprint = fingerprint_of(&fresh);
-    /* A plugin that comes back to the same place takes its old entry, and its rules hold again. */
+    /* A plugin that is loaded again at the same address reuses its entry, and with it its unwind rules. */
     LoadedModule *module = modules;
     LoadedModule *end = modules_end();
     while (module < end && !(fresh.fingerprint && module->fingerprint == fresh.fingerprint &&

@@ -26,7 +26,7 @@ LoadedModule *modules_find(uintptr_t runtime_address);
 /* Notices modules that were unloaded, and returns whether there were any. */
 bool modules_notice_unloads(void);
 
-/* For a new log, which describes none of them yet. Any may have been unloaded while nobody watched. */
+/* For a new log, which describes no module yet. Any may have been unloaded since the last log ended. */
 void modules_forget_log_ids(void);
 
 /* Returns the build id and sets *size_bytes, or returns NULL. */

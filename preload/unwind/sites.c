@@ -18,7 +18,7 @@ static SiteIndex *index_new(size_t size)
     return index;
 }
 
-/* Without a first segment every frame would be unknown, so its lack is a failure to start. */
+/* It fails without a first segment of sites, because every frame would then be unknown. */
 bool sites_start(void)
 {
     if (!sites.index)

@@ -1,9 +1,8 @@
 /*
  * The return addresses met so far, each with its unwind rule and its frame id. They serve all threads without
- * a lock. This is only a cache: an address that is learned twice gets two ids, which the reader merges.
- *
- * Sites lie in the order in which they were learned, and never change. A walk's cost is its cache misses, and
- * in that order a site's first caller is its neighbour.
+ * a lock. This is only a cache: an address that is learned twice gets two ids, which the reader merges. Sites
+ * never change, and are stored in the order in which they were learned. So the next site is often that of the
+ * caller, which saves a walk a lookup and a cache miss.
  */
 #pragma once
 

@@ -38,7 +38,7 @@ bool stack_tree_grow(StackTree *tree)
     size_t capacity = tree->capacity;
     if (capacity * 2 > RAW_MAX_STACKS || growth_of_all_trees + capacity > MAX_GROWTH_OF_ALL_TREES)
         return false;
-    /* A fork at this moment must not leave the child a pointer to pages that have moved. */
+    /* If another thread forks while the nodes move, the child must not keep a pointer to their old place. */
     TreeNode *nodes = tree->nodes;
     tree->nodes = NULL;
     TreeNode *grown = pages_remap(nodes, bytes_for(capacity), bytes_for(capacity * 2));

@@ -105,7 +105,7 @@ ALWAYS_INLINE bool step_out(Walker *walker, const Site *site, uint32_t flags, Re
     }
     step->ra_slot = (const uintptr_t *)ra_slot;
     registers->sp = cfa;
-    /* One past an interrupted instruction's start stands for it, as a return address does for a call. */
+    /* Users of a return address subtract 1. An interrupted instruction's address is exact, so we add 1. */
     registers->return_address =
         processor_plain_return_address(*step->ra_slot) + (flags & RULE_SIGNAL ? 1 : 0);
     return registers->return_address != 0;

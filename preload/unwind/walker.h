@@ -49,8 +49,8 @@ typedef struct {
 } Step;
 
 /*
- * A stack that the thread had a while ago: the checks that prove its inner frames, out to a level that the
- * last stack may still have. A loop goes round a few stacks, and these spare it the walk.
+ * A recent stack of the thread. It holds the checks that confirm its inner frames, out to a level that the
+ * last stack may share. A loop repeats a few stacks, and a shortcut that still holds saves it the walk.
  */
 typedef struct {
     uintptr_t key; /* the innermost return address, with the walker's era above it */
@@ -88,6 +88,8 @@ void walker_forget_stack(Walker *walker);
 /* Call it now and then, since stacks get unmapped. */
 void walker_forget_pages(Walker *walker);
 
-/* Returns the stack's id. If that is new, the stacks that are new with it are the innermost levels, in order
- * of id. */
+/*
+ * Returns the stack's id. Any stacks that this walk added to the tree are those of the innermost levels, and
+ * their ids rise inwards.
+ */
 uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp);
