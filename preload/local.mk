@@ -63,6 +63,7 @@ libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
 libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
 libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
 libheapprof_so_SOURCES += preload/record/thread_name.c preload/record/thread_name.h
+libheapprof_so_SOURCES += preload/record/unhooked_imports.c preload/record/unhooked_imports.h
 
 libheapprof_so_SOURCES += preload/sys/allocators.c preload/sys/allocators.h
 libheapprof_so_SOURCES += preload/sys/clock.c preload/sys/clock.h

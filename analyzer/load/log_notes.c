@@ -62,6 +62,21 @@ void log_notes_add_image(LogNotes *notes, const LogInfo *log)
                             g_memdup2(&summary->start_monotonic_ns, sizeof(uint64_t)));
 }
 
+static void note_unhooked(ProfileBuilder *builder, const LogUnhooked *unhooked)
+{
+    enum { MOST_NAMED = 4 };
+    g_autoptr(GString) names = g_string_new("");
+    for (guint i = 0; i < MIN(unhooked->functions->len, MOST_NAMED); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", (const char *)unhooked->functions->pdata[i]);
+    if (unhooked->functions->len > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", unhooked->functions->len - MOST_NAMED);
+    profile_builder_warn(
+        builder, true,
+        "%s imports %s; such calls are not recorded, so the blocks that they allocate are missing, and "
+        "those that they free look live; to see them, use malloc and free there",
+        unhooked->module_path, names->str);
+}
+
 static void note_gaps(LogNotes *notes, ProfileBuilder *builder, const LogInfo *log)
 {
     Profile *profile = profile_builder_profile(builder);
@@ -79,6 +94,8 @@ static void note_gaps(LogNotes *notes, ProfileBuilder *builder, const LogInfo *l
             "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
             "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
             log->executable);
+    for (guint i = 0; i < log->unhooked->len; i++)
+        note_unhooked(builder, &g_array_index(log->unhooked, LogUnhooked, i));
     if (log->was_paused)
         profile_builder_warn(builder, false,
                              "%s: it paused the recording, and what it allocated then is not counted",

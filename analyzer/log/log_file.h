@@ -40,6 +40,12 @@ typedef struct {
     bool has_preload; /* its environment still named our library */
 } LogChild;
 
+/* A module that imports entry points of an allocator which the recorder did not hook. */
+typedef struct {
+    char *module_path;
+    GPtrArray *functions;
+} LogUnhooked;
+
 typedef struct {
     char *path;
     LogSummary summary;
@@ -55,6 +61,7 @@ typedef struct {
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */
+    GArray *unhooked;          /* LogUnhooked */
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
 } LogInfo;
 

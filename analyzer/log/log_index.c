@@ -31,6 +31,13 @@ static void process_clear(void *data)
     g_array_unref(((LogProcess *)data)->page_reading_ns);
 }
 
+static void unhooked_clear(void *data)
+{
+    LogUnhooked *unhooked = data;
+    g_free(unhooked->module_path);
+    g_ptr_array_unref(unhooked->functions);
+}
+
 static void child_clear(void *data)
 {
     g_free(((LogChild *)data)->path);
@@ -60,6 +67,7 @@ void log_index_init(LogFile *file)
     info->allocator_settings = g_new0(char *, 1);
     info->processes = array_of(sizeof(LogProcess), process_clear);
     info->children = array_of(sizeof(LogChild), child_clear);
+    info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
     info->losses = g_ptr_array_new_with_free_func(g_free);
     file->unsettled = array_of(sizeof(Stretch), NULL);
     file->process_indices = g_ptr_array_new_with_free_func(process_index_free);
@@ -85,6 +93,7 @@ void log_index_clear(LogFile *file)
     g_free(info->executable_build_id);
     g_array_unref(info->processes);
     g_array_unref(info->children);
+    g_array_unref(info->unhooked);
     g_ptr_array_unref(info->losses);
     g_array_unref(file->unsettled);
     g_ptr_array_unref(file->process_indices);
@@ -267,6 +276,21 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
     process_at(file, position, header->last_ns);
 }
 
+static void add_unhooked(LogFile *file, const UnhookedPayload *payload, const char *end)
+{
+    enum { MAX_FUNCTIONS = 256 };
+    const Module *module = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(payload->module));
+    LogUnhooked unhooked = {g_strdup(module ? module->path : "a module"),
+                            g_ptr_array_new_with_free_func(g_free)};
+    const char *cursor = (const char *)(payload + 1);
+    for (int i = 0; i < MAX_FUNCTIONS && cursor < end; i++) {
+        g_autofree char *name = take_string(&cursor, end);
+        if (!g_ptr_array_find_with_equal_func(unhooked.functions, name, g_str_equal, NULL))
+            g_ptr_array_add(unhooked.functions, g_steal_pointer(&name));
+    }
+    g_array_append_val(file->info.unhooked, unhooked);
+}
+
 static size_t least_payload_bytes(uint32_t kind)
 {
     static const size_t sizes[] = {
@@ -274,6 +298,7 @@ static size_t least_payload_bytes(uint32_t kind)
         [CHUNK_MODULE] = sizeof(ModulePayload),       [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
         [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_READING] = sizeof(ReadingPayload),
         [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
+        [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),
     };
     return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
 }
@@ -298,6 +323,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         add_child(file, chunk, payload, end);
     else if (chunk->kind == CHUNK_END)
         add_end(file, chunk, payload);
+    else if (chunk->kind == CHUNK_UNHOOKED)
+        add_unhooked(file, payload, end);
     else if (chunk->kind == CHUNK_PAUSED)
         file->info.was_paused = true;
     else if (chunk->kind == CHUNK_REPORTED)

@@ -97,6 +97,7 @@ typedef enum {
     CHUNK_END,
     CHUNK_PAUSED,   /* no payload: the program has paused the recording at least once */
     CHUNK_REPORTED, /* no payload: the program reports blocks through heapprof.h */
+    CHUNK_UNHOOKED,
 } ChunkKind;
 
 typedef struct {
@@ -145,6 +146,11 @@ typedef struct {
     uint32_t build_id_bytes;
     uint8_t build_id[LOG_MAX_BUILD_ID_BYTES];
 } ModulePayload;
+
+/* Then NUL-ended names: the entry points of an allocator that the module imports, and that have no hook. */
+typedef struct {
+    uint32_t module;
+} UnhookedPayload;
 
 enum {
     READING_HAS_PAGES = 1,

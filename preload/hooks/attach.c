@@ -4,22 +4,23 @@
  */
 #include "preload/hooks/late_binding.h"
 #include "preload/record/lease.h"
+#include "preload/record/module_log.h"
 #include "preload/record/process.h"
 #include "preload/sys/kernel.h"
 
 EXPORTED void heapprof_attach_start(AttachRequest *request);
 EXPORTED void heapprof_attach_stop(AttachRequest *request);
 
-/* The pid while a command is in here; a forked child finds its parent's, which does not count. */
-static _Atomic uint32_t occupant;
+/* The process's id while one of these calls runs. A forked child that inherits its parent's is not busy. */
+static _Atomic uint32_t busy_pid;
 
 static bool enter(void)
 {
     uint32_t pid = kernel_pid();
-    return atomic_exchange(&occupant, pid) != pid;
+    return atomic_exchange(&busy_pid, pid) != pid;
 }
 
-static bool is_anothers(uint64_t own_run_id)
+static bool is_recording_for_another(uint64_t own_run_id)
 {
     return heapprof_attach_state.phase == ATTACH_PRELOADED ||
            (heapprof_attach_state.phase == ATTACH_RECORDING && heapprof_attach_state.run_id != own_run_id);
@@ -32,19 +33,29 @@ static void stop(void)
     heapprof_attach_state.phase = ATTACH_IDLE;
 }
 
+/* Runs once, under dl_iterate_phdr, whose lock keeps modules from being removed meanwhile. */
+static int log_unhooked(struct dl_phdr_info *unused_info, size_t unused_size, void *unused)
+{
+    (void)unused_info, (void)unused_size, (void)unused;
+    module_log_unhooked();
+    return 1;
+}
+
 void heapprof_attach_start(AttachRequest *request)
 {
     request->outcome = ATTACH_TAKEN;
     if (!enter())
         return;
-    if (!is_anothers(request->abandoned_run_id)) {
+    if (!is_recording_for_another(request->abandoned_run_id)) {
         process_detach();
         late_binding_install();
         process_attach(request);
-        if (request->outcome != ATTACH_DONE)
+        if (request->outcome == ATTACH_DONE)
+            dl_iterate_phdr(log_unhooked, NULL);
+        else
             stop();
     }
-    occupant = 0;
+    busy_pid = 0;
 }
 
 void heapprof_attach_stop(AttachRequest *request)
@@ -52,9 +63,9 @@ void heapprof_attach_stop(AttachRequest *request)
     request->outcome = ATTACH_TAKEN;
     if (!enter())
         return;
-    if (!is_anothers(request->run_id)) {
+    if (!is_recording_for_another(request->run_id)) {
         stop();
         request->outcome = ATTACH_DONE;
     }
-    occupant = 0;
+    busy_pid = 0;
 }

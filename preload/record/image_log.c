@@ -51,6 +51,9 @@ void image_log_describe(uint32_t flags)
     memcpy(payload, &fixed, sizeof fixed);
     log_writer_append(
         (ChunkHeader){.kind = CHUNK_IMAGE, .payload_bytes = (uint32_t)(sizeof fixed + text.length)}, payload);
+    /* An attach must take the loader's lock for this, which it cannot do here. */
+    if (!(flags & IMAGE_ATTACHED))
+        module_log_unhooked();
 }
 
 void image_log_announce(bool is_only_log)

@@ -2,6 +2,7 @@
 #include "preload/record/module_log.h"
 
 #include "preload/logfile/log_writer.h"
+#include "preload/record/unhooked_imports.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/dynamic.h"
 #include "preload/sys/kernel.h"
@@ -18,6 +19,11 @@ typedef struct {
     ModulePayload fixed;
     char path[PATH_MAX];
 } Description;
+
+typedef struct {
+    UnhookedPayload fixed;
+    char names[1024];
+} UnhookedList;
 
 /*
  * The kernel adds this to the path of a file that has been unlinked. The log has the path that it had, where
@@ -88,6 +94,24 @@ static uint32_t role_of(const LoadedModule *module)
     return module->map == lookup_module((const void *)role_of) ? MODULE_PROFILER : MODULE_LIBRARY;
 }
 
+/* Returns the bytes of the names. */
+static size_t list_unhooked(const struct link_map *module, UnhookedList *list)
+{
+    Text names = text_over(list->names, sizeof list->names);
+    unhooked_imports_list(module, &names);
+    return names.length;
+}
+
+static void describe_unhooked(const LoadedModule *module)
+{
+    UnhookedList list;
+    list.fixed.module = module->log_id;
+    size_t name_bytes = list_unhooked(module->map, &list);
+    ChunkHeader chunk = {.kind = CHUNK_UNHOOKED, .payload_bytes = (uint32_t)(sizeof list.fixed + name_bytes)};
+    if (name_bytes)
+        log_writer_append(chunk, &list);
+}
+
 static void describe(void *argument)
 {
     LoadedModule *module = argument;
@@ -103,8 +127,10 @@ static void describe(void *argument)
     add_path(&path, module);
     ChunkHeader chunk = {.kind = CHUNK_MODULE,
                          .payload_bytes = (uint32_t)(sizeof(ModulePayload) + path.length)};
-    if (log_writer_append(chunk, &description))
-        module->log_id = description.fixed.id;
+    if (!log_writer_append(chunk, &description))
+        return;
+    module->log_id = description.fixed.id;
+    describe_unhooked(module);
 }
 
 uint32_t module_log_id(LoadedModule *module)
@@ -112,4 +138,22 @@ uint32_t module_log_id(LoadedModule *module)
     if (!module->log_id)
         deep_run(describe, module);
     return module->log_id;
+}
+
+static void describe_those_with_unhooked(void *unused)
+{
+    (void)unused;
+    for (const struct link_map *map = lookup_first_module(); map; map = map->l_next) {
+        UnhookedList list;
+        bool is_loaded = lookup_module(map->l_ld) == map;
+        LoadedModule *module =
+            is_loaded && list_unhooked(map, &list) ? modules_find((uintptr_t)map->l_ld) : NULL;
+        if (module)
+            module_log_id(module);
+    }
+}
+
+void module_log_unhooked(void)
+{
+    deep_run(describe_those_with_unhooked, NULL);
 }

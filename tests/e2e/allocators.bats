@@ -75,3 +75,30 @@ check_linked() {
 @test "tcmalloc, linked" {
     check_linked tcmalloc libtcmalloc_minimal.so.4
 }
+
+# assert_incomplete TEXT
+assert_incomplete() {
+    assert_equal "$(report_query .complete)" false
+    assert_contains "$(report_query '.warnings[]')" "$1"
+}
+
+@test "an entry point that has no hook makes the report incomplete, by name" {
+    for binding in lazy now; do
+        rm -rf "$LOGS"
+        record "$(compile allocators/unhooked.c "-Wl,-z,$binding")" </dev/null
+        assert_incomplete '/unhooked imports mi_heap_destroy;'
+    done
+    rm -rf "$LOGS"
+    record "$(compile allocators/unhooked.c -DLOADER)" </dev/null
+    assert_incomplete '/libplugin.so imports mi_heap_destroy;'
+}
+
+@test "so do the entry points of a second allocator" {
+    LIBRARY=$LIBRARY:libtcmalloc_minimal.so.4 record "$(compile allocators/unhooked.c)" </dev/null
+    assert_incomplete mi_heap_malloc
+}
+
+@test "names that only look like an allocator's leave the report complete" {
+    program=$(compile allocators/lookalike.c)
+    OTHER_PRELOAD=${program%/*}/liblookalike.so check_under glibc allocators/lookalike.c
+}

@@ -114,6 +114,14 @@ refused() {
     end_target sound
 }
 
+@test "an entry point that has no hook makes the report incomplete" {
+    start_target "$(compile allocators/unhooked.c)"
+    attach
+    detach
+    assert_equal "$(report_query .complete)" false
+    assert_contains "$(report_query '.warnings[]')" '/unhooked imports mi_heap_destroy;'
+}
+
 @test "a duration may have several units" {
     start_target "$(compile attach/obedient.c)"
     attach --duration 1h30m
