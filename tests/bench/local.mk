@@ -1,4 +1,4 @@
-# `make bench` runs every part below, and `make bench-compare` and the like run one; each takes up to 3 minutes.
+# `make bench` runs every part below, and `make bench-compare` and the like run one; each takes up to 5 minutes.
 # `make bench-compare WORKLOADS='lua words' ROUNDS=1` and `make bench-scale DIMENSIONS=blocks` narrow them.
 
 BENCH_PARTS = tests/bench/compare tests/bench/dhat tests/bench/overhead tests/bench/sampled tests/bench/scale

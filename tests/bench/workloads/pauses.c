@@ -1,7 +1,7 @@
 /*
  * Usage: pauses SHAPE SIZE SECONDS. Gives the process a shape, allocates for that long, and prints in
- * microseconds the most CPU time that a few calls in a row took. CPU time leaves out waiting for the
- * processor.
+ * microseconds the most CPU time and the most wall time that one call took. Only the second includes waiting,
+ * be it for a lock or for the processor.
  */
 #include <pthread.h>
 #include <stdint.h>
@@ -12,13 +12,18 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, POOL = 256, CALLS_PER_TIMING = 8, MAX_THREADS = 1000 };
+enum { PAGE = 4096, POOL = 256, CALLS_PER_BURST = 16, MAX_THREADS = 1000 };
 
 #define GIB ((size_t)1 << 30)
 
 typedef struct {
+    long cpu_us;
+    long wall_us;
+} Pause;
+
+typedef struct {
     pthread_t thread;
-    long longest_us;
+    Pause longest;
     useconds_t rest_us;
 } Worker;
 
@@ -64,39 +69,55 @@ static void touch(size_t gibs, size_t stride_bytes)
         pages[offset] = 1;
 }
 
+static void keep_longest(Pause *longest, Pause pause)
+{
+    longest->cpu_us = pause.cpu_us > longest->cpu_us ? pause.cpu_us : longest->cpu_us;
+    longest->wall_us = pause.wall_us > longest->wall_us ? pause.wall_us : longest->wall_us;
+}
+
+/* Frees the block that is at `place`, or puts one there. */
+static Pause time_one_call(void *volatile *place, size_t size)
+{
+    Pause start = {now_us(CLOCK_THREAD_CPUTIME_ID), now_us(CLOCK_MONOTONIC)};
+    if (*place) {
+        free(*place);
+        *place = NULL;
+    } else {
+        *place = malloc(size);
+    }
+    long wall_us = now_us(CLOCK_MONOTONIC) - start.wall_us;
+    return (Pause){now_us(CLOCK_THREAD_CPUTIME_ID) - start.cpu_us, wall_us};
+}
+
 static void *work(void *argument)
 {
     Worker *worker = argument;
     void *volatile pool[POOL] = {0};
     for (size_t i = 0; now_us(CLOCK_MONOTONIC) < end_us;) {
-        long start_us = now_us(CLOCK_THREAD_CPUTIME_ID);
-        for (size_t end = i + CALLS_PER_TIMING; i < end; i++) {
-            free(pool[i % POOL]);
-            pool[i % POOL] = malloc(16 + i % 7 * 24);
-        }
-        long took_us = now_us(CLOCK_THREAD_CPUTIME_ID) - start_us;
-        worker->longest_us = took_us > worker->longest_us ? took_us : worker->longest_us;
+        for (size_t end = i + CALLS_PER_BURST; i < end; i++)
+            keep_longest(&worker->longest, time_one_call(&pool[i % POOL], 16 + i % 7 * 24));
         if (worker->rest_us)
             usleep(worker->rest_us);
     }
     return NULL;
 }
 
-static long run_workers(size_t count)
+/* The first worker is this thread, and never rests. The others are mostly idle. */
+static Pause run_workers(size_t count)
 {
     static Worker workers[MAX_THREADS];
     for (size_t i = 1; i < count; i++) {
-        workers[i].rest_us = 20000;
+        workers[i].rest_us = 50000;
         if (pthread_create(&workers[i].thread, NULL, work, &workers[i]))
             abort();
     }
     work(&workers[0]);
-    long longest_us = workers[0].longest_us;
+    Pause longest = workers[0].longest;
     for (size_t i = 1; i < count; i++) {
         pthread_join(workers[i].thread, NULL);
-        longest_us = workers[i].longest_us > longest_us ? workers[i].longest_us : longest_us;
+        keep_longest(&longest, workers[i].longest);
     }
-    return longest_us;
+    return longest;
 }
 
 int main(int argc, char **argv)
@@ -118,6 +139,7 @@ int main(int argc, char **argv)
     else
         return 2;
     end_us = now_us(CLOCK_MONOTONIC) + strtol(argv[3], NULL, 10) * 1000000;
-    printf("%ld\n", run_workers(thread_count));
+    Pause longest = run_workers(thread_count);
+    printf("%ld %ld\n", longest.cpu_us, longest.wall_us);
     return 0;
 }

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POOL = 256, MAX_THREADS = 64, BRIEF_CALLS = 100, STACK_DEPTH = 24 };
+enum { POOL = 256, MAX_THREADS = 1000, BRIEF_THREADS_AT_ONCE = 64, BRIEF_CALLS = 100, STACK_DEPTH = 24 };
 
 /* Makes `count` calls, and frees each block POOL calls later. */
 static void *churn(void *count)
@@ -21,14 +21,27 @@ static void *churn(void *count)
     return NULL;
 }
 
-static void run_threads(uintptr_t thread_count, uintptr_t calls_each)
+static pthread_barrier_t all_threads;
+
+/* Without the waits, a thread would end before the next began, and hand the profiler's memory on to it. */
+static void *churn_together(void *count)
+{
+    pthread_barrier_wait(&all_threads);
+    churn(count);
+    pthread_barrier_wait(&all_threads);
+    return NULL;
+}
+
+static void run_threads(void *(*work)(void *), uintptr_t thread_count, uintptr_t calls_each)
 {
     pthread_t threads[MAX_THREADS];
+    pthread_barrier_init(&all_threads, NULL, (unsigned)thread_count);
     for (uintptr_t i = 0; i < thread_count; i++)
-        if (pthread_create(&threads[i], NULL, churn, (void *)calls_each))
+        if (pthread_create(&threads[i], NULL, work, (void *)calls_each))
             abort();
     for (uintptr_t i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
+    pthread_barrier_destroy(&all_threads);
 }
 
 static void hold_blocks(uintptr_t count)
@@ -82,15 +95,16 @@ int main(int argc, char **argv)
     if (!strcmp(shape, "events"))
         churn((void *)(count / 2));
     else if (!strcmp(shape, "parallel") && thread_count && thread_count <= MAX_THREADS)
-        run_threads(thread_count, count / thread_count);
+        run_threads(churn_together, thread_count, count / thread_count);
     else if (!strcmp(shape, "blocks"))
         hold_blocks(count);
     else if (!strcmp(shape, "stacks"))
         for (uintptr_t path = 0; path < count; path++)
             descend(path, STACK_DEPTH);
     else if (!strcmp(shape, "threads"))
-        for (uintptr_t i = 0; i < count; i += MAX_THREADS)
-            run_threads(count - i < MAX_THREADS ? count - i : MAX_THREADS, BRIEF_CALLS);
+        for (uintptr_t i = 0; i < count; i += BRIEF_THREADS_AT_ONCE)
+            run_threads(churn, count - i < BRIEF_THREADS_AT_ONCE ? count - i : BRIEF_THREADS_AT_ONCE,
+                        BRIEF_CALLS);
     else if (!strcmp(shape, "processes"))
         for (uintptr_t i = 0; i < count; i++)
             run_child();
