@@ -61,6 +61,7 @@ libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
 libheapprof_so_SOURCES += preload/record/reading.c preload/record/reading.h
 libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
 libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
+libheapprof_so_SOURCES += preload/record/sampler.c preload/record/sampler.h
 libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
 libheapprof_so_SOURCES += preload/record/thread_name.c preload/record/thread_name.h
 libheapprof_so_SOURCES += preload/record/unhooked_imports.c preload/record/unhooked_imports.h

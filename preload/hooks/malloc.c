@@ -17,7 +17,7 @@ static NEVER_INLINE void *watched_malloc(size_t size)
 
 EXPORTED void *malloc(size_t size)
 {
-    return selection_skips(size) ? real.malloc(size) : watched_malloc(size);
+    return sampler_skips(size) ? real.malloc(size) : watched_malloc(size);
 }
 
 static NEVER_INLINE void *watched_calloc(size_t count, size_t size)
@@ -27,7 +27,7 @@ static NEVER_INLINE void *watched_calloc(size_t count, size_t size)
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    return selection_skips(count * size) ? real.calloc(count, size) : watched_calloc(count, size);
+    return sampler_skips(count * size) ? real.calloc(count, size) : watched_calloc(count, size);
 }
 
 static NEVER_INLINE void *watched_realloc(void *block, size_t size)
@@ -37,8 +37,8 @@ static NEVER_INLINE void *watched_realloc(void *block, size_t size)
 
 EXPORTED void *realloc(void *block, size_t size)
 {
-    return sampled_blocks_exclude(block) && selection_skips(size) ? real.realloc(block, size)
-                                                                  : watched_realloc(block, size);
+    return sampled_blocks_exclude(block) && sampler_skips(size) ? real.realloc(block, size)
+                                                                : watched_realloc(block, size);
 }
 
 static NEVER_INLINE void watched_free(void *block)

@@ -107,7 +107,7 @@ ALWAYS_INLINE void *runtime_allocate(size_t size, size_t alignment)
 
 ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
 {
-    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
+    Lane *lane = sampler_skips(size) ? NULL : enter_allocation(size);
     if (UNLIKELY(!lane))
         return runtime_allocate(size, alignment);
     lane_before_call(lane);

@@ -27,7 +27,7 @@ static void note_gain(RawKind kind, const void *block, size_t size, Registers ca
 {
     static _Atomic uint32_t noted_generation;
     note_once(CHUNK_REPORTED, &noted_generation);
-    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
+    Lane *lane = sampler_skips(size) ? NULL : enter_allocation(size);
     if (!lane)
         return;
     lane->is_timing = false;

@@ -11,14 +11,14 @@ static inline uint64_t unless_seen_begin(void)
 {
     if (thread_lane)
         thread_lane->last_block = NULL;
-    return selection_progress();
+    return sampler_progress();
 }
 
 static inline void unless_seen_record(uint64_t begun, void *block, size_t size, Registers caller)
 {
-    if (!block || (thread_lane && thread_lane->last_block == block) || selection_progress() != begun)
+    if (!block || (thread_lane && thread_lane->last_block == block) || sampler_progress() != begun)
         return;
-    Lane *lane = selection_skips(size) ? NULL : enter_allocation(size);
+    Lane *lane = sampler_skips(size) ? NULL : enter_allocation(size);
     if (lane) {
         lane->is_timing = false;
         record_allocation(lane, block, size, caller);

@@ -4,6 +4,7 @@
 #include "preload/record/lane_entry.h"
 #include "preload/record/order.h"
 #include "preload/record/sampled_blocks.h"
+#include "preload/record/sampler.h"
 #include "preload/record/selection.h"
 
 ALWAYS_INLINE Lane *enter_allocation(size_t size)

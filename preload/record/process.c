@@ -6,7 +6,8 @@
 #include "preload/record/lease.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/order.h"
-#include "preload/record/selection.h"
+#include "preload/record/sampled_blocks.h"
+#include "preload/record/sampler.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/lookup.h"
@@ -39,7 +40,9 @@ static Wakeup state_changed; /* the recorder has become ready, or a halt is over
 
 static bool start_tables(void)
 {
-    return modules_start() && sites_start() && order_start() && selection_start();
+    sampler_start();
+    return modules_start() && sites_start() && order_start() &&
+           sampled_blocks_start(settings.sample_interval_bytes);
 }
 
 extern INTERNAL const StartStep first_start_step[] __asm__("__start_start_steps");
