@@ -1,6 +1,6 @@
 /*
  * Borrows a thread of the target to call functions in it. Each call returns into rt_sigreturn, above a frame
- * that holds the thread's state, so the thread finds its own way back if this command dies at any moment.
+ * that holds the thread's state, so the thread restores itself if this command dies at any moment.
  */
 #pragma once
 

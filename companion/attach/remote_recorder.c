@@ -53,7 +53,9 @@ static bool check_loaded_recorder(RemoteRecorder *recorder, GError **error)
                              "log while it grows");
     if (state.phase != ATTACH_RECORDING)
         return true;
-    /* The other command may have died: an idle process does not notice that. Its heartbeat tells. */
+    /*
+     * The other command may have died, which an idle process does not notice. Its heartbeat has then stopped.
+     */
     recorder->request.abandoned_run_id = state.run_id;
     return watch_state(recorder, state, HEARTBEAT_WATCH_US).heartbeat == state.heartbeat ||
            refuse_as_taken(target, error);

@@ -9,13 +9,15 @@ enum { MAX_READINGS = 4096, SHORTEST_WAIT_NS = 5000000, LONGEST_WAIT_NS = 100000
 
 bool rss_read(pid_t pid, OutsideReading *reading)
 {
-    /* Stamped first, so that a reading dated after an exec never describes the program before it. */
+    /*
+     * The time is taken first, so that a reading dated after an exec never describes the program before it.
+     */
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
 
     ProcFile status;
     proc_file_read_status(&status, pid);
-    /* gVisor does not tell the anonymous part, and then all of RSS may be. */
+    /* gVisor does not give the anonymous part. All of RSS may then be anonymous. */
     uint64_t rss_bytes = proc_file_number(&status, "VmRSS", 0);
     *reading = (OutsideReading){
         .monotonic_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,

@@ -1,6 +1,6 @@
 /*
- * Follows a process's RSS from outside. The recorder readings only inside a call, so it misses the growth of
- * a program that touches memory it already has and is then killed.
+ * Follows a process's RSS from outside. The recorder takes readings only inside a call, so it misses the
+ * growth of a program that touches memory it already has and is then killed.
  */
 #pragma once
 

@@ -5,8 +5,7 @@
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 
-/* A plugin that is opened with RTLD_DEEPBIND, and dlsym on libc's handle, look in libc before they look here.
- */
+/* A plugin opened with RTLD_DEEPBIND, and dlsym on libc's handle, search libc before our library. */
 static void redirect_libc_allocator(void)
 {
     static const char *const names[] = {"malloc",        "calloc",   "realloc", "free",   "posix_memalign",

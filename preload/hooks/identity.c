@@ -1,4 +1,7 @@
-/* Giving up root. The process keeps its log, but the programs that it runs next need a place for theirs. */
+/*
+ * The calls that give up root. The process keeps its log, but the programs that it runs next need a folder
+ * that they can write to.
+ */
 #include "preload/logfile/log_path.h"
 #include "preload/record/process.h"
 #include "preload/sys/deep.h"

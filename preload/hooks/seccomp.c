@@ -1,5 +1,7 @@
-/* prctl and syscall, through which a program enters a seccomp sandbox, turns the processor's counter off or
- * names a thread. */
+/*
+ * prctl and syscall, through which a program enters a seccomp sandbox, turns the processor's counter off or
+ * names a thread.
+ */
 #include "preload/record/lane_entry.h"
 #include "preload/record/thread_name.h"
 #include "preload/sys/clock.h"
@@ -31,7 +33,7 @@ static SandboxFilter *before_sandbox(const struct sock_fprog *program)
     return sandbox_add(program, program ? pages_map(SANDBOX_FILTER_BYTES) : NULL);
 }
 
-/* Libraries ask what the kernel can do by giving it no program. */
+/* Libraries test for seccomp support by passing no program, or one that cannot be read. */
 static bool is_program(const struct sock_fprog *program)
 {
     return kernel_can_read(program) && program->len && kernel_can_read(program->filter);

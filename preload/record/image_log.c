@@ -51,7 +51,7 @@ void image_log_describe(uint32_t flags)
     memcpy(payload, &fixed, sizeof fixed);
     log_writer_append(
         (ChunkHeader){.kind = CHUNK_IMAGE, .payload_bytes = (uint32_t)(sizeof fixed + text.length)}, payload);
-    /* An attach must take the loader's lock for this, which it cannot do here. */
+    /* After an attach this needs the loader's lock, which cannot be taken here, so hooks/attach.c does it. */
     if (!(flags & IMAGE_ATTACHED))
         module_log_unhooked();
 }

@@ -46,7 +46,7 @@ void lane_close_buffer(Lane *lane)
     lane_drop_buffer(lane);
 }
 
-/* The count falls first, so a kill at any point leaves the old events or none. */
+/* The count is reset first, so a kill at any point leaves the old events or none. */
 static void restart_buffer(Lane *lane)
 {
     RawBuffer *raw = lane->buffer.raw;
@@ -58,7 +58,10 @@ static void restart_buffer(Lane *lane)
     raw->header = start.header;
 }
 
-/* A lane earns a larger buffer by filling a smaller one, so idle threads and short processes stay cheap. */
+/*
+ * A lane gets a larger buffer once it has filled a smaller one, so idle threads and short processes stay
+ * cheap.
+ */
 static void renew_buffer(void *argument)
 {
     Lane *lane = argument;

@@ -1,4 +1,4 @@
-/* The periodic work of the hooks: finding a lane, reading the clock, sampling memory, timing a call. */
+/* The periodic work of the hooks: finding a lane, reading the clock, taking readings, timing a call. */
 #include "preload/record/lane_entry.h"
 
 #include "preload/format/packing.h"
@@ -24,7 +24,9 @@ THREAD_LOCAL Lane *thread_lane;
 static void take_lane(void *unused)
 {
     (void)unused;
-    /* A hook that a handler has interrupted keeps its lane, and its event must fall in with the handler's. */
+    /*
+     * A hook that a handler has interrupted keeps its lane, and its event must be ordered with the handler's.
+     */
     if (thread_lane && lane_is_busy(thread_lane))
         thread_lane->is_ordered = true;
     thread_lane = lane_pool_take(process.pid, process.generation);
@@ -79,7 +81,7 @@ static void adapt_stride(Lane *lane, uint64_t elapsed_ns)
         lane->stride = elapsed_ns > (uint64_t)TICK_PERIOD_NS * 8 ? 0 : lane->stride / 4;
 }
 
-/* The gaps are random, so that a loop's rhythm cannot hide one of its calls. */
+/* The gaps are random, so that every call of a regular loop is timed now and then. */
 static void plan_timing(Lane *lane)
 {
     uint64_t period = lane->call_count / TIMINGS_PER_DOUBLING + SHORTEST_TIMING_PERIOD;
@@ -108,10 +110,10 @@ Lane *lane_enter_slowly(void)
     adapt_stride(lane, now_ns - lane->slow_entry_ns);
     if (now_ns / PAGE_MEMORY_NS != lane->slow_entry_ns / PAGE_MEMORY_NS)
         walker_forget_pages(&lane->walker);
-    /* A sample comes after the events so far, and the tick puts it before this one. */
-    bool has_sampled = memory_watch_poll(now_ns);
-    lane->slow_entry_ns = now_ns = has_sampled ? log_writer_now_ns() : now_ns;
-    if (has_sampled || !lane->logged_tid)
+    /* A reading is dated after the events so far, and the tick dates this event after the reading. */
+    bool has_read_memory = memory_watch_poll(now_ns);
+    lane->slow_entry_ns = now_ns = has_read_memory ? log_writer_now_ns() : now_ns;
+    if (has_read_memory || !lane->logged_tid)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT);
     else if (!lane->is_ordered && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT & -((uint64_t)1 << PACKED_COARSE_TICK_BITS));
@@ -138,7 +140,7 @@ Lane *lane_enter_now(void)
     return lane;
 }
 
-/* Two readings in a row show what reading the clock costs, here and now. */
+/* The time between two reads of the clock is its own cost, which is taken off the result. */
 void lane_start_timing(Lane *lane)
 {
     uint64_t first_ns = clock_now_ns();

@@ -1,4 +1,4 @@
-/* Watches the heartbeat. It is a count and not a time, since the command may live by another clock. */
+/* Watches the heartbeat. It is a count and not a time, since the command may be in another time namespace. */
 #include "preload/record/lease.h"
 
 #include "preload/sys/clock.h"

@@ -9,8 +9,8 @@ void record_mapping(MappingRecord record, Registers caller)
     Lane *entered = lane_enter_now();
     record.is_allocators = range_holds(real.allocator, (const void *)caller.return_address);
     /*
-     * An allocator maps from inside a hook, between two of its events. It gets no tick there, which could
-     * carry a realloc's release past the next owner of its block.
+     * An allocator maps from inside a hook, between two of its events. It gets no tick there, because that
+     * could date a realloc's release later than another thread's allocation of the same block.
      */
     bool is_in_hook = thread_lane && thread_lane->is_busy;
     Lane *lane = entered || (record.is_allocators && is_in_hook) ? thread_lane : NULL;

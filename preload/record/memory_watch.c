@@ -1,4 +1,4 @@
-/* The timetable of the readings. */
+/* Schedules the readings of memory. */
 #include "preload/record/memory_watch.h"
 
 #include "preload/logfile/log_writer.h"
@@ -45,8 +45,7 @@ static void plan_next_reading(uint64_t now_ns)
     cost_ns = 0;
 }
 
-/* Steps need calls. In a program that makes few, a reading takes long, and RSS must not go unseen meanwhile.
- */
+/* A step is taken only in a call, so a program that makes few gets its totals written meanwhile. */
 static void plan_next_step(uint64_t now_ns)
 {
     if (now_ns - quiet_since_ns > larger(interval_by_age_ns(now_ns), SLOW_READING_NS)) {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Takes a step of a reading if one is due and no other thread is at it. Returns whether it did. */
+/* Takes a step of a reading if one is due and no other thread is taking one. Returns whether it did. */
 bool memory_watch_poll(uint64_t now_ns);
 
 /* In a forked child, before anything else here. */

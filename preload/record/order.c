@@ -21,7 +21,9 @@ void order_tick(Lane *lane, uint64_t cycles)
 
 void order_claim(Lane *lane, _Atomic uint64_t *latest)
 {
-    /* A plain store could turn the stamp back, if two threads were here for different addresses. */
+    /*
+     * With a plain store, two threads that share an entry could overwrite a later stamp with an earlier one.
+     */
     uint64_t stamp = *latest;
     do {
         if (stamp > lane->stamp)

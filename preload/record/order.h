@@ -1,7 +1,8 @@
 /*
  * Keeps each address's events in order across threads, which the reader merges by their ticks. A table holds,
- * for each stretch of addresses, the latest stamp of any thread that touched it. A thread that finds a later
- * stamp than its own ticks past it first. Threads with arenas of their own never meet here.
+ * for each range of addresses, the latest stamp of any thread that touched it. A thread that finds a later
+ * stamp than its own first writes a tick that is later still. Threads with arenas of their own never share an
+ * entry.
  */
 #pragma once
 

@@ -159,13 +159,13 @@ bool process_prepare(void)
 
 void process_note_fork(void)
 {
-    /* Another handler may have allocated already. Clearing the page serves kernels that do not. */
+    /* Another fork handler may have allocated already. The page is cleared here for kernels that do not. */
     uint32_t pid = kernel_pid();
     if (process.pid != pid)
         *process.fork_page = (ForkPage){.pid = pid};
     if (is_attached && !log_writer_is_stopped())
         get_ready();
-    /* The hook that a handler returns to is past the test for a fork. */
+    /* If a signal handler forked, the hook that it interrupted will go on without noticing the fork. */
     if (lane_pool_disown_interrupted())
         process_prepare();
 }
@@ -231,7 +231,7 @@ void process_note_child(uint32_t pid, const char *path, uint32_t flags)
         deep_run(write_child, &note);
 }
 
-/* Leaving a hook is on the hot path and wakes nobody, so this one thread has to look again and again. */
+/* Leaving a hook is on the hot path and wakes nobody, so this one thread has to poll. */
 static bool wait_for_lane(const Lane *lane)
 {
     long slept_ns = 0;

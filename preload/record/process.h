@@ -11,7 +11,7 @@
 
 /* The kernel clears this in a child, so even a fork that skips libc's handlers is noticed. */
 typedef struct {
-    _Atomic uint64_t epoch; /* a multiple of 2^40 that changes when every lane must look up */
+    _Atomic uint64_t epoch; /* a multiple of 2^40; a change sends every lane down the slow path */
     _Atomic uint32_t readiness;
     Lock join_lock;
     uint32_t pid; /* set by fork's handler, since the first to get ready might be a vfork child */
@@ -57,7 +57,8 @@ void process_note_unloads(void);
 /* Writes a chunk that has no payload. */
 void process_note_fact(uint32_t kind);
 
-/* Notes a program that the process starts or, with its own pid, becomes. `flags` are those of ChildPayload.
+/*
+ * Notes a program that the process starts, or execs if `pid` is its own. `flags` are those of ChildPayload.
  */
 void process_note_child(uint32_t pid, const char *path, uint32_t flags);
 

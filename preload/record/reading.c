@@ -1,5 +1,7 @@
-/* Makes a reading: the kernel's totals less the recorder's share, and the list of resident pages if it is
- * true. */
+/*
+ * Makes a reading: the kernel's totals less the recorder's share, and the list of resident pages if that can
+ * be trusted.
+ */
 #include "preload/record/reading.h"
 
 #include "preload/logfile/log_writer.h"
@@ -10,8 +12,10 @@
 
 #include <sys/resource.h>
 
-/* A list that took several steps is kept if no more than this share of RSS, or these bytes, changed
- * meanwhile. */
+/*
+ * A list that took several steps is kept if no more than this share of RSS, or these bytes, changed
+ * meanwhile.
+ */
 enum { RSS_PER_CHANGED_BYTE = 16, HARMLESS_CHANGE_BYTES = 2 << 20 };
 
 /* Linux walks every resident page to write smaps, and cannot be stopped within a mapping. */

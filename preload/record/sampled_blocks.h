@@ -32,6 +32,8 @@ bool sampled_blocks_start(bool is_sampling);
 
 void sampled_blocks_add(const void *block);
 
-/* Removes a block and returns whether it may have been in the set. A free that is recorded in vain is
- * harmless. */
+/*
+ * Removes a block and returns whether it may have been in the set. The reader ignores the free of a block
+ * that it does not know.
+ */
 bool sampled_blocks_take(const void *block);

@@ -23,7 +23,7 @@ typedef struct {
 
 static Workspace workspaces[MAX_WORKSPACES];
 static Wakeup workspace_freed;
-static _Atomic uint32_t taken_count; /* of all time */
+static _Atomic uint32_t taken_count; /* how often a workspace has been taken */
 static THREAD_LOCAL Workspace *current;
 
 INTERNAL void deep_call_on_stack(void *argument, void (*work)(void *), void *stack_top);

@@ -1,5 +1,4 @@
-/* Which pages are resident. mincore is eight times as fast as pagemap, but is forbidden or wrong more often.
- */
+/* Finds the resident pages. mincore is faster than pagemap, but is forbidden or wrong more often. */
 #include "preload/sys/page_query.h"
 
 #include "preload/sys/kernel.h"

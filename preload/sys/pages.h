@@ -1,6 +1,6 @@
 /*
  * The recorder's memory. It lies in a zone far from where the kernel puts the program's mappings, so the
- * program gets the addresses that it would get without us, and a memory sample can tell ours apart.
+ * program gets the addresses that it would get without us, and a reading can tell ours apart.
  */
 #pragma once
 

@@ -21,7 +21,7 @@ void redirect_constant_pointers(const struct link_map *module, const Redirection
 
 /*
  * Binds the module's calls to its own functions to `from` now, so that redirect_exports() cannot change them.
- * A sampled run would otherwise weigh a block again at each of the allocator's inner calls.
+ * Each of the allocator's inner calls would otherwise give a block another chance to be sampled.
  */
 void redirect_exempt_own_calls(const struct link_map *module, const Redirection *redirections, size_t count);
 

@@ -1,4 +1,4 @@
-/* The recorder's few words on standard error. */
+/* The recorder's messages on standard error. */
 #include "preload/sys/warn.h"
 
 #include "preload/sys/kernel.h"
@@ -42,7 +42,7 @@ void warn_send(Text *line)
     long result = KERNEL(SYS_write, STDERR_FILENO, line->data, line->length);
     if (result != -EPIPE && result != -EFBIG)
         return;
-    /* The write raised a signal, which is blocked for now. Take it, unless the program had one coming. */
+    /* The write raised a signal, which is blocked for now. Discard it, unless one was pending before. */
     uint64_t raised = (uint64_t)1 << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1) & ~pending;
     struct timespec no_wait = {0};
     KERNEL(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof raised);

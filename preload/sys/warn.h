@@ -1,4 +1,4 @@
-/* The recorder's few words on standard error. */
+/* The recorder's messages on standard error. */
 #pragma once
 
 #include "preload/sys/text.h"
@@ -11,7 +11,7 @@ typedef struct {
 
 StreamIdentity warn_stream_identity(void);
 
-/* From now on, speaks only while standard error is `stream`. */
+/* From now on, messages are written only while standard error is `stream`. */
 void warn_start(bool is_quiet, StreamIdentity stream);
 
 enum { WARN_LINE_BYTES = 12 << 10 };

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint32_t frame;
-    uint32_t first_child; /* 0 for none: the root is nobody's child */
+    uint32_t first_child; /* 0 for none, since node 0 is the root */
     uint32_t next_sibling;
 } TreeNode;
 
