@@ -58,6 +58,7 @@ libanalyzer_a_SOURCES += analyzer/load/replay.c analyzer/load/replay.h
 
 libanalyzer_a_SOURCES += analyzer/log/chunk_events.c analyzer/log/chunk_events.h
 libanalyzer_a_SOURCES += analyzer/log/decoder.c analyzer/log/decoder.h
+libanalyzer_a_SOURCES += analyzer/log/log_activity.c analyzer/log/log_activity.h
 libanalyzer_a_SOURCES += analyzer/log/log_file.c analyzer/log/log_file.h
 libanalyzer_a_SOURCES += analyzer/log/log_finish.c analyzer/log/log_finish.h
 libanalyzer_a_SOURCES += analyzer/log/log_index.c analyzer/log/log_index.h

@@ -17,11 +17,13 @@ libheapprof_so_SOURCES =
 libheapprof_so_SOURCES += preload/format/attach.h
 libheapprof_so_SOURCES += preload/format/checksum.h
 libheapprof_so_SOURCES += preload/format/events.h
+libheapprof_so_SOURCES += preload/format/file_io.h
 libheapprof_so_SOURCES += preload/format/layout.h
 libheapprof_so_SOURCES += preload/format/packing.h
 libheapprof_so_SOURCES += preload/format/size_text.h
 libheapprof_so_SOURCES += preload/format/trim.h
 libheapprof_so_SOURCES += preload/format/varint.h
+libheapprof_so_SOURCES += preload/format/writers.h
 
 libheapprof_so_SOURCES += preload/hooks/attach.c
 libheapprof_so_SOURCES += preload/hooks/early_binding.c
@@ -43,6 +45,9 @@ libheapprof_so_SOURCES += preload/logfile/file_window.c preload/logfile/file_win
 libheapprof_so_SOURCES += preload/logfile/log_path.c preload/logfile/log_path.h
 libheapprof_so_SOURCES += preload/logfile/log_space.c preload/logfile/log_space.h
 libheapprof_so_SOURCES += preload/logfile/log_writer.c preload/logfile/log_writer.h
+libheapprof_so_SOURCES += preload/logfile/plain_output.c preload/logfile/plain_output.h
+libheapprof_so_SOURCES += preload/logfile/storage.c preload/logfile/storage.h
+libheapprof_so_SOURCES += preload/logfile/writer_list.c preload/logfile/writer_list.h
 
 libheapprof_so_SOURCES += preload/record/areas.c preload/record/areas.h
 libheapprof_so_SOURCES += preload/record/calls.h

@@ -33,6 +33,7 @@ check-TESTS:
 		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(TEST_SUITE_LOG); \
 	exit $$status
 
+EXTRA_DIST += tests/places
 EXTRA_DIST += tests/e2e/real_programs.bats
 
 .PHONY: check-real

@@ -96,6 +96,12 @@ static void note_gaps(LogNotes *notes, ProfileBuilder *builder, const LogInfo *l
             log->executable);
     for (guint i = 0; i < log->unhooked->len; i++)
         note_unhooked(builder, &g_array_index(log->unhooked, LogUnhooked, i));
+    if (log->is_running_a_guess)
+        profile_builder_warn(builder, false,
+                             "%s: whether its program still runs cannot be seen from here; as the log has %s "
+                             "lately, it is taken to %s",
+                             log->path, log->summary.is_running ? "changed" : "not changed",
+                             log->summary.is_running ? "be running" : "have ended");
     if (log->was_paused)
         profile_builder_warn(builder, false,
                              "%s: it paused the recording, and what it allocated then is not counted",

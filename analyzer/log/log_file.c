@@ -2,15 +2,17 @@
 #include "analyzer/log/log_file.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/log/log_activity.h"
 #include "analyzer/log/log_scan.h"
 #include "preload/format/checksum.h"
-#include "preload/format/trim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* Longer than a thread goes on with one tick. */
+/* A thread stamps its events with a tick that can be 0.1 ms old, so a reader waits this long for them. */
 enum { SETTLING_US = 500 };
 
 static bool header_is_sound(const LogHeader *header)
@@ -68,7 +70,7 @@ static LogSummary summary_of(const LogHeader *header, int fd)
         .start_unix_ns = header->start_unix_ns,
         .sample_interval_bytes = header->sample_interval_bytes,
         .page_bytes = header_is_sound(header) ? header->page_bytes : 4096,
-        .is_running = log_has_writer(fd),
+        .is_running = log_activity_of(fd).is_running,
     };
 }
 
@@ -116,25 +118,43 @@ static void note_stop(LogFile *file)
     log_index_note_loss(file, sentence);
 }
 
+static bool has_process_without_end(const LogFile *file)
+{
+    for (uint32_t i = 0; i < file->info.processes->len; i++)
+        if (g_array_index(file->info.processes, LogProcess, i).end == LOG_END_NONE)
+            return true;
+    return false;
+}
+
+static void note_unsaved_events(LogFile *file)
+{
+    g_autofree char *sentence = g_strdup_printf(
+        "each thread's last events are missing: on this file system they wait in the program's memory, and "
+        "%s; a log on ext4 or tmpfs has every call at once",
+        file->info.summary.is_running
+            ? "it was read while the program ran"
+            : "the program ended, as by SIGKILL, or the disk filled before they were written");
+    log_index_note_loss(file, sentence);
+}
+
 static void note_losses(LogFile *file)
 {
     const LogHeader *header = &file->header;
-    if (header->stop)
+    if (header->stop) {
         note_stop(file);
-    else if (file->info.summary.is_running)
         return;
-    else if (header->end_offset > file->size_bytes)
+    }
+    if (file->has_unsaved_events || (header->flags & LOG_FLAG_BUFFERED && has_process_without_end(file)))
+        note_unsaved_events(file);
+    if (file->info.summary.is_running)
+        return;
+    if (header->end_offset > file->size_bytes)
         log_index_note_loss(file,
                             "the log is cut short, and its last events are missing; copy it again in full");
     else if (file->sealed_count < header->sealed_chunk_count)
         log_index_note_damage(file);
     else if (!file->info.processes->len)
         log_index_note_loss(file, "the log ends before the program's first event; record it again");
-    for (uint32_t i = 0; header->flags & LOG_FLAG_BUFFERED && i < file->info.processes->len; i++)
-        if (g_array_index(file->info.processes, LogProcess, i).end == LOG_END_NONE)
-            log_index_note_loss(
-                file, "the last events are missing: the process did not exit, and its log could not "
-                      "be mapped into memory; set HEAPPROF_DIR to a local disk");
 }
 
 /* Slots come first: events that leave one while we read are then found among the chunks. */
@@ -142,7 +162,8 @@ void log_file_refresh(LogFile *file)
 {
     LogSummary *summary = &file->info.summary;
     uint64_t now_ns = (uint64_t)(g_get_monotonic_time() + 1) * 1000;
-    summary->is_running = log_has_writer(file->fd);
+    LogActivity activity = log_activity_of(file->fd);
+    summary->is_running = activity.is_running;
     file->horizon_ns = UINT64_MAX;
     if (summary->is_running && now_ns > summary->start_monotonic_ns) {
         file->horizon_ns = now_ns - summary->start_monotonic_ns;
@@ -161,6 +182,7 @@ void log_file_refresh(LogFile *file)
     }
     log_index_settle(file);
     note_losses(file);
+    file->info.is_running_a_guess = activity.is_guess && has_process_without_end(file);
     file->refresh_count++;
 }
 

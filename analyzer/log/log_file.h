@@ -59,6 +59,7 @@ typedef struct {
     bool is_attached;          /* recording began in a process that already had a heap */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
+    bool is_running_a_guess;   /* some process has no end, and whether it lives cannot be seen from here */
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */
     GArray *unhooked;          /* LogUnhooked */

@@ -5,6 +5,7 @@
 #include "analyzer/log/log_index.h"
 #include "preload/format/checksum.h"
 #include "preload/format/trim.h"
+#include "preload/format/writers.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -13,8 +14,9 @@
 
 typedef struct {
     int fd;
-    LogHeader *header; /* mapped, since forked children of the process may still be writing */
+    LogHeader *header;
     uint32_t process;
+    uint64_t last_reading_ns;
 } Appender;
 
 static bool may_write_up_to(uint64_t end_offset)
@@ -23,7 +25,7 @@ static bool may_write_up_to(uint64_t end_offset)
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 && end_offset <= limit.rlim_cur;
 }
 
-static void append(const Appender *to, ChunkKind kind, uint64_t monotonic_ns, const void *payload,
+static bool append(const Appender *to, ChunkKind kind, uint64_t monotonic_ns, const void *payload,
                    uint32_t size_bytes)
 {
     LogHeader *header = to->header;
@@ -35,22 +37,24 @@ static void append(const Appender *to, ChunkKind kind, uint64_t monotonic_ns, co
     uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST);
     do {
         if (offset + span_bytes > header->slots_offset || !may_write_up_to(offset + span_bytes))
-            return;
+            return false;
     } while (!__atomic_compare_exchange_n(&header->end_offset, &offset, offset + span_bytes, false,
                                           __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
-    if (log_write_at(to->fd, payload, size_bytes, offset + sizeof chunk) &&
-        log_write_at(to->fd, &chunk, sizeof chunk, offset))
-        __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
+    if (!log_write_at(to->fd, payload, size_bytes, offset + sizeof chunk) ||
+        !log_write_at(to->fd, &chunk, sizeof chunk, offset))
+        return false;
+    __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
+    return true;
 }
 
-static void append_ending(const Appender *to, const LogEnding *ending, uint64_t last_reading_ns)
+static void append_ending(const Appender *to, const LogEnding *ending)
 {
     ReadingPayload reading = {.flags = READING_FROM_OUTSIDE};
     for (size_t i = 0; i < ending->reading_count; i++) {
         const OutsideReading *seen = &ending->readings[i];
         reading = (ReadingPayload){
             seen->rss_bytes, seen->anonymous_bytes, seen->peak_rss_bytes, 0, READING_FROM_OUTSIDE, 0};
-        if (seen->monotonic_ns > to->header->start_monotonic_ns + last_reading_ns)
+        if (seen->monotonic_ns > to->header->start_monotonic_ns + to->last_reading_ns)
             append(to, CHUNK_READING, seen->monotonic_ns, &reading, sizeof reading);
     }
     /* Nothing can be read of a dead process but its peak, so the last RSS seen stands for the end. */
@@ -63,6 +67,37 @@ static void append_ending(const Appender *to, const LogEnding *ending, uint64_t 
     append(to, CHUNK_END, ending->monotonic_ns, &end, sizeof end);
 }
 
+/* Forked children may still be writing, so the header is changed as they change it, through a mapping. */
+static void end_mapped_log(Appender to, const LogEnding *ending)
+{
+    to.header = mmap(NULL, sizeof(LogHeader), PROT_READ | PROT_WRITE, MAP_SHARED, to.fd, 0);
+    if (to.header == MAP_FAILED)
+        return;
+    if (log_lock(to.fd, F_RDLCK))
+        append_ending(&to, ending);
+    munmap(to.header, sizeof(LogHeader));
+}
+
+/* Returns whether the log has no writer and a sound header, which it then reads under the exclusive lock. */
+static bool take_over(int fd, LogHeader *header)
+{
+    return log_read_at(fd, header, sizeof *header, 0) &&
+           log_lock_if_abandoned(fd, log_writers_share_namespace(&header->writers)) &&
+           log_read_at(fd, header, sizeof *header, 0) && header->checksum == log_header_checksum(header);
+}
+
+/* The writers of a plain log keep its header in memory and would write over what we add, so none may be left.
+ */
+static void end_plain_log(Appender to, const LogEnding *ending)
+{
+    LogHeader header;
+    to.header = &header;
+    if (!take_over(to.fd, &header) || !append(&to, CHUNK_UNSAVED, ending->monotonic_ns, "", 0))
+        return;
+    append_ending(&to, ending);
+    log_write_at(to.fd, &header, sizeof header, 0);
+}
+
 static void add_ending(int fd, const LogFile *file, const LogEnding *ending)
 {
     uint32_t position =
@@ -72,23 +107,22 @@ static void add_ending(int fd, const LogFile *file, const LogEnding *ending)
         return;
     const ProcessIndex *index = g_ptr_array_index(file->process_indices, position - 1);
     const GArray *readings = index->readings;
-    Appender to = {fd, mmap(NULL, sizeof(LogHeader), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
-                   index->number};
-    if (to.header == MAP_FAILED)
-        return;
-    if (log_lock(fd, F_RDLCK))
-        append_ending(&to, ending,
-                      readings->len ? g_array_index(readings, ReadingPlace, readings->len - 1).time_ns : 0);
-    munmap(to.header, sizeof(LogHeader));
+    Appender to = {.fd = fd, .process = index->number};
+    if (readings->len)
+        to.last_reading_ns = g_array_index(readings, ReadingPlace, readings->len - 1).time_ns;
+    if (file->header.flags & LOG_FLAG_BUFFERED)
+        end_plain_log(to, ending);
+    else
+        end_mapped_log(to, ending);
 }
 
 static void trim(int fd)
 {
     LogHeader header;
-    off_t size_bytes = lseek(fd, 0, SEEK_END);
-    if (!log_lock(fd, F_WRLCK) || !log_read_at(fd, &header, sizeof header, 0) ||
-        header.checksum != log_header_checksum(&header) || header.flags & LOG_FLAG_BUFFERED ||
-        header.end_offset >= (uint64_t)size_bytes || !may_write_up_to((uint64_t)size_bytes))
+    if (!take_over(fd, &header))
+        return;
+    uint64_t size_bytes = (uint64_t)MAX(lseek(fd, 0, SEEK_END), 0);
+    if (header.end_offset >= size_bytes || !may_write_up_to(size_bytes))
         return;
     g_autofree RawBuffer *scratch = g_malloc(LOG_LARGE_SLOT_BYTES);
     log_trim(fd, &header, scratch);
@@ -105,8 +139,7 @@ bool log_finish(const char *path, const LogEnding *ending, GError **error)
                     "%s: %s; the log is whole, but stays sparse", path, g_strerror(errno));
         return false;
     }
-    /* The writers of a plain log keep its header in memory and would write over what we add. */
-    if (file && !(file->header.flags & LOG_FLAG_BUFFERED))
+    if (file)
         add_ending(fd, file, ending);
     trim(fd);
     close(fd);

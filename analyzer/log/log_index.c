@@ -2,7 +2,7 @@
 #include "analyzer/log/log_index.h"
 
 #include "preload/format/checksum.h"
-#include "preload/format/trim.h"
+#include "preload/format/file_io.h"
 
 #include <string.h>
 
@@ -329,6 +329,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         file->info.was_paused = true;
     else if (chunk->kind == CHUNK_REPORTED)
         file->info.has_reported_blocks = true;
+    else if (chunk->kind == CHUNK_UNSAVED)
+        file->has_unsaved_events = true;
 }
 
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot)

@@ -47,6 +47,7 @@ struct LogFile {
     uint64_t scanned_offset;
     GArray *unsettled; /* Stretch: open chunks, and room that was reserved but not yet written */
     uint32_t sealed_count;
+    bool has_unsaved_events;
     uint64_t wasted_bytes; /* read for chunks that then failed their checksum */
 
     GPtrArray *process_indices;      /* ProcessIndex, parallel to info.processes */
@@ -66,7 +67,7 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
 /* Takes in a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot);
 
-/* These two stand around each scan. */
+/* Call the first before each scan, since open buffers change, and the second after it. */
 void log_index_forget_open(LogFile *file);
 void log_index_settle(LogFile *file);
 

@@ -1,9 +1,8 @@
 /* Finds the chunks and the slots of a log. */
 #include "analyzer/log/log_scan.h"
 
-#include "preload/format/trim.h"
-
 #include <errno.h>
+#include <unistd.h>
 
 enum { SEARCH_BYTES = 16 << 10, SNAPSHOT_TRIES = 100, WASTE_PER_BYTE = 16 };
 
@@ -73,8 +72,9 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
         EventsHeader header;
         note_unsettled(file, offset, offset + span_bytes);
         if (chunk.kind == CHUNK_RAW_EVENTS &&
-            log_index_read(file, offset + sizeof chunk, &header, sizeof header))
+            log_index_read(file, offset + sizeof chunk, &header, sizeof header)) {
             log_index_add(file, offset, &chunk, &header);
+        }
         return span_bytes;
     }
     /* A file full of false headers would otherwise be read once for each of them. */
@@ -120,8 +120,7 @@ static void scan_stretch(LogFile *file, Stretch stretch, GByteArray *buffer)
             offset += span_bytes;
             continue;
         }
-        /* A writer leaves zeros and part of a header if it dies between reserving room and opening a chunk.
-         */
+        /* A writer that dies between reserving room and opening a chunk leaves part of a header at most. */
         uint64_t stray_words = 0;
         uint64_t next = search(file, offset + LOG_CHUNK_ALIGNMENT, stretch.end, &stray_words);
         if (file->info.summary.is_running)

@@ -66,6 +66,13 @@ static LogEnding ending_for(const LogEntry *log, const ChildEnd *end, bool is_on
     return ending;
 }
 
+/* A log that could not be trimmed is as long as its size limit, but most of that is a hole. */
+static uint64_t used_bytes_of(const char *path)
+{
+    GStatBuf file;
+    return g_stat(path, &file) == 0 ? (uint64_t)MIN(file.st_size, file.st_blocks * S_BLKSIZE) : 0;
+}
+
 RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo,
                         RemarkFunction remark)
 {
@@ -83,11 +90,11 @@ RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *
         g_autoptr(GError) error = NULL;
         if (!log_finish(log->path, log == last_image ? &ending : NULL, &error))
             remark("%s", error->message);
-        GStatBuf file;
+        uint64_t size_bytes = used_bytes_of(log->path);
         if (log->summary.is_running)
             logs.running_count++;
-        else if (g_stat(log->path, &file) == 0)
-            logs.total_bytes += (uint64_t)file.st_size;
+        else
+            logs.total_bytes += size_bytes;
         g_ptr_array_add(logs.paths, g_strdup(log->path));
     }
     /* A process that still runs may yet start a program that needs its folder. */

@@ -10,7 +10,7 @@
 typedef struct {
     GPtrArray *paths;       /* oldest first */
     unsigned running_count; /* logs that a process, such as a daemon, still writes to */
-    uint64_t total_bytes;   /* of the others */
+    uint64_t total_bytes;   /* of the others, less the holes of any that could not be trimmed */
 } RunLogs;
 
 /*

@@ -1,6 +1,7 @@
 /* The layout of a log file: its header, its chunks and their payloads. docs/log-format.md draws it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define LOG_MAGIC "HEAPPROF"
@@ -18,6 +19,7 @@ enum {
     LOG_CHUNK_ALIGNMENT = 8,
     LOG_MAX_PAYLOAD_BYTES = 8 << 20,
     LOG_MAX_STREAMS = 1 << 15,
+    LOG_MAX_LISTED_WRITERS = 80,
 
     /* Slots hold the threads' raw buffers, at the far end of the file, where trimming cuts them off. */
     LOG_LARGE_SLOT_BYTES = 1 << 20,
@@ -45,6 +47,17 @@ typedef enum {
     LOG_STOP_SANDBOX,
 } LogStop;
 
+/* The processes that may write to the file, for file systems whose locks do not tell; see writers.h. */
+typedef struct {
+    uint32_t is_in_use;
+    uint32_t join_count;       /* it only rises, so two equal copies show that nobody joined between them */
+    uint32_t unlisted_count;   /* writers not in `pids`: being forked, in another namespace, or too many */
+    uint32_t pid_namespace;    /* of `pids`: the inode number of /proc/self/ns/pid, or 0 if unknown */
+    uint32_t last_join_boot_s; /* by CLOCK_BOOTTIME; a process that started later has only reused a pid */
+    uint32_t inode;            /* the low half of the file's number, which a copy does not share; or 0 */
+    uint32_t pids[LOG_MAX_LISTED_WRITERS]; /* 0 for a free place */
+} LogWriters;
+
 typedef struct {
     char magic[8];
     uint32_t version;
@@ -68,7 +81,17 @@ typedef struct {
     uint32_t module_count;
     uint64_t child_count;
     uint64_t busy_slots[LOG_MAX_SLOTS / 64];
+
+    /* The first release left the rest zero. */
+    LogWriters writers;
 } LogHeader;
+
+_Static_assert(sizeof(LogHeader) <= LOG_FIRST_CHUNK_OFFSET, "the header must end before the first chunk");
+
+static inline bool log_slot_is_busy(const LogHeader *header, uint32_t slot)
+{
+    return header->busy_slots[slot / 64] >> slot % 64 & 1;
+}
 
 static inline uint64_t log_slot_bytes(const LogHeader *header, uint32_t slot)
 {
@@ -98,6 +121,7 @@ typedef enum {
     CHUNK_PAUSED,   /* no payload: the program has paused the recording at least once */
     CHUNK_REPORTED, /* no payload: the program reports blocks through heapprof.h */
     CHUNK_UNHOOKED,
+    CHUNK_UNSAVED, /* no payload: a process of a LOG_FLAG_BUFFERED log ended with events still in memory */
 } ChunkKind;
 
 typedef struct {

@@ -29,7 +29,7 @@ __attribute__((constructor)) static void start(void)
     else
         settings_export_run();
     on_exit(finish_at_exit, NULL);
-    pthread_atfork(NULL, NULL, process_note_fork);
+    pthread_atfork(process_prepare_fork, log_writer_after_fork_in_parent, process_note_fork);
     heapprof_attach_state.phase = lookup_is_late() ? ATTACH_IDLE : ATTACH_PRELOADED;
     errno = saved_errno;
 }
@@ -37,9 +37,12 @@ __attribute__((constructor)) static void start(void)
 /* _Fork runs no pthread_atfork handlers. */
 EXPORTED pid_t _Fork(void)
 {
+    process_prepare_fork();
     pid_t pid = REAL(_Fork)();
     if (pid == 0)
         process_note_fork();
+    else
+        log_writer_after_fork_in_parent();
     return pid;
 }
 

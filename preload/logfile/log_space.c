@@ -6,7 +6,9 @@
 #define LOG_SYSTEM_CALL KERNEL
 #include "preload/format/checksum.h"
 #include "preload/format/trim.h"
+#include "preload/format/writers.h"
 #include "preload/logfile/log_path.h"
+#include "preload/logfile/plain_output.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/pages.h"
@@ -62,7 +64,7 @@ static uint64_t full_size_bytes(const LogHeader *header)
     return log_slot_offset(header, header->large_slot_count + header->small_slot_count);
 }
 
-/* Copies of the mapping inherit the advice; reading ahead would fill the page cache with holes. */
+/* Without MADV_RANDOM the kernel would read ahead and cache holes. Windows made from this one inherit it. */
 static bool map_page(Window *window, int fd, uint64_t offset)
 {
     *window = (Window){pages_map_shared(fd, offset, page_bytes), offset, page_bytes};
@@ -79,7 +81,7 @@ static void unmap_all(LogSpace *space)
     window_close(&space->slots);
 }
 
-/* The descriptor must hold the shared lock. Opening the tail proves that windows work here. */
+/* The descriptor must hold the shared lock. The tail is opened now to learn whether mremap works here. */
 static LogStop map_file(LogSpace *space, int fd)
 {
     LogStop stop = map_page(&space->start, fd, 0) ? window_claim(&space->start, 0, 1) : LOG_STOP_NO_MEMORY;
@@ -97,41 +99,58 @@ static LogStop map_file(LogSpace *space, int fd)
     return LOG_STOP_NONE;
 }
 
-static int fall_back_to_plain(LogSpace *space, int fd, LogHeader *header)
+static int start_plain(LogSpace *space, int fd, LogHeader *header)
 {
     header->flags |= LOG_FLAG_BUFFERED;
     header->checksum = log_header_checksum(header);
-    KERNEL(SYS_ftruncate, fd, LOG_FIRST_CHUNK_OFFSET);
     long written = KERNEL(SYS_pwrite64, fd, header, sizeof *header, 0);
     if (written != sizeof *header)
         return written < 0 ? (int)written : -ENOSPC;
-    space->is_plain = true;
-    space->header = pages_map_shared(-1, 0, page_bytes);
+    space->header = space->plain_header = pages_map_shared(-1, 0, page_bytes);
     if (!space->header)
         return -ENOMEM;
     *space->header = *header;
+    /* A process that can no longer open the file cannot make it longer either. */
+    KERNEL(SYS_ftruncate, fd, space->storage.has_holes ? space->size_bytes : LOG_FIRST_CHUNK_OFFSET);
+    map_page(&space->start, fd, 0);
     return 0;
+}
+
+/* Returns the most that the file may take, and notes what sets that bound. */
+static uint64_t choose_size(LogSpace *space, uint64_t file_limit_bytes)
+{
+    uint64_t size_bytes = settings.max_size_bytes < LEAST_SIZE_BYTES
+                              ? LEAST_SIZE_BYTES
+                              : smaller(settings.max_size_bytes, MOST_SIZE_BYTES);
+    space->stop_when_full = file_limit_bytes < size_bytes ? LOG_STOP_FILE_SIZE_LIMIT : LOG_STOP_MAX_SIZE;
+    return smaller(size_bytes, file_limit_bytes);
+}
+
+static int start_file(LogSpace *space, int fd, uint64_t file_limit_bytes, uint64_t start_monotonic_ns)
+{
+    space->storage = storage_of(fd, settings.directory);
+    uint64_t size_bytes = choose_size(space, file_limit_bytes);
+    LogHeader header;
+    header_fill(&header, size_bytes, start_monotonic_ns);
+    space->size_bytes = full_size_bytes(&header);
+    bool is_locked = log_lock(fd, F_RDLCK);
+    space->storage.keeps_locks &= is_locked;
+    if (!space->storage.keeps_locks)
+        space->writer = writer_list_start(&header.writers, fd);
+    bool is_mapped = is_locked && space->storage.has_safe_stores &&
+                     log_write_at(fd, &header, sizeof header, 0) &&
+                     KERNEL(SYS_ftruncate, fd, space->size_bytes) == 0 && !map_file(space, fd);
+    return is_mapped ? 0 : start_plain(space, fd, &header);
 }
 
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns)
 {
-    uint64_t wanted_bytes =
-        settings.max_size_bytes < LEAST_SIZE_BYTES ? LEAST_SIZE_BYTES : settings.max_size_bytes;
-    uint64_t limit_bytes = file_size_limit();
-    if (limit_bytes < LEAST_SIZE_BYTES)
-        return -EFBIG;
-    int fd = log_path_create(program_name);
+    *space = (LogSpace){0};
+    uint64_t file_limit_bytes = file_size_limit();
+    int fd = file_limit_bytes < LEAST_SIZE_BYTES ? -EFBIG : log_path_create(program_name);
     if (fd < 0)
         return fd;
-    LogHeader header;
-    header_fill(&header, smaller(smaller(wanted_bytes, limit_bytes), MOST_SIZE_BYTES), start_monotonic_ns);
-    *space = (LogSpace){
-        .size_bytes = full_size_bytes(&header),
-        .stop_when_full = limit_bytes < wanted_bytes ? LOG_STOP_FILE_SIZE_LIMIT : LOG_STOP_MAX_SIZE,
-    };
-    bool is_mapped = log_lock(fd, F_RDLCK) && log_write_at(fd, &header, sizeof header, 0) &&
-                     KERNEL(SYS_ftruncate, fd, space->size_bytes) == 0 && !map_file(space, fd);
-    int result = is_mapped ? 0 : fall_back_to_plain(space, fd, &header);
+    int result = start_file(space, fd, file_limit_bytes, start_monotonic_ns);
     KERNEL(SYS_close, fd);
     if (result)
         log_path_remove();
@@ -153,8 +172,8 @@ static LogStop grow_trimmed(LogSpace *space, uint64_t end_offset)
 }
 
 /*
- * An exit or an exec can end this thread at any moment, and a file that is shorter than its chunks reads as
- * cut. So it grows before they do, where the file system can do that without writing.
+ * Makes a trimmed file longer before end_offset moves. An exit or an exec can end this thread between the two
+ * steps, and a file that is shorter than end_offset would be reported as cut short.
  */
 static void grow_ahead(LogSpace *space, uint64_t offset, uint64_t span_bytes)
 {
@@ -173,11 +192,11 @@ LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset
     do {
         if (*offset + span_bytes > header->slots_offset)
             return space->stop_when_full;
-        if (!space->is_plain && *offset + span_bytes > space->size_bytes)
+        if (!space->plain_header && *offset + span_bytes > space->size_bytes)
             grow_ahead(space, *offset, span_bytes);
     } while (!__atomic_compare_exchange_n(&header->end_offset, offset, *offset + span_bytes, false,
                                           __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
-    if (space->is_plain)
+    if (space->plain_header)
         return LOG_STOP_NONE;
     uint64_t end_offset = *offset + span_bytes;
     LogStop stop = end_offset > space->size_bytes ? grow_trimmed(space, end_offset) : LOG_STOP_NONE;
@@ -199,68 +218,113 @@ LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset
 
 LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
-    uint64_t end_offset = offset + chunk_span_bytes(chunk->payload_bytes);
-    if (end_offset > file_size_limit())
+    if (offset + chunk_span_bytes(chunk->payload_bytes) > file_size_limit())
         return LOG_STOP_FILE_SIZE_LIMIT;
-    int fd = log_path_reopen();
-    if (fd < 0)
-        return LOG_STOP_FILE_LOST;
-    bool is_written = log_write_at(fd, "", 1, end_offset - 1) &&
-                      log_write_at(fd, payload, chunk->payload_bytes, offset + sizeof *chunk) &&
-                      log_write_at(fd, chunk, sizeof *chunk, offset) &&
-                      log_write_at(fd, space->header, sizeof *space->header, 0);
-    KERNEL(SYS_close, fd);
-    return is_written ? LOG_STOP_NONE : LOG_STOP_DISK_FULL;
+    return plain_output_chunk(&space->start, space->header, offset, chunk, payload);
+}
+
+/* A mapped header is in the file already. */
+static void save_header(const LogSpace *space)
+{
+    if (space->plain_header && file_size_limit() >= sizeof(LogHeader))
+        plain_output_header(&space->start, space->plain_header);
+}
+
+bool log_space_expect_child(LogSpace *space)
+{
+    if (!space->header || space->writer.state == WRITER_ABSENT)
+        return false;
+    writer_list_expect_child(&space->header->writers);
+    save_header(space);
+    return true;
+}
+
+void log_space_after_fork(LogSpace *space, uint32_t pid, bool is_expected)
+{
+    space->tail_claimed_bytes = 0;
+    space->writer = writer_list_entry_of_child(space->writer, pid, is_expected);
+}
+
+static void trim(const LogSpace *space, int fd)
+{
+    LogHeader header;
+    if (!log_lock_if_abandoned(fd, space->writer.is_same_namespace) ||
+        !log_read_at(fd, &header, sizeof header, 0))
+        return;
+    bool has_busy_slot = false;
+    for (size_t i = 0; i < COUNT_OF(header.busy_slots); i++)
+        has_busy_slot |= header.busy_slots[i] != 0;
+    /* Rescued slots make the chunks longer, which a limit set since the start might forbid. */
+    if (file_size_limit() >= (has_busy_slot ? full_size_bytes(&header) : sizeof header) &&
+        (long)header.end_offset < KERNEL(SYS_lseek, fd, 0, SEEK_END))
+        log_trim(fd, &header, deep_scratch());
 }
 
 void log_space_leave(LogSpace *space)
 {
-    int fd = space->header && !space->is_plain ? log_path_reopen() : -1;
+    int fd = space->header ? log_path_reopen() : -1;
     if (fd < 0)
         return;
-    unmap_all(space);
-    LogHeader header;
-    /* Rescued slots make the chunks longer, which a limit set since the start might forbid. */
-    if (log_lock(fd, F_WRLCK) && log_read_at(fd, &header, sizeof header, 0)) {
-        bool has_busy_slot = false;
-        for (size_t i = 0; i < COUNT_OF(header.busy_slots); i++)
-            has_busy_slot |= header.busy_slots[i] != 0;
-        if (file_size_limit() >= (has_busy_slot ? full_size_bytes(&header) : sizeof header) &&
-            header.end_offset <= (uint64_t)KERNEL(SYS_lseek, fd, 0, SEEK_END))
-            log_trim(fd, &header, deep_scratch());
+    if (space->writer.state != WRITER_ABSENT) {
+        writer_list_leave(&space->header->writers, &space->writer);
+        save_header(space);
     }
+    unmap_all(space);
+    trim(space, fd);
     KERNEL(SYS_close, fd);
 }
 
 void log_space_drop(LogSpace *space)
 {
-    LogHeader *header = space->header;
     unmap_all(space);
-    if (space->is_plain)
-        pages_unmap(header, page_bytes);
+    pages_unmap(space->plain_header, page_bytes);
+    space->plain_header = NULL;
+}
+
+/* The file may have been trimmed since we had it, so its size is read anew. */
+static LogStop open_again(LogSpace *space, int fd, bool is_for_long)
+{
+    LogHeader header;
+    /* Without the lock a trim could be under way, which only a plain log survives. */
+    if ((!log_lock(fd, F_RDLCK) && !space->plain_header) || !log_read_at(fd, &header, sizeof header, 0))
+        return LOG_STOP_FILE_LOST;
+    if (is_for_long && space->storage.has_holes && full_size_bytes(&header) <= file_size_limit())
+        KERNEL(SYS_ftruncate, fd, full_size_bytes(&header));
+    long size_bytes = KERNEL(SYS_lseek, fd, 0, SEEK_END);
+    space->size_bytes = size_bytes < 0 ? 0 : (uint64_t)size_bytes;
+    if (!space->plain_header)
+        return map_file(space, fd);
+    map_page(&space->start, fd, 0);
+    space->header = space->plain_header;
+    return LOG_STOP_NONE;
+}
+
+static void join_writers(LogSpace *space)
+{
+    writer_list_join(&space->header->writers, &space->writer);
+    save_header(space);
 }
 
 LogStop log_space_rejoin(LogSpace *space, bool is_for_long)
 {
-    if (space->header)
+    if (space->header && space->writer.state == WRITER_EXPECTED)
+        join_writers(space);
+    bool must_join = !space->storage.keeps_locks && space->writer.state < WRITER_UNLISTED;
+    if (space->header && !must_join)
         return LOG_STOP_NONE;
+    /* A child that nobody counted has its parent's mappings, of a file that may be shorter by now. */
     int fd = log_path_reopen();
     if (fd < 0)
         return LOG_STOP_FILE_LOST;
-    LogHeader header;
-    LogStop stop = LOG_STOP_FILE_LOST;
-    if (log_lock(fd, F_RDLCK) && log_read_at(fd, &header, sizeof header, 0)) {
-        if (is_for_long && full_size_bytes(&header) <= file_size_limit())
-            KERNEL(SYS_ftruncate, fd, full_size_bytes(&header));
-        long size_bytes = KERNEL(SYS_lseek, fd, 0, SEEK_END);
-        space->size_bytes = size_bytes < 0 ? 0 : (uint64_t)size_bytes;
-        stop = map_file(space, fd);
-    }
+    unmap_all(space);
+    LogStop stop = open_again(space, fd, is_for_long);
+    if (!stop && must_join)
+        join_writers(space);
     KERNEL(SYS_close, fd);
     return stop;
 }
 
-void log_space_note_stop(LogStop reason, uint64_t time_ns)
+static void write_stop(LogStop reason, uint64_t time_ns)
 {
     int fd = file_size_limit() >= sizeof(LogHeader) ? log_path_reopen() : -1;
     uint32_t stop = reason;
@@ -269,4 +333,18 @@ void log_space_note_stop(LogStop reason, uint64_t time_ns)
     log_write_at(fd, &time_ns, sizeof time_ns, offsetof(LogHeader, stop_ns));
     log_write_at(fd, &stop, sizeof stop, offsetof(LogHeader, stop));
     KERNEL(SYS_close, fd);
+}
+
+bool log_space_note_stop(LogSpace *space, LogStop reason, uint64_t time_ns)
+{
+    LogHeader *header = space->plain_header ? space->plain_header : space->header;
+    uint32_t earlier = LOG_STOP_NONE;
+    if (!header) {
+        write_stop(reason, time_ns);
+    } else if (__atomic_compare_exchange_n(&header->stop, &earlier, reason, false, __ATOMIC_SEQ_CST,
+                                           __ATOMIC_SEQ_CST)) {
+        header->stop_ns = time_ns;
+        save_header(space);
+    }
+    return !earlier;
 }

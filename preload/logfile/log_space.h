@@ -1,39 +1,56 @@
 /*
  * The log file as space: creating it, reserving room, letting go of it and taking it up again. The caller
  * holds the writer's lock, inside deep_run().
+ *
+ * A log is either mapped, and written by stores, or plain. A plain log's header lies in memory that the
+ * forked children share, and plain_output.h writes it and the chunks to the file.
  */
 #pragma once
 
 #include "preload/logfile/file_window.h"
+#include "preload/logfile/storage.h"
+#include "preload/logfile/writer_list.h"
 
 typedef struct {
-    LogHeader *header; /* NULL while we have let go of the file */
-    Window start;      /* the header's page */
-    Window tail;       /* where this process wrote last */
-    Window slots;      /* the first page of the slots; closed if there are none to be had */
+    LogHeader *header;       /* NULL while we have let go of the file */
+    LogHeader *plain_header; /* NULL if the log is mapped */
+    Window start;            /* the header's page; for a plain log it only holds the lock */
+    Window tail;             /* where this process wrote last */
+    Window slots;            /* the first page of the slots; closed if there are none to be had */
     uint64_t size_bytes;
     uint64_t tail_claimed_bytes;
     LogStop stop_when_full;
-    bool is_plain; /* the file cannot be mapped, so the header is shared memory and chunks are written */
+    Storage storage;
+    WriterEntry writer; /* unused if the storage keeps locks */
 } LogSpace;
 
 /* Returns 0 or a negative errno value. */
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns);
 
-/* Reserves room for a chunk, and maps it unless the file is plain. */
+/* Reserves room for a chunk, and maps it unless the log is plain. */
 LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset);
 
-/* For a plain file: writes a chunk and the header. */
+/* For a plain log: writes a sealed chunk into the room that was reserved for it. */
 LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload);
 
-/* Unmaps the file and trims it if no other process has it. Does nothing if it could not be opened again. */
+/* Before a fork: returns whether it has counted the child as a writer. */
+bool log_space_expect_child(LogSpace *space);
+
+/* In a forked child. `is_expected` is what log_space_expect_child() returned, or false if nobody called it.
+ */
+void log_space_after_fork(LogSpace *space, uint32_t pid, bool is_expected);
+
+/* Unmaps the file and trims it if it has no other writer. Does nothing if it could not be opened again. */
 void log_space_leave(LogSpace *space);
 
 /* Unmaps the file for good. */
 void log_space_drop(LogSpace *space);
 
-/* Maps the file again. Unless `is_for_long`, a trimmed file then grows only by what is written. */
+/*
+ * Makes this process a writer, if it is none, and maps the file. Call it before every write. Unless
+ * `is_for_long`, a trimmed file then grows only by what is written.
+ */
 LogStop log_space_rejoin(LogSpace *space, bool is_for_long);
 
-/* Notes in the file why the log stops, for when its header is not mapped. */
-void log_space_note_stop(LogStop reason, uint64_t time_ns);
+/* Notes in the file why the log stops. Returns false if another process has stopped it already. */
+bool log_space_note_stop(LogSpace *space, LogStop reason, uint64_t time_ns);

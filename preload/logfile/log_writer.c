@@ -13,9 +13,14 @@
 #include "preload/sys/settings.h"
 #include "preload/sys/warn.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { IN_PLACE_BYTES = 2048, FIRST_CLAIM_BYTES = 16 << 10, LARGEST_CLAIM_BYTES = 256 << 10 };
+enum { PRIVATE_BUFFER_BYTES = 256 << 10 };
+
+/* A private buffer keeps its events for this share of the log's age, within these bounds. */
+enum { SAVES_PER_AGE = 16, SHORTEST_SAVE_PERIOD_NS = 10000000, LONGEST_SAVE_PERIOD_NS = 1000000000 };
 
 _Static_assert((int)ENCODER_MEMORY_BYTES <= DEEP_KEPT_BYTES &&
                    (int)ENCODER_SCRATCH_BYTES <= DEEP_SCRATCH_BYTES,
@@ -26,6 +31,9 @@ static LogSpace space;
 static uint32_t process;
 static uint64_t start_monotonic_ns;
 static atomic_bool is_stopped = true;
+
+static THREAD_LOCAL bool is_child_expected; /* this thread is in a fork, whose child counts as a writer */
+static THREAD_LOCAL bool has_left; /* this thread has ended the log, so nobody will save its buffer */
 
 static const char *const stop_texts[] = {
     [LOG_STOP_MAX_SIZE] = "it has reached HEAPPROF_MAX_SIZE; raise that to record more",
@@ -42,16 +50,10 @@ static bool check(LogStop reason)
 {
     if (!reason || atomic_exchange(&is_stopped, true))
         return !reason;
-    if (reason >= LOG_STOP_DISK_FULL && sandbox_has_forbidden())
+    if (reason >= LOG_STOP_DISK_FULL && reason <= LOG_STOP_SANDBOX && sandbox_has_forbidden())
         reason = LOG_STOP_SANDBOX;
-    uint32_t earlier = LOG_STOP_NONE;
-    if (space.header && __atomic_compare_exchange_n(&space.header->stop, &earlier, reason, false,
-                                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-        space.header->stop_ns = log_writer_now_ns();
-    if (earlier)
+    if (!log_space_note_stop(&space, reason, log_writer_now_ns()))
         return false;
-    if (!space.header || space.is_plain)
-        log_space_note_stop(reason, log_writer_now_ns());
     char buffer[WARN_LINE_BYTES];
     Text line = warn_begin(buffer);
     text_add(&line, "the program runs on, but ");
@@ -75,21 +77,25 @@ static bool leave_with(bool result)
     return result;
 }
 
+static void warn_of_no_log(int cause)
+{
+    char buffer[WARN_LINE_BYTES];
+    Text line = warn_begin(buffer);
+    text_add(&line, "the program runs unrecorded: cannot create a log in ");
+    text_add_quoted(&line, settings.directory);
+    text_add(&line, ": ");
+    text_add(&line, strerrordesc_np(cause) ? strerrordesc_np(cause) : "Unknown error");
+    text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
+    warn_send(&line);
+}
+
 int log_writer_start(const char *program_name)
 {
     start_monotonic_ns = clock_now_ns();
     int result = log_space_create(&space, program_name, start_monotonic_ns);
     is_stopped = result != 0;
-    if (result) {
-        char buffer[WARN_LINE_BYTES];
-        Text line = warn_begin(buffer);
-        text_add(&line, "the program runs unrecorded: cannot create a log in ");
-        text_add_quoted(&line, settings.directory);
-        text_add(&line, ": ");
-        text_add(&line, strerrordesc_np(-result) ? strerrordesc_np(-result) : "Unknown error");
-        text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
-        warn_send(&line);
-    }
+    if (result)
+        warn_of_no_log(-result);
     return -result;
 }
 
@@ -105,10 +111,35 @@ bool log_writer_add_process(uint32_t pid, bool is_fork)
     return leave_with(is_open) && log_writer_append(chunk, &payload);
 }
 
-void log_writer_after_fork(void)
+static void expect_child(void *unused)
+{
+    (void)unused;
+    lock_take(&lock);
+    is_child_expected = log_space_expect_child(&space);
+    lock_release(&lock);
+}
+
+void log_writer_before_fork(void)
+{
+    if (!is_stopped && !space.storage.keeps_locks)
+        deep_run(expect_child, NULL);
+}
+
+void log_writer_after_fork_in_parent(void)
+{
+    is_child_expected = false;
+}
+
+bool log_writer_is_child_expected(void)
+{
+    return is_child_expected || space.writer.state == WRITER_EXPECTED;
+}
+
+void log_writer_after_fork(uint32_t pid)
 {
     lock = LOCK_FREE;
-    space.tail_claimed_bytes = 0;
+    log_space_after_fork(&space, pid, is_child_expected);
+    is_child_expected = has_left = false;
 }
 
 bool log_writer_is_stopped(void)
@@ -174,8 +205,9 @@ bool log_writer_append(ChunkHeader chunk, const void *payload)
         return leave_with(false);
     if (chunk.kind == CHUNK_CHILD)
         __atomic_fetch_add(&space.header->child_count, 1, __ATOMIC_SEQ_CST);
-    if (space.is_plain) {
-        seal(&chunk, checksum);
+    if (space.plain_header) {
+        chunk.magic = CHUNK_SEALED;
+        chunk.checksum = checksum;
         return leave_with(check(log_space_write(&space, offset, &chunk, payload)));
     }
     ChunkHeader *place = window_at(&space.tail, offset);
@@ -249,18 +281,26 @@ static LogStop map_in_place(Buffer *buffer)
 
 static LogStop map_private(Buffer *buffer)
 {
-    buffer->window = (Window){pages_map(LOG_SMALL_SLOT_BYTES), 0, LOG_SMALL_SLOT_BYTES};
+    buffer->window = (Window){pages_map(PRIVATE_BUFFER_BYTES), 0, PRIVATE_BUFFER_BYTES};
     buffer->kind = BUFFER_PRIVATE;
     buffer->raw = (RawBuffer *)buffer->window.pages;
-    buffer->capacity = buffer->most = events_in(LOG_SMALL_SLOT_BYTES);
+    buffer->capacity = buffer->most = events_in(PRIVATE_BUFFER_BYTES);
     return buffer->raw ? LOG_STOP_NONE : LOG_STOP_NO_MEMORY;
+}
+
+void log_writer_note_unsaved(void)
+{
+    if (space.plain_header)
+        log_writer_append((ChunkHeader){.kind = CHUNK_UNSAVED, .time_ns = log_writer_now_ns()}, "");
 }
 
 bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first)
 {
+    if (has_left)
+        log_writer_note_unsaved();
     if (!enter())
         return leave_with(false);
-    LogStop stop = space.is_plain              ? map_private(buffer)
+    LogStop stop = space.plain_header          ? map_private(buffer)
                    : find_slot(buffer, wanted) ? map_slot(buffer)
                                                : map_in_place(buffer);
     if (!check(stop)) {
@@ -287,6 +327,13 @@ bool log_writer_grow_buffer(Buffer *buffer)
     return !stop;
 }
 
+bool log_writer_is_save_due(const Buffer *buffer, uint64_t now_ns)
+{
+    uint64_t period_ns = SHORTEST_SAVE_PERIOD_NS + now_ns / SAVES_PER_AGE;
+    period_ns = period_ns < LONGEST_SAVE_PERIOD_NS ? period_ns : LONGEST_SAVE_PERIOD_NS;
+    return buffer->raw->header.event_count && now_ns >= buffer->raw->chunk.time_ns + period_ns;
+}
+
 bool log_writer_pack_buffer(const Buffer *buffer)
 {
     if (!buffer->raw->header.event_count)
@@ -298,17 +345,23 @@ bool log_writer_pack_buffer(const Buffer *buffer)
     return log_writer_append(chunk, packed.data);
 }
 
-void log_writer_close_buffer(Buffer *buffer)
+static void close_in_file(const Buffer *buffer)
 {
     RawBuffer *raw = buffer->raw;
-    bool is_saved = buffer->kind == BUFFER_IN_PLACE || (!is_stopped && log_writer_pack_buffer(buffer));
-    if (enter() && is_saved && buffer->kind == BUFFER_IN_PLACE) {
+    if (buffer->kind == BUFFER_IN_PLACE) {
         seal(&raw->chunk, chunk_checksum(&raw->chunk, &raw->header));
-    } else if (!is_stopped && is_saved && buffer->kind != BUFFER_PRIVATE) {
+    } else {
         __atomic_store_n(&raw->header.event_count, 0, __ATOMIC_RELEASE);
         __atomic_store_n(&raw->chunk.magic, 0, __ATOMIC_RELEASE);
         give_slot(buffer->slot);
     }
+}
+
+void log_writer_close_buffer(Buffer *buffer)
+{
+    bool is_saved = buffer->kind == BUFFER_IN_PLACE || (!is_stopped && log_writer_pack_buffer(buffer));
+    if (enter() && is_saved && buffer->kind != BUFFER_PRIVATE)
+        close_in_file(buffer);
     lock_release(&lock);
     buffer->raw = NULL;
     buffer->capacity = 0;
@@ -319,6 +372,7 @@ void log_writer_leave(void)
 {
     lock_take(&lock);
     log_space_leave(&space);
+    has_left = true;
     lock_release(&lock);
 }
 
@@ -327,16 +381,18 @@ void log_writer_close(void)
     lock_take(&lock);
     is_stopped = true;
     log_space_drop(&space);
+    has_left = false;
     lock_release(&lock);
 }
 
 void log_writer_rejoin(void)
 {
     lock_take(&lock);
+    has_left = false;
     leave_with(!is_stopped && check(log_space_rejoin(&space, true)));
 }
 
 uint64_t log_writer_mapped_bytes(void)
 {
-    return space.header && !space.is_plain ? page_bytes + space.tail_claimed_bytes : 0;
+    return space.header && !space.plain_header ? page_bytes + space.tail_claimed_bytes : 0;
 }

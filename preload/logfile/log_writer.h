@@ -11,7 +11,7 @@ typedef enum {
     BUFFER_IN_PLACE, /* a small raw chunk, which is sealed where it lies */
     BUFFER_SMALL_SLOT,
     BUFFER_LARGE_SLOT,
-    BUFFER_PRIVATE, /* for a file that cannot be mapped */
+    BUFFER_PRIVATE, /* in the process's own memory, for a log that is written plainly */
 } BufferKind;
 
 typedef struct {
@@ -29,8 +29,15 @@ int log_writer_start(const char *program_name);
 /* Gives this process its number in the file; a forked child needs a new one. */
 bool log_writer_add_process(uint32_t pid, bool is_fork);
 
-/* In a forked child, before anything else here. */
-void log_writer_after_fork(void);
+/* Around a fork, outside deep_run(): they keep the file from being trimmed before the child has first run. */
+void log_writer_before_fork(void);
+void log_writer_after_fork_in_parent(void);
+
+/* In a forked child: whether it should call log_writer_rejoin() now, to give the file its pid. */
+bool log_writer_is_child_expected(void);
+
+/* In a forked child, outside deep_run(), before anything that writes. */
+void log_writer_after_fork(uint32_t pid);
 
 bool log_writer_is_stopped(void);
 uint64_t log_writer_now_ns(void);
@@ -54,11 +61,17 @@ bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *
 
 bool log_writer_grow_buffer(Buffer *buffer);
 
+/* For a private buffer, outside deep_run(): whether its events should be packed though it is not full. */
+bool log_writer_is_save_due(const Buffer *buffer, uint64_t now_ns);
+
 /* Packs the events of a slot or a private buffer into a chunk. */
 bool log_writer_pack_buffer(const Buffer *buffer);
 
 /* Saves the buffer's events and gives it up. If they cannot be saved, they stay in the slot. */
 void log_writer_close_buffer(Buffer *buffer);
+
+/* For a process that ends without closing its buffers: if they are private, marks the log as incomplete. */
+void log_writer_note_unsaved(void);
 
 /* Lets go of the file, which the last process to do so trims. A later write takes it up again. */
 void log_writer_leave(void);
@@ -66,7 +79,7 @@ void log_writer_leave(void);
 /* Lets go of the file for good, and writes no more until the next log_writer_start(). */
 void log_writer_close(void);
 
-/* After a leave that turned out not to be the end. */
+/* Takes the file up at its full size: after a leave that turned out not to be the end, or after a fork. */
 void log_writer_rejoin(void);
 
 /* The resident pages of the file in this process, other than those of the buffers. */

@@ -88,6 +88,19 @@ static void renew_buffer(void *argument)
         lane->wanted_buffer++;
 }
 
+static void save_buffer(void *argument)
+{
+    Lane *lane = argument;
+    if (!lane->is_parents && log_writer_pack_buffer(&lane->buffer))
+        restart_buffer(lane);
+}
+
+void lane_save_if_due(Lane *lane, uint64_t now_ns)
+{
+    if (log_writer_is_save_due(&lane->buffer, now_ns))
+        deep_run(save_buffer, lane);
+}
+
 void lane_stock_up(void *argument)
 {
     Lane *lane = argument;

@@ -112,6 +112,9 @@ ALWAYS_INLINE uint32_t lane_stack(Lane *lane, Registers caller)
 /* Saves the buffer's events and gives the buffer up. Call it inside deep_run(). */
 void lane_close_buffer(Lane *lane);
 
+/* Writes out the events of a private buffer that has held them for too long. */
+void lane_save_if_due(Lane *lane, uint64_t now_ns);
+
 /* Takes the largest buffer and all of its disk space now, while that is still allowed. For deep_run(). */
 void lane_stock_up(void *lane);
 

@@ -119,6 +119,8 @@ Lane *lane_enter_slowly(void)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT & -((uint64_t)1 << PACKED_COARSE_TICK_BITS));
     if (!lane->logged_tid)
         introduce_thread(lane);
+    if (UNLIKELY(lane->buffer.kind == BUFFER_PRIVATE))
+        lane_save_if_due(lane, now_ns);
     count_calls(lane);
     lane->is_selective = settings.sample_interval_bytes || process.is_paused;
     if (lane->is_selective) {

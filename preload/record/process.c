@@ -77,7 +77,7 @@ static void start_after_fork(void)
 {
     deep_after_fork();
     sites_after_fork();
-    log_writer_after_fork();
+    log_writer_after_fork(process.pid);
     memory_watch_after_fork();
     lane_pool_drop_all();
     process.has_threads = false;
@@ -157,14 +157,29 @@ bool process_prepare(void)
     return !log_writer_is_stopped();
 }
 
+static void resume(void *unused)
+{
+    (void)unused;
+    log_writer_rejoin();
+}
+
+void process_prepare_fork(void)
+{
+    get_ready();
+    if (!is_attached)
+        log_writer_before_fork();
+}
+
 void process_note_fork(void)
 {
     /* Another fork handler may have allocated already. The page is cleared here for kernels that do not. */
     uint32_t pid = kernel_pid();
     if (process.pid != pid)
         *process.fork_page = (ForkPage){.pid = pid};
-    if (is_attached && !log_writer_is_stopped())
+    if ((is_attached && !log_writer_is_stopped()) || log_writer_is_child_expected())
         get_ready();
+    if (log_writer_is_child_expected())
+        deep_run(resume, NULL);
     /* If a signal handler forked, the hook that it interrupted will go on without noticing the fork. */
     if (lane_pool_disown_interrupted())
         process_prepare();
@@ -292,6 +307,8 @@ static void finish(void *argument)
         lane_close_buffer(lane);
         lane->wanted_buffer = BUFFER_IN_PLACE;
     }
+    if (!is_quiet)
+        log_writer_note_unsaved();
     if (is_in_log)
         log_writer_append(
             (ChunkHeader){.kind = CHUNK_END, .payload_bytes = sizeof *end, .time_ns = log_writer_now_ns()},
@@ -316,12 +333,6 @@ void process_finish(uint32_t how, int code)
     check_thread();
     if (has_log && kernel_pid() == process.pid)
         deep_run(finish, &end);
-}
-
-static void resume(void *unused)
-{
-    (void)unused;
-    log_writer_rejoin();
 }
 
 void process_resume(void)

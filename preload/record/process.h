@@ -39,6 +39,9 @@ typedef void (*StartStep)(void);
 #define PROCESS_AT_START(step)                                                                               \
     static const StartStep at_start_##step __attribute__((used, retain, section("start_steps"))) = step
 
+/* Before a fork; log_writer_after_fork_in_parent() must follow. */
+void process_prepare_fork(void);
+
 /* In a child, straight after fork. */
 void process_note_fork(void);
 

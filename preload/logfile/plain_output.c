@@ -1,0 +1,82 @@
+/*
+ * Opens the log for each write. A program that has given up root, changed its root or used up its
+ * descriptors can no longer do that; the kernel then copies the bytes into a mapping for it.
+ */
+#include "preload/logfile/plain_output.h"
+
+#include "preload/sys/kernel.h"
+
+#define LOG_SYSTEM_CALL KERNEL
+#include "preload/format/file_io.h"
+#include "preload/logfile/log_path.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+typedef struct {
+    int fd; /* negative if the file could not be opened */
+    const Window *start;
+} Output;
+
+/* Reads our own memory into the mapping. Beyond the file's end or on a full disk, that gives EFAULT. */
+static bool copy_through_kernel(const Window *start, const void *data, size_t size_bytes, uint64_t offset)
+{
+    Window window = {0};
+    if (!start->pages || !window_open(&window, start, offset, size_bytes))
+        return false;
+    struct iovec to = {window_at(&window, offset), size_bytes};
+    struct iovec from = {(void *)data, size_bytes};
+    long copied_bytes = KERNEL(SYS_process_vm_readv, KERNEL(SYS_gettid), &to, 1, &from, 1, 0);
+    window_close(&window);
+    return copied_bytes == (long)size_bytes;
+}
+
+static bool put(Output output, const void *data, size_t size_bytes, uint64_t offset)
+{
+    if (!size_bytes)
+        return true;
+    return output.fd >= 0 ? log_write_at(output.fd, data, size_bytes, offset)
+                          : copy_through_kernel(output.start, data, size_bytes, offset);
+}
+
+/* Our copy can land on top of a newer one from another process, so it is written until it is current. */
+static bool put_header(Output output, const LogHeader *header)
+{
+    LogHeader copy;
+    do {
+        copy = *header;
+        if (!put(output, &copy, sizeof copy, 0))
+            return false;
+    } while (memcmp(&copy, header, sizeof copy) != 0);
+    return true;
+}
+
+static LogStop close_output(Output output, bool is_written)
+{
+    if (output.fd < 0)
+        return is_written ? LOG_STOP_NONE : LOG_STOP_FILE_LOST;
+    KERNEL(SYS_close, output.fd);
+    return is_written ? LOG_STOP_NONE : LOG_STOP_DISK_FULL;
+}
+
+/* The chunk's header goes last, so a reader sees either no chunk or a whole one. */
+LogStop plain_output_chunk(const Window *start, LogHeader *header, uint64_t offset, const ChunkHeader *chunk,
+                           const void *payload)
+{
+    static const char padding[LOG_CHUNK_ALIGNMENT];
+    Output output = {log_path_reopen(), start};
+    uint64_t used_bytes = sizeof *chunk + chunk->payload_bytes;
+    bool is_written =
+        put(output, padding, chunk_span_bytes(chunk->payload_bytes) - used_bytes, offset + used_bytes) &&
+        put(output, payload, chunk->payload_bytes, offset + sizeof *chunk) &&
+        put(output, chunk, sizeof *chunk, offset);
+    if (is_written)
+        __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
+    return close_output(output, is_written && put_header(output, header));
+}
+
+LogStop plain_output_header(const Window *start, const LogHeader *header)
+{
+    Output output = {log_path_reopen(), start};
+    return close_output(output, put_header(output, header));
+}

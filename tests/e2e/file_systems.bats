@@ -1,0 +1,193 @@
+#!/usr/bin/env bats
+# The log on each kind of file system: who still writes to it, a disk that fills, and a log that takes memory.
+
+load harness
+
+DISK=$BATS_TEST_TMPDIR/disk
+LOGS=$DISK/logs
+
+has_own_mounts() {
+    [[ $(readlink "/proc/$holder/ns/mnt") != "$(readlink /proc/self/ns/mnt)" && $(<"/proc/$holder/comm") == sleep ]]
+}
+
+# A sleeping process holds the test's mount namespace, and the mounts end with it.
+setup() {
+    ((EUID == 0)) || skip "needs root"
+    steps=$(compile steps.c)
+    stderr=
+    cd "$BATS_TEST_TMPDIR" || return
+    unshare --mount --propagation private sleep 600 3>&- &
+    holder=$!
+    await has_own_mounts
+}
+
+teardown() {
+    touch "$BATS_TEST_TMPDIR/go"
+    [[ -z ${holder:-} ]] || kill "$holder"
+}
+
+inside() {
+    nsenter --target "$holder" --mount env -C "$BATS_TEST_TMPDIR" "$@"
+}
+
+# The harness's questions to a report go through this.
+heapprof() {
+    inside heapprof "$@"
+}
+
+preloaded() {
+    inside env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "$@"
+}
+
+# use KIND: puts $LOGS on a new file system, and clears away the files by which the test signals to a program.
+use() {
+    echo "on $1"
+    DISK=$BATS_TEST_TMPDIR/$1 LOGS=$BATS_TEST_TMPDIR/$1/logs
+    inside "$SOURCE_DIR/tests/places/mount-new" "$1" "$DISK"
+    start_afresh
+}
+
+start_afresh() {
+    inside rm -rf "$LOGS" ready go said
+}
+
+is_trimmed() {
+    [[ $(inside find "$LOGS" -name '*.heapprof' -size +20M) == "" ]]
+}
+
+has_exact_calls() {
+    [[ $(line_figure steps.c COUNTED calls) == "$1" && $(report_query .complete) == true ]]
+}
+
+assert_finishes_with() {
+    await grep -qx finished said
+    await is_trimmed
+    has_exact_calls "$1"
+}
+
+fill_disk() {
+    for _ in 1 2 3; do
+        inside sync -f "$DISK"
+        inside fallocate -l $(($(inside stat -f -c '%a * %S' "$DISK") * 9 / 10 + 1)) "$DISK/filler$RANDOM" || true
+        inside dd if=/dev/zero of="$DISK/filler$RANDOM" bs=4k status=none || true
+    done
+}
+
+@test "a child that ends leaves the log to its parent, which trims it" {
+    for kind in overlay-on-ext4 overlay-on-tmpfs overlay-on-btrfs xfs; do
+        use $kind
+        preloaded "$steps" 10000 child-exits 50000 child-execs 50000 child-is-killed 50000 >said
+        assert_finishes_with 160000
+    done
+}
+
+@test "a daemon goes on after record has ended, and trims the log itself" {
+    for kind in overlay-on-ext4 overlay-on-btrfs btrfs; do
+        use $kind
+        heapprof record -o "$LOGS" -- "$steps" 10000 daemon await=go 100000 >said 2>closing-line 3>&-
+        assert_contains "$(<closing-line)" "1 still being written"
+        touch go
+        assert_finishes_with 110000
+    done
+}
+
+@test "a child of a bare clone, which nobody counted, survives the trimming of its log" {
+    use overlay-on-ext4
+    heapprof record -q -o "$LOGS" -- "$steps" 10000 raw-daemon await=go 100000 >said 3>&-
+    touch go
+    assert_finishes_with 110000
+}
+
+@test "more children than the list of writers holds outlive their parent" {
+    use overlay-on-ext4
+    preloaded "$steps" crowd=120 | cat >said
+    assert_finishes_with 1200
+}
+
+@test "a daemon that can no longer open its log keeps writing to it" {
+    mkdir empty
+    for kind in overlay-on-ext4 btrfs overlay-on-xfs; do
+        use $kind
+        heapprof record -q -o "$LOGS" -- "$steps" 10000 jail=empty daemon 100000 | cat >said
+        assert_equal "$(<said)" finished
+        has_exact_calls 110000
+    done
+}
+
+@test "a process reads as running until it is killed, also from outside its pid namespace" {
+    use overlay-on-ext4
+    for namespace in "" "unshare --pid --fork --mount-proc"; do
+        start_afresh
+        # The shell is there because the first process of a namespace cannot kill itself.
+        # shellcheck disable=SC2086,SC2016 # the first is a command or nothing; the inner shell expands the rest
+        inside $namespace sh -c '"$@"; true' _ env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" \
+            "$steps" 1000 touch=ready await=go kill 3>&- &
+        await test -e ready
+        assert_equal "$(report_query '[.processes[0].end, .warnings]')" '["running",[]]'
+        touch go
+        wait $!
+        assert_equal "$(report_query '[.processes[0].end, .warnings]')" '["unknown",[]]'
+        has_exact_calls 1000
+    done
+}
+
+@test "record does not shorten a log whose writer is in another pid namespace" {
+    use overlay-on-ext4
+    heapprof record -q -o "$LOGS" -- sh -c "unshare --pid --fork --mount-proc '$steps' 10000 touch=ready await=go 100000 &
+        until [ -e ready ]; do sleep 0.01; done" >said 3>&-
+    run ! is_trimmed
+    touch go
+    assert_finishes_with 110000
+}
+
+@test "a report from a namespace that cannot see the writer says that it guesses" {
+    use overlay-on-ext4
+    preloaded "$steps" 1000 touch=ready await=go >said 3>&- &
+    await test -e ready
+    run -0 inside unshare --pid --fork --mount-proc heapprof report --json "$LOGS"
+    assert_equal "$(jq -r '.processes[0].end' <<<"$output")" running
+    assert_contains "$output" "cannot be seen from here"
+}
+
+@test "a kill loses no call where stores are safe, and record trims the log" {
+    for kind in ext4 tmpfs overlay-on-ext4 overlay-on-tmpfs; do
+        use $kind
+        run -137 heapprof record -q -o "$LOGS" -- "$steps" 100000 kill
+        has_exact_calls 100000
+        is_trimmed
+    done
+}
+
+@test "where a store can fail, a kill loses the last calls and the report says so" {
+    for kind in btrfs xfs overlay-on-btrfs overlay-on-xfs; do
+        use $kind
+        run -137 heapprof record -q -o "$LOGS" -- "$steps" 100000 kill
+        assert_equal "$(report_query '[.complete, .processes[0].end]')" '[false,"signal"]'
+        assert_contains "$(report_query .warnings)" "last events are missing"
+        (($(line_figure steps.c COUNTED calls) > 90000))
+        is_trimmed
+    done
+}
+
+@test "a disk that fills under a copied log stops the log, and neither the program nor record" {
+    for kind in btrfs xfs overlay-on-btrfs; do
+        use $kind
+        heapprof record -o "$LOGS" -- "$steps" 100000 touch=ready await=go 2000000 >said 2>warnings 3>&- &
+        await test -e ready
+        inside cp -r --reflink=always "$LOGS" "$DISK/copy"
+        fill_disk
+        touch go
+        wait $!
+        assert_equal "$(<said)" finished
+        assert_contains "$(<warnings)" "the disk is full"
+        assert_equal "$(report_query .complete)" false
+    done
+}
+
+@test "on a full disk the closing line gives the space that the log takes" {
+    use tmpfs
+    inside mount -o remount,size=2m "$DISK"
+    run -0 --separate-stderr heapprof record -o "$LOGS" -- "$steps" 3000000
+    assert_contains "$stderr" "the disk is full"
+    [[ $stderr =~ wrote\ 1\ log\ \((1\.[0-9]|2\.0)\ MiB\) ]]
+}
