@@ -45,6 +45,7 @@ libheapprof_so_SOURCES += preload/logfile/file_window.c preload/logfile/file_win
 libheapprof_so_SOURCES += preload/logfile/log_path.c preload/logfile/log_path.h
 libheapprof_so_SOURCES += preload/logfile/log_space.c preload/logfile/log_space.h
 libheapprof_so_SOURCES += preload/logfile/log_writer.c preload/logfile/log_writer.h
+libheapprof_so_SOURCES += preload/logfile/memory_limit.c preload/logfile/memory_limit.h
 libheapprof_so_SOURCES += preload/logfile/plain_output.c preload/logfile/plain_output.h
 libheapprof_so_SOURCES += preload/logfile/storage.c preload/logfile/storage.h
 libheapprof_so_SOURCES += preload/logfile/writer_list.c preload/logfile/writer_list.h

@@ -110,6 +110,8 @@ static void note_stop(LogFile *file)
         [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads were alive at once",
         [LOG_STOP_SANDBOX] =
             "its seccomp sandbox forbade what the recorder needs; run it without the sandbox",
+        [LOG_STOP_MEMORY_LIMIT] =
+            "tmpfs counts against the program's memory limit; set HEAPPROF_DIR to a directory on disk",
     };
     uint32_t stop = file->header.stop;
     g_autofree char *sentence = g_strdup_printf(

@@ -83,6 +83,9 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
     }
     recording->wait_status = end.wait_status;
     recording->logs = run_logs_finish(directory, run_id, &end, is_cargo, plan->remark);
+    if (recording->logs.has_filled_memory && !plan->is_quiet)
+        plan->remark("%s is on tmpfs, where the logs take memory; choose a directory on disk with -o",
+                     directory);
     if (recording->logs.paths->len > 0)
         return true;
     g_autofree char *reason = explain_no_log(command[0], is_cargo, obstacle);

@@ -7,6 +7,8 @@
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <sys/wait.h>
 
 /* Returns the run's logs, oldest first, or NULL if the directory holds no log at all. */
@@ -73,6 +75,12 @@ static uint64_t used_bytes_of(const char *path)
     return g_stat(path, &file) == 0 ? (uint64_t)MIN(file.st_size, file.st_blocks * S_BLKSIZE) : 0;
 }
 
+static bool is_tmpfs(const char *directory)
+{
+    struct statfs system;
+    return statfs(directory, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
 RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo,
                         RemarkFunction remark)
 {
@@ -82,6 +90,7 @@ RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *
         return logs;
     const GArray *found = set->entries;
     const LogEntry *last_image = end ? last_image_of(found, end->pid) : NULL;
+    uint64_t largest_bytes = 0;
     for (guint i = 0; i < found->len; i++) {
         const LogEntry *log = &g_array_index(found, LogEntry, i);
         LogEnding ending = {0};
@@ -91,12 +100,15 @@ RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *
         if (!log_finish(log->path, log == last_image ? &ending : NULL, &error))
             remark("%s", error->message);
         uint64_t size_bytes = used_bytes_of(log->path);
+        largest_bytes = MAX(largest_bytes, size_bytes);
         if (log->summary.is_running)
             logs.running_count++;
         else
             logs.total_bytes += size_bytes;
         g_ptr_array_add(logs.paths, g_strdup(log->path));
     }
+    logs.has_filled_memory = logs.total_bytes >= LOG_IN_MEMORY_WARNING_BYTES &&
+                             largest_bytes < LOG_IN_MEMORY_WARNING_BYTES && is_tmpfs(directory);
     /* A process that still runs may yet start a program that needs its folder. */
     if (logs.running_count == 0)
         remove_empty_folders(directory, run_id);

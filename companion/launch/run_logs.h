@@ -11,6 +11,8 @@ typedef struct {
     GPtrArray *paths;       /* oldest first */
     unsigned running_count; /* logs that a process, such as a daemon, still writes to */
     uint64_t total_bytes;   /* of the others, less the holes of any that could not be trimmed */
+    bool has_filled_memory; /* together they take much of a tmpfs, though none was large enough to warn of it
+                             */
 } RunLogs;
 
 /*

@@ -29,6 +29,9 @@ enum {
     LOG_MAX_SLOTS = LOG_MAX_LARGE_SLOTS + LOG_MAX_SMALL_SLOTS,
 };
 
+/* The user is warned once logs on tmpfs take this much. */
+enum { LOG_IN_MEMORY_WARNING_BYTES = 16 << 20 };
+
 /* A block of N bytes is sampled with the chance 1 - exp(-(N + this) / interval), so empty ones count too. */
 enum { LOG_SAMPLE_EXTRA_BYTES = 16 };
 
@@ -45,6 +48,7 @@ typedef enum {
     LOG_STOP_FILE_LOST,
     LOG_STOP_TOO_MANY_THREADS,
     LOG_STOP_SANDBOX,
+    LOG_STOP_MEMORY_LIMIT,
 } LogStop;
 
 /* The processes that may write to the file, for file systems whose locks do not tell; see writers.h. */

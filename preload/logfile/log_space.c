@@ -8,6 +8,7 @@
 #include "preload/format/trim.h"
 #include "preload/format/writers.h"
 #include "preload/logfile/log_path.h"
+#include "preload/logfile/memory_limit.h"
 #include "preload/logfile/plain_output.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
@@ -21,6 +22,9 @@
 #include <sys/stat.h>
 
 enum { LEAST_SIZE_BYTES = 4096, TAIL_BYTES = 128 << 10, SLOT_ALIGNMENT = 64 << 10 };
+
+/* How often a log in memory looks at the memory limit as it grows. */
+enum { LIMIT_CHECKS_PER_LOG = 32, LONGEST_LIMIT_STEP_BYTES = 4 << 20 };
 
 #define MOST_SIZE_BYTES ((uint64_t)1 << 40)
 
@@ -123,13 +127,20 @@ static uint64_t choose_size(LogSpace *space, uint64_t file_limit_bytes)
                               ? LEAST_SIZE_BYTES
                               : smaller(settings.max_size_bytes, MOST_SIZE_BYTES);
     space->stop_when_full = file_limit_bytes < size_bytes ? LOG_STOP_FILE_SIZE_LIMIT : LOG_STOP_MAX_SIZE;
-    return smaller(size_bytes, file_limit_bytes);
+    size_bytes = smaller(size_bytes, file_limit_bytes);
+    uint64_t room_bytes =
+        space->storage.is_memory ? memory_limit_room_for_logs(settings.directory) : UINT64_MAX;
+    if (room_bytes < size_bytes)
+        space->stop_when_full = LOG_STOP_MEMORY_LIMIT;
+    return smaller(size_bytes, room_bytes);
 }
 
 static int start_file(LogSpace *space, int fd, uint64_t file_limit_bytes, uint64_t start_monotonic_ns)
 {
     space->storage = storage_of(fd, settings.directory);
     uint64_t size_bytes = choose_size(space, file_limit_bytes);
+    if (size_bytes < LEAST_SIZE_BYTES)
+        return -ENOMEM;
     LogHeader header;
     header_fill(&header, size_bytes, start_monotonic_ns);
     space->size_bytes = full_size_bytes(&header);
@@ -185,9 +196,21 @@ static void grow_ahead(LogSpace *space, uint64_t offset, uint64_t span_bytes)
     KERNEL(SYS_close, fd);
 }
 
+/* The program and its other logs take memory too, so the room that there was at the start may be gone. */
+static bool is_near_memory_limit(const LogSpace *space, uint64_t span_bytes)
+{
+    uint64_t offset = __atomic_load_n(&space->header->end_offset, __ATOMIC_RELAXED);
+    uint64_t step_bytes =
+        pages_round_up(smaller(space->header->slots_offset / LIMIT_CHECKS_PER_LOG, LONGEST_LIMIT_STEP_BYTES));
+    return (offset + span_bytes) / step_bytes != offset / step_bytes &&
+           memory_limit_room_for_logs(settings.directory) < span_bytes;
+}
+
 LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset)
 {
     LogHeader *header = space->header;
+    if (space->storage.is_memory && is_near_memory_limit(space, span_bytes))
+        return LOG_STOP_MEMORY_LIMIT;
     *offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
     do {
         if (*offset + span_bytes > header->slots_offset)

@@ -24,7 +24,7 @@ typedef struct {
     WriterEntry writer; /* unused if the storage keeps locks */
 } LogSpace;
 
-/* Returns 0 or a negative errno value. */
+/* Returns 0 or a negative errno value. If a memory limit is the cause, `stop_when_full` says so. */
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns);
 
 /* Reserves room for a chunk, and maps it unless the log is plain. */

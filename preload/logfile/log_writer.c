@@ -43,6 +43,8 @@ static const char *const stop_texts[] = {
     [LOG_STOP_FILE_LOST] = "it can no longer be opened; leave it in place while the program runs",
     [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads are alive at once",
     [LOG_STOP_SANDBOX] = "its seccomp sandbox forbids what the recorder needs; run it without the sandbox",
+    [LOG_STOP_MEMORY_LIMIT] =
+        "tmpfs counts against the program's memory limit; set HEAPPROF_DIR to a directory on disk",
 };
 
 /* Returns whether all is well. Of the processes that share the file, the first to stop tells the user. */
@@ -84,8 +86,12 @@ static void warn_of_no_log(int cause)
     text_add(&line, "the program runs unrecorded: cannot create a log in ");
     text_add_quoted(&line, settings.directory);
     text_add(&line, ": ");
-    text_add(&line, strerrordesc_np(cause) ? strerrordesc_np(cause) : "Unknown error");
-    text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
+    if (cause == ENOMEM && space.stop_when_full == LOG_STOP_MEMORY_LIMIT) {
+        text_add(&line, stop_texts[LOG_STOP_MEMORY_LIMIT]);
+    } else {
+        text_add(&line, strerrordesc_np(cause) ? strerrordesc_np(cause) : "Unknown error");
+        text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
+    }
     warn_send(&line);
 }
 
@@ -180,6 +186,26 @@ uint32_t log_writer_new_module_id(void)
     return id;
 }
 
+static void warn_of_log_in_memory(void)
+{
+    char buffer[WARN_LINE_BYTES];
+    Text line = warn_begin(buffer);
+    text_add_quoted(&line, log_path());
+    text_add(&line, " has passed ");
+    text_add_number(&line, LOG_IN_MEMORY_WARNING_BYTES >> 20, 10, 1);
+    text_add(&line, " MiB on tmpfs, where it takes memory; set HEAPPROF_DIR to a directory on disk");
+    warn_send(&line);
+}
+
+static LogStop reserve(uint64_t span_bytes, uint64_t *offset)
+{
+    LogStop stop = log_space_reserve(&space, span_bytes, offset);
+    if (!stop && space.storage.is_memory && *offset < LOG_IN_MEMORY_WARNING_BYTES &&
+        *offset + span_bytes >= LOG_IN_MEMORY_WARNING_BYTES)
+        warn_of_log_in_memory();
+    return stop;
+}
+
 static void seal(ChunkHeader *chunk, uint32_t checksum)
 {
     chunk->checksum = checksum;
@@ -201,7 +227,7 @@ bool log_writer_append(ChunkHeader chunk, const void *payload)
     uint64_t offset = 0;
     chunk.process = process;
     uint32_t checksum = chunk_checksum(&chunk, payload);
-    if (!enter() || !check(log_space_reserve(&space, chunk_span_bytes(chunk.payload_bytes), &offset)))
+    if (!enter() || !check(reserve(chunk_span_bytes(chunk.payload_bytes), &offset)))
         return leave_with(false);
     if (chunk.kind == CHUNK_CHILD)
         __atomic_fetch_add(&space.header->child_count, 1, __ATOMIC_SEQ_CST);
@@ -270,7 +296,7 @@ static LogStop map_slot(Buffer *buffer)
 static LogStop map_in_place(Buffer *buffer)
 {
     uint64_t offset = 0;
-    LogStop stop = log_space_reserve(&space, IN_PLACE_BYTES, &offset);
+    LogStop stop = reserve(IN_PLACE_BYTES, &offset);
     if (stop || !window_open(&buffer->window, &space.tail, offset, IN_PLACE_BYTES))
         return stop ? stop : LOG_STOP_NO_MEMORY;
     buffer->kind = BUFFER_IN_PLACE;

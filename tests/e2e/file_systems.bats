@@ -191,3 +191,90 @@ fill_disk() {
     assert_contains "$stderr" "the disk is full"
     [[ $stderr =~ wrote\ 1\ log\ \((1\.[0-9]|2\.0)\ MiB\) ]]
 }
+
+@test "a log on tmpfs draws one warning once it is large" {
+    scatter=$(compile scatter.c)
+    for kind in tmpfs overlay-on-tmpfs; do
+        use $kind
+        run -0 --separate-stderr heapprof record -o "$LOGS" -- "$scatter" 5000000
+        assert_equal "$(grep -c 'on tmpfs' <<<"$stderr")" 1
+    done
+    run -0 --separate-stderr heapprof record -o "$LOGS" -- "$scatter" 5000
+    assert_equal "$(grep -c 'on tmpfs' <<<"$stderr")" 0
+}
+
+@test "many small logs on tmpfs draw the warning together" {
+    use tmpfs
+    scatter=$(compile scatter.c)
+    run -0 --separate-stderr heapprof record -o "$LOGS" -- sh -c "'$scatter' 2500000; '$scatter' 2500000"
+    assert_equal "$(grep -c 'on tmpfs' <<<"$stderr")" 1
+}
+
+# These tests show the recorder files that stand in for the kernel's, and make no real control group.
+# pretend_limit VERSION LIMIT USED CACHED SHARED: in MiB. The limit is on the parent of the program's group.
+pretend_limit() {
+    local group=groups/service limit=memory.max usage=memory.current prefix='' line=0::/service/task
+    if (($1 == 1)); then
+        group=groups/memory/service limit=memory.limit_in_bytes usage=memory.usage_in_bytes prefix=total_
+        line=4:memory:/service/task
+    fi
+    mkdir -p $group/task
+    echo $line >membership
+    echo $(($2 << 20)) >$group/$limit
+    echo $(($3 << 20)) >$group/$usage
+    printf '%s\n' "${prefix}shmem $(($5 << 20))" "${prefix}inactive_file $(($4 << 20))" >$group/memory.stat
+}
+
+in_pretended_group() {
+    # shellcheck disable=SC2016 # the inner shell expands them
+    inside unshare --mount sh -c 'mount --bind groups /sys/fs/cgroup && mount --bind membership /proc/$$/cgroup &&
+        exec "$@"' _ env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" "$@"
+}
+
+@test "under a memory limit a log on tmpfs stops at an eighth of it" {
+    use tmpfs
+    for version in 1 2; do
+        start_afresh
+        pretend_limit $version 32 31 25 0
+        run -0 --separate-stderr in_pretended_group "$steps" 4000000
+        assert_equal "$output" finished
+        assert_contains "$stderr" "memory limit"
+        assert_contains "$(report_query .warnings)" "memory limit"
+        kib=$(inside du -sk "$LOGS" | cut -f1)
+        ((kib > 2048 && kib <= 4096))
+    done
+}
+
+@test "a log on tmpfs stops once the program nears its memory limit" {
+    use tmpfs
+    pretend_limit 2 256 10 0 0
+    in_pretended_group "$steps" 1000 touch=ready await=go 4000000 >said 2>warnings 3>&- &
+    await test -e ready
+    pretend_limit 2 256 230 0 0
+    touch go
+    wait $!
+    assert_contains "$(<warnings)" "memory limit"
+    (($(inside du -sk "$LOGS" | cut -f1) < 3072))
+}
+
+@test "no log starts on a tmpfs whose files have taken their share of the limit" {
+    use tmpfs
+    pretend_limit 2 32 10 0 5
+    run -0 in_pretended_group "$steps" 1000
+    has_exact_calls 1000
+
+    start_afresh
+    inside fallocate -l 5M "$DISK/earlier-logs"
+    run -0 --separate-stderr in_pretended_group "$steps" 1000
+    assert_equal "$output" finished
+    assert_contains "$stderr" "runs unrecorded"
+    assert_contains "$stderr" "memory limit"
+    assert_equal "$(inside ls -A "$LOGS")" ""
+}
+
+@test "a memory limit does not stop a log on disk" {
+    use overlay-on-ext4
+    pretend_limit 2 32 31 0 0
+    run -0 in_pretended_group "$steps" 100000
+    has_exact_calls 100000
+}
