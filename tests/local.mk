@@ -43,6 +43,7 @@ E2E_TESTS += tests/e2e/old_logs.bats
 E2E_TESTS += tests/e2e/replay.bats
 E2E_TESTS += tests/e2e/report.bats
 E2E_TESTS += tests/e2e/sampling.bats
+E2E_TESTS += tests/e2e/spoiled_logs.bats
 E2E_TESTS += tests/e2e/symbols.bats
 E2E_TESTS += tests/e2e/targets.bats
 E2E_TESTS += tests/e2e/top.bats

@@ -9,6 +9,22 @@ void chunk_scratch_clear(ChunkScratch *scratch)
     g_byte_array_unref(scratch->chunk);
 }
 
+/*
+ * An open buffer has no checksum, but a page that was lost reads as zeros, and no allocation has the address
+ * 0 or lacks both a stack and a size.
+ */
+static bool has_zeroed_event(const RawEvent *events, uint32_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        RawKind kind = raw_kind(events[i]);
+        if ((kind == RAW_ALLOCATE || kind == RAW_REALLOCATE) && (!raw_value(events[i]) || !events[i].body))
+            return true;
+        if (kind == RAW_RECORD)
+            i += raw_record_span(raw_value(events[i]) >> 8);
+    }
+    return false;
+}
+
 bool chunk_events_read(const LogFile *file, const EventsPlace *place, ChunkScratch *scratch,
                        EventsHeader *start, RawEvent *events)
 {
@@ -28,5 +44,5 @@ bool chunk_events_read(const LogFile *file, const EventsPlace *place, ChunkScrat
         return false;
     *start = raw->header;
     memcpy(events, raw->events, size_bytes);
-    return true;
+    return !has_zeroed_event(events, place->event_count);
 }

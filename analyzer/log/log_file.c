@@ -153,7 +153,8 @@ static void note_losses(LogFile *file)
     if (header->end_offset > file->size_bytes)
         log_index_note_loss(file,
                             "the log is cut short, and its last events are missing; copy it again in full");
-    else if (file->sealed_count < header->sealed_chunk_count)
+    else if (file->sealed_count < header->sealed_chunk_count ||
+             file->open_buffer_count < header->open_buffer_count)
         log_index_note_damage(file);
     else if (!file->info.processes->len)
         log_index_note_loss(file, "the log ends before the program's first event; record it again");

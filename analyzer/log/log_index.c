@@ -341,6 +341,7 @@ void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, 
 
 void log_index_forget_open(LogFile *file)
 {
+    file->open_buffer_count = 0;
     for (uint32_t position = 0; position < file->process_indices->len; position++) {
         const ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
         for (uint32_t i = 0; i < index->streams->len; i++) {

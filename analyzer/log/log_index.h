@@ -47,6 +47,7 @@ struct LogFile {
     uint64_t scanned_offset;
     GArray *unsettled; /* Stretch: open chunks, and room that was reserved but not yet written */
     uint32_t sealed_count;
+    uint64_t open_buffer_count;
     bool has_unsaved_events;
     uint64_t wasted_bytes; /* read for chunks that then failed their checksum */
 

@@ -24,6 +24,7 @@ static bool scan_slot(LogFile *file, uint32_t slot)
         return true;
     }
     size_t size_bytes = sizeof start + start.header.event_count * sizeof(RawEvent);
+    file->open_buffer_count += raw_buffer_is_open(&start.chunk, &start.header);
     if (!start.header.event_count)
         return true;
     if (start.chunk.magic != CHUNK_OPEN || size_bytes > log_slot_bytes(&file->header, slot)) {
@@ -73,6 +74,7 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
         note_unsettled(file, offset, offset + span_bytes);
         if (chunk.kind == CHUNK_RAW_EVENTS &&
             log_index_read(file, offset + sizeof chunk, &header, sizeof header)) {
+            file->open_buffer_count += raw_buffer_is_open(&chunk, &header);
             log_index_add(file, offset, &chunk, &header);
         }
         return span_bytes;

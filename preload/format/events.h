@@ -132,4 +132,11 @@ typedef struct {
     RawEvent events[];
 } RawBuffer;
 
+/* Whether these headers, both intact, start a buffer that a thread was still filling. */
+static inline bool raw_buffer_is_open(const ChunkHeader *chunk, const EventsHeader *header)
+{
+    return chunk->magic == CHUNK_OPEN && chunk->kind == CHUNK_RAW_EVENTS &&
+           header->next_stack >= RAW_STACK_FIRST;
+}
+
 enum { RAW_MAX_EVENTS = (LOG_LARGE_SLOT_BYTES - sizeof(RawBuffer)) / sizeof(RawEvent) };

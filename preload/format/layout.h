@@ -87,6 +87,7 @@ typedef struct {
     uint64_t busy_slots[LOG_MAX_SLOTS / 64];
 
     /* The first release left the rest zero. */
+    uint64_t open_buffer_count; /* the file holds at least so many for which raw_buffer_is_open() */
     LogWriters writers;
 } LogHeader;
 

@@ -1,25 +1,30 @@
 /* Cuts off the unused space and the slots of a log that has no writer left. */
 #pragma once
 
+#include "preload/format/checksum.h"
 #include "preload/format/events.h"
 #include "preload/format/file_io.h"
 
-/* Turns the events that a dead process left in a slot into a chunk, and frees the slot in `header`. */
+/* Turns the events that a dead process left in a slot into a sealed chunk, and frees the slot in `header`. */
 static inline bool log_rescue_slot(int fd, LogHeader *header, uint32_t slot, RawBuffer *scratch)
 {
     uint64_t offset = log_slot_offset(header, slot);
     if (!log_read_at(fd, scratch, sizeof *scratch, offset))
         return false;
     size_t bytes = sizeof *scratch + scratch->header.event_count * sizeof(RawEvent);
-    bool is_open = scratch->chunk.magic == CHUNK_OPEN;
+    bool is_open = raw_buffer_is_open(&scratch->chunk, &scratch->header);
     if (is_open && scratch->header.event_count) {
         if (bytes > log_slot_bytes(header, slot) || !log_read_at(fd, scratch, bytes, offset))
             return false;
+        scratch->chunk.magic = CHUNK_SEALED;
         scratch->chunk.payload_bytes = (uint32_t)(bytes - sizeof scratch->chunk);
+        scratch->chunk.checksum = chunk_checksum(&scratch->chunk, &scratch->header);
         if (!log_write_at(fd, scratch, bytes, header->end_offset))
             return false;
         header->end_offset += bytes;
+        header->sealed_chunk_count++;
     }
+    header->open_buffer_count -= is_open && header->open_buffer_count;
     header->busy_slots[slot / 64] &= ~((uint64_t)1 << slot % 64);
     return log_write_at(fd, header, sizeof *header, 0);
 }

@@ -338,6 +338,8 @@ bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *
     chunk.payload_bytes = (uint32_t)(sizeof(EventsHeader) + buffer->most * sizeof(RawEvent));
     open_chunk(&buffer->raw->chunk, &chunk);
     buffer->raw->header = first->header;
+    if (buffer->kind != BUFFER_PRIVATE)
+        __atomic_fetch_add(&space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
     return leave_with(true);
 }
 
@@ -371,9 +373,11 @@ bool log_writer_pack_buffer(const Buffer *buffer)
     return log_writer_append(chunk, packed.data);
 }
 
+/* The count falls first, so a kill at any point leaves at least as many open buffers as it says. */
 static void close_in_file(const Buffer *buffer)
 {
     RawBuffer *raw = buffer->raw;
+    __atomic_fetch_sub(&space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
     if (buffer->kind == BUFFER_IN_PLACE) {
         seal(&raw->chunk, chunk_checksum(&raw->chunk, &raw->header));
     } else {

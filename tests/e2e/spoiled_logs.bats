@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# Logs that lost a page after a kill, and logs that were packed for travel.
+
+load harness
+
+setup() {
+    steps=$(compile steps.c)
+    stderr=
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Prints the numbers of the file's 4 KiB pages that hold anything.
+used_pages() {
+    od -Ad -w4096 -tx8 "$1" | awk '/ 0*[1-9a-f]/ { print $1 / 4096 }'
+}
+
+# With any one page of the log zeroed, the report refuses the log, calls it incomplete or has the right totals.
+assert_no_lost_page_goes_unseen() {
+    local log truth page count=0 question='select(.complete) | .totals | [.calls, .bytes, .live_at_exit_blocks]'
+    log=$(echo "$LOGS"/*.heapprof)
+    truth=$(report_query "$question")
+    [[ -n $truth ]]
+    for page in $(used_pages "$log"); do
+        cp --sparse=always "$log" spoiled.heapprof
+        dd if=/dev/zero of=spoiled.heapprof bs=4096 seek="$page" count=1 conv=notrunc status=none
+        truncate -r "$log" spoiled.heapprof
+        status=0
+        heapprof report --json spoiled.heapprof >report.json 2>/dev/null || status=$?
+        totals=$(jq -c "$question" report.json)
+        echo "page $page: status $status, totals $totals"
+        ((status <= 1))
+        [[ -z $totals ]] || assert_equal "$totals" "$truth"
+        count=$((count + 1))
+    done
+    ((count > 0))
+}
+
+@test "a zeroed page is noticed in the slot of a killed program" {
+    HEAPPROF_MAX_SIZE=2M run -137 record "$steps" 600 kill
+    assert_no_lost_page_goes_unseen
+}
+
+@test "a zeroed page is noticed in the events that record rescued from a slot" {
+    run -137 heapprof record -q -o "$LOGS" -- "$steps" 600 kill
+    assert_no_lost_page_goes_unseen
+}
+
+@test "the loss of a killed program's last, small buffer is noticed" {
+    HEAPPROF_MAX_SIZE=2M run -137 record "$steps" 5 kill
+    assert_equal "$(report_query .complete)" true
+    log=$(echo "$LOGS"/*.heapprof)
+    # The magic of an open chunk, which is the only one here.
+    offset=$(LC_ALL=C grep -obUaP '\xc3HKo' "$log" | cut -d: -f1)
+    dd if=/dev/zero of="$log" bs=1 seek="$offset" count=2048 conv=notrunc status=none
+    assert_equal "$(report_query .complete)" false
+}
