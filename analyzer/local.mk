@@ -56,6 +56,7 @@ libanalyzer_a_SOURCES += analyzer/load/log_notes.c analyzer/load/log_notes.h
 libanalyzer_a_SOURCES += analyzer/load/profile_copy.c analyzer/load/profile_copy.h
 libanalyzer_a_SOURCES += analyzer/load/replay.c analyzer/load/replay.h
 
+libanalyzer_a_SOURCES += analyzer/log/archive.c analyzer/log/archive.h
 libanalyzer_a_SOURCES += analyzer/log/chunk_events.c analyzer/log/chunk_events.h
 libanalyzer_a_SOURCES += analyzer/log/decoder.c analyzer/log/decoder.h
 libanalyzer_a_SOURCES += analyzer/log/log_activity.c analyzer/log/log_activity.h

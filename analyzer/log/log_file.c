@@ -2,6 +2,7 @@
 #include "analyzer/log/log_file.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/log/archive.h"
 #include "analyzer/log/log_activity.h"
 #include "analyzer/log/log_scan.h"
 #include "preload/format/checksum.h"
@@ -23,6 +24,17 @@ static bool header_is_sound(const LogHeader *header)
            header->small_slot_count <= LOG_MAX_SMALL_SLOTS && header->slots_offset <= (uint64_t)1 << 60;
 }
 
+static void refuse_other_file(const char *path, const void *start, ssize_t start_bytes, GError **error)
+{
+    g_autofree char *advice = archive_explain(path, start, (size_t)MAX(start_bytes, 0));
+    if (advice)
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: %s", path, advice);
+    else
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                    "%s: not a heapprof log%s; make one with 'heapprof record'", path,
+                    start_bytes ? "" : " (it is empty)");
+}
+
 static bool check_header(int fd, const char *path, LogHeader *header, GError **error)
 {
     struct stat status;
@@ -30,9 +42,7 @@ static bool check_header(int fd, const char *path, LogHeader *header, GError **e
     ssize_t count =
         fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? pread(fd, header, sizeof *header, 0) : -1;
     if (count < (ssize_t)sizeof header->magic || memcmp(header->magic, LOG_MAGIC, sizeof header->magic) != 0)
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
-                    "%s: not a heapprof log%s; make one with 'heapprof record'", path,
-                    count ? "" : " (it is empty)");
+        refuse_other_file(path, header, count, error);
     else if (header->version > LOG_VERSION)
         g_set_error(
             error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,

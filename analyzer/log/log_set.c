@@ -53,7 +53,23 @@ static void add_directory(LogSet *set, const char *path, int depth)
     }
 }
 
-/* Maps each run among the entries from `first` on to its earliest entry. Valid while they stay put. */
+/* For a directory with no log: notes as unreadable a file such as NAME.heapprof.gz, if there is one. */
+static void note_packed_log(LogSet *set, const char *path)
+{
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        g_autoptr(GError) error = NULL;
+        LogSummary summary;
+        if (strstr(name, LOG_SUFFIX ".") && g_file_test(child, G_FILE_TEST_IS_REGULAR) &&
+            !log_file_peek(child, &summary, &error)) {
+            g_ptr_array_add(set->unreadable, g_strdup(error->message));
+            return;
+        }
+    }
+}
+
+/* Maps each run among the entries from `first` on to its earliest entry. Valid until `entries` changes. */
 static GHashTable *find_run_starts(GArray *entries, guint first)
 {
     GHashTable *starts = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -100,6 +116,8 @@ static bool add_path(LogSet *set, const char *path, bool all_runs, GError **erro
     guint first = set->entries->len;
     guint unreadable_count = set->unreadable->len;
     add_directory(set, path, 0);
+    if (set->entries->len == first && set->unreadable->len == unreadable_count)
+        note_packed_log(set, path);
     if (set->entries->len == first && set->unreadable->len == unreadable_count) {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
                     "%s: no logs (*" LOG_SUFFIX

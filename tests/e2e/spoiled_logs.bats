@@ -54,3 +54,36 @@ assert_no_lost_page_goes_unseen() {
     dd if=/dev/zero of="$log" bs=1 seek="$offset" count=2048 conv=notrunc status=none
     assert_equal "$(report_query .complete)" false
 }
+
+# assert_unpacks FILE WORDS: the refusal has the words, and the command that it gives brings the log back.
+assert_unpacks() {
+    mkdir "for $1"
+    mv "$1" "for $1"
+    run -1 --separate-stderr env -C "for $1" heapprof report "$1"
+    assert_contains "$stderr" "$1: it is $2"
+    (cd "for $1" && sh -c "${stderr##*unpack it first: }" && rm "$1")
+    LOGS="for $1"
+    assert_equal "$(line_figure steps.c COUNTED calls)" 50
+}
+
+@test "a compressed log or an archive is named, with a command that unpacks it" {
+    record "$steps" 50
+    mv "$LOGS"/*.heapprof 'my app.heapprof'
+    for tool in gzip zstd xz bzip2; do
+        $tool -c 'my app.heapprof' >"my $tool.heapprof"
+        assert_unpacks "my $tool.heapprof" "compressed with $tool"
+    done
+    zip -q logs.zip ./*.heapprof
+    assert_unpacks logs.zip "a zip archive"
+    tar -cf logs.tar ./*.heapprof
+    assert_unpacks logs.tar "a tar archive"
+    tar -czf logs.tar.gz ./*.heapprof
+    assert_unpacks logs.tar.gz "a tar archive, compressed with gzip"
+}
+
+@test "a directory whose logs are all compressed says so" {
+    record "$steps" 50
+    gzip "$LOGS"/*.heapprof
+    run -1 --separate-stderr heapprof report "$LOGS"
+    assert_contains "$stderr" ".heapprof.gz: it is compressed with gzip"
+}
