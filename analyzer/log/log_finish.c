@@ -2,6 +2,7 @@
 #include "analyzer/log/log_finish.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/log/log_file.h"
 #include "analyzer/log/log_index.h"
 #include "preload/format/checksum.h"
 #include "preload/format/trim.h"

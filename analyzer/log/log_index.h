@@ -1,7 +1,7 @@
 /* What is known of an open log and where its chunks lie. Private to this folder. */
 #pragma once
 
-#include "analyzer/log/log_file.h"
+#include "analyzer/log/log_info.h"
 #include "analyzer/log/stack_table.h"
 #include "preload/format/events.h"
 
@@ -36,7 +36,7 @@ typedef struct {
     uint64_t end;
 } Stretch;
 
-struct LogFile {
+typedef struct LogFile {
     LogInfo info;
     int fd;
     uint64_t size_bytes;
@@ -57,7 +57,7 @@ struct LogFile {
     GHashTable *children_by_pid;     /* to the position in info.children, plus one */
     GHashTable *modules;             /* id to Module */
     uint32_t program_module;
-};
+} LogFile;
 
 void log_index_init(LogFile *file);
 void log_index_clear(LogFile *file);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyzer/log/log_file.h"
+#include "analyzer/log/memory_reading.h"
 #include "analyzer/log/stack_table.h"
 #include "preload/format/events.h"
 
@@ -24,26 +25,6 @@ typedef struct {
     uint64_t detail; /* see MappingKind */
     StackId stack;
 } Mapping;
-
-/* Resident pages in a row, all within one of the kernel's mappings. */
-typedef struct {
-    uint64_t address;
-    uint64_t size_bytes;
-    RegionKind region;
-} PageRun;
-
-/* The profiler's own memory is already left out of every figure but `profiler_bytes`. */
-typedef struct {
-    uint64_t rss_bytes;
-    uint64_t anonymous_bytes; /* the part of RSS that is neither a file nor shared memory */
-    uint64_t peak_rss_bytes;  /* the most so far, between readings too */
-    uint64_t profiler_bytes;
-    uint32_t thread_count; /* 0 if unknown */
-    bool is_from_outside;  /* taken by `heapprof record`; lists no pages */
-    bool has_pages;
-    const PageRun *runs; /* rising and disjoint; module code and the profiler's pages are not listed */
-    size_t run_count;
-} MemoryReading;
 
 /* One of a random few calls that were timed. It follows the event that it describes, on the same thread. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/log/log_index.h"
-#include "analyzer/log/log_reader.h"
+#include "analyzer/log/memory_reading.h"
 
 typedef struct {
     const GArray *places;

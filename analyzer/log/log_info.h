@@ -1,0 +1,67 @@
+/*
+ * What a log says about its program and its processes, apart from their events. Times count from the file's
+ * start. Strings come from the file and may hold any bytes.
+ */
+#pragma once
+
+#include "preload/format/layout.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What the header alone says. */
+typedef struct {
+    uint64_t run_id;
+    uint64_t start_monotonic_ns; /* orders and aligns the files of one run */
+    uint64_t start_unix_ns;
+    uint64_t sample_interval_bytes; /* 0 for an exact log */
+    uint32_t page_bytes;
+    bool is_running; /* some process can still write to it */
+} LogSummary;
+
+typedef struct {
+    uint32_t pid;
+    uint32_t parent_pid;
+    bool is_fork; /* it started with a copy of its parent's heap, which its events do not describe */
+    uint64_t start_ns;
+    uint64_t end_ns; /* of its end, or else of the last thing known of it */
+    LogEnd end;
+    int end_code;
+    uint64_t event_count;    /* near enough for a progress bar */
+    GArray *page_reading_ns; /* uint64_t, rising: the times of the memory readings that list pages */
+} LogProcess;
+
+/* A program that a recorded process started. It was followed if a log of the run has its pid. */
+typedef struct {
+    uint32_t pid; /* 0 if unknown */
+    uint64_t time_ns;
+    char *path;
+    bool has_preload; /* its environment still named our library */
+} LogChild;
+
+/* A module that imports entry points of an allocator which the recorder did not hook. */
+typedef struct {
+    char *module_path;
+    GPtrArray *functions;
+} LogUnhooked;
+
+typedef struct {
+    char *path;
+    LogSummary summary;
+    char *executable;
+    char *executable_build_id; /* lower-case hex, or NULL */
+    char **arguments;          /* NULL-terminated, never NULL */
+    char *allocator;           /* "glibc", "jemalloc", "mimalloc", "tcmalloc", or a library's file name */
+    char *allocator_version;   /* "" if unknown */
+    char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
+    bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so calls pass us by */
+    bool is_attached;          /* recording began in a process that already had a heap */
+    bool was_paused;           /* through heapprof.h, so some blocks are in no event */
+    bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
+    bool is_running_a_guess;   /* some process has no end, and whether it lives cannot be seen from here */
+    GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
+    GArray *children;          /* LogChild */
+    GArray *unhooked;          /* LogUnhooked */
+    GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
+} LogInfo;
