@@ -4,7 +4,7 @@
 #include "analyzer/log/decoder.h"
 #include "analyzer/log/log_index.h"
 
-/* What one thread needs for it. */
+/* Working memory. Each thread that reads chunks needs its own. */
 typedef struct {
     Decoder *decoder; /* made on demand */
     GByteArray *chunk;
@@ -12,7 +12,6 @@ typedef struct {
 
 void chunk_scratch_clear(ChunkScratch *scratch);
 
-/* Fills `start` and the place's count of `events`, or returns false for damage. It changes nothing in `file`.
- */
+/* Fills `start` and `place->event_count` events; false for damage. Two threads may call it at once. */
 bool chunk_events_read(const LogFile *file, const EventsPlace *place, ChunkScratch *scratch,
                        EventsHeader *start, RawEvent *events);

@@ -35,7 +35,7 @@ struct Decoder {
 
 Decoder *decoder_new(void)
 {
-    /* Each of thousands of small processes gets one, so the columns stay untouched and zstd comes on demand.
+    /* A run can have thousands of decoders, so the columns are not cleared and zstd is set up on demand.
      */
     Decoder *decoder = g_new(Decoder, 1);
     memset(decoder, 0, offsetof(Decoder, columns));
@@ -62,7 +62,7 @@ ALWAYS_INLINE uint64_t take(Decoder *decoder, Column column)
     return (first & 0x7f) | rest << 7;
 }
 
-/* The first event is never a token, so it can stand in for a source that is out of range. */
+/* A source that is out of range is damage. Event 0 replaces it, as that is always decoded by now. */
 ALWAYS_INLINE uint32_t checked_source(Decoder *decoder, uint32_t index, uint32_t source)
 {
     if (G_LIKELY(source < index))

@@ -10,13 +10,12 @@
 /* The kernel writes a changed page back within 30 s, and the next store to it moves the file's time. */
 enum { QUIET_LOG_S = 60 };
 
-/* The namespace from which every process can be seen has this number on all machines. */
+/* The initial pid namespace, from which every process can be seen, has this number on all machines. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
 typedef enum { WRITERS_GONE, WRITERS_UNKNOWN, WRITERS_ALIVE } Search;
 
-/* False for a zombie, and for a process that started after the last writer joined and so only reuses a pid.
- */
+/* False for a zombie, and for a process that started after the last writer joined: it only reuses a pid. */
 static bool may_be_writer(const LogWriters *writers, pid_t pid)
 {
     enum { STATE_FIELD = 1, THREADS_FIELD = 18, START_FIELD = 20 }; /* counted from the end of the name */
@@ -105,7 +104,7 @@ LogActivity log_activity_of(int fd)
     while (found != WRITERS_ALIVE &&
            log_read_at(fd, &writers, sizeof writers, offsetof(LogHeader, writers)) && writers.is_in_use &&
            memcmp(&writers, &searched, sizeof writers) != 0) {
-        /* Nobody writes to a copy. */
+        /* A copy of a log has the list of the original, but no writers. */
         if (fstat(fd, &file) != 0 || (writers.inode && writers.inode != (uint32_t)file.st_ino))
             return (LogActivity){0};
         searched = writers;

@@ -18,5 +18,5 @@ const LogInfo *log_file_info(const LogFile *file);
 /* The Modules that the log has named so far. The caller frees the list, but not its entries. */
 GList *log_file_modules(const LogFile *file);
 
-/* Takes in what a running process has written since; the file's readers then go on from where they were. */
+/* Indexes what a running process has written since; the file's readers then go on from where they were. */
 void log_file_refresh(LogFile *file);

@@ -58,7 +58,7 @@ static void append_ending(const Appender *to, const LogEnding *ending)
         if (seen->monotonic_ns > to->header->start_monotonic_ns + to->last_reading_ns)
             append(to, CHUNK_READING, seen->monotonic_ns, &reading, sizeof reading);
     }
-    /* Nothing can be read of a dead process but its peak, so the last RSS seen stands for the end. */
+    /* The kernel gives only the peak of a dead process, so the final reading repeats the last RSS. */
     reading.peak_rss_bytes = MAX(reading.peak_rss_bytes, ending->peak_rss_bytes);
     if (ending->peak_rss_bytes)
         append(to, CHUNK_READING, ending->monotonic_ns, &reading, sizeof reading);
@@ -87,8 +87,7 @@ static bool take_over(int fd, LogHeader *header)
            log_read_at(fd, header, sizeof *header, 0) && header->checksum == log_header_checksum(header);
 }
 
-/* The writers of a plain log keep its header in memory and would write over what we add, so none may be left.
- */
+/* Adds nothing while a plain log has a writer, whose copy of the header would overwrite ours. */
 static void end_plain_log(Appender to, const LogEnding *ending)
 {
     LogHeader header;

@@ -180,7 +180,7 @@ static void add_module(LogFile *file, const ModulePayload *payload, const char *
         g_string_append_printf(build_id, "%02x", payload->build_id[i]);
     Module *module = g_new0(Module, 1);
     module->path = take_string(&path, end);
-    /* The kernel's mark on a file that was unlinked. Without a build id, nothing could tell its successor. */
+    /* The kernel's mark on a file that was unlinked. Only a build id can tell it from a replacement. */
     if (build_id->len && g_str_has_suffix(module->path, " (deleted)"))
         *strrchr(module->path, ' ') = '\0';
     module->build_id = g_string_free(build_id, build_id->len == 0);
@@ -192,7 +192,7 @@ static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPa
 {
     uint32_t position = position_of(file, chunk);
     LogProcess *process = process_at(file, position, chunk->time_ns);
-    /* Slots are read first, and one of a running process can be far later than its start. */
+    /* Slots are indexed first, so the process may have got its start from a much later event. */
     process->start_ns = MIN(process->start_ns, chunk->time_ns);
     process->pid = payload->pid;
     process->parent_pid = payload->parent_pid;

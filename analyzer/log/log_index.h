@@ -62,10 +62,10 @@ typedef struct LogFile {
 void log_index_init(LogFile *file);
 void log_index_clear(LogFile *file);
 
-/* Takes in a chunk whose payload is sound. For events, the payload need only hold the EventsHeader. */
+/* Indexes a chunk whose payload is sound. For events, the payload need only hold the EventsHeader. */
 void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload);
 
-/* Takes in a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
+/* Indexes a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot);
 
 /* Call the first before each scan, since open buffers change, and the second after it. */

@@ -55,7 +55,7 @@ typedef struct {
     char *allocator;           /* "glibc", "jemalloc", "mimalloc", "tcmalloc", or a library's file name */
     char *allocator_version;   /* "" if unknown */
     char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
-    bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so calls pass us by */
+    bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so no call is seen */
     bool is_attached;          /* recording began in a process that already had a heap */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */

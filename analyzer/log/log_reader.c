@@ -218,7 +218,7 @@ static bool needs_no_thread(RawEvent event)
            (raw_kind(event) == RAW_RECORD && (event.head & 0xff) == RECORD_THREAD);
 }
 
-/* Reads on in a track that has events loaded. Returns whether that made a batch. */
+/* Reads the next of a track's loaded events. Returns whether they made a batch. */
 static bool read_track(LogReader *reader, Track *track, Batch *batch)
 {
     Stream *stream = &track->stream;

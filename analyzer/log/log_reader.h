@@ -14,7 +14,7 @@ typedef struct {
     uint64_t size_bytes; /* only for RAW_ALLOCATE and RAW_REALLOCATE, like the stack */
     StackId stack;
     uint16_t kind;       /* a RawKind, up to RAW_REALLOCATE */
-    bool is_short_lived; /* of a block that goes, in a sampled log, whose calls the reader cannot count */
+    bool is_short_lived; /* of a free in a sampled log: the recorder found the block short-lived */
 } Event;
 
 typedef struct {

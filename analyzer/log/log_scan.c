@@ -13,7 +13,7 @@ static bool is_same_filling(const RawBuffer *one, const RawBuffer *other)
            one->header.event_count <= other->header.event_count;
 }
 
-/* Returns false if the slot's thread started it afresh while we read. */
+/* Returns false if the slot's thread packed and emptied it while we read it. */
 static bool scan_slot(LogFile *file, uint32_t slot)
 {
     uint64_t offset = log_slot_offset(&file->header, slot);

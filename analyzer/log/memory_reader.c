@@ -35,8 +35,7 @@ static bool read_runs(GArray *runs, const uint8_t *cursor, const uint8_t *end, u
     return true;
 }
 
-/* Pages that were only read are listed, yet are no part of RSS. Far more of them than that is not believed.
- */
+/* Pages that were only read are listed but not in RSS. A list that exceeds RSS by far is damaged. */
 static bool are_credible(const GArray *runs, uint64_t rss_bytes)
 {
     uint64_t listed_bytes = 0;
@@ -46,7 +45,7 @@ static bool are_credible(const GArray *runs, uint64_t rss_bytes)
     return listed_bytes <= MOST_UNCOUNTED_BYTES || listed_bytes - MOST_UNCOUNTED_BYTES <= rss_bytes;
 }
 
-/* From outside, the profiler's pages look like the program's. We take off what it last had. */
+/* A reading from outside includes the profiler's pages, so their last known size is subtracted. */
 static MemoryReading correct_outside(const MemoryReader *reader, const ReadingPayload *payload)
 {
     const MemoryReading *last = &reader->last;

@@ -3,7 +3,7 @@
 
 enum {
     RING_LENGTH = 8,
-    LEAST_CHUNK_EVENTS = 2048, /* a smaller chunk is decoded sooner than handed over */
+    LEAST_CHUNK_EVENTS = 2048, /* for less, the handover costs more than decoding */
     LEAST_TOTAL_EVENTS = 256 << 10,
 };
 
@@ -126,7 +126,7 @@ void read_ahead_free(ReadAhead *ahead)
     g_free(ahead);
 }
 
-/* Passes over the jobs that the reader has left behind. Returns whether the next is that of `place`. */
+/* Skips the jobs that the reader no longer needs. Returns whether the next is that of `place`. */
 static bool skip_to(ReadAhead *ahead, const EventsPlace *place)
 {
     for (; ahead->taken_count < ahead->jobs->len; ahead->taken_count++) {

@@ -8,13 +8,13 @@
 
 typedef struct ReadAhead ReadAhead;
 
-/* NULL if a thread is not worth it or not to be had. The file must not be refreshed while this lives. */
+/* NULL if the process is too short to need a thread, or none starts. Do not refresh the file meanwhile. */
 ReadAhead *read_ahead_new(const LogFile *file, const ProcessIndex *index);
 void read_ahead_free(ReadAhead *ahead);
 
 /*
  * Exchanges the buffer `*events`, of `*capacity`, for one that holds the events of `place` and at most as
- * much room again. Returns false if they are not to be had this way.
+ * much room again. Returns false if the thread does not decode that place.
  */
 bool read_ahead_take(ReadAhead *ahead, const EventsPlace *place, EventsHeader *start, RawEvent **events,
                      uint32_t *capacity);

@@ -18,7 +18,7 @@ typedef struct {
     uint32_t count;
     uint32_t capacity;
     uint32_t tree;
-    bool is_lost; /* we could not keep up with the stream's numbering, until its next tree */
+    bool is_lost; /* the stream's stack numbers are unknown until its next tree */
 } StackMap;
 
 void stack_source_init(StackSource *source, LogFile *file, StackTable *table);

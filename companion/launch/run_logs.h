@@ -11,12 +11,11 @@ typedef struct {
     GPtrArray *paths;       /* oldest first */
     unsigned running_count; /* logs that a process, such as a daemon, still writes to */
     uint64_t total_bytes;   /* of the others, less the holes of any that could not be trimmed */
-    bool has_filled_memory; /* together they take much of a tmpfs, though none was large enough to warn of it
-                             */
+    bool has_filled_memory; /* they are large and on tmpfs, but none was large enough to draw a warning */
 } RunLogs;
 
 /*
- * Finds the run's logs, trims them, and tells the last one of the program's own how it ended.
+ * Finds the run's logs, trims them, and adds how the program ended to its last log.
  * `end` is NULL for a process that is no child of ours.
  * `was_cargo` says that the process was something else, unrecorded, before its first log began.
  */

@@ -1,4 +1,4 @@
-/* What `heapprof record --pid` and the library that it loads into a process say to each other. */
+/* The interface between `heapprof record --pid` and the library that it loads into a process. */
 #pragma once
 
 #include <stdint.h>
@@ -11,7 +11,7 @@
 /* A library is never unloaded, so a later release can meet this one. Raise this with any change here. */
 enum { ATTACH_VERSION = 1 };
 
-/* The recorder ends the log by itself once the heartbeat has stood still for this long. */
+/* The recorder ends the log by itself once the heartbeat has not changed for this long. */
 enum { ATTACH_LEASE_MS = 3000 };
 
 typedef enum {

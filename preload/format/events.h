@@ -28,7 +28,7 @@ typedef struct {
 typedef enum {
     RAW_ALLOCATE,
     RAW_FREE,       /* the block may be unknown: inherited, or older than an attach */
-    RAW_RELEASE,    /* a realloc lets go of its old block; the thread's next block event is RAW_REALLOCATE */
+    RAW_RELEASE,    /* a realloc frees its old block; the thread's next block event is RAW_REALLOCATE */
     RAW_REALLOCATE, /* a realloc's new block; in a sampled log either half can stand alone */
     RAW_NODE,
     RAW_FRAME,
@@ -89,7 +89,7 @@ typedef enum {
     RECORD_THREAD = 1, /* ThreadRecord: the stream has a new owner */
     RECORD_THREAD_NAME,
     RECORD_MAPPING,
-    RECORD_SHORT_LIVED, /* no payload: in a sampled log, the next block to go was short-lived */
+    RECORD_SHORT_LIVED, /* no payload: in a sampled log, the next block that is freed was short-lived */
     RECORD_PHASE,       /* its name */
 } RecordType;
 

@@ -212,14 +212,14 @@ typedef struct {
 
 enum { CHILD_HAS_PRELOAD = 1, CHILD_FAILED = 2 };
 
-/* Then the path. CHILD_FAILED takes back this pid's last entry, and the end that its exec wrote. */
+/* Then the path. CHILD_FAILED cancels this pid's last entry, and the end that its exec wrote. */
 typedef struct {
     uint32_t pid;
     uint32_t flags;
 } ChildPayload;
 
 typedef enum {
-    LOG_END_NONE,   /* never written: the process still runs, or ended with no word */
+    LOG_END_NONE,   /* never written: the process still runs, or was killed unobserved */
     LOG_END_EXIT,   /* the code is the exit status */
     LOG_END_EXEC,   /* it became another program */
     LOG_END_SIGNAL, /* the code is the signal; only `heapprof record` can see this */

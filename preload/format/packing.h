@@ -104,7 +104,7 @@ static inline void predictor_reset(Predictor *predictor, const ChunkHeader *chun
     predictor->side_time = chunk->time_ns >> RAW_TICK_SHIFT;
 }
 
-/* What glibc takes for a block. With other allocators the steps within a class make up for the misfit. */
+/* The bytes that glibc uses for a block. Under other allocators, steps encode the difference. */
 static inline uint64_t predictor_block_span(uint64_t size_bytes)
 {
     uint64_t span = (size_bytes + 23) & ~(uint64_t)15;
@@ -125,7 +125,10 @@ static inline void predictor_note_free(Predictor *predictor, uint32_t index, uin
     predictor->classes[number].last_freed = index;
 }
 
-/* A free's step has its track in the low bit. One that goes far leaves the old place as the other track. */
+/*
+ * A free's step starts from one of two remembered addresses, and its low bit says which. A short step from
+ * the first replaces that one; after any other, the first becomes the second.
+ */
 static inline void predictor_note_free_step(Predictor *predictor, uint32_t index, uint64_t number,
                                             uint64_t address)
 {

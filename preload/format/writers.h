@@ -1,5 +1,5 @@
 /*
- * Who may still write to a log. Two things tell, and a log is shortened only if both say that nobody does.
+ * Who may still write to a log. There are two checks, and a log is shortened only if both find no writer.
  *
  * The lock. Each writer holds a shared lock on the open file, and its mappings keep that file open. This
  * needs no descriptor, passes to forked children and ends with the process, in any namespace. But on some

@@ -30,7 +30,7 @@ typedef struct {
     uint32_t seen_mask;
     ZSTD_CCtx *zstd;
     Predictor predictor;
-    Shape shapes[1 << SHAPE_TABLE_BITS]; /* by hash; one that is pushed out is defined again */
+    Shape shapes[1 << SHAPE_TABLE_BITS]; /* by hash; one that is replaced is defined again */
     uint16_t seen[SEEN_COUNT];           /* by address: the last event that may have had it */
     _Alignas(64) char zstd_memory[ZSTD_MEMORY_BYTES];
     uint8_t output[RAW_MAX_EVENTS * PACKED_MAX_EVENT_BYTES + 1024];
@@ -106,7 +106,7 @@ ALWAYS_INLINE Shape *shape_slot(Encoder *encoder, uint64_t body)
     return &encoder->shapes[body * 0x9e3779b97f4a7c15U >> (64 - SHAPE_TABLE_BITS)];
 }
 
-/* An empty entry holds a body that belongs elsewhere, so that it matches nothing. */
+/* Empty entries hold the body 0. The entry that 0 hashes to gets another, so that it cannot match. */
 static void forget_shapes(Encoder *encoder)
 {
     memset(encoder->shapes, 0, sizeof encoder->shapes);
@@ -257,7 +257,7 @@ static NEVER_INLINE uint32_t pack_blocks(Encoder *encoder, const RawEvent *event
     return index;
 }
 
-/* An empty entry of `seen` names the first event, so a block event there goes to the side and names none. */
+/* In `seen`, 0 means empty, so event 0 must not be referred to: it always goes into the side column. */
 static void fill_columns(Encoder *encoder, const RawBuffer *buffer)
 {
     const RawEvent *events = buffer->events;

@@ -12,7 +12,7 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-/* A long way is gone in strides, which shorten if the address space is limited. */
+/* A distant offset is reached in several remappings, each shorter if the address space is limited. */
 #define LONGEST_STRIDE_BYTES ((uint64_t)1 << 30)
 #define LONGEST_LOCKED_STRIDE_BYTES ((uint64_t)1 << 20)
 

@@ -1,4 +1,4 @@
-/* The log file as space. */
+/* Creates, maps, grows and trims the log file. */
 #include "preload/logfile/log_space.h"
 
 #include "preload/sys/kernel.h"
@@ -85,7 +85,8 @@ static void unmap_all(LogSpace *space)
     window_close(&space->slots);
 }
 
-/* The descriptor must hold the shared lock. The tail is opened now to learn whether mremap works here. */
+/* The descriptor must hold the shared lock. The window at the end is opened now to learn whether mremap works
+ * here. */
 static LogStop map_file(LogSpace *space, int fd)
 {
     LogStop stop = map_page(&space->start, fd, 0) ? window_claim(&space->start, 0, 1) : LOG_STOP_NO_MEMORY;

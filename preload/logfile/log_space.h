@@ -1,6 +1,6 @@
 /*
- * The log file as space: creating it, reserving room, letting go of it and taking it up again. The caller
- * holds the writer's lock, inside deep_run().
+ * Manages the log file: creating it, reserving room in it, unmapping it at exit and mapping it again. The
+ * caller holds the writer's lock, inside deep_run().
  *
  * A log is either mapped, and written by stores, or plain. A plain log's header lies in memory that the
  * forked children share, and plain_output.h writes it and the chunks to the file.
@@ -12,11 +12,11 @@
 #include "preload/logfile/writer_list.h"
 
 typedef struct {
-    LogHeader *header;       /* NULL while we have let go of the file */
+    LogHeader *header;       /* NULL while the file is unmapped */
     LogHeader *plain_header; /* NULL if the log is mapped */
     Window start;            /* the header's page; for a plain log it only holds the lock */
     Window tail;             /* where this process wrote last */
-    Window slots;            /* the first page of the slots; closed if there are none to be had */
+    Window slots;            /* the first page of the slots; closed if the file has none */
     uint64_t size_bytes;
     uint64_t tail_claimed_bytes;
     LogStop stop_when_full;
@@ -36,8 +36,7 @@ LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chu
 /* Before a fork: returns whether it has counted the child as a writer. */
 bool log_space_expect_child(LogSpace *space);
 
-/* In a forked child. `is_expected` is what log_space_expect_child() returned, or false if nobody called it.
- */
+/* In a forked child. `is_expected` is the result of log_space_expect_child(), if that was called. */
 void log_space_after_fork(LogSpace *space, uint32_t pid, bool is_expected);
 
 /* Unmaps the file and trims it if it has no other writer. Does nothing if it could not be opened again. */

@@ -56,7 +56,7 @@ uint32_t log_writer_new_module_id(void);
 /* Fills in the chunk's magic, checksum and process. */
 bool log_writer_append(ChunkHeader chunk, const void *payload);
 
-/* Opens a buffer of the wanted kind, or else of a lesser one, that starts as `first` says. */
+/* Opens a buffer of the wanted kind, or else a smaller one, that starts as `first` says. */
 bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first);
 
 bool log_writer_grow_buffer(Buffer *buffer);
@@ -73,13 +73,13 @@ void log_writer_close_buffer(Buffer *buffer);
 /* For a process that ends without closing its buffers: if they are private, marks the log as incomplete. */
 void log_writer_note_unsaved(void);
 
-/* Lets go of the file, which the last process to do so trims. A later write takes it up again. */
+/* Unmaps the file, and trims it if this is its last writer. A later write maps it again. */
 void log_writer_leave(void);
 
-/* Lets go of the file for good, and writes no more until the next log_writer_start(). */
+/* Unmaps the file for good, and writes no more until the next log_writer_start(). */
 void log_writer_close(void);
 
-/* Takes the file up at its full size: after a leave that turned out not to be the end, or after a fork. */
+/* Maps the file again at its full size: after an exec that failed, or after a fork. */
 void log_writer_rejoin(void);
 
 /* The resident pages of the file in this process, other than those of the buffers. */
