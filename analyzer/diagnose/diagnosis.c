@@ -94,6 +94,15 @@ static uint64_t live_bytes_at_fork(const Inquiry *inquiry)
     return bytes;
 }
 
+static const char *how_to_get_census(const Inquiry *inquiry)
+{
+    if (inquiry->measured)
+        return "Look at an earlier moment with --to.";
+    if (inquiry->profile->sample_interval_bytes)
+        return "An exact run, with no sampling or pause, is needed to tell fragmentation from retention.";
+    return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
+}
+
 /* Why no verdict can be given although nothing was found; NULL if one can. */
 static char *summarise_doubt(const Inquiry *inquiry)
 {
@@ -110,11 +119,8 @@ static char *summarise_doubt(const Inquiry *inquiry)
             "making can tell why.",
             label_bytes(unseen_bytes).text);
     if (!inquiry->moment->census && inquiry_is_large(inquiry, parts[PART_REMAINDER]))
-        return g_strdup_printf(
-            "No growth, but %s is not live. %s", label_bytes(parts[PART_REMAINDER]).text,
-            inquiry->measured
-                ? "Look at an earlier moment with --to."
-                : "An exact run, with no sampling or pause, is needed to tell fragmentation from retention.");
+        return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(parts[PART_REMAINDER]).text,
+                               how_to_get_census(inquiry));
     return NULL;
 }
 

@@ -35,6 +35,11 @@ assert_half_touched_has_no_pages() {
     assert_near "$(report_query '.rss_samples[-1].parts.live_bytes')" $((33 * MIB)) 10
 }
 
+assert_waste_is_unexplained() {
+    assert_equal "$(report_query .diagnosis.verdict)" unknown
+    assert_contains "$(report_query .diagnosis.summary)" 'sandbox that hides the resident pages'
+}
+
 @test "under a service's filter that kills, the program lives and the verdict is right" {
     record_confined k "$(compile scenarios/waste.c)" fragmentation-mixed
     assert_diagnosis waste.c fragmentation-mixed
@@ -63,6 +68,17 @@ assert_half_touched_has_no_pages() {
 @test "where no pages can be asked about, readings have the right RSS and no list" {
     record_confined kp "$(compile sandboxes/half_touched.c)"
     assert_half_touched_has_no_pages
+}
+
+@test "where no pages can be asked about, fragmentation is not called healthy" {
+    record_confined kp "$(compile scenarios/waste.c)" fragmentation-mixed
+    assert_waste_is_unexplained
+}
+
+@test "under gVisor, fragmentation is not called healthy" {
+    needs_gvisor
+    in_gvisor env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" "$(compile scenarios/waste.c)" fragmentation-mixed
+    assert_waste_is_unexplained
 }
 
 @test "under gVisor, readings have the right RSS and no list" {
