@@ -95,6 +95,13 @@ refused() {
     end_target undisturbed
 }
 
+@test "a process under a service's filter that kills lives through an attach" {
+    start_target "$(compile sandboxes/confine.c)" k "$(compile attach/busy.c)" 1
+    cycle 3
+    kill "$TARGET"
+    end_target sound
+}
+
 @test "a thread other than the main one can be borrowed" {
     start_one_worker own
     attach
