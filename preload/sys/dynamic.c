@@ -57,6 +57,8 @@ DynamicTables dynamic_tables(const struct link_map *module)
             tables.of_data.entries = table;
         else if (entry->d_tag == DT_RELASZ)
             tables.of_data.size_bytes = value;
+        else if (entry->d_tag == DT_RELACOUNT)
+            tables.of_data.relative_count = value;
         else if (entry->d_tag == DT_JMPREL)
             tables.of_calls.entries = table;
         else if (entry->d_tag == DT_PLTRELSZ)

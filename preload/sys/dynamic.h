@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const ElfW(Rela) * entries;
     size_t size_bytes;
+    size_t relative_count; /* so many at the start name no symbol; in a large library, nearly all */
 } Relocations;
 
 typedef struct {

@@ -193,7 +193,8 @@ void lookup_each_reference(const struct link_map *module, ReferenceKinds kinds,
     DynamicTables tables = dynamic_tables(module);
     const Relocations lists[] = {tables.of_data, tables.of_calls};
     for (size_t list = 0; list < 2; list++) {
-        for (size_t i = 0; lists[list].entries && i < lists[list].size_bytes / sizeof(ElfW(Rela)); i++) {
+        size_t count = lists[list].entries ? lists[list].size_bytes / sizeof(ElfW(Rela)) : 0;
+        for (size_t i = lists[list].relative_count; i < count; i++) {
             const ElfW(Rela) *relocation = &lists[list].entries[i];
             const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
             uintptr_t slot = module->l_addr + relocation->r_offset;
