@@ -86,7 +86,9 @@ static Pause time_one_call(void *volatile *place, size_t size)
         *place = malloc(size);
     }
     long wall_us = now_us(CLOCK_MONOTONIC) - start.wall_us;
-    return (Pause){now_us(CLOCK_THREAD_CPUTIME_ID) - start.cpu_us, wall_us};
+    long cpu_us = now_us(CLOCK_THREAD_CPUTIME_ID) - start.cpu_us;
+    /* The CPU time also covers the two system calls that read it. */
+    return (Pause){cpu_us < wall_us ? cpu_us : wall_us, wall_us};
 }
 
 static void *work(void *argument)
