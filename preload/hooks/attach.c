@@ -37,7 +37,7 @@ static void stop(void)
 static int log_unhooked(struct dl_phdr_info *unused_info, size_t unused_size, void *unused)
 {
     (void)unused_info, (void)unused_size, (void)unused;
-    module_log_unhooked();
+    module_log_check_all();
     return 1;
 }
 

@@ -2,6 +2,7 @@
 #include "preload/hooks/late_binding.h"
 #include "preload/logfile/log_writer.h"
 #include "preload/record/lease.h"
+#include "preload/record/module_log.h"
 #include "preload/record/process.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
@@ -71,10 +72,12 @@ EXPORTED void quick_exit(int status)
     __builtin_unreachable();
 }
 
-/* The free hook notices an unload sooner, but not in a sampled run, or if the loader's calls miss it. */
 EXPORTED int dlclose(void *handle)
 {
+    if (process_prepare() && !real_is_permanent(handle))
+        module_log_check(handle);
     int result = REAL(dlclose)(handle);
+    /* The free hook notices an unload sooner, but not in a sampled run, or if the loader's calls miss it. */
     process_note_unloads();
     return result;
 }

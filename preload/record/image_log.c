@@ -53,7 +53,7 @@ void image_log_describe(uint32_t flags)
         (ChunkHeader){.kind = CHUNK_IMAGE, .payload_bytes = (uint32_t)(sizeof fixed + text.length)}, payload);
     /* After an attach this needs the loader's lock, which cannot be taken here, so hooks/attach.c does it. */
     if (!(flags & IMAGE_ATTACHED))
-        module_log_unhooked();
+        module_log_check_all();
 }
 
 void image_log_announce(bool is_only_log)

@@ -9,6 +9,7 @@
 #include "preload/sys/lookup.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"
+#include "preload/sys/status_file.h"
 #include "preload/sys/text.h"
 
 #include <limits.h>
@@ -140,20 +141,43 @@ uint32_t module_log_id(LoadedModule *module)
     return module->log_id;
 }
 
-static void describe_those_with_unhooked(void *unused)
+static void describe_if_unhooked(void *argument)
 {
-    (void)unused;
-    for (const struct link_map *map = lookup_first_module(); map; map = map->l_next) {
-        UnhookedList list;
-        bool is_loaded = lookup_module(map->l_ld) == map;
-        LoadedModule *module =
-            is_loaded && list_unhooked(map, &list) ? modules_find((uintptr_t)map->l_ld) : NULL;
-        if (module)
-            module_log_id(module);
-    }
+    const struct link_map *map = argument;
+    UnhookedList list;
+    bool is_loaded = lookup_module(map->l_ld) == map;
+    LoadedModule *module = is_loaded && list_unhooked(map, &list) ? modules_find((uintptr_t)map->l_ld) : NULL;
+    if (module)
+        module_log_id(module);
 }
 
-void module_log_unhooked(void)
+void module_log_check(const struct link_map *module)
 {
-    deep_run(describe_those_with_unhooked, NULL);
+    deep_run(describe_if_unhooked, (void *)module);
+}
+
+static void check_from(void *first)
+{
+    for (struct link_map *module = first; module; module = module->l_next)
+        describe_if_unhooked(module);
+}
+
+void module_log_check_all(void)
+{
+    deep_run(check_from, (void *)lookup_first_module());
+}
+
+static const struct r_debug *loader_state(void)
+{
+    const struct link_map *loader = lookup_module((const void *)real.loader.start);
+    return loader ? lookup_in(loader, "_r_debug") : NULL;
+}
+
+/* The loader's lock may never be released, so we do without it where nothing can be unloading a module. */
+void module_log_check_plugins(void)
+{
+    const struct r_debug *loader = real_first_plugin() ? loader_state() : NULL;
+    StatusFile status;
+    if (loader && loader->r_state == RT_CONSISTENT && status_file_read(&status) && status.thread_count == 1)
+        check_from((void *)real_first_plugin());
 }

@@ -7,7 +7,11 @@
 uint32_t module_log_id(LoadedModule *module);
 
 /*
- * Describes each module that has such calls now, since it may never be part of a recorded stack. No module
- * may be unloaded meanwhile.
+ * These describe a module now if it has such calls, since it may never be part of a recorded stack. The
+ * module, or for the second any module, must not be unloaded meanwhile.
  */
-void module_log_unhooked(void);
+void module_log_check(const struct link_map *module);
+void module_log_check_all(void);
+
+/* The same for the modules from dlopen, if the process has only one thread. Call it inside deep_run(). */
+void module_log_check_plugins(void);

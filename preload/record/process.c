@@ -5,6 +5,7 @@
 #include "preload/record/lane_pool.h"
 #include "preload/record/lease.h"
 #include "preload/record/memory_watch.h"
+#include "preload/record/module_log.h"
 #include "preload/record/order.h"
 #include "preload/record/sampled_blocks.h"
 #include "preload/record/sampler.h"
@@ -301,8 +302,10 @@ static void finish(void *argument)
     }
     process_alert_lanes();
     bool is_quiet = wait_for_lanes(end->how == LOG_END_EXIT);
-    if (is_in_log && !log_writer_is_stopped())
+    if (is_in_log && !log_writer_is_stopped()) {
         memory_watch_read_now();
+        module_log_check_plugins();
+    }
     for (Lane *lane = lane_pool_first(); lane && is_quiet; lane = lane->next) {
         lane_close_buffer(lane);
         lane->wanted_buffer = BUFFER_IN_PLACE;

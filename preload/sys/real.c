@@ -62,6 +62,11 @@ bool real_is_permanent(const struct link_map *module)
     return permanent != NULL;
 }
 
+const struct link_map *real_first_plugin(void)
+{
+    return last_permanent->l_next;
+}
+
 void *real_find(void **cache, const char *name)
 {
     *cache = lookup_next(name, NULL);

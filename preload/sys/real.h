@@ -45,6 +45,9 @@ bool real_is_permanent(const struct link_map *module);
 
 FunctionSource real_exports_of(const struct link_map *module);
 
+/* The first module that came later, or NULL; the others follow it through l_next. */
+const struct link_map *real_first_plugin(void);
+
 /* For REAL(). */
 void *real_find(void **cache, const char *name);
 

@@ -98,6 +98,14 @@ assert_incomplete() {
     assert_incomplete mi_heap_malloc
 }
 
+@test "so does a plugin that is in no recorded stack, whether it is closed or stays" {
+    for closing in '' close; do
+        rm -rf "$LOGS"
+        record "$(compile allocators/second_allocator.c)" ${closing:+"$closing"}
+        assert_incomplete '/libplugin.so imports mi_malloc;'
+    done
+}
+
 @test "names that only look like an allocator's leave the report complete" {
     program=$(compile allocators/lookalike.c)
     OTHER_PRELOAD=${program%/*}/liblookalike.so check_under glibc allocators/lookalike.c
