@@ -40,9 +40,9 @@ static void *work(void *a)
     pthread_cleanup_push(cleanup, NULL);
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
     sem_post(&ready);
-    /* A request that is refused at once takes no lock that a cancellation could leave held. */
+    /* A product that overflows is refused before any lock that a cancellation could leave held. */
     for (volatile size_t huge = (size_t)-1;;)
-        keep(malloc(huge));
+        keep(calloc(huge, huge));
     pthread_cleanup_pop(0);
     return a;
 }
