@@ -17,13 +17,13 @@ libanalyzer_a_SOURCES += analyzer/base/units.c analyzer/base/units.h
 libanalyzer_a_SOURCES += analyzer/compare/alignment.c analyzer/compare/alignment.h
 libanalyzer_a_SOURCES += analyzer/compare/caveats.c analyzer/compare/caveats.h
 libanalyzer_a_SOURCES += analyzer/compare/comparison.c analyzer/compare/comparison.h
+libanalyzer_a_SOURCES += analyzer/compare/digest.c analyzer/compare/digest.h
 libanalyzer_a_SOURCES += analyzer/compare/file_pairs.c analyzer/compare/file_pairs.h
 libanalyzer_a_SOURCES += analyzer/compare/gate.c analyzer/compare/gate.h
 libanalyzer_a_SOURCES += analyzer/compare/leaks.c analyzer/compare/leaks.h
 libanalyzer_a_SOURCES += analyzer/compare/likeness.c analyzer/compare/likeness.h
 libanalyzer_a_SOURCES += analyzer/compare/line_pairs.c analyzer/compare/line_pairs.h
 libanalyzer_a_SOURCES += analyzer/compare/saved_report.c analyzer/compare/saved_report.h
-libanalyzer_a_SOURCES += analyzer/compare/snapshot.c analyzer/compare/snapshot.h
 
 libanalyzer_a_SOURCES += analyzer/diagnose/advice.c analyzer/diagnose/advice.h
 libanalyzer_a_SOURCES += analyzer/diagnose/churn.c
@@ -92,7 +92,6 @@ libanalyzer_a_SOURCES += analyzer/rss/page_owners.c analyzer/rss/page_owners.h
 libanalyzer_a_SOURCES += analyzer/rss/row_votes.h
 libanalyzer_a_SOURCES += analyzer/rss/rss_split.c analyzer/rss/rss_split.h
 
-libanalyzer_a_SOURCES += analyzer/simulate/comparison.c analyzer/simulate/comparison.h
 libanalyzer_a_SOURCES += analyzer/simulate/memory_room.c analyzer/simulate/memory_room.h
 libanalyzer_a_SOURCES += analyzer/simulate/page_runs.h
 libanalyzer_a_SOURCES += analyzer/simulate/player_process.c analyzer/simulate/player_process.h
@@ -104,6 +103,7 @@ libanalyzer_a_SOURCES += analyzer/simulate/subject.c analyzer/simulate/subject.h
 libanalyzer_a_SOURCES += analyzer/simulate/thread_ends.c analyzer/simulate/thread_ends.h
 libanalyzer_a_SOURCES += analyzer/simulate/touches.c analyzer/simulate/touches.h
 libanalyzer_a_SOURCES += analyzer/simulate/trial.c analyzer/simulate/trial.h
+libanalyzer_a_SOURCES += analyzer/simulate/trial_set.c analyzer/simulate/trial_set.h
 
 libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
 libanalyzer_a_SOURCES += analyzer/symbols/code_pattern.c analyzer/symbols/code_pattern.h
@@ -132,5 +132,5 @@ heapprof_player_LDFLAGS = -pthread -rdynamic -Wl,-z,now
 heapprof_player_LDADD = -ldl
 heapprof_player_SOURCES = analyzer/simulate/player/main.c analyzer/base/proc_file.c
 heapprof_player_SOURCES += analyzer/simulate/player/clock.c analyzer/simulate/player/clock.h
-heapprof_player_SOURCES += analyzer/simulate/player/seats.c analyzer/simulate/player/seats.h
+heapprof_player_SOURCES += analyzer/simulate/player/threads.c analyzer/simulate/player/threads.h
 heapprof_player_SOURCES += analyzer/simulate/player/system.c analyzer/simulate/player/system.h

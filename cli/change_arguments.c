@@ -61,19 +61,19 @@ static bool names_logs(const char *path)
            (g_file_test(path, G_FILE_TEST_IS_REGULAR) && log_file_peek(path, &summary, NULL));
 }
 
-static Snapshot *load_saved(const char *path, const ProfileArguments *arguments, GError **error)
+static Digest *load_saved(const char *path, const ProfileArguments *arguments, GError **error)
 {
-    g_autoptr(Snapshot) snapshot = saved_report_read(path, error);
+    g_autoptr(Digest) digest = saved_report_read(path, error);
     g_auto(GStrv) words = profile_arguments_spell(arguments);
     g_autoptr(GPtrArray) typed = g_ptr_array_new();
-    for (char **word = words; snapshot && *word; word++)
-        g_ptr_array_add(typed, snapshot_keep(snapshot, *word));
-    if (typed->len && !caveats_check_scope(snapshot, typed, "this command", error))
+    for (char **word = words; digest && *word; word++)
+        g_ptr_array_add(typed, digest_keep(digest, *word));
+    if (typed->len && !caveats_check_scope(digest, typed, "this command", error))
         return NULL;
-    return g_steal_pointer(&snapshot);
+    return g_steal_pointer(&digest);
 }
 
-Snapshot *snapshot_load(const char *path, const ProfileArguments *arguments, GError **error)
+Digest *digest_load(const char *path, const ProfileArguments *arguments, GError **error)
 {
     if (!names_logs(path))
         return load_saved(path, arguments, error);
@@ -81,5 +81,5 @@ Snapshot *snapshot_load(const char *path, const ProfileArguments *arguments, GEr
     one.paths = (char *[]){(char *)path, NULL};
     one.options.with_inclusive = true;
     g_autoptr(Profile) profile = profile_arguments_load(&one, error);
-    return profile ? snapshot_of_profile(profile, path) : NULL;
+    return profile ? digest_of_profile(profile, path) : NULL;
 }

@@ -1,7 +1,7 @@
 /* What `diff` and `check` share: how their output looks, and reading a run that is logs or a saved report. */
 #pragma once
 
-#include "analyzer/compare/snapshot.h"
+#include "analyzer/compare/digest.h"
 #include "cli/profile_arguments.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON, FORMAT_BENCHER } ChangeFormat;
@@ -20,4 +20,4 @@ extern const struct argp change_argp;
 size_t change_arguments_top(const ChangeArguments *arguments, size_t usual);
 
 /* Reads one log, directory of logs or saved report. A report must have been saved with the same filters. */
-Snapshot *snapshot_load(const char *path, const ProfileArguments *arguments, GError **error);
+Digest *digest_load(const char *path, const ProfileArguments *arguments, GError **error);

@@ -171,9 +171,9 @@ static const struct argp parser = {
             {.argp = &profile_argp}, {.argp = &terminal_argp}, {.argp = &change_argp}, {0}},
 };
 
-static Snapshot *load_baseline(const Arguments *arguments, GError **error)
+static Digest *load_baseline(const Arguments *arguments, GError **error)
 {
-    g_autoptr(Snapshot) baseline = snapshot_load(arguments->baseline, arguments->profile, error);
+    g_autoptr(Digest) baseline = digest_load(arguments->baseline, arguments->profile, error);
     if (!baseline || !caveats_shortfall(baseline) || arguments->rules.allows_incomplete)
         return g_steal_pointer(&baseline);
     g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
@@ -217,7 +217,7 @@ static void print_gate(Arguments *arguments, const Gate *gate)
         break;
     }
     g_autofree char *program = program_stable_name(gate->run->executable);
-    snapshot_print_bencher(stdout, gate->run, arguments->benchmark ? arguments->benchmark : program);
+    digest_print_bencher(stdout, gate->run, arguments->benchmark ? arguments->benchmark : program);
     /* The format has no room for words. */
     if (gate->failure_count || gate->notes->len)
         gate_print_text(&(Screen){.stream = stderr, .width = arguments->screen.width}, gate, top);
@@ -235,12 +235,12 @@ int check_main(int argc, char **argv)
     profile_arguments.options.with_inclusive = arguments.baseline;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Snapshot) baseline = arguments.baseline ? load_baseline(&arguments, &error) : NULL;
+    g_autoptr(Digest) baseline = arguments.baseline ? load_baseline(&arguments, &error) : NULL;
     g_autoptr(Profile) profile = error ? NULL : profile_arguments_load(&profile_arguments, &error);
     if (!profile)
         return message_fail(error);
     g_autofree char *name = name_logs(&profile_arguments);
-    g_autoptr(Snapshot) run = snapshot_of_profile(profile, name);
+    g_autoptr(Digest) run = digest_of_profile(profile, name);
     g_autoptr(Comparison) comparison = baseline ? comparison_new(baseline, run, &error) : NULL;
     if (error)
         return message_fail(error);

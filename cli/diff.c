@@ -71,9 +71,9 @@ int diff_main(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Snapshot) before = snapshot_load(profile_arguments.paths[0], &profile_arguments, &error);
-    g_autoptr(Snapshot) after =
-        before ? snapshot_load(profile_arguments.paths[1], &profile_arguments, &error) : NULL;
+    g_autoptr(Digest) before = digest_load(profile_arguments.paths[0], &profile_arguments, &error);
+    g_autoptr(Digest) after =
+        before ? digest_load(profile_arguments.paths[1], &profile_arguments, &error) : NULL;
     g_autoptr(Comparison) comparison = after ? comparison_new(before, after, &error) : NULL;
     if (!comparison)
         return message_fail(error);

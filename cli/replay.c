@@ -88,11 +88,11 @@ static Profile *load_profile(const Arguments *arguments, const LogSet *logs, GEr
     return profile;
 }
 
-static bool run_trials(Comparison *comparison, bool are_all_wanted, GError **error)
+static bool run_trials(TrialSet *set, bool are_all_wanted, GError **error)
 {
     g_autofree char *player_path = installed_file_find("heapprof-player", HEAPPROF_PKGLIBEXECDIR, error);
     ProgressLine line = progress_line_start();
-    bool is_done = player_path && runner_run(comparison, player_path, are_all_wanted,
+    bool is_done = player_path && runner_run(set, player_path, are_all_wanted,
                                              &(Progress){progress_line_update, &line}, error);
     progress_line_erase(&line);
     return is_done;
@@ -116,13 +116,13 @@ static bool replay(Arguments *arguments, GError **error)
     if (!trials->len)
         trials_add_usual(trials, subject);
     trials_fit(trials, subject);
-    Comparison comparison = {.subject = subject, .trials = trials};
-    if (!run_trials(&comparison, arguments->names->len > 0, error))
+    TrialSet set = {.subject = subject, .trials = trials};
+    if (!run_trials(&set, arguments->names->len > 0, error))
         return false;
     if (arguments->is_json)
-        trials_print_json(stdout, &comparison);
+        trials_print_json(stdout, &set);
     else
-        trials_print_text(&arguments->screen, &comparison);
+        trials_print_text(&arguments->screen, &set);
     return true;
 }
 

@@ -23,65 +23,64 @@ static char *join_options(const GPtrArray *options, bool of_attribution)
     return g_string_free(text, FALSE);
 }
 
-bool caveats_check_scope(const Snapshot *snapshot, const GPtrArray *options, const char *whose,
-                         GError **error)
+bool caveats_check_scope(const Digest *digest, const GPtrArray *options, const char *whose, GError **error)
 {
-    g_autofree char *own = join_options(snapshot->options, false);
+    g_autofree char *own = join_options(digest->options, false);
     g_autofree char *other = join_options(options, false);
     if (g_str_equal(own, other))
         return true;
     g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
                 "%s was saved with %s, but %s has %s; use the same options for both, or save it again",
-                snapshot->name, *own ? own : "no filter", whose, *other ? other : "no filter");
+                digest->name, *own ? own : "no filter", whose, *other ? other : "no filter");
     return false;
 }
 
-const char *caveats_shortfall(const Snapshot *snapshot)
+const char *caveats_shortfall(const Digest *digest)
 {
-    if (!snapshot->is_complete)
+    if (!digest->is_complete)
         return "is incomplete";
-    if (snapshot->is_empty)
+    if (digest->is_empty)
         return "holds no allocation";
-    return snapshot->ending;
+    return digest->ending;
 }
 
 /* A warning that the `other` run has too is left to that one. */
-static void add_run_notes(const Snapshot *snapshot, const Snapshot *other, GPtrArray *notes)
+static void add_run_notes(const Digest *digest, const Digest *other, GPtrArray *notes)
 {
-    const char *name = snapshot->name;
-    if (caveats_shortfall(snapshot))
-        ADD_NOTE(notes, "%s %s, so its figures may be too low", name, caveats_shortfall(snapshot));
-    if (snapshot->exit_status)
+    const char *name = digest->name;
+    if (caveats_shortfall(digest))
+        ADD_NOTE(notes, "%s %s, so its figures may be too low", name, caveats_shortfall(digest));
+    if (digest->exit_status)
         ADD_NOTE(notes, "%s: the program exited with status %d, so it may not have done all its work", name,
-                 snapshot->exit_status);
-    if (snapshot->sample_interval_bytes)
+                 digest->exit_status);
+    if (digest->sample_interval_bytes)
         ADD_NOTE(notes,
                  "%s was sampled about every %" PRIu64
                  " bytes, so its heap figures are estimates that vary from run to run",
-                 name, snapshot->sample_interval_bytes);
-    if (snapshot->is_selected && !snapshot->totals[FIGURE_CALLS])
+                 name, digest->sample_interval_bytes);
+    if (digest->is_selected && !digest->totals[FIGURE_CALLS])
         ADD_NOTE(notes, "%s: no allocation passes the filters", name);
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; other && i < other->warnings->len; i++)
         g_hash_table_add(known, other->warnings->pdata[i]);
-    for (guint i = 0; i < snapshot->warnings->len; i++)
-        if (!g_hash_table_contains(known, snapshot->warnings->pdata[i]))
-            ADD_NOTE(notes, "%s: %s", name, (const char *)snapshot->warnings->pdata[i]);
+    for (guint i = 0; i < digest->warnings->len; i++)
+        if (!g_hash_table_contains(known, digest->warnings->pdata[i]))
+            ADD_NOTE(notes, "%s: %s", name, (const char *)digest->warnings->pdata[i]);
 }
 
-void caveats_of_run(const Snapshot *snapshot, GPtrArray *notes)
+void caveats_of_run(const Digest *digest, GPtrArray *notes)
 {
-    add_run_notes(snapshot, NULL, notes);
+    add_run_notes(digest, NULL, notes);
 }
 
 /* The share of its calls that have no function name, from 0 to 1. */
-static double nameless_share(const Snapshot *snapshot)
+static double nameless_share(const Digest *digest)
 {
     double calls = 0;
-    for (guint i = 0; i < snapshot->lines->len; i++)
-        if (snapshot_line_is_nameless(snapshot_line(snapshot, i)))
-            calls += (double)snapshot_line(snapshot, i)->values[FIGURE_CALLS];
-    return calls / (double)MAX(snapshot->totals[FIGURE_CALLS], 1);
+    for (guint i = 0; i < digest->lines->len; i++)
+        if (digest_line_is_nameless(digest_line(digest, i)))
+            calls += (double)digest_line(digest, i)->values[FIGURE_CALLS];
+    return calls / (double)MAX(digest->totals[FIGURE_CALLS], 1);
 }
 
 static bool differ_in_first_word(const char *a, const char *b)
@@ -89,7 +88,7 @@ static bool differ_in_first_word(const char *a, const char *b)
     return a && b && (strcspn(a, " ") != strcspn(b, " ") || strncmp(a, b, strcspn(a, " ")) != 0);
 }
 
-void caveats_of_pair(const Snapshot *before, const Snapshot *after, GPtrArray *notes)
+void caveats_of_pair(const Digest *before, const Digest *after, GPtrArray *notes)
 {
     if (g_str_equal(before->name, after->name))
         ADD_NOTE(notes, "%s is compared with itself; a directory stands for its newest run only",

@@ -7,13 +7,13 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static void add_values(uint64_t *sums, const SnapshotLine *line)
+static void add_values(uint64_t *sums, const DigestLine *line)
 {
     for (Figure figure = 0; line && figure <= FIGURE_LIVE; figure++)
         sums[figure] += line->values[figure];
 }
 
-static void add_change(GArray *changes, const SnapshotLine *old_line, const SnapshotLine *new_line)
+static void add_change(GArray *changes, const DigestLine *old_line, const DigestLine *new_line)
 {
     Change change = {.old_line = old_line, .new_line = new_line};
     add_values(change.before, old_line);
@@ -21,20 +21,20 @@ static void add_change(GArray *changes, const SnapshotLine *old_line, const Snap
     g_array_append_val(changes, change);
 }
 
-static GArray *pair_changes(const Snapshot *before, const Snapshot *after)
+static GArray *pair_changes(const Digest *before, const Digest *after)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_autofree guint *partners = line_pairs_find(before, after);
     g_autofree bool *is_taken = g_new0(bool, after->lines->len + 1);
     for (guint i = 0; i < before->lines->len; i++) {
         bool is_paired = partners[i] != LINE_UNPAIRED;
-        add_change(changes, snapshot_line(before, i), is_paired ? snapshot_line(after, partners[i]) : NULL);
+        add_change(changes, digest_line(before, i), is_paired ? digest_line(after, partners[i]) : NULL);
         if (is_paired)
             is_taken[partners[i]] = true;
     }
     for (guint i = 0; i < after->lines->len; i++)
         if (!is_taken[i])
-            add_change(changes, NULL, snapshot_line(after, i));
+            add_change(changes, NULL, digest_line(after, i));
     return changes;
 }
 
@@ -54,14 +54,14 @@ static void fold_lines_into_functions(GArray *changes, bool is_old_lineless)
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < changes->len; i++) {
         Change *change = &g_array_index(changes, Change, i);
-        const SnapshotLine *line = is_old_lineless ? change->old_line : change->new_line;
-        if (line && !(change->old_line && change->new_line) && !snapshot_line_has_place(line))
+        const DigestLine *line = is_old_lineless ? change->old_line : change->new_line;
+        if (line && !(change->old_line && change->new_line) && !digest_line_has_place(line))
             g_hash_table_insert(functions, (char *)line->short_function, change);
     }
     for (guint i = 0; i < changes->len; i++) {
         Change *change = &g_array_index(changes, Change, i);
-        const SnapshotLine *line = is_old_lineless ? change->new_line : change->old_line;
-        if (!line || (change->old_line && change->new_line) || !snapshot_line_has_place(line))
+        const DigestLine *line = is_old_lineless ? change->new_line : change->old_line;
+        if (!line || (change->old_line && change->new_line) || !digest_line_has_place(line))
             continue;
         Change *function = g_hash_table_lookup(functions, line->short_function);
         if (function)
@@ -113,7 +113,7 @@ void comparison_sort(Comparison *comparison, Figure figure)
     g_array_sort_with_data(comparison->changes, compare_by_measure, &figure);
 }
 
-Comparison *comparison_new(const Snapshot *before, const Snapshot *after, GError **error)
+Comparison *comparison_new(const Digest *before, const Digest *after, GError **error)
 {
     if (!caveats_check_scope(before, after->options, after->name, error))
         return NULL;

@@ -1,26 +1,26 @@
 /* The change from one run to another, line by line. */
 #pragma once
 
-#include "analyzer/compare/snapshot.h"
+#include "analyzer/compare/digest.h"
 
 typedef struct {
-    const SnapshotLine *old_line; /* NULL for a new line */
-    const SnapshotLine *new_line; /* NULL for one that is gone */
-    bool is_whole_function;       /* one build has no lines here, so the other's are summed */
+    const DigestLine *old_line; /* NULL for a new line */
+    const DigestLine *new_line; /* NULL for one that is gone */
+    bool is_whole_function;     /* one build has no lines here, so the other's are summed */
     uint64_t before[MAIN_FIGURE_COUNT];
     uint64_t after[MAIN_FIGURE_COUNT];
 } Change;
 
 typedef struct {
-    const Snapshot *before; /* both borrowed */
-    const Snapshot *after;
+    const Digest *before; /* both borrowed */
+    const Digest *after;
     GArray *changes; /* Change, of the lines whose figures differ; the most prominent first */
     guint unchanged_count;
     GPtrArray *notes; /* sentences on what makes the two less than comparable */
 } Comparison;
 
 /* Fails if the two counted different things, as under different filters. */
-Comparison *comparison_new(const Snapshot *before, const Snapshot *after, GError **error);
+Comparison *comparison_new(const Digest *before, const Digest *after, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
@@ -34,7 +34,7 @@ static inline const FigureWords *comparison_words(const Comparison *comparison, 
 }
 
 /* The line as it is now, or was last. */
-static inline const SnapshotLine *change_line(const Change *change)
+static inline const DigestLine *change_line(const Change *change)
 {
     return change->new_line ? change->new_line : change->old_line;
 }

@@ -7,11 +7,11 @@ typedef struct {
     size_t length;
 } Ending;
 
-static void add_endings(GHashTable *endings, const Snapshot *snapshot, int side)
+static void add_endings(GHashTable *endings, const Digest *digest, int side)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < snapshot->lines->len; i++) {
-        const char *path = snapshot_line(snapshot, i)->file;
+    for (guint i = 0; i < digest->lines->len; i++) {
+        const char *path = digest_line(digest, i)->file;
         if (!path || !g_hash_table_add(seen, (char *)path))
             continue;
         for (const char *tail = path; tail;) {
@@ -45,10 +45,10 @@ static char *folder_of(const Ending *ending, int side)
 /* Where one ending is shared by several files, a move of folder that other files made tells which is which.
  */
 static void follow_moves(GHashTable *pairs, GHashTable *taken, GHashTable *moves, GHashTable *endings,
-                         const Snapshot *before)
+                         const Digest *before)
 {
     for (guint i = 0; i < before->lines->len; i++) {
-        const char *path = snapshot_line(before, i)->file;
+        const char *path = digest_line(before, i)->file;
         for (const char *tail = path; tail && !g_hash_table_contains(pairs, path);) {
             g_autofree char *folder = g_strndup(path, (size_t)(tail - path));
             const char *new_folder = g_hash_table_lookup(moves, folder);
@@ -63,7 +63,7 @@ static void follow_moves(GHashTable *pairs, GHashTable *taken, GHashTable *moves
     }
 }
 
-GHashTable *file_pairs_find(const Snapshot *before, const Snapshot *after)
+GHashTable *file_pairs_find(const Digest *before, const Digest *after)
 {
     g_autoptr(GHashTable) endings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     add_endings(endings, before, 0);

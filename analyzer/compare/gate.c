@@ -47,7 +47,7 @@ static void judge_budget(Gate *gate, Figure figure, uint64_t limit)
     /* No line has an RSS; what it held at the heap's peak is the nearest thing. */
     Figure of_line = figure == FIGURE_RSS ? FIGURE_PEAK : figure;
     for (guint i = 0; culprits && i < gate->run->lines->len; i++) {
-        const SnapshotLine *line = snapshot_line(gate->run, i);
+        const DigestLine *line = digest_line(gate->run, i);
         if (line->values[of_line])
             blame(culprits, (Culprit){.line = line, .amount = line->values[of_line]});
     }
@@ -99,16 +99,16 @@ static void judge_leaks(Gate *gate, const Leaks *leaks)
 
 static void judge_verdict(Gate *gate, const char *forbidden)
 {
-    const Snapshot *run = gate->run;
+    const Digest *run = gate->run;
     bool is_found = g_strcmp0(run->verdict, forbidden) == 0;
     for (guint i = 0; i < run->findings->len; i++)
-        is_found |= g_str_equal(g_array_index(run->findings, SnapshotFinding, i).kind, forbidden);
+        is_found |= g_str_equal(g_array_index(run->findings, DigestFinding, i).kind, forbidden);
     GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_VERDICT,
                                                    .has_passed = !is_found,
                                                    .figure = FIGURE_BYTES,
                                                    .reason = forbidden});
     for (guint i = 0; culprits && i < run->findings->len; i++) {
-        const SnapshotFinding *finding = &g_array_index(run->findings, SnapshotFinding, i);
+        const DigestFinding *finding = &g_array_index(run->findings, DigestFinding, i);
         if (g_str_equal(finding->kind, forbidden) && finding->place.function)
             blame(culprits, (Culprit){.line = &finding->place, .amount = finding->bytes});
     }
@@ -121,7 +121,7 @@ static int greater_first(const void *first, const void *second)
     return (a < b) - (a > b);
 }
 
-Gate *gate_judge(const Rules *rules, const Snapshot *run, const Comparison *comparison, const Leaks *leaks)
+Gate *gate_judge(const Rules *rules, const Digest *run, const Comparison *comparison, const Leaks *leaks)
 {
     Gate *gate = g_new(Gate, 1);
     *gate = (Gate){run,

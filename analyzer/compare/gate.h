@@ -18,7 +18,7 @@ typedef struct {
 typedef enum { RULE_COMPLETE, RULE_BUDGET, RULE_GROWTH, RULE_LEAKS, RULE_VERDICT } RuleKind;
 
 typedef struct {
-    const SnapshotLine *line;
+    const DigestLine *line;
     uint64_t amount; /* in the outcome's figure; for growth, the rise */
     uint64_t blocks; /* of a leak */
     bool is_new;
@@ -38,7 +38,7 @@ typedef struct {
 
 /* Borrows all that it was made from. */
 typedef struct {
-    const Snapshot *run;
+    const Digest *run;
     const Comparison *comparison; /* NULL without a baseline */
     uint64_t max_growth;
     GArray *outcomes; /* Outcome */
@@ -47,6 +47,6 @@ typedef struct {
 } Gate;
 
 /* `run` is made from logs, and `comparison` ends in `run`. It and `leaks` may be NULL, for no such rule. */
-Gate *gate_judge(const Rules *rules, const Snapshot *run, const Comparison *comparison, const Leaks *leaks);
+Gate *gate_judge(const Rules *rules, const Digest *run, const Comparison *comparison, const Leaks *leaks);
 void gate_free(Gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)

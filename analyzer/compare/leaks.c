@@ -49,7 +49,7 @@ static bool is_kept_by_runtime(const Profile *profile, StackId stack)
     return false;
 }
 
-Leaks leaks_find(const Profile *profile, const Snapshot *snapshot, bool with_runtime)
+Leaks leaks_find(const Profile *profile, const Digest *digest, bool with_runtime)
 {
     Leaks leaks = {.lines = g_array_new(FALSE, FALSE, sizeof(Leak))};
     g_autofree guint *number_of_row = g_new0(guint, profile->rows->len);
@@ -69,7 +69,7 @@ Leaks leaks_find(const Profile *profile, const Snapshot *snapshot, bool with_run
             continue;
         }
         if (!number_of_row[total->line]) {
-            Leak fresh = {.line = snapshot_line_at(snapshot, profile, location)};
+            Leak fresh = {.line = digest_line_at(digest, profile, location)};
             g_array_append_val(leaks.lines, fresh);
             number_of_row[total->line] = leaks.lines->len;
         }

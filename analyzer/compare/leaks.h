@@ -1,10 +1,10 @@
 /* The blocks that --no-leaks forbids: those of own lines that are live at exit. */
 #pragma once
 
-#include "analyzer/compare/snapshot.h"
+#include "analyzer/compare/digest.h"
 
 typedef struct {
-    SnapshotLine line; /* FIGURE_LIVE is its leaked bytes */
+    DigestLine line; /* FIGURE_LIVE is its leaked bytes */
     uint64_t blocks;
 } Leak;
 
@@ -18,8 +18,8 @@ typedef struct {
     bool has_own_code;      /* some allocation has an own line */
 } Leaks;
 
-/* The lines' strings belong to `snapshot`. `with_runtime` counts the runtime's own blocks as leaks too. */
-Leaks leaks_find(const Profile *profile, const Snapshot *snapshot, bool with_runtime);
+/* The lines' strings belong to `digest`. `with_runtime` counts the runtime's own blocks as leaks too. */
+Leaks leaks_find(const Profile *profile, const Digest *digest, bool with_runtime);
 
 void leaks_clear(Leaks *leaks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Leaks, leaks_clear)

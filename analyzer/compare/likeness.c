@@ -54,7 +54,7 @@ static double ratio(double a, double b)
     return a == b ? 1 : MIN(a, b) / MAX(a, b);
 }
 
-unsigned likeness_of_figures(const SnapshotLine *first, const SnapshotLine *second)
+unsigned likeness_of_figures(const DigestLine *first, const DigestLine *second)
 {
     const uint64_t *a = first->values;
     const uint64_t *b = second->values;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/compare/snapshot.h"
+#include "analyzer/compare/digest.h"
 
 enum { LIKENESS_FULL = 100 };
 
@@ -10,4 +10,4 @@ enum { LIKENESS_FULL = 100 };
 unsigned likeness_of_text(const char *first, const char *second);
 
 /* By calls, block size and library call. Full only for lines that allocate, and whose figures are equal. */
-unsigned likeness_of_figures(const SnapshotLine *first, const SnapshotLine *second);
+unsigned likeness_of_figures(const DigestLine *first, const DigestLine *second);

@@ -17,7 +17,7 @@ enum { OLD, NEW };
 enum { ALIKE_TEXT = 60, FAINT_TEXT = 25, ALIKE_FIGURES = 55 };
 
 typedef struct Entry {
-    const SnapshotLine *line;
+    const DigestLine *line;
     guint index;
     const char *file; /* an old file goes by its new path */
     uint64_t order;   /* the line number, or the offset in the module */
@@ -41,7 +41,7 @@ typedef struct {
 } Group;
 
 /* Closures and lambdas are numbered in order of appearance, and each compiler spells them its own way. */
-static char *stable_function(const SnapshotLine *line)
+static char *stable_function(const DigestLine *line)
 {
     const char *name = line->short_function;
     const char *const marks[] = {"::{", "::$_", "::'lambda"};
@@ -64,17 +64,17 @@ static char *without_spaces(const char *source)
     return g_string_free(text, FALSE);
 }
 
-static Entry entry_make(const Snapshot *snapshot, guint index, GHashTable *new_paths)
+static Entry entry_make(const Digest *digest, guint index, GHashTable *new_paths)
 {
-    const SnapshotLine *line = snapshot_line(snapshot, index);
+    const DigestLine *line = digest_line(digest, index);
     Entry entry = {.line = line, .index = index, .order = line->number, .text = without_spaces(line->source)};
-    if (snapshot_line_has_place(line)) {
+    if (digest_line_has_place(line)) {
         const char *moved = new_paths ? g_hash_table_lookup(new_paths, line->file) : NULL;
         entry.file = moved ? moved : line->file;
     }
-    if (snapshot_line_is_nameless(line)) {
+    if (digest_line_is_nameless(line)) {
         entry.order = g_ascii_strtoull(g_strrstr(line->function, "+0x") + 1, NULL, 16);
-        bool is_program = g_strcmp0(line->module, snapshot->executable) == 0;
+        bool is_program = g_strcmp0(line->module, digest->executable) == 0;
         entry.function = is_program ? g_strdup("") : program_stable_name(line->module);
     } else {
         entry.function = stable_function(line);
@@ -98,12 +98,12 @@ static int compare_entries(const void *first, const void *second)
     return order ? order : strcmp(a->line->function, b->line->function);
 }
 
-static GArray *entries_make(const Snapshot *snapshot, GHashTable *new_paths)
+static GArray *entries_make(const Digest *digest, GHashTable *new_paths)
 {
-    GArray *entries = g_array_sized_new(FALSE, FALSE, sizeof(Entry), snapshot->lines->len);
+    GArray *entries = g_array_sized_new(FALSE, FALSE, sizeof(Entry), digest->lines->len);
     g_array_set_clear_func(entries, entry_clear);
-    for (guint i = 0; i < snapshot->lines->len; i++) {
-        Entry entry = entry_make(snapshot, i, new_paths);
+    for (guint i = 0; i < digest->lines->len; i++) {
+        Entry entry = entry_make(digest, i, new_paths);
         g_array_append_val(entries, entry);
     }
     g_array_sort(entries, compare_entries);
@@ -160,7 +160,7 @@ static bool has_equal_figures(const Entry *old, const Entry *fresh)
 static bool may_be_edited(const Entry *old, const Entry *fresh)
 {
     if (!old->text || !fresh->text)
-        return snapshot_line_allocates(old->line) == snapshot_line_allocates(fresh->line) &&
+        return digest_line_allocates(old->line) == digest_line_allocates(fresh->line) &&
                is_in_same_gap(old, fresh);
     unsigned text = text_likeness(old, fresh);
     return is_in_same_gap(old, fresh) &&
@@ -180,7 +180,7 @@ static bool may_be_same_address(const Entry *old, const Entry *fresh)
 
 static bool lacks_a_name(const Entry *old, const Entry *fresh)
 {
-    return snapshot_line_is_nameless(old->line) || snapshot_line_is_nameless(fresh->line);
+    return digest_line_is_nameless(old->line) || digest_line_is_nameless(fresh->line);
 }
 
 static char *figures_key(const Entry *entry)
@@ -231,17 +231,17 @@ static bool lacks_a_text(const Entry *old, const Entry *fresh)
 
 static char *whole_name_key(const Entry *entry)
 {
-    return entry->file || snapshot_line_is_nameless(entry->line) ? NULL : g_strdup(entry->line->function);
+    return entry->file || digest_line_is_nameless(entry->line) ? NULL : g_strdup(entry->line->function);
 }
 
 static char *stable_name_key(const Entry *entry)
 {
-    return entry->file || snapshot_line_is_nameless(entry->line) ? NULL : g_strdup(entry->function);
+    return entry->file || digest_line_is_nameless(entry->line) ? NULL : g_strdup(entry->function);
 }
 
 static char *module_key(const Entry *entry)
 {
-    return snapshot_line_is_nameless(entry->line) ? g_strdup(entry->function) : NULL;
+    return digest_line_is_nameless(entry->line) ? g_strdup(entry->function) : NULL;
 }
 
 static const Round rounds[] = {
@@ -322,7 +322,7 @@ static void run_round(const Round *round, GArray *const entries[2], bool only_un
     }
 }
 
-guint *line_pairs_find(const Snapshot *before, const Snapshot *after)
+guint *line_pairs_find(const Digest *before, const Digest *after)
 {
     g_autoptr(GHashTable) new_paths = file_pairs_find(before, after);
     g_autoptr(GArray) old = entries_make(before, new_paths);

@@ -1,4 +1,4 @@
-/* Checks a saved report, and copies what is compared into a Snapshot. */
+/* Checks a saved report, and copies what is compared into a Digest. */
 #include "analyzer/compare/saved_report.h"
 
 #include "analyzer/base/error.h"
@@ -54,9 +54,9 @@ static bool get_count(const json_t *object, const char *key, uint64_t *count)
     return json_is_integer(value) || (double)*count == real;
 }
 
-static const char *get_text(const Snapshot *snapshot, const json_t *object, const char *key)
+static const char *get_text(const Digest *digest, const json_t *object, const char *key)
 {
-    return snapshot_keep(snapshot, json_string_value(json_object_get(object, key)));
+    return digest_keep(digest, json_string_value(json_object_get(object, key)));
 }
 
 static bool is_set(const json_t *object, const char *key)
@@ -74,16 +74,16 @@ static const char *get_figures(const json_t *object, uint64_t *values)
     return NULL;
 }
 
-static void get_texts(const Snapshot *snapshot, const json_t *array, GPtrArray *texts)
+static void get_texts(const Digest *digest, const json_t *array, GPtrArray *texts)
 {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_is_string(json_array_get(array, i)))
-            g_ptr_array_add(texts, snapshot_keep(snapshot, json_string_value(json_array_get(array, i))));
+            g_ptr_array_add(texts, digest_keep(digest, json_string_value(json_array_get(array, i))));
 }
 
-static bool check_kind(const Snapshot *snapshot, const json_t *report, GError **error)
+static bool check_kind(const Digest *digest, const json_t *report, GError **error)
 {
-    const char *path = snapshot->name;
+    const char *path = digest->name;
     uint64_t schema = 0;
     if (get_count(report, "schema", &schema) && schema > JSON_SCHEMA)
         return refuse(path, error,
@@ -98,102 +98,102 @@ static bool check_kind(const Snapshot *snapshot, const json_t *report, GError **
     if (!json_is_true(json_object_get(report, "truncated")))
         return true;
     g_autoptr(GString) command = g_string_new(SAVE_COMMAND);
-    for (guint i = 0; i < snapshot->options->len; i++) {
-        g_autofree char *word = g_shell_quote(snapshot->options->pdata[i]);
+    for (guint i = 0; i < digest->options->len; i++) {
+        g_autofree char *word = g_shell_quote(digest->options->pdata[i]);
         g_string_append_printf(command, " %s", word);
     }
     return refuse(path, error, ": --top cut this report short; save a whole one with: %s LOGS", command->str);
 }
 
-static bool read_totals(Snapshot *snapshot, const json_t *report, GError **error)
+static bool read_totals(Digest *digest, const json_t *report, GError **error)
 {
     const json_t *totals = json_object_get(report, "totals");
     const char *part = is_set(report, "selection") ? "selection" : "totals";
-    const char *bad_field = get_figures(json_object_get(report, part), snapshot->totals);
+    const char *bad_field = get_figures(json_object_get(report, part), digest->totals);
     if (bad_field)
-        return refuse(snapshot->name, error, ": %s.%s is not a whole number; save the report again", part,
+        return refuse(digest->name, error, ": %s.%s is not a whole number; save the report again", part,
                       bad_field);
     if (is_set(report, "sample_interval_bytes") &&
-        !get_count(report, "sample_interval_bytes", &snapshot->sample_interval_bytes))
-        return refuse(snapshot->name, error,
+        !get_count(report, "sample_interval_bytes", &digest->sample_interval_bytes))
+        return refuse(digest->name, error,
                       ": sample_interval_bytes is not a whole number; save the report again");
-    get_count(totals, "peak_rss_bytes", &snapshot->totals[FIGURE_RSS]);
+    get_count(totals, "peak_rss_bytes", &digest->totals[FIGURE_RSS]);
     uint64_t calls = 0;
-    snapshot->is_empty = get_count(totals, "calls", &calls) && !calls && !is_set(report, "range");
-    snapshot->is_selected = is_set(report, "selection") || is_set(report, "range");
-    snapshot->is_rss_lower_bound = json_is_true(json_object_get(totals, "peak_rss_is_lower_bound"));
+    digest->is_empty = get_count(totals, "calls", &calls) && !calls && !is_set(report, "range");
+    digest->is_selected = is_set(report, "selection") || is_set(report, "range");
+    digest->is_rss_lower_bound = json_is_true(json_object_get(totals, "peak_rss_is_lower_bound"));
     return true;
 }
 
-static bool read_lines(Snapshot *snapshot, const json_t *rows, GError **error)
+static bool read_lines(Digest *digest, const json_t *rows, GError **error)
 {
     uint64_t calls = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        SnapshotLine line = {
-            .file = get_text(snapshot, row, "file"),
-            .function = get_text(snapshot, row, "function"),
-            .short_function = get_text(snapshot, row, "short_function"),
-            .module = get_text(snapshot, row, "module"),
-            .source = get_text(snapshot, row, "source"),
-            .library_call = get_text(snapshot, row, "library_call"),
+        DigestLine line = {
+            .file = get_text(digest, row, "file"),
+            .function = get_text(digest, row, "function"),
+            .short_function = get_text(digest, row, "short_function"),
+            .module = get_text(digest, row, "module"),
+            .source = get_text(digest, row, "source"),
+            .library_call = get_text(digest, row, "library_call"),
         };
         uint64_t number = 0;
         const char *bad_field = get_figures(row, line.values);
         if (is_set(row, "line") && (!get_count(row, "line", &number) || number > UINT32_MAX))
             bad_field = "line";
         if (bad_field)
-            return refuse(snapshot->name, error,
-                          ": lines[%zu].%s is not a whole number; save the report again", i, bad_field);
+            return refuse(digest->name, error, ": lines[%zu].%s is not a whole number; save the report again",
+                          i, bad_field);
         line.number = (uint32_t)number;
         line.function = line.function ? line.function : "(unknown stack)";
         line.short_function = line.short_function ? line.short_function : line.function;
         calls += line.values[FIGURE_CALLS];
-        g_array_append_val(snapshot->lines, line);
+        g_array_append_val(digest->lines, line);
     }
-    if (calls != snapshot->totals[FIGURE_CALLS])
-        g_ptr_array_add(snapshot->warnings,
-                        snapshot_keep(snapshot, "its lines do not add up to its total, so it was edited"));
+    if (calls != digest->totals[FIGURE_CALLS])
+        g_ptr_array_add(digest->warnings,
+                        digest_keep(digest, "its lines do not add up to its total, so it was edited"));
     return true;
 }
 
-static void read_processes(Snapshot *snapshot, const json_t *processes)
+static void read_processes(Digest *digest, const json_t *processes)
 {
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const json_t *object = json_array_get(processes, i);
-        const char *end = get_text(snapshot, object, "end");
+        const char *end = get_text(digest, object, "end");
         bool is_killed = g_strcmp0(end, "signal") == 0 || g_strcmp0(end, "unknown") == 0;
         ProfileProcess process = {
-            .executable = get_text(snapshot, object, "executable"),
+            .executable = get_text(digest, object, "executable"),
             .is_running = g_strcmp0(end, "running") == 0,
             .end = is_killed                       ? LOG_END_SIGNAL
                    : g_strcmp0(end, "detach") == 0 ? LOG_END_DETACH
                                                    : LOG_END_EXIT,
             .end_code = (int)json_integer_value(json_object_get(object, "end_code")),
         };
-        snapshot_add_process(snapshot, &process, json_is_true(json_object_get(object, "lead")));
+        digest_add_process(digest, &process, json_is_true(json_object_get(object, "lead")));
     }
 }
 
-Snapshot *saved_report_read(const char *path, GError **error)
+Digest *saved_report_read(const char *path, GError **error)
 {
     g_autoptr(json_t) report = parse(path, error);
     if (!report)
         return NULL;
-    g_autoptr(Snapshot) snapshot = snapshot_new(path);
-    get_texts(snapshot, json_object_get(report, "options"), snapshot->options);
-    get_texts(snapshot, json_object_get(report, "warnings"), snapshot->warnings);
-    if (!check_kind(snapshot, report, error) || !read_totals(snapshot, report, error) ||
-        !read_lines(snapshot, json_object_get(report, "lines"), error))
+    g_autoptr(Digest) digest = digest_new(path);
+    get_texts(digest, json_object_get(report, "options"), digest->options);
+    get_texts(digest, json_object_get(report, "warnings"), digest->warnings);
+    if (!check_kind(digest, report, error) || !read_totals(digest, report, error) ||
+        !read_lines(digest, json_object_get(report, "lines"), error))
         return NULL;
-    snapshot->is_saved = true;
-    snapshot->is_complete = json_is_true(json_object_get(report, "complete"));
-    snapshot->has_suppressions = json_array_size(json_object_get(report, "suppressions"));
-    snapshot->command = get_text(snapshot, report, "command");
-    snapshot->allocator = get_text(snapshot, report, "allocator");
-    snapshot->verdict = get_text(snapshot, json_object_get(report, "diagnosis"), "verdict");
-    read_processes(snapshot, json_object_get(report, "processes"));
+    digest->is_saved = true;
+    digest->is_complete = json_is_true(json_object_get(report, "complete"));
+    digest->has_suppressions = json_array_size(json_object_get(report, "suppressions"));
+    digest->command = get_text(digest, report, "command");
+    digest->allocator = get_text(digest, report, "allocator");
+    digest->verdict = get_text(digest, json_object_get(report, "diagnosis"), "verdict");
+    read_processes(digest, json_object_get(report, "processes"));
     if (json_is_true(json_object_get(json_object_get(report, "range"), "ends_early")))
-        snapshot_cut_by_range(snapshot);
-    return g_steal_pointer(&snapshot);
+        digest_cut_by_range(digest);
+    return g_steal_pointer(&digest);
 }

@@ -1,7 +1,7 @@
 /* Reads back what `heapprof report --json --top 0` wrote, in this release or an earlier one. */
 #pragma once
 
-#include "analyzer/compare/snapshot.h"
+#include "analyzer/compare/digest.h"
 
 /* Refuses a later schema, and a report that --top cut short. Fields that it does not know are passed over. */
-Snapshot *saved_report_read(const char *path, GError **error);
+Digest *saved_report_read(const char *path, GError **error);

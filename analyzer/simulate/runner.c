@@ -131,7 +131,7 @@ static void collect(const Runner *runner, PlayerProcess *player, Trial *trial)
     trial->page_faults = answer.page_faults;
 }
 
-static bool run_round(Runner *runner, Comparison *comparison, Trial **trials, guint count, GError **error)
+static bool run_round(Runner *runner, TrialSet *set, Trial **trials, guint count, GError **error)
 {
     runner->round_count = 0;
     while (runner->round_count < count &&
@@ -139,24 +139,24 @@ static bool run_round(Runner *runner, Comparison *comparison, Trial **trials, gu
                                 trials[runner->round_count], error))
         runner->round_count++;
     ScriptListener listener = {send_steps, show_progress, runner};
-    bool is_played = runner->round_count == count &&
-                     script_write(comparison->subject, &listener, &comparison->totals, error);
+    bool is_played =
+        runner->round_count == count && script_write(set->subject, &listener, &set->totals, error);
     for (guint i = 0; i < runner->round_count; i++)
         collect(runner, &runner->round[i], trials[i]);
     runner->done_count += count;
     return is_played;
 }
 
-bool runner_run(Comparison *comparison, const char *player_path, bool are_all_wanted,
-                const Progress *progress, GError **error)
+bool runner_run(TrialSet *set, const char *player_path, bool are_all_wanted, const Progress *progress,
+                GError **error)
 {
     Runner runner = {.player_path = player_path, .progress = progress};
-    guint round_size = plan_rounds(comparison->subject, error);
-    if (!round_size || !calibrate(&runner, comparison->subject, error))
+    guint round_size = plan_rounds(set->subject, error);
+    if (!round_size || !calibrate(&runner, set->subject, error))
         return false;
     g_autoptr(GPtrArray) ready = g_ptr_array_new();
-    for (guint i = 0; i < comparison->trials->len; i++) {
-        Trial *trial = comparison->trials->pdata[i];
+    for (guint i = 0; i < set->trials->len; i++) {
+        Trial *trial = set->trials->pdata[i];
         probe(&runner, trial, &(PlayerAnswer){0});
         if (trial->state == TRIAL_PENDING)
             g_ptr_array_add(ready, trial);
@@ -166,8 +166,7 @@ bool runner_run(Comparison *comparison, const char *player_path, bool are_all_wa
     runner.trial_count = ready->len;
     bool is_played = true;
     while (is_played && runner.done_count < ready->len)
-        is_played = run_round(&runner, comparison, (Trial **)ready->pdata + runner.done_count,
+        is_played = run_round(&runner, set, (Trial **)ready->pdata + runner.done_count,
                               MIN(round_size, ready->len - runner.done_count), error);
-    return is_played &&
-           (comparison_best(comparison, TRIAL_LATE) || fail_trial(comparison->trials->pdata[0], error));
+    return is_played && (trial_set_best(set, TRIAL_LATE) || fail_trial(set->trials->pdata[0], error));
 }

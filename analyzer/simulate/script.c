@@ -1,4 +1,4 @@
-/* Gives blocks slots and threads seats, and weaves the clock and the checkpoints in among the calls. */
+/* Gives blocks slots and threads numbers, and weaves the clock and the checkpoints in among the calls. */
 #include "analyzer/simulate/script.h"
 
 #include "analyzer/base/error.h"
@@ -23,7 +23,7 @@ typedef struct {
 } Numbers;
 
 typedef struct {
-    uint32_t seat;
+    uint32_t number;
     uint32_t released_slot; /* between the two halves of a realloc */
     uint64_t released_written_bytes;
     bool has_called;
@@ -36,9 +36,9 @@ typedef struct {
     Touches *touches;
     LiveBlocks blocks; /* `site` holds the slot */
     Numbers slots;
-    Numbers seats;
+    Numbers thread_numbers;
     GArray *threads; /* ScriptThread */
-    uint32_t seat;
+    uint32_t thread_number;
     uint64_t clock_ns;
     uint64_t outside_bytes;
     guint next_checkpoint;
@@ -58,10 +58,10 @@ static void numbers_return(Numbers *numbers, uint32_t number)
     g_array_index(numbers->spare, uint32_t, numbers->spare_count++) = number;
 }
 
-static void go_to_seat(Script *script, uint32_t seat)
+static void go_to_thread(Script *script, uint32_t thread_number)
 {
-    if (seat != script->seat)
-        step_queue_add(&script->queue, STEP_THREAD, script->seat = seat, 0);
+    if (thread_number != script->thread_number)
+        step_queue_add(&script->queue, STEP_THREAD, script->thread_number = thread_number, 0);
 }
 
 static void free_slot(Script *script, uint32_t slot)
@@ -110,11 +110,11 @@ static void write_event(Script *script, ScriptThread *thread, const Event *event
         script->totals.reported_calls += is_birth;
         return;
     }
-    if (thread->seat == NONE)
-        thread->seat = numbers_take(&script->seats);
+    if (thread->number == NONE)
+        thread->number = numbers_take(&script->thread_numbers);
     script->totals.threads += !thread->has_called;
     thread->has_called = true;
-    go_to_seat(script, thread->seat);
+    go_to_thread(script, thread->number);
     if (thread->released_slot != NONE && event->kind != RAW_REALLOCATE) {
         free_slot(script, thread->released_slot);
         thread->released_slot = NONE;
@@ -139,13 +139,13 @@ static void end_threads(Script *script, uint64_t batch_count)
         if (end->batch > batch_count || end->thread >= script->threads->len)
             return;
         ScriptThread *thread = &g_array_index(script->threads, ScriptThread, end->thread);
-        if (thread->seat == NONE || thread->seat == 0)
+        if (thread->number == NONE || thread->number == 0)
             continue;
-        if (script->seat == thread->seat)
-            go_to_seat(script, 0);
-        step_queue_add(&script->queue, STEP_END_THREAD, thread->seat, 0);
-        numbers_return(&script->seats, thread->seat);
-        thread->seat = NONE;
+        if (script->thread_number == thread->number)
+            go_to_thread(script, 0);
+        step_queue_add(&script->queue, STEP_END_THREAD, thread->number, 0);
+        numbers_return(&script->thread_numbers, thread->number);
+        thread->number = NONE;
     }
 }
 
@@ -190,7 +190,7 @@ static void write_batch(Script *script, const Batch *batch)
     set_clock(script, batch->time_ns);
     if (batch->kind == BATCH_THREAD) {
         bool is_main = batch->tid == profile_lead(script->subject->profile)->pid;
-        ScriptThread thread = {.seat = is_main ? 0 : NONE, .released_slot = NONE};
+        ScriptThread thread = {.number = is_main ? 0 : NONE, .released_slot = NONE};
         g_array_append_val(script->threads, thread);
     } else if (batch->kind == BATCH_EVENTS) {
         ScriptThread *thread = &g_array_index(script->threads, ScriptThread, batch->thread);
@@ -233,12 +233,12 @@ bool script_write(const Subject *subject, const ScriptListener *listener, Script
     g_autoptr(StackTable) stacks = stack_table_new();
     g_autoptr(LogReader) reader = log_reader_new(subject->file, subject->process, stacks);
     g_autoptr(GArray) spare_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_autoptr(GArray) spare_seats = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) spare_numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(ScriptThread));
     Script script = {.subject = subject,
                      .queue = {.sink = listener->sink, .context = listener->context},
                      .slots = {.spare = spare_slots},
-                     .seats = {.spare = spare_seats, .next = 1},
+                     .thread_numbers = {.spare = spare_numbers, .next = 1},
                      .threads = threads,
                      .clock_ns = subject->start_ns};
     script.touches = touches_new(subject->file, subject->process, stacks, &script.queue);

@@ -7,8 +7,8 @@
 enum { STEP_LARGE_BYTES = 8192 };
 
 /*
- * A slot names a live block and a seat names a running thread. Both count from 0 and are used again once
- * free, so the player's tables follow what is live. Seat 0 is the main thread.
+ * A slot names a live block and a number names a running thread. Both count from 0 and are used again once
+ * free, so the player's tables follow what is live. Thread 0 is the main thread.
  */
 typedef enum {
     STEP_ALLOCATE,   /* index: slot; value: bytes */
@@ -16,8 +16,8 @@ typedef enum {
     STEP_FREE,       /* index: slot */
     STEP_SEEK,       /* value: the offset at which the next STEP_TOUCH starts */
     STEP_TOUCH,      /* index: slot; value: bytes */
-    STEP_THREAD,     /* index: the seat that takes the next steps; a thread is started if it is empty */
-    STEP_END_THREAD, /* index: a seat other than the current one */
+    STEP_THREAD,     /* index: the thread that takes the next steps; it is started if need be */
+    STEP_END_THREAD, /* index: a thread other than the current one */
     STEP_CLOCK,      /* value: nanoseconds since the process started */
     STEP_MEASURE,    /* index: 1 at the late moment; value: the program's resident bytes outside its heap */
 } StepKind;

@@ -40,7 +40,7 @@ static json_t *notes_value(const GPtrArray *notes)
     return array;
 }
 
-static json_t *line_value(const SnapshotLine *line, bool is_whole_function)
+static json_t *line_value(const DigestLine *line, bool is_whole_function)
 {
     return json_pack("{ss?sossss?}", "file", line->file, "line",
                      known_count(is_whole_function ? 0 : line->number), "function", line->function, "source",
@@ -63,7 +63,7 @@ static json_t *differences_value(const uint64_t *before, const uint64_t *after)
     return object;
 }
 
-static json_t *run_value(const Snapshot *run)
+static json_t *run_value(const Digest *run)
 {
     json_t *totals = figures_into(json_object(), run->totals);
     json_object_set_new(totals, figure_words(FIGURE_RSS)->field, known_count(run->totals[FIGURE_RSS]));
@@ -73,7 +73,7 @@ static json_t *run_value(const Snapshot *run)
                      "verdict", run->verdict, "totals", totals);
 }
 
-static json_t *side_value(const Change *change, const SnapshotLine *line, const uint64_t *values)
+static json_t *side_value(const Change *change, const DigestLine *line, const uint64_t *values)
 {
     return line ? figures_into(line_value(line, change->is_whole_function), values) : json_null();
 }
@@ -141,7 +141,7 @@ void gate_print_json(FILE *stream, const Gate *gate, size_t top)
                                    "checks", checks, "notes", notes_value(gate->notes)));
 }
 
-void snapshot_print_bencher(FILE *stream, const Snapshot *run, const char *benchmark)
+void digest_print_bencher(FILE *stream, const Digest *run, const char *benchmark)
 {
     json_t *figures = json_object();
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++)

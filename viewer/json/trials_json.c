@@ -28,16 +28,16 @@ static json_t *trial_value(const Trial *trial)
         "as_recorded", trial->is_as_recorded);
 }
 
-void trials_print_json(FILE *stream, const Comparison *comparison)
+void trials_print_json(FILE *stream, const TrialSet *set)
 {
-    const Subject *subject = comparison->subject;
+    const Subject *subject = set->subject;
     const ProfileProcess *lead = profile_lead(subject->profile);
     json_t *allocators = json_array();
-    for (guint i = 0; i < comparison->trials->len; i++)
-        if (((const Trial *)comparison->trials->pdata[i])->state == TRIAL_DONE)
-            json_array_append_new(allocators, trial_value(comparison->trials->pdata[i]));
+    for (guint i = 0; i < set->trials->len; i++)
+        if (((const Trial *)set->trials->pdata[i])->state == TRIAL_DONE)
+            json_array_append_new(allocators, trial_value(set->trials->pdata[i]));
     json_t *warnings = json_array();
-    g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
+    g_autoptr(GPtrArray) caveats = trial_set_caveats(set);
     for (guint i = 0; i < caveats->len; i++)
         json_array_append_new(warnings, valid_string(caveats->pdata[i]));
     json_t *recorded =
@@ -45,7 +45,7 @@ void trials_print_json(FILE *stream, const Comparison *comparison)
                   (json_int_t)lead->peak_rss_bytes, "late_rss_bytes", (json_int_t)subject->late_rss_bytes);
     json_t *root = json_pack("{si sb sI sI sI so so so}", "schema", SCHEMA, "complete",
                              log_file_info(subject->file)->losses->len == 0, "pid", (json_int_t)lead->pid,
-                             "calls", (json_int_t)comparison->totals.calls, "late_ns",
+                             "calls", (json_int_t)set->totals.calls, "late_ns",
                              (json_int_t)(subject->late_ns - MIN(subject->late_ns, subject->start_ns)),
                              "recorded", recorded, "allocators", allocators, "warnings", warnings);
     json_dumpf(root, stream, JSON_INDENT(2));

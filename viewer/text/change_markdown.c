@@ -51,7 +51,7 @@ static void print_notes(FILE *stream, const GPtrArray *notes)
 
 static void print_totals(FILE *stream, const Comparison *comparison)
 {
-    const Snapshot *runs[] = {comparison->before, comparison->after};
+    const Digest *runs[] = {comparison->before, comparison->after};
     fputs("| | old | new | change | |\n|---|--:|--:|--:|--:|\n", stream);
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++) {
         uint64_t before = runs[0]->totals[figure];

@@ -13,7 +13,7 @@ void gate_print_markdown(FILE *stream, const Gate *gate, size_t top);
 void gate_print_json(FILE *stream, const Gate *gate, size_t top);
 
 /* A run's totals in Bencher Metric Format, as one benchmark. */
-void snapshot_print_bencher(FILE *stream, const Snapshot *run, const char *benchmark);
+void digest_print_bencher(FILE *stream, const Digest *run, const char *benchmark);
 
 static inline size_t listed_count(const GArray *items, size_t top)
 {

@@ -10,7 +10,7 @@ static Style change_style(uint64_t before, uint64_t after)
     return after > before ? STYLE_HOT : after < before ? STYLE_STRONG : STYLE_FAINT;
 }
 
-static void print_run(Screen *screen, const char *title, const Snapshot *run)
+static void print_run(Screen *screen, const char *title, const Digest *run)
 {
     screen_print(screen, STYLE_FAINT, "%s  ", title);
     screen_print(screen, STYLE_STRONG, "%s", run->name);
@@ -23,8 +23,8 @@ static void print_run(Screen *screen, const char *title, const Snapshot *run)
 
 static void print_totals(Screen *screen, const Comparison *comparison)
 {
-    const Snapshot *before = comparison->before;
-    const Snapshot *after = comparison->after;
+    const Digest *before = comparison->before;
+    const Digest *after = comparison->after;
     screen_print(screen, STYLE_FAINT, "%*s %*s %*s %*s", TITLE_WIDTH, "", TOTAL_WIDTH, "old", TOTAL_WIDTH,
                  "new", TOTAL_WIDTH, "change");
     screen_end_line(screen);

@@ -10,16 +10,16 @@ static Label label_prefixed(const char *prefix, Label label)
     return whole;
 }
 
-Label label_total(const Snapshot *snapshot, Figure figure)
+Label label_total(const Digest *digest, Figure figure)
 {
-    if (figure == FIGURE_RSS && !snapshot->totals[figure])
+    if (figure == FIGURE_RSS && !digest->totals[figure])
         return (Label){"-"};
-    bool is_bound = figure == FIGURE_RSS && snapshot->is_rss_lower_bound;
-    bool is_estimate = figure != FIGURE_RSS && snapshot->sample_interval_bytes;
+    bool is_bound = figure == FIGURE_RSS && digest->is_rss_lower_bound;
+    bool is_estimate = figure != FIGURE_RSS && digest->sample_interval_bytes;
     return label_prefixed(is_bound      ? ">= "
                           : is_estimate ? "about "
                                         : "",
-                          figure_label(figure, snapshot->totals[figure]));
+                          figure_label(figure, digest->totals[figure]));
 }
 
 Label label_change(Figure figure, uint64_t before, uint64_t after)
@@ -58,13 +58,13 @@ static const char *next_tail(const char *path)
     return slash ? slash + 1 : NULL;
 }
 
-static void add_places(Places *places, const Snapshot *snapshot)
+static void add_places(Places *places, const Digest *digest)
 {
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) tails = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) shared_tails = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < snapshot->lines->len; i++) {
-        const char *path = snapshot_line(snapshot, i)->file;
+    for (guint i = 0; i < digest->lines->len; i++) {
+        const char *path = digest_line(digest, i)->file;
         if (path && g_hash_table_add(paths, (char *)path))
             for (const char *tail = path; tail; tail = next_tail(tail))
                 if (!g_hash_table_add(tails, (char *)tail))
@@ -81,7 +81,7 @@ static void add_places(Places *places, const Snapshot *snapshot)
     }
 }
 
-Places places_make(const Snapshot *before, const Snapshot *after)
+Places places_make(const Digest *before, const Digest *after)
 {
     Places places = {g_hash_table_new(g_str_hash, g_str_equal)};
     if (before)
@@ -95,9 +95,9 @@ void places_clear(Places *places)
     g_clear_pointer(&places->names, g_hash_table_unref);
 }
 
-char *places_name(const Places *places, const SnapshotLine *line)
+char *places_name(const Places *places, const DigestLine *line)
 {
-    if (!snapshot_line_has_place(line))
+    if (!digest_line_has_place(line))
         return g_strdup(line->short_function);
     const char *name = g_hash_table_lookup(places->names, line->file);
     return g_strdup_printf("%s:%u", name ? name : line->file, line->number);
@@ -105,7 +105,7 @@ char *places_name(const Places *places, const SnapshotLine *line)
 
 char *wording_change_place(const Places *places, const Change *change)
 {
-    const SnapshotLine *line = change_line(change);
+    const DigestLine *line = change_line(change);
     return change->is_whole_function ? g_strdup(line->short_function) : places_name(places, line);
 }
 

@@ -30,10 +30,10 @@ static char *remedy_text(const Trial *trial)
                            (double)trial->trim_interval_ns / 1e9);
 }
 
-static void print_title(Screen *screen, const Comparison *comparison)
+static void print_title(Screen *screen, const TrialSet *set)
 {
-    const Subject *subject = comparison->subject;
-    const ScriptTotals *totals = &comparison->totals;
+    const Subject *subject = set->subject;
+    const ScriptTotals *totals = &set->totals;
     screen_print(screen, STYLE_STRONG, "%s", profile_lead(subject->profile)->name);
     screen_print(screen, STYLE_PLAIN, "  %s  %s call%s on %u thread%s  late is at %s",
                  label_duration(subject->end_ns - subject->start_ns).text, label_count(totals->calls).text,
@@ -43,17 +43,17 @@ static void print_title(Screen *screen, const Comparison *comparison)
 }
 
 /* Returns false if no trial lowers the figure. */
-static bool print_gain(Screen *screen, const Comparison *comparison, TrialFigure figure)
+static bool print_gain(Screen *screen, const TrialSet *set, TrialFigure figure)
 {
-    const Subject *subject = comparison->subject;
-    const Trial *control = comparison_control(comparison);
-    const Trial *best = comparison_best(comparison, figure);
+    const Subject *subject = set->subject;
+    const Trial *control = trial_set_control(set);
+    const Trial *best = trial_set_best(set, figure);
     uint64_t now_bytes =
         figure == TRIAL_LATE ? subject->late_rss_bytes : profile_lead(subject->profile)->peak_rss_bytes;
     uint64_t best_bytes = trial_figure(best, figure);
     /* Only what beats both the recording and its own replay is a gain, and not an error of the replay. */
     uint64_t bar_bytes = control ? MIN(now_bytes, trial_figure(control, figure)) : now_bytes;
-    if (best_bytes >= bar_bytes || !comparison_differs(best_bytes, bar_bytes))
+    if (best_bytes >= bar_bytes || !trial_figures_differ(best_bytes, bar_bytes))
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s would cut %s RSS from %s to about %s", best->name,
@@ -97,9 +97,9 @@ static void print_remedy(Screen *screen, const Trial *trial)
     }
 }
 
-static void print_table(Screen *screen, const Comparison *comparison)
+static void print_table(Screen *screen, const TrialSet *set)
 {
-    const Subject *subject = comparison->subject;
+    const Subject *subject = set->subject;
     const ProfileProcess *lead = profile_lead(subject->profile);
     print_figures(screen, STYLE_FAINT, "allocator", "peak RSS", "late RSS");
     screen_print(screen, STYLE_FAINT, "what to set");
@@ -108,8 +108,8 @@ static void print_table(Screen *screen, const Comparison *comparison)
                   label_bytes(subject->late_rss_bytes).text);
     screen_print(screen, STYLE_FAINT, "(measured, under %s)", lead->allocator);
     screen_end_line(screen);
-    for (guint i = 0; i < comparison->trials->len; i++) {
-        const Trial *trial = comparison->trials->pdata[i];
+    for (guint i = 0; i < set->trials->len; i++) {
+        const Trial *trial = set->trials->pdata[i];
         if (trial->state != TRIAL_DONE)
             continue;
         /* The last column has the settings and the path in full. */
@@ -122,18 +122,18 @@ static void print_table(Screen *screen, const Comparison *comparison)
     }
 }
 
-void trials_print_text(Screen *screen, const Comparison *comparison)
+void trials_print_text(Screen *screen, const TrialSet *set)
 {
-    print_title(screen, comparison);
+    print_title(screen, set);
     screen_end_line(screen);
-    bool has_gain = print_gain(screen, comparison, TRIAL_LATE);
-    if (!print_gain(screen, comparison, TRIAL_PEAK) && !has_gain)
+    bool has_gain = print_gain(screen, set, TRIAL_LATE);
+    if (!print_gain(screen, set, TRIAL_PEAK) && !has_gain)
         screen_print_wrapped(screen, STYLE_STRONG,
                              "None of these lowers RSS by much; 'heapprof report' shows what holds it.");
     screen_end_line(screen);
-    print_table(screen, comparison);
+    print_table(screen, set);
     screen_end_line(screen);
-    g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
+    g_autoptr(GPtrArray) caveats = trial_set_caveats(set);
     for (guint i = 0; i < caveats->len; i++) {
         screen_print(screen, STYLE_WARNING, "note: ");
         screen_print_wrapped(screen, STYLE_PLAIN, caveats->pdata[i]);

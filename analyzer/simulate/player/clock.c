@@ -1,7 +1,7 @@
 /* Clocks and timed waits that follow the log. */
 #include "analyzer/simulate/player/clock.h"
 
-#include "analyzer/simulate/player/seats.h"
+#include "analyzer/simulate/player/threads.h"
 #include "analyzer/simulate/player/system.h"
 
 #include <errno.h>
@@ -134,7 +134,7 @@ static void await_workers(void)
 
 static int count_threads_awake(void)
 {
-    int count = (int)system_count_threads() - (int)seats_count_threads();
+    int count = (int)system_count_threads() - (int)threads_count();
     pthread_mutex_lock(&lock);
     for (const Sleeper *sleeper = sleepers; sleeper; sleeper = sleeper->next)
         count--;

@@ -3,8 +3,8 @@
  * with the RSS that they led to. Its one argument is the nanoseconds between calls of malloc_trim, or 0.
  */
 #include "analyzer/simulate/player/clock.h"
-#include "analyzer/simulate/player/seats.h"
 #include "analyzer/simulate/player/system.h"
+#include "analyzer/simulate/player/threads.h"
 #include "analyzer/simulate/steps.h"
 
 #include <dlfcn.h>
@@ -80,7 +80,7 @@ static void pass_time(uint64_t time_ns)
 static void measure(uint64_t outside_bytes, bool is_late)
 {
     uint64_t own_bytes =
-        system_resident_bytes((void *)slots, slot_count * sizeof *slots) + seats_resident_bytes();
+        system_resident_bytes((void *)slots, slot_count * sizeof *slots) + threads_resident_bytes();
     MemoryReading reading = system_read_memory();
     uint64_t now_bytes = reading.rss_bytes - MIN(reading.rss_bytes, own_bytes) + outside_bytes;
     /* The heap's high point lay somewhere between two readings, so count only what was outside at both. */
@@ -130,9 +130,9 @@ static bool take_step(Step step)
         touch(slots[step.index] + touch_offset, step.value);
         break;
     case STEP_THREAD:
-        return seats_hand_over(step.index);
+        return threads_hand_over(step.index);
     case STEP_END_THREAD:
-        seats_end(step.index);
+        threads_end(step.index);
         break;
     case STEP_CLOCK:
         pass_time(step.value);
@@ -165,7 +165,7 @@ int main(int argc, char **argv)
     touch((char *)input, sizeof input);
     slot_count = FIRST_SLOTS;
     slots = system_map(NULL, 0, slot_count * sizeof *slots);
-    seats_start(play);
+    threads_start(play);
     clock_advance(0);
     play();
     return EXIT_FAILURE;

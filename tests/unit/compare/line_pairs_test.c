@@ -21,31 +21,31 @@ typedef struct {
 
 #define LINES(...) ((const Line[]){__VA_ARGS__, {0}})
 
-static void add_line(Snapshot *snapshot, const Line *line)
+static void add_line(Digest *digest, const Line *line)
 {
-    SnapshotLine added = {.file = snapshot_keep(snapshot, line->file),
-                          .number = line->number,
-                          .function = snapshot_keep(snapshot, line->function),
-                          .short_function = snapshot_keep(snapshot, line->function),
-                          .module = snapshot->executable,
-                          .source = snapshot_keep(snapshot, line->source),
-                          .values = {line->calls, line->calls * line->size_bytes}};
-    g_array_append_val(snapshot->lines, added);
+    DigestLine added = {.file = digest_keep(digest, line->file),
+                        .number = line->number,
+                        .function = digest_keep(digest, line->function),
+                        .short_function = digest_keep(digest, line->function),
+                        .module = digest->executable,
+                        .source = digest_keep(digest, line->source),
+                        .values = {line->calls, line->calls * line->size_bytes}};
+    g_array_append_val(digest->lines, added);
 }
 
-static Snapshot *snapshot_of(const char *name, const Line *lines)
+static Digest *digest_of(const char *name, const Line *lines)
 {
-    Snapshot *snapshot = snapshot_new(name);
-    snapshot->executable = snapshot->name;
+    Digest *digest = digest_new(name);
+    digest->executable = digest->name;
     for (; lines->label; lines++)
-        add_line(snapshot, lines);
-    return snapshot;
+        add_line(digest, lines);
+    return digest;
 }
 
 static void assert_pairs_one_way(const Line *old_lines, const Line *new_lines)
 {
-    g_autoptr(Snapshot) before = snapshot_of("old", old_lines);
-    g_autoptr(Snapshot) after = snapshot_of("new", new_lines);
+    g_autoptr(Digest) before = digest_of("old", old_lines);
+    g_autoptr(Digest) after = digest_of("new", new_lines);
     g_autofree guint *partners = line_pairs_find(before, after);
     g_autoptr(GString) found = g_string_new(NULL);
     g_autoptr(GString) expected = g_string_new(NULL);
@@ -156,9 +156,9 @@ static void without_lines_functions_pair_by_name_and_offsets_by_figures(void **s
 
 static void lines_are_summed_where_the_other_build_has_only_their_function(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Snapshot) bare = snapshot_of("bare", LINES({'a', NULL, 0, "f", NULL, 10, 8}));
-    g_autoptr(Snapshot) lined =
-        snapshot_of("lined", LINES({'a', "m.c", 1, "f", "x", 5, 8}, {'a', "m.c", 2, "f", "y", 7, 8}));
+    g_autoptr(Digest) bare = digest_of("bare", LINES({'a', NULL, 0, "f", NULL, 10, 8}));
+    g_autoptr(Digest) lined =
+        digest_of("lined", LINES({'a', "m.c", 1, "f", "x", 5, 8}, {'a', "m.c", 2, "f", "y", 7, 8}));
     g_autoptr(Comparison) forward = comparison_new(bare, lined, NULL);
     g_autoptr(Comparison) backward = comparison_new(lined, bare, NULL);
     assert_int_equal(forward->changes->len, 1);
@@ -171,8 +171,8 @@ static void lines_are_summed_where_the_other_build_has_only_their_function(void 
 static void random_edits_among_many_twins_are_all_found(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
-    g_autoptr(Snapshot) before = snapshot_new("old");
-    g_autoptr(Snapshot) after = snapshot_new("new");
+    g_autoptr(Digest) before = digest_new("old");
+    g_autoptr(Digest) after = digest_new("new");
     guint changed_count = 0;
     guint grown_count = 0;
     for (uint32_t i = 1; i <= 1500; i++) {

@@ -8,10 +8,10 @@ typedef struct {
     const Subject *subject;
     GPtrArray *trials; /* Trial */
     ScriptTotals totals;
-} Comparison;
+} TrialSet;
 
 /* The finished trial that repeats the recording, or NULL. */
-const Trial *comparison_control(const Comparison *comparison);
+const Trial *trial_set_control(const TrialSet *set);
 
 typedef enum { TRIAL_PEAK, TRIAL_LATE } TrialFigure;
 
@@ -24,10 +24,10 @@ static inline uint64_t trial_figure(const Trial *trial, TrialFigure figure)
  * The finished trial with the least of a figure, or NULL. Of those that are about equal it is the first,
  * unless a later one has far fewer page faults.
  */
-const Trial *comparison_best(const Comparison *comparison, TrialFigure figure);
+const Trial *trial_set_best(const TrialSet *set, TrialFigure figure);
 
 /* Sentences on what these figures leave out, or why to doubt them. */
-GPtrArray *comparison_caveats(const Comparison *comparison);
+GPtrArray *trial_set_caveats(const TrialSet *set);
 
 /* Whether two figures differ by more than a replay may be off: 15%, and 4 MiB. */
-bool comparison_differs(uint64_t bytes, uint64_t reference_bytes);
+bool trial_figures_differ(uint64_t bytes, uint64_t reference_bytes);

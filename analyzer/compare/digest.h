@@ -13,7 +13,7 @@ typedef struct {
     const char *source;
     const char *library_call;
     uint64_t values[MAIN_FIGURE_COUNT]; /* all 0 for a line that only calls others */
-} SnapshotLine;
+} DigestLine;
 
 typedef struct {
     GStringChunk *strings;
@@ -33,54 +33,54 @@ typedef struct {
     bool has_suppressions;
     uint64_t sample_interval_bytes;
     uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
-    GArray *lines;                     /* SnapshotLine */
-    GArray *findings;                  /* SnapshotFinding, without the minor ones; only from logs */
+    GArray *lines;                     /* DigestLine */
+    GArray *findings;                  /* DigestFinding, without the minor ones; only from logs */
     GPtrArray *options;                /* as in a Profile */
     GPtrArray *warnings;
-} Snapshot;
+} Digest;
 
 typedef struct {
     const char *kind;
-    SnapshotLine place; /* has no figures; all zeroes if no line is to blame */
+    DigestLine place; /* has no figures; all zeroes if no line is to blame */
     uint64_t bytes;
-} SnapshotFinding;
+} DigestFinding;
 
 /* Complete, with no lines. */
-Snapshot *snapshot_new(const char *name);
+Digest *digest_new(const char *name);
 
 /* Callers' lines, which help to pair the others, are there only if the profile has inclusive figures. */
-Snapshot *snapshot_of_profile(const Profile *profile, const char *name);
+Digest *digest_of_profile(const Profile *profile, const char *name);
 
-void snapshot_free(Snapshot *snapshot);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+void digest_free(Digest *digest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
 
-/* A valid UTF-8 copy that lives as long as the snapshot. Passes NULL on. */
-char *snapshot_keep(const Snapshot *snapshot, const char *text);
+/* A valid UTF-8 copy that lives as long as the digest. Passes NULL on. */
+char *digest_keep(const Digest *digest, const char *text);
 
-/* A line with no figures, whose strings the snapshot keeps. `location` may be NULL. */
-SnapshotLine snapshot_line_at(const Snapshot *snapshot, const Profile *profile, const Location *location);
+/* A line with no figures, whose strings the digest keeps. `location` may be NULL. */
+DigestLine digest_line_at(const Digest *digest, const Profile *profile, const Location *location);
 
 /* Notes how a process ended. */
-void snapshot_add_process(Snapshot *snapshot, const ProfileProcess *process, bool is_lead);
+void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_lead);
 
 /* Notes, after all processes, that the range ended first, so that how they ended does not matter. */
-void snapshot_cut_by_range(Snapshot *snapshot);
+void digest_cut_by_range(Digest *digest);
 
-static inline const SnapshotLine *snapshot_line(const Snapshot *snapshot, guint index)
+static inline const DigestLine *digest_line(const Digest *digest, guint index)
 {
-    return &g_array_index(snapshot->lines, SnapshotLine, index);
+    return &g_array_index(digest->lines, DigestLine, index);
 }
 
-static inline bool snapshot_line_has_place(const SnapshotLine *line)
+static inline bool digest_line_has_place(const DigestLine *line)
 {
     return line->file && line->number;
 }
 
 /* Whether it has only a module and an offset. */
-bool snapshot_line_is_nameless(const SnapshotLine *line);
+bool digest_line_is_nameless(const DigestLine *line);
 
 /* Whether it has any figure of its own. */
-bool snapshot_line_allocates(const SnapshotLine *line);
+bool digest_line_allocates(const DigestLine *line);
 
 /* A path's file name without the hash that Cargo gives to tests and benchmarks. The caller frees it. */
 char *program_stable_name(const char *path);

@@ -1,0 +1,166 @@
+/* Copies what is compared out of a Profile, which is too large to hold two of. */
+#include "analyzer/compare/digest.h"
+
+#include "analyzer/diagnose/diagnosis.h"
+#include "analyzer/profile/attribution.h"
+#include "analyzer/profile/ranking.h"
+
+#include <sys/stat.h>
+
+enum { CARGO_HASH_LENGTH = 16 };
+
+Digest *digest_new(const char *name)
+{
+    Digest *digest = g_new(Digest, 1);
+    *digest = (Digest){
+        .strings = g_string_chunk_new(4096),
+        .is_complete = true,
+        .lines = g_array_new(FALSE, TRUE, sizeof(DigestLine)),
+        .findings = g_array_new(FALSE, TRUE, sizeof(DigestFinding)),
+        .options = g_ptr_array_new(),
+        .warnings = g_ptr_array_new(),
+    };
+    digest->name = digest_keep(digest, name);
+    return digest;
+}
+
+void digest_free(Digest *digest)
+{
+    if (!digest)
+        return;
+    g_array_unref(digest->lines);
+    g_array_unref(digest->findings);
+    g_ptr_array_unref(digest->options);
+    g_ptr_array_unref(digest->warnings);
+    g_string_chunk_free(digest->strings);
+    g_free(digest);
+}
+
+char *digest_keep(const Digest *digest, const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? g_string_chunk_insert_const(digest->strings, valid) : NULL;
+}
+
+/* A file that was edited after the build would give the text of other lines. Some builds stamp a time of 1.
+ */
+static bool is_source_newer(const DigestLine *line)
+{
+    struct stat source;
+    struct stat module;
+    return stat(line->file, &source) == 0 && stat(line->module, &module) == 0 && module.st_mtime > 1 &&
+           (source.st_mtime != module.st_mtime
+                ? source.st_mtime > module.st_mtime
+                : source.st_mtim.tv_nsec > module.st_mtim.tv_nsec && module.st_mtim.tv_nsec);
+}
+
+DigestLine digest_line_at(const Digest *digest, const Profile *profile, const Location *location)
+{
+    if (!location)
+        return (DigestLine){.function = "(unknown stack)", .short_function = "(unknown stack)"};
+    DigestLine line = {
+        .file = digest_keep(digest, location->file),
+        .number = location->line,
+        .function = digest_keep(digest, location->function),
+        .short_function = digest_keep(digest, location->short_function),
+        .module = digest_keep(digest, location->module_path),
+    };
+    const char *source = profile_source_text(profile, location);
+    if (source && !is_source_newer(&line))
+        line.source = digest_keep(digest, source);
+    return line;
+}
+
+static void add_lines(Digest *digest, const Profile *profile)
+{
+    size_t row_count = 0;
+    g_autoptr(GPtrArray) rows =
+        profile_rank_rows(profile, GROUP_LINE, &(Ranking){.has_callers = true}, &row_count);
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = rows->pdata[i];
+        DigestLine line = digest_line_at(digest, profile, row->location);
+        line.library_call = digest_keep(digest, profile_row_library_call(profile, row));
+        memcpy(line.values, row->self.main, sizeof line.values);
+        g_array_append_val(digest->lines, line);
+    }
+}
+
+static void add_diagnosis(Digest *digest, const Profile *profile)
+{
+    const Diagnosis *diagnosis = profile->diagnosis;
+    digest->verdict = cause_name(diagnosis->verdict);
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
+        DigestFinding kept = {.kind = cause_name(finding->cause), .bytes = finding->bytes};
+        if (finding->row != ROW_NONE)
+            kept.place = digest_line_at(digest, profile, profile_row(profile, finding->row)->location);
+        if (finding->urgency != URGENCY_MINOR)
+            g_array_append_val(digest->findings, kept);
+    }
+}
+
+void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_lead)
+{
+    if (is_lead) {
+        digest->executable = digest_keep(digest, process->executable);
+        digest->exit_status = process->end == LOG_END_EXIT ? process->end_code : 0;
+        digest->is_at_exit = process_fate(process) != FATE_OPEN;
+    }
+    if (process->is_running)
+        digest->ending = "was still running";
+    else if (is_lead && process_fate(process) == FATE_KILLED)
+        digest->ending = "was killed or crashed";
+}
+
+void digest_cut_by_range(Digest *digest)
+{
+    digest->ending = NULL;
+    digest->is_at_exit = false;
+}
+
+Digest *digest_of_profile(const Profile *profile, const char *name)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    Digest *digest = digest_new(name);
+    digest->command = digest_keep(digest, lead->command);
+    digest->allocator = digest_keep(digest, lead->allocator);
+    digest->is_complete = profile->is_complete;
+    digest->is_empty = !profile->totals.calls && !profile->has_range;
+    digest->is_selected = profile->filter || profile->focus || profile->has_range;
+    digest->is_rss_lower_bound = lead->is_peak_rss_lower_bound;
+    digest->has_suppressions = profile->suppressions->len;
+    digest->sample_interval_bytes = profile->sample_interval_bytes;
+    memcpy(digest->totals, profile->selected.main, sizeof profile->selected.main);
+    digest->totals[FIGURE_RSS] = lead->peak_rss_bytes;
+    for (guint i = 0; i < profile->processes->len; i++)
+        digest_add_process(digest, &g_array_index(profile->processes, ProfileProcess, i), i == profile->lead);
+    if (profile->is_cut_by_range)
+        digest_cut_by_range(digest);
+    for (char **option = profile->options; option && *option; option++)
+        g_ptr_array_add(digest->options, digest_keep(digest, *option));
+    for (guint i = 0; i < profile->warnings->len; i++)
+        g_ptr_array_add(digest->warnings, digest_keep(digest, profile->warnings->pdata[i]));
+    add_lines(digest, profile);
+    add_diagnosis(digest, profile);
+    return digest;
+}
+
+bool digest_line_is_nameless(const DigestLine *line)
+{
+    return !digest_line_has_place(line) && strstr(line->function, "+0x");
+}
+
+bool digest_line_allocates(const DigestLine *line)
+{
+    return line->values[FIGURE_CALLS] || line->values[FIGURE_PEAK] || line->values[FIGURE_LIVE];
+}
+
+char *program_stable_name(const char *path)
+{
+    char *name = g_path_get_basename(path ? path : "program");
+    char *dash = strrchr(name, '-');
+    if (dash && dash > name && strlen(dash + 1) == CARGO_HASH_LENGTH &&
+        strspn(dash + 1, "0123456789abcdef") == CARGO_HASH_LENGTH)
+        *dash = '\0';
+    return name;
+}
