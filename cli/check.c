@@ -9,6 +9,7 @@
 #include "cli/limit_text.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
+#include "viewer/json/change_json.h"
 #include "viewer/text/change_output.h"
 
 #include <stdlib.h>

@@ -7,7 +7,8 @@
 #include "cli/profile_arguments.h"
 #include "cli/terminal.h"
 #include "companion/launch/library.h"
-#include "viewer/text/trials.h"
+#include "viewer/json/trials_json.h"
+#include "viewer/text/trials_text.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
-#include "viewer/json/json.h"
+#include "viewer/json/report_json.h"
 #include "viewer/text/text.h"
 
 #include <stdlib.h>
@@ -95,7 +95,7 @@ int report_print(ReportArguments *arguments)
     if (arguments->is_json) {
         if (arguments->ranking.top == TOP_TO_FIT)
             arguments->ranking.top = JSON_DEFAULT_TOP;
-        json_report_print(stdout, profile, arguments->ranking);
+        report_print_json(stdout, profile, arguments->ranking);
     } else {
         text_report_print(&arguments->screen, profile, arguments->ranking);
     }

@@ -26,12 +26,13 @@ libviewer_a_SOURCES += viewer/html/page_diagnosis.c
 libviewer_a_SOURCES += viewer/html/page_lines.c
 libviewer_a_SOURCES += viewer/html/page_owners.c
 libviewer_a_SOURCES += viewer/html/page_tree.c
-libviewer_a_SOURCES += viewer/html/script_json.c viewer/html/script_json.h
 libviewer_a_SOURCES += viewer/html/stack_tree.c viewer/html/stack_tree.h
 
-libviewer_a_SOURCES += viewer/json/change_json.c
-libviewer_a_SOURCES += viewer/json/json.c viewer/json/json.h
-libviewer_a_SOURCES += viewer/json/trials_json.c
+libviewer_a_SOURCES += viewer/json/change_json.c viewer/json/change_json.h
+libviewer_a_SOURCES += viewer/json/fields.c viewer/json/fields.h
+libviewer_a_SOURCES += viewer/json/report_json.c viewer/json/report_json.h
+libviewer_a_SOURCES += viewer/json/trials_json.c viewer/json/trials_json.h
+libviewer_a_SOURCES += viewer/json/writer.c viewer/json/writer.h
 
 libviewer_a_SOURCES += viewer/text/annotate.c viewer/text/annotate.h
 libviewer_a_SOURCES += viewer/text/change_markdown.c
@@ -43,8 +44,7 @@ libviewer_a_SOURCES += viewer/text/text.c viewer/text/text.h
 libviewer_a_SOURCES += viewer/text/text_diagnosis.c
 libviewer_a_SOURCES += viewer/text/text_processes.c
 libviewer_a_SOURCES += viewer/text/text_table.c
-libviewer_a_SOURCES += viewer/text/trials.h
-libviewer_a_SOURCES += viewer/text/trials_text.c
+libviewer_a_SOURCES += viewer/text/trials_text.c viewer/text/trials_text.h
 
 libviewer_a_SOURCES += viewer/tui/browser.c viewer/tui/browser.h
 libviewer_a_SOURCES += viewer/tui/columns.c viewer/tui/columns.h

@@ -3,7 +3,6 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/typed_file.h"
-#include "viewer/json/json.h"
 
 #include <jansson.h>
 

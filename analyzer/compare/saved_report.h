@@ -3,5 +3,8 @@
 
 #include "analyzer/compare/digest.h"
 
+/* Of every JSON output. It rises only when a field goes, or changes its meaning. */
+enum { JSON_SCHEMA = 1 };
+
 /* Refuses a later schema, and a report that --top cut short. Fields that it does not know are passed over. */
 Digest *saved_report_read(const char *path, GError **error);

@@ -4,7 +4,7 @@
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/load/load.h"
 #include "tests/unit/log/log_builder.h"
-#include "viewer/json/json.h"
+#include "viewer/json/report_json.h"
 #include "viewer/text/text.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static size_t print_reports(const Profile *profile)
     size_t size_bytes = 0;
     Screen screen = {.stream = open_memstream(&text, &size_bytes), .width = 80, .height = 24};
     text_report_print(&screen, profile, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
-    json_report_print(screen.stream, profile, (Ranking){.sort = FIGURE_CALLS});
+    report_print_json(screen.stream, profile, (Ranking){.sort = FIGURE_CALLS});
     fclose(screen.stream);
     free(text);
     return size_bytes;

@@ -1,30 +1,27 @@
 /* The JSON of Valgrind's DHAT, version 2, with lifetimes and without access counts. */
 #include "viewer/export/format.h"
 #include "viewer/export/labels.h"
-#include "viewer/json/json.h"
-
-#include <inttypes.h>
+#include "viewer/json/writer.h"
 
 /* The viewer calls a stack short-lived if its mean lifetime is below SHORT_LIFETIME_US. */
 enum { TICK_US = TICK_NS / 1000, SHORT_LIFETIME_US = TICK_US };
 
-static void write_header(const Export *export)
+static void write_header(JsonWriter *json, const Export *export)
 {
     const Profile *profile = export->profile;
     const ProfileProcess *lead = profile_lead(profile);
-    g_autofree char *mode = g_strconcat("heap", *export->caveats ? ". " : "", export->caveats, NULL);
-    fputs("{\"dhatFileVersion\":2,\"verb\":\"Allocated\",\"bklt\":true,\"bkacc\":false,\"tu\":\"µs\","
-          "\"Mtu\":\"s\",\n\"mode\":",
-          export->stream);
-    json_text_print(export->stream, mode);
-    fputs(",\n\"cmd\":", export->stream);
-    json_text_print(export->stream, export->command);
-    fprintf(export->stream, ",\n\"pid\":%u,\"tuth\":%d,\"tg\":%" PRIu64 ",\"te\":%" PRIu64 ",\n", lead->pid,
-            SHORT_LIFETIME_US, (MAX(lead->peak_ns, profile->start_ns) - profile->start_ns) / 1000,
-            MAX((profile->end_ns - profile->start_ns) / 1000, 1));
+    json_put_literal(json, "\"dhatFileVersion\":2,\"verb\":\"Allocated\",\"bklt\":true,\"bkacc\":false");
+    json_put_text(json, "tu", "µs");
+    json_put_text(json, "Mtu", "s");
+    json_take_text(json, "mode", g_strconcat("heap", *export->caveats ? ". " : "", export->caveats, NULL));
+    json_put_text(json, "cmd", export->command);
+    json_put_count(json, "pid", lead->pid);
+    json_put_count(json, "tuth", SHORT_LIFETIME_US);
+    json_put_count(json, "tg", (MAX(lead->peak_ns, profile->start_ns) - profile->start_ns) / 1000);
+    json_put_count(json, "te", MAX((profile->end_ns - profile->start_ns) / 1000, 1));
 }
 
-static void write_figures(FILE *stream, const Figures *figures)
+static void write_figures(JsonWriter *json, const Figures *figures)
 {
     /* The maxima of merged stacks do not add up, and no stack's count of blocks at its maximum is kept. */
     uint64_t max_bytes = MAX(figures->max_live_bytes, MAX(figures->peak_bytes, figures->live_bytes));
@@ -33,37 +30,44 @@ static void write_figures(FILE *stream, const Figures *figures)
         double share = (double)max_bytes / (double)MAX(figures->bytes, max_bytes);
         max_blocks = MAX((uint64_t)(share * (double)figures->calls + 0.5), 1);
     }
-    fprintf(stream,
-            "\"tb\":%" PRIu64 ",\"tbk\":%" PRIu64 ",\"tl\":%.0f,\"mb\":%" PRIu64 ",\"mbk\":%" PRIu64
-            ",\"gb\":%" PRIu64 ",\"gbk\":%" PRIu64 ",\"eb\":%" PRIu64 ",\"ebk\":%" PRIu64,
-            figures->bytes, figures->calls, (double)figures->lifetime_ticks * TICK_US, max_bytes, max_blocks,
-            figures->peak_bytes, figures->peak_blocks, figures->live_bytes, figures->live_blocks);
+    json_put_count(json, "tb", figures->bytes);
+    json_put_count(json, "tbk", figures->calls);
+    json_put_count(json, "tl", MIN(figures->lifetime_ticks, UINT64_MAX / TICK_US) * TICK_US);
+    json_put_count(json, "mb", max_bytes);
+    json_put_count(json, "mbk", max_blocks);
+    json_put_count(json, "gb", figures->peak_bytes);
+    json_put_count(json, "gbk", figures->peak_blocks);
+    json_put_count(json, "eb", figures->live_bytes);
+    json_put_count(json, "ebk", figures->live_blocks);
 }
 
 static void write_dhat(const Export *export)
 {
     const PrunedTree *tree = export->tree;
-    FILE *stream = export->stream;
-    write_header(export);
-    fputs("\"pps\":[", stream);
+    JsonWriter *json = &(JsonWriter){export->stream, .layout = LAYOUT_ROWS};
+    json_begin_object(json, NULL);
+    write_header(json, export);
+    json_begin_array(json, "pps");
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < tree->tips->len; i++) {
         const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
-        fputs(i ? ",\n{" : "\n{", stream);
-        write_figures(stream, &tip->figures);
-        fputs(",\"fs\":[", stream);
+        json_begin_object(json, NULL);
+        write_figures(json, &tip->figures);
+        json_begin_array(json, "fs");
         pruned_tree_path(tree, tip->node, path);
         for (guint depth = 0; depth < path->len; depth++)
-            fprintf(stream, depth ? ",%u" : "%u", g_array_index(path, uint32_t, depth) + 1);
-        fputs("]}", stream);
+            json_put_count(json, NULL, g_array_index(path, uint32_t, depth) + 1);
+        json_end(json);
+        json_end(json);
     }
-    fputs("],\n\"ftbl\":[\"[root]\"", stream);
+    json_end(json);
+    json_begin_array(json, "ftbl");
+    json_put_text(json, NULL, "[root]");
     g_auto(GStrv) labels = labels_of_frames(tree, LABEL_VALGRIND);
-    for (char **label = labels; *label; label++) {
-        fputs(",\n", stream);
-        json_text_print(stream, *label);
-    }
-    fputs("]}\n", stream);
+    for (char **label = labels; *label; label++)
+        json_put_text(json, NULL, *label);
+    json_end(json);
+    json_end(json);
 }
 
 const ExportFormat dhat_format = {

@@ -6,13 +6,13 @@
 #include "viewer/export/firefox_table.h"
 #include "viewer/export/firefox_tracks.h"
 #include "viewer/export/labels.h"
-#include "viewer/json/json.h"
 
 enum { CATEGORY_OTHER, CATEGORY_OWN, CATEGORY_LIBRARY };
 enum { MOST_PHASE_MARKERS = 1000 };
 
 typedef struct {
     const Export *export;
+    JsonWriter *json;
     uint64_t slice_ns;
     char **names; /* of the tree's frames */
     char **files;
@@ -40,19 +40,15 @@ static int64_t slice_microseconds(const Writer *writer, uint32_t slice)
     return microseconds(writer->export->profile, slice * writer->slice_ns + writer->slice_ns / 2);
 }
 
-static void write_text_field(FILE *stream, const char *key, const char *text)
+/* `weight_type` may be NULL. */
+static void write_table(JsonWriter *json, const char *key, const FirefoxTable *table, const char *columns,
+                        const char *weight_type)
 {
-    g_autofree char *plain = labels_plain_text(text);
-    fprintf(stream, "\"%s\":", key);
-    json_text_print(stream, plain);
-    fputc(',', stream);
-}
-
-static void write_table(FILE *stream, const char *key, const FirefoxTable *table, const char *columns)
-{
-    fprintf(stream, "\n\"%s\":{", key);
-    firefox_table_write(table, columns, stream);
-    fputs("},", stream);
+    json_begin_object(json, key);
+    if (weight_type)
+        json_put_text(json, "weightType", weight_type);
+    firefox_table_write(table, columns, json);
+    json_end(json);
 }
 
 static int64_t add_string(TrackTables *tables, const char *text)
@@ -114,10 +110,7 @@ static void write_samples(const Writer *writer, TrackTables *tables, const GArra
                                 stack_row(writer, tables, cohort->stack), weight);
         weight = 0;
     }
-    FILE *stream = writer->export->stream;
-    fprintf(stream, "\n\"samples\":{\"weightType\":\"%s\",", is_bytes ? "bytes" : "samples");
-    firefox_table_write(samples, "time/1000 stack weight", stream);
-    fputs("},", stream);
+    write_table(writer->json, "samples", samples, "time/1000 stack weight", is_bytes ? "bytes" : "samples");
 }
 
 static void write_allocations(const Writer *writer, TrackTables *tables, const FirefoxTrack *track)
@@ -135,10 +128,8 @@ static void write_allocations(const Writer *writer, TrackTables *tables, const F
                                     stack, i + 1, track->tid);
     }
     firefox_table_sort(events);
-    FILE *stream = writer->export->stream;
-    fputs("\n\"nativeAllocations\":{\"weightType\":\"bytes\",", stream);
-    firefox_table_write(events, "time/1000 weight stack memoryAddress threadId", stream);
-    fputs("},", stream);
+    write_table(writer->json, "nativeAllocations", events, "time/1000 weight stack memoryAddress threadId",
+                "bytes");
 }
 
 static void write_markers(const Writer *writer, TrackTables *tables, bool is_lead)
@@ -155,60 +146,59 @@ static void write_markers(const Writer *writer, TrackTables *tables, bool is_lea
                                     add_string(tables, phase->name));
     }
     firefox_table_sort(markers);
-    write_table(writer->export->stream, "markers", markers,
-                "startTime/1000 name endTime=null phase=0 category=0 data=null");
+    write_table(writer->json, "markers", markers,
+                "startTime/1000 name endTime=null phase=0 category=0 data=null", NULL);
 }
 
-static void write_stack_tables(FILE *stream, const TrackTables *tables)
+static void write_stack_tables(JsonWriter *json, const TrackTables *tables)
 {
-    write_table(stream, "stackTable", tables->stacks, "frame prefix category subcategory=0");
-    write_table(stream, "frameTable", tables->frames,
+    write_table(json, "stackTable", tables->stacks, "frame prefix category subcategory=0", NULL);
+    write_table(json, "frameTable", tables->frames,
                 "func line category subcategory=0 address=-1 inlineDepth=0 nativeSymbol=null innerWindowID=0 "
-                "implementation=null column=null");
-    write_table(stream, "funcTable", tables->functions,
-                "name fileName isJS=false relevantForJS=false resource=-1 lineNumber=null columnNumber=null");
+                "implementation=null column=null",
+                NULL);
+    write_table(json, "funcTable", tables->functions,
+                "name fileName isJS=false relevantForJS=false resource=-1 lineNumber=null columnNumber=null",
+                NULL);
     g_autoptr(FirefoxTable) empty = firefox_table_new(4);
-    write_table(stream, "resourceTable", empty, "lib name host type");
-    write_table(stream, "nativeSymbols", empty, "libIndex address name functionSize");
-    fputs("\n\"stringArray\":[", stream);
-    for (guint i = 0; i < tables->strings->len; i++) {
-        g_autofree char *plain = labels_plain_text(g_ptr_array_index(tables->strings, i));
-        fputs(i ? "," : "", stream);
-        json_text_print(stream, plain);
-    }
-    fputc(']', stream);
+    write_table(json, "resourceTable", empty, "lib name host type", NULL);
+    write_table(json, "nativeSymbols", empty, "libIndex address name functionSize", NULL);
+    json_begin_array(json, "stringArray");
+    for (guint i = 0; i < tables->strings->len; i++)
+        json_take_text(json, NULL, labels_plain_text(g_ptr_array_index(tables->strings, i)));
+    json_end(json);
 }
 
 static void write_track(const Writer *writer, const FirefoxTrack *track, bool is_lead)
 {
-    FILE *stream = writer->export->stream;
+    JsonWriter *json = writer->json;
     g_autoptr(FirefoxTable) stacks = firefox_table_new(3);
     g_autoptr(FirefoxTable) frames = firefox_table_new(3);
     g_autoptr(FirefoxTable) functions = firefox_table_new(2);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     g_autoptr(GHashTable) function_of_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     TrackTables tables = {stacks, frames, functions, strings, {0}, {0}, function_of_text};
-    fputs("\n{", stream);
-    write_text_field(stream, "name", track->name);
-    write_text_field(stream, "processName", track->process->name);
-    fprintf(
-        stream,
-        "\"pid\":\"%u\",\"tid\":%u,\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
-        "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],",
-        track->process->pid, track->tid, track->is_main ? "true" : "false");
+    json_begin_object(json, NULL);
+    json_take_text(json, "name", labels_plain_text(track->name));
+    json_take_text(json, "processName", labels_plain_text(track->process->name));
+    json_take_text(json, "pid", g_strdup_printf("%u", track->process->pid));
+    json_put_count(json, "tid", track->tid);
+    json_put_flag(json, "isMainThread", track->is_main);
+    json_put_literal(json,
+                     "\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
+                     "\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[]");
     write_samples(writer, &tables, track->cohorts);
     write_allocations(writer, &tables, track);
     write_markers(writer, &tables, is_lead);
-    write_stack_tables(stream, &tables);
-    fputc('}', stream);
+    write_stack_tables(json, &tables);
+    json_end(json);
     id_map_clear(&tables.stack_of_node);
     id_map_clear(&tables.frame_of_frame);
 }
 
 /* A counter's samples are changes. The profiler skips the first, and draws from the lowest level up. */
-static void write_counter(const Export *export, bool is_rss)
+static void write_counter(JsonWriter *json, const Profile *profile, bool is_rss)
 {
-    const Profile *profile = export->profile;
     const Timeline *timeline = &profile->timeline;
     g_autoptr(FirefoxTable) samples = firefox_table_new(2);
     (void)firefox_table_add(samples, microseconds(profile, timeline->start_ns), 0);
@@ -220,55 +210,68 @@ static void write_counter(const Export *export, bool is_rss)
         (void)firefox_table_add(samples, microseconds(profile, time_ns), bytes - level_bytes);
         level_bytes = bytes;
     }
-    /* "display" is from a later version, and is kept on upgrading; without it both tracks read "Memory". */
     const char *name = is_rss ? "RSS" : "Live heap";
-    fprintf(export->stream,
-            "\n{\"name\":\"%s\",\"category\":\"Memory\",\"description\":\"%s\",\"pid\":\"%u\","
-            "\"display\":{\"label\":\"%s\",\"color\":\"%s\",\"graphType\":\"line-accumulated\",\"unit\":"
-            "\"bytes\","
-            "\"markerSchemaLocation\":null,\"sortWeight\":20},"
-            "\"mainThreadIndex\":0,\"sampleGroups\":[{\"id\":0,\"samples\":{",
-            name, name, profile_lead(profile)->pid, name, is_rss ? "blue" : "orange");
-    firefox_table_write(samples, "time/1000 count number=0", export->stream);
-    fputs("}}]}", export->stream);
+    json_begin_object(json, NULL);
+    json_put_text(json, "name", name);
+    json_put_text(json, "description", name);
+    json_take_text(json, "pid", g_strdup_printf("%u", profile_lead(profile)->pid));
+    json_put_literal(json, "\"category\":\"Memory\",\"mainThreadIndex\":0");
+    /* "display" is from a later version, and is kept on upgrading; without it both tracks read "Memory". */
+    json_begin_object(json, "display");
+    json_put_text(json, "label", name);
+    json_put_text(json, "color", is_rss ? "blue" : "orange");
+    json_put_literal(json,
+                     "\"graphType\":\"line-accumulated\",\"unit\":\"bytes\",\"markerSchemaLocation\":null,"
+                     "\"sortWeight\":20");
+    json_end(json);
+    json_begin_array(json, "sampleGroups");
+    json_begin_object(json, NULL);
+    json_put_count(json, "id", 0);
+    write_table(json, "samples", samples, "time/1000 count number=0", NULL);
+    json_end(json);
+    json_end(json);
+    json_end(json);
 }
 
 static void write_meta(const Writer *writer)
 {
     const Export *export = writer->export;
-    FILE *stream = export->stream;
-    g_autofree char *product = g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL));
-    fputs("\"meta\":{\"version\":27,\"preprocessedProfileVersion\":47,", stream);
-    write_text_field(stream, "product", product);
-    fprintf(stream,
-            "\n\"importedFrom\":\"heapprof\",\"interval\":%.15g,\"startTime\":0,\"profilingStartTime\":0,"
-            "\"profilingEndTime\":%.15g,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
-            "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],\n"
-            "\"categories\":[{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
-            "{\"name\":\"Own code\",\"color\":\"orange\",\"subcategories\":[\"Other\"]},"
-            "{\"name\":\"Library\",\"color\":\"blue\",\"subcategories\":[\"Other\"]}]},\n",
-            (double)writer->slice_ns / 1e6, (double)(microseconds(export->profile, UINT64_MAX) + 1) / 1000);
+    JsonWriter *json = writer->json;
+    json_begin_object(json, "meta");
+    json_take_text(json, "product", g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL)));
+    json_put_real(json, "interval", (double)writer->slice_ns / 1e6);
+    json_put_real(json, "profilingEndTime", (double)(microseconds(export->profile, UINT64_MAX) + 1) / 1000);
+    json_put_literal(
+        json,
+        "\"version\":27,\"preprocessedProfileVersion\":47,\"importedFrom\":\"heapprof\",\"startTime\":0,"
+        "\"profilingStartTime\":0,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
+        "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],"
+        "\"categories\":[{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
+        "{\"name\":\"Own code\",\"color\":\"orange\",\"subcategories\":[\"Other\"]},"
+        "{\"name\":\"Library\",\"color\":\"blue\",\"subcategories\":[\"Other\"]}]");
+    json_end(json);
 }
 
 static void write_firefox(const Export *export)
 {
-    FILE *stream = export->stream;
+    JsonWriter *json = &(JsonWriter){export->stream, .layout = LAYOUT_ROWS};
     FirefoxTracks made = firefox_tracks_make(export);
     g_autoptr(GArray) tracks = made.tracks;
     g_auto(GStrv) names = labels_of_frames(export->tree, LABEL_FUNCTION);
     g_auto(GStrv) files = labels_of_frames(export->tree, LABEL_FILE);
-    Writer writer = {export, made.slice_ns, names, files};
-    fputc('{', stream);
+    Writer writer = {export, json, made.slice_ns, names, files};
+    json_begin_object(json, NULL);
     write_meta(&writer);
-    fputs("\"libs\":[],\"counters\":[", stream);
-    write_counter(export, false);
-    fputc(',', stream);
-    write_counter(export, true);
-    fputs("],\n\"threads\":[", stream);
-    for (guint i = 0; i < tracks->len; i++) {
+    json_put_literal(json, "\"libs\":[]");
+    json_begin_array(json, "counters");
+    write_counter(json, export->profile, false);
+    write_counter(json, export->profile, true);
+    json_end(json);
+    json_begin_array(json, "threads");
+    for (guint i = 0; i < tracks->len; i++)
         write_track(&writer, &g_array_index(tracks, FirefoxTrack, i), i == 0);
-        fputs(i + 1 < tracks->len ? "," : "]}\n", stream);
-    }
+    json_end(json);
+    json_end(json);
 }
 
 #define TIMED_FIGURES (FIGURE_BIT(FIGURE_CALLS) | FIGURE_BIT(FIGURE_BYTES) | FIGURE_BIT(FIGURE_LIVE))

@@ -1,9 +1,6 @@
 /* Turns rows of numbers into JSON columns. */
 #include "viewer/export/firefox_table.h"
 
-#include <inttypes.h>
-#include <stdbool.h>
-
 FirefoxTable *firefox_table_new(unsigned cell_count)
 {
     return g_array_new(FALSE, FALSE, cell_count * sizeof(int64_t));
@@ -21,35 +18,28 @@ void firefox_table_sort(FirefoxTable *table)
     g_array_sort(table, compare_first_cells);
 }
 
-static void write_cell(FILE *stream, int64_t cell, bool is_thousandths)
-{
-    if (cell == CELL_NULL)
-        fputs("null", stream);
-    else if (is_thousandths)
-        fprintf(stream, "%" PRId64 ".%03" PRId64, cell / 1000, cell % 1000);
-    else
-        fprintf(stream, "%" PRId64, cell);
-}
-
-void firefox_table_write(const FirefoxTable *table, const char *columns, FILE *stream)
+void firefox_table_write(const FirefoxTable *table, const char *columns, JsonWriter *json)
 {
     size_t cell_count = g_array_get_element_size((GArray *)table) / sizeof(int64_t);
     size_t cell = 0;
     g_auto(GStrv) words = g_strsplit(columns, " ", -1);
     for (char **word = words; *word; word++) {
-        int name_length = (int)strcspn(*word, "=/");
-        const char *rest = *word + name_length;
-        fprintf(stream, "\"%.*s\":[", name_length, *word);
+        g_autofree char *name = g_strndup(*word, strcspn(*word, "=/"));
+        const char *rest = *word + strlen(name);
+        json_begin_array(json, name);
         for (guint row = 0; row < table->len; row++) {
-            if (row)
-                fputc(',', stream);
+            int64_t value = *rest == '=' ? 0 : g_array_index(table, int64_t, row * cell_count + cell);
             if (*rest == '=')
-                fputs(rest + 1, stream);
+                json_put_literal(json, rest + 1);
+            else if (value == CELL_NULL)
+                json_put_null(json, NULL);
+            else if (*rest == '/')
+                json_put_real(json, NULL, (double)value / 1000);
             else
-                write_cell(stream, g_array_index(table, int64_t, row * cell_count + cell), *rest == '/');
+                json_put_integer(json, NULL, value);
         }
-        fputs("],\n", stream);
+        json_end(json);
         cell += *rest != '=';
     }
-    fprintf(stream, "\"length\":%u", table->len);
+    json_put_count(json, "length", table->len);
 }

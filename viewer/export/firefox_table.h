@@ -1,9 +1,9 @@
 /* The tables of a Firefox profile, which are filled by row and written by column. */
 #pragma once
 
+#include "viewer/json/writer.h"
+
 #include <glib.h>
-#include <stdint.h>
-#include <stdio.h>
 
 #define CELL_NULL INT64_MIN
 
@@ -20,7 +20,7 @@ void firefox_table_sort(FirefoxTable *table);
 
 /*
  * Writes the columns and "length" as fields of an open object. `columns` is words that are joined by spaces:
- * "name" takes the next cell, "name/1000" does so and divides it (it must not be negative), and "name=JSON"
+ * "name" takes the next cell, "name/1000" does so and divides it, and "name=JSON"
  * is the same in every row.
  */
-void firefox_table_write(const FirefoxTable *table, const char *columns, FILE *stream);
+void firefox_table_write(const FirefoxTable *table, const char *columns, JsonWriter *json);

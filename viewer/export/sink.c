@@ -1,8 +1,6 @@
 /* Custom streams, so that a format's writer need not know where its bytes go. */
 #include "viewer/export/sink.h"
 
-#include <glib.h>
-
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -30,6 +28,17 @@ static ssize_t count_bytes(void *size_bytes, G_GNUC_UNUSED const char *bytes, si
 FILE *sink_counting(uint64_t *size_bytes)
 {
     return open_sink(size_bytes, count_bytes, NULL);
+}
+
+static ssize_t append_bytes(void *text, const char *bytes, size_t length)
+{
+    g_string_append_len(text, bytes, (gssize)length);
+    return (ssize_t)length;
+}
+
+FILE *sink_appending(GString *text)
+{
+    return open_sink(text, append_bytes, NULL);
 }
 
 static void gzip_drain(Gzip *gzip, int flush)

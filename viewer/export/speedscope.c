@@ -1,72 +1,71 @@
 /* speedscope's JSON: one sampled profile for each figure, over shared frames. */
 #include "viewer/export/format.h"
 #include "viewer/export/labels.h"
-#include "viewer/json/json.h"
+#include "viewer/json/writer.h"
 
-#include <inttypes.h>
-
-static void write_frames(const Export *export)
+static void write_frames(JsonWriter *json, const PrunedTree *tree)
 {
-    FILE *stream = export->stream;
-    g_auto(GStrv) names = labels_of_frames(export->tree, LABEL_SHORT);
-    g_auto(GStrv) files = labels_of_frames(export->tree, LABEL_FILE);
+    g_auto(GStrv) names = labels_of_frames(tree, LABEL_SHORT);
+    g_auto(GStrv) files = labels_of_frames(tree, LABEL_FILE);
+    json_begin_array(json, "frames");
     for (guint i = 0; names[i]; i++) {
-        fputs(i ? ",\n{\"name\":" : "\n{\"name\":", stream);
-        json_text_print(stream, names[i]);
-        if (*files[i]) {
-            fputs(",\"file\":", stream);
-            json_text_print(stream, files[i]);
-        }
-        if (pruned_tree_frame(export->tree, i)->line)
-            fprintf(stream, ",\"line\":%u", pruned_tree_frame(export->tree, i)->line);
-        fputc('}', stream);
+        json_begin_object(json, NULL);
+        json_put_text(json, "name", names[i]);
+        if (*files[i])
+            json_put_text(json, "file", files[i]);
+        if (pruned_tree_frame(tree, i)->line)
+            json_put_count(json, "line", pruned_tree_frame(tree, i)->line);
+        json_end(json);
     }
+    json_end(json);
 }
 
-static void write_profile(const Export *export, Figure figure)
+static void write_profile(JsonWriter *json, const Export *export, Figure figure)
 {
     const PrunedTree *tree = export->tree;
-    FILE *stream = export->stream;
-    fprintf(stream,
-            "{\"type\":\"sampled\",\"name\":\"%s\",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64
-            ",\"samples\":[",
-            profile_figure_words(export->profile, figure)->title, figure == FIGURE_CALLS ? "none" : "bytes",
-            export->profile->selected.main[figure]);
+    json_begin_object(json, NULL);
+    json_put_text(json, "type", "sampled");
+    json_put_text(json, "name", profile_figure_words(export->profile, figure)->title);
+    json_put_text(json, "unit", figure == FIGURE_CALLS ? "none" : "bytes");
+    json_put_count(json, "startValue", 0);
+    json_put_count(json, "endValue", export->profile->selected.main[figure]);
+    json_begin_array(json, "samples");
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < tree->tips->len; i++) {
         const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
-        uint64_t weight = tip->figures.main[figure];
-        if (!weight)
+        if (!tip->figures.main[figure])
             continue;
-        fputs(weights->len ? ",\n[" : "\n[", stream);
-        g_array_append_val(weights, weight);
+        json_begin_array(json, NULL);
         pruned_tree_path(tree, tip->node, path);
         for (guint depth = path->len; depth-- > 0;)
-            fprintf(stream, "%u%c", g_array_index(path, uint32_t, depth), depth ? ',' : ']');
+            json_put_count(json, NULL, g_array_index(path, uint32_t, depth));
+        json_end(json);
     }
-    fputs("],\n\"weights\":[", stream);
-    for (guint i = 0; i < weights->len; i++)
-        fprintf(stream, "%s%" PRIu64, i ? "," : "", g_array_index(weights, uint64_t, i));
-    fputs("]}", stream);
+    json_end(json);
+    json_begin_array(json, "weights");
+    for (guint i = 0; i < tree->tips->len; i++)
+        if (g_array_index(tree->tips, TreeTip, i).figures.main[figure])
+            json_put_count(json, NULL, g_array_index(tree->tips, TreeTip, i).figures.main[figure]);
+    json_end(json);
+    json_end(json);
 }
 
 static void write_speedscope(const Export *export)
 {
-    FILE *stream = export->stream;
-    g_autofree char *name = g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL));
-    fprintf(stream,
-            "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
-            "\"exporter\":\"heapprof@" PACKAGE_VERSION "\",\"activeProfileIndex\":%d,\n\"name\":",
-            (int)export->figure);
-    json_text_print(stream, name);
-    fputs(",\n\"shared\":{\"frames\":[", stream);
-    write_frames(export);
-    fputs("]},\n\"profiles\":[\n", stream);
-    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++) {
-        write_profile(export, figure);
-        fputs(figure + 1 < MAIN_FIGURE_COUNT ? ",\n" : "]}\n", stream);
-    }
+    JsonWriter *json = &(JsonWriter){export->stream, .layout = LAYOUT_ROWS};
+    json_begin_object(json, NULL);
+    json_put_text(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+    json_put_text(json, "exporter", "heapprof@" PACKAGE_VERSION);
+    json_put_count(json, "activeProfileIndex", export->figure);
+    json_take_text(json, "name", g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL)));
+    json_begin_object(json, "shared");
+    write_frames(json, export->tree);
+    json_end(json);
+    json_begin_array(json, "profiles");
+    for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+        write_profile(json, export, figure);
+    json_end(json);
+    json_end(json);
 }
 
 const ExportFormat speedscope_format = {

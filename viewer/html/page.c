@@ -2,7 +2,9 @@
 #include "viewer/html/page.h"
 
 #include "analyzer/history/series_merge.h"
+#include "viewer/export/sink.h"
 #include "viewer/html/page_data.h"
+#include "viewer/json/fields.h"
 
 enum { SIZE_LIMIT_BYTES = 8 * 1000 * 1000, LISTED_WARNINGS = 40, LISTED_PHASES = 100, SHELL_BYTES = 1000 };
 
@@ -19,34 +21,27 @@ static const PageLimits LIMITS[] = {
 
 static void write_run(const PageData *data)
 {
-    GString *json = data->json;
+    JsonWriter *json = data->json;
     const Profile *profile = data->profile;
-    script_text(json, "command", profile_lead(profile)->command);
-    script_text(json, "allocator", profile_lead(profile)->allocator);
-    script_text(json, "filter", profile->filter);
-    script_text(json, "focus", profile->focus);
-    script_flag(json, "isComplete", profile->is_complete);
-    script_flag(json, "hasSource", data->with_source);
-    script_number(json, "sampleIntervalBytes", (int64_t)profile->sample_interval_bytes);
-    script_number(json, "startNs", (int64_t)profile->start_ns);
-    script_number(json, "endNs", (int64_t)profile->end_ns);
-    script_number(json, "originNs", (int64_t)data->series->origin_ns);
-    script_number(json, "bucketNs", (int64_t)data->series->bucket_ns);
-    script_number(json, "bucketCount", series_bucket_count(data->series));
-    script_open(json, "warnings", '[');
+    json_put_text(json, "command", profile_lead(profile)->command);
+    json_put_text(json, "allocator", profile_lead(profile)->allocator);
+    json_put_text(json, "filter", profile->filter);
+    json_put_text(json, "focus", profile->focus);
+    json_put_flag(json, "isComplete", profile->is_complete);
+    json_put_flag(json, "hasSource", data->with_source);
+    json_put_count(json, "sampleIntervalBytes", profile->sample_interval_bytes);
+    json_put_count(json, "startNs", profile->start_ns);
+    json_put_count(json, "endNs", profile->end_ns);
+    json_put_count(json, "originNs", data->series->origin_ns);
+    json_put_count(json, "bucketNs", data->series->bucket_ns);
+    json_put_integer(json, "bucketCount", series_bucket_count(data->series));
+    json_begin_array(json, "warnings");
     for (guint i = 0; i < MIN(profile->warnings->len, LISTED_WARNINGS); i++)
-        script_text(json, NULL, g_ptr_array_index(profile->warnings, i));
+        json_put_text(json, NULL, g_ptr_array_index(profile->warnings, i));
     if (profile->warnings->len > LISTED_WARNINGS)
-        script_text(json, NULL, "There are more notes: heapprof report --top 0 shows all.");
-    script_close(json, ']');
-    script_open(json, "phases", '[');
-    for (guint i = 0; i < MIN(profile->phases->len, LISTED_PHASES); i++) {
-        script_open(json, NULL, '{');
-        script_text(json, "name", g_array_index(profile->phases, Phase, i).name);
-        script_number(json, "timeNs", (int64_t)g_array_index(profile->phases, Phase, i).time_ns);
-        script_close(json, '}');
-    }
-    script_close(json, ']');
+        json_put_text(json, NULL, "There are more notes: heapprof report --top 0 shows all.");
+    json_end(json);
+    json_put_phases(json, profile, LISTED_PHASES);
 }
 
 /* `data` has only its inputs set. Returns whether source text was written. */
@@ -55,7 +50,7 @@ static bool write_data(PageData data, const StackTree *callees, const StackTree 
     data.frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
     data.locations = g_ptr_array_new();
     data.location_numbers = g_hash_table_new(NULL, NULL);
-    script_open(data.json, NULL, '{');
+    json_begin_object(data.json, NULL);
     write_run(&data);
     page_owners_write(&data);
     page_lines_write(&data);
@@ -63,7 +58,7 @@ static bool write_data(PageData data, const StackTree *callees, const StackTree 
     page_tree_write(&data, "callers", callers, true);
     page_diagnosis_write(&data);
     bool has_source = page_code_write(&data);
-    script_close(data.json, '}');
+    json_end(data.json);
     id_map_clear(&data.owner_of_track);
     id_map_clear(&data.line_of_row);
     id_map_clear(&data.number_of_frame);
@@ -105,23 +100,24 @@ bool page_print(FILE *stream, const Profile *profile, Series *series, bool with_
     g_autofree double *weights = series_track_weights(series);
     g_auto(StackTree) callees = stack_tree_of_callees(profile->stacks, series, weights, LIMITS[0].nodes);
     g_auto(StackTree) callers = stack_tree_of_callers(profile->stacks, series, weights, LIMITS[0].nodes);
-    g_autoptr(GString) json = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     bool has_source = false;
     size_t fixed_bytes = strlen(page_script) + strlen(page_style) + SHELL_BYTES;
     for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
         while (series_bucket_count(series) > LIMITS[i].buckets)
             series_coarsen(series);
-        g_string_truncate(json, 0);
+        JsonWriter json = {sink_appending(g_string_truncate(text, 0)), .layout = LAYOUT_SCRIPT};
         has_source = write_data((PageData){.profile = profile,
                                            .series = series,
                                            .weights = weights,
                                            .limits = LIMITS[i],
                                            .with_source = with_source,
-                                           .json = json},
+                                           .json = &json},
                                 &callees, &callers);
-        if (fixed_bytes + json->len <= SIZE_LIMIT_BYTES)
+        fclose(json.stream);
+        if (fixed_bytes + text->len <= SIZE_LIMIT_BYTES)
             break;
     }
-    print_document(stream, json->str);
+    print_document(stream, text->str);
     return has_source;
 }

@@ -24,24 +24,24 @@ int64_t page_code_frame(PageData *data, FrameId frame)
 
 static void write_frames(PageData *data)
 {
-    script_open(data->json, "frames", '[');
+    json_begin_array(data->json, "frames");
     for (guint i = 0; i < data->frames->len; i++) {
         size_t count = 0;
         const Location *locations =
             symbolizer_resolve(data->profile->symbolizer, g_array_index(data->frames, FrameId, i), &count);
-        script_open(data->json, NULL, '[');
+        json_begin_array(data->json, NULL);
         for (size_t j = 0; j < count; j++)
             if (locations[j].code_class != CODE_PROFILER)
-                script_number(data->json, NULL, page_code_location(data, &locations[j]));
-        script_close(data->json, ']');
+                json_put_integer(data->json, NULL, page_code_location(data, &locations[j]));
+        json_end(data->json);
     }
-    script_close(data->json, ']');
+    json_end(data->json);
 }
 
 /* Strings that are written once and then named by index. Equal ones are the same pointer. */
 typedef struct {
     GHashTable *numbers; /* plus one */
-    GString *json;
+    GPtrArray *list;
 } Names;
 
 static int64_t name_index(Names *names, const char *text)
@@ -51,30 +51,30 @@ static int64_t name_index(Names *names, const char *text)
     if (!g_hash_table_contains(names->numbers, text)) {
         g_hash_table_insert(names->numbers, (void *)text,
                             GUINT_TO_POINTER(g_hash_table_size(names->numbers) + 1));
-        script_text(names->json, NULL, text);
+        g_ptr_array_add(names->list, (void *)text);
     }
     return (int64_t)GPOINTER_TO_UINT(g_hash_table_lookup(names->numbers, text)) - 1;
 }
 
 static void write_locations(const PageData *data, Names *names)
 {
-    script_open(data->json, "locations", '[');
+    json_begin_array(data->json, "locations");
     for (guint i = 0; i < data->locations->len; i++) {
         const Location *location = g_ptr_array_index(data->locations, i);
-        script_number(data->json, NULL, name_index(names, location->short_function));
-        script_number(data->json, NULL, name_index(names, location->function));
-        script_number(data->json, NULL, name_index(names, location->file));
-        script_number(data->json, NULL, name_index(names, location->module_path));
-        SCRIPT_NUMBERS(data->json, location->line, location->code_class == CODE_OWN);
+        json_put_integer(data->json, NULL, name_index(names, location->short_function));
+        json_put_integer(data->json, NULL, name_index(names, location->function));
+        json_put_integer(data->json, NULL, name_index(names, location->file));
+        json_put_integer(data->json, NULL, name_index(names, location->module_path));
+        JSON_PUT_INTEGERS(data->json, location->line, location->code_class == CODE_OWN);
     }
-    script_close(data->json, ']');
+    json_end(data->json);
 }
 
 /* A line that allocates comes with its surroundings, and one of the user's that only calls comes alone. */
 static bool write_source(const PageData *data, Names *names)
 {
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-    script_open(data->json, "source", '[');
+    json_begin_array(data->json, "source");
     for (guint i = 0; data->with_source && i < data->locations->len; i++) {
         const Location *location = g_ptr_array_index(data->locations, i);
         bool is_line = i < data->line_location_count;
@@ -87,27 +87,25 @@ static bool write_source(const PageData *data, Names *names)
         for (size_t line = location->line - MIN(reach, location->line - 1); line <= last; line++) {
             if (!g_hash_table_add(written, (void *)&lines[line - 1]))
                 continue;
-            script_open(data->json, NULL, '[');
-            script_number(data->json, NULL, name_index(names, location->file));
-            script_number(data->json, NULL, (int64_t)line);
-            script_text(data->json, NULL, lines[line - 1]);
-            script_close(data->json, ']');
+            json_begin_array(data->json, NULL);
+            json_put_integer(data->json, NULL, name_index(names, location->file));
+            json_put_count(data->json, NULL, line);
+            json_put_text(data->json, NULL, lines[line - 1]);
+            json_end(data->json);
         }
     }
-    script_close(data->json, ']');
+    json_end(data->json);
     return g_hash_table_size(written) > 0;
 }
 
 bool page_code_write(PageData *data)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
     Names names = {numbers, list};
     write_frames(data);
     write_locations(data, &names);
     bool has_source = write_source(data, &names);
-    script_open(data->json, "names", '[');
-    g_string_append_len(data->json, list->str, (gssize)list->len);
-    script_close(data->json, ']');
+    json_put_texts(data->json, "names", (const char *const *)list->pdata, list->len);
     return has_source;
 }

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "analyzer/profile/profile.h"
-#include "viewer/html/script_json.h"
 #include "viewer/html/stack_tree.h"
+#include "viewer/json/writer.h"
 
 typedef struct {
     uint32_t nodes; /* of each tree */
@@ -22,7 +22,7 @@ typedef struct {
     const double *weights; /* of the tracks */
     PageLimits limits;
     bool with_source;
-    GString *json;
+    JsonWriter *json;
     /* The parts below fill these in, and each needs those of the parts before it. */
     IdMap owner_of_track;
     IdMap line_of_row;            /* plus one */

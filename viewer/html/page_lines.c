@@ -10,42 +10,42 @@
 /* More than all the tracks weigh together. */
 enum { BLAMED_WEIGHT = 100 };
 
-static void write_histogram(GString *json, const char *key, const Histogram *histogram, uint64_t unit)
+static void write_histogram(JsonWriter *json, const char *key, const Histogram *histogram, uint64_t unit)
 {
-    script_open(json, key, '[');
+    json_begin_array(json, key);
     for (uint32_t i = 0; i < histogram->length; i++)
-        SCRIPT_NUMBERS(json, histogram_bin_floor(histogram, i) * unit, histogram->bins[i].count);
-    script_close(json, ']');
+        JSON_PUT_INTEGERS(json, histogram_bin_floor(histogram, i) * unit, histogram->bins[i].count);
+    json_end(json);
 }
 
-static void write_growth(GString *json, const Details *details)
+static void write_growth(JsonWriter *json, const Details *details)
 {
     const Growth *growth = details_growth(details);
     if (!growth)
         return;
-    script_open(json, "growth", '{');
-    script_take_text(json, "text", wording_growth(details));
-    script_flag(json, "isMove", growth == &details->moved);
-    script_number(json, "steps", (int64_t)growth->steps);
-    script_number(json, "copiedBytes", (int64_t)growth->copied_bytes);
-    script_close(json, '}');
+    json_begin_object(json, "growth");
+    json_take_text(json, "text", wording_growth(details));
+    json_put_flag(json, "isMove", growth == &details->moved);
+    json_put_count(json, "steps", growth->steps);
+    json_put_count(json, "copiedBytes", growth->copied_bytes);
+    json_end(json);
 }
 
 static void write_line(PageData *data, const Row *row)
 {
-    GString *json = data->json;
+    JsonWriter *json = data->json;
     const Profile *profile = data->profile;
-    script_open(json, NULL, '{');
-    script_number(json, "location", row->location ? page_code_location(data, row->location) : -1);
-    script_text(json, "libraryCall", profile_row_library_call(profile, row));
-    script_take_text(json, "advice", advice_text(profile, row, advice_choose(profile, row)));
-    script_number(json, "maxLiveBytes", (int64_t)row->self.max_live_bytes);
-    script_number(json, "typicalBytes", (int64_t)histogram_typical(&row->details.sizes));
-    script_number(json, "typicalNs", (int64_t)(histogram_typical(&row->details.lifetimes) * TICK_NS));
+    json_begin_object(json, NULL);
+    json_put_integer(json, "location", row->location ? page_code_location(data, row->location) : -1);
+    json_put_text(json, "libraryCall", profile_row_library_call(profile, row));
+    json_take_text(json, "advice", advice_text(profile, row, advice_choose(profile, row)));
+    json_put_count(json, "maxLiveBytes", row->self.max_live_bytes);
+    json_put_count(json, "typicalBytes", histogram_typical(&row->details.sizes));
+    json_put_count(json, "typicalNs", (histogram_typical(&row->details.lifetimes) * TICK_NS));
     write_histogram(json, "sizes", &row->details.sizes, 1);
     write_histogram(json, "lifetimes", &row->details.lifetimes, TICK_NS);
     write_growth(json, &row->details);
-    script_close(json, '}');
+    json_end(json);
 }
 
 static void add_weight(Weighted *rows, RowId row, double weight)
@@ -85,15 +85,15 @@ void page_lines_write(PageData *data)
     qsort(rows, profile->rows->len, sizeof *rows, weighted_compare);
 
     uint32_t count = 0;
-    script_open(data->json, "lines", '[');
+    json_begin_array(data->json, "lines");
     for (; count < profile->rows->len && rows[count].weight > -1; count++) {
         if (count < data->limits.lines) {
             write_line(data, profile_row(profile, rows[count].id));
             id_map_set(&data->line_of_row, rows[count].id, count + 1);
         }
     }
-    script_close(data->json, ']');
+    json_end(data->json);
     data->other_line = MIN(count, data->limits.lines);
     data->line_location_count = data->locations->len;
-    script_number(data->json, "mergedLines", count - data->other_line);
+    json_put_integer(data->json, "mergedLines", count - data->other_line);
 }

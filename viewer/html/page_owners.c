@@ -17,37 +17,37 @@ static uint32_t last_bucket(const SeriesProcess *process)
 
 static void write_process(const PageData *data, uint32_t index)
 {
-    GString *json = data->json;
+    JsonWriter *json = data->json;
     const ProfileProcess *process = &g_array_index(data->profile->processes, ProfileProcess, index);
     const SeriesProcess *history = series_process(data->series, index);
-    script_open(json, NULL, '{');
-    script_number(json, "pid", process->pid);
-    script_text(json, "name", process->name);
-    script_take_text(json, "end", wording_process_end(process));
-    script_flag(json, "isLead", index == data->profile->lead);
-    script_flag(json, "isRssLowerBound", process->is_peak_rss_lower_bound);
-    script_number(json, "first", history->first_bucket);
-    script_number(json, "last", last_bucket(history));
-    script_open(json, "peaks", '[');
+    json_begin_object(json, NULL);
+    json_put_integer(json, "pid", process->pid);
+    json_put_text(json, "name", process->name);
+    json_take_text(json, "end", wording_process_end(process));
+    json_put_flag(json, "isLead", index == data->profile->lead);
+    json_put_flag(json, "isRssLowerBound", process->is_peak_rss_lower_bound);
+    json_put_integer(json, "first", history->first_bucket);
+    json_put_integer(json, "last", last_bucket(history));
+    json_begin_array(json, "peaks");
     for (guint i = 0; i < history->levels->len; i++)
-        script_number(json, NULL, (int64_t)g_array_index(history->levels, Level, i).peak_bytes);
-    script_close(json, ']');
-    script_open(json, "rss", '[');
+        json_put_count(json, NULL, g_array_index(history->levels, Level, i).peak_bytes);
+    json_end(json);
+    json_begin_array(json, "rss");
     for (guint i = 0; i < history->levels->len; i++)
-        script_number(json, NULL, (int64_t)g_array_index(history->levels, Level, i).rss_bytes);
-    script_close(json, ']');
-    script_close(json, '}');
+        json_put_count(json, NULL, g_array_index(history->levels, Level, i).rss_bytes);
+    json_end(json);
+    json_end(json);
 }
 
 /* What a process still held counts only in ranges that reach its end, so a pool holds those that end
  * together. */
-static void write_pool(GString *json, uint32_t last)
+static void write_pool(JsonWriter *json, uint32_t last)
 {
-    script_open(json, NULL, '{');
-    script_number(json, "pid", 0);
-    script_number(json, "first", 0);
-    script_number(json, "last", last);
-    script_close(json, '}');
+    json_begin_object(json, NULL);
+    json_put_integer(json, "pid", 0);
+    json_put_integer(json, "first", 0);
+    json_put_integer(json, "last", last);
+    json_end(json);
 }
 
 static void keep_largest_processes(const PageData *data, ProcessChoice *choices)
@@ -67,7 +67,7 @@ static void write_processes(const PageData *data, ProcessChoice *choices)
     uint32_t pool_of_bucket[SERIES_BUCKETS] = {0}; /* plus one */
     uint32_t count = 0;
     uint32_t merged_count = 0;
-    script_open(data->json, "processes", '[');
+    json_begin_array(data->json, "processes");
     for (uint32_t i = 0; i < data->profile->processes->len; i++) {
         if (choices[i].is_kept) {
             write_process(data, i);
@@ -82,8 +82,8 @@ static void write_processes(const PageData *data, ProcessChoice *choices)
         choices[i].process = pool_of_bucket[last] - 1;
         merged_count++;
     }
-    script_close(data->json, ']');
-    script_number(data->json, "mergedProcesses", merged_count);
+    json_end(data->json);
+    json_put_integer(data->json, "mergedProcesses", merged_count);
 }
 
 /* Indexes the profile's threads; UINT32_MAX if the track's thread cannot be told apart. */
@@ -110,11 +110,11 @@ static uint32_t write_threads(const PageData *data, const ProcessChoice *choices
     uint32_t count = 0;
     for (; count < MIN(threads->len, data->limits.owners) && ranked[count].weight > -1; count++) {
         const ProfileThread *thread = &g_array_index(threads, ProfileThread, ranked[count].id);
-        script_open(data->json, NULL, '{');
-        script_number(data->json, "process", choices[thread->process].process);
-        script_number(data->json, "tid", thread->tid);
-        script_text(data->json, "name", thread->name);
-        script_close(data->json, '}');
+        json_begin_object(data->json, NULL);
+        json_put_integer(data->json, "process", choices[thread->process].process);
+        json_put_integer(data->json, "tid", thread->tid);
+        json_put_text(data->json, "name", thread->name);
+        json_end(data->json);
         id_map_set(owner_of_thread, ranked[count].id, count + 1);
     }
     return count;
@@ -131,21 +131,21 @@ void page_owners_write(PageData *data)
 
     IdMap owner_of_thread = {0};
     g_autofree uint32_t *other_owner = g_new0(uint32_t, profile->processes->len); /* plus one */
-    script_open(data->json, "owners", '[');
+    json_begin_array(data->json, "owners");
     uint32_t count = write_threads(data, choices, &owner_of_thread);
     for (uint32_t i = 0; i < data->series->tracks->len; i++) {
         const Track *track = series_track(data->series, i);
         uint32_t process = choices[track->process].process;
         uint32_t number = id_map_get(&owner_of_thread, thread_of_track(choices, track));
         if (!number && !other_owner[process]) {
-            script_open(data->json, NULL, '{');
-            script_number(data->json, "process", process);
-            script_text(data->json, "name", NULL);
-            script_close(data->json, '}');
+            json_begin_object(data->json, NULL);
+            json_put_integer(data->json, "process", process);
+            json_put_text(data->json, "name", NULL);
+            json_end(data->json);
             other_owner[process] = ++count;
         }
         id_map_set(&data->owner_of_track, i, (number ? number : other_owner[process]) - 1);
     }
-    script_close(data->json, ']');
+    json_end(data->json);
     id_map_clear(&owner_of_thread);
 }

@@ -57,26 +57,26 @@ static int by_buckets(const void *first, const void *second)
     return a->bucket != b->bucket ? a->bucket - b->bucket : a->born - b->born;
 }
 
-static void write_crossings(GString *json, GArray *crossings)
+static void write_crossings(JsonWriter *json, GArray *crossings)
 {
     g_array_sort(crossings, by_buckets);
-    script_open(json, NULL, '[');
+    json_begin_array(json, NULL);
     uint64_t calls = 0;
     for (guint i = 0; i < crossings->len; i++) {
         const Cell *cell = &g_array_index(crossings, Cell, i);
         calls += cell->short_lived_calls;
         if (i + 1 == crossings->len || by_buckets(cell, cell + 1)) {
-            SCRIPT_NUMBERS(json, cell->born, cell->bucket, calls);
+            JSON_PUT_INTEGERS(json, cell->born, cell->bucket, calls);
             calls = 0;
         }
     }
-    script_close(json, ']');
+    json_end(json);
 }
 
 /* `sums` has a cell for each bucket, and is all zeroes before and after. */
 static void write_bundle(const PageData *data, const Bundle *bundle, const uint32_t *earlier_cell, Cell *sums)
 {
-    GString *json = data->json;
+    JsonWriter *json = data->json;
     g_autoptr(GArray) crossings = g_array_new(FALSE, FALSE, sizeof(Cell));
     for (uint32_t number = bundle->last_cell; number; number = earlier_cell[number - 1]) {
         const Cell *cell = series_cell(data->series, number - 1);
@@ -85,34 +85,34 @@ static void write_bundle(const PageData *data, const Bundle *bundle, const uint3
         else
             g_array_append_vals(crossings, cell, 1);
     }
-    script_open(json, NULL, '[');
-    SCRIPT_NUMBERS(json, bundle->key.node, bundle->key.line, bundle->key.is_whole, bundle->key.owner);
-    script_open(json, NULL, '[');
+    json_begin_array(json, NULL);
+    JSON_PUT_INTEGERS(json, bundle->key.node, bundle->key.line, bundle->key.is_whole, bundle->key.owner);
+    json_begin_array(json, NULL);
     for (uint32_t bucket = 0; bucket < SERIES_BUCKETS; bucket++) {
         const Cell *sum = &sums[bucket];
         if (!(sum->calls || sum->short_lived_calls || sum->live_change_bytes || sum->peak_change_bytes))
             continue;
-        SCRIPT_NUMBERS(json, bucket, sum->calls, sum->bytes, sum->short_lived_calls, sum->live_change_bytes,
-                       sum->peak_change_bytes);
+        JSON_PUT_INTEGERS(json, bucket, sum->calls, sum->bytes, sum->short_lived_calls,
+                          sum->live_change_bytes, sum->peak_change_bytes);
         sums[bucket] = (Cell){0};
     }
-    script_close(json, ']');
+    json_end(json);
     write_crossings(json, crossings);
-    script_close(json, ']');
+    json_end(json);
 }
 
 void page_tree_write(PageData *data, const char *key, const StackTree *tree, bool keeps_lines)
 {
-    GString *json = data->json;
-    script_open(json, key, '{');
-    script_open(json, "nodes", '[');
+    JsonWriter *json = data->json;
+    json_begin_object(json, key);
+    json_begin_array(json, "nodes");
     for (guint i = 0; i < MIN(tree->nodes->len, data->limits.nodes); i++) {
         const TreeNode *node = &g_array_index(tree->nodes, TreeNode, i);
         bool is_real = node->frame < TREE_FRAME_UNKNOWN;
-        SCRIPT_NUMBERS(json, node->parent,
-                       is_real ? page_code_frame(data, node->frame) : (int32_t)node->frame);
+        JSON_PUT_INTEGERS(json, node->parent,
+                          is_real ? page_code_frame(data, node->frame) : (int32_t)node->frame);
     }
-    script_close(json, ']');
+    json_end(json);
 
     g_autoptr(GPtrArray) bundles = g_ptr_array_new_with_free_func(g_free);
     g_autofree Bundle **of_track = bundle_tracks(data, tree, keeps_lines, bundles);
@@ -125,9 +125,9 @@ void page_tree_write(PageData *data, const char *key, const StackTree *tree, boo
         }
     }
     g_autofree Cell *sums = g_new0(Cell, SERIES_BUCKETS);
-    script_open(json, "tracks", '[');
+    json_begin_array(json, "tracks");
     for (guint i = 0; i < bundles->len; i++)
         write_bundle(data, g_ptr_array_index(bundles, i), earlier_cell, sums);
-    script_close(json, ']');
-    script_close(json, '}');
+    json_end(json);
+    json_end(json);
 }

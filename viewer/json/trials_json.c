@@ -1,54 +1,51 @@
-/* The result of a replay as JSON. */
-#include "viewer/text/trials.h"
+/* Writes the recording's figures, and each trial's. */
+#include "viewer/json/trials_json.h"
 
-#include <jansson.h>
-#include <string.h>
+#include "analyzer/base/amounts.h"
+#include "analyzer/compare/saved_report.h"
+#include "viewer/json/writer.h"
 
-enum { SCHEMA = 1 };
-
-static json_t *valid_string(const char *text)
+static void put_trial(JsonWriter *json, const Trial *trial)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
-static json_t *trial_value(const Trial *trial)
-{
-    json_t *environment = json_object();
+    json_begin_object(json, NULL);
+    json_put_text(json, "name", trial->name);
+    json_put_count(json, "peak_rss_bytes", trial->peak_rss_bytes);
+    json_put_count(json, "late_rss_bytes", trial->late_rss_bytes);
+    json_put_count(json, "page_faults", trial->page_faults);
+    json_begin_object(json, "environment");
     g_auto(GStrv) variables = trial_variables(trial);
     for (char **entry = variables; *entry; entry++) {
-        g_autofree char *name = g_utf8_make_valid(*entry, (gssize)strcspn(*entry, "="));
-        json_object_set_new(environment, name, valid_string(strchr(*entry, '=') + 1));
+        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+        json_put_text(json, name, strchr(*entry, '=') + 1);
     }
-    return json_pack(
-        "{so sI sI sI so so sb}", "name", valid_string(trial->name), "peak_rss_bytes",
-        (json_int_t)trial->peak_rss_bytes, "late_rss_bytes", (json_int_t)trial->late_rss_bytes, "page_faults",
-        (json_int_t)trial->page_faults, "environment", environment, "trim_interval_ns",
-        trial->trim_interval_ns ? json_integer((json_int_t)trial->trim_interval_ns) : json_null(),
-        "as_recorded", trial->is_as_recorded);
+    json_end(json);
+    json_put_count_if(json, "trim_interval_ns", trial->trim_interval_ns, trial->trim_interval_ns);
+    json_put_flag(json, "as_recorded", trial->is_as_recorded);
+    json_end(json);
 }
 
 void trials_print_json(FILE *stream, const TrialSet *set)
 {
     const Subject *subject = set->subject;
     const ProfileProcess *lead = profile_lead(subject->profile);
-    json_t *allocators = json_array();
+    JsonWriter *json = &(JsonWriter){stream, .layout = LAYOUT_INDENTED};
+    json_begin_object(json, NULL);
+    json_put_count(json, "schema", JSON_SCHEMA);
+    json_put_flag(json, "complete", log_file_info(subject->file)->losses->len == 0);
+    json_put_count(json, "pid", lead->pid);
+    json_put_count(json, "calls", set->totals.calls);
+    json_put_count(json, "late_ns", amount_less(subject->late_ns, subject->start_ns));
+    json_begin_object(json, "recorded");
+    json_put_text(json, "allocator", lead->allocator);
+    json_put_count(json, "peak_rss_bytes", lead->peak_rss_bytes);
+    json_put_count(json, "late_rss_bytes", subject->late_rss_bytes);
+    json_end(json);
+    json_begin_array(json, "allocators");
     for (guint i = 0; i < set->trials->len; i++)
         if (((const Trial *)set->trials->pdata[i])->state == TRIAL_DONE)
-            json_array_append_new(allocators, trial_value(set->trials->pdata[i]));
-    json_t *warnings = json_array();
+            put_trial(json, set->trials->pdata[i]);
+    json_end(json);
     g_autoptr(GPtrArray) caveats = trial_set_caveats(set);
-    for (guint i = 0; i < caveats->len; i++)
-        json_array_append_new(warnings, valid_string(caveats->pdata[i]));
-    json_t *recorded =
-        json_pack("{so sI sI}", "allocator", valid_string(lead->allocator), "peak_rss_bytes",
-                  (json_int_t)lead->peak_rss_bytes, "late_rss_bytes", (json_int_t)subject->late_rss_bytes);
-    json_t *root = json_pack("{si sb sI sI sI so so so}", "schema", SCHEMA, "complete",
-                             log_file_info(subject->file)->losses->len == 0, "pid", (json_int_t)lead->pid,
-                             "calls", (json_int_t)set->totals.calls, "late_ns",
-                             (json_int_t)(subject->late_ns - MIN(subject->late_ns, subject->start_ns)),
-                             "recorded", recorded, "allocators", allocators, "warnings", warnings);
-    json_dumpf(root, stream, JSON_INDENT(2));
-    fputc('\n', stream);
-    json_decref(root);
+    json_put_texts(json, "warnings", (const char *const *)caveats->pdata, caveats->len);
+    json_end(json);
 }

@@ -1,4 +1,4 @@
-/* A comparison and a check, in each format. `top` limits the lines that are listed; 0 lists all. */
+/* A comparison and a check, as text and as Markdown. `top` limits the lines that are listed; 0 lists all. */
 #pragma once
 
 #include "analyzer/compare/gate.h"
@@ -6,14 +6,9 @@
 
 void comparison_print_text(Screen *screen, const Comparison *comparison, size_t top);
 void comparison_print_markdown(FILE *stream, const Comparison *comparison, size_t top);
-void comparison_print_json(FILE *stream, const Comparison *comparison, size_t top);
 
 void gate_print_text(Screen *screen, const Gate *gate, size_t top);
 void gate_print_markdown(FILE *stream, const Gate *gate, size_t top);
-void gate_print_json(FILE *stream, const Gate *gate, size_t top);
-
-/* A run's totals in Bencher Metric Format, as one benchmark. */
-void digest_print_bencher(FILE *stream, const Digest *run, const char *benchmark);
 
 static inline size_t listed_count(const GArray *items, size_t top)
 {

@@ -1,5 +1,5 @@
 /* The answer of a replay, its table and its caveats. */
-#include "viewer/text/trials.h"
+#include "viewer/text/trials_text.h"
 
 #include "analyzer/base/units.h"
 

@@ -34,17 +34,17 @@
  * @property {number[]} lifetimes
  * @property {{text: string, isMove: boolean, steps: number, copiedBytes: number}} [growth]
  *
- * @typedef {object} Finding
+ * @typedef {object} Finding As in the JSON report, with its lines' indices.
  * @property {string} kind
- * @property {number} line
- * @property {number} relatedLine
+ * @property {number} lineIndex
+ * @property {number} relatedIndex
  * @property {number} bytes
- * @property {number} fromNs
- * @property {number} toNs
+ * @property {number} from_ns
+ * @property {number} to_ns
  * @property {string} summary
  * @property {string | null} evidence
  * @property {string | null} advice
- * @property {string | null} futile
+ * @property {string | null} will_not_help
  *
  * @typedef {object} PageMap
  * @property {number} timeNs
@@ -58,8 +58,7 @@
  * @property {string} summary
  * @property {number} momentNs
  * @property {Finding[]} findings
- * @property {string[]} partNames
- * @property {{timeNs: number, isEstimate: boolean, parts: number[]}[]} samples
+ * @property {{time_ns: number, estimated: boolean, parts: Record<string, number>}[]} points as in the report
  * @property {PageMap[]} maps
  *
  * @typedef {object} Run
@@ -76,7 +75,7 @@
  * @property {number} bucketNs
  * @property {number} bucketCount
  * @property {string[]} warnings
- * @property {{name: string, timeNs: number}[]} phases
+ * @property {{name: string, time_ns: number}[]} phases
  * @property {Process[]} processes
  * @property {number} mergedProcesses
  * @property {Owner[]} owners

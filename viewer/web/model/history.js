@@ -63,24 +63,25 @@ export function rssHighs(profile, { first, rss = [] }) {
  * @returns {Stack}
  */
 export function rssStack(profile, who) {
-    const { samples, partNames } = profile.diagnosis;
+    const { points } = profile.diagnosis;
     const process = shownProcess(profile, who);
-    if (!process.isLead || samples.length < 2) {
+    if (!process.isLead || points.length < 2) {
         const values = rssHighs(profile, process);
         const band = { label: "RSS", meaning: "Resident memory", colour: "files", line: -1, values };
         return { times: bucketMiddles(profile), bands: [band] };
     }
-    const bands = partNames.map((label, part) => {
-        const values = samples.map(({ parts }) => parts[part]);
+    const bands = Object.keys(points[0].parts).map((key) => {
+        const label = key.replace(/_bytes$/, "");
+        const values = points.map(({ parts }) => parts[key]);
         return { label, meaning: PART_MEANINGS[label] ?? "", colour: label, line: -1, values };
     });
     return {
-        times: samples.map(({ timeNs }) => timeNs),
+        times: points.map((point) => point.time_ns),
         // Code hardly changes, so it makes a level floor for the rest.
         bands: bands
             .filter(({ values }) => values.some((value) => value > 0))
             .sort((a, b) => Number(b.label === "files") - Number(a.label === "files")),
-        isEstimate: samples.map(({ isEstimate }) => isEstimate),
+        isEstimate: points.map(({ estimated }) => estimated),
     };
 }
 
@@ -138,7 +139,7 @@ function sumOf(profile, curves) {
  * @returns {Stack}
  */
 function stackLines(profile, curves) {
-    const blamed = profile.diagnosis.findings[0]?.line;
+    const blamed = profile.diagnosis.findings[0]?.lineIndex;
     const ranked = curves
         .map((values, line) => {
             const high = values.reduce((most, value) => Math.max(most, value), 0);

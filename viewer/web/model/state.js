@@ -69,7 +69,7 @@ export function firstState(profile) {
         expand: false,
         search: "",
         zoom: 0,
-        line: profile.diagnosis.findings[0]?.line ?? -1,
+        line: profile.diagnosis.findings[0]?.lineIndex ?? -1,
         moment: -1,
         theme: "auto",
     };
@@ -81,7 +81,7 @@ export function firstState(profile) {
  * @param {Finding} finding
  * @returns {Partial<State>}
  */
-export function evidenceState(profile, { kind, line, fromNs, toNs }) {
+export function evidenceState(profile, { kind, lineIndex: line, from_ns: fromNs, to_ns: toNs }) {
     const views = viewsFor(profile, kind);
     const from = bucketAt(profile, fromNs);
     // Teardown may begin in the bucket that holds the last moment of a leak.

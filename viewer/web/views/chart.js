@@ -145,7 +145,7 @@ function drawTimes(plot) {
         ];
     });
     let free = 0;
-    const marks = phases.flatMap(({ name, timeNs }) => {
+    const marks = phases.flatMap(({ name, time_ns: timeNs }) => {
         const x = plot.x(timeNs);
         const line = svg(
             "path",

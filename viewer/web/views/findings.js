@@ -40,10 +40,10 @@ function lineLink(app, index) {
  */
 function explanation(app, finding) {
     return [
-        lineLink(app, finding.line),
+        lineLink(app, finding.lineIndex),
         finding.evidence && html("p", "", finding.evidence),
         finding.advice && html("p", "advice", html("b", "", "Try: "), finding.advice),
-        finding.futile && html("p", "faint", html("b", "", "Will not help: "), finding.futile),
+        finding.will_not_help && html("p", "faint", html("b", "", "Will not help: "), finding.will_not_help),
     ];
 }
 
@@ -60,7 +60,7 @@ function evidenceLink(app, finding) {
  * @param {Finding} finding
  */
 function lesserFinding(app, finding) {
-    const place = app.profile.lines[finding.line]?.place ?? "";
+    const place = app.profile.lines[finding.lineIndex]?.place ?? "";
     const title = html(
         "summary",
         "",

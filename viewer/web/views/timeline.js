@@ -235,7 +235,7 @@ export class Timeline {
         const isOneOfMany = app.state.chart === "rss" && app.profile.processes.length > 1;
         const whose = isOneOfMany ? ` in ${shownProcess(app.profile, app.state).name}` : "";
         const isEstimate = stack.isEstimate?.[at];
-        const title = isEstimate ? "The heap's pages were not counted at this sample" : undefined;
+        const title = isEstimate ? "The heap's pages were not counted at this reading" : undefined;
         /** @type {(mark: string, label: string, value: string) => HTMLElement} */
         const row = (mark, label, value) =>
             html("div", "", html("i", `swatch ${mark}`), html("span", "", label), html("b", "", value));

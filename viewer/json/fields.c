@@ -1,0 +1,89 @@
+/* Writes figures, locations, findings and points of RSS. */
+#include "viewer/json/fields.h"
+
+#include "analyzer/profile/attribution.h"
+
+void json_put_main_figures(JsonWriter *json, const uint64_t figures[MAIN_FIGURE_COUNT])
+{
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
+        json_put_count(json, figure_words(figure)->field, figures[figure]);
+}
+
+void json_put_location(JsonWriter *json, const Location *location, bool with_line)
+{
+    static const char *const classes[] = {"own", "wrapper", "library", "allocator", "profiler"};
+    static const Location unknown = {.function = "(unknown stack)", .short_function = "(unknown stack)"};
+    const Location *shown = location ? location : &unknown;
+    json_put_text(json, "file", shown->file);
+    if (with_line)
+        json_put_count_if(json, "line", shown->line, shown->line);
+    json_put_text(json, "function", shown->function);
+    json_put_text(json, "short_function", shown->short_function);
+    json_put_text(json, "module", shown->module_path);
+    json_put_text(json, "code", location ? classes[location->code_class] : NULL);
+}
+
+void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *finding)
+{
+    json_put_text(json, "kind", cause_name(finding->cause));
+    json_put_text(json, "mechanism", finding->mechanism);
+    if (finding->row != ROW_NONE)
+        json_put_location(json, profile_row(profile, finding->row)->location, true);
+    else
+        json_put_literal(json, "\"file\":null,\"line\":null,\"function\":null");
+    json_put_count(json, "bytes", finding->bytes);
+    json_put_flag(json, "growing", finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK);
+    json_put_count(json, "from_ns", finding->from_ns);
+    json_put_count(json, "to_ns", finding->to_ns);
+    if (finding->related_row != ROW_NONE) {
+        json_begin_object(json, "related");
+        json_put_location(json, profile_row(profile, finding->related_row)->location, true);
+        json_end(json);
+    } else {
+        json_put_null(json, "related");
+    }
+    json_put_text(json, "summary", finding->summary);
+    json_put_text(json, "evidence", finding->evidence);
+    json_put_text(json, "advice", finding->advice);
+    json_put_text(json, "will_not_help", finding->futile);
+}
+
+void json_put_rss_point(JsonWriter *json, const char *key, const MemoryPoint *point)
+{
+    if (!point) {
+        json_put_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_put_count(json, "time_ns", point->time_ns);
+    json_put_count(json, "rss_bytes", point->rss_bytes);
+    json_put_flag(json, "estimated", !point->census);
+    json_begin_object(json, "parts");
+    for (RssPart part = 0; part < PART_COUNT; part++) {
+        g_autofree char *name = g_strconcat(rss_part_name(part), "_bytes", NULL);
+        json_put_count(json, name, point->parts[part]);
+    }
+    json_end(json);
+    json_end(json);
+}
+
+void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile)
+{
+    json_begin_array(json, key);
+    for (guint i = 0; i < profile->memory->points->len; i++)
+        json_put_rss_point(json, NULL, memory_history_point(profile->memory, i));
+    json_end(json);
+}
+
+void json_put_phases(JsonWriter *json, const Profile *profile, size_t most)
+{
+    json_begin_array(json, "phases");
+    for (guint i = 0; i < MIN(profile->phases->len, most); i++) {
+        const Phase *phase = &g_array_index(profile->phases, Phase, i);
+        json_begin_object(json, NULL);
+        json_put_text(json, "name", phase->name);
+        json_put_count(json, "time_ns", phase->time_ns);
+        json_end(json);
+    }
+    json_end(json);
+}

@@ -1,0 +1,17 @@
+/* What several JSON outputs hold, each written in one way. docs/report.md lists the fields. */
+#pragma once
+
+#include "analyzer/diagnose/diagnosis.h"
+#include "viewer/json/writer.h"
+
+/* These add fields to the open object. `location` may be NULL. */
+void json_put_main_figures(JsonWriter *json, const uint64_t figures[MAIN_FIGURE_COUNT]);
+void json_put_location(JsonWriter *json, const Location *location, bool with_line);
+void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *finding);
+
+/* An object, or null for NULL. */
+void json_put_rss_point(JsonWriter *json, const char *key, const MemoryPoint *point);
+
+/* The lead process's, as an array. */
+void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile);
+void json_put_phases(JsonWriter *json, const Profile *profile, size_t most);

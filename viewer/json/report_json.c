@@ -1,0 +1,309 @@
+/* Writes the JSON report, field by field. */
+#include "viewer/json/report_json.h"
+
+#include "analyzer/compare/saved_report.h"
+#include "analyzer/diagnose/advice.h"
+#include "analyzer/profile/suppressions.h"
+#include "viewer/json/fields.h"
+
+static void put_figures(JsonWriter *json, const Figures *figures)
+{
+    json_put_main_figures(json, figures->main);
+    json_put_count(json, "live_at_exit_blocks", figures->live_blocks);
+}
+
+static void put_histogram(JsonWriter *json, const char *key, const Histogram *histogram,
+                          const char *floor_key, uint64_t unit)
+{
+    json_begin_array(json, key);
+    for (uint32_t i = 0; i < histogram->length; i++) {
+        if (!histogram->bins[i].count)
+            continue;
+        json_begin_object(json, NULL);
+        json_put_count(json, floor_key, histogram_bin_floor(histogram, i) * unit);
+        json_put_count(json, "calls", histogram->bins[i].count);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void put_growth(JsonWriter *json, const Details *details)
+{
+    const Growth *growth = details_growth(details);
+    if (!growth) {
+        json_put_null(json, "growth");
+        return;
+    }
+    json_begin_object(json, "growth");
+    json_put_text(json, "kind", growth == &details->moved ? "move" : "realloc");
+    json_put_count(json, "buffers", growth->chains);
+    json_put_count(json, "steps", growth->steps);
+    json_put_count(json, "doubling_steps", growth->doubling_steps);
+    json_put_count(json, "small_steps", growth->small_steps);
+    json_put_count(json, "first_bytes", growth->first_bytes);
+    json_put_count(json, "largest_bytes", growth->largest_bytes);
+    json_put_count(json, "copied_bytes", growth->copied_bytes);
+    json_end(json);
+}
+
+static void put_thread(JsonWriter *json, const Profile *profile, const ProfileThread *thread)
+{
+    json_put_count(json, "pid", g_array_index(profile->processes, ProfileProcess, thread->process).pid);
+    json_put_count(json, "tid", thread->tid);
+    json_put_text(json, "name", thread->name);
+}
+
+static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
+{
+    json_put_location(json, row->location, row->kind != GROUP_FUNCTION);
+    if (row->kind != GROUP_FUNCTION)
+        json_put_text(json, "source", profile_source_text(profile, row->location));
+    json_put_text(json, "library_call", profile_row_library_call(profile, row));
+    json_put_flag(json, "stack_cut", row->has_cut_stack);
+    if (row->kind != GROUP_STACK)
+        return;
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    profile_stack_locations(profile, row->stack, locations);
+    json_begin_array(json, "frames");
+    for (guint i = 0; i < locations->len; i++) {
+        json_begin_object(json, NULL);
+        json_put_location(json, locations->pdata[i], true);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void put_advice(JsonWriter *json, const Profile *profile, const Row *row)
+{
+    AdviceKind kind = advice_choose(profile, row);
+    if (kind == ADVICE_NONE) {
+        json_put_null(json, "advice");
+        return;
+    }
+    json_begin_object(json, "advice");
+    json_put_text(json, "kind", advice_kind_name(kind));
+    json_take_text(json, "text", advice_text(profile, row, kind));
+    json_end(json);
+}
+
+static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
+{
+    const Details *details = &row->details;
+    json_begin_object(json, NULL);
+    if (row->kind == GROUP_THREAD)
+        put_thread(json, profile, &g_array_index(profile->threads, ProfileThread, row->thread));
+    else if (row->kind == GROUP_MODULE)
+        json_put_text(json, "module", row->location ? row->location->module_path : NULL);
+    else
+        put_place(json, profile, row);
+    put_figures(json, &row->self);
+    json_put_count(json, "max_live_bytes", row->self.max_live_bytes);
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++) {
+        g_autofree char *key = g_strconcat("inclusive_", figure_words(figure)->field, NULL);
+        json_put_count(json, key, row->inclusive[figure]);
+    }
+    json_put_count(json, "short_lived_calls", row->self.short_lived_calls);
+    if (profile->sample_interval_bytes) {
+        json_put_count(json, "calls_error", estimate_error(details->calls_variance));
+        json_put_count(json, "bytes_error", estimate_error(details->bytes_variance));
+    }
+    json_put_count_if(json, "typical_size_bytes", row->self.calls, histogram_typical(&details->sizes));
+    json_put_count_if(json, "typical_lifetime_ns", row->self.calls,
+                      histogram_typical(&details->lifetimes) * TICK_NS);
+    uint64_t duration_ns = 0;
+    bool is_timed = details_allocator_ns(details, &duration_ns);
+    json_put_count_if(json, "estimated_allocator_ns", is_timed, duration_ns);
+    put_growth(json, details);
+    put_advice(json, profile, row);
+    put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);
+    put_histogram(json, "lifetimes", &details->lifetimes, "min_ns", TICK_NS);
+    json_end(json);
+}
+
+/* Returns whether rows were left out. */
+static bool put_rows(JsonWriter *json, const char *key, const Profile *profile, GroupKind kind,
+                     Ranking ranking)
+{
+    size_t row_count = 0;
+    ranking.has_callers = true;
+    g_autoptr(GPtrArray) rows = profile_rank_rows(profile, kind, &ranking, &row_count);
+    json_begin_array(json, key);
+    for (guint i = 0; i < rows->len; i++)
+        put_row(json, profile, rows->pdata[i]);
+    json_end(json);
+    return rows->len < row_count;
+}
+
+static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process)
+{
+    static const char *const ends[] = {"unknown", "exit", "exec", "signal", "detach"};
+    json_begin_object(json, NULL);
+    json_put_count(json, "pid", process->pid);
+    json_put_count(json, "parent_pid", process->parent_pid);
+    json_put_text(json, "name", process->name);
+    json_put_text(json, "executable", process->executable);
+    json_put_text(json, "command", process->command);
+    json_put_text(json, "allocator", process->allocator);
+    json_put_flag(json, "forked", process->is_fork);
+    json_put_flag(json, "lead", process == profile_lead(profile));
+    json_put_text(json, "end", process->is_running ? "running" : ends[process->end]);
+    if (process->end == LOG_END_EXIT || process->end == LOG_END_SIGNAL)
+        json_put_integer(json, "end_code", process->end_code);
+    else
+        json_put_null(json, "end_code");
+    json_put_count(json, "start_ns", process->start_ns);
+    json_put_count(json, "end_ns", process->end_ns);
+    json_put_main_figures(
+        json, (const uint64_t[]){process->calls, process->bytes, process->peak_bytes, process->live_bytes});
+    json_put_count(json, "peak_rss_bytes", process->peak_rss_bytes);
+    json_put_flag(json, "peak_rss_is_lower_bound", process->is_peak_rss_lower_bound);
+    json_end(json);
+}
+
+static void put_processes(JsonWriter *json, const Profile *profile)
+{
+    json_begin_array(json, "processes");
+    for (guint i = 0; i < profile->processes->len; i++)
+        put_process(json, profile, &g_array_index(profile->processes, ProfileProcess, i));
+    json_end(json);
+    json_begin_array(json, "unfollowed_children");
+    for (guint i = 0; i < profile->unfollowed->len; i++) {
+        const UnfollowedChild *child = &g_array_index(profile->unfollowed, UnfollowedChild, i);
+        json_begin_object(json, NULL);
+        json_put_count_if(json, "pid", child->pid, child->pid);
+        json_put_text(json, "path", child->path);
+        json_put_flag(json, "had_preload", child->has_preload);
+        json_end(json);
+    }
+    json_end(json);
+    json_begin_array(json, "threads");
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const ProfileThread *thread = &g_array_index(profile->threads, ProfileThread, i);
+        json_begin_object(json, NULL);
+        put_thread(json, profile, thread);
+        json_put_count(json, "calls", thread->calls);
+        json_put_count(json, "bytes", thread->bytes);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void put_options(JsonWriter *json, const Profile *profile)
+{
+    json_begin_array(json, "options");
+    for (char **option = profile->options; option && *option; option++)
+        json_put_text(json, NULL, *option);
+    json_end(json);
+    json_begin_array(json, "suppressions");
+    for (guint i = 0; i < profile->suppressions->len; i++) {
+        const Suppression *suppression = &g_array_index(profile->suppressions, Suppression, i);
+        json_begin_object(json, NULL);
+        json_put_text(json, "pattern", suppression->pattern);
+        json_put_text(json, "file", suppression->file);
+        json_put_count(json, "line", suppression->line);
+        json_put_count(json, "blocks", suppression->blocks);
+        json_put_count(json, "bytes", suppression->bytes);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void put_timeline(JsonWriter *json, const Profile *profile)
+{
+    const Timeline *timeline = &profile->timeline;
+    json_begin_object(json, "timeline");
+    json_put_count(json, "start_ns", timeline->start_ns);
+    json_put_count(json, "step_ns", timeline->bucket_ns);
+    json_begin_array(json, "rss_bytes");
+    for (uint32_t i = 0; i < timeline->length; i++)
+        json_put_count(json, NULL, timeline->points[i].rss_bytes);
+    json_end(json);
+    json_begin_array(json, "live_bytes");
+    for (uint32_t i = 0; i < timeline->length; i++)
+        json_put_count(json, NULL, timeline->points[i].live_bytes);
+    json_end(json);
+    json_end(json);
+}
+
+static void put_diagnosis(JsonWriter *json, const Profile *profile)
+{
+    const Diagnosis *diagnosis = profile->diagnosis;
+    json_begin_object(json, "diagnosis");
+    json_put_text(json, "verdict", cause_name(diagnosis->verdict));
+    json_put_text(json, "summary", diagnosis->summary);
+    json_put_rss_point(json, "moment", diagnosis->moment);
+    json_put_flag(json, "before_teardown", diagnosis->is_before_teardown);
+    json_begin_array(json, "findings");
+    for (guint i = 0; i < diagnosis->findings->len; i++) {
+        json_begin_object(json, NULL);
+        json_put_finding(json, profile, &g_array_index(diagnosis->findings, Finding, i));
+        json_end(json);
+    }
+    json_end(json);
+    json_end(json);
+    json_put_rss_points(json, "rss_samples", profile);
+}
+
+static void put_scope(JsonWriter *json, const Profile *profile)
+{
+    if (profile->has_range) {
+        json_begin_object(json, "range");
+        json_put_count(json, "from_ns", profile->start_ns);
+        json_put_count(json, "to_ns", profile->end_ns);
+        json_put_flag(json, "ends_early", profile->is_cut_by_range);
+        json_end(json);
+    } else {
+        json_put_null(json, "range");
+    }
+    if (profile->filter || profile->focus) {
+        json_begin_object(json, "selection");
+        json_put_text(json, "filter", profile->filter);
+        json_put_text(json, "focus", profile->focus);
+        put_figures(json, &profile->selected);
+        json_end(json);
+    } else {
+        json_put_null(json, "selection");
+    }
+}
+
+static void put_summary(JsonWriter *json, const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    json_put_count(json, "schema", JSON_SCHEMA);
+    json_put_flag(json, "complete", profile->is_complete);
+    json_put_count_if(json, "sample_interval_bytes", profile->sample_interval_bytes,
+                      profile->sample_interval_bytes);
+    json_put_text(json, "command", lead->command);
+    json_put_text(json, "allocator", lead->allocator);
+    put_scope(json, profile);
+    json_begin_object(json, "totals");
+    put_figures(json, &profile->totals);
+    json_put_count(json, "peak_rss_bytes", lead->peak_rss_bytes);
+    json_put_flag(json, "peak_rss_is_lower_bound", lead->is_peak_rss_lower_bound);
+    json_put_count(json, "peak_time_ns", lead->peak_ns);
+    json_put_count(json, "duration_ns", profile->end_ns - profile->start_ns);
+    json_put_count(json, "short_lived_calls", profile->totals.short_lived_calls);
+    json_put_count(json, "cut_stack_calls", profile->cut_stack_calls);
+    json_put_count(json, "profiler_bytes", lead->profiler_bytes);
+    json_end(json);
+    json_put_texts(json, "warnings", (const char *const *)profile->warnings->pdata, profile->warnings->len);
+}
+
+void report_print_json(FILE *stream, const Profile *profile, Ranking ranking)
+{
+    JsonWriter *json = &(JsonWriter){stream, .layout = LAYOUT_ROWS};
+    json_begin_object(json, NULL);
+    put_summary(json, profile);
+    put_diagnosis(json, profile);
+    bool is_truncated = put_rows(json, "lines", profile, GROUP_LINE, ranking);
+    if (profile->group != GROUP_LINE) {
+        json_put_text(json, "by", group_kind_name(profile->group));
+        is_truncated |= put_rows(json, "groups", profile, profile->group, ranking);
+    }
+    json_put_flag(json, "truncated", is_truncated);
+    put_options(json, profile);
+    put_processes(json, profile);
+    json_put_phases(json, profile, SIZE_MAX);
+    put_timeline(json, profile);
+    json_end(json);
+}
