@@ -66,8 +66,9 @@ int annotate_main(int argc, char **argv)
     profile_arguments.options.with_inclusive = true;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
-    if (!profile || !annotate_print(&arguments.screen, profile, arguments.source, arguments.context, &error))
+    g_autoptr(Analysis) analysis = profile_arguments_load(&profile_arguments, &error);
+    if (!analysis ||
+        !annotate_print(&arguments.screen, analysis->view, arguments.source, arguments.context, &error))
         return message_fail(error);
     return EXIT_SUCCESS;
 }

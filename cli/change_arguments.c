@@ -64,9 +64,8 @@ static bool names_logs(const char *path)
 static Digest *load_saved(const char *path, const ProfileArguments *arguments, GError **error)
 {
     g_autoptr(Digest) digest = saved_report_read(path, error);
-    g_auto(GStrv) words = profile_arguments_spell(arguments);
     g_autoptr(GPtrArray) typed = g_ptr_array_new();
-    for (char **word = words; digest && *word; word++)
+    for (char **word = arguments->options.selection.spelled; digest && *word; word++)
         g_ptr_array_add(typed, digest_keep(digest, *word));
     if (typed->len && !caveats_check_scope(digest, typed, "this command", error))
         return NULL;
@@ -80,6 +79,6 @@ Digest *digest_load(const char *path, const ProfileArguments *arguments, GError 
     ProfileArguments one = *arguments;
     one.paths = (char *[]){(char *)path, NULL};
     one.options.with_inclusive = true;
-    g_autoptr(Profile) profile = profile_arguments_load(&one, error);
-    return profile ? digest_of_profile(profile, path) : NULL;
+    g_autoptr(Analysis) analysis = profile_arguments_load(&one, error);
+    return analysis ? digest_of_analysis(analysis, path) : NULL;
 }

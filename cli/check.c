@@ -2,7 +2,6 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
 #include "analyzer/compare/caveats.h"
-#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/profile/wording.h"
 #include "cli/change_arguments.h"
 #include "cli/commands.h"
@@ -190,7 +189,7 @@ static char *name_logs(const ProfileArguments *arguments)
 
 static void add_notes(Gate *gate, const Arguments *arguments, const Profile *profile, const Leaks *leaks)
 {
-    wording_suppressions(profile->suppressions, gate->notes);
+    wording_suppressions(profile, gate->notes);
     if (leaks->runtime_bytes + leaks->library_bytes)
         g_ptr_array_add(gate->notes,
                         g_strdup_printf("%s that libraries keep until exit is not counted as a leak",
@@ -237,19 +236,20 @@ int check_main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Digest) baseline = arguments.baseline ? load_baseline(&arguments, &error) : NULL;
-    g_autoptr(Profile) profile = error ? NULL : profile_arguments_load(&profile_arguments, &error);
-    if (!profile)
+    g_autoptr(Analysis) analysis = error ? NULL : profile_arguments_load(&profile_arguments, &error);
+    if (!analysis)
         return message_fail(error);
     g_autofree char *name = name_logs(&profile_arguments);
-    g_autoptr(Digest) run = digest_of_profile(profile, name);
+    g_autoptr(Digest) run = digest_of_analysis(analysis, name);
     g_autoptr(Comparison) comparison = baseline ? comparison_new(baseline, run, &error) : NULL;
     if (error)
         return message_fail(error);
-    g_auto(Leaks) leaks =
-        arguments.forbids_leaks ? leaks_find(profile, run, arguments.counts_runtime_blocks) : (Leaks){0};
+    g_auto(Leaks) leaks = arguments.forbids_leaks
+                              ? leaks_find(analysis->view, run, arguments.counts_runtime_blocks)
+                              : (Leaks){0};
     g_autoptr(Gate) gate =
         gate_judge(&arguments.rules, run, comparison, arguments.forbids_leaks ? &leaks : NULL);
-    add_notes(gate, &arguments, profile, &leaks);
+    add_notes(gate, &arguments, analysis->profile, &leaks);
     print_gate(&arguments, gate);
     return gate->failure_count ? EXIT_CHECK_FAILED : EXIT_SUCCESS;
 }

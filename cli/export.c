@@ -77,10 +77,11 @@ static void fill_defaults(const struct argp_state *state, Arguments *arguments)
         export->max_bytes = format->default_max_bytes;
     export->is_gzipped = format->is_gzipped || g_str_has_suffix(arguments->path, ".gz");
     export->style = format->style;
-    export->style.is_own_only = arguments->is_own_only;
+    if (arguments->is_own_only)
+        export->style.shown = SHOW_OWN;
     if (arguments->is_by_function)
-        export->style.lines = LINES_NONE;
-    arguments->profile->options.with_cohorts = format->needs_cohorts;
+        export->style.identity = SAME_FUNCTION;
+    arguments->profile->options.cells = format->cells;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -151,15 +152,15 @@ int export_main(int argc, char **argv)
         message_print("this export is binary, and would garble the terminal; name a file with -o");
         return EXIT_BAD_USAGE;
     }
-    g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
-    if (!profile)
+    g_autoptr(Analysis) analysis = profile_arguments_load(&profile_arguments, &error);
+    if (!analysis)
         return message_fail(error);
-    g_autofree char *caveats = export_write(stream, profile, &arguments.export, &error);
+    g_autofree char *caveats = export_write(stream, analysis->view, &arguments.export, &error);
     if (!caveats || !output_file_commit(output, &error))
         return message_fail(error);
 
-    for (guint i = 0; i < profile->warnings->len; i++)
-        message_print("note: %s", (const char *)g_ptr_array_index(profile->warnings, i));
+    for (guint i = 0; i < analysis->view->warning_count; i++)
+        message_print("note: %s", analysis->view->warnings[i]);
     if (*caveats)
         message_print("note: %s", caveats);
     if (!g_str_equal(arguments.path, "-") && isatty(STDERR_FILENO))

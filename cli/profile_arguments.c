@@ -1,10 +1,7 @@
-/* Parses the shared arguments, and turns them into a Profile. */
+/* Parses the shared arguments, and turns them into an analysis. */
 #include "cli/profile_arguments.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/load/load.h"
-#include "analyzer/profile/suppressions.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
 
@@ -88,12 +85,12 @@ static void append(char ***list, char *word)
     (*list)[length + 1] = NULL;
 }
 
-static Moment parse_moment(const char *text)
+static RangeEnd parse_range_end(const char *text)
 {
-    Moment moment = {0};
-    if (!duration_parse(text, &moment.time_ns))
-        moment.phase = text;
-    return moment;
+    RangeEnd end = {0};
+    if (!duration_parse(text, &end.time_ns))
+        end.phase = text;
+    return end;
 }
 
 static char *check_directory(const struct argp_state *state, const char *option, char *path)
@@ -148,72 +145,30 @@ static error_t parse_symbol_option(int key, char *text, const struct argp_state 
     }
 }
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    ProfileArguments *arguments = state->input;
-    Range *range = &arguments->options.range;
-    switch (key) {
-    case ARGP_KEY_ARGS:
-        arguments->paths = g_new0(char *, state->argc - state->next + 1);
-        for (char **path = arguments->paths; state->next < state->argc; path++)
-            *path = state->argv[state->next++];
-        return 0;
-    case KEY_ALL_RUNS:
-        arguments->all_runs = true;
-        return 0;
-    case KEY_PROCESS:
-        arguments->process = text;
-        return 0;
-    case KEY_FROM:
-        range->from = parse_moment(text);
-        return 0;
-    case KEY_TO:
-        range->to = parse_moment(text);
-        return 0;
-    case KEY_FILTER:
-        arguments->options.filter = text;
-        return 0;
-    case KEY_FOCUS:
-        arguments->options.focus = text;
-        return 0;
-    case KEY_SUPPRESSIONS:
-        read_suppressions(arguments, text);
-        return 0;
-    case ARGP_KEY_END:
-        if (!range->to.phase && range->to.time_ns <= range->from.time_ns)
-            argument_fail(state, "--to must be later than --from, which is 0 by default");
-        return 0;
-    default:
-        return parse_symbol_option(key, text, state, &arguments->options.symbols);
-    }
-}
-
-const struct argp profile_argp = {.options = options, .parser = parse_option};
-
 static void spell_text(GPtrArray *words, const char *name, const char *value)
 {
     if (value)
         g_ptr_array_add(words, g_strdup_printf("--%s=%s", name, value));
 }
 
-static void spell_moment(GPtrArray *words, const char *name, Moment moment, uint64_t default_ns)
+static void spell_range_end(GPtrArray *words, const char *name, RangeEnd end, uint64_t default_ns)
 {
-    spell_text(words, name, moment.phase);
-    if (!moment.phase && moment.time_ns != default_ns)
-        g_ptr_array_add(words, g_strdup_printf("--%s=%.15gs", name, (double)moment.time_ns / 1e9));
+    spell_text(words, name, end.phase);
+    if (!end.phase && end.time_ns != default_ns)
+        g_ptr_array_add(words, g_strdup_printf("--%s=%.15gs", name, (double)end.time_ns / 1e9));
 }
 
-char **profile_arguments_spell(const ProfileArguments *arguments)
+/* The options that shape the figures, in one spelling and order. */
+static char **spell_options(const LoadOptions *chosen)
 {
-    const ProfileOptions *chosen = &arguments->options;
     GPtrArray *words = g_ptr_array_new();
-    if (arguments->all_runs)
+    if (chosen->all_runs)
         g_ptr_array_add(words, g_strdup("--all-runs"));
-    spell_text(words, "process", arguments->process);
-    spell_moment(words, "from", chosen->range.from, 0);
-    spell_moment(words, "to", chosen->range.to, UINT64_MAX);
-    spell_text(words, "filter", chosen->filter);
-    spell_text(words, "focus", chosen->focus);
+    spell_text(words, "process", chosen->process);
+    spell_range_end(words, "from", chosen->range.from, 0);
+    spell_range_end(words, "to", chosen->range.to, UINT64_MAX);
+    spell_text(words, "filter", chosen->selection.filter);
+    spell_text(words, "focus", chosen->selection.focus);
     const char *const names[] = {"own", "not-own", "wrapper"};
     char **lists[] = {chosen->symbols.own, chosen->symbols.not_own, chosen->symbols.wrappers};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -225,9 +180,53 @@ char **profile_arguments_spell(const ProfileArguments *arguments)
     return (char **)g_ptr_array_free(words, FALSE);
 }
 
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    ProfileArguments *arguments = state->input;
+    TimeRange *range = &arguments->options.range;
+    switch (key) {
+    case ARGP_KEY_ARGS:
+        arguments->paths = g_new0(char *, state->argc - state->next + 1);
+        for (char **path = arguments->paths; state->next < state->argc; path++)
+            *path = state->argv[state->next++];
+        return 0;
+    case KEY_ALL_RUNS:
+        arguments->options.all_runs = true;
+        return 0;
+    case KEY_PROCESS:
+        arguments->options.process = text;
+        return 0;
+    case KEY_FROM:
+        range->from = parse_range_end(text);
+        return 0;
+    case KEY_TO:
+        range->to = parse_range_end(text);
+        return 0;
+    case KEY_FILTER:
+        arguments->options.selection.filter = text;
+        return 0;
+    case KEY_FOCUS:
+        arguments->options.selection.focus = text;
+        return 0;
+    case KEY_SUPPRESSIONS:
+        read_suppressions(arguments, text);
+        return 0;
+    case ARGP_KEY_END:
+        if (!range->to.phase && range->to.time_ns <= range->from.time_ns)
+            argument_fail(state, "--to must be later than --from, which is 0 by default");
+        arguments->options.selection.spelled = spell_options(&arguments->options);
+        return 0;
+    default:
+        return parse_symbol_option(key, text, state, &arguments->options.symbols);
+    }
+}
+
+const struct argp profile_argp = {.options = options, .parser = parse_option};
+
 void profile_arguments_clear(ProfileArguments *arguments)
 {
     g_clear_pointer(&arguments->suppressions, g_array_unref);
+    g_clear_pointer(&arguments->options.selection.spelled, g_strfreev);
     SymbolOptions *symbols = &arguments->options.symbols;
     char **lists[] = {arguments->paths,  symbols->own,        symbols->not_own,
                       symbols->wrappers, symbols->debug_dirs, symbols->source_maps};
@@ -242,17 +241,15 @@ char **profile_arguments_paths(const ProfileArguments *arguments)
     return g_strdupv(arguments->paths ? arguments->paths : (char **)default_paths);
 }
 
-Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error)
+Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **error)
 {
     g_auto(GStrv) paths = profile_arguments_paths(arguments);
-    g_autoptr(LogSet) logs = log_set_choose((const char *const *)paths, arguments->all_runs, error);
+    g_autoptr(LogSet) logs = log_set_choose((const char *const *)paths, arguments->options.all_runs, error);
     if (!logs)
         return NULL;
     ProgressLine progress = progress_line_start();
-    LoadOptions load = {arguments->process, progress_line_update, &progress};
-    Profile *profile = diagnosis_attach(profile_load(logs, &load, &arguments->options, error));
+    Analysis *analysis =
+        analysis_load(logs, &arguments->options, &(Progress){progress_line_update, &progress}, error);
     progress_line_erase(&progress);
-    if (profile)
-        profile->options = profile_arguments_spell(arguments);
-    return profile;
+    return analysis;
 }

@@ -1,17 +1,15 @@
 /* The arguments of every subcommand that reads logs: which logs, how to find symbols, and what to count. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/diagnose/analysis.h"
 
 #include <argp.h>
 
-/* Starts as PROFILE_ARGUMENTS_INIT. The subcommand sets `options.group` and `options.with_inclusive`. */
+/* Starts as PROFILE_ARGUMENTS_INIT. The subcommand sets the group, the cells and `with_inclusive`. */
 typedef struct {
-    ProfileOptions options;
+    LoadOptions options;
     char **paths;
-    const char *process;
     GArray *suppressions;
-    bool all_runs;
 } ProfileArguments;
 
 #define PROFILE_ARGUMENTS_INIT                                                                               \
@@ -25,11 +23,9 @@ extern const struct argp profile_argp;
 /* The LOGS that were named, or else the default. The caller frees the list and its words. */
 char **profile_arguments_paths(const ProfileArguments *arguments);
 
-/* Reads the logs, and shows progress on a terminal if that takes a while. */
-Profile *profile_arguments_load(const ProfileArguments *arguments, GError **error);
-
-/* The options that shape the figures, in one spelling and order. Free with g_strfreev. */
-char **profile_arguments_spell(const ProfileArguments *arguments);
+/* Reads the logs, and shows progress on a terminal if that takes a while. The result borrows the arguments.
+ */
+Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **error);
 
 void profile_arguments_clear(ProfileArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileArguments, profile_arguments_clear)

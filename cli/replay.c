@@ -1,6 +1,5 @@
 /* heapprof replay: what RSS would be under other allocators and settings. */
 #include "analyzer/base/units.h"
-#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/simulate/runner.h"
 #include "cli/commands.h"
 #include "cli/message.h"
@@ -78,15 +77,13 @@ static const struct argp parser = {
     .children = (const struct argp_child[]){{.argp = &terminal_argp}, {0}},
 };
 
-static Profile *load_profile(const Arguments *arguments, const LogSet *logs, GError **error)
+static Analysis *analyse(const Arguments *arguments, const LogSet *logs, GError **error)
 {
-    ProgressLine progress = progress_line_start();
-    LoadOptions load = {
-        .process = arguments->process, .progress = progress_line_update, .progress_context = &progress};
-    Profile *profile = diagnosis_attach(
-        profile_load(logs, &load, &(ProfileOptions){.range.to.time_ns = arguments->to_ns}, error));
-    progress_line_erase(&progress);
-    return profile;
+    ProgressLine line = progress_line_start();
+    LoadOptions options = {.process = arguments->process, .range.to.time_ns = arguments->to_ns};
+    Analysis *analysis = analysis_load(logs, &options, &(Progress){progress_line_update, &line}, error);
+    progress_line_erase(&line);
+    return analysis;
 }
 
 static bool run_trials(TrialSet *set, bool are_all_wanted, GError **error)
@@ -109,9 +106,9 @@ static bool replay(Arguments *arguments, GError **error)
         g_ptr_array_add(trials, trial);
     }
     g_autoptr(LogSet) logs = log_set_choose(arguments->paths, false, error);
-    g_autoptr(Profile) profile =
-        logs && subject_check_logs(logs, error) ? load_profile(arguments, logs, error) : NULL;
-    g_autoptr(Subject) subject = profile ? subject_new(logs, profile, error) : NULL;
+    g_autoptr(Analysis) analysis =
+        logs && subject_check_logs(logs, error) ? analyse(arguments, logs, error) : NULL;
+    g_autoptr(Subject) subject = analysis ? subject_new(logs, analysis, error) : NULL;
     if (!subject)
         return false;
     if (!trials->len)

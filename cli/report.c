@@ -53,7 +53,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->ranking.sort = argument_figure(state, "--sort", text, ROW_FIGURES);
         return 0;
     case KEY_BY:
-        arguments->profile.options.group = parse_group(state, text);
+        arguments->profile.options.selection.group = parse_group(state, text);
         return 0;
     case KEY_INCLUSIVE:
         arguments->ranking.is_inclusive = true;
@@ -89,15 +89,15 @@ int report_print(ReportArguments *arguments)
     arguments->profile.options.with_inclusive = arguments->is_json || arguments->ranking.is_inclusive;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_arguments_load(&arguments->profile, &error);
-    if (!profile)
+    g_autoptr(Analysis) analysis = profile_arguments_load(&arguments->profile, &error);
+    if (!analysis)
         return message_fail(error);
     if (arguments->is_json) {
         if (arguments->ranking.top == TOP_TO_FIT)
             arguments->ranking.top = JSON_DEFAULT_TOP;
-        report_print_json(stdout, profile, arguments->ranking);
+        report_print_json(stdout, analysis, arguments->ranking);
     } else {
-        text_report_print(&arguments->screen, profile, arguments->ranking);
+        text_report_print(&arguments->screen, analysis, arguments->ranking);
     }
     return EXIT_SUCCESS;
 }

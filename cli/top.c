@@ -1,5 +1,4 @@
 /* heapprof top: browse a profile in the terminal, and follow a program that still runs. */
-#include "analyzer/diagnose/diagnosis.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"
@@ -9,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { KEY_SORT = 0x100, KEY_BY, KEY_INCLUSIVE, PROGRESS_SLICE_US = 50000 };
+enum { KEY_SORT = 0x100, KEY_BY, KEY_INCLUSIVE };
 
 typedef struct {
     ProfileArguments *profile;
@@ -70,22 +69,12 @@ static bool is_running(const LogSet *logs)
     return false;
 }
 
-static Profile *catch_up(Follower *follower, GError **error)
-{
-    ProgressLine progress = progress_line_start();
-    while (!follower_read(follower, PROGRESS_SLICE_US))
-        progress_line_update(&progress, follower_progress(follower));
-    Profile *profile = diagnosis_attach(follower_snapshot(follower, error));
-    progress_line_erase(&progress);
-    return profile;
-}
-
 int top_main(int argc, char **argv)
 {
     g_auto(ProfileArguments) chosen = PROFILE_ARGUMENTS_INIT;
     Arguments arguments = {&chosen, {.screen = terminal_screen(), .figure = FIGURE_NONE, .kind = GROUP_LINE}};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
-    chosen.options.group = GROUP_FUNCTION;
+    chosen.options.selection.group = GROUP_FUNCTION;
     chosen.options.with_inclusive = true;
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
         message_print("top needs a terminal (over SSH, use 'ssh -t'); for plain text, use 'heapprof report'");
@@ -94,13 +83,16 @@ int top_main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) paths = profile_arguments_paths(&chosen);
-    FollowOptions follow = {(const char *const *)paths, chosen.all_runs, chosen.process};
-    g_autoptr(LogSet) logs = log_set_choose(follow.paths, follow.all_runs, &error);
+    g_autoptr(LogSet) logs = log_set_choose((const char *const *)paths, chosen.options.all_runs, &error);
     if (!logs)
         return message_fail(error);
-    g_autoptr(Follower) follower = is_running(logs) ? follower_new(logs, &follow, &chosen.options) : NULL;
-    Profile *profile = follower ? catch_up(follower, &error) : profile_arguments_load(&chosen, &error);
-    if (!profile || !browser_run(profile, follower, &arguments.browser, &error))
+    chosen.options.followed = is_running(logs) ? (const char *const *)paths : NULL;
+    g_autoptr(Loader) loader = loader_new(logs, &chosen.options);
+    ProgressLine line = progress_line_start();
+    Analysis *analysis = analysis_read(loader, &(Progress){progress_line_update, &line}, &error);
+    progress_line_erase(&line);
+    if (!analysis ||
+        !browser_run(analysis, chosen.options.followed ? loader : NULL, &arguments.browser, &error))
         return message_fail(error);
     return EXIT_SUCCESS;
 }

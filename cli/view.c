@@ -85,12 +85,11 @@ int view_main(int argc, char **argv)
     g_autoptr(OutputFile) output = output_file_open(path, &error);
     if (!output)
         return message_fail(error);
-    g_autoptr(Series) series = series_new(profile_arguments.options.range.from.time_ns, SERIES_CELL_LIMIT);
-    profile_arguments.options.series = series;
-    g_autoptr(Profile) profile = profile_arguments_load(&profile_arguments, &error);
-    if (!profile)
+    profile_arguments.options.cells = CELLS_OF_CHANGES;
+    g_autoptr(Analysis) analysis = profile_arguments_load(&profile_arguments, &error);
+    if (!analysis)
         return message_fail(error);
-    bool has_source = page_print(output_file_stream(output), profile, series, arguments.with_source);
+    bool has_source = page_print(output_file_stream(output), analysis, arguments.with_source);
     if (!output_file_commit(output, &error))
         return message_fail(error);
 

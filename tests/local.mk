@@ -18,11 +18,11 @@ UNIT_TESTS += tests/unit/log/packing_test
 UNIT_TESTS += tests/unit/preload/size_text_test
 UNIT_TESTS += tests/unit/preload/walker_test
 UNIT_TESTS += tests/unit/load/builder_test
-UNIT_TESTS += tests/unit/profile/stack_merger_test
+UNIT_TESTS += tests/unit/profile/call_tree_test
 UNIT_TESTS += tests/unit/profile/suppressions_test
-UNIT_TESTS += tests/unit/rss/memory_history_test
-UNIT_TESTS += tests/unit/load/replay_test
-UNIT_TESTS += tests/unit/history/series_test
+UNIT_TESTS += tests/unit/rss/rss_tracker_test
+UNIT_TESTS += tests/unit/load/pass_test
+UNIT_TESTS += tests/unit/history/history_test
 UNIT_TESTS += tests/unit/base/proc_file_test
 UNIT_TESTS += tests/unit/base/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
@@ -61,6 +61,8 @@ EXTRA_DIST += tests/e2e/attach.bash
 EXTRA_DIST += tests/e2e/attach_cycles.bats
 EXTRA_DIST += tests/e2e/terminal.bash
 EXTRA_DIST += tests/logs
+
+EXTRA_DIST += tests/unit/load/made_up.h
 
 LOG_BUILDER = tests/unit/log/log_builder.c tests/unit/log/log_builder.h preload/logfile/encoder.c
 tests_unit_log_packing_test_SOURCES = tests/unit/log/packing_test.c $(LOG_BUILDER)

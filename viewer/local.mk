@@ -17,6 +17,7 @@ libviewer_a_SOURCES += viewer/export/pprof.c
 libviewer_a_SOURCES += viewer/export/sink.c viewer/export/sink.h
 libviewer_a_SOURCES += viewer/export/speedscope.c
 libviewer_a_SOURCES += viewer/export/svg.c
+libviewer_a_SOURCES += viewer/export/tips.c viewer/export/tips.h
 
 libviewer_a_SOURCES += viewer/html/assets.S
 libviewer_a_SOURCES += viewer/html/page.c viewer/html/page.h
@@ -24,9 +25,8 @@ libviewer_a_SOURCES += viewer/html/page_code.c
 libviewer_a_SOURCES += viewer/html/page_data.h
 libviewer_a_SOURCES += viewer/html/page_diagnosis.c
 libviewer_a_SOURCES += viewer/html/page_lines.c
-libviewer_a_SOURCES += viewer/html/page_owners.c
+libviewer_a_SOURCES += viewer/html/page_threads.c
 libviewer_a_SOURCES += viewer/html/page_tree.c
-libviewer_a_SOURCES += viewer/html/stack_tree.c viewer/html/stack_tree.h
 
 libviewer_a_SOURCES += viewer/json/change_json.c viewer/json/change_json.h
 libviewer_a_SOURCES += viewer/json/fields.c viewer/json/fields.h
@@ -51,11 +51,11 @@ libviewer_a_SOURCES += viewer/tui/columns.c viewer/tui/columns.h
 libviewer_a_SOURCES += viewer/tui/display.c viewer/tui/display.h
 libviewer_a_SOURCES += viewer/tui/feed.c viewer/tui/feed.h
 libviewer_a_SOURCES += viewer/tui/help.c viewer/tui/help.h
-libviewer_a_SOURCES += viewer/tui/list_view.c viewer/tui/list_view.h
+libviewer_a_SOURCES += viewer/tui/list_pane.c viewer/tui/list_pane.h
 libviewer_a_SOURCES += viewer/tui/outline.c viewer/tui/outline.h
 libviewer_a_SOURCES += viewer/tui/scroll.c viewer/tui/scroll.h
 libviewer_a_SOURCES += viewer/tui/sheet.c viewer/tui/sheet.h
-libviewer_a_SOURCES += viewer/tui/source_view.c viewer/tui/source_view.h
+libviewer_a_SOURCES += viewer/tui/source_pane.c viewer/tui/source_pane.h
 
 include viewer/export/local.mk
 include viewer/web/local.mk

@@ -1,8 +1,6 @@
-/* Copies what is compared out of a Profile, which is too large to hold two of. */
+/* Copies what is compared out of an analysis, which is too large to hold two of. */
 #include "analyzer/compare/digest.h"
 
-#include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/profile/attribution.h"
 #include "analyzer/profile/ranking.h"
 
 #include <sys/stat.h>
@@ -71,11 +69,11 @@ DigestLine digest_line_at(const Digest *digest, const Profile *profile, const Lo
     return line;
 }
 
-static void add_lines(Digest *digest, const Profile *profile)
+static void add_lines(Digest *digest, const View *view)
 {
+    const Profile *profile = view->profile;
     size_t row_count = 0;
-    g_autoptr(GPtrArray) rows =
-        profile_rank_rows(profile, GROUP_LINE, &(Ranking){.has_callers = true}, &row_count);
+    g_autoptr(GPtrArray) rows = view_rank_rows(view, GROUP_LINE, &(Ranking){.has_callers = true}, &row_count);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = rows->pdata[i];
         DigestLine line = digest_line_at(digest, profile, row->location);
@@ -85,15 +83,16 @@ static void add_lines(Digest *digest, const Profile *profile)
     }
 }
 
-static void add_diagnosis(Digest *digest, const Profile *profile)
+static void add_diagnosis(Digest *digest, const Analysis *analysis)
 {
-    const Diagnosis *diagnosis = profile->diagnosis;
+    const Profile *profile = analysis->profile;
+    const Diagnosis *diagnosis = analysis->diagnosis;
     digest->verdict = cause_name(diagnosis->verdict);
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
         DigestFinding kept = {.kind = cause_name(finding->cause), .bytes = finding->bytes};
         if (finding->row != ROW_NONE)
-            kept.place = digest_line_at(digest, profile, profile_row(profile, finding->row)->location);
+            kept.place = digest_line_at(digest, profile, profile_line(profile, finding->row)->location);
         if (finding->urgency != URGENCY_MINOR)
             g_array_append_val(digest->findings, kept);
     }
@@ -118,30 +117,32 @@ void digest_cut_by_range(Digest *digest)
     digest->is_at_exit = false;
 }
 
-Digest *digest_of_profile(const Profile *profile, const char *name)
+Digest *digest_of_analysis(const Analysis *analysis, const char *name)
 {
+    const Profile *profile = analysis->profile;
+    const View *view = analysis->view;
     const ProfileProcess *lead = profile_lead(profile);
     Digest *digest = digest_new(name);
     digest->command = digest_keep(digest, lead->command);
     digest->allocator = digest_keep(digest, lead->allocator);
     digest->is_complete = profile->is_complete;
     digest->is_empty = !profile->totals.calls && !profile->has_range;
-    digest->is_selected = profile->filter || profile->focus || profile->has_range;
+    digest->is_selected = view_is_filtered(view) || profile->has_range;
     digest->is_rss_lower_bound = lead->is_peak_rss_lower_bound;
-    digest->has_suppressions = profile->suppressions->len;
+    digest->has_suppressions = profile->suppression_count;
     digest->sample_interval_bytes = profile->sample_interval_bytes;
-    memcpy(digest->totals, profile->selected.main, sizeof profile->selected.main);
+    memcpy(digest->totals, view->totals.main, sizeof view->totals.main);
     digest->totals[FIGURE_RSS] = lead->peak_rss_bytes;
-    for (guint i = 0; i < profile->processes->len; i++)
-        digest_add_process(digest, &g_array_index(profile->processes, ProfileProcess, i), i == profile->lead);
+    for (guint i = 0; i < profile->process_count; i++)
+        digest_add_process(digest, &profile->processes[i], i == profile->lead);
     if (profile->is_cut_by_range)
         digest_cut_by_range(digest);
-    for (char **option = profile->options; option && *option; option++)
+    for (char **option = view->selection.spelled; option && *option; option++)
         g_ptr_array_add(digest->options, digest_keep(digest, *option));
-    for (guint i = 0; i < profile->warnings->len; i++)
-        g_ptr_array_add(digest->warnings, digest_keep(digest, profile->warnings->pdata[i]));
-    add_lines(digest, profile);
-    add_diagnosis(digest, profile);
+    for (guint i = 0; i < view->warning_count; i++)
+        g_ptr_array_add(digest->warnings, digest_keep(digest, view->warnings[i]));
+    add_lines(digest, view);
+    add_diagnosis(digest, analysis);
     return digest;
 }
 

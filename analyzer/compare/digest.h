@@ -1,7 +1,7 @@
 /* What is compared of a run: its totals and lines, whether they come from logs or from a saved report. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/diagnose/analysis.h"
 
 /* Strings are valid UTF-8, and NULL where unknown. The function is always known. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
     GArray *lines;                     /* DigestLine */
     GArray *findings;                  /* DigestFinding, without the minor ones; only from logs */
-    GPtrArray *options;                /* as in a Profile */
+    GPtrArray *options;                /* as spelled in a selection */
     GPtrArray *warnings;
 } Digest;
 
@@ -48,8 +48,8 @@ typedef struct {
 /* Complete, with no lines. */
 Digest *digest_new(const char *name);
 
-/* Callers' lines, which help to pair the others, are there only if the profile has inclusive figures. */
-Digest *digest_of_profile(const Profile *profile, const char *name);
+/* Callers' lines, which help to pair the others, are there only if the view has inclusive figures. */
+Digest *digest_of_analysis(const Analysis *analysis, const char *name);
 
 void digest_free(Digest *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)

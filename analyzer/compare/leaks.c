@@ -1,9 +1,6 @@
 /* Sorts the blocks that are live at exit into the program's, the runtime's and the libraries'. */
 #include "analyzer/compare/leaks.h"
 
-#include "analyzer/profile/attribution.h"
-#include "analyzer/profile/suppressions.h"
-
 /* Library functions that keep blocks until the end, which their caller has no way to free. */
 static const char *const runtime_functions[] = {
     /* The buffers of stdin and stdout. A FILE that is never closed still counts, by its own block. */
@@ -30,7 +27,7 @@ static bool names_runtime_function(const char *text)
 /* Looks only inside the own line: what a callback or a constructor allocates is the program's. */
 static bool is_kept_by_runtime(const Profile *profile, StackId stack)
 {
-    const StackNode *nodes = stack_table_stacks(profile->stacks);
+    const StackNode *nodes = stack_table_stacks(profile->stack_table);
     bool is_callee_nameless = false;
     for (; stack >= STACK_FIRST; stack = nodes[stack].parent) {
         size_t count = 0;
@@ -49,14 +46,15 @@ static bool is_kept_by_runtime(const Profile *profile, StackId stack)
     return false;
 }
 
-Leaks leaks_find(const Profile *profile, const Digest *digest, bool with_runtime)
+Leaks leaks_find(const View *view, const Digest *digest, bool with_runtime)
 {
+    const Profile *profile = view->profile;
     Leaks leaks = {.lines = g_array_new(FALSE, FALSE, sizeof(Leak))};
-    g_autofree guint *number_of_row = g_new0(guint, profile->rows->len);
-    for (guint i = 0; i < profile->stack_totals->len; i++) {
-        const StackTotal *total = &g_array_index(profile->stack_totals, StackTotal, i);
+    g_autofree guint *number_of_row = g_new0(guint, profile->line_count);
+    for (guint i = 0; i < view->stack_count; i++) {
+        const StackTotal *total = &view->stacks[i];
         const Figures *figures = &total->figures;
-        const Location *location = profile_row(profile, total->line)->location;
+        const Location *location = profile_line(profile, total->line)->location;
         if (!location || location->code_class != CODE_OWN) {
             leaks.library_bytes += figures->live_bytes;
             continue;

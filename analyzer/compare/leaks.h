@@ -19,7 +19,7 @@ typedef struct {
 } Leaks;
 
 /* The lines' strings belong to `digest`. `with_runtime` counts the runtime's own blocks as leaks too. */
-Leaks leaks_find(const Profile *profile, const Digest *digest, bool with_runtime);
+Leaks leaks_find(const View *view, const Digest *digest, bool with_runtime);
 
 void leaks_clear(Leaks *leaks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Leaks, leaks_clear)

@@ -1,5 +1,5 @@
 /* Chooses and words the advice on a line. */
-#include "analyzer/diagnose/inquiry.h"
+#include "analyzer/diagnose/evidence.h"
 
 enum {
     MANY_CALLS = 10000,
@@ -13,11 +13,11 @@ enum {
 static LineLevel fullest_level(const Profile *profile, const Row *row)
 {
     LineLevel fullest = {0};
-    for (guint i = 0; i < profile->memory->points->len; i++) {
-        const MemoryPoint *point = memory_history_point(profile->memory, i);
+    for (guint i = 0; i < profile_lead(profile)->rss_points->len; i++) {
+        const RssPoint *point = rss_point_at(profile_lead(profile)->rss_points, i);
         for (guint j = 0; point->census && j < point->lines->len; j++) {
             const LineLevel *line = &g_array_index(point->lines, LineLevel, j);
-            if (line->resident_bytes >= fullest.resident_bytes && profile_row(profile, line->row) == row)
+            if (line->resident_bytes >= fullest.resident_bytes && line->row == row->id)
                 fullest = *line;
         }
     }

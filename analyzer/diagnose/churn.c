@@ -1,5 +1,5 @@
 /* Churn: blocks that are freed almost at once, in numbers that cost real time. */
-#include "analyzer/diagnose/inquiry.h"
+#include "analyzer/diagnose/evidence.h"
 
 enum {
     BRIEF_TICKS = 8, /* a request's blocks are freed together, but within a millisecond */
@@ -30,37 +30,37 @@ static uint64_t measured_ns(const Row *row)
     return amount_scaled(duration_ns, amount_share(brief_calls(row), row->self.calls));
 }
 
-static void add_line(Inquiry *inquiry, RowId row_id, uint64_t all_calls, uint64_t all_ns)
+static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint64_t all_ns)
 {
-    const Row *row = inquiry_row(inquiry, row_id);
+    const Row *row = evidence_row(evidence, row_id);
     uint64_t calls = brief_calls(row);
-    Finding *finding = inquiry_add(inquiry, CAUSE_CHURN, URGENCY_NORMAL, row_id,
-                                   amount_scaled(row->self.bytes, amount_share(calls, row->self.calls)));
+    Finding *finding = evidence_add(evidence, CAUSE_CHURN, URGENCY_NORMAL, row_id,
+                                    amount_scaled(row->self.bytes, amount_share(calls, row->self.calls)));
     finding->mechanism = details_growth(&row->details) ? "regrowth" : "short-lived";
     finding->summary =
         g_strdup_printf("%s short-lived blocks cost about %s in a run of %s.", label_count(all_calls).text,
                         label_duration(all_ns).text,
-                        label_duration(inquiry->profile->end_ns - inquiry->profile->start_ns).text);
+                        label_duration(evidence->profile->end_ns - evidence->profile->start_ns).text);
     finding->evidence = g_strdup_printf(
         "%s of them, typically %s, took about %s in the allocator.", label_count(calls).text,
         label_bytes(histogram_typical(&row->details.sizes)).text, label_duration(measured_ns(row)).text);
-    AdviceKind kind = advice_choose(inquiry->profile, row);
+    AdviceKind kind = advice_choose(evidence->profile, row);
     g_autofree char *advice =
-        advice_text(inquiry->profile, row, kind == ADVICE_RESERVE ? kind : ADVICE_REUSE);
+        advice_text(evidence->profile, row, kind == ADVICE_RESERVE ? kind : ADVICE_REUSE);
     finding->advice = g_strconcat(advice, ". Time it before and after.", NULL);
     finding->futile = g_strdup("malloc_trim. This costs time, not memory.");
 }
 
-void churn_find(Inquiry *inquiry)
+void churn_find(Evidence *evidence)
 {
-    const Profile *profile = inquiry->profile;
+    const Profile *profile = evidence->profile;
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     uint64_t all_calls = 0;
     uint64_t all_ns = 0;
     uint64_t all_cost_ns = 0;
-    for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
-        const Row *row = inquiry_row(inquiry, id);
-        uint64_t calls = row->kind == GROUP_LINE ? brief_calls(row) : 0;
+    for (RowId id = ROW_NONE + 1; id < profile->line_count; id++) {
+        const Row *row = evidence_row(evidence, id);
+        uint64_t calls = brief_calls(row);
         if (calls < LEAST_COSTLY_CALLS)
             continue;
         RowBytes cost = {id, measured_ns(row) + calls * FASTEST_CALL_NS};
@@ -71,8 +71,8 @@ void churn_find(Inquiry *inquiry)
     }
     /* Rows count the calls of every process, so the time is that of all of them too. */
     uint64_t run_ns = 0;
-    for (guint i = 0; i < profile->processes->len; i++) {
-        const ProfileProcess *process = &g_array_index(profile->processes, ProfileProcess, i);
+    for (guint i = 0; i < profile->process_count; i++) {
+        const ProfileProcess *process = &profile->processes[i];
         run_ns += amount_scaled(process->end_ns - process->start_ns,
                                 amount_share(process->calls, profile_lead(profile)->calls));
     }
@@ -83,7 +83,7 @@ void churn_find(Inquiry *inquiry)
     bool is_costly = own_ns >= LEAST_COST_NS && own_ns >= run_ns / COST_SHARE;
     if (!is_frequent && !is_costly)
         return;
-    inquiry_keep_greatest(costs, all_cost_ns / 4);
+    evidence_keep_greatest(costs, all_cost_ns / 4);
     for (guint i = 0; i < costs->len; i++)
-        add_line(inquiry, g_array_index(costs, RowBytes, i).row, all_calls, all_ns);
+        add_line(evidence, g_array_index(costs, RowBytes, i).row, all_calls, all_ns);
 }

@@ -1,5 +1,5 @@
 /* Runs each cause's rule, and ranks what they find. */
-#include "analyzer/diagnose/inquiry.h"
+#include "analyzer/diagnose/evidence.h"
 
 enum { MAX_MAPS = 5 };
 
@@ -35,24 +35,24 @@ static int compare_sizes(const void *first, const void *second)
 }
 
 /* A line that leaks also makes the end of the run its peak; that is no second finding. */
-static void drop_echoes(GArray *findings)
+static void drop_repeats(GArray *findings)
 {
     for (guint i = findings->len; i-- > 0;) {
         const Finding *finding = &g_array_index(findings, Finding, i);
-        bool is_echo = false;
+        bool is_repeat = false;
         for (guint j = 0; j < i && finding->cause == CAUSE_SPIKE; j++) {
             const Finding *other = &g_array_index(findings, Finding, j);
-            is_echo |= other->row == finding->row && other->urgency != URGENCY_MINOR &&
-                       other->bytes >= finding->bytes / 2;
+            is_repeat |= other->row == finding->row && other->urgency != URGENCY_MINOR &&
+                         other->bytes >= finding->bytes / 2;
         }
-        if (is_echo)
+        if (is_repeat)
             g_array_remove_index(findings, i);
     }
 }
 
 static void rank(GArray *findings)
 {
-    drop_echoes(findings);
+    drop_repeats(findings);
     guint best = 0;
     for (guint i = 1; i < findings->len; i++)
         if (outranks(&g_array_index(findings, Finding, i), &g_array_index(findings, Finding, best)))
@@ -69,92 +69,92 @@ static void rank(GArray *findings)
 }
 
 /* How much RSS rose between two readings that lie more than half of the run apart. */
-static uint64_t unwatched_growth(const Inquiry *inquiry)
+static uint64_t unwatched_growth(const Evidence *evidence)
 {
-    for (guint i = 1; i <= inquiry->moment_index; i++) {
-        const MemoryPoint *before = memory_history_point(inquiry->history, i - 1);
-        const MemoryPoint *after = memory_history_point(inquiry->history, i);
-        if (after->time_ns - before->time_ns > amount_less(inquiry->moment->time_ns, inquiry->start_ns) / 2)
+    for (guint i = 1; i <= evidence->moment_index; i++) {
+        const RssPoint *before = rss_point_at(evidence->points, i - 1);
+        const RssPoint *after = rss_point_at(evidence->points, i);
+        if (after->time_ns - before->time_ns > amount_less(evidence->moment->time_ns, evidence->start_ns) / 2)
             return amount_less(after->rss_bytes, before->rss_bytes);
     }
     return 0;
 }
 
 /* What the lead's parent had live when it forked; 0 if that is not known. */
-static uint64_t live_bytes_at_fork(const Inquiry *inquiry)
+static uint64_t live_bytes_at_fork(const Evidence *evidence)
 {
-    const MemoryHistory *parent = inquiry->profile->parent_memory;
+    const ProfileProcess *parent = evidence->profile->lead_parent;
     uint64_t bytes = 0;
-    for (guint i = 0; parent && i < parent->points->len; i++) {
-        const MemoryPoint *point = memory_history_point(parent, i);
-        if (point->time_ns >= inquiry->start_ns)
-            return point->low_ns > inquiry->start_ns ? point->high_bytes : point->live_bytes;
+    for (guint i = 0; parent && i < parent->rss_points->len; i++) {
+        const RssPoint *point = rss_point_at(parent->rss_points, i);
+        if (point->time_ns >= evidence->start_ns)
+            return point->low_ns > evidence->start_ns ? point->high_bytes : point->live_bytes;
         bytes = point->live_bytes;
     }
     return bytes;
 }
 
-static const char *how_to_get_census(const Inquiry *inquiry)
+static const char *how_to_get_census(const Evidence *evidence)
 {
-    if (inquiry->measured)
+    if (evidence->measured)
         return "Look at an earlier moment with --to.";
-    if (inquiry->profile->sample_interval_bytes)
+    if (evidence->profile->sample_interval_bytes)
         return "An exact run, with no sampling or pause, is needed to tell fragmentation from retention.";
     return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
 }
 
 /* Why no verdict can be given although nothing was found; NULL if one can. */
-static char *summarise_doubt(const Inquiry *inquiry)
+static char *summarise_doubt(const Evidence *evidence)
 {
-    const uint64_t *parts = inquiry->moment->parts;
+    const uint64_t *parts = evidence->moment->parts;
     uint64_t unseen_bytes =
-        amount_less(parts[PART_OLDER], live_bytes_at_fork(inquiry)) + parts[PART_REMAINDER];
-    if (inquiry->profile->parent_memory && inquiry_is_large(inquiry, unseen_bytes))
+        amount_less(parts[PART_OLDER], live_bytes_at_fork(evidence)) + parts[PART_REMAINDER];
+    if (evidence->profile->lead_parent && evidence_is_large(evidence, unseen_bytes))
         return g_strdup_printf(
             "No growth, but %s comes from the parent and was not live there. See why with --process %u.",
-            label_bytes(unseen_bytes).text, profile_lead(inquiry->profile)->parent_pid);
-    if (inquiry->history->has_older_heap && inquiry_is_large(inquiry, unseen_bytes))
+            label_bytes(unseen_bytes).text, profile_lead(evidence->profile)->parent_pid);
+    if (profile_lead(evidence->profile)->has_older_heap && evidence_is_large(evidence, unseen_bytes))
         return g_strdup_printf(
             "No growth, but %s comes from before the recording or the fork. Only a log of its "
             "making can tell why.",
             label_bytes(unseen_bytes).text);
-    if (!inquiry->moment->census && inquiry_is_large(inquiry, parts[PART_REMAINDER]))
+    if (!evidence->moment->census && evidence_is_large(evidence, parts[PART_REMAINDER]))
         return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(parts[PART_REMAINDER]).text,
-                               how_to_get_census(inquiry));
+                               how_to_get_census(evidence));
     return NULL;
 }
 
-static char *summarise_health(const Inquiry *inquiry)
+static char *summarise_health(const Evidence *evidence)
 {
-    if (inquiry->remark)
-        return g_strconcat("Nothing to fix. ", inquiry->remark, NULL);
-    if (inquiry_is_large(inquiry, unwatched_growth(inquiry)))
+    if (evidence->remark)
+        return g_strconcat("Nothing to fix. ", evidence->remark, NULL);
+    if (evidence_is_large(evidence, unwatched_growth(evidence)))
         return g_strdup_printf("Nothing to fix. RSS rose by %s between two calls, at a pace that is unknown.",
-                               label_bytes(unwatched_growth(inquiry)).text);
-    if (inquiry_is_large(inquiry, inquiry->reused_bytes))
+                               label_bytes(unwatched_growth(evidence)).text);
+    if (evidence_is_large(evidence, evidence->reused_bytes))
         return g_strdup_printf("Nothing to fix. The heap swings by %s, and reuses its free space.",
-                               label_bytes(inquiry->reused_bytes).text);
+                               label_bytes(evidence->reused_bytes).text);
     return g_strdup("Nothing to fix: no steady growth, little waste and no costly churn.");
 }
 
 /* The fullest census of each equal span of time, and then the one of the moment. */
-static void choose_maps(const Inquiry *inquiry, GPtrArray *maps)
+static void choose_maps(const Evidence *evidence, GPtrArray *maps)
 {
-    if (!inquiry->measured)
+    if (!evidence->measured)
         return;
-    uint64_t span_ns = amount_less(inquiry->measured->time_ns, inquiry->start_ns) / (MAX_MAPS - 1) + 1;
-    const MemoryPoint *best[MAX_MAPS - 1] = {0};
-    for (guint i = 0; memory_history_point(inquiry->history, i) != inquiry->measured; i++) {
-        const MemoryPoint *point = memory_history_point(inquiry->history, i);
-        const MemoryPoint **slot =
-            &best[MIN(amount_less(point->time_ns, inquiry->start_ns) / span_ns, MAX_MAPS - 2)];
+    uint64_t span_ns = amount_less(evidence->measured->time_ns, evidence->start_ns) / (MAX_MAPS - 1) + 1;
+    const RssPoint *best[MAX_MAPS - 1] = {0};
+    for (guint i = 0; rss_point_at(evidence->points, i) != evidence->measured; i++) {
+        const RssPoint *point = rss_point_at(evidence->points, i);
+        const RssPoint **slot =
+            &best[MIN(amount_less(point->time_ns, evidence->start_ns) / span_ns, MAX_MAPS - 2)];
         if (point->census && (!*slot || point->parts[PART_LIVE] > (*slot)->parts[PART_LIVE]))
             *slot = point;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(best); i++)
         if (best[i])
             g_ptr_array_add(maps, (void *)best[i]);
-    g_ptr_array_add(maps, (void *)inquiry->measured);
+    g_ptr_array_add(maps, (void *)evidence->measured);
 }
 
 static GArray *findings_new(void)
@@ -164,76 +164,67 @@ static GArray *findings_new(void)
     return findings;
 }
 
-static const Finding *first_finding(const Inquiry *inquiry)
+static const Finding *first_finding(const Evidence *evidence)
 {
-    return inquiry->findings->len ? &g_array_index(inquiry->findings, Finding, 0) : NULL;
+    return evidence->findings->len ? &g_array_index(evidence->findings, Finding, 0) : NULL;
 }
 
-/* Gives the inquiry findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
-static Cause run_rules(Inquiry *inquiry)
+/* Gives the evidence findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
+static Cause run_rules(Evidence *evidence)
 {
-    static void (*const rules[])(Inquiry *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
-                                               spike_find,         churn_find,     plateau_find};
-    inquiry->findings = findings_new();
-    inquiry->remark = NULL;
+    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
+                                                spike_find,         churn_find,     plateau_find};
+    evidence->findings = findings_new();
+    evidence->remark = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        rules[i](inquiry);
-    rank(inquiry->findings);
-    return first_finding(inquiry) ? first_finding(inquiry)->cause : CAUSE_HEALTHY;
+        rules[i](evidence);
+    rank(evidence->findings);
+    return first_finding(evidence) ? first_finding(evidence)->cause : CAUSE_HEALTHY;
 }
 
 /* Judges the last moment, or an earlier one if only that shows what held RSS for most of the run. */
-static Inquiry inquire(const Profile *profile)
+static Evidence judge(const Profile *profile)
 {
-    Inquiry last = {.profile = profile, .history = profile->memory};
-    inquiry_find_moment(&last);
-    Inquiry earlier = last;
-    if (run_rules(&last) <= CAUSE_LEAK || !inquiry_find_earlier_moment(&earlier))
+    Evidence last = {.profile = profile, .points = profile_lead(profile)->rss_points};
+    evidence_find_moment(&last);
+    Evidence earlier = last;
+    if (run_rules(&last) <= CAUSE_LEAK || !evidence_find_earlier_moment(&earlier))
         return last;
     bool is_better = run_rules(&earlier) < CAUSE_LEAK;
-    Inquiry *worse = is_better ? &last : &earlier;
+    Evidence *worse = is_better ? &last : &earlier;
     g_array_unref(worse->findings);
     g_free(worse->remark);
     return is_better ? earlier : last;
 }
 
-static Diagnosis *diagnosis_new(const Profile *profile)
+Diagnosis *diagnosis_new(const Profile *profile)
 {
     Diagnosis *diagnosis = g_new(Diagnosis, 1);
     *diagnosis = (Diagnosis){.verdict = CAUSE_UNKNOWN, .maps = g_ptr_array_new()};
-    if (!profile->memory->points->len) {
+    if (!profile_lead(profile)->rss_points->len) {
         diagnosis->findings = findings_new();
         diagnosis->summary = g_strdup("Nothing to judge: no reading of RSS falls in this time.");
         return diagnosis;
     }
-    Inquiry inquiry = inquire(profile);
-    diagnosis->findings = inquiry.findings;
-    const Finding *first = first_finding(&inquiry);
-    char *doubt = first ? NULL : summarise_doubt(&inquiry);
+    Evidence evidence = judge(profile);
+    diagnosis->findings = evidence.findings;
+    const Finding *first = first_finding(&evidence);
+    char *doubt = first ? NULL : summarise_doubt(&evidence);
     diagnosis->verdict = first ? first->cause : doubt ? CAUSE_UNKNOWN : CAUSE_HEALTHY;
-    diagnosis->summary = first ? g_strdup(first->summary) : doubt ? doubt : summarise_health(&inquiry);
-    diagnosis->moment = inquiry.moment;
-    diagnosis->is_before_teardown = inquiry.moment_index + 1 < profile->memory->points->len;
-    choose_maps(&inquiry, diagnosis->maps);
-    g_free(inquiry.remark);
+    diagnosis->summary = first ? g_strdup(first->summary) : doubt ? doubt : summarise_health(&evidence);
+    diagnosis->moment = evidence.moment;
+    diagnosis->is_before_teardown = evidence.moment_index + 1 < profile_lead(profile)->rss_points->len;
+    choose_maps(&evidence, diagnosis->maps);
+    g_free(evidence.remark);
     return diagnosis;
 }
 
-static void diagnosis_free(Diagnosis *diagnosis)
+void diagnosis_free(Diagnosis *diagnosis)
 {
     g_free(diagnosis->summary);
     g_array_unref(diagnosis->findings);
     g_ptr_array_unref(diagnosis->maps);
     g_free(diagnosis);
-}
-
-Profile *diagnosis_attach(Profile *profile)
-{
-    if (profile) {
-        profile->diagnosis = diagnosis_new(profile);
-        profile->free_diagnosis = diagnosis_free;
-    }
-    return profile;
 }
 
 const char *cause_name(Cause cause)

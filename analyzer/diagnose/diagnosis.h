@@ -38,17 +38,18 @@ typedef struct {
     char *futile;          /* what will not help; may be NULL */
 } Finding;
 
-struct Diagnosis {
+typedef struct {
     Cause verdict;
-    char *summary;    /* the first finding's, or why there is nothing to fix */
-    GArray *findings; /* Finding: the one behind the verdict, then the rest by size; none if healthy */
-    const MemoryPoint *moment; /* the last reading before teardown; NULL if the log has no reading */
+    char *summary;          /* the first finding's, or why there is nothing to fix */
+    GArray *findings;       /* Finding: the one behind the verdict, then the rest by size; none if healthy */
+    const RssPoint *moment; /* the last reading before teardown; NULL if the log has no reading */
     bool is_before_teardown;
-    GPtrArray *maps; /* MemoryPoint: a few with a census that tell the story, by time */
-};
+    GPtrArray *maps; /* RssPoint: a few with a census that tell the story, by time */
+} Diagnosis;
 
-/* Gives a finished profile its diagnosis, which is freed with it. Returns `profile`, which may be NULL. */
-Profile *diagnosis_attach(Profile *profile);
+/* Borrows the profile. */
+Diagnosis *diagnosis_new(const Profile *profile);
+void diagnosis_free(Diagnosis *diagnosis);
 
 /* "fragmentation", "non-heap" and so on. */
 const char *cause_name(Cause cause);

@@ -1,5 +1,5 @@
 /* Fragmentation: free space on pages that a few survivors keep in use. */
-#include "analyzer/diagnose/inquiry.h"
+#include "analyzer/diagnose/evidence.h"
 
 /* The gaps are the line's own, or those of a line whose blocks survive among them just the same. */
 static bool is_thinned(const PageCensus *census, const LinePages *line)
@@ -10,7 +10,7 @@ static bool is_thinned(const PageCensus *census, const LinePages *line)
            page_census_line(census, line->gap_row).pinned_bytes >= line->pinned_bytes / 3;
 }
 
-static char *describe_survivors(const Inquiry *inquiry, const LinePages *line, RowId gap_row)
+static char *describe_survivors(const Evidence *evidence, const LinePages *line, RowId gap_row)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s blocks (%s) pin %s", label_count(line->blocks).text,
@@ -18,7 +18,7 @@ static char *describe_survivors(const Inquiry *inquiry, const LinePages *line, R
     if (line->alone_bytes < line->pinned_bytes - line->pinned_bytes / 8)
         g_string_append_printf(text, ", %s of it with no other line's help",
                                label_bytes(line->alone_bytes).text);
-    g_autofree char *place = inquiry_place(inquiry, gap_row);
+    g_autofree char *place = evidence_place(evidence, gap_row);
     if (gap_row == line->row)
         g_string_append(text, ". Most of this line's own blocks were freed around them");
     else if (gap_row != ROW_NONE)
@@ -27,11 +27,12 @@ static char *describe_survivors(const Inquiry *inquiry, const LinePages *line, R
     return g_string_free(text, FALSE);
 }
 
-static void advise(const Inquiry *inquiry, Finding *finding, bool is_thinned_out)
+static void advise(const Evidence *evidence, Finding *finding, const Allocator *allocator,
+                   bool is_thinned_out)
 {
-    const Row *row = inquiry_row(inquiry, finding->row);
-    bool is_glibc = inquiry->history->allocator == ALLOCATOR_GLIBC;
-    const char *release = inquiry->history->allocator->release;
+    const Row *row = evidence_row(evidence, finding->row);
+    bool is_glibc = allocator == ALLOCATOR_GLIBC;
+    const char *release = allocator->release;
     if (is_thinned_out) {
         finding->mechanism = "thinned";
         finding->advice = g_strdup_printf(
@@ -50,29 +51,29 @@ static void advise(const Inquiry *inquiry, Finding *finding, bool is_thinned_out
     finding->futile = g_strdup_printf("%s, since these pages are not empty.", release);
 }
 
-void fragmentation_find(Inquiry *inquiry)
+void fragmentation_find(Evidence *evidence)
 {
     Urgency urgency = URGENCY_MINOR;
-    if (!inquiry_weigh_free_space(inquiry, PART_PINNED, &urgency))
+    if (!evidence_weigh_free_space(evidence, PART_PINNED, &urgency))
         return;
-    const PageCensus *census = inquiry->measured->census;
-    uint64_t pinned_bytes = inquiry->measured->parts[PART_PINNED];
+    const PageCensus *census = evidence->measured->census;
+    uint64_t pinned_bytes = evidence->measured->parts[PART_PINNED];
     g_autoptr(GArray) pinners = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     for (guint i = 0; i < census->lines->len; i++) {
         const LinePages *line = &g_array_index(census->lines, LinePages, i);
         g_array_append_val(pinners, ((RowBytes){line->row, line->pinned_bytes}));
     }
-    inquiry_keep_greatest(pinners, pinned_bytes / 5);
+    evidence_keep_greatest(pinners, pinned_bytes / 5);
     for (guint i = 0; i < pinners->len; i++) {
         LinePages line = page_census_line(census, g_array_index(pinners, RowBytes, i).row);
-        Finding *finding = inquiry_add(inquiry, CAUSE_FRAGMENTATION, urgency, line.row, line.pinned_bytes);
+        Finding *finding = evidence_add(evidence, CAUSE_FRAGMENTATION, urgency, line.row, line.pinned_bytes);
         bool is_own = line.own_gap_bytes >= line.pinned_bytes / 2;
         finding->cause_bytes = pinned_bytes;
         finding->related_row = is_own ? line.row : line.gap_row;
         finding->summary =
             g_strdup_printf("%s of %s resident is gaps between live blocks.", label_bytes(pinned_bytes).text,
-                            label_bytes(inquiry->measured->rss_bytes).text);
-        finding->evidence = describe_survivors(inquiry, &line, finding->related_row);
-        advise(inquiry, finding, is_thinned(census, &line));
+                            label_bytes(evidence->measured->rss_bytes).text);
+        finding->evidence = describe_survivors(evidence, &line, finding->related_row);
+        advise(evidence, finding, line.allocator, is_thinned(census, &line));
     }
 }

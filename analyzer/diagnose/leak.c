@@ -11,20 +11,20 @@ enum {
     MANY_LINES = 100,
 };
 
-static bool is_leaking(const Inquiry *inquiry, const Trend *trend)
+static bool is_leaking(const Evidence *evidence, const Trend *trend)
 {
     return trend->shape == SHAPE_RISING && trend->growth_bytes >= LEAST_BYTES &&
-           trend->growth_bytes >= MIN(inquiry->moment->rss_bytes / LEAST_SHARE, 8 * LARGE_BYTES);
+           trend->growth_bytes >= MIN(evidence->moment->rss_bytes / LEAST_SHARE, 8 * LARGE_BYTES);
 }
 
-static const MemoryPoint *point_at(const Inquiry *inquiry, double place)
+static const RssPoint *point_at(const Evidence *evidence, double place)
 {
     uint64_t time_ns =
-        inquiry->start_ns + amount_scaled(amount_less(inquiry->moment->time_ns, inquiry->start_ns), place);
+        evidence->start_ns + amount_scaled(amount_less(evidence->moment->time_ns, evidence->start_ns), place);
     guint index = 0;
-    while (index < inquiry->moment_index && memory_history_point(inquiry->history, index)->time_ns < time_ns)
+    while (index < evidence->moment_index && rss_point_at(evidence->points, index)->time_ns < time_ns)
         index++;
-    return memory_history_point(inquiry->history, index);
+    return rss_point_at(evidence->points, index);
 }
 
 static bool keeps_coming(uint32_t early, uint32_t half, uint32_t all, uint32_t least)
@@ -36,22 +36,22 @@ static bool keeps_coming(uint32_t early, uint32_t half, uint32_t all, uint32_t l
  * A leak comes from a loop that does the same again. A compiler grows too, but keeps reaching new code.
  * Recursion alone also makes new stacks, so they count only in a program of many lines.
  */
-static bool keeps_reaching_new_code(const Inquiry *inquiry)
+static bool keeps_reaching_new_code(const Evidence *evidence)
 {
-    const MemoryPoint *early = point_at(inquiry, 0.25);
-    const MemoryPoint *half = point_at(inquiry, 0.6);
-    const MemoryPoint *now = inquiry->moment;
+    const RssPoint *early = point_at(evidence, 0.25);
+    const RssPoint *half = point_at(evidence, 0.6);
+    const RssPoint *now = evidence->moment;
     return keeps_coming(early->line_count, half->line_count, now->line_count, LEAST_NEW_LINES) ||
            (now->line_count >= MANY_LINES &&
             keeps_coming(early->stack_count, half->stack_count, now->stack_count,
                          MAX(LEAST_NEW_STACKS, now->stack_count / 10)));
 }
 
-static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *trend)
+static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend *trend)
 {
-    const Row *row = inquiry_row(inquiry, row_id);
-    const Profile *profile = inquiry->profile;
-    LineLevel line = memory_point_line(inquiry->moment, row_id);
+    const Row *row = evidence_row(evidence, row_id);
+    const Profile *profile = evidence->profile;
+    LineLevel line = rss_point_line(evidence->moment, row_id);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Its %s grew by %s in %s", trend->swings ? "floor" : "live memory",
                     label_bytes(trend->growth_bytes).text,
@@ -67,18 +67,18 @@ static char *describe_growth(const Inquiry *inquiry, RowId row_id, const Trend *
     return g_string_free(text, FALSE);
 }
 
-static void add_leak(Inquiry *inquiry, RowId row_id, const Trend *trend, uint64_t all_bytes)
+static void add_leak(Evidence *evidence, RowId row_id, const Trend *trend, uint64_t all_bytes)
 {
-    const Row *row = inquiry_row(inquiry, row_id);
-    Urgency urgency = inquiry_is_notable(inquiry, all_bytes) ? URGENCY_GROWING : URGENCY_NORMAL;
-    Finding *finding = inquiry_add(inquiry, CAUSE_LEAK, urgency, row_id, trend->growth_bytes);
+    const Row *row = evidence_row(evidence, row_id);
+    Urgency urgency = evidence_is_notable(evidence, all_bytes) ? URGENCY_GROWING : URGENCY_NORMAL;
+    Finding *finding = evidence_add(evidence, CAUSE_LEAK, urgency, row_id, trend->growth_bytes);
     Trend all = *trend;
     all.growth_bytes = finding->cause_bytes = all_bytes;
     finding->from_ns = trend->from_ns;
     finding->summary = g_strdup_printf("Live memory grew by %s, at %s, and had not levelled off.",
                                        label_bytes(all_bytes).text, trend_rate(&all).text);
-    finding->evidence = describe_growth(inquiry, row_id, trend);
-    LineLevel line = memory_point_line(inquiry->moment, row_id);
+    finding->evidence = describe_growth(evidence, row_id, trend);
+    LineLevel line = rss_point_line(evidence->moment, row_id);
     bool is_released = row->self.live_bytes < line.live_bytes / 2 || details_growth(&row->details);
     bool is_partial = !is_released && row->self.live_blocks < row->self.calls / 4 * 3;
     finding->mechanism = is_partial ? "missed-free" : "accumulation";
@@ -92,56 +92,55 @@ static void add_leak(Inquiry *inquiry, RowId row_id, const Trend *trend, uint64_
 }
 
 /* Growth that is spread thinly over many lines is charged to the one with the most of it. */
-static void add_spread_leak(Inquiry *inquiry, const Trend *whole)
+static void add_spread_leak(Evidence *evidence, const Trend *whole)
 {
-    const MemoryPoint *early = point_at(inquiry, 0.1);
+    const RssPoint *early = point_at(evidence, 0.1);
     RowBytes most = {0};
-    for (guint i = 0; i < inquiry->moment->lines->len; i++) {
-        const LineLevel *line = &g_array_index(inquiry->moment->lines, LineLevel, i);
-        uint64_t bytes =
-            amount_less(line->resident_bytes, memory_point_line(early, line->row).resident_bytes);
-        if (bytes > most.bytes && trend_of_line(inquiry, line->row).shape == SHAPE_RISING)
+    for (guint i = 0; i < evidence->moment->lines->len; i++) {
+        const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
+        uint64_t bytes = amount_less(line->resident_bytes, rss_point_line(early, line->row).resident_bytes);
+        if (bytes > most.bytes && trend_of_line(evidence, line->row).shape == SHAPE_RISING)
             most = (RowBytes){line->row, bytes};
     }
     if (most.row != ROW_NONE) {
-        Trend trend = trend_of_line(inquiry, most.row);
-        add_leak(inquiry, most.row, &trend, MAX(whole->growth_bytes, trend.growth_bytes));
+        Trend trend = trend_of_line(evidence, most.row);
+        add_leak(evidence, most.row, &trend, MAX(whole->growth_bytes, trend.growth_bytes));
     }
 }
 
-void leak_find(Inquiry *inquiry)
+void leak_find(Evidence *evidence)
 {
     g_autoptr(GArray) leakers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     uint64_t all_bytes = 0;
-    for (guint i = 0; i < inquiry->moment->lines->len; i++) {
-        const LineLevel *line = &g_array_index(inquiry->moment->lines, LineLevel, i);
+    for (guint i = 0; i < evidence->moment->lines->len; i++) {
+        const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
         Trend trend =
-            line->resident_bytes >= LEAST_BYTES / 8 ? trend_of_line(inquiry, line->row) : (Trend){0};
+            line->resident_bytes >= LEAST_BYTES / 8 ? trend_of_line(evidence, line->row) : (Trend){0};
         all_bytes += trend.shape == SHAPE_RISING ? trend.growth_bytes : 0;
-        if (is_leaking(inquiry, &trend))
+        if (is_leaking(evidence, &trend))
             g_array_append_val(leakers, ((RowBytes){line->row, trend.growth_bytes}));
     }
-    Trend whole = trend_of_part(inquiry, PART_LIVE);
-    bool is_spread = !leakers->len && is_leaking(inquiry, &whole) && whole.steps >= LEAST_SPREAD_STEPS;
+    Trend whole = trend_of_part(evidence, PART_LIVE);
+    bool is_spread = !leakers->len && is_leaking(evidence, &whole) && whole.steps >= LEAST_SPREAD_STEPS;
     if (!leakers->len && !is_spread)
         return;
     Label grown = label_bytes(MAX(all_bytes, whole.shape == SHAPE_RISING ? whole.growth_bytes : 0));
-    if (amount_less(inquiry->moment->time_ns, inquiry->start_ns) < LEAST_RUN_NS) {
-        inquiry->remark =
+    if (amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS) {
+        evidence->remark =
             g_strdup_printf("The heap grew by %s, in a run too short to show a leak.", grown.text);
-    } else if (keeps_reaching_new_code(inquiry)) {
-        inquiry->remark =
+    } else if (keeps_reaching_new_code(evidence)) {
+        evidence->remark =
             g_strdup_printf("The heap grew by %s as the program kept reaching new code, as a "
                             "compiler does. To check for a leak, repeat the work in one process.",
                             grown.text);
     } else if (is_spread) {
-        add_spread_leak(inquiry, &whole);
+        add_spread_leak(evidence, &whole);
     } else {
-        inquiry_keep_greatest(leakers, all_bytes / 10);
+        evidence_keep_greatest(leakers, all_bytes / 10);
         for (guint i = 0; i < leakers->len; i++) {
             RowId row = g_array_index(leakers, RowBytes, i).row;
-            Trend trend = trend_of_line(inquiry, row);
-            add_leak(inquiry, row, &trend, all_bytes);
+            Trend trend = trend_of_line(evidence, row);
+            add_leak(evidence, row, &trend, all_bytes);
         }
     }
 }

@@ -1,5 +1,5 @@
 /* Finds the moment of the diagnosis: the last reading before the frees that lead to exit. */
-#include "analyzer/diagnose/inquiry.h"
+#include "analyzer/diagnose/evidence.h"
 
 enum {
     FALL_SHARE = 64,
@@ -10,7 +10,7 @@ enum {
     LEAST_CYCLES = 3,
 };
 
-static uint64_t held_bytes(const MemoryPoint *point)
+static uint64_t held_bytes(const RssPoint *point)
 {
     return point->live_bytes + point->parts[PART_MAPPINGS] + point->parts[PART_STACKS];
 }
@@ -21,7 +21,7 @@ static bool exceeds(uint64_t more, uint64_t less, uint64_t least)
 }
 
 /* Memory was given up between the two points, and not in the course of ordinary work. */
-static bool is_tearing_down(const MemoryPoint *before, const MemoryPoint *after)
+static bool is_tearing_down(const RssPoint *before, const RssPoint *after)
 {
     uint64_t calls = amount_less(after->calls, before->calls);
     uint64_t lost_blocks = amount_less(before->live_blocks, after->live_blocks);
@@ -31,7 +31,7 @@ static bool is_tearing_down(const MemoryPoint *before, const MemoryPoint *after)
 }
 
 /* How much of the time between the two points did not go to teardown. */
-static uint64_t pause_between(const MemoryPoint *before, const MemoryPoint *after, uint64_t run_ns)
+static uint64_t pause_between(const RssPoint *before, const RssPoint *after, uint64_t run_ns)
 {
     uint64_t pause_ns = after->time_ns - before->time_ns;
     bool is_pure = is_tearing_down(before, after);
@@ -43,21 +43,20 @@ static uint64_t pause_between(const MemoryPoint *before, const MemoryPoint *afte
     return (is_pure || only_frees) && pause_ns < run_ns / BEAT_SHARE ? 0 : pause_ns;
 }
 
-static guint find_teardown(const Inquiry *inquiry)
+static guint find_teardown(const Evidence *evidence)
 {
-    guint moment = inquiry->history->points->len - 1;
-    uint64_t run_ns = amount_less(memory_history_point(inquiry->history, moment)->time_ns, inquiry->start_ns);
+    guint moment = evidence->points->len - 1;
+    uint64_t run_ns = amount_less(rss_point_at(evidence->points, moment)->time_ns, evidence->start_ns);
     uint64_t paused_ns = 0;
     for (guint i = moment; i > 0; i--) {
-        const MemoryPoint *before = memory_history_point(inquiry->history, i - 1);
-        const MemoryPoint *after = memory_history_point(inquiry->history, i);
+        const RssPoint *before = rss_point_at(evidence->points, i - 1);
+        const RssPoint *after = rss_point_at(evidence->points, i);
         bool has_fallen = is_tearing_down(before, after) ||
                           exceeds(before->rss_bytes, after->rss_bytes, MIB) ||
                           exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
                           exceeds(before->live_blocks, after->live_blocks, LEAST_FALL_BLOCKS);
-        bool was_growing =
-            exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES) ||
-            exceeds(memory_history_point(inquiry->history, moment)->rss_bytes, before->rss_bytes, MIB);
+        bool was_growing = exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES) ||
+                           exceeds(rss_point_at(evidence->points, moment)->rss_bytes, before->rss_bytes, MIB);
         if (!has_fallen && was_growing)
             break;
         paused_ns += pause_between(before, after, run_ns);
@@ -69,22 +68,22 @@ static guint find_teardown(const Inquiry *inquiry)
     return moment;
 }
 
-static const MemoryPoint *find_measured(const Inquiry *inquiry)
+static const RssPoint *find_measured(const Evidence *evidence)
 {
-    for (guint i = inquiry->moment_index + 1; i-- > 0;)
-        if (memory_history_point(inquiry->history, i)->census)
-            return memory_history_point(inquiry->history, i);
+    for (guint i = evidence->moment_index + 1; i-- > 0;)
+        if (rss_point_at(evidence->points, i)->census)
+            return rss_point_at(evidence->points, i);
     return NULL;
 }
 
 /* A heap that swings is between two highs at most moments. The room for the next one is no waste. */
-static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
+static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
 {
-    const MemoryHistory *history = inquiry->history;
-    uint64_t run_ns = amount_less(now->time_ns, inquiry->start_ns);
+    const GPtrArray *points = evidence->points;
+    uint64_t run_ns = amount_less(now->time_ns, evidence->start_ns);
     uint64_t high_bytes = now->live_bytes;
-    for (guint i = 0; i <= inquiry->moment_index; i++) {
-        const MemoryPoint *point = memory_history_point(history, i);
+    for (guint i = 0; i <= evidence->moment_index; i++) {
+        const RssPoint *point = rss_point_at(points, i);
         if (point->time_ns >= now->time_ns - run_ns / 3)
             high_bytes = MAX(high_bytes, point->high_bytes);
     }
@@ -94,15 +93,15 @@ static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
     uint64_t longest_ns = run_ns / 20;
     uint64_t high_ns = 0;
     bool is_low = true;
-    for (guint i = 0; i <= inquiry->moment_index; i++) {
-        const MemoryPoint *point = memory_history_point(history, i);
+    for (guint i = 0; i <= evidence->moment_index; i++) {
+        const RssPoint *point = rss_point_at(points, i);
         if (point->high_bytes > middle_bytes) {
             longest_ns = cycles ? MAX(longest_ns, point->time_ns - last_ns) : longest_ns;
             last_ns = point->time_ns;
             cycles += is_low;
         }
         if (i && point->live_bytes > middle_bytes)
-            high_ns += point->time_ns - memory_history_point(history, i - 1)->time_ns;
+            high_ns += point->time_ns - rss_point_at(points, i - 1)->time_ns;
         is_low = point->live_bytes <= middle_bytes || (!is_low && point->low_bytes <= middle_bytes);
     }
     bool goes_on = amount_less(now->time_ns, last_ns) <= longest_ns + longest_ns / 2;
@@ -112,40 +111,40 @@ static uint64_t find_reused(const Inquiry *inquiry, const MemoryPoint *now)
 }
 
 /* Whether the earlier census shows what the moment's would have. Measured figures beat estimates. */
-static bool is_alike(const Inquiry *inquiry)
+static bool is_alike(const Evidence *evidence)
 {
-    const MemoryPoint *then = inquiry->measured;
-    const MemoryPoint *now = inquiry->moment;
-    return now->time_ns - then->time_ns < amount_less(now->time_ns, inquiry->start_ns) / 16 &&
+    const RssPoint *then = evidence->measured;
+    const RssPoint *now = evidence->moment;
+    return now->time_ns - then->time_ns < amount_less(now->time_ns, evidence->start_ns) / 16 &&
            !exceeds(MAX(then->rss_bytes, now->rss_bytes), MIN(then->rss_bytes, now->rss_bytes), MIB) &&
            !exceeds(MAX(then->live_bytes, now->live_bytes), MIN(then->live_bytes, now->live_bytes), MIB);
 }
 
-static void set_moment(Inquiry *inquiry, guint index)
+static void set_moment(Evidence *evidence, guint index)
 {
-    inquiry->moment_index = index;
-    inquiry->moment = memory_history_point(inquiry->history, index);
-    inquiry->measured = find_measured(inquiry);
-    if (inquiry->measured && is_alike(inquiry)) {
-        inquiry->moment = inquiry->measured;
-        g_ptr_array_find(inquiry->history->points, inquiry->moment, &inquiry->moment_index);
+    evidence->moment_index = index;
+    evidence->moment = rss_point_at(evidence->points, index);
+    evidence->measured = find_measured(evidence);
+    if (evidence->measured && is_alike(evidence)) {
+        evidence->moment = evidence->measured;
+        g_ptr_array_find((GPtrArray *)evidence->points, evidence->moment, &evidence->moment_index);
     }
-    inquiry->reused_bytes = inquiry->measured ? find_reused(inquiry, inquiry->measured) : 0;
-    inquiry->most_older_bytes = 0;
-    for (guint i = 0; i <= inquiry->moment_index; i++)
-        inquiry->most_older_bytes =
-            MAX(inquiry->most_older_bytes, memory_history_point(inquiry->history, i)->parts[PART_OLDER]);
+    evidence->reused_bytes = evidence->measured ? find_reused(evidence, evidence->measured) : 0;
+    evidence->most_older_bytes = 0;
+    for (guint i = 0; i <= evidence->moment_index; i++)
+        evidence->most_older_bytes =
+            MAX(evidence->most_older_bytes, rss_point_at(evidence->points, i)->parts[PART_OLDER]);
 }
 
-void inquiry_find_moment(Inquiry *inquiry)
+void evidence_find_moment(Evidence *evidence)
 {
-    const ProfileProcess *lead = profile_lead(inquiry->profile);
-    inquiry->start_ns = lead->start_ns;
-    set_moment(inquiry, process_fate(lead) == FATE_EXITED ? find_teardown(inquiry)
-                                                          : inquiry->history->points->len - 1);
+    const ProfileProcess *lead = profile_lead(evidence->profile);
+    evidence->start_ns = lead->start_ns;
+    set_moment(evidence,
+               process_fate(lead) == FATE_EXITED ? find_teardown(evidence) : evidence->points->len - 1);
 }
 
-static uint64_t beyond_live_bytes(const MemoryPoint *point)
+static uint64_t beyond_live_bytes(const RssPoint *point)
 {
     const uint64_t *parts = point->parts;
     return parts[PART_PINNED] + parts[PART_RELEASABLE] + parts[PART_REMAINDER] + parts[PART_MAPPINGS] +
@@ -153,35 +152,35 @@ static uint64_t beyond_live_bytes(const MemoryPoint *point)
 }
 
 /* For how long, up to the moment, at least that much of RSS lay beyond the live blocks. */
-static uint64_t time_at_level(const Inquiry *inquiry, uint64_t level_bytes)
+static uint64_t time_at_level(const Evidence *evidence, uint64_t level_bytes)
 {
     uint64_t sum_ns = 0;
-    for (guint i = 0; i < inquiry->moment_index; i++) {
-        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+    for (guint i = 0; i < evidence->moment_index; i++) {
+        const RssPoint *point = rss_point_at(evidence->points, i);
         if (beyond_live_bytes(point) >= level_bytes)
-            sum_ns += memory_history_point(inquiry->history, i + 1)->time_ns - point->time_ns;
+            sum_ns += rss_point_at(evidence->points, i + 1)->time_ns - point->time_ns;
     }
     return sum_ns;
 }
 
-bool inquiry_find_earlier_moment(Inquiry *inquiry)
+bool evidence_find_earlier_moment(Evidence *evidence)
 {
-    if (process_fate(profile_lead(inquiry->profile)) != FATE_EXITED)
+    if (process_fate(profile_lead(evidence->profile)) != FATE_EXITED)
         return false;
-    uint64_t half_ns = amount_less(inquiry->moment->time_ns, inquiry->start_ns) / 2;
+    uint64_t half_ns = amount_less(evidence->moment->time_ns, evidence->start_ns) / 2;
     guint best = 0;
     uint64_t best_bytes = 0;
-    for (guint i = inquiry->moment_index; i-- > 0;) {
-        const MemoryPoint *point = memory_history_point(inquiry->history, i);
+    for (guint i = evidence->moment_index; i-- > 0;) {
+        const RssPoint *point = rss_point_at(evidence->points, i);
         uint64_t bytes = beyond_live_bytes(point);
-        bool was_given_back = point->rss_bytes >= inquiry->moment->rss_bytes + bytes / 2;
+        bool was_given_back = point->rss_bytes >= evidence->moment->rss_bytes + bytes / 2;
         if (bytes >= LARGE_BYTES && was_given_back && exceeds(bytes, best_bytes, MIB) &&
-            time_at_level(inquiry, bytes - bytes / 8) > half_ns) {
+            time_at_level(evidence, bytes - bytes / 8) > half_ns) {
             best = i;
             best_bytes = bytes;
         }
     }
     if (best_bytes)
-        set_moment(inquiry, best);
+        set_moment(evidence, best);
     return best_bytes;
 }

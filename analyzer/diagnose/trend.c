@@ -19,7 +19,7 @@ typedef struct {
 } Swings;
 
 typedef struct {
-    const Reading *readings;
+    const TrendPoint *points;
     uint64_t *floors;
     guint count;
     uint64_t run_ns;
@@ -29,11 +29,11 @@ typedef struct {
 
 static double place_of(const Curve *curve, guint index)
 {
-    return amount_share(curve->readings[index].time_ns - curve->readings[0].time_ns, curve->run_ns);
+    return amount_share(curve->points[index].time_ns - curve->points[0].time_ns, curve->run_ns);
 }
 
 /*
- * A rise lies somewhere between two readings, and counts from the first: a program that fills one block and
+ * A rise lies somewhere between two points, and counts from the first: a program that fills one block and
  * then computes without a call has not been growing all the while.
  */
 static uint64_t floor_at(const Curve *curve, double place)
@@ -44,45 +44,46 @@ static uint64_t floor_at(const Curve *curve, double place)
     return curve->floors[index];
 }
 
-/* A vector that moves holds both of its buffers for an instant. That is no tooth. */
-static uint64_t lasting_bytes(const Reading *readings, guint index)
+/* A vector that moves holds both of its buffers for an instant. Such a brief high does not count as a swing.
+ */
+static uint64_t lasting_bytes(const TrendPoint *points, guint index)
 {
-    return MIN(readings[index].bytes, readings[index - (index > 0)].bytes);
+    return MIN(points[index].bytes, points[index - (index > 0)].bytes);
 }
 
-static Swings measure_swings(const Reading *readings, guint count)
+static Swings measure_swings(const TrendPoint *points, guint count)
 {
     Swings swings = {0};
     uint64_t top_bytes = 0;
     for (guint i = 0; i < count; i++) {
-        swings.depth_bytes = MAX(swings.depth_bytes, amount_less(top_bytes, readings[i].low_bytes));
-        top_bytes = MAX(top_bytes, lasting_bytes(readings, i));
+        swings.depth_bytes = MAX(swings.depth_bytes, amount_less(top_bytes, points[i].low_bytes));
+        top_bytes = MAX(top_bytes, lasting_bytes(points, i));
     }
     if (swings.depth_bytes <= top_bytes / 64)
         return (Swings){0};
     uint64_t before_bytes = 0; /* the trough before the last */
     top_bytes = 0;
     for (guint i = 0; i < count; i++) {
-        if (amount_less(top_bytes, readings[i].low_bytes) > swings.depth_bytes / 2) {
-            before_bytes = swings.troughs++ ? readings[swings.last_trough].low_bytes : 0;
+        if (amount_less(top_bytes, points[i].low_bytes) > swings.depth_bytes / 2) {
+            before_bytes = swings.troughs++ ? points[swings.last_trough].low_bytes : 0;
             swings.last_trough = i;
             top_bytes = 0;
-        } else if (swings.troughs && readings[i].low_bytes < readings[swings.last_trough].low_bytes) {
+        } else if (swings.troughs && points[i].low_bytes < points[swings.last_trough].low_bytes) {
             swings.last_trough = i;
         }
-        swings.is_erratic |= swings.troughs && readings[swings.last_trough].low_bytes < before_bytes;
-        top_bytes = MAX(top_bytes, lasting_bytes(readings, i));
+        swings.is_erratic |= swings.troughs && points[swings.last_trough].low_bytes < before_bytes;
+        top_bytes = MAX(top_bytes, lasting_bytes(points, i));
     }
     return swings;
 }
 
-/* The last tooth of a sawtooth has not fallen yet, and says nothing of the floor. */
-static bool ends_in_tooth(const Reading *readings, guint count, const Swings *swings)
+/* An amount that swings may end on its way up. That last rise says nothing of the floor. */
+static bool ends_in_upswing(const TrendPoint *points, guint count, const Swings *swings)
 {
-    const Reading *trough = &readings[swings->last_trough];
-    const Reading *last = &readings[count - 1];
+    const TrendPoint *trough = &points[swings->last_trough];
+    const TrendPoint *last = &points[count - 1];
     return swings->troughs && amount_less(last->bytes, trough->low_bytes) <= swings->depth_bytes * 3 / 2 &&
-           trough->time_ns - readings[0].time_ns >= (last->time_ns - readings[0].time_ns) / 2;
+           trough->time_ns - points[0].time_ns >= (last->time_ns - points[0].time_ns) / 2;
 }
 
 typedef struct {
@@ -90,7 +91,7 @@ typedef struct {
     double last;
     guint last_index;
     double longest_pause;
-    double longest_gap; /* between two readings */
+    double longest_gap; /* between two points */
     unsigned steps;
     uint64_t greatest_step_bytes;
     double greatest_step_place;
@@ -130,7 +131,7 @@ static double mean_between(const Curve *curve, double from, double to)
     double sum = 0;
     for (guint i = 1; i < curve->count; i++) {
         double width = MIN(place_of(curve, i), to) - MAX(place_of(curve, i - 1), from);
-        sum += MAX(width, 0) * (double)curve->readings[i].bytes;
+        sum += MAX(width, 0) * (double)curve->points[i].bytes;
     }
     return sum / (to - from);
 }
@@ -183,8 +184,8 @@ static Trend trend_of_rise(const Curve *curve, const Rise *rise, Shape shape, ui
     return (Trend){
         .shape = shape,
         .growth_bytes = growth_bytes,
-        .from_ns = curve->readings[0].time_ns + amount_scaled(curve->run_ns, MAX(rise->first, 0)),
-        .to_ns = curve->readings[shape == SHAPE_RISING ? curve->count - 1 : rise->last_index].time_ns,
+        .from_ns = curve->points[0].time_ns + amount_scaled(curve->run_ns, MAX(rise->first, 0)),
+        .to_ns = curve->points[shape == SHAPE_RISING ? curve->count - 1 : rise->last_index].time_ns,
         .to_index = shape == SHAPE_RISING ? curve->count - 1 : rise->last_index,
         .steps = rise->steps,
     };
@@ -215,67 +216,68 @@ static Trend read_shape(const Curve *curve)
     return trend_of_rise(curve, &whole, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT, growth_bytes);
 }
 
-Trend trend_of_readings(const Reading *readings, guint count, bool doubles)
+Trend trend_of_points(const TrendPoint *points, guint count, bool doubles)
 {
-    Swings swings = measure_swings(readings, count);
-    guint kept = ends_in_tooth(readings, count, &swings) ? swings.last_trough + 1 : count;
+    Swings swings = measure_swings(points, count);
+    guint kept = ends_in_upswing(points, count, &swings) ? swings.last_trough + 1 : count;
     g_autofree uint64_t *floors = g_new(uint64_t, kept);
     floors[kept - 1] =
-        kept < count ? MIN(readings[kept - 1].low_bytes, readings[kept - 1].bytes) : readings[kept - 1].bytes;
+        kept < count ? MIN(points[kept - 1].low_bytes, points[kept - 1].bytes) : points[kept - 1].bytes;
     for (guint i = kept - 1; i-- > 0;)
-        floors[i] = MIN(MIN(readings[i].bytes, readings[i + 1].low_bytes), floors[i + 1]);
+        floors[i] = MIN(MIN(points[i].bytes, points[i + 1].low_bytes), floors[i + 1]);
     Trend trend = read_shape(
-        &(Curve){readings, floors, kept, readings[kept - 1].time_ns - readings[0].time_ns, swings, doubles});
+        &(Curve){points, floors, kept, points[kept - 1].time_ns - points[0].time_ns, swings, doubles});
     trend.swings = kept < count;
     return trend;
 }
 
-/* Gives a point's reading, without its time. */
-typedef Reading Gauge(const MemoryPoint *point, uint32_t key);
+/* Gives the amount at a point of RSS, without its time. */
+typedef TrendPoint PointReader(const RssPoint *point, uint32_t key);
 
-static Trend trend_of(const Inquiry *inquiry, Gauge *read, uint32_t key, bool doubles)
+static Trend trend_of(const Evidence *evidence, PointReader *read, uint32_t key, bool doubles)
 {
-    guint count = inquiry->moment_index + 1;
-    g_autofree Reading *readings = g_new(Reading, count);
+    guint count = evidence->moment_index + 1;
+    g_autofree TrendPoint *points = g_new(TrendPoint, count);
     for (guint i = 0; i < count; i++) {
-        const MemoryPoint *point = memory_history_point(inquiry->history, i);
-        readings[i] = read(point, key);
-        readings[i].time_ns = point->time_ns;
+        const RssPoint *point = rss_point_at(evidence->points, i);
+        points[i] = read(point, key);
+        points[i].time_ns = point->time_ns;
     }
-    return trend_of_readings(readings, count, doubles);
+    return trend_of_points(points, count, doubles);
 }
 
-static Reading read_part(const MemoryPoint *point, uint32_t part)
+static TrendPoint read_part(const RssPoint *point, uint32_t part)
 {
     uint64_t bytes = point->parts[part];
     /* Free space that no census has sorted lies in the remainder. */
     if ((part == PART_PINNED || part == PART_RELEASABLE) && !point->census)
         bytes += point->parts[PART_REMAINDER];
-    return (Reading){.bytes = bytes, .low_bytes = part == PART_LIVE ? MIN(point->low_bytes, bytes) : bytes};
+    return (TrendPoint){.bytes = bytes,
+                        .low_bytes = part == PART_LIVE ? MIN(point->low_bytes, bytes) : bytes};
 }
 
-static Reading read_line(const MemoryPoint *point, uint32_t row)
+static TrendPoint read_line(const RssPoint *point, uint32_t row)
 {
-    LineLevel line = memory_point_line(point, row);
-    return (Reading){.bytes = line.resident_bytes, .low_bytes = MIN(line.low_bytes, line.resident_bytes)};
+    LineLevel line = rss_point_line(point, row);
+    return (TrendPoint){.bytes = line.resident_bytes, .low_bytes = MIN(line.low_bytes, line.resident_bytes)};
 }
 
-static Reading read_mappings(const MemoryPoint *point, uint32_t row)
+static TrendPoint read_mappings(const RssPoint *point, uint32_t row)
 {
-    LineLevel line = memory_point_line(point, row);
-    return (Reading){.bytes = line.mapped_bytes + line.stack_bytes,
-                     .low_bytes = line.mapped_bytes + line.stack_bytes};
+    LineLevel line = rss_point_line(point, row);
+    return (TrendPoint){.bytes = line.mapped_bytes + line.stack_bytes,
+                        .low_bytes = line.mapped_bytes + line.stack_bytes};
 }
 
 /*
  * Some growth is only seeming. New blocks may take the place of older ones that we never saw, and the
  * estimate from a sampled log wanders by the root of the level times the interval.
  */
-static Trend without_seeming_growth(const Inquiry *inquiry, Trend trend, uint64_t level_bytes)
+static Trend without_seeming_growth(const Evidence *evidence, Trend trend, uint64_t level_bytes)
 {
     enum { DEVIATIONS = 5 };
-    uint64_t replaced_bytes = amount_less(inquiry->most_older_bytes, inquiry->moment->parts[PART_OLDER]);
-    double noise_bytes = sqrt((double)level_bytes * (double)inquiry->profile->sample_interval_bytes);
+    uint64_t replaced_bytes = amount_less(evidence->most_older_bytes, evidence->moment->parts[PART_OLDER]);
+    double noise_bytes = sqrt((double)level_bytes * (double)evidence->profile->sample_interval_bytes);
     uint64_t true_bytes = amount_less(trend.growth_bytes, replaced_bytes);
     if (true_bytes < trend.growth_bytes / 4 || (double)true_bytes < DEVIATIONS * noise_bytes)
         trend.shape = SHAPE_FLAT;
@@ -283,24 +285,24 @@ static Trend without_seeming_growth(const Inquiry *inquiry, Trend trend, uint64_
     return trend;
 }
 
-Trend trend_of_part(const Inquiry *inquiry, RssPart part)
+Trend trend_of_part(const Evidence *evidence, RssPart part)
 {
-    Trend trend = trend_of(inquiry, read_part, part, false);
-    return part == PART_LIVE ? without_seeming_growth(inquiry, trend, inquiry->moment->live_bytes) : trend;
+    Trend trend = trend_of(evidence, read_part, part, false);
+    return part == PART_LIVE ? without_seeming_growth(evidence, trend, evidence->moment->live_bytes) : trend;
 }
 
-Trend trend_of_line(const Inquiry *inquiry, RowId row)
+Trend trend_of_line(const Evidence *evidence, RowId row)
 {
-    const Growth *growth = details_growth(&inquiry_row(inquiry, row)->details);
+    const Growth *growth = details_growth(&evidence_row(evidence, row)->details);
     bool doubles =
         growth && growth->doubling_steps * 2 > growth->steps && growth->steps >= 4 * growth->chains;
-    return without_seeming_growth(inquiry, trend_of(inquiry, read_line, row, doubles),
-                                  memory_point_line(inquiry->moment, row).live_bytes);
+    return without_seeming_growth(evidence, trend_of(evidence, read_line, row, doubles),
+                                  rss_point_line(evidence->moment, row).live_bytes);
 }
 
-Trend trend_of_mappings(const Inquiry *inquiry, RowId row)
+Trend trend_of_mappings(const Evidence *evidence, RowId row)
 {
-    return trend_of(inquiry, read_mappings, row, false);
+    return trend_of(evidence, read_mappings, row, false);
 }
 
 Label trend_rate(const Trend *trend)

@@ -1,7 +1,7 @@
 /* Whether the floor of an amount, the level that it never again falls below, keeps rising or levels off. */
 #pragma once
 
-#include "analyzer/diagnose/inquiry.h"
+#include "analyzer/diagnose/evidence.h"
 
 typedef enum {
     SHAPE_FLAT, /* or rising in one or two steps, or only at the start */
@@ -23,17 +23,17 @@ typedef struct {
 typedef struct {
     uint64_t time_ns;
     uint64_t bytes;
-    uint64_t low_bytes; /* the least since the reading before */
-} Reading;
+    uint64_t low_bytes; /* the least since the point before */
+} TrendPoint;
 
 /* `count` is at least 1, and the first reading is at the start of the run. `doubles` says that the amount is
  * known to be a buffer which grows so. */
-Trend trend_of_readings(const Reading *readings, guint count, bool doubles);
+Trend trend_of_points(const TrendPoint *points, guint count, bool doubles);
 
 /* Up to the moment of the diagnosis. */
-Trend trend_of_part(const Inquiry *inquiry, RssPart part);
-Trend trend_of_line(const Inquiry *inquiry, RowId row);     /* its resident live bytes */
-Trend trend_of_mappings(const Inquiry *inquiry, RowId row); /* its mappings and thread stacks */
+Trend trend_of_part(const Evidence *evidence, RssPart part);
+Trend trend_of_line(const Evidence *evidence, RowId row);     /* its resident live bytes */
+Trend trend_of_mappings(const Evidence *evidence, RowId row); /* its mappings and thread stacks */
 
 /* "24 MiB/s", or by the minute or hour where that reads better. */
 Label trend_rate(const Trend *trend);

@@ -18,6 +18,13 @@ void figures_merge(Figures *figures, const Figures *other)
     figures->lifetime_ticks += other->lifetime_ticks;
 }
 
+void figures_add(Figures *figures, const Figures *other)
+{
+    figures_merge(figures, other);
+    figures->peak_bytes += other->peak_bytes;
+    figures->peak_blocks += other->peak_blocks;
+}
+
 static void growth_merge(Growth *growth, const Growth *other)
 {
     if (!other->steps)

@@ -56,6 +56,9 @@ typedef struct {
 /* Adds the counts of another process. Peaks belong to one process, and are left alone. */
 void figures_merge(Figures *figures, const Figures *other);
 
+/* Adds those of other blocks of the same run, peaks too. The maximum is the greater of the two. */
+void figures_add(Figures *figures, const Figures *other);
+
 void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, bool is_first, bool has_moved);
 
 /* Takes in the uncertainty of one sampled block that stands for `blocks`. */

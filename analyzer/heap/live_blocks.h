@@ -1,9 +1,11 @@
 /*
- * The blocks that are live at this point of a replay, by address. Every event passes through here, so the
+ * The blocks that are live at this point of a log, by address. Every event passes through here, so the
  * table is our own: open addressing over 24-byte entries. A large table costs at most 46 bytes a block, also
  * while it grows.
  */
 #pragma once
+
+#include "analyzer/base/hash.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -90,16 +92,10 @@ static inline void block_copy(Block *to, const Block *from)
     to->words[2] = from->words[2];
 }
 
-static inline uint64_t block_hash(uint64_t address)
-{
-    uint64_t hash = address * 0x9e3779b97f4a7c15U;
-    return (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U;
-}
-
 /* Homes keep their order when the table grows. */
 static inline Block *live_blocks_home(const LiveBlocks *blocks, uint64_t address)
 {
-    return &blocks->slots[(size_t)(((unsigned __int128)block_hash(address) * blocks->capacity) >> 64)];
+    return &blocks->slots[(size_t)(((unsigned __int128)hash_number(address) * blocks->capacity) >> 64)];
 }
 
 /* The block at `address`, or else the unused slot where it belongs. */

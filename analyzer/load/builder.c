@@ -1,136 +1,121 @@
-/* Describes each replayed process, and completes the profile. */
+/* Describes each process, follows which one leads, and completes the profile. */
 #include "analyzer/load/builder.h"
 
 #include "analyzer/base/error.h"
-#include "analyzer/load/ledger.h"
-#include "analyzer/load/profile_copy.h"
-#include "analyzer/profile/inclusive.h"
-#include "analyzer/profile/ranking.h"
+#include "analyzer/load/figure_sums.h"
+#include "analyzer/profile/row_places.h"
 
-enum { LISTED_PHASES = 20, MOST_COHORTS = 1 << 20, LEAST_COHORT_SLICES = 32 };
+enum { LISTED_PHASES = 20 };
 
-struct ProfileBuilder {
-    const ProfileOptions *options;
-    Profile *profile;
-    Attribution *attribution;
-    Replay *replay;
-    Ledger ledger;
-    GHashTable *warnings;
-    guint loss_count;
+struct Builder {
+    PassContext *context;
+    Profile profile;
+    View *view;
+    FigureSums sums;
+    SuppressionSearch hidden;
+    GArray *processes; /* ProfileProcess */
+    GArray *threads;   /* ProfileThread */
+    LogGaps gaps;
+    int parent;        /* indexes the process that forked the lead, if it led before; else -1 */
+    size_t cell_count; /* of all the histories */
+    size_t most_cells;
     GHashTable *phase_names;
     uint64_t last_ns; /* the end of the last process, in the range or not */
 };
 
-static StackRows rows_of_stack(void *context, StackId stack)
+static ProfileProcess *process_at(const Builder *builder, uint32_t index)
 {
-    return attribution_rows_of_stack(((ProfileBuilder *)context)->attribution, stack);
+    return &g_array_index(builder->processes, ProfileProcess, index);
 }
 
-static RowId row_of_thread(void *context, uint32_t thread)
+static void drop_rss_points(ProfileProcess *process)
 {
-    ProfileBuilder *builder = context;
-    RowId row = attribution_add_row(builder->attribution, GROUP_THREAD, NULL);
-    profile_row(builder->profile, row)->thread = builder->profile->threads->len + thread;
-    return row;
+    g_clear_pointer((GPtrArray **)&process->rss_points, g_ptr_array_unref);
+    g_clear_pointer((GArray **)&process->phases, g_array_unref);
 }
 
-static void row_free(void *row)
+static void set_history(ProfileProcess *process, History *history)
 {
-    if (row)
-        details_clear(&((Row *)row)->details);
-    g_free(row);
+    history_free((History *)process->history);
+    process->history = history;
 }
 
-static char *keep(const Profile *profile, const char *text)
+static void process_clear(void *process)
 {
-    return text ? g_string_chunk_insert_const(profile->strings, text) : NULL;
+    drop_rss_points(process);
+    set_history(process, NULL);
 }
 
-static Profile *profile_new(const ProfileOptions *options)
+static GArray *processes_new(void)
 {
-    const Range *range = &options->range;
-    Profile *profile = g_new(Profile, 1);
-    *profile = (Profile){
-        .stacks = stack_table_new(),
-        .strings = g_string_chunk_new(4096),
-        .group = options->group,
-        .has_range =
-            range->from.time_ns || range->from.phase || range->to.phase || range->to.time_ns != UINT64_MAX,
-        .is_complete = true,
-        .start_ns = UINT64_MAX,
-        .rows = g_ptr_array_new_with_free_func(row_free),
-        .stack_totals = g_array_new(FALSE, TRUE, sizeof(StackTotal)),
-        .processes = g_array_new(FALSE, FALSE, sizeof(ProfileProcess)),
-        .phases = g_array_new(FALSE, FALSE, sizeof(Phase)),
+    GArray *processes = g_array_new(FALSE, FALSE, sizeof(ProfileProcess));
+    g_array_set_clear_func(processes, process_clear);
+    return processes;
+}
+
+Builder *builder_new(PassContext *context, const GArray *suppressions)
+{
+    const TimeRange *range = &context->range;
+    Builder *builder = g_new(Builder, 1);
+    *builder = (Builder){
+        .context = context,
+        .profile = {.stack_table = context->stacks,
+                    .symbolizer = context->symbolizer,
+                    .has_range = range->from.time_ns || range->from.phase || range->to.phase ||
+                                 range->to.time_ns != UINT64_MAX,
+                    .start_ns = UINT64_MAX},
+        .sums = figure_sums_make(suppressions),
+        .hidden = suppression_search_make(suppressions),
+        .processes = processes_new(),
         .threads = g_array_new(FALSE, FALSE, sizeof(ProfileThread)),
-        .unfollowed = g_array_new(FALSE, FALSE, sizeof(UnfollowedChild)),
-        .warnings = g_ptr_array_new(),
+        .parent = -1,
+        .most_cells = context->most_cells,
+        .phase_names = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    profile->symbolizer = symbolizer_new(profile->stacks, &options->symbols);
-    profile->filter = keep(profile, options->filter);
-    profile->focus = keep(profile, options->focus);
-    profile->suppressions = suppressions_copy(options->suppressions);
-    g_ptr_array_add(profile->rows, NULL);
-    return profile;
-}
-
-ProfileBuilder *profile_builder_new(const ProfileOptions *options)
-{
-    ProfileBuilder *builder = g_new0(ProfileBuilder, 1);
-    builder->options = options;
-    builder->profile = profile_new(options);
-    builder->attribution = attribution_new(builder->profile);
-    HeapGrouping grouping = {rows_of_stack, options->group == GROUP_THREAD ? row_of_thread : NULL, builder};
-    builder->replay = replay_new(&grouping, options->range);
-    builder->replay->series = options->series;
-    if (options->with_cohorts)
-        builder->profile->cohorts = cohorts_new(0, MOST_COHORTS, LEAST_COHORT_SLICES);
-    builder->replay->heap.cohorts = builder->profile->cohorts;
-    builder->warnings = g_hash_table_new(NULL, NULL);
-    builder->phase_names = g_hash_table_new(g_str_hash, g_str_equal);
     return builder;
 }
 
-void profile_builder_free(ProfileBuilder *builder)
+void builder_free(Builder *builder)
 {
     if (!builder)
         return;
+    view_free(builder->view);
+    figure_sums_clear(&builder->sums);
+    suppression_search_clear(&builder->hidden);
+    g_array_unref(builder->processes);
+    g_array_unref(builder->threads);
+    g_clear_pointer(&builder->gaps.warnings, g_ptr_array_unref);
+    g_clear_pointer(&builder->gaps.unfollowed, g_array_unref);
     g_hash_table_unref(builder->phase_names);
-    g_hash_table_unref(builder->warnings);
-    ledger_clear(&builder->ledger);
-    replay_free(builder->replay);
-    attribution_free(builder->attribution);
-    profile_free(builder->profile);
     g_free(builder);
 }
 
-Profile *profile_builder_profile(ProfileBuilder *builder)
+Builder *builder_copy(const Builder *builder)
 {
-    return builder->profile;
+    Builder *copy = g_memdup2(builder, sizeof *builder);
+    copy->sums = figure_sums_copy(&builder->sums);
+    copy->hidden = suppression_search_make(builder->hidden.suppressions);
+    copy->threads = g_array_copy(builder->threads);
+    copy->processes = processes_new();
+    for (guint i = 0; i < builder->processes->len; i++) {
+        ProfileProcess process = *process_at(builder, i);
+        process.history = process.history ? history_coarsen(process.history, 0) : NULL;
+        process.rss_points = process.rss_points ? rss_points_copy(process.rss_points) : NULL;
+        process.phases = process.phases ? g_array_ref((GArray *)process.phases) : NULL;
+        g_array_append_val(copy->processes, process);
+    }
+    /* The names only ever grow, so the two can share them. */
+    g_hash_table_ref(copy->phase_names);
+    return copy;
 }
 
-void profile_builder_warn(ProfileBuilder *builder, bool is_loss, const char *format, ...)
+static const char *keep(const Builder *builder, const char *text)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    char *kept = keep(builder->profile, text);
-    if (g_hash_table_add(builder->warnings, kept))
-        g_ptr_array_insert(builder->profile->warnings, is_loss ? (int)builder->loss_count++ : -1, kept);
-    builder->profile->is_complete &= !is_loss;
+    return g_string_chunk_insert_const(builder->context->strings, text);
 }
 
-Replay *profile_builder_begin_process(ProfileBuilder *builder, const LogInfo *log, const LogProcess *process,
-                                      uint64_t offset_ns)
-{
-    replay_begin(builder->replay, offset_ns, process->start_ns, log->summary.sample_interval_bytes);
-    replay_track_memory(builder->replay, log, process);
-    return builder->replay;
-}
-
-static ProfileProcess describe_process(const Profile *profile, const LogInfo *log, const LogProcess *process,
-                                       const Replay *replay)
+static ProfileProcess describe_process(const Builder *builder, const Pass *pass, const LogInfo *log,
+                                       const LogProcess *process)
 {
     g_autofree char *name = g_path_get_basename(log->executable);
     g_autofree char *command = g_strjoinv(" ", log->arguments);
@@ -139,111 +124,119 @@ static ProfileProcess describe_process(const Profile *profile, const LogInfo *lo
     return (ProfileProcess){
         .pid = process->pid,
         .parent_pid = process->parent_pid,
-        .name = keep(profile, name),
-        .executable = keep(profile, log->executable),
-        .command = keep(profile, *command ? command : name),
-        .allocator = keep(profile, allocator),
+        .name = keep(builder, name),
+        .executable = keep(builder, log->executable),
+        .command = keep(builder, *command ? command : name),
+        .allocator = keep(builder, allocator),
         .is_fork = process->is_fork,
+        .has_older_heap = process->is_fork || log->is_attached,
         .is_running = process->end == LOG_END_NONE && log->summary.is_running,
-        .is_cut_by_range = replay->stage == REPLAY_AFTER_RANGE,
+        .is_cut_by_range = pass->stage == PASS_AFTER_RANGE,
         .end = process->end,
         .end_code = process->end_code,
-        .start_ns = replay->start_ns,
-        .end_ns = replay->time_ns,
-        .live_bytes = replay->heap.live_bytes,
-        .peak_bytes = replay->heap.peak_bytes,
-        .peak_ns = replay->heap.peak_ns,
-        .peak_rss_bytes = replay->peak_rss_bytes,
-        .is_peak_rss_lower_bound = !is_end_seen && !replay->has_outside_reading,
-        .profiler_bytes = replay->profiler_bytes,
+        .start_ns = pass->start_ns,
+        .end_ns = pass->time_ns,
+        .live_bytes = pass->heap->live_bytes,
+        .peak_bytes = pass->heap->peak_bytes,
+        .peak_ns = pass->heap->peak_ns,
+        .peak_rss_bytes = pass->peak_rss_bytes,
+        .is_peak_rss_lower_bound = !is_end_seen && !pass->has_outside_reading,
+        .profiler_bytes = pass->profiler_bytes,
+        .first_thread = builder->threads->len,
     };
 }
 
-static void add_threads(Profile *profile, const Replay *replay, ProfileProcess *process)
+static void add_threads(Builder *builder, const Pass *pass, ProfileProcess *process)
 {
-    const GPtrArray *counted = replay->heap.threads;
-    for (guint i = 0; i < MAX(replay->threads->len, counted->len); i++) {
-        ProfileThread thread = {.process = profile->processes->len, .name = ""};
-        if (i < replay->threads->len) {
-            const ReplayThread *named = &g_array_index(replay->threads, ReplayThread, i);
-            thread.tid = named->tid;
-            thread.name = named->name ? keep(profile, named->name) : "";
-        }
-        const HeapThread *counts = i < counted->len ? g_ptr_array_index(counted, i) : NULL;
-        if (counts) {
-            process->calls += thread.calls = counts->calls;
-            process->bytes += thread.bytes = counts->bytes;
-        }
-        g_array_append_val(profile->threads, thread);
+    for (guint i = 0; i < MAX(pass->threads->len, heap_thread_count(pass->heap)); i++) {
+        PassThread named =
+            i < pass->threads->len ? g_array_index(pass->threads, PassThread, i) : (PassThread){0};
+        Weight calls = heap_thread_calls(pass->heap, i);
+        ProfileThread thread = {builder->processes->len, named.tid, named.name ? named.name : "",
+                                calls.blocks, calls.bytes};
+        process->calls += thread.calls;
+        process->bytes += thread.bytes;
+        g_array_append_val(builder->threads, thread);
     }
 }
 
-static bool outranks_lead(const Profile *profile, const ProfileProcess *process)
+static bool outranks_lead(const Builder *builder, const ProfileProcess *process)
 {
-    if (!profile->processes->len)
+    if (!builder->processes->len)
         return true;
-    const ProfileProcess *lead = profile_lead(profile);
+    const ProfileProcess *lead = process_at(builder, builder->profile.lead);
     return process->peak_rss_bytes != lead->peak_rss_bytes ? process->peak_rss_bytes > lead->peak_rss_bytes
                                                            : process->peak_bytes > lead->peak_bytes;
 }
 
-/* A fork outgrows its parent by a little, but only the parent's history explains the heap that they share. */
-static void keep_parent_memory(Profile *profile, const ProfileProcess *next)
+/* A fork outgrows its parent by a little, but only the parent's points explain the heap that they share. */
+static void replace_lead(Builder *builder, const ProfileProcess *next)
 {
-    const ProfileProcess *lead = profile->processes->len && next->is_fork ? profile_lead(profile) : NULL;
-    if (lead && lead->is_fork && lead->parent_pid == next->parent_pid)
-        return;
-    g_clear_pointer(&profile->parent_memory, memory_history_free);
-    if (lead && lead->pid == next->parent_pid)
-        profile->parent_memory = g_steal_pointer(&profile->memory);
+    ProfileProcess *lead = process_at(builder, builder->profile.lead);
+    bool is_sibling = next->is_fork && lead->is_fork && lead->parent_pid == next->parent_pid;
+    if (!is_sibling && builder->parent >= 0)
+        drop_rss_points(process_at(builder, (uint32_t)builder->parent));
+    if (!is_sibling)
+        builder->parent = next->is_fork && lead->pid == next->parent_pid ? (int)builder->profile.lead : -1;
+    if (builder->parent != (int)builder->profile.lead)
+        drop_rss_points(lead);
+    if (builder->context->cells == CELLS_NONE)
+        set_history(lead, NULL);
+    builder->profile.lead = builder->processes->len;
 }
 
-static void take_lead(Profile *profile, const Replay *replay, const ProfileProcess *process)
+/* Brings all histories to the buckets of the whole run so far, and then folds them if that is not enough. */
+static void limit_cells(Builder *builder)
 {
-    keep_parent_memory(profile, process);
-    profile->lead = profile->processes->len;
-    profile->timeline = replay->timeline;
-    memory_history_free(profile->memory);
-    profile->memory = memory_tracker_history(replay->memory);
-    g_array_set_size(profile->phases, 0);
-    for (guint i = 0; i < replay->phases->len; i++) {
-        Phase phase = g_array_index(replay->phases, Phase, i);
-        phase.name = keep(profile, phase.name);
-        g_array_append_val(profile->phases, phase);
+    TimeAxis axis = time_axis_from(builder->context->range.from.time_ns);
+    axis = time_axis_fit(axis, axis.origin_ns, builder->profile.end_ns, AXIS_BUCKETS);
+    double kept_share = (double)builder->most_cells / 2 / (double)builder->cell_count;
+    builder->cell_count = 0;
+    for (guint i = 0; i < builder->processes->len; i++) {
+        ProfileProcess *process = process_at(builder, i);
+        size_t most_cells = amount_scaled(process->history->cells->len, kept_share);
+        set_history(process, history_coarsen(process->history, axis.shift));
+        if (builder->context->cells == CELLS_OF_CHANGES && process->history->cells->len > most_cells)
+            set_history(process, history_fold(process->history, most_cells, NULL));
+        builder->cell_count += process->history->cells->len;
     }
+    builder->most_cells = MAX(builder->most_cells, builder->cell_count * 3 / 2);
 }
 
-void profile_builder_end_process(ProfileBuilder *builder, const LogInfo *log, const LogProcess *process)
+void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process)
 {
-    Profile *profile = builder->profile;
-    Replay *replay = builder->replay;
-    replay_advance(replay, process->end_ns);
-    builder->last_ns = MAX(builder->last_ns, replay->offset_ns + process->end_ns);
-    for (guint i = 0; i < replay->phases->len; i++)
-        g_hash_table_add(builder->phase_names, keep(profile, g_array_index(replay->phases, Phase, i).name));
-    if (!replay->heap.is_counting)
+    Profile *profile = &builder->profile;
+    pass_advance(pass, process->end_ns);
+    builder->last_ns = MAX(builder->last_ns, pass->offset_ns + process->end_ns);
+    for (guint i = 0; i < pass->phases->len; i++)
+        g_hash_table_add(builder->phase_names, (void *)g_array_index(pass->phases, Phase, i).name);
+    if (!pass->heap->is_counting)
         return;
-    if (replay->series)
-        series_end_process(replay->series);
-    ProfileProcess described = describe_process(profile, log, process, replay);
-    add_threads(profile, replay, &described);
-    if (profile->cohorts) {
-        cohorts_add_live_blocks(profile->cohorts, &replay->heap);
-        profile->cohorts->first_thread = profile->threads->len;
+    if (builder->cell_count > builder->most_cells)
+        limit_cells(builder);
+    ProfileProcess described = describe_process(builder, pass, log, process);
+    add_threads(builder, pass, &described);
+    bool is_lead = outranks_lead(builder, &described);
+    if (is_lead && builder->processes->len)
+        replace_lead(builder, &described);
+    if (is_lead) {
+        described.rss_points = rss_tracker_result(pass->rss);
+        described.phases = g_array_copy(pass->phases);
     }
-    bool is_lead = outranks_lead(profile, &described);
-    if (is_lead)
-        take_lead(profile, replay, &described);
-    ledger_add_process(&builder->ledger, profile, replay, is_lead);
-    described.live_bytes -= ledger_suppress(&builder->ledger, profile, replay);
-    profile->is_cut_by_range |= replay->stage == REPLAY_AFTER_RANGE;
+    if (is_lead || builder->context->cells != CELLS_NONE) {
+        described.history = history_tracker_result(pass->history, pass->heap);
+        builder->cell_count += described.history->cells->len;
+    }
+    described.live_bytes -=
+        figure_sums_add(&builder->sums, pass, &builder->hidden, described.first_thread, is_lead);
+    profile->is_cut_by_range |= described.is_cut_by_range;
     profile->start_ns = MIN(profile->start_ns, described.start_ns);
     profile->end_ns = MAX(profile->end_ns, described.end_ns);
     profile->sample_interval_bytes = MAX(profile->sample_interval_bytes, log->summary.sample_interval_bytes);
-    g_array_append_val(profile->processes, described);
+    g_array_append_val(builder->processes, described);
 }
 
-static bool check_phase(ProfileBuilder *builder, const char *phase, GError **error)
+static bool check_phase(const Builder *builder, const char *phase, GError **error)
 {
     if (!phase || g_hash_table_contains(builder->phase_names, phase))
         return true;
@@ -257,84 +250,49 @@ static bool check_phase(ProfileBuilder *builder, const char *phase, GError **err
     return false;
 }
 
-/* The symbolizer passes over system packages with no lines, which matter only if they lead the report. */
-static void warn_of_lineless_leader(ProfileBuilder *builder)
+static void complete_lines(Builder *builder)
 {
-    const Profile *profile = builder->profile;
-    size_t row_count = 0;
-    g_autoptr(GPtrArray) rows = profile_rank_rows(profile, GROUP_LINE, &(Ranking){.top = 1}, &row_count);
-    const Location *leader = rows->len ? ((const Row *)rows->pdata[0])->location : NULL;
-    bool has_own_line = false;
-    for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
-        const Row *row = profile_row(profile, id);
-        has_own_line |=
-            row->location && row->location->code_class == CODE_OWN && location_has_line(row->location);
+    Profile *profile = &builder->profile;
+    const GPtrArray *locations = builder->context->lines.locations;
+    Row *lines = (Row *)(void *)g_array_set_size(builder->sums.tables[SUMS_OF_LINES], locations->len)->data;
+    for (RowId id = 0; id < locations->len; id++) {
+        lines[id].id = id;
+        lines[id].location = locations->pdata[id];
     }
-    if (leader && !has_own_line && !location_has_line(leader) && leader->module != MODULE_NONE)
-        profile_builder_warn(builder, false,
-                             "%s has no line information here. Install its debug symbols (on Debian, the "
-                             "-dbgsym package), or set DEBUGINFOD_URLS.",
-                             leader->module_path);
+    profile->cut_stack_calls = row_places_fill(lines, locations->len, profile->stacks, profile->stack_count,
+                                               profile->symbolizer, NULL);
+    profile->lines = lines;
+    profile->line_count = locations->len;
 }
 
-Profile *profile_builder_finish(ProfileBuilder *builder, GError **error)
+#define PUBLISH(profile, items, count, array)                                                                \
+    ((profile)->items = (void *)(array)->data, (profile)->count = (array)->len)
+
+const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, GError **error)
 {
-    Profile *profile = builder->profile;
-    const Range *range = &builder->options->range;
+    Profile *profile = &builder->profile;
+    const TimeRange *range = &builder->context->range;
+    builder->gaps = gaps;
     if (!check_phase(builder, range->from.phase, error) || !check_phase(builder, range->to.phase, error))
         return NULL;
-    if (!profile->processes->len) {
+    if (!builder->processes->len) {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
                     "no process ran in that range: the recording ends at %.3f s; change --from or --to",
                     (double)builder->last_ns / 1e9);
         return NULL;
     }
-    ledger_close(&builder->ledger, profile);
-    if (builder->options->with_inclusive)
-        inclusive_fill(profile, builder->attribution);
-    const GPtrArray *problems = symbolizer_problems(profile->symbolizer);
-    /* The gravest problem comes first, and is the linked allocator if there is one. Reporting blocks mends
-     * it. */
-    bool is_unseen = profile->has_linked_allocator;
-    for (guint i = is_unseen && profile->has_reported_blocks; i < problems->len; i++)
-        profile_builder_warn(builder, is_unseen && i == 0, "%s",
-                             (const char *)g_ptr_array_index(problems, i));
-    if (!problems->len)
-        warn_of_lineless_leader(builder);
-    return g_steal_pointer(&builder->profile);
-}
-
-Replay *profile_builder_detach_replay(ProfileBuilder *builder)
-{
-    Replay *replay = builder->replay;
-    builder->replay = replay_new(&replay->heap.grouping, replay->range);
-    return replay;
-}
-
-void profile_builder_add_replay(ProfileBuilder *builder, Replay *replay, const LogInfo *log,
-                                const LogProcess *process)
-{
-    Replay *own = builder->replay;
-    builder->replay = replay;
-    profile_builder_end_process(builder, log, process);
-    builder->replay = own;
-}
-
-static void copy_member(void *key, void *value G_GNUC_UNUSED, void *set)
-{
-    g_hash_table_add(set, key);
-}
-
-ProfileBuilder *profile_builder_snapshot(const ProfileBuilder *builder)
-{
-    ProfileBuilder *copy = g_memdup2(builder, sizeof *builder);
-    copy->profile = profile_copy(builder->profile);
-    copy->attribution = attribution_new(copy->profile);
-    copy->replay = NULL;
-    copy->ledger = ledger_copy(&builder->ledger);
-    copy->warnings = g_hash_table_new(NULL, NULL);
-    g_hash_table_foreach(builder->warnings, copy_member, copy->warnings);
-    copy->phase_names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_foreach(builder->phase_names, copy_member, copy->phase_names);
-    return copy;
+    const FigureSums *sums = &builder->sums;
+    profile->totals = sums->totals;
+    profile->is_complete = gaps.is_complete;
+    profile->warnings = (const char *const *)gaps.warnings->pdata;
+    profile->warning_count = gaps.warnings->len;
+    PUBLISH(profile, stacks, stack_count, sums->tables[SUMS_OF_STACKS]);
+    PUBLISH(profile, suppressions, suppression_count, sums->suppressions);
+    PUBLISH(profile, processes, process_count, builder->processes);
+    PUBLISH(profile, threads, thread_count, builder->threads);
+    PUBLISH(profile, unfollowed, unfollowed_count, gaps.unfollowed);
+    profile->lead_parent = builder->parent >= 0 ? &profile->processes[builder->parent] : NULL;
+    complete_lines(builder);
+    SelectedRows selected = {sums->tables[SUMS_OF_SELECTED_LINES], sums->tables[SUMS_OF_GROUPS]};
+    return builder->view = view_new(profile, builder->context->selection, selected, with_inclusive);
 }

@@ -1,38 +1,31 @@
-/* Makes a Profile from the batches of one process after another. It reads no log itself. */
+/* Makes a profile and its view from the passes over one process after another. It reads no log itself. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/load/pass.h"
+#include "analyzer/profile/view.h"
 
-typedef struct ProfileBuilder ProfileBuilder;
+typedef struct Builder Builder;
 
-/* Borrows `options`. */
-ProfileBuilder *profile_builder_new(const ProfileOptions *options);
-void profile_builder_free(ProfileBuilder *builder);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileBuilder, profile_builder_free)
+/* Borrows the context. `suppressions` is borrowed too, and may be NULL. */
+Builder *builder_new(PassContext *context, const GArray *suppressions);
+void builder_free(Builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 
-/* The profile so far: for its stack table, and to add what the batches do not tell. */
-Profile *profile_builder_profile(ProfileBuilder *builder);
+/* One that has added the same, to finish while the original goes on. */
+Builder *builder_copy(const Builder *builder);
 
-/* Starts on a process of a log that began `offset_ns` into its run. Feed its batches to the result. */
-Replay *profile_builder_begin_process(ProfileBuilder *builder, const LogInfo *log, const LogProcess *process,
-                                      uint64_t offset_ns);
+/* Adds what the pass has seen so far, unless the process never ran within the range. The pass can go on. */
+void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process);
 
-/* Adds what the replay has seen, unless the process never ran within the range. */
-void profile_builder_end_process(ProfileBuilder *builder, const LogInfo *log, const LogProcess *process);
-
-/* Adds a sentence to the warnings, once. A loss also makes the profile incomplete. */
-void profile_builder_warn(ProfileBuilder *builder, bool is_loss, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-/* Hands over the profile. Fails if the range names an unknown phase, or no process ran within it. */
-Profile *profile_builder_finish(ProfileBuilder *builder, GError **error);
+/* What the batches do not tell. The builder takes over the arrays. */
+typedef struct {
+    GPtrArray *warnings; /* its strings are the context's */
+    bool is_complete;
+    GArray *unfollowed; /* UnfollowedChild */
+} LogGaps;
 
 /*
- * For processes that are read side by side, and so not for rows by thread. The first hands over the replay
- * that was just begun. The second ends such a replay's process, as far as it has come.
+ * Returns the view, and with it the profile; both live as long as the builder, which takes no more processes.
+ * Fails if the range names an unknown phase, or no process ran within it.
  */
-Replay *profile_builder_detach_replay(ProfileBuilder *builder);
-void profile_builder_add_replay(ProfileBuilder *builder, Replay *replay, const LogInfo *log,
-                                const LogProcess *process);
-
-/* A copy to add unfinished replays to, and finish. Its profile must be freed before the original builder. */
-ProfileBuilder *profile_builder_snapshot(const ProfileBuilder *builder);
+const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, GError **error);

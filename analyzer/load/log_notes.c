@@ -7,38 +7,57 @@ typedef struct {
     uint64_t parent_start_ns;
 } StartedChild;
 
+typedef struct {
+    const char *sentence; /* interned */
+    bool is_loss;
+} Note;
+
 struct LogNotes {
-    GArray *children; /* StartedChild; those of final logs come first */
-    guint final_count;
+    Symbolizer *symbolizer;
+    GStringChunk *strings;
+    GArray *notes;
+    GArray *children;     /* StartedChild */
     GHashTable *images;   /* "RUN PID" to the start of the latest log whose first process that is */
-    GHashTable *programs; /* those that the symbolizer has checked, by path and build id */
+    GHashTable *programs; /* a path and a build id to the sentence on its linked allocator, or NULL */
 };
 
-LogNotes *log_notes_new(void)
+G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const char *format, ...)
 {
-    LogNotes *notes = g_new0(LogNotes, 1);
-    notes->children = g_array_new(FALSE, FALSE, sizeof(StartedChild));
-    notes->images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    notes->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_array_append_val(notes->notes, ((Note){g_string_chunk_insert_const(notes->strings, text), is_loss}));
+}
+
+LogNotes *log_notes_new(Symbolizer *symbolizer, GStringChunk *strings, const LogSet *logs)
+{
+    LogNotes *notes = g_new(LogNotes, 1);
+    *notes = (LogNotes){symbolizer,
+                        strings,
+                        g_array_new(FALSE, FALSE, sizeof(Note)),
+                        g_array_new(FALSE, FALSE, sizeof(StartedChild)),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    for (guint i = 0; i < logs->unreadable->len; i++)
+        log_notes_add_loss(notes, logs->unreadable->pdata[i]);
+    for (guint i = 0; i < logs->notes->len; i++)
+        add_note(notes, false, "%s", (const char *)logs->notes->pdata[i]);
     return notes;
 }
 
 void log_notes_free(LogNotes *notes)
 {
-    if (!notes)
-        return;
+    g_array_unref(notes->notes);
     g_array_unref(notes->children);
     g_hash_table_unref(notes->images);
     g_hash_table_unref(notes->programs);
     g_free(notes);
 }
 
-void log_notes_warn_of_set(ProfileBuilder *builder, const LogSet *logs)
+void log_notes_add_loss(LogNotes *notes, const char *sentence)
 {
-    for (guint i = 0; i < logs->unreadable->len; i++)
-        profile_builder_warn(builder, true, "%s", (const char *)logs->unreadable->pdata[i]);
-    for (guint i = 0; i < logs->notes->len; i++)
-        profile_builder_warn(builder, false, "%s", (const char *)logs->notes->pdata[i]);
+    add_note(notes, true, "%s", sentence);
 }
 
 static char *image_key(uint64_t run_id, uint32_t pid)
@@ -62,7 +81,7 @@ void log_notes_add_image(LogNotes *notes, const LogInfo *log)
                             g_memdup2(&summary->start_monotonic_ns, sizeof(uint64_t)));
 }
 
-static void note_unhooked(ProfileBuilder *builder, const LogUnhooked *unhooked)
+static void note_unhooked(LogNotes *notes, const LogUnhooked *unhooked)
 {
     enum { MOST_NAMED = 4 };
     g_autoptr(GString) names = g_string_new("");
@@ -70,77 +89,106 @@ static void note_unhooked(ProfileBuilder *builder, const LogUnhooked *unhooked)
         g_string_append_printf(names, "%s%s", i ? ", " : "", (const char *)unhooked->functions->pdata[i]);
     if (unhooked->functions->len > MOST_NAMED)
         g_string_append_printf(names, " and %u more", unhooked->functions->len - MOST_NAMED);
-    profile_builder_warn(
-        builder, true,
-        "%s imports %s; such calls are not recorded, so the blocks that they allocate are missing, and "
-        "those that they free look live; to see them, use malloc and free there",
-        unhooked->module_path, names->str);
+    add_note(notes, true,
+             "%s imports %s; such calls are not recorded, so the blocks that they allocate are missing, and "
+             "those that they free look live; to see them, use malloc and free there",
+             unhooked->module_path, names->str);
 }
 
-static void note_gaps(LogNotes *notes, ProfileBuilder *builder, const LogInfo *log)
+/* The sentence on an allocator that is linked into the log's program, or NULL. */
+static const char *describe_linked_allocator(LogNotes *notes, const LogInfo *log)
 {
-    Profile *profile = profile_builder_profile(builder);
+    g_autofree char *key = g_strjoin(" ", log->executable, log->executable_build_id, NULL);
+    if (!g_hash_table_contains(notes->programs, key)) {
+        Language language = LANGUAGE_UNKNOWN;
+        const Allocator *allocator = symbolizer_find_linked_allocator(notes->symbolizer, log->executable,
+                                                                      log->executable_build_id, &language);
+        const char *remedy = language == LANGUAGE_RUST
+                                 ? "Build without the #[global_allocator] line"
+                                 : "Link the allocator as a shared library, or build without it";
+        g_hash_table_insert(notes->programs, g_strdup(key),
+                            !allocator ? NULL
+                                       : g_strdup_printf("%s has %s linked into it, and calls to that "
+                                                         "allocator are not recorded. %s, and record again.",
+                                                         log->executable, allocator->name, remedy));
+    }
+    return g_hash_table_lookup(notes->programs, key);
+}
+
+static void note_gaps(LogNotes *notes, const LogInfo *log)
+{
     for (guint i = 0; i < log->losses->len; i++) {
         const char *loss = g_ptr_array_index(log->losses, i);
         if (strstr(loss, log->path))
-            profile_builder_warn(builder, true, "%s", loss);
+            add_note(notes, true, "%s", loss);
         else
-            profile_builder_warn(builder, true, "%s: %s", log->path, loss);
+            add_note(notes, true, "%s: %s", log->path, loss);
     }
-    profile->has_reported_blocks |= log->has_reported_blocks;
     if (log->is_malloc_hidden && !log->has_reported_blocks)
-        profile_builder_warn(
-            builder, true,
-            "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
-            "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
-            log->executable);
+        add_note(notes, true,
+                 "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
+                 "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
+                 log->executable);
     for (guint i = 0; i < log->unhooked->len; i++)
-        note_unhooked(builder, &g_array_index(log->unhooked, LogUnhooked, i));
+        note_unhooked(notes, &g_array_index(log->unhooked, LogUnhooked, i));
     if (log->is_running_a_guess)
-        profile_builder_warn(builder, false,
-                             "%s: whether its program still runs cannot be seen from here; as the log has %s "
-                             "lately, it is taken to %s",
-                             log->path, log->summary.is_running ? "changed" : "not changed",
-                             log->summary.is_running ? "be running" : "have ended");
+        add_note(notes, false,
+                 "%s: whether its program still runs cannot be seen from here; as the log has %s "
+                 "lately, it is taken to %s",
+                 log->path, log->summary.is_running ? "changed" : "not changed",
+                 log->summary.is_running ? "be running" : "have ended");
     if (log->was_paused)
-        profile_builder_warn(builder, false,
-                             "%s: it paused the recording, and what it allocated then is not counted",
-                             log->executable);
+        add_note(notes, false, "%s: it paused the recording, and what it allocated then is not counted",
+                 log->executable);
     if (log->is_attached)
-        profile_builder_warn(builder, false,
-                             "%s: recording began while it ran, so older blocks are not counted",
-                             log->executable);
-    if (g_hash_table_add(notes->programs, g_strjoin(" ", log->executable, log->executable_build_id, NULL)))
-        profile->has_linked_allocator |= !!symbolizer_find_linked_allocator(
-            profile->symbolizer, log->executable, log->executable_build_id);
+        add_note(notes, false, "%s: recording began while it ran, so older blocks are not counted",
+                 log->executable);
+    const char *on_allocator = describe_linked_allocator(notes, log);
+    if (on_allocator && !log->has_reported_blocks)
+        log_notes_add_loss(notes, on_allocator);
 }
 
-void log_notes_add(LogNotes *notes, ProfileBuilder *builder, const LogInfo *log, bool is_final)
+void log_notes_add(LogNotes *notes, const LogInfo *log)
 {
-    note_gaps(notes, builder, log);
-    GStringChunk *strings = profile_builder_profile(builder)->strings;
+    note_gaps(notes, log);
     for (guint i = 0; i < log->children->len; i++) {
         const LogChild *child = &g_array_index(log->children, LogChild, i);
         StartedChild started = {
-            {child->pid, g_string_chunk_insert_const(strings, child->path), child->has_preload},
+            {child->pid, g_string_chunk_insert_const(notes->strings, child->path), child->has_preload},
             log->summary.run_id,
             log->summary.start_monotonic_ns};
         g_array_append_val(notes->children, started);
     }
-    if (is_final)
-        notes->final_count = notes->children->len;
 }
 
 /* An exec keeps its pid, so the log that names a child may have that pid too; the child's is a later one. */
-void log_notes_list_unfollowed(LogNotes *notes, Profile *profile)
+static bool is_followed(const LogNotes *notes, const StartedChild *started)
 {
-    for (guint i = 0; i < notes->children->len; i++) {
-        const StartedChild *started = &g_array_index(notes->children, StartedChild, i);
-        uint32_t pid = started->child.pid;
-        bool is_followed = pid ? image_start_ns(notes, started->run_id, pid) > started->parent_start_ns
-                               : started->child.has_preload;
-        if (!is_followed)
-            g_array_append_val(profile->unfollowed, started->child);
+    uint32_t pid = started->child.pid;
+    return pid ? image_start_ns(notes, started->run_id, pid) > started->parent_start_ns
+               : started->child.has_preload;
+}
+
+LogGaps log_notes_list(LogNotes *notes, const GPtrArray *unfinished)
+{
+    guint note_count = notes->notes->len;
+    guint child_count = notes->children->len;
+    for (guint i = 0; i < unfinished->len; i++)
+        log_notes_add(notes, unfinished->pdata[i]);
+    LogGaps gaps = {g_ptr_array_new(), true, g_array_new(FALSE, FALSE, sizeof(UnfollowedChild))};
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (int is_loss = true; is_loss >= false; is_loss--) {
+        for (guint i = 0; i < notes->notes->len; i++) {
+            const Note *note = &g_array_index(notes->notes, Note, i);
+            gaps.is_complete &= !note->is_loss;
+            if (note->is_loss == is_loss && g_hash_table_add(seen, (void *)note->sentence))
+                g_ptr_array_add(gaps.warnings, (void *)note->sentence);
+        }
     }
-    g_array_set_size(notes->children, notes->final_count);
+    for (guint i = 0; i < notes->children->len; i++)
+        if (!is_followed(notes, &g_array_index(notes->children, StartedChild, i)))
+            g_array_append_val(gaps.unfollowed, g_array_index(notes->children, StartedChild, i).child);
+    g_array_set_size(notes->notes, note_count);
+    g_array_set_size(notes->children, child_count);
+    return gaps;
 }

@@ -6,17 +6,19 @@
 
 typedef struct LogNotes LogNotes;
 
-LogNotes *log_notes_new(void);
+/* Starts with the files of `logs` that could not be read, and the runs that were passed over. Borrows the
+ * others. */
+LogNotes *log_notes_new(Symbolizer *symbolizer, GStringChunk *strings, const LogSet *logs);
 void log_notes_free(LogNotes *notes);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogNotes, log_notes_free)
 
-/* Warns of the files that could not be read, and of the runs that were passed over. */
-void log_notes_warn_of_set(ProfileBuilder *builder, const LogSet *logs);
+/* A sentence on why the profile is incomplete. */
+void log_notes_add_loss(LogNotes *notes, const char *sentence);
 
 /* For every log that holds a process, chosen or not: it shows that a child was followed. */
 void log_notes_add_image(LogNotes *notes, const LogInfo *log);
 
-/* For a log that counts. Unless it `is_final`, its children are forgotten once they have been listed. */
-void log_notes_add(LogNotes *notes, ProfileBuilder *builder, const LogInfo *log, bool is_final);
+/* For a log that counts, once it can change no more. */
+void log_notes_add(LogNotes *notes, const LogInfo *log);
 
-void log_notes_list_unfollowed(LogNotes *notes, Profile *profile);
+/* All that was noted, each sentence once, and what some further LogInfos say for now. */
+LogGaps log_notes_list(LogNotes *notes, const GPtrArray *unfinished);

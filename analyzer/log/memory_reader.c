@@ -85,6 +85,10 @@ bool memory_reader_read(MemoryReader *reader, LogFile *file, GByteArray *chunk, 
         reading->has_pages = false;
         reading->run_count = 0;
     }
+    /* A peak that has risen was reached between this reading and the last. */
+    reading->high_rss_bytes = MAX(
+        reading->rss_bytes, reading->peak_rss_bytes > reader->most_rss_bytes ? reading->peak_rss_bytes : 0);
+    reader->most_rss_bytes = MAX(reader->most_rss_bytes, reading->high_rss_bytes);
     reader->last = *reading;
     reader->most_profiler_bytes = MAX(reader->most_profiler_bytes, reading->profiler_bytes);
     return true;

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t next;
     GArray *runs;
     MemoryReading last;
+    uint64_t most_rss_bytes;
     uint64_t most_profiler_bytes;
 } MemoryReader;
 

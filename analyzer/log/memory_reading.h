@@ -19,6 +19,7 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t anonymous_bytes; /* the part of RSS that is neither a file nor shared memory */
     uint64_t peak_rss_bytes;  /* the most so far, between readings too */
+    uint64_t high_rss_bytes;  /* the most since the last reading, as far as the peak shows it */
     uint64_t profiler_bytes;
     uint32_t thread_count; /* 0 if unknown */
     bool is_from_outside;  /* taken by `heapprof record`; lists no pages */

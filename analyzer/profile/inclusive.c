@@ -4,43 +4,27 @@
  */
 #include "analyzer/profile/inclusive.h"
 
-typedef struct {
-    StackId first_child; /* STACK_ROOT for none: a root is nobody's child */
-    StackId next_sibling;
-    uint32_t total; /* indexes the stack totals, plus one */
-} Links;
+#include "analyzer/base/id_map.h"
+#include "analyzer/profile/stack_links.h"
 
 typedef struct {
-    Profile *profile;
-    Attribution *attribution;
+    Symbolizer *symbolizer;
+    GArray *rows;
+    RowIndex index;
     GArray *frame_rows; /* for each frame met, a run of RowId that ends in ROW_NONE */
     IdMap run_of_frame; /* plus one */
     IdMap depth_of_row; /* how many frames of the current stack belong to it */
     uint64_t running[MAIN_FIGURE_COUNT];
 } Walk;
 
-static Links *link_stacks(const Profile *profile)
-{
-    uint32_t count = stack_table_stack_count(profile->stacks);
-    const StackNode *nodes = stack_table_stacks(profile->stacks);
-    Links *links = g_new0(Links, count);
-    for (uint32_t i = 0; i < profile->stack_totals->len; i++)
-        links[g_array_index(profile->stack_totals, StackTotal, i).stack].total = i + 1;
-    for (StackId stack = count - 1; stack >= STACK_FIRST; stack--) {
-        if (links[stack].total || links[stack].first_child) {
-            links[stack].next_sibling = links[nodes[stack].parent].first_child;
-            links[nodes[stack].parent].first_child = stack;
-        }
-    }
-    return links;
-}
-
-static void add_location_row(Walk *walk, GroupKind kind, const Location *location)
+static void add_location_row(Walk *walk, const Location *location)
 {
     bool is_users = location->code_class == CODE_OWN ||
                     (location->code_class == CODE_WRAPPER && location_has_line(location));
-    bool may_add = kind == GROUP_MODULE ? location->code_class != CODE_PROFILER : is_users;
-    RowId row = attribution_row_of_location(walk->attribution, kind, location, may_add);
+    bool may_add = walk->index.kind == GROUP_MODULE ? location->code_class != CODE_PROFILER : is_users;
+    RowId row = may_add ? row_index_add(&walk->index, location) : row_index_find(&walk->index, location);
+    if (row == walk->rows->len)
+        g_array_append_val(walk->rows, ((Row){.kind = walk->index.kind, .id = row, .location = location}));
     if (row != ROW_NONE)
         g_array_append_val(walk->frame_rows, row);
 }
@@ -49,14 +33,10 @@ static const RowId *rows_of_frame(Walk *walk, FrameId frame)
 {
     if (!id_map_get(&walk->run_of_frame, frame)) {
         id_map_set(&walk->run_of_frame, frame, walk->frame_rows->len + 1);
-        GroupKind group = walk->profile->group;
         size_t count = 0;
-        const Location *locations = symbolizer_resolve(walk->profile->symbolizer, frame, &count);
-        for (size_t i = 0; i < count; i++) {
-            add_location_row(walk, GROUP_LINE, &locations[i]);
-            if (group == GROUP_FUNCTION || group == GROUP_MODULE)
-                add_location_row(walk, group, &locations[i]);
-        }
+        const Location *locations = symbolizer_resolve(walk->symbolizer, frame, &count);
+        for (size_t i = 0; i < count; i++)
+            add_location_row(walk, &locations[i]);
         RowId end = ROW_NONE;
         g_array_append_val(walk->frame_rows, end);
     }
@@ -78,21 +58,20 @@ static void cross_frame(Walk *walk, FrameId frame, int step)
         uint32_t after = before + (uint32_t)step;
         id_map_set(&walk->depth_of_row, *row, after);
         if (!before || !after)
-            inclusive_add(profile_row(walk->profile, *row)->inclusive, walk->running, -step);
+            inclusive_add(g_array_index(walk->rows, Row, *row).inclusive, walk->running, -step);
     }
 }
 
-static void walk_tree(Walk *walk, const Links *links, StackId root)
+static void walk_tree(Walk *walk, const StackLinks *links, const StackTotal *totals, StackId root)
 {
-    const StackNode *nodes = stack_table_stacks(walk->profile->stacks);
+    const StackNode *nodes = stack_table_stacks(symbolizer_stacks(walk->symbolizer));
     StackId stack = links[root].first_child;
+    while (stack && stack < STACK_FIRST)
+        stack = links[stack].next_sibling;
     while (stack >= STACK_FIRST) {
         cross_frame(walk, nodes[stack].frame, 1);
         if (links[stack].total)
-            inclusive_add(
-                walk->running,
-                g_array_index(walk->profile->stack_totals, StackTotal, links[stack].total - 1).figures.main,
-                1);
+            inclusive_add(walk->running, totals[links[stack].total - 1].figures.main, 1);
         StackId next = links[stack].first_child;
         for (; !next && stack >= STACK_FIRST; stack = nodes[stack].parent) {
             cross_frame(walk, nodes[stack].frame, -1);
@@ -102,18 +81,31 @@ static void walk_tree(Walk *walk, const Links *links, StackId root)
     }
 }
 
-void inclusive_fill(Profile *profile, Attribution *attribution)
+static void fill_rows(Symbolizer *symbolizer, const StackLinks *links, const StackTotal *totals, GArray *rows)
 {
-    g_autofree Links *links = link_stacks(profile);
+    GroupKind kind = g_array_index(rows, Row, ROW_NONE).kind;
     g_autoptr(GArray) frame_rows = g_array_new(FALSE, FALSE, sizeof(RowId));
-    Walk walk = {.profile = profile, .attribution = attribution, .frame_rows = frame_rows};
-    for (StackId root = 0; root < STACK_FIRST; root++)
-        walk_tree(&walk, links, root);
-    id_map_clear(&walk.run_of_frame);
-    id_map_clear(&walk.depth_of_row);
-    for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
-        Row *row = profile_row(profile, id);
-        if (!row->location || row->kind == GROUP_STACK)
+    Walk walk = {symbolizer, rows, row_index_make(kind), .frame_rows = frame_rows};
+    bool has_frames = kind != GROUP_STACK && kind != GROUP_THREAD;
+    for (RowId id = ROW_NONE + 1; id < rows->len; id++) {
+        Row *row = &g_array_index(rows, Row, id);
+        if (has_frames)
+            row_index_put(&walk.index, row->location);
+        if (!row->location || !has_frames)
             memcpy(row->inclusive, row->self.main, sizeof row->inclusive);
     }
+    for (StackId root = 0; has_frames && root < STACK_FIRST; root++)
+        walk_tree(&walk, links, totals, root);
+    row_index_clear(&walk.index);
+    id_map_clear(&walk.run_of_frame);
+    id_map_clear(&walk.depth_of_row);
+}
+
+void inclusive_fill(Symbolizer *symbolizer, const StackTotal *stacks, uint32_t stack_count, GArray *lines,
+                    GArray *groups)
+{
+    g_autofree StackLinks *links = stack_links_make(symbolizer_stacks(symbolizer), stacks, stack_count, NULL);
+    fill_rows(symbolizer, links, stacks, lines);
+    if (g_array_index(groups, Row, ROW_NONE).kind != GROUP_LINE)
+        fill_rows(symbolizer, links, stacks, groups);
 }

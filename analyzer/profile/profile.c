@@ -1,37 +1,20 @@
 /* Queries on a Profile's stacks and source. */
 #include "analyzer/profile/profile.h"
 
-#include "analyzer/profile/attribution.h"
-
-void profile_free(Profile *profile)
+TimeAxis profile_axis(const Profile *profile, uint64_t most_buckets)
 {
-    if (!profile)
-        return;
-    g_strfreev(profile->options);
-    g_array_unref(profile->suppressions);
-    if (profile->diagnosis)
-        profile->free_diagnosis(profile->diagnosis);
-    memory_history_free(profile->memory);
-    memory_history_free(profile->parent_memory);
-    g_ptr_array_unref(profile->rows);
-    g_array_unref(profile->stack_totals);
-    g_array_unref(profile->processes);
-    g_array_unref(profile->phases);
-    g_array_unref(profile->threads);
-    cohorts_free(profile->cohorts);
-    g_array_unref(profile->unfollowed);
-    g_ptr_array_unref(profile->warnings);
-    if (!profile->is_snapshot) {
-        g_string_chunk_free(profile->strings);
-        symbolizer_free(profile->symbolizer);
-        stack_table_free(profile->stacks);
-    }
-    g_free(profile);
+    TimeAxis axis = profile_lead(profile)->history->axis;
+    for (uint32_t i = 0; i < profile->process_count; i++)
+        if (profile->processes[i].history)
+            axis.shift = MAX(axis.shift, profile->processes[i].history->axis.shift);
+    /* A range does not include its end. */
+    return time_axis_fit(axis, axis.origin_ns,
+                         profile->end_ns - (profile->is_cut_by_range && profile->end_ns), most_buckets);
 }
 
 StackId profile_stack_locations(const Profile *profile, StackId stack, GPtrArray *locations)
 {
-    const StackNode *nodes = stack_table_stacks(profile->stacks);
+    const StackNode *nodes = stack_table_stacks(profile->stack_table);
     for (; stack >= STACK_FIRST; stack = nodes[stack].parent) {
         size_t count = 0;
         const Location *resolved = symbolizer_resolve(profile->symbolizer, nodes[stack].frame, &count);
@@ -60,20 +43,6 @@ const char *profile_row_library_call(const Profile *profile, const Row *row)
     return NULL;
 }
 
-const char *profile_source_text(const Profile *profile, const Location *location)
-{
-    if (!location || !location_has_line(location))
-        return NULL;
-    size_t line_count = 0;
-    const char *const *lines = symbolizer_source(profile->symbolizer, location->file, &line_count);
-    if (!lines || location->line > line_count)
-        return NULL;
-    const char *text = lines[location->line - 1];
-    while (g_ascii_isspace(*text))
-        text++;
-    return text;
-}
-
 Fate process_fate(const ProfileProcess *process)
 {
     if (process->is_cut_by_range || process->is_running || process->end == LOG_END_DETACH)
@@ -84,10 +53,4 @@ Fate process_fate(const ProfileProcess *process)
 bool profile_is_at_exit(const Profile *profile)
 {
     return !profile->is_cut_by_range && process_fate(profile_lead(profile)) != FATE_OPEN;
-}
-
-const char *group_kind_name(GroupKind kind)
-{
-    static const char *const names[] = {"line", "function", "stack", "thread", "module"};
-    return names[kind];
 }

@@ -1,48 +1,38 @@
 /*
- * What some logs say: the read-only result that every report, export and view draws from.
+ * What some logs say, whatever is filtered or grouped later. It never changes once it is made.
  * Counts are summed over the processes. Peaks are those of the lead process, the one with the highest RSS.
  * Times count from the start of the run. Strings from a log may hold any bytes.
  */
 #pragma once
 
-#include "analyzer/history/cohorts.h"
-#include "analyzer/load/replay.h"
+#include "analyzer/history/history.h"
 #include "analyzer/log/log_file.h"
-#include "analyzer/rss/memory_history.h"
-#include "analyzer/symbols/symbolizer.h"
+#include "analyzer/profile/suppressions.h"
+#include "analyzer/rss/rss_point.h"
 
-typedef enum { GROUP_LINE, GROUP_FUNCTION, GROUP_STACK, GROUP_THREAD, GROUP_MODULE } GroupKind;
-
-/* What to analyse. A Profile is made for one such question. */
+/* A line, or a group of blocks. */
 typedef struct {
-    SymbolOptions symbols;
-    Range range;
-    const char *filter;         /* keeps the allocations whose own line mentions this text; may be NULL */
-    const char *focus;          /* keeps those with this text anywhere in their stack; may be NULL */
-    GroupKind group;            /* rows to make besides the lines */
-    const GArray *suppressions; /* Suppression; may be NULL */
-    bool with_inclusive;
-    bool with_cohorts;
-    Series *series; /* if set, it gains the figures over time; its processes are the profile's */
-} ProfileOptions;
-
-typedef struct {
-    GroupKind kind;
-    const Location *location; /* the own line; NULL for a thread, and where the stack is unknown */
-    uint32_t thread;          /* GROUP_THREAD: indexes the profile's threads */
-    StackId stack;            /* the stack that made the most of its calls */
-    bool has_cut_stack;
     Figures self;
-    uint64_t inclusive[MAIN_FIGURE_COUNT]; /* only if the options asked for it */
+    uint64_t inclusive[MAIN_FIGURE_COUNT]; /* only in a view that was asked for it */
     Details details; /* lifetimes count a block that is still live up to the end of the range */
+    GroupKind kind;
+    RowId id;                 /* that of a thread's row is one more than its index in the profile */
+    StackId stack;            /* the stack that made the most of its calls */
+    const Location *location; /* that stack's own line; NULL for a thread, and where the stack is unknown */
+    bool has_cut_stack;
 } Row;
 
-/* The totals of one stack that allocates, and passes the filters. */
+/* The totals of one stack that allocates. */
 typedef struct {
+    Figures figures;
     StackId stack;
     RowId line;
-    Figures figures;
 } StackTotal;
+
+typedef struct {
+    uint64_t time_ns;
+    const char *name;
+} Phase;
 
 typedef struct {
     uint32_t pid;
@@ -50,10 +40,12 @@ typedef struct {
     const char *name; /* the executable's file name */
     const char *executable;
     const char *command;
-    const char *allocator; /* with its version */
+    const char *allocator; /* that serves malloc, with its version */
     bool is_fork;
+    bool has_older_heap; /* it was forked or attached to */
     bool is_running;
     bool is_cut_by_range;
+    bool is_peak_rss_lower_bound; /* it ended unseen, or still runs, and nobody watched from outside */
     LogEnd end;
     int end_code;
     uint64_t start_ns; /* both within the range */
@@ -64,8 +56,12 @@ typedef struct {
     uint64_t peak_bytes;
     uint64_t peak_ns;
     uint64_t peak_rss_bytes;
-    bool is_peak_rss_lower_bound; /* it ended unseen, or still runs, and nobody watched from outside */
     uint64_t profiler_bytes;
+    uint32_t first_thread; /* indexes the profile's threads */
+    /* The lead has these, and its parent has the last two. Else they are NULL. */
+    const History *history;      /* but every process has one if cells were asked for */
+    const GPtrArray *rss_points; /* RssPoint; maybe none */
+    const GArray *phases;        /* Phase */
 } ProfileProcess;
 
 typedef struct {
@@ -83,53 +79,48 @@ typedef struct {
     bool has_preload;
 } UnfollowedChild;
 
-typedef struct Diagnosis Diagnosis; /* see analyzer/diagnose/diagnosis.h */
-
 typedef struct {
-    StackTable *stacks;
+    const StackTable *stack_table;
     Symbolizer *symbolizer; /* fills its caches as queries are made */
-    GStringChunk *strings;
-    bool is_snapshot; /* it borrows the three above from a builder that goes on */
-    GroupKind group;
-    const char *filter;
-    const char *focus;
-    char **options;       /* those that shape the figures, each as "--name=value"; may be NULL */
-    GArray *suppressions; /* Suppression, with what each hid; the live figures are without that */
     bool has_range;
     bool is_cut_by_range; /* a process ran on past the range, so "live" is not "live at exit" */
     bool is_complete;
-    bool has_linked_allocator;
-    bool has_reported_blocks;       /* through heapprof.h */
     uint64_t sample_interval_bytes; /* 0 if the figures are exact */
-    Figures totals;                 /* whatever the filters are */
-    Figures selected;               /* of the allocations that pass the filters; has no maximum */
-    uint64_t cut_stack_calls;
     uint64_t start_ns;
     uint64_t end_ns;
-    GPtrArray *rows;              /* Row, indexed by RowId; NULL at ROW_NONE */
-    GArray *stack_totals;         /* StackTotal */
-    GArray *processes;            /* ProfileProcess, in order of their logs */
-    uint32_t lead;                /* indexes the processes */
-    Timeline timeline;            /* of the lead process */
-    MemoryHistory *memory;        /* of the lead process */
-    MemoryHistory *parent_memory; /* of the process that forked it, if that one led before; else NULL */
-    Diagnosis *diagnosis;         /* of the lead process; NULL until diagnosis_attach() */
-    void (*free_diagnosis)(Diagnosis *);
-    GArray *phases;      /* Phase, of the lead process */
-    GArray *threads;     /* ProfileThread */
-    Cohorts *cohorts;    /* only if the options asked for them; their threads index `threads` */
-    GArray *unfollowed;  /* UnfollowedChild */
-    GPtrArray *warnings; /* sentences; those on why it is not complete come first */
+    Figures totals;
+    uint64_t cut_stack_calls;
+    const Row *lines; /* by RowId, so the first is unused; a line that only maps memory has no figures */
+    const StackTotal *stacks;
+    const ProfileProcess *processes; /* at least one, in order of their logs */
+    const ProfileThread *threads;
+    const UnfollowedChild *unfollowed;
+    const Suppression *suppressions; /* with what each hid; the live figures are without that */
+    const char *const *warnings;     /* sentences; those on why it is not complete come first */
+    uint32_t line_count;
+    uint32_t stack_count;
+    uint32_t process_count;
+    uint32_t thread_count;
+    uint32_t unfollowed_count;
+    uint32_t suppression_count;
+    uint32_t warning_count;
+    uint32_t lead;                     /* indexes the processes */
+    const ProfileProcess *lead_parent; /* that forked the lead, if it led before that; else NULL */
 } Profile;
 
-void profile_free(Profile *profile);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
-
-/* A finished profile has at least one process. */
 static inline const ProfileProcess *profile_lead(const Profile *profile)
 {
-    return &g_array_index(profile->processes, ProfileProcess, profile->lead);
+    return &profile->processes[profile->lead];
 }
+
+/* NULL for ROW_NONE. */
+static inline const Row *profile_line(const Profile *profile, RowId row)
+{
+    return row != ROW_NONE ? &profile->lines[row] : NULL;
+}
+
+/* An axis that holds the whole run in at most `most_buckets`, and is as coarse as that of any history. */
+TimeAxis profile_axis(const Profile *profile, uint64_t most_buckets);
 
 /* A stack's locations, innermost first, without the profiler's. Returns the root that it ends in. */
 StackId profile_stack_locations(const Profile *profile, StackId stack, GPtrArray *locations);
@@ -137,8 +128,10 @@ StackId profile_stack_locations(const Profile *profile, StackId stack, GPtrArray
 /* The library call that the row's busiest stack went through, such as "push_back"; or NULL. */
 const char *profile_row_library_call(const Profile *profile, const Row *row);
 
-/* The text of a location's line, without indentation; NULL if the file cannot be read. */
-const char *profile_source_text(const Profile *profile, const Location *location);
+static inline const char *profile_source_text(const Profile *profile, const Location *location)
+{
+    return symbolizer_source_text(profile->symbolizer, location);
+}
 
 typedef enum {
     FATE_EXITED, /* or became another program: either way, it had its chance to free its blocks */
@@ -155,6 +148,3 @@ static inline const FigureWords *profile_figure_words(const Profile *profile, Fi
 {
     return figure_words_at(figure, profile_is_at_exit(profile));
 }
-
-/* "line", "function" and so on. */
-const char *group_kind_name(GroupKind kind);

@@ -1,8 +1,6 @@
 /* Sorts rows, in an order that does not depend on the order of the events. */
 #include "analyzer/profile/ranking.h"
 
-#include "analyzer/profile/attribution.h"
-
 uint64_t row_value(const Row *row, Figure figure, bool is_inclusive)
 {
     switch (figure) {
@@ -33,8 +31,7 @@ uint64_t row_value(const Row *row, Figure figure, bool is_inclusive)
 static int compare_places(const Row *a, const Row *b)
 {
     if (!a->location || !b->location)
-        return a->location || b->location ? COMPARE(!a->location, !b->location)
-                                          : COMPARE(a->thread, b->thread);
+        return a->location || b->location ? COMPARE(!a->location, !b->location) : COMPARE(a->id, b->id);
     int order = COMPARE(a->location->code_class, b->location->code_class);
     if (!order)
         order = g_strcmp0(a->location->file, b->location->file);
@@ -101,25 +98,21 @@ static void keep_prominent(GPtrArray *rows, const Figures *whole, const Ranking 
         g_ptr_array_add(rows, (void *)g_array_index(scored, Scored, i).row);
 }
 
-GPtrArray *profile_rank_rows(const Profile *profile, GroupKind kind, const Ranking *ranking,
-                             size_t *row_count)
+GPtrArray *view_rank_rows(const View *view, GroupKind kind, const Ranking *ranking, size_t *row_count)
 {
     GPtrArray *rows = g_ptr_array_new();
-    for (RowId id = ROW_NONE + 1; id < profile->rows->len; id++) {
-        Row *row = profile_row(profile, id);
-        bool has_self = row->self.calls || row->self.max_live_bytes;
-        bool has_inclusive =
-            row->inclusive[FIGURE_CALLS] || row->inclusive[FIGURE_PEAK] || row->inclusive[FIGURE_LIVE];
-        if (row->kind == kind &&
-            (has_self || (has_inclusive && (ranking->is_inclusive || ranking->has_callers))))
-            g_ptr_array_add(rows, row);
-    }
+    uint32_t count = 0;
+    const Row *all = view_rows(view, kind, &count);
+    for (RowId id = ROW_NONE + 1; id < count; id++)
+        if (ranking->is_inclusive || ranking->has_callers ? row_has_figures(&all[id])
+                                                          : row_allocates(&all[id]))
+            g_ptr_array_add(rows, (void *)&all[id]);
     *row_count = rows->len;
     g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
     if (!ranking->top || ranking->top >= rows->len)
         return rows;
     if (ranking->sort == FIGURE_NONE) {
-        keep_prominent(rows, &profile->selected, ranking);
+        keep_prominent(rows, &view->totals, ranking);
         g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
     }
     g_ptr_array_set_size(rows, (int)ranking->top);

@@ -1,7 +1,7 @@
-/* Picks and orders the rows of a profile. */
+/* Picks and orders the rows of a view. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/profile/view.h"
 
 typedef struct {
     Figure sort; /* FIGURE_NONE picks the rows that matter most by calls, bytes or peak, in order of calls */
@@ -13,5 +13,4 @@ typedef struct {
 uint64_t row_value(const Row *row, Figure key, bool is_inclusive);
 
 /* The chosen rows of one kind, greatest first. `row_count` is how many there were to choose from. */
-GPtrArray *profile_rank_rows(const Profile *profile, GroupKind kind, const Ranking *ranking,
-                             size_t *row_count);
+GPtrArray *view_rank_rows(const View *view, GroupKind kind, const Ranking *ranking, size_t *row_count);

@@ -6,9 +6,6 @@
 
 enum { MAX_FILE_BYTES = 16 << 20 };
 
-/* What a cache holds: from FIRST_MATCH on, the number of a suppression. */
-enum { UNASKED, NO_MATCH, FIRST_MATCH };
-
 static void suppression_clear(void *data)
 {
     g_free(((Suppression *)data)->pattern);
@@ -20,9 +17,9 @@ GArray *suppressions_copy(const GArray *original)
     GArray *suppressions = g_array_new(FALSE, TRUE, sizeof(Suppression));
     g_array_set_clear_func(suppressions, suppression_clear);
     for (guint i = 0; original && i < original->len; i++) {
-        const Suppression *from = &g_array_index(original, Suppression, i);
-        Suppression copy = {
-            .pattern = g_strdup(from->pattern), .file = g_strdup(from->file), .line = from->line};
+        Suppression copy = g_array_index(original, Suppression, i);
+        copy.pattern = g_strdup(copy.pattern);
+        copy.file = g_strdup(copy.file);
         g_array_append_val(suppressions, copy);
     }
     return suppressions;
@@ -107,40 +104,36 @@ static bool matches_location(const char *pattern, const Location *location)
                                                      suppression_matches(pattern, location->module_path));
 }
 
-static uint32_t match_frame(SuppressionCache *cache, const Profile *profile, FrameId frame)
+static int first_match(const GArray *suppressions, const Location *location)
 {
-    uint32_t found = id_map_get(&cache->of_frame, frame);
-    if (found != UNASKED)
-        return found;
-    found = NO_MATCH;
-    size_t count = 0;
-    const Location *locations = symbolizer_resolve(profile->symbolizer, frame, &count);
-    for (size_t i = 0; i < count; i++)
-        for (guint j = 0; j < profile->suppressions->len && found == NO_MATCH; j++)
-            if (matches_location(g_array_index(profile->suppressions, Suppression, j).pattern, &locations[i]))
-                found = FIRST_MATCH + j;
-    id_map_set(&cache->of_frame, frame, found);
-    return found;
+    for (guint i = 0; location && i < suppressions->len; i++)
+        if (matches_location(g_array_index(suppressions, Suppression, i).pattern, location))
+            return (int)i;
+    return -1;
 }
 
-Suppression *suppression_of_stack(SuppressionCache *cache, const Profile *profile, StackId stack)
+static bool is_suppressed(const void *suppressions, const Location *location)
 {
-    const StackNode *nodes = stack_table_stacks(profile->stacks);
-    uint32_t found = NO_MATCH;
-    StackId last = stack;
-    for (; last >= STACK_FIRST; last = nodes[last].parent) {
-        uint32_t known = id_map_get(&cache->of_stack, last);
-        found = known != UNASKED ? known : match_frame(cache, profile, nodes[last].frame);
-        if (known != UNASKED || found != NO_MATCH)
-            break;
+    return first_match(suppressions, location) >= 0;
+}
+
+SuppressionSearch suppression_search_make(const GArray *suppressions)
+{
+    return (SuppressionSearch){suppressions, .search = {is_suppressed, .context = suppressions}};
+}
+
+void suppression_search_clear(SuppressionSearch *search)
+{
+    stack_search_clear(&search->search);
+    id_map_clear(&search->of_stack);
+}
+
+int suppression_search_find(SuppressionSearch *search, Symbolizer *symbolizer, StackId stack)
+{
+    enum { BIAS = 2 }; /* so that no answer is kept as 0 */
+    if (!id_map_get(&search->of_stack, stack)) {
+        const Location *location = stack_search_find(&search->search, symbolizer, stack).location;
+        id_map_set(&search->of_stack, stack, (uint32_t)(first_match(search->suppressions, location) + BIAS));
     }
-    for (; stack != last; stack = nodes[stack].parent)
-        id_map_set(&cache->of_stack, stack, found);
-    return found == NO_MATCH ? NULL : &g_array_index(profile->suppressions, Suppression, found - FIRST_MATCH);
-}
-
-void suppression_cache_clear(SuppressionCache *cache)
-{
-    id_map_clear(&cache->of_frame);
-    id_map_clear(&cache->of_stack);
+    return (int)id_map_get(&search->of_stack, stack) - BIAS;
 }

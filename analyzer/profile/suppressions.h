@@ -2,7 +2,7 @@
  * figures. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/symbols/stack_search.h"
 
 typedef struct {
     char *pattern;
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t bytes;
 } Suppression;
 
-/* An array of Suppression that owns their strings. NULL gives an empty one. */
+/* An array of Suppression that owns their strings, with their counts. NULL gives an empty one. */
 GArray *suppressions_copy(const GArray *original);
 
 /* Appends those of a file. A malformed line is refused by its number. */
@@ -23,13 +23,16 @@ bool suppressions_read(GArray *suppressions, const char *path, GError **error);
  */
 bool suppression_matches(const char *pattern, const char *text);
 
-/* What was found out about the frames and stacks of one profile. Starts as all zeroes. */
+/* Remembers what it has found out about frames and stacks. */
 typedef struct {
-    IdMap of_frame;
+    const GArray *suppressions;
+    StackSearch search;
     IdMap of_stack;
-} SuppressionCache;
+} SuppressionSearch;
 
-/* The profile's suppression that hides the blocks of this stack, or NULL. */
-Suppression *suppression_of_stack(SuppressionCache *cache, const Profile *profile, StackId stack);
+/* Borrows the array, which may be NULL only if nothing is looked for. */
+SuppressionSearch suppression_search_make(const GArray *suppressions);
+void suppression_search_clear(SuppressionSearch *search);
 
-void suppression_cache_clear(SuppressionCache *cache);
+/* The index of the suppression that hides the blocks of a stack, or -1. */
+int suppression_search_find(SuppressionSearch *search, Symbolizer *symbolizer, StackId stack);

@@ -2,8 +2,6 @@
 #include "analyzer/profile/wording.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/profile/attribution.h"
-#include "analyzer/profile/suppressions.h"
 
 static const char *path_tail(const char *path, int depth)
 {
@@ -25,7 +23,7 @@ char *wording_place(const Location *location, int depth)
 char *wording_row_name(const Profile *profile, const Row *row, int depth)
 {
     if (row->kind == GROUP_THREAD) {
-        const ProfileThread *thread = &g_array_index(profile->threads, ProfileThread, row->thread);
+        const ProfileThread *thread = &profile->threads[row->id - 1];
         return g_strdup_printf("%s (%u)", *thread->name ? thread->name : "thread", thread->tid);
     }
     if (row->location && row->kind == GROUP_FUNCTION)
@@ -58,11 +56,11 @@ char *wording_growth(const Details *details)
     return g_string_free(text, FALSE);
 }
 
-void wording_suppressions(const GArray *suppressions, GPtrArray *sentences)
+void wording_suppressions(const Profile *profile, GPtrArray *sentences)
 {
     Suppression sum = {0};
-    for (guint i = 0; i < suppressions->len; i++) {
-        const Suppression *suppression = &g_array_index(suppressions, Suppression, i);
+    for (guint i = 0; i < profile->suppression_count; i++) {
+        const Suppression *suppression = &profile->suppressions[i];
         sum.blocks += suppression->blocks;
         sum.bytes += suppression->bytes;
         if (!suppression->blocks)

@@ -13,7 +13,7 @@ char *wording_row_name(const Profile *profile, const Row *row, int depth);
 char *wording_growth(const Details *details);
 
 /* Appends sentences on what the suppressions hid, and on each that hid nothing. */
-void wording_suppressions(const GArray *suppressions, GPtrArray *sentences);
+void wording_suppressions(const Profile *profile, GPtrArray *sentences);
 
 /* For a sampled log: "calls ±4%, bytes ±2%". */
 char *wording_error(const Figures *figures, const Details *details, bool has_unicode);

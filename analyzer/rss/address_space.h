@@ -1,7 +1,8 @@
 /* The parts of a process's address space that are not its heap, and the resident pages sorted by them. */
 #pragma once
 
-#include "analyzer/rss/memory_history.h"
+#include "analyzer/log/log_reader.h"
+#include "analyzer/rss/rss_point.h"
 
 /* Resident pages in a row that serve one purpose. */
 typedef struct {

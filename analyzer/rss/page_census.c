@@ -70,7 +70,8 @@ static Line *line_at(const Count *count, uint32_t number)
 static inline uint32_t line_number(Count *count, RowId row)
 {
     if (!id_map_get(&count->line_of_row, row)) {
-        Line line = {.pages.row = row};
+        const Account *account = accounts_find(&count->input->heap->lines, row);
+        Line line = {.pages = {.row = row, .allocator = account ? account->allocator : NULL}};
         g_array_append_val(count->lines, line);
         id_map_set(&count->line_of_row, row, count->lines->len);
     }
@@ -149,7 +150,7 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
     LinePages *line = &line_at(count, number)->pages;
     line->blocks++;
     line->live_bytes += size_bytes;
-    const Allocator *allocator = count->input->allocator;
+    const Allocator *allocator = line->allocator;
     uint64_t start = address - MIN(address, allocator->header_bytes);
     uint64_t end = start + allocator_footprint_bytes(allocator, size_bytes);
     uint64_t page_mask = count->input->page_bytes - 1;
@@ -180,7 +181,7 @@ static void lay_blocks(Count *count)
     const Block *block =
         count->input->leaving ? count->input->leaving : live_blocks_next(&heap->blocks, &cursor);
     for (; block; block = live_blocks_next(&heap->blocks, &cursor))
-        lay_block(count, block, line_number(count, heap_block_row(heap, block)));
+        lay_block(count, block, line_number(count, heap_block_line(heap, block)));
 }
 
 static uint64_t stretch_size(const PageStretch *stretch)
@@ -212,7 +213,7 @@ static void count_used_page(Count *count, const Page *page, uint64_t address, bo
     row_votes_add(count->live_votes, VOTES, line_at(count, page->lines[0])->pages.row, used_bytes);
     if (!gap_bytes)
         return;
-    RowId gap_row = page_owners_find(count->input->owners, address).row;
+    RowId gap_row = last_users_find(count->input->users, address).row;
     row_votes_add(count->freed_votes, VOTES, gap_row, gap_bytes);
     unsigned sharers = page->lines[1] ? 2 : 1;
     for (unsigned i = 0; i < sharers; i++) {
@@ -232,19 +233,19 @@ static void count_used_page(Count *count, const Page *page, uint64_t address, bo
 static void count_empty_page(Count *count, const Span *span, uint64_t address)
 {
     uint64_t page_bytes = count->input->page_bytes;
-    PageOwner owner = page_owners_find(count->input->owners, address);
+    LastUser user = last_users_find(count->input->users, address);
     bool is_in_break = span->piece->region == REGION_BREAK;
-    if (!owner.thread && !is_in_break)
+    if (!user.thread && !is_in_break)
         return;
     count->parts[PART_RELEASABLE] += page_bytes;
     count->stretch.releasable_bytes += page_bytes;
     count->result->break_releasable_bytes += is_in_break && address < count->top_address ? page_bytes : 0;
-    row_votes_add(count->freed_votes, VOTES, owner.row, page_bytes);
-    uint32_t number = line_number(count, owner.row);
+    row_votes_add(count->freed_votes, VOTES, user.row, page_bytes);
+    uint32_t number = line_number(count, user.row);
     line_at(count, number)->pages.releasable_bytes += page_bytes;
-    if (owner.thread)
-        id_map_set(&count->pages_of_thread, owner.thread,
-                   id_map_get(&count->pages_of_thread, owner.thread) + 1);
+    if (user.thread)
+        id_map_set(&count->pages_of_thread, user.thread,
+                   id_map_get(&count->pages_of_thread, user.thread) + 1);
 }
 
 static void count_span(Count *count, const Span *span)

@@ -1,16 +1,16 @@
 /* Lays the live blocks over a reading's resident pages. It visits every block and every page. */
 #pragma once
 
+#include "analyzer/heap/heap.h"
 #include "analyzer/rss/address_space.h"
-#include "analyzer/rss/page_owners.h"
+#include "analyzer/rss/last_users.h"
 
 typedef struct {
     const Heap *heap;
     const Block *leaving; /* a block that has just left the heap and still counts; may be NULL */
     GArray *pieces;       /* Piece; a stack or a mapping that holds a live block is changed to heap */
     AddressSpace *space;
-    PageOwners *owners;
-    const Allocator *allocator;
+    LastUsers *users;
     uint64_t page_bytes;
 } CensusInput;
 

@@ -1,7 +1,7 @@
 /* Finds the rows with the most bytes in a stream, in fixed space. */
 #pragma once
 
-#include "analyzer/rss/memory_history.h"
+#include "analyzer/rss/rss_point.h"
 
 /*
  * Keeps `votes` greatest first. When it is full, a newcomer and the last entry cancel out, so a row's bytes

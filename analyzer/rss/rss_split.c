@@ -63,7 +63,7 @@ static void charge_pieces(const SplitInput *input, double file_share, double wri
 static void add_other_parts(RssSplit *split, const SplitInput *input, const PieceSums *sums,
                             double written_share)
 {
-    MemoryPoint *point = input->point;
+    RssPoint *point = input->point;
     uint64_t *parts = point->parts;
     uint64_t anonymous_bytes = MIN(input->anonymous_bytes, point->rss_bytes);
     uint64_t backed_bytes = point->rss_bytes - anonymous_bytes;
@@ -107,7 +107,7 @@ static uint64_t untouched_bytes(const RssSplit *split, const LineLevel *line)
 }
 
 /* Returns the resident live bytes. Room that the heap has gained goes first to blocks that were untouched. */
-static uint64_t estimate_lines(const RssSplit *split, MemoryPoint *point, uint64_t room_bytes)
+static uint64_t estimate_lines(const RssSplit *split, RssPoint *point, uint64_t room_bytes)
 {
     uint64_t all_untouched_bytes = 0;
     for (guint i = 0; i < point->lines->len; i++)
@@ -127,7 +127,7 @@ static uint64_t estimate_lines(const RssSplit *split, MemoryPoint *point, uint64
 
 bool rss_split_estimate(RssSplit *split, const SplitInput *input)
 {
-    MemoryPoint *point = input->point;
+    RssPoint *point = input->point;
     uint64_t *parts = point->parts;
     const uint64_t *then = split->parts;
     PieceSums sums = sum_pieces(input->pieces);
@@ -166,7 +166,7 @@ static double find_written_share(const SplitInput *input, const PieceSums *sums)
 }
 
 /* Blocks that were freed between the reading and its census were live at the reading. */
-static void restore_freed(MemoryPoint *point, const CensusInput *census)
+static void restore_freed(RssPoint *point, const CensusInput *census)
 {
     uint64_t freed_bytes = amount_less(
         point->live_bytes, census->heap->live_bytes + (census->leaving ? census->leaving->size_bytes : 0));
@@ -180,7 +180,7 @@ static void restore_freed(MemoryPoint *point, const CensusInput *census)
 
 void rss_split_measure(RssSplit *split, const SplitInput *input, const CensusInput *census)
 {
-    MemoryPoint *point = input->point;
+    RssPoint *point = input->point;
     memset(point->parts, 0, sizeof point->parts);
     point->census = page_census_take(census, point->parts);
     restore_freed(point, census);

@@ -15,7 +15,7 @@ typedef struct {
 } RssSplit;
 
 typedef struct {
-    MemoryPoint *point;   /* with its live figures */
+    RssPoint *point;      /* with its live figures */
     const GArray *pieces; /* of the last reading that had pages */
     uint64_t anonymous_bytes;
 } SplitInput;

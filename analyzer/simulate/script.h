@@ -1,13 +1,12 @@
 /* Turns a process's log into steps for the player. They stream: memory follows the live blocks. */
 #pragma once
 
-#include "analyzer/load/load.h"
 #include "analyzer/simulate/step_queue.h"
 #include "analyzer/simulate/subject.h"
 
 typedef struct {
     StepSink *sink;
-    ProgressFunction *progress;
+    void (*progress)(void *context, double share);
     void *context; /* of both */
 } ScriptListener;
 

@@ -3,7 +3,6 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
-#include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/simulate/thread_ends.h"
 
 enum { CLEARANCE_SHARE = 32, ALIKE_SHARE = 64, ALIKE_BYTES = 1 << 20 };
@@ -53,7 +52,7 @@ static const char *find_obstacle(const Subject *subject)
         return "the program or an earlier preload defines malloc, so its calls went unseen; build it with "
                "the "
                "system's allocator and record again";
-    if (!subject->profile->diagnosis->moment)
+    if (!subject->moment)
         return "the log has no reading of the process's memory; record again where /proc can be read";
     return NULL;
 }
@@ -62,12 +61,14 @@ static const char *find_obstacle(const Subject *subject)
  * Between censuses the remainder takes in the heap's free space, and under other allocators than glibc's,
  * their tables. The player has both of these itself.
  */
-static uint64_t outside_bytes(const MemoryHistory *history, const MemoryPoint *point)
+static uint64_t outside_bytes(const Subject *subject, const RssPoint *point)
 {
+    const GPtrArray *points = profile_lead(subject->profile)->rss_points;
+    bool is_glibc = allocator_find(log_file_info(subject->file)->allocator) == ALLOCATOR_GLIBC;
     const uint64_t *parts = point->parts;
     uint64_t remainder_bytes = 0;
-    for (guint i = 0; history->allocator == ALLOCATOR_GLIBC && i < history->points->len; i++) {
-        const MemoryPoint *earlier = memory_history_point(history, i);
+    for (guint i = 0; is_glibc && i < points->len; i++) {
+        const RssPoint *earlier = rss_point_at(points, i);
         if (earlier->census && earlier->time_ns <= point->time_ns)
             remainder_bytes = MIN(earlier->parts[PART_REMAINDER], parts[PART_REMAINDER]);
     }
@@ -85,15 +86,14 @@ static bool is_near(uint64_t bytes, uint64_t other_bytes)
  * thread's end can release much more. So keep a little clear of an exit, where the recording shows the same
  * state.
  */
-static uint64_t find_late_ns(const Profile *profile)
+static uint64_t find_late_ns(const Profile *profile, const RssPoint *moment)
 {
     const ProfileProcess *lead = profile_lead(profile);
-    const MemoryPoint *moment = profile->diagnosis->moment;
     if (process_fate(lead) != FATE_EXITED || moment->time_ns < lead->start_ns)
         return moment->time_ns;
     uint64_t earlier_ns = moment->time_ns - (moment->time_ns - lead->start_ns) / CLEARANCE_SHARE;
-    for (guint i = profile->memory->points->len; i--;) {
-        const MemoryPoint *point = memory_history_point(profile->memory, i);
+    for (guint i = profile_lead(profile)->rss_points->len; i--;) {
+        const RssPoint *point = rss_point_at(profile_lead(profile)->rss_points, i);
         if (point->time_ns > moment->time_ns)
             continue;
         if (!is_near(point->rss_bytes, moment->rss_bytes) || !is_near(point->live_bytes, moment->live_bytes))
@@ -113,14 +113,15 @@ static int compare_checkpoints(const void *first, const void *second)
 
 static void plan_checkpoints(Subject *subject, uint64_t offset_ns)
 {
-    const MemoryHistory *history = subject->profile->memory;
-    for (guint i = 0; i < history->points->len; i++) {
-        const MemoryPoint *point = memory_history_point(history, i);
-        Checkpoint checkpoint = {point->time_ns - offset_ns, outside_bytes(history, point), false};
+    const GPtrArray *points = profile_lead(subject->profile)->rss_points;
+    for (guint i = 0; i < points->len; i++) {
+        const RssPoint *point = rss_point_at(points, i);
+        Checkpoint checkpoint = {point->time_ns - offset_ns, outside_bytes(subject, point), false};
         g_array_append_val(subject->checkpoints, checkpoint);
     }
-    const MemoryPoint *moment = subject->profile->diagnosis->moment;
-    Checkpoint late = {find_late_ns(subject->profile) - offset_ns, outside_bytes(history, moment), true};
+    const RssPoint *moment = subject->moment;
+    Checkpoint late = {find_late_ns(subject->profile, moment) - offset_ns, outside_bytes(subject, moment),
+                       true};
     g_array_append_val(subject->checkpoints, late);
     g_array_sort(subject->checkpoints, compare_checkpoints);
     subject->late_ns = late.time_ns;
@@ -144,7 +145,7 @@ static void note_caveats(Subject *subject, const LogSet *logs)
             g_strdup_printf("the heap from before the %s (%s) cannot be replayed, and counts the same "
                             "in every row; record the program from its start to compare all of it",
                             lead->is_fork ? "fork" : "attach",
-                            label_bytes(profile->diagnosis->moment->parts[PART_OLDER]).text));
+                            label_bytes(subject->moment->parts[PART_OLDER]).text));
     if (log->was_paused)
         g_ptr_array_add(
             caveats,
@@ -152,10 +153,10 @@ static void note_caveats(Subject *subject, const LogSet *logs)
                 "the program paused the recording, and the calls that it made meanwhile are not replayed"));
     if (lead->is_running)
         g_ptr_array_add(caveats, g_strdup("the process is still running; this is its log so far"));
-    if (profile->processes->len > 1)
+    if (profile->process_count > 1)
         g_ptr_array_add(caveats, g_strdup_printf("of %u processes this is %u, which had the highest RSS; "
                                                  "--process chooses another",
-                                                 profile->processes->len, lead->pid));
+                                                 profile->process_count, lead->pid));
     for (guint i = 0; i < logs->unreadable->len; i++)
         g_ptr_array_add(caveats, g_strdup(logs->unreadable->pdata[i]));
     if (logs->notes->len)
@@ -163,10 +164,12 @@ static void note_caveats(Subject *subject, const LogSet *logs)
                         g_strdup("this is the newest of several runs; name a log to choose another"));
 }
 
-Subject *subject_new(const LogSet *logs, const Profile *profile, GError **error)
+Subject *subject_new(const LogSet *logs, const Analysis *analysis, GError **error)
 {
+    const Profile *profile = analysis->profile;
     g_autoptr(Subject) subject = g_new0(Subject, 1);
     subject->profile = profile;
+    subject->moment = analysis->diagnosis->moment;
     const LogEntry *entry = open_lead(subject, logs);
     const char *obstacle = entry ? find_obstacle(subject) : "its log changed while it was read; try again";
     if (obstacle) {

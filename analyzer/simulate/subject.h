@@ -1,8 +1,8 @@
 /* The process to replay, and what its profile says that the events do not. Times count as in its log. */
 #pragma once
 
+#include "analyzer/diagnose/analysis.h"
 #include "analyzer/log/log_set.h"
-#include "analyzer/profile/profile.h"
 
 /* A time at which the player measures itself. */
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
+    const RssPoint *moment; /* of the diagnosis */
     LogFile *file;
     uint32_t process; /* indexes the file's processes */
     uint64_t start_ns;
@@ -27,7 +28,7 @@ typedef struct {
 /* Fails, and says what to record instead, if the logs are sampled. It reads nothing but their headers. */
 bool subject_check_logs(const LogSet *logs, GError **error);
 
-/* Takes the profile's lead process, and borrows the profile. Fails if its calls cannot be replayed. */
-Subject *subject_new(const LogSet *logs, const Profile *profile, GError **error);
+/* Takes the lead process, and borrows the analysis. Fails if its calls cannot be replayed. */
+Subject *subject_new(const LogSet *logs, const Analysis *analysis, GError **error);
 void subject_free(Subject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)

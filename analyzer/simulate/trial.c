@@ -142,10 +142,10 @@ static bool is_same(const Trial *one, const Trial *other)
 
 void trials_add_usual(GPtrArray *trials, const Subject *subject)
 {
-    const GArray *threads = subject->profile->threads;
+
     guint thread_count = 0;
-    for (guint i = 0; i < threads->len; i++)
-        thread_count += g_array_index(threads, ProfileThread, i).process == subject->profile->lead;
+    for (guint i = 0; i < subject->profile->thread_count; i++)
+        thread_count += subject->profile->threads[i].process == subject->profile->lead;
     g_autoptr(Trial) recorded = trial_as_recorded(subject);
     for (const Allocator *allocator = allocators; allocator->name; allocator++) {
         for (const AllocatorPreset *preset = allocator->presets; preset->name; preset++) {

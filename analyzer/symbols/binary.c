@@ -326,17 +326,8 @@ static bool holds_allocator(Binary *binary, const Allocator *allocator)
 
 const Allocator *binary_find_linked_allocator(Binary *binary)
 {
-    for (const Allocator *allocator = allocators; binary->file && allocator->name; allocator++) {
-        if (!allocator->functions[0] || !holds_allocator(binary, allocator))
-            continue;
-        problems_add(binary->problems, PROBLEM_LINKED_ALLOCATOR,
-                     "%s has %s linked into it, and calls to that allocator are not recorded. %s, and record "
-                     "again.",
-                     binary->path, allocator->name,
-                     binary->language == LANGUAGE_RUST
-                         ? "Build without the #[global_allocator] line"
-                         : "Link the allocator as a shared library, or build without it");
-        return allocator;
-    }
+    for (const Allocator *allocator = allocators; binary->file && allocator->name; allocator++)
+        if (allocator->functions[0] && holds_allocator(binary, allocator))
+            return allocator;
     return NULL;
 }

@@ -35,5 +35,5 @@ const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GA
 /* Adds a problem for a function of the user's that has no line, unless one already explains it. */
 void binary_note_missing_line(Binary *binary, const char *function, Language language);
 
-/* Returns the allocator that is linked into it, and adds a problem for that; or NULL. */
+/* The allocator that is linked into it, or NULL. */
 const Allocator *binary_find_linked_allocator(Binary *binary);

@@ -5,7 +5,6 @@
 
 /* The gravest first. */
 typedef enum {
-    PROBLEM_LINKED_ALLOCATOR,
     PROBLEM_WRONG_BINARY,
     PROBLEM_NO_LINES,
     PROBLEM_PARTIAL_LINES,

@@ -317,13 +317,28 @@ const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, s
     return file ? source_files_lines(symbolizer->sources, raw ? raw : file, line_count) : NULL;
 }
 
+const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *location)
+{
+    if (!location || !location_has_line(location))
+        return NULL;
+    size_t line_count = 0;
+    const char *const *lines = symbolizer_source(symbolizer, location->file, &line_count);
+    if (!lines || location->line > line_count)
+        return NULL;
+    const char *text = lines[location->line - 1];
+    while (g_ascii_isspace(*text))
+        text++;
+    return text;
+}
+
 const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const char *path,
-                                                  const char *build_id)
+                                                  const char *build_id, Language *language)
 {
     if (!path || !*path)
         return NULL;
     Module module = {(char *)path, (char *)build_id, .role = MODULE_PROGRAM};
     g_autoptr(Binary) binary = binary_open(&module, &symbolizer->options, symbolizer->problems);
+    *language = binary_language(binary);
     return binary_find_linked_allocator(binary);
 }
 

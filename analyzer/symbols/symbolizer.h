@@ -42,6 +42,11 @@ typedef struct {
     bool is_inlined;
 } Location;
 
+static inline bool location_has_line(const Location *location)
+{
+    return location->file && location->line;
+}
+
 typedef struct Symbolizer Symbolizer;
 
 /* Borrows `stacks`, which may go on growing. Modules are opened on first use. */
@@ -67,9 +72,12 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
 /* A source file's lines without their endings, as valid UTF-8; NULL if it cannot be read. */
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count);
 
-/* Returns the allocator that is linked into a recorded executable, and adds a problem for it; or NULL. */
+/* The text of a location's line, without indentation; NULL if there is no location, line or file. */
+const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *location);
+
+/* The allocator that is linked into a recorded executable, or NULL. Also gives the executable's language. */
 const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const char *path,
-                                                  const char *build_id);
+                                                  const char *build_id, Language *language);
 
 /* Sentences on what is wrong with the modules met so far, each with its remedy; the gravest first. */
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer);

@@ -1,8 +1,7 @@
 /* Takes any bytes through the whole analyzer. */
 #include "tests/fuzz/any_log.h"
 
-#include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/load/load.h"
+#include "analyzer/diagnose/analysis.h"
 #include "tests/unit/log/log_builder.h"
 #include "viewer/json/report_json.h"
 #include "viewer/text/text.h"
@@ -11,13 +10,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static size_t print_reports(const Profile *profile)
+static size_t print_reports(const Analysis *analysis)
 {
     char *text = NULL;
     size_t size_bytes = 0;
     Screen screen = {.stream = open_memstream(&text, &size_bytes), .width = 80, .height = 24};
-    text_report_print(&screen, profile, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
-    report_print_json(screen.stream, profile, (Ranking){.sort = FIGURE_CALLS});
+    text_report_print(&screen, analysis, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
+    report_print_json(screen.stream, analysis, (Ranking){.sort = FIGURE_CALLS});
     fclose(screen.stream);
     free(text);
     return size_bytes;
@@ -34,12 +33,10 @@ size_t any_log_report(const uint8_t *data, size_t size_bytes)
     g_autoptr(GError) error = NULL;
     g_autoptr(LogSet) logs = log_set_choose((const char *[]){path, NULL}, false, &error);
     /* The paths in the log are made up, so none of them is looked for on this machine. */
-    ProfileOptions options = {
-        .symbols.sysroot = "/nonexistent", .range = RANGE_WHOLE, .with_inclusive = true};
-    g_autoptr(Profile) profile =
-        logs ? diagnosis_attach(profile_load(logs, &(LoadOptions){0}, &options, &error)) : NULL;
+    LoadOptions options = {.symbols.sysroot = "/nonexistent", .range = RANGE_WHOLE, .with_inclusive = true};
+    g_autoptr(Analysis) analysis = logs ? analysis_load(logs, &options, &(Progress){0}, &error) : NULL;
     close(fd);
-    return profile ? print_reports(profile) : 0;
+    return analysis ? print_reports(analysis) : 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)

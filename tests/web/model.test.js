@@ -79,7 +79,7 @@ test("a process has the figures of --process, and its threads those of --by thre
         );
         assertAgrees(story, scope, expected);
         for (const group of expected.groups) {
-            const thread = story.owners.findIndex(({ tid }) => tid === group.tid);
+            const thread = story.threads.findIndex(({ tid }) => tid === group.tid);
             assert.deepEqual(select(story, { ...scope, thread }).totals, figuresOf(group));
         }
     });
@@ -120,7 +120,7 @@ test("a crowd of stacks, threads and processes is merged, and every line stays e
     assert.ok(statSync(path).size <= 8e6);
     const crowd = profileOf(path);
     assert.ok(crowd.mergedProcesses > 0);
-    assert.ok(crowd.owners.some(({ name }) => name === null));
+    assert.ok(crowd.threads.some(({ name }) => name === null));
     assert.ok(crowd.callees.tracks.some(([, , isWhole]) => !isWhole));
     const whole = firstState(crowd);
     for (const scope of [whole, { ...whole, from: 3, to: crowd.bucketCount - 1 }])

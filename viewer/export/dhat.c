@@ -43,18 +43,17 @@ static void write_figures(JsonWriter *json, const Figures *figures)
 
 static void write_dhat(const Export *export)
 {
-    const PrunedTree *tree = export->tree;
+    const GArray *tips = export->tips->list;
     JsonWriter *json = &(JsonWriter){export->stream, .layout = LAYOUT_ROWS};
     json_begin_object(json, NULL);
     write_header(json, export);
     json_begin_array(json, "pps");
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (guint i = 0; i < tree->tips->len; i++) {
-        const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
+    for (guint i = 0; i < tips->len; i++) {
+        const Tip *tip = &g_array_index(tips, Tip, i);
         json_begin_object(json, NULL);
         write_figures(json, &tip->figures);
         json_begin_array(json, "fs");
-        pruned_tree_path(tree, tip->node, path);
+        g_autoptr(GArray) path = tips_path(tip->node);
         for (guint depth = 0; depth < path->len; depth++)
             json_put_count(json, NULL, g_array_index(path, uint32_t, depth) + 1);
         json_end(json);
@@ -63,7 +62,7 @@ static void write_dhat(const Export *export)
     json_end(json);
     json_begin_array(json, "ftbl");
     json_put_text(json, NULL, "[root]");
-    g_auto(GStrv) labels = labels_of_frames(tree, LABEL_VALGRIND);
+    g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_VALGRIND);
     for (char **label = labels; *label; label++)
         json_put_text(json, NULL, *label);
     json_end(json);

@@ -1,4 +1,4 @@
-/* Finds how many stacks fit by writing to a counter, and then writes that many. */
+/* Finds how many nodes fit by writing to a counter, and then writes that many. */
 #include "viewer/export/export.h"
 
 #include "analyzer/base/error.h"
@@ -6,9 +6,9 @@
 #include "viewer/export/labels.h"
 #include "viewer/export/sink.h"
 
-enum { FIRST_STACKS = 2048, MOST_GROWTH = 32, MOST_GROWING_TRIALS = 6, MOST_COMMAND_CHARACTERS = 200 };
+enum { FIRST_NODES = 8192, MOST_GROWTH = 32, MOST_GROWING_ATTEMPTS = 6, MOST_COMMAND_CHARACTERS = 200 };
 
-/* A trial aims a little below the limit, and is good enough if it comes near. */
+/* An attempt aims a little below the limit, and is good enough if it comes near. */
 static const double AIMED_SHARE = 0.95;
 static const double ENOUGH_SHARE = 0.75;
 
@@ -17,21 +17,23 @@ const ExportFormat *const export_formats[] = {
     &pprof_format, &speedscope_format, &svg_format,    NULL};
 
 typedef struct {
-    const Profile *profile;
+    const View *view;
     const ExportOptions *options;
-    StackMerger *merger;
+    const double *weights;
     const char *command;
 } Job;
 
 typedef struct {
-    size_t most_stacks;
-    PrunedTree *tree;
+    size_t most_nodes;
+    CallTree *tree;
+    Tips tips;
     char *caveats;
     uint64_t size_bytes;
-} Trial;
+} Attempt;
 
-static void describe_scope(GString *text, const Profile *profile)
+static void describe_scope(GString *text, const View *view)
 {
+    const Profile *profile = view->profile;
     if (!profile->is_complete)
         g_string_append(text, "INCOMPLETE: events are missing from the log. ");
     if (profile->sample_interval_bytes)
@@ -40,98 +42,100 @@ static void describe_scope(GString *text, const Profile *profile)
     if (profile->has_range)
         g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
                                (double)profile->end_ns / 1e9);
-    if (profile->filter || profile->focus)
+    if (view_is_filtered(view))
         g_string_append_printf(text, "The filter keeps %s of %s allocations. ",
-                               label_count(profile->selected.calls).text,
-                               label_count(profile->totals.calls).text);
-    if (profile->suppressions->len)
+                               label_count(view->totals.calls).text, label_count(profile->totals.calls).text);
+    if (profile->suppression_count)
         g_string_append(text, "Suppressed blocks do not count as live at the end. ");
-    if (profile->processes->len > 1)
+    if (profile->process_count > 1)
         g_string_append_printf(text, "Sums are over %s processes; the peak is that of process %u. ",
-                               label_count(profile->processes->len).text, profile_lead(profile)->pid);
+                               label_count(profile->process_count).text, profile_lead(profile)->pid);
 }
 
-static char *describe_caveats(const Job *job, const PrunedTree *tree)
+static char *describe_caveats(const Job *job, const Tips *tips)
 {
-    const Profile *profile = job->profile;
+    const View *view = job->view;
+    const Profile *profile = view->profile;
     Figure figure = job->options->figure;
     g_autofree char *title = g_ascii_strdown(profile_figure_words(profile, figure)->title, -1);
-    uint64_t whole = profile->selected.main[figure];
+    uint64_t whole = view->totals.main[figure];
     GString *text = g_string_new(NULL);
-    describe_scope(text, profile);
+    describe_scope(text, view);
     if (!whole)
         g_string_append_printf(text, "There are no %s. ", title);
-    if (tree->merged_stack_count)
+    if (tips->merged_stack_count)
         g_string_append_printf(
             text,
             "To fit in %s, %s of %s stacks, with %s of the %s, are merged; totals and each "
             "own line's figures are unchanged, but a caller's may be low.",
-            label_bytes(job->options->max_bytes).text, label_count(tree->merged_stack_count).text,
-            label_count(tree->stack_count).text, label_share(tree->merged.main[figure], whole).text, title);
+            label_bytes(job->options->max_bytes).text, label_count(tips->merged_stack_count).text,
+            label_count(tips->stack_count).text, label_share(tips->merged.main[figure], whole).text, title);
     return g_strchomp(g_string_free(text, FALSE));
 }
 
-static void trial_write(const Job *job, const Trial *trial, FILE *stream)
+static void attempt_write(const Job *job, const Attempt *attempt, FILE *stream)
 {
-    job->options->format->write(&(Export){stream, job->profile, trial->tree, job->options->figure,
-                                          job->command, trial->caveats, trial->most_stacks,
-                                          job->options->max_bytes});
+    job->options->format->write(&(Export){stream, job->view->profile, job->view, attempt->tree,
+                                          &attempt->tips, job->options->figure, job->command,
+                                          attempt->caveats, attempt->most_nodes, job->options->max_bytes});
 }
 
-static Trial trial_run(const Job *job, size_t most_stacks)
+static Attempt attempt_run(const Job *job, size_t most_nodes)
 {
-    Trial trial = {.most_stacks = most_stacks,
-                   .tree = pruned_tree_new(job->profile, job->merger, job->options->style, most_stacks)};
-    trial.caveats = describe_caveats(job, trial.tree);
-    FILE *counter = sink_counting(&trial.size_bytes);
-    trial_write(job, &trial, counter);
+    Attempt attempt = {.most_nodes = most_nodes,
+                       .tree = call_tree_new(job->view, job->options->style, job->weights)};
+    call_tree_grow(attempt.tree, most_nodes);
+    attempt.tips = tips_make(attempt.tree);
+    attempt.caveats = describe_caveats(job, &attempt.tips);
+    FILE *counter = sink_counting(&attempt.size_bytes);
+    attempt_write(job, &attempt, counter);
     fclose(counter);
-    return trial;
+    return attempt;
 }
 
-static void trial_clear(Trial *trial)
+static void attempt_clear(Attempt *attempt)
 {
-    g_clear_pointer(&trial->tree, pruned_tree_free);
-    g_clear_pointer(&trial->caveats, g_free);
+    g_clear_pointer(&attempt->tree, call_tree_free);
+    tips_clear(&attempt->tips);
+    g_clear_pointer(&attempt->caveats, g_free);
 }
 
-static size_t scale_to_limit(const Job *job, const Trial *trial)
+static size_t scale_to_limit(const Job *job, const Attempt *attempt)
 {
-    double ratio = AIMED_SHARE * (double)job->options->max_bytes / (double)MAX(trial->size_bytes, 1);
-    return (size_t)((double)MIN(trial->most_stacks, trial->tree->stack_count) * MIN(ratio, MOST_GROWTH));
+    double ratio = AIMED_SHARE * (double)job->options->max_bytes / (double)MAX(attempt->size_bytes, 1);
+    return (size_t)((double)MIN(attempt->most_nodes, attempt->tree->nodes->len) * MIN(ratio, MOST_GROWTH));
 }
 
-/* Returns a trial that fits, or else the smallest there can be. */
-static Trial shrink_to_fit(const Job *job)
+/* Returns an attempt that fits, or else the smallest there can be. */
+static Attempt shrink_to_fit(const Job *job)
 {
-    Trial trial = trial_run(job, FIRST_STACKS);
-    while (trial.size_bytes > job->options->max_bytes && trial.most_stacks) {
-        size_t most_stacks = MIN(scale_to_limit(job, &trial), trial.most_stacks / 2);
-        trial_clear(&trial);
-        trial = trial_run(job, most_stacks);
+    Attempt attempt = attempt_run(job, FIRST_NODES);
+    while (attempt.size_bytes > job->options->max_bytes && attempt.most_nodes) {
+        size_t most_nodes = MIN(scale_to_limit(job, &attempt), attempt.most_nodes / 2);
+        attempt_clear(&attempt);
+        attempt = attempt_run(job, most_nodes);
     }
-    return trial;
+    return attempt;
 }
 
-static void grow_to_limit(const Job *job, Trial *best)
+static void grow_to_limit(const Job *job, Attempt *best)
 {
     uint64_t max_bytes = job->options->max_bytes;
     size_t too_many = SIZE_MAX;
-    size_t most_stacks = scale_to_limit(job, best);
-    for (int i = 0; i < MOST_GROWING_TRIALS; i++) {
-        if (!best->tree->merged_stack_count || (double)best->size_bytes > ENOUGH_SHARE * (double)max_bytes)
+    size_t most_nodes = scale_to_limit(job, best);
+    for (int i = 0; i < MOST_GROWING_ATTEMPTS; i++) {
+        if (!best->tips.merged_stack_count || (double)best->size_bytes > ENOUGH_SHARE * (double)max_bytes)
             return;
-        if (most_stacks <= best->most_stacks || most_stacks >= too_many)
-            most_stacks =
-                best->most_stacks + MIN(too_many - best->most_stacks, 2 * best->most_stacks + 2) / 2;
-        Trial trial = trial_run(job, most_stacks);
-        most_stacks = scale_to_limit(job, &trial);
-        if (trial.size_bytes <= max_bytes) {
-            trial_clear(best);
-            *best = trial;
+        if (most_nodes <= best->most_nodes || most_nodes >= too_many)
+            most_nodes = best->most_nodes + MIN(too_many - best->most_nodes, 2 * best->most_nodes + 2) / 2;
+        Attempt attempt = attempt_run(job, most_nodes);
+        most_nodes = scale_to_limit(job, &attempt);
+        if (attempt.size_bytes <= max_bytes) {
+            attempt_clear(best);
+            *best = attempt;
         } else {
-            too_many = trial.most_stacks;
-            trial_clear(&trial);
+            too_many = attempt.most_nodes;
+            attempt_clear(&attempt);
         }
     }
 }
@@ -145,26 +149,37 @@ static char *describe_command(const Profile *profile)
     return g_strconcat(command, "...", NULL);
 }
 
-char *export_write(FILE *stream, const Profile *profile, const ExportOptions *options, GError **error)
+/* A stack weighs its shares of the figures. */
+static double *weigh_stacks(const View *view, FigureSet figures)
 {
-    g_autoptr(StackMerger) merger =
-        stack_merger_new(profile, options->format->held | FIGURE_BIT(options->figure));
-    g_autofree char *command = describe_command(profile);
-    Job job = {profile, options, merger, command};
-    Trial trial = shrink_to_fit(&job);
-    if (trial.size_bytes > options->max_bytes) {
+    double *weights = g_new0(double, view->stack_count + 1);
+    for (uint32_t i = 0; i < view->stack_count; i++)
+        for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
+            if (figures & FIGURE_BIT(figure))
+                weights[i] += amount_share(view->stacks[i].figures.main[figure], view->totals.main[figure]);
+    return weights;
+}
+
+char *export_write(FILE *stream, const View *view, const ExportOptions *options, GError **error)
+{
+    g_autofree double *weights = weigh_stacks(view, options->format->held | FIGURE_BIT(options->figure));
+    g_autofree char *command = describe_command(view->profile);
+    Job job = {view, options, weights, command};
+    Attempt attempt = shrink_to_fit(&job);
+    if (attempt.size_bytes > options->max_bytes) {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "the export needs %s even with one stack for each line, and the limit is %s; raise "
+                    "the export needs %s even with each line's stacks merged, and the limit is %s; raise "
                     "--max-size, or keep less with --filter or --focus",
-                    label_bytes(trial.size_bytes).text, label_bytes(options->max_bytes).text);
-        trial_clear(&trial);
+                    label_bytes(attempt.size_bytes).text, label_bytes(options->max_bytes).text);
+        attempt_clear(&attempt);
         return NULL;
     }
-    grow_to_limit(&job, &trial);
+    grow_to_limit(&job, &attempt);
     FILE *target = options->is_gzipped ? sink_gzip(stream) : stream;
-    trial_write(&job, &trial, target);
+    attempt_write(&job, &attempt, target);
     if (options->is_gzipped)
         fclose(target);
-    pruned_tree_free(trial.tree);
-    return trial.caveats;
+    char *caveats = g_steal_pointer(&attempt.caveats);
+    attempt_clear(&attempt);
+    return caveats;
 }

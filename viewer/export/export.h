@@ -1,4 +1,4 @@
-/* Writes a profile in another tool's format, within a limit of size. */
+/* Writes a view of a profile in another tool's format, within a limit of size. */
 #pragma once
 
 #include "viewer/export/format.h"
@@ -15,8 +15,8 @@ typedef struct {
 } ExportOptions;
 
 /*
- * The profile must have cohorts if the format needs them. Returns the caveats that the file's reader should
- * know, which may be "". Fails, having written nothing, if one stack for each line exceeds the limit.
+ * The profile must have the cells that the format needs. Returns the caveats that the file's reader should
+ * know, which may be "". Fails, having written nothing, if even the smallest tree exceeds the limit.
  * A failed write is left in the stream's error flag.
  */
-char *export_write(FILE *stream, const Profile *profile, const ExportOptions *options, GError **error);
+char *export_write(FILE *stream, const View *view, const ExportOptions *options, GError **error);

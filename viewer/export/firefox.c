@@ -13,7 +13,7 @@ enum { MOST_PHASE_MARKERS = 1000 };
 typedef struct {
     const Export *export;
     JsonWriter *json;
-    uint64_t slice_ns;
+    TimeAxis axis;
     char **names; /* of the tree's frames */
     char **files;
 } Writer;
@@ -35,9 +35,10 @@ static int64_t microseconds(const Profile *profile, uint64_t time_ns)
     return (int64_t)(CLAMP(time_ns, profile->start_ns, profile->end_ns) - profile->start_ns) / 1000;
 }
 
-static int64_t slice_microseconds(const Writer *writer, uint32_t slice)
+static int64_t bucket_microseconds(const Writer *writer, uint64_t bucket)
 {
-    return microseconds(writer->export->profile, slice * writer->slice_ns + writer->slice_ns / 2);
+    return microseconds(writer->export->profile,
+                        time_axis_start_ns(writer->axis, bucket) + time_axis_width_ns(writer->axis) / 2);
 }
 
 /* `weight_type` may be NULL. */
@@ -70,22 +71,24 @@ static int64_t function_row(const Writer *writer, TrackTables *tables, uint32_t 
     return number - 1;
 }
 
-static int64_t stack_row(const Writer *writer, TrackTables *tables, NodeId id)
+static int64_t stack_row(const Writer *writer, TrackTables *tables, uint32_t id)
 {
-    if (id == NODE_ROOT)
+    if (!id)
         return CELL_NULL;
     if (!id_map_get(&tables->stack_of_node, id)) {
-        const TreeNode *node = pruned_tree_node(writer->export->tree, id);
-        const TreeFrame *frame = pruned_tree_frame(writer->export->tree, node->frame);
-        int category = frame->is_remark ? CATEGORY_OTHER : frame->is_own ? CATEGORY_OWN : CATEGORY_LIBRARY;
-        int64_t prefix = stack_row(writer, tables, node->parent);
-        if (!id_map_get(&tables->frame_of_frame, node->frame)) {
-            int64_t function = function_row(writer, tables, node->frame);
+        const CallNode *node = call_tree_node(writer->export->tree, id);
+        const TreeFrame *frame = node->frame;
+        int category = !frame->location           ? CATEGORY_OTHER
+                       : tree_frame_is_own(frame) ? CATEGORY_OWN
+                                                  : CATEGORY_LIBRARY;
+        int64_t prefix = stack_row(writer, tables, node->parent->id);
+        if (!id_map_get(&tables->frame_of_frame, frame->index)) {
+            int64_t function = function_row(writer, tables, frame->index);
             int64_t line = frame->line ? frame->line : CELL_NULL;
-            id_map_set(&tables->frame_of_frame, node->frame,
+            id_map_set(&tables->frame_of_frame, frame->index,
                        firefox_table_add(tables->frames, function, line, category) + 1);
         }
-        int64_t frame_row = id_map_get(&tables->frame_of_frame, node->frame) - 1;
+        int64_t frame_row = id_map_get(&tables->frame_of_frame, frame->index) - 1;
         id_map_set(&tables->stack_of_node, id,
                    firefox_table_add(tables->stacks, frame_row, prefix, category) + 1);
     }
@@ -101,13 +104,13 @@ static void write_samples(const Writer *writer, TrackTables *tables, const GArra
     uint64_t weight = 0;
     for (guint i = 0; i < cohorts->len; i++) {
         const Cohort *cohort = &g_array_index(cohorts, Cohort, i);
-        if (figure != FIGURE_LIVE || cohort->death_slice == COHORT_LIVE)
+        if (figure != FIGURE_LIVE || cohort->ended == COHORT_LIVE)
             weight += is_bytes ? cohort->bytes : cohort->calls;
-        if (!weight || (i + 1 < cohorts->len && cohort[1].birth_slice == cohort->birth_slice &&
-                        cohort[1].stack == cohort->stack))
+        if (!weight ||
+            (i + 1 < cohorts->len && cohort[1].born == cohort->born && cohort[1].node == cohort->node))
             continue;
-        (void)firefox_table_add(samples, slice_microseconds(writer, cohort->birth_slice),
-                                stack_row(writer, tables, cohort->stack), weight);
+        (void)firefox_table_add(samples, bucket_microseconds(writer, cohort->born),
+                                stack_row(writer, tables, cohort->node), weight);
         weight = 0;
     }
     write_table(writer->json, "samples", samples, "time/1000 stack weight", is_bytes ? "bytes" : "samples");
@@ -120,12 +123,12 @@ static void write_allocations(const Writer *writer, TrackTables *tables, const F
         const Cohort *cohort = &g_array_index(track->cohorts, Cohort, i);
         if (!cohort->bytes)
             continue;
-        int64_t stack = stack_row(writer, tables, cohort->stack);
-        (void)firefox_table_add(events, slice_microseconds(writer, cohort->birth_slice), cohort->bytes, stack,
+        int64_t stack = stack_row(writer, tables, cohort->node);
+        (void)firefox_table_add(events, bucket_microseconds(writer, cohort->born), cohort->bytes, stack,
                                 i + 1, track->tid);
-        if (cohort->death_slice != COHORT_LIVE)
-            (void)firefox_table_add(events, slice_microseconds(writer, cohort->death_slice), -cohort->bytes,
-                                    stack, i + 1, track->tid);
+        if (cohort->ended != COHORT_LIVE)
+            (void)firefox_table_add(events, bucket_microseconds(writer, cohort->ended), -cohort->bytes, stack,
+                                    i + 1, track->tid);
     }
     firefox_table_sort(events);
     write_table(writer->json, "nativeAllocations", events, "time/1000 weight stack memoryAddress threadId",
@@ -139,8 +142,9 @@ static void write_markers(const Writer *writer, TrackTables *tables, bool is_lea
     if (is_lead)
         (void)firefox_table_add(markers, microseconds(profile, profile_lead(profile)->peak_ns),
                                 add_string(tables, "heap peak"));
-    for (guint i = 0; is_lead && i < profile->phases->len && markers->len <= MOST_PHASE_MARKERS; i++) {
-        const Phase *phase = &g_array_index(profile->phases, Phase, i);
+    for (guint i = 0; is_lead && i < profile_lead(profile)->phases->len && markers->len <= MOST_PHASE_MARKERS;
+         i++) {
+        const Phase *phase = &g_array_index(profile_lead(profile)->phases, Phase, i);
         if (phase->time_ns >= profile->start_ns)
             (void)firefox_table_add(markers, microseconds(profile, phase->time_ns),
                                     add_string(tables, phase->name));
@@ -199,14 +203,14 @@ static void write_track(const Writer *writer, const FirefoxTrack *track, bool is
 /* A counter's samples are changes. The profiler skips the first, and draws from the lowest level up. */
 static void write_counter(JsonWriter *json, const Profile *profile, bool is_rss)
 {
-    const Timeline *timeline = &profile->timeline;
+    const History *history = profile_lead(profile)->history;
     g_autoptr(FirefoxTable) samples = firefox_table_new(2);
-    (void)firefox_table_add(samples, microseconds(profile, timeline->start_ns), 0);
+    (void)firefox_table_add(samples, microseconds(profile, history_time_ns(history, 0)), 0);
     uint64_t level_bytes = 0;
-    for (uint32_t i = 0; i <= timeline->length; i++) {
-        TimelinePoint point = i < timeline->length ? timeline->points[i] : timeline->latest;
+    for (uint32_t i = 0; i <= history->levels->len; i++) {
+        Level point = i < history->levels->len ? *history_level(history, i) : history->last;
         uint64_t bytes = is_rss ? point.rss_bytes : point.live_bytes;
-        uint64_t time_ns = timeline->start_ns + i * timeline->bucket_ns + timeline->bucket_ns / 2;
+        uint64_t time_ns = history_time_ns(history, i) + time_axis_width_ns(history->axis) / 2;
         (void)firefox_table_add(samples, microseconds(profile, time_ns), bytes - level_bytes);
         level_bytes = bytes;
     }
@@ -239,7 +243,7 @@ static void write_meta(const Writer *writer)
     JsonWriter *json = writer->json;
     json_begin_object(json, "meta");
     json_take_text(json, "product", g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL)));
-    json_put_real(json, "interval", (double)writer->slice_ns / 1e6);
+    json_put_real(json, "interval", (double)time_axis_width_ns(writer->axis) / 1e6);
     json_put_real(json, "profilingEndTime", (double)(microseconds(export->profile, UINT64_MAX) + 1) / 1000);
     json_put_literal(
         json,
@@ -259,7 +263,7 @@ static void write_firefox(const Export *export)
     g_autoptr(GArray) tracks = made.tracks;
     g_auto(GStrv) names = labels_of_frames(export->tree, LABEL_FUNCTION);
     g_auto(GStrv) files = labels_of_frames(export->tree, LABEL_FILE);
-    Writer writer = {export, json, made.slice_ns, names, files};
+    Writer writer = {export, json, made.axis, names, files};
     json_begin_object(json, NULL);
     write_meta(&writer);
     json_put_literal(json, "\"libs\":[]");
@@ -285,5 +289,5 @@ const ExportFormat firefox_format = {
     .default_figure = FIGURE_CALLS,
     .choices = TIMED_FIGURES,
     .held = TIMED_FIGURES,
-    .needs_cohorts = true,
+    .cells = CELLS_OF_LIFETIMES,
 };

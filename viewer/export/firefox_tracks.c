@@ -1,17 +1,12 @@
-/* Picks the threads that get a track, and regroups the cohorts by track and pruned stack. */
+/* Picks the threads that get a track, and joins their cells by node. */
 #include "viewer/export/firefox_tracks.h"
 
 /* Time gives way once its cohorts would fill about half of the file, and stacks once time is coarse. */
-enum { MOST_TRACKS = 32, FILE_BYTES_PER_COHORT = 200, LEAST_SLICES = 64, STACKS_PER_LEAST_SLICE = 16 };
-
-static const ProfileThread *thread_at(const Profile *profile, uint32_t index)
-{
-    return &g_array_index(profile->threads, ProfileThread, index);
-}
+enum { MOST_TRACKS = 32, FILE_BYTES_PER_COHORT = 200, LEAST_BUCKETS = 64, NODES_PER_LEAST_BUCKET = 64 };
 
 static double thread_weight(const Profile *profile, uint32_t index)
 {
-    const ProfileThread *thread = thread_at(profile, index);
+    const ProfileThread *thread = &profile->threads[index];
     return (double)thread->calls / (double)MAX(profile->totals.calls, 1) +
            (double)thread->bytes / (double)MAX(profile->totals.bytes, 1);
 }
@@ -40,20 +35,19 @@ static uint32_t add_track(GArray *tracks, const ProfileProcess *process, const c
 
 static uint32_t add_thread_track(GArray *tracks, const Profile *profile, uint32_t index)
 {
-    const ProfileThread *thread = thread_at(profile, index);
-    return add_track(tracks, &g_array_index(profile->processes, ProfileProcess, thread->process),
-                     thread->name, thread->tid);
+    const ProfileThread *thread = &profile->threads[index];
+    return add_track(tracks, &profile->processes[thread->process], thread->name, thread->tid);
 }
 
 /* Returns each thread's track, plus one. */
 static uint32_t *choose_tracks(GArray *tracks, const Profile *profile)
 {
-    uint32_t *numbers = g_new0(uint32_t, profile->threads->len + 1);
+    uint32_t *numbers = g_new0(uint32_t, profile->thread_count + 1);
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (uint32_t i = 0; i < profile->threads->len; i++) {
-        if (!tracks->len && thread_at(profile, i)->process == profile->lead)
+    for (uint32_t i = 0; i < profile->thread_count; i++) {
+        if (!tracks->len && profile->threads[i].process == profile->lead)
             numbers[i] = add_thread_track(tracks, profile, i);
-        else if (thread_at(profile, i)->calls)
+        else if (profile->threads[i].calls)
             g_array_append_val(others, i);
     }
     if (!tracks->len)
@@ -70,59 +64,77 @@ static uint32_t *choose_tracks(GArray *tracks, const Profile *profile)
     return numbers;
 }
 
-static IdMap find_live_stacks(const Profile *profile)
+static void add_cohorts(const Export *export, FirefoxTracks *made, const ProfileProcess *process,
+                        const uint32_t *track_numbers, const IdMap *has_live_blocks)
 {
-    IdMap has_live_blocks = {0};
-    for (guint i = 0; i < profile->stack_totals->len; i++) {
-        const StackTotal *total = &g_array_index(profile->stack_totals, StackTotal, i);
-        id_map_set(&has_live_blocks, total->stack, total->figures.live_blocks > 0);
-    }
-    return has_live_blocks;
-}
-
-static Cohorts *regroup(const Export *export, const uint32_t *track_numbers)
-{
-    const Cohorts *recorded = export->profile->cohorts;
-    Cohorts *cohorts = cohorts_new(recorded->shift, export->max_bytes / FILE_BYTES_PER_COHORT,
-                                   CLAMP(export->most_stacks / STACKS_PER_LEAST_SLICE, 1, LEAST_SLICES));
-    IdMap has_live_blocks = find_live_stacks(export->profile);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, recorded->set);
-    for (void *entry; g_hash_table_iter_next(&iterator, &entry, NULL);) {
-        Cohort cohort = *(const Cohort *)entry;
+    g_autoptr(History) history = history_coarsen(process->history, made->axis.shift);
+    for (guint i = 0; i < history->cells->len; i++) {
+        const Cell *cell = history_cell(history, i);
+        const Track *track = history_track(history, cell->track);
+        Cohort cohort = {history->first_bucket + cell->born, history->first_bucket + cell->bucket,
+                         id_map_get(&export->tips->node_of_stack, track->stack), cell->calls, cell->bytes};
         /* Suppressed blocks are not live at the end, so they are freed just before it. */
-        uint64_t death_tick = cohorts_slice_tick(recorded, cohort.death_slice);
-        if (cohort.death_slice == COHORT_LIVE && !id_map_get(&has_live_blocks, cohort.stack))
-            death_tick = export->profile->end_ns / TICK_NS;
-        cohort.thread = MAX(track_numbers[cohort.thread], 1) - 1;
-        cohort.stack = id_map_get(&export->tree->node_of_stack, cohort.stack);
-        cohorts_add(cohorts, cohort, cohorts_slice_tick(recorded, cohort.birth_slice), death_tick);
+        if (cell->bucket == BUCKET_NEVER)
+            cohort.ended = id_map_get(has_live_blocks, track->stack)
+                               ? COHORT_LIVE
+                               : time_axis_bucket(made->axis, export->profile->end_ns);
+        uint32_t number = MAX(track_numbers[process->first_thread + track->thread], 1);
+        g_array_append_val(g_array_index(made->tracks, FirefoxTrack, number - 1).cohorts, cohort);
     }
-    id_map_clear(&has_live_blocks);
-    return cohorts;
 }
 
 static int compare_cohorts(const void *first, const void *second)
 {
     const Cohort *a = first;
     const Cohort *b = second;
-    if (a->birth_slice != b->birth_slice)
-        return a->birth_slice < b->birth_slice ? -1 : 1;
-    return (a->stack > b->stack) - (a->stack < b->stack);
+    if (a->born != b->born)
+        return a->born < b->born ? -1 : 1;
+    return a->node != b->node ? (a->node > b->node) - (a->node < b->node)
+                              : (a->ended > b->ended) - (a->ended < b->ended);
+}
+
+/* Sorts them, and sums the equal ones. Returns how many are left. */
+static size_t join_cohorts(GArray *cohorts)
+{
+    g_array_sort(cohorts, compare_cohorts);
+    Cohort *all = (Cohort *)(void *)cohorts->data;
+    guint count = 0;
+    for (guint i = 0; i < cohorts->len; i++) {
+        if (count && compare_cohorts(&all[count - 1], &all[i]) == 0) {
+            all[count - 1].calls += all[i].calls;
+            all[count - 1].bytes += all[i].bytes;
+        } else {
+            all[count++] = all[i];
+        }
+    }
+    return g_array_set_size(cohorts, count)->len;
 }
 
 FirefoxTracks firefox_tracks_make(const Export *export)
 {
-    GArray *tracks = g_array_new(FALSE, FALSE, sizeof(FirefoxTrack));
-    g_array_set_clear_func(tracks, track_clear);
-    g_autofree uint32_t *track_numbers = choose_tracks(tracks, export->profile);
-    g_autoptr(Cohorts) cohorts = regroup(export, track_numbers);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, cohorts->set);
-    for (void *entry; g_hash_table_iter_next(&iterator, &entry, NULL);)
-        g_array_append_vals(g_array_index(tracks, FirefoxTrack, ((const Cohort *)entry)->thread).cohorts,
-                            entry, 1);
-    for (guint i = 0; i < tracks->len; i++)
-        g_array_sort(g_array_index(tracks, FirefoxTrack, i).cohorts, compare_cohorts);
-    return (FirefoxTracks){tracks, cohorts_slice_tick(cohorts, 1) * TICK_NS};
+    const Profile *profile = export->profile;
+    FirefoxTracks made = {g_array_new(FALSE, FALSE, sizeof(FirefoxTrack)),
+                          profile_axis(profile, AXIS_BUCKETS)};
+    g_array_set_clear_func(made.tracks, track_clear);
+    g_autofree uint32_t *track_numbers = choose_tracks(made.tracks, profile);
+    IdMap has_live_blocks = {0};
+    for (uint32_t i = 0; i < export->view->stack_count; i++)
+        id_map_set(&has_live_blocks, export->view->stacks[i].stack,
+                   export->view->stacks[i].figures.live_blocks > 0);
+    uint64_t least_buckets = CLAMP(export->most_nodes / NODES_PER_LEAST_BUCKET, 1, LEAST_BUCKETS);
+    for (;; made.axis.shift++) {
+        for (guint i = 0; i < made.tracks->len; i++)
+            g_array_set_size(g_array_index(made.tracks, FirefoxTrack, i).cohorts, 0);
+        for (uint32_t i = 0; i < profile->process_count; i++)
+            add_cohorts(export, &made, &profile->processes[i], track_numbers, &has_live_blocks);
+        size_t count = 0;
+        for (guint i = 0; i < made.tracks->len; i++)
+            count += join_cohorts(g_array_index(made.tracks, FirefoxTrack, i).cohorts);
+        uint64_t buckets =
+            time_axis_bucket(made.axis, profile->end_ns) - time_axis_bucket(made.axis, profile->start_ns);
+        if (count <= export->max_bytes / FILE_BYTES_PER_COHORT || buckets < 2 * least_buckets)
+            break;
+    }
+    id_map_clear(&has_live_blocks);
+    return made;
 }

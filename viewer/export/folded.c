@@ -6,15 +6,14 @@
 
 static void write_folded(const Export *export)
 {
-    const PrunedTree *tree = export->tree;
-    g_auto(GStrv) labels = labels_of_frames(tree, LABEL_SHORT);
+    const GArray *tips = export->tips->list;
+    g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_SHORT);
     /* Rust's array types, such as [u8; 7], would split a frame. */
     for (char **label = labels; *label; label++)
         g_strdelimit(*label, ";", ',');
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (guint i = 0; i < tree->tips->len; i++) {
-        const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
-        pruned_tree_path(tree, tip->node, path);
+    for (guint i = 0; i < tips->len; i++) {
+        const Tip *tip = &g_array_index(tips, Tip, i);
+        g_autoptr(GArray) path = tips_path(tip->node);
         for (guint depth = path->len; depth-- > 0;) {
             fputs(labels[g_array_index(path, uint32_t, depth)], export->stream);
             fputc(depth ? ';' : ' ', export->stream);
@@ -28,7 +27,7 @@ const ExportFormat folded_format = {
     .write = write_folded,
     .suffix = ".folded",
     .viewer = "draw it with flamegraph.pl or inferno-flamegraph",
-    .style = {.lines = LINES_OWN},
+    .style = {.identity = SAME_OWN_LINE},
     .default_max_bytes = MEBIBYTES(32),
     .default_figure = FIGURE_BYTES,
     .choices = MAIN_FIGURES,

@@ -1,18 +1,20 @@
 /* What a format's writer is given, and what it says of itself. */
 #pragma once
 
-#include "analyzer/profile/pruned_tree.h"
+#include "viewer/export/tips.h"
 
 #include <stdio.h>
 
 typedef struct {
     FILE *stream;
     const Profile *profile;
-    const PrunedTree *tree;
+    const View *view;
+    const CallTree *tree;
+    const Tips *tips;
     Figure figure;
     const char *command;
     const char *caveats; /* sentences for the file's reader, or "" */
-    size_t most_stacks;
+    size_t most_nodes;
     uint64_t max_bytes;
 } Export;
 
@@ -28,7 +30,7 @@ typedef struct {
     FigureSet choices; /* the figures that change the file */
     FigureSet held;    /* those that it holds, whichever is chosen */
     bool is_gzipped;
-    bool needs_cohorts;
+    CellKind cells; /* that the profile must be loaded with */
 } ExportFormat;
 
 #define MEBIBYTES(count) ((uint64_t)(count) << 20)

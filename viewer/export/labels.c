@@ -25,7 +25,7 @@ static void describe_frame(GString *text, const TreeFrame *frame, LabelStyle sty
         return;
     }
     if (style == LABEL_VALGRIND)
-        g_string_append_printf(text, "0x%" PRIX64 ": ", frame->file_address);
+        g_string_append_printf(text, "0x%" PRIX64 ": ", frame->location ? frame->location->file_address : 0);
     g_string_append(text, frame->function);
     if (style == LABEL_FUNCTION || !frame->line)
         return;
@@ -33,12 +33,12 @@ static void describe_frame(GString *text, const TreeFrame *frame, LabelStyle sty
     g_string_append_printf(text, " (%s:%u)", slash ? slash + 1 : frame->file, frame->line);
 }
 
-GStrv labels_of_frames(const PrunedTree *tree, LabelStyle style)
+GStrv labels_of_frames(const CallTree *tree, LabelStyle style)
 {
-    char **labels = g_new0(char *, tree->frames->len + 1);
+    char **labels = g_new0(char *, tree->frames.list->len + 1);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < tree->frames->len; i++) {
-        describe_frame(g_string_truncate(text, 0), pruned_tree_frame(tree, i), style);
+    for (guint i = 0; i < tree->frames.list->len; i++) {
+        describe_frame(g_string_truncate(text, 0), tree->frames.list->pdata[i], style);
         labels[i] = labels_plain_text(text->str);
     }
     return labels;

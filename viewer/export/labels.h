@@ -1,7 +1,7 @@
 /* The words in an exported file. */
 #pragma once
 
-#include "analyzer/profile/pruned_tree.h"
+#include "analyzer/profile/call_tree.h"
 
 /* Valid UTF-8 on one line: whatever is not printable becomes U+FFFD, or a space if it is white space. */
 char *labels_plain_text(const char *text);
@@ -14,4 +14,4 @@ typedef enum {
 } LabelStyle;
 
 /* Plain text for each of the tree's frames. */
-GStrv labels_of_frames(const PrunedTree *tree, LabelStyle style);
+GStrv labels_of_frames(const CallTree *tree, LabelStyle style);

@@ -79,10 +79,10 @@ static void write_header(Writer *writer, const Export *export, const char *execu
 }
 
 /* Each frame is a location with one line. Frames with the same name and file share a function. */
-static void write_locations(Writer *writer, const PrunedTree *tree, char **names, char **files)
+static void write_locations(Writer *writer, const CallTree *tree, char **names, char **files)
 {
     g_autoptr(GHashTable) function_ids = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < tree->frames->len; i++) {
+    for (guint i = 0; i < tree->frames.list->len; i++) {
         Pprof__Function function = PPROF__FUNCTION__INIT;
         function.name_text = string_index(writer, names[i]);
         function.file_text = string_index(writer, files[i]);
@@ -94,7 +94,7 @@ static void write_locations(Writer *writer, const PrunedTree *tree, char **names
 
         Pprof__Line line = PPROF__LINE__INIT;
         line.function_id = function.id;
-        line.number = pruned_tree_frame(tree, i)->line;
+        line.number = ((const TreeFrame *)tree->frames.list->pdata[i])->line;
         Pprof__Location location = PPROF__LOCATION__INIT;
         location.id = i + 1;
         location.mapping_id = MAPPING_ID;
@@ -110,13 +110,12 @@ static void write_locations(Writer *writer, const PrunedTree *tree, char **names
     }
 }
 
-static void write_samples(Writer *writer, const PrunedTree *tree, bool is_in_use_at_peak)
+static void write_samples(Writer *writer, const GArray *tips, bool is_in_use_at_peak)
 {
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (guint i = 0; i < tree->tips->len; i++) {
-        const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
+    for (guint i = 0; i < tips->len; i++) {
+        const Tip *tip = &g_array_index(tips, Tip, i);
         const Figures *figures = &tip->figures;
-        pruned_tree_path(tree, tip->node, path);
+        g_autoptr(GArray) path = tips_path(tip->node);
         g_autofree uint64_t *ids = g_new(uint64_t, path->len);
         for (guint depth = 0; depth < path->len; depth++)
             ids[depth] = g_array_index(path, uint32_t, depth) + 1;
@@ -144,7 +143,7 @@ static void write_pprof(const Export *export)
     string_index(&writer, "");
     write_header(&writer, export, executable);
     write_locations(&writer, export->tree, names, files);
-    write_samples(&writer, export->tree, export->figure == FIGURE_PEAK);
+    write_samples(&writer, export->tips->list, export->figure == FIGURE_PEAK);
 }
 
 const ExportFormat pprof_format = {

@@ -3,7 +3,7 @@
 #include "viewer/export/labels.h"
 #include "viewer/json/writer.h"
 
-static void write_frames(JsonWriter *json, const PrunedTree *tree)
+static void write_frames(JsonWriter *json, const CallTree *tree)
 {
     g_auto(GStrv) names = labels_of_frames(tree, LABEL_SHORT);
     g_auto(GStrv) files = labels_of_frames(tree, LABEL_FILE);
@@ -13,8 +13,9 @@ static void write_frames(JsonWriter *json, const PrunedTree *tree)
         json_put_text(json, "name", names[i]);
         if (*files[i])
             json_put_text(json, "file", files[i]);
-        if (pruned_tree_frame(tree, i)->line)
-            json_put_count(json, "line", pruned_tree_frame(tree, i)->line);
+        const TreeFrame *frame = tree->frames.list->pdata[i];
+        if (frame->line)
+            json_put_count(json, "line", frame->line);
         json_end(json);
     }
     json_end(json);
@@ -22,30 +23,29 @@ static void write_frames(JsonWriter *json, const PrunedTree *tree)
 
 static void write_profile(JsonWriter *json, const Export *export, Figure figure)
 {
-    const PrunedTree *tree = export->tree;
+    const GArray *tips = export->tips->list;
     json_begin_object(json, NULL);
     json_put_text(json, "type", "sampled");
     json_put_text(json, "name", profile_figure_words(export->profile, figure)->title);
     json_put_text(json, "unit", figure == FIGURE_CALLS ? "none" : "bytes");
     json_put_count(json, "startValue", 0);
-    json_put_count(json, "endValue", export->profile->selected.main[figure]);
+    json_put_count(json, "endValue", export->view->totals.main[figure]);
     json_begin_array(json, "samples");
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (guint i = 0; i < tree->tips->len; i++) {
-        const TreeTip *tip = &g_array_index(tree->tips, TreeTip, i);
+    for (guint i = 0; i < tips->len; i++) {
+        const Tip *tip = &g_array_index(tips, Tip, i);
         if (!tip->figures.main[figure])
             continue;
         json_begin_array(json, NULL);
-        pruned_tree_path(tree, tip->node, path);
+        g_autoptr(GArray) path = tips_path(tip->node);
         for (guint depth = path->len; depth-- > 0;)
             json_put_count(json, NULL, g_array_index(path, uint32_t, depth));
         json_end(json);
     }
     json_end(json);
     json_begin_array(json, "weights");
-    for (guint i = 0; i < tree->tips->len; i++)
-        if (g_array_index(tree->tips, TreeTip, i).figures.main[figure])
-            json_put_count(json, NULL, g_array_index(tree->tips, TreeTip, i).figures.main[figure]);
+    for (guint i = 0; i < tips->len; i++)
+        if (g_array_index(tips, Tip, i).figures.main[figure])
+            json_put_count(json, NULL, g_array_index(tips, Tip, i).figures.main[figure]);
     json_end(json);
     json_end(json);
 }
@@ -73,7 +73,7 @@ const ExportFormat speedscope_format = {
     .write = write_speedscope,
     .suffix = "speedscope.json",
     .viewer = "open it in speedscope, and choose Left Heavy",
-    .style = {.lines = LINES_OWN},
+    .style = {.identity = SAME_OWN_LINE},
     .default_max_bytes = MEBIBYTES(16),
     .default_figure = FIGURE_BYTES,
     .choices = MAIN_FIGURES,

@@ -30,46 +30,42 @@ static const char STYLE[] =
 typedef struct {
     const Export *export;
     char **labels; /* escaped */
-    const uint64_t *sums;
+    uint64_t total;
 } Writer;
 
-static void write_box(const Writer *writer, NodeId node, uint64_t start, int depth)
+static void write_box(const Writer *writer, const CallNode *node, uint64_t start, int depth)
 {
     const Export *export = writer->export;
-    const char *label = "all";
-    const char *class = "remark";
-    if (node != NODE_ROOT) {
-        uint32_t index = pruned_tree_node(export->tree, node)->frame;
-        const TreeFrame *frame = pruned_tree_frame(export->tree, index);
-        label = writer->labels[index];
-        class = frame->is_remark ? "remark" : frame->is_own ? "own" : "library";
-    }
-    uint64_t value = writer->sums[node];
-    uint64_t total = writer->sums[NODE_ROOT];
+    const char *label = node->frame ? writer->labels[node->frame->index] : "all";
+    const char *class = !node->frame || !node->frame->location ? "remark"
+                        : tree_frame_is_own(node->frame)       ? "own"
+                                                               : "library";
+    uint64_t value = node->figures[export->figure];
+    uint64_t total = writer->total;
     g_autofree char *share = g_markup_escape_text(label_share(value, total).text, -1);
     double percent = 100 / (double)MAX(total, 1);
     fprintf(export->stream,
             "<svg class=\"%s%s\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" data-start=\"%" PRIu64
             "\" data-value=\"%" PRIu64 "\"><title>%s: %s, %s</title><rect width=\"100%%\" "
             "height=\"100%%\"/><text x=\"4\" y=\"13\">%s</text></svg>\n",
-            class, node != NODE_ROOT && (double)value * percent < THINNEST_PERCENT ? " hidden" : "",
+            class, node->frame && (double)value * percent < THINNEST_PERCENT ? " hidden" : "",
             (double)start * percent, HEADER_HEIGHT + depth * ROW_HEIGHT, (double)value * percent, ROW_HEIGHT,
             start, value, label, figure_label(export->figure, value).text, share, label);
-    g_autoptr(GArray) children = pruned_tree_children(export->tree, node, writer->sums);
+    g_autoptr(GPtrArray) children = call_node_rank_branches(node, export->figure, false);
     for (guint i = 0; i < children->len; i++) {
-        NodeId child = g_array_index(children, NodeId, i);
+        const CallNode *child = children->pdata[i];
         write_box(writer, child, start, depth + 1);
-        start += writer->sums[child];
+        start += child->figures[export->figure];
     }
 }
 
-static int count_rows(const PrunedTree *tree)
+static int count_rows(const CallTree *tree)
 {
     g_autofree int *depths = g_new0(int, tree->nodes->len);
     int deepest = 0;
-    for (NodeId node = NODE_ROOT + 1; node < tree->nodes->len; node++) {
-        depths[node] = depths[pruned_tree_node(tree, node)->parent] + 1;
-        deepest = MAX(deepest, depths[node]);
+    for (uint32_t id = 1; id < tree->nodes->len; id++) {
+        depths[id] = depths[call_tree_node(tree, id)->parent->id] + 1;
+        deepest = MAX(deepest, depths[id]);
     }
     return deepest + 1;
 }
@@ -93,7 +89,7 @@ static void write_bar(const Export *export, uint64_t total)
 
 static void write_svg(const Export *export)
 {
-    g_autofree uint64_t *sums = pruned_tree_sums(export->tree, export->figure);
+    const CallNode *root = call_tree_node(export->tree, 0);
     g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_SHORT);
     for (char **label = labels; *label; label++) {
         g_autofree char *plain = *label;
@@ -107,9 +103,9 @@ static void write_svg(const Export *export)
         "<title>%s: %s</title>\n<style>%s</style>\n<g id=\"boxes\">\n",
         HEADER_HEIGHT + count_rows(export->tree) * ROW_HEIGHT + MARGIN,
         profile_figure_words(export->profile, export->figure)->title, command, STYLE);
-    write_box(&(Writer){export, labels, sums}, NODE_ROOT, 0, 0);
+    write_box(&(Writer){export, labels, root->figures[export->figure]}, root, 0, 0);
     fputs("</g>\n", export->stream);
-    write_bar(export, sums[NODE_ROOT]);
+    write_bar(export, root->figures[export->figure]);
     fprintf(export->stream, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
 }
 
@@ -118,7 +114,7 @@ const ExportFormat svg_format = {
     .write = write_svg,
     .suffix = ".svg",
     .viewer = "open it in a browser",
-    .style = {.lines = LINES_OWN, .starts_at_own_code = true},
+    .style = {.identity = SAME_OWN_LINE, .starts_at_own_code = true},
     .default_max_bytes = MEBIBYTES(4),
     .default_figure = FIGURE_BYTES,
     .choices = MAIN_FIGURES,

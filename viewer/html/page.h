@@ -1,12 +1,9 @@
-/* Writes a Profile as one HTML file that needs no server and no network. */
+/* Writes an analysis as one HTML file that needs no server and no network. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/diagnose/analysis.h"
 
 #include <stdio.h>
 
-/*
- * `series` is the one that the profile was loaded with; its buckets may be widened to make the page fit.
- * Returns whether the page holds source text.
- */
-bool page_print(FILE *stream, const Profile *profile, Series *series, bool with_source);
+/* The profile needs cells of changes. Returns whether the page holds source text. */
+bool page_print(FILE *stream, const Analysis *analysis, bool with_source);

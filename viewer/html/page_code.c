@@ -1,5 +1,4 @@
-/* Writes the frames and locations that the other parts name, and the source text around them. */
-#include "analyzer/profile/attribution.h"
+/* Writes the locations that the other parts name, and the source text around them. */
 #include "viewer/html/page_data.h"
 
 int64_t page_code_location(PageData *data, const Location *location)
@@ -11,31 +10,6 @@ int64_t page_code_location(PageData *data, const Location *location)
         g_hash_table_insert(data->location_numbers, (void *)location, GUINT_TO_POINTER(number));
     }
     return number - 1;
-}
-
-int64_t page_code_frame(PageData *data, FrameId frame)
-{
-    if (!id_map_get(&data->number_of_frame, frame)) {
-        g_array_append_val(data->frames, frame);
-        id_map_set(&data->number_of_frame, frame, data->frames->len);
-    }
-    return id_map_get(&data->number_of_frame, frame) - 1;
-}
-
-static void write_frames(PageData *data)
-{
-    json_begin_array(data->json, "frames");
-    for (guint i = 0; i < data->frames->len; i++) {
-        size_t count = 0;
-        const Location *locations =
-            symbolizer_resolve(data->profile->symbolizer, g_array_index(data->frames, FrameId, i), &count);
-        json_begin_array(data->json, NULL);
-        for (size_t j = 0; j < count; j++)
-            if (locations[j].code_class != CODE_PROFILER)
-                json_put_integer(data->json, NULL, page_code_location(data, &locations[j]));
-        json_end(data->json);
-    }
-    json_end(data->json);
 }
 
 /* Strings that are written once and then named by index. Equal ones are the same pointer. */
@@ -103,7 +77,6 @@ bool page_code_write(PageData *data)
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     Names names = {numbers, list};
-    write_frames(data);
     write_locations(data, &names);
     bool has_source = write_source(data, &names);
     json_put_texts(data->json, "names", (const char *const *)list->pdata, list->len);

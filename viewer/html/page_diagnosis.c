@@ -1,5 +1,4 @@
 /* Writes the diagnosis and its evidence. */
-#include "analyzer/diagnose/diagnosis.h"
 #include "viewer/html/page_data.h"
 #include "viewer/json/fields.h"
 
@@ -23,7 +22,7 @@ static void write_stretch(const PageData *data, const PageStretch *stretch)
     json_end(data->json);
 }
 
-static void write_map(const PageData *data, const MemoryPoint *point)
+static void write_map(const PageData *data, const RssPoint *point)
 {
     JsonWriter *json = data->json;
     const PageCensus *census = point->census;
@@ -51,7 +50,7 @@ static void write_map(const PageData *data, const MemoryPoint *point)
 void page_diagnosis_write(PageData *data)
 {
     JsonWriter *json = data->json;
-    const Diagnosis *diagnosis = data->profile->diagnosis;
+    const Diagnosis *diagnosis = data->diagnosis;
     json_begin_object(json, "diagnosis");
     json_put_text(json, "verdict", cause_name(diagnosis->verdict));
     json_put_text(json, "summary", diagnosis->summary);

@@ -1,7 +1,6 @@
 /* Chooses the lines that the page tells apart, and writes what is known of each over the whole run. */
+#include "analyzer/base/weighted.h"
 #include "analyzer/diagnose/advice.h"
-#include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/profile/attribution.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/html/page_data.h"
 
@@ -63,7 +62,7 @@ static void weigh_diagnosis(Weighted *rows, const Diagnosis *diagnosis)
         add_weight(rows, finding->related_row, BLAMED_WEIGHT);
     }
     for (guint i = 0; i < diagnosis->maps->len; i++) {
-        const MemoryPoint *point = g_ptr_array_index(diagnosis->maps, i);
+        const RssPoint *point = g_ptr_array_index(diagnosis->maps, i);
         for (guint j = 0; j < point->census->lines->len; j++) {
             const LinePages *line = &g_array_index(point->census->lines, LinePages, j);
             add_weight(rows, line->row,
@@ -76,19 +75,19 @@ static void weigh_diagnosis(Weighted *rows, const Diagnosis *diagnosis)
 void page_lines_write(PageData *data)
 {
     const Profile *profile = data->profile;
-    g_autofree Weighted *rows = g_new(Weighted, profile->rows->len);
-    for (RowId row = 0; row < profile->rows->len; row++)
+    g_autofree Weighted *rows = g_new(Weighted, profile->line_count);
+    for (RowId row = 0; row < profile->line_count; row++)
         rows[row] = (Weighted){-1, row};
-    for (uint32_t i = 0; i < data->series->tracks->len; i++)
-        add_weight(rows, series_track(data->series, i)->line, data->weights[i]);
-    weigh_diagnosis(rows, profile->diagnosis);
-    qsort(rows, profile->rows->len, sizeof *rows, weighted_compare);
+    for (uint32_t i = 0; i < data->tracks->len; i++)
+        add_weight(rows, page_track(data, i)->track.line, page_track(data, i)->weight);
+    weigh_diagnosis(rows, data->diagnosis);
+    qsort(rows, profile->line_count, sizeof *rows, weighted_compare);
 
     uint32_t count = 0;
     json_begin_array(data->json, "lines");
-    for (; count < profile->rows->len && rows[count].weight > -1; count++) {
+    for (; count < profile->line_count && rows[count].weight > -1; count++) {
         if (count < data->limits.lines) {
-            write_line(data, profile_row(profile, rows[count].id));
+            write_line(data, &data->view->lines[rows[count].id]);
             id_map_set(&data->line_of_row, rows[count].id, count + 1);
         }
     }

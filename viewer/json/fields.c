@@ -1,8 +1,6 @@
 /* Writes figures, locations, findings and points of RSS. */
 #include "viewer/json/fields.h"
 
-#include "analyzer/profile/attribution.h"
-
 void json_put_main_figures(JsonWriter *json, const uint64_t figures[MAIN_FIGURE_COUNT])
 {
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
@@ -28,7 +26,7 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_put_text(json, "kind", cause_name(finding->cause));
     json_put_text(json, "mechanism", finding->mechanism);
     if (finding->row != ROW_NONE)
-        json_put_location(json, profile_row(profile, finding->row)->location, true);
+        json_put_location(json, profile_line(profile, finding->row)->location, true);
     else
         json_put_literal(json, "\"file\":null,\"line\":null,\"function\":null");
     json_put_count(json, "bytes", finding->bytes);
@@ -37,7 +35,7 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_put_count(json, "to_ns", finding->to_ns);
     if (finding->related_row != ROW_NONE) {
         json_begin_object(json, "related");
-        json_put_location(json, profile_row(profile, finding->related_row)->location, true);
+        json_put_location(json, profile_line(profile, finding->related_row)->location, true);
         json_end(json);
     } else {
         json_put_null(json, "related");
@@ -48,7 +46,7 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_put_text(json, "will_not_help", finding->futile);
 }
 
-void json_put_rss_point(JsonWriter *json, const char *key, const MemoryPoint *point)
+void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point)
 {
     if (!point) {
         json_put_null(json, key);
@@ -70,16 +68,16 @@ void json_put_rss_point(JsonWriter *json, const char *key, const MemoryPoint *po
 void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile)
 {
     json_begin_array(json, key);
-    for (guint i = 0; i < profile->memory->points->len; i++)
-        json_put_rss_point(json, NULL, memory_history_point(profile->memory, i));
+    for (guint i = 0; i < profile_lead(profile)->rss_points->len; i++)
+        json_put_rss_point(json, NULL, rss_point_at(profile_lead(profile)->rss_points, i));
     json_end(json);
 }
 
 void json_put_phases(JsonWriter *json, const Profile *profile, size_t most)
 {
     json_begin_array(json, "phases");
-    for (guint i = 0; i < MIN(profile->phases->len, most); i++) {
-        const Phase *phase = &g_array_index(profile->phases, Phase, i);
+    for (guint i = 0; i < MIN(profile_lead(profile)->phases->len, most); i++) {
+        const Phase *phase = &g_array_index(profile_lead(profile)->phases, Phase, i);
         json_begin_object(json, NULL);
         json_put_text(json, "name", phase->name);
         json_put_count(json, "time_ns", phase->time_ns);

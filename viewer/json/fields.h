@@ -10,7 +10,7 @@ void json_put_location(JsonWriter *json, const Location *location, bool with_lin
 void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *finding);
 
 /* An object, or null for NULL. */
-void json_put_rss_point(JsonWriter *json, const char *key, const MemoryPoint *point);
+void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point);
 
 /* The lead process's, as an array. */
 void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile);

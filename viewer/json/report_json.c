@@ -3,7 +3,6 @@
 
 #include "analyzer/compare/saved_report.h"
 #include "analyzer/diagnose/advice.h"
-#include "analyzer/profile/suppressions.h"
 #include "viewer/json/fields.h"
 
 static void put_figures(JsonWriter *json, const Figures *figures)
@@ -48,7 +47,7 @@ static void put_growth(JsonWriter *json, const Details *details)
 
 static void put_thread(JsonWriter *json, const Profile *profile, const ProfileThread *thread)
 {
-    json_put_count(json, "pid", g_array_index(profile->processes, ProfileProcess, thread->process).pid);
+    json_put_count(json, "pid", profile->processes[thread->process].pid);
     json_put_count(json, "tid", thread->tid);
     json_put_text(json, "name", thread->name);
 }
@@ -91,7 +90,7 @@ static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
     const Details *details = &row->details;
     json_begin_object(json, NULL);
     if (row->kind == GROUP_THREAD)
-        put_thread(json, profile, &g_array_index(profile->threads, ProfileThread, row->thread));
+        put_thread(json, profile, &profile->threads[row->id - 1]);
     else if (row->kind == GROUP_MODULE)
         json_put_text(json, "module", row->location ? row->location->module_path : NULL);
     else
@@ -121,12 +120,12 @@ static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
 }
 
 /* Returns whether rows were left out. */
-static bool put_rows(JsonWriter *json, const char *key, const Profile *profile, GroupKind kind,
-                     Ranking ranking)
+static bool put_rows(JsonWriter *json, const char *key, const View *view, GroupKind kind, Ranking ranking)
 {
+    const Profile *profile = view->profile;
     size_t row_count = 0;
     ranking.has_callers = true;
-    g_autoptr(GPtrArray) rows = profile_rank_rows(profile, kind, &ranking, &row_count);
+    g_autoptr(GPtrArray) rows = view_rank_rows(view, kind, &ranking, &row_count);
     json_begin_array(json, key);
     for (guint i = 0; i < rows->len; i++)
         put_row(json, profile, rows->pdata[i]);
@@ -163,12 +162,12 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
 static void put_processes(JsonWriter *json, const Profile *profile)
 {
     json_begin_array(json, "processes");
-    for (guint i = 0; i < profile->processes->len; i++)
-        put_process(json, profile, &g_array_index(profile->processes, ProfileProcess, i));
+    for (guint i = 0; i < profile->process_count; i++)
+        put_process(json, profile, &profile->processes[i]);
     json_end(json);
     json_begin_array(json, "unfollowed_children");
-    for (guint i = 0; i < profile->unfollowed->len; i++) {
-        const UnfollowedChild *child = &g_array_index(profile->unfollowed, UnfollowedChild, i);
+    for (guint i = 0; i < profile->unfollowed_count; i++) {
+        const UnfollowedChild *child = &profile->unfollowed[i];
         json_begin_object(json, NULL);
         json_put_count_if(json, "pid", child->pid, child->pid);
         json_put_text(json, "path", child->path);
@@ -177,8 +176,8 @@ static void put_processes(JsonWriter *json, const Profile *profile)
     }
     json_end(json);
     json_begin_array(json, "threads");
-    for (guint i = 0; i < profile->threads->len; i++) {
-        const ProfileThread *thread = &g_array_index(profile->threads, ProfileThread, i);
+    for (guint i = 0; i < profile->thread_count; i++) {
+        const ProfileThread *thread = &profile->threads[i];
         json_begin_object(json, NULL);
         put_thread(json, profile, thread);
         json_put_count(json, "calls", thread->calls);
@@ -188,15 +187,16 @@ static void put_processes(JsonWriter *json, const Profile *profile)
     json_end(json);
 }
 
-static void put_options(JsonWriter *json, const Profile *profile)
+static void put_options(JsonWriter *json, const View *view)
 {
+    const Profile *profile = view->profile;
     json_begin_array(json, "options");
-    for (char **option = profile->options; option && *option; option++)
+    for (char **option = view->selection.spelled; option && *option; option++)
         json_put_text(json, NULL, *option);
     json_end(json);
     json_begin_array(json, "suppressions");
-    for (guint i = 0; i < profile->suppressions->len; i++) {
-        const Suppression *suppression = &g_array_index(profile->suppressions, Suppression, i);
+    for (guint i = 0; i < profile->suppression_count; i++) {
+        const Suppression *suppression = &profile->suppressions[i];
         json_begin_object(json, NULL);
         json_put_text(json, "pattern", suppression->pattern);
         json_put_text(json, "file", suppression->file);
@@ -210,24 +210,25 @@ static void put_options(JsonWriter *json, const Profile *profile)
 
 static void put_timeline(JsonWriter *json, const Profile *profile)
 {
-    const Timeline *timeline = &profile->timeline;
+    const History *history = profile_lead(profile)->history;
     json_begin_object(json, "timeline");
-    json_put_count(json, "start_ns", timeline->start_ns);
-    json_put_count(json, "step_ns", timeline->bucket_ns);
+    json_put_count(json, "start_ns", history_time_ns(history, 0));
+    json_put_count(json, "step_ns", time_axis_width_ns(history->axis));
     json_begin_array(json, "rss_bytes");
-    for (uint32_t i = 0; i < timeline->length; i++)
-        json_put_count(json, NULL, timeline->points[i].rss_bytes);
+    for (uint32_t i = 0; i < history->levels->len; i++)
+        json_put_count(json, NULL, history_level(history, i)->rss_bytes);
     json_end(json);
     json_begin_array(json, "live_bytes");
-    for (uint32_t i = 0; i < timeline->length; i++)
-        json_put_count(json, NULL, timeline->points[i].live_bytes);
+    for (uint32_t i = 0; i < history->levels->len; i++)
+        json_put_count(json, NULL, history_level(history, i)->live_bytes);
     json_end(json);
     json_end(json);
 }
 
-static void put_diagnosis(JsonWriter *json, const Profile *profile)
+static void put_diagnosis(JsonWriter *json, const Analysis *analysis)
 {
-    const Diagnosis *diagnosis = profile->diagnosis;
+    const Profile *profile = analysis->profile;
+    const Diagnosis *diagnosis = analysis->diagnosis;
     json_begin_object(json, "diagnosis");
     json_put_text(json, "verdict", cause_name(diagnosis->verdict));
     json_put_text(json, "summary", diagnosis->summary);
@@ -244,8 +245,9 @@ static void put_diagnosis(JsonWriter *json, const Profile *profile)
     json_put_rss_points(json, "rss_samples", profile);
 }
 
-static void put_scope(JsonWriter *json, const Profile *profile)
+static void put_scope(JsonWriter *json, const View *view)
 {
+    const Profile *profile = view->profile;
     if (profile->has_range) {
         json_begin_object(json, "range");
         json_put_count(json, "from_ns", profile->start_ns);
@@ -255,19 +257,20 @@ static void put_scope(JsonWriter *json, const Profile *profile)
     } else {
         json_put_null(json, "range");
     }
-    if (profile->filter || profile->focus) {
+    if (view_is_filtered(view)) {
         json_begin_object(json, "selection");
-        json_put_text(json, "filter", profile->filter);
-        json_put_text(json, "focus", profile->focus);
-        put_figures(json, &profile->selected);
+        json_put_text(json, "filter", view->selection.filter);
+        json_put_text(json, "focus", view->selection.focus);
+        put_figures(json, &view->totals);
         json_end(json);
     } else {
         json_put_null(json, "selection");
     }
 }
 
-static void put_summary(JsonWriter *json, const Profile *profile)
+static void put_summary(JsonWriter *json, const View *view)
 {
+    const Profile *profile = view->profile;
     const ProfileProcess *lead = profile_lead(profile);
     json_put_count(json, "schema", JSON_SCHEMA);
     json_put_flag(json, "complete", profile->is_complete);
@@ -275,7 +278,7 @@ static void put_summary(JsonWriter *json, const Profile *profile)
                       profile->sample_interval_bytes);
     json_put_text(json, "command", lead->command);
     json_put_text(json, "allocator", lead->allocator);
-    put_scope(json, profile);
+    put_scope(json, view);
     json_begin_object(json, "totals");
     put_figures(json, &profile->totals);
     json_put_count(json, "peak_rss_bytes", lead->peak_rss_bytes);
@@ -283,25 +286,27 @@ static void put_summary(JsonWriter *json, const Profile *profile)
     json_put_count(json, "peak_time_ns", lead->peak_ns);
     json_put_count(json, "duration_ns", profile->end_ns - profile->start_ns);
     json_put_count(json, "short_lived_calls", profile->totals.short_lived_calls);
-    json_put_count(json, "cut_stack_calls", profile->cut_stack_calls);
+    json_put_count(json, "cut_stack_calls", view->cut_stack_calls);
     json_put_count(json, "profiler_bytes", lead->profiler_bytes);
     json_end(json);
-    json_put_texts(json, "warnings", (const char *const *)profile->warnings->pdata, profile->warnings->len);
+    json_put_texts(json, "warnings", view->warnings, view->warning_count);
 }
 
-void report_print_json(FILE *stream, const Profile *profile, Ranking ranking)
+void report_print_json(FILE *stream, const Analysis *analysis, Ranking ranking)
 {
+    const Profile *profile = analysis->profile;
+    const View *view = analysis->view;
     JsonWriter *json = &(JsonWriter){stream, .layout = LAYOUT_ROWS};
     json_begin_object(json, NULL);
-    put_summary(json, profile);
-    put_diagnosis(json, profile);
-    bool is_truncated = put_rows(json, "lines", profile, GROUP_LINE, ranking);
-    if (profile->group != GROUP_LINE) {
-        json_put_text(json, "by", group_kind_name(profile->group));
-        is_truncated |= put_rows(json, "groups", profile, profile->group, ranking);
+    put_summary(json, view);
+    put_diagnosis(json, analysis);
+    bool is_truncated = put_rows(json, "lines", view, GROUP_LINE, ranking);
+    if (view->selection.group != GROUP_LINE) {
+        json_put_text(json, "by", group_kind_name(view->selection.group));
+        is_truncated |= put_rows(json, "groups", view, view->selection.group, ranking);
     }
     json_put_flag(json, "truncated", is_truncated);
-    put_options(json, profile);
+    put_options(json, view);
     put_processes(json, profile);
     json_put_phases(json, profile, SIZE_MAX);
     put_timeline(json, profile);

@@ -3,7 +3,6 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
-#include "analyzer/profile/attribution.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
@@ -43,8 +42,7 @@ static char *join_some(GPtrArray *files)
     return g_strjoinv(", ", (char **)files->pdata);
 }
 
-static const char *match_file(const Profile *profile, const GPtrArray *rows, const char *source,
-                              GError **error)
+static const char *match_file(const View *view, const GPtrArray *rows, const char *source, GError **error)
 {
     g_autoptr(GPtrArray) files = list_files(rows);
     g_autoptr(GPtrArray) best = g_ptr_array_new();
@@ -76,8 +74,7 @@ static const char *match_file(const Profile *profile, const GPtrArray *rows, con
     else
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
                     "%s: no allocation has a source line; %s", source,
-                    profile->warnings->len ? (const char *)profile->warnings->pdata[0]
-                                           : "see 'heapprof report'");
+                    view->warning_count ? view->warnings[0] : "see 'heapprof report'");
     return NULL;
 }
 
@@ -91,7 +88,7 @@ typedef struct {
 static void print_margin(const Margin *margin, const Row *row)
 {
     /* A line that only calls others shows what they allocate, in brackets. */
-    bool is_caller = !row->self.calls && !row->self.max_live_bytes;
+    bool is_caller = !row_allocates(row);
     const uint64_t *figures = is_caller ? row->inclusive : row->self.main;
     Style style = is_caller                                              ? STYLE_FAINT
                   : row->self.calls >= margin->profile->totals.calls / 2 ? STYLE_HOT
@@ -137,12 +134,13 @@ static void print_listing(Margin *margin, const Row *const *rows, const char *co
     }
 }
 
-bool annotate_print(Screen *screen, const Profile *profile, const char *source, int context, GError **error)
+bool annotate_print(Screen *screen, const View *view, const char *source, int context, GError **error)
 {
+    const Profile *profile = view->profile;
     size_t row_count = 0;
     g_autoptr(GPtrArray) ranked =
-        profile_rank_rows(profile, GROUP_LINE, &(Ranking){.has_callers = true}, &row_count);
-    const char *file = match_file(profile, ranked, source, error);
+        view_rank_rows(view, GROUP_LINE, &(Ranking){.has_callers = true}, &row_count);
+    const char *file = match_file(view, ranked, source, error);
     if (!file)
         return false;
     size_t count = 0;
@@ -163,7 +161,7 @@ bool annotate_print(Screen *screen, const Profile *profile, const char *source, 
             last_line = MAX(last_line, row->location->line);
         }
     }
-    text_summary_print(screen, profile);
+    text_summary_print(screen, view);
     screen_end_line(screen);
     screen_print(screen, STYLE_PLACE, "%s", file);
     screen_end_line(screen);
@@ -176,6 +174,6 @@ bool annotate_print(Screen *screen, const Profile *profile, const char *source, 
                      "note: line %u allocates, but the file has changed and is shorter now", last_line);
         screen_end_line(screen);
     }
-    text_warnings_print(screen, profile, false);
+    text_warnings_print(screen, view, false);
     return true;
 }

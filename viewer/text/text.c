@@ -38,21 +38,21 @@ static void print_peaks(Screen *screen, const Profile *profile)
     screen_end_line(screen);
 }
 
-static void print_scope(Screen *screen, const Profile *profile)
+static void print_scope(Screen *screen, const View *view)
 {
+    const Profile *profile = view->profile;
     const ProfileProcess *lead = profile_lead(profile);
     g_autoptr(GString) text = g_string_new(NULL);
     if (profile->has_range)
         g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
                                (double)profile->end_ns / 1e9);
-    if (profile->filter || profile->focus)
+    if (view_is_filtered(view))
         g_string_append_printf(text, "The filter keeps %s allocations of %s. ",
-                               label_count(profile->selected.calls).text,
-                               label_bytes(profile->selected.bytes).text);
+                               label_count(view->totals.calls).text, label_bytes(view->totals.bytes).text);
     if (profile->sample_interval_bytes)
         g_string_append_printf(text, "Sampled about every %s: heap figures are estimates. ",
                                label_bytes(profile->sample_interval_bytes).text);
-    if (profile->processes->len == 1 && lead->end != LOG_END_EXIT) {
+    if (profile->process_count == 1 && lead->end != LOG_END_EXIT) {
         g_autofree char *end = wording_process_end(lead);
         g_string_append_printf(text, "Process %u: %s.", lead->pid, end);
     }
@@ -62,24 +62,25 @@ static void print_scope(Screen *screen, const Profile *profile)
         screen_print_wrapped(screen, STYLE_PLAIN, g_strchomp(text->str));
 }
 
-void text_summary_print(Screen *screen, const Profile *profile)
+void text_summary_print(Screen *screen, const View *view)
 {
-    print_title(screen, profile);
-    print_peaks(screen, profile);
-    print_scope(screen, profile);
+    print_title(screen, view->profile);
+    print_peaks(screen, view->profile);
+    print_scope(screen, view);
 }
 
-void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole)
+void text_warnings_print(Screen *screen, const View *view, bool is_whole)
 {
+    const Profile *profile = view->profile;
     g_autoptr(GPtrArray) on_suppressions = g_ptr_array_new_with_free_func(g_free);
-    wording_suppressions(profile->suppressions, on_suppressions);
+    wording_suppressions(profile, on_suppressions);
     for (guint i = 0; i < on_suppressions->len; i++)
         screen_print_wrapped(screen, STYLE_PLAIN, on_suppressions->pdata[i]);
-    guint count = profile->warnings->len;
+    guint count = view->warning_count;
     guint shown = is_whole || count <= LISTED_WARNINGS ? count : LISTED_WARNINGS - 1;
     for (guint i = 0; i < shown; i++) {
         screen_print(screen, STYLE_WARNING, "note: ");
-        screen_print_wrapped(screen, STYLE_PLAIN, g_ptr_array_index(profile->warnings, i));
+        screen_print_wrapped(screen, STYLE_PLAIN, view->warnings[i]);
     }
     if (shown < count) {
         screen_print(screen, STYLE_FAINT, "%u more notes: report --top 0 shows all", count - shown);
@@ -87,18 +88,20 @@ void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole)
     }
 }
 
-void text_report_print(Screen *screen, const Profile *profile, Ranking ranking)
+void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking)
 {
-    text_summary_print(screen, profile);
+    const Profile *profile = analysis->profile;
+    const View *view = analysis->view;
+    text_summary_print(screen, view);
     screen_end_line(screen);
     /* A filter asks about some lines, and the diagnosis is about the whole process. */
-    if (!profile->filter && !profile->focus) {
-        text_diagnosis_print(screen, profile, ranking.top == TOP_TO_FIT);
+    if (!view_is_filtered(view)) {
+        text_diagnosis_print(screen, analysis, ranking.top == TOP_TO_FIT);
         screen_end_line(screen);
     }
-    text_table_print(screen, profile, ranking);
+    text_table_print(screen, view, ranking);
     text_processes_print(screen, profile, !ranking.top);
-    if (profile->warnings->len || profile->suppressions->len)
+    if (view->warning_count || profile->suppression_count)
         screen_end_line(screen);
-    text_warnings_print(screen, profile, !ranking.top);
+    text_warnings_print(screen, view, !ranking.top);
 }

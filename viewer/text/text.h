@@ -1,25 +1,26 @@
 /* The report as text, whole and in parts. */
 #pragma once
 
+#include "analyzer/diagnose/analysis.h"
 #include "analyzer/profile/ranking.h"
 #include "viewer/text/screen.h"
 
 /* `ranking.top` may be TOP_TO_FIT. With 0, nothing is left out: no row, process, warning or frame. */
-void text_report_print(Screen *screen, const Profile *profile, Ranking ranking);
+void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking);
 
 #define TOP_TO_FIT SIZE_MAX
 
 /* The totals, and what they cover. */
-void text_summary_print(Screen *screen, const Profile *profile);
+void text_summary_print(Screen *screen, const View *view);
 
 /* The verdict and the line to blame, without the reasons. */
-void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory);
+void text_verdict_print(Screen *screen, const Analysis *analysis, bool with_memory);
 
 /* A fitted report gives the findings after the first one line each, and only a few. */
-void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted);
+void text_diagnosis_print(Screen *screen, const Analysis *analysis, bool is_fitted);
 
-/* The rows of the profile's grouping. */
-void text_table_print(Screen *screen, const Profile *profile, Ranking ranking);
+/* The rows of the view's grouping. */
+void text_table_print(Screen *screen, const View *view, Ranking ranking);
 
 /* One line on a row's library call, sizes, lifetimes and growth; nothing if it allocates nothing itself. */
 void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row);
@@ -33,4 +34,4 @@ int text_path_depth(const GPtrArray *rows);
 /* Prints nothing for one process with no unfollowed child. */
 void text_processes_print(Screen *screen, const Profile *profile, bool is_whole);
 
-void text_warnings_print(Screen *screen, const Profile *profile, bool is_whole);
+void text_warnings_print(Screen *screen, const View *view, bool is_whole);

@@ -1,7 +1,5 @@
 /* The top of the text report: the verdict, what RSS is made of, and the findings. */
 #include "analyzer/base/units.h"
-#include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/profile/attribution.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
@@ -14,23 +12,23 @@ enum {
 };
 
 /* Both lines have one scale, unless much of the live heap is not resident. */
-static void print_sparkline(Screen *screen, const Timeline *timeline, bool is_rss)
+static void print_sparkline(Screen *screen, const History *history, bool is_rss)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain_bars[] = {"_", ".", ",", "-", "=", "+", "*", "#"};
     uint32_t width = screen->width >= WIDE_SCREEN ? WIDE_SPARKLINE_WIDTH : SPARKLINE_WIDTH;
     uint64_t top_bytes = 1;
-    for (uint32_t i = 0; i < timeline->length; i++)
-        top_bytes =
-            MAX(top_bytes, MAX(timeline->points[i].rss_bytes, is_rss ? 0 : timeline->points[i].live_bytes));
+    for (uint32_t i = 0; i < history->levels->len; i++)
+        top_bytes = MAX(top_bytes, MAX(history_level(history, i)->rss_bytes,
+                                       is_rss ? 0 : history_level(history, i)->live_bytes));
     screen_print(screen, STYLE_PLAIN, "  %-4s ", is_rss ? "RSS" : "live");
     g_autoptr(GString) line = g_string_new(NULL);
     for (uint32_t cell = 0; cell < width; cell++) {
-        uint32_t first = cell * timeline->length / width;
+        uint32_t first = cell * history->levels->len / width;
         uint64_t high_bytes = 0;
-        for (uint32_t i = first; i < MAX(first + 1, (cell + 1) * timeline->length / width); i++)
-            high_bytes =
-                MAX(high_bytes, is_rss ? timeline->points[i].rss_bytes : timeline->points[i].live_bytes);
+        for (uint32_t i = first; i < MAX(first + 1, (cell + 1) * history->levels->len / width); i++)
+            high_bytes = MAX(high_bytes, is_rss ? history_level(history, i)->rss_bytes
+                                                : history_level(history, i)->live_bytes);
         int height = (int)((double)high_bytes / (double)top_bytes * 7 + 0.5);
         g_string_append(line, screen->has_unicode ? bars[height] : plain_bars[height]);
     }
@@ -38,7 +36,7 @@ static void print_sparkline(Screen *screen, const Timeline *timeline, bool is_rs
 }
 
 /* The parts are in the unit of the whole, and rounded so that they add up to it. */
-static void print_parts(Screen *screen, const MemoryPoint *point)
+static void print_parts(Screen *screen, const RssPoint *point)
 {
     bool is_huge = point->rss_bytes >= (uint64_t)10 << 30;
     int decimals = is_huge || point->rss_bytes < 10 << 20;
@@ -70,13 +68,14 @@ static void print_parts(Screen *screen, const MemoryPoint *point)
     screen_end_line(screen);
 }
 
-static void print_memory(Screen *screen, const Profile *profile)
+static void print_memory(Screen *screen, const Analysis *analysis)
 {
-    const Diagnosis *diagnosis = profile->diagnosis;
-    const MemoryPoint *moment = diagnosis->moment;
-    print_sparkline(screen, &profile->timeline, true);
+    const Profile *profile = analysis->profile;
+    const Diagnosis *diagnosis = analysis->diagnosis;
+    const RssPoint *moment = diagnosis->moment;
+    print_sparkline(screen, profile_lead(profile)->history, true);
     print_parts(screen, moment);
-    print_sparkline(screen, &profile->timeline, false);
+    print_sparkline(screen, profile_lead(profile)->history, false);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
     screen_print(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
                  diagnosis->is_before_teardown ? "before teardown" : "the last reading",
@@ -87,7 +86,7 @@ static void print_memory(Screen *screen, const Profile *profile)
 static void print_place(Screen *screen, const Profile *profile, RowId row)
 {
     if (row != ROW_NONE) {
-        const Location *location = profile_row(profile, row)->location;
+        const Location *location = profile_line(profile, row)->location;
         g_autofree char *place = wording_place(location, 0);
         const char *source = profile_source_text(profile, location);
         screen_print_cut(screen, STYLE_PLACE, place, screen->width - screen->column);
@@ -115,9 +114,10 @@ static void print_explanation(Screen *screen, const Finding *finding)
     print_sentence(screen, "No help: ", finding->futile);
 }
 
-static void print_findings(Screen *screen, const Profile *profile, bool is_fitted)
+static void print_findings(Screen *screen, const Analysis *analysis, bool is_fitted)
 {
-    const GArray *findings = profile->diagnosis->findings;
+    const Profile *profile = analysis->profile;
+    const GArray *findings = analysis->diagnosis->findings;
     for (guint i = 0; i < findings->len && (!is_fitted || i <= BRIEF_FINDINGS); i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
         screen_pad(screen, 2);
@@ -136,31 +136,32 @@ static void print_findings(Screen *screen, const Profile *profile, bool is_fitte
     }
 }
 
-static void print_verdict(Screen *screen, const Profile *profile, bool with_memory)
+static void print_verdict(Screen *screen, const Analysis *analysis, bool with_memory)
 {
-    const Diagnosis *diagnosis = profile->diagnosis;
+    const Diagnosis *diagnosis = analysis->diagnosis;
     g_autofree char *verdict = g_ascii_strup(cause_name(diagnosis->verdict), -1);
     if (diagnosis->moment)
         screen_print(screen, diagnosis->verdict >= CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
     screen_print_wrapped(screen, STYLE_PLAIN, diagnosis->summary);
     if (diagnosis->moment && with_memory)
-        print_memory(screen, profile);
+        print_memory(screen, analysis);
 }
 
-void text_verdict_print(Screen *screen, const Profile *profile, bool with_memory)
+void text_verdict_print(Screen *screen, const Analysis *analysis, bool with_memory)
 {
-    print_verdict(screen, profile, with_memory);
-    const GArray *findings = profile->diagnosis->findings;
+    const Profile *profile = analysis->profile;
+    print_verdict(screen, analysis, with_memory);
+    const GArray *findings = analysis->diagnosis->findings;
     if (findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE) {
         screen_print(screen, STYLE_FAINT, "  look at ");
         print_place(screen, profile, g_array_index(findings, Finding, 0).row);
     }
 }
 
-void text_diagnosis_print(Screen *screen, const Profile *profile, bool is_fitted)
+void text_diagnosis_print(Screen *screen, const Analysis *analysis, bool is_fitted)
 {
-    print_verdict(screen, profile, true);
-    if (profile->diagnosis->findings->len)
+    print_verdict(screen, analysis, true);
+    if (analysis->diagnosis->findings->len)
         screen_end_line(screen);
-    print_findings(screen, profile, is_fitted);
+    print_findings(screen, analysis, is_fitted);
 }

@@ -24,8 +24,8 @@ static GArray *collect_entries(const Profile *profile, bool by_name)
 {
     GArray *entries = g_array_new(FALSE, TRUE, sizeof(Entry));
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < profile->processes->len; i++) {
-        const ProfileProcess *process = &g_array_index(profile->processes, ProfileProcess, i);
+    for (guint i = 0; i < profile->process_count; i++) {
+        const ProfileProcess *process = &profile->processes[i];
         guint number = by_name ? GPOINTER_TO_UINT(g_hash_table_lookup(numbers, process->name)) : 0;
         if (!number) {
             number = g_array_set_size(entries, entries->len + 1)->len;
@@ -59,7 +59,7 @@ static void print_entry(Screen *screen, const Entry *entry, int calls_width)
 static void print_table(Screen *screen, const Profile *profile, bool is_whole)
 {
     g_autoptr(GArray) entries =
-        collect_entries(profile, !is_whole && profile->processes->len > LISTED_PROCESSES);
+        collect_entries(profile, !is_whole && profile->process_count > LISTED_PROCESSES);
     guint shown = is_whole ? entries->len : MIN(entries->len, LISTED_PROCESSES);
     int calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls"));
     screen_print(screen, STYLE_FAINT, "%*s %9s %9s %9s  process", calls_width, "calls", "bytes", "peak heap",
@@ -71,12 +71,12 @@ static void print_table(Screen *screen, const Profile *profile, bool is_whole)
         listed += g_array_index(entries, Entry, i).count;
     }
     g_autofree char *rest =
-        listed < profile->processes->len
-            ? g_strdup_printf(" (%s not listed)", label_count(profile->processes->len - listed).text)
+        listed < profile->process_count
+            ? g_strdup_printf(" (%s not listed)", label_count(profile->process_count - listed).text)
             : g_strdup("");
     g_autofree char *footer =
         g_strdup_printf("%s processes summed%s; peaks are those of pid %u. Pick with --process.",
-                        label_count(profile->processes->len).text, rest, profile_lead(profile)->pid);
+                        label_count(profile->process_count).text, rest, profile_lead(profile)->pid);
     screen_print_wrapped(screen, STYLE_FAINT, footer);
 }
 
@@ -85,8 +85,8 @@ static void print_unfollowed(Screen *screen, const Profile *profile, bool is_who
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) text = g_string_new("Started but not recorded:");
     guint listed = 0;
-    for (guint i = 0; i < profile->unfollowed->len; i++) {
-        const UnfollowedChild *child = &g_array_index(profile->unfollowed, UnfollowedChild, i);
+    for (guint i = 0; i < profile->unfollowed_count; i++) {
+        const UnfollowedChild *child = &profile->unfollowed[i];
         if (!g_hash_table_add(seen, (void *)child->path) || (!is_whole && listed == LISTED_CHILDREN))
             continue;
         g_string_append_printf(text, "%s %s (%s)", listed++ ? "," : "", child->path,
@@ -99,10 +99,10 @@ static void print_unfollowed(Screen *screen, const Profile *profile, bool is_who
 
 void text_processes_print(Screen *screen, const Profile *profile, bool is_whole)
 {
-    if (profile->processes->len > 1 || profile->unfollowed->len)
+    if (profile->process_count > 1 || profile->unfollowed_count)
         screen_end_line(screen);
-    if (profile->processes->len > 1)
+    if (profile->process_count > 1)
         print_table(screen, profile, is_whole);
-    if (profile->unfollowed->len)
+    if (profile->unfollowed_count)
         print_unfollowed(screen, profile, is_whole);
 }

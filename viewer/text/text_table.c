@@ -4,7 +4,6 @@
  */
 #include "analyzer/base/units.h"
 #include "analyzer/diagnose/advice.h"
-#include "analyzer/profile/attribution.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
@@ -23,6 +22,7 @@ enum {
 typedef struct {
     Screen *screen;
     const Profile *profile;
+    const View *view; /* NULL for the facts of one row */
     Ranking ranking;
     bool is_wide;
     bool is_fitted; /* facts that pass the screen's edge are dropped, not wrapped */
@@ -39,7 +39,7 @@ static void print_headings(const Table *table)
                  profile_figure_words(table->profile, FIGURE_LIVE)->column);
     if (table->is_wide)
         screen_print(screen, STYLE_FAINT, " max live     size  lifetime short");
-    screen_print(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->profile->group),
+    screen_print(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->view->selection.group),
                  is_inclusive ? ", with all that it calls" : "");
     screen_end_line(screen);
 }
@@ -259,33 +259,35 @@ static void print_footer(const Table *table, const GPtrArray *rows, size_t row_c
 {
     Screen *screen = table->screen;
     screen_print(screen, STYLE_FAINT, "%u of %s %ss", rows->len, label_count(row_count).text,
-                 group_kind_name(table->profile->group));
+                 group_kind_name(table->view->selection.group));
     uint64_t calls = 0;
     for (guint i = 0; i < rows->len; i++)
         calls += ((const Row *)rows->pdata[i])->self.calls;
     if (!table->ranking.is_inclusive && calls)
         screen_print(screen, STYLE_FAINT, ", %s of calls",
-                     label_share(calls, table->profile->selected.calls).text);
+                     label_share(calls, table->view->totals.calls).text);
     screen_print(screen, STYLE_FAINT, ". More: --top N, --sort KEY, --by GROUP");
     screen_end_line(screen);
 }
 
-void text_table_print(Screen *screen, const Profile *profile, Ranking ranking)
+void text_table_print(Screen *screen, const View *view, Ranking ranking)
 {
+    const Profile *profile = view->profile;
     Table table = {
         .screen = screen,
         .profile = profile,
+        .view = view,
         .ranking = ranking,
         .is_wide = screen->width >= WIDE_SCREEN,
         .is_fitted = ranking.top == TOP_TO_FIT,
         .calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
     };
     int room = screen->height - screen->line_count - LINES_AROUND_ROWS -
-               LINES_PER_NOTE * (int)MIN(profile->warnings->len, 2);
+               LINES_PER_NOTE * (int)MIN(view->warning_count, 2);
     if (table.is_fitted)
         ranking.top = CLAMP(room / 2, MIN_FITTED_ROWS, MAX_FITTED_ROWS);
     size_t row_count = 0;
-    g_autoptr(GPtrArray) rows = profile_rank_rows(profile, profile->group, &ranking, &row_count);
+    g_autoptr(GPtrArray) rows = view_rank_rows(view, view->selection.group, &ranking, &row_count);
     if (!rows->len) {
         print_absence(screen, profile);
         return;

@@ -1,14 +1,12 @@
-/* Puts the screen together, and hands each key to the view that is in front. */
+/* Puts the screen together, and hands each key to the pane that is in front. */
 #include "viewer/tui/browser.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/diagnose/diagnosis.h"
-#include "analyzer/profile/attribution.h"
 #include "viewer/text/text.h"
 #include "viewer/tui/feed.h"
 #include "viewer/tui/help.h"
-#include "viewer/tui/list_view.h"
-#include "viewer/tui/source_view.h"
+#include "viewer/tui/list_pane.h"
+#include "viewer/tui/source_pane.h"
 
 #include <signal.h>
 
@@ -17,11 +15,11 @@ enum { DETAILS_HEIGHT = 4, MIN_HEIGHT_FOR_DETAILS = 20, MIN_HEIGHT_FOR_MEMORY = 
 typedef enum { PAGE_NONE, PAGE_HELP, PAGE_REPORT } Page;
 
 typedef struct {
-    Profile *profile;
+    Analysis *analysis;
     Feed feed;
     Screen screen;
     Outline outline;
-    SourceView *source; /* in front of the list, if not NULL */
+    SourcePane *source; /* in front of the list, if not NULL */
     GString *source_search;
     Page page; /* in front of both */
     Scroll page_scroll;
@@ -35,7 +33,8 @@ static void draw_page(Sheet *sheet, Browser *browser, int height)
     if (browser->page == PAGE_HELP)
         help_print(&page->screen);
     else
-        text_report_print(&page->screen, browser->profile, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
+        text_report_print(&page->screen, browser->analysis,
+                          (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
     /* A page has no cursor: it stands for the first line shown. */
     Scroll *scroll = &browser->page_scroll;
     scroll_fit(scroll, sheet_height(page) - height + 1, height);
@@ -56,17 +55,17 @@ static void draw_details(Sheet *sheet, const Browser *browser)
         columns_print_details(screen, &browser->outline.columns, item->location, item->row);
 }
 
-static void draw_views(Sheet *sheet, Browser *browser, int height)
+static void draw_panes(Sheet *sheet, Browser *browser, int height)
 {
-    text_summary_print(&sheet->screen, browser->profile);
-    text_verdict_print(&sheet->screen, browser->profile, height >= MIN_HEIGHT_FOR_MEMORY);
+    text_summary_print(&sheet->screen, browser->analysis->view);
+    text_verdict_print(&sheet->screen, browser->analysis, height >= MIN_HEIGHT_FOR_MEMORY);
     sheet_set_height(sheet, MIN(sheet_height(sheet) + 1, height * 2 / 5));
     bool has_details = browser->screen.height >= MIN_HEIGHT_FOR_DETAILS;
     int room = MAX(height - sheet_height(sheet) - 1 - (has_details ? DETAILS_HEIGHT : 0), 1);
     if (browser->source)
-        source_view_draw(sheet, browser->source, &browser->outline.columns, room);
+        source_pane_draw(sheet, browser->source, &browser->outline.columns, room);
     else
-        list_view_draw(sheet, &browser->outline, room);
+        list_pane_draw(sheet, &browser->outline, room);
     if (has_details)
         draw_details(sheet, browser);
 }
@@ -84,7 +83,7 @@ static void print_position(Screen *screen, const Browser *browser)
                      label_count(outline->match_count).text);
     screen_print(screen, STYLE_PLAIN, "%s %s%s  ", label_count(outline->row_count).text,
                  group_kind_name(outline->kind), outline->row_count == 1 ? "" : "s");
-    guint note_count = browser->profile->warnings->len;
+    guint note_count = browser->analysis->view->warning_count;
     if (note_count)
         screen_print(screen, STYLE_PLAIN, "v %u note%s  ", note_count, note_count == 1 ? "" : "s");
 }
@@ -123,7 +122,7 @@ static void draw(Browser *browser)
     if (browser->page)
         draw_page(sheet, browser, height);
     else
-        draw_views(sheet, browser, height);
+        draw_panes(sheet, browser, height);
     sheet_set_height(sheet, height);
     draw_status(sheet, browser);
     display_show(sheet);
@@ -131,7 +130,7 @@ static void draw(Browser *browser)
 
 static void find_in_source(Browser *browser, int step)
 {
-    if (browser->source_search->len && !source_view_find(browser->source, browser->source_search, step))
+    if (browser->source_search->len && !source_pane_find(browser->source, browser->source_search, step))
         browser->message = "No line of this file holds that text.";
 }
 
@@ -158,7 +157,7 @@ static void open_source(Browser *browser)
     const Item *item = outline_current(&browser->outline);
     if (!item || !item->location || !location_has_line(item->location))
         browser->message = "There is no line information for this; build it with -g, or see --own.";
-    else if (!(browser->source = source_view_new(browser->profile, item->location)))
+    else if (!(browser->source = source_pane_new(browser->analysis->view, item->location)))
         browser->message = "The source file cannot be read; if it has moved, use --source-map OLD=NEW.";
 }
 
@@ -170,23 +169,23 @@ static void leave_source_for_its_row(Browser *browser, Key key)
         browser->message = "This line is on no stack that allocates; Tab goes to the next that is.";
         return;
     }
-    g_clear_pointer(&browser->source, source_view_free);
+    g_clear_pointer(&browser->source, source_pane_free);
     if (outline->kind != GROUP_LINE)
-        list_view_press(outline, 'f');
+        list_pane_press(outline, 'f');
     if (outline_go_to(outline, row->location))
-        browser->message = list_view_press(outline, key == '>' ? '>' : '<');
+        browser->message = list_pane_press(outline, key == '>' ? '>' : '<');
 }
 
 static void press_in_source(Browser *browser, Key key)
 {
     if (key == 'q' || key == 'a' || key == PRESS_ESCAPE || (key == PRESS_LEFT && !browser->source->shift))
-        g_clear_pointer(&browser->source, source_view_free);
+        g_clear_pointer(&browser->source, source_pane_free);
     else if (key == 'n' || key == 'N')
         find_in_source(browser, key == 'n' ? 1 : -1);
     else if (key == PRESS_ENTER || key == '<' || key == '>')
         leave_source_for_its_row(browser, key);
     else
-        source_view_press(browser->source, &browser->outline.columns, key);
+        source_pane_press(browser->source, &browser->outline.columns, key);
 }
 
 static void press_in_list(Browser *browser, Key key)
@@ -197,7 +196,7 @@ static void press_in_list(Browser *browser, Key key)
         g_string_truncate(browser->outline.search, 0);
         outline_arrange(&browser->outline);
     } else {
-        browser->message = list_view_press(&browser->outline, key);
+        browser->message = list_pane_press(&browser->outline, key);
     }
 }
 
@@ -251,18 +250,19 @@ static bool press(Browser *browser, Key key)
 }
 
 /* A cursor that rests on the closed first row stays at the top as the order changes. */
-static void take_profile(Browser *browser, Profile *profile)
+static void take_analysis(Browser *browser, Analysis *analysis)
 {
     Outline *outline = &browser->outline;
     const Item *item = outline_current(outline);
     bool stays_on_top = !outline->scroll.cursor && !(item && item->is_open) && !browser->source;
-    profile_free(browser->profile);
-    outline->columns.profile = browser->profile = profile;
+    analysis_free(browser->analysis);
+    browser->analysis = analysis;
+    outline->columns.view = analysis->view;
     outline_reload(outline);
     if (stays_on_top)
         outline->scroll.cursor = 0;
     if (browser->source)
-        source_view_reload(browser->source, profile);
+        source_pane_reload(browser->source, analysis->view);
 }
 
 static void interact(Browser *browser)
@@ -272,46 +272,47 @@ static void interact(Browser *browser)
         Key key = display_read_key(feed_wait_ms(&browser->feed));
         if (key == PRESS_QUIT || (key != PRESS_NOTHING && !press(browser, key)))
             return;
-        Profile *newer = key == PRESS_NOTHING ? feed_work(&browser->feed) : NULL;
+        Analysis *newer = key == PRESS_NOTHING ? feed_work(&browser->feed) : NULL;
         if (newer)
-            take_profile(browser, newer);
+            take_analysis(browser, newer);
     }
 }
 
 /* The figure in which the line to blame stands out. Teardown empties the live figures of most verdicts. */
-static Figure figure_for_verdict(const Profile *profile)
+static Figure figure_for_verdict(const Analysis *analysis)
 {
-    Cause verdict = profile->diagnosis->verdict;
+    Cause verdict = analysis->diagnosis->verdict;
     return verdict >= CAUSE_HEALTHY || verdict == CAUSE_CHURN || verdict == CAUSE_NON_HEAP ? FIGURE_CALLS
                                                                                            : FIGURE_PEAK;
 }
 
-static void start_outline(Outline *outline, const Profile *profile, const BrowserOptions *options)
+static void start_outline(Outline *outline, const Analysis *analysis, const BrowserOptions *options)
 {
     bool is_chosen = options->figure != FIGURE_NONE;
-    outline_init(outline, profile, is_chosen ? options->figure : figure_for_verdict(profile),
+    outline_init(outline, analysis->view, is_chosen ? options->figure : figure_for_verdict(analysis),
                  options->is_inclusive, options->kind);
-    const GArray *findings = profile->diagnosis->findings;
+    const GArray *findings = analysis->diagnosis->findings;
     if (!is_chosen && findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE)
-        outline_go_to(outline, profile_row(profile, g_array_index(findings, Finding, 0).row)->location);
+        outline_go_to(outline,
+                      profile_line(analysis->profile, g_array_index(findings, Finding, 0).row)->location);
 }
 
-bool browser_run(Profile *profile, Follower *follower, const BrowserOptions *options, GError **error)
+bool browser_run(Analysis *analysis, Loader *loader, const BrowserOptions *options, GError **error)
 {
     g_autoptr(GString) source_search = g_string_new(NULL);
-    Browser browser = {.profile = profile,
-                       .feed.follower = follower,
+    Browser browser = {.analysis = analysis,
+                       .feed.loader = loader,
                        .screen = options->screen,
                        .source_search = source_search};
-    start_outline(&browser.outline, profile, options);
+    start_outline(&browser.outline, analysis, options);
     bool is_open = display_open(options->screen.has_colour, error);
     if (is_open)
         interact(&browser);
     int ending_signal = display_close();
     if (ending_signal)
         raise(ending_signal);
-    source_view_free(browser.source);
+    source_pane_free(browser.source);
     outline_clear(&browser.outline);
-    profile_free(browser.profile);
+    analysis_free(browser.analysis);
     return is_open;
 }

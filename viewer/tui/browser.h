@@ -1,7 +1,7 @@
 /* heapprof top: a full-screen browser of a profile. */
 #pragma once
 
-#include "analyzer/load/follower.h"
+#include "analyzer/diagnose/analysis.h"
 #include "analyzer/profile/ranking.h"
 #include "viewer/text/screen.h"
 
@@ -15,6 +15,6 @@ typedef struct {
 
 /*
  * Runs until the user quits or a signal comes, which is raised again once the terminal is restored.
- * Takes over `profile`, which needs rows by function and inclusive figures. `follower` may be NULL.
+ * Takes over `analysis`, whose view needs rows by function and inclusive figures. `loader` may be NULL.
  */
-bool browser_run(Profile *profile, Follower *follower, const BrowserOptions *options, GError **error);
+bool browser_run(Analysis *analysis, Loader *loader, const BrowserOptions *options, GError **error);

@@ -2,7 +2,6 @@
 #include "viewer/tui/columns.h"
 
 #include "analyzer/base/units.h"
-#include "analyzer/profile/attribution.h"
 #include "viewer/text/text.h"
 
 enum { BYTES_WIDTH = 8, SHARE_WIDTH = 5, NARROW_SCREEN = 70, WIDE_SCREEN = 130 };
@@ -18,7 +17,7 @@ static int pair_width(const Screen *screen, const Columns *columns)
 {
     if (screen->width < NARROW_SCREEN)
         return SHARE_WIDTH + 1;
-    return value_width(columns->profile, columns->figure) + SHARE_WIDTH + 1;
+    return value_width(columns->view->profile, columns->figure) + SHARE_WIDTH + 1;
 }
 
 static bool has_column(const Screen *screen, const Columns *columns, Figure figure)
@@ -28,7 +27,7 @@ static bool has_column(const Screen *screen, const Columns *columns, Figure figu
 
 void columns_print_headings(Screen *screen, const Columns *columns)
 {
-    const char *name = profile_figure_words(columns->profile, columns->figure)->column;
+    const char *name = profile_figure_words(columns->view->profile, columns->figure)->column;
     const char *const halves[] = {"incl.", "self"};
     for (size_t i = 0; i < G_N_ELEMENTS(halves); i++) {
         g_autofree char *heading =
@@ -38,14 +37,14 @@ void columns_print_headings(Screen *screen, const Columns *columns)
     }
     for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
         if (has_column(screen, columns, figure))
-            screen_print(screen, STYLE_FAINT, " %*s", value_width(columns->profile, figure),
-                         profile_figure_words(columns->profile, figure)->column);
+            screen_print(screen, STYLE_FAINT, " %*s", value_width(columns->view->profile, figure),
+                         profile_figure_words(columns->view->profile, figure)->column);
     screen_print(screen, STYLE_PLAIN, "  ");
 }
 
 static void print_pair(Screen *screen, const Columns *columns, uint64_t value)
 {
-    uint64_t whole = columns->profile->totals.main[columns->figure];
+    uint64_t whole = columns->view->profile->totals.main[columns->figure];
     int width = pair_width(screen, columns);
     if (!value) {
         screen_print(screen, STYLE_FAINT, "%*s", width, "-");
@@ -70,7 +69,8 @@ void columns_print(Screen *screen, const Columns *columns, const uint64_t *inclu
         if (!has_column(screen, columns, figure))
             continue;
         uint64_t value = self ? row_value(self, figure, false) : 0;
-        screen_print(screen, value ? STYLE_PLAIN : STYLE_FAINT, " %*s", value_width(columns->profile, figure),
+        screen_print(screen, value ? STYLE_PLAIN : STYLE_FAINT, " %*s",
+                     value_width(columns->view->profile, figure),
                      value  ? figure_label(figure, value).text
                      : self ? "-"
                             : "");
@@ -97,14 +97,14 @@ void columns_print_details(Screen *screen, const Columns *columns, const Locatio
     screen_end_line(screen);
     if (!row)
         return;
-    bool is_inclusive = !row->self.calls && !row->self.max_live_bytes;
+    bool is_inclusive = !row_allocates(row);
     screen_print(screen, STYLE_FAINT, is_inclusive ? "inclusive:" : "self:");
     for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
         screen_print(screen, STYLE_PLAIN, "%s %s %s", figure ? "," : "",
                      figure_label(figure, row_value(row, figure, is_inclusive)).text,
                      figure == FIGURE_CALLS && row_value(row, FIGURE_CALLS, is_inclusive) == 1 ? "call"
                      : figure == FIGURE_BYTES                                                  ? "in all"
-                                              : profile_figure_words(columns->profile, figure)->column);
+                                              : profile_figure_words(columns->view->profile, figure)->column);
     screen_end_line(screen);
-    text_row_facts_print(screen, columns->profile, row);
+    text_row_facts_print(screen, columns->view->profile, row);
 }

@@ -5,7 +5,7 @@
 #include "viewer/text/screen.h"
 
 typedef struct {
-    const Profile *profile;
+    const View *view;
     Figure figure;
     bool is_inclusive; /* which of the two orders the list */
 } Columns;

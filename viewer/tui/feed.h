@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "analyzer/load/follower.h"
+#include "analyzer/diagnose/analysis.h"
 
 typedef struct {
-    Follower *follower; /* NULL if the logs were finished from the start */
+    Loader *loader; /* NULL if the logs were finished from the start */
     bool is_paused;
     bool is_reading;
     gint64 round_start_us;
@@ -15,8 +15,8 @@ typedef struct {
 /* How long there is nothing to do. */
 int feed_wait_ms(const Feed *feed);
 
-/* Does a short piece of what is due. Returns a newer profile when it has one, else NULL. */
-Profile *feed_work(Feed *feed);
+/* Does a short piece of what is due. Returns a newer analysis when it has one, else NULL. */
+Analysis *feed_work(Feed *feed);
 
 /* "live", "paused", "catching up" or "ended"; NULL if nothing is followed. */
 const char *feed_state(const Feed *feed);

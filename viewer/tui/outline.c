@@ -1,13 +1,14 @@
 /* Flattens rows and their open branches into items. */
 #include "viewer/tui/outline.h"
 
-#include "analyzer/profile/attribution.h"
+#include "analyzer/base/hash.h"
 #include "viewer/text/text.h"
 
-void outline_init(Outline *outline, const Profile *profile, Figure figure, bool is_inclusive, GroupKind kind)
+void outline_init(Outline *outline, const View *view, Figure figure, bool is_inclusive, GroupKind kind)
 {
     *outline = (Outline){
-        .columns = {profile, figure, is_inclusive},
+        .columns = {view, figure, is_inclusive},
+        .direction = TOWARDS_CALLERS,
         .kind = kind,
         .search = g_string_new(NULL),
         .items = g_array_new(FALSE, FALSE, sizeof(Item)),
@@ -39,7 +40,7 @@ static uint64_t extend_path(const Outline *outline, uint64_t path, const Locatio
     RowKey key = row_key(outline->kind, location);
     const uint64_t parts[] = {(uintptr_t)key.file, (uintptr_t)key.function, key.line, key.module};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        path = block_hash((path ^ path >> 32) + parts[i]);
+        path = hash_number((path ^ path >> 32) + parts[i]);
     return path;
 }
 
@@ -56,7 +57,7 @@ bool search_matches(const GString *search, const char *text)
 
 static bool passes_search(const Outline *outline, const Location *location)
 {
-    const Profile *profile = outline->columns.profile;
+    const Profile *profile = outline->columns.view->profile;
     if (!outline->search->len || !location)
         return !outline->search->len;
     g_autofree char *place = location->file ? g_strdup_printf("%s:%u", location->file, location->line)
@@ -66,20 +67,10 @@ static bool passes_search(const Outline *outline, const Location *location)
             search_matches(outline->search, profile_source_text(profile, location)));
 }
 
-static int compare_branches(const void *first, const void *second, void *figure)
+static GPtrArray *rank_branches(Outline *outline, CallNode *node)
 {
-    const CallNode *a = *(const CallNode *const *)first;
-    const CallNode *b = *(const CallNode *const *)second;
-    uint64_t of_a = a->figures[*(const Figure *)figure];
-    uint64_t of_b = b->figures[*(const Figure *)figure];
-    return (of_a < of_b) - (of_a > of_b);
-}
-
-static const GPtrArray *sorted_branches(Outline *outline, CallNode *node)
-{
-    GPtrArray *branches = call_tree_branches(outline->tree, node);
-    g_ptr_array_sort_with_data(branches, compare_branches, &outline->columns.figure);
-    return branches;
+    call_tree_open(outline->tree, node);
+    return call_node_rank_branches(node, outline->columns.figure, true);
 }
 
 /* Adds the items in `pending`, the last first, each followed by its open branches. */
@@ -90,17 +81,17 @@ static void add_items(Outline *outline, GArray *pending)
         g_array_set_size(pending, pending->len - 1);
         item.is_open = g_hash_table_contains(outline->open_paths, GSIZE_TO_POINTER(item.path));
         if (item.is_open && !item.node)
-            item.node = call_tree_root(outline->tree, item.row);
-        const GPtrArray *branches = item.is_open ? sorted_branches(outline, item.node) : NULL;
+            item.node = call_tree_row_root(outline->tree, item.row);
+        g_autoptr(GPtrArray) branches = item.is_open ? rank_branches(outline, item.node) : NULL;
         item.is_leaf = branches && !branches->len;
         g_array_append_val(outline->items, item);
         for (guint i = branches ? branches->len : 0; i-- > 0;) {
             CallNode *node = g_ptr_array_index(branches, i);
-            Item branch = {.location = node->location,
-                           .row = node->row,
+            Item branch = {.location = node->frame->location,
+                           .row = node->frame->row,
                            .figures = node->figures,
                            .node = node,
-                           .path = extend_path(outline, item.path, node->location),
+                           .path = extend_path(outline, item.path, node->frame->location),
                            .depth = item.depth + 1,
                            .indent = item.indent + (!item.depth || branches->len > 1 || item.has_siblings),
                            .has_siblings = branches->len > 1};
@@ -120,7 +111,7 @@ static bool move_to_path(Outline *outline, uint64_t path)
     return false;
 }
 
-/* The paths of the current item and of its row. The items may point into a profile that is gone. */
+/* The paths of the current item and of its row. The items may point into a view that is gone. */
 static void find_cursor(const Outline *outline, uint64_t paths[2])
 {
     int index = outline->scroll.cursor;
@@ -136,8 +127,7 @@ void outline_arrange(Outline *outline)
     find_cursor(outline, paths);
     const Columns *columns = &outline->columns;
     Ranking ranking = {.sort = columns->figure, .is_inclusive = columns->is_inclusive, .has_callers = true};
-    g_autoptr(GPtrArray) rows =
-        profile_rank_rows(columns->profile, outline->kind, &ranking, &outline->row_count);
+    g_autoptr(GPtrArray) rows = view_rank_rows(columns->view, outline->kind, &ranking, &outline->row_count);
     outline->path_depth = text_path_depth(rows);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Item));
     for (guint i = rows->len; i-- > 0;) {
@@ -159,8 +149,9 @@ void outline_arrange(Outline *outline)
 void outline_reload(Outline *outline)
 {
     call_tree_free(outline->tree);
-    outline->tree =
-        call_tree_new(outline->columns.profile, outline->kind, outline->direction, outline->with_libraries);
+    TreeStyle style = {outline->direction, outline->with_libraries ? SHOW_ALL : SHOW_ROWS,
+                       .identity = outline->kind == GROUP_LINE ? SAME_LINE_ROW : SAME_FUNCTION_ROW};
+    outline->tree = call_tree_new(outline->columns.view, style, NULL);
     outline_arrange(outline);
 }
 
@@ -170,14 +161,14 @@ void outline_open(Outline *outline, bool follows_greatest)
     if (!item)
         return;
     uint64_t path = item->path;
-    CallNode *node = item->node ? item->node : call_tree_root(outline->tree, item->row);
+    CallNode *node = item->node ? item->node : call_tree_row_root(outline->tree, item->row);
     for (int depth = 0; depth < OUTLINE_LEVELS_AT_ONCE; depth++) {
         g_hash_table_add(outline->open_paths, GSIZE_TO_POINTER(path));
-        const GPtrArray *branches = sorted_branches(outline, node);
+        g_autoptr(GPtrArray) branches = rank_branches(outline, node);
         if (!branches->len || (branches->len > 1 && !follows_greatest))
             break;
         node = g_ptr_array_index(branches, 0);
-        path = extend_path(outline, path, node->location);
+        path = extend_path(outline, path, node->frame->location);
     }
     outline_arrange(outline);
 }

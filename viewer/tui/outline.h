@@ -1,6 +1,6 @@
 /*
- * The browser's list: a profile's rows, and under the open ones their callers or callees. What is open and
- * where the cursor stands are kept by place, so they outlast a change of order or a newer profile.
+ * The browser's list: a view's rows, and under the open ones their callers or callees. What is open and
+ * where the cursor stands are kept by place, so they outlast a change of order or a newer view.
  */
 #pragma once
 
@@ -36,7 +36,7 @@ typedef struct {
     GHashTable *open_paths;
 } Outline;
 
-void outline_init(Outline *outline, const Profile *profile, Figure figure, bool is_inclusive, GroupKind kind);
+void outline_init(Outline *outline, const View *view, Figure figure, bool is_inclusive, GroupKind kind);
 void outline_clear(Outline *outline);
 
 /* NULL if the list is empty. Valid until the list is next made. */
@@ -45,7 +45,7 @@ const Item *outline_current(const Outline *outline);
 /* Makes the list anew, after a change of order or of the search. */
 void outline_arrange(Outline *outline);
 
-/* Likewise after a change of the profile, the kind, the direction or the frames shown. */
+/* Likewise after a change of the view, the kind, the direction or the frames shown. */
 void outline_reload(Outline *outline);
 
 enum { OUTLINE_LEVELS_AT_ONCE = 64 };

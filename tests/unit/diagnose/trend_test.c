@@ -16,12 +16,12 @@ static Trend check_shape(double (*curve)(double), Shape shape)
     static const uint64_t lengths_ns[] = {1000000000, 86400000000000};
     Trend trend = {0};
     for (size_t length = 0; length < G_N_ELEMENTS(lengths_ns); length++) {
-        Reading readings[COUNT];
+        TrendPoint readings[COUNT];
         for (size_t i = 0; i < COUNT; i++) {
             uint64_t bytes = (uint64_t)(curve((double)i / (COUNT - 1)) * MIB);
-            readings[i] = (Reading){lengths_ns[length] / (COUNT - 1) * i, bytes, bytes};
+            readings[i] = (TrendPoint){lengths_ns[length] / (COUNT - 1) * i, bytes, bytes};
         }
-        trend = trend_of_readings(readings, COUNT, false);
+        trend = trend_of_points(readings, COUNT, false);
         assert_int_equal(trend.shape, shape);
     }
     return trend;
@@ -83,21 +83,21 @@ static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned false_alarms = 0;
     for (int trial = 0; trial < 500; trial++) {
-        Reading readings[COUNT];
+        TrendPoint readings[COUNT];
         double swing = 0;
         for (size_t i = 0; i < COUNT; i++) {
             swing = swing * 0.7 + g_rand_double_range(random, -10, 10);
             uint64_t bytes = (uint64_t)((100 + swing) * MIB);
-            readings[i] = (Reading){i * 10000000, bytes, bytes};
+            readings[i] = (TrendPoint){i * 10000000, bytes, bytes};
         }
-        false_alarms += trend_of_readings(readings, COUNT, false).shape == SHAPE_RISING;
+        false_alarms += trend_of_points(readings, COUNT, false).shape == SHAPE_RISING;
     }
     assert_in_range(false_alarms, 0, 5);
 }
 
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(trend_of_readings(&(Reading){5, MIB, 0}, 1, false).shape, SHAPE_FLAT);
+    assert_int_equal(trend_of_points(&(TrendPoint){5, MIB, 0}, 1, false).shape, SHAPE_FLAT);
 }
 
 int main(void)

@@ -1,56 +1,26 @@
-/* Builds profiles from batches. Frames lie in no module, so each address is a line of its own. */
-#include "analyzer/load/builder.h"
+/* Builds profiles and views from batches. */
 #include "analyzer/profile/ranking.h"
+#include "tests/unit/load/made_up.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-
-static const LogInfo LOG = {.executable = "/bin/app",
-                            .arguments = (char *[]){"app", NULL},
-                            .allocator = "glibc",
-                            .allocator_version = ""};
-
-/* Each letter is a frame, outermost first. */
-static StackId stack_of(ProfileBuilder *builder, StackId stack, const char *frames)
-{
-    StackTable *stacks = profile_builder_profile(builder)->stacks;
-    for (; *frames; frames++)
-        stack = stack_table_add_stack(stacks, stack,
-                                      stack_table_add_frame(stacks, MODULE_NONE, (uint64_t)*frames));
-    return stack;
-}
-
-static void add_process(ProfileBuilder *builder, uint64_t rss_bytes, const Event *events, size_t count)
-{
-    LogProcess process = {.pid = 1, .end_ns = 1000000};
-    Replay *replay = profile_builder_begin_process(builder, &LOG, &process, 0);
-    replay_feed(replay, &(Batch){.events = events, .event_count = count});
-    replay_feed(replay, &(Batch){.kind = BATCH_READING, .reading.rss_bytes = rss_bytes});
-    profile_builder_end_process(builder, &LOG, &process);
-}
-
-static GPtrArray *lines_of(const Profile *profile, Figure sort, size_t top)
+static GPtrArray *lines_of(const View *view, Figure sort, size_t top)
 {
     size_t row_count = 0;
-    return profile_rank_rows(profile, GROUP_LINE, &(Ranking){.sort = sort, .top = top}, &row_count);
+    return view_rank_rows(view, GROUP_LINE, &(Ranking){.sort = sort, .top = top}, &row_count);
 }
 
 static void recursion_counts_an_allocation_once(void **state G_GNUC_UNUSED)
 {
-    ProfileOptions options = {.range = RANGE_WHOLE, .with_inclusive = true};
-    g_autoptr(ProfileBuilder) builder = profile_builder_new(&options);
+    g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
+    g_autoptr(Builder) builder = builder_new(context, NULL);
     const Event events[] = {
-        {16, 100, stack_of(builder, STACK_ROOT, "ma"), .kind = RAW_ALLOCATE},
-        {32, 20, stack_of(builder, STACK_ROOT, "mababa"), .kind = RAW_ALLOCATE},
-        {48, 3, stack_of(builder, STACK_CUT, "aab"), .kind = RAW_ALLOCATE},
+        {16, 100, made_up_stack(context, STACK_ROOT, "ma"), .kind = RAW_ALLOCATE},
+        {32, 20, made_up_stack(context, STACK_ROOT, "mababa"), .kind = RAW_ALLOCATE},
+        {48, 3, made_up_stack(context, STACK_CUT, "aab"), .kind = RAW_ALLOCATE},
         {64, 1, STACK_UNKNOWN, .kind = RAW_ALLOCATE},
     };
-    add_process(builder, 1, events, G_N_ELEMENTS(events));
-    g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
-    g_autoptr(GPtrArray) rows = lines_of(profile, FIGURE_BYTES, 0);
+    made_up_process(builder, context, 1, events, G_N_ELEMENTS(events));
+    const View *view = made_up_view(builder);
+    g_autoptr(GPtrArray) rows = lines_of(view, FIGURE_BYTES, 0);
     const Row *const *row = (const Row *const *)rows->pdata;
     assert_int_equal(rows->len, 3);
     assert_int_equal(row[0]->self.bytes, 120);
@@ -63,17 +33,20 @@ static void recursion_counts_an_allocation_once(void **state G_GNUC_UNUSED)
 
 static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GNUC_UNUSED)
 {
-    ProfileOptions options = {.range = RANGE_WHOLE};
-    g_autoptr(ProfileBuilder) builder = profile_builder_new(&options);
-    add_process(builder, 10, &(Event){16, 900, stack_of(builder, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
-    add_process(builder, 30, &(Event){16, 50, stack_of(builder, STACK_ROOT, "b"), .kind = RAW_ALLOCATE}, 1);
-    add_process(builder, 20, &(Event){16, 700, stack_of(builder, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
-    g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
-    g_autoptr(GPtrArray) rows = lines_of(profile, FIGURE_BYTES, 0);
+    g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
+    g_autoptr(Builder) builder = builder_new(context, NULL);
+    made_up_process(builder, context, 10,
+                    &(Event){16, 900, made_up_stack(context, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
+    made_up_process(builder, context, 30,
+                    &(Event){16, 50, made_up_stack(context, STACK_ROOT, "b"), .kind = RAW_ALLOCATE}, 1);
+    made_up_process(builder, context, 20,
+                    &(Event){16, 700, made_up_stack(context, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
+    const View *view = made_up_view(builder);
+    g_autoptr(GPtrArray) rows = lines_of(view, FIGURE_BYTES, 0);
     const Row *const *row = (const Row *const *)rows->pdata;
-    assert_int_equal(profile->totals.bytes, 1650);
-    assert_int_equal(profile->totals.peak_bytes, 50);
-    assert_true(profile_lead(profile)->is_peak_rss_lower_bound);
+    assert_int_equal(view->profile->totals.bytes, 1650);
+    assert_int_equal(view->profile->totals.peak_bytes, 50);
+    assert_true(profile_lead(view->profile)->is_peak_rss_lower_bound);
     assert_int_equal(row[0]->self.live_bytes, 1600);
     assert_int_equal(row[0]->self.max_live_bytes, 900);
     assert_int_equal(row[0]->self.peak_bytes, 0);
@@ -83,17 +56,61 @@ static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GN
 
 static void the_default_choice_keeps_one_huge_block_among_busy_lines(void **state G_GNUC_UNUSED)
 {
-    ProfileOptions options = {.range = RANGE_WHOLE};
-    g_autoptr(ProfileBuilder) builder = profile_builder_new(&options);
-    Event events[21] = {{0, 1000000, stack_of(builder, STACK_ROOT, "z"), .kind = RAW_ALLOCATE}};
+    g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
+    g_autoptr(Builder) builder = builder_new(context, NULL);
+    Event events[21] = {{0, 1000000, made_up_stack(context, STACK_ROOT, "z"), .kind = RAW_ALLOCATE}};
     for (uint64_t i = 1; i < G_N_ELEMENTS(events); i++)
-        events[i] = (Event){16 * i, 8, stack_of(builder, STACK_ROOT, (char[]){(char)('a' + i % 5), 0}),
+        events[i] = (Event){16 * i, 8, made_up_stack(context, STACK_ROOT, (char[]){(char)('a' + i % 5), 0}),
                             .kind = RAW_ALLOCATE};
-    add_process(builder, 1, events, G_N_ELEMENTS(events));
-    g_autoptr(Profile) profile = profile_builder_finish(builder, NULL);
-    g_autoptr(GPtrArray) rows = lines_of(profile, FIGURE_NONE, 2);
+    made_up_process(builder, context, 1, events, G_N_ELEMENTS(events));
+    const View *view = made_up_view(builder);
+    g_autoptr(GPtrArray) rows = lines_of(view, FIGURE_NONE, 2);
     assert_int_equal(((const Row *)rows->pdata[0])->self.calls, 4);
     assert_int_equal(((const Row *)rows->pdata[1])->self.bytes, 1000000);
+}
+
+static void a_focus_changes_the_view_and_never_the_profile(void **state G_GNUC_UNUSED)
+{
+    SelectionOptions selection = {.focus = "+0x78", .group = GROUP_STACK}; /* the letter x */
+    g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, selection, CELLS_NONE);
+    g_autoptr(Builder) builder = builder_new(context, NULL);
+    const Event events[] = {
+        {16, 100, made_up_stack(context, STACK_ROOT, "xa"), .kind = RAW_ALLOCATE},
+        {32, 5000, made_up_stack(context, STACK_ROOT, "ya"), .kind = RAW_ALLOCATE},
+        {16, .kind = RAW_FREE},
+        {48, 30, made_up_stack(context, STACK_ROOT, "xya"), .kind = RAW_ALLOCATE},
+    };
+    made_up_process(builder, context, 1, events, G_N_ELEMENTS(events));
+    const View *view = made_up_view(builder);
+    assert_int_equal(view->profile->lines[1].self.bytes, 5130);
+    assert_int_equal(view->profile->lines[1].self.max_live_bytes, 5100);
+    assert_int_equal(view->lines[1].self.bytes, 130);
+    assert_int_equal(view->lines[1].self.max_live_bytes, 100);
+    assert_int_equal(view->lines[1].self.peak_bytes, 100);
+    assert_int_equal(view->totals.live_bytes, 30);
+    assert_int_equal(view->group_count, 3);
+    assert_int_equal(view->groups[2].self.bytes, 30);
+}
+
+static void the_busiest_stack_of_a_line_is_the_same_in_any_order(void **state G_GNUC_UNUSED)
+{
+    const char *const stacks[] = {"xa", "ya", "za"};
+    uint64_t callers[G_N_ELEMENTS(stacks)];
+    for (size_t first = 0; first < G_N_ELEMENTS(stacks); first++) {
+        g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
+        g_autoptr(Builder) builder = builder_new(context, NULL);
+        for (size_t i = first; i < first + G_N_ELEMENTS(stacks); i++)
+            made_up_process(builder, context, 1,
+                            &(Event){16, 8,
+                                     made_up_stack(context, STACK_ROOT, stacks[i % G_N_ELEMENTS(stacks)]),
+                                     .kind = RAW_ALLOCATE},
+                            1);
+        const Profile *profile = made_up_view(builder)->profile;
+        g_autoptr(GPtrArray) locations = g_ptr_array_new();
+        profile_stack_locations(profile, profile->lines[1].stack, locations);
+        callers[first] = ((const Location *)locations->pdata[1])->file_address;
+        assert_int_equal(callers[first], callers[0]);
+    }
 }
 
 int main(void)
@@ -102,6 +119,8 @@ int main(void)
         cmocka_unit_test(recursion_counts_an_allocation_once),
         cmocka_unit_test(counts_are_summed_and_peaks_follow_the_highest_rss),
         cmocka_unit_test(the_default_choice_keeps_one_huge_block_among_busy_lines),
+        cmocka_unit_test(a_focus_changes_the_view_and_never_the_profile),
+        cmocka_unit_test(the_busiest_stack_of_a_line_is_the_same_in_any_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,11 +127,12 @@ static void options_override_the_defaults(void **state G_GNUC_UNUSED)
 static void a_linked_allocator_is_found(void **state G_GNUC_UNUSED)
 {
     g_autofree char *path = g_build_filename(folder, "app", NULL);
+    Language language = LANGUAGE_UNKNOWN;
     record("gcc -g", "", (SymbolOptions){0});
-    assert_null(symbolizer_find_linked_allocator(symbolizer, path, NULL));
+    assert_null(symbolizer_find_linked_allocator(symbolizer, path, NULL, &language));
     record("gcc -g -Dxmalloc=_rjem_malloc", "", (SymbolOptions){0});
-    assert_string_equal(symbolizer_find_linked_allocator(symbolizer, path, NULL)->name, "jemalloc");
-    assert_non_null(strstr(symbolizer_problems(symbolizer)->pdata[0], "has jemalloc linked into it"));
+    assert_string_equal(symbolizer_find_linked_allocator(symbolizer, path, NULL, &language)->name,
+                        "jemalloc");
 }
 
 static void library_calls_read_as_they_were_written(void **state G_GNUC_UNUSED)

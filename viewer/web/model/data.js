@@ -13,15 +13,16 @@
  * @property {number[]} [peaks] the most live bytes in each bucket from `first` on
  * @property {number[]} [rss] likewise
  *
- * @typedef {{process: number, tid?: number, name: string | null}} Owner A thread; if nameless, all the others.
+ * @typedef {{process: number, tid?: number, name: string | null}} Thread A thread; if nameless, all the others.
  *
- * @typedef {[node: number, line: number, isWhole: number, owner: number, cells: number[], crossings: number[]]}
- *   Track The blocks of one owner whose stacks reach a node, and end there if `isWhole`. A cell is six numbers:
+ * @typedef {[node: number, line: number, isWhole: number, thread: number, cells: number[], crossings: number[]]}
+ *   Track The blocks of one thread whose stacks reach a node, and end there if `isWhole`. A cell is six numbers:
  *   bucket, calls, bytes, short-lived calls, and the change in live bytes up to the bucket's end and up to its
  *   peak. A crossing is three: the buckets in which short-lived blocks were made and freed, and their count.
  *
  * @typedef {object} Tree
- * @property {number[]} nodes pairs of parent and frame. Node 0 is the root, and node n is pair n - 1.
+ * @property {number[]} nodes pairs of parent and location, which is -1 where a stack was cut and -2 where it is unknown.
+ *   Node 0 is the root, and node n is pair n - 1.
  * @property {Track[]} tracks
  *
  * @typedef {object} LineFacts Over the whole run.
@@ -78,7 +79,7 @@
  * @property {{name: string, time_ns: number}[]} phases
  * @property {Process[]} processes
  * @property {number} mergedProcesses
- * @property {Owner[]} owners
+ * @property {Thread[]} threads
  * @property {number} mergedLines they all have the index after the last line's
  * @property {Tree} callees from the outermost frames inwards; a track that is not whole has no line
  * @property {Tree} callers from the innermost frames outwards; every track has its line
@@ -86,7 +87,6 @@
  *
  * @typedef {object} Code
  * @property {(LineFacts & {location: number})[]} lines
- * @property {number[][]} frames the locations of each, innermost first
  * @property {number[]} locations sixes: the names of the short and the full function, the file and the module;
  *   the line number; and 1 for the user's own code
  * @property {[file: number, number: number, text: string][]} source
@@ -101,10 +101,10 @@
  * @property {boolean} isOwn
  *
  * @typedef {{index: number, location: Location, place: string, text: string, facts?: LineFacts}} Line
- * @typedef {Run & {lines: Line[], frames: Location[][], source: Map<string, Map<number, string>>}} Profile
+ * @typedef {Run & {lines: Line[], locations: Location[], source: Map<string, Map<number, string>>}} Profile
  */
 
-const FRAME_CUT = -1;
+const LOCATION_CUT = -1;
 
 /**
  * @param {string} name
@@ -114,19 +114,18 @@ function placeholder(name) {
     return { name, fullName: name, file: "", module: "", number: 0, isOwn: true };
 }
 
-const CUT = [placeholder("(deeper than recorded)")];
-const UNKNOWN = [placeholder("(unknown stack)")];
+const CUT = placeholder("(deeper than recorded)");
+const UNKNOWN = placeholder("(unknown stack)");
 
 /**
- * A node's locations, innermost first.
  * @param {Profile} profile
  * @param {Tree} tree
  * @param {number} node
  */
-export function nodeLocations(profile, tree, node) {
-    const frame = tree.nodes[2 * node - 1];
-    if (frame >= 0) return profile.frames[frame];
-    return frame === FRAME_CUT ? CUT : UNKNOWN;
+export function nodeLocation(profile, tree, node) {
+    const index = tree.nodes[2 * node - 1];
+    if (index >= 0) return profile.locations[index];
+    return index === LOCATION_CUT ? CUT : UNKNOWN;
 }
 
 /**
@@ -190,12 +189,11 @@ export function readProfile(data) {
     for (const [file, number, text] of data.source)
         source.set(data.names[file], (source.get(data.names[file]) ?? new Map()).set(number, text));
 
-    const ofLines = data.lines.map((line) => locations[line.location] ?? UNKNOWN[0]);
+    const ofLines = data.lines.map((line) => locations[line.location] ?? UNKNOWN);
     if (data.mergedLines) ofLines.push(placeholder(`(${data.mergedLines} small lines, merged)`));
     const lines = distinctPlaces(ofLines).map((place, index) => {
         const location = ofLines[index];
         return { index, location, place, text: sourceText(source, location), facts: data.lines[index] };
     });
-    const frames = data.frames.map((frame) => frame.map((index) => locations[index]));
-    return { ...data, lines, frames, source };
+    return { ...data, lines, locations, source };
 }

@@ -1,5 +1,5 @@
 // Turns a tree of frames into the boxes of a flame graph. The shape is fixed; only the values follow the range.
-import { hasLine, nodeLocations, nodeParent, placeOf } from "./data.js";
+import { hasLine, nodeLocation, nodeParent, placeOf } from "./data.js";
 import { trackFigures } from "./selection.js";
 
 /**
@@ -99,9 +99,7 @@ export function calleeFlame(profile, style) {
     const boxOfNode = [builder.root];
     for (let node = 1; node <= tree.nodes.length / 2; node++) {
         const above = boxOfNode[nodeParent(tree, node)];
-        boxOfNode.push(
-            nodeLocations(profile, tree, node).reduceRight((box, at) => builder.addFrame(box, at), above),
-        );
+        boxOfNode.push(builder.addFrame(above, nodeLocation(profile, tree, node)));
     }
     const boxOfTrack = tree.tracks.map(([leaf, index, isWhole]) => {
         if (!isWhole) return builder.addMerged(boxOfNode[leaf]);
@@ -110,8 +108,8 @@ export function calleeFlame(profile, style) {
         let node = leaf;
         let own = -1;
         for (; node && own < 0; node = nodeParent(tree, node)) {
-            tail.push(...nodeLocations(profile, tree, node));
-            own = tail.findIndex((location) => isAt(location, line));
+            tail.push(nodeLocation(profile, tree, node));
+            if (isAt(tail[tail.length - 1], line)) own = tail.length - 1;
         }
         if (own < 0) return boxOfNode[leaf];
         let box = boxOfNode[node];
@@ -134,25 +132,25 @@ export function callerFlame(profile, style, tracks = profile.callers.tracks) {
     const tree = profile.callers;
     const builder = new Builder(style);
     /** @type {Map<number, {box: Box, isPastLine: boolean}>} */
-    const reached = new Map([[0, { box: builder.root, isPastLine: false }]]);
+    const reached = new Map();
     const boxOfTrack = tracks.map(([leaf, index, isWhole]) => {
         const line = profile.lines[index];
+        // Lines can share a node, and each gives it another box.
+        const keyOf = (/** @type {number} */ node) => node * profile.lines.length + index;
         const path = [];
-        let known = reached.get(leaf);
-        for (let node = leaf; !known; node = nodeParent(tree, node), known = reached.get(node))
-            path.push(node);
-        let { box, isPastLine } = known;
+        let start = leaf;
+        for (; start && !reached.has(keyOf(start)); start = nodeParent(tree, start)) path.push(start);
+        let { box, isPastLine } = reached.get(keyOf(start)) ?? { box: builder.root, isPastLine: false };
         for (const node of path.reverse()) {
-            for (const location of nodeLocations(profile, tree, node)) {
-                if (!isPastLine && isAt(location, line)) {
-                    isPastLine = true;
-                    box = builder.addLine(box, line);
-                    if (hasLine(location) && !style.byCallSite) box = builder.addFrame(box, location);
-                } else if (isPastLine || !style.byCallSite) {
-                    box = builder.addFrame(box, location);
-                }
+            const location = nodeLocation(profile, tree, node);
+            if (!isPastLine && isAt(location, line)) {
+                isPastLine = true;
+                box = builder.addLine(box, line);
+                if (hasLine(location) && !style.byCallSite) box = builder.addFrame(box, location);
+            } else if (isPastLine || !style.byCallSite) {
+                box = builder.addFrame(box, location);
             }
-            reached.set(node, { box, isPastLine });
+            reached.set(keyOf(node), { box, isPastLine });
         }
         if (box === builder.root) box = builder.addLine(box, line);
         return isWhole ? box : builder.addMerged(box);

@@ -1,5 +1,5 @@
 // What the timeline draws: stacked bands of bytes over time, and the rate of calls.
-import { CELL_LENGTH, bucketTime, chosenOwners, chosenProcess } from "./selection.js";
+import { CELL_LENGTH, bucketTime, chosenThreads, chosenProcess } from "./selection.js";
 
 /**
  * @import { Process, Profile } from "./data.js"
@@ -92,11 +92,11 @@ export function rssStack(profile, who) {
  */
 function heldByLine(profile, who) {
     const count = profile.bucketCount;
-    const isChosen = chosenOwners(profile, who);
+    const isChosen = chosenThreads(profile, who);
     const steps = profile.lines.map(() => new Float64Array(count + 1));
-    for (const [, line, , owner, cells] of profile.callers.tracks) {
-        if (!isChosen[owner]) continue;
-        const end = profile.processes[profile.owners[owner].process].last + 1;
+    for (const [, line, , thread, cells] of profile.callers.tracks) {
+        if (!isChosen[thread]) continue;
+        const end = profile.processes[profile.threads[thread].process].last + 1;
         for (let i = 0; i < cells.length; i += CELL_LENGTH) {
             steps[line][cells[i]] += cells[i + 5];
             steps[line][cells[i] + 1] += cells[i + 4] - cells[i + 5];
@@ -114,10 +114,10 @@ function heldByLine(profile, who) {
  * @param {Who} who
  */
 function ratesByLine(profile, who) {
-    const isChosen = chosenOwners(profile, who);
+    const isChosen = chosenThreads(profile, who);
     const rates = profile.lines.map(() => new Float64Array(profile.bucketCount));
-    for (const [, line, , owner, cells] of profile.callers.tracks)
-        for (let i = 0; isChosen[owner] && i < cells.length; i += CELL_LENGTH)
+    for (const [, line, , thread, cells] of profile.callers.tracks)
+        for (let i = 0; isChosen[thread] && i < cells.length; i += CELL_LENGTH)
             rates[line][cells[i]] += (cells[i + 1] * 1e9) / profile.bucketNs;
     return rates;
 }

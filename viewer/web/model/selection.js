@@ -11,7 +11,7 @@ import { formatBytes, formatCount } from "./units.js";
  * @typedef {object} Selection
  * @property {number} from
  * @property {number} to
- * @property {boolean[]} hasOwner whether it was chosen, and its process ran in the range
+ * @property {boolean[]} hasThread whether it was chosen, and its process ran in the range
  * @property {number} lead the process that peaks are taken from: the one with the most RSS in the range
  * @property {number} peakBucket
  * @property {number} peakRssBytes
@@ -60,13 +60,13 @@ export function bucketAt(profile, timeNs) {
 }
 
 /**
- * Whether each owner is within the chosen process and thread.
+ * Whether each thread is within the chosen process and thread.
  * @param {Profile} profile
  * @param {Pick<Scope, "process" | "thread">} scope
  */
-export function chosenOwners(profile, { process, thread }) {
-    return profile.owners.map((owner, index) =>
-        thread >= 0 ? index === thread : process < 0 || owner.process === process,
+export function chosenThreads(profile, { process, thread }) {
+    return profile.threads.map((candidate, index) =>
+        thread >= 0 ? index === thread : process < 0 || candidate.process === process,
     );
 }
 
@@ -76,7 +76,7 @@ export function chosenOwners(profile, { process, thread }) {
  * @param {Pick<Scope, "process" | "thread">} scope
  */
 export function chosenProcess(profile, { process, thread }) {
-    return thread >= 0 ? profile.owners[thread].process : process;
+    return thread >= 0 ? profile.threads[thread].process : process;
 }
 
 /**
@@ -116,11 +116,11 @@ function findLead(profile, scope) {
  * @param {Selection} selection
  * @param {Track} track
  */
-export function trackFigures(profile, selection, [, , , owner, cells, crossings]) {
+export function trackFigures(profile, selection, [, , , thread, cells, crossings]) {
     const { from, to } = selection;
     const figures = noFigures();
-    if (!selection.hasOwner[owner]) return figures;
-    const peakBucket = profile.owners[owner].process === selection.lead ? selection.peakBucket : -1;
+    if (!selection.hasThread[thread]) return figures;
+    const peakBucket = profile.threads[thread].process === selection.lead ? selection.peakBucket : -1;
     for (let i = 0; i < cells.length && cells[i] < to; i += CELL_LENGTH) {
         if (cells[i] >= from) {
             figures.calls += cells[i + 1];
@@ -154,12 +154,12 @@ function addFigures(sum, figures) {
  */
 export function select(profile, scope) {
     const { from, to } = scope;
-    const hasOwner = chosenOwners(profile, scope).map((isChosen, owner) => {
-        const { first, last } = profile.processes[profile.owners[owner].process];
+    const hasThread = chosenThreads(profile, scope).map((isChosen, thread) => {
+        const { first, last } = profile.processes[profile.threads[thread].process];
         return isChosen && first < to && last >= from;
     });
     const lines = profile.lines.map(noFigures);
-    const selection = { from, to, hasOwner, ...findLead(profile, scope), lines, totals: noFigures() };
+    const selection = { from, to, hasThread, ...findLead(profile, scope), lines, totals: noFigures() };
     for (const track of profile.callers.tracks)
         addFigures(lines[track[1]], trackFigures(profile, selection, track));
     for (const figures of lines) addFigures(selection.totals, figures);

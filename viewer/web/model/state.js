@@ -127,7 +127,7 @@ export function stateFromHash(profile, hash) {
         from,
         to: within("to", from + 1, profile.bucketCount + 1),
         process: within("process", -1, profile.processes.length),
-        thread: within("thread", -1, profile.owners.length),
+        thread: within("thread", -1, profile.threads.length),
         reverse: oneOf("reverse", [false, true]),
         invert: oneOf("invert", [false, true]),
         fold: oneOf("fold", [false, true]),

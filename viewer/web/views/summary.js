@@ -96,7 +96,7 @@ function mergedThings(profile) {
     return [
         hasMergedStacks && "stacks",
         profile.mergedLines && "lines",
-        profile.owners.some(({ name }) => name === null) && "threads",
+        profile.threads.some(({ name }) => name === null) && "threads",
         profile.mergedProcesses && "processes",
     ].filter(Boolean);
 }

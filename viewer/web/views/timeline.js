@@ -12,7 +12,7 @@ import { bucketAt, bucketTime } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration, formatMoment } from "../model/units.js";
 import { Plot, drawChart } from "./chart.js";
 import { action, choice, fill, html, remembered, svg } from "./dom.js";
-import { createOwnerPicker } from "./owner_picker.js";
+import { createThreadPicker } from "./thread_picker.js";
 
 /**
  * @import { Profile } from "../model/data.js"
@@ -82,7 +82,7 @@ export class Timeline {
     constructor(app) {
         this.app = app;
         this.plot = new Plot(app.profile, 0, 0);
-        this.picker = createOwnerPicker(app);
+        this.picker = createThreadPicker(app);
         const label = "Timeline. Arrow keys read a moment, and with Shift they select a range.";
         this.chart = html(
             "div",

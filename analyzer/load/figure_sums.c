@@ -1,0 +1,202 @@
+/* Moves figures from a heap's tallies into tables. */
+#include "analyzer/load/figure_sums.h"
+
+G_STATIC_ASSERT(offsetof(Row, self) == 0 && offsetof(StackTotal, figures) == 0);
+
+typedef struct {
+    FigureSums *sums;
+    const Pass *pass;
+    RowId group_offset;
+    bool is_lead;
+} Addition;
+
+static void row_clear(void *row)
+{
+    details_clear(&((Row *)row)->details);
+}
+
+FigureSums figure_sums_make(const GArray *suppressions)
+{
+    FigureSums sums = {.suppressions = suppressions_copy(suppressions)};
+    for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
+        sums.tables[table] =
+            g_array_new(FALSE, TRUE, table == SUMS_OF_STACKS ? sizeof(StackTotal) : sizeof(Row));
+        if (table != SUMS_OF_STACKS)
+            g_array_set_clear_func(sums.tables[table], row_clear);
+        sums.peaks[table] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    }
+    return sums;
+}
+
+FigureSums figure_sums_copy(const FigureSums *sums)
+{
+    FigureSums copy = figure_sums_make(sums->suppressions);
+    copy.totals = sums->totals;
+    copy.total_of_stack = id_map_copy(&sums->total_of_stack);
+    for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
+        g_array_append_vals(copy.tables[table], sums->tables[table]->data, sums->tables[table]->len);
+        g_array_append_vals(copy.peaks[table], sums->peaks[table]->data, sums->peaks[table]->len);
+        for (guint i = 0; table != SUMS_OF_STACKS && i < copy.tables[table]->len; i++) {
+            Details *details = &g_array_index(copy.tables[table], Row, i).details;
+            *details = (Details){0};
+            details_merge(details, &g_array_index(sums->tables[table], Row, i).details);
+        }
+    }
+    return copy;
+}
+
+void figure_sums_clear(FigureSums *sums)
+{
+    for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
+        g_clear_pointer(&sums->tables[table], g_array_unref);
+        g_clear_pointer(&sums->peaks[table], g_array_unref);
+    }
+    id_map_clear(&sums->total_of_stack);
+    g_clear_pointer(&sums->suppressions, g_array_unref);
+}
+
+static Figures *figures_at(const FigureSums *sums, SumTable table, uint32_t index)
+{
+    GArray *items = sums->tables[table];
+    return (Figures *)(void *)(items->data +
+                               (size_t)index * (table == SUMS_OF_STACKS ? sizeof(StackTotal) : sizeof(Row)));
+}
+
+static void forget_peaks(FigureSums *sums)
+{
+    sums->totals.peak_bytes = sums->totals.peak_blocks = 0;
+    for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
+        for (guint i = 0; i < sums->peaks[table]->len; i++) {
+            Figures *figures = figures_at(sums, table, g_array_index(sums->peaks[table], uint32_t, i));
+            figures->peak_bytes = figures->peak_blocks = 0;
+        }
+        g_array_set_size(sums->peaks[table], 0);
+    }
+}
+
+static Figures figures_of(const Addition *addition, const Tally *tally)
+{
+    Figures figures = tally_figures(tally, addition->pass->heap->peak_number);
+    if (!addition->is_lead)
+        figures.peak_bytes = figures.peak_blocks = 0;
+    return figures;
+}
+
+static void add_figures(FigureSums *sums, SumTable table, uint32_t index, const Figures *figures)
+{
+    figures_add(figures_at(sums, table, index), figures);
+    if (figures->peak_blocks)
+        g_array_append_val(sums->peaks[table], index);
+}
+
+static void add_site(const Addition *addition, const Site *site)
+{
+    FigureSums *sums = addition->sums;
+    Figures figures = figures_of(addition, &site->tally);
+    figures_add(&sums->totals, &figures);
+    if (!(figures.calls || figures.max_live_bytes || figures.live_blocks))
+        return;
+    if (!id_map_get(&sums->total_of_stack, site->stack)) {
+        StackTotal total = {.stack = site->stack, .line = site->line->row};
+        id_map_set(&sums->total_of_stack, site->stack,
+                   g_array_append_val(sums->tables[SUMS_OF_STACKS], total)->len);
+    }
+    add_figures(sums, SUMS_OF_STACKS, id_map_get(&sums->total_of_stack, site->stack) - 1, &figures);
+}
+
+static Row *row_of(const Addition *addition, SumTable table, const Account *account)
+{
+    GArray *rows = addition->sums->tables[table];
+    RowId id = account->row + (table == SUMS_OF_GROUPS ? addition->group_offset : 0);
+    if (id >= rows->len)
+        g_array_set_size(rows, id + 1);
+    g_array_index(rows, Row, id).id = id;
+    return &g_array_index(rows, Row, id);
+}
+
+static void add_accounts(const Addition *addition, SumTable table, const Accounts *accounts)
+{
+    for (guint i = 0; i < accounts->list->len; i++) {
+        const Account *account = accounts->list->pdata[i];
+        Figures figures = figures_of(addition, &account->tally);
+        Row *row = row_of(addition, table, account);
+        add_figures(addition->sums, table, row->id, &figures);
+        details_merge(&row->details, &account->details);
+    }
+}
+
+/* What a block that is still live changes: it has lived until now, and may be hidden. */
+typedef struct {
+    uint64_t age_ticks;
+    uint64_t aged_blocks;
+    Weight hidden;
+} Remainder;
+
+static void settle_figures(Figures *figures, const Remainder *remainder)
+{
+    figures->lifetime_ticks += remainder->age_ticks * remainder->aged_blocks;
+    figures->live_blocks -= remainder->hidden.blocks;
+    figures->live_bytes -= remainder->hidden.bytes;
+}
+
+static void settle_row(const Addition *addition, SumTable table, const Account *account,
+                       const Remainder *remainder)
+{
+    if (!account)
+        return;
+    Row *row = row_of(addition, table, account);
+    settle_figures(&row->self, remainder);
+    if (remainder->aged_blocks)
+        histogram_add(&row->details.lifetimes, remainder->age_ticks, remainder->aged_blocks);
+}
+
+static void settle_block(const Addition *addition, const Block *block, SuppressionSearch *search)
+{
+    FigureSums *sums = addition->sums;
+    const Pass *pass = addition->pass;
+    const Site *site = heap_site(pass->heap, block->site);
+    Weight weight = heap_block_weight(pass->heap, block);
+    Remainder remainder = {block_age_ticks(block, pass->time_ns / TICK_NS),
+                           .aged_blocks = block->is_in_range ? weight.blocks : 0};
+    int hider = sums->suppressions->len
+                    ? suppression_search_find(search, pass->context->symbolizer, site->stack)
+                    : -1;
+    if (hider >= 0) {
+        remainder.hidden = weight;
+        g_array_index(sums->suppressions, Suppression, hider).blocks += weight.blocks;
+        g_array_index(sums->suppressions, Suppression, hider).bytes += weight.bytes;
+    }
+    settle_figures(&sums->totals, &remainder);
+    uint32_t number = id_map_get(&sums->total_of_stack, site->stack);
+    if (number)
+        settle_figures(figures_at(sums, SUMS_OF_STACKS, number - 1), &remainder);
+    settle_row(addition, SUMS_OF_LINES, site->line, &remainder);
+    if (pass->selected) {
+        BlockAccounts accounts = selection_tracker_accounts(pass->selected, pass->heap, block);
+        settle_row(addition, SUMS_OF_SELECTED_LINES, accounts.line, &remainder);
+        settle_row(addition, SUMS_OF_GROUPS, accounts.group, &remainder);
+    }
+}
+
+uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
+                         bool is_lead)
+{
+    const Heap *heap = pass->heap;
+    bool is_by_thread = selection_options(pass->context->selection)->group == GROUP_THREAD;
+    Addition addition = {sums, pass, is_by_thread ? first_thread : 0, is_lead};
+    if (is_lead)
+        forget_peaks(sums);
+    for (guint i = 0; i < heap->sites->len; i++)
+        add_site(&addition, heap_site(heap, i));
+    sums->totals.max_live_bytes = MAX(sums->totals.max_live_bytes, heap->peak_bytes);
+    add_accounts(&addition, SUMS_OF_LINES, &heap->lines);
+    if (pass->selected) {
+        add_accounts(&addition, SUMS_OF_SELECTED_LINES, &pass->selected->lines);
+        add_accounts(&addition, SUMS_OF_GROUPS, &pass->selected->groups);
+    }
+    uint64_t live_bytes = sums->totals.live_bytes;
+    BlockCursor cursor = {0};
+    for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)
+        settle_block(&addition, block, search);
+    return live_bytes - sums->totals.live_bytes;
+}

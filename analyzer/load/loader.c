@@ -1,0 +1,355 @@
+/* A process that has ended goes into the builder for good. A result adds the others to a copy of that. */
+#include "analyzer/load/loader.h"
+
+#include "analyzer/base/error.h"
+#include "analyzer/load/log_notes.h"
+
+enum {
+    BATCHES_PER_LOOK_AT_CLOCK = 64,
+    /* Other threads can allocate for a moment after a process's end, and a launcher adds how it was killed.
+     */
+    AFTERMATH_US = 1000000,
+    LISTED_NAMES = 12,
+};
+
+/* A chosen process that may have more to read. */
+typedef struct {
+    uint32_t index;
+    LogReader *reader;
+    Pass *pass;
+} OpenProcess;
+
+/* A log that may have more to read. */
+typedef struct {
+    char *path;
+    uint64_t offset_ns;
+    LogFile *file;       /* NULL until its first turn */
+    gint64 refreshed_us; /* when this round looked at it; 0 if it has not yet */
+    gint64 written_us;   /* when it was last seen to have a writer, if the run is followed */
+    GQueue processes;
+    GList *next_process;    /* of this round */
+    uint32_t process_count; /* how many of its processes have been considered */
+    uint64_t event_count;
+    bool has_match;
+    bool has_user_code;
+} OpenLog;
+
+struct Loader {
+    LoadOptions options;
+    PassContext *context;
+    Builder *builder;
+    LogNotes *notes;
+    GHashTable *paths;      /* of every log met */
+    GHashTable *run_starts; /* run id to the monotonic time of its first log */
+    GQueue logs;
+    GList *next_log; /* of this round */
+    guint round_length;
+    guint round_position;
+    bool is_round_over;
+    bool has_news;
+    bool has_match;
+    GPtrArray *names; /* of some programs that were passed over */
+    GError *first_failure;
+};
+
+static void open_process_free(void *data)
+{
+    OpenProcess *process = data;
+    log_reader_free(process->reader);
+    pass_free(process->pass);
+    g_free(process);
+}
+
+static void open_log_free(void *data)
+{
+    OpenLog *log = data;
+    g_queue_clear_full(&log->processes, open_process_free);
+    log_file_close(log->file);
+    g_free(log);
+}
+
+static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
+{
+    for (guint i = 0; logs && i < logs->entries->len; i++) {
+        const LogEntry *entry = &g_array_index(logs->entries, LogEntry, i);
+        const LogSummary *summary = &entry->summary;
+        uint64_t *start_ns = g_hash_table_lookup(loader->run_starts, &summary->run_id);
+        if ((!start_ns && !takes_any_run) || g_hash_table_contains(loader->paths, entry->path))
+            continue;
+        if (!start_ns) {
+            start_ns = g_new(uint64_t, 1);
+            *start_ns = summary->start_monotonic_ns - entry->offset_ns;
+            g_hash_table_insert(loader->run_starts, g_memdup2(&summary->run_id, sizeof(uint64_t)), start_ns);
+        }
+        OpenLog *log = g_new0(OpenLog, 1);
+        log->path = g_strdup(entry->path);
+        log->offset_ns = amount_less(summary->start_monotonic_ns, *start_ns);
+        g_hash_table_add(loader->paths, log->path);
+        g_queue_push_tail(&loader->logs, log);
+    }
+    loader->next_log = loader->logs.head;
+    loader->round_length = loader->logs.length;
+    loader->round_position = 0;
+    loader->is_round_over = false;
+}
+
+Loader *loader_new(const LogSet *logs, const LoadOptions *options)
+{
+    PassContext *context =
+        pass_context_new(&options->symbols, options->range, &options->selection, options->cells);
+    Loader *loader = g_new(Loader, 1);
+    *loader = (Loader){
+        .options = *options,
+        .context = context,
+        .builder = builder_new(context, options->suppressions),
+        .notes = log_notes_new(context->symbolizer, context->strings, logs),
+        .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .run_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+        .names = g_ptr_array_new_with_free_func(g_free),
+    };
+    start_round(loader, logs, true);
+    return loader;
+}
+
+void loader_free(Loader *loader)
+{
+    if (!loader)
+        return;
+    g_queue_clear_full(&loader->logs, open_log_free);
+    g_hash_table_unref(loader->run_starts);
+    g_hash_table_unref(loader->paths);
+    g_ptr_array_unref(loader->names);
+    g_clear_error(&loader->first_failure);
+    log_notes_free(loader->notes);
+    builder_free(loader->builder);
+    pass_context_free(loader->context);
+    g_free(loader);
+}
+
+static const LogProcess *process_at(const OpenLog *log, uint32_t index)
+{
+    return &g_array_index(log_file_info(log->file)->processes, LogProcess, index);
+}
+
+/* Takes over the error. */
+static void note_failure(Loader *loader, GError *error)
+{
+    log_notes_add_loss(loader->notes, error->message);
+    if (loader->first_failure)
+        g_error_free(error);
+    else
+        loader->first_failure = error;
+}
+
+static bool refresh_log(Loader *loader, OpenLog *log)
+{
+    GError *error = NULL;
+    bool was_running = log->file && log_file_info(log->file)->summary.is_running;
+    log->refreshed_us = g_get_monotonic_time();
+    if (log->file)
+        log_file_refresh(log->file);
+    else if (!(log->file = log_file_open(log->path, &error)))
+        note_failure(loader, error);
+    bool is_running = log->file && log_file_info(log->file)->summary.is_running;
+    if (loader->options.followed && (is_running || was_running))
+        log->written_us = log->refreshed_us;
+    loader->has_news |= is_running != was_running || !is_running;
+    log->next_process = log->processes.head;
+    g_autoptr(GList) modules = log->file && !log->has_user_code ? log_file_modules(log->file) : NULL;
+    log->has_user_code |= symbolizer_has_user_code(loader->context->symbolizer, modules);
+    return log->file;
+}
+
+static bool is_chosen(const char *wanted, const LogInfo *info, const LogProcess *process)
+{
+    if (!wanted)
+        return true;
+    g_autofree char *pid = g_strdup_printf("%u", process->pid);
+    const char *paths[] = {info->executable, info->arguments[0], pid};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        const char *slash = paths[i] ? strrchr(paths[i], '/') : NULL;
+        if (g_strcmp0(paths[i], wanted) == 0 || (slash && g_str_equal(slash + 1, wanted)))
+            return true;
+    }
+    return false;
+}
+
+static void note_name(Loader *loader, const LogInfo *info)
+{
+    g_autofree char *name = g_path_get_basename(info->executable);
+    if (loader->names->len < LISTED_NAMES &&
+        !g_ptr_array_find_with_equal_func(loader->names, name, g_str_equal, NULL))
+        g_ptr_array_add(loader->names, g_steal_pointer(&name));
+}
+
+/* Starts on the next chosen process that is new, if there is one. */
+static GList *open_next_process(Loader *loader, OpenLog *log)
+{
+    const LogInfo *info = log_file_info(log->file);
+    while (log->process_count < info->processes->len) {
+        uint32_t index = log->process_count++;
+        if (!index) {
+            log_notes_add_image(loader->notes, info);
+            note_name(loader, info);
+        }
+        if (!is_chosen(loader->options.process, info, process_at(log, index)))
+            continue;
+        OpenProcess *process = g_new(OpenProcess, 1);
+        *process = (OpenProcess){index, log_reader_new(log->file, index, loader->context->stacks),
+                                 pass_new(loader->context, info, process_at(log, index), log->offset_ns)};
+        if (log->has_user_code)
+            log_reader_note_user_code(process->reader);
+        if (!log->written_us)
+            log_reader_read_ahead(process->reader);
+        g_queue_push_tail(&log->processes, process);
+        log->has_match = loader->has_match = loader->has_news = true;
+        return log->processes.tail;
+    }
+    return NULL;
+}
+
+/* Returns false if the time ran out first. */
+static bool read_process(Loader *loader, OpenLog *log, const OpenProcess *process, gint64 deadline_us)
+{
+    Batch batch;
+    for (guint count = 1; log_reader_next(process->reader, &batch) && pass_feed(process->pass, &batch);
+         count++) {
+        loader->has_news = true;
+        log->event_count += batch.kind == BATCH_EVENTS ? batch.event_count : 0;
+        if (count % BATCHES_PER_LOOK_AT_CLOCK == 0 && g_get_monotonic_time() >= deadline_us)
+            return false;
+    }
+    return true;
+}
+
+static bool is_log_final(const OpenLog *log)
+{
+    return !log->written_us || log->refreshed_us - log->written_us > AFTERMATH_US;
+}
+
+static bool is_process_final(const OpenLog *log, const OpenProcess *open)
+{
+    const LogProcess *process = process_at(log, open->index);
+    uint64_t end_ns = log_file_info(log->file)->summary.start_monotonic_ns + process->end_ns;
+    return is_log_final(log) || open->pass->stage == PASS_AFTER_RANGE ||
+           (process->end != LOG_END_NONE && log->refreshed_us > (gint64)(end_ns / 1000) + AFTERMATH_US);
+}
+
+static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
+{
+    while (log->next_process || (log->next_process = open_next_process(loader, log))) {
+        GList *link = log->next_process;
+        OpenProcess *process = link->data;
+        if (g_get_monotonic_time() >= deadline_us || !read_process(loader, log, process, deadline_us))
+            return false;
+        log->next_process = link->next;
+        if (is_process_final(log, process)) {
+            builder_add_process(loader->builder, process->pass, log_file_info(log->file),
+                                process_at(log, process->index));
+            open_process_free(process);
+            g_queue_delete_link(&log->processes, link);
+            loader->has_news = true;
+        }
+    }
+    return true;
+}
+
+static void close_log(Loader *loader, const OpenLog *log)
+{
+    const LogInfo *info = log_file_info(log->file);
+    if (log->has_match)
+        log_notes_add(loader->notes, info);
+    else if (!log->process_count)
+        note_failure(loader, g_error_new(HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                                         "%s: the log holds no process (%s); record again", log->path,
+                                         info->losses->len ? (const char *)info->losses->pdata[0]
+                                                           : "it ends after its header"));
+}
+
+bool loader_read(Loader *loader, gint64 duration_us)
+{
+    if (loader->is_round_over && loader->options.followed) {
+        /* A file that is being created is no log yet; a later round will find it. */
+        g_autoptr(LogSet) logs = log_set_choose(loader->options.followed, true, NULL);
+        start_round(loader, logs, loader->options.all_runs);
+    }
+    gint64 deadline_us = g_get_monotonic_time() + duration_us;
+    for (GList *link; (link = loader->next_log); loader->round_position++) {
+        OpenLog *log = link->data;
+        bool is_open = log->refreshed_us || refresh_log(loader, log);
+        if (is_open && !read_log(loader, log, deadline_us))
+            return false;
+        loader->next_log = link->next;
+        if (is_open && !is_log_final(log)) {
+            log->refreshed_us = 0;
+            continue;
+        }
+        if (is_open)
+            close_log(loader, log);
+        open_log_free(log);
+        g_queue_delete_link(&loader->logs, link);
+    }
+    g_clear_pointer(&loader->context->spare_heap, heap_free);
+    return loader->is_round_over = true;
+}
+
+double loader_progress(const Loader *loader)
+{
+    const OpenLog *log = loader->next_log ? loader->next_log->data : NULL;
+    if (!log)
+        return 1;
+    uint64_t total = 1;
+    for (guint i = 0; log->file && i < log_file_info(log->file)->processes->len; i++)
+        total += process_at(log, i)->event_count;
+    return (loader->round_position + amount_share(log->event_count, total)) / loader->round_length;
+}
+
+bool loader_has_news(const Loader *loader)
+{
+    return loader->has_news;
+}
+
+bool loader_is_done(const Loader *loader)
+{
+    return !loader->logs.length;
+}
+
+static void explain_no_match(const Loader *loader, GError **error)
+{
+    if (loader->names->len) {
+        g_autoptr(GString) names = g_string_new(loader->names->pdata[0]);
+        for (guint i = 1; i < loader->names->len; i++)
+            g_string_append_printf(names, ", %s", (const char *)loader->names->pdata[i]);
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "no process has the name or pid '%s'%s; the logs hold: %s", loader->options.process,
+                    loader_is_done(loader) ? "" : " so far", names->str);
+    } else if (loader->first_failure) {
+        g_propagate_error(error, g_error_copy(loader->first_failure));
+    } else {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: no process is logged yet; try again",
+                    ((const OpenLog *)loader->logs.head->data)->path);
+    }
+}
+
+const View *loader_result(Loader *loader, Builder **builder, GError **error)
+{
+    if (!loader->has_match) {
+        explain_no_match(loader, error);
+        return NULL;
+    }
+    *builder = loader->options.followed ? builder_copy(loader->builder) : g_steal_pointer(&loader->builder);
+    g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
+    for (const GList *link = loader->logs.head; link; link = link->next) {
+        const OpenLog *log = link->data;
+        for (const GList *inner = log->processes.head; inner; inner = inner->next) {
+            const OpenProcess *process = inner->data;
+            builder_add_process(*builder, process->pass, log_file_info(log->file),
+                                process_at(log, process->index));
+        }
+        if (log->has_match)
+            g_ptr_array_add(unfinished, (void *)log_file_info(log->file));
+    }
+    loader->has_news = false;
+    return builder_finish(*builder, log_notes_list(loader->notes, unfinished), loader->options.with_inclusive,
+                          error);
+}

@@ -1,0 +1,48 @@
+/*
+ * The one driver: it reads logs into a profile, in rounds. Finished logs take one round. Of a run that is
+ * followed, each round finds the new logs and processes, and reads what has been written since the last. No
+ * event is read twice, and only processes that still run keep a heap in memory.
+ */
+#pragma once
+
+#include "analyzer/load/builder.h"
+#include "analyzer/log/log_set.h"
+
+typedef struct {
+    const char *const
+        *followed;       /* the paths that the logs were chosen from; NULL to read them as they are now */
+    bool all_runs;       /* runs that begin there later count too */
+    const char *process; /* only the processes with this name or pid; NULL for all */
+    SymbolOptions symbols;
+    TimeRange range;
+    const GArray *suppressions; /* Suppression; may be NULL */
+    CellKind cells;             /* of the histories */
+    SelectionOptions selection; /* this and the next shape only the view and the cells */
+    bool with_inclusive;
+} LoadOptions;
+
+typedef struct Loader Loader;
+
+/* Starts the first round. Borrows all that the options point to. */
+Loader *loader_new(const LogSet *logs, const LoadOptions *options);
+void loader_free(Loader *loader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
+
+/* Reads for about so long. Returns true if that ended the round; the next call then starts another. */
+bool loader_read(Loader *loader, gint64 duration_us);
+
+/* What share of the round is done, from 0 to 1. */
+double loader_progress(const Loader *loader);
+
+/* Whether anything has been read, or has ended, since the last result. */
+bool loader_has_news(const Loader *loader);
+
+/* Whether every known log has been read to its end, and can grow no more. */
+bool loader_is_done(const Loader *loader);
+
+/*
+ * The view and profile as of the round that has just ended. `*builder` holds them, and must be freed before
+ * the loader. Unless the run is followed there is only one result. A bad log among good ones makes it
+ * incomplete.
+ */
+const View *loader_result(Loader *loader, Builder **builder, GError **error);

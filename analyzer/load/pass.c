@@ -1,0 +1,172 @@
+/* Follows the range, the threads and the phases, and sets up the heap's observers. */
+#include "analyzer/load/pass.h"
+
+#include "analyzer/symbols/own_line.h"
+
+PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
+                              const SelectionOptions *selection, CellKind cells)
+{
+    PassContext *context = g_new(PassContext, 1);
+    *context = (PassContext){range,
+                             cells,
+                             HISTORY_MOST_CELLS,
+                             stack_table_new(),
+                             .lines = row_index_make(GROUP_LINE),
+                             .strings = g_string_chunk_new(4096)};
+    context->symbolizer = symbolizer_new(context->stacks, symbols);
+    context->selection = selection_new(context->symbolizer, selection);
+    return context;
+}
+
+void pass_context_free(PassContext *context)
+{
+    heap_free(context->spare_heap);
+    g_string_chunk_free(context->strings);
+    row_index_clear(&context->lines);
+    selection_free(context->selection);
+    symbolizer_free(context->symbolizer);
+    stack_table_free(context->stacks);
+    g_free(context);
+}
+
+static StackOrigin find_origin(void *data, StackId stack)
+{
+    Pass *pass = data;
+    PassContext *context = pass->context;
+    return (StackOrigin){row_index_add(&context->lines, own_line_find(context->symbolizer, stack)),
+                         pass->allocator};
+}
+
+static bool is_selected(void *selection, StackId stack)
+{
+    return selection_keeps(selection, stack);
+}
+
+static void enter_range(Pass *pass, uint64_t time_ns)
+{
+    const PassContext *context = pass->context;
+    pass->stage = PASS_IN_RANGE;
+    pass->start_ns = time_ns;
+    pass->peak_rss_bytes = pass->rss_bytes;
+    HistoryOptions options = {time_axis_from(context->range.from.time_ns), context->cells,
+                              context->most_cells, is_selected, context->selection};
+    pass->history = history_tracker_new(pass->heap, &options, time_ns, pass->rss_bytes);
+    pass->selected = selection_tracker_new(pass->heap, context->selection, time_ns);
+    heap_start_counting(pass->heap, time_ns);
+}
+
+static void move_clock(Pass *pass, uint64_t log_time_ns)
+{
+    const TimeRange *range = &pass->context->range;
+    if (pass->stage == PASS_AFTER_RANGE)
+        return;
+    uint64_t time_ns = MAX(pass->time_ns, pass->offset_ns + log_time_ns);
+    if (pass->stage == PASS_BEFORE_RANGE && !range->from.phase && time_ns >= range->from.time_ns &&
+        (range->to.phase || pass->time_ns < range->to.time_ns))
+        enter_range(pass, MAX(pass->time_ns, range->from.time_ns));
+    if (!range->to.phase && time_ns >= range->to.time_ns) {
+        pass->stage = PASS_AFTER_RANGE;
+        time_ns = range->to.time_ns;
+        heap_apply(pass->heap, NULL, MAX(time_ns - 1, pass->start_ns));
+    }
+    pass->time_ns = time_ns;
+}
+
+Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *process, uint64_t offset_ns)
+{
+    const LogSummary *summary = &log->summary;
+    Pass *pass = g_new(Pass, 1);
+    *pass = (Pass){
+        .context = context,
+        .allocator = allocator_find(log->allocator),
+        .offset_ns = offset_ns,
+        .time_ns = offset_ns + process->start_ns,
+        .heap = context->spare_heap ? g_steal_pointer(&context->spare_heap) : heap_new(),
+        .threads = g_array_new(FALSE, TRUE, sizeof(PassThread)),
+        .phases = g_array_new(FALSE, FALSE, sizeof(Phase)),
+    };
+    heap_reset(pass->heap, (OriginFinder){find_origin, pass}, summary->sample_interval_bytes);
+    RssOptions options = {
+        .axis = time_axis_from(context->range.from.time_ns),
+        .page_bytes = summary->page_bytes ? summary->page_bytes : 4096,
+        .late_ns = offset_ns + process->end_ns - amount_less(process->end_ns, process->start_ns) / 5,
+        .has_every_block = !summary->sample_interval_bytes && !log->was_paused,
+        .has_older_heap = process->is_fork || log->is_attached,
+    };
+    pass->rss = rss_tracker_new(pass->heap, &options, pass->time_ns);
+    move_clock(pass, process->start_ns);
+    return pass;
+}
+
+void pass_free(Pass *pass)
+{
+    if (!pass)
+        return;
+    rss_tracker_free(pass->rss);
+    history_tracker_free(pass->history);
+    selection_tracker_free(pass->selected);
+    heap_free(pass->context->spare_heap);
+    pass->context->spare_heap = pass->heap;
+    g_array_unref(pass->threads);
+    g_array_unref(pass->phases);
+    g_free(pass);
+}
+
+void pass_advance(Pass *pass, uint64_t time_ns)
+{
+    move_clock(pass, time_ns);
+    if (pass->stage != PASS_AFTER_RANGE)
+        heap_apply(pass->heap, NULL, pass->time_ns);
+}
+
+static const char *keep(const Pass *pass, const char *text)
+{
+    return text ? g_string_chunk_insert_const(pass->context->strings, text) : NULL;
+}
+
+static void note_reading(Pass *pass, const MemoryReading *reading)
+{
+    pass->rss_bytes = reading->rss_bytes;
+    pass->peak_rss_bytes = MAX(pass->peak_rss_bytes, reading->high_rss_bytes);
+    pass->has_outside_reading |= reading->is_from_outside;
+    pass->profiler_bytes = MAX(pass->profiler_bytes, reading->profiler_bytes);
+}
+
+static void note_thread(Pass *pass, const Batch *batch)
+{
+    if (batch->thread >= pass->threads->len)
+        g_array_set_size(pass->threads, batch->thread + 1);
+    PassThread *thread = &g_array_index(pass->threads, PassThread, batch->thread);
+    if (batch->kind == BATCH_THREAD)
+        thread->tid = batch->tid;
+    thread->name = keep(pass, batch->text);
+}
+
+static void note_phase(Pass *pass, const char *name)
+{
+    const TimeRange *range = &pass->context->range;
+    bool is_last = g_strcmp0(name, range->to.phase) == 0;
+    if (pass->is_in_last_phase && !is_last) {
+        pass->stage = PASS_AFTER_RANGE;
+        return;
+    }
+    g_array_append_val(pass->phases, ((Phase){pass->time_ns, keep(pass, name)}));
+    if (pass->stage == PASS_BEFORE_RANGE && g_strcmp0(name, range->from.phase) == 0)
+        enter_range(pass, pass->time_ns);
+    pass->is_in_last_phase = is_last && pass->stage == PASS_IN_RANGE;
+}
+
+bool pass_feed(Pass *pass, const Batch *batch)
+{
+    move_clock(pass, batch->time_ns);
+    if (pass->stage == PASS_AFTER_RANGE)
+        return false;
+    heap_apply(pass->heap, batch, pass->time_ns);
+    if (batch->kind == BATCH_READING)
+        note_reading(pass, &batch->reading);
+    else if (batch->kind == BATCH_THREAD || batch->kind == BATCH_THREAD_NAME)
+        note_thread(pass, batch);
+    else if (batch->kind == BATCH_PHASE)
+        note_phase(pass, batch->text ? batch->text : "");
+    return pass->stage != PASS_AFTER_RANGE;
+}

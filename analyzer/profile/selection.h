@@ -1,0 +1,32 @@
+/* Which stacks a view keeps, and the group of each. The answers depend on the stack alone. */
+#pragma once
+
+#include "analyzer/symbols/row_index.h"
+
+typedef struct {
+    const char *filter; /* keeps the allocations whose own line mentions this text; may be NULL */
+    const char *focus;  /* keeps those with this text anywhere in their stack; may be NULL */
+    char **spelled;     /* all the options that shape the figures, each as "--name=value"; may be NULL */
+    GroupKind group;    /* rows to make besides the lines */
+} SelectionOptions;
+
+typedef struct Selection Selection;
+
+/* Borrows the symbolizer and the texts. */
+Selection *selection_new(Symbolizer *symbolizer, const SelectionOptions *options);
+void selection_free(Selection *selection);
+
+const SelectionOptions *selection_options(const Selection *selection);
+
+static inline bool selection_filters(const SelectionOptions *options)
+{
+    return options->filter || options->focus;
+}
+
+bool selection_keeps(Selection *selection, StackId stack);
+
+/* The function, stack or module of a stack that is kept. ROW_NONE if the groups are of another kind. */
+RowId selection_group(Selection *selection, StackId stack);
+
+/* The location that a stack's group is shown at. */
+const Location *selection_group_location(const Selection *selection, StackId stack);

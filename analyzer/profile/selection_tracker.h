@@ -1,0 +1,28 @@
+/*
+ * The observer that keeps figures for filtered lines and for groups. Sums could be had from the stacks
+ * afterwards, but maxima, sizes, lifetimes and growth could not.
+ */
+#pragma once
+
+#include "analyzer/heap/heap.h"
+#include "analyzer/profile/selection.h"
+
+/* Either is NULL if the block is not kept, or the selection has no such rows. */
+typedef struct {
+    Account *line;
+    Account *group;
+} BlockAccounts;
+
+typedef struct {
+    HeapObserver observer;
+    Selection *selection;
+    Accounts lines;  /* only if the selection filters */
+    Accounts groups; /* a thread's row is one more than its number in the process */
+    GArray *sites;   /* private */
+} SelectionTracker;
+
+/* Call it just before the heap starts counting. Returns NULL if the selection needs no figures of its own. */
+SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, uint64_t time_ns);
+void selection_tracker_free(SelectionTracker *tracker);
+
+BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block);

@@ -1,0 +1,55 @@
+/* A profile as the user asked to see it: filtered, grouped, and with inclusive figures. No verdict depends on
+ * one. */
+#pragma once
+
+#include "analyzer/profile/profile.h"
+#include "analyzer/profile/selection.h"
+
+typedef struct {
+    const Profile *profile;
+    SelectionOptions selection;
+    Figures totals; /* of the allocations that are kept; has no maximum */
+    uint64_t cut_stack_calls;
+    const Row *lines;  /* by the profile's RowIds; after those come the lines that only call others */
+    const Row *groups; /* by RowId; of the selection's kind, unless that is GROUP_LINE */
+    const StackTotal *stacks;
+    const char *const *warnings; /* the profile's, and then those on symbols */
+    uint32_t line_count;
+    uint32_t group_count;
+    uint32_t stack_count;
+    uint32_t warning_count;
+} View;
+
+/* The figures that SelectionTrackers kept, summed over the processes: arrays of Row, by RowId. */
+typedef struct {
+    const GArray *lines;
+    const GArray *groups;
+} SelectedRows;
+
+/* Borrows the profile, and the histograms of the rows. */
+View *view_new(const Profile *profile, Selection *selection, SelectedRows rows, bool with_inclusive);
+void view_free(View *view);
+
+static inline bool view_is_filtered(const View *view)
+{
+    return selection_filters(&view->selection);
+}
+
+/* The lines, or the groups. The first is unused. */
+static inline const Row *view_rows(const View *view, GroupKind kind, uint32_t *count)
+{
+    *count = kind == GROUP_LINE ? view->line_count : view->group_count;
+    return kind == GROUP_LINE ? view->lines : view->groups;
+}
+
+static inline bool row_allocates(const Row *row)
+{
+    return row->self.calls || row->self.max_live_bytes;
+}
+
+/* Whether it allocates, or calls what does. */
+static inline bool row_has_figures(const Row *row)
+{
+    return row_allocates(row) || row->inclusive[FIGURE_CALLS] || row->inclusive[FIGURE_PEAK] ||
+           row->inclusive[FIGURE_LIVE];
+}

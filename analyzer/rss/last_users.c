@@ -1,0 +1,59 @@
+/* A sparse table of the heap's last users. */
+#include "analyzer/rss/last_users.h"
+
+enum {
+    LEAF_STEPS = 256,
+    MAX_LEAVES = 1 << 16,      /* 256 GiB of heap in 128 MiB */
+    MAX_BLOCK_STEPS = 1 << 18, /* 4 GiB */
+};
+
+static LastUser *leaf_for(LastUsers *users, uint64_t step, bool may_add)
+{
+    uint64_t number = step / LEAF_STEPS;
+    if (users->leaves && users->last_number == number && (users->last_leaf || !may_add))
+        return users->last_leaf;
+    if (may_add && users->leaves && g_hash_table_size(users->leaves) >= MAX_LEAVES)
+        last_users_clear(users);
+    if (!users->leaves)
+        users->leaves = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    LastUser *leaf = g_hash_table_lookup(users->leaves, GSIZE_TO_POINTER(number));
+    if (!leaf && may_add) {
+        leaf = g_new0(LastUser, LEAF_STEPS);
+        g_hash_table_insert(users->leaves, GSIZE_TO_POINTER(number), leaf);
+    }
+    users->last_number = number;
+    return users->last_leaf = leaf;
+}
+
+void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, LastUser user, bool replaces)
+{
+    uint64_t step = (address - MIN(address, MARK_MARGIN_BYTES)) / MARK_STEP_BYTES + 1;
+    uint64_t end =
+        MIN((address + size_bytes + MARK_MARGIN_BYTES) / MARK_STEP_BYTES + 1, step + MAX_BLOCK_STEPS);
+    while (step < end) {
+        LastUser *leaf = leaf_for(users, step, true);
+        uint64_t leaf_end = MIN(end, (step / LEAF_STEPS + 1) * LEAF_STEPS);
+        for (; step < leaf_end; step++)
+            if (replaces || !leaf[step % LEAF_STEPS].thread)
+                leaf[step % LEAF_STEPS] = user;
+    }
+}
+
+LastUser last_users_find(LastUsers *users, uint64_t address)
+{
+    static const int offsets[] = {0, 1, -1, 2};
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
+        uint64_t step = address / MARK_STEP_BYTES + (uint64_t)offsets[i];
+        const LastUser *leaf = leaf_for(users, step, false);
+        if (leaf && leaf[step % LEAF_STEPS].thread)
+            return leaf[step % LEAF_STEPS];
+    }
+    return (LastUser){0};
+}
+
+void last_users_clear(LastUsers *users)
+{
+    if (users->leaves)
+        g_hash_table_unref(users->leaves);
+    *users = (LastUsers){0};
+}

@@ -1,0 +1,29 @@
+/*
+ * Whose block last lay at each mark of the heap. Only the blocks that cover a mark are noted, which leaves
+ * most frees of small blocks free of cost.
+ */
+#pragma once
+
+#include "analyzer/heap/block_change.h"
+
+#include <glib.h>
+
+typedef struct {
+    uint32_t row;
+    uint32_t thread; /* plus one; 0 if no block is known to have lain here */
+} LastUser;
+
+/* Starts as all zeroes. */
+typedef struct {
+    GHashTable *leaves;
+    uint64_t last_number; /* of `last_leaf`, which is NULL if there is no such leaf */
+    LastUser *last_leaf;
+} LastUsers;
+
+/* Unless the user `replaces` others, it takes only places that have none. */
+void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, LastUser user, bool replaces);
+
+/* The user of the nearest step that has one, if any is close. */
+LastUser last_users_find(LastUsers *users, uint64_t address);
+
+void last_users_clear(LastUsers *users);

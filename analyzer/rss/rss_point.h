@@ -1,0 +1,121 @@
+/* What one process's RSS was made of over time, line by line and page by page. */
+#pragma once
+
+#include "analyzer/history/time_axis.h"
+#include "analyzer/symbols/row_index.h"
+
+typedef enum {
+    PART_LIVE,       /* the requested bytes of live blocks, where they are resident */
+    PART_PADDING,    /* the allocator's headers and rounding */
+    PART_PINNED,     /* free space on pages that a live block keeps in use */
+    PART_RELEASABLE, /* heap pages with no live block */
+    PART_MAPPINGS,   /* the program's own mmap and brk */
+    PART_STACKS,
+    PART_FILES, /* code, static data and libc's own files */
+    PART_OLDER, /* inherited through fork, or there before an attach: no event describes it */
+    PART_REMAINDER,
+    PART_COUNT,
+} RssPart;
+
+/* One line at one reading. */
+typedef struct {
+    RowId row;
+    uint64_t calls; /* so far */
+    uint64_t live_blocks;
+    uint64_t live_bytes;
+    uint64_t low_bytes;      /* the least that was live since the point before */
+    uint64_t resident_bytes; /* of its live blocks */
+    uint64_t mapped_bytes;   /* resident in the mappings that it made */
+    uint64_t file_bytes;     /* the part of those that is files or shared memory */
+    uint64_t stack_bytes;    /* resident in the stacks of the threads that it created */
+} LineLevel;
+
+/* One line's part in the heap's pages. */
+typedef struct {
+    RowId row;
+    const Allocator *allocator; /* that its blocks come from */
+    uint64_t blocks;
+    uint64_t live_bytes;
+    uint64_t resident_bytes;
+    uint64_t large_bytes;      /* the part of that in blocks of many pages */
+    uint64_t pinned_bytes;     /* free space on its pages; lines that share a page share its free space */
+    uint64_t alone_bytes;      /* the part of that on pages which would empty without this line */
+    uint64_t own_gap_bytes;    /* the part that its own freed blocks left */
+    RowId gap_row;             /* the other line whose freed blocks left the most of it */
+    uint64_t releasable_bytes; /* pages that are empty, and last held its blocks */
+} LinePages;
+
+enum { STRETCH_PINNERS = 3 };
+
+typedef struct {
+    RowId row; /* ROW_NONE in an unused entry */
+    uint64_t bytes;
+} RowBytes;
+
+/* Resident heap pages that follow one another in address order: one cell of a map of the heap. */
+typedef struct {
+    uint64_t address;    /* of the first page; later ones may lie beyond a hole */
+    uint64_t live_bytes; /* with padding */
+    uint64_t pinned_bytes;
+    uint64_t releasable_bytes;
+    RowId live_row;                    /* the line with the most live bytes here */
+    RowId freed_row;                   /* the line whose freed blocks left the most free space */
+    RowBytes pinners[STRETCH_PINNERS]; /* the lines that pin the most, greatest first */
+} PageStretch;
+
+enum { MAX_STRETCHES = 1024 };
+
+/* The live blocks laid over the resident pages. It takes every block, so a sampled log has none. */
+typedef struct {
+    GArray *lines;                   /* LinePages, by row */
+    GArray *stretches;               /* PageStretch, by address */
+    uint64_t stretch_bytes;          /* the size of each but the last */
+    uint64_t break_releasable_bytes; /* in the main heap, beneath its highest live block */
+    RowId top_row;                   /* the line of that block */
+    uint32_t releasing_threads;      /* how many threads allocated a fair share of what is releasable */
+} PageCensus;
+
+typedef struct {
+    uint64_t time_ns;
+    uint64_t rss_bytes;
+    uint64_t high_rss_bytes;    /* the most since the point before */
+    uint64_t parts[PART_COUNT]; /* they add up to rss_bytes */
+    uint64_t live_bytes;        /* resident or not */
+    uint64_t live_blocks;
+    uint64_t low_bytes; /* the least and the most that was live since the point before */
+    uint64_t high_bytes;
+    uint64_t low_ns; /* when the live bytes last fell markedly since then; 0 if they did not */
+    uint64_t calls;  /* so far, like the next three */
+    uint64_t bytes;
+    uint32_t line_count; /* how many lines and stacks have allocated */
+    uint32_t stack_count;
+    GArray *lines;      /* LineLevel, by row; lines that hold next to nothing are left out */
+    PageCensus *census; /* if NULL, the heap's own parts are estimates, carried on from the last census */
+} RssPoint;
+
+/* Points are shared, so a list of them is cheap to copy. They lie in order of time, unevenly spaced. */
+GPtrArray *rss_points_new(void);
+GPtrArray *rss_points_copy(const GPtrArray *points);
+
+/* Merges points, until at most two are left for each bucket of the run so far, and the last few. */
+void rss_points_thin(GPtrArray *points, TimeAxis axis);
+
+static inline const RssPoint *rss_point_at(const GPtrArray *points, guint index)
+{
+    return g_ptr_array_index(points, index);
+}
+
+/* For a list to take over. */
+RssPoint *rss_point_new(void);
+
+/* All zeroes for a line that is left out. */
+LineLevel rss_point_line(const RssPoint *point, RowId row);
+LinePages page_census_line(const PageCensus *census, RowId row);
+
+void page_census_free(PageCensus *census);
+
+/* Orders LineLevel and LinePages. */
+int row_id_compare(const void *first, const void *second);
+
+/* "live", "padding" and so on. */
+const char *rss_part_name(RssPart part);

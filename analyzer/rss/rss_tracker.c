@@ -1,0 +1,279 @@
+/* Turns readings into points, and decides when a census is worth its cost. */
+#include "analyzer/rss/rss_tracker.h"
+
+#include "analyzer/base/amounts.h"
+#include "analyzer/rss/rss_split.h"
+
+enum {
+    /* Censuses have a budget, in the unit of page_census_cost(), which readings and calls add to. */
+    BUDGET_PER_READING = 8000,
+    CALLS_PER_BUDGET_UNIT = 16,
+    PETTY_COST = 400000,
+    /* By how many censuses it may be exceeded, for each reason to take one. */
+    SURPRISE_EXCESS = 2,
+    FALL_EXCESS = 3,
+    SETTLED_EXCESS = 7,
+    LATE_EXCESS = 2,
+    FALL_SHARE = 64,  /* a fall of the live bytes by one part in this many may be the start of teardown */
+    ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its reading */
+    LATE_ALARM_SHARE = 256,
+    BRIEF_BLOCK_BYTES = 128 << 10,
+    BRIEF_BLOCK_TICKS = 3,
+    USUAL_POINTS = 320,
+    POINTS_BETWEEN_THINNINGS = 64,
+    LISTED_LINE_BYTES = 16 << 10,
+    LISTED_LINE_SHARE = 2048,
+};
+
+struct RssTracker {
+    HeapObserver observer;
+    RssOptions options;
+    const Heap *heap;
+    GPtrArray *points;
+    guint most_points;
+    AddressSpace *space;
+    LastUsers users;
+    RssSplit split;
+    bool has_marked_older;
+    GArray *pieces;     /* of the last reading with pages */
+    SplitInput pending; /* that reading, if it has had no census; else its point is NULL */
+    int64_t budget;
+    uint64_t greatest_cost;
+    uint64_t low_bytes; /* these three become the next point's */
+    uint64_t high_bytes;
+    uint64_t low_ns;
+    GArray *line_lows;
+    uint64_t fallen_bytes; /* the live bytes at `low_ns`, or at the last point */
+};
+
+static CensusInput census_input(RssTracker *tracker, const Block *leaving)
+{
+    return (CensusInput){tracker->heap,  leaving,         tracker->pieces,
+                         tracker->space, &tracker->users, tracker->options.page_bytes};
+}
+
+static uint64_t pending_cost(RssTracker *tracker)
+{
+    CensusInput input = census_input(tracker, NULL);
+    return page_census_cost(&input);
+}
+
+static void take_census(RssTracker *tracker, const Block *leaving)
+{
+    if (!tracker->pending.point)
+        return;
+    uint64_t cost = pending_cost(tracker);
+    tracker->greatest_cost = MAX(tracker->greatest_cost, cost);
+    tracker->budget -= (int64_t)cost;
+    CensusInput input = census_input(tracker, leaving);
+    rss_split_measure(&tracker->split, &tracker->pending, &input);
+    tracker->pending.point = NULL;
+    tracker->observer.alarm_bytes = 0;
+}
+
+static bool is_late(const RssTracker *tracker)
+{
+    return tracker->heap->tick * TICK_NS >= tracker->options.late_ns;
+}
+
+/* Whether the budget would be exceeded by at most that many of the costliest censuses. The end of the run
+ * gets more. */
+static bool may_exceed(RssTracker *tracker, int64_t censuses)
+{
+    int64_t cost = (int64_t)pending_cost(tracker);
+    int64_t limit = (censuses + (is_late(tracker) ? LATE_EXCESS : 0)) *
+                    MAX(MAX(cost, (int64_t)tracker->greatest_cost), PETTY_COST);
+    return tracker->budget - cost >= -limit;
+}
+
+/* The least that a line has had live since the last point. */
+static uint64_t *line_low_bytes(RssTracker *tracker, const Account *line)
+{
+    if (line->index >= tracker->line_lows->len)
+        g_array_set_size(tracker->line_lows, line->index + 1);
+    return &g_array_index(tracker->line_lows, uint64_t, line->index);
+}
+
+static void note_fall(RssTracker *tracker, const BlockChange *change)
+{
+    uint64_t live_bytes = change->heap_live_bytes;
+    uint64_t *low_bytes = line_low_bytes(tracker, heap_site(tracker->heap, change->block.site)->line);
+    *low_bytes = MIN(*low_bytes, change->line_live_bytes);
+    tracker->low_bytes = MIN(tracker->low_bytes, live_bytes);
+    tracker->high_bytes = MAX(tracker->high_bytes, live_bytes + change->block.size_bytes);
+    if (live_bytes + tracker->high_bytes / FALL_SHARE < tracker->fallen_bytes) {
+        tracker->fallen_bytes = live_bytes;
+        tracker->low_ns = tracker->heap->tick * TICK_NS;
+    }
+    if (!change->is_alarm || heap_spread_bytes(tracker->heap) >= tracker->observer.alarm_bytes)
+        return;
+    tracker->observer.alarm_bytes = 0;
+    if (may_exceed(tracker, FALL_EXCESS))
+        take_census(tracker, &change->block);
+}
+
+static void note_end(RssTracker *tracker, const BlockChange *change)
+{
+    const Block *block = &change->block;
+    if (!change->is_realloc)
+        note_fall(tracker, change);
+    const Account *line = heap_site(tracker->heap, block->site)->line;
+    bool is_unmapped = allocator_has_mapped(line->allocator->always_mapped_bytes, block->address,
+                                            block->size_bytes, tracker->options.page_bytes);
+    /* A small block that comes and goes only borrows space that others left. */
+    bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
+    if (!is_unmapped)
+        last_users_note(&tracker->users, block->address, block->size_bytes,
+                        (LastUser){line->row, (uint32_t)block->thread + 1}, !is_brief);
+}
+
+static void note_mapping(RssTracker *tracker, const Mapping *mapping)
+{
+    const OriginFinder *origins = &tracker->heap->origins;
+    bool has_line =
+        !mapping->is_allocators && mapping->kind != MAPPING_UNMAP && mapping->kind != MAPPING_ADVISE;
+    address_space_apply(tracker->space, mapping,
+                        has_line ? origins->find(origins->context, mapping->stack).line : ROW_NONE);
+}
+
+/* Takes the heap's figures, and starts the next point's lows and highs. */
+static RssPoint *read_heap(RssTracker *tracker)
+{
+    const Heap *heap = tracker->heap;
+    RssPoint *point = rss_point_new();
+    point->live_bytes = heap->live_bytes;
+    point->low_bytes = MIN(tracker->low_bytes, heap->live_bytes);
+    point->high_bytes = MAX(tracker->high_bytes, heap->live_bytes);
+    point->low_ns = tracker->low_ns;
+    point->stack_count = heap->sites->len;
+    point->line_count = heap->lines.list->len;
+    tracker->low_bytes = tracker->high_bytes = tracker->fallen_bytes = heap->live_bytes;
+    tracker->low_ns = 0;
+    uint64_t listed_bytes = MAX(LISTED_LINE_BYTES, heap->live_bytes / LISTED_LINE_SHARE);
+    for (guint i = 0; i < heap->lines.list->len; i++) {
+        const Account *account = g_ptr_array_index(heap->lines.list, i);
+        const Figures *figures = &account->tally.figures;
+        point->calls += figures->calls;
+        point->bytes += figures->bytes;
+        point->live_blocks += figures->live_blocks;
+        LineLevel line = {.row = account->row,
+                          .calls = figures->calls,
+                          .live_blocks = figures->live_blocks,
+                          .live_bytes = figures->live_bytes,
+                          .low_bytes = MIN(*line_low_bytes(tracker, account), figures->live_bytes)};
+        *line_low_bytes(tracker, account) = figures->live_bytes;
+        if (line.live_bytes >= listed_bytes)
+            g_array_append_val(point->lines, line);
+    }
+    g_array_sort(point->lines, row_id_compare);
+    return point;
+}
+
+static void plan_census(RssTracker *tracker, const RssPoint *before, bool is_as_expected)
+{
+    const RssPoint *point = tracker->pending.point;
+    uint64_t new_calls = amount_less(point->calls, before ? before->calls : 0);
+    tracker->budget += BUDGET_PER_READING + (int64_t)(new_calls / CALLS_PER_BUDGET_UNIT);
+    /* Halfway through a run of frees the pages tell nothing, but the state that it leaves does. */
+    bool is_falling = before && point->live_bytes + point->live_bytes / FALL_SHARE < before->live_bytes &&
+                      point->live_bytes > tracker->split.live_bytes / 8 &&
+                      amount_less(point->time_ns, point->low_ns) < (point->time_ns - before->time_ns) / 2;
+    uint64_t cost = pending_cost(tracker);
+    /* Censuses of a heap that has grown fourfold each time cost a third of the last, all told. */
+    bool has_outgrown = cost / 4 >= tracker->greatest_cost;
+    /* A heap that changes can use up the budget, yet the state that it settles in is what gets judged. */
+    bool has_settled = before &&
+                       amount_less(before->live_blocks, point->live_blocks) <= point->live_blocks / 1024 &&
+                       amount_less(point->rss_bytes, before->rss_bytes) <= point->rss_bytes / 1024;
+    bool is_exploring =
+        !is_as_expected && may_exceed(tracker, has_settled ? SETTLED_EXCESS : SURPRISE_EXCESS);
+    if (tracker->budget >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
+        take_census(tracker, NULL);
+    else if (!is_falling)
+        tracker->observer.alarm_bytes =
+            amount_less(heap_spread_bytes(tracker->heap),
+                        point->rss_bytes / (is_late(tracker) ? LATE_ALARM_SHARE : ALARM_SHARE));
+}
+
+static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
+{
+    if (reading->is_from_outside)
+        take_census(tracker, NULL);
+    tracker->pending.point = NULL;
+    tracker->observer.alarm_bytes = 0;
+    if (reading->has_pages)
+        address_space_split(tracker->space, reading, tracker->pieces);
+    if (reading->has_pages && tracker->options.has_older_heap && !tracker->has_marked_older) {
+        address_space_mark_older(tracker->space, tracker->pieces);
+        tracker->has_marked_older = true;
+    }
+    if (!tracker->heap->is_counting)
+        return;
+    GPtrArray *points = tracker->points;
+    const RssPoint *before = points->len ? rss_point_at(points, points->len - 1) : NULL;
+    RssPoint *point = read_heap(tracker);
+    point->time_ns = time_ns;
+    point->rss_bytes = reading->rss_bytes;
+    point->high_rss_bytes = reading->high_rss_bytes;
+    SplitInput input = {point, tracker->pieces, reading->anonymous_bytes};
+    bool is_as_expected = rss_split_estimate(&tracker->split, &input);
+    if (reading->has_pages && tracker->options.has_every_block) {
+        tracker->pending = input;
+        plan_census(tracker, before, is_as_expected);
+    }
+    g_ptr_array_add(points, point);
+    if (points->len >= tracker->most_points) {
+        rss_points_thin(points, tracker->options.axis);
+        tracker->most_points = MAX(USUAL_POINTS, points->len + POINTS_BETWEEN_THINNINGS);
+    }
+}
+
+static void observe(HeapObserver *observer, const HeapUpdate *update)
+{
+    RssTracker *tracker = (RssTracker *)observer;
+    /* A pool's blocks lie inside a block or a mapping that is counted already. */
+    for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
+         change++)
+        if (change->is_notable && !(change->block.address & RAW_ADDRESS_REPORTED))
+            note_end(tracker, change);
+    if (update->batch && update->batch->kind == BATCH_MAPPING)
+        note_mapping(tracker, &update->batch->mapping);
+    else if (update->batch && update->batch->kind == BATCH_READING)
+        note_reading(tracker, &update->batch->reading, update->time_ns);
+}
+
+RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time_ns)
+{
+    RssTracker *tracker = g_new(RssTracker, 1);
+    *tracker = (RssTracker){
+        .observer.observe = observe,
+        .options = *options,
+        .heap = heap,
+        .points = rss_points_new(),
+        .most_points = USUAL_POINTS,
+        .space = address_space_new(options->page_bytes),
+        .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
+        .line_lows = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+    };
+    heap_add_observer(heap, &tracker->observer, time_ns);
+    return tracker;
+}
+
+void rss_tracker_free(RssTracker *tracker)
+{
+    if (!tracker)
+        return;
+    g_ptr_array_unref(tracker->points);
+    address_space_free(tracker->space);
+    last_users_clear(&tracker->users);
+    rss_split_clear(&tracker->split);
+    g_array_unref(tracker->pieces);
+    g_array_unref(tracker->line_lows);
+    g_free(tracker);
+}
+
+GPtrArray *rss_tracker_result(RssTracker *tracker)
+{
+    take_census(tracker, NULL);
+    return rss_points_copy(tracker->points);
+}

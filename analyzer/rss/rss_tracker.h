@@ -1,0 +1,26 @@
+/*
+ * The observer that explains a process's RSS. Every reading within the range gives a point. A census costs as
+ * much as the heap is large, so one is taken only as often as the events pay for, and when evidence is about
+ * to go.
+ */
+#pragma once
+
+#include "analyzer/heap/heap.h"
+#include "analyzer/rss/rss_point.h"
+
+typedef struct {
+    TimeAxis axis;
+    uint64_t page_bytes;
+    uint64_t late_ns;     /* teardown is likely from here on */
+    bool has_every_block; /* else a census would take unseen blocks for free space */
+    bool has_older_heap;  /* the process was forked or attached to */
+} RssOptions;
+
+typedef struct RssTracker RssTracker;
+
+/* The heap must be empty. */
+RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time_ns);
+void rss_tracker_free(RssTracker *tracker);
+
+/* The points so far, with a census of the last. The caller frees the list, and the tracker can go on. */
+GPtrArray *rss_tracker_result(RssTracker *tracker);
