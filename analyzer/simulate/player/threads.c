@@ -21,8 +21,8 @@ typedef struct {
 } PlayerThread;
 
 static PlayerThread **threads;
-static uint32_t thread_count;
-static uint32_t thread_count = 1;
+static uint32_t thread_count; /* of entries, some of which may be NULL */
+static uint32_t running_count = 1;
 static void (*play_steps)(void);
 static _Thread_local PlayerThread *own_thread;
 
@@ -80,7 +80,7 @@ static void start_thread(uint32_t index)
     char *mapping = system_map(NULL, 0, THREAD_BYTES);
     PlayerThread *thread = threads[index] = (PlayerThread *)(mapping + THREAD_BYTES) - 1;
     thread_count = index < thread_count ? thread_count : index + 1;
-    thread_count++;
+    running_count++;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, mapping, THREAD_BYTES - sizeof *thread);
@@ -117,13 +117,13 @@ void threads_end(uint32_t index)
     give_turn(thread, TURN_END);
     pthread_join(thread->id, NULL);
     threads[index] = changing_thread = NULL;
-    thread_count--;
+    running_count--;
     syscall(SYS_munmap, thread_mapping(thread), THREAD_BYTES);
 }
 
 uint32_t threads_count(void)
 {
-    return thread_count;
+    return running_count;
 }
 
 uint64_t threads_resident_bytes(void)
