@@ -6,7 +6,7 @@ libanalyzer_a_SOURCES =
 
 libanalyzer_a_SOURCES += analyzer/base/allocator.c analyzer/base/allocator.h
 libanalyzer_a_SOURCES += analyzer/base/amounts.h
-libanalyzer_a_SOURCES += analyzer/base/error.c analyzer/base/error.h
+libanalyzer_a_SOURCES += analyzer/base/error.h
 libanalyzer_a_SOURCES += analyzer/base/figure.c analyzer/base/figure.h
 libanalyzer_a_SOURCES += analyzer/base/hash.h
 libanalyzer_a_SOURCES += analyzer/base/id_map.h
@@ -32,12 +32,14 @@ libanalyzer_a_SOURCES += analyzer/diagnose/analysis.c analyzer/diagnose/analysis
 libanalyzer_a_SOURCES += analyzer/diagnose/churn.c
 libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.c analyzer/diagnose/diagnosis.h
 libanalyzer_a_SOURCES += analyzer/diagnose/evidence.c analyzer/diagnose/evidence.h
+libanalyzer_a_SOURCES += analyzer/diagnose/finding.c analyzer/diagnose/finding.h
 libanalyzer_a_SOURCES += analyzer/diagnose/fragmentation.c
 libanalyzer_a_SOURCES += analyzer/diagnose/leak.c
-libanalyzer_a_SOURCES += analyzer/diagnose/moment.c
+libanalyzer_a_SOURCES += analyzer/diagnose/moment.c analyzer/diagnose/moment.h
 libanalyzer_a_SOURCES += analyzer/diagnose/non_heap.c
 libanalyzer_a_SOURCES += analyzer/diagnose/plateau.c
 libanalyzer_a_SOURCES += analyzer/diagnose/retention.c
+libanalyzer_a_SOURCES += analyzer/diagnose/rules.h
 libanalyzer_a_SOURCES += analyzer/diagnose/spike.c
 libanalyzer_a_SOURCES += analyzer/diagnose/trend.c analyzer/diagnose/trend.h
 

@@ -1,5 +1,6 @@
 /* heapprof annotate: a source file with figures in the margin. */
 #include "viewer/text/annotate.h"
+#include "cli/argument.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"

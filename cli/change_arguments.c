@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/caveats.h"
 #include "analyzer/compare/saved_report.h"
+#include "cli/argument.h"
 
 enum { KEY_FORMAT = 0x400, KEY_JSON, KEY_MARKDOWN, KEY_TOP };
 

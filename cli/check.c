@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/compare/caveats.h"
 #include "analyzer/profile/wording.h"
+#include "cli/argument.h"
 #include "cli/change_arguments.h"
 #include "cli/commands.h"
 #include "cli/limit_text.h"
@@ -176,10 +177,8 @@ static Digest *load_baseline(const Arguments *arguments, GError **error)
     g_autoptr(Digest) baseline = digest_load(arguments->baseline, arguments->profile, error);
     if (!baseline || !caveats_shortfall(baseline) || arguments->rules.allows_incomplete)
         return g_steal_pointer(&baseline);
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                "%s: the baseline's run %s; make it again, or pass --allow-incomplete", baseline->name,
-                caveats_shortfall(baseline));
-    return NULL;
+    return FAIL_NULL(error, BAD_INPUT, "%s: the baseline's run %s; make it again, or pass --allow-incomplete",
+                     baseline->name, caveats_shortfall(baseline));
 }
 
 static char *name_logs(const ProfileArguments *arguments)

@@ -1,4 +1,5 @@
 /* heapprof diff: what changed between two runs. */
+#include "cli/argument.h"
 #include "cli/change_arguments.h"
 #include "cli/commands.h"
 #include "cli/message.h"

@@ -1,5 +1,6 @@
 /* heapprof export: a profile in the format of another viewer. */
 #include "viewer/export/export.h"
+#include "cli/argument.h"
 #include "cli/commands.h"
 #include "cli/limit_text.h"
 #include "cli/message.h"

@@ -6,6 +6,7 @@ heapprof_LDADD = libviewer.a libcompanion.a libanalyzer.a $(ANALYZER_LIBS) $(CUR
 heapprof_SOURCES =
 
 heapprof_SOURCES += cli/annotate.c
+heapprof_SOURCES += cli/argument.c cli/argument.h
 heapprof_SOURCES += cli/cargo_runner.c
 heapprof_SOURCES += cli/change_arguments.c cli/change_arguments.h
 heapprof_SOURCES += cli/check.c

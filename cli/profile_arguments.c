@@ -2,6 +2,7 @@
 #include "cli/profile_arguments.h"
 
 #include "analyzer/base/units.h"
+#include "cli/argument.h"
 #include "cli/message.h"
 #include "cli/terminal.h"
 
@@ -45,36 +46,6 @@ static const struct argp_option options[] = {
     {"source-map", KEY_SOURCE_MAP, "OLD=NEW", 0, "Read source from NEW where its path starts with OLD", 0},
     {0},
 };
-
-void argument_fail(const struct argp_state *state, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    message_print("%s; see '%s --help'", text, state->name);
-    g_free(text);
-    exit(EXIT_BAD_USAGE);
-}
-
-unsigned argument_count(const struct argp_state *state, const char *option, const char *text)
-{
-    guint64 count = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &count, NULL))
-        argument_fail(state, "%s takes a whole number, not '%s'", option, text);
-    return (unsigned)count;
-}
-
-Figure argument_figure(const struct argp_state *state, const char *option, const char *text,
-                       FigureSet choices)
-{
-    Figure figure = figure_parse(text, choices);
-    if (figure != FIGURE_NONE)
-        return figure;
-    char list[128];
-    figure_list(choices, list, sizeof list);
-    argument_fail(state, "%s takes %s, not '%s'", option, list, text);
-}
 
 /* The list borrows its words. */
 static void append(char ***list, char *word)

@@ -29,14 +29,3 @@ Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **err
 
 void profile_arguments_clear(ProfileArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileArguments, profile_arguments_clear)
-
-/* The value of an option that takes a whole number; anything else is a usage error. */
-unsigned argument_count(const struct argp_state *state, const char *option, const char *text);
-
-/* The value of an option that takes one of some figures; anything else is a usage error. */
-Figure argument_figure(const struct argp_state *state, const char *option, const char *text,
-                       FigureSet choices);
-
-/* Prints the message and the way to get help, and exits. Unlike argp_error, it lets no control character by.
- */
-G_NORETURN void argument_fail(const struct argp_state *state, const char *format, ...) G_GNUC_PRINTF(2, 3);

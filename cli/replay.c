@@ -1,6 +1,7 @@
 /* heapprof replay: what RSS would be under other allocators and settings. */
 #include "analyzer/base/units.h"
 #include "analyzer/simulate/runner.h"
+#include "cli/argument.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"

@@ -1,6 +1,7 @@
 /* heapprof report: totals, and the lines that allocate. */
 #include "cli/report.h"
 
+#include "cli/argument.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/terminal.h"

@@ -1,7 +1,7 @@
 /* Asks the terminal and the environment. */
 #include "cli/terminal.h"
 
-#include "cli/profile_arguments.h"
+#include "cli/argument.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
 /* heapprof top: browse a profile in the terminal, and follow a program that still runs. */
+#include "cli/argument.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/profile_arguments.h"

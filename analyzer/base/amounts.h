@@ -1,7 +1,10 @@
-/* Arithmetic on amounts that cannot be negative. */
+/* Comparing numbers, and arithmetic on amounts that cannot be negative. */
 #pragma once
 
 #include <stdint.h>
+
+/* For sorting: negative, zero or positive as `a` is less than, equal to or greater than `b`. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline uint64_t amount_less(uint64_t amount, uint64_t part)
 {

@@ -12,4 +12,13 @@ typedef enum {
     HEAPPROF_ERROR_USAGE,     /* exit status 2 */
 } HeapprofError;
 
-GQuark heapprof_error_quark(void);
+static inline GQuark heapprof_error_quark(void)
+{
+    return g_quark_from_static_string("heapprof-error");
+}
+
+/* Sets the error and gives false. `kind` is the end of a HeapprofError's name. */
+#define FAIL(error, kind, ...) (g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_##kind, __VA_ARGS__), false)
+
+/* The same, but gives NULL. */
+#define FAIL_NULL(error, kind, ...) ((void)FAIL(error, kind, __VA_ARGS__), NULL)

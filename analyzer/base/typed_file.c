@@ -56,16 +56,11 @@ char *typed_file_read(const char *path, const char *what, size_t max_bytes, GErr
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     int failure = read_bytes(path, max_bytes, bytes);
-    if (failure) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s: %s; name %s", path,
-                    g_strerror(failure), what);
-        return NULL;
-    }
-    if (bytes->len > max_bytes) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "%s: larger than the limit of %zu MiB; name %s", path, max_bytes >> 20, what);
-        return NULL;
-    }
+    if (failure)
+        return FAIL_NULL(error, BAD_INPUT, "%s: %s; name %s", path, g_strerror(failure), what);
+    if (bytes->len > max_bytes)
+        return FAIL_NULL(error, BAD_INPUT, "%s: larger than the limit of %zu MiB; name %s", path,
+                         max_bytes >> 20, what);
     char *text = decode(bytes);
     if (!text)
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s: not UTF-8 or UTF-16 text; name %s",

@@ -1,7 +1,7 @@
 /* Things to be ranked by how much they matter. */
 #pragma once
 
-#include <stdint.h>
+#include "analyzer/base/amounts.h"
 
 typedef struct {
     double weight;
@@ -15,5 +15,5 @@ static inline int weighted_compare(const void *first, const void *second)
     const Weighted *b = second;
     if (a->weight != b->weight)
         return a->weight < b->weight ? 1 : -1;
-    return (a->id > b->id) - (a->id < b->id);
+    return COMPARE(a->id, b->id);
 }

@@ -29,10 +29,9 @@ bool caveats_check_scope(const Digest *digest, const GPtrArray *options, const c
     g_autofree char *other = join_options(options, false);
     if (g_str_equal(own, other))
         return true;
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+    return FAIL(error, BAD_INPUT,
                 "%s was saved with %s, but %s has %s; use the same options for both, or save it again",
                 digest->name, *own ? own : "no filter", whose, *other ? other : "no filter");
-    return false;
 }
 
 const char *caveats_shortfall(const Digest *digest)

@@ -5,8 +5,6 @@
 #include "analyzer/compare/likeness.h"
 #include "analyzer/compare/line_pairs.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static void add_values(uint64_t *sums, const DigestLine *line)
 {
     for (Figure figure = 0; line && figure <= FIGURE_LIVE; figure++)

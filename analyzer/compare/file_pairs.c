@@ -31,9 +31,7 @@ static void add_endings(GHashTable *endings, const Digest *digest, int side)
 
 static int longer_first(const void *first, const void *second)
 {
-    size_t a = ((const Ending *)first)->length;
-    size_t b = ((const Ending *)second)->length;
-    return (a < b) - (a > b);
+    return COMPARE(((const Ending *)second)->length, ((const Ending *)first)->length);
 }
 
 /* What precedes the ending in one of its two paths. */

@@ -116,9 +116,7 @@ static void judge_verdict(Gate *gate, const char *forbidden)
 
 static int greater_first(const void *first, const void *second)
 {
-    uint64_t a = ((const Culprit *)first)->amount;
-    uint64_t b = ((const Culprit *)second)->amount;
-    return (a < b) - (a > b);
+    return COMPARE(((const Culprit *)second)->amount, ((const Culprit *)first)->amount);
 }
 
 Gate *gate_judge(const Rules *rules, const Digest *run, const Comparison *comparison, const Leaks *leaks)

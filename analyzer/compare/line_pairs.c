@@ -94,7 +94,7 @@ static int compare_entries(const void *first, const void *second)
     const Entry *b = second;
     int order = g_strcmp0(a->file, b->file);
     if (!order)
-        order = (a->order > b->order) - (a->order < b->order);
+        order = COMPARE(a->order, b->order);
     return order ? order : strcmp(a->line->function, b->line->function);
 }
 

@@ -19,8 +19,7 @@ G_GNUC_PRINTF(3, 4) static bool refuse(const char *path, GError **error, const c
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s%s", path, text);
-    return false;
+    return FAIL(error, BAD_INPUT, "%s%s", path, text);
 }
 
 static json_t *parse(const char *path, GError **error)

@@ -1,4 +1,6 @@
 /* Chooses and words the advice on a line. */
+#include "analyzer/diagnose/advice.h"
+
 #include "analyzer/diagnose/evidence.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Churn: blocks that are freed almost at once, in numbers that cost real time. */
-#include "analyzer/diagnose/evidence.h"
+#include "analyzer/diagnose/rules.h"
 
 enum {
     BRIEF_TICKS = 8, /* a request's blocks are freed together, but within a millisecond */

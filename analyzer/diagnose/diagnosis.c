@@ -1,16 +1,10 @@
 /* Runs each cause's rule, and ranks what they find. */
-#include "analyzer/diagnose/evidence.h"
+#include "analyzer/diagnose/diagnosis.h"
+
+#include "analyzer/diagnose/moment.h"
+#include "analyzer/diagnose/rules.h"
 
 enum { MAX_MAPS = 5 };
-
-static void finding_clear(void *data)
-{
-    Finding *finding = data;
-    g_free(finding->summary);
-    g_free(finding->evidence);
-    g_free(finding->advice);
-    g_free(finding->futile);
-}
 
 /* The causes up to a leak are all resident at the moment, so their sizes compare. The rest have an order. */
 static bool outranks(const Finding *a, const Finding *b)
@@ -31,7 +25,7 @@ static int compare_sizes(const void *first, const void *second)
     const Finding *b = second;
     uint64_t a_bytes = a->cause == CAUSE_CHURN ? 0 : a->bytes;
     uint64_t b_bytes = b->cause == CAUSE_CHURN ? 0 : b->bytes;
-    return (a_bytes < b_bytes) - (a_bytes > b_bytes);
+    return COMPARE(b_bytes, a_bytes);
 }
 
 /* A line that leaks also makes the end of the run its peak; that is no second finding. */
@@ -157,13 +151,6 @@ static void choose_maps(const Evidence *evidence, GPtrArray *maps)
     g_ptr_array_add(maps, (void *)evidence->measured);
 }
 
-static GArray *findings_new(void)
-{
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
-    g_array_set_clear_func(findings, finding_clear);
-    return findings;
-}
-
 static const Finding *first_finding(const Evidence *evidence)
 {
     return evidence->findings->len ? &g_array_index(evidence->findings, Finding, 0) : NULL;
@@ -225,11 +212,4 @@ void diagnosis_free(Diagnosis *diagnosis)
     g_array_unref(diagnosis->findings);
     g_ptr_array_unref(diagnosis->maps);
     g_free(diagnosis);
-}
-
-const char *cause_name(Cause cause)
-{
-    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",   "spike",
-                                        "churn",         "plateau",   "healthy",  "unknown"};
-    return names[cause];
 }

@@ -1,42 +1,8 @@
 /* Why the lead process's RSS is what it is: one verdict, and findings in figures and in words. */
 #pragma once
 
+#include "analyzer/diagnose/finding.h"
 #include "analyzer/profile/profile.h"
-
-typedef enum {
-    CAUSE_FRAGMENTATION,
-    CAUSE_RETENTION,
-    CAUSE_NON_HEAP,
-    CAUSE_LEAK,
-    CAUSE_SPIKE,
-    CAUSE_CHURN,
-    CAUSE_PLATEAU,
-    CAUSE_HEALTHY, /* only as a verdict */
-    CAUSE_UNKNOWN, /* likewise: nothing was found, but the log cannot explain much of RSS */
-} Cause;
-
-typedef enum {
-    URGENCY_MINOR, /* too small for a verdict, and listed only after one */
-    URGENCY_NORMAL,
-    URGENCY_GROWING, /* large and still growing, so it outranks what is constant */
-} Urgency;
-
-/* The sentences hold names from the program: they are text, never markup. */
-typedef struct {
-    Cause cause;
-    Urgency urgency;
-    RowId row;            /* the line to change; ROW_NONE if no line is to blame */
-    RowId related_row;    /* the line that left the gaps, or that blocks the heap's top; or ROW_NONE */
-    uint64_t bytes;       /* the RSS that is due to the line; for churn, the bytes that it allocated */
-    uint64_t cause_bytes; /* the same over all lines */
-    uint64_t from_ns;     /* the stretch of time that shows it */
-    uint64_t to_ns;
-    const char *mechanism; /* a fixed word, such as "thread-arenas"; see docs/diagnosis.md */
-    char *summary;         /* one sentence on the process */
-    char *evidence;        /* the line's figures */
-    char *advice;          /* what to try */
-    char *futile;          /* what will not help; may be NULL */
-} Finding;
 
 typedef struct {
     Cause verdict;
@@ -50,6 +16,3 @@ typedef struct {
 /* Borrows the profile. */
 Diagnosis *diagnosis_new(const Profile *profile);
 void diagnosis_free(Diagnosis *diagnosis);
-
-/* "fragmentation", "non-heap" and so on. */
-const char *cause_name(Cause cause);

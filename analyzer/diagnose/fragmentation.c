@@ -1,5 +1,5 @@
 /* Fragmentation: free space on pages that a few survivors keep in use. */
-#include "analyzer/diagnose/evidence.h"
+#include "analyzer/diagnose/rules.h"
 
 /* The gaps are the line's own, or those of a line whose blocks survive among them just the same. */
 static bool is_thinned(const PageCensus *census, const LinePages *line)
@@ -54,7 +54,7 @@ static void advise(const Evidence *evidence, Finding *finding, const Allocator *
 void fragmentation_find(Evidence *evidence)
 {
     Urgency urgency = URGENCY_MINOR;
-    if (!evidence_weigh_free_space(evidence, PART_PINNED, &urgency))
+    if (!trend_weigh_free_space(evidence, PART_PINNED, &urgency))
         return;
     const PageCensus *census = evidence->measured->census;
     uint64_t pinned_bytes = evidence->measured->parts[PART_PINNED];

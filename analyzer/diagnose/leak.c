@@ -1,5 +1,5 @@
 /* A leak: the floor of resident live bytes keeps rising, whether or not the blocks are reachable. */
-#include "analyzer/diagnose/trend.h"
+#include "analyzer/diagnose/rules.h"
 
 enum {
     LEAST_RUN_NS = 250000000, /* any tool grows for as long as it takes to read its input */

@@ -1,5 +1,5 @@
 /* Finds the moment of the diagnosis: the last reading before the frees that lead to exit. */
-#include "analyzer/diagnose/evidence.h"
+#include "analyzer/diagnose/moment.h"
 
 enum {
     FALL_SHARE = 64,

@@ -1,5 +1,5 @@
 /* Memory outside the heap: the program's own mappings, stacks, and what no event explains. */
-#include "analyzer/diagnose/trend.h"
+#include "analyzer/diagnose/rules.h"
 
 static void advise(const Evidence *evidence, Finding *finding, const LineLevel *line)
 {

@@ -1,5 +1,5 @@
 /* A plateau: growth well into the run, then none, as when a cache fills. It looks like a leak at first. */
-#include "analyzer/diagnose/trend.h"
+#include "analyzer/diagnose/rules.h"
 
 enum { LEAST_RUN_NS = 250000000 };
 

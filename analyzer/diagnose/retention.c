@@ -1,5 +1,5 @@
 /* Retention: empty pages that the allocator has not given back. */
-#include "analyzer/diagnose/evidence.h"
+#include "analyzer/diagnose/rules.h"
 
 enum { GLIBC_FAST_BYTES = 120 };
 
@@ -65,7 +65,7 @@ static char *explain_decay(const Allocator *allocator, Finding *finding)
 void retention_find(Evidence *evidence)
 {
     Urgency urgency = URGENCY_MINOR;
-    if (!evidence_weigh_free_space(evidence, PART_RELEASABLE, &urgency))
+    if (!trend_weigh_free_space(evidence, PART_RELEASABLE, &urgency))
         return;
     const PageCensus *census = evidence->measured->census;
     uint64_t releasable_bytes = evidence->measured->parts[PART_RELEASABLE];

@@ -1,5 +1,5 @@
 /* A spike: brief peaks of RSS far above its usual level. They set the memory limit that the program needs. */
-#include "analyzer/diagnose/evidence.h"
+#include "analyzer/diagnose/rules.h"
 
 #include <stdlib.h>
 
@@ -27,9 +27,7 @@ static uint64_t rss_between(const RssPoint *before, const RssPoint *after, uint6
 
 static int compare_bytes(const void *first, const void *second)
 {
-    uint64_t a = *(const uint64_t *)first;
-    uint64_t b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
 }
 
 /* Fills `slots` with RSS at even times, in rising order of size. Needs two points. */
@@ -130,6 +128,10 @@ void spike_find(Evidence *evidence)
     bool has_base = peaks.usual_bytes - peaks.lower_bytes <= height_bytes / 4;
     if (height_bytes < LARGE_BYTES || height_bytes < peaks.usual_bytes / 2 || !has_base ||
         peaks.high_ns > run_ns / 5 * 2)
+        return;
+    /* RSS that stays up once the blocks are freed has another cause, even if the log cannot tell which. */
+    if (evidence->moment->rss_bytes > peaks.usual_bytes + height_bytes / 2 &&
+        evidence->moment->parts[PART_REMAINDER] > height_bytes / 2)
         return;
     g_autoptr(GArray) makers = find_makers(evidence, &peaks);
     for (guint i = 0; i < makers->len; i++) {

@@ -305,6 +305,25 @@ Trend trend_of_mappings(const Evidence *evidence, RowId row)
     return trend_of(evidence, read_mappings, row, false);
 }
 
+bool trend_weigh_free_space(const Evidence *evidence, RssPart part, Urgency *urgency)
+{
+    if (!evidence->measured)
+        return false;
+    const uint64_t *parts = evidence->measured->parts;
+    const uint64_t *now = evidence->moment->parts;
+    uint64_t free_bytes = parts[PART_PINNED] + parts[PART_RELEASABLE];
+    uint64_t wasted_bytes =
+        amount_less(MIN(free_bytes, now[PART_PINNED] + now[PART_RELEASABLE]), evidence->reused_bytes);
+    uint64_t bytes = amount_scaled(wasted_bytes, amount_share(parts[part], free_bytes));
+    /* Free space that is large only when both kinds are added goes to the greater. */
+    bool is_large = evidence_is_large(evidence, bytes) ||
+                    (parts[part] * 2 >= free_bytes && wasted_bytes >= evidence->measured->rss_bytes / 3);
+    *urgency = !is_large                                             ? URGENCY_MINOR
+               : trend_of_part(evidence, part).shape == SHAPE_RISING ? URGENCY_GROWING
+                                                                     : URGENCY_NORMAL;
+    return evidence_is_notable(evidence, bytes);
+}
+
 Label trend_rate(const Trend *trend)
 {
     double seconds = MAX((double)(trend->to_ns - trend->from_ns), 1e6) / 1e9;

@@ -35,5 +35,8 @@ Trend trend_of_part(const Evidence *evidence, RssPart part);
 Trend trend_of_line(const Evidence *evidence, RowId row);     /* its resident live bytes */
 Trend trend_of_mappings(const Evidence *evidence, RowId row); /* its mappings and thread stacks */
 
+/* How urgent free space of one kind is, if it is notable. */
+bool trend_weigh_free_space(const Evidence *evidence, RssPart part, Urgency *urgency);
+
 /* "24 MiB/s", or by the minute or hour where that reads better. */
 Label trend_rate(const Trend *trend);

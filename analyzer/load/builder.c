@@ -244,10 +244,8 @@ static bool check_phase(const Builder *builder, const char *phase, GError **erro
     g_autofree char **names = (char **)g_hash_table_get_keys_as_array(builder->phase_names, &count);
     names[MIN(count, LISTED_PHASES)] = NULL;
     g_autofree char *list = g_strjoinv(", ", names);
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
-                "'%s' is neither a time, such as 1.5s or 200ms, nor a phase of the program%s%s", phase,
-                count ? "; try: " : "", list);
-    return false;
+    return FAIL(error, USAGE, "'%s' is neither a time, such as 1.5s or 200ms, nor a phase of the program%s%s",
+                phase, count ? "; try: " : "", list);
 }
 
 static void complete_lines(Builder *builder)
@@ -275,12 +273,10 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     builder->gaps = gaps;
     if (!check_phase(builder, range->from.phase, error) || !check_phase(builder, range->to.phase, error))
         return NULL;
-    if (!builder->processes->len) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "no process ran in that range: the recording ends at %.3f s; change --from or --to",
-                    (double)builder->last_ns / 1e9);
-        return NULL;
-    }
+    if (!builder->processes->len)
+        return FAIL_NULL(error, BAD_INPUT,
+                         "no process ran in that range: the recording ends at %.3f s; change --from or --to",
+                         (double)builder->last_ns / 1e9);
     const FigureSums *sums = &builder->sums;
     profile->totals = sums->totals;
     profile->is_complete = gaps.is_complete;

@@ -134,11 +134,8 @@ bool log_finish(const char *path, const LogEnding *ending, GError **error)
     if (ending && !file)
         return false;
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,
-                    "%s: %s; the log is whole, but stays sparse", path, g_strerror(errno));
-        return false;
-    }
+    if (fd < 0)
+        return FAIL(error, SYSTEM, "%s: %s; the log is whole, but stays sparse", path, g_strerror(errno));
     if (file)
         add_ending(fd, file, ending);
     trim(fd);

@@ -104,11 +104,8 @@ static void keep_newest_run(LogSet *set, guint first, const char *path)
 static bool add_path(LogSet *set, const char *path, bool all_runs, GError **error)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "%s: %s; name a log, or a directory of logs", path, g_strerror(errno));
-        return false;
-    }
+    if (stat(path, &status) != 0)
+        return FAIL(error, BAD_INPUT, "%s: %s; name a log, or a directory of logs", path, g_strerror(errno));
     if (!S_ISDIR(status.st_mode)) {
         add_file(set, path);
         return true;
@@ -118,13 +115,11 @@ static bool add_path(LogSet *set, const char *path, bool all_runs, GError **erro
     add_directory(set, path, 0);
     if (set->entries->len == first && set->unreadable->len == unreadable_count)
         note_packed_log(set, path);
-    if (set->entries->len == first && set->unreadable->len == unreadable_count) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+    if (set->entries->len == first && set->unreadable->len == unreadable_count)
+        return FAIL(error, BAD_INPUT,
                     "%s: no logs (*" LOG_SUFFIX
                     ") in this directory; make one with 'heapprof record -- COMMAND'",
                     path);
-        return false;
-    }
     if (!all_runs)
         keep_newest_run(set, first, path);
     return true;

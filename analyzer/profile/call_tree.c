@@ -224,7 +224,7 @@ static int compare_candidates(const void *first, const void *second, void *conte
     const CallNode *b = second;
     if (a->weight != b->weight)
         return a->weight < b->weight ? 1 : -1;
-    return (a->parent->id < b->parent->id) - (a->parent->id > b->parent->id);
+    return COMPARE(b->parent->id, a->parent->id);
 }
 
 void call_tree_grow(CallTree *public, size_t most_nodes)
@@ -320,9 +320,8 @@ void call_tree_open(CallTree *tree, CallNode *node)
 
 static int compare_figures(const void *first, const void *second, void *figure)
 {
-    uint64_t a = (*(const CallNode *const *)first)->figures[*(const Figure *)figure];
-    uint64_t b = (*(const CallNode *const *)second)->figures[*(const Figure *)figure];
-    return (a < b) - (a > b);
+    return COMPARE((*(const CallNode *const *)second)->figures[*(const Figure *)figure],
+                   (*(const CallNode *const *)first)->figures[*(const Figure *)figure]);
 }
 
 GPtrArray *call_node_rank_branches(const CallNode *node, Figure figure, bool keeps_empty)

@@ -26,8 +26,6 @@ uint64_t row_value(const Row *row, Figure figure, bool is_inclusive)
     }
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_places(const Row *a, const Row *b)
 {
     if (!a->location || !b->location)

@@ -60,13 +60,11 @@ bool suppressions_read(GArray *suppressions, const char *path, GError **error)
         if (!*line)
             continue;
         const char *pattern = pattern_of(line);
-        if (!pattern) {
-            g_set_error(
-                error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+        if (!pattern)
+            return FAIL(
+                error, BAD_INPUT,
                 "%s:%u: '%.60s' is not a suppression; write leak:PATTERN%s, or start a comment with #", path,
                 number, line, *line == '{' ? " (Valgrind's format is not read)" : "");
-            return false;
-        }
         Suppression suppression = {.pattern = g_strdup(pattern), .file = g_strdup(path), .line = number};
         g_array_append_val(suppressions, suppression);
     }

@@ -74,6 +74,20 @@ void wording_suppressions(const Profile *profile, GPtrArray *sentences)
                                                    sum.blocks == 1 ? "" : "s"));
 }
 
+void wording_scope(const View *view, GString *text)
+{
+    const Profile *profile = view->profile;
+    if (profile->has_range)
+        g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
+                               (double)profile->end_ns / 1e9);
+    if (view_is_filtered(view))
+        g_string_append_printf(text, "The filter keeps %s allocations of %s. ",
+                               label_count(view->totals.calls).text, label_bytes(view->totals.bytes).text);
+    if (profile->sample_interval_bytes)
+        g_string_append_printf(text, "Sampled about every %s: heap figures are estimates. ",
+                               label_bytes(profile->sample_interval_bytes).text);
+}
+
 static unsigned error_percent(double variance, uint64_t estimate)
 {
     double error = (double)estimate_error(variance);

@@ -1,7 +1,7 @@
 /* Short phrases on rows and processes, for any view that shows text. The caller frees each. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/profile/view.h"
 
 /* "parse.c:12", or else the function. Paths keep as many directories as `depth` says. */
 char *wording_place(const Location *location, int depth);
@@ -14,6 +14,9 @@ char *wording_growth(const Details *details);
 
 /* Appends sentences on what the suppressions hid, and on each that hid nothing. */
 void wording_suppressions(const Profile *profile, GPtrArray *sentences);
+
+/* Appends sentences, each with a space after it, on the range, the filter and sampling. */
+void wording_scope(const View *view, GString *text);
 
 /* For a sampled log: "calls ±4%, bytes ±2%". */
 char *wording_error(const Figures *figures, const Details *details, bool has_unicode);

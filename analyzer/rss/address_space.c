@@ -17,9 +17,7 @@ struct AddressSpace {
 
 static int compare_ends(const void *first, const void *second, void *unused G_GNUC_UNUSED)
 {
-    const Area *a = first;
-    const Area *b = second;
-    return (a->end > b->end) - (a->end < b->end);
+    return COMPARE(((const Area *)first)->end, ((const Area *)second)->end);
 }
 
 AddressSpace *address_space_new(uint64_t page_bytes)

@@ -48,9 +48,7 @@ GPtrArray *rss_points_copy(const GPtrArray *points)
 
 int row_id_compare(const void *first, const void *second)
 {
-    RowId a = *(const RowId *)first;
-    RowId b = *(const RowId *)second;
-    return (a > b) - (a < b);
+    return COMPARE(*(const RowId *)first, *(const RowId *)second);
 }
 
 static void *find_row(GArray *lines, RowId row)

@@ -52,17 +52,14 @@ static void probe(const Runner *runner, Trial *trial, PlayerAnswer *answer)
 static bool fail_trial(const Trial *trial, GError **error)
 {
     if (trial->state == TRIAL_FAILED)
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM, "the replay under %s failed: %s",
-                    trial->name, trial->failure);
-    else if (trial_package(trial))
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,
+        return FAIL(error, SYSTEM, "the replay under %s failed: %s", trial->name, trial->failure);
+    if (trial_package(trial))
+        return FAIL(error, SYSTEM,
                     "%s is not installed (Debian package: %s); install it, or give --allocator its path",
                     trial->allocator, trial_package(trial));
-    else
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "%s: it cannot be preloaded, or defines no malloc; name an allocator's shared library",
-                    trial->allocator);
-    return false;
+    return FAIL(error, BAD_INPUT,
+                "%s: it cannot be preloaded, or defines no malloc; name an allocator's shared library",
+                trial->allocator);
 }
 
 /* The recording's files include the code of its allocator, which each player brings for itself. */

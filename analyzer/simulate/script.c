@@ -250,8 +250,7 @@ bool script_write(const Subject *subject, const ScriptListener *listener, Script
         *totals = script.totals;
     if (script.slots.next < MAX_SLOTS / 2)
         return true;
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+    return FAIL(error, BAD_INPUT,
                 "%s: more than %d blocks are live at once; replay an earlier part with --to",
                 log_file_info(subject->file)->path, MAX_SLOTS / 2);
-    return false;
 }

@@ -11,14 +11,12 @@ bool subject_check_logs(const LogSet *logs, GError **error)
 {
     for (guint i = 0; i < logs->entries->len; i++) {
         const LogEntry *entry = &g_array_index(logs->entries, LogEntry, i);
-        if (entry->summary.sample_interval_bytes) {
-            g_set_error(
-                error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+        if (entry->summary.sample_interval_bytes)
+            return FAIL(
+                error, BAD_INPUT,
                 "%s: the log is sampled, and a replay needs every call; record again without --sample "
                 "or HEAPPROF_SAMPLE",
                 entry->path);
-            return false;
-        }
     }
     return true;
 }
@@ -106,9 +104,7 @@ static uint64_t find_late_ns(const Profile *profile, const RssPoint *moment)
 
 static int compare_checkpoints(const void *first, const void *second)
 {
-    const Checkpoint *one = first;
-    const Checkpoint *other = second;
-    return (one->time_ns > other->time_ns) - (one->time_ns < other->time_ns);
+    return COMPARE(((const Checkpoint *)first)->time_ns, ((const Checkpoint *)second)->time_ns);
 }
 
 static void plan_checkpoints(Subject *subject, uint64_t offset_ns)
@@ -172,11 +168,9 @@ Subject *subject_new(const LogSet *logs, const Analysis *analysis, GError **erro
     subject->moment = analysis->diagnosis->moment;
     const LogEntry *entry = open_lead(subject, logs);
     const char *obstacle = entry ? find_obstacle(subject) : "its log changed while it was read; try again";
-    if (obstacle) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s: %s",
-                    entry ? entry->path : profile_lead(profile)->name, obstacle);
-        return NULL;
-    }
+    if (obstacle)
+        return FAIL_NULL(error, BAD_INPUT, "%s: %s", entry ? entry->path : profile_lead(profile)->name,
+                         obstacle);
     subject->checkpoints = g_array_new(FALSE, FALSE, sizeof(Checkpoint));
     plan_checkpoints(subject, entry->offset_ns);
     subject->thread_ends = thread_ends_infer(subject->file, subject->process);

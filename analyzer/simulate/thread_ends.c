@@ -4,6 +4,7 @@
  */
 #include "analyzer/simulate/thread_ends.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/log/log_reader.h"
 
 enum {
@@ -100,9 +101,7 @@ static void note_batch(Survey *survey, const Batch *batch, uint32_t pid)
 
 static int compare_ends(const void *first, const void *second)
 {
-    const ThreadEnd *one = first;
-    const ThreadEnd *other = second;
-    return (one->batch > other->batch) - (one->batch < other->batch);
+    return COMPARE(((const ThreadEnd *)first)->batch, ((const ThreadEnd *)second)->batch);
 }
 
 /* Each sign goes to the thread that fell silent last: one that has long been silent is more likely idle. */

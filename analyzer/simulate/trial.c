@@ -24,12 +24,10 @@ static Trial *trial_from_path(const char *word, GError **error)
     const char *problem = access(path, R_OK) != 0 ? g_strerror(errno)
                           : strpbrk(path, " :$")  ? "LD_PRELOAD cannot hold a space, a colon or a dollar sign"
                                                   : NULL;
-    if (problem) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "%s: %s; --allocator takes the path of a shared library that defines malloc", path,
-                    problem);
-        return NULL;
-    }
+    if (problem)
+        return FAIL_NULL(error, BAD_INPUT,
+                         "%s: %s; --allocator takes the path of a shared library that defines malloc", path,
+                         problem);
     Trial *trial = g_new0(Trial, 1);
     trial->name = g_strdup(word);
     trial->allocator = g_strdup(path);
@@ -50,9 +48,7 @@ static Trial *trial_from_word(const char *word, GError **error)
     }
     if (strchr(word, '/') || g_file_test(word, G_FILE_TEST_IS_REGULAR))
         return trial_from_path(word, error);
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
-                "--allocator takes %sor a library's path, not '%s'", names->str, word);
-    return NULL;
+    return FAIL_NULL(error, USAGE, "--allocator takes %sor a library's path, not '%s'", names->str, word);
 }
 
 static void add_setting(Trial *trial, const char *entry)
@@ -71,13 +67,11 @@ Trial *trial_parse(const char *text, GError **error)
     for (char **word = words + 1; trial && *word; word++) {
         if (!**word)
             continue;
-        if (**word == '=' || !strchr(*word, '=') || g_str_has_prefix(*word, "LD_PRELOAD=")) {
-            g_set_error(
-                error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
+        if (**word == '=' || !strchr(*word, '=') || g_str_has_prefix(*word, "LD_PRELOAD="))
+            return FAIL_NULL(
+                error, USAGE,
                 "--allocator takes settings after the name, as in 'glibc MALLOC_ARENA_MAX=2', not '%s'",
                 *word);
-            return NULL;
-        }
         add_setting(trial, *word);
         g_autofree char *name = trial->name;
         trial->name = g_strjoin(" ", name, *word, NULL);

@@ -1,6 +1,8 @@
 /* A sorted array of address ranges. */
 #include "analyzer/symbols/range_index.h"
 
+#include "analyzer/base/amounts.h"
+
 /* Code ranges seldom nest, and then only a few deep; the limit keeps a miss cheap. */
 enum { MAX_NESTED_RANGES = 16 };
 
@@ -18,7 +20,7 @@ void range_index_add(GArray *index, uint64_t start, uint64_t end, const void *va
 static int compare_starts(const void *left, const void *right)
 {
     const Range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 void range_index_sort(GArray *index)

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
+#include "analyzer/profile/wording.h"
 #include "viewer/export/labels.h"
 #include "viewer/export/sink.h"
 
@@ -36,15 +37,7 @@ static void describe_scope(GString *text, const View *view)
     const Profile *profile = view->profile;
     if (!profile->is_complete)
         g_string_append(text, "INCOMPLETE: events are missing from the log. ");
-    if (profile->sample_interval_bytes)
-        g_string_append_printf(text, "Sampled about every %s: figures are estimates. ",
-                               label_bytes(profile->sample_interval_bytes).text);
-    if (profile->has_range)
-        g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
-                               (double)profile->end_ns / 1e9);
-    if (view_is_filtered(view))
-        g_string_append_printf(text, "The filter keeps %s of %s allocations. ",
-                               label_count(view->totals.calls).text, label_count(profile->totals.calls).text);
+    wording_scope(view, text);
     if (profile->suppression_count)
         g_string_append(text, "Suppressed blocks do not count as live at the end. ");
     if (profile->process_count > 1)

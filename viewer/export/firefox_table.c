@@ -1,6 +1,8 @@
 /* Turns rows of numbers into JSON columns. */
 #include "viewer/export/firefox_table.h"
 
+#include "analyzer/base/amounts.h"
+
 FirefoxTable *firefox_table_new(unsigned cell_count)
 {
     return g_array_new(FALSE, FALSE, cell_count * sizeof(int64_t));
@@ -8,9 +10,7 @@ FirefoxTable *firefox_table_new(unsigned cell_count)
 
 static int compare_first_cells(const void *first, const void *second)
 {
-    int64_t a = *(const int64_t *)first;
-    int64_t b = *(const int64_t *)second;
-    return (a > b) - (a < b);
+    return COMPARE(*(const int64_t *)first, *(const int64_t *)second);
 }
 
 void firefox_table_sort(FirefoxTable *table)

@@ -13,9 +13,8 @@ static double thread_weight(const Profile *profile, uint32_t index)
 
 static int compare_weights(const void *first, const void *second, void *profile)
 {
-    double a = thread_weight(profile, *(const uint32_t *)first);
-    double b = thread_weight(profile, *(const uint32_t *)second);
-    return (a < b) - (a > b);
+    return COMPARE(thread_weight(profile, *(const uint32_t *)second),
+                   thread_weight(profile, *(const uint32_t *)first));
 }
 
 static void track_clear(void *track)
@@ -89,8 +88,7 @@ static int compare_cohorts(const void *first, const void *second)
     const Cohort *b = second;
     if (a->born != b->born)
         return a->born < b->born ? -1 : 1;
-    return a->node != b->node ? (a->node > b->node) - (a->node < b->node)
-                              : (a->ended > b->ended) - (a->ended < b->ended);
+    return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->ended, b->ended);
 }
 
 /* Sorts them, and sums the equal ones. Returns how many are left. */

@@ -1,34 +1,12 @@
 /* Chooses the lines that the page tells apart, and writes what is known of each over the whole run. */
 #include "analyzer/base/weighted.h"
-#include "analyzer/diagnose/advice.h"
-#include "analyzer/profile/wording.h"
 #include "viewer/html/page_data.h"
+#include "viewer/json/fields.h"
 
 #include <stdlib.h>
 
 /* More than all the tracks weigh together. */
 enum { BLAMED_WEIGHT = 100 };
-
-static void write_histogram(JsonWriter *json, const char *key, const Histogram *histogram, uint64_t unit)
-{
-    json_begin_array(json, key);
-    for (uint32_t i = 0; i < histogram->length; i++)
-        JSON_PUT_INTEGERS(json, histogram_bin_floor(histogram, i) * unit, histogram->bins[i].count);
-    json_end(json);
-}
-
-static void write_growth(JsonWriter *json, const Details *details)
-{
-    const Growth *growth = details_growth(details);
-    if (!growth)
-        return;
-    json_begin_object(json, "growth");
-    json_take_text(json, "text", wording_growth(details));
-    json_put_flag(json, "isMove", growth == &details->moved);
-    json_put_count(json, "steps", growth->steps);
-    json_put_count(json, "copiedBytes", growth->copied_bytes);
-    json_end(json);
-}
 
 static void write_line(PageData *data, const Row *row)
 {
@@ -37,13 +15,7 @@ static void write_line(PageData *data, const Row *row)
     json_begin_object(json, NULL);
     json_put_integer(json, "location", row->location ? page_code_location(data, row->location) : -1);
     json_put_text(json, "libraryCall", profile_row_library_call(profile, row));
-    json_take_text(json, "advice", advice_text(profile, row, advice_choose(profile, row)));
-    json_put_count(json, "maxLiveBytes", row->self.max_live_bytes);
-    json_put_count(json, "typicalBytes", histogram_typical(&row->details.sizes));
-    json_put_count(json, "typicalNs", (histogram_typical(&row->details.lifetimes) * TICK_NS));
-    write_histogram(json, "sizes", &row->details.sizes, 1);
-    write_histogram(json, "lifetimes", &row->details.lifetimes, TICK_NS);
-    write_growth(json, &row->details);
+    json_put_details(json, profile, row);
     json_end(json);
 }
 

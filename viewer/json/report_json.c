@@ -2,47 +2,12 @@
 #include "viewer/json/report_json.h"
 
 #include "analyzer/compare/saved_report.h"
-#include "analyzer/diagnose/advice.h"
 #include "viewer/json/fields.h"
 
 static void put_figures(JsonWriter *json, const Figures *figures)
 {
     json_put_main_figures(json, figures->main);
     json_put_count(json, "live_at_exit_blocks", figures->live_blocks);
-}
-
-static void put_histogram(JsonWriter *json, const char *key, const Histogram *histogram,
-                          const char *floor_key, uint64_t unit)
-{
-    json_begin_array(json, key);
-    for (uint32_t i = 0; i < histogram->length; i++) {
-        if (!histogram->bins[i].count)
-            continue;
-        json_begin_object(json, NULL);
-        json_put_count(json, floor_key, histogram_bin_floor(histogram, i) * unit);
-        json_put_count(json, "calls", histogram->bins[i].count);
-        json_end(json);
-    }
-    json_end(json);
-}
-
-static void put_growth(JsonWriter *json, const Details *details)
-{
-    const Growth *growth = details_growth(details);
-    if (!growth) {
-        json_put_null(json, "growth");
-        return;
-    }
-    json_begin_object(json, "growth");
-    json_put_text(json, "kind", growth == &details->moved ? "move" : "realloc");
-    json_put_count(json, "buffers", growth->chains);
-    json_put_count(json, "steps", growth->steps);
-    json_put_count(json, "doubling_steps", growth->doubling_steps);
-    json_put_count(json, "small_steps", growth->small_steps);
-    json_put_count(json, "first_bytes", growth->first_bytes);
-    json_put_count(json, "largest_bytes", growth->largest_bytes);
-    json_put_count(json, "copied_bytes", growth->copied_bytes);
-    json_end(json);
 }
 
 static void put_thread(JsonWriter *json, const Profile *profile, const ProfileThread *thread)
@@ -72,19 +37,6 @@ static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
     json_end(json);
 }
 
-static void put_advice(JsonWriter *json, const Profile *profile, const Row *row)
-{
-    AdviceKind kind = advice_choose(profile, row);
-    if (kind == ADVICE_NONE) {
-        json_put_null(json, "advice");
-        return;
-    }
-    json_begin_object(json, "advice");
-    json_put_text(json, "kind", advice_kind_name(kind));
-    json_take_text(json, "text", advice_text(profile, row, kind));
-    json_end(json);
-}
-
 static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
 {
     const Details *details = &row->details;
@@ -96,7 +48,6 @@ static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
     else
         put_place(json, profile, row);
     put_figures(json, &row->self);
-    json_put_count(json, "max_live_bytes", row->self.max_live_bytes);
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++) {
         g_autofree char *key = g_strconcat("inclusive_", figure_words(figure)->field, NULL);
         json_put_count(json, key, row->inclusive[figure]);
@@ -106,16 +57,7 @@ static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
         json_put_count(json, "calls_error", estimate_error(details->calls_variance));
         json_put_count(json, "bytes_error", estimate_error(details->bytes_variance));
     }
-    json_put_count_if(json, "typical_size_bytes", row->self.calls, histogram_typical(&details->sizes));
-    json_put_count_if(json, "typical_lifetime_ns", row->self.calls,
-                      histogram_typical(&details->lifetimes) * TICK_NS);
-    uint64_t duration_ns = 0;
-    bool is_timed = details_allocator_ns(details, &duration_ns);
-    json_put_count_if(json, "estimated_allocator_ns", is_timed, duration_ns);
-    put_growth(json, details);
-    put_advice(json, profile, row);
-    put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);
-    put_histogram(json, "lifetimes", &details->lifetimes, "min_ns", TICK_NS);
+    json_put_details(json, profile, row);
     json_end(json);
 }
 

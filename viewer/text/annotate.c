@@ -67,15 +67,12 @@ static const char *match_file(const View *view, const GPtrArray *rows, const cha
     bool has_lines = files->len;
     g_autofree char *list = join_some(is_ambiguous ? best : files);
     if (has_lines)
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, "%s: %s: %s", source,
-                    is_ambiguous ? "several recorded files match; name one of"
-                                 : "no own line of this file allocates; try",
-                    list);
-    else
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "%s: no allocation has a source line; %s", source,
-                    view->warning_count ? view->warnings[0] : "see 'heapprof report'");
-    return NULL;
+        return FAIL_NULL(error, BAD_INPUT, "%s: %s: %s", source,
+                         is_ambiguous ? "several recorded files match; name one of"
+                                      : "no own line of this file allocates; try",
+                         list);
+    return FAIL_NULL(error, BAD_INPUT, "%s: no allocation has a source line; %s", source,
+                     view->warning_count ? view->warnings[0] : "see 'heapprof report'");
 }
 
 typedef struct {
@@ -117,10 +114,9 @@ static void print_listing(Margin *margin, const Row *const *rows, const char *co
                           int context)
 {
     Screen *screen = margin->screen;
-    screen_print(screen, STYLE_FAINT, " %*s %*s %*s %*s   (brackets: allocated by what the line calls)",
-                 margin->calls_width, "calls", BYTES_WIDTH, "bytes", BYTES_WIDTH, "at peak", BYTES_WIDTH,
-                 profile_figure_words(margin->profile, FIGURE_LIVE)->column);
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, " %*s %*s %*s %*s   (brackets: allocated by what the line calls)",
+                      margin->calls_width, "calls", BYTES_WIDTH, "bytes", BYTES_WIDTH, "at peak", BYTES_WIDTH,
+                      profile_figure_words(margin->profile, FIGURE_LIVE)->column);
     size_t next = 0;
     for (size_t i = 0; i < count; i++) {
         if (!rows[i] && context >= 0)
@@ -147,11 +143,9 @@ bool annotate_print(Screen *screen, const View *view, const char *source, int co
     const char *const *lines = symbolizer_source(profile->symbolizer, file, &count);
     if (!lines)
         lines = symbolizer_source(profile->symbolizer, source, &count);
-    if (!lines) {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+    if (!lines)
+        return FAIL(error, BAD_INPUT,
                     "%s: cannot read the source; give its present path, or use --source-map OLD=NEW", file);
-        return false;
-    }
     g_autofree const Row **rows = g_new0(const Row *, count + 1);
     uint32_t last_line = 0;
     for (guint i = 0; i < ranked->len; i++) {
@@ -163,17 +157,14 @@ bool annotate_print(Screen *screen, const View *view, const char *source, int co
     }
     text_summary_print(screen, view);
     screen_end_line(screen);
-    screen_print(screen, STYLE_PLACE, "%s", file);
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_PLACE, "%s", file);
     Margin margin = {screen, profile,
                      MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
                      g_snprintf(NULL, 0, "%zu", count)};
     print_listing(&margin, rows, lines, count, context);
-    if (last_line > count) {
-        screen_print(screen, STYLE_WARNING,
-                     "note: line %u allocates, but the file has changed and is shorter now", last_line);
-        screen_end_line(screen);
-    }
+    if (last_line > count)
+        screen_print_line(screen, STYLE_WARNING,
+                          "note: line %u allocates, but the file has changed and is shorter now", last_line);
     text_warnings_print(screen, view, false);
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "viewer/text/change_wording.h"
 
-enum { TITLE_WIDTH = 12, TOTAL_WIDTH = 15, GAP = 2, SOURCE_INDENT = 4, CULPRIT_INDENT = 6 };
+enum { TITLE_WIDTH = 12, TOTAL_WIDTH = 15, SOURCE_INDENT = 4, CULPRIT_INDENT = 6 };
 
 static Style change_style(uint64_t before, uint64_t after)
 {
@@ -14,10 +14,7 @@ static void print_run(Screen *screen, const char *title, const Digest *run)
 {
     screen_print(screen, STYLE_FAINT, "%s  ", title);
     screen_print(screen, STYLE_STRONG, "%s", run->name);
-    if (run->command && screen->column + GAP < screen->width) {
-        screen_pad(screen, screen->column + GAP);
-        screen_print_cut(screen, STYLE_PLAIN, run->command, screen->width - screen->column);
-    }
+    screen_print_aside(screen, STYLE_PLAIN, run->command);
     screen_end_line(screen);
 }
 
@@ -25,9 +22,8 @@ static void print_totals(Screen *screen, const Comparison *comparison)
 {
     const Digest *before = comparison->before;
     const Digest *after = comparison->after;
-    screen_print(screen, STYLE_FAINT, "%*s %*s %*s %*s", TITLE_WIDTH, "", TOTAL_WIDTH, "old", TOTAL_WIDTH,
-                 "new", TOTAL_WIDTH, "change");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "%*s %*s %*s %*s", TITLE_WIDTH, "", TOTAL_WIDTH, "old",
+                      TOTAL_WIDTH, "new", TOTAL_WIDTH, "change");
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++) {
         screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH,
                      comparison_words(comparison, figure)->total, TOTAL_WIDTH,
@@ -41,20 +37,18 @@ static void print_totals(Screen *screen, const Comparison *comparison)
                          percent.text);
         screen_end_line(screen);
     }
-    if (before->verdict || after->verdict) {
-        screen_print(screen, g_strcmp0(before->verdict, after->verdict) ? STYLE_STRONG : STYLE_PLAIN,
-                     "%-*s %*s %*s", TITLE_WIDTH, "verdict", TOTAL_WIDTH,
-                     before->verdict ? before->verdict : "-", TOTAL_WIDTH,
-                     after->verdict ? after->verdict : "-");
-        screen_end_line(screen);
-    }
+    if (before->verdict || after->verdict)
+        screen_print_line(screen, g_strcmp0(before->verdict, after->verdict) ? STYLE_STRONG : STYLE_PLAIN,
+                          "%-*s %*s %*s", TITLE_WIDTH, "verdict", TOTAL_WIDTH,
+                          before->verdict ? before->verdict : "-", TOTAL_WIDTH,
+                          after->verdict ? after->verdict : "-");
 }
 
 static void print_source(Screen *screen, const char *mark, const char *source)
 {
     screen_pad(screen, SOURCE_INDENT);
     screen_print(screen, STYLE_FAINT, "%s ", mark);
-    screen_print_cut(screen, STYLE_PLAIN, source, screen->width - screen->column);
+    screen_print_fitted(screen, STYLE_PLAIN, source);
     screen_end_line(screen);
 }
 
@@ -90,8 +84,7 @@ static void print_changes(Screen *screen, const Comparison *comparison, size_t c
         }
         screen_print(screen, STYLE_FAINT, "%*s  ", widths[figure], heading);
     }
-    screen_print(screen, STYLE_FAINT, "line");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "line");
     g_auto(Places) places = places_make(comparison->before, comparison->after);
     for (size_t i = 0; i < count; i++)
         print_change(screen, &places, &g_array_index(comparison->changes, Change, i), widths);
@@ -100,10 +93,8 @@ static void print_changes(Screen *screen, const Comparison *comparison, size_t c
 
 static void print_notes(Screen *screen, const GPtrArray *notes)
 {
-    for (guint i = 0; i < notes->len; i++) {
-        screen_print(screen, STYLE_WARNING, "note: ");
-        screen_print_wrapped(screen, STYLE_PLAIN, notes->pdata[i]);
-    }
+    for (guint i = 0; i < notes->len; i++)
+        screen_print_note(screen, notes->pdata[i]);
 }
 
 void comparison_print_text(Screen *screen, const Comparison *comparison, size_t top)
@@ -137,17 +128,12 @@ static void print_culprits(Screen *screen, const Places *places, const Outcome *
         screen_print(screen, STYLE_PLACE, "%s", place);
         if (culprit->is_new)
             screen_print(screen, STYLE_WARNING, " new");
-        if (culprit->line->source && screen->column + GAP < screen->width) {
-            screen_pad(screen, screen->column + GAP);
-            screen_print_cut(screen, STYLE_PLAIN, culprit->line->source, screen->width - screen->column);
-        }
+        screen_print_aside(screen, STYLE_PLAIN, culprit->line->source);
         screen_end_line(screen);
     }
-    if (count < outcome->culprits->len) {
-        screen_print(screen, STYLE_FAINT, "%*sand %s more: --top 0 shows all", CULPRIT_INDENT, "",
-                     label_count(outcome->culprits->len - count).text);
-        screen_end_line(screen);
-    }
+    if (count < outcome->culprits->len)
+        screen_print_line(screen, STYLE_FAINT, "%*sand %s more: --top 0 shows all", CULPRIT_INDENT, "",
+                          label_count(outcome->culprits->len - count).text);
 }
 
 void gate_print_text(Screen *screen, const Gate *gate, size_t top)
@@ -158,8 +144,7 @@ void gate_print_text(Screen *screen, const Gate *gate, size_t top)
         g_autofree char *sentence = wording_outcome(gate, outcome);
         screen_print(screen, outcome->has_passed ? STYLE_FAINT : STYLE_HOT,
                      outcome->has_passed ? "ok    " : "FAIL  ");
-        screen_print(screen, STYLE_PLAIN, "%s", sentence);
-        screen_end_line(screen);
+        screen_print_line(screen, STYLE_PLAIN, "%s", sentence);
         print_culprits(screen, &places, outcome, listed_count(outcome->culprits, top));
     }
     print_notes(screen, gate->notes);

@@ -1,7 +1,7 @@
 /* Measures, cleans and styles text. */
 #include "viewer/text/screen.h"
 
-enum { TAB_WIDTH = 4, WRAP_INDENT = 2 };
+enum { TAB_WIDTH = 4, WRAP_INDENT = 2, ASIDE_GAP = 2, LEAST_ASIDE_WIDTH = 8 };
 
 /* The character at *cursor as it is shown; moves past it. */
 static gunichar next_shown(const char **cursor)
@@ -76,6 +76,20 @@ void screen_print_cut(Screen *screen, Style style, const char *text, int width)
         put_text(screen, style, text, width - screen_text_width(mark));
         put_text(screen, STYLE_FAINT, mark, width);
     }
+}
+
+void screen_print_aside(Screen *screen, Style style, const char *text)
+{
+    if (text && screen->column + LEAST_ASIDE_WIDTH < screen->width) {
+        screen_pad(screen, screen->column + ASIDE_GAP);
+        screen_print_fitted(screen, style, text);
+    }
+}
+
+void screen_print_note(Screen *screen, const char *sentence)
+{
+    screen_print(screen, STYLE_WARNING, "note: ");
+    screen_print_wrapped(screen, STYLE_PLAIN, sentence);
 }
 
 void screen_print_wrapped(Screen *screen, Style style, const char *text)

@@ -27,8 +27,21 @@ int screen_text_width(const char *text);
 
 void screen_print(Screen *screen, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same, and ends the line. */
+#define screen_print_line(screen, ...) (screen_print(screen, __VA_ARGS__), screen_end_line(screen))
+
 /* Prints at most `width` columns of the text, and marks a cut. */
 void screen_print_cut(Screen *screen, Style style, const char *text, int width);
+
+static inline void screen_print_fitted(Screen *screen, Style style, const char *text)
+{
+    screen_print_cut(screen, style, text, screen->width - screen->column);
+}
+
+/* After a gap, prints as much of the text as fits the line, if that is more than a little. Takes NULL. */
+void screen_print_aside(Screen *screen, Style style, const char *text);
+
+void screen_print_note(Screen *screen, const char *sentence);
 
 /* Prints the text from the current column on, breaking it between words, and ends the line. */
 void screen_print_wrapped(Screen *screen, Style style, const char *text);

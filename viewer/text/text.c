@@ -20,8 +20,7 @@ static void print_title(Screen *screen, const Profile *profile)
     if (slash && screen_text_width(command) > room)
         command = slash + 1;
     screen_print_cut(screen, STYLE_STRONG, command, room);
-    screen_print(screen, STYLE_PLAIN, "%s", facts);
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_PLAIN, "%s", facts);
 }
 
 static void print_peaks(Screen *screen, const Profile *profile)
@@ -43,15 +42,7 @@ static void print_scope(Screen *screen, const View *view)
     const Profile *profile = view->profile;
     const ProfileProcess *lead = profile_lead(profile);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (profile->has_range)
-        g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
-                               (double)profile->end_ns / 1e9);
-    if (view_is_filtered(view))
-        g_string_append_printf(text, "The filter keeps %s allocations of %s. ",
-                               label_count(view->totals.calls).text, label_bytes(view->totals.bytes).text);
-    if (profile->sample_interval_bytes)
-        g_string_append_printf(text, "Sampled about every %s: heap figures are estimates. ",
-                               label_bytes(profile->sample_interval_bytes).text);
+    wording_scope(view, text);
     if (profile->process_count == 1 && lead->end != LOG_END_EXIT) {
         g_autofree char *end = wording_process_end(lead);
         g_string_append_printf(text, "Process %u: %s.", lead->pid, end);
@@ -78,14 +69,10 @@ void text_warnings_print(Screen *screen, const View *view, bool is_whole)
         screen_print_wrapped(screen, STYLE_PLAIN, on_suppressions->pdata[i]);
     guint count = view->warning_count;
     guint shown = is_whole || count <= LISTED_WARNINGS ? count : LISTED_WARNINGS - 1;
-    for (guint i = 0; i < shown; i++) {
-        screen_print(screen, STYLE_WARNING, "note: ");
-        screen_print_wrapped(screen, STYLE_PLAIN, view->warnings[i]);
-    }
-    if (shown < count) {
-        screen_print(screen, STYLE_FAINT, "%u more notes: report --top 0 shows all", count - shown);
-        screen_end_line(screen);
-    }
+    for (guint i = 0; i < shown; i++)
+        screen_print_note(screen, view->warnings[i]);
+    if (shown < count)
+        screen_print_line(screen, STYLE_FAINT, "%u more notes: report --top 0 shows all", count - shown);
 }
 
 void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking)

@@ -77,10 +77,9 @@ static void print_memory(Screen *screen, const Analysis *analysis)
     print_parts(screen, moment);
     print_sparkline(screen, profile_lead(profile)->history, false);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
-    screen_print(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
-                 diagnosis->is_before_teardown ? "before teardown" : "the last reading",
-                 moment->census ? "" : " (estimated)");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
+                      diagnosis->is_before_teardown ? "before teardown" : "the last reading",
+                      moment->census ? "" : " (estimated)");
 }
 
 static void print_place(Screen *screen, const Profile *profile, RowId row)
@@ -89,11 +88,8 @@ static void print_place(Screen *screen, const Profile *profile, RowId row)
         const Location *location = profile_line(profile, row)->location;
         g_autofree char *place = wording_place(location, 0);
         const char *source = profile_source_text(profile, location);
-        screen_print_cut(screen, STYLE_PLACE, place, screen->width - screen->column);
-        if (source && screen->column + 8 < screen->width) {
-            screen_pad(screen, screen->column + 2);
-            screen_print_cut(screen, STYLE_PLAIN, source, screen->width - screen->column);
-        }
+        screen_print_fitted(screen, STYLE_PLACE, place);
+        screen_print_aside(screen, STYLE_PLAIN, source);
     }
     screen_end_line(screen);
 }

@@ -15,9 +15,8 @@ typedef struct {
 
 static int compare_entries(const void *first, const void *second)
 {
-    uint64_t a = ((const Entry *)first)->largest->peak_rss_bytes;
-    uint64_t b = ((const Entry *)second)->largest->peak_rss_bytes;
-    return (a < b) - (a > b);
+    return COMPARE(((const Entry *)second)->largest->peak_rss_bytes,
+                   ((const Entry *)first)->largest->peak_rss_bytes);
 }
 
 static GArray *collect_entries(const Profile *profile, bool by_name)
@@ -62,9 +61,8 @@ static void print_table(Screen *screen, const Profile *profile, bool is_whole)
         collect_entries(profile, !is_whole && profile->process_count > LISTED_PROCESSES);
     guint shown = is_whole ? entries->len : MIN(entries->len, LISTED_PROCESSES);
     int calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls"));
-    screen_print(screen, STYLE_FAINT, "%*s %9s %9s %9s  process", calls_width, "calls", "bytes", "peak heap",
-                 "peak RSS");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "%*s %9s %9s %9s  process", calls_width, "calls", "bytes",
+                      "peak heap", "peak RSS");
     guint listed = 0;
     for (guint i = 0; i < shown; i++) {
         print_entry(screen, &g_array_index(entries, Entry, i), calls_width);

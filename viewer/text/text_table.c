@@ -39,9 +39,8 @@ static void print_headings(const Table *table)
                  profile_figure_words(table->profile, FIGURE_LIVE)->column);
     if (table->is_wide)
         screen_print(screen, STYLE_FAINT, " max live     size  lifetime short");
-    screen_print(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->view->selection.group),
-                 is_inclusive ? ", with all that it calls" : "");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->view->selection.group),
+                      is_inclusive ? ", with all that it calls" : "");
 }
 
 /* A figure stands out by its share of the whole. */
@@ -108,10 +107,7 @@ static void print_name(const Table *table, const Row *row)
     screen_print_cut(screen, STYLE_PLACE, name,
                      table->is_fitted && !is_place ? screen->width - screen->column : G_MAXINT);
     g_autofree char *context = text_place_context(table->profile, row->location, row->kind);
-    if (context && screen->column + 8 < screen->width) {
-        screen_pad(screen, screen->column + 2);
-        screen_print_cut(screen, STYLE_PLAIN, context, screen->width - screen->column);
-    }
+    screen_print_aside(screen, STYLE_PLAIN, context);
     screen_end_line(screen);
 }
 
@@ -181,7 +177,7 @@ static void print_facts(const Table *table, const Row *row, int indent)
         if (screen->column)
             screen_print(screen, STYLE_FAINT, screen->has_unicode ? " · " : "; ");
         screen_pad(screen, indent);
-        screen_print_cut(screen, STYLE_FAINT, fact, screen->width - screen->column);
+        screen_print_fitted(screen, STYLE_FAINT, fact);
     }
     if (screen->column)
         screen_end_line(screen);
@@ -266,8 +262,7 @@ static void print_footer(const Table *table, const GPtrArray *rows, size_t row_c
     if (!table->ranking.is_inclusive && calls)
         screen_print(screen, STYLE_FAINT, ", %s of calls",
                      label_share(calls, table->view->totals.calls).text);
-    screen_print(screen, STYLE_FAINT, ". More: --top N, --sort KEY, --by GROUP");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, ". More: --top N, --sort KEY, --by GROUP");
 }
 
 void text_table_print(Screen *screen, const View *view, Ranking ranking)

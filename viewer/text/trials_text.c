@@ -35,11 +35,11 @@ static void print_title(Screen *screen, const TrialSet *set)
     const Subject *subject = set->subject;
     const ScriptTotals *totals = &set->totals;
     screen_print(screen, STYLE_STRONG, "%s", profile_lead(subject->profile)->name);
-    screen_print(screen, STYLE_PLAIN, "  %s  %s call%s on %u thread%s  late is at %s",
-                 label_duration(subject->end_ns - subject->start_ns).text, label_count(totals->calls).text,
-                 totals->calls == 1 ? "" : "s", totals->threads, totals->threads == 1 ? "" : "s",
-                 label_duration(subject->late_ns - MIN(subject->late_ns, subject->start_ns)).text);
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_PLAIN, "  %s  %s call%s on %u thread%s  late is at %s",
+                      label_duration(subject->end_ns - subject->start_ns).text,
+                      label_count(totals->calls).text, totals->calls == 1 ? "" : "s", totals->threads,
+                      totals->threads == 1 ? "" : "s",
+                      label_duration(subject->late_ns - MIN(subject->late_ns, subject->start_ns)).text);
 }
 
 /* Returns false if no trial lowers the figure. */
@@ -65,8 +65,8 @@ static bool print_gain(Screen *screen, const TrialSet *set, TrialFigure figure)
     g_string_append_c(text, '.');
     screen_print_wrapped(screen, STYLE_STRONG, text->str);
     g_autofree char *remedy = remedy_text(best);
-    screen_print(screen, STYLE_PLAIN, "  Try: %s", *remedy ? remedy : "glibc's allocator, with no settings");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_PLAIN, "  Try: %s",
+                      *remedy ? remedy : "glibc's allocator, with no settings");
     return true;
 }
 
@@ -102,12 +102,10 @@ static void print_table(Screen *screen, const TrialSet *set)
     const Subject *subject = set->subject;
     const ProfileProcess *lead = profile_lead(subject->profile);
     print_figures(screen, STYLE_FAINT, "allocator", "peak RSS", "late RSS");
-    screen_print(screen, STYLE_FAINT, "what to set");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "what to set");
     print_figures(screen, STYLE_STRONG, "as recorded", label_bytes(lead->peak_rss_bytes).text,
                   label_bytes(subject->late_rss_bytes).text);
-    screen_print(screen, STYLE_FAINT, "(measured, under %s)", lead->allocator);
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "(measured, under %s)", lead->allocator);
     for (guint i = 0; i < set->trials->len; i++) {
         const Trial *trial = set->trials->pdata[i];
         if (trial->state != TRIAL_DONE)
@@ -134,10 +132,8 @@ void trials_print_text(Screen *screen, const TrialSet *set)
     print_table(screen, set);
     screen_end_line(screen);
     g_autoptr(GPtrArray) caveats = trial_set_caveats(set);
-    for (guint i = 0; i < caveats->len; i++) {
-        screen_print(screen, STYLE_WARNING, "note: ");
-        screen_print_wrapped(screen, STYLE_PLAIN, caveats->pdata[i]);
-    }
+    for (guint i = 0; i < caveats->len; i++)
+        screen_print_note(screen, caveats->pdata[i]);
     screen_print_wrapped(screen, STYLE_FAINT,
                          "Estimates: a replay cannot know alignment, which blocks were calloc's, lock "
                          "contention or the program's own malloc_trim. Confirm with a real run.");

@@ -87,7 +87,7 @@ static void print_whereabouts(Screen *screen, const Location *location)
     /* The end of a path says more than its start. */
     while (screen_text_width(path) > screen->width - screen->column && *path && strchr(path + 1, '/'))
         path = strchr(path + 1, '/') + 1;
-    screen_print_cut(screen, STYLE_FAINT, path, screen->width - screen->column);
+    screen_print_fitted(screen, STYLE_FAINT, path);
 }
 
 void columns_print_details(Screen *screen, const Columns *columns, const Location *location, const Row *row)

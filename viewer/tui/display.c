@@ -75,11 +75,10 @@ bool display_open(bool has_colour, GError **error)
     if (!terminal || !tigetstr("cup")) {
         display_close();
         const char *name = g_getenv("TERM");
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_USAGE,
+        return FAIL(error, USAGE,
                     "TERM='%s' names no full-screen terminal that is known here; try TERM=xterm, or use "
                     "'heapprof report'",
                     name ? name : "");
-        return false;
     }
     cbreak();
     noecho();

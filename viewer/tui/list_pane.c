@@ -4,8 +4,6 @@
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
-enum { MIN_CONTEXT_WIDTH = 8 };
-
 static void print_item(Screen *screen, const Outline *outline, const Item *item)
 {
     const Profile *profile = outline->columns.view->profile;
@@ -16,15 +14,11 @@ static void print_item(Screen *screen, const Outline *outline, const Item *item)
         screen_print(screen, STYLE_FAINT, outline->direction == TOWARDS_CALLERS ? "< " : "> ");
     Row named = {.kind = outline->kind, .location = item->location};
     g_autofree char *name = wording_row_name(profile, &named, outline->path_depth);
-    screen_print_cut(screen, item->row ? STYLE_PLACE : STYLE_FAINT, name, screen->width - screen->column);
+    screen_print_fitted(screen, item->row ? STYLE_PLACE : STYLE_FAINT, name);
     g_autofree char *context = !item->row && outline->kind == GROUP_LINE && location_has_line(item->location)
                                    ? g_strdup(item->location->short_function)
                                    : text_place_context(profile, item->location, outline->kind);
-    if (context && screen->column + MIN_CONTEXT_WIDTH < screen->width) {
-        screen_pad(screen, screen->column + 2);
-        screen_print_cut(screen, item->row ? STYLE_PLAIN : STYLE_FAINT, context,
-                         screen->width - screen->column);
-    }
+    screen_print_aside(screen, item->row ? STYLE_PLAIN : STYLE_FAINT, context);
 }
 
 static const char *describe_absence(const Outline *outline)
@@ -41,10 +35,9 @@ void list_pane_draw(Sheet *sheet, Outline *outline, int height)
     Screen *screen = &sheet->screen;
     Scroll *scroll = &outline->scroll;
     columns_print_headings(screen, &outline->columns);
-    screen_print(screen, STYLE_FAINT, "  %s, with %s%s", group_kind_name(outline->kind),
-                 outline->direction == TOWARDS_CALLERS ? "< callers" : "> callees",
-                 outline->with_libraries ? " in libraries too" : "");
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_FAINT, "  %s, with %s%s", group_kind_name(outline->kind),
+                      outline->direction == TOWARDS_CALLERS ? "< callers" : "> callees",
+                      outline->with_libraries ? " in libraries too" : "");
     int end = sheet_height(sheet) + height;
     scroll_fit(scroll, (int)outline->items->len, height);
     for (int i = scroll->top; i < MIN((int)outline->items->len, scroll->top + height); i++) {

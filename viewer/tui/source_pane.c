@@ -58,8 +58,7 @@ void source_pane_draw(Sheet *sheet, SourcePane *source, const Columns *columns, 
         &(Location){.file = source->file, .line = (uint32_t)scroll->cursor + 1}, HEADING_PATH_DEPTH);
     const char *slash = strrchr(place, '/');
     bool is_too_long = slash && screen_text_width(place) > screen->width - screen->column;
-    screen_print(screen, STYLE_PLACE, "%s", is_too_long ? slash + 1 : place);
-    screen_end_line(screen);
+    screen_print_line(screen, STYLE_PLACE, "%s", is_too_long ? slash + 1 : place);
     int end = sheet_height(sheet) + height;
     int number_width = g_snprintf(NULL, 0, "%d", source->line_count);
     for (int i = scroll->top; i < MIN(source->line_count, scroll->top + height); i++) {
@@ -69,7 +68,7 @@ void source_pane_draw(Sheet *sheet, SourcePane *source, const Columns *columns, 
         const char *text = source->lines[i];
         for (int skipped = 0; skipped < source->shift && *text; skipped++)
             text = g_utf8_next_char(text);
-        screen_print_cut(screen, STYLE_PLAIN, text, screen->width - screen->column);
+        screen_print_fitted(screen, STYLE_PLAIN, text);
         sheet_end_line(sheet, i == scroll->cursor);
     }
     sheet_set_height(sheet, end);

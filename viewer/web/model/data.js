@@ -27,13 +27,13 @@
  *
  * @typedef {object} LineFacts Over the whole run.
  * @property {string | null} libraryCall
- * @property {string | null} advice
- * @property {number} maxLiveBytes
- * @property {number} typicalBytes
- * @property {number} typicalNs
- * @property {number[]} sizes pairs of a bin's least value and its calls
- * @property {number[]} lifetimes
- * @property {{text: string, isMove: boolean, steps: number, copiedBytes: number}} [growth]
+ * @property {{text: string} | null} advice this and the rest are as in the JSON report
+ * @property {number} max_live_bytes
+ * @property {number | null} typical_size_bytes
+ * @property {number | null} typical_lifetime_ns
+ * @property {{min_bytes: number, calls: number}[]} sizes
+ * @property {{min_ns: number, calls: number}[]} lifetimes
+ * @property {{text: string, kind: string, steps: number, copied_bytes: number} | null} growth
  *
  * @typedef {object} Finding As in the JSON report, with its lines' indices.
  * @property {string} kind

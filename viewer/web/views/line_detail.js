@@ -129,17 +129,18 @@ function callerOutline({ profile, selection, state }, line) {
 
 /**
  * @param {string} title
- * @param {number[]} bins
- * @param {(least: number) => string} label
+ * @param {{label: string, calls: number}[]} bins
  */
-function histogram(title, bins, label) {
-    const high = Math.max(...bins.filter((_, i) => i % 2));
-    const rows = [];
-    for (let i = 0; i < bins.length; i += 2) {
-        if (!bins[i + 1]) continue;
-        const count = withShare(html("td", "figure", formatCount(bins[i + 1])), bins[i + 1], high);
-        rows.push(html("tr", "", html("td", "bin", label(bins[i])), count));
-    }
+function histogram(title, bins) {
+    const high = Math.max(...bins.map(({ calls }) => calls));
+    const rows = bins.map(({ label, calls }) =>
+        html(
+            "tr",
+            "",
+            html("td", "bin", label),
+            withShare(html("td", "figure", formatCount(calls)), calls, high),
+        ),
+    );
     return html(
         "div",
         "",
@@ -150,27 +151,30 @@ function histogram(title, bins, label) {
 
 /** @param {LineFacts} facts */
 function histograms({ sizes, lifetimes }) {
+    const bySize = sizes.map(({ min_bytes: least, calls }) => ({
+        label: least ? `≥ ${formatBytes(least)}` : "0 B",
+        calls,
+    }));
+    const byAge = lifetimes.map(({ min_ns: least, calls }) => ({
+        label: `${least ? "≥ " : ""}${formatDuration(least)}`,
+        calls,
+    }));
     return (
         sizes.length > 0 &&
-        html(
-            "div",
-            "histograms",
-            histogram("Sizes", sizes, (least) => (least ? `≥ ${formatBytes(least)}` : "0 B")),
-            histogram("Lifetimes", lifetimes, (least) => `${least ? "≥ " : ""}${formatDuration(least)}`),
-        )
+        html("div", "histograms", histogram("Sizes", bySize), histogram("Lifetimes", byAge))
     );
 }
 
 /** @param {LineFacts} facts */
 function growthFacts({ growth }) {
     if (!growth) return [];
-    const how = growth.isMove ? "moves to a new block" : "reallocs";
+    const how = growth.kind === "move" ? "moves to a new block" : "reallocs";
     return [
         html("h3", "", "Growth chains", html("span", "faint", " whole run")),
         html(
             "p",
             "growth",
-            `${growth.text}; ${formatCount(growth.steps)} ${how} copied ${formatBytes(growth.copiedBytes)}.`,
+            `${growth.text}; ${formatCount(growth.steps)} ${how} copied ${formatBytes(growth.copied_bytes)}.`,
         ),
     ];
 }
@@ -179,8 +183,8 @@ function growthFacts({ growth }) {
  * A line that is blamed for a mapping or a thread may have none.
  * @param {LineFacts} facts
  */
-function hasBlocks({ sizes, maxLiveBytes }) {
-    return sizes.length > 0 || maxLiveBytes > 0;
+function hasBlocks(facts) {
+    return facts.sizes.length > 0 || facts.max_live_bytes > 0;
 }
 
 /**
@@ -212,7 +216,7 @@ export function createLineDetail(app) {
         fill(
             body,
             facts && source,
-            facts?.advice && html("p", "advice", html("b", "", "Hint: "), facts.advice),
+            facts?.advice && html("p", "advice", html("b", "", "Hint: "), facts.advice.text),
             ...(facts && hasBlocks(facts)
                 ? [...growthFacts(facts), ...callerOutline(app, line), histograms(facts)]
                 : []),

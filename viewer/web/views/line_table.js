@@ -26,7 +26,6 @@ const ROWS_AT_ONCE = 200;
  * @returns {Column[]}
  */
 function columnsOf({ selection }) {
-    const hasCalls = (/** @type {Line} */ line) => line.facts?.sizes.length;
     return [
         ...METRIC_NAMES.map((key) => ({
             key,
@@ -38,14 +37,14 @@ function columnsOf({ selection }) {
             key: "size",
             label: "Size",
             meaning: "The typical size of a block, over the whole run",
-            value: (line) => (hasCalls(line) ? line.facts?.typicalBytes : undefined),
+            value: (line) => line.facts?.typical_size_bytes ?? undefined,
             format: formatBytes,
         },
         {
             key: "lifetime",
             label: "Lifetime",
             meaning: "The typical lifetime of a block, over the whole run",
-            value: (line) => (hasCalls(line) ? line.facts?.typicalNs : undefined),
+            value: (line) => line.facts?.typical_lifetime_ns ?? undefined,
             format: formatDuration,
         },
     ];

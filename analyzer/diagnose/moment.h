@@ -1,0 +1,14 @@
+/* Chooses the point of RSS that is judged. */
+#pragma once
+
+#include "analyzer/diagnose/evidence.h"
+
+/* Sets the moment and what follows from it. */
+void evidence_find_moment(Evidence *evidence);
+
+/*
+ * Threads that end one by one, or a long epilogue, make a teardown that looks like work. Moves the moment
+ * back to the end of a level of free space, mappings and stacks that held for most of the run, if there is
+ * one.
+ */
+bool evidence_find_earlier_moment(Evidence *evidence);

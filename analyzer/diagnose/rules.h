@@ -1,0 +1,15 @@
+/* The rules, one for each cause and each in its own file. docs/diagnosis.md states them for users. */
+#pragma once
+
+#include "analyzer/diagnose/advice.h"
+#include "analyzer/diagnose/trend.h"
+
+/* These two need a census, and so every block. */
+void fragmentation_find(Evidence *evidence);
+void retention_find(Evidence *evidence);
+
+void non_heap_find(Evidence *evidence);
+void leak_find(Evidence *evidence);
+void spike_find(Evidence *evidence);
+void churn_find(Evidence *evidence);
+void plateau_find(Evidence *evidence);
