@@ -23,5 +23,5 @@ lint-shell:
 	$(AM_V_GEN)$(LINT_FIND) -exec $(AWK) '{ if (FILENAME ~ /\.(bats|bash|sh)$$/ || /^#!.*[ \/](ba)?sh$$/) print FILENAME; \
 		nextfile }' {} + | xargs shellcheck quickstart .ci/run
 
-lint-layers:
-	$(AM_V_GEN)cd $(srcdir) && tests/lint/layers
+lint-layers: all
+	$(AM_V_GEN)cd $(srcdir) && tests/lint/layers '$(abs_builddir)'
