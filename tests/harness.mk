@@ -40,7 +40,7 @@ EXTRA_DIST += tests/e2e/real_programs.bats
 check-real:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/e2e/real_programs.bats
 
-EXTRA_DIST += tests/e2e/scenarios.bash tests/e2e/all_scenarios.bats
+EXTRA_DIST += tests/e2e/scenarios.bash
 
 .PHONY: check-scenarios
 check-scenarios:

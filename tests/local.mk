@@ -27,6 +27,7 @@ UNIT_TESTS += tests/unit/base/proc_file_test
 UNIT_TESTS += tests/unit/base/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
 
+E2E_TESTS += tests/e2e/all_scenarios.bats
 E2E_TESTS += tests/e2e/attach.bats
 E2E_TESTS += tests/e2e/cargo.bats
 E2E_TESTS += tests/e2e/cargo_to_ci.bats

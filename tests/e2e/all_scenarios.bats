@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Every scenario's diagnosis; run by `make check-scenarios`. SCENARIO_SIZE and SCENARIO_LENGTH scale them.
+# Every scenario's diagnosis. SCENARIO_SIZE and SCENARIO_LENGTH scale them.
 
 load harness
 load scenarios

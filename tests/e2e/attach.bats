@@ -56,7 +56,7 @@ refused() {
     tell f
     detach
     assert_equal "$(figure '// in the plugin' calls)" 7
-    assert_equal "$(figure '// plain' calls)" 0
+    assert_no_row attach/obedient.c '// plain'
 }
 
 @test "a sampled attach estimates, an exact one after it misses nothing, and neither has the older peak" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The diagnosis, on programs with a known cause. `make check-scenarios` runs many more of them.
+# The diagnosis, on programs with a known cause. all_scenarios.bats runs many more of them.
 
 load harness
 load scenarios
@@ -52,10 +52,11 @@ assert_advice_saves() {
     assert_contains "$(first_finding advice)" MALLOC_CONF
 }
 
-@test "the parts add up at every sample, and the peak is that of an unprofiled run" {
+@test "next to nothing is left over at any census, and the peak is that of an unprofiled run" {
     check_scenario waste.c fragmentation-beside-table
-    assert_equal "$(report_query '[.rss_samples[] | (.parts | add) == .rss_bytes] | unique')" '[true]'
-    assert_equal "$(report_query '.diagnosis.moment | .parts.remainder_bytes * 20 < .rss_bytes')" true
+    # The remainder is whatever makes the parts add up, so it is what shows a part that is missed.
+    assert_equal "$(report_query '[.rss_samples[] | select(.estimated | not) |
+        .parts.remainder_bytes < 2e6 + .rss_bytes / 20] | unique')" '[true]'
     assert_near "$(report_query .totals.peak_rss_bytes)" \
         "$(PEAK=1 "$(compile scenarios/waste.c)" fragmentation-beside-table)" 3
 }
@@ -72,6 +73,16 @@ assert_advice_saves() {
     [ "$(LC_ALL=C.UTF-8 wc -L <<<"$output")" -le 80 ]
     [[ ${lines[2]} == LEAK* ]]
     assert_contains "$output" "also fragmentation"
+}
+
+@test "what is filtered out is still diagnosed" {
+    check_scenario growth.c leak-in-sawtooth
+    local whole option
+    whole=$(report_query .diagnosis)
+    for option in --filter --focus; do
+        assert_equal "$(report_query .diagnosis $option=setvbuf)" "$whole"
+        run -3 heapprof check --forbid leak $option=setvbuf "$LOGS"
+    done
 }
 
 @test "a sawtooth is no leak, but does not hide one" {

@@ -86,10 +86,18 @@ line_of() {
 }
 
 # line_figure SOURCE TEXT FIELD [OPTION...]: prints a field of the report, summed over the rows of that line.
+# It fails if the line has no row.
 line_figure() {
     local line
     line=$(line_of "$1" "$2") || return
-    report_query "[.lines[] | select(.line == $line and (.file | endswith(\"${1##*/}\"))) | .$3] | add // 0" "${@:4}"
+    report_query "[.lines[] | select(.line == $line and (.file | endswith(\"${1##*/}\"))) | .$3] | add // error(\"no row for line $line\")" "${@:4}"
+}
+
+# assert_no_row SOURCE TEXT [OPTION...]: the report, which must have rows, has none for that line.
+assert_no_row() {
+    local line
+    line=$(line_of "$1" "$2") || return
+    assert_equal "$(report_query "[.lines[] | .line == $line and (.file | endswith(\"${1##*/}\"))] | unique" "${@:3}")" '[false]'
 }
 
 # assert_equal ACTUAL EXPECTED

@@ -13,7 +13,7 @@ load harness
 
 @test "a pause leaves out allocations, keeps frees, and is told in the report" {
     record "$(compile own_pool.c -I"$SOURCE_DIR/preload/api")"
-    assert_equal "$(line_figure own_pool.c HIDDEN calls)" 0
+    assert_no_row own_pool.c HIDDEN
     assert_equal "$(line_figure own_pool.c EARLY live_at_exit_bytes)" 0
     assert_equal "$(line_figure own_pool.c LATE bytes)" 30
     assert_contains "$(report_query .warnings)" 'paused'

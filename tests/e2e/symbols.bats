@@ -106,7 +106,7 @@ build_and_record() {
     build_and_record -gsplit-dwarf
     mkdir -p "root$PWD"
     mv made "root$PWD"
-    assert_equal "$(bytes_at IN_POOL)" 0
+    assert_no_row $OWNERS 'IN_POOL */'
     assert_equal "$(bytes_at IN_POOL --sysroot root)" 222
     assert_equal "$(report_query '.warnings | length' --sysroot root)" 0
     run -0 heapprof report --sysroot root "$LOGS"
@@ -118,7 +118,7 @@ build_and_record() {
     mkdir debug
     objcopy --only-keep-debug made/owners debug/owners.debug
     strip made/owners
-    assert_equal "$(bytes_at IN_POOL)" 0
+    assert_no_row $OWNERS 'IN_POOL */'
     assert_equal "$(bytes_at IN_POOL --debug-dir debug)" 222
 }
 
