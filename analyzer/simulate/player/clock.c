@@ -1,8 +1,8 @@
 /* Clocks and timed waits that follow the log. */
 #include "analyzer/simulate/player/clock.h"
 
-#include "analyzer/simulate/player/threads.h"
 #include "analyzer/simulate/player/system.h"
+#include "analyzer/simulate/player/threads.h"
 
 #include <errno.h>
 #include <pthread.h>
