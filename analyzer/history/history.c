@@ -41,9 +41,10 @@ History *history_coarsen(const History *history, unsigned shift)
     History *coarse = history_new(axis, history->first_bucket >> (axis.shift - history->axis.shift));
     coarse->last = history->last;
     g_array_append_vals(coarse->tracks, history->tracks->data, history->tracks->len);
-    uint16_t peaks[AXIS_BUCKETS] = {
-        0}; /* which narrow bucket holds each wide one's peak: the last of equals */
-    for (uint16_t i = 0; i < history->levels->len; i++) {
+    /* Which narrow bucket holds each wide one's peak: the last of equals. */
+    uint16_t peaks[AXIS_BUCKETS] = {0};
+    uint16_t level_count = (uint16_t)history->levels->len;
+    for (uint16_t i = 0; i < level_count; i++) {
         uint16_t index = coarse_index(history, coarse, i);
         g_array_set_size(coarse->levels, index + 1U);
         Level *level = history_level(coarse, index);

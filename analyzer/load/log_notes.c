@@ -153,10 +153,10 @@ void log_notes_add(LogNotes *notes, const LogInfo *log)
     note_gaps(notes, log);
     for (guint i = 0; i < log->children->len; i++) {
         const LogChild *child = &g_array_index(log->children, LogChild, i);
-        StartedChild started = {
-            {child->pid, g_string_chunk_insert_const(notes->strings, child->path), child->has_preload},
-            log->summary.run_id,
-            log->summary.start_monotonic_ns};
+        StartedChild started = {{child->pid, g_string_chunk_insert_const(notes->strings, child->path),
+                                 .has_preload = child->has_preload},
+                                log->summary.run_id,
+                                log->summary.start_monotonic_ns};
         g_array_append_val(notes->children, started);
     }
 }

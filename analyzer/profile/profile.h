@@ -77,6 +77,10 @@ typedef struct {
     uint32_t pid; /* 0 if unknown */
     const char *path;
     bool has_preload;
+    /* The rest is known only if the companion watched it. */
+    uint64_t peak_rss_bytes; /* 0 if unknown */
+    LogEnd end;
+    int end_code;
 } UnfollowedChild;
 
 typedef struct {
