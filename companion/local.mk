@@ -14,6 +14,8 @@ libcompanion_a_SOURCES += companion/launch/program.c companion/launch/program.h
 libcompanion_a_SOURCES += companion/launch/recording.c companion/launch/recording.h
 libcompanion_a_SOURCES += companion/launch/run_logs.c companion/launch/run_logs.h
 
+libcompanion_a_SOURCES += companion/watch/process_memory.c companion/watch/process_memory.h
+
 libcompanion_a_SOURCES += companion/watch/rss_watch.c companion/watch/rss_watch.h
 
 if CAN_ATTACH
