@@ -52,7 +52,7 @@ static int create_in(const char *directory, const char *program_name)
         }
         text_add(&text, LOG_SUFFIX);
         /* O_EXCL also refuses a symbolic link, even one that leads nowhere. */
-        int fd = text.is_cut ? -ENAMETOOLONG : kernel_open(path, O_RDWR | O_CREAT | O_EXCL);
+        int fd = text.is_cut ? -ENAMETOOLONG : kernel_open_high(path, O_RDWR | O_CREAT | O_EXCL);
         if (fd != -EEXIST)
             return fd;
     }
@@ -93,7 +93,7 @@ int log_path_create(const char *program_name)
 
 int log_path_reopen(void)
 {
-    int fd = kernel_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
+    int fd = kernel_open_high(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
     struct stat status = {0};
     if (fd < 0 || (KERNEL(SYS_fstat, fd, &status) == 0 && status.st_dev == identity.st_dev &&
                    status.st_ino == identity.st_ino))

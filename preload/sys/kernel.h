@@ -33,6 +33,20 @@ static inline int kernel_open(const char *path, int flags)
     return (int)KERNEL(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0600);
 }
 
+/* Like kernel_open(), but moves the descriptor to a number that another thread is unlikely to dup2() onto. */
+static inline int kernel_open_high(const char *path, int flags)
+{
+    /* Far above what a small program uses, yet within the kernel's first table of 64, which is slow to grow.
+     */
+    enum { HIGH_FD = 56 };
+    int fd = kernel_open(path, flags);
+    long moved = fd >= 0 && fd < HIGH_FD ? KERNEL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HIGH_FD) : -1;
+    if (moved < 0)
+        return fd;
+    KERNEL(SYS_close, fd);
+    return (int)moved;
+}
+
 /* Not nanosleep: that wipes what the kernel remembers of a sleep from which an attach borrowed the thread. */
 static inline void kernel_sleep(long duration_ns)
 {

@@ -7,17 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Far above what a small program uses, yet within the kernel's first table of 64, which is slow to grow. */
-enum { OUT_OF_THE_WAY = 56 };
-
 bool proc_file_open(ProcFile *file, const char *path)
 {
-    int fd = kernel_open(path, O_RDONLY);
-    long moved = fd >= 0 && fd < OUT_OF_THE_WAY ? KERNEL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY) : -1;
-    if (moved >= 0) {
-        KERNEL(SYS_close, fd);
-        fd = (int)moved;
-    }
+    int fd = kernel_open_high(path, O_RDONLY);
     struct stat status = {0};
     if (fd >= 0)
         KERNEL(SYS_fstat, fd, &status);

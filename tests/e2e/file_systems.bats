@@ -169,6 +169,13 @@ fill_disk() {
     done
 }
 
+@test "a file that another thread puts on the lowest free descriptor is never written to" {
+    use xfs
+    run -0 preloaded "$(compile dup2_beside_writer.c)"
+    assert_equal "$output" 0
+    assert_equal "$(line_figure dup2_beside_writer.c COUNTED calls)" 5000000
+}
+
 @test "a disk that fills under a copied log stops the log, and neither the program nor record" {
     for kind in btrfs xfs overlay-on-btrfs; do
         use $kind
