@@ -145,7 +145,7 @@ static void note_unsaved_events(LogFile *file)
         "%s; a log on ext4 or tmpfs has every call at once",
         file->info.summary.is_running
             ? "it was read while the program ran"
-            : "the program ended, as by SIGKILL, or the disk filled before they were written");
+            : "a signal such as SIGKILL, a sandbox or a full disk kept them from being written");
     log_index_note_loss(file, sentence);
 }
 

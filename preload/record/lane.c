@@ -104,6 +104,8 @@ void lane_save_if_due(Lane *lane, uint64_t now_ns)
 void lane_stock_up(void *argument)
 {
     Lane *lane = argument;
+    if (lane->buffer.kind == BUFFER_PRIVATE && lane->buffer.capacity)
+        save_buffer(lane);
     if (lane->buffer.kind < BUFFER_LARGE_SLOT) {
         lane_close_buffer(lane);
         lane->wanted_buffer = BUFFER_LARGE_SLOT;

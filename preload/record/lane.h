@@ -115,7 +115,7 @@ void lane_close_buffer(Lane *lane);
 /* Writes out the events of a private buffer that has held them for too long. */
 void lane_save_if_due(Lane *lane, uint64_t now_ns);
 
-/* Takes the largest buffer and all of its disk space now, while that is still allowed. For deep_run(). */
+/* Before a sandbox, in deep_run(): saves a private buffer, or claims all the space of the largest slot. */
 void lane_stock_up(void *lane);
 
 /* In a forked child, lets a hook that was under way run to its end without touching the parent's buffer. */

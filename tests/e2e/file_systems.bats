@@ -169,6 +169,25 @@ fill_disk() {
     done
 }
 
+@test "where a store can fail, the calls before a program enters a sandbox are written" {
+    use xfs
+    run -0 preloaded "$(compile targets/seccomp_filter.c)"
+    assert_equal "$(line_figure targets/seccomp_filter.c 'malloc(11)' calls)" 1
+    assert_equal "$(report_query .complete)" false
+}
+
+@test "a service's filter does not kill a recorder that lists its writers or writes by system calls" {
+    confine=$(compile sandboxes/confine.c)
+    for kind in overlay-on-ext4 overlay-on-tmpfs btrfs; do
+        use $kind
+        # With no descriptor to spare, the recorder has the kernel copy its chunks into a mapping.
+        inside "$confine" k heapprof record -q -o "$LOGS" -- \
+            "$steps" 10000 child-is-killed daemon no-descriptors 100000 | cat >said
+        assert_equal "$(<said)" finished
+        has_exact_calls 110000
+    done
+}
+
 @test "a file that another thread puts on the lowest free descriptor is never written to" {
     use xfs
     run -0 preloaded "$(compile dup2_beside_writer.c)"

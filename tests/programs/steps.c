@@ -4,11 +4,13 @@
 //   daemon, raw-daemon     goes on in a child, made by fork or by a bare clone, while the parent exits
 //   crowd=N      forks N children, which each make 10 calls once the parent has exited
 //   jail=DIR     changes its root, so that no path leads to the log      kill   dies of SIGKILL
+//   no-descriptors         uses up its descriptors
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,6 +78,8 @@ static void take(const char *step)
     else if ((after(step, "daemon") && fork() != 0) ||
              (after(step, "raw-daemon") && syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) != 0))
         exit(0);
+    else if (after(step, "no-descriptors"))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
     else if (after(step, "kill"))
         raise(SIGKILL);
     else
