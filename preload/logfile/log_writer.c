@@ -3,15 +3,13 @@
 
 #include "preload/format/checksum.h"
 #include "preload/logfile/encoder.h"
-#include "preload/logfile/log_path.h"
 #include "preload/logfile/log_space.h"
+#include "preload/logfile/log_warning.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/lock.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/sandbox.h"
-#include "preload/sys/settings.h"
-#include "preload/sys/warn.h"
 
 #include <errno.h>
 #include <string.h>
@@ -35,18 +33,6 @@ static atomic_bool is_stopped = true;
 static THREAD_LOCAL bool is_child_expected; /* this thread is in a fork, whose child counts as a writer */
 static THREAD_LOCAL bool has_left; /* this thread has ended the log, so nobody will save its buffer */
 
-static const char *const stop_texts[] = {
-    [LOG_STOP_MAX_SIZE] = "it has reached HEAPPROF_MAX_SIZE; raise that to record more",
-    [LOG_STOP_FILE_SIZE_LIMIT] = "it has reached the file size limit; raise 'ulimit -f' to record more",
-    [LOG_STOP_DISK_FULL] = "the disk is full; free some space or set HEAPPROF_DIR",
-    [LOG_STOP_NO_MEMORY] = "there is no memory for the recorder; see 'ulimit -v'",
-    [LOG_STOP_FILE_LOST] = "it can no longer be opened; leave it in place while the program runs",
-    [LOG_STOP_TOO_MANY_THREADS] = "more than 32,768 threads are alive at once",
-    [LOG_STOP_SANDBOX] = "its seccomp sandbox forbids what the recorder needs; run it without the sandbox",
-    [LOG_STOP_MEMORY_LIMIT] =
-        "tmpfs counts against the program's memory limit; set HEAPPROF_DIR to a directory on disk",
-};
-
 /* Returns whether all is well. Of the processes that share the file, the first to stop tells the user. */
 static bool check(LogStop reason)
 {
@@ -54,15 +40,8 @@ static bool check(LogStop reason)
         return !reason;
     if (reason >= LOG_STOP_DISK_FULL && reason <= LOG_STOP_SANDBOX && sandbox_has_forbidden())
         reason = LOG_STOP_SANDBOX;
-    if (!log_space_note_stop(&space, reason, log_writer_now_ns()))
-        return false;
-    char buffer[WARN_LINE_BYTES];
-    Text line = warn_begin(buffer);
-    text_add(&line, "the program runs on, but ");
-    text_add_quoted(&line, log_path());
-    text_add(&line, " stops here: ");
-    text_add(&line, stop_texts[reason]);
-    warn_send(&line);
+    if (log_space_note_stop(&space, reason, log_writer_now_ns()))
+        log_warning_stopped(reason);
     return false;
 }
 
@@ -79,29 +58,13 @@ static bool leave_with(bool result)
     return result;
 }
 
-static void warn_of_no_log(int cause)
-{
-    char buffer[WARN_LINE_BYTES];
-    Text line = warn_begin(buffer);
-    text_add(&line, "the program runs unrecorded: cannot create a log in ");
-    text_add_quoted(&line, settings.directory);
-    text_add(&line, ": ");
-    if (cause == ENOMEM && space.stop_when_full == LOG_STOP_MEMORY_LIMIT) {
-        text_add(&line, stop_texts[LOG_STOP_MEMORY_LIMIT]);
-    } else {
-        text_add(&line, strerrordesc_np(cause) ? strerrordesc_np(cause) : "Unknown error");
-        text_add(&line, "; set HEAPPROF_DIR to a directory that can take one");
-    }
-    warn_send(&line);
-}
-
 int log_writer_start(const char *program_name)
 {
     start_monotonic_ns = clock_now_ns();
     int result = log_space_create(&space, program_name, start_monotonic_ns);
     is_stopped = result != 0;
     if (result)
-        warn_of_no_log(-result);
+        log_warning_not_created(-result, result == -ENOMEM && space.stop_when_full == LOG_STOP_MEMORY_LIMIT);
     return -result;
 }
 
@@ -186,23 +149,12 @@ uint32_t log_writer_new_module_id(void)
     return id;
 }
 
-static void warn_of_log_in_memory(void)
-{
-    char buffer[WARN_LINE_BYTES];
-    Text line = warn_begin(buffer);
-    text_add_quoted(&line, log_path());
-    text_add(&line, " has passed ");
-    text_add_number(&line, LOG_IN_MEMORY_WARNING_BYTES >> 20, 10, 1);
-    text_add(&line, " MiB on tmpfs, where it takes memory; set HEAPPROF_DIR to a directory on disk");
-    warn_send(&line);
-}
-
 static LogStop reserve(uint64_t span_bytes, uint64_t *offset)
 {
     LogStop stop = log_space_reserve(&space, span_bytes, offset);
     if (!stop && space.storage.is_memory && *offset < LOG_IN_MEMORY_WARNING_BYTES &&
         *offset + span_bytes >= LOG_IN_MEMORY_WARNING_BYTES)
-        warn_of_log_in_memory();
+        log_warning_in_memory();
     return stop;
 }
 
