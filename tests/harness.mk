@@ -11,7 +11,7 @@ TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 TEST_EXTENSIONS = .bats
 LOG_DRIVER = $(TAP_DRIVER)
 BATS_LOG_DRIVER = $(TAP_DRIVER)
-BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
+BATS_LOG_COMPILER = $(PLACE_RUNNER) $(BATS) --tap --print-output-on-failure
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP G_SLICE=always-malloc G_DEBUG=fatal-criticals \
 	HEAPPROF_BUILD_DIR='$(abs_top_builddir)' HEAPPROF_SOURCE_DIR='$(abs_top_srcdir)';
 
@@ -22,7 +22,8 @@ test-packages:
 		echo 'The tests need more: apt-get install$(MISSING_TEST_PACKAGES), then run configure again.' >&2; \
 		exit 1; }
 
-# In place of Automake's rule, to add the output of what failed and one plain closing line.
+# In place of Automake's rule, to add the output of what failed and one plain closing line. Where
+# HEAPPROF_CHECK_SKIPS is set, a skipped test fails the run unless tests/places/allowed-skips lists it.
 check-TESTS:
 	@rm -f $(TEST_SUITE_LOG) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)
 	@$(MAKE) $(AM_MAKEFLAGS) $(TEST_SUITE_LOG); status=$$?; \
@@ -31,9 +32,23 @@ check-TESTS:
 	$(AWK) '/^# (PASS|XFAIL):/ { passed += $$3 } /^# (FAIL|XPASS|ERROR):/ { failed += $$3 } \
 		/^# SKIP:/ { skipped += $$3 } /^# ERROR:/ { exit } \
 		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' $(TEST_SUITE_LOG); \
+	test -z "$$HEAPPROF_CHECK_SKIPS" || $(srcdir)/tests/places/check-skips $(TEST_LOGS) || status=1; \
 	exit $$status
 
 EXTRA_DIST += tests/places
+
+# The recorder's tests under other conditions. PLACES can name other file systems too; see tests/places/run.
+PLACES = overlay-on-ext4 user
+PLACE_RUNNER =
+
+.PHONY: check-places
+check-places:
+	@for place in $(PLACES); do \
+		echo "The recorder's tests, in the place '$$place':"; \
+		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(PLACE_TESTS)' \
+			PLACE_RUNNER="$(srcdir)/tests/places/run $$place" || exit; \
+	done
+
 EXTRA_DIST += tests/e2e/real_programs.bats
 
 .PHONY: check-real

@@ -58,6 +58,10 @@ RECORDER_TESTS += tests/e2e/large_processes.bats
 RECORDER_TESTS += tests/e2e/sandboxes.bats
 RECORDER_TESTS += tests/e2e/survival.bats
 
+# `make check-places` runs these again, with the logs on overlayfs and as an ordinary user.
+PLACE_TESTS = tests/e2e/survival.bats tests/e2e/targets.bats tests/e2e/attach.bats tests/e2e/launch.bats
+PLACE_TESTS += tests/e2e/log_files.bats
+
 EXTRA_DIST += tests/e2e/attach.bash
 EXTRA_DIST += tests/e2e/attach_cycles.bats
 EXTRA_DIST += tests/e2e/terminal.bash

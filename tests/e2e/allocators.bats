@@ -20,6 +20,7 @@ check_preloaded() {
 
 # check_linked NAME LIBRARY
 check_linked() {
+    needs_mapped_log
     for source in allocators/operators.cpp targets/{before_and_after_main.c,short_threads.c}; do
         check_under "$1" "$source" -Wl,--no-as-needed "-l:$2"
     done

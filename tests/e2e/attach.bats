@@ -146,6 +146,7 @@ refused() {
 }
 
 @test "the recording ends with the program, or when the log is full" {
+    needs_mapped_log
     start_target "$(compile attach/obedient.c)"
     attach --max-size 16K
     tell m
@@ -184,7 +185,7 @@ refused() {
 @test "a process whose container lacks the library is refused" {
     # shellcheck disable=SC2016 # the inner shell expands these
     local hide=(unshare --mount --map-root-user sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$HEAPPROF_BUILD_DIR")
-    "${hide[@]}" true || skip 'mount namespaces are refused here'
+    "${hide[@]}" true || skip 'cannot mount here'
     start_target "${hide[@]}" "$(compile attach/waits.c)" read
     refused "where $LIBRARY is not visible"
 }

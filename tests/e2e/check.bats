@@ -116,6 +116,7 @@ failures() {
 }
 
 @test "a log that is cut, crashed or empty fails, and is no baseline, unless that is allowed" {
+    needs_mapped_log
     LOGS=short record ./orders >/dev/null
     truncate -s -20 short/*
     ulimit -c 0

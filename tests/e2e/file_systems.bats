@@ -12,7 +12,7 @@ has_own_mounts() {
 
 # A sleeping process holds the test's mount namespace, and the mounts end with it.
 setup() {
-    ((EUID == 0)) || skip "needs root"
+    unshare --mount --pid --fork --mount-proc chroot / true || skip "cannot mount here"
     steps=$(compile steps.c)
     stderr=
     cd "$BATS_TEST_TMPDIR" || return
@@ -43,7 +43,7 @@ preloaded() {
 use() {
     echo "on $1"
     DISK=$BATS_TEST_TMPDIR/$1 LOGS=$BATS_TEST_TMPDIR/$1/logs
-    inside "$SOURCE_DIR/tests/places/mount-new" "$1" "$DISK"
+    inside "$SOURCE_DIR/tests/places/mount-new" "$1" "$DISK" || { (($? == 77)) && skip "cannot mount here"; }
     start_afresh
 }
 

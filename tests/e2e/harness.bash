@@ -71,6 +71,13 @@ record() {
     LD_PRELOAD=$LIBRARY HEAPPROF_DIR=$LOGS HEAPPROF_QUIET=1 "$@"
 }
 
+# Skips the test if the recorder keeps events in memory here, as on btrfs and XFS; the header's flags say so.
+needs_mapped_log() {
+    LOGS=$BATS_TEST_TMPDIR/probe record env true
+    (($(od -An -tu4 -j64 -N4 "$BATS_TEST_TMPDIR"/probe/true.*) == 0)) || skip "needs a mapped log"
+    rm -r "$BATS_TEST_TMPDIR/probe"
+}
+
 # report_query FILTER [OPTION...]: prints what a jq filter makes of the whole JSON report on $LOGS.
 report_query() {
     local json

@@ -6,7 +6,7 @@ load exactness
 load scenarios
 
 needs_kernel() {
-    printf '%s\n' "$1" "$(uname -r)" | sort -CV || skip "it needs Linux $1"
+    printf '%s\n' "$1" "$(uname -r)" | sort -CV || skip "needs a newer kernel"
 }
 
 # record_wide RULES ARGUMENT...: sets `most_reads` and `all_reads`.

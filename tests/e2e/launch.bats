@@ -130,6 +130,7 @@ setup() {
 }
 
 @test "record does not wait for a daemon, whose log goes on" {
+    needs_mapped_log
     run -0 heapprof record -o logs -- sh -c \
         "'$(compile await_signal.c)' ready >/dev/null 2>&1 3>&- & echo \$! >pid; until [ -e ready ]; do sleep 0.01; done"
     kill "$(<pid)"

@@ -118,7 +118,7 @@ assert_log_stops_early() {
 
 @test "a full disk stops the log, not the program" {
     mkdir small
-    unshare -rm mount -t tmpfs none small || skip "cannot mount a small file system"
+    unshare -rm mount -t tmpfs none small || skip "cannot mount here"
     # shellcheck disable=SC2016 # the inner shell expands them
     run -0 --separate-stderr unshare -rm sh -c 'mount -t tmpfs -o size=4m none small &&
         LD_PRELOAD=$1 HEAPPROF_DIR=small "$2" "$3" && cp -r small "$4"' _ "$LIBRARY" "$scatter" $CALLS "$LOGS"

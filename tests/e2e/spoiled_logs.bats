@@ -36,16 +36,19 @@ assert_no_lost_page_goes_unseen() {
 }
 
 @test "a zeroed page is noticed in the slot of a killed program" {
+    needs_mapped_log
     HEAPPROF_MAX_SIZE=2M run -137 record "$steps" 600 kill
     assert_no_lost_page_goes_unseen
 }
 
 @test "a zeroed page is noticed in the events that record rescued from a slot" {
+    needs_mapped_log
     run -137 heapprof record -q -o "$LOGS" -- "$steps" 600 kill
     assert_no_lost_page_goes_unseen
 }
 
 @test "the loss of a killed program's last, small buffer is noticed" {
+    needs_mapped_log
     HEAPPROF_MAX_SIZE=2M run -137 record "$steps" 5 kill
     assert_equal "$(report_query .complete)" true
     log=$(echo "$LOGS"/*.heapprof)

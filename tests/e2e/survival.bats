@@ -34,6 +34,7 @@ has_returned() {
 }
 
 @test "a threaded program killed at random moments loses no call that had returned" {
+    needs_mapped_log
     RANDOM=2026
     for _ in {1..12}; do
         start_endless
@@ -60,7 +61,7 @@ has_returned() {
 }
 
 @test "whichever system call of the recorder fails, the program is unharmed and the report is honest" {
-    [[ $(uname -m) == x86_64 ]] || skip "the tracer knows only x86-64"
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
     driver=$(compile fail_call.c)
     program=$(compile small_family.c)
     note=$BATS_TEST_TMPDIR/failed-call
@@ -69,7 +70,7 @@ has_returned() {
         rm -rf "$LOGS" "$note"
         status=0
         output=$(HEAPPROF_DIR=$LOGS HEAPPROF_QUIET=1 "$driver" $n "$note" "$LIBRARY" "$program" 2>&1) || status=$?
-        ((status != 77)) || skip "ptrace is not allowed here"
+        ((status != 77)) || skip "ptrace is refused here"
         [[ -e $note ]] || break
         echo "call $n is system call $(<"$note")"
         assert_equal "$status: $output" "0: $plain"

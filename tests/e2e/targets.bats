@@ -11,6 +11,7 @@ load exactness
 }
 
 @test "unharmed and exact: before and after main" {
+    needs_mapped_log
     assert_unharmed_and_exact targets/before_and_after_main.c
 }
 
@@ -63,10 +64,12 @@ load exactness
 }
 
 @test "unharmed and exact: killed outright" {
+    needs_mapped_log
     assert_unharmed_and_exact targets/killed_outright.c
 }
 
 @test "unharmed and exact: low limits" {
+    needs_mapped_log
     assert_unharmed_and_exact targets/low_limits.c
 }
 
@@ -141,12 +144,13 @@ load exactness
 }
 
 @test "stacks go on through a TLS descriptor, and any frame whose address is in rbx" {
-    [[ $(uname -m) == x86_64 ]] || skip 'the program is written for x86-64'
+    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
     assert_unharmed_and_exact targets/tls_descriptor.c
     (($(line_figure targets/tls_descriptor.c '// first touch' inclusive_bytes) >= 100000))
 }
 
 @test "unharmed and exact: sudden endings" {
+    needs_mapped_log
     assert_unharmed_and_exact targets/sudden_endings.c
 }
 
@@ -159,6 +163,7 @@ load exactness
 }
 
 @test "unharmed and exact: seccomp filter" {
+    needs_mapped_log
     assert_unharmed_and_exact targets/seccomp_filter.c
 }
 
@@ -230,5 +235,8 @@ load exactness
 }
 
 @test "unharmed and exact: locks all memory" {
+    # Under the usual 'ulimit -l' the program cannot start a thread even without us.
+    program=$(compile targets/locks_all_memory.c)
+    "$program" || skip "needs root"
     assert_unharmed_and_exact targets/locks_all_memory.c
 }

@@ -236,6 +236,7 @@ assert_restored() {
 }
 
 @test "it follows a running program, its forks and its new logs, and ends on the report's figures" {
+    needs_mapped_log
     start_program
     await has_started
     browse --sort calls
@@ -257,6 +258,7 @@ assert_restored() {
 }
 
 @test "a program that is joined late is dated from its start" {
+    needs_mapped_log
     start_program
     await has_started
     # Enough to fill the thread's first buffers, so that the open one is younger than the process.
