@@ -39,14 +39,18 @@ bool window_open(Window *window, const Window *from, uint64_t offset, size_t siz
         pages_unmap(pages, stride);
         reached = (Window){pages + stride, reached.offset + stride, total_bytes};
     } while (reached.offset < first_offset);
-
-    /* In this order, a child forked at any moment finds the window closed or whole. */
-    window_close(window);
-    window->offset = reached.offset;
-    window->size_bytes = reached.size_bytes;
-    COMPILER_BARRIER();
-    window->pages = reached.pages;
+    window_replace(window, reached);
     return true;
+}
+
+/* In this order, a child forked at any moment finds the window closed or whole. */
+void window_replace(Window *window, Window successor)
+{
+    window_close(window);
+    window->offset = successor.offset;
+    window->size_bytes = successor.size_bytes;
+    COMPILER_BARRIER();
+    window->pages = successor.pages;
 }
 
 void window_close(Window *window)

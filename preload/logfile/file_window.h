@@ -18,6 +18,9 @@ typedef struct {
 /* Maps at least [offset, offset + size_bytes), given an open window that starts at or before `offset`. */
 bool window_open(Window *window, const Window *from, uint64_t offset, size_t size_bytes);
 
+/* Closes `window` and puts `successor` in its place. */
+void window_replace(Window *window, Window successor);
+
 void window_close(Window *window);
 
 /* Claims disk space for a range, so that a store to it cannot raise SIGBUS. */

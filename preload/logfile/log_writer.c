@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum { IN_PLACE_BYTES = 2048, FIRST_CLAIM_BYTES = 16 << 10, LARGEST_CLAIM_BYTES = 256 << 10 };
-enum { PRIVATE_BUFFER_BYTES = 256 << 10 };
+enum { FIRST_PRIVATE_BYTES = 16 << 10, LARGEST_PRIVATE_BYTES = 256 << 10, PRIVATE_GROWTH = 4 };
 
 /* A private buffer keeps its events for this share of the log's age, within these bounds. */
 enum { SAVES_PER_AGE = 16, SHORTEST_SAVE_PERIOD_NS = 10000000, LONGEST_SAVE_PERIOD_NS = 1000000000 };
@@ -259,10 +259,11 @@ static LogStop map_in_place(Buffer *buffer)
 
 static LogStop map_private(Buffer *buffer)
 {
-    buffer->window = (Window){pages_map(PRIVATE_BUFFER_BYTES), 0, PRIVATE_BUFFER_BYTES};
+    buffer->window = (Window){pages_map(FIRST_PRIVATE_BYTES), 0, FIRST_PRIVATE_BYTES};
     buffer->kind = BUFFER_PRIVATE;
     buffer->raw = (RawBuffer *)buffer->window.pages;
-    buffer->capacity = buffer->most = events_in(PRIVATE_BUFFER_BYTES);
+    buffer->capacity = events_in(FIRST_PRIVATE_BYTES);
+    buffer->most = events_in(LARGEST_PRIVATE_BYTES);
     return buffer->raw ? LOG_STOP_NONE : LOG_STOP_NO_MEMORY;
 }
 
@@ -295,8 +296,25 @@ bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *
     return leave_with(true);
 }
 
+/* Private buffers start small, so that many idle threads do not use up a limited address space. */
+static bool grow_private(Buffer *buffer)
+{
+    size_t size_bytes = buffer->window.size_bytes * PRIVATE_GROWTH;
+    Window larger = {pages_map(size_bytes), 0, size_bytes};
+    if (!larger.pages) {
+        buffer->most = buffer->capacity;
+        return false;
+    }
+    buffer->raw = memcpy(larger.pages, buffer->raw, buffer->window.size_bytes);
+    buffer->capacity = events_in(size_bytes);
+    window_replace(&buffer->window, larger);
+    return true;
+}
+
 bool log_writer_grow_buffer(Buffer *buffer)
 {
+    if (buffer->kind == BUFFER_PRIVATE)
+        return grow_private(buffer);
     uint64_t claimed_bytes = sizeof(RawBuffer) + buffer->capacity * sizeof(RawEvent);
     uint64_t more_bytes = claimed_bytes < LARGEST_CLAIM_BYTES ? claimed_bytes : LARGEST_CLAIM_BYTES;
     LogStop stop = window_claim(&buffer->window, buffer->window.offset + claimed_bytes, more_bytes);

@@ -16,7 +16,7 @@ typedef enum {
 
 typedef struct {
     RawBuffer *raw;    /* NULL if closed */
-    uint32_t capacity; /* the events that have disk space */
+    uint32_t capacity; /* the events that it has room for now */
     uint32_t most;     /* the events that it can hold in the end */
     uint32_t slot;
     BufferKind kind;
@@ -59,6 +59,7 @@ bool log_writer_append(ChunkHeader chunk, const void *payload);
 /* Opens a buffer of the wanted kind, or else a smaller one, that starts as `first` says. */
 bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first);
 
+/* Raises the capacity towards `most`, which may move `raw`. */
 bool log_writer_grow_buffer(Buffer *buffer);
 
 /* For a private buffer, outside deep_run(): whether its events should be packed though it is not full. */

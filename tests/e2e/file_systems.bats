@@ -176,6 +176,12 @@ fill_disk() {
     assert_equal "$(report_query .complete)" false
 }
 
+@test "where a store can fail, the buffers of 200 threads fit in a limited address space" {
+    use xfs
+    run -0 preloaded "$(compile targets/threads_in_little_space.c)"
+    assert_equal "$(line_figure targets/threads_in_little_space.c EXPECT calls)" 200
+}
+
 @test "a service's filter does not kill a recorder that lists its writers or writes by system calls" {
     confine=$(compile sandboxes/confine.c)
     for kind in overlay-on-ext4 overlay-on-tmpfs btrfs; do
