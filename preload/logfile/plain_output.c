@@ -59,17 +59,22 @@ static LogStop close_output(Output output, bool is_written)
     return is_written ? LOG_STOP_NONE : LOG_STOP_DISK_FULL;
 }
 
-/* The chunk's header goes last, so a reader sees either no chunk or a whole one. */
+/*
+ * Another thread's exit can end this one after any write. So the file is first made long enough, and the
+ * chunk is marked as open before its payload arrives: a reader then skips it and does not take it for damage.
+ */
 LogStop plain_output_chunk(const Window *start, LogHeader *header, uint64_t offset, const ChunkHeader *chunk,
                            const void *payload)
 {
-    static const char padding[LOG_CHUNK_ALIGNMENT];
+    static const char zeros[LOG_CHUNK_ALIGNMENT];
     Output output = {log_path_reopen(), start};
-    uint64_t used_bytes = sizeof *chunk + chunk->payload_bytes;
-    bool is_written =
-        put(output, padding, chunk_span_bytes(chunk->payload_bytes) - used_bytes, offset + used_bytes) &&
-        put(output, payload, chunk->payload_bytes, offset + sizeof *chunk) &&
-        put(output, chunk, sizeof *chunk, offset);
+    uint64_t end_offset = offset + chunk_span_bytes(chunk->payload_bytes);
+    ChunkHeader open_chunk = *chunk;
+    open_chunk.magic = CHUNK_OPEN;
+    bool is_written = put(output, zeros, sizeof zeros, end_offset - sizeof zeros) &&
+                      put(output, &open_chunk, sizeof open_chunk, offset) &&
+                      put(output, payload, chunk->payload_bytes, offset + sizeof *chunk) &&
+                      put(output, &chunk->magic, sizeof chunk->magic, offset);
     if (is_written)
         __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
     return close_output(output, is_written && put_header(output, header));

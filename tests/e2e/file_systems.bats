@@ -182,6 +182,15 @@ fill_disk() {
     assert_equal "$(line_figure targets/threads_in_little_space.c EXPECT calls)" 200
 }
 
+@test "a write that another thread's exit cuts off is not taken for damage" {
+    use btrfs
+    for _ in 1 2 3 4 5; do
+        start_afresh
+        preloaded "$(compile targets/exit_while_allocating.c)"
+        assert_equal "$(report_query .complete)" true
+    done
+}
+
 @test "a service's filter does not kill a recorder that lists its writers or writes by system calls" {
     confine=$(compile sandboxes/confine.c)
     for kind in overlay-on-ext4 overlay-on-tmpfs btrfs; do
