@@ -58,7 +58,9 @@ libanalyzer_a_SOURCES += analyzer/history/history_tracker.c analyzer/history/his
 libanalyzer_a_SOURCES += analyzer/history/time_axis.h
 
 libanalyzer_a_SOURCES += analyzer/load/builder.c analyzer/load/builder.h
+libanalyzer_a_SOURCES += analyzer/load/family.c analyzer/load/family.h
 libanalyzer_a_SOURCES += analyzer/load/figure_sums.c analyzer/load/figure_sums.h
+libanalyzer_a_SOURCES += analyzer/load/lives.c analyzer/load/lives.h
 libanalyzer_a_SOURCES += analyzer/load/loader.c analyzer/load/loader.h
 libanalyzer_a_SOURCES += analyzer/load/log_notes.c analyzer/load/log_notes.h
 libanalyzer_a_SOURCES += analyzer/load/pass.c analyzer/load/pass.h
@@ -76,6 +78,7 @@ libanalyzer_a_SOURCES += analyzer/log/log_scan.c analyzer/log/log_scan.h
 libanalyzer_a_SOURCES += analyzer/log/log_set.c analyzer/log/log_set.h
 libanalyzer_a_SOURCES += analyzer/log/memory_reader.c analyzer/log/memory_reader.h
 libanalyzer_a_SOURCES += analyzer/log/memory_reading.h
+libanalyzer_a_SOURCES += analyzer/log/outside_index.c analyzer/log/outside_index.h
 libanalyzer_a_SOURCES += analyzer/log/read_ahead.c analyzer/log/read_ahead.h
 libanalyzer_a_SOURCES += analyzer/log/stack_map.c analyzer/log/stack_map.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h

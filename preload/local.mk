@@ -19,6 +19,7 @@ libheapprof_so_SOURCES += preload/format/checksum.h
 libheapprof_so_SOURCES += preload/format/events.h
 libheapprof_so_SOURCES += preload/format/file_io.h
 libheapprof_so_SOURCES += preload/format/layout.h
+libheapprof_so_SOURCES += preload/format/outside.h
 libheapprof_so_SOURCES += preload/format/packing.h
 libheapprof_so_SOURCES += preload/format/size_text.h
 libheapprof_so_SOURCES += preload/format/trim.h
@@ -39,6 +40,7 @@ libheapprof_so_SOURCES += preload/hooks/requests.c
 libheapprof_so_SOURCES += preload/hooks/seccomp.c
 libheapprof_so_SOURCES += preload/hooks/threads.c
 libheapprof_so_SOURCES += preload/hooks/unless_seen.h
+libheapprof_so_SOURCES += preload/hooks/wait.c
 
 libheapprof_so_SOURCES += preload/logfile/encoder.c preload/logfile/encoder.h
 libheapprof_so_SOURCES += preload/logfile/file_window.c preload/logfile/file_window.h

@@ -36,6 +36,7 @@ E2E_TESTS += tests/e2e/cli.bats
 E2E_TESTS += tests/e2e/diagnosis.bats
 E2E_TESTS += tests/e2e/diff.bats
 E2E_TESTS += tests/e2e/export.bats
+E2E_TESTS += tests/e2e/family.bats
 E2E_TESTS += tests/e2e/header.bats
 E2E_TESTS += tests/e2e/launch.bats
 E2E_TESTS += tests/e2e/log_files.bats

@@ -16,8 +16,9 @@ struct Builder {
     GArray *processes; /* ProfileProcess */
     GArray *threads;   /* ProfileThread */
     LogGaps gaps;
-    int parent;        /* indexes the process that forked the lead, if it led before; else -1 */
-    size_t cell_count; /* of all the histories */
+    GArray *unfollowed; /* UnfollowedChild */
+    int parent;         /* indexes the process that forked the lead, if it led before; else -1 */
+    size_t cell_count;  /* of all the histories */
     size_t most_cells;
     GHashTable *phase_names;
     uint64_t last_ns; /* the end of the last process, in the range or not */
@@ -85,7 +86,8 @@ void builder_free(Builder *builder)
     g_array_unref(builder->processes);
     g_array_unref(builder->threads);
     g_clear_pointer(&builder->gaps.warnings, g_ptr_array_unref);
-    g_clear_pointer(&builder->gaps.unfollowed, g_array_unref);
+    family_free(builder->gaps.family);
+    g_clear_pointer(&builder->unfollowed, g_array_unref);
     g_hash_table_unref(builder->phase_names);
     g_free(builder);
 }
@@ -122,6 +124,8 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
     g_autofree char *allocator = g_strchomp(g_strjoin(" ", log->allocator, log->allocator_version, NULL));
     bool is_end_seen = process->end != LOG_END_NONE && process->end != LOG_END_SIGNAL;
     return (ProfileProcess){
+        .run_id = log->summary.run_id,
+        .born_ns = log->summary.start_monotonic_ns + process->start_ns,
         .pid = process->pid,
         .parent_pid = process->parent_pid,
         .name = keep(builder, name),
@@ -140,7 +144,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .peak_bytes = pass->heap->peak_bytes,
         .peak_ns = pass->heap->peak_ns,
         .peak_rss_bytes = pass->peak_rss_bytes,
-        .is_peak_rss_lower_bound = !is_end_seen && !pass->has_outside_reading,
+        .is_peak_rss_lower_bound = !is_end_seen,
         .profiler_bytes = pass->profiler_bytes,
         .first_thread = builder->threads->len,
     };
@@ -263,6 +267,16 @@ static void complete_lines(Builder *builder)
     profile->line_count = locations->len;
 }
 
+static void add_family(Builder *builder)
+{
+    Profile *profile = &builder->profile;
+    Family *family = builder->gaps.family;
+    builder->unfollowed = family_settle(family);
+    profile->run = family_run_memory(family, profile);
+    for (guint i = 0; i < builder->processes->len; i++)
+        family_complete(family, process_at(builder, i), profile->has_range);
+}
+
 #define PUBLISH(profile, items, count, array)                                                                \
     ((profile)->items = (void *)(array)->data, (profile)->count = (array)->len)
 
@@ -277,6 +291,7 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
         return FAIL_NULL(error, BAD_INPUT,
                          "no process ran in that range: the recording ends at %.3f s; change --from or --to",
                          (double)builder->last_ns / 1e9);
+    add_family(builder);
     const FigureSums *sums = &builder->sums;
     profile->totals = sums->totals;
     profile->is_complete = gaps.is_complete;
@@ -286,7 +301,7 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     PUBLISH(profile, suppressions, suppression_count, sums->suppressions);
     PUBLISH(profile, processes, process_count, builder->processes);
     PUBLISH(profile, threads, thread_count, builder->threads);
-    PUBLISH(profile, unfollowed, unfollowed_count, gaps.unfollowed);
+    PUBLISH(profile, unfollowed, unfollowed_count, builder->unfollowed);
     profile->lead_parent = builder->parent >= 0 ? &profile->processes[builder->parent] : NULL;
     complete_lines(builder);
     SelectedRows selected = {sums->tables[SUMS_OF_SELECTED_LINES], sums->tables[SUMS_OF_GROUPS]};

@@ -1,6 +1,7 @@
 /* Makes a profile and its view from the passes over one process after another. It reads no log itself. */
 #pragma once
 
+#include "analyzer/load/family.h"
 #include "analyzer/load/pass.h"
 #include "analyzer/profile/view.h"
 
@@ -17,11 +18,11 @@ Builder *builder_copy(const Builder *builder);
 /* Adds what the pass has seen so far, unless the process never ran within the range. The pass can go on. */
 void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process);
 
-/* What the batches do not tell. The builder takes over the arrays. */
+/* What the batches do not tell. The builder takes over both. */
 typedef struct {
     GPtrArray *warnings; /* its strings are the context's */
     bool is_complete;
-    GArray *unfollowed; /* UnfollowedChild */
+    Family *family; /* not yet settled */
 } LogGaps;
 
 /*

@@ -188,10 +188,8 @@ static GList *open_next_process(Loader *loader, OpenLog *log)
     const LogInfo *info = log_file_info(log->file);
     while (log->process_count < info->processes->len) {
         uint32_t index = log->process_count++;
-        if (!index) {
-            log_notes_add_image(loader->notes, info);
+        if (!index)
             note_name(loader, info);
-        }
         if (!is_chosen(loader->options.process, info, process_at(log, index)))
             continue;
         OpenProcess *process = g_new(OpenProcess, 1);
@@ -257,9 +255,8 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
 static void close_log(Loader *loader, const OpenLog *log)
 {
     const LogInfo *info = log_file_info(log->file);
-    if (log->has_match)
-        log_notes_add(loader->notes, info);
-    else if (!log->process_count)
+    log_notes_add(loader->notes, info, log->has_match);
+    if (!log->process_count)
         note_failure(loader, g_error_new(HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
                                          "%s: the log holds no process (%s); record again", log->path,
                                          info->losses->len ? (const char *)info->losses->pdata[0]
@@ -338,7 +335,7 @@ const View *loader_result(Loader *loader, Builder **builder, GError **error)
         return NULL;
     }
     *builder = loader->options.followed ? builder_copy(loader->builder) : g_steal_pointer(&loader->builder);
-    g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
+    g_autoptr(GArray) unfinished = g_array_new(FALSE, FALSE, sizeof(UnfinishedLog));
     for (const GList *link = loader->logs.head; link; link = link->next) {
         const OpenLog *log = link->data;
         for (const GList *inner = log->processes.head; inner; inner = inner->next) {
@@ -346,8 +343,8 @@ const View *loader_result(Loader *loader, Builder **builder, GError **error)
             builder_add_process(*builder, process->pass, log_file_info(log->file),
                                 process_at(log, process->index));
         }
-        if (log->has_match)
-            g_ptr_array_add(unfinished, (void *)log_file_info(log->file));
+        if (log->file)
+            g_array_append_val(unfinished, ((UnfinishedLog){log_file_info(log->file), log->has_match}));
     }
     loader->has_news = false;
     return builder_finish(*builder, log_notes_list(loader->notes, unfinished), loader->options.with_inclusive,

@@ -1,11 +1,5 @@
-/* Turns the gaps in logs into warnings, and matches started programs with their logs. */
+/* Turns the gaps in logs into warnings. */
 #include "analyzer/load/log_notes.h"
-
-typedef struct {
-    UnfollowedChild child;
-    uint64_t run_id;
-    uint64_t parent_start_ns;
-} StartedChild;
 
 typedef struct {
     const char *sentence; /* interned */
@@ -16,8 +10,7 @@ struct LogNotes {
     Symbolizer *symbolizer;
     GStringChunk *strings;
     GArray *notes;
-    GArray *children;     /* StartedChild */
-    GHashTable *images;   /* "RUN PID" to the start of the latest log whose first process that is */
+    Family *family;
     GHashTable *programs; /* a path and a build id to the sentence on its linked allocator, or NULL */
 };
 
@@ -33,11 +26,7 @@ G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const ch
 LogNotes *log_notes_new(Symbolizer *symbolizer, GStringChunk *strings, const LogSet *logs)
 {
     LogNotes *notes = g_new(LogNotes, 1);
-    *notes = (LogNotes){symbolizer,
-                        strings,
-                        g_array_new(FALSE, FALSE, sizeof(Note)),
-                        g_array_new(FALSE, FALSE, sizeof(StartedChild)),
-                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    *notes = (LogNotes){symbolizer, strings, g_array_new(FALSE, FALSE, sizeof(Note)), family_new(strings),
                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     for (guint i = 0; i < logs->unreadable->len; i++)
         log_notes_add_loss(notes, logs->unreadable->pdata[i]);
@@ -49,8 +38,7 @@ LogNotes *log_notes_new(Symbolizer *symbolizer, GStringChunk *strings, const Log
 void log_notes_free(LogNotes *notes)
 {
     g_array_unref(notes->notes);
-    g_array_unref(notes->children);
-    g_hash_table_unref(notes->images);
+    family_free(notes->family);
     g_hash_table_unref(notes->programs);
     g_free(notes);
 }
@@ -58,27 +46,6 @@ void log_notes_free(LogNotes *notes)
 void log_notes_add_loss(LogNotes *notes, const char *sentence)
 {
     add_note(notes, true, "%s", sentence);
-}
-
-static char *image_key(uint64_t run_id, uint32_t pid)
-{
-    return g_strdup_printf("%jx %u", (uintmax_t)run_id, pid);
-}
-
-static uint64_t image_start_ns(const LogNotes *notes, uint64_t run_id, uint32_t pid)
-{
-    g_autofree char *key = image_key(run_id, pid);
-    const uint64_t *start_ns = g_hash_table_lookup(notes->images, key);
-    return start_ns ? *start_ns : 0;
-}
-
-void log_notes_add_image(LogNotes *notes, const LogInfo *log)
-{
-    const LogSummary *summary = &log->summary;
-    uint32_t pid = g_array_index(log->processes, LogProcess, 0).pid;
-    if (summary->start_monotonic_ns > image_start_ns(notes, summary->run_id, pid))
-        g_hash_table_insert(notes->images, image_key(summary->run_id, pid),
-                            g_memdup2(&summary->start_monotonic_ns, sizeof(uint64_t)));
 }
 
 static void note_unhooked(LogNotes *notes, const LogUnhooked *unhooked)
@@ -148,34 +115,23 @@ static void note_gaps(LogNotes *notes, const LogInfo *log)
         log_notes_add_loss(notes, on_allocator);
 }
 
-void log_notes_add(LogNotes *notes, const LogInfo *log)
+void log_notes_add(LogNotes *notes, const LogInfo *log, bool is_chosen)
 {
-    note_gaps(notes, log);
-    for (guint i = 0; i < log->children->len; i++) {
-        const LogChild *child = &g_array_index(log->children, LogChild, i);
-        StartedChild started = {{child->pid, g_string_chunk_insert_const(notes->strings, child->path),
-                                 .has_preload = child->has_preload},
-                                log->summary.run_id,
-                                log->summary.start_monotonic_ns};
-        g_array_append_val(notes->children, started);
-    }
+    if (is_chosen)
+        note_gaps(notes, log);
+    family_add_log(notes->family, log, is_chosen);
 }
 
-/* An exec keeps its pid, so the log that names a child may have that pid too; the child's is a later one. */
-static bool is_followed(const LogNotes *notes, const StartedChild *started)
-{
-    uint32_t pid = started->child.pid;
-    return pid ? image_start_ns(notes, started->run_id, pid) > started->parent_start_ns
-               : started->child.has_preload;
-}
-
-LogGaps log_notes_list(LogNotes *notes, const GPtrArray *unfinished)
+LogGaps log_notes_list(LogNotes *notes, const GArray *unfinished)
 {
     guint note_count = notes->notes->len;
-    guint child_count = notes->children->len;
-    for (guint i = 0; i < unfinished->len; i++)
-        log_notes_add(notes, unfinished->pdata[i]);
-    LogGaps gaps = {g_ptr_array_new(), true, g_array_new(FALSE, FALSE, sizeof(UnfollowedChild))};
+    LogGaps gaps = {g_ptr_array_new(), true, family_copy(notes->family)};
+    for (guint i = 0; i < unfinished->len; i++) {
+        const UnfinishedLog *log = &g_array_index(unfinished, UnfinishedLog, i);
+        if (log->is_chosen)
+            note_gaps(notes, log->info);
+        family_add_log(gaps.family, log->info, log->is_chosen);
+    }
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (int is_loss = true; is_loss >= false; is_loss--) {
         for (guint i = 0; i < notes->notes->len; i++) {
@@ -185,10 +141,6 @@ LogGaps log_notes_list(LogNotes *notes, const GPtrArray *unfinished)
                 g_ptr_array_add(gaps.warnings, (void *)note->sentence);
         }
     }
-    for (guint i = 0; i < notes->children->len; i++)
-        if (!is_followed(notes, &g_array_index(notes->children, StartedChild, i)))
-            g_array_append_val(gaps.unfollowed, g_array_index(notes->children, StartedChild, i).child);
     g_array_set_size(notes->notes, note_count);
-    g_array_set_size(notes->children, child_count);
     return gaps;
 }

@@ -14,11 +14,13 @@ void log_notes_free(LogNotes *notes);
 /* A sentence on why the profile is incomplete. */
 void log_notes_add_loss(LogNotes *notes, const char *sentence);
 
-/* For every log that holds a process, chosen or not: it shows that a child was followed. */
-void log_notes_add_image(LogNotes *notes, const LogInfo *log);
+/* For every log, once it can change no more. One with no chosen process only tells of the others' fates. */
+void log_notes_add(LogNotes *notes, const LogInfo *log, bool is_chosen);
 
-/* For a log that counts, once it can change no more. */
-void log_notes_add(LogNotes *notes, const LogInfo *log);
+typedef struct {
+    const LogInfo *info;
+    bool is_chosen;
+} UnfinishedLog;
 
-/* All that was noted, each sentence once, and what some further LogInfos say for now. */
-LogGaps log_notes_list(LogNotes *notes, const GPtrArray *unfinished);
+/* All that was noted, each sentence once, and what some UnfinishedLogs say for now. */
+LogGaps log_notes_list(LogNotes *notes, const GArray *unfinished);

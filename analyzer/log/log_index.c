@@ -1,6 +1,7 @@
 /* Builds the index of a log from its chunks. */
 #include "analyzer/log/log_index.h"
 
+#include "analyzer/log/outside_index.h"
 #include "preload/format/checksum.h"
 #include "preload/format/file_io.h"
 
@@ -69,6 +70,7 @@ void log_index_init(LogFile *file)
     info->children = array_of(sizeof(LogChild), child_clear);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
     info->losses = g_ptr_array_new_with_free_func(g_free);
+    outside_index_init(&info->outside);
     file->unsettled = array_of(sizeof(Stretch), NULL);
     file->process_indices = g_ptr_array_new_with_free_func(process_index_free);
     file->processes_by_number = g_hash_table_new(NULL, NULL);
@@ -95,6 +97,7 @@ void log_index_clear(LogFile *file)
     g_array_unref(info->children);
     g_array_unref(info->unhooked);
     g_ptr_array_unref(info->losses);
+    outside_index_clear(&info->outside);
     g_array_unref(file->unsettled);
     g_ptr_array_unref(file->process_indices);
     g_hash_table_unref(file->processes_by_number);
@@ -240,7 +243,10 @@ static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk
 {
     uint32_t position = position_of(file, chunk);
     ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
-    GArray *page_times = process_at(file, position, chunk->time_ns)->page_reading_ns;
+    LogProcess *process = process_at(file, position, chunk->time_ns);
+    GArray *page_times = process->page_reading_ns;
+    process->kernel_peak_bytes =
+        MAX(process->kernel_peak_bytes, payload->peak_rss_bytes + payload->profiler_bytes);
     ReadingPlace place = {offset, chunk->time_ns};
     if (index->readings->len)
         place.time_ns = MAX(place.time_ns,
@@ -306,7 +312,8 @@ static size_t least_payload_bytes(uint32_t kind)
 void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
     const char *end = (const char *)payload + chunk->payload_bytes;
-    if (chunk->payload_bytes < least_payload_bytes(chunk->kind))
+    if (chunk->payload_bytes < least_payload_bytes(chunk->kind) ||
+        !outside_index_add(&file->info.outside, chunk, payload))
         log_index_note_damage(file);
     else if (chunk->kind == CHUNK_IMAGE)
         add_image(file, payload, end);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "preload/format/layout.h"
+#include "preload/format/outside.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -28,8 +28,9 @@ typedef struct {
     uint64_t end_ns; /* of its end, or else of the last thing known of it */
     LogEnd end;
     int end_code;
-    uint64_t event_count;    /* near enough for a progress bar */
-    GArray *page_reading_ns; /* uint64_t, rising: the times of the memory readings that list pages */
+    uint64_t event_count;       /* near enough for a progress bar */
+    GArray *page_reading_ns;    /* uint64_t, rising: the times of the memory readings that list pages */
+    uint64_t kernel_peak_bytes; /* the highest peak of RSS in its readings, with the profiler's share */
 } LogProcess;
 
 /* A program that a recorded process started. It was followed if a log of the run has its pid. */
@@ -45,6 +46,23 @@ typedef struct {
     char *module_path;
     GPtrArray *functions;
 } LogUnhooked;
+
+typedef struct {
+    ReapedPayload said;
+    uint64_t time_ns;
+} LogReaped;
+
+typedef struct {
+    WatchedPayload said;
+    char *path;
+} LogWatched;
+
+/* What parents and the companion saw of processes, which need not be this log's. */
+typedef struct {
+    GArray *reaped;  /* LogReaped */
+    GArray *watched; /* LogWatched */
+    RunPayload run;
+} OutsideFacts;
 
 typedef struct {
     char *path;
@@ -64,4 +82,5 @@ typedef struct {
     GArray *children;          /* LogChild */
     GArray *unhooked;          /* LogUnhooked */
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
+    OutsideFacts outside;
 } LogInfo;

@@ -35,6 +35,9 @@ typedef struct {
 } Phase;
 
 typedef struct {
+    uint64_t run_id;
+    uint64_t
+        born_ns; /* on the monotonic clock; with the run and the pid, it tells the process from all others */
     uint32_t pid;
     uint32_t parent_pid;
     const char *name; /* the executable's file name */
@@ -45,7 +48,7 @@ typedef struct {
     bool has_older_heap; /* it was forked or attached to */
     bool is_running;
     bool is_cut_by_range;
-    bool is_peak_rss_lower_bound; /* it ended unseen, or still runs, and nobody watched from outside */
+    bool is_peak_rss_lower_bound; /* it may have grown after the last reading */
     LogEnd end;
     int end_code;
     uint64_t start_ns; /* both within the range */
@@ -77,11 +80,24 @@ typedef struct {
     uint32_t pid; /* 0 if unknown */
     const char *path;
     bool has_preload;
-    /* The rest is known only if the companion watched it. */
-    uint64_t peak_rss_bytes; /* 0 if unknown */
+    /* The rest is known only if a recorded parent waited for it, or the companion watched it. */
+    uint32_t parent_pid;     /* 0 if unknown */
+    uint64_t peak_rss_bytes; /* 0 if unknown; it can be that of a descendant which nobody saw */
+    bool is_peak_rss_lower_bound;
+    bool is_running; /* when it was last seen */
     LogEnd end;
     int end_code;
 } UnfollowedChild;
+
+/* The memory of the run as a whole, as the companion read it from time to time. */
+typedef struct {
+    uint64_t peak_bytes; /* the highest sum of PSS, less the profiler's share; 0 if unknown */
+    bool has_group;      /* a control group, which may hold other processes too */
+    bool has_kill_count;
+    uint64_t group_peak_bytes;  /* its highest use, less the caches that the kernel can drop */
+    uint64_t group_limit_bytes; /* 0 for none */
+    uint32_t group_kill_count;  /* for lack of memory, during the run */
+} RunMemory;
 
 typedef struct {
     const StackTable *stack_table;
@@ -93,6 +109,7 @@ typedef struct {
     uint64_t start_ns;
     uint64_t end_ns;
     Figures totals;
+    RunMemory run;
     uint64_t cut_stack_calls;
     const Row *lines; /* by RowId, so the first is unused; a line that only maps memory has no figures */
     const StackTotal *stacks;

@@ -127,6 +127,9 @@ typedef enum {
     CHUNK_REPORTED, /* no payload: the program reports blocks through heapprof.h */
     CHUNK_UNHOOKED,
     CHUNK_UNSAVED, /* no payload: a process of a LOG_FLAG_BUFFERED log ended with events still in memory */
+    CHUNK_REAPED = 16, /* these three are in outside.h */
+    CHUNK_WATCHED,
+    CHUNK_RUN,
 } ChunkKind;
 
 typedef struct {
@@ -222,7 +225,7 @@ typedef enum {
     LOG_END_NONE,   /* never written: the process still runs, or was killed unobserved */
     LOG_END_EXIT,   /* the code is the exit status */
     LOG_END_EXEC,   /* it became another program */
-    LOG_END_SIGNAL, /* the code is the signal; only `heapprof record` can see this */
+    LOG_END_SIGNAL, /* the code is the signal; only another process can see this */
     LOG_END_DETACH,
 } LogEnd;
 

@@ -5,6 +5,7 @@
 #include "preload/hooks/extensions.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
+#include "preload/sys/text.h"
 
 #include <dlfcn.h>
 
@@ -21,6 +22,9 @@ static size_t extension_count; /* these come first */
  */
 static void add_hook(const char *name, void *hook)
 {
+    /* A thread can stay in a wait for good, and none may be inside a hook when we detach. */
+    if (text_after(name, "wait"))
+        return;
     const struct link_map *owner = NULL;
     void *original = lookup_remember(name, &owner);
     if (original && (owner == real.libc || owner == real.allocator_module))

@@ -247,6 +247,26 @@ void process_note_child(uint32_t pid, const char *path, uint32_t flags)
         deep_run(write_child, &note);
 }
 
+typedef struct {
+    ChunkHeader chunk;
+    const void *payload;
+} OtherNote;
+
+static void write_other(void *argument)
+{
+    OtherNote *note = argument;
+    note->chunk.time_ns = log_writer_now_ns();
+    log_writer_append(note->chunk, note->payload);
+}
+
+void process_note_other(uint32_t kind, const void *payload, uint32_t size_bytes)
+{
+    get_ready();
+    check_thread();
+    if (!log_writer_is_stopped())
+        deep_run(write_other, &(OtherNote){{.kind = kind, .payload_bytes = size_bytes}, payload});
+}
+
 /* Leaving a hook is on the hot path and wakes nobody, so this one thread has to poll. */
 static bool wait_for_lane(const Lane *lane)
 {

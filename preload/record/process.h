@@ -65,6 +65,9 @@ void process_note_fact(uint32_t kind);
  */
 void process_note_child(uint32_t pid, const char *path, uint32_t flags);
 
+/* Writes a chunk about another process. A forked child does not join the log for that. */
+void process_note_other(uint32_t kind, const void *payload, uint32_t size_bytes);
+
 /*
  * Ends the process in the log, saves the buffers and lets go of the file. Events that come later are still
  * recorded. Does nothing in a vfork child, which only borrows the process's memory.

@@ -75,9 +75,18 @@ static bool put_rows(JsonWriter *json, const char *key, const View *view, GroupK
     return rows->len < row_count;
 }
 
-static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process)
+static void put_end(JsonWriter *json, bool is_running, LogEnd end, int code)
 {
     static const char *const ends[] = {"unknown", "exit", "exec", "signal", "detach"};
+    json_put_text(json, "end", is_running ? "running" : ends[end]);
+    if (end == LOG_END_EXIT || end == LOG_END_SIGNAL)
+        json_put_integer(json, "end_code", code);
+    else
+        json_put_null(json, "end_code");
+}
+
+static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process)
+{
     json_begin_object(json, NULL);
     json_put_count(json, "pid", process->pid);
     json_put_count(json, "parent_pid", process->parent_pid);
@@ -87,11 +96,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
     json_put_text(json, "allocator", process->allocator);
     json_put_flag(json, "forked", process->is_fork);
     json_put_flag(json, "lead", process == profile_lead(profile));
-    json_put_text(json, "end", process->is_running ? "running" : ends[process->end]);
-    if (process->end == LOG_END_EXIT || process->end == LOG_END_SIGNAL)
-        json_put_integer(json, "end_code", process->end_code);
-    else
-        json_put_null(json, "end_code");
+    put_end(json, process->is_running, process->end, process->end_code);
     json_put_count(json, "start_ns", process->start_ns);
     json_put_count(json, "end_ns", process->end_ns);
     json_put_main_figures(
@@ -114,6 +119,10 @@ static void put_processes(JsonWriter *json, const Profile *profile)
         json_put_count_if(json, "pid", child->pid, child->pid);
         json_put_text(json, "path", child->path);
         json_put_flag(json, "had_preload", child->has_preload);
+        json_put_count_if(json, "parent_pid", child->parent_pid, child->parent_pid);
+        put_end(json, child->is_running, child->end, child->end_code);
+        json_put_count_if(json, "peak_rss_bytes", child->peak_rss_bytes, child->peak_rss_bytes);
+        json_put_flag(json, "peak_rss_is_lower_bound", child->is_peak_rss_lower_bound);
         json_end(json);
     }
     json_end(json);
@@ -210,6 +219,19 @@ static void put_scope(JsonWriter *json, const View *view)
     }
 }
 
+static void put_control_group(JsonWriter *json, const RunMemory *run)
+{
+    if (!run->has_group) {
+        json_put_null(json, "cgroup");
+        return;
+    }
+    json_begin_object(json, "cgroup");
+    json_put_count(json, "peak_bytes", run->group_peak_bytes);
+    json_put_count_if(json, "limit_bytes", run->group_limit_bytes, run->group_limit_bytes);
+    json_put_count_if(json, "oom_kills", run->has_kill_count, run->group_kill_count);
+    json_end(json);
+}
+
 static void put_summary(JsonWriter *json, const View *view)
 {
     const Profile *profile = view->profile;
@@ -225,12 +247,14 @@ static void put_summary(JsonWriter *json, const View *view)
     put_figures(json, &profile->totals);
     json_put_count(json, "peak_rss_bytes", lead->peak_rss_bytes);
     json_put_flag(json, "peak_rss_is_lower_bound", lead->is_peak_rss_lower_bound);
+    json_put_count_if(json, "peak_run_bytes", profile->run.peak_bytes, profile->run.peak_bytes);
     json_put_count(json, "peak_time_ns", lead->peak_ns);
     json_put_count(json, "duration_ns", profile->end_ns - profile->start_ns);
     json_put_count(json, "short_lived_calls", profile->totals.short_lived_calls);
     json_put_count(json, "cut_stack_calls", view->cut_stack_calls);
     json_put_count(json, "profiler_bytes", lead->profiler_bytes);
     json_end(json);
+    put_control_group(json, &profile->run);
     json_put_texts(json, "warnings", view->warnings, view->warning_count);
 }
 

@@ -55,6 +55,6 @@ static inline void made_up_process(Builder *builder, PassContext *context, uint6
 
 static inline const View *made_up_view(Builder *builder)
 {
-    LogGaps gaps = {g_ptr_array_new(), true, g_array_new(FALSE, FALSE, sizeof(UnfollowedChild))};
+    LogGaps gaps = {g_ptr_array_new(), true, family_new(NULL)};
     return builder_finish(builder, gaps, true, NULL);
 }

@@ -1,0 +1,14 @@
+/* Indexes what parents and the companion have added to a log. Private to this folder. */
+#pragma once
+
+#include "analyzer/log/log_info.h"
+
+void outside_index_init(OutsideFacts *facts);
+void outside_index_clear(OutsideFacts *facts);
+
+/* Takes the kinds of preload/format/outside.h, and ignores others. Returns false if the payload is too short.
+ */
+bool outside_index_add(OutsideFacts *facts, const ChunkHeader *chunk, const void *payload);
+
+/* Raises each figure of `run` to that of `other`. */
+void run_payload_merge(RunPayload *run, const RunPayload *other);
