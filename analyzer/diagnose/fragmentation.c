@@ -1,6 +1,8 @@
 /* Fragmentation: free space on pages that a few survivors keep in use. */
 #include "analyzer/diagnose/rules.h"
 
+#include <string.h>
+
 /* The gaps are the line's own, or those of a line whose blocks survive among them just the same. */
 static bool is_thinned(const PageCensus *census, const LinePages *line)
 {
@@ -27,6 +29,13 @@ static char *describe_survivors(const Evidence *evidence, const LinePages *line,
     return g_string_free(text, FALSE);
 }
 
+/* From 2.43 on, freed blocks in glibc's thread cache can keep an emptied heap from shrinking by itself. */
+static bool needs_trim(const Evidence *evidence, const Allocator *allocator)
+{
+    return allocator == ALLOCATOR_GLIBC &&
+           strverscmp(profile_lead(evidence->profile)->allocator, "glibc 2.43") >= 0;
+}
+
 static void advise(const Evidence *evidence, Finding *finding, const Allocator *allocator,
                    bool is_thinned_out)
 {
@@ -44,11 +53,14 @@ static void advise(const Evidence *evidence, Finding *finding, const Allocator *
         return;
     }
     finding->mechanism = "mixed";
-    finding->advice = g_strdup_printf("give these blocks %s.",
+    bool has_trim = needs_trim(evidence, allocator);
+    finding->advice = g_strdup_printf("give these blocks %s%s.",
                                       advice_in_language(row, "a pool or an array of their own",
                                                          "a std::pmr pool or one reserved vector",
-                                                         "an arena (bumpalo) or one Vec of values"));
-    finding->futile = g_strdup_printf("%s, since these pages are not empty.", release);
+                                                         "an arena (bumpalo) or one Vec of values"),
+                                      has_trim ? ", and call malloc_trim(0) after the frees" : "");
+    finding->futile =
+        g_strdup_printf("%s%s, since these pages are not empty.", release, has_trim ? " alone" : "");
 }
 
 void fragmentation_find(Evidence *evidence)

@@ -10,8 +10,9 @@ first_finding() {
 
 # assert_advice_saves NAME [MORE]: with the advice applied, RSS falls by about the finding's bytes, plus MORE.
 assert_advice_saves() {
-    local fixed
-    fixed=$(FIX=1 "$(compile scenarios/waste.c)" "$1")
+    local fixed steps=(FIX=1)
+    [[ $(first_finding advice) != *malloc_trim* ]] || steps+=(TRIM=1)
+    fixed=$(env "${steps[@]}" "$(compile scenarios/waste.c)" "$1" | tail -1)
     assert_near $(($(first_finding bytes) + ${2:-0})) $(($(<"$LOGS.out") - fixed)) 10
 }
 
