@@ -141,25 +141,34 @@ uint32_t module_log_id(LoadedModule *module)
     return module->log_id;
 }
 
-static void describe_if_unhooked(void *argument)
+static bool is_installed(const char *path)
+{
+    return !strchr(path, '/') || strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0;
+}
+
+/* The user's own libraries are described even if they never allocate, since a check may be about just that.
+ */
+static void describe_if_notable(void *argument)
 {
     const struct link_map *map = argument;
     UnhookedList list;
     bool is_loaded = lookup_module(map->l_ld) == map;
-    LoadedModule *module = is_loaded && list_unhooked(map, &list) ? modules_find((uintptr_t)map->l_ld) : NULL;
+    LoadedModule *module = is_loaded && (!is_installed(map->l_name) || list_unhooked(map, &list))
+                               ? modules_find((uintptr_t)map->l_ld)
+                               : NULL;
     if (module)
         module_log_id(module);
 }
 
 void module_log_check(const struct link_map *module)
 {
-    deep_run(describe_if_unhooked, (void *)module);
+    deep_run(describe_if_notable, (void *)module);
 }
 
 static void check_from(void *first)
 {
     for (struct link_map *module = first; module; module = module->l_next)
-        describe_if_unhooked(module);
+        describe_if_notable(module);
 }
 
 void module_log_check_all(void)

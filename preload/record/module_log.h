@@ -7,8 +7,8 @@
 uint32_t module_log_id(LoadedModule *module);
 
 /*
- * These describe a module now if it has such calls, since it may never be part of a recorded stack. The
- * module, or for the second any module, must not be unloaded meanwhile.
+ * These describe a module now if it has such calls or is the user's own, since it may never be part of a
+ * recorded stack. The module, or for the second any module, must not be unloaded meanwhile.
  */
 void module_log_check(const struct link_map *module);
 void module_log_check_all(void);
