@@ -6,9 +6,16 @@
 #include "cli/message.h"
 #include "companion/launch/library.h"
 #include "companion/launch/program.h"
+#include "preload/format/cargo.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+/* rustdoc deletes its binary as soon as it has run, so a log of it would have no names or lines. */
+static bool is_doctest(const char *path)
+{
+    return strstr(path, "/rustdoctest") && g_str_has_suffix(path, "/rust_out");
+}
 
 int cargo_runner_main(int argc, char **argv)
 {
@@ -27,10 +34,12 @@ int cargo_runner_main(int argc, char **argv)
     g_auto(GStrv) words = g_strv_builder_end(builder);
     char **command = words + 1;
 
-    g_autofree char *obstacle = program_obstacle(argv[next + 1]);
+    bool is_recorded = !is_doctest(argv[next + 1]);
+    g_autofree char *obstacle = is_recorded ? program_obstacle(argv[next + 1]) : NULL;
     if (obstacle)
         message_print("%s", obstacle);
-    g_auto(GStrv) environment = library_preload(g_get_environ(), words[0]);
+    g_auto(GStrv) environment = is_recorded ? library_preload(g_get_environ(), words[0]) : g_get_environ();
+    environment = g_environ_setenv(environment, CARGO_RECORDS_VARIABLE, is_recorded ? "1" : "0", TRUE);
     execvpe(command[0], command, environment);
     int cause = errno;
     g_autofree char *problem = program_start_problem(command[0], cause);

@@ -15,6 +15,7 @@ include_HEADERS = preload/api/heapprof.h
 libheapprof_so_SOURCES =
 
 libheapprof_so_SOURCES += preload/format/attach.h
+libheapprof_so_SOURCES += preload/format/cargo.h
 libheapprof_so_SOURCES += preload/format/checksum.h
 libheapprof_so_SOURCES += preload/format/events.h
 libheapprof_so_SOURCES += preload/format/file_io.h

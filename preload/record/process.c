@@ -54,7 +54,7 @@ static void start_image(void *unused)
     (void)unused;
     settings_read();
     /* A privileged program must not write where its caller's environment says. */
-    has_log = !getauxval(AT_SECURE) && log_writer_start(image_name()) == 0;
+    has_log = !getauxval(AT_SECURE) && !settings_leave_out_cargo() && log_writer_start(image_name()) == 0;
     if (has_log && !start_tables())
         log_writer_stop(LOG_STOP_NO_MEMORY);
     if (log_writer_is_stopped())

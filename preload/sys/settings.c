@@ -1,6 +1,7 @@
 /* What the environment asks of the recorder. */
 #include "preload/sys/settings.h"
 
+#include "preload/format/cargo.h"
 #include "preload/format/size_text.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/kernel.h"
@@ -172,6 +173,14 @@ void settings_read(void)
     settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", DEFAULT_MAX_SIZE_BYTES);
     set_sample_interval(read_size("HEAPPROF_SAMPLE=", 0));
     write_heirlooms(is_quiet);
+}
+
+bool settings_leave_out_cargo(void)
+{
+    char *records = (char *)settings_value(settings_environment(), CARGO_RECORDS_VARIABLE "=");
+    if (records && settings_arguments()[0] && is_cargos_program(settings_arguments()[0]))
+        *records = '0';
+    return records && *records == '0';
 }
 
 void settings_adopt(const AttachRequest *request)
