@@ -34,9 +34,12 @@ libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.c analyzer/diagnose/diagnos
 libanalyzer_a_SOURCES += analyzer/diagnose/evidence.c analyzer/diagnose/evidence.h
 libanalyzer_a_SOURCES += analyzer/diagnose/finding.c analyzer/diagnose/finding.h
 libanalyzer_a_SOURCES += analyzer/diagnose/fragmentation.c
+libanalyzer_a_SOURCES += analyzer/diagnose/judgement.c analyzer/diagnose/judgement.h
 libanalyzer_a_SOURCES += analyzer/diagnose/leak.c
+libanalyzer_a_SOURCES += analyzer/diagnose/merged_findings.c analyzer/diagnose/merged_findings.h
 libanalyzer_a_SOURCES += analyzer/diagnose/moment.c analyzer/diagnose/moment.h
 libanalyzer_a_SOURCES += analyzer/diagnose/non_heap.c
+libanalyzer_a_SOURCES += analyzer/diagnose/peak.c analyzer/diagnose/peak.h
 libanalyzer_a_SOURCES += analyzer/diagnose/plateau.c
 libanalyzer_a_SOURCES += analyzer/diagnose/retention.c
 libanalyzer_a_SOURCES += analyzer/diagnose/rules.h
@@ -58,8 +61,11 @@ libanalyzer_a_SOURCES += analyzer/history/history_tracker.c analyzer/history/his
 libanalyzer_a_SOURCES += analyzer/history/time_axis.h
 
 libanalyzer_a_SOURCES += analyzer/load/builder.c analyzer/load/builder.h
+libanalyzer_a_SOURCES += analyzer/load/cargo_children.c analyzer/load/cargo_children.h
 libanalyzer_a_SOURCES += analyzer/load/family.c analyzer/load/family.h
 libanalyzer_a_SOURCES += analyzer/load/figure_sums.c analyzer/load/figure_sums.h
+libanalyzer_a_SOURCES += analyzer/load/fork_levels.c analyzer/load/fork_levels.h
+libanalyzer_a_SOURCES += analyzer/load/judge.c analyzer/load/judge.h
 libanalyzer_a_SOURCES += analyzer/load/lives.c analyzer/load/lives.h
 libanalyzer_a_SOURCES += analyzer/load/loader.c analyzer/load/loader.h
 libanalyzer_a_SOURCES += analyzer/load/log_notes.c analyzer/load/log_notes.h
@@ -86,6 +92,7 @@ libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
 
 libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
+libanalyzer_a_SOURCES += analyzer/profile/pattern_index.c analyzer/profile/pattern_index.h
 libanalyzer_a_SOURCES += analyzer/profile/profile.c analyzer/profile/profile.h
 libanalyzer_a_SOURCES += analyzer/profile/ranking.c analyzer/profile/ranking.h
 libanalyzer_a_SOURCES += analyzer/profile/row_places.c analyzer/profile/row_places.h
@@ -137,6 +144,7 @@ libanalyzer_a_SOURCES += analyzer/symbols/stack_search.c analyzer/symbols/stack_
 libanalyzer_a_SOURCES += analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.c analyzer/symbols/symbolizer.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer_state.h
+libanalyzer_a_SOURCES += analyzer/symbols/text_search.c analyzer/symbols/text_search.h
 
 # The program that `heapprof replay` runs under each allocator, so it takes no sanitizer and no library.
 # The allocators must see its clocks, and the compiler must keep every call.

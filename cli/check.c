@@ -3,6 +3,7 @@
 #include "analyzer/base/units.h"
 #include "analyzer/compare/caveats.h"
 #include "analyzer/profile/wording.h"
+#include "analyzer/symbols/text_search.h"
 #include "cli/argument.h"
 #include "cli/change_arguments.h"
 #include "cli/commands.h"
@@ -181,6 +182,21 @@ static Digest *load_baseline(const Arguments *arguments, GError **error)
                      baseline->name, caveats_shortfall(baseline));
 }
 
+/* A gate on code that was renamed would pass for ever. */
+static bool check_filters(const View *view, GError **error)
+{
+    const char *options[] = {"--filter", "--focus"};
+    const char *texts[] = {view->selection.filter, view->selection.focus};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts) && !view->stack_count; i++)
+        if (texts[i] && !text_search_finds(view->profile->symbolizer, texts[i]))
+            return FAIL(
+                error, BAD_INPUT,
+                "%s '%s' is in no function name, path or source line of %s, so there is nothing to check; "
+                "correct the text, or see whether 'heapprof report' finds the program's lines",
+                options[i], texts[i], profile_largest(view->profile)->executable);
+    return true;
+}
+
 static char *name_logs(const ProfileArguments *arguments)
 {
     return g_strdup(arguments->paths && !arguments->paths[1] ? arguments->paths[0] : "the run");
@@ -235,8 +251,9 @@ int check_main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Digest) baseline = arguments.baseline ? load_baseline(&arguments, &error) : NULL;
+    profile_arguments.options.has_peaks_of_largest = baseline && baseline->has_peaks_of_largest;
     g_autoptr(Analysis) analysis = error ? NULL : profile_arguments_load(&profile_arguments, &error);
-    if (!analysis)
+    if (!analysis || !check_filters(analysis->view, &error))
         return message_fail(error);
     g_autofree char *name = name_logs(&profile_arguments);
     g_autoptr(Digest) run = digest_of_analysis(analysis, name);

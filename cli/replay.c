@@ -82,6 +82,7 @@ static Analysis *analyse(const Arguments *arguments, const LogSet *logs, GError 
 {
     ProgressLine line = progress_line_start();
     LoadOptions options = {.process = arguments->process, .range.to.time_ns = arguments->to_ns};
+    options.is_led_by_largest = true;
     Analysis *analysis = analysis_load(logs, &options, &(Progress){progress_line_update, &line}, error);
     progress_line_erase(&line);
     return analysis;

@@ -88,7 +88,7 @@ int top_main(int argc, char **argv)
     if (!logs)
         return message_fail(error);
     chosen.options.followed = is_running(logs) ? (const char *const *)paths : NULL;
-    g_autoptr(Loader) loader = loader_new(logs, &chosen.options);
+    g_autoptr(Loader) loader = analysis_loader_new(logs, &chosen.options);
     ProgressLine line = progress_line_start();
     Analysis *analysis = analysis_read(loader, &(Progress){progress_line_update, &line}, &error);
     progress_line_erase(&line);

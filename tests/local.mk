@@ -12,6 +12,7 @@ include tests/harness.mk
 
 UNIT_TESTS += tests/unit/cli/limit_text_test
 UNIT_TESTS += tests/unit/compare/line_pairs_test
+UNIT_TESTS += tests/unit/diagnose/peak_test
 UNIT_TESTS += tests/unit/diagnose/trend_test
 UNIT_TESTS += tests/unit/log/log_reader_test
 UNIT_TESTS += tests/unit/log/packing_test
@@ -42,6 +43,7 @@ E2E_TESTS += tests/e2e/launch.bats
 E2E_TESTS += tests/e2e/log_files.bats
 E2E_TESTS += tests/e2e/manual.bats
 E2E_TESTS += tests/e2e/old_logs.bats
+E2E_TESTS += tests/e2e/processes.bats
 E2E_TESTS += tests/e2e/replay.bats
 E2E_TESTS += tests/e2e/report.bats
 E2E_TESTS += tests/e2e/sampling.bats

@@ -87,11 +87,57 @@ static bool differ_in_first_word(const char *a, const char *b)
     return a && b && (strcspn(a, " ") != strcspn(b, " ") || strncmp(a, b, strcspn(a, " ")) != 0);
 }
 
+static bool ran_program_of(const Digest *digest, const Digest *other)
+{
+    g_autofree char *name = program_stable_name(other->executable);
+    return g_ptr_array_find_with_equal_func(digest->programs, name, g_str_equal, NULL);
+}
+
+static GHashTable *name_files(const Digest *digest)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < digest->lines->len; i++)
+        if (digest_line(digest, i)->file)
+            g_hash_table_add(names, g_path_get_basename(digest_line(digest, i)->file));
+    return names;
+}
+
+/* Whether both have source files, and no two of those have one name. */
+static bool have_other_sources(const Digest *before, const Digest *after)
+{
+    g_autoptr(GHashTable) old_names = name_files(before);
+    g_autoptr(GHashTable) new_names = name_files(after);
+    g_autoptr(GList) names = g_hash_table_get_keys(new_names);
+    for (const GList *link = names; link; link = link->next)
+        if (g_hash_table_contains(old_names, link->data))
+            return false;
+    return names && g_hash_table_size(old_names);
+}
+
+static void add_identity_notes(const Digest *before, const Digest *after, GPtrArray *notes)
+{
+    bool has_other_name = before->executable && after->executable && !ran_program_of(before, after) &&
+                          !ran_program_of(after, before);
+    if (has_other_name)
+        ADD_NOTE(notes, "%s may be of another program: it ran %s, and %s ran %s", before->name,
+                 before->executable, after->name, after->executable);
+    else if (have_other_sources(before, after))
+        ADD_NOTE(notes, "%s may be of another program: it has no source file in common with %s", before->name,
+                 after->name);
+    const Digest *newer = before->has_peaks_of_largest ? after : before;
+    if (before->has_peaks_of_largest != after->has_peaks_of_largest && newer->is_peak_elsewhere)
+        ADD_NOTE(notes,
+                 "%s has the peak heap of the process with the highest RSS, and %s that of any process; save "
+                 "it again",
+                 (newer == after ? before : after)->name, newer->name);
+}
+
 void caveats_of_pair(const Digest *before, const Digest *after, GPtrArray *notes)
 {
     if (g_str_equal(before->name, after->name))
         ADD_NOTE(notes, "%s is compared with itself; a directory stands for its newest run only",
                  after->name);
+    add_identity_notes(before, after, notes);
     add_run_notes(before, after, notes);
     caveats_of_run(after, notes);
     g_autofree char *old_options = join_options(before->options, true);

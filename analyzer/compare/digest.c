@@ -2,10 +2,11 @@
 #include "analyzer/compare/digest.h"
 
 #include "analyzer/profile/ranking.h"
+#include "analyzer/profile/wording.h"
 
 #include <sys/stat.h>
 
-enum { CARGO_HASH_LENGTH = 16 };
+enum { CARGO_HASH_LENGTH = 16, NAMED_CHILDREN = 10 };
 
 Digest *digest_new(const char *name)
 {
@@ -15,6 +16,7 @@ Digest *digest_new(const char *name)
         .is_complete = true,
         .lines = g_array_new(FALSE, TRUE, sizeof(DigestLine)),
         .findings = g_array_new(FALSE, TRUE, sizeof(DigestFinding)),
+        .programs = g_ptr_array_new(),
         .options = g_ptr_array_new(),
         .warnings = g_ptr_array_new(),
     };
@@ -28,6 +30,7 @@ void digest_free(Digest *digest)
         return;
     g_array_unref(digest->lines);
     g_array_unref(digest->findings);
+    g_ptr_array_unref(digest->programs);
     g_ptr_array_unref(digest->options);
     g_ptr_array_unref(digest->warnings);
     g_string_chunk_free(digest->strings);
@@ -88,6 +91,7 @@ static void add_diagnosis(Digest *digest, const Analysis *analysis)
     const Profile *profile = analysis->profile;
     const Diagnosis *diagnosis = analysis->diagnosis;
     digest->verdict = cause_name(diagnosis->verdict);
+    digest->is_unexplained = diagnosis->is_unexplained;
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
         DigestFinding kept = {.kind = cause_name(finding->cause), .bytes = finding->bytes};
@@ -98,16 +102,20 @@ static void add_diagnosis(Digest *digest, const Analysis *analysis)
     }
 }
 
-void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_lead)
+void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_largest)
 {
-    if (is_lead) {
+    g_autofree char *program = program_stable_name(process->executable);
+    g_ptr_array_add(digest->programs, digest_keep(digest, program));
+    if (is_largest) {
+        digest->command = digest_keep(digest, process->command);
+        digest->allocator = digest_keep(digest, process->allocator);
         digest->executable = digest_keep(digest, process->executable);
         digest->exit_status = process->end == LOG_END_EXIT ? process->end_code : 0;
         digest->is_at_exit = process_fate(process) != FATE_OPEN;
     }
     if (process->is_running)
         digest->ending = "was still running";
-    else if (is_lead && process_fate(process) == FATE_KILLED)
+    else if (is_largest && process_fate(process) == FATE_KILLED)
         digest->ending = "was killed or crashed";
 }
 
@@ -117,30 +125,70 @@ void digest_cut_by_range(Digest *digest)
     digest->is_at_exit = false;
 }
 
+static const char *keep_process(const Digest *digest, const Profile *profile, const ProfileProcess *process)
+{
+    g_autofree char *words =
+        profile->process_count + profile->unfollowed_count > 1 ? wording_process(process) : NULL;
+    return digest_keep(digest, words);
+}
+
+static void add_highs(Digest *digest, const View *view)
+{
+    const Profile *profile = view->profile;
+    const ProfileProcess *largest = profile_largest(profile);
+    bool is_peaking = view->highest_peak_bytes == view->totals.peak_bytes;
+    digest->is_peak_elsewhere = profile->largest != profile->peaking;
+    digest->highest_heap =
+        (DigestHigh){view->highest_peak_bytes,
+                     is_peaking ? keep_process(digest, profile, profile_peaking(profile)) : NULL, is_peaking};
+    digest->highest_rss = (DigestHigh){largest->peak_rss_bytes, keep_process(digest, profile, largest),
+                                       !digest->is_peak_elsewhere};
+    for (uint32_t i = 0; !profile->has_some_processes && !profile->has_range && i < profile->unfollowed_count;
+         i++) {
+        const UnfollowedChild *child = &profile->unfollowed[i];
+        if (child->peak_rss_bytes > digest->highest_rss.bytes)
+            digest->highest_rss =
+                (DigestHigh){child->peak_rss_bytes, digest_keep(digest, child->path), false};
+    }
+}
+
+/* Names the processes whose figures are cut short or missing. */
+static void add_absences(Digest *digest, const Profile *profile)
+{
+    g_autofree char *killed = profile->process_count > 1 ? wording_killed(profile) : NULL;
+    if (killed)
+        g_ptr_array_add(digest->warnings, digest_keep(digest, killed));
+    if (!profile->unfollowed_count)
+        return;
+    g_autofree char *list = wording_unfollowed(profile, NAMED_CHILDREN);
+    g_autofree char *sentence = g_strconcat("started but not recorded, so in no heap figure: ", list, NULL);
+    g_ptr_array_add(digest->warnings, digest_keep(digest, sentence));
+}
+
 Digest *digest_of_analysis(const Analysis *analysis, const char *name)
 {
     const Profile *profile = analysis->profile;
     const View *view = analysis->view;
-    const ProfileProcess *lead = profile_lead(profile);
+    const ProfileProcess *largest = profile_largest(profile);
     Digest *digest = digest_new(name);
-    digest->command = digest_keep(digest, lead->command);
-    digest->allocator = digest_keep(digest, lead->allocator);
     digest->is_complete = profile->is_complete;
     digest->is_empty = !profile->totals.calls && !profile->has_range;
     digest->is_selected = view_is_filtered(view) || profile->has_range;
-    digest->is_rss_lower_bound = lead->is_peak_rss_lower_bound;
+    digest->is_rss_lower_bound = largest->is_peak_rss_lower_bound;
     digest->has_suppressions = profile->suppression_count;
     digest->sample_interval_bytes = profile->sample_interval_bytes;
     memcpy(digest->totals, view->totals.main, sizeof view->totals.main);
-    digest->totals[FIGURE_RSS] = lead->peak_rss_bytes;
+    digest->totals[FIGURE_RSS] = largest->peak_rss_bytes;
     for (guint i = 0; i < profile->process_count; i++)
-        digest_add_process(digest, &profile->processes[i], i == profile->lead);
+        digest_add_process(digest, &profile->processes[i], i == profile->largest);
     if (profile->is_cut_by_range)
         digest_cut_by_range(digest);
     for (char **option = view->selection.spelled; option && *option; option++)
         g_ptr_array_add(digest->options, digest_keep(digest, *option));
     for (guint i = 0; i < view->warning_count; i++)
         g_ptr_array_add(digest->warnings, digest_keep(digest, view->warnings[i]));
+    add_highs(digest, view);
+    add_absences(digest, profile);
     add_lines(digest, view);
     add_diagnosis(digest, analysis);
     return digest;

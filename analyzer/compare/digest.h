@@ -16,10 +16,16 @@ typedef struct {
 } DigestLine;
 
 typedef struct {
+    uint64_t bytes;
+    const char *process; /* in words; NULL if the run has no other, or it is not known */
+    bool has_lines;      /* the lines' peaks are those of this process */
+} DigestHigh;
+
+typedef struct {
     GStringChunk *strings;
     const char *name; /* the path that the user gave */
     const char *command;
-    const char *executable;
+    const char *executable; /* this, the command and the ending are of the process with the highest RSS */
     const char *allocator;
     const char *verdict; /* NULL if there is none */
     const char *ending;  /* how a run that did not reach its exit ended; else NULL */
@@ -31,11 +37,17 @@ typedef struct {
     bool is_selected; /* a filter, a focus or a range left allocations out of the totals */
     bool is_rss_lower_bound;
     bool has_suppressions;
+    bool is_unexplained;       /* see Diagnosis */
+    bool has_peaks_of_largest; /* a report with no verdict for each process took peaks from the highest RSS */
+    bool is_peak_elsewhere;    /* the highest heap and the highest RSS are in different processes */
     uint64_t sample_interval_bytes;
     uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
-    GArray *lines;                     /* DigestLine */
-    GArray *findings;                  /* DigestFinding, without the minor ones; only from logs */
-    GPtrArray *options;                /* as spelled in a selection */
+    DigestHigh highest_heap;           /* for budgets, which hold for each process; only from logs */
+    DigestHigh highest_rss;
+    GPtrArray *programs; /* the program_stable_name() of each process */
+    GArray *lines;       /* DigestLine */
+    GArray *findings;    /* DigestFinding, without the minor ones; only from logs */
+    GPtrArray *options;  /* as spelled in a selection */
     GPtrArray *warnings;
 } Digest;
 
@@ -61,7 +73,7 @@ char *digest_keep(const Digest *digest, const char *text);
 DigestLine digest_line_at(const Digest *digest, const Profile *profile, const Location *location);
 
 /* Notes how a process ended. */
-void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_lead);
+void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_largest);
 
 /* Notes, after all processes, that the range ended first, so that how they ended does not matter. */
 void digest_cut_by_range(Digest *digest);

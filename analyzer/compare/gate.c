@@ -30,7 +30,7 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
     bool needs_rss = rules->has_budget[FIGURE_RSS] || (rules->forbidden && rules->forbidden->len);
     if (!reason && needs_rss && !gate->run->totals[FIGURE_RSS])
         reason = "has no RSS reading";
-    if (!reason && rules->forbidden && rules->forbidden->len && g_strcmp0(gate->run->verdict, "unknown") == 0)
+    if (!reason && rules->forbidden && rules->forbidden->len && gate->run->is_unexplained)
         reason = "cannot explain its RSS, so no verdict can be ruled out";
     if (!reason || !rules->allows_incomplete)
         add_outcome(gate, (Outcome){.kind = RULE_COMPLETE, .has_passed = !reason, .reason = reason});
@@ -38,15 +38,20 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
 
 static void judge_budget(Gate *gate, Figure figure, uint64_t limit)
 {
-    uint64_t value = gate->run->totals[figure];
+    const Digest *run = gate->run;
+    DigestHigh high = figure == FIGURE_PEAK  ? run->highest_heap
+                      : figure == FIGURE_RSS ? run->highest_rss
+                                             : (DigestHigh){run->totals[figure], .has_lines = true};
+    uint64_t value = high.bytes;
     GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_BUDGET,
                                                    .has_passed = value <= limit,
                                                    .figure = figure,
                                                    .value = value,
-                                                   .limit = limit});
+                                                   .limit = limit,
+                                                   .process = high.process});
     /* No line has an RSS; what it held at the heap's peak is the nearest thing. */
     Figure of_line = figure == FIGURE_RSS ? FIGURE_PEAK : figure;
-    for (guint i = 0; culprits && i < gate->run->lines->len; i++) {
+    for (guint i = 0; culprits && high.has_lines && i < gate->run->lines->len; i++) {
         const DigestLine *line = digest_line(gate->run, i);
         if (line->values[of_line])
             blame(culprits, (Culprit){.line = line, .amount = line->values[of_line]});

@@ -29,11 +29,12 @@ typedef struct {
     bool has_passed;
     Figure figure;
     uint64_t value;
-    uint64_t limit;     /* the most that passes */
-    uint64_t baseline;  /* RULE_GROWTH */
-    uint64_t blocks;    /* RULE_LEAKS */
-    const char *reason; /* RULE_COMPLETE: as from caveats_shortfall; RULE_VERDICT: the forbidden one */
-    GArray *culprits;   /* Culprit, the greatest first; empty if it passed */
+    uint64_t limit;      /* the most that passes */
+    uint64_t baseline;   /* RULE_GROWTH */
+    uint64_t blocks;     /* RULE_LEAKS */
+    const char *reason;  /* RULE_COMPLETE: as from caveats_shortfall; RULE_VERDICT: the forbidden one */
+    const char *process; /* RULE_BUDGET: the one that has the value; may be NULL */
+    GArray *culprits;    /* Culprit, the greatest first; empty if it passed */
 } Outcome;
 
 /* Borrows all that it was made from. */

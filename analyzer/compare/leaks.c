@@ -19,7 +19,7 @@ static const char *const runtime_functions[] = {
 static bool names_runtime_function(const char *text)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(runtime_functions); i++)
-        if (suppression_matches(runtime_functions[i], text))
+        if (pattern_matches(runtime_functions[i], text))
             return true;
     return false;
 }

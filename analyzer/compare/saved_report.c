@@ -155,21 +155,37 @@ static bool read_lines(Digest *digest, const json_t *rows, GError **error)
     return true;
 }
 
+/* The first of the processes with the greatest value in a field. */
+static size_t find_highest(const json_t *processes, const char *field)
+{
+    size_t highest = 0;
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        if (json_integer_value(json_object_get(json_array_get(processes, i), field)) >
+            json_integer_value(json_object_get(json_array_get(processes, highest), field)))
+            highest = i;
+    return highest;
+}
+
 static void read_processes(Digest *digest, const json_t *processes)
 {
+    size_t largest = find_highest(processes, "peak_rss_bytes");
+    digest->has_peaks_of_largest = !is_set(json_array_get(processes, 0), "verdict");
+    digest->is_peak_elsewhere = largest != find_highest(processes, "peak_bytes");
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const json_t *object = json_array_get(processes, i);
         const char *end = get_text(digest, object, "end");
         bool is_killed = g_strcmp0(end, "signal") == 0 || g_strcmp0(end, "unknown") == 0;
         ProfileProcess process = {
             .executable = get_text(digest, object, "executable"),
+            .command = get_text(digest, object, "command"),
+            .allocator = get_text(digest, object, "allocator"),
             .is_running = g_strcmp0(end, "running") == 0,
             .end = is_killed                       ? LOG_END_SIGNAL
                    : g_strcmp0(end, "detach") == 0 ? LOG_END_DETACH
                                                    : LOG_END_EXIT,
             .end_code = (int)json_integer_value(json_object_get(object, "end_code")),
         };
-        digest_add_process(digest, &process, json_is_true(json_object_get(object, "lead")));
+        digest_add_process(digest, &process, i == largest);
     }
 }
 

@@ -10,13 +10,18 @@ typedef struct {
     Loader *loader; /* NULL if it is the caller's */
 } OwnedAnalysis;
 
+Loader *analysis_loader_new(const LogSet *logs, const LoadOptions *options)
+{
+    return loader_new(logs, options, &process_judge);
+}
+
 Analysis *analysis_of_round(Loader *loader, GError **error)
 {
     g_autoptr(Builder) builder = NULL;
     const View *view = loader_result(loader, &builder, error);
     if (!view)
         return NULL;
-    Diagnosis *diagnosis = diagnosis_new(view->profile);
+    Diagnosis *diagnosis = diagnosis_new(view->profile, (const Judgement *const *)builder_judgements(builder));
     OwnedAnalysis *owned = g_new(OwnedAnalysis, 1);
     *owned = (OwnedAnalysis){{view->profile, view, diagnosis}, diagnosis, g_steal_pointer(&builder), NULL};
     return &owned->analysis;
@@ -32,7 +37,7 @@ Analysis *analysis_read(Loader *loader, const Progress *progress, GError **error
 Analysis *analysis_load(const LogSet *logs, const LoadOptions *options, const Progress *progress,
                         GError **error)
 {
-    g_autoptr(Loader) loader = loader_new(logs, options);
+    g_autoptr(Loader) loader = analysis_loader_new(logs, options);
     Analysis *analysis = analysis_read(loader, progress, error);
     if (analysis)
         ((OwnedAnalysis *)analysis)->loader = g_steal_pointer(&loader);

@@ -15,6 +15,9 @@ typedef struct {
 Analysis *analysis_load(const LogSet *logs, const LoadOptions *options, const Progress *progress,
                         GError **error);
 
+/* A loader for the next two. */
+Loader *analysis_loader_new(const LogSet *logs, const LoadOptions *options);
+
 /* The same through a loader that goes on, and must outlive the analysis. */
 Analysis *analysis_read(Loader *loader, const Progress *progress, GError **error);
 

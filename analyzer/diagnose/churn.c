@@ -18,7 +18,7 @@ static uint64_t brief_calls(const Row *row)
     uint64_t calls = 0;
     for (uint32_t i = 0; i < lifetimes->length && histogram_bin_floor(lifetimes, i) < BRIEF_TICKS; i++)
         calls += lifetimes->bins[i].count;
-    return MAX(amount_less(calls, row->self.live_blocks), row->self.short_lived_calls);
+    return MAX(calls, row->self.short_lived_calls);
 }
 
 /* The time that was measured for the brief calls; 0 if too few were timed. */
@@ -58,24 +58,18 @@ void churn_find(Evidence *evidence)
     uint64_t all_calls = 0;
     uint64_t all_ns = 0;
     uint64_t all_cost_ns = 0;
-    for (RowId id = ROW_NONE + 1; id < profile->line_count; id++) {
-        const Row *row = evidence_row(evidence, id);
+    for (guint i = 0; i < evidence->rows->len; i++) {
+        const Row *row = evidence_row_at(evidence, i);
         uint64_t calls = brief_calls(row);
         if (calls < LEAST_COSTLY_CALLS)
             continue;
-        RowBytes cost = {id, measured_ns(row) + calls * FASTEST_CALL_NS};
+        RowBytes cost = {row->id, measured_ns(row) + calls * FASTEST_CALL_NS};
         g_array_append_val(costs, cost);
         all_calls += calls;
         all_ns += measured_ns(row);
         all_cost_ns += cost.bytes;
     }
-    /* Rows count the calls of every process, so the time is that of all of them too. */
-    uint64_t run_ns = 0;
-    for (guint i = 0; i < profile->process_count; i++) {
-        const ProfileProcess *process = &profile->processes[i];
-        run_ns += amount_scaled(process->end_ns - process->start_ns,
-                                amount_share(process->calls, profile_lead(profile)->calls));
-    }
+    uint64_t run_ns = profile->end_ns - profile->start_ns;
     bool is_frequent =
         all_calls >= LEAST_CALLS && (double)all_calls >= (double)run_ns / 1e9 * LEAST_CALLS_PER_SECOND;
     /* Whichever call first touches a new page of the heap pays for it, and that is the cost of growth. */

@@ -5,9 +5,14 @@
 
 enum { LARGE_SHARE = 4, NOTABLE_SHARE = 10, LINES_PER_CAUSE = 3 };
 
+bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes)
+{
+    return bytes >= LARGE_BYTES && bytes >= rss_bytes / LARGE_SHARE;
+}
+
 bool evidence_is_large(const Evidence *evidence, uint64_t bytes)
 {
-    return bytes >= LARGE_BYTES && bytes >= evidence->moment->rss_bytes / LARGE_SHARE;
+    return bytes_are_large(bytes, evidence->moment->rss_bytes);
 }
 
 bool evidence_is_notable(const Evidence *evidence, uint64_t bytes)

@@ -10,8 +10,9 @@
 #define LARGE_BYTES (8 * MIB)
 
 typedef struct {
-    const Profile *profile;
-    const GPtrArray *points; /* the lead process's RssPoints; at least one */
+    const Profile *profile; /* of one process alone, which is thus its lead; see Judge */
+    const GArray *rows; /* RowId: the lines that allocate in it */
+    const GPtrArray *points; /* its RssPoints; at least one */
     guint moment_index;
     const RssPoint *moment;
     const RssPoint *measured; /* the point with a census that stands for the moment; NULL if none has */
@@ -23,6 +24,7 @@ typedef struct {
 } Evidence;
 
 /* Whether an amount is enough of RSS to be a finding, or a minor one. */
+bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes);
 bool evidence_is_large(const Evidence *evidence, uint64_t bytes);
 bool evidence_is_notable(const Evidence *evidence, uint64_t bytes);
 
@@ -36,6 +38,11 @@ void evidence_keep_greatest(GArray *row_bytes, uint64_t least_bytes);
 static inline const Row *evidence_row(const Evidence *evidence, RowId row)
 {
     return profile_line(evidence->profile, row);
+}
+
+static inline const Row *evidence_row_at(const Evidence *evidence, guint index)
+{
+    return &evidence->profile->lines[g_array_index(evidence->rows, RowId, index)];
 }
 
 /* "parse.c:12", or else the function. The caller frees it. */

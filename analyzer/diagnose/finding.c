@@ -1,6 +1,8 @@
 /* Names causes, and frees findings. */
 #include "analyzer/diagnose/finding.h"
 
+#include "analyzer/base/amounts.h"
+
 static void finding_clear(void *data)
 {
     Finding *finding = data;
@@ -8,6 +10,15 @@ static void finding_clear(void *data)
     g_free(finding->evidence);
     g_free(finding->advice);
     g_free(finding->futile);
+}
+
+int finding_compare_sizes(const void *first, const void *second)
+{
+    const Finding *a = first;
+    const Finding *b = second;
+    uint64_t a_bytes = a->cause == CAUSE_CHURN ? 0 : a->bytes;
+    uint64_t b_bytes = b->cause == CAUSE_CHURN ? 0 : b->bytes;
+    return COMPARE(b_bytes, a_bytes);
 }
 
 GArray *findings_new(void)

@@ -25,6 +25,8 @@ typedef enum {
 typedef struct {
     Cause cause;
     Urgency urgency;
+    uint32_t process;       /* indexes the profile's processes: the worst of those that have it */
+    uint32_t process_count; /* how many have it; these two are set only in a Diagnosis */
     RowId row;            /* the line to change; ROW_NONE if no line is to blame */
     RowId related_row;    /* the line that left the gaps, or that blocks the heap's top; or ROW_NONE */
     uint64_t bytes;       /* the RSS that is due to the line; for churn, the bytes that it allocated */
@@ -40,6 +42,9 @@ typedef struct {
 
 /* "fragmentation", "non-heap" and so on. */
 const char *cause_name(Cause cause);
+
+/* Orders findings, the largest first. Churn's bytes are not resident, so it comes last. */
+int finding_compare_sizes(const void *first, const void *second);
 
 /* An array of Finding that frees their sentences. */
 GArray *findings_new(void);

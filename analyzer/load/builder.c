@@ -2,6 +2,7 @@
 #include "analyzer/load/builder.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/load/cargo_children.h"
 #include "analyzer/load/figure_sums.h"
 #include "analyzer/profile/row_places.h"
 
@@ -17,8 +18,10 @@ struct Builder {
     GArray *threads;   /* ProfileThread */
     LogGaps gaps;
     GArray *unfollowed; /* UnfollowedChild */
-    int parent;         /* indexes the process that forked the lead, if it led before; else -1 */
-    size_t cell_count;  /* of all the histories */
+    BuildOptions options;
+    GPtrArray *judgements;
+    GArray *judged_rows; /* the scratch of judge_process() */
+    size_t cell_count;   /* of all the histories */
     size_t most_cells;
     GHashTable *phase_names;
     uint64_t last_ns; /* the end of the last process, in the range or not */
@@ -54,8 +57,9 @@ static GArray *processes_new(void)
     return processes;
 }
 
-Builder *builder_new(PassContext *context, const GArray *suppressions)
+Builder *builder_new(PassContext *context, const BuildOptions *options)
 {
+    const GArray *suppressions = options->suppressions;
     const TimeRange *range = &context->range;
     Builder *builder = g_new(Builder, 1);
     *builder = (Builder){
@@ -64,12 +68,15 @@ Builder *builder_new(PassContext *context, const GArray *suppressions)
                     .symbolizer = context->symbolizer,
                     .has_range = range->from.time_ns || range->from.phase || range->to.phase ||
                                  range->to.time_ns != UINT64_MAX,
+                    .has_some_processes = options->has_some_processes,
                     .start_ns = UINT64_MAX},
         .sums = figure_sums_make(suppressions),
         .hidden = suppression_search_make(suppressions),
         .processes = processes_new(),
         .threads = g_array_new(FALSE, FALSE, sizeof(ProfileThread)),
-        .parent = -1,
+        .options = *options,
+        .judgements = g_ptr_array_new_with_free_func(options->judge ? options->judge->release : NULL),
+        .judged_rows = g_array_new(FALSE, TRUE, sizeof(Row)),
         .most_cells = context->most_cells,
         .phase_names = g_hash_table_new(g_str_hash, g_str_equal),
     };
@@ -85,6 +92,8 @@ void builder_free(Builder *builder)
     suppression_search_clear(&builder->hidden);
     g_array_unref(builder->processes);
     g_array_unref(builder->threads);
+    g_ptr_array_unref(builder->judgements);
+    g_array_unref(builder->judged_rows);
     g_clear_pointer(&builder->gaps.warnings, g_ptr_array_unref);
     family_free(builder->gaps.family);
     g_clear_pointer(&builder->unfollowed, g_array_unref);
@@ -92,11 +101,16 @@ void builder_free(Builder *builder)
     g_free(builder);
 }
 
+static void *share_judgement(const void *judgement, void *unused G_GNUC_UNUSED)
+{
+    return g_rc_box_acquire((void *)judgement);
+}
+
 Builder *builder_copy(const Builder *builder)
 {
     Builder *copy = g_memdup2(builder, sizeof *builder);
     copy->sums = figure_sums_copy(&builder->sums);
-    copy->hidden = suppression_search_make(builder->hidden.suppressions);
+    copy->hidden = suppression_search_make(builder->options.suppressions);
     copy->threads = g_array_copy(builder->threads);
     copy->processes = processes_new();
     for (guint i = 0; i < builder->processes->len; i++) {
@@ -106,7 +120,9 @@ Builder *builder_copy(const Builder *builder)
         process.phases = process.phases ? g_array_ref((GArray *)process.phases) : NULL;
         g_array_append_val(copy->processes, process);
     }
-    /* The names only ever grow, so the two can share them. */
+    copy->judgements = g_ptr_array_copy(builder->judgements, share_judgement, NULL);
+    /* These only ever grow, so the two can share them. */
+    g_array_ref(copy->judged_rows);
     g_hash_table_ref(copy->phase_names);
     return copy;
 }
@@ -119,7 +135,7 @@ static const char *keep(const Builder *builder, const char *text)
 static ProfileProcess describe_process(const Builder *builder, const Pass *pass, const LogInfo *log,
                                        const LogProcess *process)
 {
-    g_autofree char *name = g_path_get_basename(log->executable);
+    g_autofree char *name = log_info_program_name(log);
     g_autofree char *command = g_strjoinv(" ", log->arguments);
     g_autofree char *allocator = g_strchomp(g_strjoin(" ", log->allocator, log->allocator_version, NULL));
     bool is_end_seen = process->end != LOG_END_NONE && process->end != LOG_END_SIGNAL;
@@ -134,6 +150,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .allocator = keep(builder, allocator),
         .is_fork = process->is_fork,
         .has_older_heap = process->is_fork || log->is_attached,
+        .is_log_cut = log->is_cut,
         .is_running = process->end == LOG_END_NONE && log->summary.is_running,
         .is_cut_by_range = pass->stage == PASS_AFTER_RANGE,
         .end = process->end,
@@ -164,29 +181,52 @@ static void add_threads(Builder *builder, const Pass *pass, ProfileProcess *proc
     }
 }
 
-static bool outranks_lead(const Builder *builder, const ProfileProcess *process)
+static int compare_sizes(const ProfileProcess *a, const ProfileProcess *b)
 {
-    if (!builder->processes->len)
-        return true;
-    const ProfileProcess *lead = process_at(builder, builder->profile.lead);
-    return process->peak_rss_bytes != lead->peak_rss_bytes ? process->peak_rss_bytes > lead->peak_rss_bytes
-                                                           : process->peak_bytes > lead->peak_bytes;
+    return a->peak_rss_bytes != b->peak_rss_bytes ? COMPARE(a->peak_rss_bytes, b->peak_rss_bytes)
+                                                  : COMPARE(a->peak_bytes, b->peak_bytes);
 }
 
-/* A fork outgrows its parent by a little, but only the parent's points explain the heap that they share. */
-static void replace_lead(Builder *builder, const ProfileProcess *next)
+/* Finds what the newest process is first in. */
+static void rank_newest(Builder *builder)
 {
-    ProfileProcess *lead = process_at(builder, builder->profile.lead);
-    bool is_sibling = next->is_fork && lead->is_fork && lead->parent_pid == next->parent_pid;
-    if (!is_sibling && builder->parent >= 0)
-        drop_rss_points(process_at(builder, (uint32_t)builder->parent));
-    if (!is_sibling)
-        builder->parent = next->is_fork && lead->pid == next->parent_pid ? (int)builder->profile.lead : -1;
-    if (builder->parent != (int)builder->profile.lead)
-        drop_rss_points(lead);
-    if (builder->context->cells == CELLS_NONE)
-        set_history(lead, NULL);
-    builder->profile.lead = builder->processes->len;
+    Profile *profile = &builder->profile;
+    uint32_t index = builder->processes->len - 1;
+    const ProfileProcess *process = process_at(builder, index);
+    const Judge *judge = builder->options.judge;
+    void **judgements = builder->judgements->pdata;
+    int order = judge && !builder->options.is_led_by_largest
+                    ? judge->compare(judgements[index], judgements[profile->lead])
+                    : 0;
+    if ((order ? order : compare_sizes(process, process_at(builder, profile->lead))) > 0)
+        profile->lead = index;
+    if (compare_sizes(process, process_at(builder, profile->largest)) > 0)
+        profile->largest = index;
+    if (builder->options.has_peaks_of_largest)
+        profile->peaking = profile->largest;
+    else if (process->peak_bytes > process_at(builder, profile->peaking)->peak_bytes)
+        profile->peaking = index;
+}
+
+/* Drops what a process no longer needs. */
+static void demote(Builder *builder, uint32_t index)
+{
+    const Profile *profile = &builder->profile;
+    if (index != profile->lead)
+        drop_rss_points(process_at(builder, index));
+    if (index != profile->lead && index != profile->peaking && builder->context->cells == CELLS_NONE)
+        set_history(process_at(builder, index), NULL);
+}
+
+void builder_note_parent(const Pass *pass, const LogInfo *log, const LogProcess *process)
+{
+    fork_levels_note(pass->context->fork_levels, log, process, pass->offset_ns + process->start_ns,
+                     rss_tracker_points(pass->rss));
+}
+
+void *const *builder_judgements(const Builder *builder)
+{
+    return builder->judgements->pdata;
 }
 
 /* Brings all histories to the buckets of the whole run so far, and then folds them if that is not enough. */
@@ -216,28 +256,37 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
         g_hash_table_add(builder->phase_names, (void *)g_array_index(pass->phases, Phase, i).name);
     if (!pass->heap->is_counting)
         return;
-    if (builder->cell_count > builder->most_cells)
+    if (builder->context->cells != CELLS_NONE && builder->cell_count > builder->most_cells)
         limit_cells(builder);
     ProfileProcess described = describe_process(builder, pass, log, process);
     add_threads(builder, pass, &described);
-    bool is_lead = outranks_lead(builder, &described);
-    if (is_lead && builder->processes->len)
-        replace_lead(builder, &described);
-    if (is_lead) {
-        described.rss_points = rss_tracker_result(pass->rss);
-        described.phases = g_array_copy(pass->phases);
+    described.has_known_parent =
+        fork_levels_find(builder->context->fork_levels, log, process, pass->offset_ns + process->start_ns,
+                         &described.inherited_live_bytes);
+    builder_note_parent(pass, log, process);
+    described.rss_points = rss_tracker_result(pass->rss);
+    described.phases = g_array_copy(pass->phases);
+    if (builder->options.judge)
+        g_ptr_array_add(builder->judgements,
+                        judge_process(builder->options.judge, pass, &described, builder->judged_rows));
+    uint32_t index = builder->processes->len;
+    uint32_t rivals[] = {profile->lead, profile->peaking, index};
+    ProfileProcess *added =
+        &g_array_index(g_array_append_val(builder->processes, described), ProfileProcess, index);
+    rank_newest(builder);
+    if (index == profile->lead || index == profile->peaking || builder->context->cells != CELLS_NONE) {
+        added->history = history_tracker_result(pass->history, pass->heap);
+        builder->cell_count += added->history->cells->len;
     }
-    if (is_lead || builder->context->cells != CELLS_NONE) {
-        described.history = history_tracker_result(pass->history, pass->heap);
-        builder->cell_count += described.history->cells->len;
-    }
-    described.live_bytes -=
-        figure_sums_add(&builder->sums, pass, &builder->hidden, described.first_thread, is_lead);
-    profile->is_cut_by_range |= described.is_cut_by_range;
-    profile->start_ns = MIN(profile->start_ns, described.start_ns);
-    profile->end_ns = MAX(profile->end_ns, described.end_ns);
+    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
+        demote(builder, rivals[i]);
+    added->live_bytes -= figure_sums_add(&builder->sums, pass, &builder->hidden, added->first_thread,
+                                         index == profile->peaking);
+    profile->is_cut_by_range |= added->is_cut_by_range;
+    profile->is_watched |= pass->has_outside_reading;
+    profile->start_ns = MIN(profile->start_ns, added->start_ns);
+    profile->end_ns = MAX(profile->end_ns, added->end_ns);
     profile->sample_interval_bytes = MAX(profile->sample_interval_bytes, log->summary.sample_interval_bytes);
-    g_array_append_val(builder->processes, described);
 }
 
 static bool check_phase(const Builder *builder, const char *phase, GError **error)
@@ -273,8 +322,13 @@ static void add_family(Builder *builder)
     Family *family = builder->gaps.family;
     builder->unfollowed = family_settle(family);
     profile->run = family_run_memory(family, profile);
+    cargo_children_remove(builder->unfollowed);
     for (guint i = 0; i < builder->processes->len; i++)
         family_complete(family, process_at(builder, i), profile->has_range);
+    /* A process that was killed may have grown after its last reading. */
+    for (guint i = 0; i < builder->processes->len; i++)
+        if (compare_sizes(process_at(builder, i), process_at(builder, profile->largest)) > 0)
+            profile->largest = i;
 }
 
 #define PUBLISH(profile, items, count, array)                                                                \
@@ -302,8 +356,8 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     PUBLISH(profile, processes, process_count, builder->processes);
     PUBLISH(profile, threads, thread_count, builder->threads);
     PUBLISH(profile, unfollowed, unfollowed_count, builder->unfollowed);
-    profile->lead_parent = builder->parent >= 0 ? &profile->processes[builder->parent] : NULL;
     complete_lines(builder);
-    SelectedRows selected = {sums->tables[SUMS_OF_SELECTED_LINES], sums->tables[SUMS_OF_GROUPS]};
+    SelectedRows selected = {sums->tables[SUMS_OF_SELECTED_LINES], sums->tables[SUMS_OF_GROUPS],
+                             sums->highest_selected_peak_bytes};
     return builder->view = view_new(profile, builder->context->selection, selected, with_inclusive);
 }

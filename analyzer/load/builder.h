@@ -2,13 +2,22 @@
 #pragma once
 
 #include "analyzer/load/family.h"
-#include "analyzer/load/pass.h"
+#include "analyzer/load/judge.h"
 #include "analyzer/profile/view.h"
 
 typedef struct Builder Builder;
 
-/* Borrows the context. `suppressions` is borrowed too, and may be NULL. */
-Builder *builder_new(PassContext *context, const GArray *suppressions);
+typedef struct {
+    const GArray *suppressions; /* may be NULL */
+    const Judge *judge;         /* without one, the largest process leads */
+    bool has_peaks_of_largest;  /* peaks are those of the highest RSS, as in a report with no verdict for each
+                                   process */
+    bool is_led_by_largest;     /* whatever the findings are */
+    bool has_some_processes;    /* the user chose them */
+} BuildOptions;
+
+/* Borrows the context, and what the options point to. */
+Builder *builder_new(PassContext *context, const BuildOptions *options);
 void builder_free(Builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 
@@ -17,6 +26,12 @@ Builder *builder_copy(const Builder *builder);
 
 /* Adds what the pass has seen so far, unless the process never ran within the range. The pass can go on. */
 void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process);
+
+/* Notes what a process that goes on has had live, for the children that end before it. */
+void builder_note_parent(const Pass *pass, const LogInfo *log, const LogProcess *process);
+
+/* What the judge said of each process. They live as long as the builder. */
+void *const *builder_judgements(const Builder *builder);
 
 /* What the batches do not tell. The builder takes over both. */
 typedef struct {

@@ -7,7 +7,7 @@ typedef struct {
     FigureSums *sums;
     const Pass *pass;
     RowId group_offset;
-    bool is_lead;
+    bool is_peaking;
 } Addition;
 
 static void row_clear(void *row)
@@ -32,6 +32,7 @@ FigureSums figure_sums_copy(const FigureSums *sums)
 {
     FigureSums copy = figure_sums_make(sums->suppressions);
     copy.totals = sums->totals;
+    copy.highest_selected_peak_bytes = sums->highest_selected_peak_bytes;
     copy.total_of_stack = id_map_copy(&sums->total_of_stack);
     for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
         g_array_append_vals(copy.tables[table], sums->tables[table]->data, sums->tables[table]->len);
@@ -77,7 +78,7 @@ static void forget_peaks(FigureSums *sums)
 static Figures figures_of(const Addition *addition, const Tally *tally)
 {
     Figures figures = tally_figures(tally, addition->pass->heap->peak_number);
-    if (!addition->is_lead)
+    if (!addition->is_peaking)
         figures.peak_bytes = figures.peak_blocks = 0;
     return figures;
 }
@@ -178,13 +179,24 @@ static void settle_block(const Addition *addition, const Block *block, Suppressi
     }
 }
 
+static uint64_t selected_peak_bytes(const Pass *pass)
+{
+    if (!selection_filters(selection_options(pass->context->selection)))
+        return pass->heap->peak_bytes;
+    const GPtrArray *accounts = pass->selected->lines.list;
+    uint64_t bytes = 0;
+    for (guint i = 0; i < accounts->len; i++)
+        bytes += tally_figures(&((const Account *)accounts->pdata[i])->tally, pass->heap->peak_number).peak_bytes;
+    return bytes;
+}
+
 uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
-                         bool is_lead)
+                         bool is_peaking)
 {
     const Heap *heap = pass->heap;
     bool is_by_thread = selection_options(pass->context->selection)->group == GROUP_THREAD;
-    Addition addition = {sums, pass, is_by_thread ? first_thread : 0, is_lead};
-    if (is_lead)
+    Addition addition = {sums, pass, is_by_thread ? first_thread : 0, is_peaking};
+    if (is_peaking)
         forget_peaks(sums);
     for (guint i = 0; i < heap->sites->len; i++)
         add_site(&addition, heap_site(heap, i));
@@ -194,6 +206,7 @@ uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *
         add_accounts(&addition, SUMS_OF_SELECTED_LINES, &pass->selected->lines);
         add_accounts(&addition, SUMS_OF_GROUPS, &pass->selected->groups);
     }
+    sums->highest_selected_peak_bytes = MAX(sums->highest_selected_peak_bytes, selected_peak_bytes(pass));
     uint64_t live_bytes = sums->totals.live_bytes;
     BlockCursor cursor = {0};
     for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)

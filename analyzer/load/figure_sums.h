@@ -13,10 +13,10 @@ typedef enum {
 
 typedef struct {
     Figures totals;
+    uint64_t highest_selected_peak_bytes; /* of any process, at its own peak */
     GArray
         *tables[SUM_TABLE_COUNT]; /* StackTotal for the first, and else Row by RowId, with only its figures */
-    GArray *peaks[SUM_TABLE_COUNT]; /* the indices that hold the lead's peaks, to undo if another takes the
-                                       lead */
+    GArray *peaks[SUM_TABLE_COUNT]; /* the indices that hold peaks, to undo if another process peaks higher */
     IdMap total_of_stack;           /* plus one */
     GArray *suppressions;           /* Suppression, with what each has hidden */
 } FigureSums;
@@ -31,4 +31,4 @@ void figure_sums_clear(FigureSums *sums);
  * how many threads came before. Returns the live bytes that suppressions hide.
  */
 uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
-                         bool is_lead);
+                         bool is_peaking);

@@ -93,7 +93,7 @@ static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
     loader->is_round_over = false;
 }
 
-Loader *loader_new(const LogSet *logs, const LoadOptions *options)
+Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *judge)
 {
     PassContext *context =
         pass_context_new(&options->symbols, options->range, &options->selection, options->cells);
@@ -101,7 +101,9 @@ Loader *loader_new(const LogSet *logs, const LoadOptions *options)
     *loader = (Loader){
         .options = *options,
         .context = context,
-        .builder = builder_new(context, options->suppressions),
+        .builder =
+            builder_new(context, &(BuildOptions){options->suppressions, judge, options->has_peaks_of_largest,
+                                                 options->is_led_by_largest, options->process}),
         .notes = log_notes_new(context->symbolizer, context->strings, logs),
         .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .run_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
@@ -176,7 +178,7 @@ static bool is_chosen(const char *wanted, const LogInfo *info, const LogProcess 
 
 static void note_name(Loader *loader, const LogInfo *info)
 {
-    g_autofree char *name = g_path_get_basename(info->executable);
+    g_autofree char *name = log_info_program_name(info);
     if (loader->names->len < LISTED_NAMES &&
         !g_ptr_array_find_with_equal_func(loader->names, name, g_str_equal, NULL))
         g_ptr_array_add(loader->names, g_steal_pointer(&name));
@@ -247,6 +249,8 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
             open_process_free(process);
             g_queue_delete_link(&log->processes, link);
             loader->has_news = true;
+        } else {
+            builder_note_parent(process->pass, log_file_info(log->file), process_at(log, process->index));
         }
     }
     return true;
@@ -255,6 +259,14 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
 static void close_log(Loader *loader, const OpenLog *log)
 {
     const LogInfo *info = log_file_info(log->file);
+    /* A filter may name code that is on no stack. */
+    g_autoptr(GList) modules =
+        selection_filters(&loader->options.selection) ? log_file_modules(log->file) : NULL;
+    for (const GList *link = modules; link; link = link->next) {
+        Module module = *(const Module *)link->data;
+        module.is_beside_user_code = log->has_user_code;
+        stack_table_add_module(loader->context->stacks, module);
+    }
     log_notes_add(loader->notes, info, log->has_match);
     if (!log->process_count)
         note_failure(loader, g_error_new(HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,

@@ -19,12 +19,14 @@ typedef struct {
     CellKind cells;             /* of the histories */
     SelectionOptions selection; /* this and the next shape only the view and the cells */
     bool with_inclusive;
+    bool has_peaks_of_largest; /* for these two, see BuildOptions */
+    bool is_led_by_largest;
 } LoadOptions;
 
 typedef struct Loader Loader;
 
 /* Starts the first round. Borrows all that the options point to. */
-Loader *loader_new(const LogSet *logs, const LoadOptions *options);
+Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *judge);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 

@@ -12,7 +12,8 @@ PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
                              HISTORY_MOST_CELLS,
                              stack_table_new(),
                              .lines = row_index_make(GROUP_LINE),
-                             .strings = g_string_chunk_new(4096)};
+                             .strings = g_string_chunk_new(4096),
+                             .fork_levels = fork_levels_new()};
     context->symbolizer = symbolizer_new(context->stacks, symbols);
     context->selection = selection_new(context->symbolizer, selection);
     return context;
@@ -21,6 +22,7 @@ PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
 void pass_context_free(PassContext *context)
 {
     heap_free(context->spare_heap);
+    fork_levels_free(context->fork_levels);
     g_string_chunk_free(context->strings);
     row_index_clear(&context->lines);
     selection_free(context->selection);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyzer/history/history_tracker.h"
+#include "analyzer/load/fork_levels.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/selection_tracker.h"
 #include "analyzer/rss/rss_tracker.h"
@@ -35,6 +36,7 @@ typedef struct {
     Selection *selection;
     RowIndex lines;
     GStringChunk *strings;
+    ForkLevels *fork_levels;
     Heap *spare_heap; /* of a pass that has ended, since its tables cost as much as all the stacks; may be
                          NULL */
 } PassContext;

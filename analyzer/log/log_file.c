@@ -153,6 +153,7 @@ static void note_losses(LogFile *file)
 {
     const LogHeader *header = &file->header;
     if (header->stop) {
+        file->info.is_cut = true;
         note_stop(file);
         return;
     }

@@ -74,6 +74,7 @@ typedef struct {
     char *allocator_version;   /* "" if unknown */
     char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
     bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so no call is seen */
+    bool is_cut; /* the recorder gave up before the program ended */
     bool is_attached;          /* recording began in a process that already had a heap */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
@@ -84,3 +85,11 @@ typedef struct {
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
     OutsideFacts outside;
 } LogInfo;
+
+/* The program's name as it was started, which may be that of a link to it. The caller frees it. */
+static inline char *log_info_program_name(const LogInfo *info)
+{
+    const char *started = info->arguments[0] ? info->arguments[0] + (info->arguments[0][0] == '-') : "";
+    /* A program that starts itself again does so through /proc/self/exe. */
+    return g_path_get_basename(*started && !g_str_has_prefix(started, "/proc/") ? started : info->executable);
+}

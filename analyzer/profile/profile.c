@@ -45,12 +45,12 @@ const char *profile_row_library_call(const Profile *profile, const Row *row)
 
 Fate process_fate(const ProfileProcess *process)
 {
-    if (process->is_cut_by_range || process->is_running || process->end == LOG_END_DETACH)
+    if (process->is_cut_by_range || process->is_running || process->is_log_cut || process->end == LOG_END_DETACH)
         return FATE_OPEN;
     return process->end == LOG_END_EXIT || process->end == LOG_END_EXEC ? FATE_EXITED : FATE_KILLED;
 }
 
 bool profile_is_at_exit(const Profile *profile)
 {
-    return !profile->is_cut_by_range && process_fate(profile_lead(profile)) != FATE_OPEN;
+    return !profile->is_cut_by_range && process_fate(profile_largest(profile)) != FATE_OPEN;
 }

@@ -1,6 +1,6 @@
 /*
  * What some logs say, whatever is filtered or grouped later. It never changes once it is made.
- * Counts are summed over the processes. Peaks are those of the lead process, the one with the highest RSS.
+ * Counts are summed over the processes. Peaks are those of one process: see `peaking`.
  * Times count from the start of the run. Strings from a log may hold any bytes.
  */
 #pragma once
@@ -40,12 +40,14 @@ typedef struct {
         born_ns; /* on the monotonic clock; with the run and the pid, it tells the process from all others */
     uint32_t pid;
     uint32_t parent_pid;
-    const char *name; /* the executable's file name */
+    const char *name; /* as it was started */
     const char *executable;
     const char *command;
     const char *allocator; /* that serves malloc, with its version */
     bool is_fork;
-    bool has_older_heap; /* it was forked or attached to */
+    bool has_older_heap;   /* it was forked or attached to */
+    bool has_known_parent; /* it was forked, and `inherited_live_bytes` is known */
+    bool is_log_cut;       /* the log stopped early, so nothing later is known of its heap */
     bool is_running;
     bool is_cut_by_range;
     bool is_peak_rss_lower_bound; /* it may have grown after the last reading */
@@ -60,9 +62,10 @@ typedef struct {
     uint64_t peak_ns;
     uint64_t peak_rss_bytes;
     uint64_t profiler_bytes;
-    uint32_t first_thread; /* indexes the profile's threads */
-    /* The lead has these, and its parent has the last two. Else they are NULL. */
-    const History *history;      /* but every process has one if cells were asked for */
+    uint64_t inherited_live_bytes; /* what its ancestors had live at the fork */
+    uint32_t first_thread;         /* indexes the profile's threads */
+    /* The lead has these. Else they are NULL. */
+    const History *history;      /* but the peaking process has one, and all do if cells were asked for */
     const GPtrArray *rss_points; /* RssPoint; maybe none */
     const GArray *phases;        /* Phase */
 } ProfileProcess;
@@ -103,8 +106,10 @@ typedef struct {
     const StackTable *stack_table;
     Symbolizer *symbolizer; /* fills its caches as queries are made */
     bool has_range;
-    bool is_cut_by_range; /* a process ran on past the range, so "live" is not "live at exit" */
+    bool has_some_processes; /* the user chose them */
+    bool is_cut_by_range;    /* a process ran on past the range, so "live" is not "live at exit" */
     bool is_complete;
+    bool is_watched;                /* the companion read the run from outside */
     uint64_t sample_interval_bytes; /* 0 if the figures are exact */
     uint64_t start_ns;
     uint64_t end_ns;
@@ -125,13 +130,25 @@ typedef struct {
     uint32_t unfollowed_count;
     uint32_t suppression_count;
     uint32_t warning_count;
-    uint32_t lead;                     /* indexes the processes */
-    const ProfileProcess *lead_parent; /* that forked the lead, if it led before that; else NULL */
+    /* These index the processes. */
+    uint32_t lead;    /* has the worst finding, or else is the largest */
+    uint32_t largest; /* has the highest RSS */
+    uint32_t peaking; /* has the highest heap peak */
 } Profile;
 
 static inline const ProfileProcess *profile_lead(const Profile *profile)
 {
     return &profile->processes[profile->lead];
+}
+
+static inline const ProfileProcess *profile_largest(const Profile *profile)
+{
+    return &profile->processes[profile->largest];
+}
+
+static inline const ProfileProcess *profile_peaking(const Profile *profile)
+{
+    return &profile->processes[profile->peaking];
 }
 
 /* NULL for ROW_NONE. */

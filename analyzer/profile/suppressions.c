@@ -71,59 +71,39 @@ bool suppressions_read(GArray *suppressions, const char *path, GError **error)
     return true;
 }
 
-bool suppression_matches(const char *pattern, const char *text)
+static int first_match(PatternIndex *index, const Location *location)
 {
-    if (!text || !*text)
-        return false;
-    bool is_at_start = *pattern == '^';
-    const char *end = text + strlen(text);
-    for (pattern += is_at_start;; is_at_start = false) {
-        size_t length = strcspn(pattern, "*");
-        bool is_at_end = length && !pattern[length] && pattern[length - 1] == '$';
-        length -= is_at_end;
-        if (length > (size_t)(end - text))
-            return false;
-        const char *from = is_at_end ? end - length : text;
-        const char *found = memmem(from, (size_t)(end - from), pattern, length);
-        if (!found || (is_at_start && found != text))
-            return false;
-        if (pattern[length] != '*')
-            return true;
-        text = found + length;
-        pattern += length + 1;
+    if (!location || location->code_class == CODE_PROFILER)
+        return -1;
+    const char *texts[] = {location->function, location->short_function, location->file,
+                           location->module_path};
+    guint first = G_MAXUINT;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        guint number = pattern_index_find(index, texts[i]);
+        first = MIN(first, number);
     }
+    return first == G_MAXUINT ? -1 : (int)first;
 }
 
-static bool matches_location(const char *pattern, const Location *location)
+static bool is_suppressed(const void *index, const Location *location)
 {
-    return location->code_class != CODE_PROFILER && (suppression_matches(pattern, location->function) ||
-                                                     suppression_matches(pattern, location->short_function) ||
-                                                     suppression_matches(pattern, location->file) ||
-                                                     suppression_matches(pattern, location->module_path));
-}
-
-static int first_match(const GArray *suppressions, const Location *location)
-{
-    for (guint i = 0; location && i < suppressions->len; i++)
-        if (matches_location(g_array_index(suppressions, Suppression, i).pattern, location))
-            return (int)i;
-    return -1;
-}
-
-static bool is_suppressed(const void *suppressions, const Location *location)
-{
-    return first_match(suppressions, location) >= 0;
+    return first_match((PatternIndex *)index, location) >= 0;
 }
 
 SuppressionSearch suppression_search_make(const GArray *suppressions)
 {
-    return (SuppressionSearch){suppressions, .search = {is_suppressed, .context = suppressions}};
+    GPtrArray *patterns = g_ptr_array_new();
+    for (guint i = 0; suppressions && i < suppressions->len; i++)
+        g_ptr_array_add(patterns, g_array_index(suppressions, Suppression, i).pattern);
+    PatternIndex *index = pattern_index_new(patterns);
+    return (SuppressionSearch){index, .search = {is_suppressed, .context = index}};
 }
 
 void suppression_search_clear(SuppressionSearch *search)
 {
     stack_search_clear(&search->search);
     id_map_clear(&search->of_stack);
+    pattern_index_free(search->index);
 }
 
 int suppression_search_find(SuppressionSearch *search, Symbolizer *symbolizer, StackId stack)
@@ -131,7 +111,7 @@ int suppression_search_find(SuppressionSearch *search, Symbolizer *symbolizer, S
     enum { BIAS = 2 }; /* so that no answer is kept as 0 */
     if (!id_map_get(&search->of_stack, stack)) {
         const Location *location = stack_search_find(&search->search, symbolizer, stack).location;
-        id_map_set(&search->of_stack, stack, (uint32_t)(first_match(search->suppressions, location) + BIAS));
+        id_map_set(&search->of_stack, stack, (uint32_t)(first_match(search->index, location) + BIAS));
     }
     return (int)id_map_get(&search->of_stack, stack) - BIAS;
 }

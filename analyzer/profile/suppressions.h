@@ -2,6 +2,7 @@
  * figures. */
 #pragma once
 
+#include "analyzer/profile/pattern_index.h"
 #include "analyzer/symbols/stack_search.h"
 
 typedef struct {
@@ -19,13 +20,9 @@ GArray *suppressions_copy(const GArray *original);
 /* Appends those of a file. A malformed line is refused by its number. */
 bool suppressions_read(GArray *suppressions, const char *path, GError **error);
 
-/* Whether the pattern is found in the text. "*" is any text, and "^" and "$" tie it to the start and the end.
- */
-bool suppression_matches(const char *pattern, const char *text);
-
 /* Remembers what it has found out about frames and stacks. */
 typedef struct {
-    const GArray *suppressions;
+    PatternIndex *index;
     StackSearch search;
     IdMap of_stack;
 } SuppressionSearch;

@@ -99,7 +99,8 @@ static void gather_warnings(OwnedView *owned)
 View *view_new(const Profile *profile, Selection *selection, SelectedRows rows, bool with_inclusive)
 {
     OwnedView *owned = g_new(OwnedView, 1);
-    *owned = (OwnedView){.view = {profile, .selection = *selection_options(selection)}};
+    *owned = (OwnedView){.view = {profile, .selection = *selection_options(selection),
+                                  .highest_peak_bytes = rows.highest_peak_bytes}};
     View *view = &owned->view;
     choose_stacks(owned, selection);
     make_rows(owned, selection, rows);

@@ -9,6 +9,7 @@ typedef struct {
     const Profile *profile;
     SelectionOptions selection;
     Figures totals; /* of the allocations that are kept; has no maximum */
+    uint64_t highest_peak_bytes; /* the most of them that any process held at its own peak */
     uint64_t cut_stack_calls;
     const Row *lines;  /* by the profile's RowIds; after those come the lines that only call others */
     const Row *groups; /* by RowId; of the selection's kind, unless that is GROUP_LINE */
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     const GArray *lines;
     const GArray *groups;
+    uint64_t highest_peak_bytes;
 } SelectedRows;
 
 /* Borrows the profile, and the histograms of the rows. */

@@ -122,5 +122,65 @@ char *wording_process_end(const ProfileProcess *process)
     case LOG_END_NONE:
         break;
     }
-    return g_strdup(process->is_running ? "still running" : "killed or crashed");
+    return g_strdup(process->is_running   ? "still running"
+                    : process->is_log_cut ? "its end is not in the log"
+                                          : "killed or crashed");
+}
+
+char *wording_process(const ProfileProcess *process)
+{
+    return g_strdup_printf("%s (pid %u)", process->name, process->pid);
+}
+
+char *wording_killed(const Profile *profile)
+{
+    const ProfileProcess *largest = NULL;
+    uint32_t count = 0;
+    for (const ProfileProcess *process = profile->processes;
+         process < profile->processes + profile->process_count; process++) {
+        if (process_fate(process) != FATE_KILLED)
+            continue;
+        count++;
+        largest = !largest || process->peak_rss_bytes > largest->peak_rss_bytes ? process : largest;
+    }
+    if (!largest)
+        return NULL;
+    g_autofree char *name = wording_process(largest);
+    g_autofree char *end = wording_process_end(largest);
+    return count == 1 ? g_strdup_printf("%s was %s", name, end)
+                      : g_strdup_printf("%s was %s, and %s more did not exit either", name, end,
+                                        label_count(count - 1).text);
+}
+
+static int compare_unfollowed(const void *first, const void *second)
+{
+    const UnfollowedChild *a = first;
+    const UnfollowedChild *b = second;
+    return a->peak_rss_bytes != b->peak_rss_bytes ? COMPARE(b->peak_rss_bytes, a->peak_rss_bytes)
+                                                  : COMPARE(a, b);
+}
+
+char *wording_unfollowed(const Profile *profile, guint most)
+{
+    g_autoptr(GHashTable) largest = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const UnfollowedChild *child = profile->unfollowed;
+         child < profile->unfollowed + profile->unfollowed_count; child++) {
+        const UnfollowedChild *known = g_hash_table_lookup(largest, child->path);
+        if (!known || child->peak_rss_bytes > known->peak_rss_bytes)
+            g_hash_table_insert(largest, (void *)child->path, (void *)child);
+    }
+    g_autoptr(GList) children = g_list_sort(g_hash_table_get_values(largest), compare_unfollowed);
+    GString *text = g_string_new(NULL);
+    guint listed = 0;
+    for (const GList *link = children; link && listed < most; link = link->next) {
+        const UnfollowedChild *child = link->data;
+        g_string_append_printf(text, "%s%s (%s", listed++ ? ", " : "", child->path,
+                               child->has_preload ? "static or setuid" : "no LD_PRELOAD");
+        if (child->peak_rss_bytes)
+            g_string_append_printf(text, "; peak RSS %s", label_bytes(child->peak_rss_bytes).text);
+        g_string_append(text, child->end == LOG_END_SIGNAL ? "; killed)" : ")");
+    }
+    if (listed < g_hash_table_size(largest))
+        g_string_append_printf(text, " and %u more", g_hash_table_size(largest) - listed);
+    return g_string_free(text, FALSE);
 }

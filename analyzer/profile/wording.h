@@ -23,3 +23,12 @@ char *wording_error(const Figures *figures, const Details *details, bool has_uni
 
 /* "exit 3", "killed by SIGKILL", "still running". */
 char *wording_process_end(const ProfileProcess *process);
+
+/* "redis-server (pid 42)". */
+char *wording_process(const ProfileProcess *process);
+
+/* A clause on the processes that were killed, which names the largest; NULL if none was. */
+char *wording_killed(const Profile *profile);
+
+/* Lists at most so many of the programs that left no log, the largest first. */
+char *wording_unfollowed(const Profile *profile, guint most);

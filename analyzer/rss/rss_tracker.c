@@ -272,6 +272,11 @@ void rss_tracker_free(RssTracker *tracker)
     g_free(tracker);
 }
 
+const GPtrArray *rss_tracker_points(const RssTracker *tracker)
+{
+    return tracker->points;
+}
+
 GPtrArray *rss_tracker_result(RssTracker *tracker)
 {
     take_census(tracker, NULL);

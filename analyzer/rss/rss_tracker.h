@@ -22,5 +22,8 @@ typedef struct RssTracker RssTracker;
 RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time_ns);
 void rss_tracker_free(RssTracker *tracker);
 
+/* The points so far, as they are. */
+const GPtrArray *rss_tracker_points(const RssTracker *tracker);
+
 /* The points so far, with a census of the last. The caller frees the list, and the tracker can go on. */
 GPtrArray *rss_tracker_result(RssTracker *tracker);

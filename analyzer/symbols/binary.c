@@ -291,14 +291,19 @@ static void report_missing_dwo(Binary *binary, const char *dwo)
             binary->path, dwo, remedy);
 }
 
-const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames)
+static DebugInfo *debug_info(Binary *binary)
 {
     if (!binary->has_sought_debug_info) {
         binary->has_sought_debug_info = true;
         load_debug_info(binary);
     }
+    return binary->debug_info;
+}
+
+const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames)
+{
     const SourceUnit *unit =
-        binary->debug_info ? debug_info_find(binary->debug_info, file_address, frames) : NULL;
+        debug_info(binary) ? debug_info_find(binary->debug_info, file_address, frames) : NULL;
     if (unit && unit->missing_dwo && !binary->has_line_problem)
         report_missing_dwo(binary, unit->missing_dwo);
     return unit;
@@ -330,4 +335,12 @@ const Allocator *binary_find_linked_allocator(Binary *binary)
         if (allocator->functions[0] && holds_allocator(binary, allocator))
             return allocator;
     return NULL;
+}
+
+bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visitor)
+{
+    if (symbol_table_any(symbols(binary), visitor->name, visitor->context) ||
+        symbol_table_any(further_symbols(binary), visitor->name, visitor->context))
+        return true;
+    return with_lines && debug_info(binary) && debug_info_visit_text(binary->debug_info, visitor);
 }

@@ -319,3 +319,31 @@ const SourceUnit *debug_info_find(DebugInfo *info, uint64_t file_address, GArray
     g_array_prepend_val(frames, frame);
     return &unit->source;
 }
+
+static bool visit_strings(Dwarf *dwarf, const TextVisitor *visitor)
+{
+    size_t length = 0;
+    const char *name = NULL;
+    for (Dwarf_Off offset = 0; dwarf && (name = dwarf_getstring(dwarf, offset, &length));
+         offset += length + 1)
+        if (visitor->name(visitor->context, name))
+            return true;
+    return false;
+}
+
+bool debug_info_visit_text(DebugInfo *info, const TextVisitor *visitor)
+{
+    for (guint i = 0; i < info->units->len; i++) {
+        Unit *unit = info->units->pdata[i];
+        Dwarf_Attribute attribute;
+        const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+        Dwarf_Files *files = NULL;
+        size_t count = 0;
+        for (size_t j = dwarf_getsrcfiles(&unit->entry, &files, &count) == 0 ? count : 0; j-- > 0;) {
+            const char *file = dwarf_filesrc(files, j, NULL, NULL);
+            if (file && visitor->file(visitor->context, directory, file))
+                return true;
+        }
+    }
+    return visit_strings(info->dwarf, visitor) || visit_strings(info->shared, visitor);
+}

@@ -26,3 +26,13 @@ void debug_info_free(DebugInfo *info);
 /* Fills `frames` with SourceFrame, innermost first. Returns NULL, and no frames, if no unit has the address.
  */
 const SourceUnit *debug_info_find(DebugInfo *info, uint64_t file_address, GArray *frames);
+
+/* Each returns true to stop. A name may be mangled, and need not be a function's. */
+typedef struct {
+    bool (*name)(void *context, const char *name);
+    bool (*file)(void *context, const char *directory, const char *file);
+    void *context;
+} TextVisitor;
+
+/* Visits every string and every source file. Returns whether the visitor stopped it. */
+bool debug_info_visit_text(DebugInfo *info, const TextVisitor *visitor);

@@ -71,3 +71,11 @@ bool symbol_table_defines(const SymbolTable *table, const char *const *names)
     }
     return false;
 }
+
+bool symbol_table_any(const SymbolTable *table, bool (*test)(void *context, const char *name), void *context)
+{
+    for (guint i = 0; table && i < table->functions->len; i++)
+        if (test(context, g_array_index(table->functions, Range, i).value))
+            return true;
+    return false;
+}

@@ -14,3 +14,6 @@ const char *symbol_table_find(SymbolTable *table, uint64_t file_address);
 
 /* Whether any function has one of the NULL-terminated names. */
 bool symbol_table_defines(const SymbolTable *table, const char *const *names);
+
+/* Whether `test` is true of any function's name. */
+bool symbol_table_any(const SymbolTable *table, bool (*test)(void *context, const char *name), void *context);

@@ -106,3 +106,25 @@ assert_main_was_profiled() {
     run -101 heapprof run -o "$LOGS" -- cargo run --bin absent
     assert_contains "$output" "nothing was recorded"
 }
+
+@test "Cargo and rustc are left out when the program starts them, and so are doctests" {
+    cargo new -q --lib --vcs none --edition 2021 "$BATS_TEST_TMPDIR/nested"
+    cd "$BATS_TEST_TMPDIR/nested"
+    cat >src/lib.rs <<'END'
+/// ```
+/// std::fs::write("doctest-ran", "").unwrap();
+/// ```
+pub fn documented() {}
+
+#[test]
+fn starts_tools() {
+    for command in ["$CARGO metadata --format-version 1", "echo 'fn main() {}' | rustc -o built -", "ls"] {
+        assert!(std::process::Command::new("sh").args(["-c", command]).output().unwrap().status.success());
+    }
+}
+END
+    heapprof record -q -o "$LOGS" -- cargo test -q
+    [ -e doctest-ran ] && [ -e built ]
+    assert_equal "$(report_query '[.processes[].name | sub("-.*"; "")] | unique')" '["ls","nested","sh"]'
+    assert_equal "$(report_query '[.diagnosis.verdict, .unfollowed_children]')" '["healthy",[]]'
+}

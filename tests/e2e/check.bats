@@ -55,8 +55,6 @@ failures() {
 @test "with a filter, a budget holds for the allocations that pass it" {
     run -0 heapprof check --focus twins --max-calls 90 base
     run -3 heapprof check --focus twins --max-calls 89 base
-    run -0 heapprof check --focus twnis --max-calls 0 base
-    assert_contains "$output" "no allocation passes the filters"
     run -1 heapprof check --focus twins --baseline base.json base
     assert_contains "$output" "base.json was saved with no filter"
 }
@@ -188,4 +186,38 @@ failures() {
     assert_contains "$output" "a comma can mark thousands or a fraction"
     run -2 heapprof record --max-size 1,500GB -- true
     assert_contains "$output" "a comma can mark thousands or a fraction"
+}
+
+@test "a filter fails if its text is nowhere in the program, and passes if it names code that allocates nothing" {
+    cd "$BATS_TEST_TMPDIR"
+    echo 'static int inner_sum(int n) { return n * 3; } int quiet(int n) { return inner_sum(n); }' >quiet.c
+    cat >main.cpp <<'END'
+extern "C" int quiet(int);
+namespace shop { struct Till { int add_up(int n) { return n + 1; } }; }
+int *volatile block = new int;
+int main(int argc, char **) { return shop::Till().add_up(quiet(argc)) != 4; }
+END
+    cc -O2 -g -shared -fPIC -o libquiet.so quiet.c
+    c++ -O2 -g -o main main.cpp -L. -lquiet -Wl,-rpath,"$PWD"
+    record ./main
+    local option text
+    for option in --filter --focus; do
+        for text in quiet inner_sum shop::Till::add_up quiet.c:1; do
+            run -0 heapprof check "$option" "$text" --max-calls 0 "$LOGS"
+            assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "no allocation passes the filters"
+        done
+        for text in inner_snm shop::Desk::add_up loud.c:1; do
+            run -1 heapprof check "$option" "$text" --max-calls 0 "$LOGS"
+            assert_contains "$output" "'$text'"
+        done
+    done
+}
+
+@test "a baseline of another program is noted" {
+    record "$(compile gate/workers.c)" idle
+    run -0 heapprof check --json --baseline base.json --max-growth 1000% "$LOGS"
+    assert_contains "$(jq -c .notes <<<"$output")" 'may be of another program'
+    rm -r "$LOGS"
+    record ./orders >/dev/null
+    [[ $(heapprof check --baseline base.json "$LOGS") != *another* ]]
 }

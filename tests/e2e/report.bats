@@ -41,7 +41,7 @@ record_lines() {
 @test "the default fits a small screen, and colour is only for terminals" {
     record_lines
     run -0 env -u COLUMNS -u LINES LC_ALL=C heapprof report "$LOGS"
-    [ "${#lines[@]}" -le 14 ]
+    [ "${#lines[@]}" -le 15 ]
     [ "$(wc -L <<<"$output")" -le 80 ]
     assert_contains "${lines[0]}" glibc
     [[ $output != *$'\e'* ]]

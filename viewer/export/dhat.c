@@ -9,15 +9,15 @@ enum { TICK_US = TICK_NS / 1000, SHORT_LIFETIME_US = TICK_US };
 static void write_header(JsonWriter *json, const Export *export)
 {
     const Profile *profile = export->profile;
-    const ProfileProcess *lead = profile_lead(profile);
+    const ProfileProcess *peaking = profile_peaking(profile);
     json_put_literal(json, "\"dhatFileVersion\":2,\"verb\":\"Allocated\",\"bklt\":true,\"bkacc\":false");
     json_put_text(json, "tu", "µs");
     json_put_text(json, "Mtu", "s");
     json_take_text(json, "mode", g_strconcat("heap", *export->caveats ? ". " : "", export->caveats, NULL));
     json_put_text(json, "cmd", export->command);
-    json_put_count(json, "pid", lead->pid);
+    json_put_count(json, "pid", peaking->pid);
     json_put_count(json, "tuth", SHORT_LIFETIME_US);
-    json_put_count(json, "tg", (MAX(lead->peak_ns, profile->start_ns) - profile->start_ns) / 1000);
+    json_put_count(json, "tg", (MAX(peaking->peak_ns, profile->start_ns) - profile->start_ns) / 1000);
     json_put_count(json, "te", MAX((profile->end_ns - profile->start_ns) / 1000, 1));
 }
 

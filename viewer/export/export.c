@@ -42,7 +42,7 @@ static void describe_scope(GString *text, const View *view)
         g_string_append(text, "Suppressed blocks do not count as live at the end. ");
     if (profile->process_count > 1)
         g_string_append_printf(text, "Sums are over %s processes; the peak is that of process %u. ",
-                               label_count(profile->process_count).text, profile_lead(profile)->pid);
+                               label_count(profile->process_count).text, profile_peaking(profile)->pid);
 }
 
 static char *describe_caveats(const Job *job, const Tips *tips)

@@ -140,7 +140,7 @@ static void write_markers(const Writer *writer, TrackTables *tables, bool is_lea
     const Profile *profile = writer->export->profile;
     g_autoptr(FirefoxTable) markers = firefox_table_new(2);
     if (is_lead)
-        (void)firefox_table_add(markers, microseconds(profile, profile_lead(profile)->peak_ns),
+        (void)firefox_table_add(markers, microseconds(profile, profile_peaking(profile)->peak_ns),
                                 add_string(tables, "heap peak"));
     for (guint i = 0; is_lead && i < profile_lead(profile)->phases->len && markers->len <= MOST_PHASE_MARKERS;
          i++) {

@@ -49,12 +49,12 @@ static void write_detailed_snapshot(Writer *writer, uint64_t time_ns, Figure fig
 static void write_massif(const Export *export)
 {
     const Profile *profile = export->profile;
-    const History *history = profile_lead(profile)->history;
+    const History *history = profile_peaking(profile)->history;
     g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_VALGRIND);
     Writer writer = {export, labels, 0};
     fprintf(export->stream, "desc: heapprof%s%s\ncmd: %s\ntime_unit: ms\n", *export->caveats ? ". " : "",
             export->caveats, export->command);
-    uint64_t peak_ns = profile_lead(profile)->peak_ns;
+    uint64_t peak_ns = profile_peaking(profile)->peak_ns;
     uint64_t peak_bucket = MIN(amount_less(time_axis_bucket(history->axis, peak_ns), history->first_bucket),
                                history->levels->len - 1);
     for (uint32_t i = 0; i < history->levels->len; i++) {

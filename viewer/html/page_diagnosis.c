@@ -55,6 +55,8 @@ void page_diagnosis_write(PageData *data)
     json_put_text(json, "verdict", cause_name(diagnosis->verdict));
     json_put_text(json, "summary", diagnosis->summary);
     json_put_integer(json, "momentNs", diagnosis->moment ? (int64_t)diagnosis->moment->time_ns : -1);
+    json_put_peak(json, data->profile, diagnosis);
+    json_put_integer(json, "peakLineIndex", page_line_of_row(data, diagnosis->peak.row));
     json_begin_array(json, "findings");
     for (guint i = 0; i < diagnosis->findings->len; i++)
         write_finding(data, &g_array_index(diagnosis->findings, Finding, i));

@@ -28,6 +28,7 @@ static void add_weight(Weighted *rows, RowId row, double weight)
 /* A line with few, small blocks can still pin most of the heap. */
 static void weigh_diagnosis(Weighted *rows, const Diagnosis *diagnosis)
 {
+    add_weight(rows, diagnosis->peak.row, BLAMED_WEIGHT);
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
         add_weight(rows, finding->row, BLAMED_WEIGHT);

@@ -59,7 +59,7 @@ static void keep_largest_processes(const PageData *data, ProcessChoice *choices)
     qsort(ranked, profile->process_count, sizeof *ranked, weighted_compare);
     for (uint32_t i = 0; i < MIN(profile->process_count, data->limits.threads); i++)
         choices[ranked[i].id].is_kept = true;
-    choices[data->profile->lead].is_kept = true;
+    choices[profile->lead].is_kept = choices[profile->peaking].is_kept = true;
 }
 
 static void write_processes(const PageData *data, ProcessChoice *choices)

@@ -88,14 +88,21 @@ void json_put_details(JsonWriter *json, const Profile *profile, const Row *row)
     put_histogram(json, "lifetimes", &details->lifetimes, "min_ns", TICK_NS);
 }
 
+static void put_line(JsonWriter *json, const Profile *profile, RowId row)
+{
+    if (row != ROW_NONE)
+        json_put_location(json, profile_line(profile, row)->location, true);
+    else
+        json_put_literal(json, "\"file\":null,\"line\":null,\"function\":null");
+}
+
 void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *finding)
 {
     json_put_text(json, "kind", cause_name(finding->cause));
     json_put_text(json, "mechanism", finding->mechanism);
-    if (finding->row != ROW_NONE)
-        json_put_location(json, profile_line(profile, finding->row)->location, true);
-    else
-        json_put_literal(json, "\"file\":null,\"line\":null,\"function\":null");
+    json_put_count(json, "pid", profile->processes[finding->process].pid);
+    json_put_count(json, "process_count", finding->process_count);
+    put_line(json, profile, finding->row);
     json_put_count(json, "bytes", finding->bytes);
     json_put_flag(json, "growing", finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK);
     json_put_count(json, "from_ns", finding->from_ns);
@@ -113,13 +120,8 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_put_text(json, "will_not_help", finding->futile);
 }
 
-void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point)
+static void put_point(JsonWriter *json, const RssPoint *point)
 {
-    if (!point) {
-        json_put_null(json, key);
-        return;
-    }
-    json_begin_object(json, key);
     json_put_count(json, "time_ns", point->time_ns);
     json_put_count(json, "rss_bytes", point->rss_bytes);
     json_put_flag(json, "estimated", !point->census);
@@ -129,6 +131,28 @@ void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point
         json_put_count(json, name, point->parts[part]);
     }
     json_end(json);
+}
+
+void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point)
+{
+    if (!point) {
+        json_put_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    put_point(json, point);
+    json_end(json);
+}
+
+void json_put_peak(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis)
+{
+    if (!diagnosis->moment) {
+        json_put_null(json, "peak");
+        return;
+    }
+    json_begin_object(json, "peak");
+    put_point(json, &diagnosis->peak.point);
+    put_line(json, profile, diagnosis->peak.row);
     json_end(json);
 }
 

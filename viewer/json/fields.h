@@ -16,3 +16,6 @@ void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point
 /* The lead process's, as an array. */
 void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile);
 void json_put_phases(JsonWriter *json, const Profile *profile, size_t most);
+
+/* "peak": as a point, with the line that held most. */
+void json_put_peak(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis);

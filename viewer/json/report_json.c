@@ -85,7 +85,7 @@ static void put_end(JsonWriter *json, bool is_running, LogEnd end, int code)
         json_put_null(json, "end_code");
 }
 
-static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process)
+static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process, Cause verdict)
 {
     json_begin_object(json, NULL);
     json_put_count(json, "pid", process->pid);
@@ -96,6 +96,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
     json_put_text(json, "allocator", process->allocator);
     json_put_flag(json, "forked", process->is_fork);
     json_put_flag(json, "lead", process == profile_lead(profile));
+    json_put_text(json, "verdict", cause_name(verdict));
     put_end(json, process->is_running, process->end, process->end_code);
     json_put_count(json, "start_ns", process->start_ns);
     json_put_count(json, "end_ns", process->end_ns);
@@ -106,11 +107,12 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
     json_end(json);
 }
 
-static void put_processes(JsonWriter *json, const Profile *profile)
+static void put_processes(JsonWriter *json, const Analysis *analysis)
 {
+    const Profile *profile = analysis->profile;
     json_begin_array(json, "processes");
     for (guint i = 0; i < profile->process_count; i++)
-        put_process(json, profile, &profile->processes[i]);
+        put_process(json, profile, &profile->processes[i], analysis->diagnosis->judgements[i]->verdict);
     json_end(json);
     json_begin_array(json, "unfollowed_children");
     for (guint i = 0; i < profile->unfollowed_count; i++) {
@@ -184,6 +186,7 @@ static void put_diagnosis(JsonWriter *json, const Analysis *analysis)
     json_put_text(json, "verdict", cause_name(diagnosis->verdict));
     json_put_text(json, "summary", diagnosis->summary);
     json_put_rss_point(json, "moment", diagnosis->moment);
+    json_put_peak(json, profile, diagnosis);
     json_put_flag(json, "before_teardown", diagnosis->is_before_teardown);
     json_begin_array(json, "findings");
     for (guint i = 0; i < diagnosis->findings->len; i++) {
@@ -245,10 +248,10 @@ static void put_summary(JsonWriter *json, const View *view)
     put_scope(json, view);
     json_begin_object(json, "totals");
     put_figures(json, &profile->totals);
-    json_put_count(json, "peak_rss_bytes", lead->peak_rss_bytes);
-    json_put_flag(json, "peak_rss_is_lower_bound", lead->is_peak_rss_lower_bound);
+    json_put_count(json, "peak_rss_bytes", profile_largest(profile)->peak_rss_bytes);
+    json_put_flag(json, "peak_rss_is_lower_bound", profile_largest(profile)->is_peak_rss_lower_bound);
+    json_put_count(json, "peak_time_ns", profile_peaking(profile)->peak_ns);
     json_put_count_if(json, "peak_run_bytes", profile->run.peak_bytes, profile->run.peak_bytes);
-    json_put_count(json, "peak_time_ns", lead->peak_ns);
     json_put_count(json, "duration_ns", profile->end_ns - profile->start_ns);
     json_put_count(json, "short_lived_calls", profile->totals.short_lived_calls);
     json_put_count(json, "cut_stack_calls", view->cut_stack_calls);
@@ -273,7 +276,7 @@ void report_print_json(FILE *stream, const Analysis *analysis, Ranking ranking)
     }
     json_put_flag(json, "truncated", is_truncated);
     put_options(json, view);
-    put_processes(json, profile);
+    put_processes(json, analysis);
     json_put_phases(json, profile, SIZE_MAX);
     put_timeline(json, profile);
     json_end(json);

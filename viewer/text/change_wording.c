@@ -169,8 +169,9 @@ char *wording_outcome(const Gate *gate, const Outcome *outcome)
                    ? g_strdup("the log is complete")
                    : g_strdup_printf("the run %s; --allow-incomplete accepts that", outcome->reason);
     case RULE_BUDGET:
-        return g_strdup_printf("%s %s, %s the budget of %s", figure_words(figure)->total,
+        return g_strdup_printf("%s %s%s%s, %s the budget of %s", figure_words(figure)->total,
                                label_against(figure, outcome->value, outcome->limit).text,
+                               outcome->process ? " in " : "", outcome->process ? outcome->process : "",
                                outcome->has_passed ? "within" : "over",
                                label_against(figure, outcome->limit, outcome->value).text);
     case RULE_GROWTH:

@@ -25,14 +25,15 @@ static void print_title(Screen *screen, const Profile *profile)
 
 static void print_peaks(Screen *screen, const Profile *profile)
 {
-    const ProfileProcess *lead = profile_lead(profile);
+    const ProfileProcess *largest = profile_largest(profile);
     screen_print(screen, STYLE_PLAIN, "peak heap ");
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.peak_bytes).text);
     screen_print(screen, STYLE_PLAIN, "  %s ", profile_figure_words(profile, FIGURE_LIVE)->total);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.live_bytes).text);
-    if (lead->peak_rss_bytes) {
-        screen_print(screen, STYLE_PLAIN, "  peak RSS %s", lead->is_peak_rss_lower_bound ? "at least " : "");
-        screen_print(screen, STYLE_STRONG, "%s", label_bytes(lead->peak_rss_bytes).text);
+    if (largest->peak_rss_bytes) {
+        screen_print(screen, STYLE_PLAIN, "  peak RSS %s",
+                     largest->is_peak_rss_lower_bound ? "at least " : "");
+        screen_print(screen, STYLE_STRONG, "%s", label_bytes(largest->peak_rss_bytes).text);
     }
     screen_end_line(screen);
 }
@@ -47,6 +48,9 @@ static void print_scope(Screen *screen, const View *view)
         g_autofree char *end = wording_process_end(lead);
         g_string_append_printf(text, "Process %u: %s.", lead->pid, end);
     }
+    g_autofree char *killed = profile->process_count > 1 ? wording_killed(profile) : NULL;
+    if (killed)
+        g_string_append_printf(text, "%s.", killed);
     if (!profile->is_complete)
         screen_print(screen, STYLE_HOT, "INCOMPLETE: see below.%s", text->len ? " " : "");
     if (text->len || !profile->is_complete)
@@ -87,7 +91,7 @@ void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking
         screen_end_line(screen);
     }
     text_table_print(screen, view, ranking);
-    text_processes_print(screen, profile, !ranking.top);
+    text_processes_print(screen, analysis, !ranking.top);
     if (view->warning_count || profile->suppression_count)
         screen_end_line(screen);
     text_warnings_print(screen, view, !ranking.top);

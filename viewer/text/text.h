@@ -32,6 +32,9 @@ char *text_place_context(const Profile *profile, const Location *location, Group
 int text_path_depth(const GPtrArray *rows);
 
 /* Prints nothing for one process with no unfollowed child. */
-void text_processes_print(Screen *screen, const Profile *profile, bool is_whole);
+void text_processes_print(Screen *screen, const Analysis *analysis, bool is_whole);
+
+/* About how many lines that takes, unless it is whole. */
+int text_processes_height(const Profile *profile);
 
 void text_warnings_print(Screen *screen, const View *view, bool is_whole);

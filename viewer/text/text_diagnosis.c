@@ -65,6 +65,32 @@ static void print_parts(Screen *screen, const RssPoint *point)
         }
         screen_print(screen, STYLE_PLAIN, "%s", term);
     }
+}
+
+/* The parts are told only where they differ from the moment's. */
+static void print_peak(Screen *screen, const Analysis *analysis)
+{
+    const RssPeak *peak = &analysis->diagnosis->peak;
+    const RssPoint *moment = analysis->diagnosis->moment;
+    uint64_t changed_bytes = 0;
+    for (RssPart part = 0; part < PART_COUNT; part++)
+        changed_bytes += MAX(peak->point.parts[part], moment->parts[part]) -
+                         MIN(peak->point.parts[part], moment->parts[part]);
+    screen_print(screen, STYLE_PLAIN, "  peak ");
+    if (changed_bytes > peak->point.rss_bytes / NAMED_PART_SHARE)
+        print_parts(screen, &peak->point);
+    else
+        screen_print(screen, STYLE_PLAIN, "about the same");
+    const Row *row = profile_line(analysis->profile, peak->row);
+    g_autofree char *place = row ? wording_place(row->location, 0) : NULL;
+    g_autofree char *when = g_strdup_printf(" at %s%s%s%s", label_duration(peak->point.time_ns).text,
+                                            peak->point.census || !moment->census ? "" : " (estimated)",
+                                            place ? ", most held by " : "", place ? place : "");
+    if (screen->column + screen_text_width(when) > screen->width) {
+        screen_end_line(screen);
+        screen_pad(screen, (int)strlen("  peak"));
+    }
+    screen_print_fitted(screen, STYLE_FAINT, when);
     screen_end_line(screen);
 }
 
@@ -75,6 +101,7 @@ static void print_memory(Screen *screen, const Analysis *analysis)
     const RssPoint *moment = diagnosis->moment;
     print_sparkline(screen, profile_lead(profile)->history, true);
     print_parts(screen, moment);
+    screen_end_line(screen);
     print_sparkline(screen, profile_lead(profile)->history, false);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
     screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
@@ -110,6 +137,29 @@ static void print_explanation(Screen *screen, const Finding *finding)
     print_sentence(screen, "No help: ", finding->futile);
 }
 
+static void print_replay_hint(Screen *screen, const Profile *profile)
+{
+    g_autofree char *option = profile->lead == profile->largest
+                                  ? NULL
+                                  : g_strdup_printf(" --process %u", profile_lead(profile)->pid);
+    g_autofree char *text =
+        g_strdup_printf("'heapprof replay%s' tries other allocators %s.", option ? option : "",
+                        profile->sample_interval_bytes ? "on an exact log" : "and settings");
+    print_sentence(screen, "Compare: ", text);
+}
+
+/* Says whose finding it is, unless that is the lead alone. */
+static void print_processes(Screen *screen, const Profile *profile, const Finding *finding, bool has_bytes)
+{
+    if (finding->process_count > 1 && (has_bytes || finding->cause == CAUSE_CHURN))
+        screen_print(screen, STYLE_PLAIN, "in %s processes, ", label_count(finding->process_count).text);
+    else if (finding->process_count > 1)
+        screen_print(screen, STYLE_PLAIN, "%s in %s processes: ", label_bytes(finding->bytes).text,
+                     label_count(finding->process_count).text);
+    else if (finding->process != profile->lead)
+        screen_print(screen, STYLE_PLAIN, "in pid %u, ", profile->processes[finding->process].pid);
+}
+
 static void print_findings(Screen *screen, const Analysis *analysis, bool is_fitted)
 {
     const Profile *profile = analysis->profile;
@@ -121,14 +171,12 @@ static void print_findings(Screen *screen, const Analysis *analysis, bool is_fit
             screen_print(screen, STYLE_WARNING, "also %s%s%s: ", cause_name(finding->cause),
                          finding->cause == CAUSE_CHURN ? "" : ", ",
                          finding->cause == CAUSE_CHURN ? "" : label_bytes(finding->bytes).text);
+        print_processes(screen, profile, finding, i > 0);
         print_place(screen, profile, finding->row);
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
         if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION))
-            print_sentence(screen, "Compare: ",
-                           profile->sample_interval_bytes
-                               ? "'heapprof replay' tries other allocators on an exact log."
-                               : "'heapprof replay' tries other allocators and settings.");
+            print_replay_hint(screen, profile);
     }
 }
 
@@ -138,7 +186,12 @@ static void print_verdict(Screen *screen, const Analysis *analysis, bool with_me
     g_autofree char *verdict = g_ascii_strup(cause_name(diagnosis->verdict), -1);
     if (diagnosis->moment)
         screen_print(screen, diagnosis->verdict >= CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
-    screen_print_wrapped(screen, STYLE_PLAIN, diagnosis->summary);
+    const Profile *profile = analysis->profile;
+    g_autofree char *lead = wording_process(profile_lead(profile));
+    g_autofree char *summary = profile->process_count > 1 && diagnosis->findings->len
+                                   ? g_strconcat(lead, ": ", diagnosis->summary, NULL)
+                                   : g_strdup(diagnosis->summary);
+    screen_print_wrapped(screen, STYLE_PLAIN, summary);
     if (diagnosis->moment && with_memory)
         print_memory(screen, analysis);
 }
@@ -157,6 +210,8 @@ void text_verdict_print(Screen *screen, const Analysis *analysis, bool with_memo
 void text_diagnosis_print(Screen *screen, const Analysis *analysis, bool is_fitted)
 {
     print_verdict(screen, analysis, true);
+    if (analysis->diagnosis->moment)
+        print_peak(screen, analysis);
     if (analysis->diagnosis->findings->len)
         screen_end_line(screen);
     print_findings(screen, analysis, is_fitted);

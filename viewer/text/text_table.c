@@ -277,7 +277,7 @@ void text_table_print(Screen *screen, const View *view, Ranking ranking)
         .is_fitted = ranking.top == TOP_TO_FIT,
         .calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
     };
-    int room = screen->height - screen->line_count - LINES_AROUND_ROWS -
+    int room = screen->height - screen->line_count - LINES_AROUND_ROWS - text_processes_height(profile) -
                LINES_PER_NOTE * (int)MIN(view->warning_count, 2);
     if (table.is_fitted)
         ranking.top = CLAMP(room / 2, MIN_FITTED_ROWS, MAX_FITTED_ROWS);

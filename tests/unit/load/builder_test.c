@@ -11,7 +11,7 @@ static GPtrArray *lines_of(const View *view, Figure sort, size_t top)
 static void recursion_counts_an_allocation_once(void **state G_GNUC_UNUSED)
 {
     g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
-    g_autoptr(Builder) builder = builder_new(context, NULL);
+    g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
     const Event events[] = {
         {16, 100, made_up_stack(context, STACK_ROOT, "ma"), .kind = RAW_ALLOCATE},
         {32, 20, made_up_stack(context, STACK_ROOT, "mababa"), .kind = RAW_ALLOCATE},
@@ -31,10 +31,10 @@ static void recursion_counts_an_allocation_once(void **state G_GNUC_UNUSED)
     assert_int_equal(row[2]->inclusive[FIGURE_BYTES], 1);
 }
 
-static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GNUC_UNUSED)
+static void counts_are_summed_and_peaks_follow_the_highest_heap(void **state G_GNUC_UNUSED)
 {
     g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
-    g_autoptr(Builder) builder = builder_new(context, NULL);
+    g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
     made_up_process(builder, context, 10,
                     &(Event){16, 900, made_up_stack(context, STACK_ROOT, "a"), .kind = RAW_ALLOCATE}, 1);
     made_up_process(builder, context, 30,
@@ -45,19 +45,20 @@ static void counts_are_summed_and_peaks_follow_the_highest_rss(void **state G_GN
     g_autoptr(GPtrArray) rows = lines_of(view, FIGURE_BYTES, 0);
     const Row *const *row = (const Row *const *)rows->pdata;
     assert_int_equal(view->profile->totals.bytes, 1650);
-    assert_int_equal(view->profile->totals.peak_bytes, 50);
+    assert_int_equal(view->profile->totals.peak_bytes, 900);
+    assert_int_equal(profile_largest(view->profile)->peak_bytes, 50);
     assert_true(profile_lead(view->profile)->is_peak_rss_lower_bound);
     assert_int_equal(row[0]->self.live_bytes, 1600);
     assert_int_equal(row[0]->self.max_live_bytes, 900);
-    assert_int_equal(row[0]->self.peak_bytes, 0);
+    assert_int_equal(row[0]->self.peak_bytes, 900);
     assert_int_equal(row[0]->self.lifetime_ticks, 2 * 1000000 / TICK_NS);
-    assert_int_equal(row[1]->self.peak_bytes, 50);
+    assert_int_equal(row[1]->self.peak_bytes, 0);
 }
 
 static void the_default_choice_keeps_one_huge_block_among_busy_lines(void **state G_GNUC_UNUSED)
 {
     g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
-    g_autoptr(Builder) builder = builder_new(context, NULL);
+    g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
     Event events[21] = {{0, 1000000, made_up_stack(context, STACK_ROOT, "z"), .kind = RAW_ALLOCATE}};
     for (uint64_t i = 1; i < G_N_ELEMENTS(events); i++)
         events[i] = (Event){16 * i, 8, made_up_stack(context, STACK_ROOT, (char[]){(char)('a' + i % 5), 0}),
@@ -73,7 +74,7 @@ static void a_focus_changes_the_view_and_never_the_profile(void **state G_GNUC_U
 {
     SelectionOptions selection = {.focus = "+0x78", .group = GROUP_STACK}; /* the letter x */
     g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, selection, CELLS_NONE);
-    g_autoptr(Builder) builder = builder_new(context, NULL);
+    g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
     const Event events[] = {
         {16, 100, made_up_stack(context, STACK_ROOT, "xa"), .kind = RAW_ALLOCATE},
         {32, 5000, made_up_stack(context, STACK_ROOT, "ya"), .kind = RAW_ALLOCATE},
@@ -98,7 +99,7 @@ static void the_busiest_stack_of_a_line_is_the_same_in_any_order(void **state G_
     uint64_t callers[G_N_ELEMENTS(stacks)];
     for (size_t first = 0; first < G_N_ELEMENTS(stacks); first++) {
         g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
-        g_autoptr(Builder) builder = builder_new(context, NULL);
+        g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
         for (size_t i = first; i < first + G_N_ELEMENTS(stacks); i++)
             made_up_process(builder, context, 1,
                             &(Event){16, 8,
@@ -117,7 +118,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_counts_an_allocation_once),
-        cmocka_unit_test(counts_are_summed_and_peaks_follow_the_highest_rss),
+        cmocka_unit_test(counts_are_summed_and_peaks_follow_the_highest_heap),
         cmocka_unit_test(the_default_choice_keeps_one_huge_block_among_busy_lines),
         cmocka_unit_test(a_focus_changes_the_view_and_never_the_profile),
         cmocka_unit_test(the_busiest_stack_of_a_line_is_the_same_in_any_order),

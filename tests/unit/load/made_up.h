@@ -10,7 +10,8 @@
 
 #include <cmocka.h>
 
-static const LogInfo MADE_UP_LOG = {.executable = "/bin/app",
+static const LogInfo MADE_UP_LOG = {.processes = &(GArray){.len = 1},
+                                    .executable = "/bin/app",
                                     .arguments = (char *[]){"app", NULL},
                                     .allocator = "glibc",
                                     .allocator_version = ""};

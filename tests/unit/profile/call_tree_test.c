@@ -86,7 +86,7 @@ static void a_tree_of_any_size_keeps_the_heaviest_stack_and_every_sum(void **sta
     static const size_t limits[] = {0, 20, 150, SIZE_MAX};
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
-        g_autoptr(Builder) builder = builder_new(context, NULL);
+        g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
         const View *view = random_view(builder, context, seed);
         for (size_t i = 0; i < 2 * G_N_ELEMENTS(limits); i++)
             check_grown_tree(view, i % 2 ? TOWARDS_CALLERS : TOWARDS_CALLEES, limits[i / 2]);
@@ -112,7 +112,7 @@ static void check_opened_node(const View *view, CallTree *tree, CallNode *node)
 static void under_recursion_a_stack_is_in_one_branch_of_a_row(void **state G_GNUC_UNUSED)
 {
     g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
-    g_autoptr(Builder) builder = builder_new(context, NULL);
+    g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
     const View *view = random_view(builder, context, 1);
     for (CallDirection direction = TOWARDS_CALLEES; direction <= TOWARDS_CALLERS; direction++) {
         g_autoptr(CallTree) tree =

@@ -37,6 +37,8 @@
  *
  * @typedef {object} Finding As in the JSON report, with its lines' indices.
  * @property {string} kind
+ * @property {number} pid
+ * @property {number} process_count
  * @property {number} lineIndex
  * @property {number} relatedIndex
  * @property {number} bytes
@@ -54,10 +56,12 @@
  *   then pairs of a line and the bytes that it pins
  * @property {[line: number, live: number, pinned: number, releasable: number][]} lines
  *
- * @typedef {object} Diagnosis Of the lead process.
+ * @typedef {object} Diagnosis The findings are of all processes, and the rest is of the lead.
  * @property {string} verdict
  * @property {string} summary
  * @property {number} momentNs
+ * @property {{time_ns: number, rss_bytes: number, estimated: boolean, parts: Record<string, number>} | null} peak
+ * @property {number} peakLineIndex
  * @property {Finding[]} findings
  * @property {{time_ns: number, estimated: boolean, parts: Record<string, number>}[]} points as in the report
  * @property {PageMap[]} maps

@@ -12,7 +12,8 @@ import { formatBytes, formatCount } from "./units.js";
  * @property {number} from
  * @property {number} to
  * @property {boolean[]} hasThread whether it was chosen, and its process ran in the range
- * @property {number} lead the process that peaks are taken from: the one with the most RSS in the range
+ * @property {number} peaking the process that peaks are taken from: the one with the highest heap in the range
+ * @property {number} largest the one with the most RSS in the range
  * @property {number} peakBucket
  * @property {number} peakRssBytes
  * @property {Figures[]} lines
@@ -99,16 +100,24 @@ function highsOf({ first, last, peaks = [], rss = [] }, { from, to }) {
  * @param {Profile} profile
  * @param {Scope} scope
  */
-function findLead(profile, scope) {
+function findPeaks(profile, scope) {
     const only = chosenProcess(profile, scope);
-    let best = { lead: -1, rssBytes: -1, peakBytes: -1, bucket: -1 };
-    profile.processes.forEach((process, lead) => {
-        if (only >= 0 && lead !== only) return;
+    const found = { peaking: -1, largest: -1, peakBucket: -1, peakRssBytes: 0 };
+    let peakBytes = -1;
+    profile.processes.forEach((process, index) => {
+        if (only >= 0 && index !== only) return;
         const highs = highsOf(process, scope);
-        if ((highs.rssBytes - best.rssBytes || highs.peakBytes - best.peakBytes) > 0)
-            best = { lead, ...highs };
+        if (highs.peakBytes > peakBytes) {
+            peakBytes = highs.peakBytes;
+            found.peaking = index;
+            found.peakBucket = highs.bucket;
+        }
+        if (found.largest < 0 || highs.rssBytes > found.peakRssBytes) {
+            found.largest = index;
+            found.peakRssBytes = Math.max(highs.rssBytes, 0);
+        }
     });
-    return { lead: best.lead, peakBucket: best.bucket, peakRssBytes: Math.max(best.rssBytes, 0) };
+    return found;
 }
 
 /**
@@ -120,7 +129,7 @@ export function trackFigures(profile, selection, [, , , thread, cells, crossings
     const { from, to } = selection;
     const figures = noFigures();
     if (!selection.hasThread[thread]) return figures;
-    const peakBucket = profile.threads[thread].process === selection.lead ? selection.peakBucket : -1;
+    const peakBucket = profile.threads[thread].process === selection.peaking ? selection.peakBucket : -1;
     for (let i = 0; i < cells.length && cells[i] < to; i += CELL_LENGTH) {
         if (cells[i] >= from) {
             figures.calls += cells[i + 1];
@@ -159,7 +168,7 @@ export function select(profile, scope) {
         return isChosen && first < to && last >= from;
     });
     const lines = profile.lines.map(noFigures);
-    const selection = { from, to, hasThread, ...findLead(profile, scope), lines, totals: noFigures() };
+    const selection = { from, to, hasThread, ...findPeaks(profile, scope), lines, totals: noFigures() };
     for (const track of profile.callers.tracks)
         addFigures(lines[track[1]], trackFigures(profile, selection, track));
     for (const figures of lines) addFigures(selection.totals, figures);

@@ -81,12 +81,13 @@ export function firstState(profile) {
  * @param {Finding} finding
  * @returns {Partial<State>}
  */
-export function evidenceState(profile, { kind, lineIndex: line, from_ns: fromNs, to_ns: toNs }) {
+export function evidenceState(profile, { kind, pid, lineIndex: line, from_ns: fromNs, to_ns: toNs }) {
     const views = viewsFor(profile, kind);
     const from = bucketAt(profile, fromNs);
     // Teardown may begin in the bucket that holds the last moment of a leak.
     const to = Math.max(bucketAt(profile, toNs) + (kind === "leak" ? 0 : 1), from + 1);
-    const process = profile.processes.length > 1 ? profile.processes.findIndex(({ isLead }) => isLead) : -1;
+    const process =
+        profile.processes.length > 1 ? profile.processes.findLastIndex((one) => one.pid === pid) : -1;
     if (kind === "leak") views.metric = views.sort = "live";
     return { ...views, from, to, process, thread: -1, line, zoom: 0, search: "", moment: -1, reverse: false };
 }

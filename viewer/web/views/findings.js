@@ -39,7 +39,9 @@ function lineLink(app, index) {
  * @param {Finding} finding
  */
 function explanation(app, finding) {
+    const others = finding.process_count > 1 ? `, and in ${finding.process_count - 1} more` : "";
     return [
+        app.profile.processes.length > 1 && html("p", "faint", `In process ${finding.pid}${others}`),
         lineLink(app, finding.lineIndex),
         finding.evidence && html("p", "", finding.evidence),
         finding.advice && html("p", "advice", html("b", "", "Try: "), finding.advice),
@@ -92,6 +94,27 @@ function leaders(app) {
     });
 }
 
+/** @param {App} app */
+function peakAccount(app) {
+    const { peak, peakLineIndex } = app.profile.diagnosis;
+    if (!peak) return null;
+    const parts = Object.entries(peak.parts)
+        .filter(([, bytes]) => bytes > peak.rss_bytes / 20)
+        .map(([name, bytes]) => `${formatBytes(bytes)} ${name.replace("_bytes", "")}`);
+    const line = lineLink(app, peakLineIndex);
+    return html(
+        "details",
+        "",
+        html("summary", "", `At the peak of RSS, ${formatBytes(peak.rss_bytes)}`),
+        html(
+            "p",
+            "",
+            `${parts.join(", ")}${peak.estimated ? " (estimated)" : ""}.${line ? " Most was held by:" : ""}`,
+        ),
+        line,
+    );
+}
+
 /**
  * `app` must be in its first state.
  * @param {App} app
@@ -110,6 +133,7 @@ export function createFindings(app) {
         html("p", "lede", summary),
         ...(first ? explanation(app, first) : leaders(app)),
         ...others.map((finding) => lesserFinding(app, finding)),
+        peakAccount(app),
     );
     return element;
 }

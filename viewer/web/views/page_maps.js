@@ -172,7 +172,7 @@ function chosenMaps({ profile, state }) {
             ? "A sampled log has no map of the heap."
             : "The heap's pages were never counted in this run.";
     if (!shownProcess(profile, state).isLead)
-        return "Only the process with the most RSS has its pages mapped.";
+        return "Only the process that the verdict is about has its pages mapped.";
     const within = maps.filter(
         ({ timeNs }) => bucketAt(profile, timeNs) >= state.from && bucketAt(profile, timeNs) < state.to,
     );

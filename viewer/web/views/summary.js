@@ -33,9 +33,9 @@ function fact(value, label) {
 
 /** @param {Profile} profile */
 function runFacts(profile) {
-    const { totals, peakRssBytes, lead } = select(profile, firstState(profile));
+    const { totals, peakRssBytes, largest } = select(profile, firstState(profile));
     const about = profile.sampleIntervalBytes ? "≈ " : "";
-    const { isRssLowerBound, end } = profile.processes[lead];
+    const { isRssLowerBound, end } = profile.processes[largest];
     return [
         fact(formatDuration(profile.endNs - profile.startNs), end === "exit 0" ? "" : `(${end})`),
         fact(about + formatCount(totals.calls), "allocations"),

@@ -1,0 +1,208 @@
+/* Runs each cause's rule, and ranks what they find. */
+#include "analyzer/diagnose/judgement.h"
+
+#include "analyzer/diagnose/moment.h"
+#include "analyzer/diagnose/rules.h"
+
+/* The causes up to a leak are all resident at the moment, so their sizes compare. The rest have an order. */
+static bool outranks(const Finding *a, const Finding *b)
+{
+    if (a->urgency != b->urgency)
+        return a->urgency > b->urgency;
+    if (a->cause == b->cause)
+        return false;
+    if (a->cause <= CAUSE_LEAK && b->cause <= CAUSE_LEAK)
+        return a->cause_bytes > b->cause_bytes;
+    return a->cause < b->cause;
+}
+
+/* A line that leaks also makes the end of the run its peak; that is no second finding. */
+static void drop_repeats(GArray *findings)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        bool is_repeat = false;
+        for (guint j = 0; j < i && finding->cause == CAUSE_SPIKE; j++) {
+            const Finding *other = &g_array_index(findings, Finding, j);
+            is_repeat |= other->row == finding->row && other->urgency != URGENCY_MINOR &&
+                         other->bytes >= finding->bytes / 2;
+        }
+        if (is_repeat)
+            g_array_remove_index(findings, i);
+    }
+}
+
+static void rank(GArray *findings)
+{
+    drop_repeats(findings);
+    guint best = 0;
+    for (guint i = 1; i < findings->len; i++)
+        if (outranks(&g_array_index(findings, Finding, i), &g_array_index(findings, Finding, best)))
+            best = i;
+    if (!findings->len || g_array_index(findings, Finding, best).urgency == URGENCY_MINOR) {
+        g_array_set_size(findings, 0);
+        return;
+    }
+    Finding first = g_array_index(findings, Finding, best);
+    g_array_index(findings, Finding, best) = (Finding){0};
+    g_array_remove_index(findings, best);
+    g_array_sort(findings, finding_compare_sizes);
+    g_array_prepend_val(findings, first);
+}
+
+/* How much RSS rose between two readings that lie more than half of the run apart. */
+static uint64_t unwatched_growth(const Evidence *evidence)
+{
+    for (guint i = 1; i <= evidence->moment_index; i++) {
+        const RssPoint *before = rss_point_at(evidence->points, i - 1);
+        const RssPoint *after = rss_point_at(evidence->points, i);
+        if (after->time_ns - before->time_ns > amount_less(evidence->moment->time_ns, evidence->start_ns) / 2)
+            return amount_less(after->rss_bytes, before->rss_bytes);
+    }
+    return 0;
+}
+
+static const char *how_to_get_census(const Evidence *evidence)
+{
+    if (evidence->measured)
+        return "Look at an earlier moment with --to.";
+    if (evidence->profile->sample_interval_bytes)
+        return "An exact run, with no sampling or pause, is needed to tell fragmentation from retention.";
+    return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
+}
+
+/* The part of RSS that is older than the log and was not live in a parent, or that no census has explained. */
+static uint64_t find_unexplained(const Evidence *evidence)
+{
+    const ProfileProcess *process = profile_lead(evidence->profile);
+    const uint64_t *parts = evidence->moment->parts;
+    uint64_t bytes = amount_less(parts[PART_OLDER], process->inherited_live_bytes) + parts[PART_REMAINDER];
+    return evidence_is_large(evidence, bytes) ? bytes : 0;
+}
+
+static char *summarise_doubt(const Evidence *evidence, uint64_t bytes)
+{
+    const ProfileProcess *process = profile_lead(evidence->profile);
+    if (process->has_known_parent)
+        return g_strdup_printf("No growth, but %s comes from the parent and was not live there. See why with --process %u.",
+                               label_bytes(bytes).text, process->parent_pid);
+    if (process->has_older_heap)
+        return g_strdup_printf("No growth, but %s comes from before the recording or the fork. Only a log of its "
+                               "making can tell why.", label_bytes(bytes).text);
+    return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(bytes).text, how_to_get_census(evidence));
+}
+
+static char *summarise_health(const Evidence *evidence)
+{
+    if (evidence->remark)
+        return g_strconcat("Nothing to fix. ", evidence->remark, NULL);
+    if (evidence_is_large(evidence, unwatched_growth(evidence)))
+        return g_strdup_printf("Nothing to fix. RSS rose by %s between two calls, at a pace that is unknown.",
+                               label_bytes(unwatched_growth(evidence)).text);
+    if (evidence_is_large(evidence, evidence->reused_bytes))
+        return g_strdup_printf("Nothing to fix. The heap swings by %s, and reuses its free space.",
+                               label_bytes(evidence->reused_bytes).text);
+    return g_strdup("Nothing to fix: no steady growth, little waste and no costly churn.");
+}
+
+static const Finding *first_finding(const Evidence *evidence)
+{
+    return evidence->findings->len ? &g_array_index(evidence->findings, Finding, 0) : NULL;
+}
+
+/* Gives the evidence findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
+static Cause run_rules(Evidence *evidence)
+{
+    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
+                                                spike_find,         churn_find,     plateau_find};
+    evidence->findings = findings_new();
+    evidence->remark = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](evidence);
+    rank(evidence->findings);
+    return first_finding(evidence) ? first_finding(evidence)->cause : CAUSE_HEALTHY;
+}
+
+/* Judges the last moment, or an earlier one if only that shows what held RSS for most of the run. */
+static Evidence weigh(const Profile *profile, const GArray *rows)
+{
+    Evidence last = {.profile = profile, .rows = rows, .points = profile_lead(profile)->rss_points};
+    evidence_find_moment(&last);
+    Evidence earlier = last;
+    if (run_rules(&last) <= CAUSE_LEAK || !evidence_find_earlier_moment(&earlier))
+        return last;
+    bool is_better = run_rules(&earlier) < CAUSE_LEAK;
+    Evidence *worse = is_better ? &last : &earlier;
+    g_array_unref(worse->findings);
+    g_free(worse->remark);
+    return is_better ? earlier : last;
+}
+
+static void conclude(Judgement *judgement, const Evidence *evidence)
+{
+    const Finding *first = first_finding(evidence);
+    if (first) {
+        judgement->verdict = first->cause;
+        judgement->summary = g_strdup(first->summary);
+    } else if (!evidence->profile->is_complete) {
+        judgement->summary = g_strdup("No fault was found, but the log stops before the program did.");
+    } else if (judgement->unexplained_bytes) {
+        judgement->summary = summarise_doubt(evidence, judgement->unexplained_bytes);
+    } else {
+        judgement->verdict = CAUSE_HEALTHY;
+        judgement->summary = summarise_health(evidence);
+    }
+}
+
+static void *judge(const Profile *alone, const GArray *rows)
+{
+    Judgement *judgement = g_rc_box_new(Judgement);
+    *judgement = (Judgement){.verdict = CAUSE_UNKNOWN, .moment_index = -1, .measured_index = -1};
+    if (!profile_lead(alone)->rss_points->len) {
+        judgement->findings = findings_new();
+        judgement->summary = g_strdup("Nothing to judge: no reading of RSS falls in this time.");
+        return judgement;
+    }
+    Evidence evidence = weigh(alone, rows);
+    judgement->findings = evidence.findings;
+    judgement->unexplained_bytes = find_unexplained(&evidence);
+    judgement->moment_index = (int)evidence.moment_index;
+    if (evidence.measured)
+        g_ptr_array_find((GPtrArray *)evidence.points, evidence.measured, (guint *)&judgement->measured_index);
+    uint64_t most_bytes = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = evidence_row_at(&evidence, i);
+        judgement->heap_peak_row = row->self.peak_bytes > most_bytes ? row->id : judgement->heap_peak_row;
+        most_bytes = MAX(most_bytes, row->self.peak_bytes);
+    }
+    conclude(judgement, &evidence);
+    g_free(evidence.remark);
+    return judgement;
+}
+
+static int compare(const void *first, const void *second)
+{
+    const GArray *of_first = ((const Judgement *)first)->findings;
+    const GArray *of_second = ((const Judgement *)second)->findings;
+    if (!of_first->len || !of_second->len)
+        return COMPARE(of_first->len, of_second->len);
+    const Finding *a = &g_array_index(of_first, Finding, 0);
+    const Finding *b = &g_array_index(of_second, Finding, 0);
+    if (a->urgency == b->urgency && a->cause == b->cause)
+        return COMPARE(a->cause_bytes, b->cause_bytes);
+    return outranks(a, b) - outranks(b, a);
+}
+
+static void clear(void *data)
+{
+    Judgement *judgement = data;
+    g_free(judgement->summary);
+    g_array_unref(judgement->findings);
+}
+
+static void release(void *judgement)
+{
+    g_rc_box_release_full(judgement, clear);
+}
+
+const Judge process_judge = {judge, compare, release};

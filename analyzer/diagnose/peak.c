@@ -1,0 +1,67 @@
+/* Takes the highest reading, or estimates a peak that no reading saw. */
+#include "analyzer/diagnose/peak.h"
+
+#include "analyzer/diagnose/evidence.h"
+
+/* A reading this near the peak stands for it. */
+enum { MISSED_SHARE = 16 };
+
+static RowBytes find_holder(const RssPoint *point)
+{
+    RowBytes most = {0};
+    for (guint i = 0; i < point->lines->len; i++) {
+        const LineLevel *line = &g_array_index(point->lines, LineLevel, i);
+        uint64_t bytes = line->resident_bytes + line->mapped_bytes + line->stack_bytes;
+        most = bytes > most.bytes ? (RowBytes){line->row, bytes} : most;
+    }
+    return most;
+}
+
+/* What RSS gained beyond the higher of the readings around the peak is live as far as the heap gained too. */
+static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_peak_row)
+{
+    const RssPoint *after = rss_point_at(process->rss_points, index);
+    const RssPoint *before = rss_point_at(process->rss_points, index - (index > 0));
+    const RssPoint *nearest = before->rss_bytes > after->rss_bytes ? before : after;
+    RssPeak peak = {.point = *nearest};
+    RssPoint *point = &peak.point;
+    uint64_t gained_bytes = after->high_rss_bytes - nearest->rss_bytes;
+    uint64_t live_bytes = MIN(gained_bytes, amount_less(after->high_bytes, nearest->parts[PART_LIVE]));
+    bool is_heaps_peak = after->high_bytes >= process->peak_bytes - process->peak_bytes / MISSED_SHARE;
+    point->census = NULL;
+    point->rss_bytes = after->high_rss_bytes;
+    point->live_bytes = after->high_bytes;
+    point->time_ns = is_heaps_peak ? CLAMP(process->peak_ns, index ? before->time_ns : 0, after->time_ns)
+                                   : after->time_ns;
+    point->parts[PART_LIVE] += live_bytes;
+    point->parts[PART_REMAINDER] += gained_bytes - live_bytes;
+    RowBytes holder = find_holder(nearest);
+    if (holder.bytes >= gained_bytes)
+        peak.row = holder.row;
+    else if (is_heaps_peak && live_bytes >= gained_bytes / 2)
+        peak.row = heap_peak_row;
+    return peak;
+}
+
+RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
+{
+    const GPtrArray *points = process->rss_points;
+    guint highest = 0;
+    const RssPoint *seen = rss_point_at(points, 0);
+    for (guint i = 0; i < points->len; i++) {
+        const RssPoint *point = rss_point_at(points, i);
+        highest = point->high_rss_bytes > rss_point_at(points, highest)->high_rss_bytes ? i : highest;
+        /* RSS stays at its peak while blocks are freed, and the lines that made it show before that. */
+        if (point->rss_bytes > seen->rss_bytes + seen->rss_bytes / 256 ||
+            (point->rss_bytes >= seen->rss_bytes && point->live_bytes >= seen->live_bytes))
+            seen = point;
+    }
+    uint64_t peak_bytes = rss_point_at(points, highest)->high_rss_bytes;
+    if (amount_less(peak_bytes, seen->rss_bytes) > MAX(peak_bytes / MISSED_SHARE, MIB))
+        return estimate(process, highest, heap_peak_row);
+    RowBytes holder = find_holder(seen);
+    /* The first reading after the frees can be the first at the peak. Those pages were the freed blocks'. */
+    bool was_emptied = seen->high_bytes >= process->peak_bytes && process->peak_bytes / 2 > seen->live_bytes &&
+                       process->peak_bytes / 2 > holder.bytes;
+    return (RssPeak){*seen, was_emptied || holder.row == ROW_NONE ? heap_peak_row : holder.row};
+}
