@@ -14,9 +14,11 @@ include_HEADERS = preload/api/heapprof.h
 
 libheapprof_so_SOURCES =
 
+libheapprof_so_SOURCES += preload/format/addresses.h
 libheapprof_so_SOURCES += preload/format/attach.h
 libheapprof_so_SOURCES += preload/format/cargo.h
 libheapprof_so_SOURCES += preload/format/checksum.h
+libheapprof_so_SOURCES += preload/format/details.h
 libheapprof_so_SOURCES += preload/format/events.h
 libheapprof_so_SOURCES += preload/format/file_io.h
 libheapprof_so_SOURCES += preload/format/layout.h
@@ -69,6 +71,7 @@ libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
 libheapprof_so_SOURCES += preload/record/own_memory.c preload/record/own_memory.h
 libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
 libheapprof_so_SOURCES += preload/record/reading.c preload/record/reading.h
+libheapprof_so_SOURCES += preload/record/reading_details.c preload/record/reading_details.h
 libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
 libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
 libheapprof_so_SOURCES += preload/record/sampler.c preload/record/sampler.h

@@ -127,7 +127,9 @@ typedef enum {
     CHUNK_REPORTED, /* no payload: the program reports blocks through heapprof.h */
     CHUNK_UNHOOKED,
     CHUNK_UNSAVED, /* no payload: a process of a LOG_FLAG_BUFFERED log ended with events still in memory */
-    CHUNK_REAPED = 16, /* these three are in outside.h */
+    CHUNK_DETAILS, /* of the recorder's reading that follows with the same time; see details.h */
+    CHUNK_OUTSIDE_READING, /* as CHUNK_READING, with READING_HAS_DETAILS */
+    CHUNK_REAPED = 16,     /* these three are in outside.h */
     CHUNK_WATCHED,
     CHUNK_RUN,
 } ChunkKind;
@@ -188,6 +190,9 @@ enum {
     READING_HAS_PAGES = 1,
     READING_FROM_OUTSIDE = 2,
     READING_NO_HIGH_WATER = 4, /* the kernel keeps no peak, so the peak is only that of the readings so far */
+    READING_HAS_DETAILS = 8,   /* they lie before the runs */
+    READING_FILES_ARE_EXACT = 16, /* REGION_FILE lists the pages that are mapped, not those that are cached */
+    READING_IS_LAST = 32,         /* the process is about to exit or exec, or is being detached from */
 };
 
 typedef enum {
@@ -195,14 +200,16 @@ typedef enum {
     REGION_BREAK,      /* [heap] */
     REGION_MAIN_STACK, /* [stack] */
     REGION_STATIC,     /* the data and bss of a module */
-    REGION_FILE,       /* any other file or shared mapping; the pages are those in the page cache */
+    REGION_FILE,       /* any other file or shared mapping */
+    REGION_SHARED,     /* never written: a reader gives it to REGION_FILE within a DETAIL_SHARED_RANGE */
 } RegionKind;
 
 enum { LOG_REGION_BITS = 3 };
 
 /*
  * Then two varints for each run of resident pages: the pages since the last run's end, and the run's pages
- * above its region. A reading from outside still counts the profiler's memory; the reader takes it off.
+ * above its region. A reading from outside still counts the profiler's memory, whose size it gives if it
+ * knows it; the reader takes it off.
  */
 typedef struct {
     uint64_t rss_bytes;

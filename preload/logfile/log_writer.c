@@ -392,6 +392,11 @@ void log_writer_rejoin(void)
     leave_with(!is_stopped && check(log_space_rejoin(&space, true)));
 }
 
+bool log_writer_is_in_memory(void)
+{
+    return space.storage.is_memory;
+}
+
 uint64_t log_writer_mapped_bytes(void)
 {
     return space.header && !space.plain_header ? page_bytes + space.tail_claimed_bytes : 0;

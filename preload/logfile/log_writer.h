@@ -85,3 +85,6 @@ void log_writer_rejoin(void);
 
 /* The resident pages of the file in this process, other than those of the buffers. */
 uint64_t log_writer_mapped_bytes(void);
+
+/* Whether the log is on tmpfs, where the kernel counts its pages as shared memory. */
+bool log_writer_is_in_memory(void);

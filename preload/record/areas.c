@@ -5,6 +5,8 @@
  */
 #include "preload/record/areas.h"
 
+#include "preload/format/addresses.h"
+#include "preload/format/details.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/maps_file.h"
@@ -33,13 +35,34 @@ static void add_area(Areas *areas, Area area)
 /* The loader writes a module's relocations just below its data, and then makes them read-only. */
 static void add_module_part(Areas *areas, const MapsEntry *entry, uintptr_t end)
 {
-    Area part = {entry->start, end, REGION_STATIC, false};
+    Area part = {entry->start, end, .region = REGION_STATIC};
     if (entry->is_writable && areas->read_only.end == part.start)
         add_area(areas, areas->read_only);
     if (entry->is_writable)
         add_area(areas, part);
     else if (!entry->is_executable)
         areas->read_only = part;
+}
+
+/* The path comes from the kernel: the loader's record of the module could be freed while we read it. */
+static void note_module(Areas *areas, const MapsEntry *entry, const struct dl_find_object *found,
+                        uintptr_t end)
+{
+    StaticModule *module = &areas->modules[areas->module_count];
+    uintptr_t start = (uintptr_t)found->dlfo_map_start;
+    if (!entry->is_writable || (areas->module_count && module[-1].start == start))
+        return;
+    if (entry->is_file) {
+        module->start = start;
+        module->size_bytes = (uintptr_t)found->dlfo_map_end - start;
+        Text path = text_over(module->path, sizeof module->path);
+        text_add(&path, entry->name);
+        if (path.is_cut)
+            *module->path = '\0';
+    }
+    if (module->start == start && end - entry->start >= DETAIL_LEAST_STATIC_BYTES &&
+        areas->module_count < MAX_STATIC_MODULES)
+        areas->module_count++;
 }
 
 static RegionKind region_of(const MapsEntry *entry)
@@ -64,17 +87,20 @@ static void add_mapping(Areas *areas, MapsEntry entry)
             clock_find_coarse(entry.start);
     } else if (pages_are_ours(entry.start)) {
         if (!entry.is_file)
-            add_area(areas, (Area){entry.start, entry.end, REGION_ANONYMOUS, true});
+            add_area(areas, (Area){entry.start, entry.end, REGION_ANONYMOUS, .is_ours = true});
     } else if (_dl_find_object((void *)entry.start, &module) == 0) {
         /* The kernel joins a module's bss with an anonymous mapping that follows it. */
         uintptr_t module_end = pages_round_up((uintptr_t)module.dlfo_map_end);
         module_end = module_end < entry.end ? module_end : entry.end;
-        if (module.dlfo_link_map != lookup_module((const void *)add_mapping))
+        if (module.dlfo_link_map != lookup_module((const void *)add_mapping)) {
             add_module_part(areas, &entry, module_end);
-        add_area(areas,
-                 (Area){module_end, entry.end, *entry.name == '[' ? REGION_BREAK : REGION_ANONYMOUS, false});
+            note_module(areas, &entry, &module, module_end);
+        }
+        add_area(areas, (Area){module_end, entry.end,
+                               .region = *entry.name == '[' ? REGION_BREAK : REGION_ANONYMOUS});
     } else {
-        add_area(areas, (Area){entry.start, entry.end, region_of(&entry), false});
+        add_area(areas, (Area){entry.start, entry.end, region_of(&entry),
+                               .is_shared_memory = is_name_of_shared_memory(entry.name)});
     }
 }
 

@@ -10,7 +10,17 @@ typedef struct {
     uintptr_t end;
     RegionKind region;
     bool is_ours; /* private memory of the recorder, which is counted but not listed */
+    bool is_shared_memory;
 } Area;
+
+enum { MAX_STATIC_MODULES = 8 };
+
+/* A module with much static data. */
+typedef struct {
+    uintptr_t start;
+    size_t size_bytes;
+    char path[512]; /* empty if it does not fit */
+} StaticModule;
 
 typedef enum {
     AREAS_UNFINISHED,
@@ -24,6 +34,8 @@ typedef struct {
     AreasState state;
     uintptr_t reached; /* the end of the last mapping seen */
     Area read_only;    /* the last part of a module that is neither code nor writable */
+    size_t module_count;
+    StaticModule modules[MAX_STATIC_MODULES + 1]; /* the one after the last is the latest module met */
 } Areas;
 
 /* Empties the list, and keeps its memory. */

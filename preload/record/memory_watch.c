@@ -77,18 +77,11 @@ bool memory_watch_poll(uint64_t now_ns)
            deep_run(take_step, NULL);
 }
 
-static void read_whole(void)
-{
-    TimeBudget budget = time_budget_start(TIME_BUDGET_UNLIMITED);
-    reading_abandon();
-    reading_step(&budget);
-    cost_ns = 0;
-}
-
-void memory_watch_read_now(void)
+void memory_watch_read_last(void)
 {
     lock_take(&lock);
-    read_whole();
+    reading_take_whole(true);
+    cost_ns = 0;
     lock_release(&lock);
 }
 
@@ -101,7 +94,7 @@ void memory_watch_start(bool is_attached)
     due_ns = start_ns + SHORTEST_INTERVAL_NS;
     if (is_attached) {
         reading_forget_high_water();
-        read_whole();
+        reading_take_whole(false);
     }
     lock_release(&lock);
 }

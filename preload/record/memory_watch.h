@@ -17,8 +17,8 @@ void memory_watch_after_fork(void);
  * before. */
 void memory_watch_start(bool is_attached);
 
-/* Takes a whole reading, however long that takes. */
-void memory_watch_read_now(void);
+/* At the end of the process in the log: takes a whole reading, however long that takes. */
+void memory_watch_read_last(void);
 
 /* Once the log is closed: gives back the memory that readings keep. */
 void memory_watch_release(void);

@@ -323,7 +323,7 @@ static void finish(void *argument)
     process_alert_lanes();
     bool is_quiet = wait_for_lanes(end->how == LOG_END_EXIT);
     if (is_in_log && !log_writer_is_stopped()) {
-        memory_watch_read_now();
+        memory_watch_read_last();
         module_log_check_plugins();
     }
     for (Lane *lane = lane_pool_first(); lane && is_quiet; lane = lane->next) {

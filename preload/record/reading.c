@@ -6,6 +6,7 @@
 
 #include "preload/logfile/log_writer.h"
 #include "preload/record/own_memory.h"
+#include "preload/record/reading_details.h"
 #include "preload/record/residency.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/status_file.h"
@@ -26,6 +27,8 @@ enum { LONG_LIST_BYTES = 128 << 10 };
 typedef struct {
     unsigned step_count; /* 0 if no reading is under way */
     bool has_deferred;
+    bool is_last;
+    bool has_guessed_files; /* some step could tell only which of their pages are cached */
     uint64_t first_rss_bytes;
     uint64_t first_fault_count;
     uint64_t time_ns; /* these two are of the last step */
@@ -93,11 +96,14 @@ static void write_reading(ReadingPayload *payload, size_t size_bytes, uint32_t f
         .anonymous_bytes = less(status->anonymous_bytes, own_memory_anonymous_bytes(&own)),
         .peak_rss_bytes = update_peak(rss_bytes, own_bytes),
         .profiler_bytes = own_bytes,
-        .flags = flags | (status->has_high_water ? 0 : READING_NO_HIGH_WATER),
+        .flags = flags | (progress.is_last ? READING_IS_LAST : 0) |
+                 (status->has_high_water ? 0 : READING_NO_HIGH_WATER),
         .thread_count = (uint32_t)status->thread_count,
     };
     ChunkHeader chunk = {
         .kind = CHUNK_READING, .payload_bytes = (uint32_t)size_bytes, .time_ns = progress.time_ns};
+    reading_details_write(progress.time_ns, status, &own,
+                          flags & READING_HAS_PAGES ? &residency.areas : NULL);
     log_writer_append(chunk, payload);
 }
 
@@ -128,7 +134,7 @@ static void finish(TimeBudget *budget)
     fill_in_from_smaps(budget);
     if (residency.has_runs && (progress.step_count == 1 || !has_changed_meanwhile()))
         write_reading((ReadingPayload *)(void *)residency.payload.data, residency.payload.used_bytes,
-                      READING_HAS_PAGES);
+                      READING_HAS_PAGES | (progress.has_guessed_files ? 0 : READING_FILES_ARE_EXACT));
     else
         reading_write_totals();
 }
@@ -138,6 +144,7 @@ static bool query_pages(TimeBudget *budget)
 {
     PageQuery query = page_query_begin(progress.status.is_filtered);
     bool is_done = residency_continue(&residency, &query, budget);
+    progress.has_guessed_files |= !page_query_knows_mapped(&query);
     OwnMemory measured = own;
     if (is_done)
         own_memory_measure_library(&measured, &query);
@@ -184,7 +191,15 @@ bool reading_step(TimeBudget *budget)
 void reading_abandon(void)
 {
     progress.step_count = 0;
-    progress.has_deferred = false;
+    progress.has_deferred = progress.is_last = progress.has_guessed_files = false;
+}
+
+void reading_take_whole(bool is_last)
+{
+    TimeBudget budget = time_budget_start(TIME_BUDGET_UNLIMITED);
+    reading_abandon();
+    progress.is_last = is_last;
+    reading_step(&budget);
 }
 
 void reading_reset(void)

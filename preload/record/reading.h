@@ -18,6 +18,9 @@ void reading_abandon(void);
 /* Starts a reading or goes on with one. Returns whether it is over: written, or found to be impossible. */
 bool reading_step(TimeBudget *budget);
 
+/* Drops a reading that is under way, and makes one in a single step. */
+void reading_take_whole(bool is_last);
+
 /* Writes a reading of the totals alone, as of the last step, while the one that is under way goes on. */
 void reading_write_totals(void);
 

@@ -68,7 +68,8 @@ static void query_pages(Residency *residency, PageQuery *query, const Area *area
     size_t count = (area->end - base) / page_bytes;
     count = count < PAGE_QUERY_MAX_PAGES ? count : PAGE_QUERY_MAX_PAGES;
     residency->next_address += count * page_bytes;
-    if (!page_query_resident(query, base, count, area->region == REGION_FILE, states)) {
+    if (!page_query_resident(query, base, count, area->region == REGION_FILE || area->region == REGION_STATIC,
+                             states)) {
         *(area->is_ours ? &residency->has_own_bytes : &residency->has_runs) = false;
         return;
     }

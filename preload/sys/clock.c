@@ -55,7 +55,7 @@ uint64_t clock_read_ns(clockid_t clock)
 {
     struct timespec time = {0};
     /* For CPU time the vDSO would make the system call itself, without asking the sandbox. */
-    if (clock == CLOCK_THREAD_CPUTIME_ID)
+    if (clock == CLOCK_THREAD_CPUTIME_ID || clock == CLOCK_PROCESS_CPUTIME_ID)
         gettime_by_system_call(clock, &time);
     else if (UNLIKELY(atomic_load_explicit(&clock_avoids_counter, memory_order_relaxed)))
         gettime_without_counter(clock, &time);

@@ -1,33 +1,11 @@
 /* Finds the resident pages. mincore is faster than pagemap, but is forbidden or wrong more often. */
 #include "preload/sys/page_query.h"
 
+#include "preload/format/addresses.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/pages.h"
 
-#include <linux/ioctl.h>
 #include <sys/mman.h>
-
-enum { PAGEMAP_PRESENT_BIT = 63, PAGEMAP_FILE_BIT = 61 };
-
-/* The argument of the kernel's PAGEMAP_SCAN, which older headers lack. */
-typedef struct {
-    uint64_t size_bytes;
-    uint64_t flags;
-    uint64_t start;
-    uint64_t end;
-    uint64_t reached;
-    uint64_t (*found)[3]; /* the start, end and categories of each run */
-    uint64_t most_runs;
-    uint64_t most_pages;
-    uint64_t inverted_categories;
-    uint64_t required_categories;
-    uint64_t any_categories;
-    uint64_t reported_categories;
-} PageScan;
-
-#define SCAN_PAGES _IOWR('f', 16, PageScan)
-
-enum { CATEGORY_PRESENT = 8 };
 
 typedef enum { UNTESTED, TRUTHFUL, UNTRUTHFUL } Trust;
 typedef bool (*Method)(const PageQuery *query, uintptr_t start, size_t count, uint8_t *states);
@@ -86,6 +64,11 @@ PageQuery page_query_begin(bool is_filtered)
     return query;
 }
 
+bool page_query_knows_mapped(PageQuery *query)
+{
+    return has_pagemap(query);
+}
+
 bool page_query_end(const PageQuery *query)
 {
     return query->pagemap.fd < 0 || proc_file_close(&query->pagemap);
@@ -106,7 +89,7 @@ bool page_query_resident(PageQuery *query, uintptr_t start, size_t count, bool i
 
 bool page_query_skip_absent(PageQuery *query, uintptr_t *start, uintptr_t end)
 {
-    uint64_t found[3] = {end};
+    PageScanRun found = {.start = end};
     PageScan scan = {.size_bytes = sizeof scan,
                      .start = *start,
                      .end = end,
@@ -118,6 +101,6 @@ bool page_query_skip_absent(PageQuery *query, uintptr_t *start, uintptr_t end)
     query->cannot_skip = query->cannot_skip || !has_pagemap(query) ||
                          KERNEL(SYS_ioctl, query->pagemap.fd, SCAN_PAGES, &scan) < 0 || !scan.reached;
     if (!query->cannot_skip)
-        *start = found[0];
+        *start = found.start;
     return !query->cannot_skip;
 }

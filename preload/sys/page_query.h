@@ -21,6 +21,9 @@ typedef struct {
 /* Under a seccomp filter mincore is never called: systemd's usual filter kills a process for it. */
 PageQuery page_query_begin(bool is_filtered);
 
+/* Whether page_query_mapped() works. */
+bool page_query_knows_mapped(PageQuery *query);
+
 /* Returns false if the answers since the beginning cannot be trusted after all. */
 bool page_query_end(const PageQuery *query);
 

@@ -1,6 +1,7 @@
 /* The recorder's memory. */
 #include "preload/sys/pages.h"
 
+#include "preload/format/addresses.h"
 #include "preload/sys/kernel.h"
 
 #include <stdatomic.h>
@@ -15,11 +16,10 @@ static _Atomic size_t zone_used_bytes;
 
 void pages_start(void)
 {
-    /* An eighth of the way down from the libraries: 16 TiB below them on x86-64, and above the heap. */
-    uintptr_t libraries = (uintptr_t)&zone_start;
+    Zone zone = zone_of_recorder((uintptr_t)&zone_start);
     page_bytes = getauxval(AT_PAGESZ);
-    zone_start = (libraries - libraries / 8) & -((uintptr_t)1 << 30);
-    zone_bytes = (libraries / 64) & -page_bytes;
+    zone_start = zone.start;
+    zone_bytes = zone.size_bytes & -page_bytes;
 }
 
 /* The address is only a hint, so if the zone is taken we lose its benefits and nothing else. */

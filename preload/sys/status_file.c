@@ -11,6 +11,9 @@ static bool read_line(const char *line, void *context)
     proc_file_figure(line, "Threads:", &status->thread_count);
     status->has_anonymous |= proc_file_figure(line, "RssAnon:", &status->anonymous_bytes);
     status->has_high_water |= proc_file_figure(line, "VmHWM:", &status->high_water_bytes);
+    status->has_shared |= proc_file_figure(line, "RssShmem:", &status->shared_bytes);
+    status->has_locked |= proc_file_figure(line, "VmLck:", &status->locked_bytes);
+    status->has_swapped |= proc_file_figure(line, "VmSwap:", &status->swapped_bytes);
     status->is_filtered |= proc_file_figure(line, "Seccomp:", &seccomp_mode) && seccomp_mode;
     return true;
 }

@@ -4,14 +4,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* gVisor has neither the anonymous part nor the high-water mark. */
+/* gVisor has none of the figures that have a flag. */
 typedef struct {
     uint64_t rss_bytes;
     uint64_t anonymous_bytes;
     uint64_t high_water_bytes;
+    uint64_t shared_bytes;
+    uint64_t locked_bytes; /* of address space, resident or not */
+    uint64_t swapped_bytes;
     uint64_t thread_count;
     bool has_anonymous;
     bool has_high_water;
+    bool has_shared;
+    bool has_locked;
+    bool has_swapped;
     bool is_filtered; /* a seccomp filter binds the thread; it may be one that we have no copy of */
 } StatusFile;
 
