@@ -40,6 +40,9 @@ libanalyzer_a_SOURCES += analyzer/diagnose/merged_findings.c analyzer/diagnose/m
 libanalyzer_a_SOURCES += analyzer/diagnose/moment.c analyzer/diagnose/moment.h
 libanalyzer_a_SOURCES += analyzer/diagnose/non_heap.c
 libanalyzer_a_SOURCES += analyzer/diagnose/peak.c analyzer/diagnose/peak.h
+libanalyzer_a_SOURCES += analyzer/diagnose/lineless.c
+libanalyzer_a_SOURCES += analyzer/diagnose/moment.c analyzer/diagnose/moment.h
+libanalyzer_a_SOURCES += analyzer/diagnose/non_heap.c analyzer/diagnose/non_heap.h
 libanalyzer_a_SOURCES += analyzer/diagnose/plateau.c
 libanalyzer_a_SOURCES += analyzer/diagnose/retention.c
 libanalyzer_a_SOURCES += analyzer/diagnose/rules.h
@@ -86,6 +89,8 @@ libanalyzer_a_SOURCES += analyzer/log/memory_reader.c analyzer/log/memory_reader
 libanalyzer_a_SOURCES += analyzer/log/memory_reading.h
 libanalyzer_a_SOURCES += analyzer/log/outside_index.c analyzer/log/outside_index.h
 libanalyzer_a_SOURCES += analyzer/log/read_ahead.c analyzer/log/read_ahead.h
+libanalyzer_a_SOURCES += analyzer/log/reading_chunk.c analyzer/log/reading_chunk.h
+libanalyzer_a_SOURCES += analyzer/log/reading_index.c analyzer/log/reading_index.h
 libanalyzer_a_SOURCES += analyzer/log/stack_map.c analyzer/log/stack_map.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
 libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
@@ -93,6 +98,7 @@ libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
 libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
 libanalyzer_a_SOURCES += analyzer/profile/pattern_index.c analyzer/profile/pattern_index.h
+libanalyzer_a_SOURCES += analyzer/profile/memory_wording.c analyzer/profile/memory_wording.h
 libanalyzer_a_SOURCES += analyzer/profile/profile.c analyzer/profile/profile.h
 libanalyzer_a_SOURCES += analyzer/profile/ranking.c analyzer/profile/ranking.h
 libanalyzer_a_SOURCES += analyzer/profile/row_places.c analyzer/profile/row_places.h
@@ -105,12 +111,15 @@ libanalyzer_a_SOURCES += analyzer/profile/view.c analyzer/profile/view.h
 libanalyzer_a_SOURCES += analyzer/profile/wording.c analyzer/profile/wording.h
 
 libanalyzer_a_SOURCES += analyzer/rss/address_space.c analyzer/rss/address_space.h
+libanalyzer_a_SOURCES += analyzer/rss/fork_copies.c analyzer/rss/fork_copies.h
 libanalyzer_a_SOURCES += analyzer/rss/last_users.c analyzer/rss/last_users.h
 libanalyzer_a_SOURCES += analyzer/rss/page_census.c analyzer/rss/page_census.h
 libanalyzer_a_SOURCES += analyzer/rss/row_votes.h
 libanalyzer_a_SOURCES += analyzer/rss/rss_point.c analyzer/rss/rss_point.h
 libanalyzer_a_SOURCES += analyzer/rss/rss_split.c analyzer/rss/rss_split.h
 libanalyzer_a_SOURCES += analyzer/rss/rss_tracker.c analyzer/rss/rss_tracker.h
+libanalyzer_a_SOURCES += analyzer/rss/shared_mappings.c analyzer/rss/shared_mappings.h
+libanalyzer_a_SOURCES += analyzer/rss/static_data.c analyzer/rss/static_data.h
 
 libanalyzer_a_SOURCES += analyzer/simulate/memory_room.c analyzer/simulate/memory_room.h
 libanalyzer_a_SOURCES += analyzer/simulate/page_runs.h
@@ -145,6 +154,7 @@ libanalyzer_a_SOURCES += analyzer/symbols/symbol_table.c analyzer/symbols/symbol
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.c analyzer/symbols/symbolizer.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer_state.h
 libanalyzer_a_SOURCES += analyzer/symbols/text_search.c analyzer/symbols/text_search.h
+libanalyzer_a_SOURCES += analyzer/symbols/variables.c analyzer/symbols/variables.h
 
 # The program that `heapprof replay` runs under each allocator, so it takes no sanitizer and no library.
 # The allocators must see its clocks, and the compiler must keep every call.

@@ -1,10 +1,22 @@
 /* Comparing numbers, and arithmetic on amounts that cannot be negative. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* For sorting: negative, zero or positive as `a` is less than, equal to or greater than `b`. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* All zeroes is an amount that is unknown. */
+typedef struct {
+    bool is_known;
+    uint64_t value;
+} KnownAmount;
+
+static inline KnownAmount amount_known(uint64_t value)
+{
+    return (KnownAmount){true, value};
+}
 
 static inline uint64_t amount_less(uint64_t amount, uint64_t part)
 {

@@ -71,7 +71,8 @@ static const char *how_to_get_census(const Evidence *evidence)
     return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
 }
 
-/* The part of RSS that is older than the log and was not live in a parent, or that no census has explained. */
+/* The part of RSS that is older than the log and was not live in a parent, or that no census has explained.
+ */
 static uint64_t find_unexplained(const Evidence *evidence)
 {
     const ProfileProcess *process = profile_lead(evidence->profile);
@@ -84,12 +85,16 @@ static char *summarise_doubt(const Evidence *evidence, uint64_t bytes)
 {
     const ProfileProcess *process = profile_lead(evidence->profile);
     if (process->has_known_parent)
-        return g_strdup_printf("No growth, but %s comes from the parent and was not live there. See why with --process %u.",
-                               label_bytes(bytes).text, process->parent_pid);
+        return g_strdup_printf(
+            "No growth, but %s comes from the parent and was not live there. See why with --process %u.",
+            label_bytes(bytes).text, process->parent_pid);
     if (process->has_older_heap)
-        return g_strdup_printf("No growth, but %s comes from before the recording or the fork. Only a log of its "
-                               "making can tell why.", label_bytes(bytes).text);
-    return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(bytes).text, how_to_get_census(evidence));
+        return g_strdup_printf(
+            "No growth, but %s comes from before the recording or the fork. Only a log of its "
+            "making can tell why.",
+            label_bytes(bytes).text);
+    return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(bytes).text,
+                           how_to_get_census(evidence));
 }
 
 static char *summarise_health(const Evidence *evidence)
@@ -113,8 +118,9 @@ static const Finding *first_finding(const Evidence *evidence)
 /* Gives the evidence findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
 static Cause run_rules(Evidence *evidence)
 {
-    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find, non_heap_find, leak_find,
-                                                spike_find,         churn_find,     plateau_find};
+    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find, non_heap_find,
+                                                lineless_find,      leak_find,      spike_find,
+                                                churn_find,         plateau_find};
     evidence->findings = findings_new();
     evidence->remark = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
@@ -168,7 +174,8 @@ static void *judge(const Profile *alone, const GArray *rows)
     judgement->unexplained_bytes = find_unexplained(&evidence);
     judgement->moment_index = (int)evidence.moment_index;
     if (evidence.measured)
-        g_ptr_array_find((GPtrArray *)evidence.points, evidence.measured, (guint *)&judgement->measured_index);
+        g_ptr_array_find((GPtrArray *)evidence.points, evidence.measured,
+                         (guint *)&judgement->measured_index);
     uint64_t most_bytes = 0;
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = evidence_row_at(&evidence, i);

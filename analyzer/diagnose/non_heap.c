@@ -1,59 +1,134 @@
 /* Memory outside the heap: the program's own mappings, stacks, and what no event explains. */
+#include "analyzer/diagnose/non_heap.h"
+
 #include "analyzer/diagnose/rules.h"
 
-static void advise(const Evidence *evidence, Finding *finding, const LineLevel *line)
+Urgency non_heap_urgency(const Evidence *evidence, const Trend *trend, uint64_t bytes)
 {
-    if (line->stack_bytes > line->mapped_bytes) {
-        finding->mechanism = "thread-stacks";
-        finding->advice = g_strdup_printf(
-            "%s, use a fixed pool of them, or move large locals to the heap.",
-            advice_in_language(evidence_row(evidence, line->row), "end and join threads sooner",
-                               "end and join threads sooner", "let threads end and join them sooner"));
-        finding->futile = g_strdup("allocator settings, or a smaller stack limit: only touched pages count.");
-        return;
-    }
-    bool is_file = line->file_bytes > line->mapped_bytes / 2;
-    finding->mechanism = is_file ? "file-mappings" : "mappings";
-    finding->advice =
-        g_strdup(is_file ? "munmap or MADV_DONTNEED the ranges that are done with. The kernel can "
-                           "drop a file's clean pages when memory is short."
-                         : "munmap each mapping when it is done with, reuse one, or release its "
-                           "pages with MADV_DONTNEED.");
-    finding->futile = g_strdup("malloc_trim or another allocator.");
+    if (trend->shape == SHAPE_RISING && evidence_is_notable(evidence, trend->growth_bytes))
+        return URGENCY_GROWING;
+    return evidence_is_large(evidence, bytes) ? URGENCY_NORMAL : URGENCY_MINOR;
 }
 
-static char *summarise(const Evidence *evidence, uint64_t bytes, const char *what)
+char *non_heap_summarise(const Evidence *evidence, uint64_t bytes, const char *what)
 {
     return g_strdup_printf("%s of %s resident is %s, not the heap.", label_bytes(bytes).text,
                            label_bytes(evidence->moment->rss_bytes).text, what);
 }
 
+static bool is_mostly_stacks(const LineLevel *line)
+{
+    return line->stack_bytes > line->mapped_bytes;
+}
+
+static bool is_mostly_inherited(const LineLevel *line)
+{
+    return line->inherited_bytes > line->mapped_bytes / 2;
+}
+
+/* Without smaps only the process's total is known, of which the rest of RSS can hold only so much. */
+static bool is_mostly_locked(const RssPoint *moment, const LineLevel *line, uint64_t bytes)
+{
+    uint64_t least_bytes =
+        amount_less(moment->facts.states[STATE_LOCKED].value, amount_less(moment->rss_bytes, bytes));
+    return MAX(line->locked_bytes, least_bytes) > bytes / 2;
+}
+
+static void advise_on_stacks(const Evidence *evidence, Finding *finding, bool is_locked)
+{
+    if (is_locked) {
+        finding->mechanism = "locked";
+        finding->advice =
+            g_strdup("give these threads smaller stacks, or pass MCL_ONFAULT to mlockall. A locked stack is "
+                     "resident as a whole, and glibc keeps some after their threads have ended.");
+        finding->futile = g_strdup("allocator settings.");
+        return;
+    }
+    finding->mechanism = "thread-stacks";
+    finding->advice = g_strdup_printf(
+        "%s, use a fixed pool of them, or move large locals to the heap.",
+        advice_in_language(evidence_row(evidence, finding->row), "end and join threads sooner",
+                           "end and join threads sooner", "let threads end and join them sooner"));
+    finding->futile = g_strdup("allocator settings, or a smaller stack limit: only touched pages count.");
+}
+
+static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_locked)
+{
+    const char *advice = NULL;
+    if (line->lazy_free_bytes > line->mapped_bytes / 2) {
+        finding->mechanism = "lazily-freed";
+        advice = "use MADV_DONTNEED in place of MADV_FREE, if RSS must fall at once. The kernel takes lazily "
+                 "freed pages only when memory is short.";
+    } else if (is_locked) {
+        finding->mechanism = "locked";
+        advice = "map less, munlock what need not stay, or lock with MLOCK_ONFAULT or MCL_ONFAULT. A locked "
+                 "mapping is resident as a whole, used or not.";
+    } else if (is_mostly_inherited(line)) {
+        finding->mechanism = "shared-memory";
+        advice =
+            "make the segment smaller if it is too large. RSS grows only until all of it is touched, and "
+            "each process that touches a page counts that same page.";
+    } else if (line->shared_bytes > line->mapped_bytes / 2) {
+        finding->mechanism = "shared-memory";
+        advice = "unmap or detach each segment when it is done with, and remove it, or make it smaller. "
+                 "MADV_REMOVE frees its pages; MADV_DONTNEED only takes them out of RSS.";
+    } else if (line->file_bytes > line->mapped_bytes / 2) {
+        finding->mechanism = "file-mappings";
+        advice = "munmap or MADV_DONTNEED the ranges that are done with. The kernel can drop a file's clean "
+                 "pages when memory is short.";
+    } else {
+        finding->mechanism = "mappings";
+        advice =
+            "munmap each mapping when it is done with, reuse one, or release its pages with MADV_DONTNEED.";
+    }
+    finding->advice = g_strdup(advice);
+    finding->futile = g_strdup("malloc_trim or another allocator.");
+}
+
 static void add_line(Evidence *evidence, RowBytes maker, uint64_t all_bytes)
 {
+    const RssPoint *moment = evidence->moment;
     Trend trend = trend_of_mappings(evidence, maker.row);
-    bool is_growing = trend.shape == SHAPE_RISING && evidence_is_notable(evidence, trend.growth_bytes);
-    Urgency urgency = is_growing                               ? URGENCY_GROWING
-                      : evidence_is_large(evidence, all_bytes) ? URGENCY_NORMAL
-                                                               : URGENCY_MINOR;
+    Urgency urgency = non_heap_urgency(evidence, &trend, all_bytes);
     Finding *finding = evidence_add(evidence, CAUSE_NON_HEAP, urgency, maker.row, maker.bytes);
-    LineLevel line = rss_point_line(evidence->moment, maker.row);
-    bool is_stacks = line.stack_bytes > line.mapped_bytes;
+    LineLevel line = rss_point_line(moment, maker.row);
     finding->cause_bytes = all_bytes;
-    finding->summary = summarise(evidence, evidence->moment->parts[is_stacks ? PART_STACKS : PART_MAPPINGS],
-                                 is_stacks ? "thread stacks" : "mapped directly");
-    g_autofree char *growth =
-        is_growing ? g_strdup_printf(", and still grow by %s", trend_rate(&trend).text) : NULL;
-    finding->evidence = g_strdup_printf(
-        "%s hold %s%s.", is_stacks ? "The stacks of the threads started here" : "The mappings made here",
-        label_bytes(maker.bytes).text, growth ? growth : "");
-    advise(evidence, finding, &line);
+    if (is_mostly_stacks(&line))
+        finding->summary = non_heap_summarise(evidence, moment->parts[PART_STACKS], "thread stacks");
+    else if (line.shared_bytes > line.mapped_bytes / 2)
+        finding->summary =
+            non_heap_summarise(evidence, moment->facts.states[STATE_SHARED].value, "shared memory");
+    else
+        finding->summary = non_heap_summarise(evidence, moment->parts[PART_MAPPINGS], "mapped directly");
+    g_autofree char *growth = urgency == URGENCY_GROWING
+                                  ? g_strdup_printf(", and still grow by %s", trend_rate(&trend).text)
+                                  : NULL;
+    const char *subject = is_mostly_stacks(&line)      ? "The stacks of the threads started here"
+                          : is_mostly_inherited(&line) ? "The mappings made here before the fork"
+                                                       : "The mappings made here";
+    finding->evidence =
+        g_strdup_printf("%s hold %s%s.", subject, label_bytes(maker.bytes).text, growth ? growth : "");
+    bool is_locked = is_mostly_locked(moment, &line, maker.bytes);
+    if (is_mostly_stacks(&line))
+        advise_on_stacks(evidence, finding, is_locked);
+    else
+        advise_on_mappings(finding, &line, is_locked);
+}
+
+/* Touching what the parent has set aside for all costs the machine nothing more. */
+static bool is_steady_and_inherited(const Evidence *evidence, const LineLevel *line)
+{
+    if (!is_mostly_inherited(line))
+        return false;
+    Trend trend = trend_of_mappings(evidence, line->row);
+    return non_heap_urgency(evidence, &trend, 0) != URGENCY_GROWING;
 }
 
 static void add_main_stack(Evidence *evidence, uint64_t bytes)
 {
     Finding *finding = evidence_add(evidence, CAUSE_NON_HEAP, URGENCY_NORMAL, ROW_NONE, bytes);
     finding->mechanism = "main-stack";
-    finding->summary = summarise(evidence, bytes, "stack");
+    finding->summary = non_heap_summarise(evidence, bytes, "stack");
     finding->evidence = g_strdup("A stack keeps the pages of the deepest call that it has made.");
     finding->advice = g_strdup("look for deep recursion and large local arrays.");
 }
@@ -74,12 +149,16 @@ static void add_unexplained(Evidence *evidence, uint64_t bytes)
 void non_heap_find(Evidence *evidence)
 {
     const RssPoint *moment = evidence->moment;
-    uint64_t all_bytes = moment->parts[PART_MAPPINGS] + moment->parts[PART_STACKS];
+    uint64_t all_bytes = amount_less(moment->parts[PART_MAPPINGS], rss_point_lineless_shared_bytes(moment)) +
+                         moment->parts[PART_STACKS];
     uint64_t lineless_bytes = moment->parts[PART_STACKS];
     g_autoptr(GArray) makers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     for (guint i = 0; i < moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(moment->lines, LineLevel, i);
-        g_array_append_val(makers, ((RowBytes){line->row, line->mapped_bytes + line->stack_bytes}));
+        if (is_steady_and_inherited(evidence, line))
+            all_bytes = amount_less(all_bytes, line->mapped_bytes);
+        else
+            g_array_append_val(makers, ((RowBytes){line->row, line->mapped_bytes + line->stack_bytes}));
         lineless_bytes = amount_less(lineless_bytes, line->stack_bytes);
     }
     evidence_keep_greatest(makers, MAX(LARGE_BYTES, all_bytes / 10));

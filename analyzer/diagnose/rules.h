@@ -9,6 +9,7 @@ void fragmentation_find(Evidence *evidence);
 void retention_find(Evidence *evidence);
 
 void non_heap_find(Evidence *evidence);
+void lineless_find(Evidence *evidence); /* its findings are non-heap too */
 void leak_find(Evidence *evidence);
 void spike_find(Evidence *evidence);
 void churn_find(Evidence *evidence);

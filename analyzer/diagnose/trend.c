@@ -231,9 +231,6 @@ Trend trend_of_points(const TrendPoint *points, guint count, bool doubles)
     return trend;
 }
 
-/* Gives the amount at a point of RSS, without its time. */
-typedef TrendPoint PointReader(const RssPoint *point, uint32_t key);
-
 static Trend trend_of(const Evidence *evidence, PointReader *read, uint32_t key, bool doubles)
 {
     guint count = evidence->moment_index + 1;
@@ -303,6 +300,11 @@ Trend trend_of_line(const Evidence *evidence, RowId row)
 Trend trend_of_mappings(const Evidence *evidence, RowId row)
 {
     return trend_of(evidence, read_mappings, row, false);
+}
+
+Trend trend_of_amount(const Evidence *evidence, PointReader *read)
+{
+    return trend_of(evidence, read, 0, false);
 }
 
 bool trend_weigh_free_space(const Evidence *evidence, RssPart part, Urgency *urgency)

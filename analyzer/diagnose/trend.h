@@ -30,7 +30,11 @@ typedef struct {
  * known to be a buffer which grows so. */
 Trend trend_of_points(const TrendPoint *points, guint count, bool doubles);
 
+/* Gives the amount at a point of RSS, without its time. */
+typedef TrendPoint PointReader(const RssPoint *point, uint32_t key);
+
 /* Up to the moment of the diagnosis. */
+Trend trend_of_amount(const Evidence *evidence, PointReader *read);
 Trend trend_of_part(const Evidence *evidence, RssPart part);
 Trend trend_of_line(const Evidence *evidence, RowId row);     /* its resident live bytes */
 Trend trend_of_mappings(const Evidence *evidence, RowId row); /* its mappings and thread stacks */

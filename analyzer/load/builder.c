@@ -163,6 +163,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .peak_rss_bytes = pass->peak_rss_bytes,
         .is_peak_rss_lower_bound = !is_end_seen,
         .profiler_bytes = pass->profiler_bytes,
+        .copies = rss_tracker_copies(pass->rss),
         .first_thread = builder->threads->len,
     };
 }

@@ -12,6 +12,7 @@ PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
                              HISTORY_MOST_CELLS,
                              stack_table_new(),
                              .lines = row_index_make(GROUP_LINE),
+                             .shared_mappings = shared_mappings_table_new(),
                              .strings = g_string_chunk_new(4096),
                              .fork_levels = fork_levels_new()};
     context->symbolizer = symbolizer_new(context->stacks, symbols);
@@ -25,6 +26,7 @@ void pass_context_free(PassContext *context)
     fork_levels_free(context->fork_levels);
     g_string_chunk_free(context->strings);
     row_index_clear(&context->lines);
+    shared_mappings_table_free(context->shared_mappings);
     selection_free(context->selection);
     symbolizer_free(context->symbolizer);
     stack_table_free(context->stacks);
@@ -94,6 +96,8 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
         .late_ns = offset_ns + process->end_ns - amount_less(process->end_ns, process->start_ns) / 5,
         .has_every_block = !summary->sample_interval_bytes && !log->was_paused,
         .has_older_heap = process->is_fork || log->is_attached,
+        .symbolizer = context->symbolizer,
+        .shared_mappings = shared_mappings_table_add(context->shared_mappings, log, process, offset_ns),
     };
     pass->rss = rss_tracker_new(pass->heap, &options, pass->time_ns);
     move_clock(pass, process->start_ns);

@@ -35,6 +35,7 @@ typedef struct {
     Symbolizer *symbolizer;
     Selection *selection;
     RowIndex lines;
+    SharedMappingsTable *shared_mappings;
     GStringChunk *strings;
     ForkLevels *fork_levels;
     Heap *spare_heap; /* of a pass that has ended, since its tables cost as much as all the stacks; may be

@@ -106,7 +106,7 @@ static void add_ending(int fd, const LogFile *file, const LogEnding *ending)
         g_array_index(file->info.processes, LogProcess, position - 1).end != LOG_END_NONE)
         return;
     const ProcessIndex *index = g_ptr_array_index(file->process_indices, position - 1);
-    const GArray *readings = index->readings;
+    const GArray *readings = index->readings.places;
     Appender to = {.fd = fd, .process = index->number};
     if (readings->len)
         to.last_reading_ns = g_array_index(readings, ReadingPlace, readings->len - 1).time_ns;

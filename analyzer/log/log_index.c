@@ -23,13 +23,8 @@ static void process_index_free(void *data)
     ProcessIndex *index = data;
     g_ptr_array_unref(index->streams);
     g_hash_table_unref(index->streams_by_number);
-    g_array_unref(index->readings);
+    reading_index_clear(&index->readings);
     g_free(index);
-}
-
-static void process_clear(void *data)
-{
-    g_array_unref(((LogProcess *)data)->page_reading_ns);
 }
 
 static void unhooked_clear(void *data)
@@ -66,7 +61,7 @@ void log_index_init(LogFile *file)
     info->allocator = g_strdup("unknown");
     info->allocator_version = g_strdup("");
     info->allocator_settings = g_new0(char *, 1);
-    info->processes = array_of(sizeof(LogProcess), process_clear);
+    info->processes = array_of(sizeof(LogProcess), NULL);
     info->children = array_of(sizeof(LogChild), child_clear);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
     info->losses = g_ptr_array_new_with_free_func(g_free);
@@ -122,13 +117,13 @@ static uint32_t position_of(LogFile *file, const ChunkHeader *chunk)
     uint32_t known = table_get(file->processes_by_number, chunk->process);
     if (known)
         return known - 1;
-    LogProcess process = {.start_ns = chunk->time_ns, .page_reading_ns = array_of(sizeof(uint64_t), NULL)};
+    LogProcess process = {.start_ns = chunk->time_ns};
     ProcessIndex *index = g_new(ProcessIndex, 1);
     *index = (ProcessIndex){
         .number = chunk->process,
         .streams = g_ptr_array_new_with_free_func(stream_free),
         .streams_by_number = g_hash_table_new(NULL, NULL),
-        .readings = array_of(sizeof(ReadingPlace), NULL),
+        .readings = reading_index_make(),
     };
     g_array_append_val(file->info.processes, process);
     g_ptr_array_add(file->process_indices, index);
@@ -238,22 +233,17 @@ static void add_end(LogFile *file, const ChunkHeader *chunk, const EndPayload *p
     process->end_code = payload->code;
 }
 
-static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk,
-                        const ReadingPayload *payload)
+static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
     uint32_t position = position_of(file, chunk);
     ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
     LogProcess *process = process_at(file, position, chunk->time_ns);
-    GArray *page_times = process->page_reading_ns;
-    process->kernel_peak_bytes =
-        MAX(process->kernel_peak_bytes, payload->peak_rss_bytes + payload->profiler_bytes);
-    ReadingPlace place = {offset, chunk->time_ns};
-    if (index->readings->len)
-        place.time_ns = MAX(place.time_ns,
-                            g_array_index(index->readings, ReadingPlace, index->readings->len - 1).time_ns);
-    g_array_append_val(index->readings, place);
-    if (payload->flags & READING_HAS_PAGES)
-        g_array_append_val(page_times, place.time_ns);
+    const ReadingPayload *totals = payload;
+    if (chunk->kind != CHUNK_DETAILS)
+        process->kernel_peak_bytes =
+            MAX(process->kernel_peak_bytes,
+                totals->peak_rss_bytes + (totals->flags & READING_FROM_OUTSIDE ? 0 : totals->profiler_bytes));
+    reading_index_add(&index->readings, offset, chunk, payload);
 }
 
 static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHeader *header, EventsPlace place)
@@ -304,7 +294,7 @@ static size_t least_payload_bytes(uint32_t kind)
         [CHUNK_MODULE] = sizeof(ModulePayload),       [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
         [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_READING] = sizeof(ReadingPayload),
         [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
-        [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),
+        [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),   [CHUNK_OUTSIDE_READING] = sizeof(ReadingPayload),
     };
     return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
 }
@@ -324,7 +314,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
     else if (chunk->kind == CHUNK_RAW_EVENTS || chunk->kind == CHUNK_PACKED_EVENTS)
         add_events(file, chunk, payload,
                    (EventsPlace){.offset = offset, .is_open = chunk->magic == CHUNK_OPEN});
-    else if (chunk->kind == CHUNK_READING)
+    else if (chunk->kind == CHUNK_READING || chunk->kind == CHUNK_DETAILS ||
+             chunk->kind == CHUNK_OUTSIDE_READING)
         add_reading(file, offset, chunk, payload);
     else if (chunk->kind == CHUNK_CHILD)
         add_child(file, chunk, payload, end);
@@ -372,8 +363,9 @@ static int compare_places(const void *one_data, const void *other_data)
 void log_index_settle(LogFile *file)
 {
     for (uint32_t position = 0; position < file->process_indices->len; position++) {
-        const ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
+        ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
         LogProcess *process = process_at(file, position, 0);
+        reading_index_settle(&index->readings);
         process->event_count = 0;
         for (uint32_t i = 0; i < index->streams->len; i++) {
             GArray *places = ((StreamIndex *)g_ptr_array_index(index->streams, i))->places;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/log/log_info.h"
+#include "analyzer/log/reading_index.h"
 #include "analyzer/log/stack_table.h"
 #include "preload/format/events.h"
 
@@ -20,15 +21,10 @@ typedef struct {
 } StreamIndex;
 
 typedef struct {
-    uint64_t offset;
-    uint64_t time_ns;
-} ReadingPlace;
-
-typedef struct {
     uint32_t number;    /* by which the log knows it */
     GPtrArray *streams; /* StreamIndex, in order of discovery */
     GHashTable *streams_by_number;
-    GArray *readings; /* ReadingPlace */
+    ReadingIndex readings;
 } ProcessIndex;
 
 typedef struct {

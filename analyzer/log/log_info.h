@@ -29,7 +29,6 @@ typedef struct {
     LogEnd end;
     int end_code;
     uint64_t event_count;       /* near enough for a progress bar */
-    GArray *page_reading_ns;    /* uint64_t, rising: the times of the memory readings that list pages */
     uint64_t kernel_peak_bytes; /* the highest peak of RSS in its readings, with the profiler's share */
 } LogProcess;
 
@@ -74,7 +73,7 @@ typedef struct {
     char *allocator_version;   /* "" if unknown */
     char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
     bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so no call is seen */
-    bool is_cut; /* the recorder gave up before the program ended */
+    bool is_cut;               /* the recorder gave up before the program ended */
     bool is_attached;          /* recording began in a process that already had a heap */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */

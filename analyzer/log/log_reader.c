@@ -28,6 +28,7 @@ struct LogReader {
     size_t heap_count;
     uint32_t refresh_count;
     uint64_t time_ns;
+    uint64_t event_ns;          /* of the last batch of a thread */
     GHashTable *threads_by_tid; /* to the latest such thread, plus one */
     uint32_t thread_count;
     char text[RAW_MAX_RECORD_BYTES + 1];
@@ -40,8 +41,8 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
     reader->index = g_ptr_array_index(file->process_indices, process);
     reader->source = (StreamSource){.file = file, .scratch.chunk = g_byte_array_new()};
     stack_source_init(&reader->stack_source, file, stacks);
-    reader->readings =
-        (MemoryReader){.places = reader->index->readings, .runs = g_array_new(FALSE, FALSE, sizeof(PageRun))};
+    reader->readings = memory_reader_make(reader->index->readings.places,
+                                          g_array_index(file->info.processes, LogProcess, process).start_ns);
     reader->tracks = g_ptr_array_new_with_free_func(g_free);
     reader->threads_by_tid = g_hash_table_new(NULL, NULL);
     return reader;
@@ -69,7 +70,7 @@ void log_reader_free(LogReader *reader)
     read_ahead_free(reader->source.ahead);
     chunk_scratch_clear(&reader->source.scratch);
     stack_source_clear(&reader->stack_source);
-    g_array_unref(reader->readings.runs);
+    memory_reader_clear(&reader->readings);
     g_ptr_array_unref(reader->tracks);
     g_hash_table_unref(reader->threads_by_tid);
     g_free(reader->heap);
@@ -270,6 +271,22 @@ static void refill(LogReader *reader, Track *track)
     heap_sink(reader, 0);
 }
 
+/* `next` is the track with the next event, or NULL. */
+static bool read_memory(LogReader *reader, const Track *next, Batch *batch)
+{
+    LogFile *file = reader->source.file;
+    EventGap gap = {reader->event_ns, next ? next->stream.time_ns : file->horizon_ns};
+    /* Where the last events may be missing, their absence shows nothing. */
+    if (file->header.stop || file->has_unsaved_events || (!next && file->header.flags & LOG_FLAG_BUFFERED))
+        gap.after_ns = 0;
+    ReadingYield yield = memory_reader_read(&reader->readings, &reader->stack_source,
+                                            reader->source.scratch.chunk, gap, &batch->reading);
+    if (yield == YIELD_DAMAGE)
+        log_index_note_damage(file);
+    batch->kind = yield == YIELD_FORKS ? BATCH_FORKS : BATCH_READING;
+    return yield == YIELD_READING || yield == YIELD_FORKS;
+}
+
 bool log_reader_next(LogReader *reader, Batch *batch)
 {
     LogFile *file = reader->source.file;
@@ -284,13 +301,12 @@ bool log_reader_next(LogReader *reader, Batch *batch)
             return false;
         batch->time_ns = reader->time_ns = MAX(reader->time_ns, time_ns);
         if (is_reading) {
-            batch->kind = BATCH_READING;
-            if (memory_reader_read(&reader->readings, file, reader->source.scratch.chunk, &batch->reading))
+            if (read_memory(reader, track, batch))
                 return true;
-            log_index_note_damage(file);
         } else if (track->stream.cursor == track->stream.end) {
             refill(reader, track);
         } else if (read_track(reader, track, batch)) {
+            reader->event_ns = reader->time_ns;
             return true;
         }
     }

@@ -40,6 +40,7 @@ typedef enum {
     BATCH_MAPPING,
     BATCH_READING, /* belongs to no thread */
     BATCH_PHASE,   /* the program named a phase, `text`, through heapprof.h */
+    BATCH_FORKS,   /* only `reading.forks`, of a reading from outside that adds nothing else */
 } BatchKind;
 
 /* Pointers in a batch last until the reader's next call. */

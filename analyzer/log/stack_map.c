@@ -29,6 +29,22 @@ static ModuleId module_for(StackSource *source, uint32_t number)
     return id;
 }
 
+ModuleId stack_source_find_module(StackSource *source, const char *path)
+{
+    /* A file may have been replaced and loaded again, so the last of that path is taken. */
+    uint32_t latest = 0;
+    GHashTableIter iterator;
+    void *number = NULL;
+    void *module = NULL;
+    for (g_hash_table_iter_init(&iterator, source->file->modules);
+         g_hash_table_iter_next(&iterator, &number, &module);)
+        if (g_str_equal(((const Module *)module)->path, path))
+            latest = MAX(latest, GPOINTER_TO_UINT(number));
+    return latest ? module_for(source, latest)
+                  : stack_table_add_module(
+                        source->table, (Module){(char *)path, NULL, MODULE_LIBRARY, source->has_user_code});
+}
+
 static bool spend(StackSource *source, uint64_t count)
 {
     uint64_t log_bytes = MIN(source->file->scanned_offset, (uint64_t)1 << 40);

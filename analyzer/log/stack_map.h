@@ -23,6 +23,9 @@ typedef struct {
 
 void stack_source_init(StackSource *source, LogFile *file, StackTable *table);
 void stack_source_clear(StackSource *source);
+
+/* The log's module of that path, or else a library with no build id. */
+ModuleId stack_source_find_module(StackSource *source, const char *path);
 void stack_source_define_frame(StackSource *source, RawEvent event);
 
 void stack_map_start_tree(StackMap *map, uint32_t tree);

@@ -62,6 +62,7 @@ typedef struct {
     uint64_t peak_ns;
     uint64_t peak_rss_bytes;
     uint64_t profiler_bytes;
+    ForkCopies copies;
     uint64_t inherited_live_bytes; /* what its ancestors had live at the fork */
     uint32_t first_thread;         /* indexes the profile's threads */
     /* The lead has these. Else they are NULL. */

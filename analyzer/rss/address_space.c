@@ -8,11 +8,13 @@ typedef struct {
     uint64_t end;
     RssPart part;
     RowId row;
+    uint64_t made_ns;
 } Area;
 
 struct AddressSpace {
     GTree *areas; /* disjoint; each is its own key, and is ordered by its end */
     uint64_t page_bytes;
+    SharedMappings *shared;
 };
 
 static int compare_ends(const void *first, const void *second, void *unused G_GNUC_UNUSED)
@@ -20,10 +22,10 @@ static int compare_ends(const void *first, const void *second, void *unused G_GN
     return COMPARE(((const Area *)first)->end, ((const Area *)second)->end);
 }
 
-AddressSpace *address_space_new(uint64_t page_bytes)
+AddressSpace *address_space_new(uint64_t page_bytes, SharedMappings *shared)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
-    *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes};
+    *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, shared};
     return space;
 }
 
@@ -55,12 +57,12 @@ static void carve(AddressSpace *space, uint64_t start, uint64_t end)
         /* A stack that anything overlaps was unmapped whole. */
         if (area.part == PART_STACKS)
             continue;
-        add_area(space, (Area){area.start, start, area.part, area.row});
-        add_area(space, (Area){end, area.end, area.part, area.row});
+        add_area(space, (Area){area.start, start, area.part, area.row, area.made_ns});
+        add_area(space, (Area){end, area.end, area.part, area.row, area.made_ns});
     }
 }
 
-void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row)
+void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row, uint64_t time_ns)
 {
     if (mapping->kind == MAPPING_ADVISE || mapping->address >= ADDRESS_LIMIT ||
         mapping->size_bytes >= ADDRESS_LIMIT)
@@ -71,23 +73,30 @@ void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row)
     uint64_t end = (mapping->address + mapping->size_bytes + page_bytes - 1) / page_bytes * page_bytes;
     carve(space, start, end);
     if (mapping->kind != MAPPING_UNMAP && !mapping->is_allocators)
-        add_area(space, (Area){start, end,
-                               mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row});
+        add_area(space,
+                 (Area){start, end, mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row,
+                        time_ns});
+    if (space->shared)
+        shared_mappings_note(space->shared, mapping, row, time_ns);
 }
 
 static RssPart region_part(RegionKind region)
 {
     if (region == REGION_MAIN_STACK)
         return PART_STACKS;
+    if (region == REGION_SHARED)
+        return PART_MAPPINGS;
     return region == REGION_STATIC || region == REGION_FILE ? PART_FILES : PART_LIVE;
 }
 
-static void split_run(const AddressSpace *space, const PageRun *run, GArray *pieces)
+static void split_run(const AddressSpace *space, const PageRun *run, uint64_t time_ns, GArray *pieces)
 {
     uint64_t end = run->address + run->size_bytes;
     for (uint64_t address = run->address; address < end;) {
         const Area *area = area_from(space, address);
-        Piece piece = {address, end - address, region_part(run->region), run->region, ROW_NONE};
+        Piece piece = {address, end - address, region_part(run->region), run->region,
+                       .is_inherited = run->region == REGION_SHARED};
+        piece.known_since_ns = piece.part == PART_LIVE ? time_ns : 0;
         if (area && area->start > address) {
             piece.size_bytes = MIN(end, area->start) - address;
         } else if (area) {
@@ -95,8 +104,12 @@ static void split_run(const AddressSpace *space, const PageRun *run, GArray *pie
             if (area->part == PART_MAPPINGS || piece.part == PART_LIVE) {
                 piece.part = area->part;
                 piece.row = area->row;
+                piece.is_inherited = false;
+                piece.known_since_ns = area->made_ns;
             }
         }
+        if (piece.is_inherited && space->shared)
+            piece.row = shared_mappings_find_inherited(space->shared, address);
         g_array_append_val(pieces, piece);
         address += piece.size_bytes;
     }
@@ -121,12 +134,28 @@ static void drop_vanished_stacks(AddressSpace *space, const MemoryReading *readi
     }
 }
 
-void address_space_split(AddressSpace *space, const MemoryReading *reading, GArray *pieces)
+void address_space_split(AddressSpace *space, const MemoryReading *reading, uint64_t time_ns, GArray *pieces)
 {
     drop_vanished_stacks(space, reading);
     g_array_set_size(pieces, 0);
     for (size_t i = 0; i < reading->run_count; i++)
-        split_run(space, &reading->runs[i], pieces);
+        split_run(space, &reading->runs[i], time_ns, pieces);
+}
+
+void pieces_mark_states(GArray *pieces, const MemoryReading *reading)
+{
+    const MappingState *states = reading->mapping_states;
+    size_t next = 0;
+    for (guint i = 0; i < pieces->len; i++) {
+        Piece *piece = &g_array_index(pieces, Piece, i);
+        while (next < reading->mapping_state_count &&
+               states[next].address + states[next].size_bytes <= piece->address)
+            next++;
+        bool is_within = next < reading->mapping_state_count && states[next].address <= piece->address;
+        MappingState state = is_within ? states[next] : (MappingState){0};
+        piece->lazy_free_share = (float)amount_share(state.lazy_free_bytes, state.resident_bytes);
+        piece->locked_share = (float)amount_share(state.locked_bytes, state.resident_bytes);
+    }
 }
 
 void address_space_mark_older(AddressSpace *space, GArray *pieces)
@@ -135,7 +164,8 @@ void address_space_mark_older(AddressSpace *space, GArray *pieces)
         Piece *piece = &g_array_index(pieces, Piece, i);
         if (piece->part == PART_LIVE) {
             piece->part = PART_OLDER;
-            add_area(space, (Area){piece->address, piece->address + piece->size_bytes, PART_OLDER, ROW_NONE});
+            add_area(space,
+                     (Area){piece->address, piece->address + piece->size_bytes, PART_OLDER, ROW_NONE, 0});
         }
     }
 }

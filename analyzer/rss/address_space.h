@@ -3,6 +3,7 @@
 
 #include "analyzer/log/log_reader.h"
 #include "analyzer/rss/rss_point.h"
+#include "analyzer/rss/shared_mappings.h"
 
 /* Resident pages in a row that serve one purpose. */
 typedef struct {
@@ -10,19 +11,27 @@ typedef struct {
     uint64_t size_bytes;
     RssPart part; /* PART_LIVE stands for the heap, and for whatever else no event explains */
     RegionKind region;
-    RowId row; /* the line that made the mapping or the thread */
+    RowId row;               /* the line that made the mapping or the thread */
+    bool is_inherited;       /* shared memory that this process did not map */
+    uint64_t known_since_ns; /* when its mapping was made; for the heap, the time of the reading */
+    float lazy_free_share;   /* these two are of the kernel's mapping in which it lies */
+    float locked_share;
 } Piece;
 
 typedef struct AddressSpace AddressSpace;
 
-AddressSpace *address_space_new(uint64_t page_bytes);
+/* Borrows `shared`, which may be NULL. */
+AddressSpace *address_space_new(uint64_t page_bytes, SharedMappings *shared);
 void address_space_free(AddressSpace *space);
 
 /* `row` is the line of the mapping's stack. */
-void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row);
+void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row, uint64_t time_ns);
 
 /* Replaces `pieces` with the reading's pages, in rising order. */
-void address_space_split(AddressSpace *space, const MemoryReading *reading, GArray *pieces);
+void address_space_split(AddressSpace *space, const MemoryReading *reading, uint64_t time_ns, GArray *pieces);
+
+/* Sets the shares of the pieces, which may be those of an earlier reading. */
+void pieces_mark_states(GArray *pieces, const MemoryReading *reading);
 
 /* Notes that the heap among these pieces is older than the recording, and marks them so. */
 void address_space_mark_older(AddressSpace *space, GArray *pieces);

@@ -70,6 +70,18 @@ LinePages page_census_line(const PageCensus *census, RowId row)
     return line ? *line : (LinePages){.row = row};
 }
 
+uint64_t rss_point_lineless_shared_bytes(const RssPoint *point)
+{
+    uint64_t mapped_bytes = point->parts[PART_MAPPINGS];
+    uint64_t shared_bytes = point->facts.states[STATE_SHARED].value;
+    for (guint i = 0; i < point->lines->len; i++) {
+        const LineLevel *line = &g_array_index(point->lines, LineLevel, i);
+        mapped_bytes = amount_less(mapped_bytes, line->mapped_bytes);
+        shared_bytes = amount_less(shared_bytes, line->shared_bytes);
+    }
+    return MIN(mapped_bytes, shared_bytes);
+}
+
 /* Lets a point also cover the time of the one before it. */
 static void absorb(RssPoint *point, const RssPoint *earlier)
 {
@@ -117,4 +129,10 @@ const char *rss_part_name(RssPart part)
     static const char *const names[] = {"live",   "padding", "pinned", "releasable", "mappings",
                                         "stacks", "files",   "older",  "remainder"};
     return names[part];
+}
+
+const char *page_state_name(PageState state)
+{
+    static const char *const names[] = {"shared", "huge", "lazy_free", "locked", "swapped"};
+    return names[state];
 }

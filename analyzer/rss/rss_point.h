@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/history/time_axis.h"
+#include "analyzer/log/memory_reading.h"
 #include "analyzer/symbols/row_index.h"
 
 typedef enum {
@@ -9,7 +10,7 @@ typedef enum {
     PART_PADDING,    /* the allocator's headers and rounding */
     PART_PINNED,     /* free space on pages that a live block keeps in use */
     PART_RELEASABLE, /* heap pages with no live block */
-    PART_MAPPINGS,   /* the program's own mmap and brk */
+    PART_MAPPINGS,   /* the program's own mmap and brk, and all shared memory */
     PART_STACKS,
     PART_FILES, /* code, static data and libc's own files */
     PART_OLDER, /* inherited through fork, or there before an attach: no event describes it */
@@ -23,11 +24,15 @@ typedef struct {
     uint64_t calls; /* so far */
     uint64_t live_blocks;
     uint64_t live_bytes;
-    uint64_t low_bytes;      /* the least that was live since the point before */
-    uint64_t resident_bytes; /* of its live blocks */
-    uint64_t mapped_bytes;   /* resident in the mappings that it made */
-    uint64_t file_bytes;     /* the part of those that is files or shared memory */
-    uint64_t stack_bytes;    /* resident in the stacks of the threads that it created */
+    uint64_t low_bytes;       /* the least that was live since the point before */
+    uint64_t resident_bytes;  /* of its live blocks */
+    uint64_t mapped_bytes;    /* resident in the mappings that it made */
+    uint64_t file_bytes;      /* the part of those that is files or shared memory */
+    uint64_t shared_bytes;    /* the part of that which is shared memory */
+    uint64_t inherited_bytes; /* the part of that which it mapped in an ancestor of this process */
+    uint64_t stack_bytes;     /* resident in the stacks of the threads that it created */
+    uint64_t lazy_free_bytes; /* these two are within its mappings and stacks, as far as smaps told */
+    uint64_t locked_bytes;
 } LineLevel;
 
 /* One line's part in the heap's pages. */
@@ -76,6 +81,31 @@ typedef struct {
 } PageCensus;
 
 typedef struct {
+    const char *name; /* interned; NULL in an unused entry */
+    const char *module_path;
+    uint64_t size_bytes;
+    uint64_t resident_bytes;
+} VariableLevel;
+
+enum { LISTED_VARIABLES = 4, LISTED_COPY_LINES = 8 };
+
+/* The resident data and bss of the modules. It lies within PART_FILES. */
+typedef struct {
+    KnownAmount bytes;
+    VariableLevel
+        variables[LISTED_VARIABLES]; /* of the large ones, those with the most resident; greatest first */
+} StaticData;
+
+/* Pages that a process shared with its forked children, and that a write by either side has had copied. */
+typedef struct {
+    uint64_t bytes; /* of the copies, at the time when there were most; 0 if none was seen */
+    uint64_t time_ns;
+    uint32_t child_count;
+    uint32_t compared_count;           /* if it is less, the bytes are a lower bound */
+    RowBytes lines[LISTED_COPY_LINES]; /* whose blocks and mappings lay there; greatest first */
+} ForkCopies;
+
+typedef struct {
     uint64_t time_ns;
     uint64_t rss_bytes;
     uint64_t high_rss_bytes;    /* the most since the point before */
@@ -89,6 +119,8 @@ typedef struct {
     uint64_t bytes;
     uint32_t line_count; /* how many lines and stacks have allocated */
     uint32_t stack_count;
+    MemoryFacts facts;
+    StaticData static_data;
     GArray *lines;      /* LineLevel, by row; lines that hold next to nothing are left out */
     PageCensus *census; /* if NULL, the heap's own parts are estimates, carried on from the last census */
 } RssPoint;
@@ -112,6 +144,9 @@ RssPoint *rss_point_new(void);
 LineLevel rss_point_line(const RssPoint *point, RowId row);
 LinePages page_census_line(const PageCensus *census, RowId row);
 
+/* The shared memory among the mappings that is charged to no line. */
+uint64_t rss_point_lineless_shared_bytes(const RssPoint *point);
+
 void page_census_free(PageCensus *census);
 
 /* Orders LineLevel and LinePages. */
@@ -119,3 +154,6 @@ int row_id_compare(const void *first, const void *second);
 
 /* "live", "padding" and so on. */
 const char *rss_part_name(RssPart part);
+
+/* "shared", "lazy_free" and so on. */
+const char *page_state_name(PageState state);

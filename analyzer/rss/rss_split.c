@@ -2,24 +2,36 @@
 #include "analyzer/rss/rss_split.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/rss/static_data.h"
 
 enum { SURPRISE_BYTES = 2 << 20 };
 
 /* The sums of a reading's pieces. */
 typedef struct {
     uint64_t anonymous[PART_COUNT];
-    uint64_t cached_bytes; /* of the program's file mappings; pages of the page cache, mapped here or not */
+    uint64_t file_bytes; /* of the program's file mappings; unless they are exact, mapped here or not */
+    uint64_t shared_bytes;
 } PieceSums;
+
+/* How much of each kind of listed page is in RSS. */
+typedef struct {
+    double written; /* of anonymous ones */
+    double file;
+    double shared;
+    double file_on_tmpfs; /* of the files' pages in RSS, how much is shared memory after all */
+} PieceShares;
 
 static PieceSums sum_pieces(const GArray *pieces)
 {
     PieceSums sums = {0};
     for (guint i = 0; i < pieces->len; i++) {
         const Piece *piece = &g_array_index(pieces, Piece, i);
-        if (piece->region != REGION_FILE)
+        if (piece->region == REGION_SHARED)
+            sums.shared_bytes += piece->size_bytes;
+        else if (piece->region != REGION_FILE)
             sums.anonymous[piece->part] += piece->size_bytes;
         else if (piece->part == PART_MAPPINGS)
-            sums.cached_bytes += piece->size_bytes;
+            sums.file_bytes += piece->size_bytes;
     }
     return sums;
 }
@@ -34,10 +46,32 @@ static LineLevel *level_for(GArray *lines, IdMap *index_of_row, RowId row)
     return &g_array_index(lines, LineLevel, id_map_get(index_of_row, row) - 1);
 }
 
-/* Only so much of the listed pages is in RSS: `file_share` of the files', and `written_share` of others. */
-static void charge_pieces(const SplitInput *input, double file_share, double written_share)
+static void charge_piece(LineLevel *line, const Piece *piece, const PieceShares *shares)
+{
+    bool is_file = piece->region == REGION_FILE;
+    bool is_shared = piece->region == REGION_SHARED;
+    uint64_t bytes = piece->size_bytes;
+    if (piece->part == PART_STACKS) {
+        line->stack_bytes += bytes;
+    } else {
+        bytes = amount_scaled(bytes, is_file ? shares->file : is_shared ? shares->shared : shares->written);
+        line->mapped_bytes += bytes;
+    }
+    line->file_bytes += is_file || is_shared ? bytes : 0;
+    line->shared_bytes += is_shared ? bytes : is_file ? amount_scaled(bytes, shares->file_on_tmpfs) : 0;
+    line->inherited_bytes += piece->is_inherited ? bytes : 0;
+    line->lazy_free_bytes += amount_scaled(bytes, piece->lazy_free_share);
+    line->locked_bytes += amount_scaled(bytes, piece->locked_share);
+}
+
+static void charge_pieces(const SplitInput *input, const PieceShares *shares)
 {
     GArray *lines = input->point->lines;
+    for (guint i = 0; i < lines->len; i++) {
+        LineLevel *line = &g_array_index(lines, LineLevel, i);
+        line->mapped_bytes = line->file_bytes = line->shared_bytes = line->inherited_bytes = 0;
+        line->stack_bytes = line->lazy_free_bytes = line->locked_bytes = 0;
+    }
     IdMap index_of_row = {0};
     bool has_index = false;
     for (guint i = 0; i < input->pieces->len; i++) {
@@ -47,16 +81,43 @@ static void charge_pieces(const SplitInput *input, double file_share, double wri
         for (guint j = 0; !has_index && j < lines->len; j++)
             id_map_set(&index_of_row, g_array_index(lines, LineLevel, j).row, j + 1);
         has_index = true;
-        LineLevel *line = level_for(lines, &index_of_row, piece->row);
-        bool is_file = piece->region == REGION_FILE;
-        uint64_t bytes = amount_scaled(piece->size_bytes, is_file ? file_share : written_share);
-        line->stack_bytes += piece->part == PART_STACKS ? piece->size_bytes : 0;
-        line->mapped_bytes += piece->part == PART_MAPPINGS ? bytes : 0;
-        line->file_bytes += is_file ? bytes : 0;
+        charge_piece(level_for(lines, &index_of_row, piece->row), piece, shares);
     }
     id_map_clear(&index_of_row);
     if (has_index)
         g_array_sort(lines, row_id_compare);
+}
+
+/*
+ * Divides what is not anonymous between the mappings and the modules. Written pages of a private file mapping
+ * are anonymous, and come out of the remainder.
+ */
+static void add_backed_parts(RssSplit *split, const SplitInput *input, const PieceSums *sums,
+                             PieceShares *shares)
+{
+    RssPoint *point = input->point;
+    uint64_t *parts = point->parts;
+    uint64_t backed_bytes = amount_less(point->rss_bytes, input->anonymous_bytes);
+    uint64_t all_shared_bytes = MIN(point->facts.states[STATE_SHARED].value, backed_bytes);
+    if (input->are_pieces_new)
+        split->unlisted_shared_bytes = amount_less(all_shared_bytes, sums->shared_bytes);
+    uint64_t shared_bytes = amount_less(all_shared_bytes, split->unlisted_shared_bytes);
+    backed_bytes -= shared_bytes;
+    uint64_t file_bytes = MIN(sums->file_bytes, amount_less(backed_bytes, split->module_bytes));
+    uint64_t copied_bytes = MIN(sums->file_bytes - file_bytes, parts[PART_REMAINDER]);
+    if (input->has_exact_files && input->are_pieces_new)
+        file_bytes = MIN(sums->file_bytes - copied_bytes, backed_bytes);
+    if (input->are_pieces_new)
+        split->module_bytes = backed_bytes - file_bytes;
+    uint64_t unshared_bytes =
+        MIN(amount_less(sums->shared_bytes, shared_bytes), parts[PART_REMAINDER] - copied_bytes);
+    parts[PART_MAPPINGS] += shared_bytes + unshared_bytes + file_bytes + copied_bytes;
+    parts[PART_FILES] += backed_bytes - file_bytes;
+    parts[PART_REMAINDER] -= copied_bytes + unshared_bytes;
+    shares->file = amount_share(file_bytes + copied_bytes, sums->file_bytes);
+    shares->shared = amount_share(shared_bytes + unshared_bytes, sums->shared_bytes);
+    shares->file_on_tmpfs =
+        amount_share(MIN(split->unlisted_shared_bytes, file_bytes), file_bytes + copied_bytes);
 }
 
 /* Sets the parts that are not heap, and makes all add up. The heap's parts must be set. */
@@ -65,30 +126,19 @@ static void add_other_parts(RssSplit *split, const SplitInput *input, const Piec
 {
     RssPoint *point = input->point;
     uint64_t *parts = point->parts;
-    uint64_t anonymous_bytes = MIN(input->anonymous_bytes, point->rss_bytes);
-    uint64_t backed_bytes = point->rss_bytes - anonymous_bytes;
     parts[PART_MAPPINGS] = amount_scaled(sums->anonymous[PART_MAPPINGS], written_share);
     parts[PART_STACKS] = sums->anonymous[PART_STACKS];
     parts[PART_FILES] = sums->anonymous[PART_FILES];
-    parts[PART_REMAINDER] = 0;
     /* Pages can come and go while they are listed, and static data is listed even if it is a file's. */
     static const RssPart order[] = {PART_LIVE,   PART_PADDING,    PART_PINNED, PART_MAPPINGS,
                                     PART_STACKS, PART_RELEASABLE, PART_OLDER,  PART_FILES};
-    uint64_t left_bytes = anonymous_bytes;
+    parts[PART_REMAINDER] = MIN(input->anonymous_bytes, point->rss_bytes);
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
-        left_bytes -= parts[order[i]] = MIN(parts[order[i]], left_bytes);
-    uint64_t file_bytes = MIN(sums->cached_bytes, amount_less(backed_bytes, split->module_bytes));
-    split->module_bytes = backed_bytes - file_bytes;
-    /* Written pages of a private file mapping are anonymous. */
-    uint64_t copied_bytes = MIN(sums->cached_bytes - file_bytes, left_bytes);
-    parts[PART_MAPPINGS] += file_bytes + copied_bytes;
-    parts[PART_FILES] += split->module_bytes;
-    parts[PART_REMAINDER] = left_bytes - copied_bytes;
-    for (guint i = 0; i < point->lines->len; i++) {
-        LineLevel *line = &g_array_index(point->lines, LineLevel, i);
-        line->mapped_bytes = line->file_bytes = line->stack_bytes = 0;
-    }
-    charge_pieces(input, amount_share(file_bytes + copied_bytes, sums->cached_bytes), written_share);
+        parts[PART_REMAINDER] -= parts[order[i]] = MIN(parts[order[i]], parts[PART_REMAINDER]);
+    PieceShares shares = {.written = written_share};
+    add_backed_parts(split, input, sums, &shares);
+    charge_pieces(input, &shares);
+    point->static_data = static_data_fit(input->static_data, parts[PART_FILES]);
 }
 
 static uint64_t others_bytes(const PieceSums *sums)

@@ -5,7 +5,8 @@
 
 /* What one split hands on to the next. Starts as all zeroes. */
 typedef struct {
-    uint64_t module_bytes; /* file-backed RSS that is not of the program's own mappings */
+    uint64_t module_bytes;          /* file-backed RSS that is not of the program's own mappings */
+    uint64_t unlisted_shared_bytes; /* shared memory that is not known as such by its name */
     /* As of the last census: */
     bool has_census;
     uint64_t parts[PART_COUNT];
@@ -18,6 +19,9 @@ typedef struct {
     RssPoint *point;      /* with its live figures */
     const GArray *pieces; /* of the last reading that had pages */
     uint64_t anonymous_bytes;
+    bool are_pieces_new; /* that is this point's reading */
+    bool has_exact_files;
+    StaticData static_data; /* of the same reading as the pieces */
 } SplitInput;
 
 /* Carries the last census on. Returns false if the heap has plainly changed its make-up since. */

@@ -2,7 +2,9 @@
 #include "analyzer/rss/rss_tracker.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/rss/fork_copies.h"
 #include "analyzer/rss/rss_split.h"
+#include "analyzer/rss/static_data.h"
 
 enum {
     /* Censuses have a budget, in the unit of page_census_cost(), which readings and calls add to. */
@@ -35,8 +37,11 @@ struct RssTracker {
     LastUsers users;
     RssSplit split;
     bool has_marked_older;
-    GArray *pieces;     /* of the last reading with pages */
-    SplitInput pending; /* that reading, if it has had no census; else its point is NULL */
+    bool has_passed_recorder;
+    GArray *pieces;         /* of the last reading with pages */
+    SplitInput pending;     /* that reading, if it has had no census; else its point is NULL */
+    StaticData static_data; /* of that reading too */
+    CopyCounter copies;
     int64_t budget;
     uint64_t greatest_cost;
     uint64_t low_bytes; /* these three become the next point's */
@@ -127,13 +132,13 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
                         (LastUser){line->row, (uint32_t)block->thread + 1}, !is_brief);
 }
 
-static void note_mapping(RssTracker *tracker, const Mapping *mapping)
+static void note_mapping(RssTracker *tracker, const Mapping *mapping, uint64_t time_ns)
 {
     const OriginFinder *origins = &tracker->heap->origins;
     bool has_line =
         !mapping->is_allocators && mapping->kind != MAPPING_UNMAP && mapping->kind != MAPPING_ADVISE;
     address_space_apply(tracker->space, mapping,
-                        has_line ? origins->find(origins->context, mapping->stack).line : ROW_NONE);
+                        has_line ? origins->find(origins->context, mapping->stack).line : ROW_NONE, time_ns);
 }
 
 /* Takes the heap's figures, and starts the next point's lows and highs. */
@@ -195,18 +200,40 @@ static void plan_census(RssTracker *tracker, const RssPoint *before, bool is_as_
                         point->rss_bytes / (is_late(tracker) ? LATE_ALARM_SHARE : ALARM_SHARE));
 }
 
-static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
+/*
+ * A reading from outside says that the recorder has fallen silent, so the heap may stay as it is for long,
+ * and the recorder's last reading deserves its census now. That is only sound while the alarm has not gone
+ * off.
+ */
+static void settle_pending(RssTracker *tracker, const MemoryReading *reading)
 {
-    if (reading->is_from_outside)
+    bool is_sound = reading->is_from_outside && tracker->observer.alarm_bytes;
+    bool is_last_chance = reading->is_past_recorder && !tracker->has_passed_recorder;
+    if (is_last_chance || (is_sound && may_exceed(tracker, FALL_EXCESS)))
         take_census(tracker, NULL);
+    tracker->has_passed_recorder = reading->is_past_recorder;
     tracker->pending.point = NULL;
     tracker->observer.alarm_bytes = 0;
-    if (reading->has_pages)
-        address_space_split(tracker->space, reading, tracker->pieces);
-    if (reading->has_pages && tracker->options.has_older_heap && !tracker->has_marked_older) {
+}
+
+static void take_pages(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
+{
+    address_space_split(tracker->space, reading, time_ns, tracker->pieces);
+    if (tracker->options.has_older_heap && !tracker->has_marked_older) {
         address_space_mark_older(tracker->space, tracker->pieces);
         tracker->has_marked_older = true;
     }
+    copy_counter_note_pages(&tracker->copies, tracker->pieces);
+    tracker->static_data =
+        static_data_measure(tracker->options.symbolizer, reading, tracker->options.page_bytes);
+}
+
+static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
+{
+    settle_pending(tracker, reading);
+    if (reading->has_pages)
+        take_pages(tracker, reading, time_ns);
+    pieces_mark_states(tracker->pieces, reading);
     if (!tracker->heap->is_counting)
         return;
     GPtrArray *points = tracker->points;
@@ -215,9 +242,15 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
     point->time_ns = time_ns;
     point->rss_bytes = reading->rss_bytes;
     point->high_rss_bytes = reading->high_rss_bytes;
-    SplitInput input = {point, tracker->pieces, reading->anonymous_bytes};
+    point->facts = reading->facts;
+    SplitInput input = {point,
+                        tracker->pieces,
+                        reading->anonymous_bytes,
+                        reading->has_pages,
+                        reading->has_exact_files,
+                        tracker->static_data};
     bool is_as_expected = rss_split_estimate(&tracker->split, &input);
-    if (reading->has_pages && tracker->options.has_every_block) {
+    if (memory_reading_fits_events(reading) && tracker->options.has_every_block) {
         tracker->pending = input;
         plan_census(tracker, before, is_as_expected);
     }
@@ -237,9 +270,12 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
         if (change->is_notable && !(change->block.address & RAW_ADDRESS_REPORTED))
             note_end(tracker, change);
     if (update->batch && update->batch->kind == BATCH_MAPPING)
-        note_mapping(tracker, &update->batch->mapping);
+        note_mapping(tracker, &update->batch->mapping, update->time_ns);
     else if (update->batch && update->batch->kind == BATCH_READING)
         note_reading(tracker, &update->batch->reading, update->time_ns);
+    if (update->batch && (update->batch->kind == BATCH_READING || update->batch->kind == BATCH_FORKS) &&
+        tracker->heap->is_counting)
+        copy_counter_compare(&tracker->copies, tracker->heap, &update->batch->reading.forks, update->time_ns);
 }
 
 RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time_ns)
@@ -251,7 +287,7 @@ RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time
         .heap = heap,
         .points = rss_points_new(),
         .most_points = USUAL_POINTS,
-        .space = address_space_new(options->page_bytes),
+        .space = address_space_new(options->page_bytes, options->shared_mappings),
         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
         .line_lows = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
     };
@@ -267,6 +303,7 @@ void rss_tracker_free(RssTracker *tracker)
     address_space_free(tracker->space);
     last_users_clear(&tracker->users);
     rss_split_clear(&tracker->split);
+    copy_counter_clear(&tracker->copies);
     g_array_unref(tracker->pieces);
     g_array_unref(tracker->line_lows);
     g_free(tracker);
@@ -281,4 +318,9 @@ GPtrArray *rss_tracker_result(RssTracker *tracker)
 {
     take_census(tracker, NULL);
     return rss_points_copy(tracker->points);
+}
+
+ForkCopies rss_tracker_copies(const RssTracker *tracker)
+{
+    return tracker->copies.most;
 }

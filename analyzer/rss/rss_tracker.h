@@ -7,13 +7,16 @@
 
 #include "analyzer/heap/heap.h"
 #include "analyzer/rss/rss_point.h"
+#include "analyzer/rss/shared_mappings.h"
 
 typedef struct {
     TimeAxis axis;
     uint64_t page_bytes;
-    uint64_t late_ns;     /* teardown is likely from here on */
-    bool has_every_block; /* else a census would take unseen blocks for free space */
-    bool has_older_heap;  /* the process was forked or attached to */
+    uint64_t late_ns;       /* teardown is likely from here on */
+    bool has_every_block;   /* else a census would take unseen blocks for free space */
+    bool has_older_heap;    /* the process was forked or attached to */
+    Symbolizer *symbolizer; /* these two are borrowed, and may be NULL */
+    SharedMappings *shared_mappings;
 } RssOptions;
 
 typedef struct RssTracker RssTracker;
@@ -27,3 +30,5 @@ const GPtrArray *rss_tracker_points(const RssTracker *tracker);
 
 /* The points so far, with a census of the last. The caller frees the list, and the tracker can go on. */
 GPtrArray *rss_tracker_result(RssTracker *tracker);
+
+ForkCopies rss_tracker_copies(const RssTracker *tracker);

@@ -199,7 +199,7 @@ static void write_batch(Script *script, const Batch *batch)
     } else if (batch->kind == BATCH_MAPPING) {
         note_mapping(script, &batch->mapping);
     } else if (batch->kind == BATCH_READING) {
-        if (batch->reading.has_pages)
+        if (memory_reading_fits_events(&batch->reading))
             touches_pass_reading(script->touches);
         measure_before(script, batch->time_ns + 1);
     }

@@ -65,7 +65,7 @@ static void scout_ahead(Touches *touches)
         if (batch.kind != BATCH_READING)
             continue;
         has_mark = true;
-        has_pages = batch.reading.has_pages;
+        has_pages = memory_reading_fits_events(&batch.reading);
         next->rss_bytes = batch.reading.rss_bytes;
         next->peak_rss_bytes = MAX(next->peak_rss_bytes, batch.reading.peak_rss_bytes);
         if (has_pages)

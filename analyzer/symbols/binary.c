@@ -160,6 +160,11 @@ static bool is_stripped(const Binary *binary)
     return !binary->file || !elf_file_section(binary->file, ".symtab", NULL);
 }
 
+const ElfFile *binary_fullest_symbols(Binary *binary)
+{
+    return is_stripped(binary) && debug_file(binary) ? binary->debug_file : binary->file;
+}
+
 static SymbolTable *symbols(Binary *binary)
 {
     if (!binary->symbols && binary->file)

@@ -26,6 +26,9 @@ const ElfFile *binary_file(const Binary *binary);
 Language binary_language(const Binary *binary);
 bool binary_has_debug_file(Binary *binary);
 
+/* The file itself or, if that is stripped, its debug file; or NULL. */
+const ElfFile *binary_fullest_symbols(Binary *binary);
+
 /* The symbol that contains the address, or NULL. */
 const char *binary_symbol(Binary *binary, uint64_t file_address);
 

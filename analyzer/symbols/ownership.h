@@ -8,6 +8,7 @@ typedef struct {
     const Module *module; /* NULL until it is opened */
     Binary *binary;       /* NULL for code that has no file */
     MachineCode *code;    /* NULL until needed */
+    GArray *variables;    /* likewise */
     const char *path;     /* as in a Location */
     const char *name;
     Origin origin;

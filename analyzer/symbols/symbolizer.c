@@ -25,6 +25,7 @@ static void resolved_frame_clear(void *frame)
 static void open_module_clear(void *module)
 {
     machine_code_free(((OpenModule *)module)->code);
+    g_clear_pointer(&((OpenModule *)module)->variables, g_array_unref);
     binary_close(((OpenModule *)module)->binary);
 }
 

@@ -1,4 +1,5 @@
 /* Writes the diagnosis and its evidence. */
+#include "analyzer/profile/memory_wording.h"
 #include "viewer/html/page_data.h"
 #include "viewer/json/fields.h"
 
@@ -57,6 +58,8 @@ void page_diagnosis_write(PageData *data)
     json_put_integer(json, "momentNs", diagnosis->moment ? (int64_t)diagnosis->moment->time_ns : -1);
     json_put_peak(json, data->profile, diagnosis);
     json_put_integer(json, "peakLineIndex", page_line_of_row(data, diagnosis->peak.row));
+    json_take_text(json, "states", diagnosis->moment ? memory_wording_states(diagnosis->moment) : NULL);
+    json_take_text(json, "copies", memory_wording_copies(data->profile));
     json_begin_array(json, "findings");
     for (guint i = 0; i < diagnosis->findings->len; i++)
         write_finding(data, &g_array_index(diagnosis->findings, Finding, i));

@@ -120,6 +120,58 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_put_text(json, "will_not_help", finding->futile);
 }
 
+static void put_known(JsonWriter *json, const char *key, KnownAmount amount)
+{
+    json_put_count_if(json, key, amount.is_known, amount.value);
+}
+
+static void put_facts(JsonWriter *json, const RssPoint *point)
+{
+    json_begin_object(json, "states");
+    for (PageState state = 0; state < STATE_COUNT; state++) {
+        g_autofree char *name = g_strconcat(page_state_name(state), "_bytes", NULL);
+        put_known(json, name, point->facts.states[state]);
+    }
+    json_end(json);
+    put_known(json, "states_age_ns", point->facts.smaps_age_ns);
+    put_known(json, "cpu_ns", point->facts.cpu_ns);
+    put_known(json, "memory_file_bytes", point->facts.memory_file_bytes);
+    put_known(json, "static_bytes", point->static_data.bytes);
+    const VariableLevel *variables = point->static_data.variables;
+    json_begin_array(json, "variables");
+    for (size_t i = 0; i < LISTED_VARIABLES && variables[i].name; i++) {
+        json_begin_object(json, NULL);
+        json_put_text(json, "name", variables[i].name);
+        json_put_text(json, "module", variables[i].module_path);
+        json_put_count(json, "size_bytes", variables[i].size_bytes);
+        json_put_count(json, "resident_bytes", variables[i].resident_bytes);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+void json_put_fork_copies(JsonWriter *json, const char *key, const Profile *profile, const ForkCopies *copies)
+{
+    if (!copies->bytes) {
+        json_put_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_put_count(json, "bytes", copies->bytes);
+    json_put_flag(json, "is_lower_bound", copies->compared_count < copies->child_count);
+    json_put_count(json, "time_ns", copies->time_ns);
+    json_put_count(json, "children", copies->child_count);
+    json_begin_array(json, "lines");
+    for (size_t i = 0; i < LISTED_COPY_LINES && copies->lines[i].row != ROW_NONE; i++) {
+        json_begin_object(json, NULL);
+        json_put_location(json, profile_line(profile, copies->lines[i].row)->location, true);
+        json_put_count(json, "bytes", copies->lines[i].bytes);
+        json_end(json);
+    }
+    json_end(json);
+    json_end(json);
+}
+
 static void put_point(JsonWriter *json, const RssPoint *point)
 {
     json_put_count(json, "time_ns", point->time_ns);
@@ -131,6 +183,7 @@ static void put_point(JsonWriter *json, const RssPoint *point)
         json_put_count(json, name, point->parts[part]);
     }
     json_end(json);
+    put_facts(json, point);
 }
 
 void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point)

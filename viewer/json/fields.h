@@ -13,6 +13,10 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
 /* An object, or null for NULL. */
 void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point);
 
+/* An object, or null if there were none. */
+void json_put_fork_copies(JsonWriter *json, const char *key, const Profile *profile,
+                          const ForkCopies *copies);
+
 /* The lead process's, as an array. */
 void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile);
 void json_put_phases(JsonWriter *json, const Profile *profile, size_t most);

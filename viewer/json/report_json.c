@@ -85,7 +85,8 @@ static void put_end(JsonWriter *json, bool is_running, LogEnd end, int code)
         json_put_null(json, "end_code");
 }
 
-static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process, Cause verdict)
+static void put_process(JsonWriter *json, const Profile *profile, const ProfileProcess *process,
+                        Cause verdict)
 {
     json_begin_object(json, NULL);
     json_put_count(json, "pid", process->pid);
@@ -104,6 +105,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
         json, (const uint64_t[]){process->calls, process->bytes, process->peak_bytes, process->live_bytes});
     json_put_count(json, "peak_rss_bytes", process->peak_rss_bytes);
     json_put_flag(json, "peak_rss_is_lower_bound", process->is_peak_rss_lower_bound);
+    json_put_fork_copies(json, "copied_after_fork", profile, &process->copies);
     json_end(json);
 }
 

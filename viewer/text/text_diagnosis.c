@@ -1,5 +1,6 @@
 /* The top of the text report: the verdict, what RSS is made of, and the findings. */
 #include "analyzer/base/units.h"
+#include "analyzer/profile/memory_wording.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
@@ -94,6 +95,16 @@ static void print_peak(Screen *screen, const Analysis *analysis)
     screen_end_line(screen);
 }
 
+/* Frees the sentence, which may be NULL. */
+static void print_fact(Screen *screen, char *sentence)
+{
+    if (!sentence)
+        return;
+    screen_pad(screen, 2);
+    screen_print_hanging(screen, STYLE_PLAIN, sentence, 2);
+    g_free(sentence);
+}
+
 static void print_memory(Screen *screen, const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
@@ -107,6 +118,8 @@ static void print_memory(Screen *screen, const Analysis *analysis)
     screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
                       diagnosis->is_before_teardown ? "before teardown" : "the last reading",
                       moment->census ? "" : " (estimated)");
+    print_fact(screen, memory_wording_states(moment));
+    print_fact(screen, memory_wording_copies(profile));
 }
 
 static void print_place(Screen *screen, const Profile *profile, RowId row)
@@ -166,13 +179,16 @@ static void print_findings(Screen *screen, const Analysis *analysis, bool is_fit
     const GArray *findings = analysis->diagnosis->findings;
     for (guint i = 0; i < findings->len && (!is_fitted || i <= BRIEF_FINDINGS); i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
-        screen_pad(screen, 2);
+        bool has_heading = i || finding->row != ROW_NONE || finding->process_count > 1;
+        if (has_heading)
+            screen_pad(screen, 2);
         if (i)
             screen_print(screen, STYLE_WARNING, "also %s%s%s: ", cause_name(finding->cause),
                          finding->cause == CAUSE_CHURN ? "" : ", ",
                          finding->cause == CAUSE_CHURN ? "" : label_bytes(finding->bytes).text);
         print_processes(screen, profile, finding, i > 0);
-        print_place(screen, profile, finding->row);
+        if (has_heading)
+            print_place(screen, profile, finding->row);
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
         if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION))

@@ -102,6 +102,63 @@ static void two_allocators_in_one_process_each_pad_their_own_blocks(void **state
     assert_string_equal(page_census_line(census, JEMALLOCS).allocator->name, "jemalloc");
 }
 
+static void pages_from_outside_show_free_space_only_if_the_heap_was_still(void **state G_GNUC_UNUSED)
+{
+    for (int is_still = 0; is_still <= 1; is_still++) {
+        Process process = begin();
+        feed_event(process, RAW_ALLOCATE, HEAP + 16, 40, SURVIVOR);
+        MemoryReading reading = {.rss_bytes = 8 * PAGE,
+                                 .anonymous_bytes = 8 * PAGE,
+                                 .is_from_outside = true,
+                                 .is_still = is_still,
+                                 .has_pages = true,
+                                 .runs = &(PageRun){HEAP, 8 * PAGE, REGION_BREAK},
+                                 .run_count = 1};
+        feed(process, &(Batch){.kind = BATCH_READING, .reading = reading});
+        g_autoptr(GPtrArray) points = finish(process);
+        assert_int_equal(rss_point_at(points, 0)->parts[PART_RELEASABLE], is_still ? 7 * PAGE : 0);
+    }
+}
+
+static void a_file_mapping_that_fills_between_two_lists_goes_to_its_line(void **state G_GNUC_UNUSED)
+{
+    Process process = begin();
+    feed(process, &(Batch){.kind = BATCH_MAPPING,
+                           .mapping = {.address = MAPPED, .size_bytes = 90 * PAGE, .stack = MAPPER}});
+    MemoryReading reading = {.rss_bytes = 10 * PAGE, .has_pages = true};
+    feed(process, &(Batch){.kind = BATCH_READING, .reading = reading});
+    feed(process, &(Batch){.kind = BATCH_READING, .reading.rss_bytes = 100 * PAGE});
+    reading.rss_bytes = 100 * PAGE;
+    reading.runs = &(PageRun){MAPPED, 90 * PAGE, REGION_FILE};
+    reading.run_count = 1;
+    feed(process, &(Batch){.kind = BATCH_READING, .reading = reading});
+    g_autoptr(GPtrArray) points = finish(process);
+    assert_int_equal(rss_point_line(rss_point_at(points, 2), MAPPER).file_bytes, 90 * PAGE);
+}
+
+static void only_pages_from_before_a_fork_count_as_copied(void **state G_GNUC_UNUSED)
+{
+    enum { SECOND = 1000000000, OLD = 20, REUSING = 21, NEW = 22, BLOCK_BYTES = 4 * PAGE - 8 };
+    Process process = begin();
+    MemoryReading reading = {
+        .has_pages = true, .runs = &(PageRun){HEAP + 4 * PAGE, 4 * PAGE, REGION_BREAK}, .run_count = 1};
+    feed(process, &(Batch){.kind = BATCH_READING, .reading = reading});
+    feed_event(process, RAW_ALLOCATE, HEAP + 8, BLOCK_BYTES, OLD);
+    const Event later[] = {{HEAP + 4 * PAGE + 8, BLOCK_BYTES, REUSING, .kind = RAW_ALLOCATE},
+                           {HEAP + 8 * PAGE + 8, BLOCK_BYTES, NEW, .kind = RAW_ALLOCATE}};
+    feed(process, &(Batch){.time_ns = SECOND, .events = later, .event_count = 2});
+    CopyRun run = {HEAP, 12 * PAGE, .copy_count = 2, .fork_age_ns = SECOND / 2};
+    feed(process, &(Batch){.kind = BATCH_FORKS, .time_ns = SECOND, .reading.forks = {2, 2, &run, 1}});
+    ForkCopies copies = rss_tracker_copies(process.tracker);
+    g_ptr_array_unref(finish(process));
+    assert_int_equal(copies.bytes, 2 * 8 * PAGE);
+    for (size_t i = 0; i < 2; i++) {
+        assert_int_equal(copies.lines[i].row, i ? REUSING : OLD);
+        assert_int_equal(copies.lines[i].bytes, 2 * 4 * PAGE);
+    }
+    assert_int_equal(copies.lines[2].row, ROW_NONE);
+}
+
 static void a_long_history_stays_small_and_keeps_its_peak(void **state G_GNUC_UNUSED)
 {
     enum { READINGS = 20000, PEAK_AT = 4321 };
@@ -126,6 +183,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_page_goes_to_one_part_and_its_line),
         cmocka_unit_test(two_allocators_in_one_process_each_pad_their_own_blocks),
+        cmocka_unit_test(pages_from_outside_show_free_space_only_if_the_heap_was_still),
+        cmocka_unit_test(a_file_mapping_that_fills_between_two_lists_goes_to_its_line),
+        cmocka_unit_test(only_pages_from_before_a_fork_count_as_copied),
         cmocka_unit_test(a_long_history_stays_small_and_keeps_its_peak),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

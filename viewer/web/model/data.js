@@ -59,6 +59,8 @@
  * @typedef {object} Diagnosis The findings are of all processes, and the rest is of the lead.
  * @property {string} verdict
  * @property {string} summary
+ * @property {string | null} states a sentence on the large states of pages, at the moment
+ * @property {string | null} copies a sentence on the pages that were copied after a fork
  * @property {number} momentNs
  * @property {{time_ns: number, rss_bytes: number, estimated: boolean, parts: Record<string, number>} | null} peak
  * @property {number} peakLineIndex

@@ -21,7 +21,7 @@ export const PART_MEANINGS = {
     padding: "The allocator's headers and rounding",
     pinned: "Free space on pages that a live block keeps in use",
     releasable: "Resident heap pages with no live block",
-    mappings: "The program's own mmap and brk",
+    mappings: "The program's own mmap and brk, and shared memory",
     stacks: "Thread stacks",
     files: "Code, static data and mapped files",
     older: "Inherited through fork, or there before recording began",

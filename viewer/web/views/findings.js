@@ -120,7 +120,7 @@ function peakAccount(app) {
  * @param {App} app
  */
 export function createFindings(app) {
-    const { verdict, summary, findings } = app.profile.diagnosis;
+    const { verdict, summary, states, copies, findings } = app.profile.diagnosis;
     const [first, ...others] = findings;
     const element = html("section", {
         class: "card findings",
@@ -131,6 +131,8 @@ export function createFindings(app) {
         element,
         html("div", "verdict", html("h2", "", verdict), first && evidenceLink(app, first)),
         html("p", "lede", summary),
+        states && html("p", "faint", states),
+        copies && html("p", "faint", copies),
         ...(first ? explanation(app, first) : leaders(app)),
         ...others.map((finding) => lesserFinding(app, finding)),
         peakAccount(app),

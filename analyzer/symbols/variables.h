@@ -1,0 +1,15 @@
+/* The large static variables of a module, by its symbol table. */
+#pragma once
+
+#include "analyzer/symbols/symbolizer.h"
+
+/* The strings are interned, as in a Location. */
+typedef struct {
+    const char *name; /* demangled */
+    const char *module_path;
+    uint64_t offset; /* from the module's first page */
+    uint64_t size_bytes;
+} Variable;
+
+/* Variable, rising and disjoint; none if the file is stripped or gone. It lives as long as the symbolizer. */
+const GArray *variables_of_module(Symbolizer *symbolizer, ModuleId module, uint64_t page_bytes);
