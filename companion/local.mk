@@ -14,7 +14,14 @@ libcompanion_a_SOURCES += companion/launch/program.c companion/launch/program.h
 libcompanion_a_SOURCES += companion/launch/recording.c companion/launch/recording.h
 libcompanion_a_SOURCES += companion/launch/run_logs.c companion/launch/run_logs.h
 
+libcompanion_a_SOURCES += companion/watch/forks.c companion/watch/forks.h
+libcompanion_a_SOURCES += companion/watch/kin.c companion/watch/kin.h
+libcompanion_a_SOURCES += companion/watch/memory_files.c companion/watch/memory_files.h
+libcompanion_a_SOURCES += companion/watch/pagemap.c companion/watch/pagemap.h
+libcompanion_a_SOURCES += companion/watch/payload.h
 libcompanion_a_SOURCES += companion/watch/process_memory.c companion/watch/process_memory.h
+libcompanion_a_SOURCES += companion/watch/regions.c companion/watch/regions.h
+libcompanion_a_SOURCES += companion/watch/smaps.c companion/watch/smaps.h
 
 libcompanion_a_SOURCES += companion/watch/rss_watch.c companion/watch/rss_watch.h
 

@@ -15,6 +15,7 @@ UNIT_TESTS += tests/unit/compare/line_pairs_test
 UNIT_TESTS += tests/unit/diagnose/peak_test
 UNIT_TESTS += tests/unit/diagnose/trend_test
 UNIT_TESTS += tests/unit/log/log_reader_test
+UNIT_TESTS += tests/unit/log/memory_reader_test
 UNIT_TESTS += tests/unit/log/packing_test
 UNIT_TESTS += tests/unit/preload/size_text_test
 UNIT_TESTS += tests/unit/preload/walker_test
@@ -27,6 +28,7 @@ UNIT_TESTS += tests/unit/history/history_test
 UNIT_TESTS += tests/unit/base/proc_file_test
 UNIT_TESTS += tests/unit/base/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
+UNIT_TESTS += tests/unit/watch/process_memory_test
 
 E2E_TESTS += tests/e2e/all_scenarios.bats
 E2E_TESTS += tests/e2e/attach.bats
@@ -71,8 +73,10 @@ EXTRA_DIST += tests/e2e/terminal.bash
 EXTRA_DIST += tests/logs
 
 EXTRA_DIST += tests/unit/load/made_up.h
+EXTRA_DIST += tests/unit/watch/swapping.smaps
 
 LOG_BUILDER = tests/unit/log/log_builder.c tests/unit/log/log_builder.h preload/logfile/encoder.c
+tests_unit_log_memory_reader_test_SOURCES = tests/unit/log/memory_reader_test.c $(LOG_BUILDER)
 tests_unit_log_packing_test_SOURCES = tests/unit/log/packing_test.c $(LOG_BUILDER)
 tests_unit_log_log_reader_test_SOURCES = tests/unit/log/log_reader_test.c $(LOG_BUILDER)
 

@@ -9,8 +9,8 @@
 
 typedef enum {
     READ_TOTALS, /* status: microseconds */
-    READ_SUMS,   /* and smaps_rollup, for PSS and the states of pages: the cost grows with RSS */
-    READ_PAGES,  /* and smaps, pagemap and the memory files: several times as much again */
+    READ_SUMS,   /* and smaps, for PSS and the states of pages: the cost grows with RSS */
+    READ_PAGES,  /* and pagemap and the memory files: up to as much again */
 } ReadDepth;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     uint64_t peak_rss_bytes;
     uint64_t pss_bytes;         /* less the profiler's share where that is known; 0 if unknown */
     uint64_t memory_file_bytes; /* held open and not in RSS; 0 if unknown */
-    GByteArray *payload;        /* of a CHUNK_READING, ready to append; the caller unrefs it */
+    GByteArray *payload;        /* of a CHUNK_OUTSIDE_READING, ready to append; the caller unrefs it */
 } ProcessMemory;
 
 /*
