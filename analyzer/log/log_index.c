@@ -162,6 +162,7 @@ static void add_image(LogFile *file, const ImagePayload *image, const char *end)
     const char *cursor = (const char *)(image + 1);
     image_clear(info);
     info->is_malloc_hidden = image->flags & IMAGE_MALLOC_HIDDEN;
+    info->tells_call_facts = image->flags & IMAGE_TELLS_CALL_FACTS;
     info->is_attached = image->flags & IMAGE_ATTACHED;
     info->allocator = take_string(&cursor, end);
     info->allocator_version = take_string(&cursor, end);

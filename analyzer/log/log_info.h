@@ -75,6 +75,7 @@ typedef struct {
     bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so no call is seen */
     bool is_cut;               /* the recorder gave up before the program ended */
     bool is_attached;          /* recording began in a process that already had a heap */
+    bool tells_call_facts;     /* it holds failed calls and alignments; an older log does not */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
     bool is_running_a_guess;   /* some process has no end, and whether it lives cannot be seen from here */

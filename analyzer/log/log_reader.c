@@ -30,6 +30,7 @@ struct LogReader {
     uint64_t time_ns;
     uint64_t event_ns;          /* of the last batch of a thread */
     GHashTable *threads_by_tid; /* to the latest such thread, plus one */
+    GHashTable *segment_bytes;  /* of the attached System V segments, by address */
     uint32_t thread_count;
     char text[RAW_MAX_RECORD_BYTES + 1];
     Event events[BATCH_CAPACITY];
@@ -45,6 +46,7 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
                                           g_array_index(file->info.processes, LogProcess, process).start_ns);
     reader->tracks = g_ptr_array_new_with_free_func(g_free);
     reader->threads_by_tid = g_hash_table_new(NULL, NULL);
+    reader->segment_bytes = g_hash_table_new(NULL, NULL);
     return reader;
 }
 
@@ -73,6 +75,7 @@ void log_reader_free(LogReader *reader)
     memory_reader_clear(&reader->readings);
     g_ptr_array_unref(reader->tracks);
     g_hash_table_unref(reader->threads_by_tid);
+    g_hash_table_unref(reader->segment_bytes);
     g_free(reader->heap);
     g_free(reader);
 }
@@ -150,13 +153,36 @@ static bool rename_thread(LogReader *reader, const ThreadRecord *record, Batch *
     return known != 0;
 }
 
-static bool read_mapping(const Track *track, const MappingRecord *record, Batch *batch)
+static bool read_mapping(LogReader *reader, const Track *track, const MappingRecord *record, Batch *batch)
 {
     batch->kind = BATCH_MAPPING;
     batch->mapping = (Mapping){
         (MappingKind)record->kind, record->is_allocators, record->address,
         record->size_bytes,        record->detail,        stack_map_find(&track->stacks, record->stack)};
-    return record->kind <= MAPPING_THREAD_STACK;
+    void *key = GSIZE_TO_POINTER(record->address);
+    if (record->kind == MAPPING_SEGMENT)
+        g_hash_table_insert(reader->segment_bytes, key, GSIZE_TO_POINTER(record->size_bytes));
+    if (record->kind != MAPPING_DETACH)
+        return record->kind < MAPPING_DETACH;
+    batch->mapping.kind = MAPPING_UNMAP;
+    batch->mapping.size_bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(reader->segment_bytes, key));
+    return g_hash_table_remove(reader->segment_bytes, key);
+}
+
+/* Takes along the copies of the record that follow it, which a loop leaves by the million. */
+static bool read_failure(Track *track, const FailureRecord *record, Batch *batch)
+{
+    Stream *stream = &track->stream;
+    const RawEvent *first = (const RawEvent *)(const void *)record - 1;
+    ptrdiff_t span = stream->cursor - first;
+    batch->kind = BATCH_FAILURE;
+    batch->failure = (Failure){record->kind == FAILURE_OF_MAPPING ? FAILURE_OF_MAPPING : FAILURE_OF_BLOCK,
+                               record->size_bytes, 1, stack_map_find(&track->stacks, record->stack)};
+    for (; stream->end - stream->cursor >= span &&
+           memcmp(stream->cursor, first, (size_t)span * sizeof *first) == 0;
+         stream->cursor += span)
+        batch->failure.calls++;
+    return true;
 }
 
 static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *batch)
@@ -176,11 +202,28 @@ static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *
     if (type == RECORD_THREAD_NAME && size_bytes >= sizeof(ThreadRecord))
         return rename_thread(reader, payload, batch);
     if (type == RECORD_MAPPING && size_bytes >= sizeof(MappingRecord))
-        return read_mapping(track, payload, batch);
+        return read_mapping(reader, track, payload, batch);
+    if (type == RECORD_FAILURE && size_bytes >= sizeof(FailureRecord))
+        return read_failure(track, payload, batch);
     track->is_next_short_lived |= type == RECORD_SHORT_LIVED;
     batch->kind = BATCH_PHASE;
     batch->text = keep_text(reader, payload, size_bytes);
     return type == RECORD_PHASE;
+}
+
+static bool is_alignment(RawEvent event)
+{
+    return event.head == raw_head(RAW_RECORD, RECORD_ALIGNMENT);
+}
+
+static inline Event block_event(const Track *track, RawEvent raw, uint8_t alignment_shift)
+{
+    return (Event){raw_value(raw),
+                   raw.body & RAW_SIZE_MASK,
+                   stack_map_find(&track->stacks, raw.body >> RAW_STACK_SHIFT),
+                   raw_kind(raw),
+                   false,
+                   alignment_shift};
 }
 
 static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
@@ -193,14 +236,17 @@ static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
         __builtin_prefetch((const void *)((uintptr_t)raw + PREFETCH_BYTES));
         RawKind kind = raw_kind(*raw);
         if (G_LIKELY(kind <= RAW_REALLOCATE))
-            *event++ = (Event){raw_value(*raw), raw->body & RAW_SIZE_MASK,
-                               stack_map_find(&track->stacks, raw->body >> RAW_STACK_SHIFT), kind, false};
+            *event++ = block_event(track, *raw, 0);
         else if (kind == RAW_NODE)
             stack_map_define(&track->stacks, &reader->stack_source, *raw);
         else if (kind == RAW_FRAME)
             stack_source_define_frame(&reader->stack_source, *raw);
-        else
+        else if (!is_alignment(*raw))
             break;
+        else if (raw + 1 < track->stream.end && raw_kind(raw[1]) <= RAW_REALLOCATE) {
+            *event++ = block_event(track, raw[1], raw->body % 64);
+            raw++;
+        }
     }
     track->stream.cursor = raw;
     if (track->is_next_short_lived && event > reader->events) {
@@ -228,7 +274,7 @@ static bool read_track(LogReader *reader, Track *track, Batch *batch)
         return start_thread(reader, track, &(ThreadRecord){.tid = stream->start.tid}, batch);
     batch->thread = track->thread;
     batch->tid = track->tid;
-    if (raw_kind(event) <= RAW_FRAME)
+    if (raw_kind(event) <= RAW_FRAME || is_alignment(event))
         return read_blocks(reader, track, batch);
     stream->cursor++;
     switch (raw_kind(event)) {

@@ -13,18 +13,27 @@ typedef struct {
     uint64_t address;
     uint64_t size_bytes; /* only for RAW_ALLOCATE and RAW_REALLOCATE, like the stack */
     StackId stack;
-    uint16_t kind;       /* a RawKind, up to RAW_REALLOCATE */
-    bool is_short_lived; /* of a free in a sampled log: the recorder found the block short-lived */
+    uint16_t kind;           /* a RawKind, up to RAW_REALLOCATE */
+    bool is_short_lived;     /* of a free in a sampled log: the recorder found the block short-lived */
+    uint8_t alignment_shift; /* the call asked for a multiple of 2 ^ this, below 64; 0 for a plain call */
 } Event;
 
 typedef struct {
-    MappingKind kind;
+    MappingKind kind;   /* never MAPPING_DETACH, which comes as the MAPPING_UNMAP of its segment */
     bool is_allocators; /* made by the allocator, not the program; glibc's own are never seen */
     uint64_t address;
     uint64_t size_bytes;
     uint64_t detail; /* see MappingKind */
     StackId stack;
 } Mapping;
+
+/* Calls in a row that gave no memory. They are counted exactly, even in a sampled log. */
+typedef struct {
+    FailureKind kind;
+    uint64_t size_bytes; /* see FailureRecord */
+    uint64_t calls;
+    StackId stack;
+} Failure;
 
 /* One of a random few calls that were timed. It follows the event that it describes, on the same thread. */
 typedef struct {
@@ -38,6 +47,7 @@ typedef enum {
     BATCH_THREAD_NAME, /* `thread` is now called `text` */
     BATCH_TIMING,
     BATCH_MAPPING,
+    BATCH_FAILURE,
     BATCH_READING, /* belongs to no thread */
     BATCH_PHASE,   /* the program named a phase, `text`, through heapprof.h */
     BATCH_FORKS,   /* only `reading.forks`, of a reading from outside that adds nothing else */
@@ -54,6 +64,7 @@ typedef struct {
     const char *text;
     Timing timing;
     Mapping mapping;
+    Failure failure;
     MemoryReading reading;
 } Batch;
 

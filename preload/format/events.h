@@ -12,7 +12,7 @@
  *   TICK        0                         time, in units of 32 ns
  *   TIMING      weight                    duration in ns, signed
  *   NEW_TREE    0                         0; stack ids start again
- *   RECORD      bytes << 8 | type         0; the payload fills the next events' space
+ *   RECORD      bytes << 8 | type         0, or the type's number; the payload fills the next events' space
  */
 #pragma once
 
@@ -91,6 +91,8 @@ typedef enum {
     RECORD_MAPPING,
     RECORD_SHORT_LIVED, /* no payload: in a sampled log, the next block that is freed was short-lived */
     RECORD_PHASE,       /* its name */
+    RECORD_FAILURE,
+    RECORD_ALIGNMENT, /* no payload: the next event's block was asked for at a multiple of 2 ^ body */
 } RecordType;
 
 typedef struct {
@@ -105,6 +107,8 @@ typedef enum {
     MAPPING_ADVISE,       /* `detail` is the advice */
     MAPPING_BREAK,        /* brk or sbrk grew by this range; shrinking is MAPPING_UNMAP */
     MAPPING_THREAD_STACK, /* `stack` created the thread. No event ends it: libc unmaps stacks unseen */
+    MAPPING_SEGMENT,      /* shmat; `detail` is the segment's id */
+    MAPPING_DETACH,       /* shmdt, which names no size: it ends the MAPPING_SEGMENT at this address */
 } MappingKind;
 
 typedef struct {
@@ -115,6 +119,19 @@ typedef struct {
     uint16_t kind;
     uint16_t is_allocators;
 } MappingRecord;
+
+typedef enum { FAILURE_OF_BLOCK, FAILURE_OF_MAPPING } FailureKind;
+
+/* A call that gave no memory. In a burst of them, the size is the greatest that the stack has asked for in
+ * it. */
+typedef struct {
+    uint64_t size_bytes; /* UINT64_MAX for a product that overflows */
+    uint32_t stack;
+    uint32_t kind;
+} FailureRecord;
+
+/* Every allocator gives this much unasked, so it gets no record. */
+enum { RAW_PLAIN_ALIGNMENT_BYTES = 8 };
 
 /* Opens the payload of both kinds of event chunk. It holds what a reader needs after a lost chunk. */
 typedef struct {

@@ -149,7 +149,11 @@ static inline uint64_t chunk_span_bytes(uint64_t payload_bytes)
     return (sizeof(ChunkHeader) + payload_bytes + LOG_CHUNK_ALIGNMENT - 1) & -(uint64_t)LOG_CHUNK_ALIGNMENT;
 }
 
-enum { IMAGE_MALLOC_HIDDEN = 1, IMAGE_ATTACHED = 2 };
+enum {
+    IMAGE_MALLOC_HIDDEN = 1,
+    IMAGE_ATTACHED = 2,
+    IMAGE_TELLS_CALL_FACTS = 4, /* its recorder writes RECORD_FAILURE and RECORD_ALIGNMENT */
+};
 
 /* Then NUL-ended strings: the allocator, its version, the arguments, and the allocator's settings. */
 typedef struct {

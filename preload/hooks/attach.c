@@ -3,6 +3,7 @@
  * installed before the log starts and removed after it ends, so no free is missed while the log is open.
  */
 #include "preload/hooks/late_binding.h"
+#include "preload/record/failures.h"
 #include "preload/record/lease.h"
 #include "preload/record/module_log.h"
 #include "preload/record/process.h"
@@ -50,10 +51,12 @@ void heapprof_attach_start(AttachRequest *request)
         process_detach();
         late_binding_install();
         process_attach(request);
-        if (request->outcome == ATTACH_DONE)
+        if (request->outcome == ATTACH_DONE) {
+            failures_start();
             dl_iterate_phdr(log_unhooked, NULL);
-        else
+        } else {
             stop();
+        }
     }
     busy_pid = 0;
 }

@@ -1,6 +1,7 @@
 /* In a program that starts with the recorder: redirects the calls that the loader does not bind to a hook. */
 #include "preload/hooks/exec.h"
 #include "preload/hooks/extensions.h"
+#include "preload/hooks/failed_new.h"
 #include "preload/record/process.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
@@ -40,6 +41,7 @@ static void install(void)
         redirect_libc_allocator();
     Redirection extensions[EXTENSIONS_MAX_COUNT];
     redirect_everywhere(real.allocator_module, extensions, extensions_find_in_use(extensions));
+    failed_new_install();
     Redirection spawns[EXEC_OPTIONAL_COUNT];
     redirect_everywhere(real.libc, spawns, exec_find_optional(spawns));
 }

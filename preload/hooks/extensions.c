@@ -11,20 +11,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define AS_ENUMERATOR(kind, name, parameters, size) ENTRY_##name,
+#define AS_ENUMERATOR(kind, name, ...) ENTRY_##name,
 enum { ALLOCATOR_ENTRY_POINTS(AS_ENUMERATOR) ENTRY_COUNT };
 
 _Static_assert((int)ENTRY_COUNT <= EXTENSIONS_MAX_COUNT, "the extensions do not fit");
 
 static void *originals[ENTRY_COUNT];
-
-/* A product that overflows is a size that no allocator grants. */
-ALWAYS_INLINE size_t array_bytes(size_t count, size_t size)
-{
-    size_t total = 0;
-    return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX / 2 : total;
-}
 
 static size_t string_bytes(const char *text, size_t limit)
 {
@@ -34,6 +28,8 @@ static size_t string_bytes(const char *text, size_t limit)
 #define ARRAY(count, size) array_bytes(count, size)
 #define STRING(text, limit) string_bytes((const char *)(text), limit)
 #define VARIABLE(name) STRING((name) ? getenv((const char *)(name)) : NULL, SIZE_MAX)
+#define PAGE ((size_t)getpagesize())
+#define FLAGS_ALIGNMENT(flags) ((size_t)1 << (flags) % 64)
 
 /* WORDS(a, b) is the parameter list (size_t a, size_t b). */
 #define WORDS_1(a) size_t a
@@ -49,33 +45,26 @@ static size_t string_bytes(const char *text, size_t limit)
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define CALL(name, arguments) ((__typeof__(&hook_##name))originals[ENTRY_##name]) arguments
 
-#define DEFINE_ALLOCATES(name, parameters, size)                                                             \
+#define DEFINE_ALLOCATES(name, parameters, request)                                                          \
     static void *hook_##name WORDS parameters                                                                \
     {                                                                                                        \
-        size_t bytes = size;                                                                                 \
-        RETURN_ALLOCATED(CALL(name, parameters), bytes);                                                     \
+        RETURN_ALLOCATED(CALL(name, parameters), request);                                                   \
     }
 
-#define DEFINE_ALLOCATES_AS_NEW(name, parameters, size)                                                      \
+#define DEFINE_ALLOCATES_AS_NEW(name, parameters, request)                                                   \
     static void *hook_##name WORDS parameters                                                                \
     {                                                                                                        \
-        uint64_t begun = unless_seen_begin();                                                                \
+        Request asked = request;                                                                             \
+        uint64_t begun = unless_seen_begin(asked.size);                                                      \
         void *block = CALL(name, parameters);                                                                \
-        unless_seen_record(begun, block, size, CALLER_REGISTERS);                                            \
+        unless_seen_record(begun, block, asked, CALLER_REGISTERS);                                           \
         return block;                                                                                        \
     }
 
-#define DEFINE_ALLOCATES_INTO(name, parameters, size)                                                        \
+#define DEFINE_ALLOCATES_INTO(name, parameters, request)                                                     \
     static int hook_##name WORDS parameters                                                                  \
     {                                                                                                        \
-        size_t bytes = size;                                                                                 \
-        Lane *lane = enter_allocation(bytes);                                                                \
-        if (!lane)                                                                                           \
-            return CALL(name, parameters);                                                                   \
-        lane_before_call(lane);                                                                              \
-        int error = CALL(name, parameters);                                                                  \
-        record_allocation(lane, error ? NULL : *(void **)place, bytes, CALLER_REGISTERS);                    \
-        return error;                                                                                        \
+        RETURN_ALLOCATED_INTO(CALL(name, parameters), place, request);                                       \
     }
 
 /*
@@ -90,26 +79,28 @@ static size_t string_bytes(const char *text, size_t limit)
             return CALL(name, parameters);                                                                   \
         char *block = CALL(name, parameters);                                                                \
         lane_leave(lane);                                                                                    \
-        unless_seen_record(unless_seen_begin(), block, STRING(block, SIZE_MAX), CALLER_REGISTERS);           \
+        unless_seen_record(unless_seen_begin(0), block, PLAIN(STRING(block, SIZE_MAX)), CALLER_REGISTERS);   \
         return block;                                                                                        \
     }
 
-#define DEFINE_REALLOC(name, parameters, size, does_null_free)                                               \
+#define DEFINE_REALLOC(name, parameters, request, does_null_free, may_decline)                               \
     static void *hook_##name WORDS parameters                                                                \
     {                                                                                                        \
-        size_t bytes = size;                                                                                 \
-        RETURN_REALLOCATED(CALL(name, parameters), (void *)block, bytes, does_null_free);                    \
+        RETURN_REALLOCATED(CALL(name, parameters), (void *)block, request, does_null_free, may_decline);     \
     }
-#define DEFINE_RESIZES(name, parameters, size) DEFINE_REALLOC(name, parameters, size, bytes == 0)
-#define DEFINE_RESIZES_OR_FREES(name, parameters, size) DEFINE_REALLOC(name, parameters, size, true)
-#define DEFINE_RESIZES_OR_KEEPS(name, parameters, size) DEFINE_REALLOC(name, parameters, size, false)
+#define DEFINE_RESIZES(name, parameters, request)                                                            \
+    DEFINE_REALLOC(name, parameters, request, !asked.size, false)
+#define DEFINE_RESIZES_OR_FREES(name, parameters, request)                                                   \
+    DEFINE_REALLOC(name, parameters, request, true, false)
+#define DEFINE_RESIZES_OR_KEEPS(name, parameters, request)                                                   \
+    DEFINE_REALLOC(name, parameters, request, false, true)
 
 ALWAYS_INLINE void *try_mi_realloc(void *block, size_t size)
 {
     void *(*original)(void *, size_t) = (void *(*)(void *, size_t))originals[ENTRY_mi_realloc];
     if (!original)
         return NULL;
-    RETURN_REALLOCATED(original(block, size), block, size, false);
+    RETURN_REALLOCATED(original(block, size), block, PLAIN(size), false, false);
 }
 
 ALWAYS_INLINE void record_finished_reallocation(const void *old_block, const void *block, size_t size)
@@ -119,49 +110,52 @@ ALWAYS_INLINE void record_finished_reallocation(const void *old_block, const voi
         return;
     lane->is_timing = false;
     record_reallocation_start(lane, old_block);
-    record_reallocation_end(lane, old_block, block, size, false, CALLER_REGISTERS);
+    record_reallocation_end(lane, old_block, block, PLAIN(size), false, CALLER_REGISTERS);
 }
 
 /*
  * The lane must be busy while the old block is released, and must not be while the call throws. So the form
  * that cannot throw goes first, as it does inside mimalloc.
  */
-#define DEFINE_RESIZES_AS_NEW(name, parameters, size)                                                        \
+#define DEFINE_RESIZES_AS_NEW(name, parameters, request)                                                     \
     static void *hook_##name WORDS parameters                                                                \
     {                                                                                                        \
-        void *resized = try_mi_realloc((void *)block, size);                                                 \
+        void *resized = try_mi_realloc((void *)block, (request).size);                                       \
         if (LIKELY(resized))                                                                                 \
             return resized;                                                                                  \
         resized = CALL(name, parameters);                                                                    \
-        record_finished_reallocation((void *)block, resized, size);                                          \
+        record_finished_reallocation((void *)block, resized, (request).size);                                \
         return resized;                                                                                      \
     }
 
-#define DEFINE_RESIZES_AT(name, parameters, size)                                                            \
+#define DEFINE_RESIZES_AT(name, parameters, request)                                                         \
     static int hook_##name WORDS parameters                                                                  \
     {                                                                                                        \
         void *block = place ? *(void **)place : NULL;                                                        \
-        Lane *lane = enter_reallocation(block, size);                                                        \
-        if (!lane)                                                                                           \
-            return CALL(name, parameters);                                                                   \
-        record_reallocation_start(lane, block);                                                              \
+        Request asked = request;                                                                             \
+        Lane *lane = enter_reallocation(block, asked.size);                                                  \
+        if (lane)                                                                                            \
+            record_reallocation_start(lane, block);                                                          \
         int error = CALL(name, parameters);                                                                  \
-        record_reallocation_end(lane, block, error ? NULL : *(void **)place, size, !error,                   \
-                                CALLER_REGISTERS);                                                           \
+        if (lane)                                                                                            \
+            record_reallocation_end(lane, block, error ? NULL : *(void **)place, asked, !error,              \
+                                    CALLER_REGISTERS);                                                       \
+        if (error)                                                                                           \
+            record_failure(FAILURE_OF_BLOCK, asked.size, CALLER_REGISTERS);                                  \
         return error;                                                                                        \
     }
 
 /* To reach less than was asked for is to fail. */
-#define DEFINE_RESIZES_IN_PLACE(name, parameters, size)                                                      \
+#define DEFINE_RESIZES_IN_PLACE(name, parameters, request)                                                   \
     static size_t hook_##name WORDS parameters                                                               \
     {                                                                                                        \
-        Lane *lane = enter_reallocation((void *)block, size);                                                \
+        Lane *lane = enter_reallocation((void *)block, (request).size);                                      \
         if (!lane)                                                                                           \
             return CALL(name, parameters);                                                                   \
         record_reallocation_start(lane, (void *)block);                                                      \
         size_t reached = CALL(name, parameters);                                                             \
-        record_reallocation_end(lane, (void *)block, reached >= (size) ? (void *)block : NULL, size, false,  \
-                                CALLER_REGISTERS);                                                           \
+        record_reallocation_end(lane, (void *)block, reached >= (request).size ? (void *)block : NULL,       \
+                                request, false, CALLER_REGISTERS);                                           \
         return reached;                                                                                      \
     }
 
@@ -178,7 +172,8 @@ ALWAYS_INLINE void record_finished_reallocation(const void *old_block, const voi
         return result;                                                                                       \
     }
 
-#define DEFINE_HOOK(kind, name, parameters, size) DEFINE_##kind(name, parameters, size)
+#define REQUEST(size, alignment, ...) ALIGNED(size, alignment)
+#define DEFINE_HOOK(kind, name, parameters, ...) DEFINE_##kind(name, parameters, REQUEST(__VA_ARGS__, 0, ))
 ALLOCATOR_ENTRY_POINTS(DEFINE_HOOK)
 
 static NEVER_INLINE size_t add_if_found(FunctionSource source, const char *name, void *hook, void **original,
@@ -194,7 +189,7 @@ static NEVER_INLINE size_t add_if_found(FunctionSource source, const char *name,
 size_t extensions_find(FunctionSource source, Redirection found[EXTENSIONS_MAX_COUNT])
 {
     size_t count = 0;
-#define ADD(kind, name, parameters, size)                                                                    \
+#define ADD(kind, name, ...)                                                                                 \
     count += add_if_found(source, #name, (void *)hook_##name, &originals[ENTRY_##name], &found[count]);
     ALLOCATOR_ENTRY_POINTS(ADD)
     return count;

@@ -3,6 +3,7 @@
 
 #include "preload/hooks/exec.h"
 #include "preload/hooks/extensions.h"
+#include "preload/hooks/failed_new.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 #include "preload/sys/text.h"
@@ -71,9 +72,11 @@ void late_binding_install(void)
 {
     redirect_exempt_own_calls(real.allocator_module, to_hooks, extension_count);
     redirect_all(to_hooks);
+    failed_new_install();
 }
 
 void late_binding_remove(void)
 {
+    failed_new_remove();
     redirect_all(from_hooks);
 }

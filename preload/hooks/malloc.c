@@ -5,6 +5,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /*
  * The four most used hooks come in two parts. The first needs no stack frame. It jumps to the allocator for a
@@ -12,32 +13,40 @@
  */
 static NEVER_INLINE void *watched_malloc(size_t size)
 {
-    RETURN_ALLOCATED(real.malloc(size), size);
+    RETURN_ALLOCATED(real.malloc(size), PLAIN(size));
 }
 
 EXPORTED void *malloc(size_t size)
 {
-    return sampler_skips(size) ? real.malloc(size) : watched_malloc(size);
+    return sampler_skips(size) ? skipped.malloc(size) : watched_malloc(size);
 }
 
 static NEVER_INLINE void *watched_calloc(size_t count, size_t size)
 {
-    RETURN_ALLOCATED(real.calloc(count, size), count * size);
+    RETURN_ALLOCATED(real.calloc(count, size), PLAIN(count * size));
+}
+
+static NEVER_INLINE void *overflowing_calloc(size_t count, size_t size)
+{
+    RETURN_ALLOCATED(real.calloc(count, size), PLAIN(SIZE_MAX));
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    return sampler_skips(count * size) ? real.calloc(count, size) : watched_calloc(count, size);
+    size_t bytes = 0;
+    if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes)))
+        return overflowing_calloc(count, size);
+    return sampler_skips(bytes) ? skipped.calloc(count, size) : watched_calloc(count, size);
 }
 
 static NEVER_INLINE void *watched_realloc(void *block, size_t size)
 {
-    RETURN_REALLOCATED(real.realloc(block, size), block, size, size == 0);
+    RETURN_REALLOCATED(real.realloc(block, size), block, PLAIN(size), size == 0, false);
 }
 
 EXPORTED void *realloc(void *block, size_t size)
 {
-    return sampled_blocks_exclude(block) && sampler_skips(size) ? real.realloc(block, size)
+    return sampled_blocks_exclude(block) && sampler_skips(size) ? skipped.realloc(block, size)
                                                                 : watched_realloc(block, size);
 }
 
@@ -62,40 +71,37 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 {
     size_t total = 0;
     process_prepare();
-    if (__builtin_mul_overflow(count, size, &total) || real.is_hidden)
+    bool overflows = __builtin_mul_overflow(count, size, &total);
+    if (overflows)
+        record_failure(FAILURE_OF_BLOCK, SIZE_MAX, CALLER_REGISTERS);
+    if (overflows || real.is_hidden)
         return REAL(reallocarray)(block, count, size);
     return realloc(block, total);
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 {
-    Lane *lane = enter_allocation(size);
-    if (!lane)
-        return REAL(posix_memalign)(result, alignment, size);
-    lane_before_call(lane);
-    int error = REAL(posix_memalign)(result, alignment, size);
-    record_allocation(lane, error ? NULL : *result, size, CALLER_REGISTERS);
-    return error;
+    RETURN_ALLOCATED_INTO(REAL(posix_memalign)(result, alignment, size), result, ALIGNED(size, alignment));
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    RETURN_ALLOCATED(REAL(aligned_alloc)(alignment, size), size);
+    RETURN_ALLOCATED(REAL(aligned_alloc)(alignment, size), ALIGNED(size, alignment));
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    RETURN_ALLOCATED(REAL(memalign)(alignment, size), size);
+    RETURN_ALLOCATED(REAL(memalign)(alignment, size), ALIGNED(size, alignment));
 }
 
 EXPORTED void *valloc(size_t size)
 {
-    RETURN_ALLOCATED(REAL(valloc)(size), size);
+    RETURN_ALLOCATED(REAL(valloc)(size), ALIGNED(size, (size_t)getpagesize()));
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
-    RETURN_ALLOCATED(REAL(pvalloc)(size), size);
+    RETURN_ALLOCATED(REAL(pvalloc)(size), ALIGNED(size, (size_t)getpagesize()));
 }
 
 /* The allocator may lack these three, so they call free, which has the same effect. */
@@ -139,32 +145,32 @@ EXPORTED void __libc_free(void *block);
 
 void *__libc_malloc(size_t size)
 {
-    RETURN_ALLOCATED(REAL(__libc_malloc)(size), size);
+    RETURN_ALLOCATED(REAL(__libc_malloc)(size), PLAIN(size));
 }
 
 void *__libc_calloc(size_t count, size_t size)
 {
-    RETURN_ALLOCATED(REAL(__libc_calloc)(count, size), count * size);
+    RETURN_ALLOCATED(REAL(__libc_calloc)(count, size), PLAIN(array_bytes(count, size)));
 }
 
 void *__libc_realloc(void *block, size_t size)
 {
-    RETURN_REALLOCATED(REAL(__libc_realloc)(block, size), block, size, size == 0);
+    RETURN_REALLOCATED(REAL(__libc_realloc)(block, size), block, PLAIN(size), size == 0, false);
 }
 
 void *__libc_memalign(size_t alignment, size_t size)
 {
-    RETURN_ALLOCATED(REAL(__libc_memalign)(alignment, size), size);
+    RETURN_ALLOCATED(REAL(__libc_memalign)(alignment, size), ALIGNED(size, alignment));
 }
 
 void *__libc_valloc(size_t size)
 {
-    RETURN_ALLOCATED(REAL(__libc_valloc)(size), size);
+    RETURN_ALLOCATED(REAL(__libc_valloc)(size), ALIGNED(size, (size_t)getpagesize()));
 }
 
 void *__libc_pvalloc(size_t size)
 {
-    RETURN_ALLOCATED(REAL(__libc_pvalloc)(size), size);
+    RETURN_ALLOCATED(REAL(__libc_pvalloc)(size), ALIGNED(size, (size_t)getpagesize()));
 }
 
 void __libc_free(void *block)

@@ -1,25 +1,88 @@
 /* Mappings and the break. A range is recorded after it is gained and before it is given up. */
+#include "preload/hooks/mmap.h"
+
+#include "preload/record/failures.h"
 #include "preload/record/mappings.h"
+#include "preload/record/process.h"
 #include "preload/sys/deep.h"
+#include "preload/sys/kernel.h"
 #include "preload/sys/real.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
-#define RECORD(what, start, size, more)                                                                      \
-    record_mapping((MappingRecord){.kind = (what),                                                           \
-                                   .address = (uintptr_t)(start),                                            \
-                                   .size_bytes = (size),                                                     \
-                                   .detail = (uint64_t)(more)},                                              \
-                   CALLER_REGISTERS)
+static void record(MappingKind kind, const void *start, size_t size, uint64_t detail, Registers caller)
+{
+    record_mapping(
+        (MappingRecord){.kind = kind, .address = (uintptr_t)start, .size_bytes = size, .detail = detail},
+        caller);
+}
+
+/* An allocator that gets no pages tries other ways. If they all fail, so does its own call. */
+static void record_refusal(int error, size_t size, Registers caller)
+{
+    if (error == ENOMEM && process_prepare() &&
+        !range_holds(real.allocator, (const void *)caller.return_address))
+        record_failure(FAILURE_OF_MAPPING, size, caller);
+}
+
+static void after_mmap(const void *result, size_t size, int flags, Registers caller)
+{
+    if (result != MAP_FAILED)
+        record(MAPPING_MAP, result, size, (unsigned)flags, caller);
+    else
+        record_refusal(errno, size, caller);
+}
+
+/* This comes before the call, so it leaves out what will fail: no size, or an address inside a page. */
+static void before_munmap(const void *address, size_t size, Registers caller)
+{
+    if (size && (uintptr_t)address % (uintptr_t)getpagesize() == 0)
+        record(MAPPING_UNMAP, address, size, 0, caller);
+}
+
+static void after_mremap(const void *result, const void *address, size_t old_size, size_t size, int flags,
+                         Registers caller)
+{
+    if (result != MAP_FAILED) {
+        record(MAPPING_UNMAP, address, flags & MREMAP_DONTUNMAP ? 0 : old_size, 0, caller);
+        record(MAPPING_REMAP, result, size, (uintptr_t)address, caller);
+    } else if (flags & MREMAP_MAYMOVE) {
+        /* Without that flag, ENOMEM only says that the next pages are taken. */
+        record_refusal(errno, size, caller);
+    }
+}
+
+static void after_break(const char *old, const char *wanted, bool has_moved, Registers caller)
+{
+    uintptr_t from = (uintptr_t)old;
+    uintptr_t to = (uintptr_t)wanted;
+    if (to > from && has_moved)
+        record(MAPPING_BREAK, old, to - from, 0, caller);
+    else if (to > from)
+        record_refusal(ENOMEM, to - from, caller);
+    else if (to && to < from && has_moved)
+        record(MAPPING_UNMAP, wanted, from - to, 0, caller);
+}
+
+static void after_shmat(const void *result, int id, Registers caller)
+{
+    struct shmid_ds segment = {0};
+    if ((result == MAP_FAILED && errno != ENOMEM) || KERNEL(SYS_shmctl, id, IPC_STAT, &segment) != 0)
+        return;
+    if (result != MAP_FAILED)
+        record(MAPPING_SEGMENT, result, segment.shm_segsz, (unsigned)id, caller);
+    else
+        record_refusal(ENOMEM, segment.shm_segsz, caller);
+}
 
 EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
     void *result = REAL(mmap)(address, size, protection, flags, fd, offset);
-    if (result != MAP_FAILED)
-        RECORD(MAPPING_MAP, result, size, (unsigned)flags);
+    after_mmap(result, size, flags, CALLER_REGISTERS);
     return result;
 }
 
@@ -28,9 +91,7 @@ EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int
 
 EXPORTED int munmap(void *address, size_t size)
 {
-    /* We record before the call, so we leave out what will fail: no size, or an address inside a page. */
-    if (size && (uintptr_t)address % (uintptr_t)getpagesize() == 0)
-        RECORD(MAPPING_UNMAP, address, size, 0);
+    before_munmap(address, size, CALLER_REGISTERS);
     return REAL(munmap)(address, size);
 }
 
@@ -41,10 +102,7 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
     void *wanted = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
     va_end(rest);
     void *result = REAL(mremap)(address, old_size, size, flags, wanted);
-    if (result != MAP_FAILED) {
-        RECORD(MAPPING_UNMAP, address, flags & MREMAP_DONTUNMAP ? 0 : old_size, 0);
-        RECORD(MAPPING_REMAP, result, size, (uintptr_t)address);
-    }
+    after_mremap(result, address, old_size, size, flags, CALLER_REGISTERS);
     return result;
 }
 
@@ -52,8 +110,21 @@ EXPORTED int madvise(void *address, size_t size, int advice)
 {
     int result = REAL(madvise)(address, size, advice);
     if (result == 0)
-        RECORD(MAPPING_ADVISE, address, size, (unsigned)advice);
+        record(MAPPING_ADVISE, address, size, (unsigned)advice, CALLER_REGISTERS);
     return result;
+}
+
+EXPORTED void *shmat(int id, const void *address, int flags)
+{
+    void *result = REAL(shmat)(id, address, flags);
+    after_shmat(result, id, CALLER_REGISTERS);
+    return result;
+}
+
+EXPORTED int shmdt(const void *address)
+{
+    record(MAPPING_DETACH, address, 0, 0, CALLER_REGISTERS);
+    return REAL(shmdt)(address);
 }
 
 /*
@@ -74,21 +145,41 @@ EXPORTED int mlockall(int flags)
 EXPORTED void *sbrk(intptr_t change)
 {
     char *old = REAL(sbrk)(change);
-    if (old != (char *)-1 && change > 0)
-        RECORD(MAPPING_BREAK, old, (size_t)change, 0);
-    else if (old != (char *)-1 && change < 0)
-        RECORD(MAPPING_UNMAP, old + change, (size_t)-change, 0);
+    if (old != (char *)-1)
+        after_break(old, old + change, true, CALLER_REGISTERS);
+    else if (change > 0)
+        record_refusal(errno, (size_t)change, CALLER_REGISTERS);
     return old;
 }
 
 EXPORTED int brk(void *wanted)
 {
     char *old = REAL(sbrk)(0);
-    char *end = wanted;
     int result = REAL(brk)(wanted);
-    if (result == 0 && end > old)
-        RECORD(MAPPING_BREAK, old, (size_t)(end - old), 0);
-    else if (result == 0 && end && end < old)
-        RECORD(MAPPING_UNMAP, end, (size_t)(old - end), 0);
+    after_break(old, wanted, result == 0, CALLER_REGISTERS);
+    return result;
+}
+
+long mapping_system_call(long number, const long *words, Registers caller)
+{
+    const void *address = (const void *)words[0];
+    /* libc's idea of the break does not follow this call, so we ask the kernel. */
+    long old_break = number == SYS_brk && address ? KERNEL(SYS_brk, 0) : 0;
+    if (number == SYS_munmap)
+        before_munmap(address, (size_t)words[1], caller);
+    else if (number == SYS_shmdt)
+        record(MAPPING_DETACH, address, 0, 0, caller);
+    long result = REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (number == SYS_mmap)
+        after_mmap((const void *)result, (size_t)words[1], (int)words[3], caller);
+    else if (number == SYS_mremap)
+        after_mremap((const void *)result, address, (size_t)words[1], (size_t)words[2], (int)words[3],
+                     caller);
+    else if (number == SYS_madvise && result == 0)
+        record(MAPPING_ADVISE, address, (size_t)words[1], (unsigned)words[2], caller);
+    else if (number == SYS_shmat)
+        after_shmat((const void *)result, (int)words[0], caller);
+    else if (old_break > 0)
+        after_break((const char *)old_break, address, result == words[0], caller);
     return result;
 }

@@ -105,6 +105,7 @@ ALWAYS_INLINE void *runtime_allocate(size_t size, size_t alignment)
     return rounded < size || alignment & (alignment - 1) ? NULL : REAL(aligned_alloc)(alignment, rounded);
 }
 
+/* A failure is not recorded here: the runtime tries again, through a C hook. */
 ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
 {
     Lane *lane = sampler_skips(size) ? NULL : enter_allocation(size);
@@ -112,7 +113,7 @@ ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
         return runtime_allocate(size, alignment);
     lane_before_call(lane);
     void *block = runtime_allocate(size, alignment);
-    record_allocation(lane, block, size, caller);
+    record_allocation(lane, block, ALIGNED(size, alignment), caller);
     return block;
 }
 
@@ -128,9 +129,9 @@ ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
         __typeof__(&(name)) next = (__typeof__(&(name)))next_function(OPERATOR##name);                       \
         if (provider != PROVIDER_ALLOCATOR)                                                                  \
             return next arguments;                                                                           \
-        uint64_t begun = unless_seen_begin();                                                                \
+        uint64_t begun = unless_seen_begin(size);                                                            \
         block = next arguments;                                                                              \
-        unless_seen_record(begun, block, size, CALLER_REGISTERS);                                            \
+        unless_seen_record(begun, block, ALIGNED(size, alignment), CALLER_REGISTERS);                        \
         return block;                                                                                        \
     }
 

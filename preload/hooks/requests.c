@@ -31,7 +31,7 @@ static void note_gain(RawKind kind, const void *block, size_t size, Registers ca
     if (!lane)
         return;
     lane->is_timing = false;
-    record_block(lane, kind, block, size, caller);
+    record_block(lane, kind, block, PLAIN(size), caller);
     lane_leave(lane);
 }
 

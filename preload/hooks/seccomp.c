@@ -1,7 +1,9 @@
 /*
- * prctl and syscall, through which a program enters a seccomp sandbox, turns the processor's counter off or
+ * prctl and seccomp, through which a program enters a seccomp sandbox, turns the processor's counter off or
  * names a thread.
  */
+#include "preload/hooks/seccomp.h"
+
 #include "preload/record/lane_entry.h"
 #include "preload/record/thread_name.h"
 #include "preload/sys/clock.h"
@@ -39,12 +41,6 @@ static bool is_program(const struct sock_fprog *program)
     return kernel_can_read(program) && program->len && kernel_can_read(program->filter);
 }
 
-static void take_words(va_list *rest, long *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        words[i] = va_arg(*rest, long);
-}
-
 typedef struct {
     bool is_entering;
     SandboxFilter *filter;
@@ -72,7 +68,8 @@ EXPORTED int prctl(int option, ...)
     long words[4];
     va_list rest;
     va_start(rest, option);
-    take_words(&rest, words, COUNT_OF(words));
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = va_arg(rest, long);
     va_end(rest);
     Entry entry = before_prctl(option, words);
     int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
@@ -83,13 +80,8 @@ EXPORTED int prctl(int option, ...)
     return result;
 }
 
-EXPORTED long syscall(long number, ...)
+long seccomp_system_call(long number, const long *words)
 {
-    long words[6];
-    va_list rest;
-    va_start(rest, number);
-    take_words(&rest, words, COUNT_OF(words));
-    va_end(rest);
     Entry entry = {0};
     if (number == SYS_prctl)
         entry = before_prctl((int)words[0], words + 1);

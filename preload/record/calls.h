@@ -1,11 +1,21 @@
 /* Records allocator calls. Each takes the lane that it was entered with, and leaves it. */
 #pragma once
 
+#include "preload/record/failures.h"
 #include "preload/record/lane_entry.h"
 #include "preload/record/order.h"
 #include "preload/record/sampled_blocks.h"
 #include "preload/record/sampler.h"
 #include "preload/record/selection.h"
+
+/* What a call asks for. The alignment is 0 if it names none. */
+typedef struct {
+    size_t size;
+    size_t alignment;
+} Request;
+
+#define PLAIN(size) ((Request){size, 0})
+#define ALIGNED(size, alignment) ((Request){size, alignment})
 
 ALWAYS_INLINE Lane *enter_allocation(size_t size)
 {
@@ -22,22 +32,27 @@ ALWAYS_INLINE Lane *enter_reallocation(const void *old_block, size_t size)
     return LANE_ENTER(selection_enter_reallocation(old_block, size));
 }
 
-ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, size_t size, Registers caller)
+ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, Request request,
+                                Registers caller)
 {
     uint32_t stack = lane_stack(lane, caller);
     lane->last_block = block;
     if (UNLIKELY(lane->is_selective))
         selection_track(lane, block);
     order_stamp(lane, (uintptr_t)block);
-    lane_append(lane, raw_head(kind, (uintptr_t)block), raw_block_body(stack, size));
+    uint64_t head = raw_head(kind, (uintptr_t)block);
+    if (request.alignment > RAW_PLAIN_ALIGNMENT_BYTES)
+        lane_append_aligned(lane, head, raw_block_body(stack, request.size), request.alignment);
+    else
+        lane_append(lane, head, raw_block_body(stack, request.size));
 }
 
 /* After the real call. */
-ALWAYS_INLINE void record_allocation(Lane *lane, const void *block, size_t size, Registers caller)
+ALWAYS_INLINE void record_allocation(Lane *lane, const void *block, Request request, Registers caller)
 {
     lane_after_call(lane);
     if (LIKELY(block))
-        record_block(lane, RAW_ALLOCATE, block, size, caller);
+        record_block(lane, RAW_ALLOCATE, block, request, caller);
     else
         lane->is_timing = false;
     lane_leave_call(lane);
@@ -66,8 +81,8 @@ ALWAYS_INLINE void record_reallocation_start(Lane *lane, const void *old_block)
 }
 
 /* `is_freed` says that a NULL result is no failure: the size was 0, and the old block is gone. */
-ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, const void *block, size_t size,
-                                           bool is_freed, Registers caller)
+ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, const void *block,
+                                           Request request, bool is_freed, Registers caller)
 {
     lane_after_call(lane);
     if (UNLIKELY(lane->is_selective)) {
@@ -80,33 +95,52 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
     if (old_block && (block || is_freed))
         lane_append(lane, raw_head(block ? RAW_RELEASE : RAW_FREE, (uintptr_t)old_block), 0);
     if (block)
-        record_block(lane, old_block ? RAW_REALLOCATE : RAW_ALLOCATE, block, size, caller);
+        record_block(lane, old_block ? RAW_REALLOCATE : RAW_ALLOCATE, block, request, caller);
     else
         lane->is_timing = false;
     lane_leave_call(lane);
 }
 
 /* The body of a hook that allocates. `call` is evaluated once and gives the block. */
-#define RETURN_ALLOCATED(call, size)                                                                         \
+#define RETURN_ALLOCATED(call, request)                                                                      \
     do {                                                                                                     \
-        Lane *lane = enter_allocation(size);                                                                 \
+        Request asked = request;                                                                             \
+        Lane *lane = enter_allocation(asked.size);                                                           \
         if (UNLIKELY(!lane))                                                                                 \
-            return call;                                                                                     \
+            RETURN_CHECKED(call, asked.size);                                                                \
         lane_before_call(lane);                                                                              \
         void *allocated = call;                                                                              \
-        record_allocation(lane, allocated, size, CALLER_REGISTERS);                                          \
-        return allocated;                                                                                    \
+        record_allocation(lane, allocated, asked, CALLER_REGISTERS);                                         \
+        RETURN_CHECKED(allocated, asked.size);                                                               \
     } while (0)
 
-#define RETURN_REALLOCATED(call, old_block, size, is_freed)                                                  \
+/* The same for one that stores the block at `place`, and gives 0 or an error number. */
+#define RETURN_ALLOCATED_INTO(call, place, request)                                                          \
     do {                                                                                                     \
-        Lane *lane = enter_reallocation(old_block, size);                                                    \
+        Request asked = request;                                                                             \
+        Lane *lane = enter_allocation(asked.size);                                                           \
+        if (LIKELY(lane))                                                                                    \
+            lane_before_call(lane);                                                                          \
+        int error = call;                                                                                    \
+        if (LIKELY(lane))                                                                                    \
+            record_allocation(lane, error ? NULL : *(void **)(place), asked, CALLER_REGISTERS);              \
+        if (UNLIKELY(error))                                                                                 \
+            record_failure(FAILURE_OF_BLOCK, asked.size, CALLER_REGISTERS);                                  \
+        return error;                                                                                        \
+    } while (0)
+
+/* `may_decline` says that the call only tries to resize in place, so that NULL is an answer and no failure.
+ */
+#define RETURN_REALLOCATED(call, old_block, request, is_freed, may_decline)                                  \
+    do {                                                                                                     \
+        Request asked = request;                                                                             \
+        Lane *lane = enter_reallocation(old_block, asked.size);                                              \
         if (UNLIKELY(!lane))                                                                                 \
-            return call;                                                                                     \
+            RETURN_CHECKED(call, (may_decline) ? 0 : asked.size);                                            \
         record_reallocation_start(lane, old_block);                                                          \
         void *allocated = call;                                                                              \
-        record_reallocation_end(lane, old_block, allocated, size, is_freed, CALLER_REGISTERS);               \
-        return allocated;                                                                                    \
+        record_reallocation_end(lane, old_block, allocated, asked, is_freed, CALLER_REGISTERS);              \
+        RETURN_CHECKED(allocated, (may_decline) ? 0 : asked.size);                                           \
     } while (0)
 
 /* No allocator does anything for NULL, so that is not passed on. */

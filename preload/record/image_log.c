@@ -31,7 +31,8 @@ void image_log_describe(uint32_t flags)
 {
     LoadedModule *program = modules_find(getauxval(AT_ENTRY));
     ImagePayload fixed = {
-        .flags = flags | (!(flags & IMAGE_ATTACHED) && lookup_earlier("malloc") ? IMAGE_MALLOC_HIDDEN : 0),
+        .flags = flags | IMAGE_TELLS_CALL_FACTS |
+                 (!(flags & IMAGE_ATTACHED) && lookup_earlier("malloc") ? IMAGE_MALLOC_HIDDEN : 0),
         .program_module = program ? module_log_id(program) : 0,
     };
     char *payload = deep_scratch();

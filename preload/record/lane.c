@@ -130,6 +130,19 @@ bool lane_make_room(Lane *lane, uint32_t count)
     return true;
 }
 
+void lane_append_aligned(Lane *lane, uint64_t head, uint64_t body, size_t alignment)
+{
+    if (!lane_make_room(lane, 2))
+        return;
+    RawBuffer *raw = lane->buffer.raw;
+    RawEvent *event = &raw->events[raw->header.event_count];
+    /* glibc's memalign rounds up to a power of two. */
+    event[0] =
+        (RawEvent){raw_head(RAW_RECORD, RECORD_ALIGNMENT), (uint64_t)(64 - __builtin_clzll(alignment - 1))};
+    event[1] = (RawEvent){head, body};
+    __atomic_store_n(&raw->header.event_count, raw->header.event_count + 2, __ATOMIC_RELEASE);
+}
+
 void lane_append_record(Lane *lane, RecordType type, const void *payload, size_t size_bytes)
 {
     uint32_t span = (uint32_t)raw_record_span(size_bytes);

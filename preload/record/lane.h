@@ -20,6 +20,13 @@ typedef struct {
     uint64_t turn;
 } RecentSample;
 
+/* The failed calls that a thread has made in quick succession. */
+typedef struct {
+    uint64_t start_ns;
+    uint64_t calls;
+    FailureRecord largest[8]; /* by stack; one that is replaced starts again */
+} FailureBurst;
+
 typedef struct Lane {
     /* What every call touches. */
     atomic_bool is_busy; /* the owner is inside a hook */
@@ -48,6 +55,7 @@ typedef struct Lane {
     bool keeps_old; /* which halves of a selected realloc are recorded */
     bool keeps_new;
     RecentSample recent_samples[32];
+    FailureBurst failures;
 
     /* From `index` to `next`, a lane stays as it is from one attach to the next. */
     uint32_t index;
@@ -86,6 +94,10 @@ ALWAYS_INLINE void lane_append(Lane *lane, uint64_t head, uint64_t body)
     raw->events[count] = (RawEvent){head, body};
     __atomic_store_n(&raw->header.event_count, count + 1, __ATOMIC_RELEASE);
 }
+
+/* Puts a block's event into the log together with its alignment, so that no reader finds one without the
+ * other. */
+void lane_append_aligned(Lane *lane, uint64_t head, uint64_t body, size_t alignment);
 
 void lane_append_record(Lane *lane, RecordType type, const void *payload, size_t size_bytes);
 

@@ -16,7 +16,7 @@ void record_mapping(MappingRecord record, Registers caller)
     Lane *lane = entered || (record.is_allocators && is_in_hook) ? thread_lane : NULL;
     if (!lane)
         return;
-    if (record.kind == MAPPING_UNMAP)
+    if (record.kind == MAPPING_UNMAP || record.kind == MAPPING_DETACH)
         walker_forget_pages(&lane->walker);
     else if (!record.is_allocators && record.kind != MAPPING_ADVISE)
         record.stack = lane_stack(lane, caller);

@@ -81,7 +81,8 @@ bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid)
     sampler.turn++;
     if (is_hit)
         sampler.watched_until_turn = sampler.turn + SAMPLER_SHORT_LIVED_CALLS;
-    sampler_allowance = gap_bytes < LONGEST_ALLOWANCE ? gap_bytes : LONGEST_ALLOWANCE;
+    /* The allowance stops short of the mark. */
+    sampler_allowance = (gap_bytes < LONGEST_ALLOWANCE ? gap_bytes : LONGEST_ALLOWANCE) - 1;
     if (sampler.turn <= sampler.watched_until_turn)
         sampler_allowance = 0;
     sampler.gap_bytes = gap_bytes - sampler_allowance;

@@ -23,10 +23,12 @@ void sampler_start(void);
 /* All that an allocation costs if it is not sampled. */
 ALWAYS_INLINE bool sampler_skips(size_t size)
 {
-    uint64_t cost = size + sampler_extra_bytes;
-    if (sampler_allowance <= cost)
+    /* In two steps, since the sum would wrap for a negative length. */
+    uint64_t left = 0;
+    if (__builtin_sub_overflow(sampler_allowance, size, &left) ||
+        __builtin_sub_overflow(left, sampler_extra_bytes, &left))
         return false;
-    sampler_allowance -= cost;
+    sampler_allowance = left;
     return true;
 }
 

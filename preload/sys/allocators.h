@@ -40,7 +40,8 @@ bool allocator_is_entry_name(const char *name);
 
 /*
  * The entry points that an allocator may have besides those of the C and C++ libraries. A row is
- * X(KIND, name, (parameters), bytes asked for). Every parameter is one word.
+ * X(KIND, name, (parameters), bytes asked for), with the alignment last if the call names one. Every
+ * parameter is one word.
  *
  *   ALLOCATES          returns a block, or NULL
  *   ALLOCATES_AS_NEW   the same, but it may throw, run the program's new-handler or call malloc
@@ -48,14 +49,14 @@ bool allocator_is_entry_name(const char *name);
  *   ALLOCATES_PATH     returns a string, which is a new block unless the caller gave a `buffer`
  *   RESIZES            like realloc on `block`
  *   RESIZES_OR_FREES   the same, but `block` is freed if it fails
- *   RESIZES_OR_KEEPS   the same, but `block` stays even if it fails for a size of 0
+ *   RESIZES_OR_KEEPS   the same, but only in place; NULL is no failure, and `block` then stays
  *   RESIZES_AS_NEW     like mi_realloc, but runs the new-handler or throws if that fails
  *   RESIZES_AT         resizes the block at `place`, and returns 0 or an error number
  *   RESIZES_IN_PLACE   returns the size that `block` has reached
  *   FREES              frees `block`
  *
  * ARRAY is a product, STRING the size of a copy of at most so many characters, and VARIABLE that of a copy of
- * a variable of the environment.
+ * a variable of the environment. PAGE is the page size, and FLAGS_ALIGNMENT what jemalloc's flags ask for.
  */
 #define ALLOCATOR_ENTRY_POINTS(X)                                                                            \
     LIBC_NAMED_ENTRY_POINTS(X) JEMALLOC_ENTRY_POINTS(X) TCMALLOC_ENTRY_POINTS(X) MIMALLOC_ENTRY_POINTS(X)
@@ -64,32 +65,32 @@ bool allocator_is_entry_name(const char *name);
 #define LIBC_NAMED_ENTRY_POINTS(X)                                                                           \
     X(ALLOCATES_AS_NEW, strdup, (text), STRING(text, SIZE_MAX))                                              \
     X(ALLOCATES_AS_NEW, strndup, (text, limit), STRING(text, limit))                                         \
-    X(ALLOCATES_INTO, __posix_memalign, (place, alignment, size), size)                                      \
+    X(ALLOCATES_INTO, __posix_memalign, (place, alignment, size), size, alignment)                           \
     X(FREES, __libc_cfree, (block), 0)
 
 #define JEMALLOC_ENTRY_POINTS(X)                                                                             \
-    X(ALLOCATES, mallocx, (size, flags), size)                                                               \
-    X(RESIZES, rallocx, (block, size, flags), size)                                                          \
-    X(RESIZES_IN_PLACE, xallocx, (block, size, extra, flags), size)                                          \
+    X(ALLOCATES, mallocx, (size, flags), size, FLAGS_ALIGNMENT(flags))                                       \
+    X(RESIZES, rallocx, (block, size, flags), size, FLAGS_ALIGNMENT(flags))                                  \
+    X(RESIZES_IN_PLACE, xallocx, (block, size, extra, flags), size, FLAGS_ALIGNMENT(flags))                  \
     X(FREES, dallocx, (block, flags), 0)                                                                     \
     X(FREES, sdallocx, (block, size, flags), 0)
 
 #define TCMALLOC_ENTRY_POINTS(X)                                                                             \
     X(ALLOCATES, tc_malloc, (size), size)                                                                    \
     X(ALLOCATES, tc_malloc_skip_new_handler, (size), size)                                                   \
-    X(ALLOCATES, tc_valloc, (size), size)                                                                    \
-    X(ALLOCATES, tc_pvalloc, (size), size)                                                                   \
+    X(ALLOCATES, tc_valloc, (size), size, PAGE)                                                              \
+    X(ALLOCATES, tc_pvalloc, (size), size, PAGE)                                                             \
     X(ALLOCATES, tc_calloc, (count, size), ARRAY(count, size))                                               \
-    X(ALLOCATES, tc_memalign, (alignment, size), size)                                                       \
-    X(ALLOCATES_INTO, tc_posix_memalign, (place, alignment, size), size)                                     \
+    X(ALLOCATES, tc_memalign, (alignment, size), size, alignment)                                            \
+    X(ALLOCATES_INTO, tc_posix_memalign, (place, alignment, size), size, alignment)                          \
     X(ALLOCATES_AS_NEW, tc_new, (size), size)                                                                \
     X(ALLOCATES_AS_NEW, tc_new_nothrow, (size, tag), size)                                                   \
-    X(ALLOCATES_AS_NEW, tc_new_aligned, (size, alignment), size)                                             \
-    X(ALLOCATES_AS_NEW, tc_new_aligned_nothrow, (size, alignment, tag), size)                                \
+    X(ALLOCATES_AS_NEW, tc_new_aligned, (size, alignment), size, alignment)                                  \
+    X(ALLOCATES_AS_NEW, tc_new_aligned_nothrow, (size, alignment, tag), size, alignment)                     \
     X(ALLOCATES_AS_NEW, tc_newarray, (size), size)                                                           \
     X(ALLOCATES_AS_NEW, tc_newarray_nothrow, (size, tag), size)                                              \
-    X(ALLOCATES_AS_NEW, tc_newarray_aligned, (size, alignment), size)                                        \
-    X(ALLOCATES_AS_NEW, tc_newarray_aligned_nothrow, (size, alignment, tag), size)                           \
+    X(ALLOCATES_AS_NEW, tc_newarray_aligned, (size, alignment), size, alignment)                             \
+    X(ALLOCATES_AS_NEW, tc_newarray_aligned_nothrow, (size, alignment, tag), size, alignment)                \
     X(RESIZES, tc_realloc, (block, size), size)                                                              \
     X(FREES, tc_free, (block), 0)                                                                            \
     X(FREES, tc_cfree, (block), 0)                                                                           \
@@ -113,24 +114,24 @@ bool allocator_is_entry_name(const char *name);
     X(ALLOCATES, mi_zalloc, (size), size)                                                                    \
     X(ALLOCATES, mi_malloc_small, (size), size)                                                              \
     X(ALLOCATES, mi_zalloc_small, (size), size)                                                              \
-    X(ALLOCATES, mi_valloc, (size), size)                                                                    \
-    X(ALLOCATES, mi_pvalloc, (size), size)                                                                   \
+    X(ALLOCATES, mi_valloc, (size), size, PAGE)                                                              \
+    X(ALLOCATES, mi_pvalloc, (size), size, PAGE)                                                             \
     X(ALLOCATES, mi_calloc, (count, size), ARRAY(count, size))                                               \
     X(ALLOCATES, mi_mallocn, (count, size), ARRAY(count, size))                                              \
-    X(ALLOCATES, mi_memalign, (alignment, size), size)                                                       \
-    X(ALLOCATES, mi_aligned_alloc, (alignment, size), size)                                                  \
-    X(ALLOCATES, mi_malloc_aligned, (size, alignment), size)                                                 \
-    X(ALLOCATES, mi_zalloc_aligned, (size, alignment), size)                                                 \
-    X(ALLOCATES, mi_calloc_aligned, (count, size, alignment), ARRAY(count, size))                            \
-    X(ALLOCATES, mi_malloc_aligned_at, (size, alignment, offset), size)                                      \
-    X(ALLOCATES, mi_zalloc_aligned_at, (size, alignment, offset), size)                                      \
-    X(ALLOCATES, mi_calloc_aligned_at, (count, size, alignment, offset), ARRAY(count, size))                 \
+    X(ALLOCATES, mi_memalign, (alignment, size), size, alignment)                                            \
+    X(ALLOCATES, mi_aligned_alloc, (alignment, size), size, alignment)                                       \
+    X(ALLOCATES, mi_malloc_aligned, (size, alignment), size, alignment)                                      \
+    X(ALLOCATES, mi_zalloc_aligned, (size, alignment), size, alignment)                                      \
+    X(ALLOCATES, mi_calloc_aligned, (count, size, alignment), ARRAY(count, size), alignment)                 \
+    X(ALLOCATES, mi_malloc_aligned_at, (size, alignment, offset), size, alignment)                           \
+    X(ALLOCATES, mi_zalloc_aligned_at, (size, alignment, offset), size, alignment)                           \
+    X(ALLOCATES, mi_calloc_aligned_at, (count, size, alignment, offset), ARRAY(count, size), alignment)      \
     X(ALLOCATES, mi_umalloc, (size, usable), size)                                                           \
     X(ALLOCATES, mi_umalloc_small, (size, usable), size)                                                     \
     X(ALLOCATES, mi_uzalloc_small, (size, usable), size)                                                     \
     X(ALLOCATES, mi_ucalloc, (count, size, usable), ARRAY(count, size))                                      \
-    X(ALLOCATES, mi_umalloc_aligned, (size, alignment, usable), size)                                        \
-    X(ALLOCATES, mi_uzalloc_aligned, (size, alignment, usable), size)                                        \
+    X(ALLOCATES, mi_umalloc_aligned, (size, alignment, usable), size, alignment)                             \
+    X(ALLOCATES, mi_uzalloc_aligned, (size, alignment, usable), size, alignment)                             \
     X(ALLOCATES, mi_strdup, (text), STRING(text, SIZE_MAX))                                                  \
     X(ALLOCATES, mi_mbsdup, (text), STRING(text, SIZE_MAX))                                                  \
     X(ALLOCATES, mi_strndup, (text, limit), STRING(text, limit))                                             \
@@ -140,12 +141,13 @@ bool allocator_is_entry_name(const char *name);
     X(ALLOCATES, mi_heap_zalloc_small, (heap, size), size)                                                   \
     X(ALLOCATES, mi_heap_calloc, (heap, count, size), ARRAY(count, size))                                    \
     X(ALLOCATES, mi_heap_mallocn, (heap, count, size), ARRAY(count, size))                                   \
-    X(ALLOCATES, mi_heap_malloc_aligned, (heap, size, alignment), size)                                      \
-    X(ALLOCATES, mi_heap_zalloc_aligned, (heap, size, alignment), size)                                      \
-    X(ALLOCATES, mi_heap_calloc_aligned, (heap, count, size, alignment), ARRAY(count, size))                 \
-    X(ALLOCATES, mi_heap_malloc_aligned_at, (heap, size, alignment, offset), size)                           \
-    X(ALLOCATES, mi_heap_zalloc_aligned_at, (heap, size, alignment, offset), size)                           \
-    X(ALLOCATES, mi_heap_calloc_aligned_at, (heap, count, size, alignment, offset), ARRAY(count, size))      \
+    X(ALLOCATES, mi_heap_malloc_aligned, (heap, size, alignment), size, alignment)                           \
+    X(ALLOCATES, mi_heap_zalloc_aligned, (heap, size, alignment), size, alignment)                           \
+    X(ALLOCATES, mi_heap_calloc_aligned, (heap, count, size, alignment), ARRAY(count, size), alignment)      \
+    X(ALLOCATES, mi_heap_malloc_aligned_at, (heap, size, alignment, offset), size, alignment)                \
+    X(ALLOCATES, mi_heap_zalloc_aligned_at, (heap, size, alignment, offset), size, alignment)                \
+    X(ALLOCATES, mi_heap_calloc_aligned_at, (heap, count, size, alignment, offset), ARRAY(count, size),      \
+      alignment)                                                                                             \
     X(ALLOCATES, mi_heap_strdup, (heap, text), STRING(text, SIZE_MAX))                                       \
     X(ALLOCATES, mi_heap_strndup, (heap, text, limit), STRING(text, limit))                                  \
     X(ALLOCATES, mi_theap_malloc, (heap, size), size)                                                        \
@@ -153,19 +155,19 @@ bool allocator_is_entry_name(const char *name);
     X(ALLOCATES, mi_theap_malloc_small, (heap, size), size)                                                  \
     X(ALLOCATES, mi_theap_zalloc_small, (heap, size), size)                                                  \
     X(ALLOCATES, mi_theap_calloc, (heap, count, size), ARRAY(count, size))                                   \
-    X(ALLOCATES, mi_theap_malloc_aligned, (heap, size, alignment), size)                                     \
-    X(ALLOCATES, mi_theap_zalloc_aligned, (heap, size, alignment), size)                                     \
+    X(ALLOCATES, mi_theap_malloc_aligned, (heap, size, alignment), size, alignment)                          \
+    X(ALLOCATES, mi_theap_zalloc_aligned, (heap, size, alignment), size, alignment)                          \
     X(ALLOCATES_AS_NEW, mi_new, (size), size)                                                                \
     X(ALLOCATES_AS_NEW, mi_new_nothrow, (size), size)                                                        \
     X(ALLOCATES_AS_NEW, mi_new_n, (count, size), ARRAY(count, size))                                         \
-    X(ALLOCATES_AS_NEW, mi_new_aligned, (size, alignment), size)                                             \
-    X(ALLOCATES_AS_NEW, mi_new_aligned_nothrow, (size, alignment), size)                                     \
+    X(ALLOCATES_AS_NEW, mi_new_aligned, (size, alignment), size, alignment)                                  \
+    X(ALLOCATES_AS_NEW, mi_new_aligned_nothrow, (size, alignment), size, alignment)                          \
     X(ALLOCATES_AS_NEW, mi_heap_alloc_new, (heap, size), size)                                               \
     X(ALLOCATES_AS_NEW, mi_heap_alloc_new_n, (heap, count, size), ARRAY(count, size))                        \
     X(ALLOCATES_AS_NEW, mi_theap_alloc_new, (heap, size), size)                                              \
     X(ALLOCATES_AS_NEW, mi_theap_alloc_new_nothrow, (heap, size), size)                                      \
     X(ALLOCATES_AS_NEW, mi_theap_alloc_new_n, (heap, count, size), ARRAY(count, size))                       \
-    X(ALLOCATES_INTO, mi_posix_memalign, (place, alignment, size), size)                                     \
+    X(ALLOCATES_INTO, mi_posix_memalign, (place, alignment, size), size, alignment)                          \
     X(ALLOCATES_INTO, mi_dupenv_s, (place, length, name), VARIABLE(name))                                    \
     X(ALLOCATES_PATH, mi_realpath, (path, buffer), 0)                                                        \
     X(ALLOCATES_PATH, mi_heap_realpath, (heap, path, buffer), 0)                                             \
@@ -175,25 +177,28 @@ bool allocator_is_entry_name(const char *name);
     X(RESIZES, mi_recalloc, (block, count, size), ARRAY(count, size))                                        \
     X(RESIZES, mi_reallocarray, (block, count, size), ARRAY(count, size))                                    \
     X(RESIZES, mi_urealloc, (block, size, old_usable, usable), size)                                         \
-    X(RESIZES, mi_realloc_aligned, (block, size, alignment), size)                                           \
-    X(RESIZES, mi_rezalloc_aligned, (block, size, alignment), size)                                          \
-    X(RESIZES, mi_recalloc_aligned, (block, count, size, alignment), ARRAY(count, size))                     \
-    X(RESIZES, mi_aligned_recalloc, (block, count, size, alignment), ARRAY(count, size))                     \
-    X(RESIZES, mi_realloc_aligned_at, (block, size, alignment, offset), size)                                \
-    X(RESIZES, mi_rezalloc_aligned_at, (block, size, alignment, offset), size)                               \
-    X(RESIZES, mi_recalloc_aligned_at, (block, count, size, alignment, offset), ARRAY(count, size))          \
-    X(RESIZES, mi_aligned_offset_recalloc, (block, count, size, alignment, offset), ARRAY(count, size))      \
+    X(RESIZES, mi_realloc_aligned, (block, size, alignment), size, alignment)                                \
+    X(RESIZES, mi_rezalloc_aligned, (block, size, alignment), size, alignment)                               \
+    X(RESIZES, mi_recalloc_aligned, (block, count, size, alignment), ARRAY(count, size), alignment)          \
+    X(RESIZES, mi_aligned_recalloc, (block, count, size, alignment), ARRAY(count, size), alignment)          \
+    X(RESIZES, mi_realloc_aligned_at, (block, size, alignment, offset), size, alignment)                     \
+    X(RESIZES, mi_rezalloc_aligned_at, (block, size, alignment, offset), size, alignment)                    \
+    X(RESIZES, mi_recalloc_aligned_at, (block, count, size, alignment, offset), ARRAY(count, size),          \
+      alignment)                                                                                             \
+    X(RESIZES, mi_aligned_offset_recalloc, (block, count, size, alignment, offset), ARRAY(count, size),      \
+      alignment)                                                                                             \
     X(RESIZES, mi_heap_realloc, (heap, block, size), size)                                                   \
     X(RESIZES, mi_heap_rezalloc, (heap, block, size), size)                                                  \
     X(RESIZES, mi_heap_reallocn, (heap, block, count, size), ARRAY(count, size))                             \
     X(RESIZES, mi_heap_recalloc, (heap, block, count, size), ARRAY(count, size))                             \
-    X(RESIZES, mi_heap_realloc_aligned, (heap, block, size, alignment), size)                                \
-    X(RESIZES, mi_heap_rezalloc_aligned, (heap, block, size, alignment), size)                               \
-    X(RESIZES, mi_heap_recalloc_aligned, (heap, block, count, size, alignment), ARRAY(count, size))          \
-    X(RESIZES, mi_heap_realloc_aligned_at, (heap, block, size, alignment, offset), size)                     \
-    X(RESIZES, mi_heap_rezalloc_aligned_at, (heap, block, size, alignment, offset), size)                    \
+    X(RESIZES, mi_heap_realloc_aligned, (heap, block, size, alignment), size, alignment)                     \
+    X(RESIZES, mi_heap_rezalloc_aligned, (heap, block, size, alignment), size, alignment)                    \
+    X(RESIZES, mi_heap_recalloc_aligned, (heap, block, count, size, alignment), ARRAY(count, size),          \
+      alignment)                                                                                             \
+    X(RESIZES, mi_heap_realloc_aligned_at, (heap, block, size, alignment, offset), size, alignment)          \
+    X(RESIZES, mi_heap_rezalloc_aligned_at, (heap, block, size, alignment, offset), size, alignment)         \
     X(RESIZES, mi_heap_recalloc_aligned_at, (heap, block, count, size, alignment, offset),                   \
-      ARRAY(count, size))                                                                                    \
+      ARRAY(count, size), alignment)                                                                         \
     X(RESIZES, mi_theap_realloc, (heap, block, size), size)                                                  \
     X(RESIZES, mi_theap_rezalloc, (heap, block, size), size)                                                 \
     X(RESIZES_OR_FREES, mi_reallocf, (block, size), size)                                                    \

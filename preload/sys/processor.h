@@ -4,11 +4,15 @@
  *   PROCESSOR_AUDIT_ARCH               what a seccomp filter calls it
  *   PROCESSOR_VDSO_GETTIME             the name of the vDSO's clock_gettime
  *   PROCESSOR_CALL_ON_STACK            the body, in assembly, of f(argument, work, stack_top), which calls
- *                                      work(argument) on that stack and leaves a frame that debuggers can
- * follow REGISTER_SP, _FP, _BX              DWARF's numbers for the stack pointer, the frame pointer, and the
- * saved register in which some frames keep their address processor_system_call()            returns the
- * kernel's result as it is processor_counter()                a count that rises steadily; it faults if the
- * thread has turned it off processor_counts_per_ms()          its rate, roughly; this may fault too
+ *                                      work(argument) on that stack and leaves a frame for debuggers
+ *   PROCESSOR_JUMP_BY_TABLE()          the body of f(index, ...), which leaves the stack and all arguments as
+ *                                      they are. It jumps to `function` if the index is below `count` and its
+ *                                      byte of `table` is set, and else to where `pointer` points
+ *   REGISTER_SP, _FP, _BX              DWARF's numbers for the stack pointer, the frame pointer, and the
+ *                                      saved register in which some frames keep their address
+ *   processor_system_call()            returns the kernel's result as it is
+ *   processor_counter()                a count that rises steadily; it faults if the thread has turned it off
+ *   processor_counts_per_ms()          its rate, roughly; this may fault too
  *   processor_plain_return_address()   a return address without the bits that are no part of the address
  */
 #pragma once

@@ -19,6 +19,20 @@
     "ldp x29, x30, [sp], 16\n"                                                                               \
     "ret\n"
 
+/* The hint is `bti c`, which older assemblers do not know. */
+#define PROCESSOR_JUMP_BY_TABLE(count, table, function, pointer)                                             \
+    "hint 34\n"                                                                                              \
+    "cmp w0, " count "\n"                                                                                    \
+    "b.hs 1f\n"                                                                                              \
+    "adrp x16, " table "\n"                                                                                  \
+    "add x16, x16, :lo12:" table "\n"                                                                        \
+    "ldrb w16, [x16, w0, uxtw]\n"                                                                            \
+    "cbz w16, 1f\n"                                                                                          \
+    "b " function "\n"                                                                                       \
+    "1: adrp x16, " pointer "\n"                                                                             \
+    "ldr x16, [x16, :lo12:" pointer "]\n"                                                                    \
+    "br x16\n"
+
 enum { REGISTER_BX = 19, REGISTER_FP = 29, REGISTER_SP = 31 };
 
 static inline long processor_system_call(long number, long a, long b, long c, long d, long e, long f)

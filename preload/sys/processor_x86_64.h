@@ -19,6 +19,16 @@
     ".cfi_def_cfa %rsp, 8\n"                                                                                 \
     "ret\n"
 
+#define PROCESSOR_JUMP_BY_TABLE(count, table, function, pointer)                                             \
+    "endbr64\n"                                                                                              \
+    "cmp $" count ", %edi\n"                                                                                 \
+    "jae 1f\n"                                                                                               \
+    "mov %edi, %r10d\n"                                                                                      \
+    "lea " table "(%rip), %r11\n"                                                                            \
+    "cmpb $0, (%r11, %r10)\n"                                                                                \
+    "jne " function "\n"                                                                                     \
+    "1: jmp *" pointer "(%rip)\n"
+
 enum { REGISTER_BX = 3, REGISTER_FP = 6, REGISTER_SP = 7 };
 
 static inline long processor_system_call(long number, long a, long b, long c, long d, long e, long f)

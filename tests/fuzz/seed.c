@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +30,11 @@ int main(int argc, char **argv)
     char *pool = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     heapprof_note_allocation(pool, 50);
     munmap(pool + 4096, 4096);
+    free(kept[0]);
+    kept[0] = aligned_alloc(64, 64);
+    free(kept[1]);
+    kept[1] = malloc(count << 50);
+    shmdt(pool);
     if (fork() == 0) {
         work(&count);
         execle("/bin/true", "true", (char *)NULL, (char *[]){NULL});

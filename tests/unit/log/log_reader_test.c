@@ -251,6 +251,77 @@ static void equal_stacks_share_an_id_and_others_do_not(void **state G_GNUC_UNUSE
     }
 }
 
+static uint32_t put_record(RawEvent *events, uint32_t count, RecordType type, const void *payload,
+                           size_t size_bytes)
+{
+    events[count] = (RawEvent){raw_head(RAW_RECORD, size_bytes << 8 | type), 0};
+    memcpy(&events[count + 1], payload, size_bytes);
+    return count + 1 + (uint32_t)raw_record_span(size_bytes);
+}
+
+/* Packs the events into a log, and tells what its batches hold. */
+static char *describe_batches(const RawEvent *events, uint32_t count)
+{
+    LogBuilder builder = log_builder_start();
+    log_builder_add_events(&builder, 0, 0, (EventsHeader){.next_stack = RAW_STACK_FIRST}, events, count);
+    g_autoptr(GByteArray) bytes = builder.bytes;
+    g_autoptr(LogFile) file = log_builder_open(bytes->data, bytes->len, NULL);
+    g_autoptr(StackTable) stacks = stack_table_new();
+    g_autoptr(LogReader) reader = log_reader_new(file, 0, stacks);
+    GString *text = g_string_new(NULL);
+    for (Batch batch; log_reader_next(reader, &batch);) {
+        for (size_t i = 0; batch.kind == BATCH_EVENTS && i < batch.event_count; i++)
+            g_string_append_printf(text, "%u ", batch.events[i].alignment_shift);
+        if (batch.kind == BATCH_FAILURE)
+            g_string_append_printf(text, "%u of %u; ", (guint)batch.failure.calls,
+                                   (guint)batch.failure.size_bytes);
+        if (batch.kind == BATCH_MAPPING)
+            g_string_append_printf(text, "%s %u; ", batch.mapping.kind == MAPPING_UNMAP ? "unmap" : "map",
+                                   (guint)batch.mapping.size_bytes);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void an_alignment_belongs_to_the_next_block_alone(void **state G_GNUC_UNUSED)
+{
+    uint64_t aligned = raw_head(RAW_RECORD, RECORD_ALIGNMENT);
+    RawEvent block = {raw_head(RAW_ALLOCATE, 4096), 8};
+    RawEvent tick = {raw_head(RAW_TICK, 0), 1};
+    /* After the first three, these are what only damage can leave. */
+    RawEvent events[] = {{aligned, 6},      block, block,       {aligned, 7}, tick, block,
+                         {aligned, 64 + 9}, block, {aligned, 5}};
+    g_autofree char *text = describe_batches(events, G_N_ELEMENTS(events));
+    assert_string_equal(text, "6 0 0 9 ");
+}
+
+static void like_failures_in_a_row_are_one_batch(void **state G_GNUC_UNUSED)
+{
+    static const uint64_t sizes[] = {10, 10, 10, 20, 10};
+    RawEvent events[16] = {0};
+    uint32_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        count = put_record(events, count, RECORD_FAILURE, &(FailureRecord){.size_bytes = sizes[i]},
+                           sizeof(FailureRecord));
+    g_autofree char *text = describe_batches(events, count);
+    assert_string_equal(text, "3 of 10; 1 of 20; 1 of 10; ");
+}
+
+static void a_detach_unmaps_its_segment_once(void **state G_GNUC_UNUSED)
+{
+    static const MappingRecord records[] = {
+        {.kind = MAPPING_SEGMENT, .address = 8192, .size_bytes = 5000},
+        {.kind = MAPPING_DETACH, .address = 4096},
+        {.kind = MAPPING_DETACH, .address = 8192},
+        {.kind = MAPPING_DETACH, .address = 8192},
+    };
+    RawEvent events[16] = {0};
+    uint32_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+        count = put_record(events, count, RECORD_MAPPING, &records[i], sizeof records[i]);
+    g_autofree char *text = describe_batches(events, count);
+    assert_string_equal(text, "map 5000; unmap 5000; ");
+}
+
 #define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -266,6 +337,9 @@ int main(void)
         WITH_LOG(a_newer_format_is_refused_by_name),
         cmocka_unit_test(equal_stacks_share_an_id_and_others_do_not),
         cmocka_unit_test(reading_ahead_keeps_every_event_in_order),
+        cmocka_unit_test(an_alignment_belongs_to_the_next_block_alone),
+        cmocka_unit_test(like_failures_in_a_row_are_one_batch),
+        cmocka_unit_test(a_detach_unmaps_its_segment_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
