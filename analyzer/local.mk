@@ -96,6 +96,8 @@ libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
 libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
 
 libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree.h
+libanalyzer_a_SOURCES += analyzer/profile/failed_calls.c analyzer/profile/failed_calls.h
+libanalyzer_a_SOURCES += analyzer/profile/failure_tracker.c analyzer/profile/failure_tracker.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
 libanalyzer_a_SOURCES += analyzer/profile/pattern_index.c analyzer/profile/pattern_index.h
 libanalyzer_a_SOURCES += analyzer/profile/memory_wording.c analyzer/profile/memory_wording.h

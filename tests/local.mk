@@ -57,6 +57,7 @@ E2E_TESTS += tests/e2e/view.bats
 
 # These put the recorder to work, which takes no sanitizer, so CI runs them only once.
 RECORDER_TESTS += tests/e2e/allocators.bats
+RECORDER_TESTS += tests/e2e/calls.bats
 RECORDER_TESTS += tests/e2e/dhat.bats
 RECORDER_TESTS += tests/e2e/file_systems.bats
 RECORDER_TESTS += tests/e2e/large_processes.bats

@@ -44,6 +44,13 @@ void account_grow(Account *account, const Account *old_account, const Block *old
                     block->size_bytes, is_first, old->address != block->address);
 }
 
+void account_align(Account *account, Weight weight, uint8_t alignment_shift)
+{
+    Details *details = &account->details;
+    details->aligned_calls += weight.blocks;
+    details->alignment_bytes = MAX(details->alignment_bytes, (uint64_t)1 << alignment_shift);
+}
+
 void account_time(Account *account, const BlockChange *change)
 {
     Details *details = &account->details;

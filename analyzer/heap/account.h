@@ -40,6 +40,7 @@ Account *accounts_open(Accounts *accounts, RowId row);
 /* `old_account` is that of the block that was replaced. */
 void account_grow(Account *account, const Account *old_account, const Block *old, const Block *block,
                   bool is_realloc);
+void account_align(Account *account, Weight weight, uint8_t alignment_shift);
 void account_time(Account *account, const BlockChange *change);
 
 ALWAYS_INLINE void tally_save_peak(Tally *tally, uint64_t peak_number)

@@ -26,6 +26,7 @@ typedef struct {
     bool is_short_lived; /* it ended within SHORT_LIVED_CALLS */
     bool is_notable;     /* it was freed, and either covered a mark or `is_alarm` */
     bool is_alarm;       /* its end took the heap below an observer's alarm; it is the last of its update */
+    uint8_t alignment_shift; /* of one that began; see Event */
     Block block;
     Weight weight;
     uint64_t age_ticks;

@@ -49,7 +49,9 @@ typedef struct {
     Histogram durations;    /* nanoseconds in the allocator; each timed call counts with its weight */
     uint64_t undershoot_ns; /* the weighted sum of the durations that came out below zero */
     uint64_t timed_calls;
-    double calls_variance; /* of the estimates from a sampled log */
+    uint64_t aligned_calls;   /* that asked for an alignment */
+    uint64_t alignment_bytes; /* the greatest that they asked for */
+    double calls_variance;    /* of the estimates from a sampled log */
     double bytes_variance;
 } Details;
 

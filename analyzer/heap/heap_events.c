@@ -44,6 +44,7 @@ ALWAYS_INLINE BlockChange *add_change(HeapState *state, BlockChangeKind kind, co
     BlockChange *change = &state->changes[state->change_count++];
     change->kind = kind;
     change->is_realloc = change->is_short_lived = change->is_notable = change->is_alarm = false;
+    change->alignment_shift = 0;
     block_copy(&change->block, block);
     change->weight = weight;
     change->age_ticks = block_age_ticks(block, heap->tick);
@@ -117,11 +118,13 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
     if (is_in_range) {
         thread->calls.blocks += weight.blocks;
         thread->calls.bytes += weight.bytes;
+        if (G_UNLIKELY(event->alignment_shift))
+            account_align(site->line, weight, event->alignment_shift);
     }
     heap->live_bytes += weight.bytes;
     heap->block_count++;
     if (!is_plain && state->tells_every_change)
-        add_change(state, BLOCK_BEGAN, slot, weight);
+        add_change(state, BLOCK_BEGAN, slot, weight)->alignment_shift = event->alignment_shift;
     state->high_bytes = MAX(state->high_bytes, heap->live_bytes);
     if (heap->live_bytes >= heap->peak_bytes) {
         heap->peak_bytes = heap->live_bytes;

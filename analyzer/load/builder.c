@@ -48,6 +48,7 @@ static void process_clear(void *process)
 {
     drop_rss_points(process);
     set_history(process, NULL);
+    g_clear_pointer((GArray **)&((ProfileProcess *)process)->failed_lines, g_array_unref);
 }
 
 static GArray *processes_new(void)
@@ -118,6 +119,7 @@ Builder *builder_copy(const Builder *builder)
         process.history = process.history ? history_coarsen(process.history, 0) : NULL;
         process.rss_points = process.rss_points ? rss_points_copy(process.rss_points) : NULL;
         process.phases = process.phases ? g_array_ref((GArray *)process.phases) : NULL;
+        process.failed_lines = process.failed_lines ? g_array_ref((GArray *)process.failed_lines) : NULL;
         g_array_append_val(copy->processes, process);
     }
     copy->judgements = g_ptr_array_copy(builder->judgements, share_judgement, NULL);
@@ -164,6 +166,8 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .is_peak_rss_lower_bound = !is_end_seen,
         .profiler_bytes = pass->profiler_bytes,
         .copies = rss_tracker_copies(pass->rss),
+        .failed_lines = failure_tracker_lines(pass->failures),
+        .last_failure = failure_tracker_last(pass->failures),
         .first_thread = builder->threads->len,
     };
 }
@@ -283,6 +287,7 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
         demote(builder, rivals[i]);
     added->live_bytes -= figure_sums_add(&builder->sums, pass, &builder->hidden, added->first_thread,
                                          index == profile->peaking);
+    profile->lacks_call_facts |= !log->tells_call_facts;
     profile->is_cut_by_range |= added->is_cut_by_range;
     profile->is_watched |= pass->has_outside_reading;
     profile->start_ns = MIN(profile->start_ns, added->start_ns);

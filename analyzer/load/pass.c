@@ -100,6 +100,7 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
         .shared_mappings = shared_mappings_table_add(context->shared_mappings, log, process, offset_ns),
     };
     pass->rss = rss_tracker_new(pass->heap, &options, pass->time_ns);
+    pass->failures = failure_tracker_new(pass->heap, pass->time_ns);
     move_clock(pass, process->start_ns);
     return pass;
 }
@@ -109,6 +110,7 @@ void pass_free(Pass *pass)
     if (!pass)
         return;
     rss_tracker_free(pass->rss);
+    failure_tracker_free(pass->failures);
     history_tracker_free(pass->history);
     selection_tracker_free(pass->selected);
     heap_free(pass->context->spare_heap);

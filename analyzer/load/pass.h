@@ -60,6 +60,7 @@ typedef struct {
     uint64_t time_ns;
     Heap *heap; /* has counted nothing unless the process reached the range: see is_counting */
     RssTracker *rss;
+    FailureTracker *failures;
     HistoryTracker *history;    /* NULL before the range */
     SelectionTracker *selected; /* likewise, and if the selection needs none */
     uint64_t rss_bytes;

@@ -7,6 +7,7 @@
 
 #include "analyzer/history/history.h"
 #include "analyzer/log/log_file.h"
+#include "analyzer/profile/failure_tracker.h"
 #include "analyzer/profile/suppressions.h"
 #include "analyzer/rss/rss_point.h"
 
@@ -64,7 +65,9 @@ typedef struct {
     uint64_t profiler_bytes;
     ForkCopies copies;
     uint64_t inherited_live_bytes; /* what its ancestors had live at the fork */
-    uint32_t first_thread;         /* indexes the profile's threads */
+    const GArray *failed_lines;    /* FailedLine; NULL if no call failed */
+    LastFailure last_failure;
+    uint32_t first_thread; /* indexes the profile's threads */
     /* The lead has these. Else they are NULL. */
     const History *history;      /* but the peaking process has one, and all do if cells were asked for */
     const GPtrArray *rss_points; /* RssPoint; maybe none */
@@ -110,6 +113,7 @@ typedef struct {
     bool has_some_processes; /* the user chose them */
     bool is_cut_by_range;    /* a process ran on past the range, so "live" is not "live at exit" */
     bool is_complete;
+    bool lacks_call_facts;          /* some log is too old to tell of failed calls and alignments */
     bool is_watched;                /* the companion read the run from outside */
     uint64_t sample_interval_bytes; /* 0 if the figures are exact */
     uint64_t start_ns;

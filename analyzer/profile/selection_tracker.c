@@ -42,6 +42,8 @@ static void apply(Account *account, const Account *old_account, const BlockChang
         account_grow(account, old_account, &change->old, block, change->is_realloc);
     else
         account_time(account, change);
+    if (change->alignment_shift && block->is_in_range)
+        account_align(account, change->weight, change->alignment_shift);
 }
 
 static void observe(HeapObserver *observer, const HeapUpdate *update)

@@ -56,6 +56,15 @@ char *wording_growth(const Details *details)
     return g_string_free(text, FALSE);
 }
 
+char *wording_alignment(const Row *row)
+{
+    const Details *details = &row->details;
+    bool is_all = details->aligned_calls == row->self.calls;
+    return g_strdup_printf("%s%saligned to %s",
+                           is_all ? "" : label_share(details->aligned_calls, row->self.calls).text,
+                           is_all ? "" : " ", label_bytes(details->alignment_bytes).text);
+}
+
 void wording_suppressions(const Profile *profile, GPtrArray *sentences)
 {
     Suppression sum = {0};

@@ -12,6 +12,9 @@ char *wording_row_name(const Profile *profile, const Row *row, int depth);
 /* "1 buffer doubled 13 times, 8 B to 64 KiB"; NULL if none grew. */
 char *wording_growth(const Details *details);
 
+/* "aligned to 64 B", or "12% aligned to 4.0 KiB", for a row that has aligned calls. */
+char *wording_alignment(const Row *row);
+
 /* Appends sentences on what the suppressions hid, and on each that hid nothing. */
 void wording_suppressions(const Profile *profile, GPtrArray *sentences);
 

@@ -67,7 +67,8 @@ SharedMappings *shared_mappings_table_add(SharedMappingsTable *table, const LogI
 
 void shared_mappings_note(SharedMappings *mappings, const Mapping *mapping, RowId row, uint64_t time_ns)
 {
-    bool is_shared = mapping->kind == MAPPING_MAP && mapping->detail & MAP_SHARED;
+    bool is_shared =
+        mapping->kind == MAPPING_SEGMENT || (mapping->kind == MAPPING_MAP && mapping->detail & MAP_SHARED);
     if (!is_shared || mapping->size_bytes < LEAST_BYTES)
         return;
     if (!mappings->made)

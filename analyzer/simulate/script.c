@@ -86,13 +86,17 @@ static void add_block(Script *script, ScriptThread *thread, const Event *event)
         retire_block(script, block);
         free_slot(script, block->site);
     }
-    bool is_moved = thread->released_slot != NONE;
+    /* No standard call resizes a block and keeps it aligned, so a new one takes its place. */
+    uint32_t replaced_slot = event->alignment_shift ? thread->released_slot : NONE;
+    bool is_moved = thread->released_slot != NONE && !event->alignment_shift;
     uint32_t slot = is_moved ? thread->released_slot : numbers_take(&script->slots);
     thread->released_slot = NONE;
     *block = (Block){.address = event->address,
                      .is_used = true,
                      .size_bytes = MIN(event->size_bytes, STEP_LARGE_BYTES),
                      .site = slot};
+    if (event->alignment_shift)
+        step_queue_add(&script->queue, STEP_ALIGN, 0, (uint64_t)1 << event->alignment_shift);
     /* To some allocators, a realloc to no bytes is a free. */
     step_queue_add(&script->queue, is_moved ? STEP_REALLOCATE : STEP_ALLOCATE, slot,
                    MAX(event->size_bytes, is_moved));
@@ -100,6 +104,8 @@ static void add_block(Script *script, ScriptThread *thread, const Event *event)
         touches_add_block(script->touches, slot, event, is_moved ? thread->released_written_bytes : 0);
     else
         touches_note_small(script->touches, (int64_t)event->size_bytes);
+    if (replaced_slot != NONE)
+        free_slot(script, replaced_slot);
     script->totals.calls++;
 }
 

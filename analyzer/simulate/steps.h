@@ -13,6 +13,7 @@ enum { STEP_LARGE_BYTES = 8192 };
 typedef enum {
     STEP_ALLOCATE,   /* index: slot; value: bytes */
     STEP_REALLOCATE, /* the same */
+    STEP_ALIGN,      /* value: the alignment of the next STEP_ALLOCATE */
     STEP_FREE,       /* index: slot */
     STEP_SEEK,       /* value: the offset at which the next STEP_TOUCH starts */
     STEP_TOUCH,      /* index: slot; value: bytes */

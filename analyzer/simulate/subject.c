@@ -142,6 +142,9 @@ static void note_caveats(Subject *subject, const LogSet *logs)
                             "in every row; record the program from its start to compare all of it",
                             lead->is_fork ? "fork" : "attach",
                             label_bytes(subject->moment->parts[PART_OLDER]).text));
+    if (!log->tells_call_facts)
+        g_ptr_array_add(caveats, g_strdup("the log is from an older heapprof and holds no alignments; if the "
+                                          "program asks for any, record it again"));
     if (log->was_paused)
         g_ptr_array_add(
             caveats,

@@ -140,7 +140,7 @@ ALWAYS_INLINE void record_finished_reallocation(const void *old_block, const voi
         if (lane)                                                                                            \
             record_reallocation_end(lane, block, error ? NULL : *(void **)place, asked, !error,              \
                                     CALLER_REGISTERS);                                                       \
-        if (error)                                                                                           \
+        if (error && error != EINVAL)                                                                        \
             record_failure(FAILURE_OF_BLOCK, asked.size, CALLER_REGISTERS);                                  \
         return error;                                                                                        \
     }

@@ -8,6 +8,8 @@
 #include "preload/record/sampler.h"
 #include "preload/record/selection.h"
 
+#include <errno.h>
+
 /* What a call asks for. The alignment is 0 if it names none. */
 typedef struct {
     size_t size;
@@ -16,6 +18,12 @@ typedef struct {
 
 #define PLAIN(size) ((Request){size, 0})
 #define ALIGNED(size, alignment) ((Request){size, alignment})
+
+/* The size to record if the call fails. One with a bad alignment is refused, and is not short of memory. */
+ALWAYS_INLINE size_t failed_bytes(Request request)
+{
+    return request.alignment & (request.alignment - 1) ? 0 : request.size;
+}
 
 ALWAYS_INLINE Lane *enter_allocation(size_t size)
 {
@@ -107,11 +115,11 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         Request asked = request;                                                                             \
         Lane *lane = enter_allocation(asked.size);                                                           \
         if (UNLIKELY(!lane))                                                                                 \
-            RETURN_CHECKED(call, asked.size);                                                                \
+            RETURN_CHECKED(call, failed_bytes(asked));                                                       \
         lane_before_call(lane);                                                                              \
         void *allocated = call;                                                                              \
         record_allocation(lane, allocated, asked, CALLER_REGISTERS);                                         \
-        RETURN_CHECKED(allocated, asked.size);                                                               \
+        RETURN_CHECKED(allocated, failed_bytes(asked));                                                      \
     } while (0)
 
 /* The same for one that stores the block at `place`, and gives 0 or an error number. */
@@ -124,7 +132,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         int error = call;                                                                                    \
         if (LIKELY(lane))                                                                                    \
             record_allocation(lane, error ? NULL : *(void **)(place), asked, CALLER_REGISTERS);              \
-        if (UNLIKELY(error))                                                                                 \
+        if (UNLIKELY(error) && error != EINVAL)                                                              \
             record_failure(FAILURE_OF_BLOCK, asked.size, CALLER_REGISTERS);                                  \
         return error;                                                                                        \
     } while (0)
@@ -136,11 +144,11 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         Request asked = request;                                                                             \
         Lane *lane = enter_reallocation(old_block, asked.size);                                              \
         if (UNLIKELY(!lane))                                                                                 \
-            RETURN_CHECKED(call, (may_decline) ? 0 : asked.size);                                            \
+            RETURN_CHECKED(call, (may_decline) ? 0 : failed_bytes(asked));                                   \
         record_reallocation_start(lane, old_block);                                                          \
         void *allocated = call;                                                                              \
         record_reallocation_end(lane, old_block, allocated, asked, is_freed, CALLER_REGISTERS);              \
-        RETURN_CHECKED(allocated, (may_decline) ? 0 : asked.size);                                           \
+        RETURN_CHECKED(allocated, (may_decline) ? 0 : failed_bytes(asked));                                  \
     } while (0)
 
 /* No allocator does anything for NULL, so that is not passed on. */

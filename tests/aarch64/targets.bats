@@ -83,6 +83,15 @@ passes() {
     passes tiny_stacks.c
 }
 
+@test "syscall() jumps on, and records mappings" {
+    export COMPILER=aarch64-linux-gnu-gcc
+    program=$(compile calls/raw_calls.c)
+    assert_equal "$(outcome "$LIBRARY" "$program")" "$(outcome '' "$program")"
+    rm -rf "$LOGS"
+    outcome "$LIBRARY" "$(compile calls/failures.c)"
+    assert_equal "$(report_query "any(.failed_calls[]; .line == $(line_of calls/failures.c SYS_mmap))")" true
+}
+
 @test "return addresses with pointer authentication are followed" {
     passes same_leaf.c -mbranch-protection=standard
 }

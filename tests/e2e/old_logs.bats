@@ -12,6 +12,12 @@ load harness
         '[15002,45832835,103938,207538,2101248]'
 }
 
+@test "a log of the first release tells nothing of failed calls and alignments" {
+    LOGS=$SOURCE_DIR/tests/logs/format-1-exact.log
+    assert_equal "$(report_query '[.failed_calls, (.lines | map(.aligned_calls) | unique)]')" '[null,[null]]'
+    assert_contains "$(heapprof replay --allocator glibc "$LOGS" | tr -s '\n ' ' ')" 'holds no alignments'
+}
+
 @test "format 1, sampled" {
     # shellcheck disable=SC2034 # report_query reads it
     LOGS=$SOURCE_DIR/tests/logs/format-1-sampled.log

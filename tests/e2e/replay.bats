@@ -70,6 +70,18 @@ STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMM
     assert_predicted sparse glibc jemalloc-eager
 }
 
+@test "the gaps between aligned blocks are predicted under each allocator" {
+    assert_predicted aligned "${STEADY[@]}"
+    assert_equal "$(report_query "[.totals.peak_bytes < $MIB, .totals.peak_rss_bytes > 30 * $MIB]")" '[true,true]'
+}
+
+@test "a block that is resized with an alignment is replayed" {
+    program=$(compile calls/extensions.c)
+    LD_PRELOAD=$LIBRARY:libjemalloc.so.2 HEAPPROF_DIR=$LOGS HEAPPROF_QUIET=1 "$program"
+    run -0 heapprof replay --json --allocator glibc "$LOGS"
+    assert_equal "$(jq -c '[.calls, (.allocators | length)]' <<<"$output")" "[$(report_query .totals.calls),1]"
+}
+
 @test "the usual rows show that trimming cures retention" {
     record_shape drained
     run -0 heapprof replay --json "$LOGS"

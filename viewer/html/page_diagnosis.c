@@ -1,4 +1,5 @@
 /* Writes the diagnosis and its evidence. */
+#include "analyzer/profile/failed_calls.h"
 #include "analyzer/profile/memory_wording.h"
 #include "viewer/html/page_data.h"
 #include "viewer/json/fields.h"
@@ -55,6 +56,7 @@ void page_diagnosis_write(PageData *data)
     json_begin_object(json, "diagnosis");
     json_put_text(json, "verdict", cause_name(diagnosis->verdict));
     json_put_text(json, "summary", diagnosis->summary);
+    json_take_text(json, "failedCalls", failed_calls_sentence(data->profile));
     json_put_integer(json, "momentNs", diagnosis->moment ? (int64_t)diagnosis->moment->time_ns : -1);
     json_put_peak(json, data->profile, diagnosis);
     json_put_integer(json, "peakLineIndex", page_line_of_row(data, diagnosis->peak.row));

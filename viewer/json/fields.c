@@ -82,6 +82,8 @@ void json_put_details(JsonWriter *json, const Profile *profile, const Row *row)
     uint64_t duration_ns = 0;
     bool is_timed = details_allocator_ns(details, &duration_ns);
     json_put_count_if(json, "estimated_allocator_ns", is_timed, duration_ns);
+    json_put_count_if(json, "aligned_calls", !profile->lacks_call_facts, details->aligned_calls);
+    json_put_count_if(json, "alignment_bytes", details->aligned_calls, details->alignment_bytes);
     put_growth(json, details);
     put_advice(json, profile, row);
     put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);

@@ -2,6 +2,7 @@
 #include "viewer/json/report_json.h"
 
 #include "analyzer/compare/saved_report.h"
+#include "analyzer/profile/failed_calls.h"
 #include "viewer/json/fields.h"
 
 static void put_figures(JsonWriter *json, const Figures *figures)
@@ -17,17 +18,10 @@ static void put_thread(JsonWriter *json, const Profile *profile, const ProfileTh
     json_put_text(json, "name", thread->name);
 }
 
-static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
+static void put_frames(JsonWriter *json, const Profile *profile, StackId stack)
 {
-    json_put_location(json, row->location, row->kind != GROUP_FUNCTION);
-    if (row->kind != GROUP_FUNCTION)
-        json_put_text(json, "source", profile_source_text(profile, row->location));
-    json_put_text(json, "library_call", profile_row_library_call(profile, row));
-    json_put_flag(json, "stack_cut", row->has_cut_stack);
-    if (row->kind != GROUP_STACK)
-        return;
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
-    profile_stack_locations(profile, row->stack, locations);
+    profile_stack_locations(profile, stack, locations);
     json_begin_array(json, "frames");
     for (guint i = 0; i < locations->len; i++) {
         json_begin_object(json, NULL);
@@ -35,6 +29,37 @@ static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
         json_end(json);
     }
     json_end(json);
+}
+
+static void put_failed_calls(JsonWriter *json, const Profile *profile)
+{
+    g_autoptr(GArray) lines = failed_calls_by_line(profile);
+    if (!lines->len && profile->lacks_call_facts) {
+        json_put_null(json, "failed_calls");
+        return;
+    }
+    json_begin_array(json, "failed_calls");
+    for (guint i = 0; i < lines->len; i++) {
+        const FailedLine *line = &g_array_index(lines, FailedLine, i);
+        json_begin_object(json, NULL);
+        json_put_location(json, profile->lines[line->line].location, true);
+        json_put_count(json, "calls", line->calls);
+        json_put_count(json, "largest_bytes", line->largest_bytes);
+        put_frames(json, profile, line->stack);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
+{
+    json_put_location(json, row->location, row->kind != GROUP_FUNCTION);
+    if (row->kind != GROUP_FUNCTION)
+        json_put_text(json, "source", profile_source_text(profile, row->location));
+    json_put_text(json, "library_call", profile_row_library_call(profile, row));
+    json_put_flag(json, "stack_cut", row->has_cut_stack);
+    if (row->kind == GROUP_STACK)
+        put_frames(json, profile, row->stack);
 }
 
 static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
@@ -277,6 +302,7 @@ void report_print_json(FILE *stream, const Analysis *analysis, Ranking ranking)
         is_truncated |= put_rows(json, "groups", view, view->selection.group, ranking);
     }
     json_put_flag(json, "truncated", is_truncated);
+    put_failed_calls(json, profile);
     put_options(json, view);
     put_processes(json, analysis);
     json_put_phases(json, profile, SIZE_MAX);

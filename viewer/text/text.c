@@ -2,6 +2,7 @@
 #include "viewer/text/text.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/profile/failed_calls.h"
 #include "analyzer/profile/wording.h"
 
 enum { LISTED_WARNINGS = 4, MIN_COMMAND_WIDTH = 16 };
@@ -62,6 +63,9 @@ void text_summary_print(Screen *screen, const View *view)
     print_title(screen, view->profile);
     print_peaks(screen, view->profile);
     print_scope(screen, view);
+    g_autofree char *failed = failed_calls_sentence(view->profile);
+    if (failed)
+        screen_print_wrapped(screen, STYLE_WARNING, failed);
 }
 
 void text_warnings_print(Screen *screen, const View *view, bool is_whole)

@@ -127,6 +127,8 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
         g_ptr_array_add(facts, g_strconcat("via ", call, NULL));
     if (row->has_cut_stack)
         g_ptr_array_add(facts, g_strdup("stack cut"));
+    if (row->details.aligned_calls)
+        g_ptr_array_add(facts, wording_alignment(row));
     /* A rare realloc says little about a line. */
     const Growth *growth = details_growth(&row->details);
     bool shows_growth = growth && (growth->steps >= self->calls / 10 || sort == FIGURE_GROWTH);

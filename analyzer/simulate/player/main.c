@@ -27,6 +27,7 @@ static char **slots;
 static size_t slot_count;
 static size_t page_bytes;
 static uint64_t touch_offset;
+static uint64_t next_alignment; /* 0 for malloc */
 static uint64_t trim_interval_ns;
 static uint64_t next_trim_ns;
 static uint64_t last_outside_bytes;
@@ -54,6 +55,16 @@ static void touch(volatile char *start, uint64_t size_bytes)
         start[offset] = 1;
     if (size_bytes)
         start[size_bytes - 1] = 1;
+}
+
+static void *allocate(uint64_t size_bytes)
+{
+    if (!next_alignment)
+        return malloc(size_bytes);
+    void *block = NULL;
+    int error = posix_memalign(&block, MAX(next_alignment, sizeof block), size_bytes);
+    next_alignment = 0;
+    return error ? NULL : block;
 }
 
 static void keep_block(uint32_t slot, char *block, uint64_t size_bytes)
@@ -115,10 +126,13 @@ static bool take_step(Step step)
 {
     switch ((StepKind)step.kind) {
     case STEP_ALLOCATE:
-        keep_block(step.index, malloc(step.value), step.value);
+        keep_block(step.index, allocate(step.value), step.value);
         break;
     case STEP_REALLOCATE:
         keep_block(step.index, realloc(slots[step.index], step.value), step.value);
+        break;
+    case STEP_ALIGN:
+        next_alignment = step.value;
         break;
     case STEP_FREE:
         free(slots[step.index]);

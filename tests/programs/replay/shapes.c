@@ -105,6 +105,14 @@ static void touch_sparsely(void)
     free(last_block);
 }
 
+/* Half a MiB of blocks, each with a page of its own. */
+static void align_to_pages(void)
+{
+    for (size_t i = 0; i < BLOCKS / 3; i++)
+        if (posix_memalign(&blocks[i], 4096, 64) == 0)
+            memset(last_block = blocks[i], 1, 64);
+}
+
 static void go_on_in_child(void)
 {
     filled(16 * MIB);
@@ -144,6 +152,8 @@ int main(int argc, char **argv)
         run_queue();
     else if (strcmp(shape, "sparse") == 0)
         touch_sparsely();
+    else if (strcmp(shape, "aligned") == 0)
+        align_to_pages();
     else if (strcmp(shape, "forked") == 0)
         go_on_in_child();
     /* On a busy machine too, this is most of the run, and so is not taken for teardown. */

@@ -31,6 +31,8 @@
  * @property {number} max_live_bytes
  * @property {number | null} typical_size_bytes
  * @property {number | null} typical_lifetime_ns
+ * @property {number | null} aligned_calls
+ * @property {number | null} alignment_bytes
  * @property {{min_bytes: number, calls: number}[]} sizes
  * @property {{min_ns: number, calls: number}[]} lifetimes
  * @property {{text: string, kind: string, steps: number, copied_bytes: number} | null} growth
@@ -61,6 +63,7 @@
  * @property {string} summary
  * @property {string | null} states a sentence on the large states of pages, at the moment
  * @property {string | null} copies a sentence on the pages that were copied after a fork
+ * @property {string | null} failedCalls a sentence on those of all processes
  * @property {number} momentNs
  * @property {{time_ns: number, rss_bytes: number, estimated: boolean, parts: Record<string, number>} | null} peak
  * @property {number} peakLineIndex

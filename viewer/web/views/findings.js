@@ -120,7 +120,7 @@ function peakAccount(app) {
  * @param {App} app
  */
 export function createFindings(app) {
-    const { verdict, summary, states, copies, findings } = app.profile.diagnosis;
+    const { verdict, summary, states, copies, failedCalls, findings } = app.profile.diagnosis;
     const [first, ...others] = findings;
     const element = html("section", {
         class: "card findings",
@@ -134,6 +134,7 @@ export function createFindings(app) {
         states && html("p", "faint", states),
         copies && html("p", "faint", copies),
         ...(first ? explanation(app, first) : leaders(app)),
+        failedCalls && html("p", "failed", failedCalls),
         ...others.map((finding) => lesserFinding(app, finding)),
         peakAccount(app),
     );

@@ -179,6 +179,13 @@ function growthFacts({ growth }) {
     ];
 }
 
+/** @param {LineFacts} facts */
+function alignmentFact({ aligned_calls: calls, alignment_bytes: bytes }) {
+    if (!calls || !bytes) return null;
+    const text = `${formatCount(calls)} of its calls asked for an alignment, of up to ${formatBytes(bytes)}.`;
+    return html("p", "alignment", text);
+}
+
 /**
  * A line that is blamed for a mapping or a thread may have none.
  * @param {LineFacts} facts
@@ -218,7 +225,12 @@ export function createLineDetail(app) {
             facts && source,
             facts?.advice && html("p", "advice", html("b", "", "Hint: "), facts.advice.text),
             ...(facts && hasBlocks(facts)
-                ? [...growthFacts(facts), ...callerOutline(app, line), histograms(facts)]
+                ? [
+                      alignmentFact(facts),
+                      ...growthFacts(facts),
+                      ...callerOutline(app, line),
+                      histograms(facts),
+                  ]
                 : []),
         );
         const chosen = source.querySelector(".chosen");
