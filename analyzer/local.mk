@@ -138,10 +138,12 @@ libanalyzer_a_SOURCES += analyzer/simulate/trial_set.c analyzer/simulate/trial_s
 
 libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
 libanalyzer_a_SOURCES += analyzer/symbols/code_pattern.c analyzer/symbols/code_pattern.h
+libanalyzer_a_SOURCES += analyzer/symbols/crates.c analyzer/symbols/crates.h
 libanalyzer_a_SOURCES += analyzer/symbols/debug_info.c analyzer/symbols/debug_info.h
 libanalyzer_a_SOURCES += analyzer/symbols/elf_file.c analyzer/symbols/elf_file.h
 libanalyzer_a_SOURCES += analyzer/symbols/file_search.c analyzer/symbols/file_search.h
 libanalyzer_a_SOURCES += analyzer/symbols/function_name.c analyzer/symbols/function_name.h
+libanalyzer_a_SOURCES += analyzer/symbols/generated_code.c analyzer/symbols/generated_code.h
 libanalyzer_a_SOURCES += analyzer/symbols/known_code.c analyzer/symbols/known_code.h
 libanalyzer_a_SOURCES += analyzer/symbols/library_call.c analyzer/symbols/library_call.h
 libanalyzer_a_SOURCES += analyzer/symbols/machine_code.c analyzer/symbols/machine_code.h

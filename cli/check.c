@@ -251,7 +251,8 @@ int check_main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Digest) baseline = arguments.baseline ? load_baseline(&arguments, &error) : NULL;
-    profile_arguments.options.has_peaks_of_largest = baseline && baseline->has_peaks_of_largest;
+    if (baseline)
+        digest_lend_definitions(baseline, &profile_arguments.options);
     g_autoptr(Analysis) analysis = error ? NULL : profile_arguments_load(&profile_arguments, &error);
     if (!analysis || !check_filters(analysis->view, &error))
         return message_fail(error);

@@ -74,7 +74,8 @@ int diff_main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Digest) before = digest_load(profile_arguments.paths[0], &profile_arguments, &error);
-    profile_arguments.options.has_peaks_of_largest = before && before->has_peaks_of_largest;
+    if (before)
+        digest_lend_definitions(before, &profile_arguments.options);
     g_autoptr(Digest) after =
         before ? digest_load(profile_arguments.paths[1], &profile_arguments, &error) : NULL;
     g_autoptr(Comparison) comparison = after ? comparison_new(before, after, &error) : NULL;

@@ -145,6 +145,11 @@ void caveats_of_pair(const Digest *before, const Digest *after, GPtrArray *notes
     if (!g_str_equal(old_options, new_options))
         ADD_NOTE(notes, "lines may not match: the old ones were chosen with %s, and the new ones with %s",
                  *old_options ? old_options : "the defaults", *new_options ? new_options : "the defaults");
+    /* Logs that come second were read by the rules of the first. */
+    if (after->is_saved && before->has_first_line_rules != after->has_first_line_rules)
+        ADD_NOTE(notes,
+                 "lines may not match: %s was saved when generated code and Rust's std had rows of their own",
+                 (before->has_first_line_rules ? before : after)->name);
     if (differ_in_first_word(before->allocator, after->allocator))
         ADD_NOTE(notes, "the allocator changed from %s to %s", before->allocator, after->allocator);
     double old_share = nameless_share(before);

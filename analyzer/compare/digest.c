@@ -194,6 +194,12 @@ Digest *digest_of_analysis(const Analysis *analysis, const char *name)
     return digest;
 }
 
+void digest_lend_definitions(const Digest *baseline, LoadOptions *options)
+{
+    options->has_peaks_of_largest = baseline->has_peaks_of_largest;
+    options->symbols.has_first_line_rules = baseline->has_first_line_rules;
+}
+
 bool digest_line_is_nameless(const DigestLine *line)
 {
     return !digest_line_has_place(line) && strstr(line->function, "+0x");

@@ -39,6 +39,7 @@ typedef struct {
     bool has_suppressions;
     bool is_unexplained;       /* see Diagnosis */
     bool has_peaks_of_largest; /* a report with no verdict for each process took peaks from the highest RSS */
+    bool has_first_line_rules; /* of a saved report; see SymbolOptions */
     bool is_peak_elsewhere;    /* the highest heap and the highest RSS are in different processes */
     uint64_t sample_interval_bytes;
     uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
@@ -71,6 +72,9 @@ char *digest_keep(const Digest *digest, const char *text);
 
 /* A line with no figures, whose strings the digest keeps. `location` may be NULL. */
 DigestLine digest_line_at(const Digest *digest, const Profile *profile, const Location *location);
+
+/* Makes `options` read logs by the definitions that the baseline was saved with. */
+void digest_lend_definitions(const Digest *baseline, LoadOptions *options);
 
 /* Notes how a process ended. */
 void digest_add_process(Digest *digest, const ProfileProcess *process, bool is_largest);

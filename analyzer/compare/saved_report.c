@@ -201,6 +201,7 @@ Digest *saved_report_read(const char *path, GError **error)
         !read_lines(digest, json_object_get(report, "lines"), error))
         return NULL;
     digest->is_saved = true;
+    digest->has_first_line_rules = !is_set(report, "line_rules");
     digest->is_complete = json_is_true(json_object_get(report, "complete"));
     digest->has_suppressions = json_array_size(json_object_get(report, "suppressions"));
     digest->command = get_text(digest, report, "command");

@@ -6,5 +6,8 @@
 /* Of every JSON output. It rises only when a field goes, or changes its meaning. */
 enum { JSON_SCHEMA = 1 };
 
+/* Rises when the same stack may go to another line. A report without it has the first rules. */
+enum { JSON_LINE_RULES = 2 };
+
 /* Refuses a later schema, and a report that --top cut short. Fields that it does not know are passed over. */
 Digest *saved_report_read(const char *path, GError **error);

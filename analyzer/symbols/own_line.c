@@ -1,6 +1,7 @@
 /* Looks past the wrappers that only their place on a stack gives away. ownership.c knows those with names. */
 #include "analyzer/symbols/own_line.h"
 
+#include "analyzer/symbols/crates.h"
 #include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/symbolizer_state.h"
 
@@ -26,6 +27,19 @@ static bool is_caller(const void *context G_GNUC_UNUSED, const Location *locatio
 static bool is_shown(const void *context G_GNUC_UNUSED, const Location *location)
 {
     return location->class_by_name != CODE_PROFILER;
+}
+
+/* libc starts every thread, so it is beyond std on most stacks, and says nothing of them. */
+static bool is_beyond_std(const void *context, const Location *location)
+{
+    return is_caller(context, location) && !crate_is_standard(location) &&
+           symbolizer_module((Symbolizer *)context, location->module)->origin != ORIGIN_RUNTIME;
+}
+
+static bool is_purpose_in_std(const void *context, const Location *location)
+{
+    return is_caller(context, location) && crate_is_standard(location) &&
+           !crate_allocates_for_caller(location);
 }
 
 static StackNode node_of(const Symbolizer *symbolizer, StackId stack)
@@ -147,6 +161,24 @@ const Location *own_line_find_caller(Symbolizer *symbolizer, StackId stack)
                                skip_nameless_wrappers(symbolizer, stack));
 }
 
+const Location *own_line_find_beyond_std(Symbolizer *symbolizer, StackId stack)
+{
+    symbolizer->beyond_std_search.test = is_beyond_std;
+    symbolizer->beyond_std_search.context = symbolizer;
+    return search_past_helpers(symbolizer, &symbolizer->beyond_std_search,
+                               skip_nameless_wrappers(symbolizer, stack));
+}
+
+/* All of Rust's allocations pass through a few lines of std, which would gather every library in one row. */
+static const Location *find_library_line(Symbolizer *symbolizer, StackId stack, const Location *caller)
+{
+    if (!crate_is_standard(caller) || symbolizer->options.has_first_line_rules)
+        return caller;
+    symbolizer->purpose_search.test = is_purpose_in_std;
+    return own_line_find_beyond_std(symbolizer, stack)
+               ?: stack_search_find(&symbolizer->purpose_search, symbolizer, stack).location ?: caller;
+}
+
 const Location *own_line_find(Symbolizer *symbolizer, StackId stack)
 {
     const Location *caller = own_line_find_caller(symbolizer, stack);
@@ -157,6 +189,6 @@ const Location *own_line_find(Symbolizer *symbolizer, StackId stack)
     const Location *own =
         search_past_helpers(symbolizer, &symbolizer->own_search, skip_nameless_wrappers(symbolizer, stack));
     if (own || caller)
-        return own ? own : caller;
+        return own ? own : find_library_line(symbolizer, stack, caller);
     return stack_search_find(&symbolizer->shown_search, symbolizer, stack).location;
 }

@@ -8,9 +8,14 @@
 
 /*
  * The innermost location of the user's own code that is no wrapper. A stack without one gets its innermost
- * library location, or else its innermost of any kind. NULL if the stack has no frame.
+ * library location, or else its innermost of any kind. In place of Rust's std it gets the library that called
+ * std, or else the function of std that wanted the memory. NULL if the stack has no frame.
  */
 const Location *own_line_find(Symbolizer *symbolizer, StackId stack);
+
+/* The innermost location outside the allocator, its wrappers, Rust's std and the C and C++ runtimes; or NULL.
+ */
+const Location *own_line_find_beyond_std(Symbolizer *symbolizer, StackId stack);
 
 /* The innermost location outside the allocator and its wrappers, whoever's code it is; or NULL. */
 const Location *own_line_find_caller(Symbolizer *symbolizer, StackId stack);

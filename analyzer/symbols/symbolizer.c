@@ -2,7 +2,9 @@
 #include "analyzer/symbols/symbolizer.h"
 
 #include "analyzer/symbols/code_pattern.h"
+#include "analyzer/symbols/crates.h"
 #include "analyzer/symbols/function_name.h"
+#include "analyzer/symbols/generated_code.h"
 #include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/library_call.h"
 #include "analyzer/symbols/symbolizer_state.h"
@@ -15,6 +17,8 @@ typedef struct {
     const char *directory; /* as the debug information has it */
     const char *path;
     bool is_library;
+    bool is_generated; /* by its path */
+    bool is_newer;     /* than the binary */
 } SourcePath;
 
 static void resolved_frame_clear(void *frame)
@@ -43,6 +47,7 @@ Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *option
         .not_own = code_patterns_parse(given.not_own),
         .wrappers = code_patterns_parse(given.wrappers),
         .no_default_wrappers = given.no_default_wrappers,
+        .has_first_line_rules = given.has_first_line_rules,
     };
     symbolizer->frames = g_array_new(FALSE, TRUE, sizeof(ResolvedFrame));
     g_array_set_clear_func(symbolizer->frames, resolved_frame_clear);
@@ -74,6 +79,8 @@ void symbolizer_free(Symbolizer *symbolizer)
     stack_search_clear(&symbolizer->own_search);
     stack_search_clear(&symbolizer->caller_search);
     stack_search_clear(&symbolizer->shown_search);
+    stack_search_clear(&symbolizer->beyond_std_search);
+    stack_search_clear(&symbolizer->purpose_search);
     g_strfreev(symbolizer->options.debug_dirs);
     g_strfreev(symbolizer->options.source_maps);
     g_strfreev(symbolizer->options.own);
@@ -149,19 +156,23 @@ static const FunctionName *function_name(Symbolizer *symbolizer, const char *sym
     return name;
 }
 
-static void check_source_age(Symbolizer *symbolizer, OpenModule *module, const char *path)
+/* Returns whether the source is newer than the module. */
+static bool check_source_age(Symbolizer *symbolizer, OpenModule *module, const char *path)
 {
     const ElfFile *file = binary_file(module->binary);
     struct stat status;
     /* Copies and package builds have times that say nothing about edits. */
-    if (module->has_newer_source || module->origin != ORIGIN_USER || !file || file->modified_unix_s <= 1 ||
-        stat(path, &status) != 0 || status.st_mtime <= file->modified_unix_s)
-        return;
+    if (module->origin != ORIGIN_USER || !file || file->modified_unix_s <= 1 || stat(path, &status) != 0 ||
+        status.st_mtime <= file->modified_unix_s)
+        return false;
+    if (module->has_newer_source)
+        return true;
     module->has_newer_source = true;
     problems_add(symbolizer->problems, PROBLEM_NEWER_SOURCE,
                  "%s is newer than %s, so the source text shown may not be the line that ran. Rebuild and "
                  "record again.",
                  path, file->path);
+    return true;
 }
 
 static const SourcePath *source_path(Symbolizer *symbolizer, OpenModule *module, const SourceUnit *unit,
@@ -174,12 +185,12 @@ static const SourcePath *source_path(Symbolizer *symbolizer, OpenModule *module,
     g_autofree char *mapped = source_files_map(symbolizer->sources, built);
     source = g_new(SourcePath, 1);
     *source = (SourcePath){unit->directory, intern_as_utf8(symbolizer->strings, mapped),
-                           known_code_is_library_file(built)};
+                           known_code_is_library_file(built), .is_generated = generated_code_has_path(built)};
     g_hash_table_insert(symbolizer->paths, (void *)file, source);
     if (!g_str_equal(source->path, mapped))
         g_hash_table_insert(symbolizer->raw_paths, (void *)source->path, g_strdup(mapped));
     if (!source->is_library && strcmp(built, mapped) == 0 && !symbolizer->options.sysroot)
-        check_source_age(symbolizer, module, mapped);
+        source->is_newer = check_source_age(symbolizer, module, mapped);
     return source;
 }
 
@@ -193,6 +204,19 @@ static const FunctionName *best_name(Symbolizer *symbolizer, OpenModule *module,
     const char *symbol = binary_symbol(module->binary, file_address);
     const FunctionName *whole = symbol ? function_name(symbolizer, symbol) : NULL;
     return whole && (!name || whole->language != LANGUAGE_UNKNOWN) ? whole : name;
+}
+
+/* `path` is NULL if the location has no file. */
+static bool is_generated(Symbolizer *symbolizer, const Location *location, const SourcePath *path)
+{
+    if (symbolizer->options.has_first_line_rules)
+        return false;
+    if (path && path->is_generated)
+        return true;
+    size_t count = 0;
+    const char *const *lines =
+        path && !path->is_newer ? symbolizer_source(symbolizer, path->path, &count) : NULL;
+    return generated_code_has_location(location, lines, count);
 }
 
 /* Returns false if the location has no name. `unit` is NULL if there is no debug information. */
@@ -227,10 +251,14 @@ static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceU
         location->file = path->path;
         location->line = source.line;
     }
+    g_autofree char *crate = crate_find(location);
+    location->crate = crate ? intern_as_utf8(symbolizer->strings, crate) : NULL;
     location->code_class =
         module->module->role == MODULE_PROFILER
             ? CODE_PROFILER
             : ownership_default_class(&symbolizer->options, module, location, path && path->is_library);
+    if (location->code_class == CODE_OWN && is_generated(symbolizer, location, path))
+        location->code_class = CODE_LIBRARY;
     return name != NULL;
 }
 

@@ -15,12 +15,13 @@ typedef struct {
     char **not_own;     /* patterns that are not */
     char **wrappers;    /* patterns of further allocation wrappers */
     bool no_default_wrappers;
+    bool has_first_line_rules; /* generated code is the user's, and std's frames are like any library's */
 } SymbolOptions;
 
 typedef enum {
     CODE_OWN,
     CODE_WRAPPER,   /* xmalloc and its like */
-    CODE_LIBRARY,   /* libc, libstdc++, system headers, Rust's std, registry crates */
+    CODE_LIBRARY,   /* libc, libstdc++, system headers, Rust's std, registry crates, generated code */
     CODE_ALLOCATOR, /* malloc, operator new, __rust_alloc and what they call */
     CODE_PROFILER,  /* never shown */
 } CodeClass;
@@ -33,6 +34,7 @@ typedef struct {
     const char *short_function; /* the same without parameters and template arguments */
     const char *file;           /* normalised; NULL if unknown */
     uint32_t line;              /* 0 if unknown */
+    const char *crate;          /* as in a `use`; NULL for code that is in no Rust crate */
     const char *module_path;    /* "" for code outside every module */
     ModuleId module;
     uint64_t file_address;   /* as in its Frame */

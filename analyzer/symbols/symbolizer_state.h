@@ -32,6 +32,8 @@ struct Symbolizer {
     StackSearch own_search;
     StackSearch caller_search;
     StackSearch shown_search;
+    StackSearch beyond_std_search;
+    StackSearch purpose_search;
 };
 
 /* Each does its work on first use. The result moves when the stack table has grown. */

@@ -165,6 +165,64 @@ build_and_record() {
     done
 }
 
+@test "derived code goes to the line that called it, and code written by hand does not" {
+    local source=symbols/derived.rs level
+    for level in 1 line-tables-only; do
+        rm -rf "$LOGS"
+        record "$(compile $source -Cdebuginfo=$level)"
+        assert_equal "$(line_figure $source 'CLONES ORDER' bytes) $(line_figure $source 'BY HAND' bytes)" '1111 2222'
+    done
+}
+
+@test "without the source, a clone counts as derived" {
+    cp "$PROGRAMS/symbols/derived.rs" .
+    record "$(compile "$PWD/derived.rs")"
+    rm derived.rs
+    assert_equal "$(line_figure symbols/derived.rs 'CLONES ORDER' bytes)" 1111
+}
+
+@test "a generated file's allocations go to the line that called it, unless it is claimed" {
+    local make='void *malloc(unsigned long);\nvoid *make(void) { return malloc(4321); }\n' file
+    local query='.lines[] | select(.bytes == 4321) | .file | split("/")[-1]'
+    printf 'void *make(void);\nint main(void) { return !make(); }\n' >main.c
+    printf '%b' "$make" >order.pb-c.c
+    printf '%b' "/* Generated from order.idl.\n * DO NOT EDIT. */\n$make" >order.c
+    for file in order.pb-c.c order.c; do
+        rm -rf "$LOGS"
+        gcc -g main.c $file -o app
+        record ./app
+        assert_equal "$(report_query "$query") $(report_query "$query" --own $file)" "main.c $file"
+    done
+}
+
+@test "a stack of std alone goes to the function that wanted the memory" {
+    record "$(compile symbols/derived.rs)"
+    local rows='.lines[] | select(.calls > 0 and .code == "library")'
+    assert_equal "$(report_query "[$rows | select(.function | test(\"getcwd\")) | .calls] | add >= 20")" true
+    assert_equal "$(report_query "[$rows | .file // empty | select(test(\"/(alloc|core)/src/\"))]")" '[]'
+}
+
+@test "a stack of libraries alone goes to the first outside std" {
+    mkdir -p vendor/tasks/src
+    printf 'pub fn start() {\n    std::thread::spawn(|| std::hint::black_box(vec![1u8; 4321])).join().unwrap();\n}\n' >vendor/tasks/src/lib.rs
+    echo 'fn main() { tasks::start() }' >main.rs
+    rustc -O -Cdebuginfo=1 --crate-type rlib --crate-name tasks "$PWD/vendor/tasks/src/lib.rs"
+    rustc -O -Cdebuginfo=1 --edition 2021 --extern tasks=libtasks.rlib main.rs
+    record ./main
+    assert_equal "$(report_query '.lines[] | select(.max_live_bytes >= 4321) | "\(.file | split("/")[-3]):\(.line)"')" tasks:2
+}
+
+@test "a baseline from before derived code was skipped is compared by its own rules" {
+    local source=symbols/derived.rs
+    record "$(compile $source)"
+    heapprof report --json --top 0 "$LOGS" >new.json
+    jq 'del(.line_rules)' new.json >old.json
+    # By those rules, the caller's line has none of the calls that this edited baseline gives it.
+    assert_contains "$(heapprof diff --top 0 old.json "$LOGS")" "derived.rs:$(line_of $source 'CLONES ORDER')"
+    [[ $(heapprof diff --top 0 new.json "$LOGS") != *derived.rs:* ]]
+    assert_contains "$(heapprof diff old.json new.json)" 'lines may not match'
+}
+
 @test "a statically linked jemalloc makes the report incomplete, stripped or not" {
     local program
     program=$(compile symbols/late_callers.c -l:libjemalloc.a -lm -ldl)

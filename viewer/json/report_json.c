@@ -267,6 +267,7 @@ static void put_summary(JsonWriter *json, const View *view)
     const Profile *profile = view->profile;
     const ProfileProcess *lead = profile_lead(profile);
     json_put_count(json, "schema", JSON_SCHEMA);
+    json_put_count(json, "line_rules", JSON_LINE_RULES);
     json_put_flag(json, "complete", profile->is_complete);
     json_put_count_if(json, "sample_interval_bytes", profile->sample_interval_bytes,
                       profile->sample_interval_bytes);

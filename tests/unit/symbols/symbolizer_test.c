@@ -1,6 +1,8 @@
 /* Resolves real call sites, built with each compiler and each kind of debug information. */
+#include "analyzer/symbols/crates.h"
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/function_name.h"
+#include "analyzer/symbols/generated_code.h"
 #include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/library_call.h"
 #include "analyzer/symbols/symbolizer.h"
@@ -180,6 +182,68 @@ static void dependencies_are_told_from_folders_of_the_same_name(void **state G_G
     assert_false(known_code_is_library_file("/app/src/vendor/orders/mod.rs"));
 }
 
+static void derived_lines_are_those_of_the_attribute_and_its_type(void **state G_GNUC_UNUSED)
+{
+    /* The first character says whether the line is derived. */
+    static const char *const marked[] = {"-fn first() {}",
+                                         "+#[derive(Clone)]",
+                                         "+#[serde(rename = \"a\\\"};\")] /* } */",
+                                         "+enum A {",
+                                         "+    #[serde(skip)]",
+                                         "+    B { c: [u8; '}' as usize] }, // }",
+                                         "+    D(String),",
+                                         "+}",
+                                         "-impl A { fn new() {} }",
+                                         "-#[cfg_attr(feature = \"serde\",",
+                                         "+    derive(Deserialize))]",
+                                         "+struct E(",
+                                         "+    String);",
+                                         "-// #[derive(Clone)]",
+                                         "-fn last() {}"};
+    const char *lines[G_N_ELEMENTS(marked)];
+    for (size_t i = 0; i < G_N_ELEMENTS(marked); i++)
+        lines[i] = marked[i] + 1;
+    for (uint32_t i = 0; i < G_N_ELEMENTS(marked); i++) {
+        Location location = {.function = "f", .line = i + 1, .language = LANGUAGE_RUST};
+        assert_int_equal(generated_code_has_location(&location, lines, G_N_ELEMENTS(lines)),
+                         *marked[i] == '+');
+    }
+}
+
+static void a_generator_is_not_generated(void **state G_GNUC_UNUSED)
+{
+    Location location = {.function = "f", .line = 2, .language = LANGUAGE_C};
+    assert_true(generated_code_has_location(&location, (const char *[]){"", "// @generated"}, 2));
+    assert_false(generated_code_has_location(&location, (const char *[]){"puts(", "\"// @generated\");"}, 2));
+    assert_false(generated_code_has_location(&location, (const char *[]){"// Sums generated keys.", ""}, 2));
+    assert_true(generated_code_has_path("/app/target/release/build/app-0123456789abcdef/out/orders.rs"));
+    assert_false(generated_code_has_path("/home/me/build/app/out/orders.rs"));
+}
+
+static void a_crate_is_named_by_its_folder_or_else_by_the_function(void **state G_GNUC_UNUSED)
+{
+    static const char *const places[][3] = {
+        {"/rustc/abc/library/alloc/src/vec/mod.rs", "push<app::Order>", "alloc"},
+        {"/rust/deps/hashbrown-0.15.2/src/raw/mod.rs", "resize", "hashbrown"},
+        {"/c/registry/src/index-0123456789abcdef/tokio-util-0.7.3-rc.1/src/lib.rs", "f", "tokio_util"},
+        {"/app/vendor/sha-1/src/lib.rs", "f", "sha_1"},
+        {"/app/library/shelf/src/lib.rs", "books::add", "books"},
+        {"/w/my-app/src/a.rs", "<bytes::Bytes as my_app::Extra>::f", "my_app"},
+        {"/w/src/a.rs", "<alloc::string::String as core::convert::From<shop::Id>>::from", "shop"},
+        {"/w/my-app/src/a/b.rs", "inlined", "my_app"},
+        {"/w/my-app/src/bin/tool.rs", "inlined", "tool"},
+        {NULL, "<alloc::vec::Vec<app::Order> as core::clone::Clone>::clone", "alloc"},
+        {NULL, "serde_json::de::from_str", "serde_json"},
+        {NULL, "sqlite3_step", NULL}};
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        FunctionName name = function_name_parse(places[i][1], strings);
+        g_autofree char *crate = crate_find(&(Location){
+            name.full, name.brief, places[i][0], .module_path = "/bin/app", .language = LANGUAGE_RUST});
+        assert_string_equal(crate ?: "none", places[i][2] ?: "none");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +254,9 @@ int main(void)
         cmocka_unit_test(library_calls_read_as_they_were_written),
         cmocka_unit_test(names_lose_hashes_and_arguments),
         cmocka_unit_test(dependencies_are_told_from_folders_of_the_same_name),
+        cmocka_unit_test(derived_lines_are_those_of_the_attribute_and_its_type),
+        cmocka_unit_test(a_generator_is_not_generated),
+        cmocka_unit_test(a_crate_is_named_by_its_folder_or_else_by_the_function),
     };
     g_unsetenv("DEBUGINFOD_URLS");
     folder = g_dir_make_tmp("heapprof-symbols-XXXXXX", NULL);
