@@ -32,6 +32,7 @@ libanalyzer_a_SOURCES += analyzer/diagnose/analysis.c analyzer/diagnose/analysis
 libanalyzer_a_SOURCES += analyzer/diagnose/churn.c
 libanalyzer_a_SOURCES += analyzer/diagnose/diagnosis.c analyzer/diagnose/diagnosis.h
 libanalyzer_a_SOURCES += analyzer/diagnose/evidence.c analyzer/diagnose/evidence.h
+libanalyzer_a_SOURCES += analyzer/diagnose/failure.c
 libanalyzer_a_SOURCES += analyzer/diagnose/finding.c analyzer/diagnose/finding.h
 libanalyzer_a_SOURCES += analyzer/diagnose/fragmentation.c
 libanalyzer_a_SOURCES += analyzer/diagnose/judgement.c analyzer/diagnose/judgement.h

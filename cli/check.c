@@ -54,7 +54,9 @@ static const struct argp_option options[] = {
     {"no-default-suppressions", KEY_NO_DEFAULT_SUPPRESSIONS, NULL, 0,
      "With --no-leaks: even what the runtime keeps, such as stdout's buffer", 0},
     {"forbid", KEY_FORBID, "VERDICTS", 0,
-     "Any of these in the diagnosis: fragmentation, retention, non-heap, leak, spike, churn, plateau", 0},
+     "Any of these in the diagnosis: fragmentation, retention, non-heap, leak, spike, churn, plateau, "
+     "failure",
+     0},
     {"allow-incomplete", KEY_ALLOW_INCOMPLETE, NULL, 0,
      "Do not fail because a log is incomplete or empty, or its program was killed", 0},
     {NULL, 0, NULL, 0, "What to show:", 1},
@@ -120,8 +122,8 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
     case KEY_FORBID:
         if (!add_verdicts(arguments->rules.forbidden, text))
             argument_fail(state,
-                          "--forbid takes some of fragmentation, retention, non-heap, leak, spike, churn and "
-                          "plateau, not '%s'",
+                          "--forbid takes some of fragmentation, retention, non-heap, leak, spike, churn, "
+                          "plateau and failure, not '%s'",
                           text);
         return 0;
     case KEY_ALLOW_INCOMPLETE:

@@ -16,6 +16,8 @@ int finding_compare_sizes(const void *first, const void *second)
 {
     const Finding *a = first;
     const Finding *b = second;
+    if ((a->cause == CAUSE_FAILURE) != (b->cause == CAUSE_FAILURE))
+        return a->cause == CAUSE_FAILURE ? -1 : 1;
     uint64_t a_bytes = a->cause == CAUSE_CHURN ? 0 : a->bytes;
     uint64_t b_bytes = b->cause == CAUSE_CHURN ? 0 : b->bytes;
     return COMPARE(b_bytes, a_bytes);
@@ -30,7 +32,7 @@ GArray *findings_new(void)
 
 const char *cause_name(Cause cause)
 {
-    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",   "spike",
-                                        "churn",         "plateau",   "healthy",  "unknown"};
+    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",    "spike",
+                                        "churn",         "plateau",   "failure",  "healthy", "unknown"};
     return names[cause];
 }

@@ -11,6 +11,7 @@ typedef enum {
     CAUSE_SPIKE,
     CAUSE_CHURN,
     CAUSE_PLATEAU,
+    CAUSE_FAILURE,
     CAUSE_HEALTHY, /* only as a verdict */
     CAUSE_UNKNOWN, /* likewise: nothing was found, but the log cannot explain much of RSS */
 } Cause;
@@ -19,6 +20,7 @@ typedef enum {
     URGENCY_MINOR, /* too small for a verdict, and listed only after one */
     URGENCY_NORMAL,
     URGENCY_GROWING, /* large and still growing, so it outranks what is constant */
+    URGENCY_FATAL,
 } Urgency;
 
 /* The sentences hold names from the program: they are text, never markup. */
@@ -27,11 +29,11 @@ typedef struct {
     Urgency urgency;
     uint32_t process;       /* indexes the profile's processes: the worst of those that have it */
     uint32_t process_count; /* how many have it; these two are set only in a Diagnosis */
-    RowId row;            /* the line to change; ROW_NONE if no line is to blame */
-    RowId related_row;    /* the line that left the gaps, or that blocks the heap's top; or ROW_NONE */
-    uint64_t bytes;       /* the RSS that is due to the line; for churn, the bytes that it allocated */
-    uint64_t cause_bytes; /* the same over all lines */
-    uint64_t from_ns;     /* the stretch of time that shows it */
+    RowId row;              /* the line to change; ROW_NONE if no line is to blame */
+    RowId related_row;      /* the line that left the gaps, or that blocks the heap's top; or ROW_NONE */
+    uint64_t bytes;         /* the RSS that is due to the line; for churn or a failure, what it asked for */
+    uint64_t cause_bytes;   /* the same over all lines */
+    uint64_t from_ns;       /* the stretch of time that shows it */
     uint64_t to_ns;
     const char *mechanism; /* a fixed word, such as "thread-arenas"; see docs/diagnosis.md */
     char *summary;         /* one sentence on the process */
@@ -43,7 +45,7 @@ typedef struct {
 /* "fragmentation", "non-heap" and so on. */
 const char *cause_name(Cause cause);
 
-/* Orders findings, the largest first. Churn's bytes are not resident, so it comes last. */
+/* Orders findings, a failure and then the largest first. Churn's bytes are not resident, so it comes last. */
 int finding_compare_sizes(const void *first, const void *second);
 
 /* An array of Finding that frees their sentences. */

@@ -166,10 +166,16 @@ static void *judge(const Profile *alone, const GArray *rows)
     *judgement = (Judgement){.verdict = CAUSE_UNKNOWN, .moment_index = -1, .measured_index = -1};
     if (!profile_lead(alone)->rss_points->len) {
         judgement->findings = findings_new();
-        judgement->summary = g_strdup("Nothing to judge: no reading of RSS falls in this time.");
+        failure_find(alone, judgement->findings);
+        const Finding *failure = (const Finding *)(const void *)judgement->findings->data;
+        judgement->verdict = judgement->findings->len ? CAUSE_FAILURE : CAUSE_UNKNOWN;
+        judgement->summary =
+            g_strdup(judgement->findings->len ? failure->summary
+                                              : "Nothing to judge: no reading of RSS falls in this time.");
         return judgement;
     }
     Evidence evidence = weigh(alone, rows);
+    failure_find(alone, evidence.findings);
     judgement->findings = evidence.findings;
     judgement->unexplained_bytes = find_unexplained(&evidence);
     judgement->moment_index = (int)evidence.moment_index;

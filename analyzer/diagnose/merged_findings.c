@@ -35,6 +35,9 @@ static int compare_steps(const void *first, const void *second)
 /* Processes that run one after another never cost the sum. Pages of a file or of shared memory exist once. */
 static uint64_t cost_of(const Profile *profile, const Finding *findings, guint count)
 {
+    /* What was refused costs nothing, so the largest request stands for all. */
+    if (findings->cause == CAUSE_FAILURE)
+        return findings->bytes;
     bool is_shared = g_strcmp0(findings->mechanism, "file-mappings") == 0 ||
                      g_strcmp0(findings->mechanism, "shared-memory") == 0 ||
                      g_strcmp0(findings->mechanism, "memory-files") == 0;
@@ -43,7 +46,8 @@ static uint64_t cost_of(const Profile *profile, const Finding *findings, guint c
     for (const Finding *finding = findings; finding < findings + count; finding++) {
         const ProfileProcess *process = &profile->processes[finding->process];
         int64_t bytes = (int64_t)MIN(finding->bytes, INT64_MAX / count);
-        Step both[] = {{process->start_ns, bytes}, {finding->cause == CAUSE_CHURN ? UINT64_MAX : process->end_ns, -bytes}};
+        Step both[] = {{process->start_ns, bytes},
+                       {finding->cause == CAUSE_CHURN ? UINT64_MAX : process->end_ns, -bytes}};
         g_array_append_vals(steps, both, is_shared ? 0 : 2);
         most_bytes = MAX(most_bytes, bytes);
     }

@@ -14,3 +14,6 @@ void leak_find(Evidence *evidence);
 void spike_find(Evidence *evidence);
 void churn_find(Evidence *evidence);
 void plateau_find(Evidence *evidence);
+
+/* This one needs no reading of RSS, and puts its finding before all others. */
+void failure_find(const Profile *alone, GArray *findings);

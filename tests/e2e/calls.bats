@@ -71,6 +71,7 @@ run_short() {
         rm -rf "$LOGS"
         run -134 env LD_PRELOAD="$LIBRARY:$other" HEAPPROF_DIR="$LOGS" "$program" fatal </dev/null
         assert_equal "$(failed_lines)" "$(line_of calls/failures.cpp '// fatal') 1 1000000000000000"
+        assert_equal "$(report_query .diagnosis.verdict)" failure
     done
 }
 
@@ -123,6 +124,52 @@ run_short() {
     assert_equal "$(report_query '[.failed_calls[0].frames[:2][].function]')" '["fail_once","main"]'
     run_short work
     assert_equal "$(report_query .failed_calls)" '[]'
+}
+
+# finding: prints the verdict, and the first finding's mechanism and line.
+finding() {
+    report_query '.diagnosis | [.verdict, .findings[0].mechanism, .findings[0].line] | join(" ")' "$@"
+}
+
+@test "a crash or an error exit after a failed call is the verdict, and check can forbid it" {
+    line=$(line_of calls/shortage.c '// once')
+    for SAMPLE in '' 512K; do
+        for end in abort error; do
+            run_short work fail "$end"
+            assert_equal "$(finding)" "failure failed-call $line"
+        done
+    done
+    assert_contains "$(heapprof report "$LOGS")" 'FAILURE  An allocation of 909 TiB failed, and the process exited with status 1.'
+    run -3 heapprof check --forbid failure "$LOGS"
+    assert_contains "$output" "shortage.c:$line"
+    rm -rf "$LOGS"
+    run -134 record "$(compile calls/shortage.c)" fail abort
+    assert_equal "$(finding)" "failure failed-call $line"
+}
+
+@test "a failed call that the program got past is no verdict" {
+    for words in 'fail' 'fail term' 'fail work error' 'retry abort' 'retry error'; do
+        read -ra words <<<"$words"
+        run_short "${words[@]}"
+        assert_equal "${words[*]}: $(report_query '[(.failed_calls | length), .diagnosis.verdict == "failure"]')" "${words[*]}: [1,false]"
+    done
+    run_short fail work
+    run -0 heapprof check --forbid failure "$LOGS"
+}
+
+@test "the line that ran out of memory is blamed, not the one that reports it" {
+    run_short limit exhaust
+    assert_equal "$(report_query '.failed_calls | length')" 2
+    assert_equal "$(finding)" "failure failed-call $(line_of calls/shortage.c '// exhausts')"
+}
+
+@test "a child's failure leads, before a larger sibling's finding" {
+    mappings=$(compile calls/mappings.c)
+    shortage=$(compile calls/shortage.c)
+    # shellcheck disable=SC2016 # the inner shell expands these
+    heapprof record -q -o "$LOGS" -- sh -c '"$1" SYS_mmap; "$2" fail error; "$2" fail error; "$1" SYS_mmap; exit 0' sh "$mappings" "$shortage"
+    assert_equal "$(report_query '[.diagnosis.findings[] | [.kind, .process_count]]')" '[["failure",2],["non-heap",2]]'
+    assert_equal "$(report_query '[.diagnosis.findings[0].bytes == 1e15, .failed_calls[0].calls]')" '[true,2]'
 }
 
 @test "each block's alignment is counted for its line, also in a filtered view" {

@@ -164,7 +164,8 @@ static void print_replay_hint(Screen *screen, const Profile *profile)
 /* Says whose finding it is, unless that is the lead alone. */
 static void print_processes(Screen *screen, const Profile *profile, const Finding *finding, bool has_bytes)
 {
-    if (finding->process_count > 1 && (has_bytes || finding->cause == CAUSE_CHURN))
+    if (finding->process_count > 1 &&
+        (has_bytes || finding->cause == CAUSE_CHURN || finding->cause == CAUSE_FAILURE))
         screen_print(screen, STYLE_PLAIN, "in %s processes, ", label_count(finding->process_count).text);
     else if (finding->process_count > 1)
         screen_print(screen, STYLE_PLAIN, "%s in %s processes: ", label_bytes(finding->bytes).text,
@@ -200,7 +201,7 @@ static void print_verdict(Screen *screen, const Analysis *analysis, bool with_me
 {
     const Diagnosis *diagnosis = analysis->diagnosis;
     g_autofree char *verdict = g_ascii_strup(cause_name(diagnosis->verdict), -1);
-    if (diagnosis->moment)
+    if (diagnosis->moment || diagnosis->findings->len)
         screen_print(screen, diagnosis->verdict >= CAUSE_HEALTHY ? STYLE_STRONG : STYLE_HOT, "%s  ", verdict);
     const Profile *profile = analysis->profile;
     g_autofree char *lead = wording_process(profile_lead(profile));

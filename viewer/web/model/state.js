@@ -31,6 +31,7 @@ const EVIDENCE = {
     leak: { view: "flame", chart: "live", metric: "peak" },
     spike: { view: "flame", chart: "live", metric: "peak" },
     plateau: { view: "flame", chart: "live", metric: "peak" },
+    failure: { view: "lines", chart: "live", metric: "peak" },
     churn: { view: "flame", chart: "calls", metric: "short" },
     healthy: { view: "flame", chart: "rss", metric: "calls" },
 };
