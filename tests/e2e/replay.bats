@@ -93,7 +93,7 @@ STEADY=(glibc 'jemalloc MALLOC_CONF=dirty_decay_ms:-1' 'mimalloc MIMALLOC_DECOMM
     assert_contains "$output" 'glibc-trim would cut late RSS'
     assert_contains "$output" 'Try: call malloc_trim(0) every 0.1 s'
     assert_contains "$output" 'MALLOC_CONF=dirty_decay_ms:0,muzzy_decay_ms:0'
-    assert_contains "$output" 'cannot know alignment'
+    assert_contains "$output" 'a replay cannot know'
     assert_contains "$(COLUMNS=400 heapprof report "$LOGS")" 'heapprof replay'
 }
 

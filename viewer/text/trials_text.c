@@ -135,6 +135,6 @@ void trials_print_text(Screen *screen, const TrialSet *set)
     for (guint i = 0; i < caveats->len; i++)
         screen_print_note(screen, caveats->pdata[i]);
     screen_print_wrapped(screen, STYLE_FAINT,
-                         "Estimates: a replay cannot know alignment, which blocks were calloc's, lock "
+                         "Estimates: a replay cannot know which blocks were calloc's, lock "
                          "contention or the program's own malloc_trim. Confirm with a real run.");
 }
