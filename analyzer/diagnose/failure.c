@@ -8,7 +8,7 @@ enum {
     EPILOGUE_CALLS = 1000, /* to print a message and clean up */
     EPILOGUE_SHARE = 10,   /* or this part of all its calls, for a runtime that tears itself down */
     EPILOGUE_SAMPLES = 4,  /* a sampled log cannot tell fewer from next to none */
-    CRASH_S = 2,           /* a crash handler that prints a backtrace makes many calls, but soon ends */
+    CRASH_S = 2,           /* other threads go on allocating while one prints its last words */
     EXIT_S = 10,           /* an error status may have any cause, so it must come soon as well */
 };
 

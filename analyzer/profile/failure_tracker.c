@@ -1,17 +1,21 @@
 /* Sums failed calls by their own line, and watches the calls that follow. */
 #include "analyzer/profile/failure_tracker.h"
 
+#include "analyzer/base/amounts.h"
+
 /* To report a failure takes a little memory too: a stream's buffer, an exception or a message. */
 enum { REPORTING_BYTES = 64 << 10 };
 
 struct FailureTracker {
     HeapObserver observer;
+    const Heap *heap;
     GArray *lines;             /* FailedLine */
     GHashTable *index_of_line; /* plus one */
     LastFailure last;
     StackId last_stack;
     uint32_t last_thread;
-    GArray *thread_calls; /* Weight: each thread's, as last seen. It is kept up only after a failure */
+    Weight last_line_calls; /* what its line had allocated by then */
+    GArray *thread_calls;   /* Weight: each thread's, as last seen. It is kept up only after a failure */
 };
 
 static void count(FailureTracker *tracker, RowId row, const Failure *failure)
@@ -41,6 +45,12 @@ static void catch_up(FailureTracker *tracker, const Heap *heap, uint32_t thread)
     *seen = now;
 }
 
+static Weight calls_of_line(const Heap *heap, RowId row)
+{
+    const Account *account = accounts_find(&heap->lines, row);
+    return account ? (Weight){account->tally.figures.calls, account->tally.figures.bytes} : (Weight){0};
+}
+
 static bool reports_last(const FailureTracker *tracker, const Batch *batch)
 {
     const LastFailure *last = &tracker->last;
@@ -61,6 +71,7 @@ static void note_failure(FailureTracker *tracker, const HeapUpdate *update)
         catch_up(tracker, heap, thread);
     tracker->last = (LastFailure){failure->kind, row, failure->size_bytes, update->time_ns,
                                   .live_bytes = heap->live_bytes};
+    tracker->last_line_calls = calls_of_line(heap, row);
     tracker->last_stack = failure->stack;
     tracker->last_thread = update->batch->thread;
 }
@@ -97,6 +108,7 @@ FailureTracker *failure_tracker_new(Heap *heap, uint64_t time_ns)
 {
     FailureTracker *tracker = g_new(FailureTracker, 1);
     *tracker = (FailureTracker){.observer.observe = observe,
+                                .heap = heap,
                                 .lines = g_array_new(FALSE, FALSE, sizeof(FailedLine)),
                                 .index_of_line = g_hash_table_new(NULL, NULL),
                                 .thread_calls = g_array_new(FALSE, TRUE, sizeof(Weight))};
@@ -119,5 +131,13 @@ GArray *failure_tracker_lines(const FailureTracker *tracker)
 
 LastFailure failure_tracker_last(const FailureTracker *tracker)
 {
-    return tracker->last;
+    /* A runtime that prints a backtrace does so beneath the call that failed, so all of that goes to its
+     * line. */
+    LastFailure last = tracker->last;
+    if (last.size_bytes) {
+        Weight own = calls_of_line(tracker->heap, last.line);
+        last.later.blocks = amount_less(last.later.blocks, own.blocks - tracker->last_line_calls.blocks);
+        last.later.bytes = amount_less(last.later.bytes, own.bytes - tracker->last_line_calls.bytes);
+    }
+    return last;
 }

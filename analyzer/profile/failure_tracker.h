@@ -17,7 +17,7 @@ typedef struct {
     uint64_t size_bytes;
     uint64_t time_ns;
     uint64_t live_bytes; /* at that time */
-    Weight later;        /* what the process allocated afterwards */
+    Weight later;        /* what the other lines allocated afterwards */
     bool was_overcome;   /* its thread tried again from the same stack, and got the memory */
 } LastFailure;
 

@@ -128,7 +128,7 @@ run_short() {
 
 # finding: prints the verdict, and the first finding's mechanism and line.
 finding() {
-    report_query '.diagnosis | [.verdict, .findings[0].mechanism, .findings[0].line] | join(" ")' "$@"
+    report_query '.diagnosis | [.verdict, .findings[0].mechanism, .findings[0].line] | join(" ")'
 }
 
 @test "a crash or an error exit after a failed call is the verdict, and check can forbid it" {
@@ -163,6 +163,11 @@ finding() {
     assert_equal "$(finding)" "failure failed-call $(line_of calls/shortage.c '// exhausts')"
 }
 
+@test "the many calls of a backtrace are no sign that the program went on" {
+    run_short explain error
+    assert_equal "$(finding)" "failure failed-call $(line_of calls/shortage.c '// explained')"
+}
+
 @test "a child's failure leads, before a larger sibling's finding" {
     mappings=$(compile calls/mappings.c)
     shortage=$(compile calls/shortage.c)
@@ -190,6 +195,12 @@ finding() {
         assert_equal "$(report_query ".diagnosis.findings[0] | [.line, (.bytes / $MIB | round)]")" \
             "[$(line_of calls/mappings.c "// by $way"),32]"
     done
+}
+
+@test "a forked child's pages in a segment go to the parent's line" {
+    record "$(compile calls/mappings.c)" inherited
+    assert_equal "$(report_query '[.diagnosis.peak.line, (.processes[] | select(.lead).forked)]')" \
+        "[$(line_of calls/mappings.c '// for the child'),true]"
 }
 
 @test "an allocator's own mappings stay the allocator's" {

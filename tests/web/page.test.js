@@ -231,6 +231,32 @@ try {
             findingLeadsToPages(page, catalogLogs),
         );
     });
+    await test("a failed call is named, and a line shows its alignment", () => {
+        const failing = writePage(
+            record(
+                "sh",
+                "-c",
+                '"$0" aligned; "$1" fail error; true',
+                compile("replay/shapes.c"),
+                compile("calls/shortage.c"),
+            ),
+        );
+        return visit(failing, {}, async (page) => {
+            const place = placeOf("tests/programs/calls/shortage.c", "// once");
+            assert.equal(await page.locator(".findings h2").textContent(), "failure");
+            assert.equal(await page.locator(".findings .culprit b").first().textContent(), place);
+            assert.equal(
+                await page.locator(".findings .failed").textContent(),
+                `An allocation of 909 TiB failed at ${place}.`,
+            );
+            await page.goto(`${page.url().split("#")[0]}#view=lines&sort=calls&process=-1&line=-1`);
+            await page
+                .getByText(placeOf("tests/programs/replay/shapes.c", "posix_memalign"), { exact: true })
+                .last()
+                .click();
+            assert.match(await page.locator(".alignment").textContent(), /^8,000 of its calls .* 4(.0)? KiB/);
+        });
+    });
 } finally {
     await browser.close();
 }

@@ -5,15 +5,16 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { ROUNDS = 16, BYTES = 2 << 20, ACCESS = PROT_READ | PROT_WRITE, FLAGS = MAP_PRIVATE | MAP_ANONYMOUS };
 
 static void *volatile kept;
 
-static int new_segment(void)
+static int new_segment(size_t size)
 {
-    int id = shmget(IPC_PRIVATE, BYTES, IPC_CREAT | 0600);
+    int id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600);
     if (id < 0)
         exit(77);
     return id;
@@ -21,7 +22,7 @@ static int new_segment(void)
 
 static __attribute__((noinline)) void take(const char *way)
 {
-    int id = strstr(way, "shmat") ? new_segment() : -1;
+    int id = strstr(way, "shmat") ? new_segment(BYTES) : -1;
     if (strcmp(way, "shmat") == 0) {
         kept = shmat(id, NULL, 0); // by shmat
     } else if (strcmp(way, "SYS_shmat") == 0) {
@@ -56,10 +57,24 @@ static void give_back(const char *way)
         syscall(SYS_munmap, kept, (long)BYTES);
 }
 
+static int fill_in_child(void)
+{
+    int id = new_segment((size_t)ROUNDS * BYTES);
+    char *segment = shmat(id, NULL, 0); // for the child
+    shmctl(id, IPC_RMID, NULL);
+    if (fork() != 0)
+        return wait(NULL) < 0;
+    memset(segment, 1, (size_t)ROUNDS * BYTES);
+    free(kept = malloc(1));
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 2)
         return 2;
+    if (strcmp(argv[1], "inherited") == 0)
+        return fill_in_child();
     free(kept = malloc(1));
     take(argv[1]);
     give_back(argv[1]);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static volatile size_t huge = 1000000000000000;
+static volatile size_t top_bit = (size_t)1 << 63;
 static void *volatile kept;
 
 static void work(int calls)
@@ -21,7 +22,7 @@ static void fail_in_loop(void)
     uint64_t random = 1;
     for (int i = 0; i < 1000000; i++) {
         random = random * 6364136223846793005U + 1442695040888963407U;
-        kept = malloc(random | (uint64_t)1 << 63); // in a loop
+        kept = malloc(random | top_bit); // in a loop
     }
 }
 
@@ -54,6 +55,16 @@ static void fail_once(void)
     kept = malloc(huge); // once
 }
 
+/* All on one line, as when a runtime prints a backtrace from inside the call. */
+#define ALLOCATE_OR_EXPLAIN(size)                                                                            \
+    for (int frame = (kept = malloc(size)) ? 0 : 5000; frame > 0; frame--)                                   \
+    free(kept = malloc(100))
+
+static void fail_at_length(void)
+{
+    ALLOCATE_OR_EXPLAIN(huge); // explained
+}
+
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
@@ -67,6 +78,8 @@ int main(int argc, char **argv)
             take_what_there_is();
         else if (strcmp(argv[i], "fail") == 0)
             fail_once();
+        else if (strcmp(argv[i], "explain") == 0)
+            fail_at_length();
         else if (strcmp(argv[i], "work") == 0)
             work(50000);
         else if (strcmp(argv[i], "abort") == 0)
