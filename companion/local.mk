@@ -23,7 +23,18 @@ libcompanion_a_SOURCES += companion/watch/process_memory.c companion/watch/proce
 libcompanion_a_SOURCES += companion/watch/regions.c companion/watch/regions.h
 libcompanion_a_SOURCES += companion/watch/smaps.c companion/watch/smaps.h
 
-libcompanion_a_SOURCES += companion/watch/rss_watch.c companion/watch/rss_watch.h
+libcompanion_a_SOURCES += companion/watch/cpu_budget.h
+libcompanion_a_SOURCES += companion/watch/exit_handle.c companion/watch/exit_handle.h
+libcompanion_a_SOURCES += companion/watch/log_directory.c companion/watch/log_directory.h
+libcompanion_a_SOURCES += companion/watch/member.h
+libcompanion_a_SOURCES += companion/watch/member_output.c companion/watch/member_output.h
+libcompanion_a_SOURCES += companion/watch/process_search.c companion/watch/process_search.h
+libcompanion_a_SOURCES += companion/watch/process_stat.c companion/watch/process_stat.h
+libcompanion_a_SOURCES += companion/watch/roster.c companion/watch/roster.h
+libcompanion_a_SOURCES += companion/watch/run_total.c companion/watch/run_total.h
+libcompanion_a_SOURCES += companion/watch/run_watch.c companion/watch/run_watch.h
+libcompanion_a_SOURCES += companion/watch/standing.c companion/watch/standing.h
+libcompanion_a_SOURCES += companion/watch/watched_log.c companion/watch/watched_log.h
 
 if CAN_ATTACH
 libcompanion_a_SOURCES += companion/attach/attachment.c

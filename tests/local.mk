@@ -54,6 +54,7 @@ E2E_TESTS += tests/e2e/symbols.bats
 E2E_TESTS += tests/e2e/targets.bats
 E2E_TESTS += tests/e2e/top.bats
 E2E_TESTS += tests/e2e/view.bats
+E2E_TESTS += tests/e2e/watch.bats
 
 # These put the recorder to work, which takes no sanitizer, so CI runs them only once.
 RECORDER_TESTS += tests/e2e/allocators.bats

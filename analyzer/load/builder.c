@@ -5,6 +5,7 @@
 #include "analyzer/load/cargo_children.h"
 #include "analyzer/load/figure_sums.h"
 #include "analyzer/profile/row_places.h"
+#include "analyzer/profile/run_notes.h"
 
 enum { LISTED_PHASES = 20 };
 
@@ -168,6 +169,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .copies = rss_tracker_copies(pass->rss),
         .failed_lines = failure_tracker_lines(pass->failures),
         .last_failure = failure_tracker_last(pass->failures),
+        .longest_gap = pass->longest_gap,
         .first_thread = builder->threads->len,
     };
 }
@@ -327,7 +329,6 @@ static void add_family(Builder *builder)
     Profile *profile = &builder->profile;
     Family *family = builder->gaps.family;
     builder->unfollowed = family_settle(family);
-    profile->run = family_run_memory(family, profile);
     cargo_children_remove(builder->unfollowed);
     for (guint i = 0; i < builder->processes->len; i++)
         family_complete(family, process_at(builder, i), profile->has_range);
@@ -335,6 +336,17 @@ static void add_family(Builder *builder)
     for (guint i = 0; i < builder->processes->len; i++)
         if (compare_sizes(process_at(builder, i), process_at(builder, profile->largest)) > 0)
             profile->largest = i;
+}
+
+static void complete_warnings(Builder *builder)
+{
+    GPtrArray *warnings = builder->gaps.warnings;
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+    run_notes_list(&builder->profile, sentences);
+    for (guint i = 0; i < sentences->len; i++)
+        g_ptr_array_add(warnings, (void *)keep(builder, sentences->pdata[i]));
+    builder->profile.warnings = (const char *const *)warnings->pdata;
+    builder->profile.warning_count = warnings->len;
 }
 
 #define PUBLISH(profile, items, count, array)                                                                \
@@ -355,13 +367,13 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     const FigureSums *sums = &builder->sums;
     profile->totals = sums->totals;
     profile->is_complete = gaps.is_complete;
-    profile->warnings = (const char *const *)gaps.warnings->pdata;
-    profile->warning_count = gaps.warnings->len;
     PUBLISH(profile, stacks, stack_count, sums->tables[SUMS_OF_STACKS]);
     PUBLISH(profile, suppressions, suppression_count, sums->suppressions);
     PUBLISH(profile, processes, process_count, builder->processes);
     PUBLISH(profile, threads, thread_count, builder->threads);
     PUBLISH(profile, unfollowed, unfollowed_count, builder->unfollowed);
+    profile->run = family_run_memory(gaps.family, profile);
+    complete_warnings(builder);
     complete_lines(builder);
     SelectedRows selected = {sums->tables[SUMS_OF_SELECTED_LINES], sums->tables[SUMS_OF_GROUPS],
                              sums->highest_selected_peak_bytes};

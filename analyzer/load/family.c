@@ -3,13 +3,14 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/load/lives.h"
-#include "analyzer/log/outside_index.h"
 
 struct Family {
     GStringChunk *strings;
     GArray *lives;   /* Life */
     GArray *reports; /* WaitReport */
     RunPayload run;
+    uint64_t run_id; /* of those figures, and when they were written */
+    uint64_t run_ns;
     uint64_t start_ns; /* of the first log, on the monotonic clock */
 };
 
@@ -94,11 +95,26 @@ static void add_watched(Family *family, const LogInfo *log, const LogWatched *wa
     g_array_append_val(family->lives, life);
 }
 
+/* Of one run the latest count, and of several runs those of the largest. */
+static void add_run_figures(Family *family, const LogInfo *log)
+{
+    const OutsideFacts *facts = &log->outside;
+    uint64_t time_ns = log->summary.start_monotonic_ns + facts->run_ns;
+    bool is_better = log->summary.run_id == family->run_id ? time_ns >= family->run_ns
+                                                           : facts->run.peak_bytes >= family->run.peak_bytes;
+    if (!facts->run_ns || !is_better)
+        return;
+    family->run = facts->run;
+    family->run_id = log->summary.run_id;
+    family->run_ns = time_ns;
+}
+
 void family_add_log(Family *family, const LogInfo *log, bool is_chosen)
 {
     const OutsideFacts *facts = &log->outside;
     for (guint i = 0; i < log->processes->len; i++)
-        add_recorded(family, log, &g_array_index(log->processes, LogProcess, i));
+        if (!g_array_index(log->processes, LogProcess, i).is_replaced)
+            add_recorded(family, log, &g_array_index(log->processes, LogProcess, i));
     for (guint i = 0; i < log->children->len; i++)
         add_started(family, log, &g_array_index(log->children, LogChild, i), is_chosen);
     for (guint i = 0; i < facts->watched->len; i++)
@@ -110,7 +126,7 @@ void family_add_log(Family *family, const LogInfo *log, bool is_chosen)
             reaped->said};
         g_array_append_val(family->reports, report);
     }
-    run_payload_merge(&family->run, &facts->run);
+    add_run_figures(family, log);
     family->start_ns = MIN(family->start_ns, log->summary.start_monotonic_ns);
 }
 
@@ -165,13 +181,26 @@ void family_complete(const Family *family, ProfileProcess *process, bool has_ran
             MAX(process->peak_rss_bytes, amount_less(life->peak_bytes, process->profiler_bytes));
 }
 
+/* Sums are taken only now and then, but the kernel keeps the peak of each process. */
+static uint64_t peak_of_run(const Family *family, const Profile *profile)
+{
+    uint64_t bytes = family->run.peak_bytes;
+    for (guint i = 0; i < profile->process_count && !profile->has_range; i++)
+        bytes = MAX(bytes, amount_less(profile->processes[i].peak_rss_bytes, family->run.most_shared_bytes));
+    for (guint i = 0; i < profile->unfollowed_count && !profile->has_range; i++)
+        bytes = MAX(bytes, amount_less(profile->unfollowed[i].peak_rss_bytes, family->run.most_shared_bytes));
+    return bytes;
+}
+
 RunMemory family_run_memory(const Family *family, const Profile *profile)
 {
     const RunPayload *run = &family->run;
     uint64_t peak_ns = amount_less(run->peak_monotonic_ns, family->start_ns);
     bool is_in_range = !profile->has_range || (peak_ns >= profile->start_ns && peak_ns <= profile->end_ns);
     return (RunMemory){
-        .peak_bytes = is_in_range ? run->peak_bytes : 0,
+        .peak_bytes = run->peak_bytes && is_in_range && !(run->flags & RUN_LACKS_PROCESS)
+                          ? peak_of_run(family, profile)
+                          : 0,
         .has_group = run->flags & RUN_HAS_GROUP,
         .has_kill_count = run->flags & RUN_HAS_KILL_COUNT,
         .group_peak_bytes = run->group_peak_bytes,

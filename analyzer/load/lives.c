@@ -50,7 +50,9 @@ static bool is_log_of_started(const Life *other, const Life *started)
 /* The companion can see a program before it has made its log. */
 static bool is_log_of_watched(const Life *other, const Life *watched)
 {
-    return other->source == LIFE_RECORDED && other->path == watched->path &&
+    if (watched->source == LIFE_WATCHED_PAST_LOG)
+        return other->source == LIFE_RECORDED && other->key.time_ns == watched->key.time_ns;
+    return other->source == LIFE_RECORDED && !other->is_fork && other->path == watched->path &&
            (other->end.how != LOG_END_EXEC || other->end_ns >= watched->key.time_ns);
 }
 
@@ -98,7 +100,7 @@ static bool hand_over_watched(GArray *lives, guint index)
     if (find_relative(lives, index, is_update_of_watched))
         return true;
     Life *recorded = find_relative(lives, index, is_log_of_watched);
-    if (recorded && recorded->end.how == LOG_END_NONE) {
+    if (recorded && recorded->end.how == LOG_END_NONE && life->source == LIFE_WATCHED_PAST_LOG) {
         recorded->end = life->end;
         recorded->has_later_peak |= life->peak_bytes > recorded->peak_bytes;
         recorded->peak_bytes = MAX(recorded->peak_bytes, life->peak_bytes);

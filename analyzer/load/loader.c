@@ -192,7 +192,8 @@ static GList *open_next_process(Loader *loader, OpenLog *log)
         uint32_t index = log->process_count++;
         if (!index)
             note_name(loader, info);
-        if (!is_chosen(loader->options.process, info, process_at(log, index)))
+        if (process_at(log, index)->is_replaced ||
+            !is_chosen(loader->options.process, info, process_at(log, index)))
             continue;
         OpenProcess *process = g_new(OpenProcess, 1);
         *process = (OpenProcess){index, log_reader_new(log->file, index, loader->context->stacks),

@@ -132,8 +132,21 @@ static const char *keep(const Pass *pass, const char *text)
     return text ? g_string_chunk_insert_const(pass->context->strings, text) : NULL;
 }
 
+static void note_gap(Pass *pass, uint64_t rss_bytes)
+{
+    enum { LEAST_MOVE_BYTES = 8 << 20, RSS_PER_MOVE = 4 };
+    ReadingGap gap = {MAX(pass->reading_ns, pass->start_ns), pass->time_ns, pass->rss_bytes, rss_bytes};
+    uint64_t high_bytes = MAX(gap.from_bytes, gap.to_bytes);
+    uint64_t move_bytes = high_bytes - MIN(gap.from_bytes, gap.to_bytes);
+    if (pass->stage == PASS_IN_RANGE && move_bytes >= MAX(LEAST_MOVE_BYTES, high_bytes / RSS_PER_MOVE) &&
+        gap.to_ns - gap.from_ns > pass->longest_gap.to_ns - pass->longest_gap.from_ns)
+        pass->longest_gap = gap;
+    pass->reading_ns = pass->time_ns;
+}
+
 static void note_reading(Pass *pass, const MemoryReading *reading)
 {
+    note_gap(pass, reading->rss_bytes);
     pass->rss_bytes = reading->rss_bytes;
     pass->peak_rss_bytes = MAX(pass->peak_rss_bytes, reading->high_rss_bytes);
     pass->has_outside_reading |= reading->is_from_outside;

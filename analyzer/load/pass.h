@@ -66,6 +66,8 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t peak_rss_bytes; /* within the range */
     uint64_t profiler_bytes;
+    uint64_t reading_ns; /* of the last reading */
+    ReadingGap longest_gap;
     bool has_outside_reading;
     GArray *threads; /* PassThread */
     GArray *phases;  /* Phase */

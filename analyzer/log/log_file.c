@@ -133,7 +133,8 @@ static void note_stop(LogFile *file)
 static bool has_process_without_end(const LogFile *file)
 {
     for (uint32_t i = 0; i < file->info.processes->len; i++)
-        if (g_array_index(file->info.processes, LogProcess, i).end == LOG_END_NONE)
+        if (g_array_index(file->info.processes, LogProcess, i).end == LOG_END_NONE &&
+            !g_array_index(file->info.processes, LogProcess, i).is_silent)
             return true;
     return false;
 }

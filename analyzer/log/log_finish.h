@@ -1,30 +1,25 @@
-/* What a launcher does to a log once its processes are gone. */
+/* What the companion does to a log: it adds chunks beside the recorder's, and trims a log that is left long.
+ */
 #pragma once
 
+#include "preload/format/layout.h"
+
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-/* Figures of /proc/PID/status, as they stand there. */
-typedef struct {
-    uint64_t monotonic_ns;
-    uint64_t rss_bytes;       /* VmRSS */
-    uint64_t anonymous_bytes; /* RssAnon */
-    uint64_t peak_rss_bytes;  /* VmHWM */
-} OutsideReading;
+/* Opens a log for the functions below and reads its header. Returns -1 if it is no sound log, or not yet. */
+int log_open_to_append(const char *path, LogHeader *header);
 
-/* How a process ended, as its parent saw it. */
-typedef struct {
-    uint32_t pid;
-    int wait_status;
-    uint64_t monotonic_ns;
-    uint64_t peak_rss_bytes; /* of its last program image; 0 if unknown */
-    const OutsideReading *readings;
-    size_t reading_count;
-} LogEnding;
+/* A sealed chunk as it lies in a file. The header needs only its kind, process and time. */
+GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes);
 
 /*
- * Trims a log, unless a process still writes to it. If `ending` is not NULL and the log holds that process
- * with no end of its own, adds the end and the readings that are newer than the process's own last one.
+ * Appends the chunks (GBytes) in order, and takes them off the queue. Those stay that cannot be written now:
+ * the log is full or being trimmed, or the disk is full. It never waits, and never stops the log.
+ *
+ * `may_be_last` says that no process of the log is known to live. If there is indeed no writer, the log is
+ * then trimmed too. The descriptor holds a lock afterwards, so close it at once.
  */
-bool log_finish(const char *path, const LogEnding *ending, GError **error);
+void log_append(int fd, GQueue *chunks, bool may_be_last);
+
+/* Trims a log, unless a process still writes to it. */
+bool log_finish(const char *path, GError **error);

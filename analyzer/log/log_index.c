@@ -196,7 +196,13 @@ static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPa
     process->pid = payload->pid;
     process->parent_pid = payload->parent_pid;
     process->is_fork = payload->is_fork;
-    table_set(file->processes_by_pid, payload->pid, position + 1);
+    process->is_silent = payload->is_fork == PROCESS_SILENT_FORK;
+    uint32_t known = table_get(file->processes_by_pid, payload->pid);
+    LogProcess *twin = known ? process_at(file, known - 1, 0) : NULL;
+    if (twin && twin->end == LOG_END_NONE && twin->is_silent != process->is_silent)
+        (twin->is_silent ? twin : process)->is_replaced = true;
+    if (!process->is_replaced)
+        table_set(file->processes_by_pid, payload->pid, position + 1);
 }
 
 static void take_back_exec(LogFile *file, uint32_t pid)

@@ -23,7 +23,9 @@ typedef struct {
 typedef struct {
     uint32_t pid;
     uint32_t parent_pid;
-    bool is_fork; /* it started with a copy of its parent's heap, which its events do not describe */
+    bool is_fork;     /* it started with a copy of its parent's heap, which its events do not describe */
+    bool is_silent;   /* a fork that made no call, which the companion has entered */
+    bool is_replaced; /* a silent one that went on to make calls, and has a later entry */
     uint64_t start_ns;
     uint64_t end_ns; /* of its end, or else of the last thing known of it */
     LogEnd end;
@@ -60,7 +62,8 @@ typedef struct {
 typedef struct {
     GArray *reaped;  /* LogReaped */
     GArray *watched; /* LogWatched */
-    RunPayload run;
+    RunPayload run;  /* the latest */
+    uint64_t run_ns; /* 0 if there is none */
 } OutsideFacts;
 
 typedef struct {

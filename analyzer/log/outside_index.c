@@ -49,7 +49,10 @@ static bool add_run(OutsideFacts *facts, const ChunkHeader *chunk, const RunPayl
 {
     if (chunk->payload_bytes < sizeof *payload)
         return false;
-    run_payload_merge(&facts->run, payload);
+    if (chunk->time_ns >= facts->run_ns) {
+        facts->run = *payload;
+        facts->run_ns = chunk->time_ns;
+    }
     return true;
 }
 
@@ -60,18 +63,4 @@ bool outside_index_add(OutsideFacts *facts, const ChunkHeader *chunk, const void
     if (chunk->kind == CHUNK_WATCHED)
         return add_watched(facts, chunk, payload);
     return chunk->kind != CHUNK_RUN || add_run(facts, chunk, payload);
-}
-
-void run_payload_merge(RunPayload *run, const RunPayload *other)
-{
-    if (other->peak_bytes > run->peak_bytes) {
-        run->peak_bytes = other->peak_bytes;
-        run->peak_monotonic_ns = other->peak_monotonic_ns;
-    }
-    if (other->flags & RUN_HAS_GROUP && other->group_peak_bytes >= run->group_peak_bytes) {
-        run->group_peak_bytes = other->group_peak_bytes;
-        run->group_limit_bytes = other->group_limit_bytes;
-    }
-    run->group_kill_count = MAX(run->group_kill_count, other->group_kill_count);
-    run->flags |= other->flags;
 }

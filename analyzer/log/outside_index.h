@@ -9,6 +9,3 @@ void outside_index_clear(OutsideFacts *facts);
 /* Takes the kinds of preload/format/outside.h, and ignores others. Returns false if the payload is too short.
  */
 bool outside_index_add(OutsideFacts *facts, const ChunkHeader *chunk, const void *payload);
-
-/* Raises each figure of `run` to that of `other`. */
-void run_payload_merge(RunPayload *run, const RunPayload *other);

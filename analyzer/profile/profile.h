@@ -35,6 +35,14 @@ typedef struct {
     const char *name;
 } Phase;
 
+/* The time between two readings, and the RSS at each. The first is 0 if the gap began with the process. */
+typedef struct {
+    uint64_t from_ns;
+    uint64_t to_ns;
+    uint64_t from_bytes;
+    uint64_t to_bytes;
+} ReadingGap;
+
 typedef struct {
     uint64_t run_id;
     uint64_t
@@ -64,6 +72,7 @@ typedef struct {
     uint64_t peak_rss_bytes;
     uint64_t profiler_bytes;
     ForkCopies copies;
+    ReadingGap longest_gap;        /* of those across which RSS moved much; all 0 if there was none */
     uint64_t inherited_live_bytes; /* what its ancestors had live at the fork */
     const GArray *failed_lines;    /* FailedLine; NULL if no call failed */
     LastFailure last_failure;

@@ -186,7 +186,8 @@ char *wording_unfollowed(const Profile *profile, guint most)
         g_string_append_printf(text, "%s%s (%s", listed++ ? ", " : "", child->path,
                                child->has_preload ? "static or setuid" : "no LD_PRELOAD");
         if (child->peak_rss_bytes)
-            g_string_append_printf(text, "; peak RSS %s", label_bytes(child->peak_rss_bytes).text);
+            g_string_append_printf(text, "; peak RSS %s%s", child->is_peak_rss_lower_bound ? "at least " : "",
+                                   label_bytes(child->peak_rss_bytes).text);
         g_string_append(text, child->end == LOG_END_SIGNAL ? "; killed)" : ")");
     }
     if (listed < g_hash_table_size(largest))

@@ -3,6 +3,7 @@
 
 #include "analyzer/log/log_file.h"
 #include "companion/attach/remote_recorder.h"
+#include "companion/watch/run_watch.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -73,11 +74,13 @@ static void hold_suspension(int how)
 }
 
 /* Returns false if the log ended before we wanted it to. */
-static bool keep_recording(const RemoteRecorder *recorder, gint64 duration_us, const sigset_t *endings)
+static bool keep_recording(const RemoteRecorder *recorder, RunWatch *watch, gint64 duration_us,
+                           const sigset_t *endings)
 {
     gint64 end_us = duration_us ? g_get_monotonic_time() + duration_us : G_MAXINT64;
     while (remote_recorder_keep(recorder)) {
-        gint64 wait_us = MIN(end_us - g_get_monotonic_time(), HEARTBEAT_US);
+        gint64 step_us = (gint64)(run_watch_step(watch) / 1000) + 1;
+        gint64 wait_us = MIN(end_us - g_get_monotonic_time(), MIN(step_us, HEARTBEAT_US));
         if (wait_us <= 0 || sigtimedwait(endings, NULL, &(struct timespec){.tv_nsec = wait_us * 1000}) > 0)
             return true;
     }
@@ -93,7 +96,8 @@ static void announce(const Target *target, const AttachmentPlan *plan)
         plan->remark("recording %s; Ctrl-C stops", target->label);
 }
 
-static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *endings, GError **error)
+static bool record(Target *target, const AttachmentPlan *plan, const char *directory, const sigset_t *endings,
+                   GError **error)
 {
     RemoteRecorder recorder = {
         .target = target,
@@ -109,7 +113,8 @@ static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *e
     hold_suspension(SIG_UNBLOCK);
     if (!plan->is_quiet)
         announce(target, plan);
-    if (!keep_recording(&recorder, plan->duration_us, endings) && !plan->is_quiet)
+    RunWatch *watch = run_watch_new(&(WatchPlan){target->pid, directory, plan->run_id, .is_attached = true});
+    if (!keep_recording(&recorder, watch, plan->duration_us, endings) && !plan->is_quiet)
         plan->remark(target_is_alive(target)
                          ? "the log of %s has ended early: it is full, or this command was suspended"
                          : "%s has ended, or has become another program",
@@ -119,6 +124,7 @@ static bool record(Target *target, const AttachmentPlan *plan, const sigset_t *e
         plan->remark("%s came to no safe point, so its calls still pass through the recorder, which ends the "
                      "log at the next one; attach and detach again to restore them",
                      target->label);
+    run_watch_finish(watch, NULL);
     return true;
 }
 
@@ -132,7 +138,7 @@ char *attachment_record(const AttachmentPlan *plan, GError **error)
     sigset_t endings = ending_signals();
     sigset_t before;
     sigprocmask(SIG_BLOCK, &endings, &before);
-    bool is_recorded = record(target, plan, &endings, error);
+    bool is_recorded = record(target, plan, directory, &endings, error);
     /* A second Ctrl-C must not kill us once the signals are unblocked. */
     while (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0)
         continue;

@@ -1,7 +1,9 @@
 /* Runs a program to its end, and passes on the signals that are sent to us. */
 #include "companion/launch/child.h"
 
-#include "companion/watch/rss_watch.h"
+#include "analyzer/base/proc_file.h"
+#include "companion/watch/cpu_budget.h"
+#include "companion/watch/run_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,9 +13,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* The kernel counts RSS in batches, so two readings of one peak can differ by this much. */
-enum { RSS_SLACK_BYTES = 1 << 20 };
 
 typedef struct {
     sigset_t awaited;
@@ -81,38 +80,46 @@ static int start(char **command, char **environment, const Signals *signals, pid
     return cause;
 }
 
-static void await(const Signals *signals, ChildEnd *end)
+/* The child began as a copy of us. Cargo's peak and its compilers' count in that of the program it becomes.
+ */
+static uint64_t earlier_peak_bytes(const WatchPlan *plan)
 {
-    struct rusage usage = {0};
-    while (wait4(end->pid, &end->wait_status, WNOHANG, &usage) == 0) {
-        struct timespec pause = {.tv_nsec = (long)rss_watch_step(end->pid, end->rss_readings)};
-        siginfo_t signal;
-        if (sigtimedwait(&signals->awaited, &signal, &pause) > 0 && is_for_program(&signal, end->pid))
-            kill(end->pid, signal.si_signo);
-    }
-    end->monotonic_ns = (uint64_t)g_get_monotonic_time() * 1000;
-    OutsideReading own;
-    uint64_t peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
-    if (rss_read(getpid(), &own) && peak_bytes > own.peak_rss_bytes + RSS_SLACK_BYTES)
-        end->lifetime_peak_rss_bytes = peak_bytes;
+    ProcFile own;
+    proc_file_read(&own, "/proc/self/status");
+    return plan->is_cargo ? UINT64_MAX : proc_file_number(&own, "VmHWM", UINT64_MAX);
 }
 
-int child_run(char **command, char **environment, ChildEnd *end)
+static int await(const Signals *signals, const WatchPlan *plan)
 {
-    *end = (ChildEnd){.rss_readings = g_array_new(FALSE, FALSE, sizeof(OutsideReading))};
+    FirstEnd end = {
+        .said = {(uint32_t)plan->pid, (uint32_t)getpid(), .earlier_peak_bytes = earlier_peak_bytes(plan)}};
+    RunWatch *watch = run_watch_new(plan);
+    struct rusage usage = {0};
+    int wait_status = 0;
+    while (wait4(plan->pid, &wait_status, WNOHANG, &usage) == 0) {
+        uint64_t wait_ns = run_watch_step(watch);
+        struct timespec pause = {(time_t)(wait_ns / (1000 * MS_NS)), (long)(wait_ns % (1000 * MS_NS))};
+        siginfo_t signal;
+        if (sigtimedwait(&signals->awaited, &signal, &pause) > 0 && is_for_program(&signal, plan->pid))
+            kill(plan->pid, signal.si_signo);
+    }
+    end.time_ns = clock_now_ns();
+    end.said.end = end_of_wait_status(wait_status);
+    end.said.lifetime_peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    run_watch_finish(watch, &end);
+    return wait_status;
+}
+
+int child_run(char **command, char **environment, WatchPlan plan, int *wait_status)
+{
     Signals signals;
     signals_hold(&signals);
-    int cause = start(command, environment, &signals, &end->pid);
+    int cause = start(command, environment, &signals, &plan.pid);
     if (!cause)
-        await(&signals, end);
+        *wait_status = await(&signals, &plan);
     signals_discard(&signals);
     signals_restore(&signals);
     return cause;
-}
-
-void child_end_clear(ChildEnd *end)
-{
-    g_clear_pointer(&end->rss_readings, g_array_unref);
 }
 
 int child_pass_on_status(int wait_status)

@@ -4,6 +4,7 @@
 #include "analyzer/base/error.h"
 #include "companion/attach/attachment.h"
 #include "companion/launch/cargo.h"
+#include "companion/launch/child.h"
 #include "companion/launch/library.h"
 #include "companion/launch/program.h"
 #include "preload/format/size_text.h"
@@ -73,16 +74,15 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
     if (obstacle && !plan->is_quiet)
         plan->remark("%s", obstacle);
 
-    g_auto(ChildEnd) end = {0};
-    int cause = child_run(command, environment, &end);
+    WatchPlan watch = {.directory = directory, .run_id = run_id, .is_cargo = is_cargo};
+    int cause = child_run(command, environment, watch, &recording->wait_status);
     if (cause) {
         g_autofree char *problem = program_start_problem(command[0], cause);
         g_set_error_literal(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, problem);
         recording->wait_status = W_EXITCODE(program_start_status(cause), 0);
         return false;
     }
-    recording->wait_status = end.wait_status;
-    recording->logs = run_logs_finish(directory, run_id, &end, is_cargo, plan->remark);
+    recording->logs = run_logs_finish(directory, run_id, plan->remark);
     if (recording->logs.has_filled_memory && !plan->is_quiet)
         plan->remark("%s is on tmpfs, where the logs take memory; choose a directory on disk with -o",
                      directory);
@@ -127,7 +127,7 @@ static bool attach_to_process(const RecordingPlan *plan, const char *directory, 
         g_free(recording->directory);
         recording->directory = g_strdup(reached);
     }
-    recording->logs = run_logs_finish(reached, attachment.run_id, NULL, false, plan->remark);
+    recording->logs = run_logs_finish(reached, attachment.run_id, plan->remark);
     if (recording->logs.paths->len > 0)
         return true;
     g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,

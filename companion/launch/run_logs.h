@@ -1,10 +1,10 @@
 /* The logs that one run left in a directory, which may hold those of other runs too. */
 #pragma once
 
-#include "companion/launch/child.h"
 #include "companion/remark.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -14,11 +14,6 @@ typedef struct {
     bool has_filled_memory; /* they are large and on tmpfs, but none was large enough to draw a warning */
 } RunLogs;
 
-/*
- * Finds the run's logs, trims them, and adds how the program ended to its last log.
- * `end` is NULL for a process that is no child of ours.
- * `was_cargo` says that the process was something else, unrecorded, before its first log began.
- */
-RunLogs run_logs_finish(const char *directory, uint64_t run_id, const ChildEnd *end, bool was_cargo,
-                        RemarkFunction remark);
+/* Finds the run's logs, and trims those that have no writer left. */
+RunLogs run_logs_finish(const char *directory, uint64_t run_id, RemarkFunction remark);
 void run_logs_clear(RunLogs *logs);

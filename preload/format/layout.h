@@ -162,10 +162,14 @@ typedef struct {
     uint32_t argument_count;
 } ImagePayload;
 
+/* The companion adds a fork that grows without a call. If that joins the log after all, its own entry counts.
+ */
+enum { PROCESS_SILENT_FORK = 2 };
+
 typedef struct {
     uint32_t pid;
     uint32_t parent_pid;
-    uint32_t is_fork;
+    uint32_t is_fork; /* 0, 1 or PROCESS_SILENT_FORK */
 } ProcessPayload;
 
 typedef enum {

@@ -32,18 +32,23 @@ typedef struct {
     uint32_t pid;
     uint32_t parent_pid;
     EndPayload end;
-    uint64_t first_seen_monotonic_ns;
-    uint64_t peak_rss_bytes; /* the kernel's, when it was last read */
+    uint64_t first_seen_monotonic_ns; /* with WATCHED_HAS_LOG, when it joined the log */
+    uint64_t peak_rss_bytes;          /* the kernel's, when it was last read */
     uint32_t flags;
     uint32_t unused;
 } WatchedPayload;
 
-enum { RUN_HAS_GROUP = 1, RUN_HAS_KILL_COUNT = 2 };
+enum {
+    RUN_HAS_GROUP = 1,
+    RUN_HAS_KILL_COUNT = 2,
+    RUN_LACKS_PROCESS = 4, /* the PSS of one was hidden, so the sum is too low */
+};
 
-/* The highest figures so far of the whole run. They may stand in any of its logs. */
+/* The highest figures so far of the whole run. They may stand in any of its logs, and the latest count. */
 typedef struct {
     uint64_t peak_bytes; /* of the sum of PSS; 0 if unknown */
     uint64_t peak_monotonic_ns;
+    uint64_t most_shared_bytes; /* the most by which a process's RSS then exceeded its PSS */
     uint64_t group_peak_bytes;  /* of what its control group used, less the caches that the kernel can drop */
     uint64_t group_limit_bytes; /* 0 for none */
     uint32_t group_kill_count;  /* for lack of memory, since the run began */

@@ -2,13 +2,14 @@
 # `make bench-compare WORKLOADS='lua words' ROUNDS=1` and `make bench-scale DIMENSIONS=blocks` narrow them.
 
 BENCH_PARTS = tests/bench/compare tests/bench/dhat tests/bench/overhead tests/bench/sampled tests/bench/scale
+BENCH_PARTS += tests/bench/companion
 EXTRA_DIST += $(BENCH_PARTS) tests/bench/measuring.bash tests/bench/workloads
 
 RUN_BENCH = HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(srcdir)/tests/bench
 
-.PHONY: bench bench-compare bench-sampled bench-dhat bench-overhead bench-scale
+.PHONY: bench bench-compare bench-sampled bench-dhat bench-overhead bench-companion bench-scale
 bench: all
-	@for part in compare sampled dhat overhead scale; do $(MAKE) -s bench-$$part && echo || exit; done
+	@for part in compare sampled dhat overhead companion scale; do $(MAKE) -s bench-$$part && echo || exit; done
 
 bench-compare: all
 	@$(RUN_BENCH)/compare $(WORKLOADS)
@@ -21,6 +22,9 @@ bench-dhat: all
 
 bench-overhead: all
 	@$(RUN_BENCH)/overhead
+
+bench-companion: all
+	@$(RUN_BENCH)/companion
 
 bench-scale: all
 	@$(RUN_BENCH)/scale $(DIMENSIONS)

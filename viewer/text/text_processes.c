@@ -1,6 +1,7 @@
 /* The text report's list of processes, and of the children that left no log. */
 #include "analyzer/base/units.h"
 #include "analyzer/diagnose/evidence.h"
+#include "analyzer/profile/run_notes.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
@@ -130,7 +131,9 @@ static void print_table(Screen *screen, const Analysis *analysis, bool is_whole)
 int text_processes_height(const Profile *profile)
 {
     int table_height = LINES_AROUND_PROCESSES + (int)MIN(profile->process_count, LISTED_PROCESSES);
-    return (profile->process_count > 1 ? table_height : 0) + (profile->unfollowed_count ? 2 : 0);
+    g_autofree char *total = run_notes_total(profile);
+    return (profile->process_count > 1 ? table_height : 0) + (total != NULL) +
+           (profile->unfollowed_count ? 2 : 0);
 }
 
 static void print_unfollowed(Screen *screen, const Profile *profile, bool is_whole)
@@ -149,4 +152,7 @@ void text_processes_print(Screen *screen, const Analysis *analysis, bool is_whol
         print_table(screen, analysis, is_whole);
     if (profile->unfollowed_count)
         print_unfollowed(screen, profile, is_whole);
+    g_autofree char *total = run_notes_total(profile);
+    if (total)
+        screen_print_wrapped(screen, STYLE_PLAIN, total);
 }

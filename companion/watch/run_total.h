@@ -1,0 +1,33 @@
+/*
+ * The memory of the run as a whole. A page's share in each PSS moves with every fork and exit, so a sum holds
+ * only readings of one round, which are taken one straight after another.
+ */
+#pragma once
+
+#include "analyzer/base/control_group.h"
+#include "companion/watch/process_memory.h"
+#include "companion/watch/roster.h"
+
+/* Start it zeroed. */
+typedef struct {
+    GArray *shares; /* of the round that is under way; else NULL */
+    guint next;
+    ReadDepth depth;
+    ControlGroup *group;
+    uint64_t kills_before; /* the group's count, less the run's kills in groups that it has left */
+    RunPayload figures;
+    RunPayload written;
+} RunTotal;
+
+void run_total_begin_round(RunTotal *total, Roster *roster, ReadDepth depth);
+
+/* Reads one more process. The round is over once `shares` is NULL. */
+void run_total_continue(RunTotal *total, Roster *roster);
+
+/* Reads the control group of this process. For a `pid` of 0, the group is the same as the last time. */
+void run_total_read_group(RunTotal *total, pid_t pid);
+
+/* Writes the figures if they have risen notably or, with `is_final`, at all. */
+void run_total_write(RunTotal *total, WatchedLog *log, bool is_final);
+
+void run_total_clear(RunTotal *total);

@@ -1,0 +1,21 @@
+/*
+ * Reads the processes of a run on a clock, and adds the readings to their logs. The recorder takes its own
+ * only inside a call. This takes under 2% of a core however many processes there are, so with many it reads
+ * each less often. It never stops a process, and no process waits for it.
+ */
+#pragma once
+
+#include "companion/watch/roster.h"
+
+typedef struct RunWatch RunWatch;
+
+/* Call it once the first process has exec'd, or been attached to. It copies the plan, but for the directory.
+ */
+RunWatch *run_watch_new(const WatchPlan *plan);
+
+/* Does what is due, for about a millisecond or one deep reading. Returns the nanoseconds until the next step.
+ */
+uint64_t run_watch_step(RunWatch *watch);
+
+/* Writes what is left to say, and frees the watch. `end` is NULL if the process is not our child. */
+void run_watch_finish(RunWatch *watch, const FirstEnd *end);
