@@ -4,7 +4,7 @@
 _heapprof_values() {
     case "$1 $2" in
     *' --color') echo auto always never ;;
-    'run --sort' | 'report --sort') echo calls bytes peak max-live live size lifetime short-lived growth time ;;
+    'run --sort' | 'report --sort') echo calls bytes peak max-live live gain size lifetime short-lived growth time ;;
     *' --sort' | *' --metric') echo calls bytes peak live ;;
     'run --by' | 'report --by') echo line function stack thread module ;;
     *' --by') echo line function ;;

@@ -17,7 +17,8 @@ static const struct argp_option options[] = {
     {"json", KEY_JSON, NULL, 0, "Write JSON", 0},
     {"top", KEY_TOP, "N", 0, "Show N rows, or all with 0; the default fits the screen", 0},
     {"sort", KEY_SORT, "KEY", 0,
-     "calls, bytes, peak, max-live, live, size, lifetime, short-lived, growth or time; the default picks the "
+     "calls, bytes, peak, max-live, live, gain, size, lifetime, short-lived, growth or time; the default "
+     "picks the "
      "rows that matter most by calls, bytes or peak",
      0},
     {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread or module", 0},

@@ -48,6 +48,7 @@ E2E_TESTS += tests/e2e/old_logs.bats
 E2E_TESTS += tests/e2e/processes.bats
 E2E_TESTS += tests/e2e/replay.bats
 E2E_TESTS += tests/e2e/report.bats
+E2E_TESTS += tests/e2e/rows.bats
 E2E_TESTS += tests/e2e/sampling.bats
 E2E_TESTS += tests/e2e/spoiled_logs.bats
 E2E_TESTS += tests/e2e/symbols.bats

@@ -12,6 +12,7 @@ static const FigureWords table[FIGURE_NONE] = {
                      "heap-live-at-exit-bytes"},
     [FIGURE_RSS] = {"rss", "peak_rss_bytes", .total = "peak RSS", .bencher = "peak-rss-bytes"},
     [FIGURE_MAX_LIVE] = {"max-live", "max_live_bytes", .column = "max live"},
+    [FIGURE_GAIN] = {"gain", .field = "live_gain_bytes"},
     [FIGURE_SIZE] = {"size", "typical_size_bytes", .column = "size"},
     [FIGURE_LIFETIME] = {"lifetime", "typical_lifetime_ns", .column = "lifetime"},
     [FIGURE_SHORT_LIVED] = {"short-lived", "short_lived_calls", .column = "short"},

@@ -16,6 +16,7 @@ typedef enum {
 
     /* Only a row has these. */
     FIGURE_MAX_LIVE,
+    FIGURE_GAIN, /* bytes live at the end, less those at the start; the one figure that can be negative */
     FIGURE_SIZE,
     FIGURE_LIFETIME,
     FIGURE_SHORT_LIVED,

@@ -77,6 +77,7 @@ void details_merge(Details *details, const Details *other)
     growth_merge(&details->moved, &other->moved);
     details->undershoot_ns += other->undershoot_ns;
     details->timed_calls += other->timed_calls;
+    details->start_live_bytes += other->start_live_bytes;
     details->aligned_calls += other->aligned_calls;
     details->alignment_bytes = MAX(details->alignment_bytes, other->alignment_bytes);
 }

@@ -53,6 +53,7 @@ typedef struct {
     uint64_t alignment_bytes; /* the greatest that they asked for */
     double calls_variance;    /* of the estimates from a sampled log */
     double bytes_variance;
+    uint64_t start_live_bytes; /* at the start of the range */
 } Details;
 
 /* Adds the counts of another process. Peaks belong to one process, and are left alone. */

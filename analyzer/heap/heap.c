@@ -103,8 +103,9 @@ void heap_start_counting(Heap *heap, uint64_t time_ns)
         figures->max_live_bytes = figures->live_bytes;
     }
     for (uint32_t i = 0; i < heap->lines.list->len; i++) {
-        Figures *figures = &((Account *)heap->lines.list->pdata[i])->tally.figures;
-        figures->max_live_bytes = figures->live_bytes;
+        Account *account = heap->lines.list->pdata[i];
+        Figures *figures = &account->tally.figures;
+        account->details.start_live_bytes = figures->max_live_bytes = figures->live_bytes;
     }
     heap->is_counting = true;
     heap->peak_bytes = heap->live_bytes;

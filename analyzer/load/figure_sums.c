@@ -131,6 +131,7 @@ typedef struct {
     uint64_t age_ticks;
     uint64_t aged_blocks;
     Weight hidden;
+    bool is_older_than_range;
 } Remainder;
 
 static void settle_figures(Figures *figures, const Remainder *remainder)
@@ -147,6 +148,9 @@ static void settle_row(const Addition *addition, SumTable table, const Account *
         return;
     Row *row = row_of(addition, table, account);
     settle_figures(&row->self, remainder);
+    /* A hidden block was not given back, so it leaves both ends of the gain. */
+    if (remainder->is_older_than_range)
+        row->details.start_live_bytes -= remainder->hidden.bytes;
     if (remainder->aged_blocks)
         histogram_add(&row->details.lifetimes, remainder->age_ticks, remainder->aged_blocks);
 }
@@ -158,7 +162,8 @@ static void settle_block(const Addition *addition, const Block *block, Suppressi
     const Site *site = heap_site(pass->heap, block->site);
     Weight weight = heap_block_weight(pass->heap, block);
     Remainder remainder = {block_age_ticks(block, pass->time_ns / TICK_NS),
-                           .aged_blocks = block->is_in_range ? weight.blocks : 0};
+                           .aged_blocks = block->is_in_range ? weight.blocks : 0,
+                           .is_older_than_range = !block->is_in_range};
     int hider = sums->suppressions->len
                     ? suppression_search_find(search, pass->context->symbolizer, site->stack)
                     : -1;

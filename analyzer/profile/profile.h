@@ -23,6 +23,11 @@ typedef struct {
     bool has_cut_stack;
 } Row;
 
+static inline int64_t row_gain_bytes(const Row *row)
+{
+    return (int64_t)(row->self.live_bytes - row->details.start_live_bytes);
+}
+
 /* The totals of one stack that allocates. */
 typedef struct {
     Figures figures;

@@ -6,6 +6,8 @@ uint64_t row_value(const Row *row, Figure figure, bool is_inclusive)
     switch (figure) {
     case FIGURE_MAX_LIVE:
         return row->self.max_live_bytes;
+    case FIGURE_GAIN:
+        return (uint64_t)row_gain_bytes(row) + GAIN_OFFSET;
     case FIGURE_SIZE:
         return histogram_typical(&row->details.sizes);
     case FIGURE_LIFETIME:

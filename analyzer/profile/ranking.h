@@ -10,6 +10,9 @@ typedef struct {
     size_t top;        /* 0 for all */
 } Ranking;
 
+/* A gain has this added, so that losses come last. */
+#define GAIN_OFFSET (UINT64_C(1) << 63)
+
 uint64_t row_value(const Row *row, Figure key, bool is_inclusive);
 
 /* The chosen rows of one kind, greatest first. `row_count` is how many there were to choose from. */

@@ -33,6 +33,8 @@ BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *
 static void apply(Account *account, const Account *old_account, const BlockChange *change)
 {
     const Block *block = &change->block;
+    if (change->kind == BLOCK_BEGAN && !block->is_in_range)
+        account->details.start_live_bytes += change->weight.bytes;
     if (change->kind == BLOCK_BEGAN)
         account_begin(account, change->peak_number, change->weight, block->is_in_range, block->size_bytes);
     else if (change->kind == BLOCK_ENDED)

@@ -76,6 +76,7 @@ void json_put_details(JsonWriter *json, const Profile *profile, const Row *row)
 {
     const Details *details = &row->details;
     json_put_count(json, "max_live_bytes", row->self.max_live_bytes);
+    json_put_integer(json, figure_words(FIGURE_GAIN)->field, row_gain_bytes(row));
     json_put_count_if(json, "typical_size_bytes", row->self.calls, histogram_typical(&details->sizes));
     json_put_count_if(json, "typical_lifetime_ns", row->self.calls,
                       histogram_typical(&details->lifetimes) * TICK_NS);

@@ -111,6 +111,14 @@ static void print_name(const Table *table, const Row *row)
     screen_end_line(screen);
 }
 
+static char *word_gain(const Row *row)
+{
+    int64_t gain = row_gain_bytes(row);
+    if (!gain)
+        return g_strdup("no gain");
+    return g_strconcat(gain > 0 ? "gained " : "shrank by ", label_bytes((uint64_t)ABS(gain)).text, NULL);
+}
+
 /* The lesser facts, most telling first. The one that the rows are sorted by leads. */
 static GPtrArray *collect_facts(const Table *table, const Row *row)
 {
@@ -149,6 +157,9 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
     if (!table->is_wide && (self->max_live_bytes != self->peak_bytes || sort == FIGURE_MAX_LIVE))
         g_ptr_array_insert(facts, sort == FIGURE_MAX_LIVE ? 0 : -1,
                            g_strconcat("max live ", label_bytes(self->max_live_bytes).text, NULL));
+    /* Without older blocks, the gain is what the column of live bytes shows. */
+    if (sort == FIGURE_GAIN || (row->details.start_live_bytes && row_gain_bytes(row)))
+        g_ptr_array_insert(facts, sort == FIGURE_GAIN ? 0 : -1, word_gain(row));
     uint64_t duration_ns = 0;
     if (details_allocator_ns(&row->details, &duration_ns) &&
         (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == FIGURE_TIME))
