@@ -41,7 +41,7 @@ void account_grow(Account *account, const Account *old_account, const Block *old
 {
     bool is_first = !old->is_grown || !old->is_in_range || account != old_account;
     growth_add_step(is_realloc ? &account->details.reallocated : &account->details.moved, old->size_bytes,
-                    block->size_bytes, is_first, old->address != block->address);
+                    block->size_bytes, block->birth_tick, is_first, old->address != block->address);
 }
 
 void account_align(Account *account, Weight weight, uint8_t alignment_shift)

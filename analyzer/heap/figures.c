@@ -30,6 +30,9 @@ static void growth_merge(Growth *growth, const Growth *other)
     if (!other->steps)
         return;
     growth->first_bytes = growth->steps ? MIN(growth->first_bytes, other->first_bytes) : other->first_bytes;
+    if (other->largest_bytes > growth->largest_bytes ||
+        (other->largest_bytes == growth->largest_bytes && other->largest_tick < growth->largest_tick))
+        growth->largest_tick = other->largest_tick;
     growth->largest_bytes = MAX(growth->largest_bytes, other->largest_bytes);
     growth->chains += other->chains;
     growth->steps += other->steps;
@@ -38,7 +41,8 @@ static void growth_merge(Growth *growth, const Growth *other)
     growth->copied_bytes += other->copied_bytes;
 }
 
-void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, bool is_first, bool has_moved)
+void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick, bool is_first,
+                     bool has_moved)
 {
     Growth step = {
         .chains = is_first || !growth->steps,
@@ -48,6 +52,7 @@ void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, boo
         .small_steps = new_bytes * 8 < old_bytes * 9,
         .first_bytes = old_bytes,
         .largest_bytes = new_bytes,
+        .largest_tick = tick,
         .copied_bytes = has_moved ? old_bytes : 0,
     };
     growth_merge(growth, &step);
@@ -78,6 +83,7 @@ void details_merge(Details *details, const Details *other)
     details->undershoot_ns += other->undershoot_ns;
     details->timed_calls += other->timed_calls;
     details->start_live_bytes += other->start_live_bytes;
+    details->has_growing_stack |= other->has_growing_stack;
     details->aligned_calls += other->aligned_calls;
     details->alignment_bytes = MAX(details->alignment_bytes, other->alignment_bytes);
 }
@@ -89,11 +95,20 @@ void details_clear(Details *details)
     histogram_clear(&details->durations);
 }
 
+/* The log shows only that a larger block came and a smaller one went, and not that one was copied to the
+ * other. */
+static bool are_moves_evident(const Details *details)
+{
+    const Growth *moved = &details->moved;
+    /* Blocks of mixed sizes that replace one another look like a move now and then; a vector always does. */
+    bool is_regular = moved->steps * 3 >= histogram_count(&details->sizes);
+    /* Any two objects can look like one step. It takes further steps, or code that is known to grow. */
+    return is_regular && (moved->steps * 2 >= moved->chains * 3 || details->has_growing_stack);
+}
+
 const Growth *details_growth(const Details *details)
 {
-    /* Blocks of mixed sizes that replace one another look like a move now and then; a vector always does. */
-    if (details->moved.steps > details->reallocated.steps &&
-        details->moved.steps * 3 >= histogram_count(&details->sizes))
+    if (details->moved.steps > details->reallocated.steps && are_moves_evident(details))
         return &details->moved;
     return details->reallocated.steps ? &details->reallocated : NULL;
 }

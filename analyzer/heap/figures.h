@@ -37,6 +37,7 @@ typedef struct {
     uint64_t small_steps; /* by less than an eighth: the cost of such a chain is quadratic */
     uint64_t first_bytes; /* the least size that one grew from */
     uint64_t largest_bytes;
+    uint64_t largest_tick; /* when one first reached that size */
     uint64_t copied_bytes; /* the old sizes of the steps that moved the buffer */
 } Growth;
 
@@ -54,6 +55,7 @@ typedef struct {
     double calls_variance;    /* of the estimates from a sampled log */
     double bytes_variance;
     uint64_t start_live_bytes; /* at the start of the range */
+    bool has_growing_stack;    /* a function on one of its stacks is named for growing a buffer */
 } Details;
 
 /* Adds the counts of another process. Peaks belong to one process, and are left alone. */
@@ -62,7 +64,8 @@ void figures_merge(Figures *figures, const Figures *other);
 /* Adds those of other blocks of the same run, peaks too. The maximum is the greater of the two. */
 void figures_add(Figures *figures, const Figures *other);
 
-void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, bool is_first, bool has_moved);
+void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick, bool is_first,
+                     bool has_moved);
 
 /* Takes in the uncertainty of one sampled block that stands for `blocks`. */
 void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes);

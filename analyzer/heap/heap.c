@@ -123,7 +123,10 @@ static void add_site(HeapState *state, StackId stack)
 {
     Heap *heap = &state->heap;
     StackOrigin origin = heap->origins.find(heap->origins.context, stack);
-    Site site = {.line = accounts_open(&heap->lines, origin.line), .stack = stack};
+    Site site = {.line = accounts_open(&heap->lines, origin.line),
+                 .stack = stack,
+                 .grows_buffer = origin.grows_buffer};
+    site.line->details.has_growing_stack |= origin.grows_buffer;
     if (!site.line->allocator)
         site.line->allocator = origin.allocator;
     id_map_set(&heap->line_of_site, heap->sites->len, origin.line);

@@ -12,6 +12,7 @@
 typedef struct {
     RowId line;
     const Allocator *allocator;
+    bool grows_buffer; /* by the names of its functions */
 } StackOrigin;
 
 /* Asked once for each stack that allocates, and never from the loop over events. */
@@ -25,6 +26,7 @@ typedef struct {
     Tally tally;
     Account *line;
     StackId stack;
+    bool grows_buffer;
 } Site;
 
 /* For reading, between two updates. */

@@ -38,7 +38,7 @@ static StackOrigin find_origin(void *data, StackId stack)
     Pass *pass = data;
     PassContext *context = pass->context;
     return (StackOrigin){row_index_add(&context->lines, own_line_find(context->symbolizer, stack)),
-                         pass->allocator};
+                         pass->allocator, own_line_grows_buffer(context->symbolizer, stack)};
 }
 
 static bool is_selected(void *selection, StackId stack)

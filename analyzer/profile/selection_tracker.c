@@ -30,9 +30,11 @@ BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *
     return known->accounts;
 }
 
-static void apply(Account *account, const Account *old_account, const BlockChange *change)
+static void apply(const Heap *heap, Account *account, const Account *old_account, const BlockChange *change)
 {
     const Block *block = &change->block;
+    account->details.has_growing_stack |=
+        change->kind == BLOCK_GREW && heap_site(heap, block->site)->grows_buffer;
     if (change->kind == BLOCK_BEGAN && !block->is_in_range)
         account->details.start_live_bytes += change->weight.bytes;
     if (change->kind == BLOCK_BEGAN)
@@ -58,9 +60,9 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
                                 : (BlockAccounts){0};
         BlockAccounts accounts = selection_tracker_accounts(tracker, update->heap, &change->block);
         if (accounts.line)
-            apply(accounts.line, old.line, change);
+            apply(update->heap, accounts.line, old.line, change);
         if (accounts.group)
-            apply(accounts.group, old.group, change);
+            apply(update->heap, accounts.group, old.group, change);
     }
 }
 

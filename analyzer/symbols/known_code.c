@@ -111,6 +111,19 @@ bool known_code_is_wrapper(const Location *location, bool has_own_lines)
     return !has_own_lines && is_listed(likely_wrappers, function);
 }
 
+bool known_code_grows_buffer(const char *function)
+{
+    static const char *const words[] = {"grow",           "realloc",   "reserve",           "resize",
+                                        "rehash",         "expand",    "enlarge",           "_slow_path",
+                                        "_M_mutate",      "_M_append", "_M_default_append", "_M_fill_insert",
+                                        "_M_range_insert"};
+    const char *name = function_name_last_part(function);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strcasestr(name, words[i]))
+            return true;
+    return false;
+}
+
 /* Whether `folder` is followed by one of Cargo's "name-hash" folders. */
 static bool has_hashed_folder(const char *path, const char *folder)
 {

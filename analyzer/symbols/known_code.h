@@ -9,6 +9,9 @@ bool known_code_is_allocator(const char *function);
 /* A well-known wrapper. Names that only look like one count too, unless the code has lines of the user's. */
 bool known_code_is_wrapper(const Location *location, bool has_own_lines);
 
+/* Whether the name says that it moves a container to a larger block, as _M_realloc_insert does. */
+bool known_code_grows_buffer(const char *function);
+
 /* A system header, or a file of Rust's std or of a dependency. */
 bool known_code_is_library_file(const char *path);
 

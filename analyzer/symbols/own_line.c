@@ -192,3 +192,16 @@ const Location *own_line_find(Symbolizer *symbolizer, StackId stack)
         return own ? own : find_library_line(symbolizer, stack, caller);
     return stack_search_find(&symbolizer->shown_search, symbolizer, stack).location;
 }
+
+static bool is_own_or_grows(const void *context, const Location *location)
+{
+    return is_own(context, location) ||
+           (is_caller(context, location) && known_code_grows_buffer(location->short_function));
+}
+
+bool own_line_grows_buffer(Symbolizer *symbolizer, StackId stack)
+{
+    symbolizer->growth_search.test = is_own_or_grows;
+    const Location *location = stack_search_find(&symbolizer->growth_search, symbolizer, stack).location;
+    return location && known_code_grows_buffer(location->short_function);
+}

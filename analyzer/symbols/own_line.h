@@ -19,3 +19,6 @@ const Location *own_line_find_beyond_std(Symbolizer *symbolizer, StackId stack);
 
 /* The innermost location outside the allocator and its wrappers, whoever's code it is; or NULL. */
 const Location *own_line_find_caller(Symbolizer *symbolizer, StackId stack);
+
+/* Whether the own line, or a function that it calls on this stack, is named for growing a buffer. */
+bool own_line_grows_buffer(Symbolizer *symbolizer, StackId stack);

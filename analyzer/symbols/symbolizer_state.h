@@ -34,6 +34,7 @@ struct Symbolizer {
     StackSearch shown_search;
     StackSearch beyond_std_search;
     StackSearch purpose_search;
+    StackSearch growth_search;
 };
 
 /* Each does its work on first use. The result moves when the stack table has grown. */

@@ -37,3 +37,10 @@ gains() {
     HEAPPROF_SAMPLE=32768 record_gains
     assert_equal "$(gains --from late | jq -c '[(.[0] / 20e6, .[2] / -10e6 | . > 0.6 and . < 1.4), .[3]]')" '[true,true,0]'
 }
+
+@test "two objects are no growing buffer, but a vector that grows once is" {
+    record "$(compile pairs.cpp)"
+    local query='[.lines[] | select(.calls == 4000)] | sort_by(.line) | map([.growth.steps, .advice.kind])'
+    assert_equal "$(report_query "$query")" '[[null,null],[2000,"reserve"]]'
+    assert_equal "$(report_query "$query" --filter pairs.cpp)" '[[null,null],[2000,"reserve"]]'
+}

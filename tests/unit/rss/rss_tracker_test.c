@@ -11,7 +11,8 @@ enum { PAGE = 4096, HEAP = 1 << 30, MAPPED = 1 << 29, SURVIVOR = 7, FREED = 8, M
 
 static StackOrigin row_is_stack(void *context G_GNUC_UNUSED, StackId stack)
 {
-    return (StackOrigin){stack, stack == JEMALLOCS ? allocator_find("jemalloc") : ALLOCATOR_GLIBC};
+    return (StackOrigin){stack,
+                         .allocator = stack == JEMALLOCS ? allocator_find("jemalloc") : ALLOCATOR_GLIBC};
 }
 
 typedef struct {
