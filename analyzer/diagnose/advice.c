@@ -45,6 +45,12 @@ static bool has_one_size(const Row *row)
     return most >= row->self.calls - row->self.calls / 20;
 }
 
+/* A buffer that doubles under steady growth takes its last step in the second half, wherever the run ends. */
+static bool has_stopped_growing(const Profile *profile, const Growth *growth)
+{
+    return growth->largest_tick * TICK_NS <= profile->start_ns + (profile->end_ns - profile->start_ns) / 3;
+}
+
 AdviceKind advice_choose(const Profile *profile, const Row *row)
 {
     if (row->kind != GROUP_LINE || !row->self.calls)
@@ -54,7 +60,9 @@ AdviceKind advice_choose(const Profile *profile, const Row *row)
         bool is_quadratic = growth->small_steps * 2 > growth->steps;
         if (growth->steps >= (is_quadratic ? MANY_SMALL_STEPS : MANY_CALLS / 10))
             return ADVICE_RESERVE;
-        return !is_quadratic && growth->steps >= 4 * growth->chains ? ADVICE_HARMLESS : ADVICE_NONE;
+        return !is_quadratic && growth->steps >= 4 * growth->chains && has_stopped_growing(profile, growth)
+                   ? ADVICE_HARMLESS
+                   : ADVICE_NONE;
     }
     if (is_over_reserved(profile, row))
         return ADVICE_OVER_RESERVED;
@@ -65,6 +73,17 @@ AdviceKind advice_choose(const Profile *profile, const Row *row)
     return row->self.calls >= MANY_BLOCKS && is_numerous && size_bytes <= POOLED_BYTES && has_one_size(row)
                ? ADVICE_POOL
                : ADVICE_NONE;
+}
+
+AdviceKind advice_choose_beside(const Profile *profile, const Row *row, const GArray *findings)
+{
+    AdviceKind kind = advice_choose(profile, row);
+    for (guint i = 0; kind == ADVICE_HARMLESS && i < findings->len; i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        if (finding->row == row->id || finding->related_row == row->id)
+            return ADVICE_NONE;
+    }
+    return kind;
 }
 
 const char *advice_in_language(const Row *row, const char *c, const char *cxx, const char *rust)

@@ -14,6 +14,9 @@ typedef enum {
 
 AdviceKind advice_choose(const Profile *profile, const Row *row);
 
+/* The same, unless one of a diagnosis's `findings` says otherwise. */
+AdviceKind advice_choose_beside(const Profile *profile, const Row *row, const GArray *findings);
+
 /* A short clause with no full stop, which the caller frees; NULL for ADVICE_NONE. */
 char *advice_text(const Profile *profile, const Row *row, AdviceKind kind);
 

@@ -127,9 +127,9 @@ assert_advice_saves() {
     check_scenario waste.c retention-long-epilogue
 }
 
-@test "advice is in the line's language, and harmless doubling is called harmless" {
+@test "advice is in the line's language, and a leaking buffer is not called harmless" {
     check_scenario collections.rs leak-vec
-    assert_equal "$(report_query '.lines[] | select(.growth.steps > 10) | .advice.kind')" harmless
+    assert_equal "$(report_query '.lines[] | select(.growth.steps > 10) | .advice.kind')" null
     check_scenario containers.cpp churn-vectors
     assert_contains "$(first_finding advice)" "reserve() up to 256 B"
 }

@@ -15,7 +15,7 @@ static void write_line(PageData *data, const Row *row)
     json_begin_object(json, NULL);
     json_put_integer(json, "location", row->location ? page_code_location(data, row->location) : -1);
     json_put_text(json, "libraryCall", profile_row_library_call(profile, row));
-    json_put_details(json, profile, row);
+    json_put_details(json, profile, data->diagnosis, row);
     json_end(json);
 }
 

@@ -59,9 +59,9 @@ static void put_growth(JsonWriter *json, const Details *details)
     json_end(json);
 }
 
-static void put_advice(JsonWriter *json, const Profile *profile, const Row *row)
+static void put_advice(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis, const Row *row)
 {
-    AdviceKind kind = advice_choose(profile, row);
+    AdviceKind kind = advice_choose_beside(profile, row, diagnosis->findings);
     if (kind == ADVICE_NONE) {
         json_put_null(json, "advice");
         return;
@@ -72,7 +72,7 @@ static void put_advice(JsonWriter *json, const Profile *profile, const Row *row)
     json_end(json);
 }
 
-void json_put_details(JsonWriter *json, const Profile *profile, const Row *row)
+void json_put_details(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis, const Row *row)
 {
     const Details *details = &row->details;
     json_put_count(json, "max_live_bytes", row->self.max_live_bytes);
@@ -86,7 +86,7 @@ void json_put_details(JsonWriter *json, const Profile *profile, const Row *row)
     json_put_count_if(json, "aligned_calls", !profile->lacks_call_facts, details->aligned_calls);
     json_put_count_if(json, "alignment_bytes", details->aligned_calls, details->alignment_bytes);
     put_growth(json, details);
-    put_advice(json, profile, row);
+    put_advice(json, profile, diagnosis, row);
     put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);
     put_histogram(json, "lifetimes", &details->lifetimes, "min_ns", TICK_NS);
 }

@@ -7,7 +7,7 @@
 /* These add fields to the open object. `location` may be NULL. */
 void json_put_main_figures(JsonWriter *json, const uint64_t figures[MAIN_FIGURE_COUNT]);
 void json_put_location(JsonWriter *json, const Location *location, bool with_line);
-void json_put_details(JsonWriter *json, const Profile *profile, const Row *row);
+void json_put_details(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis, const Row *row);
 void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *finding);
 
 /* An object, or null for NULL. */

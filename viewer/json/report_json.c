@@ -62,8 +62,9 @@ static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
         put_frames(json, profile, row->stack);
 }
 
-static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
+static void put_row(JsonWriter *json, const Analysis *analysis, const Row *row)
 {
+    const Profile *profile = analysis->profile;
     const Details *details = &row->details;
     json_begin_object(json, NULL);
     if (row->kind == GROUP_THREAD)
@@ -82,20 +83,20 @@ static void put_row(JsonWriter *json, const Profile *profile, const Row *row)
         json_put_count(json, "calls_error", estimate_error(details->calls_variance));
         json_put_count(json, "bytes_error", estimate_error(details->bytes_variance));
     }
-    json_put_details(json, profile, row);
+    json_put_details(json, profile, analysis->diagnosis, row);
     json_end(json);
 }
 
 /* Returns whether rows were left out. */
-static bool put_rows(JsonWriter *json, const char *key, const View *view, GroupKind kind, Ranking ranking)
+static bool put_rows(JsonWriter *json, const char *key, const Analysis *analysis, GroupKind kind,
+                     Ranking ranking)
 {
-    const Profile *profile = view->profile;
     size_t row_count = 0;
     ranking.has_callers = true;
-    g_autoptr(GPtrArray) rows = view_rank_rows(view, kind, &ranking, &row_count);
+    g_autoptr(GPtrArray) rows = view_rank_rows(analysis->view, kind, &ranking, &row_count);
     json_begin_array(json, key);
     for (guint i = 0; i < rows->len; i++)
-        put_row(json, profile, rows->pdata[i]);
+        put_row(json, analysis, rows->pdata[i]);
     json_end(json);
     return rows->len < row_count;
 }
@@ -297,10 +298,10 @@ void report_print_json(FILE *stream, const Analysis *analysis, Ranking ranking)
     json_begin_object(json, NULL);
     put_summary(json, view);
     put_diagnosis(json, analysis);
-    bool is_truncated = put_rows(json, "lines", view, GROUP_LINE, ranking);
+    bool is_truncated = put_rows(json, "lines", analysis, GROUP_LINE, ranking);
     if (view->selection.group != GROUP_LINE) {
         json_put_text(json, "by", group_kind_name(view->selection.group));
-        is_truncated |= put_rows(json, "groups", view, view->selection.group, ranking);
+        is_truncated |= put_rows(json, "groups", analysis, view->selection.group, ranking);
     }
     json_put_flag(json, "truncated", is_truncated);
     put_failed_calls(json, profile);

@@ -94,7 +94,7 @@ void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking
         text_diagnosis_print(screen, analysis, ranking.top == TOP_TO_FIT);
         screen_end_line(screen);
     }
-    text_table_print(screen, view, ranking);
+    text_table_print(screen, analysis, ranking);
     text_processes_print(screen, analysis, !ranking.top);
     if (view->warning_count || profile->suppression_count)
         screen_end_line(screen);

@@ -20,10 +20,10 @@ void text_verdict_print(Screen *screen, const Analysis *analysis, bool with_memo
 void text_diagnosis_print(Screen *screen, const Analysis *analysis, bool is_fitted);
 
 /* The rows of the view's grouping. */
-void text_table_print(Screen *screen, const View *view, Ranking ranking);
+void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking);
 
 /* One line on a row's library call, sizes, lifetimes and growth; nothing if it allocates nothing itself. */
-void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row);
+void text_row_facts_print(Screen *screen, const Analysis *analysis, const Row *row);
 
 /* The source text of a place, or else what best says where it is; may be NULL. The caller frees it. */
 char *text_place_context(const Profile *profile, const Location *location, GroupKind kind);

@@ -22,6 +22,7 @@ enum {
 typedef struct {
     Screen *screen;
     const Profile *profile;
+    const Diagnosis *diagnosis;
     const View *view; /* NULL for the facts of one row */
     Ranking ranking;
     bool is_wide;
@@ -165,7 +166,7 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
         (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == FIGURE_TIME))
         g_ptr_array_insert(facts, sort == FIGURE_TIME ? 0 : -1,
                            g_strdup_printf("about %s in the allocator", label_duration(duration_ns).text));
-    AdviceKind advice = advice_choose(table->profile, row);
+    AdviceKind advice = advice_choose_beside(table->profile, row, table->diagnosis->findings);
     if (advice == ADVICE_HARMLESS && shows_growth) {
         g_ptr_array_insert(facts, MIN(advice_place, (int)facts->len), g_strdup("harmless"));
     } else if (advice != ADVICE_NONE && advice != ADVICE_HARMLESS) {
@@ -196,9 +197,13 @@ static void print_facts(const Table *table, const Row *row, int indent)
         screen_end_line(screen);
 }
 
-void text_row_facts_print(Screen *screen, const Profile *profile, const Row *row)
+void text_row_facts_print(Screen *screen, const Analysis *analysis, const Row *row)
 {
-    print_facts(&(Table){.screen = screen, .profile = profile, .is_fitted = true}, row, 0);
+    print_facts(&(Table){.screen = screen,
+                         .profile = analysis->profile,
+                         .diagnosis = analysis->diagnosis,
+                         .is_fitted = true},
+                row, 0);
 }
 
 /* A short listing keeps the own frames, and the one library frame that the own line called. */
@@ -278,12 +283,14 @@ static void print_footer(const Table *table, const GPtrArray *rows, size_t row_c
     screen_print_line(screen, STYLE_FAINT, ". More: --top N, --sort KEY, --by GROUP");
 }
 
-void text_table_print(Screen *screen, const View *view, Ranking ranking)
+void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
 {
+    const View *view = analysis->view;
     const Profile *profile = view->profile;
     Table table = {
         .screen = screen,
         .profile = profile,
+        .diagnosis = analysis->diagnosis,
         .view = view,
         .ranking = ranking,
         .is_wide = screen->width >= WIDE_SCREEN,

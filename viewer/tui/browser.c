@@ -50,9 +50,9 @@ static void draw_details(Sheet *sheet, const Browser *browser)
     const Item *item = outline_current(&browser->outline);
     const Row *row = browser->source ? browser->source->rows[browser->source->scroll.cursor] : NULL;
     if (row)
-        columns_print_details(screen, &browser->outline.columns, row->location, row);
+        columns_print_details(screen, browser->analysis, row->location, row);
     else if (item && !browser->source)
-        columns_print_details(screen, &browser->outline.columns, item->location, item->row);
+        columns_print_details(screen, browser->analysis, item->location, item->row);
 }
 
 static void draw_panes(Sheet *sheet, Browser *browser, int height)

@@ -90,7 +90,7 @@ static void print_whereabouts(Screen *screen, const Location *location)
     screen_print_fitted(screen, STYLE_FAINT, path);
 }
 
-void columns_print_details(Screen *screen, const Columns *columns, const Location *location, const Row *row)
+void columns_print_details(Screen *screen, const Analysis *analysis, const Location *location, const Row *row)
 {
     if (location)
         print_whereabouts(screen, location);
@@ -104,7 +104,7 @@ void columns_print_details(Screen *screen, const Columns *columns, const Locatio
                      figure_label(figure, row_value(row, figure, is_inclusive)).text,
                      figure == FIGURE_CALLS && row_value(row, FIGURE_CALLS, is_inclusive) == 1 ? "call"
                      : figure == FIGURE_BYTES                                                  ? "in all"
-                                              : profile_figure_words(columns->view->profile, figure)->column);
+                                              : profile_figure_words(analysis->profile, figure)->column);
     screen_end_line(screen);
-    text_row_facts_print(screen, columns->view->profile, row);
+    text_row_facts_print(screen, analysis, row);
 }

@@ -1,6 +1,7 @@
 /* The figures at the left of the list and of annotated source: inclusive and self, in one figure. */
 #pragma once
 
+#include "analyzer/diagnose/analysis.h"
 #include "analyzer/profile/ranking.h"
 #include "viewer/text/screen.h"
 
@@ -16,4 +17,5 @@ void columns_print_headings(Screen *screen, const Columns *columns);
 void columns_print(Screen *screen, const Columns *columns, const uint64_t *inclusive, const Row *self);
 
 /* Three lines on one place: its function and file, its figures in every figure, and its lesser facts. */
-void columns_print_details(Screen *screen, const Columns *columns, const Location *location, const Row *row);
+void columns_print_details(Screen *screen, const Analysis *analysis, const Location *location,
+                           const Row *row);

@@ -1,4 +1,6 @@
 /* Builds profiles and views from batches. */
+#include "analyzer/diagnose/advice.h"
+#include "analyzer/diagnose/finding.h"
 #include "analyzer/profile/ranking.h"
 #include "tests/unit/load/made_up.h"
 
@@ -114,9 +116,29 @@ static void the_busiest_stack_of_a_line_is_the_same_in_any_order(void **state G_
     }
 }
 
+static void doubling_is_harmless_only_if_it_is_over_and_not_blamed(void **state G_GNUC_UNUSED)
+{
+    const Profile profile = {.start_ns = 1000ULL * TICK_NS, .end_ns = 2000ULL * TICK_NS};
+    Row row = {.id = 1, .self.calls = 10};
+    for (uint64_t size = 8; size < 4096; size *= 2)
+        growth_add_step(&row.details.reallocated, size, size * 2, 1100, false, true);
+    g_autoptr(GArray) findings = findings_new();
+    assert_int_equal(advice_choose_beside(&profile, &row, findings), ADVICE_HARMLESS);
+    /* Another buffer that ends no larger is no growth of the line. */
+    growth_add_step(&row.details.reallocated, 2048, 4096, 1900, true, true);
+    assert_int_equal(advice_choose_beside(&profile, &row, findings), ADVICE_HARMLESS);
+
+    Row growing = row;
+    growth_add_step(&growing.details.reallocated, 4096, 8192, 1500, false, true);
+    assert_int_equal(advice_choose_beside(&profile, &growing, findings), ADVICE_NONE);
+    g_array_append_val(findings, ((Finding){.row = row.id}));
+    assert_int_equal(advice_choose_beside(&profile, &row, findings), ADVICE_NONE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(doubling_is_harmless_only_if_it_is_over_and_not_blamed),
         cmocka_unit_test(recursion_counts_an_allocation_once),
         cmocka_unit_test(counts_are_summed_and_peaks_follow_the_highest_heap),
         cmocka_unit_test(the_default_choice_keeps_one_huge_block_among_busy_lines),
