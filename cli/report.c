@@ -19,7 +19,7 @@ static const struct argp_option options[] = {
     {"sort", KEY_SORT, "KEY", 0,
      "calls, bytes, peak, max-live, live, gain, size, lifetime, short-lived, growth or time; the default "
      "picks the "
-     "rows that matter most by calls, bytes or peak",
+     "rows that matter most to the verdict",
      0},
     {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread or module", 0},
     {"inclusive", KEY_INCLUSIVE, NULL, 0, "Count in each row what the code that it calls allocates", 0},

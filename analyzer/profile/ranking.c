@@ -40,12 +40,22 @@ static int compare_places(const Row *a, const Row *b)
     return order ? order : strcmp(a->location->function, b->location->function);
 }
 
+static uint64_t held_bytes(const Row *row, bool is_inclusive)
+{
+    return MAX(row_value(row, FIGURE_PEAK, is_inclusive), row_value(row, FIGURE_LIVE, is_inclusive));
+}
+
 static int compare_rows(const void *first, const void *second, void *data)
 {
     const Row *a = *(const Row *const *)first;
     const Row *b = *(const Row *const *)second;
     const Ranking *ranking = data;
-    const Figure keys[] = {ranking->sort, FIGURE_BYTES, FIGURE_CALLS};
+    uint64_t held_by_a = held_bytes(a, ranking->is_inclusive);
+    uint64_t held_by_b = held_bytes(b, ranking->is_inclusive);
+    if (ranking->is_by_memory && held_by_a != held_by_b)
+        return COMPARE(held_by_b, held_by_a);
+    const Figure keys[] = {ranking->is_by_memory ? FIGURE_MAX_LIVE : ranking->sort, FIGURE_BYTES,
+                           FIGURE_CALLS};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         uint64_t of_a = row_value(a, keys[i], ranking->is_inclusive);
         uint64_t of_b = row_value(b, keys[i], ranking->is_inclusive);
@@ -98,6 +108,19 @@ static void keep_prominent(GPtrArray *rows, const Figures *whole, const Ranking 
         g_ptr_array_add(rows, (void *)g_array_index(scored, Scored, i).row);
 }
 
+/* Keeps the wanted lines that are among the rows, then the first of the rest. */
+static void keep_wanted(GPtrArray *rows, const View *view, const Ranking *ranking)
+{
+    guint kept = 0;
+    for (guint i = 0; i < ranking->wanted_lines->len; i++) {
+        const Row *row = &view->lines[g_array_index(ranking->wanted_lines, RowId, i)];
+        guint place = 0;
+        if (g_ptr_array_find(rows, row, &place) && place >= kept)
+            g_ptr_array_insert(rows, (int)kept++, g_ptr_array_remove_index(rows, place));
+    }
+    g_ptr_array_set_size(rows, (int)ranking->top);
+}
+
 GPtrArray *view_rank_rows(const View *view, GroupKind kind, const Ranking *ranking, size_t *row_count)
 {
     GPtrArray *rows = g_ptr_array_new();
@@ -111,10 +134,11 @@ GPtrArray *view_rank_rows(const View *view, GroupKind kind, const Ranking *ranki
     g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
     if (!ranking->top || ranking->top >= rows->len)
         return rows;
-    if (ranking->sort == FIGURE_NONE) {
+    if (ranking->is_by_memory && ranking->wanted_lines)
+        keep_wanted(rows, view, ranking);
+    else if (ranking->sort == FIGURE_NONE && !ranking->is_by_memory)
         keep_prominent(rows, &view->totals, ranking);
-        g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
-    }
     g_ptr_array_set_size(rows, (int)ranking->top);
+    g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
     return rows;
 }

@@ -8,6 +8,9 @@ typedef struct {
     bool is_inclusive; /* rank by inclusive figures where a key has them */
     bool has_callers;  /* keep rows that allocate nothing themselves; implied by is_inclusive */
     size_t top;        /* 0 for all */
+    bool is_by_memory; /* in place of FIGURE_NONE's choice: by the bytes held at the peak or at the end */
+    const GArray
+        *wanted_lines; /* RowId: with is_by_memory, the lines to keep first, in this order; or NULL */
 } Ranking;
 
 /* A gain has this added, so that losses come last. */

@@ -134,6 +134,14 @@ assert_advice_saves() {
     assert_contains "$(first_finding advice)" "reserve() up to 256 B"
 }
 
+@test "under a memory verdict the table leads with memory, unless it is sorted" {
+    check_scenario collections.rs leak-vec
+    local blamed
+    blamed="collections.rs:$(first_finding line) "
+    assert_contains "$(heapprof report "$LOGS" | grep -A1 'by memory held$')" "$blamed"
+    [[ $(heapprof report --sort calls "$LOGS" | grep -m1 -A1 '^ *calls ' | grep .) != *"$blamed"* ]]
+}
+
 @test "blocks that replace an older heap are no leak" {
     child=$(record "$(compile inherited_cache.c)")
     [[ $(report_query .diagnosis.verdict --process "$child") =~ ^(healthy|unknown)$ ]]

@@ -40,8 +40,9 @@ static void print_headings(const Table *table)
                  profile_figure_words(table->profile, FIGURE_LIVE)->column);
     if (table->is_wide)
         screen_print(screen, STYLE_FAINT, " max live     size  lifetime short");
-    screen_print_line(screen, STYLE_FAINT, "  %s%s", group_kind_name(table->view->selection.group),
-                      is_inclusive ? ", with all that it calls" : "");
+    screen_print_line(screen, STYLE_FAINT, "  %s%s%s", group_kind_name(table->view->selection.group),
+                      is_inclusive ? ", with all that it calls" : "",
+                      table->ranking.is_by_memory ? ", by memory held" : "");
 }
 
 /* A figure stands out by its share of the whole. */
@@ -283,10 +284,32 @@ static void print_footer(const Table *table, const GPtrArray *rows, size_t row_c
     screen_print_line(screen, STYLE_FAINT, ". More: --top N, --sort KEY, --by GROUP");
 }
 
+static bool is_about_memory(Cause verdict)
+{
+    return verdict != CAUSE_CHURN && verdict != CAUSE_HEALTHY && verdict != CAUSE_UNKNOWN;
+}
+
+/* RowId, the most important first. A minor finding is not worth the place of a large row. */
+static GArray *list_blamed_lines(const Diagnosis *diagnosis)
+{
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(RowId));
+    for (int is_related = 0; is_related <= 1; is_related++) {
+        for (guint i = 0; i < diagnosis->findings->len; i++) {
+            const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
+            if (finding->urgency != URGENCY_MINOR)
+                g_array_append_vals(lines, is_related ? &finding->related_row : &finding->row, 1);
+        }
+    }
+    return lines;
+}
+
 void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
 {
     const View *view = analysis->view;
     const Profile *profile = view->profile;
+    g_autoptr(GArray) blamed = list_blamed_lines(analysis->diagnosis);
+    ranking.is_by_memory = ranking.sort == FIGURE_NONE && is_about_memory(analysis->diagnosis->verdict);
+    ranking.wanted_lines = blamed;
     Table table = {
         .screen = screen,
         .profile = profile,

@@ -116,6 +116,29 @@ static void the_busiest_stack_of_a_line_is_the_same_in_any_order(void **state G_
     }
 }
 
+static void wanted_lines_displace_larger_ones_and_keep_the_order(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(PassContext) context = made_up_context(RANGE_WHOLE, (SelectionOptions){0}, CELLS_NONE);
+    g_autoptr(Builder) builder = builder_new(context, &(BuildOptions){0});
+    const Event events[] = {
+        {16, 10, made_up_stack(context, STACK_ROOT, "a"), .kind = RAW_ALLOCATE},
+        {32, 300, made_up_stack(context, STACK_ROOT, "b"), .kind = RAW_ALLOCATE},
+        {48, 200, made_up_stack(context, STACK_ROOT, "c"), .kind = RAW_ALLOCATE},
+    };
+    made_up_process(builder, context, 1, events, G_N_ELEMENTS(events));
+    const View *view = made_up_view(builder);
+    g_autoptr(GPtrArray) all = lines_of(view, FIGURE_BYTES, 0);
+    RowId smallest = ((const Row *)all->pdata[2])->id;
+    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(RowId));
+    g_array_append_vals(wanted, ((RowId[]){ROW_NONE, smallest, smallest}), 3);
+    size_t row_count = 0;
+    Ranking ranking = {.sort = FIGURE_NONE, .top = 2, .is_by_memory = true, .wanted_lines = wanted};
+    g_autoptr(GPtrArray) rows = view_rank_rows(view, GROUP_LINE, &ranking, &row_count);
+    assert_int_equal(rows->len, 2);
+    assert_ptr_equal(rows->pdata[0], all->pdata[0]);
+    assert_ptr_equal(rows->pdata[1], all->pdata[2]);
+}
+
 static void doubling_is_harmless_only_if_it_is_over_and_not_blamed(void **state G_GNUC_UNUSED)
 {
     const Profile profile = {.start_ns = 1000ULL * TICK_NS, .end_ns = 2000ULL * TICK_NS};
@@ -138,6 +161,7 @@ static void doubling_is_harmless_only_if_it_is_over_and_not_blamed(void **state 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(wanted_lines_displace_larger_ones_and_keep_the_order),
         cmocka_unit_test(doubling_is_harmless_only_if_it_is_over_and_not_blamed),
         cmocka_unit_test(recursion_counts_an_allocation_once),
         cmocka_unit_test(counts_are_summed_and_peaks_follow_the_highest_heap),
