@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { KEY_JSON = 0x100, KEY_TOP, KEY_SORT, KEY_BY, KEY_INCLUSIVE, JSON_DEFAULT_TOP = 20 };
+enum { KEY_JSON = 0x100, KEY_TOP, KEY_SORT, KEY_BY, KEY_INCLUSIVE, KEY_OWN_FRAMES, JSON_DEFAULT_TOP = 20 };
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to show:", 1},
@@ -21,17 +21,19 @@ static const struct argp_option options[] = {
      "picks the "
      "rows that matter most to the verdict",
      0},
-    {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread or module", 0},
+    {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread, module or crate", 0},
+    {"own-frames", KEY_OWN_FRAMES, NULL, 0, "Show stacks by your own frames, with those of libraries folded",
+     0},
     {"inclusive", KEY_INCLUSIVE, NULL, 0, "Count in each row what the code that it calls allocates", 0},
     {0},
 };
 
 static GroupKind parse_group(const struct argp_state *state, const char *text)
 {
-    for (GroupKind kind = GROUP_LINE; kind <= GROUP_MODULE; kind++)
+    for (GroupKind kind = GROUP_LINE; kind < GROUP_KIND_COUNT; kind++)
         if (g_ascii_strcasecmp(text, group_kind_name(kind)) == 0)
             return kind;
-    argument_fail(state, "--by takes line, function, stack, thread or module, not '%s'", text);
+    argument_fail(state, "--by takes line, function, stack, thread, module or crate, not '%s'", text);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -56,6 +58,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_BY:
         arguments->profile.options.selection.group = parse_group(state, text);
+        arguments->has_group = true;
+        return 0;
+    case KEY_OWN_FRAMES:
+        arguments->profile.options.selection.has_own_frames = true;
+        if (!arguments->has_group)
+            arguments->profile.options.selection.group = GROUP_STACK;
         return 0;
     case KEY_INCLUSIVE:
         arguments->ranking.is_inclusive = true;
@@ -79,7 +87,7 @@ static const struct argp parser = {
         "\vExamples:\n"
         "  heapprof report                          the newest run here\n"
         "  heapprof report --sort peak --top 20     what the heap held at its peak\n"
-        "  heapprof report --by stack --filter parse.c:120\n"
+        "  heapprof report --own-frames --filter parse.c:120\n"
         "                                           how one line is reached\n"
         "  heapprof report --from 10s --to 1min     leave out the start-up\n"
         "  heapprof report --json --top 0 logs      everything, for a script",

@@ -10,6 +10,7 @@ typedef struct {
     Screen screen;
     Ranking ranking;
     bool is_json;
+    bool has_group; /* --by was given */
 } ReportArguments;
 
 /* An argp child, which sets all of its input, a ReportArguments. */

@@ -43,6 +43,7 @@ libviewer_a_SOURCES += viewer/text/screen.c viewer/text/screen.h
 libviewer_a_SOURCES += viewer/text/text.c viewer/text/text.h
 libviewer_a_SOURCES += viewer/text/text_diagnosis.c
 libviewer_a_SOURCES += viewer/text/text_processes.c
+libviewer_a_SOURCES += viewer/text/text_stack.c viewer/text/text_stack.h
 libviewer_a_SOURCES += viewer/text/text_table.c
 libviewer_a_SOURCES += viewer/text/trials_text.c viewer/text/trials_text.h
 

@@ -21,7 +21,8 @@ static void add_location_row(Walk *walk, const Location *location)
 {
     bool is_users = location->code_class == CODE_OWN ||
                     (location->code_class == CODE_WRAPPER && location_has_line(location));
-    bool may_add = walk->index.kind == GROUP_MODULE ? location->code_class != CODE_PROFILER : is_users;
+    bool may_add =
+        group_kind_is_component(walk->index.kind) ? location->code_class != CODE_PROFILER : is_users;
     RowId row = may_add ? row_index_add(&walk->index, location) : row_index_find(&walk->index, location);
     if (row == walk->rows->len)
         g_array_append_val(walk->rows, ((Row){.kind = walk->index.kind, .id = row, .location = location}));

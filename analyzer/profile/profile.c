@@ -27,7 +27,7 @@ StackId profile_stack_locations(const Profile *profile, StackId stack, GPtrArray
 
 const char *profile_row_library_call(const Profile *profile, const Row *row)
 {
-    if (!row->location || row->kind == GROUP_MODULE || !(row->self.calls || row->self.live_blocks))
+    if (!row->location || group_kind_is_component(row->kind) || !(row->self.calls || row->self.live_blocks))
         return NULL;
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
     profile_stack_locations(profile, row->stack, locations);

@@ -8,6 +8,7 @@ typedef struct {
     const char *focus;  /* keeps those with this text anywhere in their stack; may be NULL */
     char **spelled;     /* all the options that shape the figures, each as "--name=value"; may be NULL */
     GroupKind group;    /* rows to make besides the lines */
+    bool has_own_frames; /* stacks that differ only in the frames of libraries are one group */
 } SelectionOptions;
 
 typedef struct Selection Selection;
@@ -25,8 +26,15 @@ static inline bool selection_filters(const SelectionOptions *options)
 
 bool selection_keeps(Selection *selection, StackId stack);
 
-/* The function, stack or module of a stack that is kept. ROW_NONE if the groups are of another kind. */
+/* The function, stack, module or crate of a stack that is kept. ROW_NONE if the groups are of another kind.
+ */
 RowId selection_group(Selection *selection, StackId stack);
+
+/* Whether a listing of the user's own frames has `location`, in a stack that is charged to `line`. */
+static inline bool selection_is_own_frame(const Location *location, const Location *line)
+{
+    return location == line || location->code_class == CODE_OWN;
+}
 
 /* The location that a stack's group is shown at. */
 const Location *selection_group_location(const Selection *selection, StackId stack);

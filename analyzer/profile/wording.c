@@ -20,6 +20,16 @@ char *wording_place(const Location *location, int depth)
     return g_strdup_printf("%s:%u", path_tail(location->file, depth), location->line);
 }
 
+static char *name_module(const Location *location, int depth)
+{
+    return g_strdup(*location->module_path ? path_tail(location->module_path, depth) : "(generated code)");
+}
+
+char *wording_crate(const Location *location, int depth)
+{
+    return location->crate ? g_strdup(location->crate) : name_module(location, depth);
+}
+
 char *wording_row_name(const Profile *profile, const Row *row, int depth)
 {
     if (row->kind == GROUP_THREAD) {
@@ -28,10 +38,10 @@ char *wording_row_name(const Profile *profile, const Row *row, int depth)
     }
     if (row->location && row->kind == GROUP_FUNCTION)
         return g_strdup(row->location->short_function);
-    if (row->location && row->kind == GROUP_MODULE) {
-        const char *path = row->location->module_path;
-        return g_strdup(*path ? path_tail(path, depth) : "(generated code)");
-    }
+    if (row->location && row->kind == GROUP_CRATE)
+        return wording_crate(row->location, depth);
+    if (row->location && row->kind == GROUP_MODULE)
+        return name_module(row->location, depth);
     return wording_place(row->location, depth);
 }
 

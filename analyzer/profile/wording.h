@@ -6,6 +6,9 @@
 /* "parse.c:12", or else the function. Paths keep as many directories as `depth` says. */
 char *wording_place(const Location *location, int depth);
 
+/* The crate, or else the module. */
+char *wording_crate(const Location *location, int depth);
+
 /* What a row stands for: a place, a function, a module or a thread. */
 char *wording_row_name(const Profile *profile, const Row *row, int depth);
 

@@ -5,7 +5,7 @@
 
 const char *group_kind_name(GroupKind kind)
 {
-    static const char *const names[] = {"line", "function", "stack", "thread", "module"};
+    static const char *const names[] = {"line", "function", "stack", "thread", "module", "crate"};
     return names[kind];
 }
 
@@ -13,7 +13,9 @@ RowKey row_key(GroupKind kind, const Location *location)
 {
     if (!location)
         return (RowKey){.line = UINT32_MAX};
-    if (kind == GROUP_MODULE)
+    if (kind == GROUP_CRATE && location->crate)
+        return (RowKey){.crate = location->crate};
+    if (group_kind_is_component(kind))
         return (RowKey){.module = location->module};
     if (kind == GROUP_LINE && location_has_line(location))
         return (RowKey){.file = location->file, .line = location->line};
@@ -25,7 +27,7 @@ RowKey row_key(GroupKind kind, const Location *location)
 guint row_key_hash(const void *key)
 {
     const RowKey *row = key;
-    uint64_t names = (uintptr_t)row->file + 31 * (uintptr_t)row->function;
+    uint64_t names = (uintptr_t)row->file + 31 * (uintptr_t)row->function + (uintptr_t)row->crate;
     return (guint)(hash_number(names + ((uint64_t)row->line << 32) + row->module) >> 32);
 }
 
@@ -33,7 +35,8 @@ gboolean row_key_equal(const void *first, const void *second)
 {
     const RowKey *a = first;
     const RowKey *b = second;
-    return a->line == b->line && a->module == b->module && a->file == b->file && a->function == b->function;
+    return a->line == b->line && a->module == b->module && a->file == b->file && a->function == b->function &&
+           a->crate == b->crate;
 }
 
 RowIndex row_index_make(GroupKind kind)

@@ -3,7 +3,21 @@
 
 #include "analyzer/symbols/symbolizer.h"
 
-typedef enum { GROUP_LINE, GROUP_FUNCTION, GROUP_STACK, GROUP_THREAD, GROUP_MODULE } GroupKind;
+typedef enum {
+    GROUP_LINE,
+    GROUP_FUNCTION,
+    GROUP_STACK,
+    GROUP_THREAD,
+    GROUP_MODULE,
+    GROUP_CRATE,
+    GROUP_KIND_COUNT
+} GroupKind;
+
+/* Whether such a row is a whole body of code, with no one place in it. */
+static inline bool group_kind_is_component(GroupKind kind)
+{
+    return kind == GROUP_MODULE || kind == GROUP_CRATE;
+}
 
 /* "line", "function" and so on. */
 const char *group_kind_name(GroupKind kind);
@@ -16,11 +30,12 @@ typedef uint32_t RowId;
 typedef struct {
     const char *file;
     const char *function;
+    const char *crate;
     uint32_t line;
     ModuleId module;
 } RowKey;
 
-/* `kind` is that of lines, functions or modules. `location` is NULL for a stack that is unknown. */
+/* `kind` is that of lines, functions, modules or crates. `location` is NULL for a stack that is unknown. */
 RowKey row_key(GroupKind kind, const Location *location);
 guint row_key_hash(const void *key);
 gboolean row_key_equal(const void *first, const void *second);

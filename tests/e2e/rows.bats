@@ -44,3 +44,57 @@ gains() {
     assert_equal "$(report_query "$query")" '[[null,null],[2000,"reserve"]]'
     assert_equal "$(report_query "$query" --filter pairs.cpp)" '[[null,null],[2000,"reserve"]]'
 }
+
+# A library crate that calls back, and that allocates on two paths for one line of the user's.
+record_crates() {
+    mkdir -p vendor/row-store-1.2.0/src
+    cat >vendor/row-store-1.2.0/src/lib.rs <<'END'
+use std::hint::black_box;
+#[inline(never)]
+pub fn fill() {
+    black_box(vec![1u8; 1000]);
+    black_box(Box::new([1u8; 200]));
+}
+#[inline(never)]
+pub fn visit(visitor: fn()) {
+    black_box(visitor)();
+    black_box(());
+}
+END
+    cat >shop.rs <<'END'
+fn load() {
+    row_store::fill();
+    std::hint::black_box(vec![1u8; 30000]);
+}
+fn main() {
+    row_store::visit(load);
+    std::hint::black_box(());
+}
+END
+    rustc -O -Cdebuginfo=1 --crate-type rlib --crate-name row_store "$PWD/vendor/row-store-1.2.0/src/lib.rs"
+    rustc -O -Cdebuginfo=1 --edition 2021 --extern row_store=librow_store.rlib shop.rs
+    record ./shop
+}
+
+@test "--by crate charges the innermost crate outside std" {
+    record_crates
+    assert_equal "$(report_query '[.groups[] | select(.name | test("shop|row_store")) | select(.module == null)
+        | [.name, .bytes, .inclusive_bytes]]' --by crate --sort bytes)" '[["shop",30000,31200],["row_store",1200,31200]]'
+    assert_equal "$(report_query '([.groups[].calls] | add) == .totals.calls' --by crate)" true
+    assert_contains "$(heapprof report --by crate --top 0 "$LOGS" | grep '1.2 KiB')" '  row_store'
+}
+
+@test "--by crate gives code that is not Rust by its module" {
+    record "$(compile symbols/owners.c)"
+    assert_equal "$(report_query '.groups[] | select(.name | startswith("libz")) | [.calls, .module != null]' --by crate)" '[5,true]'
+    assert_contains "$(heapprof report --by crate "$LOGS")" 'owners  (a module, not a crate)'
+}
+
+@test "--own-frames folds library frames, and joins the stacks that differ only there" {
+    record_crates
+    assert_equal "$(report_query '[.groups[].calls]' --by stack --filter shop.rs:2)" '[1,1]'
+    assert_equal "$(report_query '[.groups[] | [.calls, .frames[].line]]' --own-frames --filter shop.rs:2)" '[[2,2,6]]'
+    run -0 heapprof report --own-frames --filter shop.rs:2 "$LOGS"
+    assert_contains "$(tail -5 <<<"$output" | sed -E 's/^ *//; s/[0-9]+ frames/N frames/' | paste -sd'|')" \
+        '(N frames in std, row_store)|shop.rs:2  shop::load|(1 frame in row_store)|shop.rs:6  shop::main|(N frames in std'
+}

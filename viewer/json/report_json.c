@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/saved_report.h"
 #include "analyzer/profile/failed_calls.h"
+#include "analyzer/profile/wording.h"
 #include "viewer/json/fields.h"
 
 static void put_figures(JsonWriter *json, const Figures *figures)
@@ -18,12 +19,15 @@ static void put_thread(JsonWriter *json, const Profile *profile, const ProfileTh
     json_put_text(json, "name", thread->name);
 }
 
-static void put_frames(JsonWriter *json, const Profile *profile, StackId stack)
+/* With the stack's `line`, only that and the own frames. */
+static void put_frames(JsonWriter *json, const Profile *profile, StackId stack, const Location *line)
 {
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
     profile_stack_locations(profile, stack, locations);
     json_begin_array(json, "frames");
     for (guint i = 0; i < locations->len; i++) {
+        if (line && !selection_is_own_frame(locations->pdata[i], line))
+            continue;
         json_begin_object(json, NULL);
         json_put_location(json, locations->pdata[i], true);
         json_end(json);
@@ -45,21 +49,28 @@ static void put_failed_calls(JsonWriter *json, const Profile *profile)
         json_put_location(json, profile->lines[line->line].location, true);
         json_put_count(json, "calls", line->calls);
         json_put_count(json, "largest_bytes", line->largest_bytes);
-        put_frames(json, profile, line->stack);
+        put_frames(json, profile, line->stack, NULL);
         json_end(json);
     }
     json_end(json);
 }
 
-static void put_place(JsonWriter *json, const Profile *profile, const Row *row)
+static void put_crate(JsonWriter *json, const Profile *profile, const Row *row)
 {
+    json_take_text(json, "name", wording_row_name(profile, row, 0));
+    json_put_text(json, "module", row->location && !row->location->crate ? row->location->module_path : NULL);
+}
+
+static void put_place(JsonWriter *json, const View *view, const Row *row)
+{
+    const Profile *profile = view->profile;
     json_put_location(json, row->location, row->kind != GROUP_FUNCTION);
     if (row->kind != GROUP_FUNCTION)
         json_put_text(json, "source", profile_source_text(profile, row->location));
     json_put_text(json, "library_call", profile_row_library_call(profile, row));
     json_put_flag(json, "stack_cut", row->has_cut_stack);
     if (row->kind == GROUP_STACK)
-        put_frames(json, profile, row->stack);
+        put_frames(json, profile, row->stack, view->selection.has_own_frames ? row->location : NULL);
 }
 
 static void put_row(JsonWriter *json, const Analysis *analysis, const Row *row)
@@ -71,8 +82,10 @@ static void put_row(JsonWriter *json, const Analysis *analysis, const Row *row)
         put_thread(json, profile, &profile->threads[row->id - 1]);
     else if (row->kind == GROUP_MODULE)
         json_put_text(json, "module", row->location ? row->location->module_path : NULL);
+    else if (row->kind == GROUP_CRATE)
+        put_crate(json, profile, row);
     else
-        put_place(json, profile, row);
+        put_place(json, analysis->view, row);
     put_figures(json, &row->self);
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++) {
         g_autofree char *key = g_strconcat("inclusive_", figure_words(figure)->field, NULL);

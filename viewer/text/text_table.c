@@ -6,15 +6,17 @@
 #include "analyzer/diagnose/advice.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
+#include "viewer/text/text_stack.h"
 
 enum {
     WIDE_SCREEN = 140,
     BYTES_WIDTH = 8,
     LINES_AROUND_ROWS = 3, /* the headings, the footer and the prompt */
     LINES_PER_NOTE = 3,
+    LINES_PER_ROW = 2,
+    LINES_PER_STACK = 6, /* of a typical one */
     MIN_FITTED_ROWS = 2,
     MAX_FITTED_ROWS = 20,
-    LISTED_FRAMES = 8,
     MAX_PATH_DEPTH = 4,
     NOTABLE_ALLOCATOR_NS = 1000000,
 };
@@ -88,8 +90,9 @@ static void print_figures(const Table *table, const Row *row)
 
 char *text_place_context(const Profile *profile, const Location *location, GroupKind kind)
 {
-    if (!location || kind == GROUP_MODULE)
-        return NULL;
+    if (!location || group_kind_is_component(kind))
+        return location && kind == GROUP_CRATE && !location->crate ? g_strdup("(a module, not a crate)")
+                                                                   : NULL;
     if (!location_has_line(location)) {
         g_autofree char *module = g_path_get_basename(location->module_path);
         bool is_named = g_str_has_prefix(location->short_function, module) || g_str_equal(module, ".");
@@ -105,7 +108,8 @@ static void print_name(const Table *table, const Row *row)
 {
     Screen *screen = table->screen;
     g_autofree char *name = wording_row_name(table->profile, row, table->path_depth);
-    bool is_place = row->location && location_has_line(row->location) && row->kind != GROUP_FUNCTION;
+    bool is_place = row->location && location_has_line(row->location) && row->kind != GROUP_FUNCTION &&
+                    row->kind != GROUP_CRATE;
     screen_print_cut(screen, STYLE_PLACE, name,
                      table->is_fitted && !is_place ? screen->width - screen->column : G_MAXINT);
     g_autofree char *context = text_place_context(table->profile, row->location, row->kind);
@@ -135,6 +139,11 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
     const char *call = profile_row_library_call(table->profile, row);
     if (call)
         g_ptr_array_add(facts, g_strconcat("via ", call, NULL));
+    /* A bare "queue.rs:84" would pass for a file of the user's. */
+    const Location *location = row->location;
+    if (location && location->code_class == CODE_LIBRARY && location->crate &&
+        !group_kind_is_component(row->kind))
+        g_ptr_array_add(facts, g_strconcat("in crate ", location->crate, NULL));
     if (row->has_cut_stack)
         g_ptr_array_add(facts, g_strdup("stack cut"));
     if (row->details.aligned_calls)
@@ -207,39 +216,6 @@ void text_row_facts_print(Screen *screen, const Analysis *analysis, const Row *r
                 row, 0);
 }
 
-/* A short listing keeps the own frames, and the one library frame that the own line called. */
-static void print_stack(const Table *table, const Row *row, int indent)
-{
-    Screen *screen = table->screen;
-    g_autoptr(GPtrArray) locations = g_ptr_array_new();
-    StackId root = profile_stack_locations(table->profile, row->stack, locations);
-    guint first = 0;
-    if (table->is_fitted && g_ptr_array_find(locations, row->location, &first) && first)
-        first--;
-    guint end = table->is_fitted ? MIN(locations->len, first + LISTED_FRAMES) : locations->len;
-    for (guint i = first; i < end; i++) {
-        const Location *location = g_ptr_array_index(locations, i);
-        bool is_own = location->code_class == CODE_OWN;
-        screen_pad(screen, indent + 2);
-        if (location_has_line(location)) {
-            g_autofree char *place = wording_place(location, table->path_depth);
-            screen_print(screen, is_own ? STYLE_PLACE : STYLE_FAINT, "%s  ", place);
-        }
-        screen_print_cut(screen, is_own ? STYLE_PLAIN : STYLE_FAINT, location->short_function,
-                         table->is_fitted ? screen->width - screen->column : G_MAXINT);
-        screen_end_line(screen);
-    }
-    if (end < locations->len || root == STACK_CUT) {
-        screen_pad(screen, indent + 2);
-        if (end < locations->len)
-            screen_print(screen, STYLE_FAINT, "%u more frames: --top N shows them", locations->len - end);
-        else
-            screen_print(screen, STYLE_WARNING,
-                         "the stack was cut here: it is deeper than the recorder keeps");
-        screen_end_line(screen);
-    }
-}
-
 int text_path_depth(const GPtrArray *rows)
 {
     int depth = 0;
@@ -247,8 +223,9 @@ int text_path_depth(const GPtrArray *rows)
         g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         is_clear = true;
         for (guint i = 0; i < rows->len && is_clear; i++) {
-            const Location *location = ((const Row *)rows->pdata[i])->location;
-            if (!location || !location->file)
+            const Row *row = rows->pdata[i];
+            const Location *location = row->location;
+            if (!location || !location->file || group_kind_is_component(row->kind))
                 continue;
             char *name = wording_place(&(Location){.file = location->file, .line = 1}, depth);
             const char *other = g_hash_table_lookup(files, name);
@@ -323,7 +300,8 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
     int room = screen->height - screen->line_count - LINES_AROUND_ROWS - text_processes_height(profile) -
                LINES_PER_NOTE * (int)MIN(view->warning_count, 2);
     if (table.is_fitted)
-        ranking.top = CLAMP(room / 2, MIN_FITTED_ROWS, MAX_FITTED_ROWS);
+        ranking.top = CLAMP(room / (view->selection.group == GROUP_STACK ? LINES_PER_STACK : LINES_PER_ROW),
+                            MIN_FITTED_ROWS, MAX_FITTED_ROWS);
     size_t row_count = 0;
     g_autoptr(GPtrArray) rows = view_rank_rows(view, view->selection.group, &ranking, &row_count);
     if (!rows->len) {
@@ -339,7 +317,7 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
         print_name(&table, row);
         print_facts(&table, row, indent);
         if (row->kind == GROUP_STACK)
-            print_stack(&table, row, indent);
+            text_stack_print(screen, view, row, (StackLayout){indent + 2, table.path_depth, table.is_fitted});
     }
     if (rows->len < row_count)
         print_footer(&table, rows, row_count);
