@@ -72,7 +72,9 @@ static char *rust_call(const Location *callee, const char *method, const char *s
         return g_strdup(strstr(source_line, "writeln!") ? "writeln!" : "write!");
     if (g_strv_contains(constructors, method)) {
         g_autofree char *owner = owner_of(callee, method);
-        const char *type = owner ?: rust_type_of_file(callee->file);
+        /* An impl that lies outside its type's module has that module in its name, and no type. */
+        const char *type =
+            owner && !strstr(callee->function, "::<impl ") ? owner : rust_type_of_file(callee->file);
         return type ? g_strconcat(type, "::", method, NULL) : g_strdup(method);
     }
     static const Renaming renamings[] = {{"panic_fmt", "panic!"},

@@ -143,6 +143,7 @@ static void library_calls_read_as_they_were_written(void **state G_GNUC_UNUSED)
         {"_ZN5alloc3fmt6format17h0123456789abcdefE", "", "format!"},
         {"_ZN5alloc5boxed14box_new_uninit17h0123456789abcdefE", "vec![1, 2]", "vec!"},
         {"_ZN5alloc5boxed14box_new_uninit17h0123456789abcdefE", "Box::new(1)", "Box::new"},
+        {"_ZN4json4from33_$LT$impl$u20$A$u20$for$u20$B$GT$4from17h0123456789abcdefE", "", "from"},
         {"_ZNSt6vectorIiSaIiEE9push_backERKi", "", "push_back"},
         {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEC1EPKcRKS3_", "", "std::string"},
         {"__asprintf_chk", "", "asprintf"}};
