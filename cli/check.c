@@ -54,7 +54,7 @@ static const struct argp_option options[] = {
     {"no-default-suppressions", KEY_NO_DEFAULT_SUPPRESSIONS, NULL, 0,
      "With --no-leaks: even what the runtime keeps, such as stdout's buffer", 0},
     {"forbid", KEY_FORBID, "VERDICTS", 0,
-     "Any of these in the diagnosis: fragmentation, retention, non-heap, leak, spike, churn, plateau, "
+     "Any of these in the diagnosis: fragmentation, retention, non-heap, bloat, leak, spike, churn, plateau, "
      "failure",
      0},
     {"allow-incomplete", KEY_ALLOW_INCOMPLETE, NULL, 0,
@@ -122,7 +122,7 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
     case KEY_FORBID:
         if (!add_verdicts(arguments->rules.forbidden, text))
             argument_fail(state,
-                          "--forbid takes some of fragmentation, retention, non-heap, leak, spike, churn, "
+                          "--forbid takes some of fragmentation, retention, non-heap, bloat, leak, spike, churn, "
                           "plateau and failure, not '%s'",
                           text);
         return 0;

@@ -11,7 +11,7 @@ _heapprof_values() {
     'export --format') echo dhat firefox folded massif pprof speedscope svg ;;
     'diff --format') echo text markdown json ;;
     'check --format') echo text markdown json bencher ;;
-    *' --forbid') echo fragmentation retention non-heap leak spike churn plateau failure ;;
+    *' --forbid') echo fragmentation retention non-heap bloat leak spike churn plateau failure ;;
     *' --allocator') echo glibc jemalloc mimalloc tcmalloc ;;
     esac
 }

@@ -12,8 +12,9 @@ include tests/harness.mk
 
 UNIT_TESTS += tests/unit/cli/limit_text_test
 UNIT_TESTS += tests/unit/compare/line_pairs_test
+UNIT_TESTS += tests/unit/diagnose/curve_test
+UNIT_TESTS += tests/unit/diagnose/judgement_test
 UNIT_TESTS += tests/unit/diagnose/peak_test
-UNIT_TESTS += tests/unit/diagnose/trend_test
 UNIT_TESTS += tests/unit/log/log_reader_test
 UNIT_TESTS += tests/unit/log/memory_reader_test
 UNIT_TESTS += tests/unit/log/packing_test
@@ -40,6 +41,7 @@ E2E_TESTS += tests/e2e/diagnosis.bats
 E2E_TESTS += tests/e2e/diff.bats
 E2E_TESTS += tests/e2e/export.bats
 E2E_TESTS += tests/e2e/family.bats
+E2E_TESTS += tests/e2e/findings.bats
 E2E_TESTS += tests/e2e/header.bats
 E2E_TESTS += tests/e2e/launch.bats
 E2E_TESTS += tests/e2e/log_files.bats

@@ -1,16 +1,6 @@
 /* Churn: blocks that are freed almost at once, in numbers that cost real time. */
 #include "analyzer/diagnose/rules.h"
-
-enum {
-    BRIEF_TICKS = 8, /* a request's blocks are freed together, but within a millisecond */
-    LEAST_CALLS = 500000,
-    LEAST_CALLS_PER_SECOND = 400000,
-    LEAST_COSTLY_CALLS = 200,
-    LEAST_COST_NS = 30000000,
-    COST_SHARE = 20,
-    FAULT_NS_PER_KIB = 2000,
-    FASTEST_CALL_NS = 10, /* an allocation and its free take at least this, below what timing can resolve */
-};
+#include "analyzer/diagnose/work.h"
 
 static uint64_t brief_calls(const Row *row)
 {
@@ -21,13 +11,13 @@ static uint64_t brief_calls(const Row *row)
     return MAX(calls, row->self.short_lived_calls);
 }
 
-/* The time that was measured for the brief calls; 0 if too few were timed. */
-static uint64_t measured_ns(const Row *row)
+/* The time that the brief calls took, as measured but at least what any call takes. */
+static uint64_t cost_ns(const Row *row)
 {
     uint64_t duration_ns = 0;
-    if (!details_allocator_ns(&row->details, &duration_ns))
-        return 0;
-    return amount_scaled(duration_ns, amount_share(brief_calls(row), row->self.calls));
+    bool is_timed = details_allocator_ns(&row->details, &duration_ns);
+    return MAX(is_timed ? amount_scaled(duration_ns, amount_share(brief_calls(row), row->self.calls)) : 0,
+               brief_calls(row) * FASTEST_PAIR_NS);
 }
 
 static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint64_t all_ns)
@@ -43,7 +33,7 @@ static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint6
                         label_duration(evidence->profile->end_ns - evidence->profile->start_ns).text);
     finding->evidence = g_strdup_printf(
         "%s of them, typically %s, took about %s in the allocator.", label_count(calls).text,
-        label_bytes(histogram_typical(&row->details.sizes)).text, label_duration(measured_ns(row)).text);
+        label_bytes(histogram_typical(&row->details.sizes)).text, label_duration(cost_ns(row)).text);
     AdviceKind kind = advice_choose(evidence->profile, row);
     g_autofree char *advice =
         advice_text(evidence->profile, row, kind == ADVICE_RESERVE ? kind : ADVICE_REUSE);
@@ -51,33 +41,36 @@ static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint6
     finding->futile = g_strdup("malloc_trim. This costs time, not memory.");
 }
 
+/* The CPU time. For a process that mostly waits, even all of that may be of no concern. */
+static uint64_t find_working_ns(const Evidence *evidence)
+{
+    const GPtrArray *points = evidence->points;
+    uint64_t run_ns = evidence->profile->end_ns - evidence->profile->start_ns;
+    KnownAmount last = rss_point_at(points, points->len - 1)->facts.cpu_ns;
+    uint64_t cpu_ns = amount_less(last.value, rss_point_at(points, 0)->facts.cpu_ns.value);
+    bool is_busy = last.is_known && work_has_no_waiting(points, points->len - 1, evidence->start_ns);
+    return is_busy ? cpu_ns : MAX(cpu_ns, amount_scaled(run_ns, BUSY_SHARE));
+}
+
 void churn_find(Evidence *evidence)
 {
-    const Profile *profile = evidence->profile;
+    const ProfileProcess *process = profile_lead(evidence->profile);
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     uint64_t all_calls = 0;
     uint64_t all_ns = 0;
-    uint64_t all_cost_ns = 0;
     for (guint i = 0; i < evidence->rows->len; i++) {
         const Row *row = evidence_row_at(evidence, i);
-        uint64_t calls = brief_calls(row);
-        if (calls < LEAST_COSTLY_CALLS)
-            continue;
-        RowBytes cost = {row->id, measured_ns(row) + calls * FASTEST_CALL_NS};
-        g_array_append_val(costs, cost);
-        all_calls += calls;
-        all_ns += measured_ns(row);
-        all_cost_ns += cost.bytes;
+        g_array_append_val(costs, ((RowBytes){row->id, cost_ns(row)}));
+        all_calls += brief_calls(row);
+        all_ns += cost_ns(row);
     }
-    uint64_t run_ns = profile->end_ns - profile->start_ns;
-    bool is_frequent =
-        all_calls >= LEAST_CALLS && (double)all_calls >= (double)run_ns / 1e9 * LEAST_CALLS_PER_SECOND;
     /* Whichever call first touches a new page of the heap pays for it, and that is the cost of growth. */
-    uint64_t own_ns = amount_less(all_ns, profile_lead(profile)->peak_rss_bytes / 1024 * FAULT_NS_PER_KIB);
-    bool is_costly = own_ns >= LEAST_COST_NS && own_ns >= run_ns / COST_SHARE;
-    if (!is_frequent && !is_costly)
+    uint64_t own_ns = amount_less(all_ns, process->peak_rss_bytes / 1024 * FAULT_NS_PER_KIB);
+    /* A few timed calls can look three times as slow as they are, so more is asked of them than of the count. */
+    own_ns = MAX(own_ns >= 3 * LEAST_CHURN_NS ? own_ns : 0, all_calls * FASTEST_PAIR_NS);
+    if (own_ns < MAX(LEAST_CHURN_NS, amount_scaled(find_working_ns(evidence), CHURN_CPU_SHARE)))
         return;
-    evidence_keep_greatest(costs, all_cost_ns / 4);
+    evidence_keep_greatest(costs, all_ns);
     for (guint i = 0; i < costs->len; i++)
         add_line(evidence, g_array_index(costs, RowBytes, i).row, all_calls, all_ns);
 }

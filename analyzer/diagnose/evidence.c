@@ -3,11 +3,11 @@
 
 #include "analyzer/profile/wording.h"
 
-enum { LARGE_SHARE = 4, NOTABLE_SHARE = 10, LINES_PER_CAUSE = 3 };
+enum { LINES_PER_CAUSE = 3 };
 
 bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes)
 {
-    return bytes >= LARGE_BYTES && bytes >= rss_bytes / LARGE_SHARE;
+    return bytes >= LARGE_BYTES && bytes >= amount_scaled(rss_bytes, LARGE_SHARE);
 }
 
 bool evidence_is_large(const Evidence *evidence, uint64_t bytes)
@@ -17,7 +17,25 @@ bool evidence_is_large(const Evidence *evidence, uint64_t bytes)
 
 bool evidence_is_notable(const Evidence *evidence, uint64_t bytes)
 {
-    return bytes >= LARGE_BYTES && bytes >= evidence->moment->rss_bytes / NOTABLE_SHARE;
+    return bytes >= LARGE_BYTES && bytes >= amount_scaled(evidence->moment->rss_bytes, NOTABLE_SHARE);
+}
+
+bool evidence_is_dominant(const Evidence *evidence, uint64_t bytes)
+{
+    return bytes >= LARGE_BYTES && bytes >= amount_scaled(evidence->moment->rss_bytes, DOMINANT_SHARE);
+}
+
+bool evidence_is_brief(const Evidence *evidence)
+{
+    return amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS;
+}
+
+void evidence_remark(Evidence *evidence, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    evidence->remark = evidence->remark ? evidence->remark : g_strdup_vprintf(format, arguments);
+    va_end(arguments);
 }
 
 Finding *evidence_add(Evidence *evidence, Cause cause, Urgency urgency, RowId row, uint64_t bytes)
@@ -38,12 +56,13 @@ static int compare_greatest_first(const void *first, const void *second)
     return COMPARE(((const RowBytes *)second)->bytes, ((const RowBytes *)first)->bytes);
 }
 
-void evidence_keep_greatest(GArray *row_bytes, uint64_t least_bytes)
+void evidence_keep_greatest(GArray *row_bytes, uint64_t all_bytes)
 {
+    uint64_t least_bytes = MAX(LEAST_LEAK_BYTES, amount_scaled(all_bytes, OWN_FINDING_SHARE));
     g_array_sort(row_bytes, compare_greatest_first);
     guint count = 0;
     while (count < MIN(row_bytes->len, LINES_PER_CAUSE) &&
-           g_array_index(row_bytes, RowBytes, count).bytes >= (count ? MAX(least_bytes, 1) : 1))
+           g_array_index(row_bytes, RowBytes, count).bytes >= (count ? least_bytes : 1))
         count++;
     g_array_set_size(row_bytes, count);
 }

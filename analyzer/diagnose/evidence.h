@@ -4,18 +4,17 @@
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/units.h"
 #include "analyzer/diagnose/finding.h"
+#include "analyzer/diagnose/thresholds.h"
 #include "analyzer/profile/profile.h"
 
-#define MIB ((uint64_t)1 << 20)
-#define LARGE_BYTES (8 * MIB)
-
 typedef struct {
-    const Profile *profile; /* of one process alone, which is thus its lead; see Judge */
-    const GArray *rows; /* RowId: the lines that allocate in it */
+    const Profile *profile;  /* of one process alone, which is thus its lead; see Judge */
+    const GArray *rows;      /* RowId: the lines that allocate in it */
     const GPtrArray *points; /* its RssPoints; at least one */
     guint moment_index;
     const RssPoint *moment;
     const RssPoint *measured; /* the point with a census that stands for the moment; NULL if none has */
+    const double *places;     /* of the points up to the moment, in work; only while the rules run */
     uint64_t start_ns;
     uint64_t most_older_bytes; /* of the heap that was there before the recording */
     uint64_t reused_bytes;     /* free at the moment, but needed again and again */
@@ -27,12 +26,20 @@ typedef struct {
 bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes);
 bool evidence_is_large(const Evidence *evidence, uint64_t bytes);
 bool evidence_is_notable(const Evidence *evidence, uint64_t bytes);
+bool evidence_is_dominant(const Evidence *evidence, uint64_t bytes);
+
+/* Whether the run is too short for growth to mean anything. */
+bool evidence_is_brief(const Evidence *evidence);
+
+/* Sets the remark, unless there is one. */
+void evidence_remark(Evidence *evidence, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Adds a finding that spans the run up to the moment. The pointer lasts until the next one is added. */
 Finding *evidence_add(Evidence *evidence, Cause cause, Urgency urgency, RowId row, uint64_t bytes);
 
-/* Keeps the greatest of the candidates, and the next few that are at least `least_bytes`, greatest first. */
-void evidence_keep_greatest(GArray *row_bytes, uint64_t least_bytes);
+/* Keeps the greatest of the candidates, and the next few that have a fair share of `all_bytes`, greatest
+ * first. */
+void evidence_keep_greatest(GArray *row_bytes, uint64_t all_bytes);
 
 /* NULL for ROW_NONE. */
 static inline const Row *evidence_row(const Evidence *evidence, RowId row)

@@ -12,6 +12,16 @@ static void finding_clear(void *data)
     g_free(finding->futile);
 }
 
+Finding finding_copy(const Finding *finding)
+{
+    Finding copy = *finding;
+    copy.summary = g_strdup(finding->summary);
+    copy.evidence = g_strdup(finding->evidence);
+    copy.advice = g_strdup(finding->advice);
+    copy.futile = g_strdup(finding->futile);
+    return copy;
+}
+
 int finding_compare_sizes(const void *first, const void *second)
 {
     const Finding *a = first;
@@ -32,7 +42,7 @@ GArray *findings_new(void)
 
 const char *cause_name(Cause cause)
 {
-    static const char *const names[] = {"fragmentation", "retention", "non-heap", "leak",    "spike",
-                                        "churn",         "plateau",   "failure",  "healthy", "unknown"};
+    static const char *const names[] = {"fragmentation", "retention", "non-heap", "bloat",   "leak",
+                                        "spike",         "plateau",   "churn", "failure",    "healthy", "unknown"};
     return names[cause];
 }

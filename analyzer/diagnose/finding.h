@@ -7,10 +7,11 @@ typedef enum {
     CAUSE_FRAGMENTATION,
     CAUSE_RETENTION,
     CAUSE_NON_HEAP,
+    CAUSE_BLOAT,
     CAUSE_LEAK,
     CAUSE_SPIKE,
-    CAUSE_CHURN,
     CAUSE_PLATEAU,
+    CAUSE_CHURN,
     CAUSE_FAILURE,
     CAUSE_HEALTHY, /* only as a verdict */
     CAUSE_UNKNOWN, /* likewise: nothing was found, but the log cannot explain much of RSS */
@@ -23,10 +24,14 @@ typedef enum {
     URGENCY_FATAL,
 } Urgency;
 
+enum { MOST_CALLERS = 3 };
+
 /* The sentences hold names from the program: they are text, never markup. */
 typedef struct {
     Cause cause;
     Urgency urgency;
+    bool can_be_dropped;                   /* the kernel can take these pages back at any time */
+    const Location *callers[MOST_CALLERS]; /* of the guilty stacks, innermost first; NULL past the last */
     uint32_t process;       /* indexes the profile's processes: the worst of those that have it */
     uint32_t process_count; /* how many have it; these two are set only in a Diagnosis */
     RowId row;              /* the line to change; ROW_NONE if no line is to blame */
@@ -47,6 +52,9 @@ const char *cause_name(Cause cause);
 
 /* Orders findings, a failure and then the largest first. Churn's bytes are not resident, so it comes last. */
 int finding_compare_sizes(const void *first, const void *second);
+
+/* With sentences of its own. */
+Finding finding_copy(const Finding *finding);
 
 /* An array of Finding that frees their sentences. */
 GArray *findings_new(void);

@@ -75,7 +75,7 @@ void fragmentation_find(Evidence *evidence)
         const LinePages *line = &g_array_index(census->lines, LinePages, i);
         g_array_append_val(pinners, ((RowBytes){line->row, line->pinned_bytes}));
     }
-    evidence_keep_greatest(pinners, pinned_bytes / 5);
+    evidence_keep_greatest(pinners, pinned_bytes);
     for (guint i = 0; i < pinners->len; i++) {
         LinePages line = page_census_line(census, g_array_index(pinners, RowBytes, i).row);
         Finding *finding = evidence_add(evidence, CAUSE_FRAGMENTATION, urgency, line.row, line.pinned_bytes);

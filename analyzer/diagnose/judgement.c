@@ -3,17 +3,16 @@
 
 #include "analyzer/diagnose/moment.h"
 #include "analyzer/diagnose/rules.h"
+#include "analyzer/diagnose/work.h"
 
 /* The causes up to a leak are all resident at the moment, so their sizes compare. The rest have an order. */
 static bool outranks(const Finding *a, const Finding *b)
 {
     if (a->urgency != b->urgency)
         return a->urgency > b->urgency;
-    if (a->cause == b->cause)
-        return false;
-    if (a->cause <= CAUSE_LEAK && b->cause <= CAUSE_LEAK)
-        return a->cause_bytes > b->cause_bytes;
-    return a->cause < b->cause;
+    if (a->cause != b->cause && (a->cause > CAUSE_LEAK || b->cause > CAUSE_LEAK))
+        return a->cause < b->cause;
+    return a->can_be_dropped != b->can_be_dropped ? b->can_be_dropped : a->cause_bytes > b->cause_bytes;
 }
 
 /* A line that leaks also makes the end of the run its peak; that is no second finding. */
@@ -118,13 +117,16 @@ static const Finding *first_finding(const Evidence *evidence)
 /* Gives the evidence findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
 static Cause run_rules(Evidence *evidence)
 {
-    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find, non_heap_find,
-                                                lineless_find,      leak_find,      spike_find,
-                                                churn_find,         plateau_find};
+    static void (*const rules[])(Evidence *) = {
+        fragmentation_find, retention_find, non_heap_find, lineless_find, bloat_find,
+        runtime_heap_find,  leak_find,      spike_find,    plateau_find,  churn_find};
+    g_autofree double *places = work_places(evidence->points, evidence->moment_index + 1);
+    evidence->places = places;
     evidence->findings = findings_new();
     evidence->remark = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](evidence);
+    evidence->places = NULL;
     rank(evidence->findings);
     return first_finding(evidence) ? first_finding(evidence)->cause : CAUSE_HEALTHY;
 }
@@ -137,7 +139,7 @@ static Evidence weigh(const Profile *profile, const GArray *rows)
     Evidence earlier = last;
     if (run_rules(&last) <= CAUSE_LEAK || !evidence_find_earlier_moment(&earlier))
         return last;
-    bool is_better = run_rules(&earlier) < CAUSE_LEAK;
+    bool is_better = run_rules(&earlier) < CAUSE_BLOAT;
     Evidence *worse = is_better ? &last : &earlier;
     g_array_unref(worse->findings);
     g_free(worse->remark);
@@ -178,6 +180,10 @@ static void *judge(const Profile *alone, const GArray *rows)
     failure_find(alone, evidence.findings);
     judgement->findings = evidence.findings;
     judgement->unexplained_bytes = find_unexplained(&evidence);
+    /* Time is the lesser question while memory has no answer. */
+    if (judgement->unexplained_bytes && first_finding(&evidence) &&
+        first_finding(&evidence)->cause == CAUSE_CHURN)
+        g_array_set_size(evidence.findings, 0);
     judgement->moment_index = (int)evidence.moment_index;
     if (evidence.measured)
         g_ptr_array_find((GPtrArray *)evidence.points, evidence.measured,
@@ -201,8 +207,6 @@ static int compare(const void *first, const void *second)
         return COMPARE(of_first->len, of_second->len);
     const Finding *a = &g_array_index(of_first, Finding, 0);
     const Finding *b = &g_array_index(of_second, Finding, 0);
-    if (a->urgency == b->urgency && a->cause == b->cause)
-        return COMPARE(a->cause_bytes, b->cause_bytes);
     return outranks(a, b) - outranks(b, a);
 }
 

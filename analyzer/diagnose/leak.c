@@ -1,50 +1,62 @@
 /* A leak: the floor of resident live bytes keeps rising, whether or not the blocks are reachable. */
 #include "analyzer/diagnose/rules.h"
-
-enum {
-    LEAST_RUN_NS = 250000000, /* any tool grows for as long as it takes to read its input */
-    LEAST_BYTES = 2 << 20,
-    LEAST_SHARE = 64,       /* of RSS */
-    LEAST_SPREAD_STEPS = 6, /* a few lines that each allocate once also make a staircase */
-    LEAST_NEW_LINES = 16,
-    LEAST_NEW_STACKS = 1000,
-    MANY_LINES = 100,
-};
+#include "analyzer/diagnose/work.h"
 
 static bool is_leaking(const Evidence *evidence, const Trend *trend)
 {
-    return trend->shape == SHAPE_RISING && trend->growth_bytes >= LEAST_BYTES &&
-           trend->growth_bytes >= MIN(evidence->moment->rss_bytes / LEAST_SHARE, 8 * LARGE_BYTES);
+    uint64_t least_bytes = amount_scaled(evidence->moment->rss_bytes, LEAST_LEAK_SHARE);
+    return trend->shape == SHAPE_RISING &&
+           trend->growth_bytes >= CLAMP(least_bytes, LEAST_LEAK_BYTES, SURE_LEAK_BYTES);
 }
 
-static const RssPoint *point_at(const Evidence *evidence, double place)
+/* The point halfway through the work that a trend spans. */
+static guint find_middle(const Evidence *evidence, const Trend *trend)
 {
-    uint64_t time_ns =
-        evidence->start_ns + amount_scaled(amount_less(evidence->moment->time_ns, evidence->start_ns), place);
-    guint index = 0;
-    while (index < evidence->moment_index && rss_point_at(evidence->points, index)->time_ns < time_ns)
+    guint index = trend->from_index;
+    while (index < evidence->moment_index &&
+           evidence->places[index] < (evidence->places[trend->from_index] + 1) / 2)
         index++;
-    return rss_point_at(evidence->points, index);
+    return index;
 }
 
-static bool keeps_coming(uint32_t early, uint32_t half, uint32_t all, uint32_t least)
+/* Whether most of what the heap gained since a point lies in stacks that had not yet allocated then. */
+static bool comes_from_new_stacks(const Evidence *evidence, guint index)
 {
-    return half - early >= least && all - half >= least && all - early >= all / 4;
+    const RssPoint *then = rss_point_at(evidence->points, index);
+    const StackLevels *now = evidence_stacks_at(evidence, evidence->moment_index);
+    return now && stack_levels_newer_bytes(now, then->stack_count) >
+                      amount_less(now->oldest_bytes[AGE_GROUPS - 1], then->live_bytes) / 2;
+}
+
+/* What a line's stacks gained since a point, of those that held a fair amount already then. */
+static uint64_t gain_of_old_stacks(const Evidence *evidence, RowId row, guint index)
+{
+    const StackLevels *then = evidence_stacks_at(evidence, index);
+    const StackLevels *now = evidence_stacks_at(evidence, evidence->moment_index);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; then && i < then->count; i++)
+        if (then->levels[i].row == row)
+            bytes += amount_less(stack_levels_find(now, then->levels[i].stack), then->levels[i].live_bytes);
+    return bytes;
 }
 
 /*
- * A leak comes from a loop that does the same again. A compiler grows too, but keeps reaching new code.
- * Recursion alone also makes new stacks, so they count only in a program of many lines.
+ * A leak is the same stacks growing again and again. A compiler grows too, but from ever new ones, and its
+ * few tables that grow along are no leak unless they are notable by themselves.
  */
-static bool keeps_reaching_new_code(const Evidence *evidence)
+static bool is_repeated(const Evidence *evidence, RowId row, const Trend *trend)
 {
-    const RssPoint *early = point_at(evidence, 0.25);
-    const RssPoint *half = point_at(evidence, 0.6);
-    const RssPoint *now = evidence->moment;
-    return keeps_coming(early->line_count, half->line_count, now->line_count, LEAST_NEW_LINES) ||
-           (now->line_count >= MANY_LINES &&
-            keeps_coming(early->stack_count, half->stack_count, now->stack_count,
-                         MAX(LEAST_NEW_STACKS, now->stack_count / 10)));
+    guint middle = find_middle(evidence, trend);
+    return !comes_from_new_stacks(evidence, middle) ||
+           evidence_is_notable(evidence, 2 * gain_of_old_stacks(evidence, row, middle));
+}
+
+/* Whether the process exited, and had freed most of what the line held at the moment. */
+static bool is_freed_at_exit(const Evidence *evidence, RowId row)
+{
+    return process_fate(profile_lead(evidence->profile)) == FATE_EXITED &&
+           evidence_row(evidence, row)->self.live_bytes <
+               rss_point_line(evidence->moment, row).live_bytes / 2;
 }
 
 static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend *trend)
@@ -61,40 +73,53 @@ static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend
         g_string_append_printf(text, "; %s of its %s blocks are live", label_count(blocks).text,
                                label_count(line.calls).text);
     if (process_fate(profile_lead(profile)) == FATE_EXITED)
-        g_string_append(text, row->self.live_bytes < line.live_bytes / 2 ? ". It is freed only at shutdown"
-                                                                         : ". It is never freed");
+        g_string_append(text, is_freed_at_exit(evidence, row_id) ? ". That is freed only at the end"
+                                                                 : ". That was still live at exit");
     g_string_append_c(text, '.');
     return g_string_free(text, FALSE);
 }
 
-static void add_leak(Evidence *evidence, RowId row_id, const Trend *trend, uint64_t all_bytes)
+static void advise(const Evidence *evidence, Finding *finding)
 {
-    const Row *row = evidence_row(evidence, row_id);
+    const Row *row = evidence_row(evidence, finding->row);
+    bool is_freed = is_freed_at_exit(evidence, finding->row);
+    bool is_partial = !is_freed && !details_growth(&row->details) &&
+                      row->self.live_blocks < amount_scaled(row->self.calls, MOST_SHARE);
+    finding->mechanism = is_partial ? "missed-free" : "accumulation";
+    const char *advice = "bound or prune what collects these blocks. If it is meant to fill up, a longer run "
+                         "will show it level off.";
+    if (is_freed && work_has_no_waiting(evidence->points, evidence->moment_index, evidence->start_ns))
+        advice = "work through the input in pieces. The program collects it, ends and frees it all, so "
+                 "nothing is lost.";
+    else if (is_partial)
+        advice = advice_in_language(
+            row, "bound the cache or list that keeps some of them, or find the path that skips free().",
+            "bound the container that keeps some of them, or find the path that skips delete.",
+            "bound the collection that keeps some of them. If none does, look for mem::forget or an Rc "
+            "cycle.");
+    finding->advice = g_strdup(advice);
+    finding->futile = g_strdup("malloc_trim or another allocator.");
+}
+
+static void add_leak(Evidence *evidence, RowId row, const Trend *trend, uint64_t all_bytes)
+{
     Urgency urgency = evidence_is_notable(evidence, all_bytes) ? URGENCY_GROWING : URGENCY_NORMAL;
-    Finding *finding = evidence_add(evidence, CAUSE_LEAK, urgency, row_id, trend->growth_bytes);
+    Finding *finding = evidence_add(evidence, CAUSE_LEAK, urgency, row, trend->growth_bytes);
     Trend all = *trend;
     all.growth_bytes = finding->cause_bytes = all_bytes;
     finding->from_ns = trend->from_ns;
     finding->summary = g_strdup_printf("Live memory grew by %s, at %s, and had not levelled off.",
                                        label_bytes(all_bytes).text, trend_rate(&all).text);
-    finding->evidence = describe_growth(evidence, row_id, trend);
-    LineLevel line = rss_point_line(evidence->moment, row_id);
-    bool is_released = row->self.live_bytes < line.live_bytes / 2 || details_growth(&row->details);
-    bool is_partial = !is_released && row->self.live_blocks < row->self.calls / 4 * 3;
-    finding->mechanism = is_partial ? "missed-free" : "accumulation";
-    finding->advice = g_strdup_printf(
-        "%s. If it is meant to fill up, a longer run will show it level off.",
-        is_partial ? advice_in_language(row, "find the path that skips free(), or what keeps some of them",
-                                        "find the path that skips delete, or the shared_ptr cycle",
-                                        "look for an Rc cycle, mem::forget, or what keeps some of them")
-                   : "bound or prune what collects these blocks");
-    finding->futile = g_strdup("malloc_trim or another allocator.");
+    finding->evidence = describe_growth(evidence, row, trend);
+    advise(evidence, finding);
+    /* The later half of the growth holds nothing of the start-up. */
+    callers_name(evidence, find_middle(evidence, trend), evidence->moment_index);
 }
 
 /* Growth that is spread thinly over many lines is charged to the one with the most of it. */
 static void add_spread_leak(Evidence *evidence, const Trend *whole)
 {
-    const RssPoint *early = point_at(evidence, 0.1);
+    const RssPoint *early = rss_point_at(evidence->points, whole->from_index);
     RowBytes most = {0};
     for (guint i = 0; i < evidence->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
@@ -112,35 +137,33 @@ void leak_find(Evidence *evidence)
 {
     g_autoptr(GArray) leakers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     uint64_t all_bytes = 0;
+    bool is_growing = false;
     for (guint i = 0; i < evidence->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
         Trend trend =
-            line->resident_bytes >= LEAST_BYTES / 8 ? trend_of_line(evidence, line->row) : (Trend){0};
+            line->resident_bytes >= LEAST_LEAK_BYTES / 8 ? trend_of_line(evidence, line->row) : (Trend){0};
         all_bytes += trend.shape == SHAPE_RISING ? trend.growth_bytes : 0;
-        if (is_leaking(evidence, &trend))
+        is_growing |= is_leaking(evidence, &trend);
+        if (is_leaking(evidence, &trend) && is_repeated(evidence, line->row, &trend))
             g_array_append_val(leakers, ((RowBytes){line->row, trend.growth_bytes}));
     }
     Trend whole = trend_of_part(evidence, PART_LIVE);
-    bool is_spread = !leakers->len && is_leaking(evidence, &whole) && whole.steps >= LEAST_SPREAD_STEPS;
-    if (!leakers->len && !is_spread)
+    if (!is_growing && !is_leaking(evidence, &whole))
         return;
     Label grown = label_bytes(MAX(all_bytes, whole.shape == SHAPE_RISING ? whole.growth_bytes : 0));
-    if (amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS) {
-        evidence->remark =
-            g_strdup_printf("The heap grew by %s, in a run too short to show a leak.", grown.text);
-    } else if (keeps_reaching_new_code(evidence)) {
-        evidence->remark =
-            g_strdup_printf("The heap grew by %s as the program kept reaching new code, as a "
-                            "compiler does. To check for a leak, repeat the work in one process.",
-                            grown.text);
-    } else if (is_spread) {
+    if (evidence_is_brief(evidence))
+        evidence_remark(evidence, "The heap grew by %s, in a run too short to show a leak.", grown.text);
+    else if (!leakers->len && (is_growing || comes_from_new_stacks(evidence, find_middle(evidence, &whole))))
+        evidence_remark(evidence,
+                        "The heap grew by %s as the program kept reaching new code, as a "
+                        "compiler does. To check for a leak, repeat the work in one process.",
+                        grown.text);
+    else if (!leakers->len)
         add_spread_leak(evidence, &whole);
-    } else {
-        evidence_keep_greatest(leakers, all_bytes / 10);
-        for (guint i = 0; i < leakers->len; i++) {
-            RowId row = g_array_index(leakers, RowBytes, i).row;
-            Trend trend = trend_of_line(evidence, row);
-            add_leak(evidence, row, &trend, all_bytes);
-        }
+    evidence_keep_greatest(leakers, all_bytes);
+    for (guint i = 0; i < leakers->len && !evidence_is_brief(evidence); i++) {
+        RowId row = g_array_index(leakers, RowBytes, i).row;
+        Trend trend = trend_of_line(evidence, row);
+        add_leak(evidence, row, &trend, all_bytes);
     }
 }

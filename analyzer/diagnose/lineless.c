@@ -8,17 +8,17 @@ static TrendPoint level(uint64_t bytes)
     return (TrendPoint){.bytes = bytes, .low_bytes = bytes};
 }
 
-static TrendPoint read_static_data(const RssPoint *point, uint32_t unused G_GNUC_UNUSED)
+static TrendPoint read_static_data(const RssPoint *point, const void *unused G_GNUC_UNUSED)
 {
     return level(point->static_data.bytes.value);
 }
 
-static TrendPoint read_memory_files(const RssPoint *point, uint32_t unused G_GNUC_UNUSED)
+static TrendPoint read_memory_files(const RssPoint *point, const void *unused G_GNUC_UNUSED)
 {
     return level(point->facts.memory_file_bytes.value);
 }
 
-static TrendPoint read_shared(const RssPoint *point, uint32_t unused G_GNUC_UNUSED)
+static TrendPoint read_shared(const RssPoint *point, const void *unused G_GNUC_UNUSED)
 {
     return level(rss_point_lineless_shared_bytes(point));
 }
@@ -29,10 +29,10 @@ static TrendPoint read_shared(const RssPoint *point, uint32_t unused G_GNUC_UNUS
  */
 static Finding *weigh(Evidence *evidence, PointReader *read, const char *mechanism, char **growth)
 {
-    uint64_t bytes = read(evidence->moment, 0).bytes;
+    uint64_t bytes = read(evidence->moment, NULL).bytes;
     if (!evidence_is_notable(evidence, bytes))
         return NULL;
-    Trend trend = trend_of_amount(evidence, read);
+    Trend trend = trend_of_amount(evidence, read, NULL);
     Urgency urgency = non_heap_urgency(evidence, &trend, bytes);
     if (urgency != URGENCY_GROWING && profile_lead(evidence->profile)->is_fork)
         return NULL;

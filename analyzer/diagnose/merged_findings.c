@@ -3,10 +3,22 @@
 
 #include "analyzer/base/amounts.h"
 
+static int compare_places(const Location *a, const Location *b)
+{
+    if (!a || !b)
+        return COMPARE(a != NULL, b != NULL);
+    int order = g_strcmp0(a->file, b->file);
+    order = order ? order : COMPARE(a->line, b->line);
+    return order ? order : strcmp(a->function, b->function);
+}
+
 static int compare_kinds(const Finding *a, const Finding *b)
 {
     if (a->cause != b->cause)
         return COMPARE(a->cause, b->cause);
+    for (size_t i = 0; a->row == b->row && i < MOST_CALLERS; i++)
+        if (!location_is_same_line(a->callers[i], b->callers[i]))
+            return compare_places(a->callers[i], b->callers[i]);
     return a->row != b->row ? COMPARE(a->row, b->row) : g_strcmp0(a->mechanism, b->mechanism);
 }
 

@@ -7,7 +7,6 @@ enum {
     LEAST_FALL_BLOCKS = 64,
     PAUSE_SHARE = 8, /* teardown may pause, or do other work, for this part of the run */
     BEAT_SHARE = 32, /* a shorter wait between two runs of frees is their pace, and no pause */
-    LEAST_CYCLES = 3,
 };
 
 static uint64_t held_bytes(const RssPoint *point)
@@ -106,7 +105,7 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
     }
     bool goes_on = amount_less(now->time_ns, last_ns) <= longest_ns + longest_ns / 2;
     /* Between brief bursts, the free space is worth giving back. */
-    bool is_often_high = high_ns >= run_ns / 8;
+    bool is_often_high = high_ns >= amount_scaled(run_ns, OFTEN_HIGH_TIME);
     return cycles >= LEAST_CYCLES && goes_on && is_often_high ? high_bytes - now->live_bytes : 0;
 }
 
@@ -174,7 +173,11 @@ bool evidence_find_earlier_moment(Evidence *evidence)
         const RssPoint *point = rss_point_at(evidence->points, i);
         uint64_t bytes = beyond_live_bytes(point);
         bool was_given_back = point->rss_bytes >= evidence->moment->rss_bytes + bytes / 2;
-        if (bytes >= LARGE_BYTES && was_given_back && exceeds(bytes, best_bytes, MIB) &&
+        /* Free space that was filled again only just before the end was still free for most of the run. */
+        bool is_recent =
+            amount_less(point->time_ns, evidence->start_ns) >= amount_scaled(2 * half_ns, MOST_SHARE) &&
+            bytes > 2 * beyond_live_bytes(evidence->moment);
+        if (bytes >= LARGE_BYTES && (was_given_back || is_recent) && exceeds(bytes, best_bytes, MIB) &&
             time_at_level(evidence, bytes - bytes / 8) > half_ns) {
             best = i;
             best_bytes = bytes;

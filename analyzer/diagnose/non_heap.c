@@ -2,6 +2,7 @@
 #include "analyzer/diagnose/non_heap.h"
 
 #include "analyzer/diagnose/rules.h"
+#include "analyzer/diagnose/runtime_heap.h"
 
 Urgency non_heap_urgency(const Evidence *evidence, const Trend *trend, uint64_t bytes)
 {
@@ -57,6 +58,7 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
     const char *advice = NULL;
     if (line->lazy_free_bytes > line->mapped_bytes / 2) {
         finding->mechanism = "lazily-freed";
+        finding->can_be_dropped = true;
         advice = "use MADV_DONTNEED in place of MADV_FREE, if RSS must fall at once. The kernel takes lazily "
                  "freed pages only when memory is short.";
     } else if (is_locked) {
@@ -64,6 +66,8 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
         advice = "map less, munlock what need not stay, or lock with MLOCK_ONFAULT or MCL_ONFAULT. A locked "
                  "mapping is resident as a whole, used or not.";
     } else if (is_mostly_inherited(line)) {
+        /* It cannot outgrow the segment, so a leak elsewhere comes first. */
+        finding->urgency = MIN(finding->urgency, URGENCY_NORMAL);
         finding->mechanism = "shared-memory";
         advice =
             "make the segment smaller if it is too large. RSS grows only until all of it is touched, and "
@@ -74,6 +78,7 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
                  "MADV_REMOVE frees its pages; MADV_DONTNEED only takes them out of RSS.";
     } else if (line->file_bytes > line->mapped_bytes / 2) {
         finding->mechanism = "file-mappings";
+        finding->can_be_dropped = true;
         advice = "munmap or MADV_DONTNEED the ranges that are done with. The kernel can drop a file's clean "
                  "pages when memory is short.";
     } else {
@@ -115,13 +120,19 @@ static void add_line(Evidence *evidence, RowBytes maker, uint64_t all_bytes)
         advise_on_mappings(finding, &line, is_locked);
 }
 
-/* Touching what the parent has set aside for all costs the machine nothing more. */
-static bool is_steady_and_inherited(const Evidence *evidence, const LineLevel *line)
+/*
+ * Mappings that hold steady and are in use would be no fault in the heap either. A runtime's heap has a rule
+ * of its own.
+ */
+static bool is_blameless(const Evidence *evidence, const LineLevel *line)
 {
-    if (!is_mostly_inherited(line))
+    if (runtime_heap_owns(evidence, line))
+        return true;
+    if (is_mostly_stacks(line) || line->lazy_free_bytes > line->mapped_bytes / 2 ||
+        is_mostly_locked(evidence->moment, line, line->mapped_bytes))
         return false;
-    Trend trend = trend_of_mappings(evidence, line->row);
-    return non_heap_urgency(evidence, &trend, 0) != URGENCY_GROWING;
+    return !line->mapped_bytes || trend_of_mappings(evidence, line->row).shape != SHAPE_RISING ||
+           evidence_is_brief(evidence);
 }
 
 static void add_main_stack(Evidence *evidence, uint64_t bytes)
@@ -155,13 +166,13 @@ void non_heap_find(Evidence *evidence)
     g_autoptr(GArray) makers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     for (guint i = 0; i < moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(moment->lines, LineLevel, i);
-        if (is_steady_and_inherited(evidence, line))
+        if (is_blameless(evidence, line))
             all_bytes = amount_less(all_bytes, line->mapped_bytes);
         else
             g_array_append_val(makers, ((RowBytes){line->row, line->mapped_bytes + line->stack_bytes}));
         lineless_bytes = amount_less(lineless_bytes, line->stack_bytes);
     }
-    evidence_keep_greatest(makers, MAX(LARGE_BYTES, all_bytes / 10));
+    evidence_keep_greatest(makers, all_bytes);
     if (evidence_is_large(evidence, lineless_bytes)) {
         add_main_stack(evidence, lineless_bytes);
         all_bytes -= lineless_bytes;

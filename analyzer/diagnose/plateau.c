@@ -1,26 +1,26 @@
 /* A plateau: growth well into the run, then none, as when a cache fills. It looks like a leak at first. */
 #include "analyzer/diagnose/rules.h"
 
-enum { LEAST_RUN_NS = 250000000 };
+static bool evicts(const Evidence *evidence, RowId row, const Trend *trend)
+{
+    uint64_t filling_calls = rss_point_line(rss_point_at(evidence->points, trend->to_index), row).calls;
+    return amount_less(rss_point_line(evidence->moment, row).calls, filling_calls) >
+           amount_scaled(filling_calls, OWN_FINDING_SHARE);
+}
 
 /* Loading a table at the start also ends in a flat line, but serves nobody meanwhile and evicts nothing. */
 static bool is_start_up(const Evidence *evidence, RowId row, const Trend *trend)
 {
     const RssPoint *full = rss_point_at(evidence->points, trend->to_index);
-    uint64_t filling_calls = rss_point_line(full, row).calls;
-    bool evicts = amount_less(rss_point_line(evidence->moment, row).calls, filling_calls) > filling_calls / 4;
     bool was_working =
         full->bytes / 2 > full->live_bytes && evidence->moment->calls > full->calls + full->calls / 8;
-    bool is_long = trend->to_ns - trend->from_ns > (evidence->moment->time_ns - evidence->start_ns) / 3;
-    return !evicts && !was_working && !is_long;
+    return trend->is_load && !evicts(evidence, row, trend) && !was_working;
 }
 
 /* A line whose blocks only replace those of others adds nothing to the heap. */
 static bool takes_over(const Evidence *evidence, RowId row, const Trend *trend)
 {
-    guint index = 0;
-    while (index < trend->to_index && rss_point_at(evidence->points, index)->time_ns <= trend->from_ns)
-        index++;
+    guint index = MIN(trend->from_index + 1, trend->to_index);
     const RssPoint *first = rss_point_at(evidence->points, index);
     const RssPoint *full = rss_point_at(evidence->points, trend->to_index);
     uint64_t own_bytes =
@@ -31,14 +31,14 @@ static bool takes_over(const Evidence *evidence, RowId row, const Trend *trend)
     uint64_t middle_bytes = middle->live_bytes - rss_point_line(middle, row).live_bytes;
     uint64_t last_bytes = full->live_bytes - rss_point_line(full, row).live_bytes;
     uint64_t replaced_bytes = amount_less(others_bytes, last_bytes);
-    return replaced_bytes > own_bytes / 4 * 3 &&
+    return replaced_bytes > amount_scaled(own_bytes, MOST_SHARE) &&
            amount_less(others_bytes, middle_bytes) > replaced_bytes / 16 &&
            amount_less(middle_bytes, last_bytes) > replaced_bytes / 16;
 }
 
 void plateau_find(Evidence *evidence)
 {
-    if (amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS || evidence->remark)
+    if (evidence_is_brief(evidence) || evidence->remark)
         return;
     g_autoptr(GArray) fillers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     uint64_t all_bytes = 0;
@@ -53,28 +53,26 @@ void plateau_find(Evidence *evidence)
     }
     if (!evidence_is_notable(evidence, all_bytes))
         return;
-    evidence_keep_greatest(fillers, MAX(LARGE_BYTES, all_bytes / 5));
+    evidence_keep_greatest(fillers, all_bytes);
     for (guint i = 0; i < fillers->len; i++) {
         RowBytes filler = g_array_index(fillers, RowBytes, i);
         Trend trend = trend_of_line(evidence, filler.row);
         Urgency urgency = evidence_is_large(evidence, all_bytes) ? URGENCY_NORMAL : URGENCY_MINOR;
         Finding *finding = evidence_add(evidence, CAUSE_PLATEAU, urgency, filler.row, filler.bytes);
-        const RssPoint *full = rss_point_at(evidence->points, trend.to_index);
-        uint64_t later_calls = amount_less(rss_point_line(evidence->moment, filler.row).calls,
-                                           rss_point_line(full, filler.row).calls);
-        bool evicts = later_calls > rss_point_line(full, filler.row).calls / 10;
+        bool is_evicting = evicts(evidence, filler.row, &trend);
         finding->cause_bytes = all_bytes;
         finding->from_ns = trend.from_ns;
         finding->to_ns = trend.to_ns;
-        finding->mechanism = evicts ? "turnover" : "filled";
+        finding->mechanism = is_evicting ? "turnover" : "filled";
         finding->summary = g_strdup_printf("Live memory grew by %s until %s, then levelled off.",
                                            label_bytes(all_bytes).text, label_duration(trend.to_ns).text);
         finding->evidence = g_strdup_printf(
-            evicts
+            is_evicting
                 ? "It holds %s. Its new blocks have replaced old ones for the last %s."
                 : "It holds %s, and has allocated next to nothing for the last %s. More work may add to it.",
             label_bytes(filler.bytes).text, label_duration(evidence->moment->time_ns - trend.to_ns).text);
         finding->advice = g_strdup("if that is too much, lower the capacity or shrink the entries.");
         finding->futile = g_strdup("malloc_trim or another allocator, since these blocks are live.");
+        callers_name(evidence, trend.from_index, evidence->moment_index);
     }
 }

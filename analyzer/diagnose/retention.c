@@ -74,7 +74,7 @@ void retention_find(Evidence *evidence)
         const LinePages *line = &g_array_index(census->lines, LinePages, i);
         g_array_append_val(freers, ((RowBytes){line->row, line->releasable_bytes}));
     }
-    evidence_keep_greatest(freers, releasable_bytes / 5);
+    evidence_keep_greatest(freers, releasable_bytes);
     for (guint i = 0; i < freers->len; i++) {
         RowBytes freer = g_array_index(freers, RowBytes, i);
         const Allocator *allocator = page_census_line(census, freer.row).allocator;

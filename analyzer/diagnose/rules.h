@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/diagnose/advice.h"
+#include "analyzer/diagnose/callers.h"
 #include "analyzer/diagnose/trend.h"
 
 /* These two need a census, and so every block. */
@@ -10,6 +11,8 @@ void retention_find(Evidence *evidence);
 
 void non_heap_find(Evidence *evidence);
 void lineless_find(Evidence *evidence); /* its findings are non-heap too */
+void bloat_find(Evidence *evidence);
+void runtime_heap_find(Evidence *evidence); /* its findings are leaks */
 void leak_find(Evidence *evidence);
 void spike_find(Evidence *evidence);
 void churn_find(Evidence *evidence);

@@ -59,6 +59,8 @@ static void keep_facts(MemoryReader *reader, uint64_t time_ns)
     MemoryFacts *kept = &reader->facts;
     if (chunk->facts.cpu_ns.is_known)
         kept->cpu_ns = amount_known(MAX(kept->cpu_ns.value, chunk->facts.cpu_ns.value));
+    if (chunk->facts.wait_count.is_known)
+        kept->wait_count = chunk->facts.wait_count;
     if (chunk->facts.states[STATE_HUGE].is_known) {
         for (PageState state = STATE_HUGE; state < STATE_COUNT; state++)
             kept->states[state] = chunk->facts.states[state];

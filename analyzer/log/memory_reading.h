@@ -25,7 +25,8 @@ typedef enum {
 
 /* What is known besides RSS. All zeroes say that nothing is. */
 typedef struct {
-    KnownAmount cpu_ns; /* of all threads so far, the recorder's work included; it never falls */
+    KnownAmount cpu_ns;     /* of all threads so far, the recorder's work included; it never falls */
+    KnownAmount wait_count; /* how often its threads had blocked, at the recorder's last reading */
     KnownAmount states[STATE_COUNT];
     /*
      * How long before this reading the companion last read smaps. Huge and lazily freed pages are as of then.

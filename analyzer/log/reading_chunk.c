@@ -95,6 +95,9 @@ static bool take_detail(Decoding *decoding, const Detail *detail)
     case DETAIL_CPU:
         facts->cpu_ns = amount_known(numbers[0]);
         break;
+    case DETAIL_WAITS:
+        facts->wait_count = amount_known(numbers[0]);
+        break;
     case DETAIL_SHARED:
         facts->states[STATE_SHARED] = amount_known(numbers[0]);
         break;

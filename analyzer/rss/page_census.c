@@ -158,6 +158,7 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
         start &= ~page_mask; /* it has a mapping of its own */
         end = (end + page_mask) & ~page_mask;
     }
+    line->padding_bytes += amount_less(end - start, size_bytes);
     if (!count->spans->len)
         return;
     const Span *last = &g_array_index(count->spans, Span, count->spans->len - 1);

@@ -18,6 +18,7 @@ static void point_clear(void *data)
 {
     RssPoint *point = data;
     g_array_unref(point->lines);
+    g_free(point->stacks);
     page_census_free(point->census);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/history/time_axis.h"
 #include "analyzer/log/memory_reading.h"
+#include "analyzer/rss/stack_levels.h"
 #include "analyzer/symbols/row_index.h"
 
 typedef enum {
@@ -42,6 +43,7 @@ typedef struct {
     uint64_t blocks;
     uint64_t live_bytes;
     uint64_t resident_bytes;
+    uint64_t padding_bytes;    /* of its blocks, resident or not */
     uint64_t large_bytes;      /* the part of that in blocks of many pages */
     uint64_t pinned_bytes;     /* free space on its pages; lines that share a page share its free space */
     uint64_t alone_bytes;      /* the part of that on pages which would empty without this line */
@@ -115,14 +117,14 @@ typedef struct {
     uint64_t low_bytes; /* the least and the most that was live since the point before */
     uint64_t high_bytes;
     uint64_t low_ns; /* when the live bytes last fell markedly since then; 0 if they did not */
-    uint64_t calls;  /* so far, like the next three */
+    uint64_t calls;  /* so far, like the next two */
     uint64_t bytes;
-    uint32_t line_count; /* how many lines and stacks have allocated */
-    uint32_t stack_count;
+    uint32_t stack_count; /* how many have allocated */
     MemoryFacts facts;
     StaticData static_data;
-    GArray *lines;      /* LineLevel, by row; lines that hold next to nothing are left out */
-    PageCensus *census; /* if NULL, the heap's own parts are estimates, carried on from the last census */
+    GArray *lines;       /* LineLevel, by row; lines that hold next to nothing are left out */
+    StackLevels *stacks; /* NULL where they were not worth their cost */
+    PageCensus *census;  /* if NULL, the heap's own parts are estimates, carried on from the last census */
 } RssPoint;
 
 /* Points are shared, so a list of them is cheap to copy. They lie in order of time, unevenly spaced. */

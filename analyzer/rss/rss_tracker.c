@@ -21,6 +21,10 @@ enum {
     LATE_ALARM_SHARE = 256,
     BRIEF_BLOCK_BYTES = 128 << 10,
     BRIEF_BLOCK_TICKS = 3,
+    /* Listing the stacks visits them all, so many of them must be paid for by calls. */
+    LEAST_HEAP_FOR_STACKS = 512 << 10,
+    PETTY_STACKS = 4096,
+    CALLS_PER_STACK = 4,
     USUAL_POINTS = 320,
     POINTS_BETWEEN_THINNINGS = 64,
     LISTED_LINE_BYTES = 16 << 10,
@@ -44,7 +48,8 @@ struct RssTracker {
     CopyCounter copies;
     int64_t budget;
     uint64_t greatest_cost;
-    uint64_t low_bytes; /* these three become the next point's */
+    uint64_t calls_at_stacks; /* when they were last listed */
+    uint64_t low_bytes;       /* these three become the next point's */
     uint64_t high_bytes;
     uint64_t low_ns;
     GArray *line_lows;
@@ -151,7 +156,6 @@ static RssPoint *read_heap(RssTracker *tracker)
     point->high_bytes = MAX(tracker->high_bytes, heap->live_bytes);
     point->low_ns = tracker->low_ns;
     point->stack_count = heap->sites->len;
-    point->line_count = heap->lines.list->len;
     tracker->low_bytes = tracker->high_bytes = tracker->fallen_bytes = heap->live_bytes;
     tracker->low_ns = 0;
     uint64_t listed_bytes = MAX(LISTED_LINE_BYTES, heap->live_bytes / LISTED_LINE_SHARE);
@@ -171,6 +175,11 @@ static RssPoint *read_heap(RssTracker *tracker)
             g_array_append_val(point->lines, line);
     }
     g_array_sort(point->lines, row_id_compare);
+    if (heap->live_bytes >= LEAST_HEAP_FOR_STACKS &&
+        heap->sites->len <= PETTY_STACKS + (point->calls - tracker->calls_at_stacks) / CALLS_PER_STACK) {
+        point->stacks = stack_levels_take(heap);
+        tracker->calls_at_stacks = point->calls;
+    }
     return point;
 }
 

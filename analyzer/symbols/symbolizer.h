@@ -49,6 +49,14 @@ static inline bool location_has_line(const Location *location)
     return location->file && location->line;
 }
 
+/* Where there are no lines, a function is one. Either may be NULL. */
+static inline bool location_is_same_line(const Location *a, const Location *b)
+{
+    if (!a || !b || location_has_line(a) != location_has_line(b))
+        return a == b;
+    return location_has_line(a) ? a->file == b->file && a->line == b->line : a->function == b->function;
+}
+
 typedef struct Symbolizer Symbolizer;
 
 /* Borrows `stacks`, which may go on growing. Modules are opened on first use. */

@@ -28,6 +28,7 @@ typedef enum {
     DETAIL_DURATION,      /* how long a reading from outside took, in ns */
     DETAIL_FORKS,         /* how many forked children live, and how many of them were compared */
     DETAIL_COPIES,        /* pages since the last such run, its pages, copies of each, ms since the fork */
+    DETAIL_WAITS = 32,    /* how often the process's threads have blocked so far */
 } DetailKind;
 
 enum { DETAIL_MAX_NUMBERS = 5, DETAIL_MOST_FIXED_BYTES = (DETAIL_MAX_NUMBERS + 3) * VARINT_MAX_BYTES };

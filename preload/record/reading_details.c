@@ -4,6 +4,9 @@
 #include "preload/format/details.h"
 #include "preload/logfile/log_writer.h"
 #include "preload/sys/clock.h"
+#include "preload/sys/kernel.h"
+
+#include <sys/resource.h>
 
 typedef struct {
     uint8_t bytes[8 << 10];
@@ -43,6 +46,9 @@ void reading_details_write(uint64_t time_ns, const StatusFile *status, const Own
     uint64_t cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     if (cpu_ns)
         add(&details, (Detail){DETAIL_CPU, .numbers = {cpu_ns}});
+    struct rusage usage = {0};
+    if (KERNEL(SYS_getrusage, RUSAGE_SELF, &usage) == 0)
+        add(&details, (Detail){DETAIL_WAITS, .numbers = {(uint64_t)usage.ru_nvcsw}});
     add(&details, (Detail){DETAIL_PROFILER, .numbers = {own_memory_anonymous_bytes(own),
                                                         log_writer_is_in_memory() ? own->log_bytes : 0}});
     if (status->has_shared)

@@ -111,7 +111,7 @@ assert_advice_saves() {
 }
 
 @test "a forked child's inherited heap is older, not fragmented" {
-    record_scenario waste.c unknown-inherited
+    record_scenario waste.c fragmentation-inherited
     local child
     child=$(report_query '.processes[] | select(.forked) | .pid')
     assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.older_bytes > 40e6]' --process "$child")" \

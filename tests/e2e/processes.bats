@@ -18,8 +18,8 @@ screen() {
 @test "a small worker's leak leads beside a large steady one, and peaks are the highest of any" {
     workers mapped leak
     assert_equal "$(report_query '[.processes[] | [.verdict, .lead]]')" \
-        '[["healthy",false],["non-heap",false],["leak",true]]'
-    assert_equal "$(report_query '[.diagnosis.findings[].pid] == [.processes[2, 1].pid]')" true
+        '[["healthy",false],["healthy",false],["leak",true]]'
+    assert_equal "$(report_query '[.diagnosis.findings[].pid] == [.processes[2].pid]')" true
     assert_equal "$(report_query '.totals.peak_bytes == .processes[2].peak_bytes and
         .totals.peak_rss_bytes == .processes[1].peak_rss_bytes')" true
     assert_equal "$(line_figure $SOURCE LEAK peak_bytes)" $((400 * 50000))

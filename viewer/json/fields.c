@@ -106,6 +106,13 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_put_count(json, "pid", profile->processes[finding->process].pid);
     json_put_count(json, "process_count", finding->process_count);
     put_line(json, profile, finding->row);
+    json_begin_array(json, "callers");
+    for (size_t i = 0; i < MOST_CALLERS && finding->callers[i]; i++) {
+        json_begin_object(json, NULL);
+        json_put_location(json, finding->callers[i], true);
+        json_end(json);
+    }
+    json_end(json);
     json_put_count(json, "bytes", finding->bytes);
     json_put_flag(json, "growing", finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK);
     json_put_count(json, "from_ns", finding->from_ns);

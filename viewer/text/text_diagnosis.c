@@ -143,6 +143,16 @@ static void print_sentence(Screen *screen, const char *label, const char *text)
     screen_print_hanging(screen, STYLE_PLAIN, text, 4);
 }
 
+static void print_callers(Screen *screen, const Finding *finding)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < MOST_CALLERS && finding->callers[i]; i++) {
+        g_autofree char *place = wording_place(finding->callers[i], 0);
+        g_string_append_printf(text, "%s%s", i ? ", from " : "reached from ", place);
+    }
+    print_sentence(screen, "", text->len ? text->str : NULL);
+}
+
 static void print_explanation(Screen *screen, const Finding *finding)
 {
     print_sentence(screen, "", finding->evidence);
@@ -190,6 +200,8 @@ static void print_findings(Screen *screen, const Analysis *analysis, bool is_fit
         print_processes(screen, profile, finding, i > 0);
         if (has_heading)
             print_place(screen, profile, finding->row);
+        if (!i || !is_fitted || finding->row == g_array_index(findings, Finding, 0).row)
+            print_callers(screen, finding);
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
         if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION))

@@ -89,9 +89,9 @@ static void kept_sawtooth(void)
         for (size_t i = 0; i < 8000 * size_factor; i++)
             keep(FILLED(4000));
         touch(malloc(8000), 8000);
-        serve(4);
-        free_down_to(0);
         serve(8);
+        free_down_to(0);
+        serve(4);
     }
 }
 

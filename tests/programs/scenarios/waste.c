@@ -57,7 +57,7 @@ static void import(void)
     for (size_t i = 0; i < count; i++) {
         rows[i] = xmalloc(1000);
         if (i % 3 == 0)
-            keys[i / 3] = pool ? touch(pool + i / 3 * 40, 40) : xmalloc(40); /* BLAME fragmentation-mixed fragmentation-quiet fragmentation-beside-table */
+            keys[i / 3] = pool ? touch(pool + i / 3 * 40, 40) : xmalloc(40); /* BLAME fragmentation-mixed fragmentation-quiet fragmentation-beside-table fragmentation-inherited */
     }
     free_all(rows, count);
 }
@@ -263,6 +263,15 @@ static void stacks(void)
     run_threads(&gate);
 }
 
+static void padded(void)
+{
+    size_t count = 600000 * size_factor;
+    char *pool = is_fixed ? malloc(count * 3) : NULL;
+    for (size_t i = 0; i < count; i++)
+        touch(pool ? pool + i * 3 : malloc(3), 3); /* BLAME bloat-padding */
+    finish(80);
+}
+
 /* Large blocks are mapped where the stacks of finished threads were. */
 static void after_threads(void)
 {
@@ -347,9 +356,10 @@ int main(int argc, char **argv)
         {"churn-batches", churn_batches},
         {"churn-mapped-blocks", churn_mapped},
         {"healthy-unread-file", unread_file},
+        {"bloat-padding", padded},
         {"healthy-after-threads", after_threads},
         {"healthy-prefork", prefork},
-        {"unknown-inherited", inherited},
+        {"fragmentation-inherited", inherited},
     };
     static void *tables[2][MAX_BLOCKS];
     rows = tables[0];

@@ -31,6 +31,7 @@ const EVIDENCE = {
     leak: { view: "flame", chart: "live", metric: "peak" },
     spike: { view: "flame", chart: "live", metric: "peak" },
     plateau: { view: "flame", chart: "live", metric: "peak" },
+    bloat: { view: "flame", chart: "rss", metric: "peak" },
     failure: { view: "lines", chart: "live", metric: "peak" },
     churn: { view: "flame", chart: "calls", metric: "short" },
     healthy: { view: "flame", chart: "rss", metric: "calls" },
@@ -88,7 +89,7 @@ export function evidenceState(profile, { kind, pid, lineIndex: line, from_ns: fr
     // Teardown may begin in the bucket that holds the last moment of a leak.
     const to = Math.max(bucketAt(profile, toNs) + (kind === "leak" ? 0 : 1), from + 1);
     const process =
-        profile.processes.length > 1 ? profile.processes.findLastIndex((one) => one.pid === pid) : -1;
+        profile.processes.length > 1 ? profile.processes.map((one) => one.pid).lastIndexOf(pid) : -1;
     if (kind === "leak") views.metric = views.sort = "live";
     return { ...views, from, to, process, thread: -1, line, zoom: 0, search: "", moment: -1, reverse: false };
 }

@@ -1,5 +1,6 @@
-/* The shapes of series, each tried over a second and over a day. */
-#include "analyzer/diagnose/trend.h"
+/* The shapes of series. */
+#include "analyzer/diagnose/curve.h"
+#include "analyzer/diagnose/thresholds.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -10,21 +11,23 @@
 
 enum { COUNT = 121 };
 
-/* `curve` gives MiB for a share of the run. */
-static Trend check_shape(double (*curve)(double), Shape shape)
+/* `curve` gives MiB for a share of the work. */
+static Rise read_curve(double (*curve)(double), bool doubles)
 {
-    static const uint64_t lengths_ns[] = {1000000000, 86400000000000};
-    Trend trend = {0};
-    for (size_t length = 0; length < G_N_ELEMENTS(lengths_ns); length++) {
-        TrendPoint readings[COUNT];
-        for (size_t i = 0; i < COUNT; i++) {
-            uint64_t bytes = (uint64_t)(curve((double)i / (COUNT - 1)) * MIB);
-            readings[i] = (TrendPoint){lengths_ns[length] / (COUNT - 1) * i, bytes, bytes};
-        }
-        trend = trend_of_points(readings, COUNT, false);
-        assert_int_equal(trend.shape, shape);
+    TrendPoint points[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        double place = (double)i / (COUNT - 1);
+        uint64_t bytes = (uint64_t)(curve(place) * MIB);
+        points[i] = (TrendPoint){place, bytes, bytes};
     }
-    return trend;
+    return curve_read(points, COUNT, doubles);
+}
+
+static Rise check_shape(double (*curve)(double), Shape shape)
+{
+    Rise rise = read_curve(curve, false);
+    assert_int_equal(rise.shape, shape);
+    return rise;
 }
 
 #define CURVE(name, formula)                                                                                 \
@@ -35,8 +38,10 @@ static Trend check_shape(double (*curve)(double), Shape shape)
 
 CURVE(ramp, 100 * t)
 CURVE(late_ramp, 50 + 100 * fmax(t - 0.6, 0))
+CURVE(last_ramp, 70 + 200 * fmax(t - 0.85, 0))
 CURVE(stairs, 10 * floor(t * 4.9))
 CURVE(doubling, exp2(floor(log2(1 + 120 * t))))
+CURVE(early_doubling, doubling(fmin(t * 2, 1)))
 CURVE(moving_vector, 100 * t * (1 + (round(t * (COUNT - 1)) == 70)))
 CURVE(teeth, 100 * fmod(round(t * (COUNT - 1)), 31) / 31)
 CURVE(leaking_teeth, teeth(t) + 40 * t)
@@ -53,9 +58,11 @@ static void steady_growth_of_any_gait_is_rising(void **state G_GNUC_UNUSED)
     assert_int_equal(check_shape(ramp, SHAPE_RISING).growth_bytes, 100 * MIB);
     assert_int_equal(check_shape(moving_vector, SHAPE_RISING).growth_bytes, 100 * MIB);
     check_shape(late_ramp, SHAPE_RISING);
+    assert_in_range(check_shape(last_ramp, SHAPE_RISING).growth_bytes, 27 * MIB, 30 * MIB);
     check_shape(load_then_ramp, SHAPE_RISING);
     check_shape(stairs, SHAPE_RISING);
-    check_shape(doubling, SHAPE_RISING);
+    assert_int_equal(read_curve(doubling, true).shape, SHAPE_RISING);
+    assert_int_not_equal(read_curve(early_doubling, true).shape, SHAPE_RISING);
 }
 
 static void a_sawtooth_is_judged_by_its_troughs(void **state G_GNUC_UNUSED)
@@ -88,16 +95,16 @@ static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
         for (size_t i = 0; i < COUNT; i++) {
             swing = swing * 0.7 + g_rand_double_range(random, -10, 10);
             uint64_t bytes = (uint64_t)((100 + swing) * MIB);
-            readings[i] = (TrendPoint){i * 10000000, bytes, bytes};
+            readings[i] = (TrendPoint){(double)i / (COUNT - 1), bytes, bytes};
         }
-        false_alarms += trend_of_points(readings, COUNT, false).shape == SHAPE_RISING;
+        false_alarms += curve_read(readings, COUNT, false).shape == SHAPE_RISING;
     }
     assert_in_range(false_alarms, 0, 5);
 }
 
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(trend_of_points(&(TrendPoint){5, MIB, 0}, 1, false).shape, SHAPE_FLAT);
+    assert_int_equal(curve_read(&(TrendPoint){0, MIB, 0}, 1, false).shape, SHAPE_FLAT);
 }
 
 int main(void)

@@ -1,0 +1,134 @@
+/* Follows the guilty stacks outwards, as far as most of their bytes go the same way. */
+#include "analyzer/diagnose/callers.h"
+
+typedef struct {
+    const Location *callers[MOST_CALLERS]; /* NULL past the last */
+    uint64_t bytes;
+} Chain;
+
+const StackLevels *evidence_stacks_at(const Evidence *evidence, guint index)
+{
+    for (guint i = index + 1; i-- > 0;)
+        if (rss_point_at(evidence->points, i)->stacks)
+            return rss_point_at(evidence->points, i)->stacks;
+    return NULL;
+}
+
+/* Recursion repeats a line, and says nothing new. */
+static Chain find_chain(const Profile *profile, const Location *line, StackId stack)
+{
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    profile_stack_locations(profile, stack, locations);
+    guint index = 0;
+    while (index < locations->len && !location_is_same_line(locations->pdata[index], line))
+        index++;
+    Chain chain = {0};
+    for (size_t count = 0; index < locations->len && count < MOST_CALLERS; index++) {
+        const Location *location = locations->pdata[index];
+        bool is_new = !location_is_same_line(location, line);
+        for (size_t i = 0; i < count; i++)
+            is_new &= !location_is_same_line(location, chain.callers[i]);
+        bool is_named = location_has_line(location) || !location_has_line(line);
+        if (is_new && is_named && location->code_class == line->code_class)
+            chain.callers[count++] = location;
+    }
+    return chain;
+}
+
+static bool goes_through(const Chain *chain, const Chain *start, size_t depth)
+{
+    for (size_t i = 0; i < depth; i++)
+        if (!location_is_same_line(chain->callers[i], start->callers[i]))
+            return false;
+    return true;
+}
+
+static int compare_chains(const void *first, const void *second)
+{
+    return COMPARE(((const Chain *)second)->bytes, ((const Chain *)first)->bytes);
+}
+
+/* The ways on from the first `depth` callers of `start`, the heaviest first. */
+static GArray *list_branches(const GArray *chains, const Chain *start, size_t depth)
+{
+    GArray *branches = g_array_new(FALSE, FALSE, sizeof(Chain));
+    for (const Chain *chain = (Chain *)(void *)chains->data;
+         chain < (Chain *)(void *)chains->data + chains->len; chain++) {
+        if (!chain->callers[depth] || !goes_through(chain, start, depth))
+            continue;
+        guint i = 0;
+        while (i < branches->len && !goes_through(chain, &g_array_index(branches, Chain, i), depth + 1))
+            i++;
+        if (i == branches->len) {
+            Chain branch = {0};
+            memcpy((void *)branch.callers, (const void *)chain->callers, (depth + 1) * sizeof(void *));
+            g_array_append_val(branches, branch);
+        }
+        g_array_index(branches, Chain, i).bytes += chain->bytes;
+    }
+    g_array_sort(branches, compare_chains);
+    return branches;
+}
+
+/* Adds to `causes` the longest chains that explain most of `start`. */
+static void follow(const GArray *chains, Chain start, size_t depth, uint64_t least_bytes, GArray *causes)
+{
+    g_autoptr(GArray) branches = depth < MOST_CALLERS ? list_branches(chains, &start, depth) : NULL;
+    guint count = 0;
+    uint64_t bytes = 0;
+    while (branches && count < branches->len &&
+           (!count || g_array_index(branches, Chain, count).bytes >= least_bytes))
+        bytes += g_array_index(branches, Chain, count++).bytes;
+    if (bytes < amount_scaled(start.bytes, MOST_SHARE) || !count) {
+        g_array_append_val(causes, start);
+        return;
+    }
+    for (guint i = 0; i < count; i++)
+        follow(chains, g_array_index(branches, Chain, i), depth + 1, least_bytes, causes);
+}
+
+static void split_finding(Evidence *evidence, GArray *causes, uint64_t all_bytes)
+{
+    guint index = evidence->findings->len - 1;
+    Finding whole = g_array_index(evidence->findings, Finding, index);
+    g_array_sort(causes, compare_chains);
+    for (guint i = 0; i < causes->len; i++) {
+        if (i)
+            g_array_append_vals(evidence->findings, (Finding[]){finding_copy(&whole)}, 1);
+        Finding *finding = &g_array_index(evidence->findings, Finding, index + i);
+        const Chain *cause = &g_array_index(causes, Chain, i);
+        memcpy((void *)finding->callers, (const void *)cause->callers, sizeof finding->callers);
+        if (causes->len > 1)
+            finding->bytes = amount_scaled(whole.bytes, amount_share(cause->bytes, all_bytes));
+    }
+}
+
+void callers_name(Evidence *evidence, guint from_index, guint to_index)
+{
+    const Finding *finding = &g_array_index(evidence->findings, Finding, evidence->findings->len - 1);
+    const Row *row = evidence_row(evidence, finding->row);
+    const StackLevels *before = from_index != FROM_NOTHING ? evidence_stacks_at(evidence, from_index) : NULL;
+    const StackLevels *after = evidence_stacks_at(evidence, to_index);
+    if (!row || !row->location || !after)
+        return;
+    g_autoptr(GArray) chains = g_array_new(FALSE, FALSE, sizeof(Chain));
+    uint64_t all_bytes = 0;
+    for (const StackLevel *level = after->levels; level < after->levels + after->count; level++) {
+        uint64_t bytes = amount_less(level->live_bytes, before ? stack_levels_find(before, level->stack) : 0);
+        if (level->row != finding->row || !bytes)
+            continue;
+        Chain chain = find_chain(evidence->profile, row->location, level->stack);
+        all_bytes += chain.bytes = bytes;
+        g_array_append_val(chains, chain);
+    }
+    /* Stacks that are too small to be listed may hold the greater part. */
+    uint64_t line_bytes = amount_less(
+        rss_point_line(rss_point_at(evidence->points, to_index), finding->row).live_bytes,
+        before ? rss_point_line(rss_point_at(evidence->points, from_index), finding->row).live_bytes : 0);
+    if (!all_bytes || all_bytes < line_bytes / 2)
+        return;
+    g_autoptr(GArray) causes = g_array_new(FALSE, FALSE, sizeof(Chain));
+    follow(chains, (Chain){.bytes = all_bytes}, 0,
+           MAX(LEAST_LEAK_BYTES, amount_scaled(all_bytes, OWN_FINDING_SHARE)), causes);
+    split_finding(evidence, causes, all_bytes);
+}

@@ -1,0 +1,16 @@
+/* Names a finding by the callers of the stacks behind it, which tell them from the line's innocent stacks. */
+#pragma once
+
+#include "analyzer/diagnose/evidence.h"
+
+#define FROM_NOTHING G_MAXUINT
+
+/* The stacks of the last point up to this one that has them; NULL if none has. */
+const StackLevels *evidence_stacks_at(const Evidence *evidence, guint index);
+
+/*
+ * Gives the last finding its callers, by what its line's stacks gained between two points. With `from_index`
+ * 0 that is all that they held. If the gain has several callers that each matter, it becomes a finding for
+ * each.
+ */
+void callers_name(Evidence *evidence, guint from_index, guint to_index);

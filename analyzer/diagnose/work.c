@@ -1,0 +1,97 @@
+/* Weighs each interval between two points by its work, at the pace of the intervals around it. */
+#include "analyzer/diagnose/work.h"
+
+#include "analyzer/diagnose/thresholds.h"
+
+#include <stdlib.h>
+
+enum { NEIGHBOURS = 2 };
+
+/* An interval that has work in it. */
+typedef struct {
+    guint end; /* indexes the points */
+    double work;
+    double pace; /* its time for each unit of work */
+} Interval;
+
+/* Calls and CPU time count alike. A log with no CPU time has a point only where there was a call. */
+static GArray *list_intervals(const GPtrArray *points, guint count)
+{
+    const RssPoint *first = rss_point_at(points, 0);
+    const RssPoint *last = rss_point_at(points, count - 1);
+    bool has_cpu = last->facts.cpu_ns.is_known;
+    GArray *intervals = g_array_new(FALSE, FALSE, sizeof(Interval));
+    for (guint i = 1; i < count; i++) {
+        const RssPoint *before = rss_point_at(points, i - 1);
+        const RssPoint *after = rss_point_at(points, i);
+        double work = amount_share(amount_less(after->calls, before->calls) + !has_cpu,
+                                   amount_less(last->calls, first->calls) + (has_cpu ? 0 : count)) +
+                      amount_share(amount_less(after->facts.cpu_ns.value, before->facts.cpu_ns.value),
+                                   amount_less(last->facts.cpu_ns.value, first->facts.cpu_ns.value));
+        if (work > 0)
+            g_array_append_val(intervals,
+                               ((Interval){i, work, (double)(after->time_ns - before->time_ns + 1) / work}));
+    }
+    return intervals;
+}
+
+static int compare_paces(const void *first, const void *second)
+{
+    return COMPARE(((const Interval *)first)->pace, ((const Interval *)second)->pace);
+}
+
+/* The pace at which the middle unit of the work was done. */
+static double usual_pace(GArray *intervals)
+{
+    g_autoptr(GArray) sorted = g_array_copy(intervals);
+    g_array_sort(sorted, compare_paces);
+    double left = 0;
+    for (guint i = 0; i < sorted->len; i++)
+        left += g_array_index(sorted, Interval, i).work / 2;
+    const Interval *interval = &g_array_index(sorted, Interval, 0);
+    for (guint i = 1; i < sorted->len && left > interval->work; i++)
+        left -= interval++->work;
+    return interval->pace;
+}
+
+/* A stall slows one interval, and a calm stretch slows its neighbours too. */
+static double local_pace(const GArray *intervals, guint index)
+{
+    Interval near[2 * NEIGHBOURS + 1];
+    guint count = MIN(G_N_ELEMENTS(near), intervals->len);
+    guint first = MIN(index - MIN(index, NEIGHBOURS), intervals->len - count);
+    memcpy(near, &g_array_index(intervals, Interval, first), count * sizeof *near);
+    qsort(near, count, sizeof *near, compare_paces);
+    return MIN(near[(count - 1) / 2].pace, g_array_index(intervals, Interval, index).pace);
+}
+
+double *work_places(const GPtrArray *points, guint count)
+{
+    double *places = g_new0(double, count);
+    g_autoptr(GArray) intervals = list_intervals(points, count);
+    if (!intervals->len)
+        return places;
+    double slowest_pace = IDLE_SLOWDOWN * usual_pace(intervals);
+    for (guint i = 0; i < intervals->len; i++) {
+        const Interval *interval = &g_array_index(intervals, Interval, i);
+        places[interval->end] = interval->work * MIN(local_pace(intervals, i), slowest_pace);
+    }
+    for (guint i = 1; i < count; i++)
+        places[i] += places[i - 1];
+    for (guint i = 1; i < count; i++)
+        places[i] /= places[count - 1];
+    return places;
+}
+
+bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns)
+{
+    const RssPoint *point = rss_point_at(points, index);
+    const MemoryFacts *facts = &point->facts;
+    uint64_t elapsed_ns = amount_less(point->time_ns, start_ns);
+    /* A log with neither figure can only show that it was over early. */
+    if (!facts->cpu_ns.is_known)
+        return elapsed_ns < (rss_point_at(points, points->len - 1)->time_ns - start_ns) / 3;
+    /* A process that others keep from the processor is not waiting for work. */
+    return amount_share(facts->cpu_ns.value, elapsed_ns) >= BUSY_SHARE ||
+           (facts->wait_count.is_known && facts->wait_count.value <= MOST_LOAD_WAITS);
+}

@@ -1,0 +1,15 @@
+/*
+ * A process's progress in work, which is its allocator calls and its CPU time. Busy and calm stretches keep
+ * their lengths in time, but a stall or an idle stretch takes next to no room.
+ */
+#pragma once
+
+#include "analyzer/rss/rss_point.h"
+
+/* The place of each of the first `count` points, from 0 at the first to 1 at the last. The caller frees them.
+ */
+double *work_places(const GPtrArray *points, guint count);
+
+/* Whether the process went from its start to this point without waiting for work, as when it loads its data.
+ */
+bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns);

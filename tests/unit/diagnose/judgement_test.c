@@ -1,0 +1,172 @@
+/* Each rule on a built history, and that a change of pace or scale leaves its verdict alone. */
+#include "analyzer/diagnose/judgement.h"
+#include "analyzer/diagnose/thresholds.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+enum { STEPS = 120, STEP_NS = 10000000, BLOCK_BYTES = 4096, CALLS_PER_STEP = 1000, ROW = 1, TRIALS = 60 };
+
+/* One line's MiB at a share of the work. */
+typedef double Amount(double t);
+
+typedef struct {
+    const char *name;
+    Amount *amount;
+    RssPart part; /* that the amount lies in */
+    bool never_waits;
+    Cause verdict;
+} Story;
+
+/* What must not matter. */
+typedef struct {
+    double time_scale;
+    double size_scale;
+    int stall_step; /* 0 for none */
+    double stall_steps;
+    int idle_steps; /* at the end */
+} Distortion;
+
+static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
+{
+    RssPoint *point = rss_point_new();
+    LineLevel line = {.row = ROW, .calls = calls};
+    LinePages pages = {.row = ROW, .allocator = ALLOCATOR_GLIBC, .blocks = 1000};
+    point->calls = calls;
+    point->parts[PART_FILES] = 2 * MIB;
+    point->parts[story->part] = bytes;
+    point->high_rss_bytes = point->rss_bytes = bytes + 2 * MIB;
+    if (story->part == PART_LIVE) {
+        point->live_bytes = point->low_bytes = point->high_bytes = bytes;
+        line.live_bytes = line.low_bytes = line.resident_bytes = bytes;
+        point->live_blocks = line.live_blocks = bytes / BLOCK_BYTES;
+    }
+    line.mapped_bytes = story->part == PART_MAPPINGS ? bytes : 0;
+    pages.pinned_bytes = story->part == PART_PINNED ? bytes : 0;
+    pages.releasable_bytes = story->part == PART_RELEASABLE ? bytes : 0;
+    pages.padding_bytes = story->part == PART_PADDING ? bytes : 0;
+    g_array_append_val(point->lines, line);
+    point->census = g_new0(PageCensus, 1);
+    point->census->lines = g_array_append_val(g_array_new(FALSE, FALSE, sizeof pages), pages);
+    point->census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
+    return point;
+}
+
+static GPtrArray *make_points(const Story *story, const Distortion *distortion)
+{
+    GPtrArray *points = rss_points_new();
+    double step_ns = STEP_NS * distortion->time_scale;
+    double time_ns = 0;
+    for (int i = 0; i <= STEPS + distortion->idle_steps; i++) {
+        int done = MIN(i, STEPS);
+        uint64_t bytes = (uint64_t)(story->amount((double)done / STEPS) * distortion->size_scale * MIB);
+        RssPoint *point = make_point(story, bytes, (uint64_t)done * CALLS_PER_STEP);
+        time_ns += step_ns * (i && i == distortion->stall_step ? 1 + distortion->stall_steps : 1);
+        point->time_ns = (uint64_t)time_ns;
+        point->facts.cpu_ns = amount_known((uint64_t)(step_ns * done * (story->never_waits ? 1 : 0.1)));
+        point->facts.wait_count = amount_known(story->never_waits ? 0 : 10 * (uint64_t)done);
+        g_ptr_array_add(points, point);
+    }
+    return points;
+}
+
+static Cause judge(const Story *story, const Distortion *distortion)
+{
+    g_autoptr(GPtrArray) points = make_points(story, distortion);
+    const RssPoint *last = rss_point_at(points, points->len - 1);
+    ProfileProcess process = {
+        .allocator = "glibc 2.36", .is_running = true, .end_ns = last->time_ns, .rss_points = points};
+    Row lines[] = {{.id = ROW_NONE},
+                   {.id = ROW, .self = {.calls = last->calls, .live_bytes = last->live_bytes}}};
+    Profile alone = {.is_complete = true,
+                     .end_ns = last->time_ns,
+                     .lines = lines,
+                     .line_count = 2,
+                     .processes = &process,
+                     .process_count = 1};
+    g_autoptr(GArray) rows = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(RowId)), &lines[ROW].id, 1);
+    Judgement *judgement = process_judge.judge(&alone, rows);
+    Cause verdict = judgement->verdict;
+    process_judge.release(judgement);
+    return verdict;
+}
+
+#define AMOUNT(name, formula)                                                                                \
+    static double name(double t G_GNUC_UNUSED)                                                               \
+    {                                                                                                        \
+        return formula;                                                                                      \
+    }
+
+AMOUNT(steady, 100)
+AMOUNT(ramp, 100 * t)
+AMOUNT(late_ramp, 70 + 200 * fmax(t - 0.84, 0))
+AMOUNT(stairs, 20 * floor(t * 5.9))
+AMOUNT(fills, 300 * fmin(t, 0.33))
+AMOUNT(loads, 2000 * fmin(t, 0.05))
+AMOUNT(teeth, 100 * fmod(round(t * STEPS), 24) / 24)
+AMOUNT(brief_peak, 5 + 100 * (t > 0.4 && t < 0.45))
+AMOUNT(long_peak, 5 + 100 * (t > 0.2 && t < 0.75))
+
+static const Story stories[] = {
+    {"a steady heap", steady, PART_LIVE, false, CAUSE_HEALTHY},
+    {"a leak", ramp, PART_LIVE, false, CAUSE_LEAK},
+    {"a leak that starts late", late_ramp, PART_LIVE, false, CAUSE_LEAK},
+    {"a leak in steps", stairs, PART_LIVE, false, CAUSE_LEAK},
+    {"a cache that fills", fills, PART_LIVE, false, CAUSE_PLATEAU},
+    {"a load", loads, PART_LIVE, true, CAUSE_HEALTHY},
+    {"a sawtooth", teeth, PART_LIVE, false, CAUSE_HEALTHY},
+    {"a brief peak", brief_peak, PART_LIVE, false, CAUSE_SPIKE},
+    {"a long peak", long_peak, PART_LIVE, false, CAUSE_SPIKE},
+    {"steady mappings", steady, PART_MAPPINGS, false, CAUSE_HEALTHY},
+    {"mappings that pile up", ramp, PART_MAPPINGS, false, CAUSE_NON_HEAP},
+    {"gaps", steady, PART_PINNED, false, CAUSE_FRAGMENTATION},
+    {"empty pages", steady, PART_RELEASABLE, false, CAUSE_RETENTION},
+    {"padding", steady, PART_PADDING, false, CAUSE_BLOAT},
+};
+
+static void check_stories(const Distortion *distortion)
+{
+    for (const Story *story = stories; story < stories + G_N_ELEMENTS(stories); story++) {
+        Cause verdict = judge(story, distortion);
+        if (verdict != story->verdict)
+            fail_msg("%s is %s, with time x%g, size x%g, a stall of %g at %d and %d idle steps", story->name,
+                     cause_name(verdict), distortion->time_scale, distortion->size_scale,
+                     distortion->stall_steps, distortion->stall_step, distortion->idle_steps);
+    }
+}
+
+static void each_history_gets_its_verdict(void **state G_GNUC_UNUSED)
+{
+    check_stories(&(Distortion){.time_scale = 1, .size_scale = 1});
+}
+
+static void pace_and_scale_change_no_verdict(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(14);
+    for (int i = 0; i < TRIALS; i++)
+        check_stories(
+            &(Distortion){exp2(g_rand_double_range(random, 0, 18)), exp2(g_rand_double_range(random, 0, 10)),
+                          g_rand_int_range(random, 0, STEPS), g_rand_double_range(random, 0, 5 * STEPS),
+                          g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0});
+}
+
+static void growth_that_ends_in_idleness_is_a_load_only_without_waiting(void **state G_GNUC_UNUSED)
+{
+    Distortion idle = {.time_scale = 1, .size_scale = 1, .idle_steps = STEPS};
+    assert_int_equal(judge(&(Story){"", ramp, PART_LIVE, .never_waits = true}, &idle), CAUSE_HEALTHY);
+    assert_int_equal(judge(&(Story){"", ramp, PART_LIVE, .never_waits = false}, &idle), CAUSE_LEAK);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_history_gets_its_verdict),
+        cmocka_unit_test(pace_and_scale_change_no_verdict),
+        cmocka_unit_test(growth_that_ends_in_idleness_is_a_load_only_without_waiting),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
