@@ -95,6 +95,7 @@ libanalyzer_a_SOURCES += analyzer/log/log_tail.c analyzer/log/log_tail.h
 libanalyzer_a_SOURCES += analyzer/log/memory_reader.c analyzer/log/memory_reader.h
 libanalyzer_a_SOURCES += analyzer/log/memory_reading.h
 libanalyzer_a_SOURCES += analyzer/log/outside_index.c analyzer/log/outside_index.h
+libanalyzer_a_SOURCES += analyzer/log/parked_chunks.c analyzer/log/parked_chunks.h
 libanalyzer_a_SOURCES += analyzer/log/read_ahead.c analyzer/log/read_ahead.h
 libanalyzer_a_SOURCES += analyzer/log/reading_chunk.c analyzer/log/reading_chunk.h
 libanalyzer_a_SOURCES += analyzer/log/reading_index.c analyzer/log/reading_index.h

@@ -24,6 +24,7 @@ libheapprof_so_SOURCES += preload/format/file_io.h
 libheapprof_so_SOURCES += preload/format/layout.h
 libheapprof_so_SOURCES += preload/format/outside.h
 libheapprof_so_SOURCES += preload/format/packing.h
+libheapprof_so_SOURCES += preload/format/parked.h
 libheapprof_so_SOURCES += preload/format/size_text.h
 libheapprof_so_SOURCES += preload/format/trim.h
 libheapprof_so_SOURCES += preload/format/varint.h

@@ -195,6 +195,7 @@ void log_file_refresh(LogFile *file)
         log_scan_slots(file);
         log_scan_chunks(file, MIN(file->header.slots_offset, file->size_bytes));
     }
+    log_scan_parked(file);
     log_index_settle(file);
     note_losses(file);
     file->info.is_running_a_guess = activity.is_guess && has_process_without_end(file);

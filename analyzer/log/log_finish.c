@@ -137,7 +137,23 @@ static void append_alone(int fd, LogHeader *header, GQueue *chunks)
         log_write_at(fd, header, sizeof *header, 0);
 }
 
-void log_append(int fd, GQueue *chunks, bool may_be_last)
+/* A file that is short has been trimmed, or lies where a hole would take space. */
+static void park(int fd, const LogHeader *header, GQueue *chunks, uint64_t *parked_bytes)
+{
+    if (lseek(fd, 0, SEEK_END) < (off_t)full_size_bytes(header) ||
+        file_size_limit() < full_size_bytes(header))
+        return;
+    if (!log_has_parked(fd, header))
+        *parked_bytes = 0;
+    while (chunks->head &&
+           *parked_bytes + g_bytes_get_size(chunks->head->data) <= log_parking_bytes(header) &&
+           write_chunk(fd, chunks->head->data, header->slots_offset + *parked_bytes)) {
+        g_autoptr(GBytes) chunk = g_queue_pop_head(chunks);
+        *parked_bytes += g_bytes_get_size(chunk);
+    }
+}
+
+void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes)
 {
     LogHeader header;
     if (may_be_last && take_over(fd, &header)) {
@@ -148,8 +164,9 @@ void log_append(int fd, GQueue *chunks, bool may_be_last)
     if (!chunks->head || fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) != 0 ||
         !read_header(fd, &header))
         return;
-    /* The writers of a plain log keep its header in their own memory, where we cannot reserve room. */
-    if (!(header.flags & LOG_FLAG_BUFFERED))
+    if (header.flags & LOG_FLAG_BUFFERED)
+        park(fd, &header, chunks, parked_bytes);
+    else
         append_to_mapped(fd, chunks);
 }
 

@@ -9,7 +9,7 @@
 /* Opens a log for the functions below and reads its header. Returns -1 if it is no sound log, or not yet. */
 int log_open_to_append(const char *path, LogHeader *header);
 
-/* A sealed chunk as it lies in a file. The header needs only its kind, process and time. */
+/* A sealed chunk as it lies in a file. The header needs only its kind, process, stream and time. */
 GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes);
 
 /*
@@ -17,9 +17,10 @@ GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes
  * the log is full or being trimmed, or the disk is full. It never waits, and never stops the log.
  *
  * `may_be_last` says that no process of the log is known to live. If there is indeed no writer, the log is
- * then trimmed too. The descriptor holds a lock afterwards, so close it at once.
+ * then trimmed too. The descriptor holds a lock afterwards, so close it at once. `parked_bytes` starts
+ * at 0, and is kept from one call on a log to the next.
  */
-void log_append(int fd, GQueue *chunks, bool may_be_last);
+void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes);
 
 /* Trims a log, unless a process still writes to it. */
 bool log_finish(const char *path, GError **error);

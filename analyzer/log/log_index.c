@@ -93,6 +93,7 @@ void log_index_clear(LogFile *file)
     g_array_unref(info->unhooked);
     g_ptr_array_unref(info->losses);
     outside_index_clear(&info->outside);
+    parked_chunks_clear(&file->parked);
     g_array_unref(file->unsettled);
     g_ptr_array_unref(file->process_indices);
     g_hash_table_unref(file->processes_by_number);
@@ -403,7 +404,8 @@ void log_index_note_damage(LogFile *file)
 
 bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t size_bytes)
 {
-    return log_read_at(file->fd, data, size_bytes, offset);
+    return offset >= PARKED_FIRST_OFFSET ? parked_chunks_read(&file->parked, offset, data, size_bytes)
+                                         : log_read_at(file->fd, data, size_bytes, offset);
 }
 
 bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk)
@@ -412,7 +414,7 @@ bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk)
     if (!log_index_read(file, offset, &header, sizeof header) ||
         header.payload_bytes > LOG_MAX_PAYLOAD_BYTES ||
         header.payload_bytes < least_payload_bytes(header.kind) ||
-        offset + header.payload_bytes > file->size_bytes)
+        (offset < PARKED_FIRST_OFFSET && offset + header.payload_bytes > file->size_bytes))
         return false;
     g_byte_array_set_size(chunk, sizeof header + header.payload_bytes);
     memcpy(chunk->data, &header, sizeof header);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/log/log_info.h"
+#include "analyzer/log/parked_chunks.h"
 #include "analyzer/log/reading_index.h"
 #include "analyzer/log/stack_table.h"
 #include "preload/format/events.h"
@@ -42,6 +43,7 @@ typedef struct LogFile {
 
     uint64_t scanned_offset;
     GArray *unsettled; /* Stretch: open chunks, and room that was reserved but not yet written */
+    ParkedChunks parked;
     uint32_t sealed_count;
     uint64_t open_buffer_count;
     bool has_unsaved_events;

@@ -60,6 +60,13 @@ static void note_unsettled(LogFile *file, uint64_t start, uint64_t end)
     g_array_append_val(file->unsettled, stretch);
 }
 
+static void index_once(LogFile *file, uint64_t offset, const GByteArray *loaded)
+{
+    const ChunkHeader *chunk = (const ChunkHeader *)(const void *)loaded->data;
+    if (parked_chunks_note(&file->parked, &file->header, chunk))
+        log_index_add(file, offset, chunk, chunk + 1);
+}
+
 /* Returns the chunk's span, or 0 if no sound chunk starts here. */
 static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteArray *buffer)
 {
@@ -87,7 +94,7 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
         return 0;
     }
     file->sealed_count++;
-    log_index_add(file, offset, (const ChunkHeader *)(const void *)buffer->data, buffer->data + sizeof chunk);
+    index_once(file, offset, buffer);
     return span_bytes;
 }
 
@@ -142,4 +149,12 @@ void log_scan_chunks(LogFile *file, uint64_t end_offset)
         scan_stretch(file, g_array_index(earlier, Stretch, i), buffer);
     scan_stretch(file, (Stretch){file->scanned_offset, end_offset}, buffer);
     file->scanned_offset = MAX(file->scanned_offset, end_offset & -(uint64_t)LOG_CHUNK_ALIGNMENT);
+}
+
+void log_scan_parked(LogFile *file)
+{
+    g_autoptr(GByteArray) buffer = g_byte_array_new();
+    for (uint64_t offset; (offset = parked_chunks_copy_next(&file->parked, file->fd, &file->header));)
+        if (log_index_load(file, offset, buffer))
+            index_once(file, offset, buffer);
 }

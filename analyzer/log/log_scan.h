@@ -8,3 +8,6 @@ void log_scan_slots(LogFile *file);
 
 /* Indexes what was unsettled at the last scan, and what has been added up to `end_offset`. */
 void log_scan_chunks(LogFile *file, uint64_t end_offset);
+
+/* Indexes the chunks that the companion has parked. Call it after the others, which came before. */
+void log_scan_parked(LogFile *file);

@@ -176,6 +176,7 @@ bool watched_log_queue(WatchedLog *log, OutsideChunk chunk)
         return false;
     ChunkHeader header = {
         .kind = chunk.kind, .process = chunk.process, .time_ns = amount_less(chunk.time_ns, log->start_ns)};
+    header.stream = log->is_plain ? ++log->chunk_count : 0;
     g_queue_push_tail(&log->waiting, log_chunk_new(header, chunk.payload, chunk.size_bytes));
     log->waiting_bytes += chunk_span_bytes(chunk.size_bytes);
     log->spent_bytes += chunk_span_bytes(chunk.size_bytes);
@@ -190,7 +191,7 @@ void watched_log_flush(WatchedLog *log)
     if (fd < 0)
         return;
     guint count = log->waiting.length;
-    log_append(fd, &log->waiting, !log->user_count);
+    log_append(fd, &log->waiting, !log->user_count, &log->parked_bytes);
     close(fd);
     if (log->waiting.length == count)
         return;

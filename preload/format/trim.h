@@ -3,7 +3,7 @@
 
 #include "preload/format/checksum.h"
 #include "preload/format/events.h"
-#include "preload/format/file_io.h"
+#include "preload/format/parked.h"
 
 /* Turns the events that a dead process left in a slot into a sealed chunk, and frees the slot in `header`. */
 static inline bool log_rescue_slot(int fd, LogHeader *header, uint32_t slot, RawBuffer *scratch)
@@ -29,6 +29,24 @@ static inline bool log_rescue_slot(int fd, LogHeader *header, uint32_t slot, Raw
     return log_write_at(fd, header, sizeof *header, 0);
 }
 
+static inline bool log_rescue_parked(int fd, LogHeader *header, void *scratch)
+{
+    ChunkHeader chunk = {0};
+    uint64_t all_bytes = 0;
+    uint32_t count = 0;
+    for (uint64_t span_bytes; (span_bytes = log_read_parked(fd, header, all_bytes, &chunk)); count++)
+        all_bytes += span_bytes;
+    for (uint64_t moved = 0; moved < all_bytes; moved += LOG_LARGE_SLOT_BYTES) {
+        size_t bytes = all_bytes - moved < LOG_LARGE_SLOT_BYTES ? all_bytes - moved : LOG_LARGE_SLOT_BYTES;
+        if (!log_read_at(fd, scratch, bytes, header->slots_offset + moved) ||
+            !log_write_at(fd, scratch, bytes, header->end_offset + moved))
+            return false;
+    }
+    header->end_offset += all_bytes;
+    header->sealed_chunk_count += count;
+    return !count || log_write_at(fd, header, sizeof *header, 0);
+}
+
 /*
  * Call it once log_lock_if_abandoned() has succeeded, with the header as read after that and
  * LOG_LARGE_SLOT_BYTES of scratch. If it fails, the file stays long and is still a whole log.
@@ -38,5 +56,6 @@ static inline bool log_trim(int fd, LogHeader *header, RawBuffer *scratch)
     for (uint32_t slot = 0; slot < LOG_MAX_SLOTS; slot++)
         if (log_slot_is_busy(header, slot) && !log_rescue_slot(fd, header, slot, scratch))
             return false;
-    return LOG_SYSTEM_CALL(SYS_ftruncate, fd, header->end_offset) == 0;
+    return log_rescue_parked(fd, header, scratch) &&
+           LOG_SYSTEM_CALL(SYS_ftruncate, fd, header->end_offset) == 0;
 }

@@ -275,13 +275,18 @@ static void trim(const LogSpace *space, int fd)
     if (!log_lock_if_abandoned(fd, space->writer.is_same_namespace) ||
         !log_read_at(fd, &header, sizeof header, 0))
         return;
-    bool has_busy_slot = false;
+    bool has_busy_slot = log_has_parked(fd, &header);
     for (size_t i = 0; i < COUNT_OF(header.busy_slots); i++)
         has_busy_slot |= header.busy_slots[i] != 0;
     /* Rescued slots make the chunks longer, which a limit set since the start might forbid. */
     if (file_size_limit() >= (has_busy_slot ? full_size_bytes(&header) : sizeof header) &&
         (long)header.end_offset < KERNEL(SYS_lseek, fd, 0, SEEK_END))
         log_trim(fd, &header, deep_scratch());
+    /* What is written after all, as when an exec fails, must go behind the companion's chunks. */
+    if (space->plain_header && header.end_offset > space->plain_header->end_offset) {
+        space->plain_header->end_offset = header.end_offset;
+        space->plain_header->sealed_chunk_count = header.sealed_chunk_count;
+    }
 }
 
 void log_space_leave(LogSpace *space)

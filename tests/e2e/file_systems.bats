@@ -225,6 +225,26 @@ fill_disk() {
     done
 }
 
+has_reading_over() {
+    [[ $(report_query "any(.rss_samples[]; .rss_bytes > $1 * 1048576 and .rss_bytes < ($1 + 6) * 1048576)" 2>&1) == true ]]
+}
+
+@test "the companion's readings are in a plain log while it runs, and survive the companion and the trim" {
+    quiet=$(compile watch/quiet.c)
+    for kind in xfs overlay-on-btrfs; do
+        use $kind
+        # shellcheck disable=SC2016 # the inner shell expands them
+        inside sh -c 'echo $$ >pid && exec "$@"' _ heapprof record -q -o "$LOGS" -- "$quiet" 20 @ready 20 3>&- &
+        await test -e ready
+        await has_reading_over 20
+        kill -KILL "$(<pid)"
+        rm ready
+        await is_trimmed
+        has_reading_over 20
+        assert_equal "$(report_query '[.complete, .processes[0].end]')" '[true,"exit"]'
+    done
+}
+
 @test "on a full disk the closing line gives the space that the log takes" {
     use tmpfs
     inside mount -o remount,size=2m "$DISK"
