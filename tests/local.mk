@@ -29,6 +29,7 @@ UNIT_TESTS += tests/unit/history/history_test
 UNIT_TESTS += tests/unit/base/proc_file_test
 UNIT_TESTS += tests/unit/base/units_test
 UNIT_TESTS += tests/unit/symbols/symbolizer_test
+UNIT_TESTS += tests/unit/watch/watched_log_test
 UNIT_TESTS += tests/unit/watch/process_memory_test
 
 E2E_TESTS += tests/e2e/all_scenarios.bats

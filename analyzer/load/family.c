@@ -201,6 +201,7 @@ RunMemory family_run_memory(const Family *family, const Profile *profile)
         .peak_bytes = run->peak_bytes && is_in_range && !(run->flags & RUN_LACKS_PROCESS)
                           ? peak_of_run(family, profile)
                           : 0,
+        .process_count = run->process_count,
         .has_group = run->flags & RUN_HAS_GROUP,
         .has_kill_count = run->flags & RUN_HAS_KILL_COUNT,
         .group_peak_bytes = run->group_peak_bytes,

@@ -91,14 +91,19 @@ static bool is_followed(GArray *lives, guint index)
     return life->key.pid ? find_relative(lives, index, is_log_of_started) != NULL : life->has_preload;
 }
 
+static bool is_out_of_date(GArray *lives, guint index)
+{
+    LifeSource source = life_at(lives, index)->source;
+    return (source == LIFE_WATCHED || source == LIFE_WATCHED_PAST_LOG) &&
+           find_relative(lives, index, is_update_of_watched);
+}
+
 /* Returns whether another life has taken over what the companion saw. */
 static bool hand_over_watched(GArray *lives, guint index)
 {
     Life *life = life_at(lives, index);
     if (life->source != LIFE_WATCHED && life->source != LIFE_WATCHED_PAST_LOG)
         return false;
-    if (find_relative(lives, index, is_update_of_watched))
-        return true;
     Life *recorded = find_relative(lives, index, is_log_of_watched);
     if (recorded && recorded->end.how == LOG_END_NONE && life->source == LIFE_WATCHED_PAST_LOG) {
         recorded->end = life->end;
@@ -138,6 +143,7 @@ static void drop_lives(GArray *lives, bool (*should_drop)(GArray *lives, guint i
 void lives_merge(GArray *lives)
 {
     g_array_sort(lives, compare_keys);
+    drop_lives(lives, is_out_of_date);
     drop_lives(lives, is_followed);
     drop_lives(lives, hand_over_watched);
     drop_lives(lives, hand_to_start);
@@ -145,8 +151,9 @@ void lives_merge(GArray *lives)
 
 /* What the other programs that count in the kernel's peak of a life can have had. */
 typedef struct {
-    uint64_t own_bytes;   /* the most that the life itself and all below it had; UINT64_MAX if unknown */
-    uint64_t below_bytes; /* likewise, of its descendants */
+    uint64_t own_bytes;        /* the most that the life itself and all below it had; UINT64_MAX if unknown */
+    uint64_t below_bytes;      /* likewise, of its descendants */
+    uint64_t told_below_bytes; /* the same, but of an unrecorded descendant only what was seen */
     const WaitReport *report;
 } Ceiling;
 
@@ -155,12 +162,14 @@ static Ceiling *ceiling_of(GArray *lives, Ceiling *ceilings, const Life *life)
     return &ceilings[life - life_at(lives, 0)];
 }
 
-static void raise_ancestors(GArray *lives, Ceiling *ceilings, LifeKey parent, uint64_t bytes)
+static void raise_ancestors(GArray *lives, Ceiling *ceilings, LifeKey parent, uint64_t bytes,
+                            uint64_t told_bytes)
 {
     const Life *life = NULL;
     for (int step = 0; step < MOST_STEPS && parent.pid && (life = lives_find(lives, parent)); step++) {
         Ceiling *ceiling = ceiling_of(lives, ceilings, life);
         ceiling->below_bytes = MAX(ceiling->below_bytes, bytes);
+        ceiling->told_below_bytes = MAX(ceiling->told_below_bytes, told_bytes);
         parent = (LifeKey){life->key.run_id, life->parent_pid, life->key.time_ns};
     }
 }
@@ -179,7 +188,8 @@ static void match_reports(GArray *lives, GArray *reports, Ceiling *ceilings)
             bytes = UINT64_MAX;
         }
         raise_ancestors(lives, ceilings,
-                        (LifeKey){report->key.run_id, report->said.parent_pid, report->key.time_ns}, bytes);
+                        (LifeKey){report->key.run_id, report->said.parent_pid, report->key.time_ns}, bytes,
+                        bytes);
     }
 }
 
@@ -195,14 +205,17 @@ static void find_ceilings(GArray *lives, Ceiling *ceilings)
                                 : reported_bytes    ? reported_bytes
                                                     : UINT64_MAX;
         raise_ancestors(lives, ceilings, (LifeKey){life->key.run_id, life->parent_pid, life->key.time_ns},
-                        ceilings[i].own_bytes);
+                        ceilings[i].own_bytes,
+                        life->source == LIFE_RECORDED ? ceilings[i].own_bytes : life->peak_bytes);
     }
 }
 
 static uint64_t most_of_others(GArray *lives, const Ceiling *ceilings, guint index)
 {
     const Life *life = life_at(lives, index);
-    uint64_t bytes = ceilings[index].below_bytes;
+    /* A peak that one of some unrecorded programs had goes to the first, so that no budget misses it. */
+    uint64_t bytes =
+        life->source == LIFE_RECORDED ? ceilings[index].below_bytes : ceilings[index].told_below_bytes;
     if (!life->is_fork)
         bytes = MAX(bytes, ceilings[index].report->said.earlier_peak_bytes);
     for (guint i = index; i-- > 0 && is_same_pid(&life_at(lives, i)->key, &life->key) && !ceilings[i].report;)

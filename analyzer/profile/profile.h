@@ -103,7 +103,7 @@ typedef struct {
     bool has_preload;
     /* The rest is known only if a recorded parent waited for it, or the companion watched it. */
     uint32_t parent_pid;     /* 0 if unknown */
-    uint64_t peak_rss_bytes; /* 0 if unknown; it can be that of a descendant which nobody saw */
+    uint64_t peak_rss_bytes; /* 0 if unknown; it can be that of an unrecorded descendant */
     bool is_peak_rss_lower_bound;
     bool is_running; /* when it was last seen */
     LogEnd end;
@@ -112,8 +112,9 @@ typedef struct {
 
 /* The memory of the run as a whole, as the companion read it from time to time. */
 typedef struct {
-    uint64_t peak_bytes; /* the highest sum of PSS, less the profiler's share; 0 if unknown */
-    bool has_group;      /* a control group, which may hold other processes too */
+    uint64_t peak_bytes;    /* the highest sum of PSS, less the profiler's share; 0 if unknown */
+    uint32_t process_count; /* in that sum */
+    bool has_group;         /* a control group, which may hold other processes too */
     bool has_kill_count;
     uint64_t group_peak_bytes;  /* its highest use, less the caches that the kernel can drop */
     uint64_t group_limit_bytes; /* 0 for none */

@@ -8,6 +8,7 @@
 enum {
     PEAK_PER_NOTABLE_EXCESS = 8,
     LEAST_NOTABLE_BYTES = 4 << 20,
+    MANY_PROCESSES = 4,
     LIMIT_PER_LITTLE_ROOM = 10,
     /* A stretch with no reading matters if it is this long, and this part of the process's life. */
     SHORTEST_STALE_NS = 500000000,
@@ -18,10 +19,13 @@ char *run_notes_total(const Profile *profile)
 {
     uint64_t total_bytes = profile->run.peak_bytes;
     uint64_t largest_bytes = profile->processes[profile->largest].peak_rss_bytes;
+    bool exceeds_largest =
+        total_bytes >= largest_bytes + MAX(largest_bytes / PEAK_PER_NOTABLE_EXCESS, LEAST_NOTABLE_BYTES);
+    bool is_of_many = profile->run.process_count >= MANY_PROCESSES && total_bytes >= LEAST_NOTABLE_BYTES;
     if (profile->has_some_processes || profile->process_count + profile->unfollowed_count < 2 ||
-        total_bytes < largest_bytes + MAX(largest_bytes / PEAK_PER_NOTABLE_EXCESS, LEAST_NOTABLE_BYTES))
+        !(exceeds_largest || is_of_many))
         return NULL;
-    return g_strdup_printf("Together they took up to about %s, with shared pages counted once (PSS).",
+    return g_strdup_printf("Together they took at least %s, with shared pages counted once (PSS).",
                            label_bytes(total_bytes).text);
 }
 

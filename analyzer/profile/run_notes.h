@@ -3,7 +3,7 @@
 
 #include "analyzer/profile/profile.h"
 
-/* What the processes took together, or NULL if that is unknown or is much the same as the largest took. */
+/* What the processes took together, or NULL if that is unknown or if one process took nearly all. */
 char *run_notes_total(const Profile *profile);
 
 /* Adds the sentences on the control group and on stale readings that apply. The caller frees them. */

@@ -44,8 +44,10 @@ static bool leaves_room(int handle)
 int exit_handle_open(ExitHandles *handles, pid_t pid)
 {
     int handle = handles->spare_count ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-    if (handle < 0)
+    if (handle < 0) {
+        handles->spare_count = errno == ENOSYS ? 0 : handles->spare_count;
         return -1;
+    }
     if ((ioctl(handle, GET_PID_INFO, &(PidInfo){.mask = PID_INFO_EXIT}) != 0 && errno != ESRCH) ||
         !leaves_room(handle)) {
         handles->spare_count = 0;

@@ -83,7 +83,7 @@ static void write_watched(Member *member, EndPayload end, uint32_t flags)
 {
     Image *image = &member->image;
     WatchedLog *log = member_nearest_log(member);
-    if (!log || !image->latest.time_ns)
+    if (!log || !(image->latest.time_ns || flags & WATCHED_HAS_ENDED))
         return;
     flags |= (image->logged ? WATCHED_HAS_LOG : 0) | (image->has_preload ? WATCHED_HAS_PRELOAD : 0) |
              (image->is_fork ? WATCHED_IS_FORK : 0);
@@ -133,7 +133,7 @@ static void write_reading(Member *member, const ProcessMemory *memory, const Rea
     bool has_news = is_news(image, mark, written);
     ChunkWorth worth = has_news ? WORTH_CHANGE : WORTH_ROUTINE;
     if ((!has_news && !is_routine_due(image, written, mark->time_ns)) ||
-        !watched_log_has_room(image->log, worth, memory->payload->len) ||
+        !watched_log_has_room(image->log, worth, memory->payload->len, mark->time_ns) ||
         !watched_log_refresh(image->log, true) || image->logged->end != LOG_END_NONE || image->log->is_cut ||
         !watched_log_put(image->log,
                          (OutsideChunk){CHUNK_OUTSIDE_READING, worth, image->logged->number, mark->time_ns,
@@ -156,8 +156,8 @@ uint64_t member_read(Member *member, ReadDepth depth)
 {
     Image *image = &member->image;
     bool is_deep = depth != READ_TOTALS;
-    if (is_deep &&
-        !(takes_readings(image) && watched_log_has_room(image->log, WORTH_CHANGE, image->deep_size_bytes)))
+    if (is_deep && !(takes_readings(image) &&
+                     watched_log_has_room(image->log, WORTH_CHANGE, image->deep_size_bytes, member->seen_ns)))
         depth = READ_SUMS;
     uint64_t start_cpu_ns = is_deep ? clock_cpu_ns() : 0;
     ProcessMemory memory;
@@ -209,7 +209,7 @@ double member_deep_urgency(const Member *member, uint64_t now_ns)
     return (double)since_ns / (double)gap_ns * (1 + change * RSS_PER_LARGE_CHANGE);
 }
 
-void member_write_end(Member *member, EndPayload end, uint64_t time_ns)
+void member_write_end(Member *member, EndPayload end)
 {
     Image *image = &member->image;
     /* A fork that goes on to exec is only the start of the next program. */
@@ -219,7 +219,6 @@ void member_write_end(Member *member, EndPayload end, uint64_t time_ns)
         image->logged->end != LOG_END_NONE)
         return;
     if (image->log->is_cut) {
-        image->latest.time_ns = time_ns;
         write_watched(member, end, WATCHED_HAS_ENDED);
         return;
     }
@@ -227,6 +226,7 @@ void member_write_end(Member *member, EndPayload end, uint64_t time_ns)
     if (end.how == LOG_END_NONE || image->log->tail.stalled_us)
         return;
     uint32_t number = image->logged->number;
+    uint64_t time_ns = member->seen_ns;
     if (image->log->is_plain && image->standing == STANDING_RECORDED)
         watched_log_queue(image->log, (OutsideChunk){CHUNK_UNSAVED, WORTH_ENDING, number, time_ns, "", 0});
     watched_log_put(image->log, (OutsideChunk){CHUNK_END, WORTH_ENDING, number, time_ns, &end, sizeof end});

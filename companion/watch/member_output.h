@@ -20,4 +20,4 @@ double member_deep_urgency(const Member *member, uint64_t now_ns);
 void member_write_state(Member *member);
 
 /* Writes the end of its program, unless the recorder has. `end` is LOG_END_NONE if it is not known how. */
-void member_write_end(Member *member, EndPayload end, uint64_t time_ns);
+void member_write_end(Member *member, EndPayload end);

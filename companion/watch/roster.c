@@ -7,6 +7,7 @@
 #include "companion/watch/member_output.h"
 #include "companion/watch/process_search.h"
 #include "companion/watch/standing.h"
+#include "preload/format/cargo.h"
 
 #include <unistd.h>
 
@@ -135,7 +136,7 @@ static void finish_image(Roster *roster, Member *member, EndPayload end)
     if (log)
         log->user_count--;
     find_host(roster, member);
-    member_write_end(member, end, member->seen_ns);
+    member_write_end(member, end);
     standing_end(member);
     if (log)
         watched_log_flush(log);
@@ -213,11 +214,22 @@ bool roster_should_read(const Roster *roster, const Member *member)
     return parent.size_bytes != member->stat.size_bytes || parent.rss_pages != member->stat.rss_pages;
 }
 
+/* A recorded program may start Cargo again. */
+static bool counts_under_cargo(const Roster *roster, const Member *member)
+{
+    const Member *parent = roster_find(roster, member->stat.parent_pid);
+    if (member->image.log)
+        return true;
+    if (member->image.path && is_cargos_program(member->image.path))
+        return false;
+    return parent ? parent->is_counted : member->is_counted;
+}
+
 /* The member is checked after the log is read, so that a log is never paired with the program before it. */
 static void settle_member(Roster *roster, Member *member, bool is_final)
 {
-    const Member *parent = roster_find(roster, member->stat.parent_pid);
-    member->is_counted |= parent && parent->is_counted;
+    if (roster->plan.is_cargo)
+        member->is_counted = counts_under_cargo(roster, member);
     LoggedProcess *logged = standing_look_up(member, roster->logs);
     if (!logged && member->image.standing == STANDING_UNDECIDED && !member->is_own_pid_checked) {
         member->own_pid = process_own_pid(member->pid);

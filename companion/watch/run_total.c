@@ -5,13 +5,12 @@
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/member_output.h"
 
-enum { BYTES_PER_NOTABLE_RISE = 128 };
+enum { BYTES_PER_NOTABLE_RISE = 128, BYTES_PER_HARMLESS_LACK = 16 };
 
 typedef struct {
     pid_t pid;
-    uint64_t image_ns; /* tells whether it is still the same program */
-    uint64_t pss_bytes;
-    bool is_refused; /* it lives, but its PSS is hidden from us */
+    uint64_t image_ns;  /* tells whether it is still the same program */
+    uint64_t pss_bytes; /* 0 if it is hidden from us */
 } Share;
 
 void run_total_begin_round(RunTotal *total, Roster *roster, ReadDepth depth)
@@ -36,20 +35,28 @@ static void end_round(RunTotal *total, Roster *roster)
     g_autoptr(GArray) shares = g_steal_pointer(&total->shares);
     uint64_t sum_bytes = 0;
     uint64_t gap_bytes = 0;
+    uint64_t hidden_bytes = 0;
+    uint32_t count = 0;
     for (guint i = 0; i < shares->len; i++) {
         const Share *share = &g_array_index(shares, Share, i);
         const Member *member = share->image_ns ? find_living(roster, share->pid) : NULL;
         if (!member || member->image.first_seen_ns != share->image_ns || !member->stat.size_bytes)
             continue;
-        if (share->is_refused)
-            total->figures.flags |= RUN_LACKS_PROCESS;
+        hidden_bytes += share->pss_bytes ? 0 : member->image.latest.rss_bytes;
+        count++;
         sum_bytes += share->pss_bytes;
         gap_bytes = MAX(gap_bytes, amount_less(member->image.deep.rss_bytes, share->pss_bytes));
     }
+    total->most_with_hidden_bytes = MAX(total->most_with_hidden_bytes, sum_bytes + hidden_bytes);
+    uint64_t known_bytes = MAX(sum_bytes, total->figures.peak_bytes);
+    total->figures.flags &= ~(uint32_t)RUN_LACKS_PROCESS;
+    if (total->most_with_hidden_bytes > known_bytes + known_bytes / BYTES_PER_HARMLESS_LACK)
+        total->figures.flags |= RUN_LACKS_PROCESS;
     if (sum_bytes <= total->figures.peak_bytes)
         return;
     total->figures.peak_bytes = sum_bytes;
     total->figures.peak_monotonic_ns = clock_now_ns();
+    total->figures.process_count = count;
     total->figures.most_shared_bytes = gap_bytes;
 }
 
@@ -65,7 +72,6 @@ void run_total_continue(RunTotal *total, Roster *roster)
         return;
     share->image_ns = member->image.first_seen_ns;
     share->pss_bytes = member_read(member, total->depth);
-    share->is_refused = !share->pss_bytes;
 }
 
 void run_total_read_group(RunTotal *total, pid_t pid)

@@ -14,7 +14,8 @@ typedef struct {
     guint next;
     ReadDepth depth;
     ControlGroup *group;
-    uint64_t kills_before; /* the group's count, less the run's kills in groups that it has left */
+    uint64_t kills_before;           /* the group's count, less the run's kills in groups that it has left */
+    uint64_t most_with_hidden_bytes; /* the highest sum, with RSS for each PSS that is hidden from us */
     RunPayload figures;
     RunPayload written;
 } RunTotal;

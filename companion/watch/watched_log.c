@@ -130,11 +130,11 @@ static double doublings_of(uint64_t age_ns)
     return whole + (double)age_ms / (double)((uint64_t)1 << whole) - 1;
 }
 
-bool watched_log_has_room(const WatchedLog *log, ChunkWorth worth, uint64_t size_bytes)
+bool watched_log_has_room(const WatchedLog *log, ChunkWorth worth, uint64_t size_bytes, uint64_t time_ns)
 {
     uint64_t share_bytes = log->capacity_bytes / CAPACITY_PER_SHARE;
     uint64_t due_bytes =
-        amount_scaled(share_bytes, doublings_of(amount_less(clock_now_ns(), log->start_ns)) / DOUBLINGS);
+        amount_scaled(share_bytes, doublings_of(amount_less(time_ns, log->start_ns)) / DOUBLINGS);
     const uint64_t most_bytes[] = {[WORTH_ROUTINE] = due_bytes / 2,
                                    [WORTH_CHANGE] = due_bytes,
                                    [WORTH_FACT] = share_bytes,
@@ -168,7 +168,7 @@ static void thin_waiting(WatchedLog *log)
 bool watched_log_queue(WatchedLog *log, OutsideChunk chunk)
 {
     if (log->is_foreign || chunk.size_bytes > LOG_MAX_PAYLOAD_BYTES ||
-        !watched_log_has_room(log, chunk.worth, chunk.size_bytes))
+        !watched_log_has_room(log, chunk.worth, chunk.size_bytes, chunk.time_ns))
         return false;
     if (log->waiting_bytes > MOST_WAITING_BYTES)
         thin_waiting(log);

@@ -55,8 +55,8 @@ bool watched_log_may_be_running(WatchedLog *log);
 /* Forgets the processes that nobody holds, and that were found before this time. */
 void watched_log_forget(WatchedLog *log, uint64_t before_ns);
 
-/* Whether the companion's part of the log has room for so much by now. */
-bool watched_log_has_room(const WatchedLog *log, ChunkWorth worth, uint64_t size_bytes);
+/* Whether the companion's part of the log has room for so much by this time. */
+bool watched_log_has_room(const WatchedLog *log, ChunkWorth worth, uint64_t size_bytes, uint64_t time_ns);
 
 typedef struct {
     ChunkKind kind;

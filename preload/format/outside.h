@@ -41,7 +41,7 @@ typedef struct {
 enum {
     RUN_HAS_GROUP = 1,
     RUN_HAS_KILL_COUNT = 2,
-    RUN_LACKS_PROCESS = 4, /* the PSS of one was hidden, so the sum is too low */
+    RUN_LACKS_PROCESS = 4, /* the PSS of a large one was hidden, so the sum is far too low */
 };
 
 /* The highest figures so far of the whole run. They may stand in any of its logs, and the latest count. */
@@ -53,6 +53,8 @@ typedef struct {
     uint64_t group_limit_bytes; /* 0 for none */
     uint32_t group_kill_count;  /* for lack of memory, since the run began */
     uint32_t flags;
+    uint32_t process_count; /* in the highest sum */
+    uint32_t unused;
 } RunPayload;
 
 static inline EndPayload end_of_wait_status(int status)

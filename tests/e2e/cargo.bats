@@ -42,6 +42,19 @@ assert_main_was_profiled() {
     assert_main_was_profiled
 }
 
+@test "under cargo the binary is read from outside, and cargo counts in no total" {
+    configure "target.$host.runner = ['$(compile watch/quiet.c)', '20', '@$BATS_TEST_TMPDIR/mark']"
+    heapprof record -q -o "$LOGS" -- cargo run -q --release 3>&- &
+    has_total() {
+        [[ $(report_query '.totals.peak_run_bytes > 20 * 1048576' 2>&1) == true ]]
+    }
+    await test -e "$BATS_TEST_TMPDIR/mark"
+    await has_total
+    rm "$BATS_TEST_TMPDIR/mark"
+    wait $!
+    assert_equal "$(report_query '[.totals.peak_run_bytes < 24 * 1048576, .unfollowed_children]')" '[true,[]]'
+}
+
 @test "cargo test profiles the tests" {
     heapprof record -o "$LOGS" -- cargo -q test
     assert_equal "$(count_logs)" 1

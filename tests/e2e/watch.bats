@@ -111,6 +111,28 @@ has_process() {
         and .[1].parent_pid == .[0].pid and .[1].end != \"running\" and .[1].peak_rss_is_lower_bound"
 }
 
+@test "a peak that an unrecorded descendant reaches between two readings is not lost" {
+    watch -- sh -c "env -i '$quiet' fork 10 @a.mark 190 kill; true"
+    pass a.mark '.unfollowed_children | length == 2'
+    wait "$companion"
+    holds "[.unfollowed_children[].peak_rss_bytes] | max | . > 198 * 1048576 and . < 206 * 1048576"
+}
+
+@test "the end of an orphan that is killed is known, where the kernel keeps it" {
+    printf '%s\n' 6.15 "$(uname -r)" | sort -CV && grep -q '^Seccomp:.0' /proc/self/status || skip "needs a newer kernel"
+    watch -- sh -c "('$quiet' 30 @a.mark kill &); '$quiet' @b.mark"
+    pass a.mark "$(has_process 30)"
+    pass b.mark "$(has_process 30 '.end == "signal" and .end_code == 9 and .peak_rss_is_lower_bound')"
+    wait "$companion"
+}
+
+@test "a process that hides from its own user is read as far as it can be" {
+    ((EUID == 0)) || skip "needs root"
+    start setpriv --bounding-set -sys_ptrace heapprof record -q -o "$LOGS" -- "$quiet" hide 30 @a.mark
+    pass a.mark "$(has_reading 30)"
+    wait "$companion"
+}
+
 @test "a static daemon is found by its environment" {
     watch -- sh -c "(setsid '$(compile watch/quiet.c -static)' 30 @a.mark &); '$quiet' @b.mark"
     pass a.mark "any(.unfollowed_children[]; .peak_rss_bytes | $(near 30))"
@@ -139,6 +161,8 @@ has_process() {
 }
 
 @test "the companion works under a service's filter that kills" {
+    # LeakSanitizer traces its own process.
+    export ASAN_OPTIONS=detect_leaks=0
     start "$(compile sandboxes/confine.c)" k heapprof record -q -o "$LOGS" -- "$quiet" fork call 30 @a.mark
     pass a.mark "$(has_process 30) and .totals.peak_run_bytes != null"
     wait "$companion"
@@ -161,7 +185,7 @@ summed_pss_bytes() {
     pass a.mark ".totals.peak_run_bytes > $truth * 0.98"
     wait "$companion"
     holds ".totals.peak_run_bytes < $truth * 1.02"
-    assert_contains "$(heapprof report "$LOGS")" "Together they took up to about 10"
+    assert_contains "$(heapprof report "$LOGS")" "Together they took at least 10"
 }
 
 @test "1,000 processes are watched with 16 descriptors" {

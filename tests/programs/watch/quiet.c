@@ -6,11 +6,13 @@
 //   daemon   goes on in a grandchild, which has no environment left, while the others exit
 //   call     calls the allocator after all
 //   churn    makes a million calls with random sizes
+//   hide     makes itself not dumpable, as a program that holds keys does
 //   kill     is killed
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +55,8 @@ int main(int argc, char **argv)
             free(sink = malloc(1));
         else if (strcmp(*step, "churn") == 0)
             churn();
+        else if (strcmp(*step, "hide") == 0)
+            prctl(PR_SET_DUMPABLE, 0);
         else if (strcmp(*step, "kill") == 0)
             raise(SIGKILL);
         for (long pages = strtol(*step, NULL, 10) * 256; pages > 0; pages--, block += 4096)
