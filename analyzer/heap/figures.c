@@ -41,23 +41,6 @@ static void growth_merge(Growth *growth, const Growth *other)
     growth->copied_bytes += other->copied_bytes;
 }
 
-void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick, bool is_first,
-                     bool has_moved)
-{
-    Growth step = {
-        .chains = is_first || !growth->steps,
-        .steps = 1,
-        /* A header or a terminator keeps many a doubling just short of twice the size. */
-        .doubling_steps = new_bytes * 8 >= old_bytes * 15,
-        .small_steps = new_bytes * 8 < old_bytes * 9,
-        .first_bytes = old_bytes,
-        .largest_bytes = new_bytes,
-        .largest_tick = tick,
-        .copied_bytes = has_moved ? old_bytes : 0,
-    };
-    growth_merge(growth, &step);
-}
-
 void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes)
 {
     double variance = (double)blocks * (double)(blocks - 1);
