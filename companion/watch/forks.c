@@ -6,10 +6,10 @@
 #include "companion/watch/forks.h"
 
 #include "analyzer/base/proc_file.h"
-#include "companion/watch/kin.h"
+#include "companion/watch/cpu_budget.h"
 #include "companion/watch/payload.h"
+#include "companion/watch/process_stat.h"
 
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -38,13 +38,17 @@ static bool have_one_address_space(pid_t parent, pid_t child)
            proc_file_number(&ours, "VmLib", 0) == proc_file_number(&theirs, "VmLib", 0);
 }
 
-/* The kernel rounds a start down, so the age is never too short. */
-static uint32_t age_ms(const Kin *kin)
+/* It is never too short. */
+static uint32_t age_ms(const ProcessStat *stat, uint64_t reading_ns)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    uint64_t now_ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-    return (uint32_t)MIN(amount_less(now_ms, kin->start_ms) + 1, UINT32_MAX);
+    uint64_t start_ns = process_stat_start_ns(stat);
+    return (uint32_t)MIN(amount_less(reading_ns, start_ns) / MS_NS + 1, UINT32_MAX);
+}
+
+static bool is_fork_of(pid_t parent, const ProcessStat *parent_stat, pid_t child, ProcessStat *stat)
+{
+    return process_stat_read(child, stat) && stat->parent_pid == parent && stat->is_fork &&
+           !stat->is_zombie && stat->stack_address == parent_stat->stack_address;
 }
 
 /* One PageKind for each page of the runs that may be anonymous. NULL if the process has ended. */
@@ -128,19 +132,11 @@ static GArray *without_files(const GArray *runs)
     return kept;
 }
 
-bool forks_may_exist(const Smaps *smaps)
+void forks_compare(pid_t parent, const GArray *all_runs, const GArray *children, uint64_t reading_ns,
+                   GByteArray *payload)
 {
-    for (guint i = 0; i < smaps->entries->len; i++)
-        if (smaps_at(smaps, i)->anonymous_bytes && smaps_at(smaps, i)->shared_dirty_bytes)
-            return true;
-    return !smaps->has_amounts;
-}
-
-void forks_compare(pid_t parent, const GArray *all_runs, GByteArray *payload)
-{
-    g_autoptr(GArray) children = kin_list_children(parent);
-    Kin parent_kin;
-    if (!children->len || !kin_read(parent, &parent_kin))
+    ProcessStat parent_stat;
+    if (!children->len || !process_stat_read(parent, &parent_stat))
         return;
     g_autoptr(GArray) runs = without_files(all_runs);
     g_autofree Page *pages = NULL;
@@ -152,16 +148,16 @@ void forks_compare(pid_t parent, const GArray *all_runs, GByteArray *payload)
         bool has_room = compared_count < MOST_CHILDREN && compared_count * page_count <= MOST_COMPARED_PAGES;
         /* In this order, a child that runs another program meanwhile is never taken for a fork. */
         g_autoptr(Pagemap) pagemap = has_room ? pagemap_open(child) : NULL;
-        Kin kin;
-        if ((pagemap && have_one_address_space(parent, child)) || !kin_read(child, &kin) || !kin.is_fork ||
-            kin.stack_start != parent_kin.stack_start)
+        ProcessStat stat;
+        if ((pagemap && have_one_address_space(parent, child)) ||
+            !is_fork_of(parent, &parent_stat, child, &stat))
             continue;
         fork_count++;
         if (pagemap && !pages && !(pages = read_parent(parent, runs, &page_count)))
             return;
         g_autoptr(GByteArray) kinds = pagemap ? read_kinds(pagemap, runs) : NULL;
         if (kinds)
-            compare_child(pages, kinds, age_ms(&kin));
+            compare_child(pages, kinds, age_ms(&stat, reading_ns));
         compared_count += kinds != NULL;
     }
     guint length = payload->len;

@@ -3,9 +3,10 @@
 
 #include "companion/watch/pagemap.h"
 
-/* Whether any of its private pages is mapped by another process too, as some always are after a fork. */
-bool forks_may_exist(const Smaps *smaps);
-
-/* Adds DETAIL_FORKS and DETAIL_COPIES to a payload, or nothing if few pages differ. `runs` are its PageRuns.
+/*
+ * Adds DETAIL_FORKS and DETAIL_COPIES to a payload, or nothing if few pages differ. `runs` are the parent's
+ * PageRuns, and `reading_ns` is the monotonic time that the reading is dated with. Of the pid_t in
+ * `children`, those that are no living forks of its present program are passed over.
  */
-void forks_compare(pid_t parent, const GArray *runs, GByteArray *payload);
+void forks_compare(pid_t parent, const GArray *runs, const GArray *children, uint64_t reading_ns,
+                   GByteArray *payload);

@@ -47,9 +47,10 @@ typedef struct {
     uint64_t seen_ns;
     ProcessStat stat; /* as it was then */
     int exit_handle;
-    bool is_counted;  /* all are, but for Cargo and its compilers */
-    bool has_changed; /* its memory, since the last reading */
-    WatchedLog *host; /* takes the facts on it while it has no log: its former program's, or its parent's */
+    bool is_counted;   /* all are, but for Cargo and its compilers */
+    bool has_changed;  /* its memory, since the last reading */
+    WatchedLog *host;  /* takes the facts on it while it has no log: its former program's, or its parent's */
+    GArray *fork_pids; /* of its children that were found before an exec; some may have ended */
     Image image;
     uint64_t due_ns; /* these three are the schedule's */
     uint64_t interval_ns;

@@ -161,7 +161,7 @@ uint64_t member_read(Member *member, ReadDepth depth)
         depth = READ_SUMS;
     uint64_t start_cpu_ns = is_deep ? clock_cpu_ns() : 0;
     ProcessMemory memory;
-    if (!process_memory_read(member->pid, depth, &memory))
+    if (!process_memory_read(member->pid, depth, member->fork_pids, &memory))
         return 0;
     g_autoptr(GByteArray) payload = memory.payload;
     hide_older_peak(image, &memory);

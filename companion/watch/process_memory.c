@@ -2,6 +2,7 @@
 #include "companion/watch/process_memory.h"
 
 #include "analyzer/base/proc_file.h"
+#include "companion/watch/cpu_budget.h"
 #include "companion/watch/forks.h"
 #include "companion/watch/memory_files.h"
 #include "companion/watch/pagemap.h"
@@ -9,7 +10,6 @@
 #include "preload/format/addresses.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 /*
@@ -25,15 +25,9 @@ typedef struct {
     pid_t pid;
     pid_t tid; /* of a thread that lives */
     ReadingPayload totals;
+    const GArray *children;
     ProcessMemory *memory;
 } Reading;
-
-static uint64_t read_clock_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 /* Once the main thread has ended, only the others have the memory. Returns the one that was read, or 0. */
 static pid_t read_status(pid_t pid, ProcFile *status)
@@ -54,7 +48,7 @@ static pid_t read_status(pid_t pid, ProcFile *status)
 static void add_status(GByteArray *payload, pid_t pid, const ProcFile *status)
 {
     clockid_t clock = 0;
-    uint64_t cpu_ns = clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : 0;
+    uint64_t cpu_ns = clock_getcpuclockid(pid, &clock) == 0 ? clock_ns(clock) : 0;
     if (cpu_ns)
         payload_add_detail(payload, (Detail){DETAIL_CPU, .numbers = {cpu_ns}});
     if (*proc_file_text(status, "RssShmem"))
@@ -175,8 +169,9 @@ static GArray *add_depth(Reading *reading, ReadDepth depth)
     reading->totals.flags |= READING_HAS_PAGES | READING_FILES_ARE_EXACT;
     add_modules(reading->memory->payload, regions);
     add_shared_ranges(reading->memory->payload, regions);
-    if (forks_may_exist(smaps))
-        forks_compare(reading->pid, runs, reading->memory->payload);
+    if (reading->children)
+        forks_compare(reading->pid, runs, reading->children, reading->memory->monotonic_ns,
+                      reading->memory->payload);
     return runs;
 }
 
@@ -192,11 +187,11 @@ static void add_runs(GByteArray *payload, const GArray *runs)
     }
 }
 
-bool process_memory_read(pid_t pid, ReadDepth depth, ProcessMemory *memory)
+bool process_memory_read(pid_t pid, ReadDepth depth, const GArray *children, ProcessMemory *memory)
 {
-    *memory = (ProcessMemory){.monotonic_ns = read_clock_ns(CLOCK_MONOTONIC)};
+    *memory = (ProcessMemory){.monotonic_ns = clock_now_ns()};
     ProcFile status;
-    Reading reading = {pid, read_status(pid, &status), .memory = memory};
+    Reading reading = {pid, read_status(pid, &status), .children = children, .memory = memory};
     if (!reading.tid)
         return false;
     memory->rss_bytes = proc_file_number(&status, "VmRSS", 0);
@@ -213,8 +208,8 @@ bool process_memory_read(pid_t pid, ReadDepth depth, ProcessMemory *memory)
     /* Nor does it keep the states of pages. */
     bool is_linux = *proc_file_text(&status, "RssAnon");
     g_autoptr(GArray) runs = depth > READ_TOTALS && is_linux ? add_depth(&reading, depth) : NULL;
-    payload_add_detail(payload, (Detail){DETAIL_DURATION,
-                                         .numbers = {read_clock_ns(CLOCK_MONOTONIC) - memory->monotonic_ns}});
+    payload_add_detail(payload,
+                       (Detail){DETAIL_DURATION, .numbers = {clock_now_ns() - memory->monotonic_ns}});
     payload_add_number(payload, DETAIL_END);
     if (runs)
         add_runs(payload, runs);

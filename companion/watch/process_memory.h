@@ -25,5 +25,6 @@ typedef struct {
 /*
  * Fails, and sets no payload, for a process that has ended, or if /proc is not mounted. Where the kernel
  * refuses the deeper files, as it does for another user's process, the reading holds what could be read.
+ * READ_PAGES also compares its pages with those of `children`, which are pid_t and may be NULL.
  */
-bool process_memory_read(pid_t pid, ReadDepth depth, ProcessMemory *memory);
+bool process_memory_read(pid_t pid, ReadDepth depth, const GArray *children, ProcessMemory *memory);

@@ -48,6 +48,14 @@ void roster_reschedule(Member *member, uint64_t due_ns)
     g_sequence_sort_changed(member->turn, compare_turns, NULL);
 }
 
+static void add_fork(const Roster *roster, GArray *fork_pids, pid_t pid)
+{
+    for (guint i = fork_pids->len; i-- > 0;)
+        if (!roster_find(roster, g_array_index(fork_pids, pid_t, i)))
+            g_array_remove_index(fork_pids, i);
+    g_array_append_val(fork_pids, pid);
+}
+
 static void add_member(pid_t pid, const ProcessStat *stat, void *context)
 {
     Roster *roster = context;
@@ -65,11 +73,14 @@ static void add_member(pid_t pid, const ProcessStat *stat, void *context)
         .exit_handle = exit_handle_open(&roster->handles, pid),
         .is_counted = !roster->plan.is_cargo,
         .host = parent ? member_nearest_log(parent) : NULL,
+        .fork_pids = g_array_new(FALSE, FALSE, sizeof(pid_t)),
     };
     standing_begin(member);
-    if (parent && stat->is_fork)
+    if (parent && stat->is_fork) {
         member->image.first_rss_bytes =
             MIN(parent->stat.rss_pages, stat->rss_pages) * (uint64_t)getpagesize();
+        add_fork(roster, parent->fork_pids, pid);
+    }
     member->due_ns = member->seen_ns;
     member->turn = g_sequence_insert_sorted(roster->members, member, compare_turns, NULL);
     g_hash_table_insert(roster->by_pid, GINT_TO_POINTER(pid), member);
@@ -114,7 +125,7 @@ Roster *roster_new(const WatchPlan *plan, LogDirectory *logs)
     if (!plan->is_attached) {
         roster->search =
             process_search_new(plan->pid, (SearchClient){is_member, claims_orphan, add_member, roster});
-    } else if (process_memory_read(plan->pid, READ_TOTALS, &memory)) {
+    } else if (process_memory_read(plan->pid, READ_TOTALS, NULL, &memory)) {
         roster_find(roster, plan->pid)->image.older_peak_bytes = memory.peak_rss_bytes;
         g_byte_array_unref(memory.payload);
     }
@@ -155,6 +166,7 @@ static void remove_member(Roster *roster, Member *member)
     exit_handle_close(&roster->handles, member->exit_handle);
     g_sequence_remove(member->turn);
     g_hash_table_remove(roster->by_pid, GINT_TO_POINTER(member->pid));
+    g_array_unref(member->fork_pids);
     g_free(member);
 }
 

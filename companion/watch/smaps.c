@@ -58,7 +58,6 @@ static bool parse_amount(const char *line, SmapsEntry *entry)
         {"Rss:", offsetof(SmapsEntry, rss_bytes)},
         {"Pss:", offsetof(SmapsEntry, pss_bytes)},
         {"Anonymous:", offsetof(SmapsEntry, anonymous_bytes)},
-        {"Shared_Dirty:", offsetof(SmapsEntry, shared_dirty_bytes)},
         {"AnonHugePages:", offsetof(SmapsEntry, huge_bytes)},
         {"ShmemPmdMapped:", offsetof(SmapsEntry, huge_bytes)},
         {"FilePmdMapped:", offsetof(SmapsEntry, huge_bytes)},

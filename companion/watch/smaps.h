@@ -23,7 +23,6 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t pss_bytes;
     uint64_t anonymous_bytes;
-    uint64_t shared_dirty_bytes;
     uint64_t huge_bytes;
     uint64_t lazy_free_bytes;
     uint64_t locked_bytes;

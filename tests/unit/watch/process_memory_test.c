@@ -1,6 +1,5 @@
 /* Readings from outside, of this process and of a saved smaps. */
 #include "companion/watch/forks.h"
-#include "companion/watch/kin.h"
 #include "companion/watch/process_memory.h"
 #include "preload/format/details.h"
 
@@ -44,27 +43,19 @@ static char *map_area(void)
     return memset(area, 1, AREA_BYTES);
 }
 
-static void await_child(pid_t child)
-{
-    for (;; g_usleep(1000)) {
-        g_autoptr(GArray) children = kin_list_children(getpid());
-        if (children->len == 1 && g_array_index(children, pid_t, 0) == child)
-            return;
-    }
-}
-
 static void end_child(pid_t child)
 {
     kill(child, SIGKILL);
     assert_int_equal(waitpid(child, NULL, 0), child);
 }
 
-static uint64_t count_copied_bytes(const char *area)
+static uint64_t count_copied_bytes(const char *area, pid_t child)
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(PageRun));
     g_array_append_val(runs, ((PageRun){(uintptr_t)area, AREA_BYTES, REGION_ANONYMOUS}));
     g_autoptr(GByteArray) payload = g_byte_array_new();
-    forks_compare(getpid(), runs, payload);
+    g_autoptr(GArray) children = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof child), &child, 1);
+    forks_compare(getpid(), runs, children, 0, payload);
     uint64_t pages = 0;
     const uint8_t *cursor = payload->data;
     for (Detail detail;
@@ -86,10 +77,9 @@ static void only_pages_written_after_a_fork_are_copies(void **state G_GNUC_UNUSE
     pid_t child = fork();
     if (!child)
         wait_forever(NULL);
-    await_child(child);
-    uint64_t before_bytes = count_copied_bytes(area);
+    uint64_t before_bytes = count_copied_bytes(area, child);
     memset(area + MIB, 2, 3 * MIB);
-    uint64_t after_bytes = count_copied_bytes(area);
+    uint64_t after_bytes = count_copied_bytes(area, child);
     end_child(child);
     assert_int_equal(before_bytes, 0);
     assert_int_equal(after_bytes, 3 * MIB);
@@ -100,8 +90,7 @@ static void a_child_in_its_parents_address_space_has_no_copies(void **state G_GN
     char *area = map_area();
     pid_t child = clone(wait_forever, area + AREA_BYTES, CLONE_VM | SIGCHLD, NULL);
     assert_true(child > 0);
-    await_child(child);
-    uint64_t bytes = count_copied_bytes(area);
+    uint64_t bytes = count_copied_bytes(area, child);
     end_child(child);
     assert_int_equal(bytes, 0);
 }
@@ -130,12 +119,12 @@ static void a_process_is_read_until_its_last_thread_ends(void **state G_GNUC_UNU
     while (!is_zombie(child))
         g_usleep(1000);
     ProcessMemory memory;
-    bool is_read = process_memory_read(child, READ_PAGES, &memory);
+    bool is_read = process_memory_read(child, READ_PAGES, NULL, &memory);
     end_child(child);
     assert_true(is_read);
     g_byte_array_unref(memory.payload);
     assert_in_range(memory.pss_bytes, AREA_BYTES, UINT64_MAX);
-    assert_false(process_memory_read(child, READ_PAGES, &memory));
+    assert_false(process_memory_read(child, READ_PAGES, NULL, &memory));
 }
 
 int main(void)
