@@ -146,6 +146,19 @@ static uint64_t others_bytes(const PieceSums *sums)
     return sums->anonymous[PART_MAPPINGS] + sums->anonymous[PART_STACKS] + sums->anonymous[PART_FILES];
 }
 
+/*
+ * Pages that were only read are listed as resident, yet are no part of RSS. They lie in large ranges: the
+ * mappings, and `block_bytes` of large blocks.
+ */
+static double find_read_share(const SplitInput *input, const PieceSums *sums, uint64_t block_bytes)
+{
+    uint64_t listed_bytes = sums->anonymous[PART_LIVE] + sums->anonymous[PART_OLDER] + others_bytes(sums);
+    uint64_t excess_bytes = amount_less(listed_bytes, input->anonymous_bytes);
+    if (amount_less(excess_bytes, sums->anonymous[PART_FILES]) < SURPRISE_BYTES / 2)
+        return 0;
+    return amount_share(excess_bytes, sums->anonymous[PART_MAPPINGS] + block_bytes);
+}
+
 /* What the line had not touched at the last census, as far as it still has it. */
 static uint64_t untouched_bytes(const RssSplit *split, const LineLevel *line)
 {
@@ -183,7 +196,11 @@ bool rss_split_estimate(RssSplit *split, const SplitInput *input)
     PieceSums sums = sum_pieces(input->pieces);
     parts[PART_OLDER] =
         split->has_census ? MIN(then[PART_OLDER], sums.anonymous[PART_OLDER]) : sums.anonymous[PART_OLDER];
-    uint64_t heap_bytes = amount_less(input->anonymous_bytes, others_bytes(&sums) + parts[PART_OLDER]);
+    if (input->are_pieces_new)
+        split->read_share = find_read_share(input, &sums, sums.anonymous[PART_LIVE]);
+    uint64_t read_bytes = amount_scaled(sums.anonymous[PART_MAPPINGS], split->read_share);
+    uint64_t heap_bytes =
+        amount_less(input->anonymous_bytes, others_bytes(&sums) - read_bytes + parts[PART_OLDER]);
     uint64_t padding_bytes = (uint64_t)((double)then[PART_PADDING] * (double)point->live_blocks /
                                         (double)MAX(split->live_blocks, 1));
     uint64_t live_bytes = estimate_lines(split, point, amount_less(heap_bytes, then[PART_PADDING]));
@@ -195,24 +212,10 @@ bool rss_split_estimate(RssSplit *split, const SplitInput *input)
     double known_share = amount_share(amount_less(free_bytes, then[PART_REMAINDER]), known_bytes);
     parts[PART_PINNED] = amount_scaled(then[PART_PINNED], known_share);
     parts[PART_RELEASABLE] = amount_scaled(then[PART_RELEASABLE], known_share);
-    add_other_parts(split, input, &sums, 1);
+    add_other_parts(split, input, &sums, 1 - split->read_share);
     uint64_t error_bytes = amount_less(known_bytes, free_bytes) / 2 + amount_less(live_bytes, heap_bytes) +
                            amount_less(parts[PART_REMAINDER], then[PART_REMAINDER]);
     return error_bytes < MAX(SURPRISE_BYTES, point->rss_bytes / 16);
-}
-
-/* Pages that were only read are listed as resident, yet are no part of RSS. They lie in large ranges. */
-static double find_written_share(const SplitInput *input, const PieceSums *sums)
-{
-    uint64_t listed_bytes = sums->anonymous[PART_LIVE] + sums->anonymous[PART_OLDER] + others_bytes(sums);
-    uint64_t excess_bytes = amount_less(listed_bytes, input->anonymous_bytes);
-    uint64_t large_bytes = sums->anonymous[PART_MAPPINGS];
-    const GArray *lines = input->point->census->lines;
-    for (guint i = 0; i < lines->len; i++)
-        large_bytes += g_array_index(lines, LinePages, i).large_bytes;
-    if (amount_less(excess_bytes, sums->anonymous[PART_FILES]) < SURPRISE_BYTES / 2)
-        return 1;
-    return 1 - amount_share(excess_bytes, large_bytes);
 }
 
 /* Blocks that were freed between the reading and its census were live at the reading. */
@@ -235,11 +238,14 @@ void rss_split_measure(RssSplit *split, const SplitInput *input, const CensusInp
     point->census = page_census_take(census, point->parts);
     restore_freed(point, census);
     PieceSums sums = sum_pieces(input->pieces);
-    double written_share = find_written_share(input, &sums);
     GArray *lines = point->census->lines;
+    uint64_t large_bytes = 0;
+    for (guint i = 0; i < lines->len; i++)
+        large_bytes += g_array_index(lines, LinePages, i).large_bytes;
+    split->read_share = find_read_share(input, &sums, large_bytes);
     for (guint i = 0; i < lines->len; i++) {
         LinePages *line = &g_array_index(lines, LinePages, i);
-        uint64_t read_bytes = amount_scaled(line->large_bytes, 1 - written_share);
+        uint64_t read_bytes = amount_scaled(line->large_bytes, split->read_share);
         line->resident_bytes -= read_bytes;
         line->large_bytes -= read_bytes;
         point->parts[PART_LIVE] = amount_less(point->parts[PART_LIVE], read_bytes);
@@ -251,7 +257,7 @@ void rss_split_measure(RssSplit *split, const SplitInput *input, const CensusInp
         line->resident_bytes = amount_less(line->live_bytes, pages.live_bytes - pages.resident_bytes);
         line->resident_bytes = MAX(line->resident_bytes, MIN(line->live_bytes, pages.resident_bytes));
     }
-    add_other_parts(split, input, &sums, written_share);
+    add_other_parts(split, input, &sums, 1 - split->read_share);
     split->has_census = true;
     memcpy(split->parts, point->parts, sizeof split->parts);
     split->live_bytes = point->live_bytes;

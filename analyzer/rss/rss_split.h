@@ -7,6 +7,7 @@
 typedef struct {
     uint64_t module_bytes;          /* file-backed RSS that is not of the program's own mappings */
     uint64_t unlisted_shared_bytes; /* shared memory that is not known as such by its name */
+    double read_share; /* of the listed pages of mappings and large blocks, how much was only read */
     /* As of the last census: */
     bool has_census;
     uint64_t parts[PART_COUNT];

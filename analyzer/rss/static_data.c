@@ -6,6 +6,9 @@
 /* A module with less than this resident is not worth opening. */
 enum { LEAST_MODULE_BYTES = 512 << 10 };
 
+/* A variable that was never touched still has its neighbours' pages at its ends. */
+enum { LEAST_VARIABLE_BYTES = 64 << 10 };
+
 static uint64_t resident_within(const MemoryReading *reading, uint64_t start, uint64_t size_bytes)
 {
     uint64_t end = start + MIN(size_bytes, UINT64_MAX - start);
@@ -28,7 +31,7 @@ static uint64_t resident_within(const MemoryReading *reading, uint64_t start, ui
 
 static void keep_if_great(StaticData *data, VariableLevel level)
 {
-    for (size_t i = 0; i < LISTED_VARIABLES; i++) {
+    for (size_t i = 0; i < LISTED_VARIABLES && level.resident_bytes >= LEAST_VARIABLE_BYTES; i++) {
         if (level.resident_bytes > data->variables[i].resident_bytes) {
             VariableLevel lesser = data->variables[i];
             data->variables[i] = level;

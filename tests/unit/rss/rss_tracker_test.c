@@ -137,6 +137,24 @@ static void a_file_mapping_that_fills_between_two_lists_goes_to_its_line(void **
     assert_int_equal(rss_point_line(rss_point_at(points, 2), MAPPER).file_bytes, 90 * PAGE);
 }
 
+static void pages_that_were_only_read_stay_out_of_an_estimate_too(void **state G_GNUC_UNUSED)
+{
+    Process process = begin();
+    feed(process, &(Batch){.kind = BATCH_MAPPING,
+                           .mapping = {.address = MAPPED, .size_bytes = 2048 * PAGE, .stack = MAPPER}});
+    const PageRun runs[] = {{MAPPED, 2048 * PAGE, REGION_ANONYMOUS}, {HEAP, 100 * PAGE, REGION_STATIC}};
+    MemoryReading totals = {.rss_bytes = 1124 * PAGE, .anonymous_bytes = 1124 * PAGE};
+    MemoryReading reading = totals;
+    reading.has_pages = true;
+    reading.runs = runs;
+    reading.run_count = 2;
+    feed(process, &(Batch){.kind = BATCH_READING, .reading = reading});
+    feed(process, &(Batch){.kind = BATCH_READING, .reading = totals});
+    g_autoptr(GPtrArray) points = finish(process);
+    assert_int_equal(rss_point_at(points, 1)->parts[PART_MAPPINGS], 1024 * PAGE);
+    assert_int_equal(rss_point_at(points, 1)->static_data.bytes.value, 100 * PAGE);
+}
+
 static void only_pages_from_before_a_fork_count_as_copied(void **state G_GNUC_UNUSED)
 {
     enum { SECOND = 1000000000, OLD = 20, REUSING = 21, NEW = 22, BLOCK_BYTES = 4 * PAGE - 8 };
@@ -186,6 +204,7 @@ int main(void)
         cmocka_unit_test(two_allocators_in_one_process_each_pad_their_own_blocks),
         cmocka_unit_test(pages_from_outside_show_free_space_only_if_the_heap_was_still),
         cmocka_unit_test(a_file_mapping_that_fills_between_two_lists_goes_to_its_line),
+        cmocka_unit_test(pages_that_were_only_read_stay_out_of_an_estimate_too),
         cmocka_unit_test(only_pages_from_before_a_fork_count_as_copied),
         cmocka_unit_test(a_long_history_stays_small_and_keeps_its_peak),
     };
