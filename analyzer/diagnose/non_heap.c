@@ -74,8 +74,12 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
             "each process that touches a page counts that same page.";
     } else if (line->shared_bytes > line->mapped_bytes / 2) {
         finding->mechanism = "shared-memory";
-        advice = "unmap or detach each segment when it is done with, and remove it, or make it smaller. "
-                 "MADV_REMOVE frees its pages; MADV_DONTNEED only takes them out of RSS.";
+        advice =
+            finding->urgency == URGENCY_GROWING
+                ? "unmap or detach each segment when it is done with, and remove it. MADV_REMOVE frees "
+                  "pages within one; MADV_DONTNEED only takes them out of RSS."
+                : "make it smaller if it is too large. Processes that map it count the same pages, so it "
+                  "costs the machine this only once.";
     } else if (line->file_bytes > line->mapped_bytes / 2) {
         finding->mechanism = "file-mappings";
         finding->can_be_dropped = true;

@@ -95,6 +95,14 @@ static uint64_t held_bytes(LineLevel line)
     return line.resident_bytes + line.mapped_bytes + line.stack_bytes;
 }
 
+static uint64_t inherited_bytes(const Evidence *evidence, const RssPoint *point)
+{
+    uint64_t bytes = profile_lead(evidence->profile)->is_fork ? rss_point_lineless_shared_bytes(point) : 0;
+    for (guint i = 0; i < point->lines->len; i++)
+        bytes += g_array_index(point->lines, LineLevel, i).inherited_bytes;
+    return bytes;
+}
+
 /* The nearest point at the usual level, a later one if there is any before teardown. */
 static const RssPoint *find_usual_point(const Evidence *evidence, const Peaks *peaks)
 {
@@ -123,6 +131,9 @@ static GArray *find_makers(const Evidence *evidence, const Peaks *peaks)
     bool is_seen = top->rss_bytes >= peaks->peak_bytes - amount_scaled(height_bytes, LEVEL_BAND) &&
                    (!is_heaps_peak || top->live_bytes >= amount_less(lead->peak_bytes, height_bytes / 4));
     GArray *makers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
+    /* Touching the parent's shared memory is not taking more. */
+    if (amount_less(inherited_bytes(evidence, top), inherited_bytes(evidence, usual)) > height_bytes / 2)
+        return makers;
     for (RowId id = ROW_NONE + 1; id < evidence->profile->line_count; id++) {
         const Row *row = evidence_row(evidence, id);
         LineLevel then = rss_point_line(usual, id);

@@ -118,8 +118,6 @@ static void print_memory(Screen *screen, const Analysis *analysis)
     screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
                       diagnosis->is_before_teardown ? "before teardown" : "the last reading",
                       moment->census ? "" : " (estimated)");
-    print_fact(screen, memory_wording_states(moment));
-    print_fact(screen, memory_wording_copies(profile));
 }
 
 static void print_place(Screen *screen, const Profile *profile, RowId row)
@@ -239,8 +237,11 @@ void text_verdict_print(Screen *screen, const Analysis *analysis, bool with_memo
 void text_diagnosis_print(Screen *screen, const Analysis *analysis, bool is_fitted)
 {
     print_verdict(screen, analysis, true);
-    if (analysis->diagnosis->moment)
+    if (analysis->diagnosis->moment) {
         print_peak(screen, analysis);
+        print_fact(screen, memory_wording_states(analysis->diagnosis->moment));
+        print_fact(screen, memory_wording_copies(analysis->profile));
+    }
     if (analysis->diagnosis->findings->len)
         screen_end_line(screen);
     print_findings(screen, analysis, is_fitted);
