@@ -32,6 +32,7 @@ UNIT_TESTS += tests/unit/symbols/symbolizer_test
 UNIT_TESTS += tests/unit/watch/watched_log_test
 UNIT_TESTS += tests/unit/watch/process_memory_test
 
+E2E_TESTS += tests/e2e/account.bats
 E2E_TESTS += tests/e2e/all_scenarios.bats
 E2E_TESTS += tests/e2e/attach.bats
 E2E_TESTS += tests/e2e/cargo.bats
@@ -71,7 +72,7 @@ RECORDER_TESTS += tests/e2e/survival.bats
 
 # `make check-places` runs these again, with the logs on overlayfs and as an ordinary user.
 PLACE_TESTS = tests/e2e/survival.bats tests/e2e/targets.bats tests/e2e/attach.bats tests/e2e/launch.bats
-PLACE_TESTS += tests/e2e/log_files.bats
+PLACE_TESTS += tests/e2e/log_files.bats tests/e2e/account.bats
 
 EXTRA_DIST += tests/e2e/attach.bash
 EXTRA_DIST += tests/e2e/attach_cycles.bats
