@@ -3,6 +3,25 @@
 
 #include <glib.h>
 
+/* The fewest pages that its blocks fill with nothing left over. */
+static uint64_t jemalloc_slab_bytes(uint64_t footprint_bytes, uint64_t page_bytes)
+{
+    if (footprint_bytes >= 4 * page_bytes)
+        return 0;
+    return footprint_bytes / MIN(footprint_bytes & -footprint_bytes, page_bytes) * page_bytes;
+}
+
+static uint64_t mimalloc_slab_bytes(uint64_t footprint_bytes, uint64_t page_bytes G_GNUC_UNUSED)
+{
+    return footprint_bytes <= 16 << 10 ? 64 << 10 : footprint_bytes <= 64 << 10 ? 512 << 10 : 0;
+}
+
+/* Many of its spans are longer, by rules that differ between versions. */
+static uint64_t tcmalloc_slab_bytes(uint64_t footprint_bytes G_GNUC_UNUSED, uint64_t page_bytes)
+{
+    return MAX(8 << 10, page_bytes);
+}
+
 const Allocator allocators[] = {
     {
         .name = "glibc",
@@ -10,7 +29,6 @@ const Allocator allocators[] = {
         .least_bytes = 32,
         .least_mapped_bytes = 128 << 10,
         .always_mapped_bytes = 32 << 20,
-        .release = "malloc_trim",
         .libraries = "",
         .variable_prefixes = {"MALLOC_", "GLIBC_TUNABLES="},
         /* Setting the mmap threshold stops glibc from raising it, and the one for trimming, by itself. */
@@ -23,10 +41,7 @@ const Allocator allocators[] = {
         .name = "jemalloc",
         .least_bytes = 8,
         .class_bits = 2,
-        .release = "purging",
-        .keeps_because = "jemalloc purges them over 10 s, and only while it is called",
-        .release_advice =
-            "set MALLOC_CONF=background_thread:true, or dirty_decay_ms:0,muzzy_decay_ms:0 to purge at once.",
+        .slab_bytes = jemalloc_slab_bytes,
         .library_prefix = "libjemalloc",
         .functions = {"mallocx", "je_mallocx", "je_malloc", "_rjem_malloc", "_rjem_mallocx",
                       "je_malloc_default"},
@@ -42,10 +57,8 @@ const Allocator allocators[] = {
         .name = "mimalloc",
         .least_bytes = 8,
         .class_bits = 2,
-        .release = "purging",
-        .keeps_because = "mimalloc purges them late, and only while it is called",
-        .release_advice = "call mi_collect(true) after the frees, or set MIMALLOC_PURGE_DELAY=0 (before 2.1, "
-                          "MIMALLOC_DECOMMIT_DELAY=0).",
+        .slab_step_bytes = 64 << 10,
+        .slab_bytes = mimalloc_slab_bytes,
         .library_prefix = "libmimalloc",
         .functions = {"mi_malloc", "mi_malloc_aligned", "_mi_malloc_generic"},
         .message = {"mimalloc: ", "warning: "},
@@ -60,10 +73,8 @@ const Allocator allocators[] = {
         .name = "tcmalloc",
         .least_bytes = 8,
         .class_bits = 3,
-        .release = "purging",
-        .keeps_because = "tcmalloc releases its page heap slowly",
-        .release_advice =
-            "call MallocExtension_ReleaseFreeMemory() after the frees, or raise TCMALLOC_RELEASE_RATE.",
+        .slab_step_bytes = 8 << 10,
+        .slab_bytes = tcmalloc_slab_bytes,
         .library_prefix = "libtcmalloc",
         .functions = {"tc_malloc", "tc_memalign", "TCMallocInternalMalloc"},
         .message = {"tcmalloc: ", "allocation failed"},
@@ -76,9 +87,6 @@ const Allocator allocators[] = {
     {
         .least_bytes = 8,
         .class_bits = 3,
-        .release = "purging",
-        .keeps_because = "the allocator keeps them for later",
-        .release_advice = "use the allocator's call or setting that returns free pages.",
     },
 };
 

@@ -21,11 +21,10 @@ typedef struct {
     uint32_t class_bits;          /* each doubling of size has 2^this size classes; 0 for steps of 16 bytes */
     uint64_t least_mapped_bytes;  /* from this size on, a block may get a mapping of its own; 0 if unknown */
     uint64_t always_mapped_bytes; /* and from this size on it always does */
-
-    /* What to say of its free pages. */
-    const char *release;        /* a noun for giving them back */
-    const char *keeps_because;  /* a clause; NULL where retention.c works it out from the blocks */
-    const char *release_advice; /* a sentence */
+    uint64_t slab_step_bytes;     /* slabs start at multiples of this, and of a page */
+    /* The least that it gives back of the space for blocks of one size, or 0 for single pages; may be NULL.
+     */
+    uint64_t (*slab_bytes)(uint64_t footprint_bytes, uint64_t page_bytes);
 
     /* How to recognise it: as a library by the start of its name, and inside another module by the rest. */
     const char *library_prefix;
@@ -45,6 +44,12 @@ typedef struct {
 extern const Allocator allocators[];
 
 #define ALLOCATOR_GLIBC (&allocators[0])
+#define ALLOCATOR_JEMALLOC (&allocators[1])
+#define ALLOCATOR_MIMALLOC (&allocators[2])
+#define ALLOCATOR_TCMALLOC (&allocators[3])
+
+/* The largest blocks that glibc's fast bins and its threads' caches take. */
+enum { GLIBC_FAST_BYTES = 120, GLIBC_CACHED_BYTES = 1032 };
 
 /* Never NULL. */
 const Allocator *allocator_find(const char *name);
@@ -59,6 +64,15 @@ static inline uint64_t allocator_footprint_bytes(const Allocator *allocator, uin
     if (allocator->class_bits && bytes > (uint64_t)16 << allocator->class_bits)
         step = (uint64_t)1 << (63 - (unsigned)__builtin_clzll(bytes - 1) - allocator->class_bits);
     return (bytes + step - 1) & ~(step - 1);
+}
+
+/* The size of the slab that holds such a block, and that is given back only as a whole; 0 for none. */
+static inline uint64_t allocator_slab_bytes(const Allocator *allocator, uint64_t size_bytes,
+                                            uint64_t page_bytes)
+{
+    return allocator->slab_bytes
+               ? allocator->slab_bytes(allocator_footprint_bytes(allocator, size_bytes), page_bytes)
+               : 0;
 }
 
 /* Whether a block of at least `least_bytes` lies at the start of a mapping, just after its header. */

@@ -35,7 +35,7 @@ typedef struct {
     uint32_t process;       /* indexes the profile's processes: the worst of those that have it */
     uint32_t process_count; /* how many have it; these two are set only in a Diagnosis */
     RowId row;              /* the line to change; ROW_NONE if no line is to blame */
-    RowId related_row;      /* the line that left the gaps, or that blocks the heap's top; or ROW_NONE */
+    RowId related_row;      /* that left the gaps, holds the heap's top or raised a threshold; or ROW_NONE */
     uint64_t bytes;         /* the RSS that is due to the line; for churn or a failure, what it asked for */
     uint64_t cause_bytes;   /* the same over all lines */
     uint64_t from_ns;       /* the stretch of time that shows it */

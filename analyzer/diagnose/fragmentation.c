@@ -1,66 +1,108 @@
 /* Fragmentation: free space on pages that a few survivors keep in use. */
+#include "analyzer/diagnose/free_space.h"
 #include "analyzer/diagnose/rules.h"
 
-#include <string.h>
-
-/* The gaps are the line's own, or those of a line whose blocks survive among them just the same. */
-static bool is_thinned(const PageCensus *census, const LinePages *line)
+/* The survivors come from the same stacks as freed blocks do, so nothing sets them apart in advance. */
+static bool is_thinned(const LinePages *line)
 {
-    if (line->own_gap_bytes >= line->pinned_bytes / 2)
-        return true;
-    return line->gap_row != ROW_NONE &&
-           page_census_line(census, line->gap_row).pinned_bytes >= line->pinned_bytes / 3;
+    return line->thinned_bytes > line->live_bytes / 2;
 }
 
-static char *describe_survivors(const Evidence *evidence, const LinePages *line, RowId gap_row)
+/* Whether the step from one of the line's live blocks to the next aligned address explains its gaps. */
+static bool is_spaced_by_alignment(const Row *row, const LinePages *line)
 {
+    uint64_t alignment_bytes = free_space_alignment_bytes(row);
+    if (!alignment_bytes || !line->blocks)
+        return false;
+    uint64_t footprint_bytes = allocator_footprint_bytes(line->allocator, line->live_bytes / line->blocks);
+    return -footprint_bytes % alignment_bytes >= line->pinned_bytes / 2 / line->blocks;
+}
+
+/* These return a sentence on where the gaps came from, with no full stop; or NULL. */
+static char *explain_spacing(const Row *row, Finding *finding)
+{
+    finding->mechanism = "aligned";
+    finding->related_row = ROW_NONE;
+    finding->advice = g_strdup("ask for a smaller alignment.");
+    return g_strdup_printf("Each is aligned to %s, which leaves a gap before the next",
+                           label_bytes(row->details.alignment_bytes).text);
+}
+
+static char *explain_aligned_gaps(const Evidence *evidence, Finding *finding)
+{
+    g_autofree char *place = evidence_place(evidence, finding->related_row);
+    g_autofree char *blocks = g_strconcat("the blocks of ", place, NULL);
+    g_autofree char *advice = free_space_alignment_advice(blocks);
+    g_autofree char *reason = free_space_alignment_reason(evidence_row(evidence, finding->related_row));
+    finding->mechanism = "aligned";
+    finding->advice = g_strconcat(advice, ".", NULL);
+    return g_strdup_printf("The gaps were left by %s: %s", blocks, reason);
+}
+
+/* Moving the survivors only empties pages. No allocator can be relied on to give those back unasked. */
+static char *advise_moving(const Evidence *evidence, const LinePages *line, bool shares_line)
+{
+    const Row *row = evidence_row(evidence, line->row);
+    AllocatorSetup setup = free_space_setup(evidence, line->row);
+    g_autofree char *release = free_space_release_advice(&setup, row);
+    GString *text = g_string_new(NULL);
+    if (is_thinned(line))
+        g_string_printf(
+            text, "copy the survivors %s and free the old ones",
+            advice_in_language(row, "into one new array", "into a new std::vector", "into a new Vec"));
+    else
+        g_string_printf(text, "give %s %s", shares_line ? "the blocks that live on" : "these blocks",
+                        advice_in_language(row, "a pool or an array of their own",
+                                           "a std::pmr pool or one reserved vector",
+                                           "an arena (bumpalo) or one Vec of values"));
+    g_string_append_printf(text, "%s%s.", release ? ", and " : "", release ? release : "");
+    return g_string_free(text, FALSE);
+}
+
+static char *find_futile(const Evidence *evidence, const LinePages *line)
+{
+    const char *pool = "a pool, which would be thinned out just the same";
+    const char *release = line->allocator == ALLOCATOR_GLIBC ? "malloc_trim" : "purging";
+    /* Where many pages are empty as well, giving those back does help. */
+    if (evidence_is_notable(evidence, evidence->measured->parts[PART_RELEASABLE]))
+        return is_thinned(line) ? g_strconcat(pool, ".", NULL) : NULL;
+    return is_thinned(line) ? g_strdup_printf("%s, or %s alone.", pool, release)
+                            : g_strdup_printf("%s alone, since these pages are in use.", release);
+}
+
+static char *explain_survivors(const Evidence *evidence, const LinePages *line, Finding *finding)
+{
+    bool is_own = finding->related_row == line->row;
+    finding->mechanism = is_thinned(line) ? "thinned" : "mixed";
+    finding->advice = advise_moving(evidence, line, is_own);
+    finding->futile = find_futile(evidence, line);
+    if (is_own)
+        return g_strdup(is_thinned(line) ? "This line's own blocks were freed around them"
+                                         : "The gaps were left by other callers of this line");
+    g_autofree char *place = evidence_place(evidence, finding->related_row);
+    return finding->related_row != ROW_NONE ? g_strconcat("The gaps were left by ", place, NULL) : NULL;
+}
+
+static void explain(const Evidence *evidence, const LinePages *line, Finding *finding)
+{
+    const Row *row = evidence_row(evidence, line->row);
+    finding->related_row = line->own_gap_bytes >= line->pinned_bytes / 2 ? line->row : line->gap_row;
+    g_autofree char *gaps = NULL;
+    if (is_spaced_by_alignment(row, line))
+        gaps = explain_spacing(row, finding);
+    else if (line->allocator == ALLOCATOR_GLIBC &&
+             free_space_is_from_alignment(evidence, finding->related_row, line->pinned_bytes))
+        gaps = explain_aligned_gaps(evidence, finding);
+    else
+        gaps = explain_survivors(evidence, line, finding);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s blocks (%s) pin %s", label_count(line->blocks).text,
                     label_bytes(line->live_bytes).text, label_bytes(line->pinned_bytes).text);
     if (line->alone_bytes < line->pinned_bytes - line->pinned_bytes / 8)
         g_string_append_printf(text, ", %s of it with no other line's help",
                                label_bytes(line->alone_bytes).text);
-    g_autofree char *place = evidence_place(evidence, gap_row);
-    if (gap_row == line->row)
-        g_string_append(text, ". Most of this line's own blocks were freed around them");
-    else if (gap_row != ROW_NONE)
-        g_string_append_printf(text, ". The gaps were left by %s", place);
-    g_string_append_c(text, '.');
-    return g_string_free(text, FALSE);
-}
-
-/* From 2.43 on, freed blocks in glibc's thread cache can keep an emptied heap from shrinking by itself. */
-static bool needs_trim(const Evidence *evidence, const Allocator *allocator)
-{
-    return allocator == ALLOCATOR_GLIBC &&
-           strverscmp(profile_lead(evidence->profile)->allocator, "glibc 2.43") >= 0;
-}
-
-static void advise(const Evidence *evidence, Finding *finding, const Allocator *allocator,
-                   bool is_thinned_out)
-{
-    const Row *row = evidence_row(evidence, finding->row);
-    bool is_glibc = allocator == ALLOCATOR_GLIBC;
-    const char *release = allocator->release;
-    if (is_thinned_out) {
-        finding->mechanism = "thinned";
-        finding->advice = g_strdup_printf(
-            "after the frees, copy the survivors %s and free the old ones%s.",
-            advice_in_language(row, "into one new array", "into a new std::vector", "into a new Vec"),
-            is_glibc ? ", then call malloc_trim(0)" : "");
-        finding->futile =
-            g_strdup_printf("a pool, which would be thinned out just the same, or %s alone.", release);
-        return;
-    }
-    finding->mechanism = "mixed";
-    bool has_trim = needs_trim(evidence, allocator);
-    finding->advice = g_strdup_printf("give these blocks %s%s.",
-                                      advice_in_language(row, "a pool or an array of their own",
-                                                         "a std::pmr pool or one reserved vector",
-                                                         "an arena (bumpalo) or one Vec of values"),
-                                      has_trim ? ", and call malloc_trim(0) after the frees" : "");
-    finding->futile =
-        g_strdup_printf("%s%s, since these pages are not empty.", release, has_trim ? " alone" : "");
+    g_string_append_printf(text, "%s%s.", gaps ? ". " : "", gaps ? gaps : "");
+    finding->evidence = g_string_free(text, FALSE);
 }
 
 void fragmentation_find(Evidence *evidence)
@@ -79,13 +121,10 @@ void fragmentation_find(Evidence *evidence)
     for (guint i = 0; i < pinners->len; i++) {
         LinePages line = page_census_line(census, g_array_index(pinners, RowBytes, i).row);
         Finding *finding = evidence_add(evidence, CAUSE_FRAGMENTATION, urgency, line.row, line.pinned_bytes);
-        bool is_own = line.own_gap_bytes >= line.pinned_bytes / 2;
         finding->cause_bytes = pinned_bytes;
-        finding->related_row = is_own ? line.row : line.gap_row;
         finding->summary =
             g_strdup_printf("%s of %s resident is gaps between live blocks.", label_bytes(pinned_bytes).text,
                             label_bytes(evidence->measured->rss_bytes).text);
-        finding->evidence = describe_survivors(evidence, &line, finding->related_row);
-        advise(evidence, finding, line.allocator, is_thinned(census, &line));
+        explain(evidence, &line, finding);
     }
 }

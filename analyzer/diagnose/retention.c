@@ -1,65 +1,125 @@
 /* Retention: empty pages that the allocator has not given back. */
+#include "analyzer/diagnose/retention_glibc.h"
 #include "analyzer/diagnose/rules.h"
 
-enum { GLIBC_FAST_BYTES = 120 };
+static const Setting background_thread = {.key = "background_thread", .value = "true"};
+static const Setting dirty_decay = {.key = "dirty_decay_ms"};
+static const Setting no_huge_pages = {.key = "thp", .value = "never"};
+static const Setting purge_decommits = {"MIMALLOC_PURGE_DECOMMITS", .value = "1"};
+static const Setting disallow_huge_pages = {"MIMALLOC_ALLOW_THP", .value = "0"};
 
-static const char *trim_call(const Row *row)
+static char *advise_setting(const AllocatorSetup *setup, const Setting *setting)
 {
-    return advice_in_language(row, "malloc_trim(0)", "malloc_trim(0)", "libc::malloc_trim(0)");
+    return setup_advise(setup, (const Setting *[]){setting, NULL});
 }
 
-/* A small block at the top still blocks it after its free, from glibc's cache. An earlier census saw it. */
-static RowId find_top_row(const Evidence *evidence, uint64_t releasable_bytes)
+/* These return the words that follow the line's bytes. */
+static char *explain_huge_pages(const AllocatorSetup *setup, Finding *finding)
 {
-    for (guint i = evidence->moment_index + 1; i-- > 0;) {
-        const RssPoint *point = rss_point_at(evidence->points, i);
-        if (point->census && point->census->break_releasable_bytes >= releasable_bytes / 2)
-            return point->census->top_row;
-    }
-    return ROW_NONE;
+    g_autofree char *change = NULL;
+    if (setup->allocator == ALLOCATOR_JEMALLOC)
+        change = advise_setting(setup, &no_huge_pages);
+    else if (setup->allocator == ALLOCATOR_MIMALLOC && setup_is_at_least(setup, "3.6"))
+        change = advise_setting(setup, &disallow_huge_pages);
+    finding->mechanism = "huge-pages";
+    finding->advice = g_strconcat(change ? change : "call prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) at the start",
+                                  ", at some cost in speed.", NULL);
+    return g_strdup(
+        " that no block has used: the kernel backs the heap with huge pages, each resident as a whole");
 }
 
-/* Each of these returns the reason, as a clause. */
-static char *explain_glibc(const Evidence *evidence, Finding *finding)
+static char *explain_lazily_freed(const AllocatorSetup *setup, const Row *row, Finding *finding)
 {
-    const PageCensus *census = evidence->measured->census;
-    const Row *row = evidence_row(evidence, finding->row);
-    uint64_t size_bytes = histogram_typical(&row->details.sizes);
-    RowId top_row = find_top_row(evidence, finding->cause_bytes);
-    if (size_bytes >= ALLOCATOR_GLIBC->least_mapped_bytes) {
-        finding->mechanism = "mmap-threshold";
-        finding->advice =
-            g_strdup_printf("set MALLOC_MMAP_THRESHOLD_=131072, or call %s after the frees.", trim_call(row));
-        return g_strdup(
-            "freeing a large block raised glibc's mmap threshold, so the later ones came from the heap");
-    }
-    if (census->releasing_threads > 1 && top_row == ROW_NONE) {
-        finding->mechanism = "thread-arenas";
-        finding->advice =
-            g_strdup_printf("call %s after the frees, or set MALLOC_ARENA_MAX=1 so that threads "
-                            "reuse each other's space, at some cost in contention.",
-                            trim_call(row));
-        return g_strdup_printf("each of %u threads keeps its own in its arena", census->releasing_threads);
-    }
-    finding->advice = g_strdup_printf("call %s after the frees, or take these blocks from one large block.",
-                                      trim_call(row));
-    if (size_bytes <= GLIBC_FAST_BYTES) {
-        finding->mechanism = "fast-bins";
-        return g_strdup("blocks this small wait unmerged in glibc's fast bins");
-    }
-    finding->mechanism = "heap-top";
-    if (top_row == ROW_NONE)
-        return g_strdup("glibc shrinks a heap only from its top");
-    finding->related_row = top_row;
-    g_autofree char *place = evidence_place(evidence, top_row);
-    return g_strdup_printf("a block from %s sits above them at the top of the heap", place);
+    g_autofree char *change = NULL;
+    /* With no delay, jemalloc and the older mimalloc skip the lazy stage. */
+    if (setup->allocator == ALLOCATOR_MIMALLOC && setup_is_at_least(setup, "2.1.2"))
+        change = advise_setting(setup, &purge_decommits);
+    else if (setup->allocator != ALLOCATOR_TCMALLOC)
+        change = free_space_release_advice(setup, row);
+    finding->mechanism = "lazily-freed";
+    finding->advice =
+        change ? g_strdup_printf("if RSS itself must fall, %s.", change)
+               : g_strdup("judge this process by its RSS less LazyFree in /proc/PID/smaps_rollup.");
+    return g_strdup(": they were given up with MADV_FREE, and stay in RSS until the kernel needs them");
 }
 
-static char *explain_decay(const Allocator *allocator, Finding *finding)
+static char *explain_jemalloc(const AllocatorSetup *setup, const char *change, Finding *finding)
 {
+    int64_t decay_ms = 10000;
+    setup_number(setup, &dirty_decay, &decay_ms);
+    g_autofree char *background = decay_ms > 0 ? advise_setting(setup, &background_thread) : NULL;
+    finding->advice = background ? g_strdup_printf("%s; or, to purge at once, %s.", background, change)
+                                 : g_strconcat(change, ", at some cost in speed.", NULL);
+    if (decay_ms < 0)
+        return g_strdup(": jemalloc is set never to purge them");
+    return g_strdup_printf(": jemalloc purges them over %g s%s", (double)decay_ms / 1000,
+                           background ? ", and by default only while it is called" : "");
+}
+
+static char *explain_decay(const AllocatorSetup *setup, const Row *row, Finding *finding)
+{
+    const Allocator *allocator = setup->allocator;
+    g_autofree char *change = free_space_release_advice(setup, row);
     finding->mechanism = "decay";
-    finding->advice = g_strdup(allocator->release_advice);
-    return g_strdup(allocator->keeps_because);
+    if (allocator->name)
+        finding->futile = g_strdup("malloc_trim, which is glibc's.");
+    if (!change) {
+        finding->advice = g_strdup("compare other allocators on this run with 'heapprof replay'.");
+        if (!allocator->name)
+            return g_strdup(": the allocator has not given them back");
+        return g_strdup_printf(
+            ": %s is set to purge at once, so they lie in its caches or in slabs that are in use",
+            allocator->name);
+    }
+    if (allocator == ALLOCATOR_JEMALLOC)
+        return explain_jemalloc(setup, change, finding);
+    if (allocator == ALLOCATOR_MIMALLOC) {
+        finding->advice = g_strconcat(change, ", at some cost in speed.", NULL);
+        return g_strdup(": mimalloc purges them after a delay, and only while it is called");
+    }
+    finding->advice =
+        g_strdup_printf("call MallocExtension_ReleaseFreeMemory() after the frees, or %s.", change);
+    return g_strdup(": tcmalloc returns pages only a few at a time, during later frees");
+}
+
+/* The kernel tells of lazily freed pages by mapping. Those in no mapping of the program's are the heap's. */
+static bool is_lazily_freed(const RssPoint *point)
+{
+    uint64_t bytes = point->facts.states[STATE_LAZY_FREE].value;
+    for (guint i = 0; i < point->lines->len; i++)
+        bytes = amount_less(bytes, g_array_index(point->lines, LineLevel, i).lazy_free_bytes);
+    return bytes > point->parts[PART_RELEASABLE] / 2;
+}
+
+static const EmptyPages *find_most_alike(const PageCensus *census, RowId row)
+{
+    const EmptyPages *most = NULL;
+    for (guint i = 0; i < census->empty_pages->len; i++) {
+        const EmptyPages *pages = &g_array_index(census->empty_pages, EmptyPages, i);
+        if (pages->row == row && (!most || pages->bytes > most->bytes))
+            most = pages;
+    }
+    return most;
+}
+
+static void explain(const Evidence *evidence, Finding *finding)
+{
+    const EmptyPages *pages = find_most_alike(evidence->measured->census, finding->row);
+    const Row *row = evidence_row(evidence, finding->row);
+    AllocatorSetup setup = free_space_setup(evidence, finding->row);
+    bool is_unused = pages->freed == FREED_NOTHING;
+    g_autofree char *reason = NULL;
+    if (is_unused)
+        reason = explain_huge_pages(&setup, finding);
+    else if (setup.allocator == ALLOCATOR_GLIBC)
+        reason = retention_explain_glibc(evidence, pages, finding);
+    else if (is_lazily_freed(evidence->moment))
+        reason = explain_lazily_freed(&setup, row, finding);
+    else
+        reason = explain_decay(&setup, row, finding);
+    finding->evidence =
+        g_strdup_printf("%s %s%s.", is_unused ? "Around its blocks lie" : "Its freed blocks left",
+                        label_bytes(finding->bytes).text, reason);
 }
 
 void retention_find(Evidence *evidence)
@@ -77,18 +137,11 @@ void retention_find(Evidence *evidence)
     evidence_keep_greatest(freers, releasable_bytes);
     for (guint i = 0; i < freers->len; i++) {
         RowBytes freer = g_array_index(freers, RowBytes, i);
-        const Allocator *allocator = page_census_line(census, freer.row).allocator;
-        bool is_glibc = allocator == ALLOCATOR_GLIBC;
         Finding *finding = evidence_add(evidence, CAUSE_RETENTION, urgency, freer.row, freer.bytes);
         finding->cause_bytes = releasable_bytes;
         finding->summary = g_strdup_printf("%s of %s resident is empty pages that the allocator keeps.",
                                            label_bytes(releasable_bytes).text,
                                            label_bytes(evidence->measured->rss_bytes).text);
-        g_autofree char *reason =
-            is_glibc ? explain_glibc(evidence, finding) : explain_decay(allocator, finding);
-        finding->evidence =
-            g_strdup_printf("Its freed blocks left %s: %s.", label_bytes(freer.bytes).text, reason);
-        finding->futile = g_strdup(!is_glibc ? "malloc_trim, which is glibc's, or a hunt for leaks."
-                                             : "a hunt for leaks, since these blocks were freed.");
+        explain(evidence, finding);
     }
 }

@@ -45,6 +45,9 @@
     0.4                /* of the run: a heap that keeps returning to its high for so long needs that room */
 #define LEAST_CYCLES 3 /* fewer highs are events, and no rhythm */
 
+/* Free space */
+#define UNREUSED_FACTOR 4 /* gaps this many times the most that their line had live were not reused */
+
 /* Churn */
 #define BRIEF_TICKS 8 /* a request's blocks are freed together, but within a millisecond */
 #define FASTEST_PAIR_NS                                                                                      \

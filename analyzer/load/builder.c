@@ -141,6 +141,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
     g_autofree char *name = log_info_program_name(log);
     g_autofree char *command = g_strjoinv(" ", log->arguments);
     g_autofree char *allocator = g_strchomp(g_strjoin(" ", log->allocator, log->allocator_version, NULL));
+    g_autofree char *settings = g_strjoinv("\n", log->allocator_settings);
     bool is_end_seen = process->end != LOG_END_NONE && process->end != LOG_END_SIGNAL;
     return (ProfileProcess){
         .run_id = log->summary.run_id,
@@ -151,6 +152,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .executable = keep(builder, log->executable),
         .command = keep(builder, *command ? command : name),
         .allocator = keep(builder, allocator),
+        .allocator_settings = keep(builder, settings),
         .is_fork = process->is_fork,
         .has_older_heap = process->is_fork || log->is_attached,
         .is_log_cut = log->is_cut,

@@ -57,7 +57,8 @@ typedef struct {
     const char *name; /* as it was started */
     const char *executable;
     const char *command;
-    const char *allocator; /* that serves malloc, with its version */
+    const char *allocator;          /* that serves malloc, with its version */
+    const char *allocator_settings; /* a line of NAME=VALUE for each; see LogInfo */
     bool is_fork;
     bool has_older_heap;   /* it was forked or attached to */
     bool has_known_parent; /* it was forked, and `inherited_live_bytes` is known */

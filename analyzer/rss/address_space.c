@@ -12,7 +12,8 @@ typedef struct {
 } Area;
 
 struct AddressSpace {
-    GTree *areas; /* disjoint; each is its own key, and is ordered by its end */
+    GTree *areas;      /* disjoint; each is its own key, and is ordered by its end */
+    GTree *allocators; /* likewise, the allocator's own mappings */
     uint64_t page_bytes;
     SharedMappings *shared;
 };
@@ -25,40 +26,43 @@ static int compare_ends(const void *first, const void *second, void *unused G_GN
 AddressSpace *address_space_new(uint64_t page_bytes, SharedMappings *shared)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
-    *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, shared};
+    *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL),
+                            g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, shared};
     return space;
 }
 
 void address_space_free(AddressSpace *space)
 {
-    if (space)
-        g_tree_unref(space->areas);
+    if (!space)
+        return;
+    g_tree_unref(space->areas);
+    g_tree_unref(space->allocators);
     g_free(space);
 }
 
 /* The first area that ends above `address`, or NULL. */
-static Area *area_from(const AddressSpace *space, uint64_t address)
+static Area *area_from(GTree *areas, uint64_t address)
 {
-    GTreeNode *node = g_tree_upper_bound(space->areas, &(Area){.end = address});
+    GTreeNode *node = g_tree_upper_bound(areas, &(Area){.end = address});
     return node ? g_tree_node_key(node) : NULL;
 }
 
-static void add_area(AddressSpace *space, Area area)
+static void add_area(GTree *areas, Area area)
 {
     if (area.start < area.end)
-        g_tree_insert(space->areas, g_memdup2(&area, sizeof area), NULL);
+        g_tree_insert(areas, g_memdup2(&area, sizeof area), NULL);
 }
 
-static void carve(AddressSpace *space, uint64_t start, uint64_t end)
+static void carve(GTree *areas, uint64_t start, uint64_t end)
 {
-    for (const Area *found; start < end && (found = area_from(space, start)) && found->start < end;) {
+    for (const Area *found; start < end && (found = area_from(areas, start)) && found->start < end;) {
         Area area = *found;
-        g_tree_remove(space->areas, &area);
+        g_tree_remove(areas, &area);
         /* A stack that anything overlaps was unmapped whole. */
         if (area.part == PART_STACKS)
             continue;
-        add_area(space, (Area){area.start, start, area.part, area.row, area.made_ns});
-        add_area(space, (Area){end, area.end, area.part, area.row, area.made_ns});
+        add_area(areas, (Area){area.start, start, area.part, area.row, area.made_ns});
+        add_area(areas, (Area){end, area.end, area.part, area.row, area.made_ns});
     }
 }
 
@@ -71,9 +75,12 @@ void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row,
     uint64_t page_bytes = space->page_bytes;
     uint64_t start = (mapping->address + page_bytes - 1) / page_bytes * page_bytes;
     uint64_t end = (mapping->address + mapping->size_bytes + page_bytes - 1) / page_bytes * page_bytes;
-    carve(space, start, end);
+    carve(space->areas, start, end);
+    carve(space->allocators, start, end);
+    if (mapping->kind != MAPPING_UNMAP && mapping->is_allocators)
+        add_area(space->allocators, (Area){start, end, .part = PART_LIVE});
     if (mapping->kind != MAPPING_UNMAP && !mapping->is_allocators)
-        add_area(space,
+        add_area(space->areas,
                  (Area){start, end, mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row,
                         time_ns});
     if (space->shared)
@@ -93,7 +100,7 @@ static void split_run(const AddressSpace *space, const PageRun *run, uint64_t ti
 {
     uint64_t end = run->address + run->size_bytes;
     for (uint64_t address = run->address; address < end;) {
-        const Area *area = area_from(space, address);
+        const Area *area = area_from(space->areas, address);
         Piece piece = {address, end - address, region_part(run->region), run->region,
                        .is_inherited = run->region == REGION_SHARED};
         piece.known_since_ns = piece.part == PART_LIVE ? time_ns : 0;
@@ -164,7 +171,7 @@ void address_space_mark_older(AddressSpace *space, GArray *pieces)
         Piece *piece = &g_array_index(pieces, Piece, i);
         if (piece->part == PART_LIVE) {
             piece->part = PART_OLDER;
-            add_area(space,
+            add_area(space->areas,
                      (Area){piece->address, piece->address + piece->size_bytes, PART_OLDER, ROW_NONE, 0});
         }
     }
@@ -172,7 +179,13 @@ void address_space_mark_older(AddressSpace *space, GArray *pieces)
 
 void address_space_drop_stack(AddressSpace *space, uint64_t address)
 {
-    const Area *area = area_from(space, address);
+    const Area *area = area_from(space->areas, address);
     if (area && area->start <= address && area->part == PART_STACKS)
         g_tree_remove(space->areas, &(Area){.end = area->end});
+}
+
+bool address_space_is_allocators(const AddressSpace *space, uint64_t address)
+{
+    const Area *area = area_from(space->allocators, address);
+    return area && area->start <= address;
 }

@@ -38,3 +38,6 @@ void address_space_mark_older(AddressSpace *space, GArray *pieces);
 
 /* Forgets the thread stack at an address that has turned out to be heap. */
 void address_space_drop_stack(AddressSpace *space, uint64_t address);
+
+/* Whether the allocator was seen to map that address. glibc never is. */
+bool address_space_is_allocators(const AddressSpace *space, uint64_t address);

@@ -34,7 +34,7 @@ void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, La
         LastUser *leaf = leaf_for(users, step, true);
         uint64_t leaf_end = MIN(end, (step / LEAF_STEPS + 1) * LEAF_STEPS);
         for (; step < leaf_end; step++)
-            if (replaces || !leaf[step % LEAF_STEPS].thread)
+            if (replaces || !leaf[step % LEAF_STEPS].size_bytes)
                 leaf[step % LEAF_STEPS] = user;
     }
 }
@@ -45,7 +45,7 @@ LastUser last_users_find(LastUsers *users, uint64_t address)
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
         uint64_t step = address / MARK_STEP_BYTES + (uint64_t)offsets[i];
         const LastUser *leaf = leaf_for(users, step, false);
-        if (leaf && leaf[step % LEAF_STEPS].thread)
+        if (leaf && leaf[step % LEAF_STEPS].size_bytes)
             return leaf[step % LEAF_STEPS];
     }
     return (LastUser){0};

@@ -9,8 +9,8 @@
 #include <glib.h>
 
 typedef struct {
-    uint32_t row;
-    uint32_t thread; /* plus one; 0 if no block is known to have lain here */
+    uint32_t site;
+    uint32_t size_bytes; /* 1 at least, and cut to fit; 0 if no block is known to have lain here */
 } LastUser;
 
 /* Starts as all zeroes. */

@@ -1,29 +1,27 @@
 /* Counts what lies on each resident page, then sums the pages by line and into a map. */
 #include "analyzer/rss/page_census.h"
 
+#include "analyzer/rss/empty_pages.h"
+#include "analyzer/rss/page_grid.h"
 #include "analyzer/rss/row_votes.h"
 
 enum {
     LARGE_BLOCK_BYTES = 128 << 10,
-    MAX_PAGES = 1 << 27, /* 512 GiB; the pages beyond count as remainder */
-    GROUP_PAGES = 1024,
+    HUGE_PAGE_BYTES = 2 << 20,
     VOTES = 3,
-    FAIR_SHARE = 64,
+    THINNED_SHARE = 4, /* a stack is thinned if it has left a gap of one byte for so many live ones */
 };
 
-/* Lines are numbered within a census, from 1. */
 typedef struct {
-    uint32_t used_bytes;
-    uint32_t lines[2]; /* the first two that were met; the order of the blocks is as good as random */
-} Page;
+    uint64_t live_bytes;
+    uint64_t freed_bytes; /* the free space where its blocks last lay */
+} SitePages;
 
 typedef struct {
     uint64_t start;
-    uint64_t end;
-    Page **groups; /* of GROUP_PAGES each; NULL, as a whole or singly, where there is no block */
-    size_t group_count;
-    Piece *piece;
-} Span;
+    bool is_heaps;
+    RowId row; /* of a block that lies or lay there */
+} HugePage;
 
 typedef struct {
     LinePages pages;
@@ -37,18 +35,16 @@ typedef struct {
     GArray *spans; /* Span, rising */
     GArray *lines; /* Line */
     IdMap line_of_row;
-    IdMap pages_of_thread; /* releasable ones */
-    uint64_t top_address;  /* of the highest block in the main heap */
+    SitePages *sites;
+    EmptyTally empty;
+    uint64_t top_address; /* of the highest block in the main heap */
+    HugePage huge;        /* the last that was looked at */
+    uint64_t huge_bytes;  /* of all that were the heap's */
     PageCensus *result;
     PageStretch stretch; /* the one that is being filled */
     RowBytes live_votes[VOTES];
     RowBytes freed_votes[VOTES];
 } Count;
-
-static bool may_hold_blocks(const Piece *piece)
-{
-    return piece->region == REGION_ANONYMOUS || piece->region == REGION_BREAK;
-}
 
 uint64_t page_census_cost(const CensusInput *input)
 {
@@ -78,68 +74,6 @@ static inline uint32_t line_number(Count *count, RowId row)
     return id_map_get(&count->line_of_row, row);
 }
 
-static void make_spans(Count *count)
-{
-    GArray *pieces = count->input->pieces;
-    uint64_t page_count = 0;
-    for (guint i = 0; i < pieces->len; i++) {
-        Piece *piece = &g_array_index(pieces, Piece, i);
-        Span span = {.start = piece->address, .end = piece->address + piece->size_bytes, .piece = piece};
-        if (may_hold_blocks(piece) && page_count + (piece->size_bytes >> count->page_shift) <= MAX_PAGES) {
-            page_count += piece->size_bytes >> count->page_shift;
-            g_array_append_val(count->spans, span);
-        }
-    }
-}
-
-static void span_clear(void *data)
-{
-    Span *span = data;
-    for (size_t i = 0; i < span->group_count; i++)
-        g_free(span->groups[i]);
-    g_free(span->groups);
-}
-
-/* Pages get storage only where blocks lie, so that a reading's word alone cannot make us allocate. */
-static Page *span_page(const Count *count, Span *span, uint64_t address)
-{
-    size_t index = (address - span->start) >> count->page_shift;
-    size_t page_count = (span->end - span->start) >> count->page_shift;
-    if (!span->groups) {
-        span->group_count = (page_count + GROUP_PAGES - 1) / GROUP_PAGES;
-        span->groups = g_new0(Page *, span->group_count);
-    }
-    Page **group = &span->groups[index / GROUP_PAGES];
-    if (!*group)
-        *group = g_new0(Page, MIN(page_count, GROUP_PAGES));
-    return &(*group)[index % GROUP_PAGES];
-}
-
-/* The first span that ends above `address`, or the end of the spans. */
-static Span *span_from(const Count *count, uint64_t address)
-{
-    Span *first = &g_array_index(count->spans, Span, 0);
-    size_t length = count->spans->len;
-    for (; length > 1; length -= length / 2)
-        first += first[length / 2 - 1].end <= address ? length / 2 : 0;
-    return first + (first->end <= address);
-}
-
-static void cover_pages(const Count *count, Span *span, uint64_t start, uint64_t end, uint32_t line)
-{
-    uint64_t page_mask = count->input->page_bytes - 1;
-    while (start < end) {
-        Page *page = span_page(count, span, start);
-        uint64_t stop = MIN(end, (start | page_mask) + 1);
-        page->used_bytes += (uint32_t)(stop - start);
-        if (!page->lines[0])
-            page->lines[0] = line;
-        else if (!page->lines[1] && page->lines[0] != line)
-            page->lines[1] = line;
-        start = stop;
-    }
-}
-
 static void lay_block(Count *count, const Block *block, uint32_t number)
 {
     uint64_t address = block->address;
@@ -150,6 +84,7 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
     LinePages *line = &line_at(count, number)->pages;
     line->blocks++;
     line->live_bytes += size_bytes;
+    count->sites[block->site].live_bytes += size_bytes;
     const Allocator *allocator = line->allocator;
     uint64_t start = address - MIN(address, allocator->header_bytes);
     uint64_t end = start + allocator_footprint_bytes(allocator, size_bytes);
@@ -162,8 +97,8 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
     if (!count->spans->len)
         return;
     const Span *last = &g_array_index(count->spans, Span, count->spans->len - 1);
-    for (Span *span = span_from(count, start); span <= last && span->start < end; span++) {
-        cover_pages(count, span, MAX(start, span->start), MIN(end, span->end), number);
+    for (Span *span = spans_from(count->spans, start); span <= last && span->start < end; span++) {
+        span_cover(span, MAX(start, span->start), MIN(end, span->end), number);
         uint64_t from = MAX(address, span->start);
         uint64_t resident_bytes = MAX(MIN(address + size_bytes, span->end), from) - from;
         line->resident_bytes += resident_bytes;
@@ -201,21 +136,31 @@ static void close_stretch(Count *count)
     memset(count->freed_votes, 0, sizeof count->freed_votes);
 }
 
-static void count_used_page(Count *count, const Page *page, uint64_t address, bool is_older)
+static void open_stretch(Count *count, uint64_t address)
 {
-    uint64_t used_bytes = MIN(page->used_bytes, count->input->page_bytes);
-    uint64_t gap_bytes = count->input->page_bytes - used_bytes;
-    count->parts[PART_PADDING] += used_bytes;
-    count->parts[is_older ? PART_OLDER : PART_PINNED] += gap_bytes;
-    if (is_older)
-        return;
-    count->stretch.live_bytes += used_bytes;
+    if (stretch_size(&count->stretch) >= count->result->stretch_bytes)
+        close_stretch(count);
+    if (!stretch_size(&count->stretch))
+        count->stretch.address = address;
+}
+
+/* Charges free space to the stack whose block last lay there, and returns its line. */
+static RowId charge_freer(Count *count, LastUser user, uint64_t bytes)
+{
+    if (!user.size_bytes)
+        return ROW_NONE;
+    RowId row = heap_site(count->input->heap, user.site)->line->row;
+    count->sites[user.site].freed_bytes += bytes;
+    row_votes_add(count->freed_votes, VOTES, row, bytes);
+    return row;
+}
+
+/* Free space at `address` that the blocks on `page` keep in use. */
+static void count_gap(Count *count, const Page *page, uint64_t address, uint64_t gap_bytes)
+{
+    count->parts[PART_PINNED] += gap_bytes;
     count->stretch.pinned_bytes += gap_bytes;
-    row_votes_add(count->live_votes, VOTES, line_at(count, page->lines[0])->pages.row, used_bytes);
-    if (!gap_bytes)
-        return;
-    RowId gap_row = last_users_find(count->input->users, address).row;
-    row_votes_add(count->freed_votes, VOTES, gap_row, gap_bytes);
+    RowId gap_row = charge_freer(count, last_users_find(count->input->users, address), gap_bytes);
     unsigned sharers = page->lines[1] ? 2 : 1;
     for (unsigned i = 0; i < sharers; i++) {
         Line *line = line_at(count, page->lines[i]);
@@ -230,41 +175,131 @@ static void count_used_page(Count *count, const Page *page, uint64_t address, bo
     }
 }
 
-/* A page that no block is known to have used may be the allocator's tables, or a mapping that we missed. */
-static void count_empty_page(Count *count, const Span *span, uint64_t address)
+static HeapPage heap_page(const Count *count, const Span *span, uint64_t address)
 {
-    uint64_t page_bytes = count->input->page_bytes;
+    return (HeapPage){address, count->input->page_bytes, span->piece->region == REGION_BREAK};
+}
+
+static void count_used_page(Count *count, const Span *span, uint64_t address)
+{
+    const Page *page = span_used_page(span, address);
+    uint64_t used_bytes = MIN(page->used_bytes, count->input->page_bytes);
+    open_stretch(count, address);
+    empty_tally_pass_used(&count->empty, heap_page(count, span, address));
+    count->parts[PART_PADDING] += used_bytes;
+    count->stretch.live_bytes += used_bytes;
+    row_votes_add(count->live_votes, VOTES, line_at(count, page->lines[0])->pages.row, used_bytes);
+    if (used_bytes < count->input->page_bytes)
+        count_gap(count, page, address, count->input->page_bytes - used_bytes);
+}
+
+static void count_releasable(Count *count, HeapPage page, RowId row, uint64_t freed_bytes)
+{
+    count->parts[PART_RELEASABLE] += page.size_bytes;
+    count->stretch.releasable_bytes += page.size_bytes;
+    uint32_t number = line_number(count, row);
+    line_at(count, number)->pages.releasable_bytes += page.size_bytes;
+    empty_tally_add(&count->empty, page, row, freed_bytes);
+}
+
+/* Empty pages in a row. */
+typedef struct {
+    const Span *span;
+    uint64_t start;
+    uint64_t end;
+    const Page *below; /* the pages in use on either side; NULL where the span ends */
+    const Page *above;
+} EmptyRun;
+
+/*
+ * The page in use that shares a slab with an empty page, if there must be one. Where slabs begin is not
+ * known, so the run is taken to hold as many whole ones as fit.
+ */
+static const Page *find_slab_user(const Count *count, const EmptyRun *run, uint64_t address, LastUser user)
+{
+    const Allocator *allocator = heap_site(count->input->heap, user.site)->line->allocator;
+    uint64_t slab_bytes = allocator_slab_bytes(allocator, user.size_bytes, count->input->page_bytes);
+    if (!slab_bytes)
+        return NULL;
+    uint64_t mask = MAX(allocator->slab_step_bytes, count->input->page_bytes) - 1;
+    uint64_t start = run->below ? (run->start + mask) & ~mask : run->start;
+    uint64_t end = run->above ? run->end & ~mask : run->end;
+    if (address < start)
+        return run->below;
+    if (address >= end)
+        return run->above;
+    if (!run->below || !run->above)
+        return NULL;
+    return address >= end - (end - start) % slab_bytes ? run->above : NULL;
+}
+
+/*
+ * Moves `count->huge` to the heap's huge page at an address, if there is one. The kernel tells only how many
+ * there are, so any aligned range that is all resident is taken for one, up to that number.
+ */
+static bool find_huge_page(Count *count, const Span *span, uint64_t address)
+{
+    HugePage huge = {address / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, .row = ROW_NONE};
+    uint64_t end = huge.start + HUGE_PAGE_BYTES;
+    if (huge.start == count->huge.start)
+        return count->huge.is_heaps;
+    if (count->huge_bytes >= count->input->huge_bytes || huge.start < span->start || end > span->end)
+        return false;
+    uint64_t used = span_find_used(span, huge.start, end);
+    if (used < end)
+        huge.row = line_at(count, span_used_page(span, used)->lines[0])->pages.row;
+    for (uint64_t mark = huge.start; huge.row == ROW_NONE && mark < end; mark += MARK_STEP_BYTES)
+        huge.row = charge_freer(count, last_users_find(count->input->users, mark), 0);
+    huge.is_heaps = huge.row != ROW_NONE || address_space_is_allocators(count->input->space, huge.start);
+    count->huge = huge;
+    count->huge_bytes += huge.is_heaps ? HUGE_PAGE_BYTES : 0;
+    return huge.is_heaps;
+}
+
+/* A page that no block is known to have used may be the allocator's tables, or a mapping that we missed. */
+static void count_empty_page(Count *count, const EmptyRun *run, uint64_t address)
+{
+    HeapPage page = heap_page(count, run->span, address);
     LastUser user = last_users_find(count->input->users, address);
-    bool is_in_break = span->piece->region == REGION_BREAK;
-    if (!user.thread && !is_in_break)
+    open_stretch(count, address);
+    if (!user.size_bytes) {
+        if (find_huge_page(count, run->span, address))
+            count_releasable(count, page, count->huge.row, 0);
+        else if (page.is_in_break)
+            count_releasable(count, page, ROW_NONE, 0);
         return;
-    count->parts[PART_RELEASABLE] += page_bytes;
-    count->stretch.releasable_bytes += page_bytes;
-    count->result->break_releasable_bytes += is_in_break && address < count->top_address ? page_bytes : 0;
-    row_votes_add(count->freed_votes, VOTES, user.row, page_bytes);
-    uint32_t number = line_number(count, user.row);
-    line_at(count, number)->pages.releasable_bytes += page_bytes;
-    if (user.thread)
-        id_map_set(&count->pages_of_thread, user.thread,
-                   id_map_get(&count->pages_of_thread, user.thread) + 1);
+    }
+    const Page *slab_user = find_slab_user(count, run, address, user);
+    if (slab_user)
+        count_gap(count, slab_user, address, page.size_bytes);
+    else
+        count_releasable(count, page, charge_freer(count, user, page.size_bytes), user.size_bytes);
 }
 
 static void count_span(Count *count, const Span *span)
 {
-    bool is_older = span->piece->part == PART_OLDER;
-    for (uint64_t address = span->start; address < span->end; address += count->input->page_bytes) {
-        size_t index = (address - span->start) >> count->page_shift;
-        const Page *group = span->groups ? span->groups[index / GROUP_PAGES] : NULL;
-        if (!stretch_size(&count->stretch))
-            count->stretch.address = address;
-        if (group && group[index % GROUP_PAGES].lines[0])
-            count_used_page(count, &group[index % GROUP_PAGES], address, is_older);
-        else if (is_older)
-            count->parts[PART_OLDER] += count->input->page_bytes;
-        else
-            count_empty_page(count, span, address);
-        if (stretch_size(&count->stretch) >= count->result->stretch_bytes)
-            close_stretch(count);
+    uint64_t page_bytes = count->input->page_bytes;
+    for (uint64_t address = span->start; address < span->end; address += page_bytes) {
+        EmptyRun run = {span, address, span_find_used(span, address, span->end),
+                        .below = span_used_page(span, address - page_bytes)};
+        run.above = span_used_page(span, run.end);
+        for (; address < run.end; address += page_bytes)
+            count_empty_page(count, &run, address);
+        if (run.above)
+            count_used_page(count, span, address);
+    }
+}
+
+/* No event tells what lies between the new blocks here. */
+static void count_older_span(Count *count, const Span *span)
+{
+    uint64_t page_bytes = count->input->page_bytes;
+    empty_tally_pass_used(&count->empty, heap_page(count, span, span->start));
+    for (uint64_t address = span->start; address < span->end; address += page_bytes) {
+        const Page *page = span_used_page(span, address);
+        uint64_t used_bytes = page ? MIN(page->used_bytes, page_bytes) : 0;
+        count->parts[PART_PADDING] += used_bytes;
+        count->parts[PART_OLDER] += page_bytes - used_bytes;
     }
 }
 
@@ -283,10 +318,23 @@ static void count_pages(Count *count)
                                    << count->page_shift;
     for (guint i = 0; i < count->spans->len; i++) {
         const Span *span = &g_array_index(count->spans, Span, i);
-        if (span->piece->part == PART_LIVE || span->piece->part == PART_OLDER)
+        if (span->piece->part == PART_LIVE)
             count_span(count, span);
+        else if (span->piece->part == PART_OLDER)
+            count_older_span(count, span);
     }
     close_stretch(count);
+}
+
+static void sum_sites(Count *count)
+{
+    const Heap *heap = count->input->heap;
+    for (guint i = 0; i < heap->sites->len; i++) {
+        const SitePages *site = &count->sites[i];
+        if (site->live_bytes && site->freed_bytes >= site->live_bytes / THINNED_SHARE)
+            line_at(count, line_number(count, heap_site(heap, i)->line->row))->pages.thinned_bytes +=
+                site->live_bytes;
+    }
 }
 
 /* Lines with less than a page of anything are left out. */
@@ -306,9 +354,6 @@ static void sum_lines(Count *count)
     /* So far the padding has held all the used bytes. */
     count->parts[PART_LIVE] = MIN(resident_bytes, count->parts[PART_PADDING]);
     count->parts[PART_PADDING] -= count->parts[PART_LIVE];
-    uint64_t fair_pages = (count->parts[PART_RELEASABLE] >> count->page_shift) / FAIR_SHARE;
-    for (size_t i = 0; i < count->pages_of_thread.length; i++)
-        count->result->releasing_threads += count->pages_of_thread.values[i] > fair_pages;
 }
 
 PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT])
@@ -316,20 +361,23 @@ PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT
     PageCensus *census = g_new0(PageCensus, 1);
     census->lines = g_array_new(FALSE, FALSE, sizeof(LinePages));
     census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
-    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(Span));
+    census->largest_unmapped = input->largest_unmapped;
+    g_autoptr(GArray) spans = spans_new(input->pieces, input->page_bytes);
+    g_autofree SitePages *sites = g_new0(SitePages, input->heap->sites->len);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     Count count = {.input = input,
                    .parts = parts,
                    .page_shift = (unsigned)__builtin_ctzll(input->page_bytes),
                    .spans = spans,
                    .lines = lines,
+                   .sites = sites,
+                   .empty = empty_tally_make(),
                    .result = census};
-    g_array_set_clear_func(spans, span_clear);
-    make_spans(&count);
     lay_blocks(&count);
     count_pages(&count);
+    sum_sites(&count);
     sum_lines(&count);
+    census->empty_pages = empty_tally_finish(&count.empty);
     id_map_clear(&count.line_of_row);
-    id_map_clear(&count.pages_of_thread);
     return census;
 }

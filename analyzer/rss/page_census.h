@@ -12,6 +12,8 @@ typedef struct {
     AddressSpace *space;
     LastUsers *users;
     uint64_t page_bytes;
+    uint64_t huge_bytes;       /* that the process is known to have */
+    RowBytes largest_unmapped; /* see PageCensus */
 } CensusInput;
 
 /* About how many blocks could be visited in the time that a census takes. */

@@ -11,6 +11,7 @@ void page_census_free(PageCensus *census)
         return;
     g_array_unref(census->lines);
     g_array_unref(census->stretches);
+    g_array_unref(census->empty_pages);
     g_free(census);
 }
 

@@ -9,8 +9,8 @@
 typedef enum {
     PART_LIVE,       /* the requested bytes of live blocks, where they are resident */
     PART_PADDING,    /* the allocator's headers and rounding */
-    PART_PINNED,     /* free space on pages that a live block keeps in use */
-    PART_RELEASABLE, /* heap pages with no live block */
+    PART_PINNED,     /* free space on pages, or in slabs, that a live block keeps in use */
+    PART_RELEASABLE, /* the other heap pages with no live block */
     PART_MAPPINGS,   /* the program's own mmap and brk, and all shared memory */
     PART_STACKS,
     PART_FILES, /* code, static data and libc's own files */
@@ -45,6 +45,7 @@ typedef struct {
     uint64_t resident_bytes;
     uint64_t padding_bytes;    /* of its blocks, resident or not */
     uint64_t large_bytes;      /* the part of that in blocks of many pages */
+    uint64_t thinned_bytes;    /* the part of its live bytes from stacks whose freed blocks left gaps too */
     uint64_t pinned_bytes;     /* free space on its pages; lines that share a page share its free space */
     uint64_t alone_bytes;      /* the part of that on pages which would empty without this line */
     uint64_t own_gap_bytes;    /* the part that its own freed blocks left */
@@ -70,16 +71,36 @@ typedef struct {
     RowBytes pinners[STRETCH_PINNERS]; /* the lines that pin the most, greatest first */
 } PageStretch;
 
+/* The size of a freed block, by what glibc would do with it. */
+typedef enum {
+    FREED_NOTHING, /* no block has lain there; the line is that of a block in the same huge page */
+    FREED_TINY,    /* fit for a fast bin */
+    FREED_SMALL,   /* fit for a thread's cache */
+    FREED_MIDDLING,
+    FREED_LARGE, /* fit for a mapping of its own */
+    FREED_SIZE_COUNT,
+} FreedSize;
+
+/* Releasable pages that are alike. */
+typedef struct {
+    RowId row; /* whose blocks last lay there */
+    FreedSize freed;
+    bool is_in_break; /* under glibc, the rest are in threads' arenas */
+    bool is_top;      /* under glibc, no live block of their arena lies above them */
+    uint64_t bytes;
+    uint64_t largest_top_bytes; /* of one of those arenas, whoever left it */
+} EmptyPages;
+
 enum { MAX_STRETCHES = 1024 };
 
 /* The live blocks laid over the resident pages. It takes every block, so a sampled log has none. */
 typedef struct {
-    GArray *lines;                   /* LinePages, by row */
-    GArray *stretches;               /* PageStretch, by address */
-    uint64_t stretch_bytes;          /* the size of each but the last */
-    uint64_t break_releasable_bytes; /* in the main heap, beneath its highest live block */
-    RowId top_row;                   /* the line of that block */
-    uint32_t releasing_threads;      /* how many threads allocated a fair share of what is releasable */
+    GArray *lines;             /* LinePages, by row */
+    GArray *stretches;         /* PageStretch, by address */
+    uint64_t stretch_bytes;    /* the size of each but the last */
+    GArray *empty_pages;       /* EmptyPages */
+    RowId top_row;             /* the line of the highest live block in the main heap */
+    RowBytes largest_unmapped; /* the block so far whose free can have raised glibc's thresholds most */
 } PageCensus;
 
 typedef struct {

@@ -39,6 +39,7 @@ struct RssTracker {
     guint most_points;
     AddressSpace *space;
     LastUsers users;
+    RowBytes largest_unmapped;
     RssSplit split;
     bool has_marked_older;
     bool has_passed_recorder;
@@ -58,8 +59,15 @@ struct RssTracker {
 
 static CensusInput census_input(RssTracker *tracker, const Block *leaving)
 {
-    return (CensusInput){tracker->heap,  leaving,         tracker->pieces,
-                         tracker->space, &tracker->users, tracker->options.page_bytes};
+    const RssPoint *point = tracker->pending.point;
+    return (CensusInput){.heap = tracker->heap,
+                         .leaving = leaving,
+                         .pieces = tracker->pieces,
+                         .space = tracker->space,
+                         .users = &tracker->users,
+                         .page_bytes = tracker->options.page_bytes,
+                         .huge_bytes = point ? point->facts.states[STATE_HUGE].value : 0,
+                         .largest_unmapped = tracker->largest_unmapped};
 }
 
 static uint64_t pending_cost(RssTracker *tracker)
@@ -132,9 +140,15 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
                                             block->size_bytes, tracker->options.page_bytes);
     /* A small block that comes and goes only borrows space that others left. */
     bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
-    if (!is_unmapped)
-        last_users_note(&tracker->users, block->address, block->size_bytes,
-                        (LastUser){line->row, (uint32_t)block->thread + 1}, !is_brief);
+    if (is_unmapped)
+        return;
+    last_users_note(&tracker->users, block->address, block->size_bytes,
+                    (LastUser){block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)},
+                    !is_brief);
+    if (!change->is_realloc && block->size_bytes > tracker->largest_unmapped.bytes &&
+        allocator_has_mapped(line->allocator->least_mapped_bytes, block->address, block->size_bytes,
+                             tracker->options.page_bytes))
+        tracker->largest_unmapped = (RowBytes){line->row, block->size_bytes};
 }
 
 static void note_mapping(RssTracker *tracker, const Mapping *mapping, uint64_t time_ns)

@@ -60,7 +60,7 @@ static const Allocator allocators[] = {
         .name = "jemalloc",
         .markers = {"mallctl", "je_mallctl", "_rjem_mallctl"},
         .function_prefixes = {"mallocx", "rallocx", "xallocx", "je_", "_rjem_"},
-        .variable_prefixes = {"MALLOC_CONF="},
+        .variable_prefixes = {"MALLOC_CONF=", "JE_MALLOC_CONF=", "_RJEM_MALLOC_CONF="},
     },
 };
 
