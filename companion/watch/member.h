@@ -22,7 +22,9 @@ typedef struct {
 /* An exec starts this afresh. */
 typedef struct {
     Standing standing;
-    char *path; /* NULL for a fork, until it is known to be unrecorded */
+    char *path;            /* NULL for a fork, until it is known to be unrecorded */
+    uint64_t code_address; /* these two as in ProcessStat, once they have been seen */
+    uint64_t stack_address;
     uint64_t first_seen_ns;
     uint64_t first_rss_bytes;
     uint64_t older_peak_bytes; /* the kernel's peak before an attach, which is no part of the run */

@@ -11,6 +11,9 @@
 /* An orphan joins a log only with its first call to the allocator. */
 enum { ORPHAN_TRIAL_MS = 10000, MOST_ANCESTORS = 64 };
 
+/* Halfway through an exec, a process shows no environment. */
+enum { NEW_ASKINGS = 16 };
+
 /* So that a crowd is taken in over several searches, each of which the budget can bear. */
 enum { MOST_ADDED = 64 };
 
@@ -24,7 +27,7 @@ typedef struct {
     pid_t pid;
     ProcessStat stat;
     uint64_t found_ns;
-    bool was_asked;
+    unsigned asked_count;
 } Candidate;
 
 struct ProcessSearch {
@@ -131,9 +134,8 @@ static bool belongs(ProcessSearch *search, Candidate *candidate, bool may_ask)
         return true;
     if (!may_ask || !may_be_orphan(search, candidate))
         return false;
-    bool is_first_time = !candidate->was_asked;
-    candidate->was_asked = true;
-    return client->claims_orphan(candidate->pid, &candidate->stat, is_first_time, client->context);
+    bool is_new = candidate->asked_count++ < NEW_ASKINGS;
+    return client->claims_orphan(candidate->pid, &candidate->stat, is_new, client->context);
 }
 
 static int compare_sizes(const void *first, const void *second)

@@ -8,8 +8,9 @@
 
 typedef struct {
     bool (*is_member)(pid_t pid, void *context);
-    /* For an orphan, whose parent does not tell. It is asked again for some time. */
-    bool (*claims_orphan)(pid_t pid, const ProcessStat *stat, bool is_first_time, void *context);
+    /* For an orphan, whose parent does not tell. It is asked again for some time, and `is_new` for a while.
+     */
+    bool (*claims_orphan)(pid_t pid, const ProcessStat *stat, bool is_new, void *context);
     void (*add)(pid_t pid, const ProcessStat *stat, void *context); /* parents come before their children */
     void *context;
 } SearchClient;

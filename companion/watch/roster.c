@@ -92,11 +92,11 @@ static bool is_member(pid_t pid, void *roster)
 }
 
 /* A daemon that sets its title overwrites its environment, but is in a log. */
-static bool claims_orphan(pid_t pid, const ProcessStat *stat, bool is_first_time, void *context)
+static bool claims_orphan(pid_t pid, const ProcessStat *stat, bool is_new, void *context)
 {
     Roster *roster = context;
     g_autofree char *run = g_strdup_printf("=%016jx:", (uintmax_t)roster->plan.run_id);
-    if (is_first_time && process_has_variable(pid, "HEAPPROF_RUN=", run))
+    if (is_new && process_has_variable(pid, "HEAPPROF_RUN=", run))
         return true;
     const LoggedProcess *logged = log_directory_find_process(roster->logs, (uint32_t)pid, LOOK_EVERYWHERE);
     return logged && logged->start_ns >= process_stat_start_ns(stat);
@@ -179,15 +179,28 @@ static EndPayload end_of(const Member *member, const ProcessStat *zombie)
     return is_known ? end_of_wait_status(wait_status) : (EndPayload){LOG_END_NONE, 0};
 }
 
+/* The addresses are missing halfway through an exec, and for a process that we may not trace. */
 static bool has_execed(const Member *member, const ProcessStat *now)
 {
-    const ProcessStat *before = &member->stat;
-    const LoggedProcess *logged = member->image.logged;
-    if (member->image.is_fork && !now->is_fork)
+    const Image *image = &member->image;
+    if (image->is_fork && !now->is_fork)
         return true;
-    if (before->code_address && now->code_address)
-        return before->code_address != now->code_address || before->stack_address != now->stack_address;
-    return logged && logged->end == LOG_END_EXEC && now->size_bytes && now->size_bytes != before->size_bytes;
+    if (image->code_address && now->code_address)
+        return image->code_address != now->code_address || image->stack_address != now->stack_address;
+    return image->logged && image->logged->end == LOG_END_EXEC && now->size_bytes &&
+           (now->code_address || now->size_bytes != member->stat.size_bytes);
+}
+
+/* For a program that was first seen halfway through its exec. It may have become another since. */
+static void complete_image(Member *member)
+{
+    Image *image = &member->image;
+    image->code_address = member->stat.code_address;
+    image->stack_address = member->stat.stack_address;
+    if (image->is_fork)
+        return;
+    g_free(image->path);
+    image->path = process_program(member->pid, &member->stat);
 }
 
 static void begin_next_image(Roster *roster, Member *member, const ProcessStat *stat)
@@ -213,6 +226,8 @@ bool roster_check(Roster *roster, Member *member)
                            stat.fault_count != member->stat.fault_count || !stat.fault_count;
     member->stat = stat;
     member->seen_ns = clock_now_ns();
+    if (!member->image.code_address && stat.code_address)
+        complete_image(member);
     return true;
 }
 
@@ -237,7 +252,7 @@ static bool counts_under_cargo(const Roster *roster, const Member *member)
     return parent ? parent->is_counted : member->is_counted;
 }
 
-/* The member is checked after the log is read, so that a log is never paired with the program before it. */
+/* A log that began before the check, and had no exec after it, is that of the program which was checked. */
 static void settle_member(Roster *roster, Member *member, bool is_final)
 {
     if (roster->plan.is_cargo)
@@ -252,6 +267,9 @@ static void settle_member(Roster *roster, Member *member, bool is_final)
     bool is_in_doubt =
         logged ? !logged->is_fork || standing == STANDING_RECORDED : standing == STANDING_UNDECIDED;
     if (is_in_doubt && !roster_check(roster, member))
+        return;
+    if (logged && is_in_doubt &&
+        (!watched_log_refresh(logged->log, !is_final) || !standing_fits(member, logged)))
         return;
     if (logged) {
         if (member->image.standing == STANDING_RECORDED)

@@ -14,6 +14,8 @@ enum {
 void standing_begin(Member *member)
 {
     member->image = (Image){.path = member->stat.is_fork ? NULL : process_program(member->pid, &member->stat),
+                            .code_address = member->stat.code_address,
+                            .stack_address = member->stat.stack_address,
                             .first_seen_ns = member->seen_ns,
                             .is_fork = member->stat.is_fork};
     member->has_changed = true;
@@ -124,7 +126,10 @@ void standing_decide(Member *member, const Member *parent, LogDirectory *logs, b
     image->path = image->path ? image->path : process_program(member->pid, &member->stat);
 }
 
-/* A log that began later may be that of the next program. This one was brief then, and is passed over. */
+/*
+ * A brief program is passed over if it may have been a recorded one: a log that began later may be its own,
+ * and one that ended earlier may be that of a program which was still on its way into the exec.
+ */
 void standing_decide_late(Member *member, LogDirectory *logs, bool has_execed)
 {
     Image *image = &member->image;
@@ -136,6 +141,6 @@ void standing_decide_late(Member *member, LogDirectory *logs, bool has_execed)
         standing_claim(member, logged);
     else if (member->is_counted && !image->is_fork &&
              (!logged || logged->start_ns < member->born_ns ||
-              (logged->end == LOG_END_EXEC && logged->end_ns < image->first_seen_ns)))
+              (!has_execed && logged->end == LOG_END_EXEC && logged->end_ns < image->first_seen_ns)))
         image->standing = STANDING_UNRECORDED;
 }
