@@ -5,7 +5,7 @@
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/member_output.h"
 
-enum { BYTES_PER_NOTABLE_RISE = 128, BYTES_PER_HARMLESS_LACK = 16 };
+enum { BYTES_PER_NOTABLE_RISE = 128, BYTES_PER_HARMLESS_LACK = 16, HARMLESS_UNSUMMED_COUNT = 32 };
 
 typedef struct {
     pid_t pid;
@@ -48,10 +48,7 @@ static void end_round(RunTotal *total, Roster *roster)
         gap_bytes = MAX(gap_bytes, amount_less(member->image.deep.rss_bytes, share->pss_bytes));
     }
     total->most_with_hidden_bytes = MAX(total->most_with_hidden_bytes, sum_bytes + hidden_bytes);
-    uint64_t known_bytes = MAX(sum_bytes, total->figures.peak_bytes);
-    total->figures.flags &= ~(uint32_t)RUN_LACKS_PROCESS;
-    if (total->most_with_hidden_bytes > known_bytes + known_bytes / BYTES_PER_HARMLESS_LACK)
-        total->figures.flags |= RUN_LACKS_PROCESS;
+    total->most_summed_count = MAX(total->most_summed_count, count);
     if (sum_bytes <= total->figures.peak_bytes)
         return;
     total->figures.peak_bytes = sum_bytes;
@@ -106,8 +103,17 @@ static bool has_risen(uint64_t bytes, uint64_t before_bytes)
     return bytes > before_bytes + before_bytes / BYTES_PER_NOTABLE_RISE;
 }
 
+static bool is_far_too_low(const RunTotal *total)
+{
+    uint64_t bytes = total->figures.peak_bytes;
+    return total->most_with_hidden_bytes > bytes + bytes / BYTES_PER_HARMLESS_LACK ||
+           total->most_living_count > total->most_summed_count * 2 + HARMLESS_UNSUMMED_COUNT;
+}
+
 void run_total_write(RunTotal *total, WatchedLog *log, bool is_final)
 {
+    total->figures.flags &= ~(uint32_t)RUN_LACKS_PROCESS;
+    total->figures.flags |= is_far_too_low(total) ? RUN_LACKS_PROCESS : 0;
     const RunPayload *now = &total->figures;
     const RunPayload *before = &total->written;
     bool is_news = has_risen(now->peak_bytes, before->peak_bytes) ||

@@ -16,6 +16,8 @@ typedef struct {
     ControlGroup *group;
     uint64_t kills_before;           /* the group's count, less the run's kills in groups that it has left */
     uint64_t most_with_hidden_bytes; /* the highest sum, with RSS for each PSS that is hidden from us */
+    guint most_living_count;         /* the caller keeps this up to date */
+    guint most_summed_count;
     RunPayload figures;
     RunPayload written;
 } RunTotal;

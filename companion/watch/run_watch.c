@@ -143,6 +143,7 @@ static void read_totals(RunWatch *watch)
 typedef struct {
     Member *neediest; /* of a reading of its pages; NULL if none is due */
     Member *largest;  /* of those with a log */
+    guint count;      /* of those that count in the run */
     bool is_any_due;
     uint64_t round_cost_ns;
     uint64_t longest_cost_ns;
@@ -160,6 +161,7 @@ static Survey survey_members(const RunWatch *watch)
         uint64_t cost_ns = member_deep_cost_ns(member);
         double urgency = member_deep_urgency(member, watch->now_ns);
         double need = urgency * (double)member->stat.rss_pages;
+        survey.count++;
         survey.round_cost_ns += cost_ns;
         survey.longest_cost_ns = MAX(survey.longest_cost_ns, cost_ns);
         survey.is_any_due |= urgency >= 1;
@@ -177,7 +179,9 @@ static Survey survey_members(const RunWatch *watch)
 /* A log that is still being written is one that `heapprof top` still follows. */
 static void write_total(RunWatch *watch, bool is_final)
 {
-    const Member *largest = is_final ? NULL : survey_members(watch).largest;
+    Survey survey = is_final ? (Survey){0} : survey_members(watch);
+    const Member *largest = survey.largest;
+    watch->total.most_living_count = MAX(watch->total.most_living_count, survey.count);
     if (largest || is_final)
         run_total_write(&watch->total, largest ? largest->image.log : log_directory_find_any(watch->logs),
                         is_final);

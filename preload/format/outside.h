@@ -41,7 +41,8 @@ typedef struct {
 enum {
     RUN_HAS_GROUP = 1,
     RUN_HAS_KILL_COUNT = 2,
-    RUN_LACKS_PROCESS = 4, /* the PSS of a large one was hidden, so the sum is far too low */
+    RUN_LACKS_PROCESS =
+        4, /* the sum is far too low: a large PSS was hidden, or most processes were in no sum */
 };
 
 /* The highest figures so far of the whole run. They may stand in any of its logs, and the latest count. */

@@ -197,6 +197,7 @@ summed_pss_bytes() {
     pass c.mark "$(has_process 30)" --process quiet
     rm a.mark
     wait "$companion"
+    holds '.totals.peak_run_bytes | . == null or . > 20 * 1048576'
     holds '.complete and ([.processes[] | select(.name == "prefork" and .end == "exit")] | length == 1001)'
 }
 
