@@ -125,8 +125,8 @@ libanalyzer_a_SOURCES += analyzer/profile/view.c analyzer/profile/view.h
 libanalyzer_a_SOURCES += analyzer/profile/wording.c analyzer/profile/wording.h
 
 libanalyzer_a_SOURCES += analyzer/rss/address_space.c analyzer/rss/address_space.h
-libanalyzer_a_SOURCES += analyzer/rss/fork_copies.c analyzer/rss/fork_copies.h
 libanalyzer_a_SOURCES += analyzer/rss/empty_pages.c analyzer/rss/empty_pages.h
+libanalyzer_a_SOURCES += analyzer/rss/fork_copies.c analyzer/rss/fork_copies.h
 libanalyzer_a_SOURCES += analyzer/rss/last_users.c analyzer/rss/last_users.h
 libanalyzer_a_SOURCES += analyzer/rss/page_census.c analyzer/rss/page_census.h
 libanalyzer_a_SOURCES += analyzer/rss/page_grid.c analyzer/rss/page_grid.h

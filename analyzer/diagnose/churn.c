@@ -11,11 +11,23 @@ static uint64_t brief_calls(const Row *row)
     return MAX(calls, row->self.short_lived_calls);
 }
 
+/* What nine in ten timed calls stay under. A few that were preempted can make up most of the sum. */
+static uint64_t usual_most_ns(const Histogram *durations)
+{
+    uint64_t count = histogram_count(durations);
+    uint32_t index = 0;
+    for (uint64_t left = count - count / 10;
+         index + 1 < durations->length && left > durations->bins[index].count;)
+        left -= durations->bins[index++].count;
+    return 2 * histogram_bin_floor(durations, index);
+}
+
 /* The time that the brief calls took, as measured but at least what any call takes. */
 static uint64_t cost_ns(const Row *row)
 {
     uint64_t duration_ns = 0;
     bool is_timed = details_allocator_ns(&row->details, &duration_ns);
+    duration_ns = MIN(duration_ns, 2 * row->self.calls * usual_most_ns(&row->details.durations));
     return MAX(is_timed ? amount_scaled(duration_ns, amount_share(brief_calls(row), row->self.calls)) : 0,
                brief_calls(row) * FASTEST_PAIR_NS);
 }
@@ -66,7 +78,8 @@ void churn_find(Evidence *evidence)
     }
     /* Whichever call first touches a new page of the heap pays for it, and that is the cost of growth. */
     uint64_t own_ns = amount_less(all_ns, process->peak_rss_bytes / 1024 * FAULT_NS_PER_KIB);
-    /* A few timed calls can look three times as slow as they are, so more is asked of them than of the count. */
+    /* A few timed calls can look three times as slow as they are, so more is asked of them than of the count.
+     */
     own_ns = MAX(own_ns >= 3 * LEAST_CHURN_NS ? own_ns : 0, all_calls * FASTEST_PAIR_NS);
     if (own_ns < MAX(LEAST_CHURN_NS, amount_scaled(find_working_ns(evidence), CHURN_CPU_SHARE)))
         return;

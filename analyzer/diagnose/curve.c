@@ -88,14 +88,23 @@ static void find_floors(const Curve *curve, bool is_cut)
     for (guint i = last; i-- > 0;)
         curve->floors[i] = MIN((double)MIN(points[i].bytes, points[i + 1].low_bytes), curve->floors[i + 1]);
     const Swings *swings = &curve->swings;
-    for (guint i = 1; swings->troughs->len >= LEAST_CYCLES && i < swings->troughs->len; i++)
+    if (swings->troughs->len < LEAST_CYCLES)
+        return;
+    for (guint i = 1; i < swings->troughs->len; i++)
         draw_line(curve, *trough_at(swings, i - 1) - 1, *trough_at(swings, i) - 1);
+    /* The first tooth hides it too, and is taken to be like the second. */
+    guint first = *trough_at(swings, 0) - 1;
+    guint second = *trough_at(swings, 1) - 1;
+    double width = curve->places[second] - curve->places[first];
+    for (guint i = 0; i < first && width > 0; i++) {
+        double share = MIN((curve->places[first] - curve->places[i]) / width, 1);
+        curve->floors[i] =
+            CLAMP(curve->floors[first] - share * (curve->floors[second] - curve->floors[first]), 0,
+                  curve->floors[i]);
+    }
 }
 
-/*
- * A rise lies somewhere between two points, and counts from the first: a program that fills one block and
- * then computes without a call has not been growing all the while.
- */
+/* The first point at or after a place. */
 static guint index_at(const Curve *curve, double place)
 {
     guint index = 0;
@@ -104,9 +113,19 @@ static guint index_at(const Curve *curve, double place)
     return index;
 }
 
+/* Readings can be few, so a rise is spread over the work between its two points. */
+static double floor_at(const Curve *curve, double place)
+{
+    guint index = index_at(curve, place);
+    if (!index || curve->places[index] <= place)
+        return curve->floors[index];
+    double share = (curve->places[index] - place) / (curve->places[index] - curve->places[index - 1]);
+    return curve->floors[index] - share * (curve->floors[index] - curve->floors[index - 1]);
+}
+
 static double gain_between(const Curve *curve, double from, double to)
 {
-    return curve->floors[index_at(curve, to)] - curve->floors[index_at(curve, from)];
+    return floor_at(curve, to) - floor_at(curve, from);
 }
 
 static double mean_between(const Curve *curve, double from, double to)
@@ -124,6 +143,7 @@ typedef struct {
                     last */
     guint previous;
     guint last;
+    unsigned count;
     double longest_rest;
     double greatest_bytes;
 } Steps;
@@ -131,7 +151,7 @@ typedef struct {
 static Steps measure_steps(const Curve *curve, double from)
 {
     guint start = index_at(curve, from);
-    Steps steps = {start, start, start, 0, 0};
+    Steps steps = {start, start, start, 0, 0, 0};
     double least_bytes = gain_between(curve, from, 1) * STEP_SHARE;
     for (guint i = start + 1; i < curve->count; i++) {
         steps.greatest_bytes = MAX(steps.greatest_bytes, curve->floors[i] - curve->floors[i - 1]);
@@ -144,6 +164,7 @@ static Steps measure_steps(const Curve *curve, double from)
                 MAX(steps.longest_rest, curve->places[i - 1] - curve->places[steps.last - 1]);
         steps.previous = steps.last - (steps.last > 0);
         steps.last = i;
+        steps.count++;
     }
     return steps;
 }
@@ -159,7 +180,13 @@ static bool rises_from(const Curve *curve, double from)
             gain_bytes * LEAST_THIRD_SHARE)
             return false;
     Steps steps = measure_steps(curve, from);
-    if (1 - curve->places[steps.last - 1] > MAX(LEAST_REST, PATIENCE * steps.longest_rest))
+    if (steps.count < LEAST_CYCLES || steps.greatest_bytes > gain_bytes * MOST_SHARE)
+        return false;
+    /* The last step went on for as long as it would take at the window's pace, and no further than its point.
+     */
+    double last_width = (curve->floors[steps.last] - curve->floors[steps.last - 1]) / gain_bytes * (1 - from);
+    double end = MIN(curve->places[steps.last], curve->places[steps.last - 1] + PATIENCE * last_width);
+    if (1 - end > MAX(LEAST_REST, PATIENCE * steps.longest_rest))
         return false;
     /* A cache with random keys creeps up to its limit ever more slowly, yet looks even in a short window. */
     bool is_whole = from == START_UP_PLACE;
@@ -187,7 +214,8 @@ static bool keeps_doubling(const Curve *curve)
 static Rise rise_from(const Curve *curve, double from, Shape shape)
 {
     Steps steps = measure_steps(curve, from);
-    return (Rise){shape, (uint64_t)gain_between(curve, from, 1), steps.first, steps.last, false};
+    return (Rise){shape, (uint64_t)(curve->floors[curve->count - 1] - curve->floors[index_at(curve, from)]),
+                  steps.first, steps.last, false};
 }
 
 static Rise read_shape(const Curve *curve, bool doubles)

@@ -42,6 +42,15 @@ static uint64_t pause_between(const RssPoint *before, const RssPoint *after, uin
     return (is_pure || only_frees) && pause_ns < run_ns / BEAT_SHARE ? 0 : pause_ns;
 }
 
+/* Readings can be far apart, and the first that falls into teardown then follows a long stretch of work. */
+static bool begins_teardown(const RssPoint *before, const RssPoint *after, uint64_t run_ns)
+{
+    if (!exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES))
+        return false;
+    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES);
+    return !is_heaps || amount_less(after->time_ns, after->low_ns) < run_ns / BEAT_SHARE;
+}
+
 static guint find_teardown(const Evidence *evidence)
 {
     guint moment = evidence->points->len - 1;
@@ -60,7 +69,9 @@ static guint find_teardown(const Evidence *evidence)
             break;
         paused_ns += pause_between(before, after, run_ns);
         if (paused_ns > run_ns / PAUSE_SHARE)
-            break;
+            return i == moment && i + 1 < evidence->points->len && begins_teardown(before, after, run_ns)
+                       ? i - 1
+                       : moment;
         if (has_fallen)
             moment = i - 1;
     }

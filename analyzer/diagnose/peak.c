@@ -31,8 +31,8 @@ static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_p
     point->census = NULL;
     point->rss_bytes = after->high_rss_bytes;
     point->live_bytes = after->high_bytes;
-    point->time_ns = is_heaps_peak ? CLAMP(process->peak_ns, index ? before->time_ns : 0, after->time_ns)
-                                   : after->time_ns;
+    point->time_ns =
+        is_heaps_peak ? CLAMP(process->peak_ns, index ? before->time_ns : 0, after->time_ns) : after->time_ns;
     point->parts[PART_LIVE] += live_bytes;
     point->parts[PART_REMAINDER] += gained_bytes - live_bytes;
     RowBytes holder = find_holder(nearest);
@@ -41,6 +41,18 @@ static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_p
     else if (is_heaps_peak && live_bytes >= gained_bytes / 2)
         peak.row = heap_peak_row;
     return peak;
+}
+
+static void restore_freed(RssPoint *point)
+{
+    static const RssPart free_parts[] = {PART_RELEASABLE, PART_PINNED, PART_REMAINDER};
+    for (size_t i = 0; i < G_N_ELEMENTS(free_parts); i++) {
+        uint64_t bytes = MIN(point->parts[free_parts[i]], amount_less(point->high_bytes, point->live_bytes));
+        point->parts[free_parts[i]] -= bytes;
+        point->parts[PART_LIVE] += bytes;
+        point->live_bytes += bytes;
+    }
+    point->census = NULL;
 }
 
 RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
@@ -59,9 +71,14 @@ RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
     uint64_t peak_bytes = rss_point_at(points, highest)->high_rss_bytes;
     if (amount_less(peak_bytes, seen->rss_bytes) > MAX(peak_bytes / MISSED_SHARE, MIB))
         return estimate(process, highest, heap_peak_row);
-    RowBytes holder = find_holder(seen);
-    /* The first reading after the frees can be the first at the peak. Those pages were the freed blocks'. */
-    bool was_emptied = seen->high_bytes >= process->peak_bytes && process->peak_bytes / 2 > seen->live_bytes &&
-                       process->peak_bytes / 2 > holder.bytes;
-    return (RssPeak){*seen, was_emptied || holder.row == ROW_NONE ? heap_peak_row : holder.row};
+    RssPeak peak = {*seen, find_holder(seen).row};
+    if (peak.row == ROW_NONE)
+        peak.row = heap_peak_row;
+    /* The first reading at the peak can come during the frees that follow it. Those pages were live then. */
+    if (seen->high_bytes >= process->peak_bytes &&
+        amount_less(seen->high_bytes, seen->live_bytes) > MAX(peak_bytes / MISSED_SHARE, MIB)) {
+        restore_freed(&peak.point);
+        peak.row = heap_peak_row;
+    }
+    return peak;
 }

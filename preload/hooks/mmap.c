@@ -33,7 +33,8 @@ static void after_mmap(const void *result, size_t size, int flags, Registers cal
 {
     if (result != MAP_FAILED)
         record(MAPPING_MAP, result, size, (unsigned)flags, caller);
-    else
+    /* Programs ask for huge pages on the chance that some are set aside, and then do without. */
+    else if (!(flags & MAP_HUGETLB))
         record_refusal(errno, size, caller);
 }
 

@@ -102,6 +102,20 @@ static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
     assert_in_range(false_alarms, 0, 5);
 }
 
+static void a_few_uneven_readings_show_growth_but_one_fill_is_none(void **state G_GNUC_UNUSED)
+{
+    static const double places[] = {0, 0.08, 0.16, 0.28, 0.42, 0.63, 1};
+    TrendPoint growing[G_N_ELEMENTS(places)];
+    TrendPoint filled[G_N_ELEMENTS(places)];
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        uint64_t bytes = (uint64_t)(ramp(places[i]) * MIB);
+        growing[i] = (TrendPoint){places[i], bytes, bytes};
+        filled[i] = places[i] < 1 ? (TrendPoint){places[i] / 4, i * MIB, i * MIB} : growing[i];
+    }
+    assert_int_equal(curve_read(growing, G_N_ELEMENTS(places), false).shape, SHAPE_RISING);
+    assert_int_not_equal(curve_read(filled, G_N_ELEMENTS(places), false).shape, SHAPE_RISING);
+}
+
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(curve_read(&(TrendPoint){0, MIB, 0}, 1, false).shape, SHAPE_FLAT);
@@ -115,6 +129,7 @@ int main(void)
         cmocka_unit_test(start_up_and_single_events_are_flat),
         cmocka_unit_test(growth_that_stops_or_fades_has_levelled),
         cmocka_unit_test(noise_about_a_level_is_no_growth),
+        cmocka_unit_test(a_few_uneven_readings_show_growth_but_one_fill_is_none),
         cmocka_unit_test(a_single_reading_is_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

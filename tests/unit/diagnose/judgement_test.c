@@ -52,6 +52,8 @@ static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
     g_array_append_val(point->lines, line);
     point->census = g_new0(PageCensus, 1);
     point->census->lines = g_array_append_val(g_array_new(FALSE, FALSE, sizeof pages), pages);
+    EmptyPages empty = {ROW, FREED_MIDDLING, true, .bytes = pages.releasable_bytes};
+    point->census->empty_pages = g_array_append_val(g_array_new(FALSE, FALSE, sizeof empty), empty);
     point->census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
     return point;
 }
@@ -78,8 +80,11 @@ static Cause judge(const Story *story, const Distortion *distortion)
 {
     g_autoptr(GPtrArray) points = make_points(story, distortion);
     const RssPoint *last = rss_point_at(points, points->len - 1);
-    ProfileProcess process = {
-        .allocator = "glibc 2.36", .is_running = true, .end_ns = last->time_ns, .rss_points = points};
+    ProfileProcess process = {.allocator = "glibc 2.36",
+                              .allocator_settings = "",
+                              .is_running = true,
+                              .end_ns = last->time_ns,
+                              .rss_points = points};
     Row lines[] = {{.id = ROW_NONE},
                    {.id = ROW, .self = {.calls = last->calls, .live_bytes = last->live_bytes}}};
     Profile alone = {.is_complete = true,

@@ -57,11 +57,24 @@ static void of_readings_at_the_peak_the_fullest_is_taken(void **state G_GNUC_UNU
     assert_int_equal(peak.row, STEADY_ROW);
 }
 
+static void pages_that_were_just_freed_were_live_at_the_peak(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) points = rss_points_new();
+    add_point(points, 50, 48, 50, 48);
+    add_point(points, 100, 8, 100, 98);
+    RssPoint *last = points->pdata[1];
+    last->parts[PART_FILES] -= last->parts[PART_RELEASABLE] = 90 << 20;
+    RssPeak peak = peak_find(&(ProfileProcess){.rss_points = points, .peak_bytes = 98 << 20}, BURST_ROW);
+    assert_int_equal(peak.point.parts[PART_LIVE], 98 << 20);
+    assert_int_equal(peak.point.parts[PART_RELEASABLE], 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peak_between_readings_goes_to_the_line_of_the_heaps_peak),
         cmocka_unit_test(a_peak_that_the_heap_does_not_explain_has_no_line),
+        cmocka_unit_test(pages_that_were_just_freed_were_live_at_the_peak),
         cmocka_unit_test(of_readings_at_the_peak_the_fullest_is_taken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
