@@ -91,6 +91,16 @@ static bool is_lazily_freed(const RssPoint *point)
     return bytes > point->parts[PART_RELEASABLE] / 2;
 }
 
+/* The settings tell the same where the kernel's figure is unknown or old. */
+static bool purges_lazily_at_once(const AllocatorSetup *setup, const Row *row)
+{
+    int64_t decommits = 1;
+    setup_number(setup, &purge_decommits, &decommits);
+    g_autofree char *change = free_space_release_advice(setup, row);
+    return setup->allocator == ALLOCATOR_MIMALLOC && setup_is_at_least(setup, "2.1.2") && !decommits &&
+           !change;
+}
+
 static const EmptyPages *find_most_alike(const PageCensus *census, RowId row)
 {
     const EmptyPages *most = NULL;
@@ -113,7 +123,7 @@ static void explain(const Evidence *evidence, Finding *finding)
         reason = explain_huge_pages(&setup, finding);
     else if (setup.allocator == ALLOCATOR_GLIBC)
         reason = retention_explain_glibc(evidence, pages, finding);
-    else if (is_lazily_freed(evidence->moment))
+    else if (is_lazily_freed(evidence->moment) || purges_lazily_at_once(&setup, row))
         reason = explain_lazily_freed(&setup, row, finding);
     else
         reason = explain_decay(&setup, row, finding);

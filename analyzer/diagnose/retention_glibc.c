@@ -13,9 +13,9 @@ typedef struct {
     const Evidence *evidence;
     const EmptyPages *pages;
     AllocatorSetup setup;
-    bool is_recent;  /* it has no fast bins, and malloc_trim shrinks the top of every arena */
-    RowBytes raiser; /* the freed block that raised the thresholds; all zeroes if none did */
-    char *trim;      /* the advice to call malloc_trim */
+    bool has_fast_bins; /* by its version */
+    RowBytes raiser;    /* the freed block that raised the thresholds; all zeroes if none did */
+    char *trim;         /* the advice to call malloc_trim */
 } Case;
 
 static bool is_set(const Case *c, const Setting *setting)
@@ -72,23 +72,25 @@ static void advise_on_top(const Case *c, Finding *finding, const Setting *thresh
 {
     const Setting *settings[4] = {threshold};
     const Setting **next = settings + (threshold != NULL);
-    if (may_be_cached && !c->is_recent)
+    if (may_be_cached && c->has_fast_bins)
         *next++ = &no_fast_bins;
     if (may_be_cached)
         *next = &no_thread_cache;
     g_autofree char *change = setup_advise(&c->setup, settings);
     const char *cost = may_be_cached ? ", at some cost in speed" : "";
-    if (c->pages->is_in_break || c->is_recent)
+    /*
+     * malloc_trim leaves the top of a thread's arena. It does return what lies beneath a block in a thread's
+     * cache, but it first merges those in fast bins into the top.
+     */
+    if (c->pages->is_in_break || (!threshold && !c->has_fast_bins))
         finding->advice =
             change ? g_strdup_printf("%s, or %s%s.", c->trim, change, cost) : g_strconcat(c->trim, ".", NULL);
     else
         finding->advice =
             change ? g_strconcat(change, cost, ".", NULL)
                    : g_strdup("look for a call to mallopt that raises M_TRIM_THRESHOLD or M_TOP_PAD.");
-    /* malloc_trim does return what lies beneath a cached block. */
-    if (!c->pages->is_in_break && !c->is_recent && !may_be_cached)
-        finding->futile =
-            g_strdup("malloc_trim, which leaves the top of a thread's arena before glibc 2.43.");
+    if (!c->pages->is_in_break && !may_be_cached)
+        finding->futile = g_strdup("malloc_trim, which leaves the top of a thread's arena.");
 }
 
 static char *explain_top(const Case *c, Finding *finding)
@@ -98,7 +100,7 @@ static char *explain_top(const Case *c, Finding *finding)
     g_autofree char *reason = explain_untrimmed(c, finding, &threshold);
     advise_on_top(c, finding, threshold, !threshold || pages->freed <= FREED_SMALL);
     finding->mechanism = finding->related_row != ROW_NONE ? "mmap-threshold" : "heap-top";
-    if (pages->freed == FREED_TINY && !c->is_recent && !setup_has(&c->setup, &no_fast_bins)) {
+    if (pages->freed == FREED_TINY && c->has_fast_bins && !setup_has(&c->setup, &no_fast_bins)) {
         finding->mechanism = "fast-bins";
         finding->related_row = ROW_NONE;
         g_free(reason);
@@ -139,8 +141,8 @@ static char *explain_unmapped(const Case *c, Finding *finding)
 {
     finding->mechanism = "mmap-threshold";
     g_autofree char *change = setup_advise(&c->setup, (const Setting *[]){&mmap_threshold, NULL});
-    finding->advice = c->pages->is_in_break || c->is_recent ? g_strdup_printf("%s, or %s.", change, c->trim)
-                                                            : g_strconcat(change, ".", NULL);
+    finding->advice = c->pages->is_in_break ? g_strdup_printf("%s, or %s.", change, c->trim)
+                                            : g_strconcat(change, ".", NULL);
     if (!c->raiser.bytes)
         return g_strdup(": glibc's mmap threshold is set so high that these came from the heap");
     g_autofree char *raise = describe_raise(c, finding, "mmap");
@@ -178,9 +180,10 @@ static uint64_t find_arena_top_bytes(const Case *c)
 {
     const GArray *all = c->evidence->measured->census->empty_pages;
     uint64_t bytes = 0;
-    for (guint i = 0; i < all->len && !c->is_recent; i++) {
+    for (guint i = 0; i < all->len; i++) {
         const EmptyPages *pages = &g_array_index(all, EmptyPages, i);
-        bytes += pages->row == c->pages->row && pages->is_top && !pages->is_in_break ? pages->bytes : 0;
+        if (pages != c->pages && pages->row == c->pages->row && pages->is_top && !pages->is_in_break)
+            bytes += pages->bytes;
     }
     return bytes;
 }
@@ -190,7 +193,7 @@ char *retention_explain_glibc(const Evidence *evidence, const EmptyPages *pages,
     Case c = {evidence, pages, .setup = free_space_setup(evidence, pages->row)};
     g_autofree char *trim = free_space_release_advice(&c.setup, evidence_row(evidence, pages->row));
     c.trim = trim;
-    c.is_recent = setup_is_at_least(&c.setup, "2.43");
+    c.has_fast_bins = !setup_is_at_least(&c.setup, "2.43");
     /* Setting any of these stops glibc from raising the thresholds by itself. */
     if (!is_set(&c, &mmap_threshold) && !is_set(&c, &trim_threshold) && !is_set(&c, &top_pad) &&
         !is_set(&c, &no_mmap))

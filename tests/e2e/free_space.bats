@@ -21,12 +21,25 @@ run_program() {
     env LD_PRELOAD="${ALLOCATORS[$ALLOCATOR]}" "${variables[@]}" ${RUNNER:-} "$(compile free_space.c)" "${steps[@]}"
 }
 
+# The companion reads the states of pages when it has time, so a held program goes on until they show.
+await_mechanism() {
+    local deadline=$((SECONDS + 60))
+    while [[ -e $BATS_TEST_TMPDIR/hold ]] && ((SECONDS < deadline)) &&
+        [[ $(report_query '.diagnosis.findings[0].mechanism' 2>/dev/null) != "$1" ]]; do
+        sleep 0.1
+    done
+    rm -f "$BATS_TEST_TMPDIR/hold"
+}
+
 # diagnose ALLOCATOR KIND/MECHANISM MARK SHAPE [WORD...]: the first finding is that, on the line with the mark.
 diagnose() {
     echo "$*"
     ALLOCATOR=$1 SETUP=("${@:4}")
     rm -rf "$LOGS"
-    RUNNER="heapprof record -q -o $LOGS --" run_program serve >/dev/null
+    [[ $2 != */lazily-freed && $2 != */huge-pages ]] || touch "$BATS_TEST_TMPDIR/hold"
+    RUNNER="heapprof record -q -o $LOGS --" run_program serve HOLD_FILE="$BATS_TEST_TMPDIR/hold" >/dev/null &
+    await_mechanism "${2#*/}"
+    wait $!
     FINDING=$(report_query '.diagnosis.findings[0]')
     echo "$FINDING"
     assert_equal "$(finding kind)/$(finding mechanism) $(finding line)" "$2 $(marked "$3")"
@@ -122,14 +135,15 @@ has_fast_bins() {
 @test "glibc: malloc_trim is advised for the top of a thread's arena only if it reaches there" {
     diagnose glibc retention/arena-top MAKE small-in-threads
     assert_saves "$(advised GLIBC_TUNABLES)"
-    diagnose glibc retention/arena-top MAKE plain-in-threads MALLOC_TRIM_THRESHOLD_=1000000000
-    assert_saves MALLOC_TRIM_THRESHOLD_=131072
     if has_fast_bins; then
         [[ $(finding advice) != *malloc_trim* ]]
-        assert_no_help malloc_trim malloc_trim
     else
         assert_saves malloc_trim
     fi
+    diagnose glibc retention/arena-top MAKE plain-in-threads MALLOC_TRIM_THRESHOLD_=1000000000
+    assert_saves MALLOC_TRIM_THRESHOLD_=131072
+    [[ $(finding advice) != *malloc_trim* ]]
+    assert_no_help malloc_trim malloc_trim
 }
 
 @test "glibc: aligned buffers whose gaps are never reused" {

@@ -2,7 +2,8 @@
  * Leaves free space of one shape in the heap of any allocator, and prints its RSS in bytes.
  * Usage: free_space SHAPE [STEP...], where each step is a word from a piece of advice to follow.
  * A shape that ends in -in-threads is made by several threads.
- * With AWAIT_BYTES set, it first waits until RSS is that low, for a minute at most.
+ * With AWAIT_BYTES set, it first waits until RSS is that low, for a minute at most. With HOLD_FILE set, the
+ * step "serve" goes on for as long as that file exists.
  */
 #define _GNU_SOURCE
 #include "scenarios/scenario.h"
@@ -265,7 +266,8 @@ static void run_in_threads(void)
 /* Work that goes on beside the free space, and is too slight to make an allocator tidy up. */
 static void serve_lightly(void)
 {
-    for (int i = 0; i < 30000; i++) {
+    const char *hold = getenv("HOLD_FILE");
+    for (int i = 0; i < 30000 || (hold && access(hold, F_OK) == 0); i++) {
         free(FILLED(8));
         if (i % 100 == 0)
             pause_ms(1);
