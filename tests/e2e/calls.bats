@@ -169,11 +169,11 @@ finding() {
 }
 
 @test "a child's failure leads, before a larger sibling's finding" {
-    mappings=$(compile calls/mappings.c)
+    waste=$(compile scenarios/waste.c)
     shortage=$(compile calls/shortage.c)
     # shellcheck disable=SC2016 # the inner shell expands these
-    heapprof record -q -o "$LOGS" -- sh -c '"$1" SYS_mmap; "$2" fail error; "$2" fail error; "$1" SYS_mmap; exit 0' sh "$mappings" "$shortage"
-    assert_equal "$(report_query '[.diagnosis.findings[] | [.kind, .process_count]]')" '[["failure",2],["non-heap",2]]'
+    heapprof record -q -o "$LOGS" -- sh -c '"$1" fragmentation-mixed; "$2" fail error; "$2" fail error; exit 0' sh "$waste" "$shortage"
+    assert_equal "$(report_query '[.diagnosis.findings[] | [.kind, .process_count]]')" '[["failure",2],["fragmentation",1]]'
     assert_equal "$(report_query '[.diagnosis.findings[0].bytes == 1e15, .failed_calls[0].calls]')" '[true,2]'
 }
 
@@ -192,7 +192,7 @@ finding() {
         rm -rf "$LOGS"
         run record "$program" "$way"
         assert_equal "$way $status" "$way 0"
-        assert_equal "$(report_query ".diagnosis.findings[0] | [.line, (.bytes / $MIB | round)]")" \
+        assert_equal "$(report_query ".diagnosis.peak | [.line, (.parts.mappings_bytes / $MIB | round)]")" \
             "[$(line_of calls/mappings.c "// by $way"),32]"
     done
 }

@@ -238,6 +238,8 @@ has_reading_over() {
         await test -e ready
         await has_reading_over 20
         kill -KILL "$(<pid)"
+        # The companion's readings count only where the recorder took none for over 100 ms.
+        sleep 0.2
         rm ready
         await is_trimmed
         has_reading_over 20
