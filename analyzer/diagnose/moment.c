@@ -69,9 +69,7 @@ static guint find_teardown(const Evidence *evidence)
             break;
         paused_ns += pause_between(before, after, run_ns);
         if (paused_ns > run_ns / PAUSE_SHARE)
-            return i == moment && i + 1 < evidence->points->len && begins_teardown(before, after, run_ns)
-                       ? i - 1
-                       : moment;
+            return i == moment && begins_teardown(before, after, run_ns) ? i - 1 : moment;
         if (has_fallen)
             moment = i - 1;
     }

@@ -11,9 +11,12 @@ static bool evicts(const Evidence *evidence, RowId row, const Trend *trend)
 /* Loading a table at the start also ends in a flat line, but serves nobody meanwhile and evicts nothing. */
 static bool is_start_up(const Evidence *evidence, RowId row, const Trend *trend)
 {
-    const RssPoint *full = rss_point_at(evidence->points, trend->to_index);
-    bool was_working =
-        full->bytes / 2 > full->live_bytes && evidence->moment->calls > full->calls + full->calls / 8;
+    const RssPoint *filling = rss_point_at(evidence->points, trend->to_index - 1);
+    uint64_t calls = evidence->moment->calls;
+    /* Other lines made a fair share of the calls during the fill, and went on after it. */
+    bool was_working = amount_less(filling->calls, rss_point_line(filling, row).calls) >
+                           amount_scaled(calls, NOTABLE_SHARE) &&
+                       filling->calls < amount_scaled(calls, MOST_SHARE);
     return trend->is_load && !evicts(evidence, row, trend) && !was_working;
 }
 

@@ -14,6 +14,7 @@ static const LogInfo MADE_UP_LOG = {.processes = &(GArray){.len = 1},
                                     .executable = "/bin/app",
                                     .arguments = (char *[]){"app", NULL},
                                     .allocator = "glibc",
+                                    .allocator_settings = (char *[]){NULL},
                                     .allocator_version = ""};
 
 static inline PassContext *made_up_context(TimeRange range, SelectionOptions selection, CellKind cells)
