@@ -60,3 +60,10 @@ EXTRA_DIST += tests/e2e/scenarios.bash
 .PHONY: check-scenarios
 check-scenarios:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/e2e/all_scenarios.bats
+
+# For a build with sanitizers, which the recorder never has: all but the tests that are mostly the recorder's, or
+# mostly waiting for programs whose logs take the same paths as others.
+.PHONY: check-command
+check-command:
+	@$(MAKE) $(AM_MAKEFLAGS) check \
+		TESTS='$(filter-out $(RECORDER_TESTS) $(SLOW_SCENARIO_TESTS) $(WEB_TESTS),$(TESTS)) tests/web/model.test.js'

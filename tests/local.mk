@@ -73,6 +73,9 @@ RECORDER_TESTS += tests/e2e/large_processes.bats
 RECORDER_TESTS += tests/e2e/sandboxes.bats
 RECORDER_TESTS += tests/e2e/survival.bats
 
+# `make check-command` leaves these out.
+SLOW_SCENARIO_TESTS = tests/e2e/all_scenarios.bats tests/e2e/free_space.bats
+
 # `make check-places` runs these again, with the logs on overlayfs and as an ordinary user.
 PLACE_TESTS = tests/e2e/survival.bats tests/e2e/targets.bats tests/e2e/attach.bats tests/e2e/launch.bats
 PLACE_TESTS += tests/e2e/log_files.bats tests/e2e/account.bats
