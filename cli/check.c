@@ -121,10 +121,11 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
         return 0;
     case KEY_FORBID:
         if (!add_verdicts(arguments->rules.forbidden, text))
-            argument_fail(state,
-                          "--forbid takes some of fragmentation, retention, non-heap, bloat, leak, spike, churn, "
-                          "plateau and failure, not '%s'",
-                          text);
+            argument_fail(
+                state,
+                "--forbid takes some of fragmentation, retention, non-heap, bloat, leak, spike, churn, "
+                "plateau and failure, not '%s'",
+                text);
         return 0;
     case KEY_ALLOW_INCOMPLETE:
         arguments->rules.allows_incomplete = true;

@@ -21,7 +21,8 @@ Analysis *analysis_of_round(Loader *loader, GError **error)
     const View *view = loader_result(loader, &builder, error);
     if (!view)
         return NULL;
-    Diagnosis *diagnosis = diagnosis_new(view->profile, (const Judgement *const *)builder_judgements(builder));
+    Diagnosis *diagnosis =
+        diagnosis_new(view->profile, (const Judgement *const *)builder_judgements(builder));
     OwnedAnalysis *owned = g_new(OwnedAnalysis, 1);
     *owned = (OwnedAnalysis){{view->profile, view, diagnosis}, diagnosis, g_steal_pointer(&builder), NULL};
     return &owned->analysis;

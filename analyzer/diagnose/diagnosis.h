@@ -8,8 +8,8 @@ typedef struct {
     Cause verdict;
     char *summary; /* the first finding's, or why there is nothing to fix, or nothing can be said */
     /*
-     * Finding: the lead's first, then the rest by size; none if healthy. Those of one kind and line in several
-     * processes are one.
+     * Finding: the lead's first, then the rest by size; none if healthy. Those of one kind and line in
+     * several processes are one.
      */
     GArray *findings;
     bool is_unexplained;                /* a large part of the memory is, so no cause can be ruled out */

@@ -42,7 +42,8 @@ GArray *findings_new(void)
 
 const char *cause_name(Cause cause)
 {
-    static const char *const names[] = {"fragmentation", "retention", "non-heap", "bloat",   "leak",
-                                        "spike",         "plateau",   "churn", "failure",    "healthy", "unknown"};
+    static const char *const names[] = {"fragmentation", "retention", "non-heap", "bloat",
+                                        "leak",          "spike",     "plateau",  "churn",
+                                        "failure",       "healthy",   "unknown"};
     return names[cause];
 }

@@ -191,7 +191,8 @@ static uint64_t selected_peak_bytes(const Pass *pass)
     const GPtrArray *accounts = pass->selected->lines.list;
     uint64_t bytes = 0;
     for (guint i = 0; i < accounts->len; i++)
-        bytes += tally_figures(&((const Account *)accounts->pdata[i])->tally, pass->heap->peak_number).peak_bytes;
+        bytes +=
+            tally_figures(&((const Account *)accounts->pdata[i])->tally, pass->heap->peak_number).peak_bytes;
     return bytes;
 }
 

@@ -32,7 +32,8 @@ static char *key_of(const LogInfo *log, uint32_t pid)
 static void add_step(GArray *steps, Step step)
 {
     Step *last = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
-    if (last && step.live_bytes <= last->live_bytes && step.live_bytes >= last->live_bytes - last->live_bytes / 16)
+    if (last && step.live_bytes <= last->live_bytes &&
+        step.live_bytes >= last->live_bytes - last->live_bytes / 16)
         last->until_ns = step.until_ns;
     else
         g_array_append_val(steps, step);
@@ -55,8 +56,8 @@ void fork_levels_note(ForkLevels *levels, const LogInfo *log, const LogProcess *
     g_hash_table_insert(levels->steps, key_of(log, process->pid), steps);
 }
 
-bool fork_levels_find(const ForkLevels *levels, const LogInfo *log, const LogProcess *process, uint64_t start_ns,
-                      uint64_t *live_bytes)
+bool fork_levels_find(const ForkLevels *levels, const LogInfo *log, const LogProcess *process,
+                      uint64_t start_ns, uint64_t *live_bytes)
 {
     g_autofree char *key = key_of(log, process->parent_pid);
     const GArray *steps = process->is_fork ? g_hash_table_lookup(levels->steps, key) : NULL;

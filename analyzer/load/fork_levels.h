@@ -1,4 +1,5 @@
-/* What each process had live over time, for the children that it forked: that much of their heap is no waste. */
+/* What each process had live over time, for the children that it forked: that much of their heap is no waste.
+ */
 #pragma once
 
 #include "analyzer/log/log_info.h"
@@ -14,5 +15,5 @@ void fork_levels_note(ForkLevels *levels, const LogInfo *log, const LogProcess *
                       const GPtrArray *points);
 
 /* What the process's ancestors had live when it began, at `start_ns`. Fails if its parent was not noted. */
-bool fork_levels_find(const ForkLevels *levels, const LogInfo *log, const LogProcess *process, uint64_t start_ns,
-                      uint64_t *live_bytes);
+bool fork_levels_find(const ForkLevels *levels, const LogInfo *log, const LogProcess *process,
+                      uint64_t start_ns, uint64_t *live_bytes);

@@ -8,8 +8,8 @@
 
 typedef struct {
     /*
-     * `alone` is a profile of one process, with no stacks, threads or warnings. Of its lines only those in `rows`
-     * have figures, and their lifetimes leave out the blocks that are still live. Returns a g_rc_box.
+     * `alone` is a profile of one process, with no stacks, threads or warnings. Of its lines only those in
+     * `rows` have figures, and their lifetimes leave out the blocks that are still live. Returns a g_rc_box.
      */
     void *(*judge)(const Profile *alone, const GArray *rows);
     /* Above 0 if the first process has the worse finding. The worst leads; of equals, the largest. */
@@ -17,5 +17,6 @@ typedef struct {
     GDestroyNotify release;
 } Judge;
 
-/* `scratch` is an array of Row, all zeroes, that the calls share so that each costs only what its process used. */
+/* `scratch` is an array of Row, all zeroes, that the calls share so that each costs only what its process
+ * used. */
 void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *process, GArray *scratch);

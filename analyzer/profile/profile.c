@@ -45,7 +45,8 @@ const char *profile_row_library_call(const Profile *profile, const Row *row)
 
 Fate process_fate(const ProfileProcess *process)
 {
-    if (process->is_cut_by_range || process->is_running || process->is_log_cut || process->end == LOG_END_DETACH)
+    if (process->is_cut_by_range || process->is_running || process->is_log_cut ||
+        process->end == LOG_END_DETACH)
         return FATE_OPEN;
     return process->end == LOG_END_EXIT || process->end == LOG_END_EXEC ? FATE_EXITED : FATE_KILLED;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     const Profile *profile;
     SelectionOptions selection;
-    Figures totals; /* of the allocations that are kept; has no maximum */
+    Figures totals;              /* of the allocations that are kept; has no maximum */
     uint64_t highest_peak_bytes; /* the most of them that any process held at its own peak */
     uint64_t cut_stack_calls;
     const Row *lines;  /* by the profile's RowIds; after those come the lines that only call others */

@@ -23,7 +23,8 @@ extern INTERNAL Settings settings;
 /* Warns of values that it cannot read, and uses the defaults for them. Call it inside deep_run(). */
 void settings_read(void);
 
-/* Whether this is one of Cargo's programs, or was started by one, in a run under Cargo. It tells its children. */
+/* Whether this is one of Cargo's programs, or was started by one, in a run under Cargo. It tells its
+ * children. */
 bool settings_leave_out_cargo(void);
 
 /* For an attach, which takes nothing from the environment and says nothing on standard error. */

@@ -66,9 +66,9 @@ build_and_record() {
     record gzip -c made/owners.c >/dev/null
     record jq -n '[range(99)]' >/dev/null
     local rows='[.lines[] | select(.calls > 0 and (.module | test("libjq|libz|owners"))) | [.function, .line, .code, .calls]]'
-    local logs=("$LOGS"/*.heapprof) together apart
-    together=$(heapprof report --json --top 0 "${logs[@]}" | jq -c "$rows | sort")
-    apart=$(for log in "${logs[@]}"; do heapprof report --json --top 0 "$log"; done | jq -sc "map($rows) | add | sort")
+    local files=("$LOGS"/*.heapprof) together apart
+    together=$(heapprof report --json --top 0 "${files[@]}" | jq -c "$rows | sort")
+    apart=$(for log in "${files[@]}"; do heapprof report --json --top 0 "$log"; done | jq -sc "map($rows) | add | sort")
     assert_contains "$together" '"jv_'
     assert_equal "$together" "$apart"
 }
@@ -96,6 +96,7 @@ build_and_record() {
     ! ldd "$BUILD_DIR/heapprof" | grep -q libasan || skip 'AddressSanitizer needs terabytes of address space'
     record "$(compile "$SOURCE_DIR/tests/bench/workloads/shapes.c")" blocks 4000000
     mkdir pages
+    # shellcheck disable=SC2016 # the inner shell expands it
     run -1 bash -c 'ulimit -v 150000; exec heapprof view -o pages/heap.html "$0"' "$LOGS"
     assert_contains "$output" 'heapprof: out of memory'
     assert_contains "$output" '--sample'
