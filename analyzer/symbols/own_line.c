@@ -202,6 +202,14 @@ static bool is_own_or_grows(const void *context, const Location *location)
 bool own_line_grows_buffer(Symbolizer *symbolizer, StackId stack)
 {
     symbolizer->growth_search.test = is_own_or_grows;
-    const Location *location = stack_search_find(&symbolizer->growth_search, symbolizer, stack).location;
-    return location && known_code_grows_buffer(location->short_function);
+    StackMatch match = stack_search_find(&symbolizer->growth_search, symbolizer, stack);
+    if (!match.location)
+        return false;
+    /* A million stacks may end in one frame, whose name is read only once. */
+    enum { UNREAD, GROWS, OTHER };
+    FrameId frame = node_of(symbolizer, match.stack).frame;
+    if (id_map_get(&symbolizer->growth_of_frame, frame) == UNREAD)
+        id_map_set(&symbolizer->growth_of_frame, frame,
+                   known_code_grows_buffer(match.location->short_function) ? GROWS : OTHER);
+    return id_map_get(&symbolizer->growth_of_frame, frame) == GROWS;
 }

@@ -82,6 +82,7 @@ void symbolizer_free(Symbolizer *symbolizer)
     stack_search_clear(&symbolizer->beyond_std_search);
     stack_search_clear(&symbolizer->purpose_search);
     stack_search_clear(&symbolizer->growth_search);
+    id_map_clear(&symbolizer->growth_of_frame);
     g_strfreev(symbolizer->options.debug_dirs);
     g_strfreev(symbolizer->options.source_maps);
     g_strfreev(symbolizer->options.own);

@@ -35,6 +35,7 @@ struct Symbolizer {
     StackSearch beyond_std_search;
     StackSearch purpose_search;
     StackSearch growth_search;
+    IdMap growth_of_frame; /* whether what that search finds in a frame is named for growing */
 };
 
 /* Each does its work on first use. The result moves when the stack table has grown. */
