@@ -13,6 +13,7 @@ libanalyzer_a_SOURCES += analyzer/base/hash.h
 libanalyzer_a_SOURCES += analyzer/base/id_map.h
 libanalyzer_a_SOURCES += analyzer/base/proc_file.c analyzer/base/proc_file.h
 libanalyzer_a_SOURCES += analyzer/base/progress.h
+libanalyzer_a_SOURCES += analyzer/base/thresholds.h
 libanalyzer_a_SOURCES += analyzer/base/typed_file.c analyzer/base/typed_file.h
 libanalyzer_a_SOURCES += analyzer/base/units.c analyzer/base/units.h
 libanalyzer_a_SOURCES += analyzer/base/weighted.h
@@ -54,7 +55,6 @@ libanalyzer_a_SOURCES += analyzer/diagnose/retention_glibc.c analyzer/diagnose/r
 libanalyzer_a_SOURCES += analyzer/diagnose/rules.h
 libanalyzer_a_SOURCES += analyzer/diagnose/runtime_heap.c analyzer/diagnose/runtime_heap.h
 libanalyzer_a_SOURCES += analyzer/diagnose/spike.c
-libanalyzer_a_SOURCES += analyzer/diagnose/thresholds.h
 libanalyzer_a_SOURCES += analyzer/diagnose/trend.c analyzer/diagnose/trend.h
 libanalyzer_a_SOURCES += analyzer/diagnose/work.c analyzer/diagnose/work.h
 

@@ -3,14 +3,6 @@
 
 #include "analyzer/diagnose/evidence.h"
 
-enum {
-    MANY_CALLS = 10000,
-    MANY_SMALL_STEPS = 100,
-    MANY_BLOCKS = 100000,
-    POOLED_BYTES = 256, /* above this, a block's header and call are small beside it */
-    STACK_BYTES = 1024,
-};
-
 /* The line's level when it had the most resident, which is the fairest view of what it reserves. */
 static LineLevel fullest_level(const Profile *profile, const Row *row)
 {
@@ -30,10 +22,12 @@ static LineLevel fullest_level(const Profile *profile, const Row *row)
 static bool is_over_reserved(const Profile *profile, const Row *row)
 {
     if (row->self.max_live_bytes < LARGE_BYTES ||
-        histogram_typical(&row->details.lifetimes) * TICK_NS < (profile->end_ns - profile->start_ns) / 4)
+        histogram_typical(&row->details.lifetimes) * TICK_NS <
+            amount_scaled(profile->end_ns - profile->start_ns, LITTLE_SHARE))
         return false;
     LineLevel line = fullest_level(profile, row);
-    return line.live_bytes >= LARGE_BYTES && line.resident_bytes < line.live_bytes / 4;
+    return line.live_bytes >= LARGE_BYTES &&
+           line.resident_bytes < amount_scaled(line.live_bytes, LITTLE_SHARE);
 }
 
 static bool has_one_size(const Row *row)
@@ -42,13 +36,14 @@ static bool has_one_size(const Row *row)
     uint64_t most = 0;
     for (uint32_t i = 0; i < sizes->length; i++)
         most = MAX(most, sizes->bins[i].count);
-    return most >= row->self.calls - row->self.calls / 20;
+    return most >= amount_scaled(row->self.calls, 1 - SLIGHT_SHARE);
 }
 
 /* A buffer that doubles under steady growth takes its last step in the second half, wherever the run ends. */
 static bool has_stopped_growing(const Profile *profile, const Growth *growth)
 {
-    return growth->largest_tick * TICK_NS <= profile->start_ns + (profile->end_ns - profile->start_ns) / 3;
+    return growth->largest_tick * TICK_NS <=
+           profile->start_ns + (profile->end_ns - profile->start_ns) / THIRDS;
 }
 
 AdviceKind advice_choose(const Profile *profile, const Row *row)
@@ -56,20 +51,21 @@ AdviceKind advice_choose(const Profile *profile, const Row *row)
     if (row->kind != GROUP_LINE || !row->self.calls)
         return ADVICE_NONE;
     const Growth *growth = details_growth(&row->details);
-    if (growth && growth->steps >= row->self.calls / 4) {
+    if (growth && growth->steps >= amount_scaled(row->self.calls, LITTLE_SHARE)) {
         bool is_quadratic = growth->small_steps * 2 > growth->steps;
-        if (growth->steps >= (is_quadratic ? MANY_SMALL_STEPS : MANY_CALLS / 10))
+        if (growth->steps >= (is_quadratic ? MANY_SMALL_STEPS : MANY_STEPS))
             return ADVICE_RESERVE;
-        return !is_quadratic && growth->steps >= 4 * growth->chains && has_stopped_growing(profile, growth)
+        return !is_quadratic && growth->steps >= LEAST_DOUBLINGS * growth->chains &&
+                       has_stopped_growing(profile, growth)
                    ? ADVICE_HARMLESS
                    : ADVICE_NONE;
     }
     if (is_over_reserved(profile, row))
         return ADVICE_OVER_RESERVED;
-    if (row->self.short_lived_calls >= MAX(MANY_CALLS, row->self.calls / 8 * 7))
+    if (row->self.short_lived_calls >= MAX(MANY_CALLS, amount_scaled(row->self.calls, 1 - LEVEL_BAND)))
         return ADVICE_REUSE;
     uint64_t size_bytes = histogram_typical(&row->details.sizes);
-    bool is_numerous = size_bytes && row->self.max_live_bytes / size_bytes >= MANY_BLOCKS / 10;
+    bool is_numerous = size_bytes && row->self.max_live_bytes / size_bytes >= MANY_CALLS;
     return row->self.calls >= MANY_BLOCKS && is_numerous && size_bytes <= POOLED_BYTES && has_one_size(row)
                ? ADVICE_POOL
                : ADVICE_NONE;

@@ -11,12 +11,12 @@ static uint64_t brief_calls(const Row *row)
     return MAX(calls, row->self.short_lived_calls);
 }
 
-/* What nine in ten timed calls stay under. A few that were preempted can make up most of the sum. */
+/* What the undisturbed calls stay under. A few that were preempted can make up most of the sum. */
 static uint64_t usual_most_ns(const Histogram *durations)
 {
     uint64_t count = histogram_count(durations);
     uint32_t index = 0;
-    for (uint64_t left = count - count / 10;
+    for (uint64_t left = count - amount_scaled(count, DISTURBED_SHARE);
          index + 1 < durations->length && left > durations->bins[index].count;)
         left -= durations->bins[index++].count;
     return 2 * histogram_bin_floor(durations, index);
@@ -77,10 +77,9 @@ void churn_find(Evidence *evidence)
         all_ns += cost_ns(row);
     }
     /* Whichever call first touches a new page of the heap pays for it, and that is the cost of growth. */
-    uint64_t own_ns = amount_less(all_ns, process->peak_rss_bytes / 1024 * FAULT_NS_PER_KIB);
-    /* A few timed calls can look three times as slow as they are, so more is asked of them than of the count.
-     */
-    own_ns = MAX(own_ns >= 3 * LEAST_CHURN_NS ? own_ns : 0, all_calls * FASTEST_PAIR_NS);
+    uint64_t own_ns = amount_less(all_ns, process->peak_rss_bytes / MIB * FAULT_NS_PER_MIB);
+    /* Timed calls can look slower than they are, so more is asked of them than of the count. */
+    own_ns = MAX(own_ns >= (uint64_t)TIMING_ERROR * LEAST_CHURN_NS ? own_ns : 0, all_calls * FASTEST_PAIR_NS);
     if (own_ns < MAX(LEAST_CHURN_NS, amount_scaled(find_working_ns(evidence), CHURN_CPU_SHARE)))
         return;
     evidence_keep_greatest(costs, all_ns);

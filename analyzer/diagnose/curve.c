@@ -2,7 +2,7 @@
 #include "analyzer/diagnose/curve.h"
 
 #include "analyzer/base/amounts.h"
-#include "analyzer/diagnose/thresholds.h"
+#include "analyzer/base/thresholds.h"
 
 typedef struct {
     double depth_bytes; /* of the deepest fall; 0 if none matters */
@@ -67,7 +67,7 @@ static guint count_before_upswing(const TrendPoint *points, guint count, const S
     guint trough = *trough_at(swings, swings->troughs->len - 1);
     bool is_upswing = (double)amount_less(points[count - 1].bytes, points[trough].low_bytes) <=
                           swings->depth_bytes * PATIENCE &&
-                      points[trough].place >= 0.5;
+                      points[trough].place * 2 >= 1;
     return is_upswing ? trough + 1 : count;
 }
 
@@ -174,9 +174,9 @@ static Steps measure_steps(const Curve *curve, double from)
 static bool rises_from(const Curve *curve, double from)
 {
     double gain_bytes = gain_between(curve, from, 1);
-    double third = (1 - from) / 3;
-    for (int i = 0; i < 3; i++)
-        if (gain_between(curve, from + i * third, i == 2 ? 1 : from + (i + 1) * third) <=
+    double third = (1 - from) / THIRDS;
+    for (int i = 0; i < THIRDS; i++)
+        if (gain_between(curve, from + i * third, i + 1 == THIRDS ? 1 : from + (i + 1) * third) <=
             gain_bytes * LEAST_THIRD_SHARE)
             return false;
     Steps steps = measure_steps(curve, from);
@@ -195,10 +195,10 @@ static bool rises_from(const Curve *curve, double from)
     /* The floor of mere noise rises too, since fewer dips lie ahead as the end draws near. So must the mean.
      */
     double noise_bytes = !is_whole                  ? curve->swings.depth_bytes
-                         : curve->swings.is_erratic ? curve->swings.depth_bytes / 3
+                         : curve->swings.is_erratic ? curve->swings.depth_bytes / THIRDS
                                                     : 0;
     return mean_between(curve, 1 - third, 1) - mean_between(curve, from, from + third) >=
-           MAX(gain_bytes / 4, noise_bytes);
+           MAX(gain_bytes * LITTLE_SHARE, noise_bytes);
 }
 
 /* A container that doubles takes each step ahead of its need, and then rests as long as it has grown so far.
@@ -207,8 +207,9 @@ static bool keeps_doubling(const Curve *curve)
 {
     Steps steps = measure_steps(curve, 0);
     double last = curve->places[steps.last - (steps.last > 0)];
-    return last >= LAST_DOUBLING_PLACE && steps.greatest_bytes > gain_between(curve, 0, 1) / 3 &&
-           gain_between(curve, last / 4, last * MOST_SHARE) > gain_between(curve, 0, 1) * LEAST_THIRD_SHARE;
+    return last >= LAST_DOUBLING_PLACE && steps.greatest_bytes > gain_between(curve, 0, 1) / THIRDS &&
+           gain_between(curve, last * LITTLE_SHARE, last * MOST_SHARE) >
+               gain_between(curve, 0, 1) * LEAST_THIRD_SHARE;
 }
 
 static Rise rise_from(const Curve *curve, double from, Shape shape)

@@ -3,8 +3,6 @@
 
 #include "analyzer/profile/wording.h"
 
-enum { LINES_PER_CAUSE = 3 };
-
 bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes)
 {
     return bytes >= LARGE_BYTES && bytes >= amount_scaled(rss_bytes, LARGE_SHARE);

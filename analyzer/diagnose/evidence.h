@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/thresholds.h"
 #include "analyzer/base/units.h"
 #include "analyzer/diagnose/finding.h"
-#include "analyzer/diagnose/thresholds.h"
 #include "analyzer/profile/profile.h"
 
 typedef struct {

@@ -4,17 +4,6 @@
 
 #include <signal.h>
 
-enum {
-    EPILOGUE_CALLS = 1000, /* to print a message and clean up */
-    EPILOGUE_SHARE = 10,   /* or this part of all its calls, for a runtime that tears itself down */
-    EPILOGUE_SAMPLES = 4,  /* a sampled log cannot tell fewer from next to none */
-    CRASH_S = 2,           /* other threads go on allocating while one prints its last words */
-    EXIT_S = 10,           /* an error status may have any cause, so it must come soon as well */
-};
-
-/* No limit or machine is likely to grant this, so the length is wrong. */
-#define ABSURD_BYTES ((uint64_t)1 << 40)
-
 /* The signals that a process brings on itself. Any other comes from outside, whatever has failed. */
 static bool is_crash(int signal_number)
 {
@@ -26,7 +15,7 @@ static bool did_little_more(const Profile *alone)
 {
     const ProfileProcess *process = profile_lead(alone);
     Weight later = process->last_failure.later;
-    return later.blocks <= MAX(EPILOGUE_CALLS, process->calls / EPILOGUE_SHARE) ||
+    return later.blocks <= MAX(EPILOGUE_CALLS, amount_scaled(process->calls, EPILOGUE_SHARE)) ||
            later.bytes < alone->sample_interval_bytes * EPILOGUE_SAMPLES;
 }
 
@@ -41,13 +30,13 @@ static bool was_fatal(const Profile *alone)
     if (!process->last_failure.size_bytes || process->last_failure.was_overcome ||
         process_fate(process) == FATE_OPEN)
         return false;
-    double seconds = (double)time_survived_ns(process) / 1e9;
+    uint64_t survived_ns = time_survived_ns(process);
     if (process->end == LOG_END_EXIT)
-        return process->end_code != 0 && did_little_more(alone) && seconds <= EXIT_S;
+        return process->end_code != 0 && did_little_more(alone) && survived_ns <= EXIT_NS;
     bool has_crashed =
         process->end == LOG_END_NONE || (process->end == LOG_END_SIGNAL && is_crash(process->end_code));
     /* A share of a long run is a long time, so here only a fixed number of calls is little. */
-    return has_crashed && (seconds <= CRASH_S || process->last_failure.later.blocks <= EPILOGUE_CALLS);
+    return has_crashed && (survived_ns <= CRASH_NS || process->last_failure.later.blocks <= EPILOGUE_CALLS);
 }
 
 static const char *choose_advice(const Row *row, const LastFailure *failure)

@@ -98,7 +98,7 @@ static void explain(const Evidence *evidence, const LinePages *line, Finding *fi
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s blocks (%s) pin %s", label_count(line->blocks).text,
                     label_bytes(line->live_bytes).text, label_bytes(line->pinned_bytes).text);
-    if (line->alone_bytes < line->pinned_bytes - line->pinned_bytes / 8)
+    if (line->alone_bytes < amount_scaled(line->pinned_bytes, 1 - LEVEL_BAND))
         g_string_append_printf(text, ", %s of it with no other line's help",
                                label_bytes(line->alone_bytes).text);
     g_string_append_printf(text, "%s%s.", gaps ? ". " : "", gaps ? gaps : "");

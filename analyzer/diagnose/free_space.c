@@ -46,7 +46,7 @@ bool free_space_is_from_alignment(const Evidence *evidence, RowId row, uint64_t 
 {
     const Row *line = evidence_row(evidence, row);
     /* Up to the alignment of every block, glibc makes a plain call of it. */
-    if (free_space_alignment_bytes(line) <= 16)
+    if (free_space_alignment_bytes(line) <= _Alignof(max_align_t))
         return false;
     uint64_t gap_count = gap_bytes / MAX(line->self.bytes / line->self.calls, 1);
     return line->self.max_live_bytes < gap_bytes / UNREUSED_FACTOR &&

@@ -4,7 +4,7 @@
 
 static bool is_leaking(const Evidence *evidence, const Trend *trend)
 {
-    uint64_t least_bytes = amount_scaled(evidence->moment->rss_bytes, LEAST_LEAK_SHARE);
+    uint64_t least_bytes = amount_scaled(evidence->moment->rss_bytes, DRIFT_SHARE);
     return trend->shape == SHAPE_RISING &&
            trend->growth_bytes >= CLAMP(least_bytes, LEAST_LEAK_BYTES, SURE_LEAK_BYTES);
 }
@@ -140,8 +140,7 @@ void leak_find(Evidence *evidence)
     bool is_growing = false;
     for (guint i = 0; i < evidence->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
-        Trend trend =
-            line->resident_bytes >= LEAST_LEAK_BYTES / 8 ? trend_of_line(evidence, line->row) : (Trend){0};
+        Trend trend = line->resident_bytes >= DRIFT_BYTES ? trend_of_line(evidence, line->row) : (Trend){0};
         all_bytes += trend.shape == SHAPE_RISING ? trend.growth_bytes : 0;
         is_growing |= is_leaking(evidence, &trend);
         if (is_leaking(evidence, &trend) && is_repeated(evidence, line->row, &trend))

@@ -47,7 +47,8 @@ static char *name_variables(const StaticData *data)
 {
     GString *text = g_string_new(NULL);
     for (const VariableLevel *variable = data->variables;
-         variable < data->variables + LISTED_VARIABLES && variable->resident_bytes > data->bytes.value / 10;
+         variable < data->variables + LISTED_VARIABLES &&
+         variable->resident_bytes > amount_scaled(data->bytes.value, NOTABLE_SHARE);
          variable++) {
         g_autofree char *module = g_path_get_basename(variable->module_path);
         g_string_append_printf(

@@ -1,14 +1,6 @@
 /* Finds the moment of the diagnosis: the last reading before the frees that lead to exit. */
 #include "analyzer/diagnose/moment.h"
 
-enum {
-    FALL_SHARE = 64,
-    LEAST_FALL_BYTES = 64 << 10,
-    LEAST_FALL_BLOCKS = 64,
-    PAUSE_SHARE = 8, /* teardown may pause, or do other work, for this part of the run */
-    BEAT_SHARE = 32, /* a shorter wait between two runs of frees is their pace, and no pause */
-};
-
 static uint64_t held_bytes(const RssPoint *point)
 {
     return point->live_bytes + point->parts[PART_MAPPINGS] + point->parts[PART_STACKS];
@@ -16,7 +8,7 @@ static uint64_t held_bytes(const RssPoint *point)
 
 static bool exceeds(uint64_t more, uint64_t less, uint64_t least)
 {
-    return amount_less(more, less) > MAX(more / FALL_SHARE, least);
+    return amount_less(more, less) > MAX(amount_scaled(more, DRIFT_SHARE), least);
 }
 
 /* Memory was given up between the two points, and not in the course of ordinary work. */
@@ -24,9 +16,8 @@ static bool is_tearing_down(const RssPoint *before, const RssPoint *after)
 {
     uint64_t calls = amount_less(after->calls, before->calls);
     uint64_t lost_blocks = amount_less(before->live_blocks, after->live_blocks);
-    return (exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
-            lost_blocks > LEAST_FALL_BLOCKS) &&
-           calls <= lost_blocks + LEAST_FALL_BLOCKS;
+    return (exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) || lost_blocks > DRIFT_BLOCKS) &&
+           calls <= lost_blocks + DRIFT_BLOCKS;
 }
 
 /* How much of the time between the two points did not go to teardown. */
@@ -35,20 +26,20 @@ static uint64_t pause_between(const RssPoint *before, const RssPoint *after, uin
     uint64_t pause_ns = after->time_ns - before->time_ns;
     bool is_pure = is_tearing_down(before, after);
     /* Readings come with calls, so a quiet time after the frees shares their interval. */
-    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES) && after->low_ns;
+    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, DRIFT_BYTES) && after->low_ns;
     if (is_pure)
         pause_ns = is_heaps ? amount_less(after->time_ns, after->low_ns) : 0;
     bool only_frees = after->calls == before->calls && after->live_blocks < before->live_blocks;
-    return (is_pure || only_frees) && pause_ns < run_ns / BEAT_SHARE ? 0 : pause_ns;
+    return (is_pure || only_frees) && pause_ns < run_ns / IDLE_SLOWDOWN ? 0 : pause_ns;
 }
 
 /* Readings can be far apart, and the first that falls into teardown then follows a long stretch of work. */
 static bool begins_teardown(const RssPoint *before, const RssPoint *after, uint64_t run_ns)
 {
-    if (!exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES))
+    if (!exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES))
         return false;
-    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, LEAST_FALL_BYTES);
-    return !is_heaps || amount_less(after->time_ns, after->low_ns) < run_ns / BEAT_SHARE;
+    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, DRIFT_BYTES);
+    return !is_heaps || amount_less(after->time_ns, after->low_ns) < run_ns / IDLE_SLOWDOWN;
 }
 
 static guint find_teardown(const Evidence *evidence)
@@ -60,15 +51,16 @@ static guint find_teardown(const Evidence *evidence)
         const RssPoint *before = rss_point_at(evidence->points, i - 1);
         const RssPoint *after = rss_point_at(evidence->points, i);
         bool has_fallen = is_tearing_down(before, after) ||
-                          exceeds(before->rss_bytes, after->rss_bytes, MIB) ||
-                          exceeds(held_bytes(before), held_bytes(after), LEAST_FALL_BYTES) ||
-                          exceeds(before->live_blocks, after->live_blocks, LEAST_FALL_BLOCKS);
-        bool was_growing = exceeds(held_bytes(after), held_bytes(before), LEAST_FALL_BYTES) ||
-                           exceeds(rss_point_at(evidence->points, moment)->rss_bytes, before->rss_bytes, MIB);
+                          exceeds(before->rss_bytes, after->rss_bytes, RSS_DRIFT_BYTES) ||
+                          exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) ||
+                          exceeds(before->live_blocks, after->live_blocks, DRIFT_BLOCKS);
+        bool was_growing =
+            exceeds(held_bytes(after), held_bytes(before), DRIFT_BYTES) ||
+            exceeds(rss_point_at(evidence->points, moment)->rss_bytes, before->rss_bytes, RSS_DRIFT_BYTES);
         if (!has_fallen && was_growing)
             break;
         paused_ns += pause_between(before, after, run_ns);
-        if (paused_ns > run_ns / PAUSE_SHARE)
+        if (paused_ns > amount_scaled(run_ns, EPILOGUE_SHARE))
             return i == moment && begins_teardown(before, after, run_ns) ? i - 1 : moment;
         if (has_fallen)
             moment = i - 1;
@@ -92,13 +84,13 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
     uint64_t high_bytes = now->live_bytes;
     for (guint i = 0; i <= evidence->moment_index; i++) {
         const RssPoint *point = rss_point_at(points, i);
-        if (point->time_ns >= now->time_ns - run_ns / 3)
+        if (point->time_ns >= now->time_ns - run_ns / THIRDS)
             high_bytes = MAX(high_bytes, point->high_bytes);
     }
     uint64_t middle_bytes = now->live_bytes + (high_bytes - now->live_bytes) / 2;
     unsigned cycles = 0;
     uint64_t last_ns = 0;
-    uint64_t longest_ns = run_ns / 20;
+    uint64_t longest_ns = amount_scaled(run_ns, SLIGHT_SHARE);
     uint64_t high_ns = 0;
     bool is_low = true;
     for (guint i = 0; i <= evidence->moment_index; i++) {
@@ -112,7 +104,7 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
             high_ns += point->time_ns - rss_point_at(points, i - 1)->time_ns;
         is_low = point->live_bytes <= middle_bytes || (!is_low && point->low_bytes <= middle_bytes);
     }
-    bool goes_on = amount_less(now->time_ns, last_ns) <= longest_ns + longest_ns / 2;
+    bool goes_on = (double)amount_less(now->time_ns, last_ns) <= PATIENCE * (double)longest_ns;
     /* Between brief bursts, the free space is worth giving back. */
     bool is_often_high = high_ns >= amount_scaled(run_ns, OFTEN_HIGH_TIME);
     return cycles >= LEAST_CYCLES && goes_on && is_often_high ? high_bytes - now->live_bytes : 0;
@@ -123,9 +115,12 @@ static bool is_alike(const Evidence *evidence)
 {
     const RssPoint *then = evidence->measured;
     const RssPoint *now = evidence->moment;
-    return now->time_ns - then->time_ns < amount_less(now->time_ns, evidence->start_ns) / 16 &&
-           !exceeds(MAX(then->rss_bytes, now->rss_bytes), MIN(then->rss_bytes, now->rss_bytes), MIB) &&
-           !exceeds(MAX(then->live_bytes, now->live_bytes), MIN(then->live_bytes, now->live_bytes), MIB);
+    return now->time_ns - then->time_ns <
+               amount_scaled(amount_less(now->time_ns, evidence->start_ns), SLIGHT_SHARE) &&
+           !exceeds(MAX(then->rss_bytes, now->rss_bytes), MIN(then->rss_bytes, now->rss_bytes),
+                    RSS_DRIFT_BYTES) &&
+           !exceeds(MAX(then->live_bytes, now->live_bytes), MIN(then->live_bytes, now->live_bytes),
+                    RSS_DRIFT_BYTES);
 }
 
 static void set_moment(Evidence *evidence, guint index)
@@ -186,8 +181,9 @@ bool evidence_find_earlier_moment(Evidence *evidence)
         bool is_recent =
             amount_less(point->time_ns, evidence->start_ns) >= amount_scaled(2 * half_ns, MOST_SHARE) &&
             bytes > 2 * beyond_live_bytes(evidence->moment);
-        if (bytes >= LARGE_BYTES && (was_given_back || is_recent) && exceeds(bytes, best_bytes, MIB) &&
-            time_at_level(evidence, bytes - bytes / 8) > half_ns) {
+        if (bytes >= LARGE_BYTES && (was_given_back || is_recent) &&
+            exceeds(bytes, best_bytes, RSS_DRIFT_BYTES) &&
+            time_at_level(evidence, amount_scaled(bytes, 1 - LEVEL_BAND)) > half_ns) {
             best = i;
             best_bytes = bytes;
         }

@@ -3,9 +3,6 @@
 
 #include "analyzer/diagnose/evidence.h"
 
-/* A reading this near the peak stands for it. */
-enum { MISSED_SHARE = 16 };
-
 static RowBytes find_holder(const RssPoint *point)
 {
     RowBytes most = {0};
@@ -27,7 +24,7 @@ static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_p
     RssPoint *point = &peak.point;
     uint64_t gained_bytes = after->high_rss_bytes - nearest->rss_bytes;
     uint64_t live_bytes = MIN(gained_bytes, amount_less(after->high_bytes, nearest->parts[PART_LIVE]));
-    bool is_heaps_peak = after->high_bytes >= process->peak_bytes - process->peak_bytes / MISSED_SHARE;
+    bool is_heaps_peak = after->high_bytes >= amount_scaled(process->peak_bytes, 1 - SLIGHT_SHARE);
     point->census = NULL;
     point->rss_bytes = after->high_rss_bytes;
     point->live_bytes = after->high_bytes;
@@ -64,19 +61,21 @@ RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
         const RssPoint *point = rss_point_at(points, i);
         highest = point->high_rss_bytes > rss_point_at(points, highest)->high_rss_bytes ? i : highest;
         /* RSS stays at its peak while blocks are freed, and the lines that made it show before that. */
-        if (point->rss_bytes > seen->rss_bytes + seen->rss_bytes / 256 ||
+        if (point->rss_bytes > seen->rss_bytes + RSS_DRIFT_BYTES ||
             (point->rss_bytes >= seen->rss_bytes && point->live_bytes >= seen->live_bytes))
             seen = point;
     }
     uint64_t peak_bytes = rss_point_at(points, highest)->high_rss_bytes;
-    if (amount_less(peak_bytes, seen->rss_bytes) > MAX(peak_bytes / MISSED_SHARE, MIB))
+    /* A reading this near the peak stands for it. */
+    uint64_t slight_bytes = MAX(amount_scaled(peak_bytes, SLIGHT_SHARE), RSS_DRIFT_BYTES);
+    if (amount_less(peak_bytes, seen->rss_bytes) > slight_bytes)
         return estimate(process, highest, heap_peak_row);
     RssPeak peak = {*seen, find_holder(seen).row};
     if (peak.row == ROW_NONE)
         peak.row = heap_peak_row;
     /* The first reading at the peak can come during the frees that follow it. Those pages were live then. */
     if (seen->high_bytes >= process->peak_bytes &&
-        amount_less(seen->high_bytes, seen->live_bytes) > MAX(peak_bytes / MISSED_SHARE, MIB)) {
+        amount_less(seen->high_bytes, seen->live_bytes) > slight_bytes) {
         restore_freed(&peak.point);
         peak.row = heap_peak_row;
     }

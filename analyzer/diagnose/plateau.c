@@ -30,13 +30,13 @@ static bool takes_over(const Evidence *evidence, RowId row, const Trend *trend)
         amount_less(rss_point_line(full, row).live_bytes, rss_point_line(first, row).live_bytes);
     uint64_t others_bytes = first->live_bytes - rss_point_line(first, row).live_bytes;
     /* They must give way all along: a buffer that is dropped once says nothing of this line. */
-    const RssPoint *middle = rss_point_at(evidence->points, index + (trend->to_index - index) / 3);
+    const RssPoint *middle = rss_point_at(evidence->points, index + (trend->to_index - index) / THIRDS);
     uint64_t middle_bytes = middle->live_bytes - rss_point_line(middle, row).live_bytes;
     uint64_t last_bytes = full->live_bytes - rss_point_line(full, row).live_bytes;
     uint64_t replaced_bytes = amount_less(others_bytes, last_bytes);
     return replaced_bytes > amount_scaled(own_bytes, MOST_SHARE) &&
-           amount_less(others_bytes, middle_bytes) > replaced_bytes / 16 &&
-           amount_less(middle_bytes, last_bytes) > replaced_bytes / 16;
+           amount_less(others_bytes, middle_bytes) > amount_scaled(replaced_bytes, SLIGHT_SHARE) &&
+           amount_less(middle_bytes, last_bytes) > amount_scaled(replaced_bytes, SLIGHT_SHARE);
 }
 
 void plateau_find(Evidence *evidence)
@@ -47,7 +47,8 @@ void plateau_find(Evidence *evidence)
     uint64_t all_bytes = 0;
     for (guint i = 0; i < evidence->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
-        Trend trend = line->resident_bytes >= MIB ? trend_of_line(evidence, line->row) : (Trend){0};
+        Trend trend =
+            line->resident_bytes >= RSS_DRIFT_BYTES ? trend_of_line(evidence, line->row) : (Trend){0};
         if (trend.shape == SHAPE_LEVELLED && !is_start_up(evidence, line->row, &trend) &&
             !takes_over(evidence, line->row, &trend)) {
             g_array_append_val(fillers, ((RowBytes){line->row, trend.growth_bytes}));

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SLOTS = 512 };
+enum { SLOTS = 512 }; /* finer than the readings are */
 
 typedef struct {
     uint64_t usual_bytes; /* the median of the time that RSS was not high */
@@ -48,7 +48,7 @@ static void spread_evenly(const GPtrArray *points, const double *places, uint64_
 
 static void find_usual_level(Peaks *peaks, const uint64_t *slots)
 {
-    size_t least_count = (size_t)(SLOTS * LEAST_REST_TIME);
+    size_t least_count = (size_t)(SLOTS * LEAST_REST);
     size_t count = least_count;
     while (count < SLOTS && slots[count] <= (slots[least_count] + peaks->peak_bytes) / 2)
         count++;
@@ -128,8 +128,10 @@ static GArray *find_makers(const Evidence *evidence, const Peaks *peaks)
     uint64_t height_bytes = peaks->peak_bytes - peaks->usual_bytes;
     const ProfileProcess *lead = profile_lead(evidence->profile);
     bool is_heaps_peak = lead->peak_ns + TICK_NS >= peaks->from_ns && lead->peak_ns <= peaks->to_ns;
-    bool is_seen = top->rss_bytes >= peaks->peak_bytes - amount_scaled(height_bytes, LEVEL_BAND) &&
-                   (!is_heaps_peak || top->live_bytes >= amount_less(lead->peak_bytes, height_bytes / 4));
+    bool is_seen =
+        top->rss_bytes >= peaks->peak_bytes - amount_scaled(height_bytes, LEVEL_BAND) &&
+        (!is_heaps_peak ||
+         top->live_bytes >= amount_less(lead->peak_bytes, amount_scaled(height_bytes, LITTLE_SHARE)));
     GArray *makers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     /* Touching the parent's shared memory is not taking more. */
     if (amount_less(inherited_bytes(evidence, top), inherited_bytes(evidence, usual)) > height_bytes / 2)

@@ -99,8 +99,8 @@ Trend trend_of_part(const Evidence *evidence, RssPart part)
 Trend trend_of_line(const Evidence *evidence, RowId row)
 {
     const Growth *growth = details_growth(&evidence_row(evidence, row)->details);
-    bool doubles =
-        growth && growth->doubling_steps * 2 > growth->steps && growth->steps >= 4 * growth->chains;
+    bool doubles = growth && growth->doubling_steps * 2 > growth->steps &&
+                   growth->steps >= LEAST_DOUBLINGS * growth->chains;
     Trend trend = trend_of(evidence, read_line, &row, doubles);
     return without_seeming_growth(evidence, trend,
                                   rss_point_line(rss_point_at(evidence->points, trend.from_index), row),

@@ -1,11 +1,9 @@
 /* Weighs each interval between two points by its work, at the pace of the intervals around it. */
 #include "analyzer/diagnose/work.h"
 
-#include "analyzer/diagnose/thresholds.h"
+#include "analyzer/base/thresholds.h"
 
 #include <stdlib.h>
-
-enum { NEIGHBOURS = 2 };
 
 /* An interval that has work in it. */
 typedef struct {
@@ -57,9 +55,9 @@ static double usual_pace(GArray *intervals)
 /* A stall slows one interval, and a calm stretch slows its neighbours too. */
 static double local_pace(const GArray *intervals, guint index)
 {
-    Interval near[2 * NEIGHBOURS + 1];
+    Interval near[2 * PACE_NEIGHBOURS + 1];
     guint count = MIN(G_N_ELEMENTS(near), intervals->len);
-    guint first = MIN(index - MIN(index, NEIGHBOURS), intervals->len - count);
+    guint first = MIN(index - MIN(index, PACE_NEIGHBOURS), intervals->len - count);
     memcpy(near, &g_array_index(intervals, Interval, first), count * sizeof *near);
     qsort(near, count, sizeof *near, compare_paces);
     return MIN(near[(count - 1) / 2].pace, g_array_index(intervals, Interval, index).pace);
@@ -90,7 +88,7 @@ bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns
     uint64_t elapsed_ns = amount_less(point->time_ns, start_ns);
     /* A log with neither figure can only show that it was over early. */
     if (!facts->cpu_ns.is_known)
-        return elapsed_ns < (rss_point_at(points, points->len - 1)->time_ns - start_ns) / 3;
+        return elapsed_ns < (rss_point_at(points, points->len - 1)->time_ns - start_ns) / THIRDS;
     /* A process that others keep from the processor is not waiting for work. */
     return amount_share(facts->cpu_ns.value, elapsed_ns) >= BUSY_SHARE ||
            (facts->wait_count.is_known && facts->wait_count.value <= MOST_LOAD_WAITS);

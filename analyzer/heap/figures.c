@@ -1,11 +1,12 @@
 /* Sums of figures, and the estimates drawn from them. */
 #include "analyzer/heap/figures.h"
 
+#include "analyzer/base/amounts.h"
+#include "analyzer/base/thresholds.h"
+
 #include <math.h>
 
 #include <glib.h>
-
-enum { MIN_TIMED_CALLS = 8, OUTLIER_ONE_IN = 500 };
 
 void figures_merge(Figures *figures, const Figures *other)
 {
@@ -23,6 +24,22 @@ void figures_add(Figures *figures, const Figures *other)
     figures_merge(figures, other);
     figures->peak_bytes += other->peak_bytes;
     figures->peak_blocks += other->peak_blocks;
+}
+
+void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick, bool is_first,
+                     bool has_moved)
+{
+    if (!growth->steps || old_bytes < growth->first_bytes)
+        growth->first_bytes = old_bytes;
+    if (new_bytes > growth->largest_bytes) {
+        growth->largest_bytes = new_bytes;
+        growth->largest_tick = tick;
+    }
+    growth->chains += is_first || !growth->steps;
+    growth->steps++;
+    growth->doubling_steps += new_bytes * 16 >= old_bytes * DOUBLING_SIXTEENTHS;
+    growth->small_steps += new_bytes * 16 < old_bytes * SMALL_STEP_SIXTEENTHS;
+    growth->copied_bytes += has_moved ? old_bytes : 0;
 }
 
 static void growth_merge(Growth *growth, const Growth *other)
@@ -84,9 +101,10 @@ static bool are_moves_evident(const Details *details)
 {
     const Growth *moved = &details->moved;
     /* Blocks of mixed sizes that replace one another look like a move now and then; a vector always does. */
-    bool is_regular = moved->steps * 3 >= histogram_count(&details->sizes);
+    bool is_regular = amount_share(moved->steps, histogram_count(&details->sizes)) >= REGULAR_SHARE;
     /* Any two objects can look like one step. It takes further steps, or code that is known to grow. */
-    return is_regular && (moved->steps * 2 >= moved->chains * 3 || details->has_growing_stack);
+    return is_regular &&
+           ((double)moved->steps >= LEAST_MOVES * (double)moved->chains || details->has_growing_stack);
 }
 
 const Growth *details_growth(const Details *details)
@@ -98,11 +116,11 @@ const Growth *details_growth(const Details *details)
 
 bool details_allocator_ns(const Details *details, uint64_t *duration_ns)
 {
-    if (details->timed_calls < MIN_TIMED_CALLS)
+    if (details->timed_calls < LEAST_TIMED_CALLS)
         return false;
     /* One preempted call would outweigh all the rest, so at least one call's weight counts as outlying. */
     uint64_t weight = histogram_count(&details->durations);
-    uint64_t outliers = MAX(weight / OUTLIER_ONE_IN, 2 * weight / details->timed_calls);
+    uint64_t outliers = MAX(amount_scaled(weight, PREEMPTED_SHARE), 2 * weight / details->timed_calls);
     uint64_t sum_ns = histogram_robust_sum(&details->durations, outliers);
     *duration_ns = sum_ns - MIN(sum_ns, details->undershoot_ns);
     return true;

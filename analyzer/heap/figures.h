@@ -64,22 +64,8 @@ void figures_merge(Figures *figures, const Figures *other);
 /* Adds those of other blocks of the same run, peaks too. The maximum is the greater of the two. */
 void figures_add(Figures *figures, const Figures *other);
 
-static inline void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick,
-                                   bool is_first, bool has_moved)
-{
-    if (!growth->steps || old_bytes < growth->first_bytes)
-        growth->first_bytes = old_bytes;
-    if (new_bytes > growth->largest_bytes) {
-        growth->largest_bytes = new_bytes;
-        growth->largest_tick = tick;
-    }
-    growth->chains += is_first || !growth->steps;
-    growth->steps++;
-    /* A header or a terminator keeps many a doubling just short of twice the size. */
-    growth->doubling_steps += new_bytes * 8 >= old_bytes * 15;
-    growth->small_steps += new_bytes * 8 < old_bytes * 9;
-    growth->copied_bytes += has_moved ? old_bytes : 0;
-}
+void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick, bool is_first,
+                     bool has_moved);
 
 /* Takes in the uncertainty of one sampled block that stands for `blocks`. */
 void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes);

@@ -1,6 +1,7 @@
 /* Counts what lies on each resident page, then sums the pages by line and into a map. */
 #include "analyzer/rss/page_census.h"
 
+#include "analyzer/base/thresholds.h"
 #include "analyzer/rss/empty_pages.h"
 #include "analyzer/rss/page_grid.h"
 #include "analyzer/rss/row_votes.h"
@@ -9,7 +10,6 @@ enum {
     LARGE_BLOCK_BYTES = 128 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
     VOTES = 3,
-    THINNED_SHARE = 4, /* a stack is thinned if it has left a gap of one byte for so many live ones */
 };
 
 typedef struct {
@@ -331,7 +331,7 @@ static void sum_sites(Count *count)
     const Heap *heap = count->input->heap;
     for (guint i = 0; i < heap->sites->len; i++) {
         const SitePages *site = &count->sites[i];
-        if (site->live_bytes && site->freed_bytes >= site->live_bytes / THINNED_SHARE)
+        if (site->live_bytes && site->freed_bytes >= amount_scaled(site->live_bytes, THINNED_SHARE))
             line_at(count, line_number(count, heap_site(heap, i)->line->row))->pages.thinned_bytes +=
                 site->live_bytes;
     }

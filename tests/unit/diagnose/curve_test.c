@@ -1,6 +1,6 @@
 /* The shapes of series. */
+#include "analyzer/base/thresholds.h"
 #include "analyzer/diagnose/curve.h"
-#include "analyzer/diagnose/thresholds.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* Each rule on a built history, and that a change of pace or scale leaves its verdict alone. */
+#include "analyzer/base/thresholds.h"
 #include "analyzer/diagnose/judgement.h"
-#include "analyzer/diagnose/thresholds.h"
 
 #include <math.h>
 #include <setjmp.h>
