@@ -110,6 +110,7 @@ libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree
 libanalyzer_a_SOURCES += analyzer/profile/failed_calls.c analyzer/profile/failed_calls.h
 libanalyzer_a_SOURCES += analyzer/profile/failure_tracker.c analyzer/profile/failure_tracker.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
+libanalyzer_a_SOURCES += analyzer/profile/label_tracker.c analyzer/profile/label_tracker.h
 libanalyzer_a_SOURCES += analyzer/profile/memory_wording.c analyzer/profile/memory_wording.h
 libanalyzer_a_SOURCES += analyzer/profile/pattern_index.c analyzer/profile/pattern_index.h
 libanalyzer_a_SOURCES += analyzer/profile/profile.c analyzer/profile/profile.h
@@ -172,6 +173,7 @@ libanalyzer_a_SOURCES += analyzer/symbols/stack_search.c analyzer/symbols/stack_
 libanalyzer_a_SOURCES += analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer.c analyzer/symbols/symbolizer.h
 libanalyzer_a_SOURCES += analyzer/symbols/symbolizer_state.h
+libanalyzer_a_SOURCES += analyzer/symbols/test_names.c analyzer/symbols/test_names.h
 libanalyzer_a_SOURCES += analyzer/symbols/text_search.c analyzer/symbols/text_search.h
 libanalyzer_a_SOURCES += analyzer/symbols/variables.c analyzer/symbols/variables.h
 

@@ -14,4 +14,5 @@ int diff_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
 int top_main(int argc, char **argv);
+int cargo_heapprof_main(int argc, char **argv);
 int cargo_runner_main(int argc, char **argv);

@@ -6,7 +6,7 @@ _heapprof_values() {
     *' --color') echo auto always never ;;
     'run --sort' | 'report --sort') echo calls bytes peak max-live live gain size lifetime short-lived growth time ;;
     *' --sort' | *' --metric') echo calls bytes peak live ;;
-    'run --by' | 'report --by') echo line function stack thread module crate ;;
+    'run --by' | 'report --by') echo line function stack thread module crate tag test ;;
     *' --by') echo line function ;;
     'export --format') echo dhat firefox folded massif pprof speedscope svg ;;
     'diff --format') echo text markdown json ;;

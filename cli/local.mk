@@ -7,6 +7,7 @@ heapprof_SOURCES =
 
 heapprof_SOURCES += cli/annotate.c
 heapprof_SOURCES += cli/argument.c cli/argument.h
+heapprof_SOURCES += cli/cargo_heapprof.c
 heapprof_SOURCES += cli/cargo_runner.c
 heapprof_SOURCES += cli/change_arguments.c cli/change_arguments.h
 heapprof_SOURCES += cli/check.c
@@ -24,10 +25,20 @@ heapprof_SOURCES += cli/record.c
 heapprof_SOURCES += cli/recording_arguments.c cli/recording_arguments.h
 heapprof_SOURCES += cli/replay.c
 heapprof_SOURCES += cli/report.c cli/report.h
-heapprof_SOURCES += cli/run.c
+heapprof_SOURCES += cli/run.c cli/run.h
 heapprof_SOURCES += cli/terminal.c cli/terminal.h
 heapprof_SOURCES += cli/top.c
 heapprof_SOURCES += cli/view.c
+
+# Cargo runs `cargo heapprof` through a program of this name.
+all-local: cargo-heapprof
+CLEANFILES += cargo-heapprof
+
+cargo-heapprof: | heapprof
+	$(AM_V_GEN)ln -sf heapprof $@
+
+install-exec-hook:
+	ln -sf heapprof '$(DESTDIR)$(bindir)/cargo-heapprof'
 
 # Bash loads a command's completion from a file of the command's name.
 completiondir = $(datadir)/bash-completion/completions
@@ -38,4 +49,4 @@ install-data-local:
 	$(INSTALL_DATA) $(srcdir)/cli/completion.bash '$(DESTDIR)$(completiondir)/heapprof'
 
 uninstall-local:
-	rm -f '$(DESTDIR)$(completiondir)/heapprof'
+	rm -f '$(DESTDIR)$(completiondir)/heapprof' '$(DESTDIR)$(bindir)/cargo-heapprof'

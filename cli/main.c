@@ -47,7 +47,7 @@ static void print_help(FILE *stream)
     fputs("\n"
           "Examples:\n"
           "  heapprof run -- ./app input.txt         profile a program\n"
-          "  heapprof run -- cargo run --release     profile a Cargo project\n"
+          "  cargo heapprof run --release            profile a Cargo project\n"
           "  heapprof record -o logs -- ./server     record now,\n"
           "  heapprof report --sort bytes logs       and ask questions later\n"
           "\n"
@@ -91,6 +91,8 @@ int main(int argc, char **argv)
     out_of_memory_catch();
     atexit(check_standard_output);
 
+    if (g_str_equal(program_invocation_short_name, "cargo-heapprof"))
+        return cargo_heapprof_main(argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return EXIT_BAD_USAGE;

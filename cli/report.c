@@ -21,7 +21,7 @@ static const struct argp_option options[] = {
      "picks the "
      "rows that matter most to the verdict",
      0},
-    {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread, module or crate", 0},
+    {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread, module, crate, tag or test", 0},
     {"own-frames", KEY_OWN_FRAMES, NULL, 0, "Show stacks by your own frames, with those of libraries folded",
      0},
     {"inclusive", KEY_INCLUSIVE, NULL, 0, "Count in each row what the code that it calls allocates", 0},
@@ -33,7 +33,8 @@ static GroupKind parse_group(const struct argp_state *state, const char *text)
     for (GroupKind kind = GROUP_LINE; kind < GROUP_KIND_COUNT; kind++)
         if (g_ascii_strcasecmp(text, group_kind_name(kind)) == 0)
             return kind;
-    argument_fail(state, "--by takes line, function, stack, thread, module or crate, not '%s'", text);
+    argument_fail(state, "--by takes line, function, stack, thread, module, crate, tag or test, not '%s'",
+                  text);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)

@@ -1,32 +1,29 @@
 /* `heapprof run`: records a program, then prints the report on its logs. */
+#include "cli/run.h"
+
 #include "cli/closing_line.h"
 #include "cli/commands.h"
 #include "cli/message.h"
-#include "cli/recording_arguments.h"
-#include "cli/report.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-typedef struct {
-    RecordingPlan recording;
-    ReportArguments report;
-} Arguments;
-
-static error_t share_arguments(int key, char *text G_GNUC_UNUSED, struct argp_state *state)
+error_t run_share_arguments(int key, char *text G_GNUC_UNUSED, struct argp_state *state)
 {
     if (key != ARGP_KEY_INIT)
         return ARGP_ERR_UNKNOWN;
-    Arguments *arguments = state->input;
+    RunArguments *arguments = state->input;
     state->child_inputs[0] = &arguments->recording;
     state->child_inputs[1] = &arguments->report;
     return 0;
 }
 
+/* The first takes the command, which the second would take for logs. */
+const struct argp_child run_children[] = {{.argp = &recording_argp}, {.argp = &report_argp}, {0}};
+
 static const struct argp run_argp = {
-    .parser = share_arguments,
-    /* The first child takes the command, which the second would take for logs. */
-    .children = (const struct argp_child[]){{.argp = &recording_argp}, {.argp = &report_argp}, {0}},
+    .parser = run_share_arguments,
+    .children = run_children,
     .args_doc = "[--] COMMAND [ARGUMENT...]",
     .doc = "Run a program, then show which of its lines allocate.\v"
            "Examples:\n"
@@ -55,22 +52,26 @@ static int report_on(const GPtrArray *paths, ReportArguments *report)
     return status;
 }
 
-int run_main(int argc, char **argv)
+int run_and_report(RunArguments *arguments)
 {
-    Arguments arguments = {0};
-    argp_parse(&run_argp, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
-
     Recording recording;
     g_autoptr(GError) error = NULL;
     int own_status = EXIT_SUCCESS;
-    if (recording_make(&arguments.recording, &recording, &error)) {
-        own_status = report_on(recording.logs.paths, &arguments.report);
-        if (!arguments.recording.is_quiet)
+    if (recording_make(&arguments->recording, &recording, &error)) {
+        own_status = report_on(recording.logs.paths, &arguments->report);
+        if (!arguments->recording.is_quiet)
             closing_line_print(&recording);
     } else {
         own_status = message_fail(error);
     }
-    profile_arguments_clear(&arguments.report.profile);
+    profile_arguments_clear(&arguments->report.profile);
     int status = recording_end(&recording);
     return status ? status : own_status;
+}
+
+int run_main(int argc, char **argv)
+{
+    RunArguments arguments = {0};
+    argp_parse(&run_argp, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
+    return run_and_report(&arguments);
 }

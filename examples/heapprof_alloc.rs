@@ -1,6 +1,7 @@
 //! Shows heapprof the blocks of an allocator that is linked into the program, which a preload cannot see.
 //!
-//! Copy this file into your crate, and wrap the allocator that you already have:
+//! The `heapprof` crate has the same wrapper, and suits every edition. Up to edition 2021, you can instead copy
+//! this file into your crate, and wrap the allocator that you already have:
 //!
 //! ```ignore
 //! mod heapprof_alloc;
@@ -9,8 +10,7 @@
 //! static ALLOCATOR: heapprof_alloc::Reported<Jemalloc> = heapprof_alloc::Reported(Jemalloc);
 //! ```
 //!
-//! Without heapprof, each call costs one load and one branch. Do not wrap `System`: heapprof sees that already,
-//! and would count each block twice.
+//! Without heapprof, each call costs one load and one branch. `System` needs no wrapper.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::c_void;

@@ -12,6 +12,14 @@ libheapprof_so_LDADD = $(RECORDER_ZSTD_LIBS)
 
 include_HEADERS = preload/api/heapprof.h
 
+# The Rust crate is installed as source, for use by path.
+cratedir = $(pkgdatadir)/crate
+cratesourcedir = $(cratedir)/src
+dist_crate_DATA = preload/api/Cargo.toml
+dist_cratesource_DATA = preload/api/src/counts.rs preload/api/src/lib.rs preload/api/src/recorder.rs \
+	preload/api/src/reported.rs preload/api/src/stretches.rs preload/api/src/tags.rs
+EXTRA_DIST += preload/api/tests
+
 libheapprof_so_SOURCES =
 
 libheapprof_so_SOURCES += preload/format/addresses.h
@@ -81,6 +89,7 @@ libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
 libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
 libheapprof_so_SOURCES += preload/record/sampler.c preload/record/sampler.h
 libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h
+libheapprof_so_SOURCES += preload/record/tags.c preload/record/tags.h
 libheapprof_so_SOURCES += preload/record/thread_name.c preload/record/thread_name.h
 libheapprof_so_SOURCES += preload/record/unhooked_imports.c preload/record/unhooked_imports.h
 

@@ -55,7 +55,7 @@ static void enter_range(Pass *pass, uint64_t time_ns)
     HistoryOptions options = {time_axis_from(context->range.from.time_ns), context->cells,
                               context->most_cells, is_selected, context->selection};
     pass->history = history_tracker_new(pass->heap, &options, time_ns, pass->rss_bytes);
-    pass->selected = selection_tracker_new(pass->heap, context->selection, time_ns);
+    pass->selected = selection_tracker_new(pass->heap, context->selection, pass->labels, time_ns);
     heap_start_counting(pass->heap, time_ns);
 }
 
@@ -101,6 +101,7 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
     };
     pass->rss = rss_tracker_new(pass->heap, &options, pass->time_ns);
     pass->failures = failure_tracker_new(pass->heap, pass->time_ns);
+    pass->labels = label_tracker_new(pass->heap, context->selection, pass->time_ns);
     move_clock(pass, process->start_ns);
     return pass;
 }
@@ -113,6 +114,7 @@ void pass_free(Pass *pass)
     failure_tracker_free(pass->failures);
     history_tracker_free(pass->history);
     selection_tracker_free(pass->selected);
+    label_tracker_free(pass->labels);
     heap_free(pass->context->spare_heap);
     pass->context->spare_heap = pass->heap;
     g_array_unref(pass->threads);

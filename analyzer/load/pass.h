@@ -61,7 +61,8 @@ typedef struct {
     Heap *heap; /* has counted nothing unless the process reached the range: see is_counting */
     RssTracker *rss;
     FailureTracker *failures;
-    HistoryTracker *history;    /* NULL before the range */
+    HistoryTracker *history; /* NULL before the range */
+    LabelTracker *labels;
     SelectionTracker *selected; /* likewise, and if the selection needs none */
     uint64_t rss_bytes;
     uint64_t peak_rss_bytes; /* within the range */

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t thread;
     bool has_thread;
     bool is_next_short_lived;
+    char tag[RAW_TAG_BYTES];
 } Track;
 
 struct LogReader {
@@ -31,6 +32,7 @@ struct LogReader {
     uint64_t event_ns;          /* of the last batch of a thread */
     GHashTable *threads_by_tid; /* to the latest such thread, plus one */
     GHashTable *segment_bytes;  /* of the attached System V segments, by address */
+    GHashTable *starters;       /* the handle of a thread with no events yet, to its creator plus one */
     uint32_t thread_count;
     char text[RAW_MAX_RECORD_BYTES + 1];
     Event events[BATCH_CAPACITY];
@@ -47,6 +49,7 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
     reader->tracks = g_ptr_array_new_with_free_func(g_free);
     reader->threads_by_tid = g_hash_table_new(NULL, NULL);
     reader->segment_bytes = g_hash_table_new(NULL, NULL);
+    reader->starters = g_hash_table_new(NULL, NULL);
     return reader;
 }
 
@@ -76,6 +79,7 @@ void log_reader_free(LogReader *reader)
     g_ptr_array_unref(reader->tracks);
     g_hash_table_unref(reader->threads_by_tid);
     g_hash_table_unref(reader->segment_bytes);
+    g_hash_table_unref(reader->starters);
     g_free(reader->heap);
     g_free(reader);
 }
@@ -129,8 +133,15 @@ static const char *keep_text(LogReader *reader, const void *text, size_t size_by
     return reader->text;
 }
 
-static bool start_thread(LogReader *reader, Track *track, const ThreadRecord *record, Batch *batch)
+/* `handle` is 0 if unknown. */
+static bool start_thread(LogReader *reader, Track *track, const ThreadRecord *record, uint64_t handle,
+                         Batch *batch)
 {
+    void *starter = NULL;
+    batch->has_starter =
+        g_hash_table_steal_extended(reader->starters, GSIZE_TO_POINTER(handle), NULL, &starter);
+    batch->starter = GPOINTER_TO_UINT(starter) - 1;
+    *track->tag = '\0';
     track->has_thread = true;
     batch->tid = track->tid = record->tid;
     batch->thread = track->thread = reader->thread_count++;
@@ -198,13 +209,20 @@ static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *
     }
     stream->cursor += raw_record_span(size_bytes);
     if (type == RECORD_THREAD && size_bytes >= sizeof(ThreadRecord))
-        return start_thread(reader, track, payload, batch);
+        return start_thread(
+            reader, track, payload,
+            size_bytes >= sizeof(NewThreadRecord) ? ((const NewThreadRecord *)payload)->handle : 0, batch);
     if (type == RECORD_THREAD_NAME && size_bytes >= sizeof(ThreadRecord))
         return rename_thread(reader, payload, batch);
     if (type == RECORD_MAPPING && size_bytes >= sizeof(MappingRecord))
         return read_mapping(reader, track, payload, batch);
     if (type == RECORD_FAILURE && size_bytes >= sizeof(FailureRecord))
         return read_failure(track, payload, batch);
+    if (type == RECORD_SPAWN && size_bytes >= sizeof(uint64_t))
+        g_hash_table_insert(reader->starters, GSIZE_TO_POINTER(*(const uint64_t *)payload),
+                            GUINT_TO_POINTER(track->thread + 1));
+    if (type == RECORD_TAG)
+        g_strlcpy(track->tag, keep_text(reader, payload, size_bytes), sizeof track->tag);
     track->is_next_short_lived |= type == RECORD_SHORT_LIVED;
     batch->kind = BATCH_PHASE;
     batch->text = keep_text(reader, payload, size_bytes);
@@ -271,9 +289,10 @@ static bool read_track(LogReader *reader, Track *track, Batch *batch)
     Stream *stream = &track->stream;
     RawEvent event = *stream->cursor;
     if (!track->has_thread && !needs_no_thread(event))
-        return start_thread(reader, track, &(ThreadRecord){.tid = stream->start.tid}, batch);
+        return start_thread(reader, track, &(ThreadRecord){.tid = stream->start.tid}, 0, batch);
     batch->thread = track->thread;
     batch->tid = track->tid;
+    batch->tag = *track->tag ? track->tag : NULL;
     if (raw_kind(event) <= RAW_FRAME || is_alignment(event))
         return read_blocks(reader, track, batch);
     stream->cursor++;
@@ -311,6 +330,7 @@ static void refill(LogReader *reader, Track *track)
         if (stream->has_gap && stream->cursor) {
             stack_map_skip_to(&track->stacks, &reader->stack_source, &stream->start);
             track->has_thread = track->has_thread && track->tid == stream->start.tid;
+            *track->tag = '\0';
             stream->has_gap = false;
         }
     }

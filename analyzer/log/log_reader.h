@@ -59,6 +59,9 @@ typedef struct {
     uint64_t time_ns; /* never falls; events are stamped about every 100 µs */
     uint32_t thread;  /* dense from 0, in order of first event */
     uint32_t tid;
+    const char *tag;  /* that the program has given the thread's calls, or NULL */
+    bool has_starter; /* only BATCH_THREAD has these two */
+    uint32_t starter; /* the thread that created it */
     const Event *events;
     size_t event_count;
     const char *text;

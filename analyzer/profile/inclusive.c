@@ -87,7 +87,7 @@ static void fill_rows(Symbolizer *symbolizer, const StackLinks *links, const Sta
     GroupKind kind = g_array_index(rows, Row, ROW_NONE).kind;
     g_autoptr(GArray) frame_rows = g_array_new(FALSE, FALSE, sizeof(RowId));
     Walk walk = {symbolizer, rows, row_index_make(kind), .frame_rows = frame_rows};
-    bool has_frames = kind != GROUP_STACK && kind != GROUP_THREAD;
+    bool has_frames = kind != GROUP_STACK && kind != GROUP_THREAD && !group_kind_is_label(kind);
     for (RowId id = ROW_NONE + 1; id < rows->len; id++) {
         Row *row = &g_array_index(rows, Row, id);
         if (has_frames)

@@ -20,6 +20,7 @@ typedef struct {
     RowId id;                 /* that of a thread's row is one more than its index in the profile */
     StackId stack;            /* the stack that made the most of its calls */
     const Location *location; /* that stack's own line; NULL for a thread, and where the stack is unknown */
+    const char *label;        /* of a tag or a test; NULL for the blocks that have none */
     bool has_cut_stack;
 } Row;
 

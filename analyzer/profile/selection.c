@@ -3,8 +3,12 @@
 
 #include "analyzer/symbols/own_line.h"
 #include "analyzer/symbols/stack_search.h"
+#include "analyzer/symbols/test_names.h"
 
 enum { UNASKED, DROPPED, KEPT };
+
+enum { UNLABELLED_ROW = ROW_NONE + 1, MAX_LABELS = 1 << 16 };
+#define FURTHER_LABELS "(all further ones)"
 
 struct Selection {
     SelectionOptions options;
@@ -12,10 +16,13 @@ struct Selection {
     StackSearch focus;
     IdMap answers; /* by stack */
     RowIndex groups;
-    IdMap row_of_stack; /* where each stack is a group */
+    IdMap row_of_stack; /* where each stack is a group, or tells its test */
     RowId stack_row_count;
     GHashTable *row_of_own_frames; /* GBytes of RowId in `own_lines`, to the group */
     RowIndex own_lines;
+    GPtrArray *labels; /* by group, from UNLABELLED_ROW on */
+    GHashTable *row_of_label;
+    TestNames *tests;
 };
 
 static bool mentions(const Location *location, const char *text)
@@ -44,7 +51,11 @@ Selection *selection_new(Symbolizer *symbolizer, const SelectionOptions *options
                              .groups = row_index_make(options->group),
                              .row_of_own_frames = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
                                                                         (GDestroyNotify)g_bytes_unref, NULL),
-                             .own_lines = row_index_make(GROUP_LINE)};
+                             .own_lines = row_index_make(GROUP_LINE),
+                             .labels = g_ptr_array_new_with_free_func(g_free),
+                             .row_of_label = g_hash_table_new(g_str_hash, g_str_equal),
+                             .tests = options->group == GROUP_TEST ? test_names_new(symbolizer) : NULL};
+    g_ptr_array_set_size(selection->labels, UNLABELLED_ROW + 1);
     return selection;
 }
 
@@ -56,6 +67,9 @@ void selection_free(Selection *selection)
     id_map_clear(&selection->row_of_stack);
     g_hash_table_unref(selection->row_of_own_frames);
     row_index_clear(&selection->own_lines);
+    g_hash_table_unref(selection->row_of_label);
+    g_ptr_array_unref(selection->labels);
+    test_names_free(selection->tests);
     g_free(selection);
 }
 
@@ -126,6 +140,8 @@ static RowId group_by_own_frames(Selection *selection, StackId stack)
 RowId selection_group(Selection *selection, StackId stack)
 {
     GroupKind kind = selection->options.group;
+    if (group_kind_is_label(kind))
+        return ROW_NONE;
     if (kind == GROUP_FUNCTION || group_kind_is_component(kind))
         return row_index_add(&selection->groups, selection_group_location(selection, stack));
     if (kind == GROUP_STACK && !id_map_get(&selection->row_of_stack, stack))
@@ -133,4 +149,38 @@ RowId selection_group(Selection *selection, StackId stack)
                    selection->options.has_own_frames ? group_by_own_frames(selection, stack)
                                                      : ++selection->stack_row_count);
     return id_map_get(&selection->row_of_stack, stack);
+}
+
+RowId selection_label_group(Selection *selection, const char *label)
+{
+    if (!label)
+        return UNLABELLED_ROW;
+    if (g_hash_table_size(selection->row_of_label) >= MAX_LABELS &&
+        !g_hash_table_contains(selection->row_of_label, label))
+        label = FURTHER_LABELS;
+    RowId group = GPOINTER_TO_UINT(g_hash_table_lookup(selection->row_of_label, label));
+    if (group == ROW_NONE) {
+        group = selection->labels->len;
+        g_ptr_array_add(selection->labels, g_strdup(label));
+        g_hash_table_insert(selection->row_of_label, selection->labels->pdata[group],
+                            GUINT_TO_POINTER(group));
+    }
+    return group;
+}
+
+const char *selection_group_label(const Selection *selection, RowId group)
+{
+    return selection->labels->pdata[group];
+}
+
+RowId selection_test_group(Selection *selection, StackId stack, bool *is_cut)
+{
+    RowId group = id_map_get(&selection->row_of_stack, stack);
+    if (group != ROW_NONE)
+        return group;
+    const char *name = test_names_find(selection->tests, stack);
+    *is_cut = !name && test_names_is_cut(selection->tests, stack);
+    if (name)
+        id_map_set(&selection->row_of_stack, stack, group = selection_label_group(selection, name));
+    return group;
 }

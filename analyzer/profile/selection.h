@@ -38,3 +38,13 @@ static inline bool selection_is_own_frame(const Location *location, const Locati
 
 /* The location that a stack's group is shown at. */
 const Location *selection_group_location(const Selection *selection, StackId stack);
+
+/* The group of a tag or a test, by its name. NULL has one too: that of the blocks with none. */
+RowId selection_label_group(Selection *selection, const char *label);
+
+/* The name of such a group. It lives as long as the selection. */
+const char *selection_group_label(const Selection *selection, RowId group);
+
+/* The group of the test on a stack, or ROW_NONE. *is_cut says that the frames which would tell are missing.
+ */
+RowId selection_test_group(Selection *selection, StackId stack, bool *is_cut);

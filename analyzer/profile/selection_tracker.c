@@ -7,7 +7,9 @@ typedef struct {
     bool is_kept;
 } SiteAccounts;
 
-BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block)
+/* `label` is the block's group if those are tags or tests, and else ROW_NONE. */
+static BlockAccounts find_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block,
+                                   RowId label)
 {
     const SelectionOptions *options = selection_options(tracker->selection);
     if (block->site >= tracker->sites->len)
@@ -23,11 +25,17 @@ BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *
         if (group != ROW_NONE)
             known->accounts.group = accounts_open(&tracker->groups, group);
     }
-    RowId thread_row = (RowId)block->thread + 1;
-    if (options->group == GROUP_THREAD && known->is_kept &&
-        (!known->accounts.group || known->accounts.group->row != thread_row))
-        known->accounts.group = accounts_open(&tracker->groups, thread_row);
+    RowId own_row = options->group == GROUP_THREAD ? (RowId)block->thread + 1 : label;
+    if (own_row != ROW_NONE && known->is_kept &&
+        (!known->accounts.group || known->accounts.group->row != own_row))
+        known->accounts.group = accounts_open(&tracker->groups, own_row);
     return known->accounts;
+}
+
+BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block)
+{
+    return find_accounts(tracker, heap, block,
+                         tracker->labels ? label_tracker_block_group(tracker->labels, block) : ROW_NONE);
 }
 
 static void apply(const Heap *heap, Account *account, const Account *old_account, const BlockChange *change)
@@ -55,10 +63,12 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
     SelectionTracker *tracker = (SelectionTracker *)observer;
     for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
          change++) {
+        RowId label =
+            tracker->labels ? label_tracker_change_group(tracker->labels, update, change) : ROW_NONE;
         BlockAccounts old = change->kind == BLOCK_GREW
-                                ? selection_tracker_accounts(tracker, update->heap, &change->old)
+                                ? find_accounts(tracker, update->heap, &change->old, label)
                                 : (BlockAccounts){0};
-        BlockAccounts accounts = selection_tracker_accounts(tracker, update->heap, &change->block);
+        BlockAccounts accounts = find_accounts(tracker, update->heap, &change->block, label);
         if (accounts.line)
             apply(update->heap, accounts.line, old.line, change);
         if (accounts.group)
@@ -66,16 +76,15 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
     }
 }
 
-SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, uint64_t time_ns)
+SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, LabelTracker *labels,
+                                        uint64_t time_ns)
 {
     if (!selection_filters(selection_options(selection)) && selection_options(selection)->group == GROUP_LINE)
         return NULL;
     SelectionTracker *tracker = g_new(SelectionTracker, 1);
-    *tracker = (SelectionTracker){{observe, .wants_every_change = true},
-                                  selection,
-                                  accounts_make(),
-                                  accounts_make(),
-                                  g_array_new(FALSE, TRUE, sizeof(SiteAccounts))};
+    *tracker = (SelectionTracker){
+        {observe, .wants_every_change = true},          selection, accounts_make(), accounts_make(),
+        g_array_new(FALSE, TRUE, sizeof(SiteAccounts)), labels};
     heap_add_observer(heap, &tracker->observer, time_ns);
     return tracker;
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/heap/heap.h"
-#include "analyzer/profile/selection.h"
+#include "analyzer/profile/label_tracker.h"
 
 /* Either is NULL if the block is not kept, or the selection has no such rows. */
 typedef struct {
@@ -19,10 +18,16 @@ typedef struct {
     Accounts lines;  /* only if the selection filters */
     Accounts groups; /* a thread's row is one more than its number in the process */
     GArray *sites;   /* private */
+    LabelTracker *labels;
 } SelectionTracker;
 
-/* Call it just before the heap starts counting. Returns NULL if the selection needs no figures of its own. */
-SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, uint64_t time_ns);
+/*
+ * Call it just before the heap starts counting. Borrows what label_tracker_new() returned. Returns NULL if
+ * the selection needs no figures of its own.
+ */
+SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, LabelTracker *labels,
+                                        uint64_t time_ns);
 void selection_tracker_free(SelectionTracker *tracker);
 
+/* Of a block that is live now. */
 BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block);

@@ -57,7 +57,9 @@ static void make_rows(OwnedView *owned, Selection *selection, SelectedRows rows)
                                 ? profile->cut_stack_calls
                                 : row_places_fill((Row *)(void *)owned->lines->data, owned->lines->len,
                                                   view->stacks, view->stack_count, profile->symbolizer, NULL);
-    if (kind != GROUP_LINE && kind != GROUP_THREAD)
+    for (RowId id = ROW_NONE + 1; group_kind_is_label(kind) && id < owned->groups->len; id++)
+        g_array_index(owned->groups, Row, id).label = selection_group_label(selection, id);
+    if (kind != GROUP_LINE && kind != GROUP_THREAD && !group_kind_is_label(kind))
         row_places_fill((Row *)(void *)owned->groups->data, owned->groups->len, view->stacks,
                         view->stack_count, profile->symbolizer, selection);
 }
@@ -81,6 +83,19 @@ static char *describe_lineless_leader(const View *view)
         leader->location->module_path);
 }
 
+static const char *describe_missing_labels(const View *view)
+{
+    for (uint32_t i = 0; i < view->group_count; i++)
+        if (view->groups[i].label)
+            return NULL;
+    if (view->selection.group == GROUP_TAG && !view_is_filtered(view))
+        return "no allocation has a tag; set one with heapprof::tag() in Rust, or heapprof_tag() of "
+               "heapprof.h";
+    if (view->selection.group == GROUP_TEST && !view_is_filtered(view))
+        return "no allocation was made in a #[test] or #[bench] that has symbols; try 'cargo heapprof test'";
+    return NULL;
+}
+
 static void gather_warnings(OwnedView *owned)
 {
     View *view = &owned->view;
@@ -92,6 +107,8 @@ static void gather_warnings(OwnedView *owned)
         g_ptr_array_add(owned->warnings, problems->pdata[i]);
     if (!problems->len && (owned->own_warning = describe_lineless_leader(view)))
         g_ptr_array_add(owned->warnings, owned->own_warning);
+    if (describe_missing_labels(view))
+        g_ptr_array_add(owned->warnings, (void *)describe_missing_labels(view));
     view->warnings = (const char *const *)owned->warnings->pdata;
     view->warning_count = owned->warnings->len;
 }

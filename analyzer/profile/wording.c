@@ -36,6 +36,8 @@ char *wording_row_name(const Profile *profile, const Row *row, int depth)
         const ProfileThread *thread = &profile->threads[row->id - 1];
         return g_strdup_printf("%s (%u)", *thread->name ? thread->name : "thread", thread->tid);
     }
+    if (group_kind_is_label(row->kind))
+        return row->label ? g_strdup(row->label) : g_strdup_printf("(no %s)", group_kind_name(row->kind));
     if (row->location && row->kind == GROUP_FUNCTION)
         return g_strdup(row->location->short_function);
     if (row->location && row->kind == GROUP_CRATE)

@@ -64,7 +64,9 @@ Origin module_origin(const Module *module)
 
 static Language guess_language(const ElfFile *file)
 {
-    if (elf_file_section_contains(file, ".comment", "rustc version"))
+    /* An old rustc leaves no comment. */
+    if (elf_file_section_contains(file, ".comment", "rustc version") ||
+        elf_file_section_contains(file, ".debug_gdb_scripts", "gdb_load_rust"))
         return LANGUAGE_RUST;
     if (elf_file_section_contains(file, ".dynstr", "libstdc++.so") ||
         elf_file_section_contains(file, ".dynstr", "libc++.so"))

@@ -159,11 +159,23 @@ bool known_code_is_library_file(const char *path)
         "/usr/include/* /usr/local/include/* /usr/lib/gcc/* /usr/lib/llvm* /rustc/* "
         "/rust/deps/* /usr/src/rustc-* /usr/share/cargo/registry/* library/core/src/* "
         "library/alloc/src/* library/std/src/*";
-    static const char *const parts[] = {"/include/c++/",     "/lib/gcc/",          "/lib/clang/",
-                                        "/libstdc++-v3/",    "/libgcc/",           "/sysroot/usr/include/",
-                                        "/lib/rustlib/src/", "/library/core/src/", "/library/alloc/src/",
-                                        "/library/std/src/", "/.cargo/registry/",  "/.cargo/git/",
-                                        "/vcpkg_installed/", "/.conan/data/",      "/.conan2/p/"};
+    static const char *const parts[] = {"/include/c++/",
+                                        "/lib/gcc/",
+                                        "/lib/clang/",
+                                        "/libstdc++-v3/",
+                                        "/libgcc/",
+                                        "/sysroot/usr/include/",
+                                        "/lib/rustlib/src/",
+                                        "/library/core/src/",
+                                        "/library/alloc/src/",
+                                        "/library/std/src/",
+                                        "/.cargo/registry/",
+                                        "/.cargo/git/",
+                                        "/vcpkg_installed/",
+                                        "/.conan/data/",
+                                        "/.conan2/p/",
+                                        "/preload/api/src/",
+                                        "/share/heapprof/crate/"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (strstr(path, parts[i]))
             return true;

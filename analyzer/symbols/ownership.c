@@ -29,8 +29,8 @@ CodeClass ownership_default_class(const SymbolOptions *options, const OpenModule
     if ((open->module->role == MODULE_ALLOCATOR && !is_glibc) ||
         known_code_is_allocator(location->short_function))
         return CODE_ALLOCATOR;
-    bool is_library =
-        open->is_library || (location->file ? has_library_file : known_code_is_library_function(location));
+    bool is_library = open->is_library || g_strcmp0(location->crate, "heapprof") == 0 ||
+                      (location->file ? has_library_file : known_code_is_library_function(location));
     if (!options->no_default_wrappers && open->origin != ORIGIN_RUNTIME &&
         known_code_is_wrapper(location, location->file && !is_library && open->origin == ORIGIN_USER))
         return CODE_WRAPPER;

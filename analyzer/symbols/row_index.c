@@ -5,7 +5,8 @@
 
 const char *group_kind_name(GroupKind kind)
 {
-    static const char *const names[] = {"line", "function", "stack", "thread", "module", "crate"};
+    static const char *const names[] = {"line",   "function", "stack", "thread",
+                                        "module", "crate",    "tag",   "test"};
     return names[kind];
 }
 

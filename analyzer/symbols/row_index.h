@@ -10,6 +10,8 @@ typedef enum {
     GROUP_THREAD,
     GROUP_MODULE,
     GROUP_CRATE,
+    GROUP_TAG,
+    GROUP_TEST,
     GROUP_KIND_COUNT
 } GroupKind;
 
@@ -17,6 +19,12 @@ typedef enum {
 static inline bool group_kind_is_component(GroupKind kind)
 {
     return kind == GROUP_MODULE || kind == GROUP_CRATE;
+}
+
+/* Whether such a row is a name that blocks were given when they began. */
+static inline bool group_kind_is_label(GroupKind kind)
+{
+    return kind == GROUP_TAG || kind == GROUP_TEST;
 }
 
 /* "line", "function" and so on. */

@@ -27,6 +27,15 @@
 /* Starts a phase that `--from` and `--to` can name. The first 256 bytes of the name are kept. */
 #define heapprof_phase(name) HEAPPROF_SEND_(HEAPPROF_PHASE, name, 0)
 
+/*
+ * Tags what this thread allocates from now on, for `--by tag`. NULL or "" is no tag. The first 127 bytes of
+ * the name are copied.
+ */
+#define heapprof_tag(name) HEAPPROF_SEND_(HEAPPROF_TAG, name, HEAPPROF_TAG_BYTES)
+
+/* A declaration that sets the tag until the end of its block, and then gives the earlier one back. */
+#define HEAPPROF_TAG_SCOPE(name) HEAPPROF_TAG_SCOPE_AT_(name, __LINE__)
+
 /* Whether the recorder is loaded. */
 #define heapprof_is_loaded() (heapprof_entry_() != NULL)
 
@@ -41,8 +50,12 @@ enum {
     HEAPPROF_RESIZE_END = 4,
     HEAPPROF_PAUSE = 5,
     HEAPPROF_RESUME = 6,
-    HEAPPROF_PHASE = 7
+    HEAPPROF_PHASE = 7,
+    HEAPPROF_TAG = 8,     /* the name ends at a NUL, or after `size` bytes */
+    HEAPPROF_SAVE_TAG = 9 /* writes the thread's tag, with a NUL, to the `size` bytes at `pointer` */
 };
+
+enum { HEAPPROF_TAG_BYTES = 128 };
 
 #ifdef __cplusplus
 extern "C" {
@@ -82,5 +95,24 @@ static __inline__ HeapprofRequest *heapprof_entry_(void)
             __asm__ __volatile__("");                                                                        \
         }                                                                                                    \
     } while (0)
+
+static __inline__ char *heapprof_enter_tag_(char *earlier, const char *name)
+{
+    *earlier = '\0';
+    HEAPPROF_SEND_(HEAPPROF_SAVE_TAG, earlier, HEAPPROF_TAG_BYTES);
+    heapprof_tag(name);
+    return earlier;
+}
+
+static __inline__ void heapprof_leave_tag_(char **earlier)
+{
+    heapprof_tag(*earlier);
+}
+
+#define HEAPPROF_TAG_SCOPE_AT_(name, line) HEAPPROF_TAG_SCOPE_NAMED_(name, line)
+#define HEAPPROF_TAG_SCOPE_NAMED_(name, line)                                                                \
+    char heapprof_earlier_##line[HEAPPROF_TAG_BYTES];                                                        \
+    char *heapprof_scope_##line __attribute__((cleanup(heapprof_leave_tag_), unused)) =                      \
+        heapprof_enter_tag_(heapprof_earlier_##line, name)
 
 #endif

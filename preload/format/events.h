@@ -45,6 +45,7 @@ enum {
     RAW_MAX_STACKS = 1 << (64 - RAW_STACK_SHIFT),
     RAW_MAX_FRAMES = 1 << 22,
     RAW_MAX_RECORD_BYTES = 256,
+    RAW_TAG_BYTES = 128, /* a name and its NUL */
 };
 
 #define RAW_VALUE_MASK (((uint64_t)1 << RAW_KIND_SHIFT) - 1)
@@ -93,12 +94,22 @@ typedef enum {
     RECORD_PHASE,       /* its name */
     RECORD_FAILURE,
     RECORD_ALIGNMENT, /* no payload: the next event's block was asked for at a multiple of 2 ^ body */
+    RECORD_TAG = 10,  /* its name, for the thread's blocks from here on; no payload for no tag */
+    RECORD_SPAWN,     /* the pthread_t, as 64 bits, of a thread that this one starts; it precedes that one's
+                         events */
 } RecordType;
 
 typedef struct {
     uint32_t tid;
     char name[16];
 } ThreadRecord;
+
+/* RECORD_THREAD in full. The first release wrote only its first part. */
+typedef struct {
+    ThreadRecord thread;
+    uint32_t unused;
+    uint64_t handle; /* as in RECORD_SPAWN */
+} NewThreadRecord;
 
 typedef enum {
     MAPPING_MAP, /* `detail` is mmap's flags */

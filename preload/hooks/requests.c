@@ -1,10 +1,13 @@
 /* What a program tells us through heapprof.h. */
 #include "preload/api/heapprof.h"
 #include "preload/record/calls.h"
+#include "preload/record/tags.h"
 
 #include <string.h>
 
 EXPORTED HeapprofRequest heapprof_request;
+
+_Static_assert((int)HEAPPROF_TAG_BYTES == (int)RAW_TAG_BYTES, "a saved tag must fit");
 
 /*
  * A pool's first block can have the address of the malloc block that holds the pool. A bit tells them apart.
@@ -70,6 +73,8 @@ void heapprof_request(int request, const void *pointer, size_t size)
 {
     if (request == HEAPPROF_PAUSE || request == HEAPPROF_RESUME)
         set_paused(request == HEAPPROF_PAUSE);
+    else if (request == HEAPPROF_TAG)
+        tag_set(pointer, size);
     else if (!pointer)
         return;
     else if (request == HEAPPROF_ALLOCATION || request == HEAPPROF_RESIZE_END)
@@ -79,4 +84,6 @@ void heapprof_request(int request, const void *pointer, size_t size)
         note_loss(request == HEAPPROF_FREE ? RAW_FREE : RAW_RELEASE, marked(pointer));
     else if (request == HEAPPROF_PHASE)
         note_phase(pointer);
+    else if (request == HEAPPROF_SAVE_TAG)
+        tag_save((char *)pointer, size);
 }

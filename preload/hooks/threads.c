@@ -1,4 +1,5 @@
 /* New threads, their stacks and their names. */
+#include "preload/record/lane_entry.h"
 #include "preload/record/mappings.h"
 #include "preload/record/process.h"
 #include "preload/record/thread_name.h"
@@ -25,16 +26,35 @@ static size_t stack_size_bytes(const pthread_attr_t *attributes)
     return size_bytes;
 }
 
+/* The new thread runs before we learn its handle, so the record gets a time that was taken beforehand. */
+static void date_spawn(void)
+{
+    Lane *lane = lane_enter_now();
+    if (lane)
+        lane_leave(lane);
+}
+
+static void record_spawn(uint64_t handle)
+{
+    Lane *lane = lane_enter_undated();
+    if (!lane)
+        return;
+    lane_append_record(lane, RECORD_SPAWN, &handle, sizeof handle);
+    lane_leave(lane);
+}
+
 EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                             void *argument)
 {
     if (process_prepare())
         process_note_threads();
     size_t size_bytes = pages_round_up(stack_size_bytes(attributes));
+    date_spawn();
     int error = REAL(pthread_create)(thread, attributes, start, argument);
     /* The new thread may already have freed the memory that `thread` points to. */
     pthread_t handle = !error && size_bytes && kernel_can_read(thread) ? *thread : 0;
     if (handle) {
+        record_spawn((uint64_t)handle);
         uintptr_t top = pages_round_up((uintptr_t)handle + CONTROL_BLOCK_BYTES);
         record_mapping((MappingRecord){.kind = MAPPING_THREAD_STACK,
                                        .address = top - size_bytes,

@@ -27,6 +27,11 @@ typedef struct {
     FailureRecord largest[8]; /* by stack; one that is replaced starts again */
 } FailureBurst;
 
+typedef struct {
+    uint8_t length; /* 0 for no tag */
+    char name[RAW_TAG_BYTES - 1];
+} Tag;
+
 typedef struct Lane {
     /* What every call touches. */
     atomic_bool is_busy; /* the owner is inside a hook */
@@ -71,6 +76,8 @@ typedef struct Lane {
     uint32_t logged_tid;
     bool is_parents; /* a signal handler forked in the middle of its hook, and this is the child */
     BufferKind wanted_buffer;
+    Tag tag;
+    Tag logged_tag;
 
     Walker walker;
     uint64_t defined_frames[LANE_NEAR_FRAMES / 64];

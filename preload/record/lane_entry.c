@@ -7,6 +7,8 @@
 #include "preload/sys/deep.h"
 #include "preload/sys/settings.h"
 
+#include <pthread.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 enum {
@@ -29,17 +31,29 @@ static void take_lane(void *unused)
      */
     if (thread_lane && lane_is_busy(thread_lane))
         thread_lane->is_ordered = true;
+    Tag tag = thread_lane ? thread_lane->tag : (Tag){0};
     thread_lane = lane_pool_take(process.pid, process.generation);
+    if (thread_lane)
+        thread_lane->tag = tag;
     if (thread_lane && thread_lane->index)
         process_note_threads();
 }
 
 static void introduce_thread(Lane *lane)
 {
-    ThreadRecord record = {.tid = lane->tid};
-    KERNEL(SYS_prctl, PR_GET_NAME, record.name);
+    NewThreadRecord record = {.thread.tid = lane->tid, .handle = (uint64_t)pthread_self()};
+    KERNEL(SYS_prctl, PR_GET_NAME, record.thread.name);
     lane_append_record(lane, RECORD_THREAD, &record, sizeof record);
     lane->logged_tid = lane->tid;
+    lane->logged_tag.length = 0;
+}
+
+static NEVER_INLINE void log_tag(Lane *lane)
+{
+    if (memcmp(&lane->tag, &lane->logged_tag, offsetof(Tag, name) + lane->tag.length) == 0)
+        return;
+    lane->logged_tag = lane->tag;
+    lane_append_record(lane, RECORD_TAG, lane->logged_tag.name, lane->logged_tag.length);
 }
 
 /* Returns the thread's lane, marked busy, once no other thread is closing the buffers. */
@@ -119,6 +133,8 @@ Lane *lane_enter_slowly(void)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT & -((uint64_t)1 << PACKED_COARSE_TICK_BITS));
     if (!lane->logged_tid)
         introduce_thread(lane);
+    if (UNLIKELY(lane->tag.length | lane->logged_tag.length))
+        log_tag(lane);
     if (UNLIKELY(lane->buffer.kind == BUFFER_PRIVATE))
         lane_save_if_due(lane, now_ns);
     count_calls(lane);
@@ -140,6 +156,15 @@ Lane *lane_enter_now(void)
         lane_tick(lane, log_writer_now_ns() >> RAW_TICK_SHIFT);
     }
     return lane;
+}
+
+Lane *lane_enter_undated(void)
+{
+    Lane *lane = thread_lane && !lane_is_busy(thread_lane) ? own_lane() : NULL;
+    if (!lane || lane->logged_tid)
+        return lane;
+    lane_leave(lane);
+    return NULL;
 }
 
 /* The time between two reads of the clock is its own cost, which is taken off the result. */

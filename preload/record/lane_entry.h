@@ -55,6 +55,9 @@ ALWAYS_INLINE bool lane_enter_quickly(Lane *lane)
 /* For the rare events, which are not allocator calls: enters with a fresh time, and is never timed. */
 Lane *lane_enter_now(void);
 
+/* The same, but the event gets the time of the thread's last. NULL if it has had none. */
+Lane *lane_enter_undated(void);
+
 void lane_start_timing(Lane *lane);
 void lane_stop_timing(Lane *lane);
 void lane_write_timing(Lane *lane);

@@ -8,8 +8,8 @@ TIDY_FLAGS = $(DEFS) -I. -Ipreload/api -isystem $(abs_builddir) -D_GNU_SOURCE= $
 	$(filter-out -Werror,$(BASE_CFLAGS)) \
 	$$(echo $(ANALYZER_CFLAGS) $(CMOCKA_CFLAGS) | sed 's/\(^\| \)-I/ -isystem /g')
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-layers
-lint: lint-format lint-tidy lint-shell lint-layers
+.PHONY: lint lint-format lint-tidy lint-shell lint-layers lint-crate
+lint: lint-format lint-tidy lint-shell lint-layers lint-crate
 
 lint-format:
 	$(AM_V_GEN)$(LINT_FIND) \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format --dry-run --Werror {} +
@@ -25,3 +25,10 @@ lint-shell:
 
 lint-layers: all
 	$(AM_V_GEN)cd $(srcdir) && tests/lint/layers '$(abs_builddir)'
+
+# On a copy, because Cargo writes its lock file beside the manifest.
+lint-crate:
+	$(AM_V_GEN)rm -rf lint-crate && mkdir lint-crate && \
+		cp -r $(addprefix $(srcdir)/preload/api/,Cargo.toml src tests) lint-crate && chmod -R u+w lint-crate && \
+		cd lint-crate && unset MAKEFLAGS CARGO_TARGET_DIR && cargo fmt --check && \
+		cargo clippy --quiet --offline --all-targets -- -D warnings && cd .. && rm -r lint-crate

@@ -84,6 +84,8 @@ static void put_row(JsonWriter *json, const Analysis *analysis, const Row *row)
         json_put_text(json, "module", row->location ? row->location->module_path : NULL);
     else if (row->kind == GROUP_CRATE)
         put_crate(json, profile, row);
+    else if (group_kind_is_label(row->kind))
+        json_put_text(json, "name", row->label);
     else
         put_place(json, analysis->view, row);
     put_figures(json, &row->self);

@@ -1,0 +1,50 @@
+/* `cargo heapprof WORDS`: `heapprof run -- cargo WORDS`. Cargo finds us through a link named cargo-heapprof.
+ */
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/run.h"
+
+#include <string.h>
+
+static const struct argp parser = {
+    .parser = run_share_arguments,
+    .children = run_children,
+    .args_doc = "run|test|bench|nextest [CARGO-ARGUMENT...]",
+    .doc = "Build with lines, record the programs that Cargo runs, and show which of their lines allocate.\v"
+           "Examples:\n"
+           "  cargo heapprof run --release -- input.txt\n"
+           "  cargo heapprof --by test test\n"
+           "  cargo heapprof -o target/heap bench --bench lookup\n"
+           "\n"
+           "Options before Cargo's command are those of 'heapprof run'. The exit status is Cargo's.",
+};
+
+/* Those that Cargo takes before its command. If the words start with one, they are all Cargo's. */
+static bool is_cargos_option(const char *word)
+{
+    return g_regex_match_simple("^(-[qvZC]|--(quiet|verbose|color|config|locked|offline|frozen)\\b)", word,
+                                G_REGEX_RAW, 0);
+}
+
+int cargo_heapprof_main(int argc, char **argv)
+{
+    /* Cargo puts the name of its subcommand first. */
+    int first = argc > 1 && g_str_equal(argv[1], "heapprof") ? 2 : 1;
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_add(words, "cargo heapprof");
+    if (first == argc || is_cargos_option(argv[first]))
+        g_ptr_array_add(words, first == argc ? "--help" : "--");
+    for (int i = first; i <= argc; i++)
+        g_ptr_array_add(words, argv[i]);
+
+    RunArguments arguments = {0};
+    argp_parse(&parser, (int)words->len - 1, (char **)words->pdata, ARGP_IN_ORDER, NULL, &arguments);
+    if (!arguments.recording.command) {
+        message_print("--pid needs no Cargo; use 'heapprof run --pid'");
+        profile_arguments_clear(&arguments.report.profile);
+        return EXIT_BAD_USAGE;
+    }
+    /* The parser has done with the word before the command. */
+    *--arguments.recording.command = "cargo";
+    return run_and_report(&arguments);
+}
