@@ -148,12 +148,14 @@ typedef struct {
     double greatest_bytes;
 } Steps;
 
-static Steps measure_steps(const Curve *curve, double from)
+/* Stops at the step after which less than `tail_share` of the gain is left. */
+static Steps measure_steps_before_tail(const Curve *curve, double from, double tail_share)
 {
     guint start = index_at(curve, from);
     Steps steps = {start, start, start, 0, 0, 0};
     double least_bytes = gain_between(curve, from, 1) * STEP_SHARE;
-    for (guint i = start + 1; i < curve->count; i++) {
+    double top_bytes = floor_at(curve, 1) - gain_between(curve, from, 1) * tail_share;
+    for (guint i = start + 1; i < curve->count && curve->floors[steps.last] <= top_bytes; i++) {
         steps.greatest_bytes = MAX(steps.greatest_bytes, curve->floors[i] - curve->floors[i - 1]);
         if (curve->floors[i] <= curve->floors[steps.last] + least_bytes)
             continue;
@@ -167,6 +169,11 @@ static Steps measure_steps(const Curve *curve, double from)
         steps.count++;
     }
     return steps;
+}
+
+static Steps measure_steps(const Curve *curve, double from)
+{
+    return measure_steps_before_tail(curve, from, 0);
 }
 
 /* The test: over the window from this place to the end, the floor rises throughout, and by more than noise.
@@ -241,7 +248,8 @@ static Rise read_shape(const Curve *curve, bool doubles)
             from -= STEP_SHARE;
         return rise_from(curve, from, SHAPE_RISING);
     }
-    Steps steps = measure_steps(curve, 0);
+    /* A cache with random keys takes its last few steps after ever longer rests. */
+    Steps steps = measure_steps_before_tail(curve, 0, SLIGHT_SHARE);
     double span = steps.last ? curve->places[steps.last - 1] - curve->places[steps.first] : 0;
     bool has_levelled =
         span >= START_UP_PLACE && steps.longest_rest < span / 2 &&
