@@ -114,8 +114,8 @@ static const Finding *first_finding(const Evidence *evidence)
     return evidence->findings->len ? &g_array_index(evidence->findings, Finding, 0) : NULL;
 }
 
-/* Gives the evidence findings and a remark of its own. Returns the first cause, or CAUSE_HEALTHY. */
-static Cause run_rules(Evidence *evidence)
+/* Gives the evidence findings and a remark of its own. */
+static void run_rules(Evidence *evidence)
 {
     static void (*const rules[])(Evidence *) = {
         fragmentation_find, retention_find, non_heap_find, lineless_find, bloat_find,
@@ -128,22 +128,68 @@ static Cause run_rules(Evidence *evidence)
         rules[i](evidence);
     evidence->places = NULL;
     rank(evidence->findings);
+}
+
+static Evidence choose(Evidence kept, Evidence dropped)
+{
+    g_array_unref(dropped.findings);
+    g_free(dropped.remark);
+    return kept;
+}
+
+static Cause first_cause(const Evidence *evidence)
+{
     return first_finding(evidence) ? first_finding(evidence)->cause : CAUSE_HEALTHY;
 }
 
-/* Judges the last moment, or an earlier one if only that shows what held RSS for most of the run. */
+/* Whether the line of the first finding has nothing left at a later point. */
+static bool is_emptied(const Evidence *evidence, const RssPoint *later)
+{
+    LineLevel line = rss_point_line(later, first_finding(evidence)->row);
+    return line.live_bytes + line.mapped_bytes + line.stack_bytes < DRIFT_BYTES;
+}
+
+/* Whether the peak that the idle time shows took less than half of the run. */
+static bool is_short_job(const Evidence *busy, const Evidence *idle)
+{
+    return amount_less(busy->moment->time_ns, first_finding(idle)->from_ns) <
+           amount_less(idle->moment->time_ns, idle->start_ns) / 2;
+}
+
+/*
+ * Chooses between the moment before the last frees and the idle time after them. What a process built up as
+ * it served, and then freed whole, was torn down. Otherwise the idle time is a state of its own.
+ */
+static Evidence weigh_idleness(Evidence busy, Evidence idle)
+{
+    bool has_served = first_cause(&busy) < CAUSE_CHURN &&
+                      !work_has_no_waiting(busy.points, busy.moment_index, busy.start_ns);
+    bool is_wasting = first_cause(&idle) < CAUSE_NON_HEAP;
+    if (has_served && is_emptied(&busy, idle.moment)) {
+        if (is_wasting && first_cause(&busy) >= CAUSE_NON_HEAP)
+            g_array_append_vals(busy.findings, (Finding[]){finding_copy(first_finding(&idle))}, 1);
+        return choose(busy, idle);
+    }
+    bool was_peak = first_cause(&idle) == CAUSE_SPIKE && (has_served || is_short_job(&busy, &idle));
+    return is_wasting || was_peak ? choose(idle, busy) : choose(busy, idle);
+}
+
+/* Judges the moment before teardown, or another if only that shows what held RSS for long. */
 static Evidence weigh(const Profile *profile, const GArray *rows)
 {
     Evidence last = {.profile = profile, .rows = rows, .points = profile_lead(profile)->rss_points};
     evidence_find_moment(&last);
+    Evidence idle = last;
+    run_rules(&last);
+    if (evidence_find_idle_moment(&idle)) {
+        run_rules(&idle);
+        last = weigh_idleness(last, idle);
+    }
     Evidence earlier = last;
-    if (run_rules(&last) <= CAUSE_LEAK || !evidence_find_earlier_moment(&earlier))
+    if (first_cause(&last) <= CAUSE_LEAK || !evidence_find_earlier_moment(&earlier))
         return last;
-    bool is_better = run_rules(&earlier) < CAUSE_BLOAT;
-    Evidence *worse = is_better ? &last : &earlier;
-    g_array_unref(worse->findings);
-    g_free(worse->remark);
-    return is_better ? earlier : last;
+    run_rules(&earlier);
+    return first_cause(&earlier) < CAUSE_BLOAT ? choose(earlier, last) : choose(last, earlier);
 }
 
 static void conclude(Judgement *judgement, const Evidence *evidence)

@@ -1,6 +1,8 @@
 /* Finds the moment of the diagnosis: the last reading before the frees that lead to exit. */
 #include "analyzer/diagnose/moment.h"
 
+#include "analyzer/diagnose/work.h"
+
 static uint64_t held_bytes(const RssPoint *point)
 {
     return point->live_bytes + point->parts[PART_MAPPINGS] + point->parts[PART_STACKS];
@@ -20,49 +22,64 @@ static bool is_tearing_down(const RssPoint *before, const RssPoint *after)
            calls <= lost_blocks + DRIFT_BLOCKS;
 }
 
-/* How much of the time between the two points did not go to teardown. */
-static uint64_t pause_between(const RssPoint *before, const RssPoint *after, uint64_t run_ns)
+/* When the heap's frees between two points were over. */
+static uint64_t frees_end_ns(const RssPoint *before, const RssPoint *after)
 {
-    uint64_t pause_ns = after->time_ns - before->time_ns;
-    bool is_pure = is_tearing_down(before, after);
-    /* Readings come with calls, so a quiet time after the frees shares their interval. */
     bool is_heaps = exceeds(before->live_bytes, after->live_bytes, DRIFT_BYTES) && after->low_ns;
-    if (is_pure)
-        pause_ns = is_heaps ? amount_less(after->time_ns, after->low_ns) : 0;
+    return is_heaps ? CLAMP(after->low_ns, before->time_ns, after->time_ns) : after->time_ns;
+}
+
+/* The share of the CPU time between two points that cannot have come before the end of the frees. */
+static double share_after_frees(const RssPoint *before, const RssPoint *after)
+{
+    uint64_t end_ns = frees_end_ns(before, after);
+    uint64_t cpu_ns = amount_less(after->facts.cpu_ns.value, before->facts.cpu_ns.value);
+    return amount_share(MIN(amount_less(cpu_ns, end_ns - before->time_ns), after->time_ns - end_ns), cpu_ns);
+}
+
+/* How much of the work between two points did not go to teardown. */
+static double other_work(const RssPoint *before, const RssPoint *after, double work)
+{
+    bool is_pure = is_tearing_down(before, after);
     bool only_frees = after->calls == before->calls && after->live_blocks < before->live_blocks;
-    return (is_pure || only_frees) && pause_ns < run_ns / IDLE_SLOWDOWN ? 0 : pause_ns;
+    work *= is_pure ? share_after_frees(before, after) : 1;
+    return (is_pure || only_frees) && work < SLIGHT_SHARE ? 0 : work;
 }
 
 /* Readings can be far apart, and the first that falls into teardown then follows a long stretch of work. */
-static bool begins_teardown(const RssPoint *before, const RssPoint *after, uint64_t run_ns)
+static bool begins_teardown(const RssPoint *before, const RssPoint *after, double work)
 {
-    if (!exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES))
-        return false;
-    bool is_heaps = exceeds(before->live_bytes, after->live_bytes, DRIFT_BYTES);
-    return !is_heaps || amount_less(after->time_ns, after->low_ns) < run_ns / IDLE_SLOWDOWN;
+    return exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) &&
+           work * share_after_frees(before, after) < SLIGHT_SHARE;
 }
 
-static guint find_teardown(const Evidence *evidence)
+static bool has_fallen(const RssPoint *before, const RssPoint *after)
 {
-    guint moment = evidence->points->len - 1;
-    uint64_t run_ns = amount_less(rss_point_at(evidence->points, moment)->time_ns, evidence->start_ns);
-    uint64_t paused_ns = 0;
+    return is_tearing_down(before, after) || exceeds(before->rss_bytes, after->rss_bytes, RSS_DRIFT_BYTES) ||
+           exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) ||
+           exceeds(before->live_blocks, after->live_blocks, DRIFT_BLOCKS);
+}
+
+/* The last point before the frees that next to no work follows. */
+static guint find_teardown(const GPtrArray *points)
+{
+    g_autofree double *places = work_places(points, points->len);
+    guint moment = points->len - 1;
+    double later_work = 0;
     for (guint i = moment; i > 0; i--) {
-        const RssPoint *before = rss_point_at(evidence->points, i - 1);
-        const RssPoint *after = rss_point_at(evidence->points, i);
-        bool has_fallen = is_tearing_down(before, after) ||
-                          exceeds(before->rss_bytes, after->rss_bytes, RSS_DRIFT_BYTES) ||
-                          exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) ||
-                          exceeds(before->live_blocks, after->live_blocks, DRIFT_BLOCKS);
+        const RssPoint *before = rss_point_at(points, i - 1);
+        const RssPoint *after = rss_point_at(points, i);
         bool was_growing =
             exceeds(held_bytes(after), held_bytes(before), DRIFT_BYTES) ||
-            exceeds(rss_point_at(evidence->points, moment)->rss_bytes, before->rss_bytes, RSS_DRIFT_BYTES);
-        if (!has_fallen && was_growing)
+            exceeds(rss_point_at(points, moment)->rss_bytes, before->rss_bytes, RSS_DRIFT_BYTES);
+        if (!has_fallen(before, after) && was_growing)
             break;
-        paused_ns += pause_between(before, after, run_ns);
-        if (paused_ns > amount_scaled(run_ns, EPILOGUE_SHARE))
-            return i == moment && begins_teardown(before, after, run_ns) ? i - 1 : moment;
-        if (has_fallen)
+        double work = places[i] - places[i - 1];
+        bool is_quiet_after = later_work < SLIGHT_SHARE;
+        later_work += other_work(before, after, work);
+        if (later_work > EPILOGUE_SHARE)
+            return (i == moment || is_quiet_after) && begins_teardown(before, after, work) ? i - 1 : moment;
+        if (has_fallen(before, after))
             moment = i - 1;
     }
     return moment;
@@ -143,8 +160,31 @@ void evidence_find_moment(Evidence *evidence)
 {
     const ProfileProcess *lead = profile_lead(evidence->profile);
     evidence->start_ns = lead->start_ns;
-    set_moment(evidence,
-               process_fate(lead) == FATE_EXITED ? find_teardown(evidence) : evidence->points->len - 1);
+    set_moment(evidence, process_fate(lead) == FATE_EXITED ? find_teardown(evidence->points)
+                                                           : evidence->points->len - 1);
+}
+
+bool evidence_find_idle_moment(Evidence *evidence)
+{
+    const GPtrArray *points = evidence->points;
+    uint64_t since_ns = UINT64_MAX;
+    uint64_t longest_ns = 0;
+    guint best = 0;
+    for (guint i = evidence->moment_index + 1; i < points->len; i++) {
+        const RssPoint *before = rss_point_at(points, i - 1);
+        const RssPoint *after = rss_point_at(points, i);
+        since_ns = has_fallen(before, after) ? frees_end_ns(before, after) : since_ns;
+        if (amount_less(after->time_ns, since_ns) > longest_ns) {
+            longest_ns = after->time_ns - since_ns;
+            best = i;
+        }
+    }
+    double share = amount_share(
+        longest_ns, amount_less(rss_point_at(points, points->len - 1)->time_ns, evidence->start_ns));
+    if (longest_ns < LEAST_RUN_NS || share < LEAST_REST)
+        return false;
+    set_moment(evidence, best);
+    return true;
 }
 
 static uint64_t beyond_live_bytes(const RssPoint *point)

@@ -7,6 +7,12 @@
 void evidence_find_moment(Evidence *evidence);
 
 /*
+ * A process may idle for long after its last frees, with whatever they left. Moves the moment on to the end
+ * of that time, if there is one.
+ */
+bool evidence_find_idle_moment(Evidence *evidence);
+
+/*
  * Threads that end one by one, or a long epilogue, make a teardown that looks like work. Moves the moment
  * back to the end of a level of free space, mappings and stacks that held for most of the run, if there is
  * one.

@@ -125,6 +125,17 @@ static void slow_shutdown(void)
     }
 }
 
+static void idle_after_shutdown(void)
+{
+    for (size_t round = 0; round < ROUNDS * 3 / 4; round++) {
+        for (size_t i = 0; i < 200 * size_factor; i++)
+            keep(FILLED(1500)); /* BLAME leak-idle-after-shutdown */
+        serve(1);
+    }
+    free_down_to(0);
+    pause_ms(500);
+}
+
 static void after_load(void)
 {
     serve(20);
@@ -317,6 +328,7 @@ int main(int argc, char **argv)
         {"leak-in-sawtooth", leak_in_sawtooth},
         {"leak-rising-troughs", rising_troughs},
         {"leak-slow-shutdown", slow_shutdown},
+        {"leak-idle-after-shutdown", idle_after_shutdown},
         {"leak-after-load", after_load},
         {"leak-staircase", staircase},
         {"leak-realloc", realloc_growth},

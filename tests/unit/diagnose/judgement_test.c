@@ -28,7 +28,8 @@ typedef struct {
     double size_scale;
     int stall_step; /* 0 for none */
     double stall_steps;
-    int idle_steps; /* at the end */
+    int idle_steps;  /* at the end */
+    bool tears_down; /* before those it frees all, and after them it exits */
 } Distortion;
 
 static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
@@ -63,12 +64,14 @@ static GPtrArray *make_points(const Story *story, const Distortion *distortion)
     GPtrArray *points = rss_points_new();
     double step_ns = STEP_NS * distortion->time_scale;
     double time_ns = 0;
-    for (int i = 0; i <= STEPS + distortion->idle_steps; i++) {
+    for (int i = 0; i <= STEPS + distortion->tears_down + distortion->idle_steps; i++) {
         int done = MIN(i, STEPS);
         uint64_t bytes = (uint64_t)(story->amount((double)done / STEPS) * distortion->size_scale * MIB);
-        RssPoint *point = make_point(story, bytes, (uint64_t)done * CALLS_PER_STEP);
+        bool is_freed = distortion->tears_down && i > STEPS;
+        RssPoint *point = make_point(story, is_freed ? 0 : bytes, (uint64_t)done * CALLS_PER_STEP);
         time_ns += step_ns * (i && i == distortion->stall_step ? 1 + distortion->stall_steps : 1);
         point->time_ns = (uint64_t)time_ns;
+        point->low_ns = is_freed && i == STEPS + 1 ? point->time_ns - (uint64_t)step_ns / 2 : 0;
         point->facts.cpu_ns = amount_known((uint64_t)(step_ns * done * (story->never_waits ? 1 : 0.1)));
         point->facts.wait_count = amount_known(story->never_waits ? 0 : 10 * (uint64_t)done);
         g_ptr_array_add(points, point);
@@ -82,7 +85,8 @@ static Cause judge(const Story *story, const Distortion *distortion)
     const RssPoint *last = rss_point_at(points, points->len - 1);
     ProfileProcess process = {.allocator = "glibc 2.36",
                               .allocator_settings = "",
-                              .is_running = true,
+                              .is_running = !distortion->tears_down,
+                              .end = distortion->tears_down ? LOG_END_EXIT : LOG_END_NONE,
                               .end_ns = last->time_ns,
                               .rss_points = points};
     Row lines[] = {{.id = ROW_NONE},
@@ -156,7 +160,21 @@ static void pace_and_scale_change_no_verdict(void **state G_GNUC_UNUSED)
         check_stories(
             &(Distortion){exp2(g_rand_double_range(random, 0, 18)), exp2(g_rand_double_range(random, 0, 10)),
                           g_rand_int_range(random, 0, STEPS), g_rand_double_range(random, 0, 5 * STEPS),
-                          g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0});
+                          g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0, false});
+}
+
+static void a_teardown_is_one_however_long_the_idle_time_after_it(void **state G_GNUC_UNUSED)
+{
+    for (int idle_steps = 0; idle_steps <= 4 * STEPS; idle_steps = idle_steps * 2 + 1) {
+        Distortion ending = {.time_scale = 1, .size_scale = 1, .idle_steps = idle_steps, .tears_down = true};
+        for (const Story *story = stories; story < stories + G_N_ELEMENTS(stories); story++) {
+            Cause verdict = judge(story, &ending);
+            /* A steady job between long idle times is a peak. */
+            bool may_be_peak = story->verdict == CAUSE_HEALTHY && idle_steps >= STEPS;
+            if (verdict != story->verdict && !(may_be_peak && verdict == CAUSE_SPIKE))
+                fail_msg("%s is %s after %d idle steps", story->name, cause_name(verdict), idle_steps);
+        }
+    }
 }
 
 static void growth_that_ends_in_idleness_is_a_load_only_without_waiting(void **state G_GNUC_UNUSED)
@@ -171,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_history_gets_its_verdict),
         cmocka_unit_test(pace_and_scale_change_no_verdict),
+        cmocka_unit_test(a_teardown_is_one_however_long_the_idle_time_after_it),
         cmocka_unit_test(growth_that_ends_in_idleness_is_a_load_only_without_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
