@@ -1,8 +1,6 @@
 /* Bloat: resident memory that the program does not use, or holds twice. */
 #include "analyzer/diagnose/rules.h"
 
-#define HUGE_PAGE_BYTES (2 * MIB)
-
 static Finding *add_bloat(Evidence *evidence, RowBytes line, uint64_t all_bytes, const char *mechanism)
 {
     Finding *finding = evidence_add(evidence, CAUSE_BLOAT, URGENCY_NORMAL, line.row, line.bytes);
@@ -63,8 +61,7 @@ static void find_huge_pages(Evidence *evidence)
     }
     /* The huge pages must be too many to lie elsewhere. */
     const RssPoint *moment = evidence->moment;
-    uint64_t huge_bytes =
-        amount_less(moment->facts.states[STATE_HUGE].value, amount_less(moment->rss_bytes, all_bytes));
+    uint64_t huge_bytes = amount_less(moment->huge_bytes, amount_less(moment->rss_bytes, all_bytes));
     if (!evidence_is_large(evidence, all_bytes) || huge_bytes < all_bytes / 2)
         return;
     evidence_keep_greatest(lines, all_bytes);
@@ -75,8 +72,9 @@ static void find_huge_pages(Evidence *evidence)
             g_strdup_printf("%s of %s resident is huge pages under buffers that are partly used.",
                             label_bytes(all_bytes).text, label_bytes(moment->rss_bytes).text);
         finding->evidence = g_strdup_printf(
-            "One written byte makes 2 MiB resident, so its %s buffers may use little of their %s.",
-            label_count(page_census_line(census, sparse.row).blocks).text, label_bytes(sparse.bytes).text);
+            "One written byte makes 2 MiB resident, so its %s buffers may use little of their %s.%s",
+            label_count(page_census_line(census, sparse.row).blocks).text, label_bytes(sparse.bytes).text,
+            evidence_huge_page_caveat(evidence));
         finding->advice =
             g_strdup("make the buffers smaller, or call prctl(PR_SET_THP_DISABLE, 1) at the start.");
         finding->futile = g_strdup("malloc_trim, since these blocks are live.");

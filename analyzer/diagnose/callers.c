@@ -14,6 +14,11 @@ const StackLevels *evidence_stacks_at(const Evidence *evidence, guint index)
     return NULL;
 }
 
+static const Finding *last_finding(const Evidence *evidence)
+{
+    return &g_array_index(evidence->findings, Finding, evidence->findings->len - 1);
+}
+
 /* Recursion repeats a line, and says nothing new. */
 static Chain find_chain(const Profile *profile, const Location *line, StackId stack)
 {
@@ -103,18 +108,19 @@ static void split_finding(Evidence *evidence, GArray *causes, uint64_t all_bytes
     }
 }
 
-void callers_name(Evidence *evidence, guint from_index, guint to_index)
+/* Names the last finding by what its line's stacks gained, of the line's `line_bytes`. `before` may be NULL.
+ */
+static void name_by_gain(Evidence *evidence, const StackLevels *before, const StackLevels *after,
+                         uint64_t line_bytes)
 {
-    const Finding *finding = &g_array_index(evidence->findings, Finding, evidence->findings->len - 1);
+    const Finding *finding = last_finding(evidence);
     const Row *row = evidence_row(evidence, finding->row);
-    const StackLevels *before = from_index != FROM_NOTHING ? evidence_stacks_at(evidence, from_index) : NULL;
-    const StackLevels *after = evidence_stacks_at(evidence, to_index);
     if (!row || !row->location || !after)
         return;
     g_autoptr(GArray) chains = g_array_new(FALSE, FALSE, sizeof(Chain));
     uint64_t all_bytes = 0;
     for (const StackLevel *level = after->levels; level < after->levels + after->count; level++) {
-        uint64_t bytes = amount_less(level->live_bytes, before ? stack_levels_find(before, level->stack) : 0);
+        uint64_t bytes = amount_less(level->bytes, before ? stack_levels_find(before, level->stack) : 0);
         if (level->row != finding->row || !bytes)
             continue;
         Chain chain = find_chain(evidence->profile, row->location, level->stack);
@@ -122,13 +128,39 @@ void callers_name(Evidence *evidence, guint from_index, guint to_index)
         g_array_append_val(chains, chain);
     }
     /* Stacks that are too small to be listed may hold the greater part. */
-    uint64_t line_bytes = amount_less(
-        rss_point_line(rss_point_at(evidence->points, to_index), finding->row).live_bytes,
-        before ? rss_point_line(rss_point_at(evidence->points, from_index), finding->row).live_bytes : 0);
     if (!all_bytes || all_bytes < line_bytes / 2)
         return;
     g_autoptr(GArray) causes = g_array_new(FALSE, FALSE, sizeof(Chain));
     follow(chains, (Chain){.bytes = all_bytes}, 0,
            MAX(LEAST_LEAK_BYTES, amount_scaled(all_bytes, OWN_FINDING_SHARE)), causes);
     split_finding(evidence, causes, all_bytes);
+}
+
+void callers_name_among(Evidence *evidence, const StackLevels *stacks)
+{
+    name_by_gain(evidence, NULL, stacks, last_finding(evidence)->bytes);
+}
+
+/* Gives a line's level at the later point, less that at the earlier, which may be NULL. */
+static LineLevel line_gain(const RssPoint *from, const RssPoint *to, RowId row)
+{
+    LineLevel then = from ? rss_point_line(from, row) : (LineLevel){0};
+    LineLevel now = rss_point_line(to, row);
+    return (LineLevel){.live_bytes = amount_less(now.live_bytes, then.live_bytes),
+                       .mapped_bytes = amount_less(now.mapped_bytes + now.stack_bytes,
+                                                   then.mapped_bytes + then.stack_bytes)};
+}
+
+void callers_name(Evidence *evidence, guint from_index, guint to_index)
+{
+    const RssPoint *from = from_index != FROM_NOTHING ? rss_point_at(evidence->points, from_index) : NULL;
+    const RssPoint *to = rss_point_at(evidence->points, to_index);
+    const Finding *finding = last_finding(evidence);
+    LineLevel gain = line_gain(from, to, finding->row);
+    if (finding->cause == CAUSE_NON_HEAP ||
+        (finding->cause == CAUSE_SPIKE && gain.mapped_bytes > gain.live_bytes))
+        name_by_gain(evidence, from ? from->mappers : NULL, to->mappers, gain.mapped_bytes);
+    else
+        name_by_gain(evidence, from ? evidence_stacks_at(evidence, from_index) : NULL,
+                     evidence_stacks_at(evidence, to_index), gain.live_bytes);
 }

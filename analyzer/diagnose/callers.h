@@ -9,8 +9,11 @@
 const StackLevels *evidence_stacks_at(const Evidence *evidence, guint index);
 
 /*
- * Gives the last finding its callers, by what its line's stacks gained between two points. With `from_index`
- * 0 that is all that they held. If the gain has several callers that each matter, it becomes a finding for
+ * Gives the last finding its callers, by what its line's stacks gained between two points. With FROM_NOTHING
+ * that is all that they held. If the gain has several callers that each matter, it becomes a finding for
  * each.
  */
 void callers_name(Evidence *evidence, guint from_index, guint to_index);
+
+/* The same, by how the finding's own bytes are spread over stacks. `stacks` may be NULL. */
+void callers_name_among(Evidence *evidence, const StackLevels *stacks);

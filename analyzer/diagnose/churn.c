@@ -32,6 +32,22 @@ static uint64_t cost_ns(const Row *row)
                brief_calls(row) * FASTEST_PAIR_NS);
 }
 
+/* Spreads a line's bytes over its stacks by their brief calls, of which a stack knows only the mean age. */
+static StackLevels *spread_over_stacks(const Profile *profile, const Row *row, uint64_t bytes)
+{
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(StackLevel));
+    for (const StackTotal *total = profile->stacks; total < profile->stacks + profile->stack_count; total++) {
+        const Figures *figures = &total->figures;
+        bool is_brief = figures->lifetime_ticks / BRIEF_TICKS < figures->calls;
+        uint64_t calls =
+            is_brief ? amount_less(figures->calls, figures->live_blocks) : figures->short_lived_calls;
+        if (total->line == row->id)
+            stack_list_add(list, total->stack, row->id,
+                           amount_scaled(bytes, amount_share(calls, brief_calls(row))));
+    }
+    return stack_levels_sum(list);
+}
+
 static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint64_t all_ns)
 {
     const Row *row = evidence_row(evidence, row_id);
@@ -51,6 +67,8 @@ static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint6
         advice_text(evidence->profile, row, kind == ADVICE_RESERVE ? kind : ADVICE_REUSE);
     finding->advice = g_strconcat(advice, ". Time it before and after.", NULL);
     finding->futile = g_strdup("malloc_trim. This costs time, not memory.");
+    g_autofree StackLevels *stacks = spread_over_stacks(evidence->profile, row, finding->bytes);
+    callers_name_among(evidence, stacks);
 }
 
 /* The CPU time. For a process that mostly waits, even all of that may be of no concern. */

@@ -28,6 +28,14 @@ bool evidence_is_brief(const Evidence *evidence)
     return amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS;
 }
 
+const char *evidence_huge_page_caveat(const Evidence *evidence)
+{
+    return evidence->moment->facts.states[STATE_HUGE].is_known
+               ? ""
+               : " That is inferred from where the pages lie; AnonHugePages in /proc/PID/smaps would confirm "
+                 "it.";
+}
+
 void evidence_remark(Evidence *evidence, const char *format, ...)
 {
     va_list arguments;

@@ -31,6 +31,9 @@ bool evidence_is_dominant(const Evidence *evidence, uint64_t bytes);
 /* Whether the run is too short for growth to mean anything. */
 bool evidence_is_brief(const Evidence *evidence);
 
+/* A further sentence, after a space, if huge pages are only inferred; else "". */
+const char *evidence_huge_page_caveat(const Evidence *evidence);
+
 /* Sets the remark, unless there is one. */
 void evidence_remark(Evidence *evidence, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

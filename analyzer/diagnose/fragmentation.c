@@ -126,5 +126,6 @@ void fragmentation_find(Evidence *evidence)
             g_strdup_printf("%s of %s resident is gaps between live blocks.", label_bytes(pinned_bytes).text,
                             label_bytes(evidence->measured->rss_bytes).text);
         explain(evidence, &line, finding);
+        callers_name_among(evidence, census->pinners);
     }
 }

@@ -36,7 +36,7 @@ static uint64_t gain_of_old_stacks(const Evidence *evidence, RowId row, guint in
     uint64_t bytes = 0;
     for (uint32_t i = 0; then && i < then->count; i++)
         if (then->levels[i].row == row)
-            bytes += amount_less(stack_levels_find(now, then->levels[i].stack), then->levels[i].live_bytes);
+            bytes += amount_less(stack_levels_find(now, then->levels[i].stack), then->levels[i].bytes);
     return bytes;
 }
 

@@ -122,6 +122,8 @@ static void add_line(Evidence *evidence, RowBytes maker, uint64_t all_bytes)
         advise_on_stacks(evidence, finding, is_locked);
     else
         advise_on_mappings(finding, &line, is_locked);
+    callers_name(evidence, urgency == URGENCY_GROWING ? trend.from_index : FROM_NOTHING,
+                 evidence->moment_index);
 }
 
 /*

@@ -127,9 +127,9 @@ static void explain(const Evidence *evidence, Finding *finding)
         reason = explain_lazily_freed(&setup, row, finding);
     else
         reason = explain_decay(&setup, row, finding);
-    finding->evidence =
-        g_strdup_printf("%s %s%s.", is_unused ? "Around its blocks lie" : "Its freed blocks left",
-                        label_bytes(finding->bytes).text, reason);
+    finding->evidence = g_strdup_printf(
+        "%s %s%s.%s", is_unused ? "Around its blocks lie" : "Its freed blocks left",
+        label_bytes(finding->bytes).text, reason, is_unused ? evidence_huge_page_caveat(evidence) : "");
 }
 
 void retention_find(Evidence *evidence)
@@ -153,5 +153,6 @@ void retention_find(Evidence *evidence)
                                            label_bytes(releasable_bytes).text,
                                            label_bytes(evidence->measured->rss_bytes).text);
         explain(evidence, finding);
+        callers_name_among(evidence, census->freers);
     }
 }

@@ -1,6 +1,20 @@
 /* Lends a heap's accounts to a profile of that process alone. */
 #include "analyzer/load/judge.h"
 
+enum { LISTED_STACK_SHARE = 1024 };
+
+/* The StackTotals of the stacks that made a fair share of the calls. */
+static GArray *list_busy_stacks(const Heap *heap, uint64_t calls)
+{
+    GArray *stacks = g_array_new(FALSE, FALSE, sizeof(StackTotal));
+    for (guint i = 0; i < heap->sites->len; i++) {
+        const Site *site = heap_site(heap, i);
+        if (site->tally.figures.calls > calls / LISTED_STACK_SHARE)
+            g_array_append_val(stacks, ((StackTotal){site->tally.figures, site->stack, site->line->row}));
+    }
+    return stacks;
+}
+
 void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *process, GArray *scratch)
 {
     const Heap *heap = pass->heap;
@@ -17,6 +31,7 @@ void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *
         g_array_append_val(rows, account->row);
     }
     g_array_sort(rows, row_id_compare);
+    g_autoptr(GArray) stacks = list_busy_stacks(heap, process->calls);
     Profile alone = {
         .stack_table = pass->context->stacks,
         .symbolizer = pass->context->symbolizer,
@@ -27,6 +42,8 @@ void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *
         .end_ns = process->end_ns,
         .lines = lines,
         .line_count = locations->len,
+        .stacks = (const StackTotal *)(void *)stacks->data,
+        .stack_count = stacks->len,
         .processes = process,
         .process_count = 1,
     };

@@ -8,8 +8,9 @@
 
 typedef struct {
     /*
-     * `alone` is a profile of one process, with no stacks, threads or warnings. Of its lines only those in
-     * `rows` have figures, and their lifetimes leave out the blocks that are still live. Returns a g_rc_box.
+     * `alone` is a profile of one process, with no threads or warnings, and only its busiest stacks. Of its
+     * lines only those in `rows` have figures, and their lifetimes leave out the blocks that are still live.
+     * Returns a g_rc_box.
      */
     void *(*judge)(const Profile *alone, const GArray *rows);
     /* Above 0 if the first process has the worse finding. The worst leads; of equals, the largest. */

@@ -9,6 +9,7 @@ typedef struct {
     RssPart part;
     RowId row;
     uint64_t made_ns;
+    StackId stack;
 } Area;
 
 struct AddressSpace {
@@ -61,8 +62,8 @@ static void carve(GTree *areas, uint64_t start, uint64_t end)
         /* A stack that anything overlaps was unmapped whole. */
         if (area.part == PART_STACKS)
             continue;
-        add_area(areas, (Area){area.start, start, area.part, area.row, area.made_ns});
-        add_area(areas, (Area){end, area.end, area.part, area.row, area.made_ns});
+        add_area(areas, (Area){area.start, start, area.part, area.row, area.made_ns, area.stack});
+        add_area(areas, (Area){end, area.end, area.part, area.row, area.made_ns, area.stack});
     }
 }
 
@@ -82,7 +83,7 @@ void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row,
     if (mapping->kind != MAPPING_UNMAP && !mapping->is_allocators)
         add_area(space->areas,
                  (Area){start, end, mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row,
-                        time_ns});
+                        time_ns, mapping->stack});
     if (space->shared)
         shared_mappings_note(space->shared, mapping, row, time_ns);
 }
@@ -111,6 +112,7 @@ static void split_run(const AddressSpace *space, const PageRun *run, uint64_t ti
             if (area->part == PART_MAPPINGS || piece.part == PART_LIVE) {
                 piece.part = area->part;
                 piece.row = area->row;
+                piece.stack = area->stack;
                 piece.is_inherited = false;
                 piece.known_since_ns = area->made_ns;
             }
@@ -172,7 +174,7 @@ void address_space_mark_older(AddressSpace *space, GArray *pieces)
         if (piece->part == PART_LIVE) {
             piece->part = PART_OLDER;
             add_area(space->areas,
-                     (Area){piece->address, piece->address + piece->size_bytes, PART_OLDER, ROW_NONE, 0});
+                     (Area){piece->address, piece->address + piece->size_bytes, .part = PART_OLDER});
         }
     }
 }

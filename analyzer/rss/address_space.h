@@ -12,6 +12,7 @@ typedef struct {
     RssPart part; /* PART_LIVE stands for the heap, and for whatever else no event explains */
     RegionKind region;
     RowId row;               /* the line that made the mapping or the thread */
+    StackId stack;           /* likewise, unless it is inherited */
     bool is_inherited;       /* shared memory that this process did not map */
     uint64_t known_since_ns; /* when its mapping was made; for the heap, the time of the reading */
     float lazy_free_share;   /* these two are of the kernel's mapping in which it lies */

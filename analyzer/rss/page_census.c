@@ -8,13 +8,14 @@
 
 enum {
     LARGE_BLOCK_BYTES = 128 << 10,
-    HUGE_PAGE_BYTES = 2 << 20,
     VOTES = 3,
 };
 
 typedef struct {
     uint64_t live_bytes;
-    uint64_t freed_bytes; /* the free space where its blocks last lay */
+    uint64_t freed_bytes;      /* the free space where its blocks last lay */
+    uint64_t releasable_bytes; /* the part of that in empty pages */
+    uint64_t pinned_bytes;
 } SitePages;
 
 typedef struct {
@@ -98,7 +99,7 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
         return;
     const Span *last = &g_array_index(count->spans, Span, count->spans->len - 1);
     for (Span *span = spans_from(count->spans, start); span <= last && span->start < end; span++) {
-        span_cover(span, MAX(start, span->start), MIN(end, span->end), number);
+        span_cover(span, MAX(start, span->start), MIN(end, span->end), number, block->site);
         uint64_t from = MAX(address, span->start);
         uint64_t resident_bytes = MAX(MIN(address + size_bytes, span->end), from) - from;
         line->resident_bytes += resident_bytes;
@@ -166,6 +167,7 @@ static void count_gap(Count *count, const Page *page, uint64_t address, uint64_t
         Line *line = line_at(count, page->lines[i]);
         uint64_t share_bytes = gap_bytes / sharers;
         line->pages.pinned_bytes += share_bytes;
+        count->sites[page->sites[i]].pinned_bytes += share_bytes;
         line->pages.alone_bytes += sharers == 1 ? gap_bytes : 0;
         row_votes_add(count->stretch.pinners, STRETCH_PINNERS, line->pages.row, share_bytes);
         if (gap_row == line->pages.row)
@@ -270,10 +272,12 @@ static void count_empty_page(Count *count, const EmptyRun *run, uint64_t address
         return;
     }
     const Page *slab_user = find_slab_user(count, run, address, user);
-    if (slab_user)
+    if (slab_user) {
         count_gap(count, slab_user, address, page.size_bytes);
-    else
-        count_releasable(count, page, charge_freer(count, user, page.size_bytes), user.size_bytes);
+        return;
+    }
+    count->sites[user.site].releasable_bytes += page.size_bytes;
+    count_releasable(count, page, charge_freer(count, user, page.size_bytes), user.size_bytes);
 }
 
 static void count_span(Count *count, const Span *span)
@@ -329,12 +333,20 @@ static void count_pages(Count *count)
 static void sum_sites(Count *count)
 {
     const Heap *heap = count->input->heap;
+    g_autoptr(GArray) pinners = g_array_new(FALSE, FALSE, sizeof(StackLevel));
+    g_autoptr(GArray) freers = g_array_new(FALSE, FALSE, sizeof(StackLevel));
     for (guint i = 0; i < heap->sites->len; i++) {
-        const SitePages *site = &count->sites[i];
-        if (site->live_bytes && site->freed_bytes >= amount_scaled(site->live_bytes, THINNED_SHARE))
-            line_at(count, line_number(count, heap_site(heap, i)->line->row))->pages.thinned_bytes +=
-                site->live_bytes;
+        const SitePages *pages = &count->sites[i];
+        if (!pages->live_bytes && !pages->releasable_bytes)
+            continue;
+        const Site *site = heap_site(heap, i);
+        if (pages->live_bytes && pages->freed_bytes >= amount_scaled(pages->live_bytes, THINNED_SHARE))
+            line_at(count, line_number(count, site->line->row))->pages.thinned_bytes += pages->live_bytes;
+        stack_list_add(pinners, site->stack, site->line->row, pages->pinned_bytes);
+        stack_list_add(freers, site->stack, site->line->row, pages->releasable_bytes);
     }
+    count->result->pinners = stack_levels_sum(pinners);
+    count->result->freers = stack_levels_sum(freers);
 }
 
 /* Lines with less than a page of anything are left out. */

@@ -12,7 +12,7 @@ typedef struct {
     AddressSpace *space;
     LastUsers *users;
     uint64_t page_bytes;
-    uint64_t huge_bytes;       /* that the process is known to have */
+    uint64_t huge_bytes;       /* that the process has */
     RowBytes largest_unmapped; /* see PageCensus */
 } CensusInput;
 

@@ -46,17 +46,18 @@ static Page *span_page(Span *span, uint64_t address)
     return &(*group)[index % GROUP_PAGES];
 }
 
-void span_cover(Span *span, uint64_t start, uint64_t end, uint32_t line)
+void span_cover(Span *span, uint64_t start, uint64_t end, uint32_t line, uint32_t site)
 {
     uint64_t page_mask = ((uint64_t)1 << span->page_shift) - 1;
     while (start < end) {
         Page *page = span_page(span, start);
         uint64_t stop = MIN(end, (start | page_mask) + 1);
         page->used_bytes += (uint32_t)(stop - start);
-        if (!page->lines[0])
-            page->lines[0] = line;
-        else if (!page->lines[1] && page->lines[0] != line)
-            page->lines[1] = line;
+        size_t place = page->lines[0] && page->lines[0] != line;
+        if (!page->lines[place]) {
+            page->lines[place] = line;
+            page->sites[place] = site;
+        }
         start = stop;
     }
 }

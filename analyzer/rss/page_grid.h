@@ -9,6 +9,7 @@ enum { GROUP_PAGES = 1024 };
 typedef struct {
     uint32_t used_bytes;
     uint32_t lines[2]; /* the first two that were met; the order of the blocks is as good as random */
+    uint32_t sites[2]; /* of those blocks */
 } Page;
 
 /* The pages of one piece. */
@@ -24,8 +25,8 @@ typedef struct {
 /* Returns Spans, rising. They point into `pieces`. */
 GArray *spans_new(GArray *pieces, uint64_t page_bytes);
 
-/* Notes that a block of that line takes [start, end), which lies within the span. */
-void span_cover(Span *span, uint64_t start, uint64_t end, uint32_t line);
+/* Notes that a block of that line and site takes [start, end), which lies within the span. */
+void span_cover(Span *span, uint64_t start, uint64_t end, uint32_t line, uint32_t site);
 
 /* The first span that ends above `address`, or the end of the spans. There must be one span at least. */
 static inline Span *spans_from(const GArray *spans, uint64_t address)

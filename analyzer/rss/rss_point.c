@@ -12,6 +12,8 @@ void page_census_free(PageCensus *census)
     g_array_unref(census->lines);
     g_array_unref(census->stretches);
     g_array_unref(census->empty_pages);
+    g_free(census->pinners);
+    g_free(census->freers);
     g_free(census);
 }
 
@@ -20,6 +22,7 @@ static void point_clear(void *data)
     RssPoint *point = data;
     g_array_unref(point->lines);
     g_free(point->stacks);
+    g_free(point->mappers);
     page_census_free(point->census);
 }
 

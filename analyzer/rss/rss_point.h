@@ -91,7 +91,7 @@ typedef struct {
     uint64_t largest_top_bytes; /* of one of those arenas, whoever left it */
 } EmptyPages;
 
-enum { MAX_STRETCHES = 1024 };
+enum { MAX_STRETCHES = 1024, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* The live blocks laid over the resident pages. It takes every block, so a sampled log has none. */
 typedef struct {
@@ -99,6 +99,8 @@ typedef struct {
     GArray *stretches;         /* PageStretch, by address */
     uint64_t stretch_bytes;    /* the size of each but the last */
     GArray *empty_pages;       /* EmptyPages */
+    StackLevels *pinners;      /* the free space that each stack pins; NULL if there is none */
+    StackLevels *freers;       /* likewise, the releasable pages that each left */
     RowId top_row;             /* the line of the highest live block in the main heap */
     RowBytes largest_unmapped; /* the block so far whose free can have raised glibc's thresholds most */
 } PageCensus;
@@ -141,11 +143,13 @@ typedef struct {
     uint64_t calls;  /* so far, like the next two */
     uint64_t bytes;
     uint32_t stack_count; /* how many have allocated */
+    uint64_t huge_bytes;  /* as in the facts; if those lack it, what lies in runs of pages that look huge */
     MemoryFacts facts;
     StaticData static_data;
-    GArray *lines;       /* LineLevel, by row; lines that hold next to nothing are left out */
-    StackLevels *stacks; /* NULL where they were not worth their cost */
-    PageCensus *census;  /* if NULL, the heap's own parts are estimates, carried on from the last census */
+    GArray *lines;        /* LineLevel, by row; lines that hold next to nothing are left out */
+    StackLevels *stacks;  /* NULL where they were not worth their cost */
+    StackLevels *mappers; /* what is resident in the mappings and thread stacks that each made; may be NULL */
+    PageCensus *census;   /* if NULL, the heap's own parts are estimates, carried on from the last census */
 } RssPoint;
 
 /* Points are shared, so a list of them is cheap to copy. They lie in order of time, unevenly spaced. */

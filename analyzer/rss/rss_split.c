@@ -46,7 +46,8 @@ static LineLevel *level_for(GArray *lines, IdMap *index_of_row, RowId row)
     return &g_array_index(lines, LineLevel, id_map_get(index_of_row, row) - 1);
 }
 
-static void charge_piece(LineLevel *line, const Piece *piece, const PieceShares *shares)
+/* Returns the resident bytes. */
+static uint64_t charge_piece(LineLevel *line, const Piece *piece, const PieceShares *shares)
 {
     bool is_file = piece->region == REGION_FILE;
     bool is_shared = piece->region == REGION_SHARED;
@@ -62,6 +63,7 @@ static void charge_piece(LineLevel *line, const Piece *piece, const PieceShares 
     line->inherited_bytes += piece->is_inherited ? bytes : 0;
     line->lazy_free_bytes += amount_scaled(bytes, piece->lazy_free_share);
     line->locked_bytes += amount_scaled(bytes, piece->locked_share);
+    return bytes;
 }
 
 static void charge_pieces(const SplitInput *input, const PieceShares *shares)
@@ -74,6 +76,7 @@ static void charge_pieces(const SplitInput *input, const PieceShares *shares)
     }
     IdMap index_of_row = {0};
     bool has_index = false;
+    g_autoptr(GArray) mappers = g_array_new(FALSE, FALSE, sizeof(StackLevel));
     for (guint i = 0; i < input->pieces->len; i++) {
         const Piece *piece = &g_array_index(input->pieces, Piece, i);
         if (piece->row == ROW_NONE || piece->part == PART_LIVE)
@@ -81,8 +84,12 @@ static void charge_pieces(const SplitInput *input, const PieceShares *shares)
         for (guint j = 0; !has_index && j < lines->len; j++)
             id_map_set(&index_of_row, g_array_index(lines, LineLevel, j).row, j + 1);
         has_index = true;
-        charge_piece(level_for(lines, &index_of_row, piece->row), piece, shares);
+        uint64_t bytes = charge_piece(level_for(lines, &index_of_row, piece->row), piece, shares);
+        if (!piece->is_inherited)
+            stack_list_add(mappers, piece->stack, piece->row, bytes);
     }
+    g_free(input->point->mappers);
+    input->point->mappers = stack_levels_sum(mappers);
     id_map_clear(&index_of_row);
     if (has_index)
         g_array_sort(lines, row_id_compare);

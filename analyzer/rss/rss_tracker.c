@@ -46,6 +46,7 @@ struct RssTracker {
     GArray *pieces;         /* of the last reading with pages */
     SplitInput pending;     /* that reading, if it has had no census; else its point is NULL */
     StaticData static_data; /* of that reading too */
+    uint64_t aligned_bytes; /* likewise; see sum_aligned_runs() */
     CopyCounter copies;
     int64_t budget;
     uint64_t greatest_cost;
@@ -66,7 +67,7 @@ static CensusInput census_input(RssTracker *tracker, const Block *leaving)
                          .space = tracker->space,
                          .users = &tracker->users,
                          .page_bytes = tracker->options.page_bytes,
-                         .huge_bytes = point ? point->facts.states[STATE_HUGE].value : 0,
+                         .huge_bytes = point ? point->huge_bytes : 0,
                          .largest_unmapped = tracker->largest_unmapped};
 }
 
@@ -239,6 +240,18 @@ static void settle_pending(RssTracker *tracker, const MemoryReading *reading)
     tracker->observer.alarm_bytes = 0;
 }
 
+/* Small pages next to never make a run that begins and ends where huge ones do, unless they are locked. */
+static uint64_t sum_aligned_runs(const MemoryReading *reading)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < reading->run_count; i++) {
+        const PageRun *run = &reading->runs[i];
+        if (run->region == REGION_ANONYMOUS && (run->address | run->size_bytes) % HUGE_PAGE_BYTES == 0)
+            bytes += run->size_bytes;
+    }
+    return amount_less(MIN(bytes, reading->anonymous_bytes), reading->facts.states[STATE_LOCKED].value);
+}
+
 static void take_pages(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
 {
     address_space_split(tracker->space, reading, time_ns, tracker->pieces);
@@ -246,6 +259,7 @@ static void take_pages(RssTracker *tracker, const MemoryReading *reading, uint64
         address_space_mark_older(tracker->space, tracker->pieces);
         tracker->has_marked_older = true;
     }
+    tracker->aligned_bytes = sum_aligned_runs(reading);
     copy_counter_note_pages(&tracker->copies, tracker->pieces);
     tracker->static_data =
         static_data_measure(tracker->options.symbolizer, reading, tracker->options.page_bytes);
@@ -266,6 +280,8 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
     point->rss_bytes = reading->rss_bytes;
     point->high_rss_bytes = reading->high_rss_bytes;
     point->facts = reading->facts;
+    KnownAmount huge = reading->facts.states[STATE_HUGE];
+    point->huge_bytes = huge.is_known ? huge.value : tracker->aligned_bytes;
     SplitInput input = {point,
                         tracker->pieces,
                         reading->anonymous_bytes,

@@ -30,10 +30,39 @@ StackLevels *stack_levels_take(const Heap *heap)
     return g_realloc(levels, sizeof *levels + levels->count * sizeof(StackLevel));
 }
 
+void stack_list_add(GArray *list, StackId stack, RowId row, uint64_t bytes)
+{
+    StackLevel *last = list->len ? &g_array_index(list, StackLevel, list->len - 1) : NULL;
+    if (last && last->stack == stack)
+        last->bytes += bytes;
+    else if (bytes)
+        g_array_append_val(list, ((StackLevel){stack, row, bytes}));
+}
+
+StackLevels *stack_levels_sum(GArray *list)
+{
+    if (!list->len)
+        return NULL;
+    g_array_sort(list, compare_stacks);
+    const StackLevel *all = &g_array_index(list, StackLevel, 0);
+    uint64_t all_bytes = 0;
+    for (guint i = 0; i < list->len; i++)
+        all_bytes += all[i].bytes;
+    StackLevels *levels = g_malloc0(sizeof *levels + MIN(list->len, MOST_LEVELS) * sizeof(StackLevel));
+    for (guint i = 0; i < list->len;) {
+        StackLevel level = all[i++];
+        while (i < list->len && all[i].stack == level.stack)
+            level.bytes += all[i++].bytes;
+        if (level.bytes >= MAX(LEAST_LISTED_BYTES, all_bytes / MOST_LEVELS) && levels->count < MOST_LEVELS)
+            levels->levels[levels->count++] = level;
+    }
+    return g_realloc(levels, sizeof *levels + levels->count * sizeof(StackLevel));
+}
+
 uint64_t stack_levels_find(const StackLevels *levels, StackId stack)
 {
     const StackLevel *level = bsearch(&stack, levels->levels, levels->count, sizeof *level, compare_stacks);
-    return level ? level->live_bytes : 0;
+    return level ? level->bytes : 0;
 }
 
 uint64_t stack_levels_newer_bytes(const StackLevels *levels, uint32_t stack_count)

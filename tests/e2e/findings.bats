@@ -27,6 +27,20 @@ at() {
     assert_near "$(report_query '.diagnosis.findings[1].bytes')" 12000000 15
 }
 
+# assert_named MODE KIND LINE CALLER: the first finding, by the marks of its line and its first caller.
+assert_named() {
+    record_scenario callers.c "$1"
+    assert_equal "$(report_query '.diagnosis.findings[0] | [.kind, .line, .callers[0].line]')" \
+        "[\"$2\",$(line_of $CALLERS "/* $3 "),$(line_of $CALLERS "/* $4 ")]"
+}
+
+@test "free space, churn and mappings name the guilty caller, not the one that holds most" {
+    assert_named f fragmentation MAKE KEY
+    assert_named r retention MAKE ROW
+    assert_named c churn MAKE CHURN
+    assert_named m non-heap MAP SEGMENT
+}
+
 @test "growth from ever new stacks is no leak, and hides none" {
     record_scenario callers.c n
     assert_equal "$(leaks)" '["healthy"]'
