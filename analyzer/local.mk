@@ -32,6 +32,7 @@ libanalyzer_a_SOURCES += analyzer/compare/saved_report.c analyzer/compare/saved_
 libanalyzer_a_SOURCES += analyzer/diagnose/advice.c analyzer/diagnose/advice.h
 libanalyzer_a_SOURCES += analyzer/diagnose/allocator_setup.c analyzer/diagnose/allocator_setup.h
 libanalyzer_a_SOURCES += analyzer/diagnose/analysis.c analyzer/diagnose/analysis.h
+libanalyzer_a_SOURCES += analyzer/diagnose/backtrace.c
 libanalyzer_a_SOURCES += analyzer/diagnose/bloat.c
 libanalyzer_a_SOURCES += analyzer/diagnose/callers.c analyzer/diagnose/callers.h
 libanalyzer_a_SOURCES += analyzer/diagnose/churn.c

@@ -127,6 +127,7 @@ static void run_rules(Evidence *evidence)
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](evidence);
     evidence->places = NULL;
+    backtrace_excuse(evidence);
     rank(evidence->findings);
 }
 

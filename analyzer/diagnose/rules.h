@@ -18,5 +18,8 @@ void spike_find(Evidence *evidence);
 void churn_find(Evidence *evidence);
 void plateau_find(Evidence *evidence);
 
+/* Takes back the findings that are only the cost of a backtrace. */
+void backtrace_excuse(Evidence *evidence);
+
 /* This one needs no reading of RSS, and puts its finding before all others. */
 void failure_find(const Profile *alone, GArray *findings);

@@ -41,6 +41,14 @@ assert_named() {
     assert_named m non-heap MAP SEGMENT
 }
 
+@test "the debug information that Rust loads for a backtrace is no finding" {
+    RUST_BACKTRACE=1 run -101 record "$(compile scenarios/backtrace.rs)"
+    assert_contains "$output" 'backtrace::main'
+    assert_equal "$(report_query '.diagnosis | [.verdict, .findings]')" '["healthy",[]]'
+    # How much is loaded depends on the debug information that is installed.
+    (($(report_query .totals.peak_bytes) < 12 * MIB)) || assert_contains "$(report_query .diagnosis.summary)" backtrace
+}
+
 @test "growth from ever new stacks is no leak, and hides none" {
     record_scenario callers.c n
     assert_equal "$(leaks)" '["healthy"]'
