@@ -24,6 +24,7 @@ enum {
     KEY_FORBID,
     KEY_ALLOW_INCOMPLETE,
     KEY_BENCHMARK,
+    KEY_PER,
 };
 
 enum { EXIT_CHECK_FAILED = 3, USUAL_TOP = 5 };
@@ -33,6 +34,7 @@ typedef struct {
     Screen screen;
     ChangeArguments output;
     Rules rules;
+    const char *budgets[RUN_FIGURE_COUNT]; /* as typed, since --per may follow */
     const char *baseline;
     const char *benchmark;
     bool has_max_growth;
@@ -46,6 +48,7 @@ static const struct argp_option options[] = {
     {"max-bytes", KEY_BUDGET + FIGURE_BYTES, "SIZE", 0, "More than SIZE allocated in all, such as 200MiB", 0},
     {"max-peak", KEY_BUDGET + FIGURE_PEAK, "SIZE", 0, "A heap peak above SIZE", 0},
     {"max-rss", KEY_BUDGET + FIGURE_RSS, "SIZE", 0, "A peak RSS above SIZE", 0},
+    {"per", KEY_PER, "N", 0, "The run made N iterations: calls and bytes count for each one", 0},
     {"baseline", KEY_BASELINE, "OLD", 0, "Growth over OLD: a saved report, a log or a directory of logs", 0},
     {"max-growth", KEY_MAX_GROWTH, "PERCENT", 0,
      "How far each of calls, bytes and heap peak may grow; the default is 0", 0},
@@ -66,13 +69,25 @@ static const struct argp_option options[] = {
 
 static void parse_budget(const struct argp_state *state, Rules *rules, Figure figure, const char *text)
 {
+    enum { MILLION = 1000000 };
+    uint64_t iterations = rules_iterations_of(rules, figure);
+    uint64_t millionths = 0;
     rules->has_budget[figure] = true;
+    if (iterations && limit_parse_rate(text, &millionths)) {
+        rules->budgets_each[figure] = (double)millionths / MILLION;
+        rules->budgets[figure] =
+            (uint64_t)MIN((unsigned __int128)millionths * iterations / MILLION, INT64_MAX);
+        return;
+    }
     if (figure == FIGURE_CALLS && !limit_parse_count(text, &rules->budgets[figure]))
         argument_fail(state, "--max-calls takes a count, such as 1500000, 1,500,000 or 1.5M, not '%s'%s",
                       text, limit_refusal_hint(text));
     if (figure != FIGURE_CALLS && !limit_parse_size(text, &rules->budgets[figure]))
         argument_fail(state, "--max-%s takes a size, such as 4096, 512K or 1.5GiB, not '%s'%s",
                       figure_words(figure)->name, text, limit_refusal_hint(text));
+    rules->budgets_each[figure] = (double)rules->budgets[figure];
+    rules->budgets[figure] =
+        (uint64_t)MIN((unsigned __int128)rules->budgets[figure] * MAX(iterations, 1), INT64_MAX);
 }
 
 /* Returns false unless the text is a list of verdicts. */
@@ -102,7 +117,12 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
     case KEY_BUDGET + FIGURE_BYTES:
     case KEY_BUDGET + FIGURE_PEAK:
     case KEY_BUDGET + FIGURE_RSS:
-        parse_budget(state, &arguments->rules, key - KEY_BUDGET, text);
+        arguments->budgets[key - KEY_BUDGET] = text;
+        return 0;
+    case KEY_PER:
+        if (!limit_parse_count(text, &arguments->rules.iterations) || !arguments->rules.iterations)
+            argument_fail(state, "--per takes the number of iterations, such as 1000 or 1M, not '%s'%s", text,
+                          limit_refusal_hint(text));
         return 0;
     case KEY_BASELINE:
         arguments->baseline = text;
@@ -150,6 +170,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->benchmark = text;
         return 0;
     case ARGP_KEY_END:
+        for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++)
+            if (arguments->budgets[figure])
+                parse_budget(state, &arguments->rules, figure, arguments->budgets[figure]);
         if (arguments->has_max_growth && !arguments->baseline)
             argument_fail(state,
                           "--max-growth needs --baseline; save one with 'heapprof report --json --top 0'");
@@ -168,6 +191,7 @@ static const struct argp parser = {
            "failure are named."
            "\vExamples:\n"
            "  heapprof check --max-calls 2M --max-peak 64MiB logs\n"
+           "  heapprof check --per 10k --max-calls 3 --focus parse logs\n"
            "  heapprof check --baseline heap.json --max-growth 5% logs\n"
            "  heapprof check --no-leaks --suppressions lsan.supp logs\n"
            "  heapprof check --format bencher logs > results.json",
@@ -212,6 +236,9 @@ static void add_notes(Gate *gate, const Arguments *arguments, const Profile *pro
         g_ptr_array_add(gate->notes,
                         g_strdup_printf("%s that libraries keep until exit is not counted as a leak",
                                         label_bytes(leaks->runtime_bytes + leaks->library_bytes).text));
+    if (arguments->rules.iterations && arguments->baseline)
+        g_ptr_array_add(gate->notes,
+                        g_strdup("growth compares whole runs, so the baseline must have as many iterations"));
     bool has_rule = gate->outcomes->len &&
                     g_array_index(gate->outcomes, Outcome, gate->outcomes->len - 1).kind != RULE_COMPLETE;
     if (!has_rule && arguments->output.format != FORMAT_BENCHER)
@@ -235,7 +262,8 @@ static void print_gate(Arguments *arguments, const Gate *gate)
         break;
     }
     g_autofree char *program = program_stable_name(gate->run->executable);
-    digest_print_bencher(stdout, gate->run, arguments->benchmark ? arguments->benchmark : program);
+    digest_print_bencher(stdout, gate->run, &arguments->rules,
+                         arguments->benchmark ? arguments->benchmark : program);
     /* The format has no room for words. */
     if (gate->failure_count || gate->notes->len)
         gate_print_text(&(Screen){.stream = stderr, .width = arguments->screen.width}, gate, top);

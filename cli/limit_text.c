@@ -76,6 +76,14 @@ bool limit_parse_count(const char *text, uint64_t *count)
            to_integer(number, unit ? 3 * (int)(unit - units + 1) : 0, count);
 }
 
+bool limit_parse_rate(const char *text, uint64_t *millionths)
+{
+    Decimal number;
+    const char *rest = read_decimal(text, &number);
+    bool may_be_thousands = number.has_lone_comma || (number.exponent == -3 && number.digits >= 1000);
+    return rest && !*rest && !may_be_thousands && to_integer(number, 6, millionths);
+}
+
 bool limit_parse_size(const char *text, uint64_t *size_bytes)
 {
     Decimal number;

@@ -7,6 +7,9 @@
 /* 1000000, 1,000,000, 1_000_000, 1e6, 1M or 1000k. A count's units are decimal. */
 bool limit_parse_count(const char *text, uint64_t *count);
 
+/* A count that may have a fraction, such as 2.5; gives millionths. */
+bool limit_parse_rate(const char *text, uint64_t *millionths);
+
 /* 512k, 1.5 GiB, 1e6 and so on. A size's units are binary. */
 bool limit_parse_size(const char *text, uint64_t *size_bytes);
 

@@ -36,8 +36,9 @@ static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rul
         add_outcome(gate, (Outcome){.kind = RULE_COMPLETE, .has_passed = !reason, .reason = reason});
 }
 
-static void judge_budget(Gate *gate, Figure figure, uint64_t limit)
+static void judge_budget(Gate *gate, const Rules *rules, Figure figure)
 {
+    uint64_t limit = rules->budgets[figure];
     const Digest *run = gate->run;
     DigestHigh high = figure == FIGURE_PEAK  ? run->highest_heap
                       : figure == FIGURE_RSS ? run->highest_rss
@@ -48,6 +49,8 @@ static void judge_budget(Gate *gate, Figure figure, uint64_t limit)
                                                    .figure = figure,
                                                    .value = value,
                                                    .limit = limit,
+                                                   .iterations = rules_iterations_of(rules, figure),
+                                                   .limit_each = rules->budgets_each[figure],
                                                    .process = high.process});
     /* No line has an RSS; what it held at the heap's peak is the nearest thing. */
     Figure of_line = figure == FIGURE_RSS ? FIGURE_PEAK : figure;
@@ -141,7 +144,7 @@ Gate *gate_judge(const Rules *rules, const Digest *run, const Comparison *compar
     judge_completeness(gate, rules, leaks);
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++)
         if (rules->has_budget[figure])
-            judge_budget(gate, figure, rules->budgets[figure]);
+            judge_budget(gate, rules, figure);
     for (Figure figure = FIGURE_CALLS; comparison && figure <= FIGURE_PEAK; figure++)
         judge_growth(gate, figure);
     if (leaks)

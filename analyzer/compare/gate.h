@@ -9,11 +9,19 @@
 
 typedef struct {
     bool has_budget[RUN_FIGURE_COUNT];
-    uint64_t budgets[RUN_FIGURE_COUNT];
-    uint64_t max_growth;  /* applies if there is a comparison */
-    GPtrArray *forbidden; /* verdicts; may be NULL */
+    uint64_t budgets[RUN_FIGURE_COUNT];    /* for the whole run */
+    uint64_t iterations;                   /* 0 unless calls and bytes are wanted for each of so many */
+    double budgets_each[RUN_FIGURE_COUNT]; /* those two, as they were given */
+    uint64_t max_growth;                   /* applies if there is a comparison */
+    GPtrArray *forbidden;                  /* verdicts; may be NULL */
     bool allows_incomplete;
 } Rules;
+
+/* A level, such as a peak, is not shared out among iterations. */
+static inline uint64_t rules_iterations_of(const Rules *rules, Figure figure)
+{
+    return figure == FIGURE_CALLS || figure == FIGURE_BYTES ? rules->iterations : 0;
+}
 
 typedef enum { RULE_COMPLETE, RULE_BUDGET, RULE_GROWTH, RULE_LEAKS, RULE_VERDICT } RuleKind;
 
@@ -30,6 +38,8 @@ typedef struct {
     Figure figure;
     uint64_t value;
     uint64_t limit;      /* the most that passes */
+    uint64_t iterations; /* RULE_BUDGET: by which the value and the amounts are to be divided; or 0 */
+    double limit_each;
     uint64_t baseline;   /* RULE_GROWTH */
     uint64_t blocks;     /* RULE_LEAKS */
     const char *reason;  /* RULE_COMPLETE: as from caveats_shortfall; RULE_VERDICT: the forbidden one */

@@ -52,6 +52,25 @@ failures() {
     assert_contains "$output" "| 907 | \`orders.c:13\` |"
 }
 
+@test "--per holds calls and bytes against a budget for each iteration, without rounding" {
+    run -0 heapprof check --max-calls 2.5 --per 400 base
+    assert_contains "$output" 'calls 2.5 per iteration (1,000 in 400), within the budget of 2.5'
+    run -3 heapprof check --per 400 --max-calls 2.4999 base
+    assert_contains "$output" $'calls 2.5 per iteration (1,000 in 400), over the budget of 2.4999\n        2.27  orders.c:13'
+    run -3 heapprof check --per 999 --max-calls 1 base
+    assert_contains "$output" 'calls 1.001 per iteration'
+    run -0 heapprof check --per 1k --max-calls 1 --max-bytes 1KiB base
+    assert_equal "$(failures --per 10 --max-calls 1k --max-bytes 1KiB --max-peak 64KiB base | jq -c 'map(.[1])')" '["bytes","peak_bytes"]'
+    run -3 heapprof check --json --per 8 --max-calls 100 base
+    assert_equal "$(jq -c '.checks[1] | [.per, .value, .limit, .lines[0].amount]' <<<"$output")" '[8,125,100,113.375]'
+    assert_equal "$(heapprof check --per 8 --format bencher base | jq -c '.orders | [."heap-calls", ."heap-peak-bytes" | .value]')" \
+        "[125,$(jq .totals.peak_bytes base.json)]"
+    for wrong in '--per 0' '--per 1.5' '--max-calls 2.5' '--per 10 --max-calls 2.500'; do
+        # shellcheck disable=SC2086 # the words are options
+        run -2 heapprof check $wrong base
+    done
+}
+
 @test "with a filter, a budget holds for the allocations that pass it" {
     run -0 heapprof check --focus twins --max-calls 90 base
     run -3 heapprof check --focus twins --max-calls 89 base

@@ -100,6 +100,14 @@ void comparison_print_json(FILE *stream, const Comparison *comparison, size_t to
     json_end(json);
 }
 
+static void put_amount(JsonWriter *json, const char *key, uint64_t amount, uint64_t iterations)
+{
+    if (iterations)
+        json_put_real(json, key, (double)amount / (double)iterations);
+    else
+        json_put_count(json, key, amount);
+}
+
 static void put_outcome(JsonWriter *json, const Gate *gate, const Outcome *outcome, size_t top)
 {
     static const char *const rules[] = {"complete", "budget", "growth", "leaks", "verdict"};
@@ -111,8 +119,12 @@ static void put_outcome(JsonWriter *json, const Gate *gate, const Outcome *outco
         json_put_text(json, "forbidden", outcome->reason);
     } else if (outcome->kind != RULE_COMPLETE) {
         json_put_text(json, "figure", figure_words(outcome->figure)->field);
-        json_put_count(json, "value", outcome->value);
-        json_put_count(json, "limit", outcome->limit);
+        json_put_count_if(json, "per", outcome->iterations, outcome->iterations);
+        put_amount(json, "value", outcome->value, outcome->iterations);
+        if (outcome->iterations)
+            json_put_real(json, "limit", outcome->limit_each);
+        else
+            json_put_count(json, "limit", outcome->limit);
     }
     size_t count = listed_count(outcome->culprits, top);
     json_put_flag(json, "truncated", count < outcome->culprits->len);
@@ -121,7 +133,7 @@ static void put_outcome(JsonWriter *json, const Gate *gate, const Outcome *outco
         const Culprit *culprit = &g_array_index(outcome->culprits, Culprit, i);
         json_begin_object(json, NULL);
         put_line(json, culprit->line, false);
-        json_put_count(json, "amount", culprit->amount);
+        put_amount(json, "amount", culprit->amount, outcome->iterations);
         json_end(json);
     }
     json_end(json);
@@ -144,7 +156,7 @@ void gate_print_json(FILE *stream, const Gate *gate, size_t top)
     json_end(json);
 }
 
-void digest_print_bencher(FILE *stream, const Digest *run, const char *benchmark)
+void digest_print_bencher(FILE *stream, const Digest *run, const Rules *rules, const char *benchmark)
 {
     JsonWriter *json = &(JsonWriter){stream, .layout = LAYOUT_INDENTED};
     json_begin_object(json, NULL);
@@ -153,7 +165,7 @@ void digest_print_bencher(FILE *stream, const Digest *run, const char *benchmark
         if (figure == FIGURE_RSS && !run->totals[figure])
             continue;
         json_begin_object(json, figure_words(figure)->bencher);
-        json_put_count(json, "value", run->totals[figure]);
+        put_amount(json, "value", run->totals[figure], rules_iterations_of(rules, figure));
         json_end(json);
     }
     json_end(json);

@@ -9,4 +9,4 @@ void comparison_print_json(FILE *stream, const Comparison *comparison, size_t to
 void gate_print_json(FILE *stream, const Gate *gate, size_t top);
 
 /* A run's totals in Bencher Metric Format, as one benchmark. */
-void digest_print_bencher(FILE *stream, const Digest *run, const char *benchmark);
+void digest_print_bencher(FILE *stream, const Digest *run, const Rules *rules, const char *benchmark);

@@ -131,6 +131,35 @@ static Label label_against(Figure figure, uint64_t value, uint64_t other)
     return label;
 }
 
+/* With as many decimals as it takes to tell the rate from 0 and from the one that it is held against. */
+static char *word_rate(Figure figure, double rate, double other)
+{
+    enum { LEAST_DECIMALS = 2, MOST_DECIMALS = 12 };
+    double scale = pow(10, LEAST_DECIMALS);
+    int decimals = LEAST_DECIMALS;
+    for (; decimals < MOST_DECIMALS && ((rate != other && round(rate * scale) == round(other * scale)) ||
+                                        (rate > 0 && rate * scale < 10));
+         decimals++)
+        scale *= 10;
+    double rounded = round(rate * scale) / scale;
+    g_autofree char *fraction = g_strdup_printf("%.*f", decimals, rounded - floor(rounded));
+    for (char *last = fraction + strlen(fraction) - 1; last > fraction && strchr("0.,", *last); last--)
+        *last = '\0';
+    return g_strconcat(label_count((uint64_t)MIN(rounded, (double)INT64_MAX)).text,
+                       g_strdelimit(fraction, ",", '.') + 1, figure == FIGURE_CALLS ? "" : " B", NULL);
+}
+
+static char *word_budget_each(const Outcome *outcome)
+{
+    double each = (double)outcome->value / (double)outcome->iterations;
+    g_autofree char *value = word_rate(outcome->figure, each, outcome->limit_each);
+    g_autofree char *limit = word_rate(outcome->figure, outcome->limit_each, each);
+    return g_strdup_printf(
+        "%s %s per iteration (%s in %s), %s the budget of %s", figure_words(outcome->figure)->total, value,
+        figure_label(outcome->figure, outcome->value).text, label_count(outcome->iterations).text,
+        outcome->has_passed ? "within" : "over", limit);
+}
+
 static char *word_growth(const Gate *gate, const Outcome *outcome)
 {
     Figure figure = outcome->figure;
@@ -169,6 +198,8 @@ char *wording_outcome(const Gate *gate, const Outcome *outcome)
                    ? g_strdup("the log is complete")
                    : g_strdup_printf("the run %s; --allow-incomplete accepts that", outcome->reason);
     case RULE_BUDGET:
+        if (outcome->iterations)
+            return word_budget_each(outcome);
         return g_strdup_printf("%s %s%s%s, %s the budget of %s", figure_words(figure)->total,
                                label_against(figure, outcome->value, outcome->limit).text,
                                outcome->process ? " in " : "", outcome->process ? outcome->process : "",
@@ -190,6 +221,8 @@ char *wording_outcome(const Gate *gate, const Outcome *outcome)
 
 char *wording_culprit_amount(const Outcome *outcome, const Culprit *culprit)
 {
+    if (outcome->iterations)
+        return word_rate(outcome->figure, (double)culprit->amount / (double)outcome->iterations, 0);
     Label amount = figure_label(outcome->figure, culprit->amount);
     if (outcome->kind == RULE_LEAKS)
         return g_strdup_printf("%s in %s", amount.text, label_count(culprit->blocks).text);
