@@ -124,17 +124,33 @@ bool known_code_grows_buffer(const char *function)
     return false;
 }
 
-/* Whether `folder` is followed by one of Cargo's "name-hash" folders. */
-static bool has_hashed_folder(const char *path, const char *folder)
+/* Whether it starts with one of Cargo's "name-hash" folders. */
+static bool starts_with_hashed_folder(const char *path)
 {
     enum { HASH_DIGITS = 16 };
-    for (const char *at = path; (at = strstr(at, folder)); at++) {
-        const char *name = at + strlen(folder), *end = strchr(name, '/');
-        if (end && end - name > HASH_DIGITS && end[-HASH_DIGITS - 1] == '-' &&
-            strspn(end - HASH_DIGITS, "0123456789abcdef") == HASH_DIGITS)
+    const char *end = strchr(path, '/');
+    return end && end - path > HASH_DIGITS && end[-HASH_DIGITS - 1] == '-' &&
+           strspn(end - HASH_DIGITS, "0123456789abcdef") == HASH_DIGITS;
+}
+
+static bool has_hashed_folder(const char *path, const char *folder)
+{
+    for (const char *at = path; (at = strstr(at, folder)); at++)
+        if (starts_with_hashed_folder(at + strlen(folder)))
             return true;
-    }
     return false;
+}
+
+/*
+ * Cargo's trim-paths leaves the workspace's files relative. A dependency's start with the folder of its
+ * registry or repository, with its name and version, or with "vendor".
+ */
+static bool is_trimmed_dependency(const char *path)
+{
+    return starts_with_hashed_folder(path) ||
+           (*path != '/' &&
+            g_regex_match_simple("^([\\w-]+-\\d+\\.\\d+\\.\\d+[^/]*|vendor/[^/]+/src)/.*\\.rs$", path,
+                                 G_REGEX_RAW, 0));
 }
 
 /* vendor/NAME is a crate, and not a module of the user's, if Cargo marked it or it has a crate's shape. */
@@ -158,7 +174,7 @@ bool known_code_is_library_file(const char *path)
     static const char roots[] =
         "/usr/include/* /usr/local/include/* /usr/lib/gcc/* /usr/lib/llvm* /rustc/* "
         "/rust/deps/* /usr/src/rustc-* /usr/share/cargo/registry/* library/core/src/* "
-        "library/alloc/src/* library/std/src/*";
+        "library/alloc/src/* library/std/src/* /cargo/registry/* /cargo/git/* /cargo/deps/*";
     static const char *const parts[] = {"/include/c++/",
                                         "/lib/gcc/",
                                         "/lib/clang/",
@@ -181,7 +197,8 @@ bool known_code_is_library_file(const char *path)
             return true;
     }
     return is_listed(roots, path) || has_hashed_folder(path, "/registry/src/") ||
-           has_hashed_folder(path, "/git/checkouts/") || is_vendored_crate(path);
+           has_hashed_folder(path, "/git/checkouts/") || is_vendored_crate(path) ||
+           is_trimmed_dependency(path);
 }
 
 bool known_code_is_library_function(const Location *location)

@@ -183,6 +183,18 @@ static void dependencies_are_told_from_folders_of_the_same_name(void **state G_G
     assert_false(known_code_is_library_file("/app/src/vendor/orders/mod.rs"));
 }
 
+static void dependencies_are_known_by_their_trimmed_paths(void **state G_GNUC_UNUSED)
+{
+    assert_true(known_code_is_library_file("index.crates.io-1949cf8c6b5b557f/serde-1.0.152/src/de/mod.rs"));
+    assert_true(known_code_is_library_file("tasks-af2b70edb40a530d/4e60c41/src/lib.rs"));
+    assert_true(known_code_is_library_file("serde_json-1.0.87-rc.1/src/de.rs"));
+    assert_true(known_code_is_library_file("vendor/serde/src/de.rs"));
+    assert_false(known_code_is_library_file("src/main.rs"));
+    assert_false(known_code_is_library_file("api-v2/src/lib.rs"));
+    assert_false(known_code_is_library_file("/build/shop-1.2.3/src/main.rs"));
+    assert_false(known_code_is_library_file("shop-1.2.3/src/main.c"));
+}
+
 static void derived_lines_are_those_of_the_attribute_and_its_type(void **state G_GNUC_UNUSED)
 {
     /* The first character says whether the line is derived. */
@@ -255,6 +267,7 @@ int main(void)
         cmocka_unit_test(library_calls_read_as_they_were_written),
         cmocka_unit_test(names_lose_hashes_and_arguments),
         cmocka_unit_test(dependencies_are_told_from_folders_of_the_same_name),
+        cmocka_unit_test(dependencies_are_known_by_their_trimmed_paths),
         cmocka_unit_test(derived_lines_are_those_of_the_attribute_and_its_type),
         cmocka_unit_test(a_generator_is_not_generated),
         cmocka_unit_test(a_crate_is_named_by_its_folder_or_else_by_the_function),
