@@ -8,7 +8,7 @@ _heapprof_values() {
     *' --sort' | *' --metric') echo calls bytes peak live ;;
     'run --by' | 'report --by') echo line function stack thread module crate tag test ;;
     *' --by') echo line function ;;
-    'export --format') echo dhat firefox folded massif pprof speedscope svg ;;
+    'export --format') echo dhat firefox folded massif portable pprof speedscope svg ;;
     'diff --format') echo text markdown json ;;
     'check --format') echo text markdown json bencher ;;
     *' --forbid') echo fragmentation retention non-heap bloat leak spike churn plateau failure ;;

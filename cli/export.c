@@ -2,6 +2,7 @@
 #include "viewer/export/export.h"
 #include "cli/argument.h"
 #include "cli/commands.h"
+#include "cli/export_portable.h"
 #include "cli/limit_text.h"
 #include "cli/message.h"
 #include "cli/output_file.h"
@@ -11,9 +12,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FORMAT_NAMES "dhat, firefox, folded, massif, pprof, speedscope or svg"
+#define FORMAT_NAMES "dhat, firefox, folded, massif, portable, pprof, speedscope or svg"
 
-enum { KEY_FORMAT = 'f', KEY_OUTPUT = 'o', KEY_METRIC = 0x100, KEY_BY, KEY_OWN_FRAMES, KEY_MAX_SIZE };
+enum {
+    KEY_FORMAT = 'f',
+    KEY_OUTPUT = 'o',
+    KEY_METRIC = 0x100,
+    KEY_BY,
+    KEY_OWN_FRAMES,
+    KEY_MAX_SIZE,
+    KEY_WITH_SOURCE
+};
 
 typedef struct {
     ProfileArguments *profile;
@@ -22,7 +31,11 @@ typedef struct {
     bool has_figure;
     bool is_by_function;
     bool is_own_only;
+    bool with_source;
 } Arguments;
+
+/* It is a log, and shares nothing with the formats that are written from a call tree. */
+static const ExportFormat portable_format = {.name = "portable", .suffix = LOG_SUFFIX};
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to write:", 1},
@@ -35,6 +48,7 @@ static const struct argp_option options[] = {
      "Leave out the frames of libraries, so that stacks end in your line", 0},
     {"max-size", KEY_MAX_SIZE, "SIZE", 0,
      "Merge the lightest stacks to stay within SIZE; the default is 4 to 32 MiB, by format", 0},
+    {"with-source", KEY_WITH_SOURCE, NULL, 0, "Put your own source files into a portable log", 0},
     {0},
 };
 
@@ -43,6 +57,8 @@ static const ExportFormat *parse_format(const struct argp_state *state, const ch
     for (const ExportFormat *const *format = export_formats; *format; format++)
         if (g_ascii_strcasecmp(text, (*format)->name) == 0)
             return *format;
+    if (g_ascii_strcasecmp(text, portable_format.name) == 0)
+        return &portable_format;
     argument_fail(state, "--format takes " FORMAT_NAMES ", not '%s'", text);
 }
 
@@ -54,8 +70,20 @@ static const ExportFormat *format_of_path(const struct argp_state *state, const 
     for (const ExportFormat *const *format = export_formats; *format; format++)
         if (g_str_has_suffix(name, (*format)->suffix))
             return *format;
+    if (g_str_has_suffix(name, portable_format.suffix))
+        return &portable_format;
     g_clear_pointer(&name, g_free);
     argument_fail(state, "choose a format with --format: " FORMAT_NAMES);
+}
+
+static void check_portable_options(const struct argp_state *state, const Arguments *arguments)
+{
+    if (arguments->has_figure || arguments->is_by_function || arguments->is_own_only ||
+        arguments->export.max_bytes || export_portable_is_narrowed(&arguments->profile->options))
+        argument_fail(state, "a portable log holds the whole run; give the options that filter or shape it "
+                             "to the command that reads it");
+    if (g_str_has_suffix(arguments->path, ".gz"))
+        argument_fail(state, "a portable log is compressed already; give it a name that ends in " LOG_SUFFIX);
 }
 
 static void fill_defaults(const struct argp_state *state, Arguments *arguments)
@@ -68,6 +96,12 @@ static void fill_defaults(const struct argp_state *state, Arguments *arguments)
         argument_fail(state, "name a file with -o, or standard output with '-o -'");
     if (!arguments->path)
         arguments->path = "-";
+    if (format == &portable_format) {
+        check_portable_options(state, arguments);
+        return;
+    }
+    if (arguments->with_source)
+        argument_fail(state, "--with-source is only for --format portable");
     if (arguments->has_figure && !((format->choices | format->held) & FIGURE_BIT(export->figure))) {
         message_print("note: the %s format cannot show that metric, so --metric is ignored", format->name);
         arguments->has_figure = false;
@@ -110,6 +144,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case KEY_OWN_FRAMES:
         arguments->is_own_only = true;
         return 0;
+    case KEY_WITH_SOURCE:
+        arguments->with_source = true;
+        return 0;
     case KEY_MAX_SIZE:
         if (!size_text_parse(text, &arguments->export.max_bytes) || !arguments->export.max_bytes)
             argument_fail(state, "--max-size takes a size, such as 512K or 64MiB, not '%s'%s", text,
@@ -127,13 +164,15 @@ static const struct argp parser = {
     .options = options,
     .parser = parse_option,
     .args_doc = "[LOGS...]",
-    .doc = "Write a profile for another viewer. LOGS are log files or directories of them; the default is "
+    .doc = "Write a profile for another viewer, or a log for another machine. LOGS are log files or "
+           "directories of them; the default is "
            "HEAPPROF_DIR, or else the current directory."
            "\vExamples:\n"
            "  heapprof export -o heap.svg                     a flame graph of bytes\n"
            "  heapprof export -o peak.svg --metric peak       of the heap at its peak\n"
            "  heapprof export --format pprof -o heap.pb.gz    for 'go tool pprof'\n"
            "  heapprof export --format firefox -o heap.json   threads over time\n"
+           "  heapprof export -o run.heapprof                 a log that needs no binaries\n"
            "  heapprof export --format folded --metric calls | inferno-flamegraph",
     .children = (const struct argp_child[]){{.argp = &profile_argp}, {0}},
 };
@@ -143,6 +182,8 @@ int export_main(int argc, char **argv)
     g_auto(ProfileArguments) profile_arguments = PROFILE_ARGUMENTS_INIT;
     Arguments arguments = {.profile = &profile_arguments};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    if (arguments.export.format == &portable_format)
+        return export_portable(&profile_arguments, arguments.path, arguments.with_source);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(OutputFile) output = output_file_open(arguments.path, &error);

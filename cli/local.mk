@@ -15,6 +15,7 @@ heapprof_SOURCES += cli/closing_line.c cli/closing_line.h
 heapprof_SOURCES += cli/commands.h
 heapprof_SOURCES += cli/diff.c
 heapprof_SOURCES += cli/export.c
+heapprof_SOURCES += cli/export_portable.c cli/export_portable.h
 heapprof_SOURCES += cli/limit_text.c cli/limit_text.h
 heapprof_SOURCES += cli/main.c
 heapprof_SOURCES += cli/message.c cli/message.h

@@ -2,6 +2,7 @@
 #include "cli/output_file.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/log/log_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -102,13 +103,23 @@ static int open_descriptor(OutputFile *output, const char *path)
     return access(path, W_OK) == 0 ? open_temporary(output, &existing) : -1;
 }
 
-OutputFile *output_file_open(const char *path, GError **error)
+static const char *find_objection(const char *target, bool is_portable)
+{
+    LogSummary summary;
+    if (!is_portable)
+        return g_str_has_suffix(target, LOG_SUFFIX) ? "names that end in " LOG_SUFFIX " are for logs" : NULL;
+    bool is_log = g_file_test(target, G_FILE_TEST_IS_REGULAR) && log_file_peek(target, &summary, NULL);
+    return is_log && !summary.is_portable ? "it is a recorded log" : NULL;
+}
+
+static OutputFile *open_output(const char *path, bool is_portable, GError **error)
 {
     g_autoptr(OutputFile) output = g_new0(OutputFile, 1);
     output->name = g_strdup(g_str_equal(path, "-") ? "to standard output" : path);
     output->target = follow_links(path);
-    if (g_str_has_suffix(output->target, ".heapprof")) {
-        fail(output, "names that end in .heapprof are for logs", error);
+    const char *objection = find_objection(output->target, is_portable);
+    if (objection) {
+        fail(output, objection, error);
         return NULL;
     }
     int descriptor = open_descriptor(output, path);
@@ -120,6 +131,16 @@ OutputFile *output_file_open(const char *path, GError **error)
         return NULL;
     }
     return g_steal_pointer(&output);
+}
+
+OutputFile *output_file_open(const char *path, GError **error)
+{
+    return open_output(path, false, error);
+}
+
+OutputFile *output_file_open_portable(const char *path, GError **error)
+{
+    return open_output(path, true, error);
 }
 
 FILE *output_file_stream(const OutputFile *output)

@@ -14,6 +14,9 @@ typedef struct OutputFile OutputFile;
  */
 OutputFile *output_file_open(const char *path, GError **error);
 
+/* The same for a portable log, which may have a log's name and may replace another portable one. */
+OutputFile *output_file_open_portable(const char *path, GError **error);
+
 /* Writes need no checks: a failed one shows when the file is committed. */
 FILE *output_file_stream(const OutputFile *output);
 

@@ -212,15 +212,23 @@ char **profile_arguments_paths(const ProfileArguments *arguments)
     return g_strdupv(arguments->paths ? arguments->paths : (char **)default_paths);
 }
 
-Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **error)
+LogSet *profile_arguments_choose(const ProfileArguments *arguments, GError **error)
 {
     g_auto(GStrv) paths = profile_arguments_paths(arguments);
-    g_autoptr(LogSet) logs = log_set_choose((const char *const *)paths, arguments->options.all_runs, error);
-    if (!logs)
-        return NULL;
+    return log_set_choose((const char *const *)paths, arguments->options.all_runs, error);
+}
+
+Analysis *profile_arguments_read(const ProfileArguments *arguments, const LogSet *logs, GError **error)
+{
     ProgressLine progress = progress_line_start();
     Analysis *analysis =
         analysis_load(logs, &arguments->options, &(Progress){progress_line_update, &progress}, error);
     progress_line_erase(&progress);
     return analysis;
+}
+
+Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **error)
+{
+    g_autoptr(LogSet) logs = profile_arguments_choose(arguments, error);
+    return logs ? profile_arguments_read(arguments, logs, error) : NULL;
 }

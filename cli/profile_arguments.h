@@ -27,5 +27,9 @@ char **profile_arguments_paths(const ProfileArguments *arguments);
  */
 Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **error);
 
+/* The two halves of that. */
+LogSet *profile_arguments_choose(const ProfileArguments *arguments, GError **error);
+Analysis *profile_arguments_read(const ProfileArguments *arguments, const LogSet *logs, GError **error);
+
 void profile_arguments_clear(ProfileArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileArguments, profile_arguments_clear)

@@ -1,6 +1,7 @@
 /* heapprof report: totals, and the lines that allocate. */
 #include "cli/report.h"
 
+#include "analyzer/symbols/saved_symbols.h"
 #include "cli/argument.h"
 #include "cli/commands.h"
 #include "cli/message.h"
@@ -110,6 +111,9 @@ int report_print(ReportArguments *arguments)
     } else {
         text_report_print(&arguments->screen, analysis, arguments->ranking);
     }
+    fflush(stdout);
+    if (arguments->log_bytes)
+        *arguments->log_bytes += saved_symbols_keep(analysis->profile->symbolizer);
     return EXIT_SUCCESS;
 }
 

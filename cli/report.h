@@ -10,7 +10,8 @@ typedef struct {
     Screen screen;
     Ranking ranking;
     bool is_json;
-    bool has_group; /* --by was given */
+    bool has_group;      /* --by was given */
+    uint64_t *log_bytes; /* if set, the symbols are then kept in the logs, and their size is added here */
 } ReportArguments;
 
 /* An argp child, which sets all of its input, a ReportArguments. */

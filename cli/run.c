@@ -34,8 +34,9 @@ static const struct argp run_argp = {
            "The logs are kept, for further reports. The exit status is the program's own.",
 };
 
-static int report_on(const GPtrArray *paths, ReportArguments *report)
+static int report_on(RunLogs *logs, ReportArguments *report)
 {
+    const GPtrArray *paths = logs->paths;
     report->profile.paths = g_new0(char *, paths->len + 1);
     for (guint i = 0; i < paths->len; i++)
         report->profile.paths[i] = paths->pdata[i];
@@ -47,9 +48,8 @@ static int report_on(const GPtrArray *paths, ReportArguments *report)
 
     if (isatty(STDOUT_FILENO))
         putchar('\n');
-    int status = report_print(report);
-    fflush(stdout);
-    return status;
+    report->log_bytes = &logs->total_bytes;
+    return report_print(report);
 }
 
 int run_and_report(RunArguments *arguments)
@@ -58,7 +58,7 @@ int run_and_report(RunArguments *arguments)
     g_autoptr(GError) error = NULL;
     int own_status = EXIT_SUCCESS;
     if (recording_make(&arguments->recording, &recording, &error)) {
-        own_status = report_on(recording.logs.paths, &arguments->report);
+        own_status = report_on(&recording.logs, &arguments->report);
         if (!arguments->recording.is_quiet)
             closing_line_print(&recording);
     } else {

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/load/log_notes.h"
+#include "analyzer/symbols/saved_symbols.h"
 
 enum {
     BATCHES_PER_LOOK_AT_CLOCK = 64,
@@ -22,13 +23,15 @@ typedef struct {
 /* A log that may have more to read. */
 typedef struct {
     char *path;
+    uint64_t file_offset;
     uint64_t offset_ns;
     LogFile *file;       /* NULL until its first turn */
     gint64 refreshed_us; /* when this round looked at it; 0 if it has not yet */
     gint64 written_us;   /* when it was last seen to have a writer, if the run is followed */
     GQueue processes;
-    GList *next_process;    /* of this round */
-    uint32_t process_count; /* how many of its processes have been considered */
+    GList *next_process;      /* of this round */
+    uint32_t process_count;   /* how many of its processes have been considered */
+    guint symbol_chunk_count; /* how many have been taken */
     uint64_t event_count;
     bool has_match;
     bool has_user_code;
@@ -39,7 +42,7 @@ struct Loader {
     PassContext *context;
     Builder *builder;
     LogNotes *notes;
-    GHashTable *paths;      /* of every log met */
+    GHashTable *paths;      /* of every log met, and its identity too */
     GHashTable *run_starts; /* run id to the monotonic time of its first log */
     GQueue logs;
     GList *next_log; /* of this round */
@@ -65,6 +68,7 @@ static void open_log_free(void *data)
     OpenLog *log = data;
     g_queue_clear_full(&log->processes, open_process_free);
     log_file_close(log->file);
+    g_free(log->path);
     g_free(log);
 }
 
@@ -74,7 +78,9 @@ static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
         const LogEntry *entry = &g_array_index(logs->entries, LogEntry, i);
         const LogSummary *summary = &entry->summary;
         uint64_t *start_ns = g_hash_table_lookup(loader->run_starts, &summary->run_id);
-        if ((!start_ns && !takes_any_run) || g_hash_table_contains(loader->paths, entry->path))
+        g_autofree char *identity = log_entry_identity(entry);
+        if ((!start_ns && !takes_any_run) ||
+            g_hash_table_contains(loader->paths, summary->is_portable ? identity : entry->path))
             continue;
         if (!start_ns) {
             start_ns = g_new(uint64_t, 1);
@@ -84,7 +90,9 @@ static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
         OpenLog *log = g_new0(OpenLog, 1);
         log->path = g_strdup(entry->path);
         log->offset_ns = amount_less(summary->start_monotonic_ns, *start_ns);
-        g_hash_table_add(loader->paths, log->path);
+        log->file_offset = entry->file_offset;
+        g_hash_table_add(loader->paths, g_strdup(log->path));
+        g_hash_table_add(loader->paths, g_steal_pointer(&identity));
         g_queue_push_tail(&loader->logs, log);
     }
     loader->next_log = loader->logs.head;
@@ -150,13 +158,16 @@ static bool refresh_log(Loader *loader, OpenLog *log)
     log->refreshed_us = g_get_monotonic_time();
     if (log->file)
         log_file_refresh(log->file);
-    else if (!(log->file = log_file_open(log->path, &error)))
+    else if (!(log->file = log_file_open_at(log->path, log->file_offset, &error)))
         note_failure(loader, error);
     bool is_running = log->file && log_file_info(log->file)->summary.is_running;
-    if (loader->options.followed && (is_running || was_running))
+    if (loader->options.followed && (is_running || was_running) &&
+        !log_file_info(log->file)->summary.is_portable)
         log->written_us = log->refreshed_us;
     loader->has_news |= is_running != was_running || !is_running;
     log->next_process = log->processes.head;
+    if (log->file)
+        saved_symbols_take(loader->context->symbolizer, log->file, &log->symbol_chunk_count);
     g_autoptr(GList) modules = log->file && !log->has_user_code ? log_file_modules(log->file) : NULL;
     log->has_user_code |= symbolizer_has_user_code(loader->context->symbolizer, modules);
     return log->file;

@@ -1,11 +1,13 @@
 /* Opens a log, checks its header and says what it lacks. */
 #include "analyzer/log/log_file.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/base/error.h"
 #include "analyzer/log/archive.h"
 #include "analyzer/log/log_activity.h"
 #include "analyzer/log/log_scan.h"
 #include "preload/format/checksum.h"
+#include "preload/format/file_io.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,8 +58,18 @@ static bool check_header(int fd, const char *path, LogHeader *header, GError **e
     return false;
 }
 
+static bool check_later_header(int fd, const char *path, uint64_t file_offset, LogHeader *header,
+                               GError **error)
+{
+    return (log_read_at(fd, header, sizeof *header, file_offset) && header_is_sound(header)) ||
+           FAIL(error, BAD_LOG,
+                "%s: the file is cut short or damaged, and its last processes are missing; copy it again in "
+                "full",
+                path);
+}
+
 /* Returns a descriptor, or -1. */
-static int open_log(const char *path, LogHeader *header, GError **error)
+static int open_log(const char *path, uint64_t file_offset, LogHeader *header, GError **error)
 {
     /* Without O_NONBLOCK, a FIFO would wait for a writer. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -66,33 +78,44 @@ static int open_log(const char *path, LogHeader *header, GError **error)
                     errno == EACCES ? "a log is private to the user who recorded it" : "check the path");
         return -1;
     }
-    if (check_header(fd, path, header, error))
+    if (file_offset ? check_later_header(fd, path, file_offset, header, error)
+                    : check_header(fd, path, header, error))
         return fd;
     close(fd);
     return -1;
 }
 
-static LogSummary summary_of(const LogHeader *header, int fd)
+static LogSummary summary_of(const LogHeader *header, int fd, uint64_t file_offset)
 {
+    uint32_t flags = header_is_sound(header) ? header->flags : 0;
     return (LogSummary){
         .run_id = header->run_id,
         .start_monotonic_ns = header->start_monotonic_ns,
         .start_unix_ns = header->start_unix_ns,
         .sample_interval_bytes = header->sample_interval_bytes,
         .page_bytes = header_is_sound(header) ? header->page_bytes : 4096,
-        .is_running = log_activity_of(fd).is_running,
+        .is_running = flags & LOG_FLAG_PORTABLE ? flags & LOG_FLAG_SNAPSHOT : log_activity_of(fd).is_running,
+        .is_portable = flags & LOG_FLAG_PORTABLE,
+        /* A portable log has no slots, and their offset, unlike its end's, is under the checksum. */
+        .next_offset =
+            flags & LOG_FLAG_CONTINUED ? file_offset + MAX(header->slots_offset, LOG_FIRST_CHUNK_OFFSET) : 0,
     };
+}
+
+bool log_file_peek_at(const char *path, uint64_t file_offset, LogSummary *summary, GError **error)
+{
+    LogHeader header;
+    int fd = open_log(path, file_offset, &header, error);
+    if (fd < 0)
+        return false;
+    *summary = summary_of(&header, fd, file_offset);
+    close(fd);
+    return true;
 }
 
 bool log_file_peek(const char *path, LogSummary *summary, GError **error)
 {
-    LogHeader header;
-    int fd = open_log(path, &header, error);
-    if (fd < 0)
-        return false;
-    *summary = summary_of(&header, fd);
-    close(fd);
-    return true;
+    return log_file_peek_at(path, 0, summary, error);
 }
 
 /* With a damaged header, all of the file is searched for chunks. */
@@ -101,7 +124,10 @@ static void reread_header(LogFile *file)
     struct stat status;
     bool is_sound =
         log_index_read(file, 0, &file->header, sizeof file->header) && header_is_sound(&file->header);
-    file->size_bytes = fstat(file->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+    file->size_bytes =
+        fstat(file->fd, &status) == 0 ? amount_less((uint64_t)status.st_size, file->file_offset) : 0;
+    if (is_sound && file->header.flags & LOG_FLAG_PORTABLE)
+        file->size_bytes = MIN(file->size_bytes, file->header.slots_offset);
     if (!is_sound) {
         file->header = (LogHeader){.slots_offset = file->size_bytes, .end_offset = file->size_bytes};
         log_index_note_damage(file);
@@ -160,7 +186,7 @@ static void note_losses(LogFile *file)
     }
     if (file->has_unsaved_events || (header->flags & LOG_FLAG_BUFFERED && has_process_without_end(file)))
         note_unsaved_events(file);
-    if (file->info.summary.is_running)
+    if (file->info.summary.is_running && !file->info.summary.is_portable)
         return;
     if (header->end_offset > file->size_bytes)
         log_index_note_loss(file,
@@ -177,10 +203,11 @@ void log_file_refresh(LogFile *file)
 {
     LogSummary *summary = &file->info.summary;
     uint64_t now_ns = (uint64_t)(g_get_monotonic_time() + 1) * 1000;
-    LogActivity activity = log_activity_of(file->fd);
+    LogActivity activity =
+        summary->is_portable ? (LogActivity){summary->is_running, false} : log_activity_of(file->fd);
     summary->is_running = activity.is_running;
     file->horizon_ns = UINT64_MAX;
-    if (summary->is_running && now_ns > summary->start_monotonic_ns) {
+    if (summary->is_running && !summary->is_portable && now_ns > summary->start_monotonic_ns) {
         file->horizon_ns = now_ns - summary->start_monotonic_ns;
         g_usleep(SETTLING_US);
     }
@@ -196,26 +223,34 @@ void log_file_refresh(LogFile *file)
         log_scan_chunks(file, MIN(file->header.slots_offset, file->size_bytes));
     }
     log_scan_parked(file);
+    if (summary->is_running && summary->is_portable && !file->header.stop)
+        file->horizon_ns = file->header.stop_ns;
     log_index_settle(file);
     note_losses(file);
     file->info.is_running_a_guess = activity.is_guess && has_process_without_end(file);
     file->refresh_count++;
 }
 
-LogFile *log_file_open(const char *path, GError **error)
+LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error)
 {
     LogHeader header;
-    int fd = open_log(path, &header, error);
+    int fd = open_log(path, file_offset, &header, error);
     if (fd < 0)
         return NULL;
     LogFile *file = g_new0(LogFile, 1);
     file->fd = fd;
+    file->file_offset = file_offset;
     file->scanned_offset = LOG_FIRST_CHUNK_OFFSET;
     file->info.path = g_strdup(path);
-    file->info.summary = summary_of(&header, fd);
+    file->info.summary = summary_of(&header, fd, file_offset);
     log_index_init(file);
     log_file_refresh(file);
     return file;
+}
+
+LogFile *log_file_open(const char *path, GError **error)
+{
+    return log_file_open_at(path, 0, error);
 }
 
 void log_file_close(LogFile *file)

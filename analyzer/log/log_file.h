@@ -10,6 +10,11 @@ bool log_file_peek(const char *path, LogSummary *summary, GError **error);
 
 /* Fails only if nothing can be read. Damage gives the sound chunks and an entry in `losses`. */
 LogFile *log_file_open(const char *path, GError **error);
+
+/* The same two for any log of a portable file. The first is at 0, and its summary leads to the next. */
+bool log_file_peek_at(const char *path, uint64_t file_offset, LogSummary *summary, GError **error);
+LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error);
+
 void log_file_close(LogFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFile, log_file_close)
 

@@ -17,7 +17,8 @@ static int open_for_writing(const char *path)
 
 static bool read_header(int fd, LogHeader *header)
 {
-    return log_read_at(fd, header, sizeof *header, 0) && header->checksum == log_header_checksum(header);
+    return log_read_at(fd, header, sizeof *header, 0) && header->checksum == log_header_checksum(header) &&
+           !(header->flags & LOG_FLAG_PORTABLE);
 }
 
 int log_open_to_append(const char *path, LogHeader *header)
@@ -164,10 +165,10 @@ void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes
     if (!chunks->head || fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) != 0 ||
         !read_header(fd, &header))
         return;
-    if (header.flags & LOG_FLAG_BUFFERED)
-        park(fd, &header, chunks, parked_bytes);
-    else
+    if (!(header.flags & LOG_FLAG_BUFFERED))
         append_to_mapped(fd, chunks);
+    else if (parked_bytes)
+        park(fd, &header, chunks, parked_bytes);
 }
 
 bool log_finish(const char *path, GError **error)

@@ -6,7 +6,8 @@
 
 #include <glib.h>
 
-/* Opens a log for the functions below and reads its header. Returns -1 if it is no sound log, or not yet. */
+/* Opens a log for the functions below and reads its header. Returns -1 if it is no sound log, not yet, or a
+ * portable one. */
 int log_open_to_append(const char *path, LogHeader *header);
 
 /* A sealed chunk as it lies in a file. The header needs only its kind, process, stream and time. */
@@ -18,7 +19,8 @@ GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes
  *
  * `may_be_last` says that no process of the log is known to live. If there is indeed no writer, the log is
  * then trimmed too. The descriptor holds a lock afterwards, so close it at once. `parked_bytes` starts
- * at 0, and is kept from one call on a log to the next.
+ * at 0, and is kept from one call on a log to the next. If it is NULL, a plain log takes nothing while it has
+ * a writer.
  */
 void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes);
 

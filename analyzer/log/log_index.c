@@ -65,6 +65,8 @@ void log_index_init(LogFile *file)
     info->children = array_of(sizeof(LogChild), child_clear);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
     info->losses = g_ptr_array_new_with_free_func(g_free);
+    info->symbols = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    file->sealed = array_of(sizeof(Stretch), NULL);
     outside_index_init(&info->outside);
     file->unsettled = array_of(sizeof(Stretch), NULL);
     file->process_indices = g_ptr_array_new_with_free_func(process_index_free);
@@ -92,6 +94,8 @@ void log_index_clear(LogFile *file)
     g_array_unref(info->children);
     g_array_unref(info->unhooked);
     g_ptr_array_unref(info->losses);
+    g_ptr_array_unref(info->symbols);
+    g_array_unref(file->sealed);
     outside_index_clear(&info->outside);
     parked_chunks_clear(&file->parked);
     g_array_unref(file->unsettled);
@@ -295,6 +299,14 @@ static void add_unhooked(LogFile *file, const UnhookedPayload *payload, const ch
     g_array_append_val(file->info.unhooked, unhooked);
 }
 
+static void add_loss(LogFile *file, const char *text, const char *end)
+{
+    enum { MAX_LOSSES = 64, MAX_SENTENCE_BYTES = 1024 };
+    g_autofree char *sentence = g_utf8_make_valid(text, MIN(end - text, MAX_SENTENCE_BYTES));
+    if (file->info.losses->len < MAX_LOSSES)
+        log_index_note_loss(file, sentence);
+}
+
 static size_t least_payload_bytes(uint32_t kind)
 {
     static const size_t sizes[] = {
@@ -337,6 +349,10 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         file->info.has_reported_blocks = true;
     else if (chunk->kind == CHUNK_UNSAVED)
         file->has_unsaved_events = true;
+    else if (chunk->kind == CHUNK_SYMBOLS)
+        g_ptr_array_add(file->info.symbols, g_bytes_new(payload, chunk->payload_bytes));
+    else if (chunk->kind == CHUNK_LOSS)
+        add_loss(file, payload, end);
 }
 
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot)
@@ -404,8 +420,9 @@ void log_index_note_damage(LogFile *file)
 
 bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t size_bytes)
 {
-    return offset >= PARKED_FIRST_OFFSET ? parked_chunks_read(&file->parked, offset, data, size_bytes)
-                                         : log_read_at(file->fd, data, size_bytes, offset);
+    return offset >= PARKED_FIRST_OFFSET
+               ? parked_chunks_read(&file->parked, offset, data, size_bytes)
+               : log_read_at(file->fd, data, size_bytes, file->file_offset + offset);
 }
 
 bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk)

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct LogFile {
     LogInfo info;
     int fd;
+    uint64_t file_offset; /* where the log starts in a portable file; other offsets count from there */
     uint64_t size_bytes;
     LogHeader header;
     uint64_t horizon_ns; /* of a running log: later events may still lack ones that they follow */
@@ -44,6 +45,7 @@ typedef struct LogFile {
     uint64_t scanned_offset;
     GArray *unsettled; /* Stretch: open chunks, and room that was reserved but not yet written */
     ParkedChunks parked;
+    GArray *sealed; /* Stretch: each sound chunk of any kind, once */
     uint32_t sealed_count;
     uint64_t open_buffer_count;
     bool has_unsaved_events;

@@ -17,7 +17,9 @@ typedef struct {
     uint64_t start_unix_ns;
     uint64_t sample_interval_bytes; /* 0 for an exact log */
     uint32_t page_bytes;
-    bool is_running; /* some process can still write to it */
+    bool is_running; /* some process can still write to it, or could when it was exported */
+    bool is_portable;
+    uint64_t next_offset; /* where the file's next log starts, or 0 if it has none */
 } LogSummary;
 
 typedef struct {
@@ -86,6 +88,7 @@ typedef struct {
     GArray *children;          /* LogChild */
     GArray *unhooked;          /* LogUnhooked */
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
+    GPtrArray *symbols;        /* GBytes: the payloads of CHUNK_SYMBOLS */
     OutsideFacts outside;
 } LogInfo;
 

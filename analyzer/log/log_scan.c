@@ -63,8 +63,10 @@ static void note_unsettled(LogFile *file, uint64_t start, uint64_t end)
 static void index_once(LogFile *file, uint64_t offset, const GByteArray *loaded)
 {
     const ChunkHeader *chunk = (const ChunkHeader *)(const void *)loaded->data;
-    if (parked_chunks_note(&file->parked, &file->header, chunk))
-        log_index_add(file, offset, chunk, chunk + 1);
+    if (!parked_chunks_note(&file->parked, &file->header, chunk))
+        return;
+    g_array_append_val(file->sealed, ((Stretch){offset, offset + chunk_span_bytes(chunk->payload_bytes)}));
+    log_index_add(file, offset, chunk, chunk + 1);
 }
 
 /* Returns the chunk's span, or 0 if no sound chunk starts here. */
@@ -104,8 +106,9 @@ static uint64_t search(const LogFile *file, uint64_t offset, uint64_t end, uint6
     uint64_t words[SEARCH_BYTES / sizeof(uint64_t)];
     for (size_t step_bytes = 64; offset + sizeof *words <= end;
          step_bytes = MIN(step_bytes * 4, sizeof words)) {
-        off_t data_offset =
-            step_bytes == sizeof words ? lseek(file->fd, (off_t)offset, SEEK_DATA) : (off_t)offset;
+        off_t data_offset = step_bytes == sizeof words && !file->file_offset
+                                ? lseek(file->fd, (off_t)offset, SEEK_DATA)
+                                : (off_t)offset;
         if (data_offset < 0 && errno == ENXIO)
             break;
         offset = MIN(MAX((off_t)offset, data_offset) & -(off_t)sizeof *words, (off_t)end);

@@ -27,12 +27,13 @@ static void add_file(LogSet *set, const char *path)
 {
     g_autoptr(GError) error = NULL;
     LogEntry entry = {0};
-    if (log_file_peek(path, &entry.summary, &error)) {
+    while (log_file_peek_at(path, entry.file_offset, &entry.summary, &error)) {
         entry.path = g_strdup(path);
         g_array_append_val(set->entries, entry);
-    } else {
-        g_ptr_array_add(set->unreadable, g_strdup(error->message));
+        if (!(entry.file_offset = entry.summary.next_offset))
+            return;
     }
+    g_ptr_array_add(set->unreadable, g_strdup(error->message));
 }
 
 static void add_directory(LogSet *set, const char *path, int depth)
@@ -134,17 +135,53 @@ static int compare_entries(const void *first, const void *second)
     return (a->start_monotonic_ns > b->start_monotonic_ns) - (a->start_monotonic_ns < b->start_monotonic_ns);
 }
 
+char *log_entry_identity(const LogEntry *entry)
+{
+    const LogSummary *summary = &entry->summary;
+    return g_strdup_printf("%ju %ju %ju", (uintmax_t)summary->run_id, (uintmax_t)summary->start_monotonic_ns,
+                           (uintmax_t)summary->start_unix_ns);
+}
+
 /* A log that is named twice, by any path, counts once. */
 static void drop_repeats(GArray *entries)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = entries->len; i-- > 0;) {
+        const LogEntry *entry = &g_array_index(entries, LogEntry, i);
         struct stat status;
-        if (stat(g_array_index(entries, LogEntry, i).path, &status) == 0 &&
+        if (!entry->summary.is_portable && stat(entry->path, &status) == 0 &&
             !g_hash_table_add(seen,
                               g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
             g_array_remove_index_fast(entries, i);
     }
+}
+
+/* A portable copy has symbols, which the original may lack; but one made while the program ran lacks events.
+ */
+static int rank_as_copy(const LogEntry *entry)
+{
+    return !entry->summary.is_portable ? 1 : entry->summary.is_running ? 0 : 2;
+}
+
+static void drop_lesser_copies(GArray *entries)
+{
+    g_autoptr(GHashTable) best = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree bool *is_dropped = g_new0(bool, entries->len);
+    for (guint i = 0; i < entries->len; i++) {
+        const LogEntry *entry = &g_array_index(entries, LogEntry, i);
+        g_autofree char *identity = log_entry_identity(entry);
+        const LogEntry *rival = g_hash_table_lookup(best, identity);
+        if (rival && !rival->summary.is_portable && !entry->summary.is_portable)
+            continue;
+        is_dropped[i] = rival && rank_as_copy(rival) >= rank_as_copy(entry);
+        if (rival && !is_dropped[i])
+            is_dropped[rival - &g_array_index(entries, LogEntry, 0)] = true;
+        if (!is_dropped[i])
+            g_hash_table_insert(best, g_steal_pointer(&identity), (void *)entry);
+    }
+    for (guint i = entries->len; i-- > 0;)
+        if (is_dropped[i])
+            g_array_remove_index_fast(entries, i);
 }
 
 LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error)
@@ -163,6 +200,7 @@ LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error)
         return NULL;
     }
     drop_repeats(set->entries);
+    drop_lesser_copies(set->entries);
     g_array_sort(set->entries, compare_entries);
     const LogSummary *start = NULL;
     for (guint i = 0; i < set->entries->len; i++) {

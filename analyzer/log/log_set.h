@@ -5,6 +5,7 @@
 
 typedef struct {
     char *path;
+    uint64_t file_offset; /* 0 but for the later logs of a portable file */
     LogSummary summary;
     uint64_t offset_ns; /* from the start of its run */
 } LogEntry;
@@ -17,8 +18,13 @@ typedef struct {
 
 /*
  * A file counts as named. A directory gives the logs of its newest run, or of all with `all_runs`.
- * Fails if a path is missing, a directory has no log, or no file is a usable log.
+ * A log and its portable copy count once. Fails if a path is missing, a directory has no log, or no file is a
+ * usable log.
  */
 LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error);
+
+/* What a log shares with its copies alone. The caller frees it. */
+char *log_entry_identity(const LogEntry *entry);
+
 void log_set_free(LogSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogSet, log_set_free)

@@ -27,8 +27,9 @@ static const LogEntry *open_lead(Subject *subject, const LogSet *logs)
     const ProfileProcess *lead = profile_lead(subject->profile);
     for (guint i = logs->entries->len; i--;) {
         const LogEntry *entry = &g_array_index(logs->entries, LogEntry, i);
-        g_autoptr(LogFile) file =
-            entry->offset_ns <= lead->start_ns ? log_file_open(entry->path, NULL) : NULL;
+        g_autoptr(LogFile) file = entry->offset_ns <= lead->start_ns
+                                      ? log_file_open_at(entry->path, entry->file_offset, NULL)
+                                      : NULL;
         const GArray *processes = file ? log_file_info(file)->processes : NULL;
         for (guint index = 0; processes && index < processes->len; index++) {
             const LogProcess *process = &g_array_index(processes, LogProcess, index);

@@ -28,7 +28,8 @@ struct Binary {
     bool has_sought_debug_file;
     bool has_sought_further_symbols;
     bool has_sought_debug_info;
-    bool has_line_problem;
+    bool is_reported_missing;
+    char *line_problem;
 };
 
 static bool has_any_prefix(const char *text, const char *const *prefixes)
@@ -84,9 +85,20 @@ static ElfFile *debug_file(Binary *binary)
     return binary->debug_file;
 }
 
-static void report_wrong_binary(Binary *binary)
+bool binary_is_found(const Binary *binary)
+{
+    return binary->file || binary->debug_file;
+}
+
+void binary_report_if_missing(Binary *binary)
 {
     const SearchFailure *failure = &binary->file_failure;
+    if (binary_is_found(binary) || binary->is_reported_missing)
+        return;
+    binary->is_reported_missing = true;
+    /* The kernel's vDSO has a name but no file. */
+    if (binary->origin == ORIGIN_RUNTIME && !strchr(binary->path, '/'))
+        return;
     if (failure->other_build)
         problems_add(binary->problems, PROBLEM_WRONG_BINARY,
                      "%s has been rebuilt or replaced since it was recorded (its build id differs), so its "
@@ -96,7 +108,8 @@ static void report_wrong_binary(Binary *binary)
     else
         problems_add(binary->problems, PROBLEM_WRONG_BINARY,
                      "%s cannot be read (%s), so its frames have no names or lines. If the log comes from "
-                     "another machine, copy the file here and use --sysroot or --debug-dir.",
+                     "another machine, run 'heapprof export --format portable' there, or copy the file here "
+                     "and use --sysroot or --debug-dir.",
                      binary->path,
                      failure->error_number == ENOEXEC ? "not a 64-bit ELF file"
                                                       : g_strerror(failure->error_number));
@@ -117,11 +130,15 @@ Binary *binary_open(const Module *module, const SymbolOptions *options, Problems
     const ElfFile *any_file = binary->file ?: binary->debug_file;
     if (any_file)
         binary->language = guess_language(any_file);
-    /* The kernel's vDSO has a name but no file. */
-    else if (binary->origin != ORIGIN_RUNTIME || strchr(module->path, '/'))
-        report_wrong_binary(binary);
-    binary->has_line_problem = !any_file;
     return binary;
+}
+
+void binary_reject_file(Binary *binary)
+{
+    g_free(binary->file_failure.other_build);
+    binary->file_failure.other_build = g_strdup(binary->file->path);
+    binary->has_sought_debug_file = true;
+    g_clear_pointer(&binary->file, elf_file_close);
 }
 
 void binary_close(Binary *binary)
@@ -137,6 +154,7 @@ void binary_close(Binary *binary)
     elf_file_close(binary->file);
     g_free(binary->file_failure.other_build);
     g_free(binary->debug_failure.other_build);
+    g_free(binary->line_problem);
     g_free(binary->build_id);
     g_free(binary->path);
     g_free(binary);
@@ -206,26 +224,42 @@ static const char *how_to_get_lines(Language language, bool was_stripped)
                         : "Compile with -g, which does not slow the program, and record again";
 }
 
+void binary_add_line_problem(Binary *binary, ProblemKind kind, const char *format, ...)
+{
+    if (binary->line_problem || binary->is_reported_missing)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    binary->line_problem = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    problems_add(binary->problems, kind, "%s", binary->line_problem);
+}
+
+const char *binary_line_problem(const Binary *binary)
+{
+    return binary->line_problem;
+}
+
 static void report_no_lines(Binary *binary)
 {
-    if (binary->has_line_problem || binary->origin != ORIGIN_USER)
+    if (binary->origin != ORIGIN_USER)
         return;
-    binary->has_line_problem = true;
     if (binary->debug_failure.other_build)
-        problems_add(binary->problems, PROBLEM_NO_LINES,
-                     "%s has no lines, because its debug file %s is from another build. Make that file again "
-                     "with objcopy --only-keep-debug, or name the right one's folder with --debug-dir.",
-                     binary->path, binary->debug_failure.other_build);
+        binary_add_line_problem(
+            binary, PROBLEM_NO_LINES,
+            "%s has no lines, because its debug file %s is from another build. Make that file again "
+            "with objcopy --only-keep-debug, or name the right one's folder with --debug-dir.",
+            binary->path, binary->debug_failure.other_build);
     else if (is_stripped(binary) && !further_symbols(binary))
-        problems_add(
-            binary->problems, PROBLEM_NO_LINES,
+        binary_add_line_problem(
+            binary, PROBLEM_NO_LINES,
             "%s is stripped, so its frames have no lines and few names. %s; or name the folder of its "
             "debug file with --debug-dir.",
             binary->path, how_to_get_lines(binary->language, true));
     else
-        problems_add(binary->problems, PROBLEM_NO_LINES,
-                     "%s has no debug information, so its frames have functions but no lines. %s.",
-                     binary->path, how_to_get_lines(binary->language, false));
+        binary_add_line_problem(binary, PROBLEM_NO_LINES,
+                                "%s has no debug information, so its frames have functions but no lines. %s.",
+                                binary->path, how_to_get_lines(binary->language, false));
 }
 
 /* Unpacking moves a file's bytes, so whatever points into them is read again when next needed. */
@@ -268,9 +302,8 @@ static void load_debug_info(Binary *binary)
     if (unpack(binary, file) && load_shared_debug_file(binary, file))
         binary->debug_info = debug_info_new(file, binary->shared_debug_file);
     if (!binary->debug_info) {
-        binary->has_line_problem = true;
-        problems_add(
-            binary->problems, PROBLEM_NO_LINES,
+        binary_add_line_problem(
+            binary, PROBLEM_NO_LINES,
             "The debug information in %s is damaged or incomplete, so its frames have no lines. Copy or "
             "build the file again.",
             file->path);
@@ -279,23 +312,29 @@ static void load_debug_info(Binary *binary)
 
 static void report_missing_dwo(Binary *binary, const char *dwo)
 {
-    binary->has_line_problem = true;
     const char *remedy = binary->language == LANGUAGE_RUST
-                             ? "set split-debuginfo = \"off\" in Cargo.toml and rebuild"
-                             : "rebuild without -gsplit-dwarf";
+                             ? "set split-debuginfo = \"off\" in Cargo.toml, rebuild and record again"
+                             : "rebuild without -gsplit-dwarf and record again";
     g_autofree char *package = g_strconcat(binary->file ? binary->file->path : binary->path, ".dwp", NULL);
-    if (g_file_test(package, G_FILE_TEST_IS_REGULAR))
-        problems_add(
-            binary->problems, PROBLEM_PARTIAL_LINES,
-            "%s cannot be read with this version of libdw, so calls from inlined code have no lines of "
-            "yours. Keep the .dwo files, or %s.",
+    if (!g_file_test(package, G_FILE_TEST_IS_REGULAR))
+        binary_add_line_problem(
+            binary, PROBLEM_PARTIAL_LINES,
+            "%s needs %s, which is missing or from another build, so calls from inlined code have no "
+            "lines of yours. Put the .dwo files back where they were built or the .dwp file beside it, or "
+            "%s.",
+            binary->path, dwo, remedy);
+    else if (debug_info_reads_packages())
+        binary_add_line_problem(
+            binary, PROBLEM_PARTIAL_LINES,
+            "%s is damaged or from another build, so calls from inlined code have no lines of yours. "
+            "Put the right one there, or %s.",
             package, remedy);
     else
-        problems_add(
-            binary->problems, PROBLEM_PARTIAL_LINES,
-            "%s needs %s, which is missing or from another build, so calls from inlined code have no "
-            "lines of yours. Put the .dwo files back where they were built, or %s.",
-            binary->path, dwo, remedy);
+        binary_add_line_problem(
+            binary, PROBLEM_PARTIAL_LINES,
+            "%s cannot be read with libdw %s, so calls from inlined code have no lines of yours. "
+            "Report with libdw " LIBDW_VERSION_WITH_PACKAGES " or later, or %s.",
+            package, debug_info_library_version(), remedy);
 }
 
 static DebugInfo *debug_info(Binary *binary)
@@ -307,22 +346,26 @@ static DebugInfo *debug_info(Binary *binary)
     return binary->debug_info;
 }
 
+bool binary_has_lines(Binary *binary)
+{
+    return debug_info(binary);
+}
+
 const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames)
 {
     const SourceUnit *unit =
         debug_info(binary) ? debug_info_find(binary->debug_info, file_address, frames) : NULL;
-    if (unit && unit->missing_dwo && !binary->has_line_problem)
+    if (unit && unit->missing_dwo && !binary->line_problem)
         report_missing_dwo(binary, unit->missing_dwo);
     return unit;
 }
 
 void binary_note_missing_line(Binary *binary, const char *function, Language language)
 {
-    if (binary->has_line_problem || binary->origin != ORIGIN_USER)
+    if (binary->origin != ORIGIN_USER)
         return;
-    binary->has_line_problem = true;
-    problems_add(
-        binary->problems, PROBLEM_PARTIAL_LINES,
+    binary_add_line_problem(
+        binary, PROBLEM_PARTIAL_LINES,
         "%s has no debug information for some of its code, such as %s, so those frames have no lines. "
         "%s.",
         binary->path, function, how_to_get_lines(language, false));

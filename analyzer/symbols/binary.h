@@ -20,6 +20,13 @@ Binary *binary_open(const Module *module, const SymbolOptions *options, Problems
 void binary_close(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_close)
 
+/* Whether the file or its debug file is at hand. The second adds a problem if neither is. */
+bool binary_is_found(const Binary *binary);
+void binary_report_if_missing(Binary *binary);
+
+/* For a file that has turned out to be of another build. Call it before any look-up. */
+void binary_reject_file(Binary *binary);
+
 /* The file itself, or NULL. */
 const ElfFile *binary_file(const Binary *binary);
 
@@ -34,6 +41,13 @@ const char *binary_symbol(Binary *binary, uint64_t file_address);
 
 /* As debug_info_find. The first call loads the debug information, or adds a problem if there is none. */
 const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames);
+
+/* Whether it has debug information that can be read. */
+bool binary_has_lines(Binary *binary);
+
+/* Says why lines are missing, unless that has been said. The second gives the sentence, or NULL. */
+void binary_add_line_problem(Binary *binary, ProblemKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+const char *binary_line_problem(const Binary *binary);
 
 /* Adds a problem for a function of the user's that has no line, unless one already explains it. */
 void binary_note_missing_line(Binary *binary, const char *function, Language language);

@@ -8,6 +8,9 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <elfutils/libdwfl.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Bounds the recursion over entries; compilers stay far below it. */
 enum { MAX_ENTRY_DEPTH = 256 };
@@ -30,6 +33,7 @@ struct DebugInfo {
     Dwarf *dwarf;
     Dwarf *shared;
     char *directory;
+    char *package;       /* where libdw looks for a .dwp file */
     GArray *unit_ranges; /* Range of Unit */
     GPtrArray *units;
     GPtrArray *scopes;
@@ -59,6 +63,16 @@ static void add_ranges(GArray *index, Dwarf_Die *entry, const void *value)
     }
 }
 
+const char *debug_info_library_version(void)
+{
+    return dwfl_version(NULL);
+}
+
+bool debug_info_reads_packages(void)
+{
+    return strverscmp(debug_info_library_version(), LIBDW_VERSION_WITH_PACKAGES) >= 0;
+}
+
 DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared)
 {
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -70,6 +84,8 @@ DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared)
     if (info->shared)
         dwarf_setalt(dwarf, info->shared);
     info->directory = g_path_get_dirname(file->path);
+    g_autofree char *real_path = realpath(file->path, NULL);
+    info->package = g_strconcat(real_path ?: file->path, ".dwp", NULL);
     info->unit_ranges = range_index_new();
     info->units = g_ptr_array_new_with_free_func(unit_free);
     info->scopes = g_ptr_array_new_with_free_func(scope_free);
@@ -98,6 +114,7 @@ void debug_info_free(DebugInfo *info)
     g_ptr_array_unref(info->units);
     g_array_unref(info->unit_ranges);
     g_free(info->directory);
+    g_free(info->package);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     g_free(info);
@@ -236,7 +253,12 @@ static Language language_of(Dwarf_Die *unit)
     }
 }
 
-/* libdw opens a .dwo file without looking, and would wait for ever on a FIFO. */
+static bool is_special(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* libdw opens a .dwo or .dwp file without looking, and would wait for ever on a FIFO. */
 static bool is_dwo_special(const DebugInfo *info, const Unit *unit, const char *name)
 {
     g_autofree char *base = g_canonicalize_filename(info->directory, NULL);
@@ -244,10 +266,10 @@ static bool is_dwo_special(const DebugInfo *info, const Unit *unit, const char *
     const char *folders[] = {base, built};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *path = g_canonicalize_filename(name, folders[i]);
-        if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (is_special(path))
             return true;
     }
-    return false;
+    return debug_info_reads_packages() && is_special(info->package);
 }
 
 static void load_unit(DebugInfo *info, Unit *unit)

@@ -17,7 +17,13 @@ typedef struct {
     const char *missing_dwo; /* if set, the inline frames are unknown */
 } SourceUnit;
 
+#define LIBDW_VERSION_WITH_PACKAGES "0.191"
+
 typedef struct DebugInfo DebugInfo;
+
+/* The libdw in use, such as "0.188", and whether it reads .dwp files. */
+const char *debug_info_library_version(void);
+bool debug_info_reads_packages(void);
 
 /* Borrows the files. `shared` is the file that dwz moved common entries to, or NULL. NULL if unreadable. */
 DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared);

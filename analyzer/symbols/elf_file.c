@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 #include <zstd.h>
 
 enum {
@@ -115,6 +116,13 @@ bool elf_file_has_dwarf(const ElfFile *file)
     return elf_file_section(file, ".debug_info", NULL) || elf_file_section(file, ".zdebug_info", NULL);
 }
 
+uint32_t elf_file_checksum(const ElfFile *file)
+{
+    size_t size_bytes = 0;
+    const char *bytes = file->image ? NULL : elf_rawfile(file->elf, &size_bytes);
+    return bytes ? (uint32_t)crc32_z(0, (const Bytef *)bytes, size_bytes) : file->stored_checksum;
+}
+
 ElfFile *elf_file_open_mini_debug_info(const ElfFile *file)
 {
     Elf_Data *packed = section_bytes(file, ".gnu_debugdata", NULL);
@@ -184,6 +192,7 @@ bool elf_file_unpack_zstd(ElfFile *file)
     Elf *elf = elf_memory(image, file_bytes + unpacked_bytes);
     if (!elf)
         return false;
+    file->stored_checksum = elf_file_checksum(file);
     elf_end(file->elf);
     file->elf = elf;
     file->image = g_steal_pointer(&image);

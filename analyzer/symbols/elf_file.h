@@ -13,6 +13,7 @@ typedef struct {
     Elf *elf;
     int descriptor; /* held for libdw, which finds the file's folder through it; -1 if there is none */
     char *image;    /* the bytes behind `elf`, if they are not the file's */
+    uint32_t stored_checksum; /* only with an image */
 } ElfFile;
 
 /* NULL unless `path` is a regular ELF file; errno is then ENOEXEC for any other kind. Never blocks. */
@@ -24,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
 bool elf_file_section_contains(const ElfFile *file, const char *name, const char *text);
 bool elf_file_has_dwarf(const ElfFile *file);
+
+/* The CRC-32 of the file as it is stored, as a debuglink has it. */
+uint32_t elf_file_checksum(const ElfFile *file);
 
 /* The file of symbols inside .gnu_debugdata, or NULL. */
 ElfFile *elf_file_open_mini_debug_info(const ElfFile *file);

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -23,11 +22,7 @@ static bool is_same_build(const Search *search, const ElfFile *file)
 {
     if (search->build_id)
         return g_strcmp0(search->build_id, file->build_id) == 0;
-    if (!search->checksum)
-        return true;
-    size_t size;
-    const char *bytes = elf_rawfile(file->elf, &size);
-    return bytes && crc32_z(0, (const Bytef *)bytes, size) == *search->checksum;
+    return !search->checksum || elf_file_checksum(file) == *search->checksum;
 }
 
 /* Frees `path`. */

@@ -54,6 +54,18 @@ static const char *rust_type_of_file(const char *file)
     return NULL;
 }
 
+/* Lists each word that rust_call() seeks. */
+char *library_call_clues(const char *source_line)
+{
+    static const char *const words[] = {"vec!",      "Box::",    "print!",    "eprint!",
+                                        "write_fmt", "writeln!", "from_iter", "add"};
+    GString *clues = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strstr(source_line, words[i]))
+            g_string_append_printf(clues, "%s ", words[i]);
+    return g_string_free(clues, FALSE);
+}
+
 static char *rust_call(const Location *callee, const char *method, const char *source_line)
 {
     static const char *const boxing[] = {"exchange_malloc", "box_new_uninit", "box_new", "new_uninit", NULL};

@@ -8,8 +8,6 @@
 #include <string.h>
 
 enum {
-    MAX_WRAPPER_BYTES = 256, /* of machine code: room for a call, a retry and some accounting */
-    LEAST_WRAPPER_CALLERS = 3,
     MAX_WRAPPER_DEPTH = 5,
     MAX_HELPER_DEPTH = 2,
 };
@@ -52,12 +50,10 @@ static bool calls_named_wrapper(Symbolizer *symbolizer, FrameId id)
 {
     ResolvedFrame *resolved = symbolizer_frame(symbolizer, id);
     Frame frame = stack_table_frames(symbolizer->stacks)[id];
-    MachineCode *code = symbolizer_machine_code(symbolizer, frame.module);
-    if (code && resolved->callee == CALLEE_UNREAD) {
-        const char *name = machine_code_imported_callee(code, frame.file_address);
-        uint64_t target = machine_code_direct_callee(code, frame.file_address);
-        if (!name && target)
-            name = binary_symbol(symbolizer_module(symbolizer, frame.module)->binary, target);
+    Lookup *lookup = symbolizer_module(symbolizer, frame.module)->lookup;
+    if (lookup && resolved->callee == CALLEE_UNREAD) {
+        const char *name = lookup_imported_callee(lookup, frame.file_address)
+                               ?: lookup_direct_callee(lookup, frame.file_address);
         bool is_wrapper =
             name && known_code_is_wrapper(&(Location){.function = name, .short_function = name}, false);
         resolved->callee = is_wrapper ? CALLEE_IS_WRAPPER : CALLEE_IS_OTHER;
@@ -87,15 +83,10 @@ static bool has_shape_of_wrapper(Symbolizer *symbolizer, StackId stack)
 {
     Frame frame = stack_table_frames(symbolizer->stacks)[node_of(symbolizer, stack).frame];
     const OpenModule *module = symbolizer_module(symbolizer, frame.module);
-    const ElfFile *file = module->binary ? binary_file(module->binary) : NULL;
-    if (!file || module->origin == ORIGIN_RUNTIME)
+    if (!module->lookup || module->origin == ORIGIN_RUNTIME || !lookup_is_known(module->lookup))
         return false;
-    if (is_called_by_named_wrapper(symbolizer, stack))
-        return true;
-    Extent function = elf_file_function(file, frame.file_address);
-    return function.size_bytes && function.size_bytes <= MAX_WRAPPER_BYTES &&
-           machine_code_caller_count(symbolizer_machine_code(symbolizer, frame.module), function.start) >=
-               LEAST_WRAPPER_CALLERS;
+    return is_called_by_named_wrapper(symbolizer, stack) ||
+           lookup_is_small_helper(module->lookup, frame.file_address);
 }
 
 static StackId skip_nameless_wrappers(Symbolizer *symbolizer, StackId stack)

@@ -4,7 +4,7 @@
 #include "analyzer/symbols/code_pattern.h"
 #include "analyzer/symbols/known_code.h"
 
-bool ownership_is_user_code(const SymbolOptions *options, const Module *module)
+bool ownership_is_user_code(const SymbolOptions *options, AnswerSet *answers, const Module *module)
 {
     Origin origin = module_origin(module);
     bool is_program = module->role == MODULE_PROGRAM;
@@ -12,12 +12,10 @@ bool ownership_is_user_code(const SymbolOptions *options, const Module *module)
         return false;
     /* What is wrong with the file is reported only if a frame needs it. */
     Problems *ignored = problems_new();
-    Binary *binary = binary_open(module, options, ignored);
-    const ElfFile *file = binary_file(binary);
-    bool is_users = file && (elf_file_has_dwarf(file) ||
-                             (is_program && origin == ORIGIN_USER &&
-                              (elf_file_section(file, ".symtab", NULL) || binary_has_debug_file(binary))));
-    binary_close(binary);
+    Lookup *lookup = lookup_open(module, options, ignored, answers);
+    bool is_users =
+        lookup_has_dwarf(lookup) || (is_program && origin == ORIGIN_USER && lookup_has_symbols(lookup));
+    lookup_close(lookup);
     problems_free(ignored);
     return is_users;
 }

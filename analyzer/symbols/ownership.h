@@ -1,14 +1,12 @@
 /* Decides whose code a location is, by its names and by the user's patterns. Private to this folder. */
 #pragma once
 
-#include "analyzer/symbols/binary.h"
-#include "analyzer/symbols/machine_code.h"
+#include "analyzer/symbols/lookup.h"
 
 typedef struct {
     const Module *module; /* NULL until it is opened */
-    Binary *binary;       /* NULL for code that has no file */
-    MachineCode *code;    /* NULL until needed */
-    GArray *variables;    /* likewise */
+    Lookup *lookup;       /* NULL for code that has no file */
+    GArray *variables;    /* NULL until needed */
     const char *path;     /* as in a Location */
     const char *name;
     Origin origin;
@@ -18,7 +16,7 @@ typedef struct {
 } OpenModule;
 
 /* Whether it is a program that the user built, or a library of theirs with lines. */
-bool ownership_is_user_code(const SymbolOptions *options, const Module *module);
+bool ownership_is_user_code(const SymbolOptions *options, AnswerSet *answers, const Module *module);
 
 CodeClass ownership_default_class(const SymbolOptions *options, const OpenModule *open,
                                   const Location *location, bool has_library_file);

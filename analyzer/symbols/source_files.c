@@ -3,13 +3,15 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 /* Several times the largest generated or amalgamated sources. */
 enum { MAX_SOURCE_BYTES = 64 << 20 };
 
 typedef struct {
     char *text;
-    GPtrArray *lines; /* point into `text`; NULL if the file cannot be read */
+    GPtrArray *lines;              /* point into `text`; NULL if the file cannot be read */
+    GHashTable *lines_by_checksum; /* only once it is known to have changed */
 } SourceText;
 
 struct SourceFiles {
@@ -21,6 +23,7 @@ static void source_text_free(void *data)
 {
     SourceText *source = data;
     g_clear_pointer(&source->lines, g_ptr_array_unref);
+    g_clear_pointer(&source->lines_by_checksum, g_hash_table_unref);
     g_free(source->text);
     g_free(source);
 }
@@ -117,21 +120,73 @@ static GPtrArray *split_lines(char *text)
     return lines;
 }
 
-const char *const *source_files_lines(SourceFiles *files, const char *path, size_t *line_count)
+/* Takes the text, which may be NULL. */
+static SourceText *add_text(SourceFiles *files, const char *path, char *text)
+{
+    SourceText *source = g_new(SourceText, 1);
+    *source = (SourceText){text, text ? split_lines(text) : NULL, NULL};
+    g_hash_table_insert(files->texts, g_strdup(path), source);
+    return source;
+}
+
+static SourceText *text_of(SourceFiles *files, const char *path)
 {
     SourceText *source = g_hash_table_lookup(files->texts, path);
-    if (!source) {
-        source = g_new0(SourceText, 1);
-        g_hash_table_insert(files->texts, g_strdup(path), source);
-        if (files->options->sysroot) {
-            g_autofree char *rooted = g_build_filename(files->options->sysroot, path, NULL);
-            source->text = read_text(rooted);
-        }
-        if (!source->text)
-            source->text = read_text(path);
-        if (source->text)
-            source->lines = split_lines(source->text);
-    }
-    *line_count = source->lines ? source->lines->len - 1 : 0;
-    return source->lines ? (const char *const *)source->lines->pdata : NULL;
+    if (source)
+        return source;
+    g_autofree char *rooted =
+        files->options->sysroot ? g_build_filename(files->options->sysroot, path, NULL) : NULL;
+    return add_text(files, path, (rooted ? read_text(rooted) : NULL) ?: read_text(path));
+}
+
+void source_files_provide(SourceFiles *files, const char *path, const char *text)
+{
+    if (!g_hash_table_contains(files->texts, path))
+        add_text(files, path, g_utf8_make_valid(text, -1));
+}
+
+char *source_files_checksum(SourceFiles *files, const char *path)
+{
+    const GPtrArray *lines = text_of(files, path)->lines;
+    if (!lines)
+        return NULL;
+    uLong checksum = 0;
+    for (char **line = (char **)lines->pdata; *line; line++)
+        checksum = crc32_z(checksum, (const Bytef *)*line, strlen(*line) + 1);
+    return g_strdup_printf("%lu", checksum);
+}
+
+uint32_t source_line_checksum(const char *line)
+{
+    line += strspn(line, " \t");
+    return (uint32_t)crc32_z(0, (const Bytef *)line, strlen(line)) ?: 1;
+}
+
+void source_files_mark_changed(SourceFiles *files, const char *path)
+{
+    SourceText *source = text_of(files, path);
+    if (source->lines_by_checksum || !source->lines)
+        return;
+    source->lines_by_checksum = g_hash_table_new(NULL, NULL);
+    for (char **line = (char **)source->lines->pdata; *line; line++)
+        g_hash_table_insert(source->lines_by_checksum, GUINT_TO_POINTER(source_line_checksum(*line)), *line);
+}
+
+bool source_files_has_changed(SourceFiles *files, const char *path)
+{
+    return text_of(files, path)->lines_by_checksum;
+}
+
+const char *source_files_find_moved_line(SourceFiles *files, const char *path, uint32_t checksum)
+{
+    GHashTable *lines = text_of(files, path)->lines_by_checksum;
+    return lines ? g_hash_table_lookup(lines, GUINT_TO_POINTER(checksum)) : NULL;
+}
+
+const char *const *source_files_lines(SourceFiles *files, const char *path, size_t *line_count)
+{
+    const SourceText *source = text_of(files, path);
+    bool has_lines = source->lines && !source->lines_by_checksum;
+    *line_count = has_lines ? source->lines->len - 1 : 0;
+    return has_lines ? (const char *const *)source->lines->pdata : NULL;
 }

@@ -4,22 +4,11 @@
 #include "analyzer/symbols/code_pattern.h"
 #include "analyzer/symbols/crates.h"
 #include "analyzer/symbols/function_name.h"
-#include "analyzer/symbols/generated_code.h"
-#include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/library_call.h"
 #include "analyzer/symbols/symbolizer_state.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-
-typedef struct {
-    const char *directory; /* as the debug information has it */
-    const char *path;
-    bool is_library;
-    bool is_generated; /* by its path */
-    bool is_newer;     /* than the binary */
-} SourcePath;
 
 static void resolved_frame_clear(void *frame)
 {
@@ -28,9 +17,8 @@ static void resolved_frame_clear(void *frame)
 
 static void open_module_clear(void *module)
 {
-    machine_code_free(((OpenModule *)module)->code);
     g_clear_pointer(&((OpenModule *)module)->variables, g_array_unref);
-    binary_close(((OpenModule *)module)->binary);
+    lookup_close(((OpenModule *)module)->lookup);
 }
 
 Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *options)
@@ -54,12 +42,13 @@ Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *option
     symbolizer->modules = g_array_new(FALSE, TRUE, sizeof(OpenModule));
     g_array_set_clear_func(symbolizer->modules, open_module_clear);
     symbolizer->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    symbolizer->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    symbolizer->raw_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    symbolizer->answers = answer_set_new();
     symbolizer->is_user_code = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     symbolizer->source_frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
     symbolizer->sources = source_files_new(&symbolizer->options);
     symbolizer->problems = problems_new();
+    symbolizer->paths = source_paths_new(&symbolizer->options, symbolizer->sources, symbolizer->strings,
+                                         symbolizer->problems);
     return symbolizer;
 }
 
@@ -70,11 +59,11 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_array_unref(symbolizer->frames);
     g_array_unref(symbolizer->modules);
     g_hash_table_unref(symbolizer->names);
-    g_hash_table_unref(symbolizer->paths);
+    source_paths_free(symbolizer->paths);
     g_array_unref(symbolizer->source_frames);
     source_files_free(symbolizer->sources);
     problems_free(symbolizer->problems);
-    g_hash_table_unref(symbolizer->raw_paths);
+    g_hash_table_unref(symbolizer->answers);
     g_hash_table_unref(symbolizer->is_user_code);
     stack_search_clear(&symbolizer->own_search);
     stack_search_clear(&symbolizer->caller_search);
@@ -105,7 +94,8 @@ bool symbolizer_has_user_code(Symbolizer *symbolizer, const GList *modules)
         char *key = g_strdup_printf("%d %s %s", module->role, module->build_id ?: "", module->path);
         void *answer = NULL;
         if (!g_hash_table_lookup_extended(symbolizer->is_user_code, key, NULL, &answer))
-            answer = GINT_TO_POINTER(*module->path && ownership_is_user_code(&symbolizer->options, module));
+            answer = GINT_TO_POINTER(
+                *module->path && ownership_is_user_code(&symbolizer->options, symbolizer->answers, module));
         g_hash_table_insert(symbolizer->is_user_code, key, answer);
         is_found = answer;
     }
@@ -130,21 +120,13 @@ OpenModule *symbolizer_module(Symbolizer *symbolizer, ModuleId id)
         !*module->path || open->origin == ORIGIN_RUNTIME ||
         (open->origin == ORIGIN_INSTALLED && module->role != MODULE_PROGRAM && module->is_beside_user_code);
     if (*module->path && module->role != MODULE_PROFILER)
-        open->binary = binary_open(module, &symbolizer->options, symbolizer->problems);
+        open->lookup = lookup_open(module, &symbolizer->options, symbolizer->problems, symbolizer->answers);
     /* Unpacking libc's debug information alone takes longer than a whole report on a small program. */
     Location whole = {.function = "", .short_function = ""};
     open->wants_lines = !open->is_library ||
                         code_patterns_match(symbolizer->options.own, &whole, module->path) ||
                         (open->origin == ORIGIN_INSTALLED && *symbolizer->options.own);
     return open;
-}
-
-MachineCode *symbolizer_machine_code(Symbolizer *symbolizer, ModuleId id)
-{
-    OpenModule *open = symbolizer_module(symbolizer, id);
-    if (!open->code && open->binary && binary_file(open->binary))
-        open->code = machine_code_new(binary_file(open->binary));
-    return open->code;
 }
 
 static const FunctionName *function_name(Symbolizer *symbolizer, const char *symbol)
@@ -158,67 +140,16 @@ static const FunctionName *function_name(Symbolizer *symbolizer, const char *sym
     return name;
 }
 
-/* Returns whether the source is newer than the module. */
-static bool check_source_age(Symbolizer *symbolizer, OpenModule *module, const char *path)
-{
-    const ElfFile *file = binary_file(module->binary);
-    struct stat status;
-    /* Copies and package builds have times that say nothing about edits. */
-    if (module->origin != ORIGIN_USER || !file || file->modified_unix_s <= 1 || stat(path, &status) != 0 ||
-        status.st_mtime <= file->modified_unix_s)
-        return false;
-    if (module->has_newer_source)
-        return true;
-    module->has_newer_source = true;
-    problems_add(symbolizer->problems, PROBLEM_NEWER_SOURCE,
-                 "%s is newer than %s, so the source text shown may not be the line that ran. Rebuild and "
-                 "record again.",
-                 path, file->path);
-    return true;
-}
-
-static const SourcePath *source_path(Symbolizer *symbolizer, OpenModule *module, const SourceUnit *unit,
-                                     const char *file)
-{
-    SourcePath *source = g_hash_table_lookup(symbolizer->paths, file);
-    if (source && source->directory == unit->directory)
-        return source;
-    g_autofree char *built = source_path_normalise(unit->directory, file);
-    g_autofree char *mapped = source_files_map(symbolizer->sources, built);
-    source = g_new(SourcePath, 1);
-    *source = (SourcePath){unit->directory, intern_as_utf8(symbolizer->strings, mapped),
-                           known_code_is_library_file(built), .is_generated = generated_code_has_path(built)};
-    g_hash_table_insert(symbolizer->paths, (void *)file, source);
-    if (!g_str_equal(source->path, mapped))
-        g_hash_table_insert(symbolizer->raw_paths, (void *)source->path, g_strdup(mapped));
-    if (!source->is_library && strcmp(built, mapped) == 0 && !symbolizer->options.sysroot)
-        source->is_newer = check_source_age(symbolizer, module, mapped);
-    return source;
-}
-
 /* Lambdas, static functions and all of Rust's line tables have bare names; the symbol has the whole one. */
 static const FunctionName *best_name(Symbolizer *symbolizer, OpenModule *module, const char *debug_name,
                                      Language language, uint64_t file_address)
 {
     const FunctionName *name = debug_name && *debug_name ? function_name(symbolizer, debug_name) : NULL;
-    if (!module->binary || (name && (name->language != LANGUAGE_UNKNOWN || language == LANGUAGE_C)))
+    if (!module->lookup || (name && (name->language != LANGUAGE_UNKNOWN || language == LANGUAGE_C)))
         return name;
-    const char *symbol = binary_symbol(module->binary, file_address);
+    const char *symbol = lookup_symbol(module->lookup, file_address);
     const FunctionName *whole = symbol ? function_name(symbolizer, symbol) : NULL;
     return whole && (!name || whole->language != LANGUAGE_UNKNOWN) ? whole : name;
-}
-
-/* `path` is NULL if the location has no file. */
-static bool is_generated(Symbolizer *symbolizer, const Location *location, const SourcePath *path)
-{
-    if (symbolizer->options.has_first_line_rules)
-        return false;
-    if (path && path->is_generated)
-        return true;
-    size_t count = 0;
-    const char *const *lines =
-        path && !path->is_newer ? symbolizer_source(symbolizer, path->path, &count) : NULL;
-    return generated_code_has_location(location, lines, count);
 }
 
 /* Returns false if the location has no name. `unit` is NULL if there is no debug information. */
@@ -244,10 +175,11 @@ static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceU
     }
     if (name && name->language != LANGUAGE_UNKNOWN)
         location->language = name->language;
-    else if (location->language == LANGUAGE_UNKNOWN && module->binary)
-        location->language = binary_language(module->binary);
+    else if (location->language == LANGUAGE_UNKNOWN && module->lookup)
+        location->language = lookup_language(module->lookup);
 
-    const SourcePath *path = unit && source.file ? source_path(symbolizer, module, unit, source.file) : NULL;
+    const SourcePath *path =
+        unit && source.file ? source_paths_find(symbolizer->paths, module, unit, source.file) : NULL;
     /* Without inline frames, a header's line would hide the user's function that it was inlined into. */
     if (path && !(unit->missing_dwo && path->is_library)) {
         location->file = path->path;
@@ -259,7 +191,8 @@ static bool describe_location(Symbolizer *symbolizer, Frame frame, const SourceU
         module->module->role == MODULE_PROFILER
             ? CODE_PROFILER
             : ownership_default_class(&symbolizer->options, module, location, path && path->is_library);
-    if (location->code_class == CODE_OWN && is_generated(symbolizer, location, path))
+    if (location->code_class == CODE_OWN && !symbolizer->options.has_first_line_rules &&
+        source_paths_is_generated(symbolizer->paths, module, location))
         location->code_class = CODE_LIBRARY;
     return name != NULL;
 }
@@ -268,8 +201,8 @@ static void describe_frame(Symbolizer *symbolizer, Frame frame, ResolvedFrame *r
 {
     OpenModule *module = symbolizer_module(symbolizer, frame.module);
     GArray *sources = symbolizer->source_frames;
-    const SourceUnit *unit = module->binary && module->wants_lines
-                                 ? binary_source_frames(module->binary, frame.file_address, sources)
+    const SourceUnit *unit = module->lookup && module->wants_lines
+                                 ? lookup_source_frames(module->lookup, frame.file_address, sources)
                                  : NULL;
     resolved->count = unit ? sources->len : 1;
     resolved->locations = g_new0(Location, resolved->count);
@@ -289,7 +222,7 @@ static void describe_frame(Symbolizer *symbolizer, Frame frame, ResolvedFrame *r
     }
     const Location *innermost = resolved->locations;
     if (!unit && !resolved->is_nameless && innermost->code_class == CODE_OWN && module->wants_lines)
-        binary_note_missing_line(module->binary, innermost->short_function, innermost->language);
+        binary_note_missing_line(module->lookup->binary, innermost->short_function, innermost->language);
 }
 
 ResolvedFrame *symbolizer_frame(Symbolizer *symbolizer, FrameId frame)
@@ -313,10 +246,10 @@ const Location *symbolizer_resolve(Symbolizer *symbolizer, FrameId frame, size_t
 static Location called_function(Symbolizer *symbolizer, const Location *own, const Location *callee)
 {
     Location called = *callee;
-    MachineCode *code = own && own->module != callee->module && callee->code_class == CODE_LIBRARY
-                            ? symbolizer_machine_code(symbolizer, own->module)
-                            : NULL;
-    const char *symbol = code ? machine_code_imported_callee(code, own->file_address) : NULL;
+    Lookup *lookup = own && own->module != callee->module && callee->code_class == CODE_LIBRARY
+                         ? symbolizer_module(symbolizer, own->module)->lookup
+                         : NULL;
+    const char *symbol = lookup ? lookup_imported_callee(lookup, own->file_address) : NULL;
     if (symbol)
         called.short_function = function_name(symbolizer, symbol)->brief;
     return called;
@@ -332,10 +265,10 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
     if (first == callee_count)
         return NULL;
     /* Only Rust's macros need the text to be told apart. */
-    size_t line_count = 0;
-    const char *const *lines =
-        own && own->language == LANGUAGE_RUST ? symbolizer_source(symbolizer, own->file, &line_count) : NULL;
-    const char *text = lines && own->line && own->line <= line_count ? lines[own->line - 1] : "";
+    const char *text =
+        own && own->language == LANGUAGE_RUST
+            ? source_paths_clues(symbolizer->paths, symbolizer_module(symbolizer, own->module), own)
+            : "";
     Location called = called_function(symbolizer, own, callees[first]);
     g_autofree char *name = library_call_name(&called, text);
     return name ? intern_as_utf8(symbolizer->strings, name) : NULL;
@@ -344,20 +277,23 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count)
 {
     *line_count = 0;
-    const char *raw = g_hash_table_lookup(symbolizer->raw_paths, file);
-    return file ? source_files_lines(symbolizer->sources, raw ? raw : file, line_count) : NULL;
+    return file ? source_files_lines(symbolizer->sources, source_paths_raw(symbolizer->paths, file),
+                                     line_count)
+                : NULL;
+}
+
+bool symbolizer_source_has_changed(Symbolizer *symbolizer, const char *file)
+{
+    return source_files_has_changed(symbolizer->sources, source_paths_raw(symbolizer->paths, file));
 }
 
 const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *location)
 {
     if (!location || !location_has_line(location))
         return NULL;
-    size_t line_count = 0;
-    const char *const *lines = symbolizer_source(symbolizer, location->file, &line_count);
-    if (!lines || location->line > line_count)
-        return NULL;
-    const char *text = lines[location->line - 1];
-    while (g_ascii_isspace(*text))
+    const char *text =
+        source_paths_text(symbolizer->paths, symbolizer_module(symbolizer, location->module), location);
+    while (text && g_ascii_isspace(*text))
         text++;
     return text;
 }
@@ -368,9 +304,10 @@ const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const 
     if (!path || !*path)
         return NULL;
     Module module = {(char *)path, (char *)build_id, .role = MODULE_PROGRAM};
-    g_autoptr(Binary) binary = binary_open(&module, &symbolizer->options, symbolizer->problems);
-    *language = binary_language(binary);
-    return binary_find_linked_allocator(binary);
+    g_autoptr(Lookup) lookup =
+        lookup_open(&module, &symbolizer->options, symbolizer->problems, symbolizer->answers);
+    *language = lookup_language(lookup);
+    return lookup_linked_allocator(lookup);
 }
 
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer)

@@ -82,6 +82,9 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
 /* A source file's lines without their endings, as valid UTF-8; NULL if it cannot be read. */
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count);
 
+/* Whether a log's checksum shows that the file is not what was compiled. It then has no lines. */
+bool symbolizer_source_has_changed(Symbolizer *symbolizer, const char *file);
+
 /* The text of a location's line, without indentation; NULL if there is no location, line or file. */
 const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *location);
 

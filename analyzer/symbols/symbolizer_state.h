@@ -1,8 +1,7 @@
 /* What a symbolizer has learnt so far. Private to this folder. */
 #pragma once
 
-#include "analyzer/symbols/ownership.h"
-#include "analyzer/symbols/source_files.h"
+#include "analyzer/symbols/source_paths.h"
 #include "analyzer/symbols/stack_search.h"
 
 typedef struct {
@@ -23,11 +22,11 @@ struct Symbolizer {
     GArray *modules; /* OpenModule, by ModuleId */
     GStringChunk *strings;
     GHashTable *names; /* the address of a symbol's text to FunctionName */
-    GHashTable *paths; /* the address of a file's name in debug information to SourcePath */
+    AnswerSet *answers;
     GArray *source_frames;
     SourceFiles *sources;
+    SourcePaths *paths;
     Problems *problems;
-    GHashTable *raw_paths;    /* a Location's file to its true bytes, where those are not UTF-8 */
     GHashTable *is_user_code; /* a module's role, build id and path to a boolean */
     StackSearch own_search;
     StackSearch caller_search;
@@ -41,6 +40,3 @@ struct Symbolizer {
 /* Each does its work on first use. The result moves when the stack table has grown. */
 OpenModule *symbolizer_module(Symbolizer *symbolizer, ModuleId id);
 ResolvedFrame *symbolizer_frame(Symbolizer *symbolizer, FrameId frame);
-
-/* NULL if the module's file is missing. */
-MachineCode *symbolizer_machine_code(Symbolizer *symbolizer, ModuleId id);

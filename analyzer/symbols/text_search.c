@@ -55,8 +55,8 @@ bool text_search_finds(Symbolizer *symbolizer, const char *text)
     for (ModuleId id = MODULE_NONE + 1; id < stack_table_module_count(symbolizer->stacks); id++) {
         const OpenModule *module = symbolizer_module(symbolizer, id);
         TextVisitor visitor = {name_has_text, file_has_text, &search};
-        if (module->binary &&
-            (strstr(module->path, text) || binary_visit_text(module->binary, module->wants_lines, &visitor)))
+        if (module->lookup &&
+            (strstr(module->path, text) || lookup_visit_text(module->lookup, module->wants_lines, &visitor)))
             return true;
     }
     return false;

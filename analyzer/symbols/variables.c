@@ -9,6 +9,9 @@
 
 enum { LEAST_BYTES = 64 << 10 };
 
+/* The words of each variable in an answer. */
+enum { WORD_SYMBOL, WORD_OFFSET, WORD_SIZE, WORD_COUNT };
+
 static uint64_t first_address(const ElfFile *file)
 {
     GElf_Phdr segment;
@@ -36,9 +39,11 @@ static int compare_variables(const void *first, const void *second)
     return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(strlen(a->name), strlen(b->name));
 }
 
-static void add_variables(Symbolizer *symbolizer, OpenModule *open, const ElfFile *file, uint64_t page_bytes)
+/* The question's number is the size of a page. */
+static bool find_variables(Lookup *lookup, Question question, GPtrArray *words)
 {
-    uint64_t base = first_address(file) & ~(page_bytes - 1);
+    const ElfFile *file = binary_fullest_symbols(lookup->binary);
+    uint64_t base = first_address(file) & ~(question.number - 1);
     GElf_Shdr header;
     Elf_Scn *section =
         elf_file_section(file, ".symtab", &header) ?: elf_file_section(file, ".dynsym", &header);
@@ -49,10 +54,13 @@ static void add_variables(Symbolizer *symbolizer, OpenModule *open, const ElfFil
             symbol.st_size < LEAST_BYTES)
             continue;
         const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
-        if (name && *name)
-            g_array_append_val(open->variables, ((Variable){plain_name(symbolizer, name), open->path,
-                                                            symbol.st_value - base, symbol.st_size}));
+        if (!name || !*name)
+            continue;
+        g_ptr_array_add(words, g_strdup(name));
+        lookup_add_number(words, symbol.st_value - base);
+        lookup_add_number(words, symbol.st_size);
     }
+    return elf_file_section(file, ".symtab", NULL);
 }
 
 const GArray *variables_of_module(Symbolizer *symbolizer, ModuleId module, uint64_t page_bytes)
@@ -61,9 +69,14 @@ const GArray *variables_of_module(Symbolizer *symbolizer, ModuleId module, uint6
     if (open->variables)
         return open->variables;
     GArray *variables = open->variables = g_array_new(FALSE, FALSE, sizeof(Variable));
-    const ElfFile *file = open->binary ? binary_fullest_symbols(open->binary) : NULL;
-    if (file)
-        add_variables(symbolizer, open, file, page_bytes);
+    const Answer *answer =
+        open->lookup ? lookup_ask(open->lookup, (Question){ASK_VARIABLES, page_bytes, NULL}, find_variables)
+                     : NULL;
+    for (uint32_t at = 0; answer_word(answer, at + WORD_SYMBOL); at += WORD_COUNT) {
+        Variable variable = {plain_name(symbolizer, answer_word(answer, at + WORD_SYMBOL)), open->path,
+                             answer_number(answer, at + WORD_OFFSET), answer_number(answer, at + WORD_SIZE)};
+        g_array_append_val(variables, variable);
+    }
     g_array_sort(variables, compare_variables);
     guint kept = 0;
     for (guint i = 0; i < variables->len; i++) {

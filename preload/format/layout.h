@@ -37,6 +37,11 @@ enum { LOG_SAMPLE_EXTRA_BYTES = 16 };
 
 enum {
     LOG_FLAG_BUFFERED = 1, /* written with plain writes, so a sudden end loses each thread's last events */
+
+    /* These three are set only in the copies that `export --format portable` writes. */
+    LOG_FLAG_PORTABLE = 2,
+    LOG_FLAG_CONTINUED = 4, /* another log follows in the file, at this one's end_offset */
+    LOG_FLAG_SNAPSHOT = 8,  /* the program was still running, and events after stop_ns do not count */
 };
 
 typedef enum {
@@ -132,6 +137,9 @@ typedef enum {
     CHUNK_REAPED = 16,     /* these three are in outside.h */
     CHUNK_WATCHED,
     CHUNK_RUN,
+
+    CHUNK_SYMBOLS = 28, /* what the command learnt from binaries; see analyzer/symbols/answer_chunks.c */
+    CHUNK_LOSS,         /* a sentence on what the original of a portable log lacked */
 } ChunkKind;
 
 typedef struct {

@@ -139,6 +139,11 @@ bool annotate_print(Screen *screen, const View *view, const char *source, int co
     const char *file = match_file(view, ranked, source, error);
     if (!file)
         return false;
+    if (symbolizer_source_has_changed(profile->symbolizer, file))
+        return FAIL(error, BAD_INPUT,
+                    "%s: it has changed since the build that ran; record again, or name the old text's "
+                    "folder with --source-map OLD=NEW",
+                    file);
     size_t count = 0;
     const char *const *lines = symbolizer_source(profile->symbolizer, file, &count);
     if (!lines)
