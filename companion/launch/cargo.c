@@ -1,6 +1,7 @@
 /* Sets the variables that make cargo build with line information and run its binaries under the recorder. */
 #include "companion/launch/cargo.h"
 
+#include "analyzer/symbols/debug_info.h"
 #include "companion/launch/cargo_config.h"
 
 #include <string.h>
@@ -89,9 +90,8 @@ static char **add_line_information(char **environment, const CargoConfig *config
         level = debug;
     environment = set_profile(environment, profile, "debug", level);
     environment = set_profile(environment, profile, "strip", "none");
-    /* Inline frames in a packed .dwp file are out of libdw's reach. */
     g_autofree char *split = inherited_setting(config, profile, "split-debuginfo");
-    if (is_one_of(split, "packed"))
+    if (is_one_of(split, "packed") && !debug_info_reads_packages())
         environment = set_profile(environment, profile, "split-debuginfo", "off");
     return environment;
 }

@@ -166,6 +166,36 @@ build_and_record() {
     done
 }
 
+@test "under Cargo's trim-paths, registry, git and outside dependencies are not own code" {
+    mkdir -p fill/src src
+    printf 'pub fn fill() -> Vec<u8> {\n    vec![1; 4321]\n}\n' >fill/src/lib.rs
+    printf 'fn main() {\n    std::hint::black_box(fill::fill());\n}\n' >src/main.rs
+    local trimmed query='.lines[] | select(.max_live_bytes >= 4321) | "\(.file):\(.line)"'
+    for trimmed in index.crates.io-1949cf8c6b5b557f/fill-0.2.0 fill-af2b70edb40a530d/4e60c41 fill-0.2.0; do
+        rustc -O -Cdebuginfo=1 --crate-type rlib --crate-name fill --remap-path-prefix "$PWD=." \
+            --remap-path-prefix "$PWD/fill=$trimmed" "$PWD/fill/src/lib.rs"
+        rustc -O -Cdebuginfo=1 --edition 2021 --extern fill=libfill.rlib --remap-path-prefix "$PWD=." src/main.rs
+        rm -rf "$LOGS"
+        record ./main
+        assert_equal "$(report_query "$query")" src/main.rs:2
+    done
+}
+
+@test "a .dwp file gives lines where libdw reads it, and elsewhere a remedy" {
+    printf 'fn main() {\n    std::hint::black_box(Vec::<u8>::with_capacity(4321));\n}\n' >main.rs
+    RUSTC_BOOTSTRAP=1 rustc -O -Cdebuginfo=1 -Zunstable-options -Csplit-debuginfo=packed main.rs
+    rm -f ./*.dwo
+    record ./main
+    if pkg-config --atleast-version=0.191 libdw; then
+        assert_equal "$(report_query '[(.lines[] | select(.bytes == 4321) | .line), .warnings]')" '[2,[]]'
+    else
+        assert_contains "$(report_query '.warnings[]')" 'main.dwp cannot be read with libdw 0.1'
+        assert_contains "$(report_query '.warnings[]')" 'or later, or set split-debuginfo = "off"'
+    fi
+    rm main.dwp
+    assert_contains "$(report_query '.warnings[]')" 'or the .dwp file beside it'
+}
+
 @test "derived code goes to the line that called it, and code written by hand does not" {
     local source=symbols/derived.rs level
     for level in 1 line-tables-only; do
