@@ -61,7 +61,8 @@ RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
         const RssPoint *point = rss_point_at(points, i);
         highest = point->high_rss_bytes > rss_point_at(points, highest)->high_rss_bytes ? i : highest;
         /* RSS stays at its peak while blocks are freed, and the lines that made it show before that. */
-        if (point->rss_bytes > seen->rss_bytes + RSS_DRIFT_BYTES ||
+        uint64_t drift_bytes = MIN(RSS_DRIFT_BYTES, amount_scaled(seen->rss_bytes, SLIGHT_SHARE));
+        if (point->rss_bytes > seen->rss_bytes + drift_bytes ||
             (point->rss_bytes >= seen->rss_bytes && point->live_bytes >= seen->live_bytes))
             seen = point;
     }

@@ -57,6 +57,15 @@ static void of_readings_at_the_peak_the_fullest_is_taken(void **state G_GNUC_UNU
     assert_int_equal(peak.row, STEADY_ROW);
 }
 
+static void a_small_process_peaks_where_its_rss_does(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) points = rss_points_new();
+    add_point(points, 3, 2, 3, 2);
+    add_point(points, 4, 1, 4, 1);
+    RssPeak peak = peak_find(&(ProfileProcess){.rss_points = points, .peak_bytes = 2 << 20}, STEADY_ROW);
+    assert_int_equal(peak.point.rss_bytes, 4 << 20);
+}
+
 static void pages_that_were_just_freed_were_live_at_the_peak(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) points = rss_points_new();
@@ -74,6 +83,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peak_between_readings_goes_to_the_line_of_the_heaps_peak),
         cmocka_unit_test(a_peak_that_the_heap_does_not_explain_has_no_line),
+        cmocka_unit_test(a_small_process_peaks_where_its_rss_does),
         cmocka_unit_test(pages_that_were_just_freed_were_live_at_the_peak),
         cmocka_unit_test(of_readings_at_the_peak_the_fullest_is_taken),
     };
