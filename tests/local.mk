@@ -73,17 +73,19 @@ RECORDER_TESTS += tests/e2e/calls.bats
 RECORDER_TESTS += tests/e2e/dhat.bats
 RECORDER_TESTS += tests/e2e/file_systems.bats
 RECORDER_TESTS += tests/e2e/free_space.bats
+RECORDER_TESTS += tests/e2e/held_memory.bats
 RECORDER_TESTS += tests/e2e/large_processes.bats
 RECORDER_TESTS += tests/e2e/sandboxes.bats
 RECORDER_TESTS += tests/e2e/survival.bats
 
 # `make check-command` leaves these out.
-SLOW_SCENARIO_TESTS = tests/e2e/all_scenarios.bats tests/e2e/free_space.bats
+SLOW_SCENARIO_TESTS = tests/e2e/all_scenarios.bats tests/e2e/free_space.bats tests/e2e/held_memory.bats
 
 # `make check-places` runs these again, with the logs on overlayfs and as an ordinary user.
 PLACE_TESTS = tests/e2e/survival.bats tests/e2e/targets.bats tests/e2e/attach.bats tests/e2e/launch.bats
 PLACE_TESTS += tests/e2e/log_files.bats tests/e2e/account.bats
 
+EXTRA_DIST += tests/e2e/advice.bash
 EXTRA_DIST += tests/e2e/attach.bash
 EXTRA_DIST += tests/e2e/attach_cycles.bats
 EXTRA_DIST += tests/e2e/terminal.bash

@@ -47,7 +47,7 @@ static void advise_on_stacks(const Evidence *evidence, Finding *finding, bool is
     }
     finding->mechanism = "thread-stacks";
     finding->advice = g_strdup_printf(
-        "%s, use a fixed pool of them, or move large locals to the heap.",
+        "%s, use a fixed pool of them, or do without large locals.",
         advice_in_language(evidence_row(evidence, finding->row), "end and join threads sooner",
                            "end and join threads sooner", "let threads end and join them sooner"));
     finding->futile = g_strdup("allocator settings, or a smaller stack limit: only touched pages count.");
@@ -56,6 +56,7 @@ static void advise_on_stacks(const Evidence *evidence, Finding *finding, bool is
 static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_locked)
 {
     const char *advice = NULL;
+    const char *futile = "malloc_trim or another allocator.";
     if (line->lazy_free_bytes > line->mapped_bytes / 2) {
         finding->mechanism = "lazily-freed";
         finding->can_be_dropped = true;
@@ -63,8 +64,9 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
                  "freed pages only when memory is short.";
     } else if (is_locked) {
         finding->mechanism = "locked";
-        advice = "map less, munlock what need not stay, or lock with MLOCK_ONFAULT or MCL_ONFAULT. A locked "
-                 "mapping is resident as a whole, used or not.";
+        advice = "map less, or lock with MLOCK_ONFAULT or MCL_ONFAULT. A locked mapping is resident as a "
+                 "whole, used or not.";
+        futile = "munlock alone, since the pages stay.";
     } else if (is_mostly_inherited(line)) {
         /* It cannot outgrow the segment, so a leak elsewhere comes first. */
         finding->urgency = MIN(finding->urgency, URGENCY_NORMAL);
@@ -87,11 +89,11 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
                  "pages when memory is short.";
     } else {
         finding->mechanism = "mappings";
-        advice =
-            "munmap each mapping when it is done with, reuse one, or release its pages with MADV_DONTNEED.";
+        advice = "munmap each mapping when it is done with, reuse one, or release its pages with "
+                 "MADV_DONTNEED. If they are the heap of an allocator or a runtime, find what is kept there.";
     }
     finding->advice = g_strdup(advice);
-    finding->futile = g_strdup("malloc_trim or another allocator.");
+    finding->futile = g_strdup(futile);
 }
 
 static void add_line(Evidence *evidence, RowBytes maker, uint64_t all_bytes)

@@ -3,81 +3,9 @@
 # and what is called no help is none.
 
 load harness
+load advice
 
-declare -gA ALLOCATORS=([glibc]='' [jemalloc]=libjemalloc.so.2 [mimalloc]=libmimalloc.so [tcmalloc]=libtcmalloc_minimal.so.4)
-
-finding() {
-    jq -r ".$1" <<<"$FINDING"
-}
-
-# run_program [WORD...]: runs the shape that was diagnosed, under $RUNNER if that is set, and prints its RSS.
-# A word is a variable, or else a step.
-run_program() {
-    local word variables=() steps=()
-    for word in "${SETUP[@]}" "$@"; do
-        if [[ $word == *=* ]]; then variables+=("$word"); else steps+=("$word"); fi
-    done
-    # shellcheck disable=SC2086 # the runner is several words
-    env LD_PRELOAD="${ALLOCATORS[$ALLOCATOR]}" "${variables[@]}" ${RUNNER:-} "$(compile free_space.c)" "${steps[@]}"
-}
-
-# The companion reads the states of pages when it has time, so a held program goes on until they show.
-await_mechanism() {
-    local deadline=$((SECONDS + 60))
-    while [[ -e $BATS_TEST_TMPDIR/hold ]] && ((SECONDS < deadline)) &&
-        [[ $(report_query '.diagnosis.findings[0].mechanism' 2>/dev/null) != "$1" ]]; do
-        sleep 0.1
-    done
-    rm -f "$BATS_TEST_TMPDIR/hold"
-}
-
-# diagnose ALLOCATOR KIND/MECHANISM MARK SHAPE [WORD...]: the first finding is that, on the line with the mark.
-diagnose() {
-    echo "$*"
-    ALLOCATOR=$1 SETUP=("${@:4}")
-    rm -rf "$LOGS"
-    [[ $2 != */lazily-freed && $2 != */huge-pages ]] || touch "$BATS_TEST_TMPDIR/hold"
-    RUNNER="heapprof record -q -o $LOGS --" run_program serve HOLD_FILE="$BATS_TEST_TMPDIR/hold" >/dev/null &
-    await_mechanism "${2#*/}"
-    wait $!
-    FINDING=$(report_query '.diagnosis.findings[0]')
-    echo "$FINDING"
-    assert_equal "$(finding kind)/$(finding mechanism) $(finding line)" "$2 $(marked "$3")"
-    BEFORE_BYTES=$(run_program)
-}
-
-marked() {
-    line_of free_space.c "/* $1 */"
-}
-
-# assert_saves WORD...: the advice has these words, and following them saves most of the finding's bytes.
-assert_saves() {
-    local word
-    for word; do
-        assert_contains "$(finding advice)" "$word"
-    done
-    assert_falls "$@"
-}
-
-assert_falls() {
-    local goal_bytes=$((BEFORE_BYTES - $(finding bytes) * 2 / 3)) after_bytes
-    after_bytes=$(run_program "$@" AWAIT_BYTES=$goal_bytes)
-    echo "$* took RSS from $BEFORE_BYTES to $after_bytes"
-    ((after_bytes <= goal_bytes))
-}
-
-# assert_no_help TEXT WORD...: that is called no help, and following the words saves next to nothing.
-assert_no_help() {
-    assert_contains "$(finding will_not_help)" "$1"
-    local after_bytes
-    after_bytes=$(run_program "${@:2}")
-    ((after_bytes > BEFORE_BYTES - $(finding bytes) / 8))
-}
-
-# The word of the advice that sets a variable with this prefix.
-advised() {
-    finding advice | grep -oE "$1[A-Z_]*=[a-z0-9_.:=]*[a-z0-9]"
-}
+export SHAPES=free_space.c
 
 has_fast_bins() {
     [[ $(printf '%s\n' 'glibc 2.43' "$(getconf GNU_LIBC_VERSION)" | sort -V | head -1) != 'glibc 2.43' ]]
@@ -234,13 +162,22 @@ check_fragmentation() {
 @test "pages that were freed lazily are told apart, with the setting that ends it" {
     diagnose mimalloc retention/lazily-freed MAKE rows MIMALLOC_PAGE_RESET=1 MIMALLOC_PURGE_DE{LAY,COMMITS}=0
     assert_saves "$(advised MIMALLOC_)"
+    diagnose jemalloc retention/lazily-freed MAKE backlog MALLOC_CONF=background_thread:true,dirty_decay_ms:10,muzzy_decay_ms:-1
+    assert_contains "$(finding advice)" 'dirty_decay_ms:0 in MALLOC_CONF'
+    assert_falls MALLOC_CONF=background_thread:true,dirty_decay_ms:0,muzzy_decay_ms:-1
 }
 
 @test "huge pages around a few small blocks are the allocator's free space" {
-    grep -qv '\[never\]' /sys/kernel/mm/transparent_hugepage/enabled || skip 'needs huge pages'
+    needs_huge_pages
     diagnose jemalloc retention/huge-pages MAKE sparse-in-threads MALLOC_CONF=thp:always,narenas:16
     assert_contains "$(finding advice)" 'thp:never in MALLOC_CONF'
     assert_falls MALLOC_CONF=thp:never,narenas:16
-    # This is the advice for an allocator with no such setting, and does not depend on the allocator.
-    assert_falls PR_SET_THP_DISABLE
+}
+
+@test "the other allocators do without huge pages by the setting or the call that is advised" {
+    needs_huge_pages
+    diagnose mimalloc retention/huge-pages MAKE sparse-in-threads MIMALLOC_{LARGE_OS_PAGES=1,EAGER_COMMIT_DELAY=0}
+    assert_saves "$(advised MIMALLOC_ || echo PR_SET_THP_DISABLE)"
+    diagnose glibc retention/huge-pages MAKE sparse-in-threads GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304
+    assert_saves PR_SET_THP_DISABLE
 }

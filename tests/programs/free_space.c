@@ -1,37 +1,21 @@
 /*
- * Leaves free space of one shape in the heap of any allocator, and prints its RSS in bytes.
- * Usage: free_space SHAPE [STEP...], where each step is a word from a piece of advice to follow.
+ * Leaves free space of one shape in the heap of any allocator, and prints its RSS in bytes; see advice.h.
  * A shape that ends in -in-threads is made by several threads.
- * With AWAIT_BYTES set, it first waits until RSS is that low, for a minute at most. With HOLD_FILE set, the
- * step "serve" goes on for as long as that file exists.
  */
 #define _GNU_SOURCE
-#include "scenarios/scenario.h"
+#include "advice.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 #define TOTAL (48 * MIB)
 
 enum { WORKERS = 4, IDLERS = 16, MAX_BLOCKS = 1 << 20 };
 
-static char **steps;
 static void *blocks[MAX_BLOCKS];
 static void *kept[MAX_BLOCKS];
 static pthread_barrier_t gate;
-
-static bool follows(const char *step)
-{
-    for (char **each = steps; *each; each++)
-        if (strcmp(*each, step) == 0)
-            return true;
-    return false;
-}
 
 static void release(void)
 {
@@ -39,16 +23,6 @@ static void release(void)
         malloc_trim(0);
     if (follows("ReleaseFreeMemory"))
         ((void (*)(void))dlsym(RTLD_DEFAULT, "MallocExtension_ReleaseFreeMemory"))();
-}
-
-static size_t rss_bytes(void)
-{
-    char text[128] = "";
-    int fd = open("/proc/self/statm", O_RDONLY);
-    if (fd < 0 || read(fd, text, sizeof text - 1) <= 0)
-        abort();
-    close(fd);
-    return strtoul(strchr(text, ' '), NULL, 10) * (size_t)getpagesize();
 }
 
 __attribute__((noinline)) static void *make(size_t size)
@@ -263,17 +237,6 @@ static void run_in_threads(void)
     pthread_barrier_wait(&gate);
 }
 
-/* Work that goes on beside the free space, and is too slight to make an allocator tidy up. */
-static void serve_lightly(void)
-{
-    const char *hold = getenv("HOLD_FILE");
-    for (int i = 0; i < 30000 || (hold && access(hold, F_OK) == 0); i++) {
-        free(FILLED(8));
-        if (i % 100 == 0)
-            pause_ms(1);
-    }
-}
-
 int main(int argc, char **argv)
 {
     static const struct {
@@ -303,17 +266,13 @@ int main(int argc, char **argv)
     }
     if (!shape)
         return 2;
-    steps = argv + 2;
-    if (follows("PR_SET_THP_DISABLE"))
-        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    take_steps(argv + 2);
     if (in_threads)
         run_in_threads();
     else
         shape(TOTAL);
     release();
-    const char *awaited = getenv("AWAIT_BYTES");
-    for (int i = 0; awaited && i < 6000 && rss_bytes() > strtoul(awaited, NULL, 10); i++)
-        pause_ms(10);
+    await_rss();
     if (follows("serve"))
         serve_lightly();
     printf("%zu\n", rss_bytes());
