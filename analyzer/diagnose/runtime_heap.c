@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    const char *modules[4]; /* patterns of their file names */
+    const char *modules[6]; /* patterns of their file names */
     const char *advice;
 } Runtime;
 
@@ -21,6 +21,14 @@ static const Runtime runtimes[] = {
      {"libjvm.so"},
      "compare two runs of jcmd PID GC.class_histogram. If they agree, the heap is only filling up to its "
      "-Xmx."},
+    {"PHP",
+     {"php", "php?.*", "php-fpm*", "php-cgi*", "libphp*"},
+     "log memory_get_usage() around the steps of the script. With USE_ZEND_ALLOC=0, heapprof sees each value "
+     "as a block."},
+    {"Ruby",
+     {"ruby", "ruby?.*", "libruby*"},
+     "compare two dumps from ObjectSpace.dump_all, with ObjectSpace.trace_object_allocations_start for the "
+     "Ruby lines."},
 };
 
 static const Runtime *runtime_of(const Evidence *evidence, const LineLevel *line)

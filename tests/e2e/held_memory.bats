@@ -11,6 +11,16 @@ export SHAPES=held_memory.c
     assert_each_saves unmap reuse MADV_DONTNEED
 }
 
+@test "a runtime is known by the name of what maps its heap" {
+    for runtime in php8.2:USE_ZEND_ALLOC ruby:ObjectSpace; do
+        cp "$(compile $SHAPES)" "$BATS_TEST_TMPDIR/${runtime%:*}"
+        rm -rf "$LOGS"
+        record "$BATS_TEST_TMPDIR/${runtime%:*}" mappings serve
+        assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].mechanism]')" '["leak","runtime-heap"]'
+        assert_contains "$(report_query '.diagnosis.findings[0].advice')" "${runtime#*:}"
+    done
+}
+
 @test "shared memory that piles up" {
     diagnose glibc non-heap/shared-memory MAP segments
     assert_each_saves unmap MADV_REMOVE
