@@ -1,6 +1,7 @@
 /* The interface between `heapprof record --pid` and the library that it loads into a process. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* An AttachState, and two functions that each take an AttachRequest. */
@@ -50,3 +51,31 @@ typedef struct {
     uint32_t outcome; /* AttachOutcome */
     int32_t log_errno;
 } AttachRequest;
+
+enum { CODE_PATCH_BYTES = 5 };
+
+/* The jump that sends an entry point of a linked-in allocator to its hook. */
+typedef struct {
+    uint64_t address;
+    uint8_t before[CODE_PATCH_BYTES];
+    uint8_t after[CODE_PATCH_BYTES];
+} CodePatch;
+
+/* All those of one allocator. */
+typedef struct {
+    uint64_t address; /* of the CodePatches, which stay there */
+    uint64_t count;
+} CodePatchSet;
+
+enum { ATTACH_MAX_PATCH_SETS = 16, ATTACH_MAX_PATCHES = 512 };
+
+typedef struct {
+    uint64_t set_count;
+    CodePatchSet sets[ATTACH_MAX_PATCH_SETS];
+} AttachPatches;
+
+/* Whether a thread that went on at this address would land in the middle of the jump. */
+static inline bool code_patch_splits(const CodePatch *patch, uint64_t address)
+{
+    return address - patch->address - 1 < CODE_PATCH_BYTES - 1;
+}

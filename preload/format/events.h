@@ -93,10 +93,11 @@ typedef enum {
     RECORD_SHORT_LIVED, /* no payload: in a sampled log, the next block that is freed was short-lived */
     RECORD_PHASE,       /* its name */
     RECORD_FAILURE,
-    RECORD_ALIGNMENT, /* no payload: the next event's block was asked for at a multiple of 2 ^ body */
-    RECORD_TAG = 10,  /* its name, for the thread's blocks from here on; no payload for no tag */
-    RECORD_SPAWN,     /* the pthread_t, as 64 bits, of a thread that this one starts; it precedes that one's
-                         events */
+    RECORD_ALIGNMENT,     /* no payload: the next event's block was asked for at a multiple of 2 ^ body */
+    RECORD_LINKED_CALLER, /* in linked.h */
+    RECORD_TAG = 10,      /* its name, for the thread's blocks from here on; no payload for no tag */
+    RECORD_SPAWN, /* the pthread_t, as 64 bits, of a thread that this one starts; it precedes that one's
+                     events */
 } RecordType;
 
 typedef struct {

@@ -37,12 +37,25 @@ static void note_handler_import(const Reference *reference, void *asks_for_handl
         *(bool *)asks_for_handler = true;
 }
 
+static void find_handler_functions(void)
+{
+    if (!to_hooks[GET_HANDLER].from)
+        to_hooks[GET_HANDLER] = find("_ZSt15get_new_handlerv", hook_get_handler);
+    if (!to_hooks[SET_HANDLER].from)
+        to_hooks[SET_HANDLER] = find("_ZSt15set_new_handlerPFvvE", hook_set_handler);
+}
+
+void failed_new_install_in(const struct link_map *module)
+{
+    find_handler_functions();
+    redirect_imports(module, to_hooks, ABORT);
+}
+
 void failed_new_install(void)
 {
     if (!real.allocator.size_bytes)
         return;
-    to_hooks[GET_HANDLER] = find("_ZSt15get_new_handlerv", hook_get_handler);
-    to_hooks[SET_HANDLER] = find("_ZSt15set_new_handlerPFvvE", hook_set_handler);
+    find_handler_functions();
     /* An allocator that asks for the handler has only other reasons to abort, such as a damaged heap. */
     bool asks_for_handler = false;
     lookup_each_reference(real.allocator_module, REFERENCES_TO_IMPORTS, note_handler_import,

@@ -8,3 +8,8 @@
 /* Both do nothing under glibc's allocator, whose failures reach the C hooks. */
 void failed_new_install(void);
 void failed_new_remove(void);
+
+struct link_map;
+
+/* The same for good, in a module that came with the program and has an allocator linked in. */
+void failed_new_install_in(const struct link_map *module);

@@ -1,9 +1,7 @@
 /* Mappings and the break. A range is recorded after it is gained and before it is given up. */
 #include "preload/hooks/mmap.h"
 
-#include "preload/record/failures.h"
 #include "preload/record/mappings.h"
-#include "preload/record/process.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/real.h"
@@ -21,12 +19,10 @@ static void record(MappingKind kind, const void *start, size_t size, uint64_t de
         caller);
 }
 
-/* An allocator that gets no pages tries other ways. If they all fail, so does its own call. */
 static void record_refusal(int error, size_t size, Registers caller)
 {
-    if (error == ENOMEM && process_prepare() &&
-        !range_holds(real.allocator, (const void *)caller.return_address))
-        record_failure(FAILURE_OF_MAPPING, size, caller);
+    if (error == ENOMEM)
+        record_mapping_failure(size, caller);
 }
 
 static void after_mmap(const void *result, size_t size, int flags, Registers caller)

@@ -25,16 +25,25 @@ static void note_once(ChunkKind kind, _Atomic uint32_t *noted_generation)
     }
 }
 
+/* A wrapper reports the block that a hook has just given it. A pool's first block is much smaller. */
+static bool is_seen_by_hook(const void *block, size_t size)
+{
+    LastResult last = last_result;
+    last_result.block = NULL;
+    return last.block == block && (size > last.size / 2 || size == last.size);
+}
+
 /* The allocator has done its work already, so there is nothing to time. */
 static void note_gain(RawKind kind, const void *block, size_t size, Registers caller)
 {
     static _Atomic uint32_t noted_generation;
     note_once(CHUNK_REPORTED, &noted_generation);
-    Lane *lane = sampler_skips(size) ? NULL : enter_allocation(size);
+    failures_expect_small(); /* for the sake of last_result */
+    Lane *lane = is_seen_by_hook(block, size) || sampler_skips(size) ? NULL : enter_allocation(size);
     if (!lane)
         return;
     lane->is_timing = false;
-    record_block(lane, kind, block, PLAIN(size), caller);
+    record_block(lane, kind, marked(block), PLAIN(size), caller);
     lane_leave(lane);
 }
 
@@ -78,7 +87,7 @@ void heapprof_request(int request, const void *pointer, size_t size)
     else if (!pointer)
         return;
     else if (request == HEAPPROF_ALLOCATION || request == HEAPPROF_RESIZE_END)
-        note_gain(request == HEAPPROF_ALLOCATION ? RAW_ALLOCATE : RAW_REALLOCATE, marked(pointer), size,
+        note_gain(request == HEAPPROF_ALLOCATION ? RAW_ALLOCATE : RAW_REALLOCATE, pointer, size,
                   CALLER_REGISTERS);
     else if (request == HEAPPROF_FREE || request == HEAPPROF_RESIZE_START)
         note_loss(request == HEAPPROF_FREE ? RAW_FREE : RAW_RELEASE, marked(pointer));

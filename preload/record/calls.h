@@ -3,6 +3,7 @@
 
 #include "preload/record/failures.h"
 #include "preload/record/lane_entry.h"
+#include "preload/record/linked_callers.h"
 #include "preload/record/order.h"
 #include "preload/record/sampled_blocks.h"
 #include "preload/record/sampler.h"
@@ -14,10 +15,11 @@
 typedef struct {
     size_t size;
     size_t alignment;
+    const void *original; /* the function that serves it, if that may be a linked-in allocator's; or NULL */
 } Request;
 
-#define PLAIN(size) ((Request){size, 0})
-#define ALIGNED(size, alignment) ((Request){size, alignment})
+#define PLAIN(size) ((Request){size, 0, NULL})
+#define ALIGNED(size, alignment) ((Request){size, alignment, NULL})
 
 /* The size to record if the call fails. One with a bad alignment is refused, and is not short of memory. */
 ALWAYS_INLINE size_t failed_bytes(Request request)
@@ -44,6 +46,8 @@ ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, Req
                                 Registers caller)
 {
     uint32_t stack = lane_stack(lane, caller);
+    if (request.original && UNLIKELY(stack >= lane->first_unlinked_stack))
+        linked_callers_note(lane, stack, caller.return_address, request.original);
     lane->last_block = block;
     if (UNLIKELY(lane->is_selective))
         selection_track(lane, block);
@@ -132,6 +136,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         int error = call;                                                                                    \
         if (LIKELY(lane))                                                                                    \
             record_allocation(lane, error ? NULL : *(void **)(place), asked, CALLER_REGISTERS);              \
+        last_result = (LastResult){error ? NULL : *(void **)(place), asked.size};                            \
         if (UNLIKELY(error) && error != EINVAL)                                                              \
             record_failure(FAILURE_OF_BLOCK, asked.size, CALLER_REGISTERS);                                  \
         return error;                                                                                        \

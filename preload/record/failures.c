@@ -14,6 +14,7 @@ enum { BURST_NS = 100000000, CALLS_BEFORE_BURST = 64 };
 static const int memory_limits[] = {RLIMIT_AS, RLIMIT_DATA};
 
 THREAD_LOCAL size_t failure_pending_bytes;
+THREAD_LOCAL LastResult last_result;
 
 /* Records that repeat pack to next to nothing, so a loop's are made alike. Counts and greatest sizes stay
  * true. */

@@ -13,10 +13,19 @@ __attribute__((cold)) void record_failure(FailureKind kind, size_t size, Registe
  */
 extern INTERNAL THREAD_LOCAL size_t failure_pending_bytes;
 
+/* What this thread's last hook gave, recorded or not. Nothing is known of those that `skipped` passes on. */
+typedef struct {
+    const void *block;
+    size_t size;
+} LastResult;
+
+extern INTERNAL THREAD_LOCAL LastResult last_result;
+
 /* Ends a hook with the block that `call` gives, and records only a failure. */
 #define RETURN_CHECKED(call, size)                                                                           \
     do {                                                                                                     \
         void *checked = call;                                                                                \
+        last_result = (LastResult){checked, size};                                                           \
         if (UNLIKELY(!checked))                                                                              \
             record_failure(FAILURE_OF_BLOCK, size, CALLER_REGISTERS);                                        \
         return checked;                                                                                      \

@@ -3,10 +3,10 @@
 
 #include "preload/logfile/log_path.h"
 #include "preload/logfile/log_writer.h"
+#include "preload/record/linked_heaps.h"
 #include "preload/record/module_log.h"
 #include "preload/sys/allocators.h"
 #include "preload/sys/deep.h"
-#include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
 #include "preload/sys/settings.h"
 #include "preload/sys/warn.h"
@@ -32,7 +32,7 @@ void image_log_describe(uint32_t flags)
     LoadedModule *program = modules_find(getauxval(AT_ENTRY));
     ImagePayload fixed = {
         .flags = flags | IMAGE_TELLS_CALL_FACTS |
-                 (!(flags & IMAGE_ATTACHED) && lookup_earlier("malloc") ? IMAGE_MALLOC_HIDDEN : 0),
+                 (real.other_malloc && !linked_heaps_serve_malloc() ? IMAGE_MALLOC_HIDDEN : 0),
         .program_module = program ? module_log_id(program) : 0,
     };
     char *payload = deep_scratch();

@@ -200,6 +200,7 @@ void lane_define_stacks(Lane *lane)
         lane_append(lane, raw_head(RAW_NEW_TREE, 0), 0);
         walker->has_new_tree = false;
         lane->tree++;
+        lane->first_unlinked_stack = 0;
         lane->next_stack = RAW_STACK_FIRST;
     }
     const Level *end = &walker->levels[walker->depth + 1];

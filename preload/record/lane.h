@@ -70,8 +70,10 @@ typedef struct Lane {
     bool is_tid_doubtful; /* taken in a vfork child, so the tid's end says nothing of the owner's */
     struct Lane *next;
 
-    uint64_t event_count; /* before those in the buffer */
-    uint32_t next_stack;  /* the first that the stream has not defined */
+    uint64_t event_count;          /* before those in the buffer */
+    uint32_t next_stack;           /* the first that the stream has not defined */
+    uint32_t first_unlinked_stack; /* these two are those of linked_callers.h */
+    uint32_t linked_callers[256];
     uint32_t tree;
     uint32_t logged_tid;
     bool is_parents; /* a signal handler forked in the middle of its hook, and this is the child */

@@ -5,3 +5,6 @@
 
 /* Fills in the record's stack and whose mapping it is. */
 void record_mapping(MappingRecord record, Registers caller);
+
+/* An allocator that gets no pages tries other ways, so only the program's own calls are recorded. */
+void record_mapping_failure(size_t size, Registers caller);

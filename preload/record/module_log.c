@@ -69,7 +69,7 @@ static bool add_mapped_path(Text *path, const LoadedModule *module)
     return add_link_target(path, buffer);
 }
 
-static void add_path(Text *path, const LoadedModule *module)
+void module_log_add_path(Text *path, const LoadedModule *module)
 {
     const char *name = module->map->l_name;
     bool is_vdso = (uintptr_t)module->start == getauxval(AT_SYSINFO_EHDR);
@@ -113,6 +113,45 @@ static void describe_unhooked(const LoadedModule *module)
         log_writer_append(chunk, &list);
 }
 
+void module_log_note_unhooked(LoadedModule *module, const char *function)
+{
+    UnhookedList list;
+    list.fixed.module = module_log_id(module);
+    Text names = text_over(list.names, sizeof list.names);
+    text_add(&names, function);
+    log_writer_append((ChunkHeader){.kind = CHUNK_UNHOOKED,
+                                    .payload_bytes = (uint32_t)(sizeof list.fixed + names.length + 1)},
+                      &list);
+}
+
+/* `heap` is NULL if none was found. */
+static uint32_t describe_linked(uint32_t module_id, const LinkedHeap *heap)
+{
+    struct {
+        LinkedPayload fixed;
+        char strings[256];
+    } payload = {{log_writer_new_module_id(), module_id, heap ? heap->state : LINKED_UNEXAMINED,
+                  heap && heap->serves_malloc ? LINKED_SERVES_MALLOC : 0},
+                 ""};
+    Text text = text_over(payload.strings, sizeof payload.strings);
+    if (heap) {
+        const char *strings[] = {heap->linked.allocator->name, heap->version, heap->linked.prefix,
+                                 heap->culprit};
+        for (size_t i = 0; i < COUNT_OF(strings); i++)
+            text_add_bytes(&text, strings[i], strlen(strings[i]) + 1);
+    }
+    log_writer_append(
+        (ChunkHeader){.kind = CHUNK_LINKED, .payload_bytes = (uint32_t)(sizeof payload.fixed + text.length)},
+        &payload);
+    return payload.fixed.id;
+}
+
+uint32_t module_log_add_linked(const LinkedHeap *heap)
+{
+    LoadedModule *module = modules_find(heap->module.start);
+    return describe_linked(module ? module_log_id(module) : 0, heap);
+}
+
 static void describe(void *argument)
 {
     LoadedModule *module = argument;
@@ -125,13 +164,16 @@ static void describe(void *argument)
         memcpy(description.fixed.build_id, build_id, build_id_bytes);
     }
     Text path = text_over(description.path, sizeof description.path);
-    add_path(&path, module);
+    module_log_add_path(&path, module);
     ChunkHeader chunk = {.kind = CHUNK_MODULE,
                          .payload_bytes = (uint32_t)(sizeof(ModulePayload) + path.length)};
     if (!log_writer_append(chunk, &description))
         return;
     module->log_id = description.fixed.id;
     describe_unhooked(module);
+    if (description.fixed.role == MODULE_LIBRARY && linked_allocator_is_possible(module->map) &&
+        !linked_heaps_share_module(module->map->l_ld))
+        describe_linked(module->log_id, NULL);
 }
 
 uint32_t module_log_id(LoadedModule *module)

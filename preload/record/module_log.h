@@ -1,6 +1,8 @@
 /* Describes modules in the log: path, build id, role, and the allocator calls that no hook would see. */
 #pragma once
 
+#include "preload/record/linked_heaps.h"
+#include "preload/sys/text.h"
 #include "preload/unwind/modules.h"
 
 /* The module's id in the log, describing it first if need be; 0 once the log has stopped. */
@@ -15,3 +17,12 @@ void module_log_check_all(void);
 
 /* The same for the modules from dlopen, if the process has only one thread. Call it inside deep_run(). */
 void module_log_check_plugins(void);
+
+/* The module's path, as the log gives it. */
+void module_log_add_path(Text *path, const LoadedModule *module);
+
+/* Describes a linked-in allocator, recorded or not, and returns its id in the log. */
+uint32_t module_log_add_linked(const LinkedHeap *heap);
+
+/* Notes that a module has called an allocator's function whose effect the log cannot hold. */
+void module_log_note_unhooked(LoadedModule *module, const char *function);

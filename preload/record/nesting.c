@@ -2,11 +2,20 @@
 #include "preload/record/nesting.h"
 
 #include "preload/logfile/log_writer.h"
+#include "preload/record/linked_heaps.h"
+#include "preload/record/outer_call.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"
 #include "preload/unwind/sites.h"
 #include "preload/unwind/walker.h"
+
+THREAD_LOCAL uintptr_t outer_call_frame;
+
+enum { INNER_CALL_BITS = 10, INNER_CALL_TRIES = 8 };
+
+/* The places where linked-in allocators have been seen to call their own entry points. */
+static const void *_Atomic inner_calls[1 << INNER_CALL_BITS];
 
 typedef struct {
     Registers start;
@@ -48,12 +57,25 @@ static void answer(void *argument)
     pages_unmap(walker, sizeof *walker);
 }
 
+/* The place that holds a return address, or the one where it should go. */
+static const void *_Atomic *inner_call_place(const void *caller)
+{
+    size_t at = (uintptr_t)caller * 0x9e3779b97f4a7c15U >> (64 - INNER_CALL_BITS);
+    for (int tries = 1; tries < INNER_CALL_TRIES && inner_calls[at] && inner_calls[at] != caller; tries++)
+        at = (at + 1) % COUNT_OF(inner_calls);
+    return &inner_calls[at];
+}
+
 bool nesting_is_allocators(const void *caller)
 {
     if (is_ours_or_allocators(caller) || deep_is_running() || log_writer_is_stopped())
         return true;
+    bool is_beside_linked = linked_heaps_share_module(caller);
+    if (is_beside_linked && *inner_call_place(caller) == caller)
+        return true;
     /* An allocator also calls through libc, as when it creates a thread or a key. */
     Question question = {CALLER_REGISTERS, true};
-    deep_run(answer, &question);
+    if (deep_run(answer, &question) && question.is_allocators && is_beside_linked)
+        *inner_call_place(caller) = caller;
     return question.is_allocators;
 }

@@ -1,6 +1,7 @@
 /* Finds the allocator calls that a module can make without reaching a hook. */
 #include "preload/record/unhooked_imports.h"
 
+#include "preload/record/linked_heaps.h"
 #include "preload/sys/allocators.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"
@@ -12,7 +13,7 @@ static bool leads_to_allocator(const Reference *import)
 {
     const void *target = lookup_is_unbound(import) ? lookup_next(import->name, NULL) : *import->slot;
     const struct link_map *owner = target ? lookup_module(target) : NULL;
-    return owner && allocator_identify(real_exports_of(owner), NULL);
+    return owner && allocator_identify(real_exports_of(owner), NULL) && !linked_heaps_divert(target);
 }
 
 static void add_if_unhooked(const Reference *import, void *argument)

@@ -47,6 +47,12 @@ static const Allocator allocators[] = {
         .function_prefixes = {"mi_", "_aligned_malloc"},
         .variable_prefixes = {"MIMALLOC_"},
         .add_version = add_mimalloc_version,
+        .thread_locals = {"_mi_heap", "_mi_theap"},
+        .sign = "mi_free",
+        .bundler = "PyObject_Malloc",
+        .mappers = {"mi_os_", "_mi_prim_alloc", "mi_unix_mmap"},
+        .groups = ENTRIES_OF_MIMALLOC,
+        .own_malloc = "mi_malloc",
     },
     {
         .name = "tcmalloc",
@@ -54,13 +60,23 @@ static const Allocator allocators[] = {
         .function_prefixes = {"tc_"},
         .variable_prefixes = {"TCMALLOC_"},
         .add_version = add_tcmalloc_version,
+        .thread_locals = {"tcmalloc"},
+        .sign = "tc_malloc",
+        .mappers = {"SysAllocator", "TCMalloc_System"},
+        .groups = ENTRIES_OF_TCMALLOC, /* its standard names are aliases of these */
     },
     /* Asking jemalloc for its version would start it, and we may be inside its start already. */
     {
         .name = "jemalloc",
         .markers = {"mallctl", "je_mallctl", "_rjem_mallctl"},
         .function_prefixes = {"mallocx", "rallocx", "xallocx", "je_", "_rjem_"},
-        .variable_prefixes = {"MALLOC_CONF=", "JE_MALLOC_CONF=", "_RJEM_MALLOC_CONF="},
+        .variable_prefixes = {"MALLOC_CONF="},
+        .thread_locals = {"je_tsd_tls"},
+        .sign = "*malloc_message",
+        .added_prefix = "_rjem_",
+        .mappers = {"je_pages_"},
+        .groups = ENTRIES_OF_JEMALLOC | ENTRIES_OF_C,
+        .operators_sign = "_ZL9handleOOM",
     },
 };
 
@@ -102,18 +118,52 @@ const Allocator *allocator_identify(FunctionSource source, Text *version)
     return NULL;
 }
 
+const Allocator *allocator_by_sign(const char *name, size_t *prefix_bytes)
+{
+    size_t length = strlen(name);
+    for (const Allocator *allocator = allocators; allocator < allocators_end; allocator++) {
+        const char *ending = allocator->sign && *allocator->sign == '*' ? allocator->sign + 1 : NULL;
+        *prefix_bytes = ending && length > strlen(ending) ? length - strlen(ending) : 0;
+        if (allocator->sign && strcmp(name + *prefix_bytes, ending ? ending : allocator->sign) == 0)
+            return allocator;
+    }
+    return NULL;
+}
+
+bool allocator_owns_thread_local(const char *name)
+{
+    for (const Allocator *allocator = allocators; allocator < allocators_end; allocator++)
+        if (contains_any(name, allocator->thread_locals))
+            return true;
+    return false;
+}
+
+bool allocator_is_mapper(const Allocator *allocator, const char *function)
+{
+    return contains_any(function, allocator->mappers);
+}
+
 bool allocator_is_setting(const char *entry)
 {
+    /* A jemalloc with a prefix has it on its variable too. */
+    const char *prefixed = strstr(entry, "MALLOC_CONF=");
+    if (prefixed && prefixed < strchr(entry, '='))
+        return true;
     for (const Allocator *allocator = allocators; allocator < allocators_end; allocator++)
         if (starts_with_any(entry, allocator->variable_prefixes))
             return true;
     return false;
 }
 
+bool allocator_has_entry_word(const char *name)
+{
+    return contains_any(name, entry_words) && !contains_any(name, query_words);
+}
+
 bool allocator_is_entry_name(const char *name)
 {
     for (const Allocator *allocator = allocators; allocator < allocators_end; allocator++)
         if (starts_with_any(name, allocator->function_prefixes))
-            return contains_any(name, entry_words) && !contains_any(name, query_words);
+            return allocator_has_entry_word(name);
     return false;
 }

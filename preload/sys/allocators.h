@@ -16,6 +16,16 @@ typedef struct {
 
 enum { ALLOCATOR_MAX_NAMES = 5 };
 
+/* The lists of entry points below. */
+typedef enum {
+    ENTRIES_OF_C = 1,
+    ENTRIES_OF_CXX = 2,
+    ENTRIES_OF_LIBC = 4,
+    ENTRIES_OF_JEMALLOC = 8,
+    ENTRIES_OF_TCMALLOC = 16,
+    ENTRIES_OF_MIMALLOC = 32,
+} EntryGroup;
+
 /* Each list ends with NULL. */
 typedef struct {
     const char *name;
@@ -24,10 +34,26 @@ typedef struct {
     const char *variable_prefixes[ALLOCATOR_MAX_NAMES + 1];
     void (*add_version)(Text *text, void *marker); /* NULL if asking could harm the program */
     bool is_libc;                                  /* its calls to the kernel and to itself reach no hook */
+
+    /* How its symbols look where it is linked into another module. */
+    const char *thread_locals[3]; /* parts of their names; one of these is in every build */
+    const char *sign;             /* a name in every build; '*' is the prefix that a build may choose */
+    const char *added_prefix;     /* that its functions may have been given after the build */
+    const char *bundler;          /* a module that exports this has a private copy, mixed with its own code */
+    const char *mappers[ALLOCATOR_MAX_NAMES + 1]; /* parts of the names of the functions that get its pages */
+    unsigned groups;                              /* of the entry points that are always its own */
+    const char *own_malloc;     /* if malloc is an alias of this, all the standard names are its own too */
+    const char *operators_sign; /* if a name starts so, new and delete are */
 } Allocator;
 
 /* Returns NULL for an allocator that we do not know. Adds its version to `version`, unless that is NULL. */
 const Allocator *allocator_identify(FunctionSource source, Text *version);
+
+/* The allocator that has this symbol for its sign, or NULL. Sets how much of the name is a prefix. */
+const Allocator *allocator_by_sign(const char *name, size_t *prefix_bytes);
+
+bool allocator_owns_thread_local(const char *name);
+bool allocator_is_mapper(const Allocator *allocator, const char *function);
 
 /* Whether an entry of the environment is a setting of any allocator. */
 bool allocator_is_setting(const char *entry);
@@ -37,6 +63,9 @@ bool allocator_is_setting(const char *entry);
  * blocks. It judges by the name alone, so it also knows functions that are newer than the lists below.
  */
 bool allocator_is_entry_name(const char *name);
+
+/* The same for a name whose prefix is known to be an allocator's. */
+bool allocator_has_entry_word(const char *name);
 
 /*
  * The entry points that an allocator may have besides those of the C and C++ libraries. A row is
@@ -66,10 +95,59 @@ bool allocator_is_entry_name(const char *name);
     X(ALLOCATES_AS_NEW, strdup, (text), STRING(text, SIZE_MAX))                                              \
     X(ALLOCATES_AS_NEW, strndup, (text, limit), STRING(text, limit))                                         \
     X(ALLOCATES_INTO, __posix_memalign, (place, alignment, size), size, alignment)                           \
+    X(RESIZES_OR_FREES, reallocf, (block, size), size)                                                       \
+    X(RESIZES_AT, reallocarr, (place, count, size), ARRAY(count, size))                                      \
+    X(FREES, vfree, (block), 0)                                                                              \
     X(FREES, __libc_cfree, (block), 0)
 
+/* The loader binds these to our exported hooks, unless they are linked in. */
+#define C_ENTRY_POINTS(X)                                                                                    \
+    X(ALLOCATES, malloc, (size), size)                                                                       \
+    X(ALLOCATES, calloc, (count, size), ARRAY(count, size))                                                  \
+    X(ALLOCATES, memalign, (alignment, size), size, alignment)                                               \
+    X(ALLOCATES, aligned_alloc, (alignment, size), size, alignment)                                          \
+    X(ALLOCATES, valloc, (size), size, PAGE)                                                                 \
+    X(ALLOCATES, pvalloc, (size), size, PAGE)                                                                \
+    X(ALLOCATES_INTO, posix_memalign, (place, alignment, size), size, alignment)                             \
+    X(RESIZES, realloc, (block, size), size)                                                                 \
+    X(FREES, free, (block), 0)                                                                               \
+    X(FREES, free_sized, (block, size), 0)                                                                   \
+    X(FREES, free_aligned_sized, (block, alignment, size), 0)
+
+#define GLIBC_ENTRY_POINTS(X)                                                                                \
+    X(ALLOCATES, __libc_malloc, (size), size)                                                                \
+    X(ALLOCATES, __libc_calloc, (count, size), ARRAY(count, size))                                           \
+    X(ALLOCATES, __libc_memalign, (alignment, size), size, alignment)                                        \
+    X(ALLOCATES, __libc_valloc, (size), size, PAGE)                                                          \
+    X(ALLOCATES, __libc_pvalloc, (size), size, PAGE)                                                         \
+    X(RESIZES, __libc_realloc, (block, size), size)                                                          \
+    X(RESIZES, reallocarray, (block, count, size), ARRAY(count, size))                                       \
+    X(FREES, __libc_free, (block), 0)                                                                        \
+    X(FREES, cfree, (block), 0)
+
+#define NEW_ENTRY_POINTS(X, name)                                                                            \
+    X(ALLOCATES_AS_NEW, name, (size), size)                                                                  \
+    X(ALLOCATES_AS_NEW, name##RKSt9nothrow_t, (size, tag), size)                                             \
+    X(ALLOCATES_AS_NEW, name##St11align_val_t, (size, alignment), size, alignment)                           \
+    X(ALLOCATES_AS_NEW, name##St11align_val_tRKSt9nothrow_t, (size, alignment, tag), size, alignment)
+#define DELETE_ENTRY_POINTS(X, name)                                                                         \
+    X(FREES, name, (block), 0)                                                                               \
+    X(FREES, name##m, (block, size), 0)                                                                      \
+    X(FREES, name##RKSt9nothrow_t, (block, tag), 0)                                                          \
+    X(FREES, name##St11align_val_t, (block, alignment), 0)                                                   \
+    X(FREES, name##mSt11align_val_t, (block, size, alignment), 0)                                            \
+    X(FREES, name##St11align_val_tRKSt9nothrow_t, (block, alignment, tag), 0)
+#define CXX_ENTRY_POINTS(X)                                                                                  \
+    NEW_ENTRY_POINTS(X, _Znwm)                                                                               \
+    NEW_ENTRY_POINTS(X, _Znam) DELETE_ENTRY_POINTS(X, _ZdlPv) DELETE_ENTRY_POINTS(X, _ZdaPv)
+
+/* Those with usize are in the copy that Redis carries. */
 #define JEMALLOC_ENTRY_POINTS(X)                                                                             \
     X(ALLOCATES, mallocx, (size, flags), size, FLAGS_ALIGNMENT(flags))                                       \
+    X(ALLOCATES, malloc_with_usize, (size, usable), size)                                                    \
+    X(ALLOCATES, calloc_with_usize, (count, size, usable), ARRAY(count, size))                               \
+    X(RESIZES, realloc_with_usize, (block, size, old_usable, usable), size)                                  \
+    X(FREES, free_with_usize, (block, usable), 0)                                                            \
     X(RESIZES, rallocx, (block, size, flags), size, FLAGS_ALIGNMENT(flags))                                  \
     X(RESIZES_IN_PLACE, xallocx, (block, size, extra, flags), size, FLAGS_ALIGNMENT(flags))                  \
     X(FREES, dallocx, (block, flags), 0)                                                                     \
@@ -203,16 +281,13 @@ bool allocator_is_entry_name(const char *name);
     X(RESIZES, mi_theap_rezalloc, (heap, block, size), size)                                                 \
     X(RESIZES_OR_FREES, mi_reallocf, (block, size), size)                                                    \
     X(RESIZES_OR_FREES, mi_heap_reallocf, (heap, block, size), size)                                         \
-    X(RESIZES_OR_FREES, reallocf, (block, size), size)                                                       \
     X(RESIZES_OR_KEEPS, mi_expand, (block, size), size)                                                      \
     X(RESIZES_OR_KEEPS, mi__expand, (block, size), size)                                                     \
     X(RESIZES_AT, mi_reallocarr, (place, count, size), ARRAY(count, size))                                   \
-    X(RESIZES_AT, reallocarr, (place, count, size), ARRAY(count, size))                                      \
     X(RESIZES_AS_NEW, mi_new_realloc, (block, size), size)                                                   \
     X(RESIZES_AS_NEW, mi_new_reallocn, (block, count, size), ARRAY(count, size))                             \
     X(FREES, mi_free, (block), 0)                                                                            \
     X(FREES, mi_cfree, (block), 0)                                                                           \
-    X(FREES, vfree, (block), 0)                                                                              \
     X(FREES, mi_free_small, (block), 0)                                                                      \
     X(FREES, mi_free_small_nonnull, (block), 0)                                                              \
     X(FREES, mi_free_small_local, (block), 0)                                                                \

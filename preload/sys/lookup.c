@@ -177,6 +177,20 @@ static uint32_t count_symbols(const DynamicTables *tables)
     return last + 1;
 }
 
+bool lookup_imports(const struct link_map *module, const char *name)
+{
+    DynamicTables tables = dynamic_tables(module);
+    if (!tables.symbols || !tables.names || (!tables.gnu_hash && !tables.sysv_hash))
+        return false;
+    /* Either table's second word will do: the imports come before the symbols that GNU's table holds. */
+    uint32_t count = (tables.gnu_hash ? tables.gnu_hash : tables.sysv_hash)[1];
+    for (const ElfW(Sym) *symbol = tables.symbols; symbol < tables.symbols + count; symbol++)
+        if (symbol->st_shndx == SHN_UNDEF && tables.names[symbol->st_name] == *name &&
+            strcmp(tables.names + symbol->st_name, name) == 0)
+            return true;
+    return false;
+}
+
 void lookup_each_own_function(void (*visit)(const char *name, void *function))
 {
     const struct link_map *module = own_module();

@@ -34,6 +34,9 @@ enum { LOOKUP_MAX_REMEMBERED = 128 };
 /* Like lookup_next(), which from then on gives this answer without reading any module. NULL if full. */
 void *lookup_remember(const char *name, const struct link_map **owner);
 
+/* Whether a module refers to a symbol that it does not define. */
+bool lookup_imports(const struct link_map *module, const char *name);
+
 /* Visits the functions that our library exports. */
 void lookup_each_own_function(void (*visit)(const char *name, void *function));
 

@@ -61,6 +61,11 @@ void *pages_map_shared(int fd, uint64_t offset, size_t bytes)
     return map_in_zone(bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, offset);
 }
 
+const void *pages_map_to_read(int fd, size_t bytes)
+{
+    return map_in_zone(bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+}
+
 void pages_unmap(void *pages, size_t bytes)
 {
     if (pages && bytes)

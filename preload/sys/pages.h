@@ -29,6 +29,9 @@ void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes);
 /* A shared, writable mapping of a file, or with `fd` -1 of fresh memory; NULL on failure. */
 void *pages_map_shared(int fd, uint64_t offset, size_t bytes);
 
+/* A file's first bytes, read-only; NULL on failure. */
+const void *pages_map_to_read(int fd, size_t bytes);
+
 void pages_unmap(void *pages, size_t bytes);
 
 bool pages_are_ours(uintptr_t address);

@@ -8,11 +8,13 @@
  *   PROCESSOR_JUMP_BY_TABLE()          the body of f(index, ...), which leaves the stack and all arguments as
  *                                      they are. It jumps to `function` if the index is below `count` and its
  *                                      byte of `table` is set, and else to where `pointer` points
+ *   PROCESSOR_IS_PATCHED               whether patch/ knows its instructions
  *   REGISTER_SP, _FP, _BX              DWARF's numbers for the stack pointer, the frame pointer, and the
  *                                      saved register in which some frames keep their address
  *   processor_system_call()            returns the kernel's result as it is
  *   processor_counter()                a count that rises steadily; it faults if the thread has turned it off
  *   processor_counts_per_ms()          its rate, roughly; this may fault too
+ *   processor_has_shadow_stack()       whether returns are checked against a second stack
  *   processor_plain_return_address()   a return address without the bits that are no part of the address
  */
 #pragma once

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <linux/audit.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PROCESSOR_AUDIT_ARCH AUDIT_ARCH_AARCH64
+#define PROCESSOR_IS_PATCHED 0
 #define PROCESSOR_VDSO_GETTIME "__kernel_clock_gettime"
 
 #define PROCESSOR_CALL_ON_STACK                                                                              \
@@ -66,4 +68,9 @@ static inline uint64_t processor_counts_per_ms(void)
 static inline uintptr_t processor_plain_return_address(uintptr_t address)
 {
     return address & (((uintptr_t)1 << 48) - 1);
+}
+
+static inline bool processor_has_shadow_stack(void)
+{
+    return false;
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <linux/audit.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PROCESSOR_AUDIT_ARCH AUDIT_ARCH_X86_64
+#define PROCESSOR_IS_PATCHED 1
 #define PROCESSOR_VDSO_GETTIME "__vdso_clock_gettime"
 
 #define PROCESSOR_CALL_ON_STACK                                                                              \
@@ -57,4 +59,12 @@ static inline uint64_t processor_counts_per_ms(void)
 static inline uintptr_t processor_plain_return_address(uintptr_t address)
 {
     return address;
+}
+
+static inline bool processor_has_shadow_stack(void)
+{
+    /* rdssp, which is a no-op without one */
+    uint64_t pointer = 0;
+    __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
+    return pointer != 0;
 }

@@ -46,6 +46,7 @@ void real_resolve(void)
     real.realloc = (void *(*)(void *, size_t))lookup_next("realloc", NULL);
     lookup_next("gnu_get_libc_version", &real.libc);
     real.is_hidden = lookup_earlier("free") && lookup_earlier("free") != (void *)real.free;
+    real.other_malloc = lookup_earlier("malloc");
     real.loader = range_around(lookup_next("__tls_get_addr", NULL));
     real.profiler = range_around((const void *)real_resolve);
     /* After an attach, the modules that follow the allocator may have come from dlopen. */

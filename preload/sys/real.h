@@ -25,7 +25,8 @@ typedef struct {
     void (*free)(void *);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
-    bool is_hidden; /* the program, or an earlier preload, defines malloc and free */
+    bool is_hidden;     /* the program, or an earlier preload, defines malloc and free */
+    void *other_malloc; /* that one, or NULL */
     AddressRange loader;
     AddressRange profiler;
     AddressRange allocator; /* the code of malloc's allocator; empty for glibc's, which reaches no hook */
