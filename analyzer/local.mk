@@ -73,6 +73,7 @@ libanalyzer_a_SOURCES += analyzer/history/history.c analyzer/history/history.h
 libanalyzer_a_SOURCES += analyzer/history/history_tracker.c analyzer/history/history_tracker.h
 libanalyzer_a_SOURCES += analyzer/history/time_axis.h
 
+libanalyzer_a_SOURCES += analyzer/load/allocator_use.c analyzer/load/allocator_use.h
 libanalyzer_a_SOURCES += analyzer/load/builder.c analyzer/load/builder.h
 libanalyzer_a_SOURCES += analyzer/load/cargo_children.c analyzer/load/cargo_children.h
 libanalyzer_a_SOURCES += analyzer/load/family.c analyzer/load/family.h
@@ -83,10 +84,12 @@ libanalyzer_a_SOURCES += analyzer/load/lives.c analyzer/load/lives.h
 libanalyzer_a_SOURCES += analyzer/load/loader.c analyzer/load/loader.h
 libanalyzer_a_SOURCES += analyzer/load/log_notes.c analyzer/load/log_notes.h
 libanalyzer_a_SOURCES += analyzer/load/pass.c analyzer/load/pass.h
+libanalyzer_a_SOURCES += analyzer/load/unseen_heaps.c analyzer/load/unseen_heaps.h
 
 libanalyzer_a_SOURCES += analyzer/log/archive.c analyzer/log/archive.h
 libanalyzer_a_SOURCES += analyzer/log/chunk_events.c analyzer/log/chunk_events.h
 libanalyzer_a_SOURCES += analyzer/log/decoder.c analyzer/log/decoder.h
+libanalyzer_a_SOURCES += analyzer/log/linked_index.c analyzer/log/linked_index.h
 libanalyzer_a_SOURCES += analyzer/log/log_activity.c analyzer/log/log_activity.h
 libanalyzer_a_SOURCES += analyzer/log/log_file.c analyzer/log/log_file.h
 libanalyzer_a_SOURCES += analyzer/log/log_finish.c analyzer/log/log_finish.h
@@ -156,6 +159,7 @@ libanalyzer_a_SOURCES += analyzer/simulate/trial_set.c analyzer/simulate/trial_s
 
 libanalyzer_a_SOURCES += analyzer/symbols/answer_chunks.c analyzer/symbols/answer_chunks.h
 libanalyzer_a_SOURCES += analyzer/symbols/answers.c analyzer/symbols/answers.h
+libanalyzer_a_SOURCES += analyzer/symbols/allocator_signs.c analyzer/symbols/allocator_signs.h
 libanalyzer_a_SOURCES += analyzer/symbols/binary.c analyzer/symbols/binary.h
 libanalyzer_a_SOURCES += analyzer/symbols/code_pattern.c analyzer/symbols/code_pattern.h
 libanalyzer_a_SOURCES += analyzer/symbols/crates.c analyzer/symbols/crates.h

@@ -76,6 +76,7 @@ RECORDER_TESTS += tests/e2e/file_systems.bats
 RECORDER_TESTS += tests/e2e/free_space.bats
 RECORDER_TESTS += tests/e2e/held_memory.bats
 RECORDER_TESTS += tests/e2e/large_processes.bats
+RECORDER_TESTS += tests/e2e/linked.bats
 RECORDER_TESTS += tests/e2e/sandboxes.bats
 RECORDER_TESTS += tests/e2e/survival.bats
 
@@ -117,3 +118,9 @@ tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/li
 .PHONY: check-attach
 check-attach:
 	@$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/e2e/attach.bats tests/e2e/attach_cycles.bats'
+
+.PHONY: check-linked
+check-linked:
+	@for name in jemalloc tcmalloc; do \
+		LINKED=$$name $(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/e2e/targets.bats || exit; \
+	done

@@ -61,6 +61,7 @@ const Allocator allocators[] = {
         .slab_bytes = mimalloc_slab_bytes,
         .library_prefix = "libmimalloc",
         .functions = {"mi_malloc", "mi_malloc_aligned", "_mi_malloc_generic"},
+        .bundler = "PyObject_Malloc",
         .message = {"mimalloc: ", "warning: "},
         .libraries = "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so",
         .package = "libmimalloc-dev",
@@ -89,6 +90,8 @@ const Allocator allocators[] = {
         .class_bits = 3,
     },
 };
+
+G_STATIC_ASSERT(G_N_ELEMENTS(allocators) == ALLOCATOR_COUNT);
 
 const Allocator *allocator_find(const char *name)
 {

@@ -29,6 +29,7 @@ typedef struct {
     /* How to recognise it: as a library by the start of its name, and inside another module by the rest. */
     const char *library_prefix;
     const char *functions[8];
+    const char *bundler; /* a module with this function has a private copy, for a heap that is judged apart */
     const char
         *message[2]; /* text that outlives strip; in halves, or heapprof itself would seem to hold it */
 
@@ -42,6 +43,8 @@ typedef struct {
 /* glibc's comes first. An entry with no name ends the list, and stands for any allocator that is not in it.
  */
 extern const Allocator allocators[];
+
+enum { ALLOCATOR_COUNT = 5 }; /* with that last one */
 
 #define ALLOCATOR_GLIBC (&allocators[0])
 #define ALLOCATOR_JEMALLOC (&allocators[1])

@@ -1,32 +1,7 @@
 /* Reads an allocator's variables, and words changes to them. */
 #include "analyzer/diagnose/allocator_setup.h"
 
-#include "analyzer/diagnose/advice.h"
-
 #include <string.h>
-
-/* A jemalloc that does not serve malloc was built with a prefix, which its variable has too. */
-static const char *find_list_variable(const Allocator *allocator, bool serves_malloc, const Row *row)
-{
-    if (allocator != ALLOCATOR_JEMALLOC)
-        return allocator == ALLOCATOR_GLIBC ? "GLIBC_TUNABLES" : NULL;
-    return serves_malloc ? "MALLOC_CONF"
-                         : advice_in_language(row, "JE_MALLOC_CONF", "JE_MALLOC_CONF", "_RJEM_MALLOC_CONF");
-}
-
-AllocatorSetup setup_of(const ProfileProcess *process, const Allocator *allocator, const Row *row)
-{
-    g_auto(GStrv) words = g_strsplit(process->allocator, " ", 2);
-    bool serves_malloc = allocator->name && g_strcmp0(words[0], allocator->name) == 0;
-    return (AllocatorSetup){allocator,
-                            serves_malloc && words[1] ? process->allocator + strlen(words[0]) + 1 : "",
-                            process->allocator_settings, find_list_variable(allocator, serves_malloc, row)};
-}
-
-bool setup_is_at_least(const AllocatorSetup *setup, const char *version)
-{
-    return strverscmp(setup->version, version) >= 0;
-}
 
 /* The value of the last entry with that name, or NULL. `marks` are what ends an entry, and what ends a name.
  */
@@ -40,6 +15,28 @@ static char *find_value(const char *list, const char *name, const char marks[2])
         if (g_str_has_prefix(*entry, name) && (*entry)[strlen(name)] == marks[1])
             value = *entry + strlen(name) + 1;
     return g_strdup(value);
+}
+
+static const char *find_list_variable(const ProfileProcess *process, const Allocator *allocator)
+{
+    if (allocator != ALLOCATOR_JEMALLOC)
+        return allocator == ALLOCATOR_GLIBC ? "GLIBC_TUNABLES" : NULL;
+    return process->jemalloc_variable ? process->jemalloc_variable : "MALLOC_CONF";
+}
+
+AllocatorSetup setup_of(const ProfileProcess *process, const Allocator *allocator)
+{
+    AllocatorSetup setup = {allocator, "", process->allocator_settings,
+                            find_list_variable(process, allocator)};
+    g_autofree char *all = g_strjoin("\n", process->allocator, process->other_allocators, NULL);
+    g_autofree char *version = find_value(all, allocator->name, "\n ");
+    g_strlcpy(setup.version, version ? version : "", sizeof setup.version);
+    return setup;
+}
+
+bool setup_is_at_least(const AllocatorSetup *setup, const char *version)
+{
+    return strverscmp(setup->version, version) >= 0;
 }
 
 static char *find_variable(const AllocatorSetup *setup, const char *variable)

@@ -5,7 +5,7 @@
 
 typedef struct {
     const Allocator *allocator;
-    const char *version;       /* "" if unknown */
+    char version[32];          /* "" if unknown */
     const char *settings;      /* as in ProfileProcess */
     const char *list_variable; /* that holds many options, as MALLOC_CONF does; NULL if there is none */
 } AllocatorSetup;
@@ -17,8 +17,8 @@ typedef struct {
     const char *value;
 } Setting;
 
-/* `row` is a line whose blocks come from that allocator. The result borrows from the process. */
-AllocatorSetup setup_of(const ProfileProcess *process, const Allocator *allocator, const Row *row);
+/* The result borrows from the process. */
+AllocatorSetup setup_of(const ProfileProcess *process, const Allocator *allocator);
 
 /* False if the version is unknown. */
 bool setup_is_at_least(const AllocatorSetup *setup, const char *version);

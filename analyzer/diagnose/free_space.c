@@ -11,7 +11,7 @@ static const Setting aggressive_decommit = {"TCMALLOC_AGGRESSIVE_DECOMMIT", .val
 AllocatorSetup free_space_setup(const Evidence *evidence, RowId row)
 {
     return setup_of(profile_lead(evidence->profile),
-                    page_census_line(evidence->measured->census, row).allocator, evidence_row(evidence, row));
+                    page_census_line(evidence->measured->census, row).allocator);
 }
 
 /* mi_collect is not offered: it serves only the thread that calls it, and in 2.0 leaves much even there. */

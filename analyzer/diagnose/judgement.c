@@ -193,12 +193,27 @@ static Evidence weigh(const Profile *profile, const GArray *rows)
     return first_cause(&earlier) < CAUSE_BLOAT ? choose(earlier, last) : choose(last, earlier);
 }
 
+/* With an allocator unseen, what is said of pages is in doubt. A leak of recorded blocks is still one. */
+static void keep_what_is_sure(GArray *findings)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        bool is_leak = finding->cause == CAUSE_LEAK && finding->urgency != URGENCY_MINOR &&
+                       g_strcmp0(finding->mechanism, "runtime-heap") != 0;
+        if (!is_leak && finding->cause != CAUSE_FAILURE)
+            g_array_remove_index(findings, i);
+    }
+}
+
 static void conclude(Judgement *judgement, const Evidence *evidence)
 {
     const Finding *first = first_finding(evidence);
     if (first) {
         judgement->verdict = first->cause;
         judgement->summary = g_strdup(first->summary);
+    } else if (profile_lead(evidence->profile)->unseen_heap) {
+        judgement->summary = g_strdup("The program has an allocator whose calls were not recorded, so its "
+                                      "memory cannot be judged.");
     } else if (!evidence->profile->is_complete) {
         judgement->summary = g_strdup("No fault was found, but the log stops before the program did.");
     } else if (judgement->unexplained_bytes) {
@@ -225,6 +240,8 @@ static void *judge(const Profile *alone, const GArray *rows)
     }
     Evidence evidence = weigh(alone, rows);
     failure_find(alone, evidence.findings);
+    if (profile_lead(alone)->unseen_heap)
+        keep_what_is_sure(evidence.findings);
     judgement->findings = evidence.findings;
     judgement->unexplained_bytes = find_unexplained(&evidence);
     /* Time is the lesser question while memory has no answer. */

@@ -140,7 +140,11 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
 {
     g_autofree char *name = log_info_program_name(log);
     g_autofree char *command = g_strjoinv(" ", log->arguments);
-    g_autofree char *allocator = g_strchomp(g_strjoin(" ", log->allocator, log->allocator_version, NULL));
+    g_auto(GStrv) in_use = allocator_use_list(&pass->allocators, log, pass->heap);
+    g_autofree char *others = g_strjoinv("\n", in_use + 1);
+    g_autofree char *variable = allocator_use_jemalloc_variable(log);
+    g_autofree char *unseen =
+        unseen_heaps_describe(builder->context->unseen_heaps, log, process, pass->heap, pass->mapping_signs);
     g_autofree char *settings = g_strjoinv("\n", log->allocator_settings);
     bool is_end_seen = process->end != LOG_END_NONE && process->end != LOG_END_SIGNAL;
     return (ProfileProcess){
@@ -151,7 +155,10 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .name = keep(builder, name),
         .executable = keep(builder, log->executable),
         .command = keep(builder, *command ? command : name),
-        .allocator = keep(builder, allocator),
+        .allocator = keep(builder, in_use[0]),
+        .other_allocators = keep(builder, others),
+        .jemalloc_variable = variable ? keep(builder, variable) : NULL,
+        .unseen_heap = unseen ? keep(builder, unseen) : NULL,
         .allocator_settings = keep(builder, settings),
         .is_fork = process->is_fork,
         .has_older_heap = process->is_fork || log->is_attached,
@@ -344,6 +351,12 @@ static void complete_warnings(Builder *builder)
 {
     GPtrArray *warnings = builder->gaps.warnings;
     g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < builder->processes->len; i++) {
+        const char *unseen = process_at(builder, i)->unseen_heap;
+        builder->profile.is_complete &= !unseen;
+        if (unseen && !g_ptr_array_find(warnings, unseen, NULL))
+            g_ptr_array_insert(warnings, 0, (void *)unseen);
+    }
     run_notes_list(&builder->profile, sentences);
     for (guint i = 0; i < sentences->len; i++)
         g_ptr_array_add(warnings, (void *)keep(builder, sentences->pdata[i]));

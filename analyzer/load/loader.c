@@ -112,7 +112,7 @@ Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *
         .builder =
             builder_new(context, &(BuildOptions){options->suppressions, judge, options->has_peaks_of_largest,
                                                  options->is_led_by_largest, options->process}),
-        .notes = log_notes_new(context->symbolizer, context->strings, logs),
+        .notes = log_notes_new(context->strings, logs),
         .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .run_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
         .names = g_ptr_array_new_with_free_func(g_free),

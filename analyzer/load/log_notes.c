@@ -7,11 +7,9 @@ typedef struct {
 } Note;
 
 struct LogNotes {
-    Symbolizer *symbolizer;
     GStringChunk *strings;
     GArray *notes;
     Family *family;
-    GHashTable *programs; /* a path and a build id to the sentence on its linked allocator, or NULL */
 };
 
 G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const char *format, ...)
@@ -23,11 +21,10 @@ G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const ch
     g_array_append_val(notes->notes, ((Note){g_string_chunk_insert_const(notes->strings, text), is_loss}));
 }
 
-LogNotes *log_notes_new(Symbolizer *symbolizer, GStringChunk *strings, const LogSet *logs)
+LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs)
 {
     LogNotes *notes = g_new(LogNotes, 1);
-    *notes = (LogNotes){symbolizer, strings, g_array_new(FALSE, FALSE, sizeof(Note)), family_new(strings),
-                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *notes = (LogNotes){strings, g_array_new(FALSE, FALSE, sizeof(Note)), family_new(strings)};
     for (guint i = 0; i < logs->unreadable->len; i++)
         log_notes_add_loss(notes, logs->unreadable->pdata[i]);
     for (guint i = 0; i < logs->notes->len; i++)
@@ -39,7 +36,6 @@ void log_notes_free(LogNotes *notes)
 {
     g_array_unref(notes->notes);
     family_free(notes->family);
-    g_hash_table_unref(notes->programs);
     g_free(notes);
 }
 
@@ -62,26 +58,6 @@ static void note_unhooked(LogNotes *notes, const LogUnhooked *unhooked)
              unhooked->module_path, names->str);
 }
 
-/* The sentence on an allocator that is linked into the log's program, or NULL. */
-static const char *describe_linked_allocator(LogNotes *notes, const LogInfo *log)
-{
-    g_autofree char *key = g_strjoin(" ", log->executable, log->executable_build_id, NULL);
-    if (!g_hash_table_contains(notes->programs, key)) {
-        Language language = LANGUAGE_UNKNOWN;
-        const Allocator *allocator = symbolizer_find_linked_allocator(notes->symbolizer, log->executable,
-                                                                      log->executable_build_id, &language);
-        const char *remedy = language == LANGUAGE_RUST
-                                 ? "Build without the #[global_allocator] line"
-                                 : "Link the allocator as a shared library, or build without it";
-        g_hash_table_insert(notes->programs, g_strdup(key),
-                            !allocator ? NULL
-                                       : g_strdup_printf("%s has %s linked into it, and calls to that "
-                                                         "allocator are not recorded. %s, and record again.",
-                                                         log->executable, allocator->name, remedy));
-    }
-    return g_hash_table_lookup(notes->programs, key);
-}
-
 static void note_gaps(LogNotes *notes, const LogInfo *log)
 {
     for (guint i = 0; i < log->losses->len; i++) {
@@ -91,11 +67,6 @@ static void note_gaps(LogNotes *notes, const LogInfo *log)
         else
             add_note(notes, true, "%s: %s", log->path, loss);
     }
-    if (log->is_malloc_hidden && !log->has_reported_blocks)
-        add_note(notes, true,
-                 "%s: the program or an earlier preload defines malloc, so its calls went unseen; build it "
-                 "with the system's allocator, and put libheapprof.so first in LD_PRELOAD",
-                 log->executable);
     for (guint i = 0; i < log->unhooked->len; i++)
         note_unhooked(notes, &g_array_index(log->unhooked, LogUnhooked, i));
     if (log->is_running_a_guess)
@@ -110,9 +81,6 @@ static void note_gaps(LogNotes *notes, const LogInfo *log)
     if (log->is_attached)
         add_note(notes, false, "%s: recording began while it ran, so older blocks are not counted",
                  log->executable);
-    const char *on_allocator = describe_linked_allocator(notes, log);
-    if (on_allocator && !log->has_reported_blocks)
-        log_notes_add_loss(notes, on_allocator);
 }
 
 void log_notes_add(LogNotes *notes, const LogInfo *log, bool is_chosen)

@@ -1,4 +1,4 @@
-/* What logs say is missing from a profile: lost events, unseen allocators, and children that left no log. */
+/* What logs say is missing from a profile: lost events, unhooked calls, and children that left no log. */
 #pragma once
 
 #include "analyzer/load/builder.h"
@@ -8,7 +8,7 @@ typedef struct LogNotes LogNotes;
 
 /* Starts with the files of `logs` that could not be read, and the runs that were passed over. Borrows the
  * others. */
-LogNotes *log_notes_new(Symbolizer *symbolizer, GStringChunk *strings, const LogSet *logs);
+LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs);
 void log_notes_free(LogNotes *notes);
 
 /* A sentence on why the profile is incomplete. */

@@ -17,12 +17,14 @@ PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
                              .fork_levels = fork_levels_new()};
     context->symbolizer = symbolizer_new(context->stacks, symbols);
     context->selection = selection_new(context->symbolizer, selection);
+    context->unseen_heaps = unseen_heaps_new(context->symbolizer);
     return context;
 }
 
 void pass_context_free(PassContext *context)
 {
     heap_free(context->spare_heap);
+    unseen_heaps_free(context->unseen_heaps);
     fork_levels_free(context->fork_levels);
     g_string_chunk_free(context->strings);
     row_index_clear(&context->lines);
@@ -38,7 +40,8 @@ static StackOrigin find_origin(void *data, StackId stack)
     Pass *pass = data;
     PassContext *context = pass->context;
     return (StackOrigin){row_index_add(&context->lines, own_line_find(context->symbolizer, stack)),
-                         pass->allocator, own_line_grows_buffer(context->symbolizer, stack)};
+                         allocator_use_find(&pass->allocators, context->stacks, stack),
+                         own_line_grows_buffer(context->symbolizer, stack)};
 }
 
 static bool is_selected(void *selection, StackId stack)
@@ -82,7 +85,7 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
     Pass *pass = g_new(Pass, 1);
     *pass = (Pass){
         .context = context,
-        .allocator = allocator_find(log->allocator),
+        .allocators = allocator_use_make(log),
         .offset_ns = offset_ns,
         .time_ns = offset_ns + process->start_ns,
         .heap = context->spare_heap ? g_steal_pointer(&context->spare_heap) : heap_new(),
@@ -110,6 +113,7 @@ void pass_free(Pass *pass)
 {
     if (!pass)
         return;
+    allocator_use_clear(&pass->allocators);
     rss_tracker_free(pass->rss);
     failure_tracker_free(pass->failures);
     history_tracker_free(pass->history);
@@ -189,6 +193,10 @@ bool pass_feed(Pass *pass, const Batch *batch)
         note_reading(pass, &batch->reading);
     else if (batch->kind == BATCH_THREAD || batch->kind == BATCH_THREAD_NAME)
         note_thread(pass, batch);
+    else if (batch->kind == BATCH_LINKED_CALLER)
+        allocator_use_note(&pass->allocators, pass->context->stacks, batch);
+    else if (batch->kind == BATCH_MAPPING)
+        unseen_heaps_note_mapping(pass->context->unseen_heaps, &batch->mapping, &pass->mapping_signs);
     else if (batch->kind == BATCH_PHASE)
         note_phase(pass, batch->text ? batch->text : "");
     return pass->stage != PASS_AFTER_RANGE;

@@ -6,7 +6,9 @@
 #pragma once
 
 #include "analyzer/history/history_tracker.h"
+#include "analyzer/load/allocator_use.h"
 #include "analyzer/load/fork_levels.h"
+#include "analyzer/load/unseen_heaps.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/selection_tracker.h"
 #include "analyzer/rss/rss_tracker.h"
@@ -38,6 +40,7 @@ typedef struct {
     SharedMappingsTable *shared_mappings;
     GStringChunk *strings;
     ForkLevels *fork_levels;
+    UnseenHeaps *unseen_heaps;
     Heap *spare_heap; /* of a pass that has ended, since its tables cost as much as all the stacks; may be
                          NULL */
 } PassContext;
@@ -52,7 +55,8 @@ typedef enum { PASS_BEFORE_RANGE, PASS_IN_RANGE, PASS_AFTER_RANGE } PassStage;
 /* Times here count from the start of the run. */
 typedef struct {
     PassContext *context;
-    const Allocator *allocator;
+    AllocatorUse allocators;
+    MappingSigns mapping_signs;
     PassStage stage;
     bool is_in_last_phase;
     uint64_t offset_ns; /* of the log's start */

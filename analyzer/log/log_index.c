@@ -1,6 +1,7 @@
 /* Builds the index of a log from its chunks. */
 #include "analyzer/log/log_index.h"
 
+#include "analyzer/log/linked_index.h"
 #include "analyzer/log/outside_index.h"
 #include "preload/format/checksum.h"
 #include "preload/format/file_io.h"
@@ -64,6 +65,7 @@ void log_index_init(LogFile *file)
     info->processes = array_of(sizeof(LogProcess), NULL);
     info->children = array_of(sizeof(LogChild), child_clear);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
+    info->linked = linked_index_new();
     info->losses = g_ptr_array_new_with_free_func(g_free);
     info->symbols = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     file->sealed = array_of(sizeof(Stretch), NULL);
@@ -93,6 +95,7 @@ void log_index_clear(LogFile *file)
     g_array_unref(info->processes);
     g_array_unref(info->children);
     g_array_unref(info->unhooked);
+    g_array_unref(info->linked);
     g_ptr_array_unref(info->losses);
     g_ptr_array_unref(info->symbols);
     g_array_unref(file->sealed);
@@ -143,19 +146,11 @@ static LogProcess *process_at(LogFile *file, uint32_t position, uint64_t seen_at
     return process;
 }
 
-static char *take_string(const char **cursor, const char *end)
-{
-    size_t length = strnlen(*cursor, (size_t)(end - *cursor));
-    char *string = g_strndup(*cursor, length);
-    *cursor += length + (*cursor + length < end);
-    return string;
-}
-
 static char **take_strings(const char **cursor, const char *end, uint32_t most)
 {
     GPtrArray *strings = g_ptr_array_new();
     while (strings->len < most && *cursor < end)
-        g_ptr_array_add(strings, take_string(cursor, end));
+        g_ptr_array_add(strings, payload_take_string(cursor, end));
     g_ptr_array_add(strings, NULL);
     return (char **)g_ptr_array_free(strings, FALSE);
 }
@@ -169,8 +164,8 @@ static void add_image(LogFile *file, const ImagePayload *image, const char *end)
     info->is_malloc_hidden = image->flags & IMAGE_MALLOC_HIDDEN;
     info->tells_call_facts = image->flags & IMAGE_TELLS_CALL_FACTS;
     info->is_attached = image->flags & IMAGE_ATTACHED;
-    info->allocator = take_string(&cursor, end);
-    info->allocator_version = take_string(&cursor, end);
+    info->allocator = payload_take_string(&cursor, end);
+    info->allocator_version = payload_take_string(&cursor, end);
     info->arguments = take_strings(&cursor, end, MIN(image->argument_count, MAX_STRINGS));
     info->allocator_settings = take_strings(&cursor, end, MAX_STRINGS);
     file->program_module = image->program_module;
@@ -183,7 +178,7 @@ static void add_module(LogFile *file, const ModulePayload *payload, const char *
     for (size_t i = 0; i < MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
         g_string_append_printf(build_id, "%02x", payload->build_id[i]);
     Module *module = g_new0(Module, 1);
-    module->path = take_string(&path, end);
+    module->path = payload_take_string(&path, end);
     /* The kernel's mark on a file that was unlinked. Only a build id can tell it from a replacement. */
     if (build_id->len && g_str_has_suffix(module->path, " (deleted)"))
         *strrchr(module->path, ' ') = '\0';
@@ -232,7 +227,7 @@ static void add_child(LogFile *file, const ChunkHeader *chunk, const ChildPayloa
     if (payload->flags & CHILD_FAILED) {
         take_back_exec(file, payload->pid);
     } else if (payload->pid || !has_preload) {
-        LogChild child = {payload->pid, chunk->time_ns, take_string(&path, end), has_preload};
+        LogChild child = {payload->pid, chunk->time_ns, payload_take_string(&path, end), has_preload};
         g_array_append_val(file->info.children, child);
         table_set(file->children_by_pid, payload->pid, file->info.children->len);
     }
@@ -292,7 +287,7 @@ static void add_unhooked(LogFile *file, const UnhookedPayload *payload, const ch
                             g_ptr_array_new_with_free_func(g_free)};
     const char *cursor = (const char *)(payload + 1);
     for (int i = 0; i < MAX_FUNCTIONS && cursor < end; i++) {
-        g_autofree char *name = take_string(&cursor, end);
+        g_autofree char *name = payload_take_string(&cursor, end);
         if (!g_ptr_array_find_with_equal_func(unhooked.functions, name, g_str_equal, NULL))
             g_ptr_array_add(unhooked.functions, g_steal_pointer(&name));
     }
@@ -315,6 +310,7 @@ static size_t least_payload_bytes(uint32_t kind)
         [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_READING] = sizeof(ReadingPayload),
         [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
         [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),   [CHUNK_OUTSIDE_READING] = sizeof(ReadingPayload),
+        [CHUNK_LINKED] = sizeof(LinkedPayload),
     };
     return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
 }
@@ -343,6 +339,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         add_end(file, chunk, payload);
     else if (chunk->kind == CHUNK_UNHOOKED)
         add_unhooked(file, payload, end);
+    else if (chunk->kind == CHUNK_LINKED)
+        linked_index_add(file, payload, end);
     else if (chunk->kind == CHUNK_PAUSED)
         file->info.was_paused = true;
     else if (chunk->kind == CHUNK_REPORTED)

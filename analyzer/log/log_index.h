@@ -7,6 +7,8 @@
 #include "analyzer/log/stack_table.h"
 #include "preload/format/events.h"
 
+#include <string.h>
+
 typedef struct {
     uint64_t offset;
     uint64_t first_event;
@@ -81,3 +83,12 @@ bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t siz
 
 /* Reads a sealed or a raw chunk, header and all, into `chunk`; false if it is not there or not sound. */
 bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk);
+
+/* Copies the string at *cursor, which ends with a NUL or at `end`, and moves *cursor past it. */
+static inline char *payload_take_string(const char **cursor, const char *end)
+{
+    size_t length = strnlen(*cursor, (size_t)(end - *cursor));
+    char *string = g_strndup(*cursor, length);
+    *cursor += length + (*cursor + length < end);
+    return string;
+}

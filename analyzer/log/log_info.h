@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "preload/format/linked.h"
 #include "preload/format/outside.h"
 
 #include <glib.h>
@@ -50,6 +51,19 @@ typedef struct {
     GPtrArray *functions;
 } LogUnhooked;
 
+/* An allocator that is linked into a module. All strings but the build id may be "", and never NULL. */
+typedef struct {
+    uint32_t id;
+    LinkedState state; /* any number */
+    bool serves_malloc;
+    char *module_path;
+    char *module_build_id;
+    char *allocator;
+    char *version;
+    char *prefix;
+    char *culprit;
+} LogLinked;
+
 typedef struct {
     ReapedPayload said;
     uint64_t time_ns;
@@ -87,6 +101,7 @@ typedef struct {
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */
     GArray *unhooked;          /* LogUnhooked */
+    GArray *linked;            /* LogLinked */
     GPtrArray *losses;         /* sentences on what is missing and why; reading events can add more */
     GPtrArray *symbols;        /* GBytes: the payloads of CHUNK_SYMBOLS */
     OutsideFacts outside;

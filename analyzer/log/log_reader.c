@@ -1,6 +1,7 @@
 /* Merges a process's streams and readings by time, and turns raw events into batches. */
 #include "analyzer/log/log_reader.h"
 
+#include "analyzer/log/linked_index.h"
 #include "analyzer/log/memory_reader.h"
 #include "analyzer/log/stack_map.h"
 #include "analyzer/log/stream.h"
@@ -196,6 +197,15 @@ static bool read_failure(Track *track, const FailureRecord *record, Batch *batch
     return true;
 }
 
+static bool read_linked_caller(const LogReader *reader, const Track *track, const LinkedCallerRecord *record,
+                               Batch *batch)
+{
+    batch->kind = BATCH_LINKED_CALLER;
+    batch->stack = stack_map_find(&track->stacks, record->stack);
+    batch->text = linked_index_find(reader->source.file, record->id);
+    return batch->text && batch->stack >= STACK_FIRST;
+}
+
 static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *batch)
 {
     Stream *stream = &track->stream;
@@ -218,6 +228,8 @@ static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *
         return read_mapping(reader, track, payload, batch);
     if (type == RECORD_FAILURE && size_bytes >= sizeof(FailureRecord))
         return read_failure(track, payload, batch);
+    if (type == RECORD_LINKED_CALLER && size_bytes >= sizeof(LinkedCallerRecord))
+        return read_linked_caller(reader, track, payload, batch);
     if (type == RECORD_SPAWN && size_bytes >= sizeof(uint64_t))
         g_hash_table_insert(reader->starters, GSIZE_TO_POINTER(*(const uint64_t *)payload),
                             GUINT_TO_POINTER(track->thread + 1));

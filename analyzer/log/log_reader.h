@@ -48,9 +48,10 @@ typedef enum {
     BATCH_TIMING,
     BATCH_MAPPING,
     BATCH_FAILURE,
-    BATCH_READING, /* belongs to no thread */
-    BATCH_PHASE,   /* the program named a phase, `text`, through heapprof.h */
-    BATCH_FORKS,   /* only `reading.forks`, of a reading from outside that adds nothing else */
+    BATCH_READING,       /* belongs to no thread */
+    BATCH_PHASE,         /* the program named a phase, `text`, through heapprof.h */
+    BATCH_FORKS,         /* only `reading.forks`, of a reading from outside that adds nothing else */
+    BATCH_LINKED_CALLER, /* the innermost frame of `stack` calls the linked-in allocator named `text` */
 } BatchKind;
 
 /* Pointers in a batch last until the reader's next call. */
@@ -65,6 +66,7 @@ typedef struct {
     const Event *events;
     size_t event_count;
     const char *text;
+    StackId stack;
     Timing timing;
     Mapping mapping;
     Failure failure;

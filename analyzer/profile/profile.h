@@ -58,7 +58,10 @@ typedef struct {
     const char *name; /* as it was started */
     const char *executable;
     const char *command;
-    const char *allocator;          /* that serves malloc, with its version */
+    const char *allocator;          /* that gave the most bytes, with its version */
+    const char *other_allocators;   /* a line of that kind for each */
+    const char *jemalloc_variable;  /* what a linked-in one calls MALLOC_CONF; or NULL */
+    const char *unseen_heap;        /* sentences on an allocator whose calls are missing; or NULL */
     const char *allocator_settings; /* a line of NAME=VALUE for each; see LogInfo */
     bool is_fork;
     bool has_older_heap;   /* it was forked or attached to */

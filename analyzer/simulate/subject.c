@@ -47,10 +47,8 @@ static const LogEntry *open_lead(Subject *subject, const LogSet *logs)
 
 static const char *find_obstacle(const Subject *subject)
 {
-    if (log_file_info(subject->file)->is_malloc_hidden)
-        return "the program or an earlier preload defines malloc, so its calls went unseen; build it with "
-               "the "
-               "system's allocator and record again";
+    if (profile_lead(subject->profile)->unseen_heap)
+        return profile_lead(subject->profile)->unseen_heap;
     if (!subject->moment)
         return "the log has no reading of the process's memory; record again where /proc can be read";
     return NULL;
@@ -63,7 +61,7 @@ static const char *find_obstacle(const Subject *subject)
 static uint64_t outside_bytes(const Subject *subject, const RssPoint *point)
 {
     const GPtrArray *points = profile_lead(subject->profile)->rss_points;
-    bool is_glibc = allocator_find(log_file_info(subject->file)->allocator) == ALLOCATOR_GLIBC;
+    bool is_glibc = subject->allocator == ALLOCATOR_GLIBC;
     const uint64_t *parts = point->parts;
     uint64_t remainder_bytes = 0;
     for (guint i = 0; is_glibc && i < points->len; i++) {
@@ -143,6 +141,9 @@ static void note_caveats(Subject *subject, const LogSet *logs)
                             "in every row; record the program from its start to compare all of it",
                             lead->is_fork ? "fork" : "attach",
                             label_bytes(subject->moment->parts[PART_OLDER]).text));
+    if (*lead->other_allocators && subject->allocator == ALLOCATOR_GLIBC)
+        g_ptr_array_add(caveats,
+                        g_strdup("it also has an allocator linked in; each row gives all calls to one"));
     if (!log->tells_call_facts)
         g_ptr_array_add(caveats, g_strdup("the log is from an older heapprof and holds no alignments; if the "
                                           "program asks for any, record it again"));
@@ -169,6 +170,8 @@ Subject *subject_new(const LogSet *logs, const Analysis *analysis, GError **erro
     const Profile *profile = analysis->profile;
     g_autoptr(Subject) subject = g_new0(Subject, 1);
     subject->profile = profile;
+    g_auto(GStrv) words = g_strsplit(profile_lead(profile)->allocator, " ", 2);
+    subject->allocator = allocator_find(words[0]);
     subject->moment = analysis->diagnosis->moment;
     const LogEntry *entry = open_lead(subject, logs);
     const char *obstacle = entry ? find_obstacle(subject) : "its log changed while it was read; try again";

@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    const RssPoint *moment; /* of the diagnosis */
+    const Allocator *allocator; /* the one that gave the most bytes */
+    const RssPoint *moment;     /* of the diagnosis */
     LogFile *file;
     uint32_t process; /* indexes the file's processes */
     uint64_t start_ns;

@@ -145,8 +145,8 @@ GArray *thread_ends_infer(LogFile *file, uint32_t process)
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) successions = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     const LogInfo *log = log_file_info(file);
-    bool has_usual_arenas =
-        g_str_equal(log->allocator, "glibc") && !(log->allocator_settings && *log->allocator_settings);
+    bool has_usual_arenas = g_str_equal(log->allocator, "glibc") && !log->linked->len &&
+                            !(log->allocator_settings && *log->allocator_settings);
     g_autoptr(GHashTable) arenas = has_usual_arenas ? g_hash_table_new(NULL, NULL) : NULL;
     Survey survey = {.last_calls = last_calls,
                      .successions = successions,

@@ -113,13 +113,19 @@ static bool is_safe_setting(const char *entry)
 Trial *trial_as_recorded(const Subject *subject)
 {
     const LogInfo *log = log_file_info(subject->file);
-    const Allocator *allocator = allocator_find(log->allocator);
+    const Allocator *allocator = subject->allocator;
+    const char *variable = profile_lead(subject->profile)->jemalloc_variable;
+    g_autofree char *own_list = g_strconcat(variable ? variable : "MALLOC_CONF", "=", NULL);
     if (!allocator->name)
         return NULL;
     Trial *trial = trial_from_preset(allocator, &allocator->presets[0]);
-    for (char **entry = log->allocator_settings; entry && *entry; entry++)
-        if (is_safe_setting(*entry))
-            add_setting(trial, *entry);
+    for (char **entry = log->allocator_settings; entry && *entry; entry++) {
+        /* A jemalloc with a prefix reads only its own variable, and the player's has no prefix. */
+        bool is_own_list = g_str_has_prefix(*entry, own_list);
+        const char *setting = is_own_list ? strstr(*entry, "MALLOC_CONF=") : *entry;
+        if (is_safe_setting(setting) && is_own_list == g_str_has_prefix(setting, "MALLOC_CONF="))
+            add_setting(trial, setting);
+    }
     if (*trial->settings) {
         g_free(trial->name);
         trial->name = g_strconcat(allocator->name, "-recorded", NULL);

@@ -371,22 +371,6 @@ void binary_note_missing_line(Binary *binary, const char *function, Language lan
         binary->path, function, how_to_get_lines(language, false));
 }
 
-static bool holds_allocator(Binary *binary, const Allocator *allocator)
-{
-    if (symbol_table_defines(symbols(binary), allocator->functions))
-        return true;
-    g_autofree char *message = g_strconcat(allocator->message[0], allocator->message[1], NULL);
-    return is_stripped(binary) && elf_file_section_contains(binary->file, ".rodata", message);
-}
-
-const Allocator *binary_find_linked_allocator(Binary *binary)
-{
-    for (const Allocator *allocator = allocators; binary->file && allocator->name; allocator++)
-        if (allocator->functions[0] && holds_allocator(binary, allocator))
-            return allocator;
-    return NULL;
-}
-
 bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visitor)
 {
     if (symbol_table_any(symbols(binary), visitor->name, visitor->context) ||

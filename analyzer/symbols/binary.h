@@ -52,9 +52,6 @@ const char *binary_line_problem(const Binary *binary);
 /* Adds a problem for a function of the user's that has no line, unless one already explains it. */
 void binary_note_missing_line(Binary *binary, const char *function, Language language);
 
-/* The allocator that is linked into it, or NULL. */
-const Allocator *binary_find_linked_allocator(Binary *binary);
-
 /* Visits its functions' names and, `with_lines`, its debug information. Returns whether the visitor stopped
  * it. */
 bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visitor);

@@ -219,21 +219,6 @@ bool lookup_is_small_helper(Lookup *lookup, uint64_t file_address)
         lookup_ask(lookup, (Question){ASK_IS_SMALL_HELPER, file_address, NULL}, find_small_helper), 0);
 }
 
-static bool find_allocator(Lookup *lookup, Question question G_GNUC_UNUSED, GPtrArray *words)
-{
-    const Allocator *allocator = binary_find_linked_allocator(lookup->binary);
-    return add_name(words, allocator ? allocator->name : NULL);
-}
-
-const Allocator *lookup_linked_allocator(Lookup *lookup)
-{
-    const char *name = answer_word(lookup_ask(lookup, (Question){.topic = ASK_ALLOCATOR}, find_allocator), 0);
-    for (const Allocator *allocator = allocators; name && allocator->name; allocator++)
-        if (g_str_equal(allocator->name, name))
-            return allocator;
-    return NULL;
-}
-
 bool lookup_visit_text(Lookup *lookup, bool with_lines, const TextVisitor *visitor)
 {
     if (binary_is_found(lookup->binary))

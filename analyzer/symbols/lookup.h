@@ -52,8 +52,6 @@ const char *lookup_direct_callee(Lookup *lookup, uint64_t file_address);
 /* Whether the function around the address is as small as an allocation wrapper, and has several callers. */
 bool lookup_is_small_helper(Lookup *lookup, uint64_t file_address);
 
-const Allocator *lookup_linked_allocator(Lookup *lookup);
-
 /* As binary_visit_text(). Without the files, there are only the names and paths that a log has saved. */
 bool lookup_visit_text(Lookup *lookup, bool with_lines, const TextVisitor *visitor);
 

@@ -298,18 +298,6 @@ const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *locat
     return text;
 }
 
-const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const char *path,
-                                                  const char *build_id, Language *language)
-{
-    if (!path || !*path)
-        return NULL;
-    Module module = {(char *)path, (char *)build_id, .role = MODULE_PROGRAM};
-    g_autoptr(Lookup) lookup =
-        lookup_open(&module, &symbolizer->options, symbolizer->problems, symbolizer->answers);
-    *language = lookup_language(lookup);
-    return lookup_linked_allocator(lookup);
-}
-
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer)
 {
     return problems_sentences(symbolizer->problems);

@@ -88,9 +88,5 @@ bool symbolizer_source_has_changed(Symbolizer *symbolizer, const char *file);
 /* The text of a location's line, without indentation; NULL if there is no location, line or file. */
 const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *location);
 
-/* The allocator that is linked into a recorded executable, or NULL. Also gives the executable's language. */
-const Allocator *symbolizer_find_linked_allocator(Symbolizer *symbolizer, const char *path,
-                                                  const char *build_id, Language *language);
-
 /* Sentences on what is wrong with the modules met so far, each with its remedy; the gravest first. */
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer);

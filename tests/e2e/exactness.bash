@@ -28,11 +28,25 @@ outcome() {
     echo "status $status"
 }
 
+# linked_flags SOURCE: prints the flags that link in the allocator that LINKED names, if any.
+linked_flags() {
+    local archive
+    case ${LINKED:-} in
+    jemalloc) archive=libjemalloc_pic.a ;;
+    tcmalloc) archive=libtcmalloc_minimal.a ;;
+    *) return 0 ;;
+    esac
+    local flags=("-Wl,-u,malloc" "-l:$archive" -lstdc++ -lm)
+    [[ $1 != *.rs ]] || flags=("${flags[@]/#/-Clink-arg=}")
+    echo "${flags[@]}"
+}
+
 # assert_unharmed_and_exact SOURCE [FLAG...]: the program behaves as it does alone, and each marked line is right.
 # OTHER_PRELOAD names a library that is preloaded in both runs. Leaves the JSON report in $report.
 assert_unharmed_and_exact() {
     local program plain signal status=0
-    program=$(compile "$@")
+    # shellcheck disable=SC2046
+    program=$(compile "$@" $(linked_flags "$1"))
     signal=$(directive "$PROGRAMS/$1" DIES)
     [[ -z $signal ]] || status=$((128 + $(kill -l "$signal")))
     plain=$(outcome "${OTHER_PRELOAD:-}" "$program")
@@ -42,4 +56,5 @@ assert_unharmed_and_exact() {
     report=$(heapprof report --json --top 0 "$LOGS")
     assert_equal "$(wrong_lines "$1" <<<"$report" 2>&1 || echo 'jq failed')" ""
     assert_equal "$(jq .complete <<<"$report")" true
+    [[ -z ${LINKED:-} ]] || assert_contains "$(jq '[.processes[].allocator]' <<<"$report")" "$LINKED"
 }

@@ -33,12 +33,3 @@ load harness
         [[ $flags == -static ]] || assert_equal "$(record "$BATS_TEST_TMPDIR/pool")" loaded
     done
 }
-
-@test "the Rust wrapper shows a linked-in jemalloc's blocks on the user's lines" {
-    program=$(compile linked_allocator.rs -L "$(dirname "$(gcc -print-file-name=libjemalloc_pic.a)")")
-    assert_equal "$("$program")" 8000
-    assert_equal "$(record "$program")" 8000
-    assert_equal "$(line_figure linked_allocator.rs ZEROED bytes)" 300000
-    assert_equal "$(line_figure linked_allocator.rs GROWN max_live_bytes)" 8192
-    assert_equal "$(report_query .complete)" true
-}

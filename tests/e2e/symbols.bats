@@ -254,18 +254,6 @@ build_and_record() {
     assert_contains "$(heapprof diff old.json new.json)" 'lines may not match'
 }
 
-@test "a statically linked jemalloc makes the report incomplete, stripped or not" {
-    local program
-    program=$(compile symbols/late_callers.c -l:libjemalloc.a -lm -ldl)
-    strip "$program" -o stripped
-    for program in "$program" ./stripped; do
-        rm -rf "$LOGS"
-        record "$program"
-        assert_equal "$(report_query .complete)" false
-        assert_contains "$(report_query '.warnings[]')" 'has jemalloc linked into it'
-    done
-}
-
 @test "the report has colour on a terminal, unless NO_COLOR is set" {
     record "$(compile $OWNERS)"
     terminal_start 80 50

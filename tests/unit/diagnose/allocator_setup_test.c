@@ -11,7 +11,7 @@ static void assert_release(const char *of_process, const char *of_line, const ch
                            const char *expected)
 {
     ProfileProcess process = {.allocator = of_process, .allocator_settings = settings};
-    AllocatorSetup setup = setup_of(&process, allocator_find(of_line), NULL);
+    AllocatorSetup setup = setup_of(&process, allocator_find(of_line));
     g_autofree char *advice = free_space_release_advice(&setup, NULL);
     assert_string_equal(advice ? advice : "none", expected);
 }
@@ -37,8 +37,14 @@ static void the_last_option_of_a_list_counts(void **state G_GNUC_UNUSED)
 
 static void a_jemalloc_with_a_prefix_has_a_variable_of_its_own(void **state G_GNUC_UNUSED)
 {
-    assert_release("glibc 2.36", "jemalloc", "MALLOC_CONF=dirty_decay_ms:0",
-                   "set JE_MALLOC_CONF=dirty_decay_ms:0");
+    ProfileProcess process = {.allocator = "glibc 2.36",
+                              .other_allocators = "mimalloc 2.1.7\njemalloc",
+                              .jemalloc_variable = "JE_MALLOC_CONF",
+                              .allocator_settings = "MALLOC_CONF=dirty_decay_ms:0"};
+    AllocatorSetup setup = setup_of(&process, ALLOCATOR_JEMALLOC);
+    g_autofree char *advice = free_space_release_advice(&setup, NULL);
+    assert_string_equal(advice, "set JE_MALLOC_CONF=dirty_decay_ms:0");
+    assert_string_equal(setup_of(&process, ALLOCATOR_MIMALLOC).version, "2.1.7");
 }
 
 static void a_switch_is_on_however_it_is_spelled(void **state G_GNUC_UNUSED)
@@ -54,7 +60,7 @@ static void a_tunable_is_changed_where_it_was_set(void **state G_GNUC_UNUSED)
     ProfileProcess process = {.allocator = "glibc 2.36",
                               .allocator_settings =
                                   "MALLOC_TOP_PAD_=16\nGLIBC_TUNABLES=glibc.malloc.top_pad=0x20"};
-    AllocatorSetup setup = setup_of(&process, ALLOCATOR_GLIBC, NULL);
+    AllocatorSetup setup = setup_of(&process, ALLOCATOR_GLIBC);
     int64_t number = 0;
     assert_true(setup_number(&setup, &pad, &number));
     assert_int_equal(number, 32);

@@ -1,4 +1,5 @@
 /* Resolves real call sites, built with each compiler and each kind of debug information. */
+#include "analyzer/symbols/allocator_signs.h"
 #include "analyzer/symbols/crates.h"
 #include "analyzer/symbols/elf_file.h"
 #include "analyzer/symbols/function_name.h"
@@ -129,12 +130,11 @@ static void options_override_the_defaults(void **state G_GNUC_UNUSED)
 static void a_linked_allocator_is_found(void **state G_GNUC_UNUSED)
 {
     g_autofree char *path = g_build_filename(folder, "app", NULL);
-    Language language = LANGUAGE_UNKNOWN;
+    Module module = {path, .role = MODULE_PROGRAM};
     record("gcc -g", "", (SymbolOptions){0});
-    assert_null(symbolizer_find_linked_allocator(symbolizer, path, NULL, &language));
+    assert_false(allocator_signs_read(symbolizer, &module).holds[ALLOCATOR_JEMALLOC - allocators]);
     record("gcc -g -Dxmalloc=_rjem_malloc", "", (SymbolOptions){0});
-    assert_string_equal(symbolizer_find_linked_allocator(symbolizer, path, NULL, &language)->name,
-                        "jemalloc");
+    assert_true(allocator_signs_read(symbolizer, &module).holds[ALLOCATOR_JEMALLOC - allocators]);
 }
 
 static void library_calls_read_as_they_were_written(void **state G_GNUC_UNUSED)

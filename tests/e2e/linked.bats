@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# Allocators that are linked into the program. `make check-linked` runs all the awkward programs with them.
+
+load harness
+load exactness
+load attach
+
+STORE=linked/store.rs
+
+# Makes librjem.a, whose public names are those that Rust's jemalloc crates have.
+setup_file() {
+    local name names=()
+    for name in malloc calloc realloc free posix_memalign aligned_alloc memalign valloc {m,r,x,s,d,sd,n}allocx \
+        mallctl{,bymib,nametomib} malloc_{stats_print,usable_size,conf,message}; do
+        names+=("--redefine-sym=$name=_rjem_$name")
+    done
+    objcopy -g "${names[@]}" "$(gcc -print-file-name=libjemalloc_pic.a)" "$BATS_FILE_TMPDIR/librjem.a"
+    ar d "$BATS_FILE_TMPDIR/librjem.a" jemalloc_cpp.pic.o
+}
+
+setup() {
+    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+store() {
+    compile $STORE -L "$BATS_FILE_TMPDIR" -lstatic=rjem "$@"
+}
+
+assert_counted() {
+    assert_equal "$(line_figure $STORE BOXED bytes)" "$((300 * $1))"
+    assert_equal "$(line_figure $STORE BOXED live_at_exit_bytes)" 0
+    assert_equal "$(line_figure $STORE 'BY GLIBC' calls)" "$1"
+    assert_equal "$(line_figure $STORE GROWN max_live_bytes)" 8192
+    assert_equal "$(report_query '[.complete, .allocator]')" '[true,"jemalloc"]'
+}
+
+# assert_unseen TEXT: the report cannot judge, says why, and passes no budget.
+assert_unseen() {
+    assert_equal "$(report_query '[.complete, .diagnosis.verdict]')" '[false,"unknown"]'
+    assert_contains "$(report_query '.warnings[0]')" "$1"
+    run -3 heapprof check --max-peak 1G "$LOGS"
+}
+
+@test "jemalloc as malloc and operator new" {
+    for source in allocators/operators.cpp targets/{exceptions.cpp,fork_while_allocating.c}; do
+        LINKED=jemalloc assert_unharmed_and_exact "$source"
+    done
+}
+
+@test "tcmalloc as malloc and operator new" {
+    for source in allocators/operators.cpp targets/entry_points.c; do
+        LINKED=tcmalloc assert_unharmed_and_exact "$source" -fno-pie -no-pie
+    done
+}
+
+@test "a jemalloc with a prefix is counted beside glibc, and once if a wrapper reports it too" {
+    for program in "$(store)" "$(store --cfg wrapped)"; do
+        rm -rf "$LOGS"
+        record "$program"
+        assert_counted 100000
+        rm -rf "$LOGS"
+        HEAPPROF_SAMPLE=8K record "$program"
+        calls=$(line_figure $STORE BOXED calls)
+        ((calls > 85000 && calls < 115000))
+    done
+}
+
+@test "its pages are the heap's, and the advice has its own variable" {
+    record "$(store)" drain
+    assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.mappings_bytes < 1e6]')" '["retention",true]'
+    assert_contains "$(report_query '.diagnosis.findings[0].advice')" 'set _RJEM_MALLOC_CONF=dirty_decay_ms:0'
+}
+
+@test "a stripped program is left alone, unless it has a debug file" {
+    objcopy --only-keep-debug "$(store)" store.debug
+    objcopy --strip-all "$(store)" stripped
+    record ./stripped
+    assert_unseen 'stripped has jemalloc linked into it, and calls to that allocator are not recorded: the file is stripped'
+    rm -r "$LOGS"
+    objcopy --strip-all --add-gnu-debuglink=store.debug "$(store)" store
+    record ./store
+    assert_counted 100000
+}
+
+@test "one entry point that is not as its symbol says keeps all from being patched" {
+    objcopy --add-symbol _rjem_malloc=.rodata:0,function,global "$(store)" odd
+    record ./odd
+    assert_unseen 'the code of _rjem_malloc cannot be moved safely'
+    assert_no_row $STORE BOXED
+}
+
+@test "a program that may not change its code runs untouched" {
+    run -0 "$(compile linked/no_new_code.c)" env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" "$(store)"
+    assert_unseen 'may not change its code'
+}
+
+@test "an allocator inside a plugin is recorded from its constructor on, each time it is loaded" {
+    export GLIBC_TUNABLES=glibc.rtld.optional_static_tls=16384
+    assert_unharmed_and_exact linked/library.c
+    assert_equal "$(report_query .allocator)" jemalloc
+}
