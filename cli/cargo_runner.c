@@ -40,6 +40,9 @@ int cargo_runner_main(int argc, char **argv)
         message_print("%s", obstacle);
     g_auto(GStrv) environment = is_recorded ? library_preload(g_get_environ(), words[0]) : g_get_environ();
     environment = g_environ_setenv(environment, CARGO_RECORDS_VARIABLE, is_recorded ? "1" : "0", TRUE);
+    /* rustdoc sets this only without a runner. Merged doctests that lack it share one process. */
+    if (!is_recorded && next == 2)
+        environment = g_environ_setenv(environment, "RUSTDOC_DOCTEST_BIN_PATH", argv[next + 1], TRUE);
     execvpe(command[0], command, environment);
     int cause = errno;
     g_autofree char *problem = program_start_problem(command[0], cause);

@@ -48,7 +48,7 @@ static char *explain_no_log(const char *command, bool is_cargo, const char *obst
     if (obstacle)
         return g_strdup(obstacle);
     if (is_cargo)
-        return g_strdup("cargo ran no dynamically linked program for this machine");
+        return g_strdup("cargo ran no dynamically linked program for this machine, other than doctests");
     return g_strdup_printf("%s did not load the recorder, or could not create its log", command);
 }
 

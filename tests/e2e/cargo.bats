@@ -120,6 +120,25 @@ assert_main_was_profiled() {
     assert_contains "$output" "nothing was recorded"
 }
 
+@test "each doctest keeps a process of its own" {
+    cargo new -q --lib --vcs none "$BATS_TEST_TMPDIR/apart"
+    cd "$BATS_TEST_TMPDIR/apart"
+    cat >src/lib.rs <<'END'
+/// ```
+/// assert!(!apart::was_called());
+/// ```
+/// ```
+/// assert!(!apart::was_called());
+/// ```
+pub fn was_called() -> bool {
+    static CALLED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+    CALLED.swap(true, std::sync::atomic::Ordering::SeqCst)
+}
+END
+    run -0 heapprof record -q -o "$LOGS" -- cargo test -q
+    assert_contains "$output" '2 passed'
+}
+
 @test "Cargo and rustc are left out when the program starts them, and so are doctests" {
     cargo new -q --lib --vcs none --edition 2021 "$BATS_TEST_TMPDIR/nested"
     cd "$BATS_TEST_TMPDIR/nested"
