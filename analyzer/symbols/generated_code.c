@@ -1,6 +1,8 @@
 /* Debug information does not mark generated code, so paths, source text and names have to tell. */
 #include "analyzer/symbols/generated_code.h"
 
+#include "analyzer/symbols/function_name.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -116,6 +118,13 @@ static bool has_derived_name(const char *function)
     return false;
 }
 
+/* rustc gives the main that it writes for a test harness the first line of the crate. */
+static bool is_harness_main(const Location *location, const char *line)
+{
+    return location->line == 1 && g_str_equal(function_name_last_part(location->short_function), "main") &&
+           !strstr(line, "main");
+}
+
 bool generated_code_has_location(const Location *location, const char *const *lines, size_t line_count)
 {
     if (lines && has_notice(lines, line_count))
@@ -123,5 +132,7 @@ bool generated_code_has_location(const Location *location, const char *const *li
     if (location->language != LANGUAGE_RUST)
         return false;
     bool has_text = lines && location->line && location->line <= line_count;
-    return has_text ? is_in_derived_type(lines, location->line - 1) : has_derived_name(location->function);
+    if (!has_text)
+        return has_derived_name(location->function);
+    return is_in_derived_type(lines, location->line - 1) || is_harness_main(location, lines[0]);
 }

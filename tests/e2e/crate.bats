@@ -55,6 +55,7 @@ assert_tests_are_told_apart() {
     run -0 cargo heapprof --by test --top 0 test
     assert_contains "$output" 'crate_user::tests::parses_a_header_with_many_fields'
     assert_contains "$output" '(no test)'
+    assert_equal "$(report_query '[.lines[] | select(.code == "own" and .line == 1 and .calls > 0)]')" '[]'
     assert_tests_are_told_apart
 }
 

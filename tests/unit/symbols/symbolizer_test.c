@@ -217,7 +217,8 @@ static void derived_lines_are_those_of_the_attribute_and_its_type(void **state G
     for (size_t i = 0; i < G_N_ELEMENTS(marked); i++)
         lines[i] = marked[i] + 1;
     for (uint32_t i = 0; i < G_N_ELEMENTS(marked); i++) {
-        Location location = {.function = "f", .line = i + 1, .language = LANGUAGE_RUST};
+        Location location = {
+            .function = "f", .short_function = "f", .line = i + 1, .language = LANGUAGE_RUST};
         assert_int_equal(generated_code_has_location(&location, lines, G_N_ELEMENTS(lines)),
                          *marked[i] == '+');
     }
