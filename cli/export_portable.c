@@ -13,7 +13,8 @@ bool export_portable_is_narrowed(const LoadOptions *options)
 {
     const TimeRange *range = &options->range;
     return options->process || selection_filters(&options->selection) || options->suppressions ||
-           range->from.phase || range->from.time_ns || range->to.phase || range->to.time_ns != UINT64_MAX;
+           options->last_ns || range->from.phase || range->from.time_ns || range->to.phase ||
+           range->to.time_ns != UINT64_MAX;
 }
 
 int export_portable(const ProfileArguments *arguments, const char *path, bool with_source)

@@ -13,6 +13,7 @@ enum {
     KEY_PROCESS,
     KEY_FROM,
     KEY_TO,
+    KEY_LAST,
     KEY_FILTER,
     KEY_FOCUS,
     KEY_SUPPRESSIONS,
@@ -31,6 +32,7 @@ static const struct argp_option options[] = {
     {"process", KEY_PROCESS, "NAME|PID", 0, "Only these processes", 0},
     {"from", KEY_FROM, "TIME", 0, "Start at a time, such as 1.5s or 200ms, or with a named phase", 0},
     {"to", KEY_TO, "TIME", 0, "Stop at a time, or after a named phase", 0},
+    {"last", KEY_LAST, "TIME", 0, "Start so long before the end, as in 10m or 1h30m", 0},
     {"filter", KEY_FILTER, "TEXT", 0, "Only own lines with TEXT in their place, function or source", 0},
     {"focus", KEY_FOCUS, "TEXT", 0, "Only stacks with TEXT in some frame's place or function", 0},
     {"suppressions", KEY_SUPPRESSIONS, "FILE", 0,
@@ -138,6 +140,7 @@ static char **spell_options(const LoadOptions *chosen)
     spell_text(words, "process", chosen->process);
     spell_range_end(words, "from", chosen->range.from, 0);
     spell_range_end(words, "to", chosen->range.to, UINT64_MAX);
+    spell_range_end(words, "last", (RangeEnd){.time_ns = chosen->last_ns}, 0);
     spell_text(words, "filter", chosen->selection.filter);
     spell_text(words, "focus", chosen->selection.focus);
     const char *const names[] = {"own", "not-own", "wrapper"};
@@ -149,6 +152,17 @@ static char **spell_options(const LoadOptions *chosen)
         g_ptr_array_add(words, g_strdup("--no-default-wrappers"));
     g_ptr_array_add(words, NULL);
     return (char **)g_ptr_array_free(words, FALSE);
+}
+
+static void check_range(const struct argp_state *state, const LoadOptions *chosen)
+{
+    const TimeRange *range = &chosen->range;
+    if (chosen->last_ns && (range->from.phase || range->from.time_ns))
+        argument_fail(state, "--last and --from both say where to start; give one of them");
+    if (chosen->last_ns && range->to.phase)
+        argument_fail(state, "with --last, --to takes a time, such as 90s, and not '%s'", range->to.phase);
+    if (!range->to.phase && range->to.time_ns <= range->from.time_ns)
+        argument_fail(state, "--to must be later than --from, which is 0 by default");
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -173,6 +187,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case KEY_TO:
         range->to = parse_range_end(text);
         return 0;
+    case KEY_LAST:
+        if (!duration_parse(text, &arguments->options.last_ns) || !arguments->options.last_ns)
+            argument_fail(state, "--last takes a time above 0, such as 30s, 10m or 1h30m, not '%s'", text);
+        return 0;
     case KEY_FILTER:
         arguments->options.selection.filter = text;
         return 0;
@@ -183,8 +201,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         read_suppressions(arguments, text);
         return 0;
     case ARGP_KEY_END:
-        if (!range->to.phase && range->to.time_ns <= range->from.time_ns)
-            argument_fail(state, "--to must be later than --from, which is 0 by default");
+        check_range(state, &arguments->options);
         arguments->options.selection.spelled = spell_options(&arguments->options);
         return 0;
     default:

@@ -92,6 +92,7 @@ static const struct argp parser = {
         "  heapprof report --own-frames --filter parse.c:120\n"
         "                                           how one line is reached\n"
         "  heapprof report --from 10s --to 1min     leave out the start-up\n"
+        "  heapprof report --last 10m               what a server did lately\n"
         "  heapprof report --json --top 0 logs      everything, for a script",
     .children = (const struct argp_child[]){{.argp = &report_argp}, {0}},
 };

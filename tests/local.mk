@@ -26,6 +26,7 @@ UNIT_TESTS += tests/unit/preload/walker_test
 UNIT_TESTS += tests/unit/load/builder_test
 UNIT_TESTS += tests/unit/profile/call_tree_test
 UNIT_TESTS += tests/unit/profile/suppressions_test
+UNIT_TESTS += tests/unit/profile/time_of_day_test
 UNIT_TESTS += tests/unit/rss/page_census_test
 UNIT_TESTS += tests/unit/rss/rss_tracker_test
 UNIT_TESTS += tests/unit/load/pass_test

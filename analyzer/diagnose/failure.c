@@ -1,5 +1,6 @@
 /* A failure: an allocation failed, and the process did not survive it. */
 #include "analyzer/diagnose/rules.h"
+#include "analyzer/profile/time_of_day.h"
 #include "analyzer/profile/wording.h"
 
 #include <signal.h>
@@ -88,9 +89,9 @@ void failure_find(const Profile *alone, GArray *findings)
         .summary = g_strdup_printf("%s of %s failed, and the process %s.",
                                    failure->kind == FAILURE_OF_MAPPING ? "A mapping" : "An allocation",
                                    size.text, end),
-        .evidence =
-            g_strdup_printf("It asked for %s at %s, with %s live.", size.text,
-                            label_duration(failure->time_ns).text, label_bytes(failure->live_bytes).text),
+        .evidence = g_strdup_printf("It asked for %s at %s, with %s live.", size.text,
+                                    time_of_day_moment(alone, failure->time_ns).text,
+                                    label_bytes(failure->live_bytes).text),
         .advice = g_strdup(choose_advice(profile_line(alone, failure->line), failure)),
     };
     g_array_prepend_val(findings, finding);

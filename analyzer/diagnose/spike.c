@@ -1,6 +1,7 @@
 /* A spike: peaks of RSS far above its usual level. They set the memory limit that the program needs. */
 #include "analyzer/diagnose/rules.h"
 #include "analyzer/diagnose/work.h"
+#include "analyzer/profile/time_of_day.h"
 
 #include <stdlib.h>
 
@@ -202,8 +203,9 @@ void spike_find(Evidence *evidence)
         g_autofree char *when =
             peaks.peak_count > 1
                 ? g_strdup_printf("in %u peaks", peaks.peak_count)
-                : g_strdup_printf("at %s",
-                                  label_duration(rss_point_at(points, peaks.peak_index)->time_ns).text);
+                : g_strdup_printf("at %s", time_of_day_moment(evidence->profile,
+                                                              rss_point_at(points, peaks.peak_index)->time_ns)
+                                               .text);
         finding->cause_bytes = height_bytes;
         finding->from_ns = peaks.from_ns;
         finding->to_ns = peaks.to_ns;

@@ -149,6 +149,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
     bool is_end_seen = process->end != LOG_END_NONE && process->end != LOG_END_SIGNAL;
     return (ProfileProcess){
         .run_id = log->summary.run_id,
+        .run_start_unix_ns = amount_less(log->summary.start_unix_ns, pass->offset_ns),
         .born_ns = log->summary.start_monotonic_ns + process->start_ns,
         .pid = process->pid,
         .parent_pid = process->parent_pid,

@@ -2,6 +2,7 @@
 #include "analyzer/load/loader.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/load/choice.h"
 #include "analyzer/load/log_notes.h"
 #include "analyzer/symbols/saved_symbols.h"
 
@@ -101,10 +102,19 @@ static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
     loader->is_round_over = false;
 }
 
+static TimeRange settle_range(const LogSet *logs, const LoadOptions *options)
+{
+    TimeRange range = options->range;
+    if (options->last_ns)
+        range.from.time_ns =
+            amount_less(MIN(choice_end_ns(options->process, logs), range.to.time_ns), options->last_ns);
+    return range;
+}
+
 Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *judge)
 {
     PassContext *context =
-        pass_context_new(&options->symbols, options->range, &options->selection, options->cells);
+        pass_context_new(&options->symbols, settle_range(logs, options), &options->selection, options->cells);
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){
         .options = *options,
@@ -173,20 +183,6 @@ static bool refresh_log(Loader *loader, OpenLog *log)
     return log->file;
 }
 
-static bool is_chosen(const char *wanted, const LogInfo *info, const LogProcess *process)
-{
-    if (!wanted)
-        return true;
-    g_autofree char *pid = g_strdup_printf("%u", process->pid);
-    const char *paths[] = {info->executable, info->arguments[0], pid};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        const char *slash = paths[i] ? strrchr(paths[i], '/') : NULL;
-        if (g_strcmp0(paths[i], wanted) == 0 || (slash && g_str_equal(slash + 1, wanted)))
-            return true;
-    }
-    return false;
-}
-
 static void note_name(Loader *loader, const LogInfo *info)
 {
     g_autofree char *name = log_info_program_name(info);
@@ -204,7 +200,7 @@ static GList *open_next_process(Loader *loader, OpenLog *log)
         if (!index)
             note_name(loader, info);
         if (process_at(log, index)->is_replaced ||
-            !is_chosen(loader->options.process, info, process_at(log, index)))
+            !choice_has_process(loader->options.process, info, process_at(log, index)))
             continue;
         OpenProcess *process = g_new(OpenProcess, 1);
         *process = (OpenProcess){index, log_reader_new(log->file, index, loader->context->stacks),

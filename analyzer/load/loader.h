@@ -15,6 +15,8 @@ typedef struct {
     const char *process; /* only the processes with this name or pid; NULL for all */
     SymbolOptions symbols;
     TimeRange range;
+    uint64_t
+        last_ns; /* unless 0, the range starts so long before its end, or that of the logs as they are now */
     const GArray *suppressions; /* Suppression; may be NULL */
     CellKind cells;             /* of the histories */
     SelectionOptions selection; /* this and the next shape only the view and the cells */

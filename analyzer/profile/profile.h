@@ -51,6 +51,7 @@ typedef struct {
 
 typedef struct {
     uint64_t run_id;
+    uint64_t run_start_unix_ns; /* 0 if unknown */
     uint64_t
         born_ns; /* on the monotonic clock; with the run and the pid, it tells the process from all others */
     uint32_t pid;

@@ -2,6 +2,7 @@
 #include "analyzer/profile/wording.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/profile/time_of_day.h"
 
 static const char *path_tail(const char *path, int depth)
 {
@@ -98,7 +99,13 @@ void wording_suppressions(const Profile *profile, GPtrArray *sentences)
 void wording_scope(const View *view, GString *text)
 {
     const Profile *profile = view->profile;
-    if (profile->has_range)
+    g_autofree char *span = time_of_day_span(profile);
+    if (span && profile->has_range)
+        g_string_append_printf(text, "From %s, which is %.0f s to %.0f s. ", span,
+                               (double)profile->start_ns / 1e9, (double)profile->end_ns / 1e9);
+    else if (span)
+        g_string_append_printf(text, "From %s. ", span);
+    else if (profile->has_range)
         g_string_append_printf(text, "From %.3f s to %.3f s. ", (double)profile->start_ns / 1e9,
                                (double)profile->end_ns / 1e9);
     if (view_is_filtered(view))

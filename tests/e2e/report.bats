@@ -93,6 +93,22 @@ record_lines() {
     assert_contains "$output" "no process ran in that range"
 }
 
+@test "--last counts back from the end of the chosen processes, or from --to" {
+    cd "$BATS_TEST_TMPDIR"
+    # shellcheck disable=SC2016 # the inner shell expands it
+    record sh -c '"$0" 100; sleep 0.5; "$0" 7; sleep 0.1' "$(compile steps.c)"
+    local span='.range.to_ns - .range.from_ns' gap_ns
+    gap_ns=$(report_query '[.processes[] | select(.name == "steps")] | .[1].end_ns - .[0].end_ns')
+    assert_equal "$(line_figure steps.c COUNTED calls --process steps --last "$((gap_ns / 1000000 - 1))ms")" 7
+    assert_equal "$(line_figure steps.c COUNTED calls --last 10m)" 107
+    assert_equal "$(report_query "$span" --last 50ms) $(report_query "$span" --last 0.2 --to 0.5)" '50000000 200000000'
+    heapprof report --json --top 0 --last 10m "$LOGS" >saved.json
+    run -0 heapprof diff --last 600 saved.json "$LOGS"
+    run -1 heapprof diff --last 1m saved.json "$LOGS"
+    run -2 heapprof report --last 1m --from 1s "$LOGS"
+    run -2 heapprof report --last lately "$LOGS"
+}
+
 @test "annotate puts figures beside the source" {
     record_lines
     run -0 heapprof annotate "$SOURCE" "$LOGS"

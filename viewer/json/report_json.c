@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/saved_report.h"
 #include "analyzer/profile/failed_calls.h"
+#include "analyzer/profile/time_of_day.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/json/fields.h"
 
@@ -245,6 +246,7 @@ static void put_diagnosis(JsonWriter *json, const Analysis *analysis)
 static void put_scope(JsonWriter *json, const View *view)
 {
     const Profile *profile = view->profile;
+    json_take_text(json, "started_at", time_of_day_start(profile));
     if (profile->has_range) {
         json_begin_object(json, "range");
         json_put_count(json, "from_ns", profile->start_ns);

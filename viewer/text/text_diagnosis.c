@@ -1,6 +1,7 @@
 /* The top of the text report: the verdict, what RSS is made of, and the findings. */
 #include "analyzer/base/units.h"
 #include "analyzer/profile/memory_wording.h"
+#include "analyzer/profile/time_of_day.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
 
@@ -84,9 +85,10 @@ static void print_peak(Screen *screen, const Analysis *analysis)
         screen_print(screen, STYLE_PLAIN, "about the same");
     const Row *row = profile_line(analysis->profile, peak->row);
     g_autofree char *place = row ? wording_place(row->location, 0) : NULL;
-    g_autofree char *when = g_strdup_printf(" at %s%s%s%s", label_duration(peak->point.time_ns).text,
-                                            peak->point.census || !moment->census ? "" : " (estimated)",
-                                            place ? ", most held by " : "", place ? place : "");
+    g_autofree char *when =
+        g_strdup_printf(" at %s%s%s%s", time_of_day_moment(analysis->profile, peak->point.time_ns).text,
+                        peak->point.census || !moment->census ? "" : " (estimated)",
+                        place ? ", most held by " : "", place ? place : "");
     if (screen->column + screen_text_width(when) > screen->width) {
         screen_end_line(screen);
         screen_pad(screen, (int)strlen("  peak"));
@@ -115,7 +117,7 @@ static void print_memory(Screen *screen, const Analysis *analysis)
     screen_end_line(screen);
     print_sparkline(screen, profile_lead(profile)->history, false);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
-    screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", label_duration(moment->time_ns).text,
+    screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", time_of_day_moment(profile, moment->time_ns).text,
                       diagnosis->is_before_teardown ? "before teardown" : "the last reading",
                       moment->census ? "" : " (estimated)");
 }
