@@ -117,6 +117,7 @@ libanalyzer_a_SOURCES += analyzer/profile/failed_calls.c analyzer/profile/failed
 libanalyzer_a_SOURCES += analyzer/profile/failure_tracker.c analyzer/profile/failure_tracker.h
 libanalyzer_a_SOURCES += analyzer/profile/inclusive.c analyzer/profile/inclusive.h
 libanalyzer_a_SOURCES += analyzer/profile/label_tracker.c analyzer/profile/label_tracker.h
+libanalyzer_a_SOURCES += analyzer/profile/mapping_tracker.c analyzer/profile/mapping_tracker.h
 libanalyzer_a_SOURCES += analyzer/profile/memory_wording.c analyzer/profile/memory_wording.h
 libanalyzer_a_SOURCES += analyzer/profile/pattern_index.c analyzer/profile/pattern_index.h
 libanalyzer_a_SOURCES += analyzer/profile/profile.c analyzer/profile/profile.h

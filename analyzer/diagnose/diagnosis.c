@@ -98,22 +98,46 @@ static void set_verdict(Diagnosis *diagnosis, const Profile *profile)
     diagnosis->is_unexplained |= lead->moment_index < 0 || successor;
 }
 
+static void add_points(Diagnosis *diagnosis, const ProfileProcess *process, const Judgement *judgement)
+{
+    if (judgement->moment_index >= 0) {
+        diagnosis->moment = rss_point_at(process->rss_points, (guint)judgement->moment_index);
+        diagnosis->is_before_teardown = (guint)judgement->moment_index + 1 < process->rss_points->len;
+        diagnosis->peak = peak_find(process, judgement->heap_peak_row);
+    }
+    if (judgement->measured_index >= 0)
+        choose_maps(process, (guint)judgement->measured_index, diagnosis->maps);
+}
+
 Diagnosis *diagnosis_new(const Profile *profile, const Judgement *const *judgements)
 {
-    const ProfileProcess *lead = profile_lead(profile);
-    const Judgement *judgement = judgements[profile->lead];
     Diagnosis *diagnosis = g_new(Diagnosis, 1);
     *diagnosis = (Diagnosis){.findings = merged_findings_new(profile, judgements),
                              .judgements = judgements,
                              .maps = g_ptr_array_new()};
     set_verdict(diagnosis, profile);
-    if (judgement->moment_index >= 0) {
-        diagnosis->moment = rss_point_at(lead->rss_points, (guint)judgement->moment_index);
-        diagnosis->is_before_teardown = (guint)judgement->moment_index + 1 < lead->rss_points->len;
-        diagnosis->peak = peak_find(lead, judgement->heap_peak_row);
+    add_points(diagnosis, profile_lead(profile), judgements[profile->lead]);
+    return diagnosis;
+}
+
+Diagnosis *diagnosis_of_process(const Diagnosis *of_run, const Profile *profile, uint32_t index)
+{
+    const Judgement *judgement = of_run->judgements[index];
+    Diagnosis *diagnosis = g_new(Diagnosis, 1);
+    *diagnosis = (Diagnosis){judgement->verdict,
+                             g_strdup(judgement->summary),
+                             g_array_new(FALSE, FALSE, sizeof(Finding)),
+                             .is_unexplained = judgement->unexplained_bytes > 0,
+                             .judgements = of_run->judgements,
+                             .maps = g_ptr_array_new()};
+    for (guint i = 0; i < judgement->findings->len; i++) {
+        Finding finding = g_array_index(judgement->findings, Finding, i);
+        finding.process = index;
+        finding.process_count = 1;
+        g_array_append_val(diagnosis->findings, finding);
     }
-    if (judgement->measured_index >= 0)
-        choose_maps(lead, (guint)judgement->measured_index, diagnosis->maps);
+    if (profile->processes[index].rss_points)
+        add_points(diagnosis, &profile->processes[index], judgement);
     return diagnosis;
 }
 

@@ -23,4 +23,9 @@ typedef struct {
 
 /* Borrows both. */
 Diagnosis *diagnosis_new(const Profile *profile, const Judgement *const *judgements);
+
+/* Of one process, as if it led alone. It has no moment unless the process kept its points. */
+Diagnosis *diagnosis_of_process(const Diagnosis *of_run, const Profile *profile, uint32_t index);
+
 void diagnosis_free(Diagnosis *diagnosis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_free)

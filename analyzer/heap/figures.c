@@ -77,6 +77,7 @@ void details_merge(Details *details, const Details *other)
     details->bytes_variance += other->bytes_variance;
     histogram_merge(&details->sizes, &other->sizes);
     histogram_merge(&details->lifetimes, &other->lifetimes);
+    histogram_merge(&details->live_ages, &other->live_ages);
     histogram_merge(&details->durations, &other->durations);
     growth_merge(&details->reallocated, &other->reallocated);
     growth_merge(&details->moved, &other->moved);
@@ -92,6 +93,7 @@ void details_clear(Details *details)
 {
     histogram_clear(&details->sizes);
     histogram_clear(&details->lifetimes);
+    histogram_clear(&details->live_ages);
     histogram_clear(&details->durations);
 }
 

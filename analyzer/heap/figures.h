@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     Histogram sizes;     /* bytes */
     Histogram lifetimes; /* ticks */
+    Histogram live_ages; /* the part of those that is blocks which are live at the end */
     Growth reallocated;
     Growth moved;           /* by allocating a larger block and freeing the old, as std::vector does */
     Histogram durations;    /* nanoseconds in the allocator; each timed call counts with its weight */

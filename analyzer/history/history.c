@@ -134,11 +134,10 @@ History *history_fold(const History *history, size_t most_cells, uint32_t *renum
     g_autofree bool *is_kept = choose_kept_tracks(history, most_cells);
     g_autofree uint32_t *scratch = renumbered ? NULL : g_new(uint32_t, history->tracks->len + 1);
     renumbered = renumbered ? renumbered : scratch;
-    g_autoptr(GHashTable) numbers =
-        g_hash_table_new(hash_packed_key, NULL); /* by line and thread, plus one */
+    g_autoptr(GHashTable) numbers = g_hash_table_new(hash_packed_key, NULL); /* by line and owner, plus one */
     for (uint32_t i = 0; i < history->tracks->len; i++) {
         Track track = *history_track(history, i);
-        void *key = GSIZE_TO_POINTER((uint64_t)track.line << 32 | track.thread);
+        void *key = GSIZE_TO_POINTER((uint64_t)track.line << 32 | track_owner(track));
         guint number = is_kept[i] ? 0 : GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
         if (!number) {
             track.stack = is_kept[i] ? track.stack : STACK_FOLDED;

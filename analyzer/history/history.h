@@ -24,15 +24,22 @@ typedef struct {
 /* The stack of a track that holds many light stacks of one line. */
 #define STACK_FOLDED ((StackId)UINT32_MAX)
 
-/* In cells of changes, a process's later threads share this number. */
-enum { HISTORY_LAST_THREAD = 255 };
+/* In cells of changes, a process's later threads share one number, and so do the run's later tags. */
+enum { HISTORY_LAST_THREAD = 255, HISTORY_LAST_TAG = 255 };
 
 /* The blocks that one thread allocated through one stack, whoever frees them. */
 typedef struct {
     StackId stack;
     RowId line;
     uint32_t thread;
+    RowId tag; /* ROW_NONE unless tags were asked for */
 } Track;
+
+/* Tells apart the tracks of one stack or line. Threads are few wherever there are tags. */
+static inline uint32_t track_owner(Track track)
+{
+    return track.thread | track.tag << 16;
+}
 
 /* The `bucket` of blocks that are live at the end. */
 enum { BUCKET_NEVER = UINT16_MAX };

@@ -13,7 +13,7 @@ struct HistoryTracker {
     uint64_t next_bucket_ns;
     unsigned most_buckets;
     CellWriter writer;
-    GHashTable *track_of_key; /* a stack and a thread to their track, plus one */
+    GHashTable *track_of_key; /* a stack and an owner to their track, plus one */
     IdMap track_of_site;      /* the one that it last used, plus one; or UNSELECTED */
     uint32_t peak_number;     /* as in a Tally, but of the peaks within a bucket */
     IdMap peak_of_track;
@@ -26,7 +26,7 @@ static uint16_t current_index(const History *history)
 
 static void *track_key(Track track)
 {
-    return GSIZE_TO_POINTER((uint64_t)track.stack << 32 | track.thread);
+    return GSIZE_TO_POINTER((uint64_t)track.stack << 32 | track_owner(track));
 }
 
 static uint32_t find_track(HistoryTracker *tracker, Track track)
@@ -41,16 +41,19 @@ static uint32_t find_track(HistoryTracker *tracker, Track track)
 }
 
 /* UNSELECTED if the block gets no cell. */
-static uint32_t track_of_block(HistoryTracker *tracker, const Heap *heap, const Block *block)
+static uint32_t track_of_block(HistoryTracker *tracker, const Heap *heap, const Block *block, RowId tag)
 {
     uint32_t thread = block->thread;
     if (tracker->options.cells == CELLS_OF_CHANGES)
         thread = MIN(thread, HISTORY_LAST_THREAD);
     uint32_t number = id_map_get(&tracker->track_of_site, block->site);
-    if (number != UNSELECTED && (!number || history_track(tracker->history, number - 1)->thread != thread)) {
+    if (number == UNSELECTED)
+        return UNSELECTED;
+    const Track *last = number ? history_track(tracker->history, number - 1) : NULL;
+    if (!last || last->thread != thread || last->tag != tag) {
         const Site *site = heap_site(heap, block->site);
         number = number || tracker->options.is_selected(tracker->options.context, site->stack)
-                     ? find_track(tracker, (Track){site->stack, site->line->row, thread}) + 1
+                     ? find_track(tracker, (Track){site->stack, site->line->row, thread, tag}) + 1
                      : UNSELECTED;
         id_map_set(&tracker->track_of_site, block->site, number);
     }
@@ -90,10 +93,13 @@ static uint16_t birth_index(const History *history, const Heap *heap, const Bloc
     return (uint16_t)MIN(amount_less(bucket, history->first_bucket), current_index(history));
 }
 
-static void add_change(HistoryTracker *tracker, const Heap *heap, const BlockChange *change)
+static void add_change(HistoryTracker *tracker, const HeapUpdate *update, const BlockChange *change)
 {
+    const Heap *heap = update->heap;
     const Block *block = &change->block;
-    uint32_t track = track_of_block(tracker, heap, block);
+    const HistoryOptions *options = &tracker->options;
+    RowId tag = options->tag_of_change ? options->tag_of_change(options->tags, update, change) : ROW_NONE;
+    uint32_t track = track_of_block(tracker, heap, block, MIN(tag, HISTORY_LAST_TAG));
     if (track == UNSELECTED)
         return;
     Weight counted = block->is_in_range ? change->weight : (Weight){0};
@@ -185,7 +191,7 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
     for (size_t i = 0; observer->wants_every_change && i < update->change_count; i++) {
         const BlockChange *change = &update->changes[i];
         if (change->kind == BLOCK_BEGAN || change->kind == BLOCK_ENDED)
-            add_change(tracker, update->heap, change);
+            add_change(tracker, update, change);
         if (change->kind == BLOCK_BEGAN && change->heap_live_bytes >= level->live_bytes) {
             level->live_bytes = change->heap_live_bytes;
             tracker->peak_number++;
@@ -243,7 +249,7 @@ History *history_tracker_result(HistoryTracker *tracker, const Heap *heap)
     CellWriter writer = {.cells = result->cells};
     BlockCursor cursor = {0};
     for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));) {
-        uint32_t track = track_of_block(tracker, heap, block);
+        uint32_t track = track_of_block(tracker, heap, block, ROW_NONE);
         Weight weight = heap_block_weight(heap, block);
         if (track != UNSELECTED && block->is_in_range)
             cell_writer_add(&writer, &(Cell){track, BUCKET_NEVER, birth_index(result, heap, block),

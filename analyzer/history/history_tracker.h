@@ -14,6 +14,9 @@ typedef struct {
     /* Which stacks get cells. The levels are always those of the whole process. */
     bool (*is_selected)(void *context, StackId stack);
     void *context;
+    /* If not NULL, it gives the `tag` of tracks. Only for cells of changes. */
+    RowId (*tag_of_change)(void *tags, const HeapUpdate *update, const BlockChange *change);
+    void *tags;
 } HistoryOptions;
 
 typedef struct HistoryTracker HistoryTracker;

@@ -7,7 +7,7 @@
 #include "analyzer/profile/row_places.h"
 #include "analyzer/profile/run_notes.h"
 
-enum { LISTED_PHASES = 20 };
+enum { LISTED_PHASES = 20, MOST_RUNNERS_UP = 64 };
 
 struct Builder {
     PassContext *context;
@@ -26,6 +26,8 @@ struct Builder {
     size_t most_cells;
     GHashTable *phase_names;
     uint64_t last_ns; /* the end of the last process, in the range or not */
+    uint32_t runners_up[MOST_RUNNERS_UP];
+    uint32_t runner_up_count;
 };
 
 static ProfileProcess *process_at(const Builder *builder, uint32_t index)
@@ -37,6 +39,7 @@ static void drop_rss_points(ProfileProcess *process)
 {
     g_clear_pointer((GPtrArray **)&process->rss_points, g_ptr_array_unref);
     g_clear_pointer((GArray **)&process->phases, g_array_unref);
+    g_clear_pointer((GArray **)&process->mapped_stacks, g_array_unref);
 }
 
 static void set_history(ProfileProcess *process, History *history)
@@ -120,6 +123,7 @@ Builder *builder_copy(const Builder *builder)
         process.history = process.history ? history_coarsen(process.history, 0) : NULL;
         process.rss_points = process.rss_points ? rss_points_copy(process.rss_points) : NULL;
         process.phases = process.phases ? g_array_ref((GArray *)process.phases) : NULL;
+        process.mapped_stacks = process.mapped_stacks ? g_array_ref((GArray *)process.mapped_stacks) : NULL;
         process.failed_lines = process.failed_lines ? g_array_ref((GArray *)process.failed_lines) : NULL;
         g_array_append_val(copy->processes, process);
     }
@@ -204,18 +208,24 @@ static int compare_sizes(const ProfileProcess *a, const ProfileProcess *b)
                                                   : COMPARE(a->peak_bytes, b->peak_bytes);
 }
 
+/* Above 0 if the first process has the better claim to lead. */
+static int compare_claims(const Builder *builder, uint32_t first, uint32_t second)
+{
+    const Judge *judge = builder->options.judge;
+    void **judgements = builder->judgements->pdata;
+    int order = judge && !builder->options.is_led_by_largest
+                    ? judge->compare(judgements[first], judgements[second])
+                    : 0;
+    return order ? order : compare_sizes(process_at(builder, first), process_at(builder, second));
+}
+
 /* Finds what the newest process is first in. */
 static void rank_newest(Builder *builder)
 {
     Profile *profile = &builder->profile;
     uint32_t index = builder->processes->len - 1;
     const ProfileProcess *process = process_at(builder, index);
-    const Judge *judge = builder->options.judge;
-    void **judgements = builder->judgements->pdata;
-    int order = judge && !builder->options.is_led_by_largest
-                    ? judge->compare(judgements[index], judgements[profile->lead])
-                    : 0;
-    if ((order ? order : compare_sizes(process, process_at(builder, profile->lead))) > 0)
+    if (compare_claims(builder, index, profile->lead) > 0)
         profile->lead = index;
     if (compare_sizes(process, process_at(builder, profile->largest)) > 0)
         profile->largest = index;
@@ -225,11 +235,26 @@ static void rank_newest(Builder *builder)
         profile->peaking = index;
 }
 
+/* Takes a process that does not lead. It keeps its points, or the runner-up with the least claim loses them.
+ */
+static void add_runner_up(Builder *builder, uint32_t index)
+{
+    if (builder->runner_up_count < MOST_RUNNERS_UP) {
+        builder->runners_up[builder->runner_up_count++] = index;
+        return;
+    }
+    uint32_t *least = &index;
+    for (uint32_t *kept = builder->runners_up; kept < builder->runners_up + MOST_RUNNERS_UP; kept++)
+        least = compare_claims(builder, *kept, *least) < 0 ? kept : least;
+    drop_rss_points(process_at(builder, *least));
+    *least = index;
+}
+
 /* Drops what a process no longer needs. */
 static void demote(Builder *builder, uint32_t index)
 {
     const Profile *profile = &builder->profile;
-    if (index != profile->lead)
+    if (index != profile->lead && !builder->options.keeps_runners_up)
         drop_rss_points(process_at(builder, index));
     if (index != profile->lead && index != profile->peaking && builder->context->cells == CELLS_NONE)
         set_history(process_at(builder, index), NULL);
@@ -283,6 +308,7 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
     builder_note_parent(pass, log, process);
     described.rss_points = rss_tracker_result(pass->rss);
     described.phases = g_array_copy(pass->phases);
+    described.mapped_stacks = mapping_tracker_stacks(pass->mappings);
     if (builder->options.judge)
         g_ptr_array_add(builder->judgements,
                         judge_process(builder->options.judge, pass, &described, builder->judged_rows));
@@ -297,6 +323,8 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
     }
     for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
         demote(builder, rivals[i]);
+    if (builder->options.keeps_runners_up && index)
+        add_runner_up(builder, index == profile->lead ? rivals[0] : index);
     added->live_bytes -= figure_sums_add(&builder->sums, pass, &builder->hidden, added->first_thread,
                                          index == profile->peaking);
     profile->lacks_call_facts |= !log->tells_call_facts;

@@ -14,6 +14,7 @@ typedef struct {
                                    process */
     bool is_led_by_largest;     /* whatever the findings are */
     bool has_some_processes;    /* the user chose them */
+    bool keeps_runners_up;      /* the processes that come nearest to leading keep their points too */
 } BuildOptions;
 
 /* Borrows the context, and what the options point to. */

@@ -151,8 +151,10 @@ static void settle_row(const Addition *addition, SumTable table, const Account *
     /* A hidden block was not given back, so it leaves both ends of the gain. */
     if (remainder->is_older_than_range)
         row->details.start_live_bytes -= remainder->hidden.bytes;
-    if (remainder->aged_blocks)
-        histogram_add(&row->details.lifetimes, remainder->age_ticks, remainder->aged_blocks);
+    if (!remainder->aged_blocks)
+        return;
+    histogram_add(&row->details.lifetimes, remainder->age_ticks, remainder->aged_blocks);
+    histogram_add(&row->details.live_ages, remainder->age_ticks, remainder->aged_blocks);
 }
 
 static void settle_block(const Addition *addition, const Block *block, SuppressionSearch *search)

@@ -121,7 +121,8 @@ Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *
         .context = context,
         .builder =
             builder_new(context, &(BuildOptions){options->suppressions, judge, options->has_peaks_of_largest,
-                                                 options->is_led_by_largest, options->process}),
+                                                 options->is_led_by_largest, options->process,
+                                                 options->keeps_runners_up}),
         .notes = log_notes_new(context->strings, logs),
         .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .run_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),

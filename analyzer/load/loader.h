@@ -21,8 +21,9 @@ typedef struct {
     CellKind cells;             /* of the histories */
     SelectionOptions selection; /* this and the next shape only the view and the cells */
     bool with_inclusive;
-    bool has_peaks_of_largest; /* for these two, see BuildOptions */
+    bool has_peaks_of_largest; /* for these three, see BuildOptions */
     bool is_led_by_largest;
+    bool keeps_runners_up;
 } LoadOptions;
 
 typedef struct Loader Loader;

@@ -49,14 +49,25 @@ static bool is_selected(void *selection, StackId stack)
     return selection_keeps(selection, stack);
 }
 
+static RowId tag_of_change(void *labels, const HeapUpdate *update, const BlockChange *change)
+{
+    return label_tracker_change_group(labels, update, change);
+}
+
 static void enter_range(Pass *pass, uint64_t time_ns)
 {
     const PassContext *context = pass->context;
     pass->stage = PASS_IN_RANGE;
     pass->start_ns = time_ns;
     pass->peak_rss_bytes = pass->rss_bytes;
-    HistoryOptions options = {time_axis_from(context->range.from.time_ns), context->cells,
-                              context->most_cells, is_selected, context->selection};
+    HistoryOptions options = {time_axis_from(context->range.from.time_ns),
+                              context->cells,
+                              context->most_cells,
+                              is_selected,
+                              context->selection,
+                              .tags = pass->labels};
+    if (selection_options(context->selection)->has_tagged_cells)
+        options.tag_of_change = tag_of_change;
     pass->history = history_tracker_new(pass->heap, &options, time_ns, pass->rss_bytes);
     pass->selected = selection_tracker_new(pass->heap, context->selection, pass->labels, time_ns);
     heap_start_counting(pass->heap, time_ns);
@@ -104,6 +115,7 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
     };
     pass->rss = rss_tracker_new(pass->heap, &options, pass->time_ns);
     pass->failures = failure_tracker_new(pass->heap, pass->time_ns);
+    pass->mappings = mapping_tracker_new(pass->heap, pass->time_ns);
     pass->labels = label_tracker_new(pass->heap, context->selection, pass->time_ns);
     move_clock(pass, process->start_ns);
     return pass;
@@ -116,6 +128,7 @@ void pass_free(Pass *pass)
     allocator_use_clear(&pass->allocators);
     rss_tracker_free(pass->rss);
     failure_tracker_free(pass->failures);
+    mapping_tracker_free(pass->mappings);
     history_tracker_free(pass->history);
     selection_tracker_free(pass->selected);
     label_tracker_free(pass->labels);

@@ -65,6 +65,7 @@ typedef struct {
     Heap *heap; /* has counted nothing unless the process reached the range: see is_counting */
     RssTracker *rss;
     FailureTracker *failures;
+    MappingTracker *mappings;
     HistoryTracker *history; /* NULL before the range */
     LabelTracker *labels;
     SelectionTracker *selected; /* likewise, and if the selection needs none */

@@ -27,6 +27,12 @@ typedef struct {
     StackId stack;
 } Mapping;
 
+/* Whether it is new memory that the program itself asked for. */
+static inline bool mapping_has_line(const Mapping *mapping)
+{
+    return !mapping->is_allocators && mapping->kind != MAPPING_UNMAP && mapping->kind != MAPPING_ADVISE;
+}
+
 /* Calls in a row that gave no memory. They are counted exactly, even in a sampled log. */
 typedef struct {
     FailureKind kind;

@@ -5,6 +5,8 @@ struct LabelTracker {
     HeapObserver observer;
     Selection *selection;
     RowId unlabelled;
+    bool is_by_test;
+    bool is_idle;            /* no tag has come yet, so there is nothing to remember */
     LiveBlocks labelled;     /* a block's `site` is its group */
     IdMap group_of_change;   /* of the present update */
     IdMap test_of_thread;    /* the last that was on its stack, or else the next */
@@ -46,9 +48,10 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
     }
     if (!batch || !update->change_count)
         return;
-    RowId tag = selection_options(tracker->selection)->group == GROUP_TAG
-                    ? selection_label_group(tracker->selection, batch->tag)
-                    : ROW_NONE;
+    tracker->is_idle &= !batch->tag;
+    if (tracker->is_idle)
+        return;
+    RowId tag = tracker->is_by_test ? ROW_NONE : selection_label_group(tracker->selection, batch->tag);
     for (uint32_t i = 0; i < update->change_count; i++)
         id_map_set(&tracker->group_of_change, i,
                    follow_change(tracker, update->heap, &update->changes[i], tag));
@@ -56,12 +59,15 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
 
 LabelTracker *label_tracker_new(Heap *heap, Selection *selection, uint64_t time_ns)
 {
-    if (!group_kind_is_label(selection_options(selection)->group))
+    const SelectionOptions *options = selection_options(selection);
+    if (!group_kind_is_label(options->group) && !options->has_tagged_cells)
         return NULL;
     LabelTracker *tracker = g_new(LabelTracker, 1);
     *tracker = (LabelTracker){{observe, .wants_every_change = true},
                               selection,
-                              .unlabelled = selection_label_group(selection, NULL)};
+                              .unlabelled = selection_label_group(selection, NULL),
+                              .is_by_test = options->group == GROUP_TEST,
+                              .is_idle = options->group != GROUP_TEST};
     live_blocks_init(&tracker->labelled);
     heap_add_observer(heap, &tracker->observer, time_ns);
     return tracker;
@@ -86,6 +92,8 @@ RowId label_tracker_block_group(LabelTracker *tracker, const Block *block)
 
 RowId label_tracker_change_group(LabelTracker *tracker, const HeapUpdate *update, const BlockChange *change)
 {
+    if (tracker->is_idle)
+        return tracker->unlabelled;
     /* Changes with no batch are the live blocks, which begin for an observer that joins late. */
     return update->batch ? id_map_get(&tracker->group_of_change, (uint32_t)(change - update->changes))
                          : label_tracker_block_group(tracker, &change->block);

@@ -11,7 +11,7 @@ typedef struct LabelTracker LabelTracker;
 
 /*
  * Call it before the process's first event, and before adding an observer that asks it. Returns NULL unless
- * the selection groups by tag or test.
+ * the selection groups by tag or test, or has tagged cells.
  */
 LabelTracker *label_tracker_new(Heap *heap, Selection *selection, uint64_t time_ns);
 void label_tracker_free(LabelTracker *tracker);

@@ -8,6 +8,7 @@
 #include "analyzer/history/history.h"
 #include "analyzer/log/log_file.h"
 #include "analyzer/profile/failure_tracker.h"
+#include "analyzer/profile/mapping_tracker.h"
 #include "analyzer/profile/suppressions.h"
 #include "analyzer/rss/rss_point.h"
 
@@ -88,10 +89,11 @@ typedef struct {
     const GArray *failed_lines;    /* FailedLine; NULL if no call failed */
     LastFailure last_failure;
     uint32_t first_thread; /* indexes the profile's threads */
-    /* The lead has these. Else they are NULL. */
+    /* The lead has these, and its runners-up if they were asked for. Else they are NULL. */
     const History *history;      /* but the peaking process has one, and all do if cells were asked for */
     const GPtrArray *rss_points; /* RssPoint; maybe none */
     const GArray *phases;        /* Phase */
+    const GArray *mapped_stacks; /* MappedStack */
 } ProfileProcess;
 
 typedef struct {

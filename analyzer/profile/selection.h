@@ -4,11 +4,12 @@
 #include "analyzer/symbols/row_index.h"
 
 typedef struct {
-    const char *filter;  /* keeps the allocations whose own line mentions this text; may be NULL */
-    const char *focus;   /* keeps those with this text anywhere in their stack; may be NULL */
-    char **spelled;      /* all the options that shape the figures, each as "--name=value"; may be NULL */
-    GroupKind group;     /* rows to make besides the lines */
-    bool has_own_frames; /* stacks that differ only in the frames of libraries are one group */
+    const char *filter;    /* keeps the allocations whose own line mentions this text; may be NULL */
+    const char *focus;     /* keeps those with this text anywhere in their stack; may be NULL */
+    char **spelled;        /* all the options that shape the figures, each as "--name=value"; may be NULL */
+    GroupKind group;       /* rows to make besides the lines */
+    bool has_own_frames;   /* stacks that differ only in the frames of libraries are one group */
+    bool has_tagged_cells; /* cells of changes tell tags apart; the group must be GROUP_LINE */
 } SelectionOptions;
 
 typedef struct Selection Selection;

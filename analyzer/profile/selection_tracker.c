@@ -82,9 +82,12 @@ SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, LabelT
     if (!selection_filters(selection_options(selection)) && selection_options(selection)->group == GROUP_LINE)
         return NULL;
     SelectionTracker *tracker = g_new(SelectionTracker, 1);
-    *tracker = (SelectionTracker){
-        {observe, .wants_every_change = true},          selection, accounts_make(), accounts_make(),
-        g_array_new(FALSE, TRUE, sizeof(SiteAccounts)), labels};
+    *tracker = (SelectionTracker){{observe, .wants_every_change = true},
+                                  selection,
+                                  accounts_make(),
+                                  accounts_make(),
+                                  g_array_new(FALSE, TRUE, sizeof(SiteAccounts)),
+                                  group_kind_is_label(selection_options(selection)->group) ? labels : NULL};
     heap_add_observer(heap, &tracker->observer, time_ns);
     return tracker;
 }

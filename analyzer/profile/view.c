@@ -6,6 +6,7 @@
 
 typedef struct {
     View view;
+    const Selection *selection;
     GArray *lines;
     GArray *groups;
     GArray *stacks; /* NULL if they are the profile's */
@@ -117,7 +118,8 @@ View *view_new(const Profile *profile, Selection *selection, SelectedRows rows, 
 {
     OwnedView *owned = g_new(OwnedView, 1);
     *owned = (OwnedView){.view = {profile, .selection = *selection_options(selection),
-                                  .highest_peak_bytes = rows.highest_peak_bytes}};
+                                  .highest_peak_bytes = rows.highest_peak_bytes},
+                         .selection = selection};
     View *view = &owned->view;
     choose_stacks(owned, selection);
     make_rows(owned, selection, rows);
@@ -129,6 +131,11 @@ View *view_new(const Profile *profile, Selection *selection, SelectedRows rows, 
     view->group_count = owned->groups->len;
     gather_warnings(owned);
     return view;
+}
+
+const char *view_tag(const View *view, RowId tag)
+{
+    return selection_group_label(((const OwnedView *)view)->selection, tag);
 }
 
 void view_free(View *view)

@@ -32,6 +32,9 @@ typedef struct {
 View *view_new(const Profile *profile, Selection *selection, SelectedRows rows, bool with_inclusive);
 void view_free(View *view);
 
+/* The name of a track's tag; NULL for the blocks that have none. */
+const char *view_tag(const View *view, RowId tag);
+
 static inline bool view_is_filtered(const View *view)
 {
     return selection_filters(&view->selection);

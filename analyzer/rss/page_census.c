@@ -162,6 +162,10 @@ static void count_gap(Count *count, const Page *page, uint64_t address, uint64_t
     count->parts[PART_PINNED] += gap_bytes;
     count->stretch.pinned_bytes += gap_bytes;
     RowId gap_row = charge_freer(count, last_users_find(count->input->users, address), gap_bytes);
+    if (gap_row != ROW_NONE) {
+        uint32_t number = line_number(count, gap_row);
+        line_at(count, number)->pages.left_gap_bytes += gap_bytes;
+    }
     unsigned sharers = page->lines[1] ? 2 : 1;
     for (unsigned i = 0; i < sharers; i++) {
         Line *line = line_at(count, page->lines[i]);
@@ -358,8 +362,8 @@ static void sum_lines(Count *count)
         LinePages *pages = &line->pages;
         pages->gap_row = line->gap_votes[0].row;
         resident_bytes += pages->resident_bytes;
-        if (pages->row != ROW_NONE &&
-            pages->live_bytes + pages->pinned_bytes + pages->releasable_bytes >= count->input->page_bytes)
+        uint64_t free_bytes = pages->pinned_bytes + pages->left_gap_bytes + pages->releasable_bytes;
+        if (pages->row != ROW_NONE && pages->live_bytes + free_bytes >= count->input->page_bytes)
             g_array_append_val(count->result->lines, *pages);
     }
     g_array_sort(count->result->lines, row_id_compare);

@@ -50,6 +50,7 @@ typedef struct {
     uint64_t alone_bytes;      /* the part of that on pages which would empty without this line */
     uint64_t own_gap_bytes;    /* the part that its own freed blocks left */
     RowId gap_row;             /* the other line whose freed blocks left the most of it */
+    uint64_t left_gap_bytes;   /* free space that its freed blocks left, whichever line pins it */
     uint64_t releasable_bytes; /* pages that are empty, and last held its blocks */
 } LinePages;
 

@@ -155,10 +155,8 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
 static void note_mapping(RssTracker *tracker, const Mapping *mapping, uint64_t time_ns)
 {
     const OriginFinder *origins = &tracker->heap->origins;
-    bool has_line =
-        !mapping->is_allocators && mapping->kind != MAPPING_UNMAP && mapping->kind != MAPPING_ADVISE;
-    address_space_apply(tracker->space, mapping,
-                        has_line ? origins->find(origins->context, mapping->stack).line : ROW_NONE, time_ns);
+    RowId line = mapping_has_line(mapping) ? origins->find(origins->context, mapping->stack).line : ROW_NONE;
+    address_space_apply(tracker->space, mapping, line, time_ns);
 }
 
 /* Takes the heap's figures, and starts the next point's lows and highs. */
