@@ -81,10 +81,7 @@ int diff_main(int argc, char **argv)
     g_autoptr(Comparison) comparison = after ? comparison_new(before, after, &error) : NULL;
     if (!comparison)
         return message_fail(error);
-    if (before->has_suppressions != after->has_suppressions)
-        g_ptr_array_add(comparison->notes,
-                        g_strdup_printf("only %s has suppressions, which lower what is live at exit",
-                                        before->has_suppressions ? before->name : after->name));
+    comparison_note_suppressions(comparison);
     if (arguments.has_sort)
         comparison_sort(comparison, arguments.sort);
     size_t top = change_arguments_top(&arguments.output, USUAL_TOP);

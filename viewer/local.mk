@@ -21,10 +21,13 @@ libviewer_a_SOURCES += viewer/export/tips.c viewer/export/tips.h
 
 libviewer_a_SOURCES += viewer/html/assets.S
 libviewer_a_SOURCES += viewer/html/page.c viewer/html/page.h
+libviewer_a_SOURCES += viewer/html/page_account.c
+libviewer_a_SOURCES += viewer/html/page_baseline.c
 libviewer_a_SOURCES += viewer/html/page_code.c
 libviewer_a_SOURCES += viewer/html/page_data.h
 libviewer_a_SOURCES += viewer/html/page_diagnosis.c
 libviewer_a_SOURCES += viewer/html/page_lines.c
+libviewer_a_SOURCES += viewer/html/page_processes.c
 libviewer_a_SOURCES += viewer/html/page_threads.c
 libviewer_a_SOURCES += viewer/html/page_tree.c
 

@@ -106,6 +106,15 @@ static int compare_by_prominence(const void *first, const void *second, void *co
     return COMPARE(prominence(comparison, second), prominence(comparison, first));
 }
 
+void comparison_note_suppressions(Comparison *comparison)
+{
+    const Digest *before = comparison->before;
+    if (before->has_suppressions != comparison->after->has_suppressions)
+        g_ptr_array_add(comparison->notes,
+                        g_strdup_printf("only %s has suppressions, which lower what is live at exit",
+                                        before->has_suppressions ? before->name : comparison->after->name));
+}
+
 void comparison_sort(Comparison *comparison, Figure figure)
 {
     g_array_sort_with_data(comparison->changes, compare_by_measure, &figure);

@@ -24,6 +24,9 @@ Comparison *comparison_new(const Digest *before, const Digest *after, GError **e
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
+/* Adds a note if only one of the runs has suppressions. */
+void comparison_note_suppressions(Comparison *comparison);
+
 /* Puts the greatest change in one figure first, up or down. */
 void comparison_sort(Comparison *comparison, Figure figure);
 

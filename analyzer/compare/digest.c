@@ -81,6 +81,7 @@ static void add_lines(Digest *digest, const View *view)
         const Row *row = rows->pdata[i];
         DigestLine line = digest_line_at(digest, profile, row->location);
         line.library_call = digest_keep(digest, profile_row_library_call(profile, row));
+        line.row = row->id;
         memcpy(line.values, row->self.main, sizeof line.values);
         g_array_append_val(digest->lines, line);
     }

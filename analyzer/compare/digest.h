@@ -13,6 +13,7 @@ typedef struct {
     const char *source;
     const char *library_call;
     uint64_t values[MAIN_FIGURE_COUNT]; /* all 0 for a line that only calls others */
+    RowId row;                          /* among the view's lines; ROW_NONE in a saved report */
 } DigestLine;
 
 typedef struct {

@@ -15,9 +15,15 @@ extern const char page_style[];
 
 /* Each is tried if the one before it made too large a page. Small stacks are the first to go. */
 static const PageLimits LIMITS[] = {
-    {200000, 4000, 128, 256, 12}, {60000, 4000, 128, 256, 12}, {20000, 3000, 128, 256, 12},
-    {10000, 2000, 64, 256, 8},    {10000, 2000, 64, 128, 8},   {6000, 1500, 32, 64, 6},
-    {3000, 1000, 16, 64, 4},      {1500, 500, 8, 32, 2},       {400, 150, 2, 16, 0},
+    {200000, 4000, 128, 512, 64, 256, 12},
+    {60000, 4000, 128, 128, 32, 256, 12},
+    {20000, 3000, 128, 128, 16, 256, 12},
+    {10000, 2000, 64, 64, 16, 256, 8},
+    {10000, 2000, 64, 64, 8, 128, 8},
+    {6000, 1500, 32, 32, 8, 64, 6},
+    {3000, 1000, 16, 16, 4, 64, 4},
+    {1500, 500, 8, 8, 2, 32, 2},
+    {400, 150, 2, 3, 1, 16, 0},
 };
 
 static void write_run(const PageData *data)
@@ -28,12 +34,14 @@ static void write_run(const PageData *data)
     uint64_t bucket_count = 0;
     for (uint32_t i = 0; i < profile->process_count; i++)
         bucket_count = MAX(bucket_count, data->histories[i]->first_bucket + data->histories[i]->levels->len);
-    json_put_text(json, "command", profile_lead(profile)->command);
-    json_put_text(json, "allocator", profile_lead(profile)->allocator);
     json_put_text(json, "filter", view->selection.filter);
     json_put_text(json, "focus", view->selection.focus);
+    json_put_count(json, "calls", profile->totals.calls);
+    json_put_flag(json, "hasRange", profile->has_range);
+    json_put_flag(json, "hasSomeProcesses", profile->has_some_processes);
+    json_put_flag(json, "isAtExit", profile_is_at_exit(profile));
     json_put_flag(json, "isComplete", profile->is_complete);
-    json_put_flag(json, "hasSource", data->with_source);
+    json_put_flag(json, "hasSource", data->options.with_source);
     json_put_count(json, "sampleIntervalBytes", profile->sample_interval_bytes);
     json_put_count(json, "startNs", profile->start_ns);
     json_put_count(json, "endNs", profile->end_ns);
@@ -56,13 +64,17 @@ static bool write_data(PageData data, const CallTree *callees, const CallTree *c
     data.location_numbers = g_hash_table_new(NULL, NULL);
     json_begin_object(data.json, NULL);
     write_run(&data);
+    page_processes_write(&data);
     page_threads_write(&data);
     page_lines_write(&data);
     page_tree_write(&data, "callees", callees);
     page_tree_write(&data, "callers", callers);
     page_diagnosis_write(&data);
+    page_baseline_write(&data);
     bool has_source = page_code_write(&data);
     json_end(data.json);
+    g_array_unref(data.listed);
+    id_map_clear(&data.number_of_process);
     id_map_clear(&data.thread_of_track);
     id_map_clear(&data.line_of_row);
     g_ptr_array_unref(data.locations);
@@ -138,7 +150,14 @@ static CallTree *grow_tree(const View *view, CallDirection direction, const doub
     return tree;
 }
 
-bool page_print(FILE *stream, const Analysis *analysis, bool with_source)
+void page_prepare(LoadOptions *options)
+{
+    options->cells = CELLS_OF_CHANGES;
+    options->selection.has_tagged_cells = true;
+    options->keeps_runners_up = true;
+}
+
+bool page_print(FILE *stream, const Analysis *analysis, const PageOptions *options)
 {
     const View *view = analysis->view;
     g_autoptr(GPtrArray) histories = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
@@ -153,10 +172,9 @@ bool page_print(FILE *stream, const Analysis *analysis, bool with_source)
     for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
         coarsen_histories(view->profile, histories, LIMITS[i].buckets);
         JsonWriter json = {sink_appending(g_string_truncate(text, 0)), .layout = LAYOUT_SCRIPT};
-        has_source =
-            write_data((PageData){view->profile, view, analysis->diagnosis, (History **)histories->pdata,
-                                  tracks, LIMITS[i], with_source, .json = &json},
-                       callees, callers);
+        has_source = write_data((PageData){view->profile, view, analysis->diagnosis, *options,
+                                           (History **)histories->pdata, tracks, LIMITS[i], .json = &json},
+                                callees, callers);
         fclose(json.stream);
         if (fixed_bytes + text->len <= SIZE_LIMIT_BYTES)
             break;

@@ -49,7 +49,7 @@ static bool write_source(const PageData *data, Names *names)
 {
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     json_begin_array(data->json, "source");
-    for (guint i = 0; data->with_source && i < data->locations->len; i++) {
+    for (guint i = 0; data->options.with_source && i < data->locations->len; i++) {
         const Location *location = g_ptr_array_index(data->locations, i);
         bool is_line = i < data->line_location_count;
         if (!location_has_line(location) || !(is_line || location->code_class == CODE_OWN))

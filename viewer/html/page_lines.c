@@ -16,6 +16,11 @@ static void write_line(PageData *data, const Row *row)
     json_put_integer(json, "location", row->location ? page_code_location(data, row->location) : -1);
     json_put_text(json, "libraryCall", profile_row_library_call(profile, row));
     json_put_details(json, profile, data->diagnosis, row);
+    json_put_histogram(json, "liveAges", &row->details.live_ages, "min_ns", TICK_NS);
+    if (profile->sample_interval_bytes) {
+        json_put_real(json, "callsVariance", row->details.calls_variance);
+        json_put_real(json, "bytesVariance", row->details.bytes_variance);
+    }
     json_end(json);
 }
 
@@ -25,23 +30,43 @@ static void add_weight(Weighted *rows, RowId row, double weight)
         rows[row].weight = MAX(rows[row].weight, 0) + weight;
 }
 
-/* A line with few, small blocks can still pin most of the heap. */
-static void weigh_diagnosis(Weighted *rows, const Diagnosis *diagnosis)
+static void weigh_findings(Weighted *rows, const Diagnosis *diagnosis)
 {
-    add_weight(rows, diagnosis->peak.row, BLAMED_WEIGHT);
     for (guint i = 0; i < diagnosis->findings->len; i++) {
         const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
         add_weight(rows, finding->row, BLAMED_WEIGHT);
         add_weight(rows, finding->related_row, BLAMED_WEIGHT);
     }
+}
+
+/* A line with few, small blocks can still pin most of the heap, and one with none can map most of RSS. */
+static void weigh_account(Weighted *rows, const Diagnosis *diagnosis)
+{
+    const RssPoint *moment = diagnosis->moment;
+    add_weight(rows, diagnosis->peak.row, BLAMED_WEIGHT);
+    for (guint i = 0; i < moment->lines->len; i++) {
+        const LineLevel *line = &g_array_index(moment->lines, LineLevel, i);
+        if (line->mapped_bytes + line->stack_bytes)
+            add_weight(rows, line->row,
+                       amount_share(line->mapped_bytes + line->stack_bytes, moment->rss_bytes));
+    }
     for (guint i = 0; i < diagnosis->maps->len; i++) {
         const RssPoint *point = g_ptr_array_index(diagnosis->maps, i);
         for (guint j = 0; j < point->census->lines->len; j++) {
             const LinePages *line = &g_array_index(point->census->lines, LinePages, j);
-            add_weight(rows, line->row,
-                       (double)(line->pinned_bytes + line->releasable_bytes) /
-                           (double)(point->rss_bytes + 1));
+            uint64_t bytes = line->pinned_bytes + line->left_gap_bytes + line->releasable_bytes;
+            add_weight(rows, line->row, amount_share(bytes, point->rss_bytes));
         }
+    }
+}
+
+/* A line that has shrunk to next to nothing is still news. */
+static void weigh_changes(Weighted *rows, const Comparison *comparison, uint32_t row_count)
+{
+    for (guint i = 0; i < comparison->changes->len; i++) {
+        const DigestLine *line = g_array_index(comparison->changes, Change, i).new_line;
+        if (line && line->row < row_count)
+            add_weight(rows, line->row, 1.0 / (i + 1));
     }
 }
 
@@ -53,7 +78,15 @@ void page_lines_write(PageData *data)
         rows[row] = (Weighted){-1, row};
     for (uint32_t i = 0; i < data->tracks->len; i++)
         add_weight(rows, page_track(data, i)->track.line, page_track(data, i)->weight);
-    weigh_diagnosis(rows, data->diagnosis);
+    weigh_findings(rows, data->diagnosis);
+    for (uint32_t i = 0; i < data->listed->len; i++) {
+        const ListedProcess *listed = page_listed(data, i);
+        weigh_findings(rows, listed->diagnosis);
+        if (listed->has_account && listed->diagnosis->moment)
+            weigh_account(rows, listed->diagnosis);
+    }
+    if (data->options.comparison)
+        weigh_changes(rows, data->options.comparison, profile->line_count);
     qsort(rows, profile->line_count, sizeof *rows, weighted_compare);
 
     uint32_t count = 0;

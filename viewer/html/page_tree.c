@@ -7,6 +7,7 @@ typedef struct {
     int32_t line; /* -1 for several */
     int32_t is_whole;
     int32_t thread;
+    int32_t tag;
 } BundleKey;
 
 typedef struct {
@@ -23,7 +24,7 @@ static guint key_hash(const void *data)
 {
     const BundleKey *key = data;
     return (guint)hash_number((uint64_t)key->node << 40 ^ (uint64_t)(uint32_t)key->line << 16 ^
-                              (uint64_t)key->thread);
+                              (uint64_t)key->tag << 32 ^ (uint64_t)key->thread);
 }
 
 static gboolean key_equal(const void *first, const void *second)
@@ -42,7 +43,7 @@ static BundleKey key_of_track(const PageData *data, const CallTree *tree, uint32
     bool keeps_line = place.is_whole || tree->frames.style.direction == TOWARDS_CALLERS;
     return (BundleKey){(int32_t)place.node->id,
                        keeps_line ? (int32_t)page_line_of_row(data, track->track.line) : -1, place.is_whole,
-                       (int32_t)id_map_get(&data->thread_of_track, index)};
+                       (int32_t)id_map_get(&data->thread_of_track, index), (int32_t)track->track.tag - 1};
 }
 
 static void bundle_free(void *bundle)
@@ -129,6 +130,7 @@ static void write_bundle(const PageData *data, const Bundle *bundle, Cell *sums)
     }
     json_end(json);
     write_crossings(json, crossings);
+    json_put_integer(json, NULL, bundle->key.tag);
     json_end(json);
 }
 

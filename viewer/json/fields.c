@@ -24,8 +24,8 @@ void json_put_location(JsonWriter *json, const Location *location, bool with_lin
     json_put_text(json, "code", location ? classes[location->code_class] : NULL);
 }
 
-static void put_histogram(JsonWriter *json, const char *key, const Histogram *histogram,
-                          const char *floor_key, uint64_t unit)
+void json_put_histogram(JsonWriter *json, const char *key, const Histogram *histogram, const char *floor_key,
+                        uint64_t unit)
 {
     json_begin_array(json, key);
     for (uint32_t i = 0; i < histogram->length; i++) {
@@ -87,8 +87,8 @@ void json_put_details(JsonWriter *json, const Profile *profile, const Diagnosis 
     json_put_count_if(json, "alignment_bytes", details->aligned_calls, details->alignment_bytes);
     put_growth(json, details);
     put_advice(json, profile, diagnosis, row);
-    put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);
-    put_histogram(json, "lifetimes", &details->lifetimes, "min_ns", TICK_NS);
+    json_put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);
+    json_put_histogram(json, "lifetimes", &details->lifetimes, "min_ns", TICK_NS);
 }
 
 static void put_line(JsonWriter *json, const Profile *profile, RowId row)

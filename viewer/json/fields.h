@@ -10,6 +10,10 @@ void json_put_location(JsonWriter *json, const Location *location, bool with_lin
 void json_put_details(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis, const Row *row);
 void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *finding);
 
+/* An array of the bins that are not empty: "calls", and under `floor_key` the least value times `unit`. */
+void json_put_histogram(JsonWriter *json, const char *key, const Histogram *histogram, const char *floor_key,
+                        uint64_t unit);
+
 /* An object, or null for NULL. */
 void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point);
 

@@ -1,10 +1,13 @@
 // Starts the page: reads its data, keeps the state and the address in step, and redraws.
 import { readProfile } from "./model/data.js";
-import { select } from "./model/selection.js";
-import { firstState, stateFromHash, stateToHash } from "./model/state.js";
+import { varianceMeasure } from "./model/sampling.js";
+import { select, sumTracks } from "./model/selection.js";
+import { firstState, offeredViews, stateFromHash, stateToHash } from "./model/state.js";
 import { html, remembered } from "./views/dom.js";
 import { createFindings } from "./views/findings.js";
-import { createFooter, createHeader } from "./views/summary.js";
+import { createFooter } from "./views/footer.js";
+import { createHeader } from "./views/header.js";
+import { createNotices } from "./views/notices.js";
 import { Timeline } from "./views/timeline.js";
 import { createWorkspace } from "./views/workspace.js";
 
@@ -16,45 +19,81 @@ import { createWorkspace } from "./views/workspace.js";
 const profile = readProfile(JSON.parse(document.getElementById("profile")?.textContent ?? ""));
 const first = firstState(profile);
 
-/** @type {(from: number, to: number, process: number, thread: number) => App["selection"]} */
-const selectionOf = remembered((from, to, process, thread) => select(profile, { from, to, process, thread }));
+const varianceOf = varianceMeasure(profile);
+
+/** @type {(from: number, to: number, process: number, thread: number, tag: number) => App["selection"]} */
+const selectionOf = remembered((from, to, process, thread, tag) =>
+    select(profile, { from, to, process, thread, tag }),
+);
+
+/** @type {(selection: App["selection"]) => App["variances"]} */
+const variancesOf = remembered((selection) => varianceOf && sumTracks(profile, selection, varianceOf));
+
+let lastGesture = "";
 
 /** @type {App} */
 const app = {
     profile,
     state: first,
+    varianceOf,
     get selection() {
-        return selectionOf(this.state.from, this.state.to, this.state.process, this.state.thread);
+        const { from, to, process, thread, tag } = this.state;
+        return selectionOf(from, to, process, thread, tag);
+    },
+    get variances() {
+        return variancesOf(this.selection);
     },
     address: (change) => stateToHash(first, { ...app.state, ...change }),
-    update(change) {
+    update(change, gesture = "") {
         const address = app.address(change);
         if (address === app.address({})) return;
-        // Back should undo a whole search, not one letter of it.
-        const isTyping = Boolean(app.state.search && change.search);
+        const goesOn = gesture !== "" && gesture === lastGesture;
+        lastGesture = gesture;
         app.state = { ...app.state, ...change };
         draw();
-        history[isTyping ? "replaceState" : "pushState"](null, "", address);
+        history[goesOn ? "replaceState" : "pushState"](null, "", address);
     },
 };
 
 const header = createHeader(app);
+const notices = createNotices(app);
+const findings = createFindings(app);
 const timeline = new Timeline(app);
 const workspace = createWorkspace(app);
-const overview = html("div", "overview", createFindings(app), timeline.element);
+const overview = html("div", "overview", findings.element, timeline.element);
+
+/**
+ * Gives the focus to what was drawn in an element's place. If nothing was, the arrow keys must still work.
+ * @param {HTMLElement} focused
+ */
+function restoreFocus(focused) {
+    const twin = focused.dataset.key
+        ? document.querySelector(`[data-key="${focused.dataset.key}"]`)
+        : focused;
+    if (twin instanceof HTMLElement && twin.offsetParent) twin.focus({ preventScroll: true });
+    else workspace.focus();
+}
 
 function draw() {
     const focused = document.activeElement;
-    const key = focused instanceof HTMLElement && focused.dataset.key;
     overview.hidden = app.state.expand;
-    for (const view of overview.hidden ? [header, workspace] : [header, timeline, workspace]) view.draw();
-    const twin = key && document.querySelector(`[data-key="${key}"]`);
-    if (twin instanceof HTMLElement) twin.focus({ preventScroll: true });
+    for (const view of [header, notices, ...(overview.hidden ? [] : [findings, timeline]), workspace])
+        view.draw();
+    if (focused instanceof HTMLElement && focused !== document.body && !focused.closest("dialog"))
+        restoreFocus(focused);
 }
 
 function followAddress() {
+    lastGesture = "";
     app.state = stateFromHash(profile, location.hash);
     draw();
+}
+
+/** @param {State["view"]} view */
+function openTab(view) {
+    if (!offeredViews(profile).views.includes(view)) return;
+    app.update({ view });
+    workspace.focus();
 }
 
 /**
@@ -70,9 +109,11 @@ function stepBack({ search, zoom, line }) {
 
 /** @type {Record<string, (() => void) | undefined>} */
 const SHORTCUTS = {
-    1: () => app.update({ view: "flame" }),
-    2: () => app.update({ view: "lines" }),
-    3: () => app.update({ view: "pages" }),
+    1: () => openTab("flame"),
+    2: () => openTab("lines"),
+    3: () => openTab("pages"),
+    5: () => openTab("processes"),
+    6: () => openTab("tags"),
     e: () => app.update({ expand: !app.state.expand }),
     "/": () => document.getElementById("search")?.focus(),
     "?": () => document.getElementById("help")?.click(),
@@ -84,7 +125,7 @@ function handleShortcut(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     if (event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement) {
         if (event.key !== "Escape") return;
-        event.target.blur();
+        workspace.focus();
     }
     const shortcut = SHORTCUTS[event.key];
     if (!shortcut) return;
@@ -92,7 +133,12 @@ function handleShortcut(event) {
     shortcut();
 }
 
-document.body.append(header.element, html("main", "", overview, workspace.element), createFooter(profile));
+document.body.append(
+    header.element,
+    notices.element,
+    html("main", "", overview, workspace.element),
+    createFooter(profile),
+);
 followAddress();
 addEventListener("popstate", followAddress);
 addEventListener("keydown", handleShortcut);

@@ -3,8 +3,9 @@ import { hasLine, nodeLocation, nodeParent, placeOf } from "./data.js";
 import { trackFigures } from "./selection.js";
 
 /**
- * @import { Line, Location, Profile, Track } from "./data.js"
- * @import { Metric, Selection } from "./selection.js"
+ * @import { Line, Location, Profile } from "./data.js"
+ * @import { Measure, Metric, Selection } from "./selection.js"
+ * @import { Track, Tree } from "./types.js"
  *
  * @typedef {object} Box
  * @property {number} id its index; a parent's is below its child's
@@ -15,7 +16,7 @@ import { trackFigures } from "./selection.js";
  * @property {number} line the line that it stands for, or -1
  * @property {Map<string, Box>} children
  *
- * @typedef {{boxes: Box[], tracks: Track[], boxOfTrack: Box[]}} Flame
+ * @typedef {{boxes: Box[], tree: Tree, tracks: Track[], boxOfTrack: Box[]}} Flame
  * @typedef {{isFolded: boolean, byCallSite?: boolean}} Style
  */
 
@@ -119,7 +120,7 @@ export function calleeFlame(profile, style) {
         }
         return box;
     });
-    return { boxes: builder.boxes, tracks: tree.tracks, boxOfTrack };
+    return { boxes: builder.boxes, tree, tracks: tree.tracks, boxOfTrack };
 }
 
 /**
@@ -155,21 +156,28 @@ export function callerFlame(profile, style, tracks = profile.callers.tracks) {
         if (box === builder.root) box = builder.addLine(box, line);
         return isWhole ? box : builder.addMerged(box);
     });
-    return { boxes: builder.boxes, tracks, boxOfTrack };
+    return { boxes: builder.boxes, tree, tracks, boxOfTrack };
 }
 
 /**
- * Each box's value, with all beneath it.
  * @param {Profile} profile
  * @param {Flame} flame
  * @param {Selection} selection
  * @param {Metric} metric
+ * @param {Measure} measure
  */
-export function flameValues(profile, { boxes, tracks, boxOfTrack }, selection, metric) {
+export function trackValues(profile, { tracks }, selection, metric, measure = trackFigures) {
+    return tracks.map((track) => measure(profile, selection, track)[metric]);
+}
+
+/**
+ * Each box's value, with all beneath it.
+ * @param {Flame} flame
+ * @param {number[]} ofTracks
+ */
+export function boxValues({ boxes, boxOfTrack }, ofTracks) {
     const values = new Float64Array(boxes.length);
-    tracks.forEach((track, i) => {
-        values[boxOfTrack[i].id] += trackFigures(profile, selection, track)[metric];
-    });
+    ofTracks.forEach((value, i) => (values[boxOfTrack[i].id] += value));
     for (let id = boxes.length - 1; id > 0; id--) values[boxes[id].parent?.id ?? 0] += values[id];
     return values;
 }
@@ -196,21 +204,29 @@ export function mentions(text, location, line) {
 }
 
 /**
- * Which boxes match, and their sum, in which a match beneath another counts once.
+ * The sum of the stacks that match, folded frames included, and the boxes to light. Where the frame that matches
+ * is folded away, the box at which its stack ends stands for it.
  * @param {Profile} profile
  * @param {Flame} flame
- * @param {Float64Array} values
+ * @param {number[]} ofTracks
  * @param {string} text
  */
-export function searchFlame(profile, { boxes }, values, text) {
-    const isMatch = boxes.map(
-        ({ location, line }) => !!location && mentions(text, location, profile.lines[line]),
-    );
+export function searchFlame(profile, { boxes, tree, tracks, boxOfTrack }, ofTracks, text) {
+    const locations = new Set(profile.locations.filter((location) => mentions(text, location)));
+    const lines = profile.lines.map((line) => mentions(text, line.location, line));
+    const isOnPath = [false];
+    for (let node = 1; node <= tree.nodes.length / 2; node++)
+        isOnPath.push(isOnPath[nodeParent(tree, node)] || locations.has(nodeLocation(profile, tree, node)));
+    const isMatch = boxes.map(({ location, line }) => lines[line] ?? (!!location && locations.has(location)));
     const isCovered = [...isMatch];
+    for (const { id, parent } of boxes) isCovered[id] ||= !!parent && isCovered[parent.id];
     let sum = 0;
-    for (const { id, parent } of boxes) {
-        if (parent && isCovered[parent.id]) isCovered[id] = true;
-        else if (isMatch[id]) sum += values[id];
-    }
-    return { isMatch, sum };
+    let isPartlyFolded = false;
+    tracks.forEach(([node, line], i) => {
+        const { id } = boxOfTrack[i];
+        if (!ofTracks[i] || !(isCovered[id] || isOnPath[node] || lines[line])) return;
+        sum += ofTracks[i];
+        if (!isCovered[id]) isMatch[id] = isPartlyFolded = true;
+    });
+    return { isMatch, sum, isPartlyFolded };
 }

@@ -1,32 +1,41 @@
-// What the timeline draws: stacked bands of bytes over time, and the rate of calls.
-import { CELL_LENGTH, bucketTime, chosenThreads, chosenProcess } from "./selection.js";
+// What the timeline draws of the heap: stacked bands by line or by tag, and the rate of calls.
+import { shownDiagnosis, spanOfThread } from "./processes.js";
+import { CELL_LENGTH, bucketTime, chosenThreads } from "./selection.js";
 
 /**
- * @import { Process, Profile } from "./data.js"
- * @import { Scope } from "./selection.js"
+ * @import { Profile } from "./data.js"
+ * @import { Scope, Sums } from "./selection.js"
+ * @import { Track } from "./types.js"
  *
- * @typedef {Pick<Scope, "process" | "thread">} Who
- * @typedef {{label: string, meaning: string, colour: string, line: number, values: number[]}} Band
- * @typedef {{times: number[], bands: Band[], isEstimate?: boolean[], isRate?: boolean}} Stack
- *   The lowest band comes first. Values are bytes, or else calls per second.
+ * @typedef {Pick<Scope, "process" | "thread" | "tag">} Whose
+ *
+ * @typedef {{sums: Sums, variances: Sums}} Sampled The figures of the whole run, in a sampled log.
+ * @typedef {{values: Float64Array, variances?: Float64Array}} Curve By bucket.
+ *
+ * @typedef {object} Band
+ * @property {string} label
+ * @property {string} meaning
+ * @property {string} colour
+ * @property {number[]} values
+ * @property {number[]} [variances] in a sampled log
+ * @property {["line" | "tag" | "process", number]} [pick] what a click on it chooses
+ *
+ * @typedef {object} Stack Values are bytes, or else calls per second.
+ * @property {number[]} times
+ * @property {Band[]} bands the lowest first
+ * @property {Band[]} [states] they cut across the bands
+ * @property {number[]} [isEstimate] only where the times are those of readings
+ * @property {boolean} [isRate]
  */
 
-const LINE_COLOURS = ["line-0", "line-1", "line-2", "line-3", "line-4", "line-5"];
-const TOP_LINES = LINE_COLOURS.length;
+export const BAND_COLOURS = ["line-0", "line-1", "line-2", "line-3", "line-4", "line-5"];
 const VISIBLE_ONE_IN = 200;
 
-/** @type {Record<string, string>} */
-export const PART_MEANINGS = {
-    live: "Blocks that the program holds, where they are resident",
-    padding: "The allocator's headers and rounding",
-    pinned: "Free space on pages that a live block keeps in use",
-    releasable: "Resident heap pages with no live block",
-    mappings: "The program's own mmap and brk, and shared memory",
-    stacks: "Thread stacks",
-    files: "Code, static data and mapped files",
-    older: "Inherited through fork, or there before recording began",
-    remainder: "What the other parts do not explain",
-};
+/** A sampled rate is averaged over enough time to hold about so many samples. */
+const SAMPLES_PER_RATE = 25;
+
+/** Where a track has its line and its tag. */
+const KEYS = /** @type {const} */ ({ line: 1, tag: 6 });
 
 /** @param {Profile} profile */
 export function bucketMiddles(profile) {
@@ -37,115 +46,133 @@ export function bucketMiddles(profile) {
 }
 
 /**
- * The process whose RSS is drawn.
  * @param {Profile} profile
- * @param {Who} who
- * @returns {Process}
+ * @param {Whose} whose
+ * @returns {Track[]}
  */
-export function shownProcess(profile, who) {
-    const { processes } = profile;
-    return processes[chosenProcess(profile, who)] ?? processes.find(({ isLead }) => isLead);
+function chosenTracks(profile, whose) {
+    const isChosen = chosenThreads(profile, whose);
+    return profile.callers.tracks.filter(
+        (track) => isChosen[track[3]] && (whose.tag < 0 || track[KEYS.tag] === whose.tag),
+    );
 }
 
 /**
- * The most RSS in each bucket.
+ * What each line or tag held at the heap's peak within each bucket, so that no spike is lost.
  * @param {Profile} profile
- * @param {Process} process
+ * @param {Whose} whose
+ * @param {"line" | "tag"} by
+ * @param {Sampled | null} sampled
+ * @returns {Curve[]}
  */
-export function rssHighs(profile, { first, rss = [] }) {
-    return Array.from({ length: profile.bucketCount }, (_, bucket) => rss[bucket - first] ?? 0);
-}
-
-/**
- * Only the lead process has its RSS split into parts.
- * @param {Profile} profile
- * @param {Who} who
- * @returns {Stack}
- */
-export function rssStack(profile, who) {
-    const { points } = profile.diagnosis;
-    const process = shownProcess(profile, who);
-    if (!process.isLead || points.length < 2) {
-        const values = rssHighs(profile, process);
-        const band = { label: "RSS", meaning: "Resident memory", colour: "files", line: -1, values };
-        return { times: bucketMiddles(profile), bands: [band] };
-    }
-    const bands = Object.keys(points[0].parts).map((key) => {
-        const label = key.replace(/_bytes$/, "");
-        const values = points.map(({ parts }) => parts[key]);
-        return { label, meaning: PART_MEANINGS[label] ?? "", colour: label, line: -1, values };
-    });
-    return {
-        times: points.map((point) => point.time_ns),
-        // Code hardly changes, so it makes a level floor for the rest.
-        bands: bands
-            .filter(({ values }) => values.some((value) => value > 0))
-            .sort((a, b) => Number(b.label === "files") - Number(a.label === "files")),
-        isEstimate: points.map(({ estimated }) => estimated),
-    };
-}
-
-/**
- * What each line held at the heap's peak within each bucket, so that no spike is lost.
- * @param {Profile} profile
- * @param {Who} who
- */
-function heldByLine(profile, who) {
+function heldBy(profile, whose, by, sampled) {
     const count = profile.bucketCount;
-    const isChosen = chosenThreads(profile, who);
-    const steps = profile.lines.map(() => new Float64Array(count + 1));
-    for (const [, line, , thread, cells] of profile.callers.tracks) {
-        if (!isChosen[thread]) continue;
-        const end = profile.processes[profile.threads[thread].process].last + 1;
+    const steps = profile[`${by}s`].map(() => new Float64Array(count + 1));
+    for (const track of chosenTracks(profile, whose)) {
+        const [, , , thread, cells] = track;
+        const values = steps[track[KEYS[by]]];
+        const end = spanOfThread(profile, thread).last + 1;
         for (let i = 0; i < cells.length; i += CELL_LENGTH) {
-            steps[line][cells[i]] += cells[i + 5];
-            steps[line][cells[i] + 1] += cells[i + 4] - cells[i + 5];
-            steps[line][end] -= cells[i + 4];
+            values[cells[i]] += cells[i + 5];
+            values[cells[i] + 1] += cells[i + 4] - cells[i + 5];
+            values[end] -= cells[i + 4];
         }
     }
     for (const values of steps)
         for (let bucket = 1; bucket < count; bucket++) values[bucket] += values[bucket - 1];
-    return steps.map((values) => values.subarray(0, count));
+    return steps.map((all, i) => {
+        const values = all.subarray(0, count);
+        if (!sampled) return { values };
+        const { bytes } = sampled.sums[`${by}s`][i];
+        const perByte = bytes ? sampled.variances[`${by}s`][i].bytes / bytes : profile.sampleIntervalBytes;
+        return { values, variances: values.map((value) => value * perByte) };
+    });
+}
+
+/**
+ * One sample can stand for thousands of calls, and would be a spike in its own bucket. So a line's rate is averaged,
+ * though never beyond its first and last sample.
+ * @param {Profile} profile
+ * @param {Float64Array} rates
+ * @param {number} calls of the whole run
+ * @param {number} variance of those
+ * @returns {Curve}
+ */
+function averaged({ bucketNs }, rates, calls, variance) {
+    const busy = [...rates.keys()].filter((i) => rates[i] > 0);
+    const [first, end] = [busy[0], busy[busy.length - 1] + 1];
+    const samples = calls ** 2 / variance;
+    const width = Math.min(Math.ceil(((end - first) * SAMPLES_PER_RATE) / samples) || 1, end - first);
+    const sums = [0];
+    for (const rate of rates) sums.push(sums[sums.length - 1] + rate);
+    const values = rates.map((_, i) => {
+        const from = Math.min(Math.max(i - (width >> 1), first), end - width);
+        return i >= first && i < end ? (sums[from + width] - sums[from]) / width : 0;
+    });
+    const seconds = (width * bucketNs) / 1e9;
+    return { values, variances: values.map((rate) => rate && (rate * variance) / calls / seconds) };
 }
 
 /**
  * Calls per second in each bucket.
  * @param {Profile} profile
- * @param {Who} who
+ * @param {Whose} whose
+ * @param {Sampled | null} sampled
+ * @returns {Curve[]}
  */
-function ratesByLine(profile, who) {
-    const isChosen = chosenThreads(profile, who);
+export function ratesByLine(profile, whose, sampled) {
     const rates = profile.lines.map(() => new Float64Array(profile.bucketCount));
-    for (const [, line, , thread, cells] of profile.callers.tracks)
-        for (let i = 0; isChosen[thread] && i < cells.length; i += CELL_LENGTH)
+    for (const [, line, , , cells] of chosenTracks(profile, whose))
+        for (let i = 0; i < cells.length; i += CELL_LENGTH)
             rates[line][cells[i]] += (cells[i + 1] * 1e9) / profile.bucketNs;
-    return rates;
-}
-
-/**
- * @param {Profile} profile
- * @param {Float64Array[]} curves
- */
-function sumOf(profile, curves) {
-    return Array.from({ length: profile.bucketCount }, (_, bucket) =>
-        curves.reduce((sum, values) => sum + values[bucket], 0),
+    return rates.map((values, i) =>
+        sampled
+            ? averaged(profile, values, sampled.sums.lines[i].calls, sampled.variances.lines[i].calls)
+            : { values },
     );
 }
 
 /**
- * The largest lines, and the rest as one. The steadiest lie lowest, so that growth shows as a slope of its own.
  * @param {Profile} profile
- * @param {Float64Array[]} curves of each line
+ * @param {ArrayLike<number>[]} curves
+ */
+export function sumOf(profile, curves) {
+    const sums = new Array(profile.bucketCount).fill(0);
+    for (const values of curves)
+        for (let bucket = 0; bucket < sums.length; bucket++) sums[bucket] += values[bucket];
+    return /** @type {number[]} */ (sums);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Curve[]} curves
+ * @returns {Pick<Band, "values" | "variances">}
+ */
+export function joinCurves(profile, curves) {
+    const variances = curves.flatMap((curve) => (curve.variances ? [curve.variances] : []));
+    return {
+        values: sumOf(
+            profile,
+            curves.map(({ values }) => values),
+        ),
+        variances: sumOf(profile, variances),
+    };
+}
+
+/**
+ * The largest curves, and the rest as one. The steadiest lie lowest, so that growth shows as a slope of its own.
+ * @param {Profile} profile
+ * @param {Curve[]} curves
+ * @param {"line" | "tag"} by
+ * @param {number} [blamed]
  * @returns {Stack}
  */
-function stackLines(profile, curves) {
-    const blamed = profile.diagnosis.findings[0]?.lineIndex;
+function stackCurves(profile, curves, by, blamed) {
     const ranked = curves
-        .map((values, line) => {
+        .map(({ values }, index) => {
             const high = values.reduce((most, value) => Math.max(most, value), 0);
             return {
-                line,
-                values,
+                index,
                 high,
                 mean: values.reduce((sum, value) => sum + value, 0) / values.length,
             };
@@ -153,51 +180,85 @@ function stackLines(profile, curves) {
         .filter(({ high }) => high > 0)
         .sort((a, b) => b.high + b.mean - a.high - a.mean);
     const top = ranked.filter(
-        ({ high, line }, rank) =>
-            (rank < TOP_LINES || line === blamed) && high * VISIBLE_ONE_IN > ranked[0].high,
+        ({ high, index }, rank) =>
+            (rank < BAND_COLOURS.length || index === blamed) && high * VISIBLE_ONE_IN > ranked[0].high,
     );
-    const colours = [...LINE_COLOURS];
+    const colours = [...BAND_COLOURS];
     /** @type {Band[]} */
     const bands = top
-        .map((entry) => ({ ...entry, colour: entry.line === blamed ? "blamed" : (colours.shift() ?? "") }))
+        .map((entry) => ({ ...entry, colour: entry.index === blamed ? "blamed" : (colours.shift() ?? "") }))
         .sort((a, b) => b.mean / b.high - a.mean / a.high)
-        .map(({ line, values, colour }) => {
-            const { place, text, location } = profile.lines[line];
-            return { label: place, meaning: text || location.fullName, colour, line, values: [...values] };
+        .map(({ index, colour }) => {
+            const line = by === "line" ? profile.lines[index] : null;
+            const meaning = line ? line.text || line.location.fullName : "";
+            return {
+                label: line?.place ?? profile.tags[index],
+                meaning,
+                colour,
+                pick: [by, index],
+                ...joinCurves(profile, [curves[index]]),
+            };
         });
-    const rest = ranked.filter((entry) => !top.includes(entry)).map(({ values }) => values);
+    const rest = ranked.filter((entry) => !top.includes(entry)).map(({ index }) => curves[index]);
     if (rest.length)
-        bands.push({
-            label: "other lines",
-            meaning: "",
-            colour: "remainder",
-            line: -1,
-            values: sumOf(profile, rest),
-        });
+        bands.push({ label: `other ${by}s`, meaning: "", colour: "remainder", ...joinCurves(profile, rest) });
     return { times: bucketMiddles(profile), bands };
 }
 
 /**
  * @param {Profile} profile
- * @param {Who} who
+ * @param {Whose} whose
  */
-export function liveStack(profile, who) {
-    return stackLines(profile, heldByLine(profile, who));
+function blamedLine(profile, whose) {
+    return shownDiagnosis(profile, whose).findings[0]?.lineIndex;
 }
 
 /**
  * @param {Profile} profile
- * @param {Who} who
+ * @param {Whose} whose
+ * @param {Sampled | null} sampled
+ */
+export function liveStack(profile, whose, sampled) {
+    return stackCurves(profile, heldBy(profile, whose, "line", sampled), "line", blamedLine(profile, whose));
+}
+
+/**
+ * All the tags, whichever is chosen.
+ * @param {Profile} profile
+ * @param {Whose} whose
+ * @param {Sampled | null} sampled
+ */
+export function tagStack(profile, whose, sampled) {
+    return stackCurves(profile, heldBy(profile, { ...whose, tag: -1 }, "tag", sampled), "tag");
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Whose} whose
+ * @param {Sampled | null} sampled
  * @returns {Stack}
  */
-export function rateStack(profile, who) {
-    return { ...stackLines(profile, ratesByLine(profile, who)), isRate: true };
+export function rateStack(profile, whose, sampled) {
+    const rates = ratesByLine(profile, whose, sampled);
+    return { ...stackCurves(profile, rates, "line", blamedLine(profile, whose)), isRate: true };
 }
 
 /**
+ * A lower bound of the most that a scope's blocks ever took: they are known only at each bucket's peak and end.
  * @param {Profile} profile
- * @param {Who} who
+ * @param {Scope} scope
  */
-export function callRates(profile, who) {
-    return sumOf(profile, ratesByLine(profile, who));
+export function ownPeak(profile, scope) {
+    const [atPeaks, atEnds] = [0, 0].map(() => new Float64Array(profile.bucketCount));
+    for (const [, , , , cells] of chosenTracks(profile, scope))
+        for (let i = 0; i < cells.length; i += CELL_LENGTH) {
+            atEnds[cells[i]] += cells[i + 4];
+            atPeaks[cells[i]] += cells[i + 5];
+        }
+    let [live, most] = [0, 0];
+    for (let bucket = 0; bucket < scope.to; bucket++) {
+        if (bucket >= scope.from) most = Math.max(most, live + atPeaks[bucket], live + atEnds[bucket]);
+        live += atEnds[bucket];
+    }
+    return most;
 }

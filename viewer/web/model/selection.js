@@ -1,23 +1,29 @@
 // The figures of a range of buckets and a choice of threads: what `heapprof report --from --to` gives for it.
+import { chosenProcess, spanOfThread } from "./processes.js";
 import { formatBytes, formatCount } from "./units.js";
 
 /**
- * @import { Process, Profile, Track } from "./data.js"
+ * @import { Profile } from "./data.js"
+ * @import { Process, Track } from "./types.js"
  *
  * @typedef {"calls" | "bytes" | "peak" | "live" | "short"} Metric
  * @typedef {Record<Metric, number>} Figures
- * @typedef {{from: number, to: number, process: number, thread: number}} Scope `to` is not included; -1 is all
+ * @typedef {{from: number, to: number, process: number, thread: number, tag: number}} Scope
+ *   `to` is not included; -1 is all
+ * @typedef {{lines: Figures[], tags: Figures[], totals: Figures}} Sums
  *
- * @typedef {object} Selection
+ * @typedef {object} Extent Which blocks and moments a scope stands for.
  * @property {number} from
  * @property {number} to
+ * @property {number} tag
  * @property {boolean[]} hasThread whether it was chosen, and its process ran in the range
  * @property {number} peaking the process that peaks are taken from: the one with the highest heap in the range
  * @property {number} largest the one with the most RSS in the range
  * @property {number} peakBucket
  * @property {number} peakRssBytes
- * @property {Figures[]} lines
- * @property {Figures} totals
+ *
+ * @typedef {Extent & Sums} Selection
+ * @typedef {(profile: Profile, extent: Extent, track: Track) => Figures} Measure
  */
 
 export const CELL_LENGTH = 6;
@@ -38,7 +44,7 @@ export const METRICS = {
 export const METRIC_NAMES = /** @type {Metric[]} */ (Object.keys(METRICS));
 
 /** @returns {Figures} */
-function noFigures() {
+export function noFigures() {
     return { calls: 0, bytes: 0, peak: 0, live: 0, short: 0 };
 }
 
@@ -72,21 +78,12 @@ export function chosenThreads(profile, { process, thread }) {
 }
 
 /**
- * -1 if all are.
- * @param {Profile} profile
- * @param {Pick<Scope, "process" | "thread">} scope
- */
-export function chosenProcess(profile, { process, thread }) {
-    return thread >= 0 ? profile.threads[thread].process : process;
-}
-
-/**
  * @param {Process} process
  * @param {Scope} scope
  */
-function highsOf({ first, last, peaks = [], rss = [] }, { from, to }) {
+function highsOf({ first, last, peaks, rss }, { from, to }) {
     const highs = { rssBytes: -1, peakBytes: -1, bucket: -1 };
-    for (let bucket = Math.max(from, first); bucket < Math.min(to, last + 1) && peaks.length; bucket++) {
+    for (let bucket = Math.max(from, first); bucket < Math.min(to, last + 1); bucket++) {
         highs.rssBytes = Math.max(highs.rssBytes, rss[bucket - first]);
         if (peaks[bucket - first] >= highs.peakBytes) {
             highs.peakBytes = peaks[bucket - first];
@@ -120,15 +117,11 @@ function findPeaks(profile, scope) {
     return found;
 }
 
-/**
- * @param {Profile} profile
- * @param {Selection} selection
- * @param {Track} track
- */
-export function trackFigures(profile, selection, [, , , thread, cells, crossings]) {
+/** @type {Measure} */
+export function trackFigures(profile, selection, [, , , thread, cells, crossings, tag]) {
     const { from, to } = selection;
     const figures = noFigures();
-    if (!selection.hasThread[thread]) return figures;
+    if (!selection.hasThread[thread] || (selection.tag >= 0 && tag !== selection.tag)) return figures;
     const peakBucket = profile.threads[thread].process === selection.peaking ? selection.peakBucket : -1;
     for (let i = 0; i < cells.length && cells[i] < to; i += CELL_LENGTH) {
         if (cells[i] >= from) {
@@ -158,19 +151,44 @@ function addFigures(sum, figures) {
 
 /**
  * @param {Profile} profile
+ * @param {Extent} extent
+ * @param {Measure} measure
+ * @returns {Sums}
+ */
+export function sumTracks(profile, extent, measure) {
+    const sums = {
+        lines: profile.lines.map(noFigures),
+        tags: profile.tags.map(noFigures),
+        totals: noFigures(),
+    };
+    for (const track of profile.callers.tracks) {
+        const figures = measure(profile, extent, track);
+        addFigures(sums.lines[track[1]], figures);
+        addFigures(sums.tags[track[6]], figures);
+        addFigures(sums.totals, figures);
+    }
+    return sums;
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {Scope}
+ */
+export function wholeScope(profile) {
+    return { from: 0, to: profile.bucketCount, process: -1, thread: -1, tag: -1 };
+}
+
+/**
+ * @param {Profile} profile
  * @param {Scope} scope
  * @returns {Selection}
  */
 export function select(profile, scope) {
-    const { from, to } = scope;
+    const { from, to, tag } = scope;
     const hasThread = chosenThreads(profile, scope).map((isChosen, thread) => {
-        const { first, last } = profile.processes[profile.threads[thread].process];
+        const { first, last } = spanOfThread(profile, thread);
         return isChosen && first < to && last >= from;
     });
-    const lines = profile.lines.map(noFigures);
-    const selection = { from, to, hasThread, ...findPeaks(profile, scope), lines, totals: noFigures() };
-    for (const track of profile.callers.tracks)
-        addFigures(lines[track[1]], trackFigures(profile, selection, track));
-    for (const figures of lines) addFigures(selection.totals, figures);
-    return selection;
+    const extent = { from, to, tag, hasThread, ...findPeaks(profile, scope) };
+    return { ...extent, ...sumTracks(profile, extent, trackFigures) };
 }

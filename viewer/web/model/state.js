@@ -1,15 +1,18 @@
 // The one object that says what the page shows, and its form in the address bar.
-import { bucketAt, METRIC_NAMES } from "./selection.js";
+import { mostChanged } from "./baseline.js";
+import { hasPeers, processCount, shownAccount } from "./processes.js";
+import { bucketAt, METRIC_NAMES, wholeScope } from "./selection.js";
 
 /**
- * @import { Finding, Profile } from "./data.js"
+ * @import { Profile } from "./data.js"
+ * @import { Diagnosis, Finding } from "./types.js"
  * @import { Metric, Scope } from "./selection.js"
  *
  * @typedef {object} Choices
- * @property {"flame" | "lines" | "pages"} view
- * @property {"rss" | "live" | "calls"} chart
+ * @property {"flame" | "lines" | "pages" | "processes" | "tags"} view
+ * @property {"rss" | "live" | "calls" | "processes" | "tags"} chart
  * @property {Metric} metric
- * @property {Metric | "place" | "size" | "lifetime"} sort
+ * @property {Metric | "place" | "size" | "lifetime" | "mapped" | "change"} sort
  * @property {boolean} reverse
  * @property {boolean} invert
  * @property {boolean} fold
@@ -39,13 +42,52 @@ const EVIDENCE = {
 
 /**
  * @param {Profile} profile
- * @param {string} kind
+ * @param {Finding} [finding]
+ * @returns {Pick<State, "view" | "chart" | "metric" | "sort" | "line">}
  */
-function viewsFor(profile, kind) {
-    const views = { ...(EVIDENCE[kind] ?? EVIDENCE.healthy) };
-    if (views.view === "pages" && !profile.diagnosis.maps.length) views.view = "lines";
+function viewsFor(profile, finding) {
+    const views = { ...(EVIDENCE[finding?.kind ?? ""] ?? EVIDENCE.healthy), line: finding?.lineIndex ?? -1 };
+    const account = shownAccount(profile, { process: finding?.process ?? -1, thread: -1 });
+    if (views.view === "pages" && !account?.maps.length) views.view = "lines";
+    const isMapped = finding?.kind === "non-heap" && account?.mappedLines.length;
+    return { ...views, sort: isMapped ? "mapped" : views.metric };
+}
 
-    return { ...views, sort: views.metric };
+/**
+ * The tabs and the charts that this profile has something for.
+ * @param {Profile} profile
+ */
+export function offeredViews(profile) {
+    /** @type {("processes" | "tags")[]} */
+    const further = [];
+    if (processCount(profile) > 1 || profile.unrecorded) further.push("processes");
+    if (profile.tags.length > 1) further.push("tags");
+    return {
+        views: /** @type {State["view"][]} */ (["flame", "lines", "pages", ...further]),
+        charts: /** @type {State["chart"][]} */ (["rss", "live", "calls", ...further]),
+    };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Diagnosis} diagnosis
+ */
+function openingViews(profile, { findings }) {
+    const views = viewsFor(profile, findings[0]);
+    if (profile.baseline) {
+        const line = profile.baseline.changes[0]?.lines[0] ?? -1;
+        return {
+            ...views,
+            view: /** @type {const} */ ("flame"),
+            metric: mostChanged(profile.baseline),
+            sort: /** @type {const} */ ("change"),
+            line,
+        };
+    }
+    if (hasPeers(profile) && views.chart !== "calls") views.chart = "processes";
+    // A flame graph at the peak is of the process with the largest heap, which may not be the one at fault.
+    if (hasPeers(profile) && views.metric !== "short" && views.view === "flame") views.view = "processes";
+    return views;
 }
 
 /** @param {Profile} profile */
@@ -60,18 +102,14 @@ export function hasOwnCode(profile) {
  */
 export function firstState(profile) {
     return {
-        ...viewsFor(profile, profile.diagnosis.verdict),
-        from: 0,
-        to: profile.bucketCount,
-        process: -1,
-        thread: -1,
+        ...openingViews(profile, profile.diagnosis),
+        ...wholeScope(profile),
         reverse: false,
         invert: false,
         fold: hasOwnCode(profile),
         expand: false,
         search: "",
         zoom: 0,
-        line: profile.diagnosis.findings[0]?.lineIndex ?? -1,
         moment: -1,
         theme: "auto",
     };
@@ -83,15 +121,38 @@ export function firstState(profile) {
  * @param {Finding} finding
  * @returns {Partial<State>}
  */
-export function evidenceState(profile, { kind, pid, lineIndex: line, from_ns: fromNs, to_ns: toNs }) {
-    const views = viewsFor(profile, kind);
+export function evidenceState(profile, finding) {
+    const { kind, from_ns: fromNs, to_ns: toNs } = finding;
+    const views = viewsFor(profile, finding);
     const from = bucketAt(profile, fromNs);
     // Teardown may begin in the bucket that holds the last moment of a leak.
     const to = Math.max(bucketAt(profile, toNs) + (kind === "leak" ? 0 : 1), from + 1);
-    const process =
-        profile.processes.length > 1 ? profile.processes.map((one) => one.pid).lastIndexOf(pid) : -1;
+    const process = processCount(profile) > 1 ? finding.process : -1;
     if (kind === "leak") views.metric = views.sort = "live";
-    return { ...views, from, to, process, thread: -1, line, zoom: 0, search: "", moment: -1, reverse: false };
+    return {
+        ...views,
+        from,
+        to,
+        process,
+        thread: -1,
+        tag: -1,
+        zoom: 0,
+        search: "",
+        moment: -1,
+        reverse: false,
+    };
+}
+
+/**
+ * One process, or all for -1, with the chart and the line of its own verdict.
+ * @param {Profile} profile
+ * @param {number} process
+ * @returns {Partial<State>}
+ */
+export function processState(profile, process) {
+    const { chart, line } =
+        process < 0 ? firstState(profile) : viewsFor(profile, profile.diagnoses[process].findings[0]);
+    return { process, thread: -1, chart, line, zoom: 0, moment: -1 };
 }
 
 /**
@@ -116,21 +177,22 @@ export function stateFromHash(profile, hash) {
     const fields = new URLSearchParams(hash.replace(/^#/, ""));
     /** @type {<K extends keyof State>(key: K, allowed: State[K][]) => State[K]} */
     const oneOf = (key, allowed) => allowed.find((value) => String(value) === fields.get(key)) ?? first[key];
-    /** @type {(key: "from" | "to" | "process" | "thread" | "zoom" | "line" | "moment", low: number, end: number) => number} */
+    /** @type {(key: "from" | "to" | "process" | "thread" | "tag" | "zoom" | "line" | "moment", low: number, end: number) => number} */
     const within = (key, low, end) => {
         const value = Number(fields.get(key) || NaN);
         return Number.isInteger(value) && value >= low && value < end ? value : first[key];
     };
     const from = within("from", 0, profile.bucketCount);
     return {
-        view: oneOf("view", ["flame", "lines", "pages"]),
-        chart: oneOf("chart", ["rss", "live", "calls"]),
+        view: oneOf("view", offeredViews(profile).views),
+        chart: oneOf("chart", offeredViews(profile).charts),
         metric: oneOf("metric", METRIC_NAMES),
-        sort: oneOf("sort", [...METRIC_NAMES, "place", "size", "lifetime"]),
+        sort: oneOf("sort", [...METRIC_NAMES, "place", "size", "lifetime", "mapped", "change"]),
         from,
         to: within("to", from + 1, profile.bucketCount + 1),
         process: within("process", -1, profile.processes.length),
         thread: within("thread", -1, profile.threads.length),
+        tag: within("tag", -1, profile.tags.length),
         reverse: oneOf("reverse", [false, true]),
         invert: oneOf("invert", [false, true]),
         fold: oneOf("fold", [false, true]),
@@ -138,7 +200,7 @@ export function stateFromHash(profile, hash) {
         search: fields.get("search") ?? "",
         zoom: within("zoom", 0, Infinity),
         line: within("line", -1, profile.lines.length),
-        moment: within("moment", -1, profile.diagnosis.maps.length),
+        moment: within("moment", -1, Infinity),
         theme: oneOf("theme", ["auto", "light", "dark"]),
     };
 }

@@ -5,7 +5,7 @@ import { svg } from "./dom.js";
 
 /**
  * @import { Profile } from "../model/data.js"
- * @import { Stack } from "../model/history.js"
+ * @import { Band, Stack } from "../model/history.js"
  *
  * @typedef {{times: number[], values: number[]}} Curve
  */
@@ -18,6 +18,11 @@ const RATE_GAP = 8;
 const AXIS_HEIGHT = 18;
 const LABEL_HEIGHT = 17;
 const CHARACTER_WIDTH = 7.4;
+
+/** Between readings that lie further apart than this, nothing is drawn but the earlier one's level. */
+const MOST_BUCKETS_BRIDGED = 8;
+/** Such a time is marked if RSS moved by this share of the picture's height. */
+const MARKED_MOVE_SHARE = 0.1;
 
 /** Where times lie in a picture of some size. */
 export class Plot {
@@ -109,6 +114,75 @@ function drawBands(plot, { times, bands }, y) {
 }
 
 /**
+ * The indices of the readings that follow a long time without any.
+ * @param {Profile} profile
+ * @param {Stack} stack
+ */
+function findGaps({ bucketNs }, { times, isEstimate }) {
+    return [...times.keys()].filter(
+        (i) => isEstimate && times[i] - times[i - 1] > MOST_BUCKETS_BRIDGED * bucketNs,
+    );
+}
+
+/**
+ * Carries each level across its gap, since a slope would say when and how fast it changed.
+ * @param {Stack} stack
+ * @param {number[]} gaps
+ * @returns {Stack}
+ */
+function withSteps({ times, bands, states }, gaps) {
+    const held = (/** @type {Band} */ band) => ({
+        ...band,
+        values: band.values.flatMap((value, i) => (gaps.includes(i) ? [band.values[i - 1], value] : [value])),
+    });
+    return {
+        times: times.flatMap((time, i) => (gaps.includes(i) ? [time, time] : [time])),
+        bands: bands.map(held),
+        states: states?.map(held),
+    };
+}
+
+/**
+ * @param {Plot} plot
+ * @param {number} fromNs
+ * @param {number} toNs
+ */
+function drawGap(plot, fromNs, toNs) {
+    const [x, width] = [plot.x(fromNs), plot.x(toNs) - plot.x(fromNs)];
+    const label = "not read";
+    return [
+        svg(
+            "rect",
+            { class: "unread", x, width, y: plot.top, height: plot.base - plot.top },
+            svg("title", {}, "RSS was not read in this time"),
+        ),
+        width > (label.length + 1) * CHARACTER_WIDTH &&
+            svg("text", { class: "tick middle", x: x + width / 2, y: plot.top + 24 }, label),
+    ];
+}
+
+/**
+ * Each is labelled at a place of its own along the time, so that equal ones stay legible.
+ * @param {Plot} plot
+ * @param {Stack} stack
+ * @param {(bytes: number) => number} y
+ */
+function drawStates(plot, { times, states = [] }, y) {
+    const xs = times.map((time) => plot.x(time));
+    return states.flatMap(({ label, values }, rank) => {
+        const high = Math.max(...values);
+        const near = [...values.keys()].filter((i) => values[i] >= high * 0.8);
+        const at = near[Math.floor((near.length * (rank + 1)) / (states.length + 1))];
+        const margin = (label.length * CHARACTER_WIDTH) / 2;
+        const x = Math.min(Math.max(xs[at], plot.left + margin), plot.right - margin);
+        return [
+            svg("polyline", { class: "state", points: points(xs, values.map(y)).join(" ") }),
+            svg("text", { class: "state-label", x, y: Math.min(y(values[at]) + 13, plot.base - 2) }, label),
+        ];
+    });
+}
+
+/**
  * @param {Plot} plot
  * @param {number[]} rates
  */
@@ -171,7 +245,10 @@ function drawTimes(plot) {
  */
 export function drawChart(plot, stack, rss, rates) {
     const sums = stack.times.map((_, i) => stack.bands.reduce((sum, { values }) => sum + values[i], 0));
-    const high = Math.max(...sums, ...(rss?.values ?? []), 16) * 1.04;
+    const curves = [...(stack.states ?? []), ...(rss ? [rss] : [])];
+    const high = Math.max(...sums, ...curves.flatMap(({ values }) => values), 16) * 1.04;
+    const gaps = findGaps(plot.profile, stack);
+    const stepped = withSteps(stack, gaps);
     const y = (/** @type {number} */ bytes) => plot.base - (bytes / high) * (plot.base - plot.top);
     const grid = (stack.isRate ? rateTicks : byteTicks)(high, (plot.base - plot.top) / 28).flatMap(
         ({ value, label }) => [
@@ -192,7 +269,11 @@ export function drawChart(plot, stack, rss, rates) {
         "g",
         {},
         ...grid,
-        ...drawBands(plot, stack, y),
+        ...drawBands(plot, stepped, y),
+        ...gaps
+            .filter((i) => Math.abs(sums[i] - sums[i - 1]) > high * MARKED_MOVE_SHARE)
+            .flatMap((i) => drawGap(plot, stack.times[i - 1], stack.times[i])),
+        ...drawStates(plot, stepped, y),
         curve && svg("polyline", { class: "rss", points: curve }),
         ...drawRates(plot, rates),
         ...drawTimes(plot),

@@ -2,14 +2,17 @@
 
 /**
  * @import { Profile } from "../model/data.js"
- * @import { Selection } from "../model/selection.js"
+ * @import { Measure, Selection, Sums } from "../model/selection.js"
  * @import { State } from "../model/state.js"
  *
  * @typedef {object} App What every view draws from.
  * @property {Profile} profile
  * @property {State} state
  * @property {Selection} selection of the state's range and threads
- * @property {(change: Partial<State>) => void} update
+ * @property {Measure | null} varianceOf this and the next are null unless the log is sampled
+ * @property {Sums | null} variances of the selection's figures
+ * @property {(change: Partial<State>, gesture?: string) => void} update
+ *   Changes in a row that name the same gesture are one step of history.
  * @property {(change: Partial<State>) => string} address
  *
  * @typedef {{element: HTMLElement, draw: () => void}} View
@@ -70,6 +73,30 @@ export function svg(tag, attributes, ...children) {
  */
 export function action(app, key, change, attributes, ...children) {
     return html("button", { "data-key": key, click: () => app.update(change), ...attributes }, ...children);
+}
+
+/**
+ * A link that changes the state.
+ * @param {App} app
+ * @param {string} className
+ * @param {Partial<State>} change
+ * @param {Child[]} children
+ */
+export function link(app, className, change, ...children) {
+    const follow = (/** @type {Event} */ event) => {
+        event.preventDefault();
+        app.update(change);
+    };
+    return html("a", { class: className, href: app.address(change), click: follow }, ...children);
+}
+
+/**
+ * "parse.c:12" or "worker (42)". Where room is short, the name is cut and the number is not.
+ * @param {string} place
+ */
+export function placeLabel(place) {
+    const [, name, number] = place.match(/^(.*?)(:\d+| \(\d+\))?$/s) ?? [];
+    return html("b", "place-label", html("span", "", name), number && html("span", "number", number));
 }
 
 /**

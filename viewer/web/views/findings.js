@@ -1,37 +1,73 @@
-// The verdict and the findings, each with a link to its evidence.
-import { evidenceState } from "../model/state.js";
-import { formatBytes } from "../model/units.js";
-import { fill, html } from "./dom.js";
+// The verdict and the findings of the run or of the chosen process, each with a link to its evidence.
+import { hasLine, placeOf, sourceText } from "../model/data.js";
+import {
+    chosenProcess,
+    processCount,
+    processName,
+    shownAccount,
+    shownDiagnosis,
+} from "../model/processes.js";
+import { PART_MEANINGS } from "../model/rss.js";
+import { select, wholeScope } from "../model/selection.js";
+import { evidenceState, processState } from "../model/state.js";
+import { formatBytes, formatDuration, formatMoment } from "../model/units.js";
+import { fill, html, link, placeLabel, remembered, withShare } from "./dom.js";
 
 /**
- * @import { Finding } from "../model/data.js"
- * @import { State } from "../model/state.js"
- * @import { App, Child } from "./dom.js"
+ * @import { Account, Diagnosis, Finding } from "../model/types.js"
+ * @import { App, View } from "./dom.js"
  */
+
+const LEAST_PART_SHARE = 0.01;
 
 /**
  * @param {App} app
- * @param {string} className
- * @param {Partial<State>} change
- * @param {Child[]} children
+ * @param {number} index
+ * @param {string} [role] for a line that is not the one to change
  */
-function link(app, className, change, ...children) {
-    const follow = (/** @type {Event} */ event) => {
-        event.preventDefault();
-        app.update(change);
-    };
-    return html("a", { class: className, href: app.address(change), click: follow }, ...children);
+function lineLink(app, index, role) {
+    const line = app.profile.lines[index];
+    if (!line) return null;
+    const text = line.text || (line.place === line.location.name ? "" : line.location.name);
+    const parts = [role && html("span", "role", role), placeLabel(line.place), html("code", "", text)];
+    return link(app, role ? "step related" : "step culprit", { line: index }, ...parts);
 }
 
 /**
  * @param {App} app
  * @param {number} index
  */
-function lineLink(app, index) {
-    const line = app.profile.lines[index];
-    if (!line) return null;
-    const text = line.text || (line.place === line.location.name ? "" : line.location.name);
-    return link(app, "culprit", { line: index }, html("b", "", line.place), " ", html("code", "", text));
+function callerRow({ profile }, index) {
+    const location = profile.locations[index];
+    const text = sourceText(profile.source, location) || (hasLine(location) ? location.name : "");
+    return html(
+        "p",
+        "step caller",
+        html("span", "role", "reached from"),
+        placeLabel(placeOf(location)),
+        html("code", "", text),
+    );
+}
+
+/**
+ * @param {App} app
+ * @param {Finding} finding
+ */
+function whose(app, { pid, process, process_count: count }) {
+    const { profile, state } = app;
+    if (processCount(profile) === 1 || chosenProcess(profile, state) >= 0) return null;
+    const name =
+        process < 0
+            ? `process ${pid}`
+            : link(app, "", processState(profile, process), processName(profile.processes[process]));
+    return html(
+        "p",
+        "faint whose",
+        "In ",
+        name,
+        count > 1 ? ` and ${count - 1} more, of ` : ", one of ",
+        `${processCount(profile)} processes`,
+    );
 }
 
 /**
@@ -39,10 +75,13 @@ function lineLink(app, index) {
  * @param {Finding} finding
  */
 function explanation(app, finding) {
-    const others = finding.process_count > 1 ? `, and in ${finding.process_count - 1} more` : "";
+    const { kind, lineIndex, relatedIndex } = finding;
     return [
-        app.profile.processes.length > 1 && html("p", "faint", `In process ${finding.pid}${others}`),
-        lineLink(app, finding.lineIndex),
+        whose(app, finding),
+        lineLink(app, lineIndex),
+        ...finding.callerLocations.map((index) => callerRow(app, index)),
+        relatedIndex !== lineIndex &&
+            lineLink(app, relatedIndex, kind === "fragmentation" ? "gaps left by" : "see also"),
         finding.evidence && html("p", "", finding.evidence),
         finding.advice && html("p", "advice", html("b", "", "Try: "), finding.advice),
         finding.will_not_help && html("p", "faint", html("b", "", "Will not help: "), finding.will_not_help),
@@ -60,28 +99,24 @@ function evidenceLink(app, finding) {
 /**
  * @param {App} app
  * @param {Finding} finding
+ * @param {string} saidAlready
  */
-function lesserFinding(app, finding) {
+function lesserFinding(app, finding, saidAlready) {
     const place = app.profile.lines[finding.lineIndex]?.place ?? "";
-    const title = html(
-        "summary",
-        "",
-        "Also ",
-        html("b", "", finding.kind),
-        `, ${formatBytes(finding.bytes)} `,
-        html("code", "", place),
-    );
-    const isNews = finding.summary !== app.profile.diagnosis.summary;
-    const summary = isNews && html("p", "", finding.summary);
+    const size = `, ${formatBytes(finding.bytes)} `;
+    const title = html("summary", "", "Also ", html("b", "", finding.kind), size, html("code", "", place));
+    const summary = finding.summary !== saidAlready && html("p", "", finding.summary);
     return html("details", "", title, summary, ...explanation(app, finding), evidenceLink(app, finding));
 }
 
 /**
- * For a run with nothing wrong, what is left to ask is who allocates.
+ * Where nothing is wrong, what is left to ask is who allocates.
  * @param {App} app
  */
 function leaders(app) {
-    const { lines } = app.selection;
+    const { profile, state } = app;
+    const { lines } = select(profile, { ...wholeScope(profile), process: chosenProcess(profile, state) });
+    const among = profile.filter || profile.focus ? ", of the lines that match" : "";
     return /** @type {const} */ ([
         ["calls", "Most calls"],
         ["peak", "Most held at the peak"],
@@ -90,53 +125,114 @@ function leaders(app) {
             (found, figures, i) => (figures[metric] > lines[found][metric] ? i : found),
             0,
         );
-        return lines[best]?.[metric] > 0 ? [html("p", "faint", label), lineLink(app, best)] : [];
+        return lines[best]?.[metric] > 0 ? [html("p", "faint", label + among), lineLink(app, best)] : [];
     });
 }
 
-/** @param {App} app */
-function peakAccount(app) {
-    const { peak, peakLineIndex } = app.profile.diagnosis;
-    if (!peak) return null;
-    const parts = Object.entries(peak.parts)
-        .filter(([, bytes]) => bytes > peak.rss_bytes / 20)
-        .map(([name, bytes]) => `${formatBytes(bytes)} ${name.replace("_bytes", "")}`);
-    const line = lineLink(app, peakLineIndex);
+/**
+ * @param {App} app
+ * @param {Account} account
+ * @param {string} owner
+ * @param {boolean} isOpen
+ */
+function peakAccount(app, { peak, peakLineIndex }, owner, isOpen) {
+    const rows = Object.entries(peak.parts)
+        .filter(([, bytes]) => bytes > peak.rss_bytes * LEAST_PART_SHARE)
+        .sort(([, a], [, b]) => b - a)
+        .map(([key, bytes]) => {
+            const part = key.replace("_bytes", "");
+            const figure = html("td", { class: `figure ${part}`, "data-value": bytes }, formatBytes(bytes));
+            return html(
+                "tr",
+                { title: PART_MEANINGS[part] },
+                html("td", "bin", part),
+                withShare(figure, bytes, peak.rss_bytes),
+            );
+        });
+    const when = `${formatBytes(peak.rss_bytes)} at ${formatDuration(peak.time_ns)}`;
     return html(
         "details",
-        "",
-        html("summary", "", `At the peak of RSS, ${formatBytes(peak.rss_bytes)}`),
+        { class: "peak-account", open: isOpen ? "" : undefined },
         html(
-            "p",
+            "summary",
             "",
-            `${parts.join(", ")}${peak.estimated ? " (estimated)" : ""}.${line ? " Most was held by:" : ""}`,
+            `The peak of RSS${owner}: ${when}${peak.estimated ? "; its parts are estimated" : ""}`,
         ),
-        line,
+        html("table", "histogram", ...rows),
+        lineLink(app, peakLineIndex, "most held by"),
     );
 }
 
 /**
- * `app` must be in its first state.
+ * On a page of a range the run's verdict comes first, since a stretch of a run that leaks can look healthy.
  * @param {App} app
+ * @param {Diagnosis} diagnosis
+ */
+function opening(app, diagnosis) {
+    const { profile, state } = app;
+    const isOfRun = diagnosis === profile.diagnosis;
+    const wholeRun = isOfRun ? profile.wholeRun : undefined;
+    const { verdict, summary } = wholeRun ?? diagnosis;
+    const [first] = diagnosis.findings;
+    const process = !isOfRun && processName(profile.processes[chosenProcess(profile, state)]);
+    const range = `from ${formatMoment(profile.startNs)} to ${formatMoment(profile.endNs)}`;
+    const remark = wholeRun ? "over the whole run" : profile.hasRange && range;
+    return {
+        verdict,
+        elements: [
+            process &&
+                html(
+                    "p",
+                    "faint whose",
+                    `Only ${process}. `,
+                    link(app, "", processState(profile, -1), "All processes"),
+                ),
+            html(
+                "div",
+                "verdict",
+                html("h2", "", verdict),
+                html("span", "faint spacer", remark),
+                first && evidenceLink(app, first),
+            ),
+            html("p", "lede", summary, wholeRun?.place && ` The line is ${wholeRun.place}.`),
+            wholeRun &&
+                html(
+                    "p",
+                    "stretch",
+                    `Judged only ${range}: `,
+                    html("b", "", diagnosis.verdict),
+                    `. ${diagnosis.summary}`,
+                ),
+        ],
+    };
+}
+
+/**
+ * @param {App} app
+ * @returns {View}
  */
 export function createFindings(app) {
-    const { verdict, summary, states, copies, failedCalls, findings } = app.profile.diagnosis;
-    const [first, ...others] = findings;
-    const element = html("section", {
-        class: "card findings",
-        "aria-label": "Diagnosis",
-        "data-verdict": verdict,
+    const { profile } = app;
+    const element = html("section", { class: "card findings", "aria-label": "Diagnosis" });
+    const drawFor = remembered((/** @type {Diagnosis} */ diagnosis) => {
+        const [first, ...others] = diagnosis.findings;
+        const { verdict, elements } = opening(app, diagnosis);
+        const account = shownAccount(profile, app.state);
+        const isOfRun = diagnosis === profile.diagnosis;
+        const owner =
+            isOfRun && processCount(profile) > 1 ? ` of ${profile.processes[profile.lead].pid}` : "";
+        element.dataset.verdict = verdict;
+        fill(
+            element,
+            ...elements,
+            ...(first ? explanation(app, first) : leaders(app)),
+            account?.largeStates && html("p", "faint states", account.largeStates),
+            isOfRun && profile.copies && html("p", "faint", profile.copies),
+            isOfRun && profile.failedCalls && html("p", "failed", profile.failedCalls),
+            ...others.map((finding) => lesserFinding(app, finding, diagnosis.summary)),
+            account && peakAccount(app, account, owner, diagnosis.verdict === "spike"),
+        );
+        element.scrollTop = 0;
     });
-    fill(
-        element,
-        html("div", "verdict", html("h2", "", verdict), first && evidenceLink(app, first)),
-        html("p", "lede", summary),
-        states && html("p", "faint", states),
-        copies && html("p", "faint", copies),
-        ...(first ? explanation(app, first) : leaders(app)),
-        failedCalls && html("p", "failed", failedCalls),
-        ...others.map((finding) => lesserFinding(app, finding)),
-        peakAccount(app),
-    );
-    return element;
+    return { element, draw: () => drawFor(shownDiagnosis(profile, app.state)) };
 }

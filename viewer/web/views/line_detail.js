@@ -1,167 +1,70 @@
-// All about one line: its source, its callers, the sizes and lifetimes of its blocks, and how they grew.
-import { hasLine, placeOf, sourceText } from "../model/data.js";
-import { callerFlame, childrenOf, flameValues } from "../model/flame.js";
-import { METRICS } from "../model/selection.js";
+// All about one line: its source, its callers, the sizes and lifetimes of its blocks, and its mappings.
+import { COMPARED, baselineOf, gainOf } from "../model/baseline.js";
+import { hasLine } from "../model/data.js";
+import { shownAccount } from "../model/processes.js";
+import { METRICS, wholeScope } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration, formatShare } from "../model/units.js";
-import { action, fill, html, remembered, withShare } from "./dom.js";
+import { callerOutline, mappingCallers } from "./callers.js";
+import { action, fill, html, link, placeLabel, withShare } from "./dom.js";
+import { gainMark } from "./figures.js";
+import { sourceListing } from "./source_listing.js";
 
 /**
- * @import { Line, LineFacts, Profile } from "../model/data.js"
- * @import { Box } from "../model/flame.js"
- * @import { Metric } from "../model/selection.js"
+ * @import { Line, Profile } from "../model/data.js"
+ * @import { LineFacts } from "../model/types.js"
  * @import { App, View } from "./dom.js"
  */
 
-const CONTEXT_LINES = 12;
-const MAX_CALLERS = 40;
-const MAX_CALLER_DEPTH = 5;
-const MIN_CALLER_SHARE = 0.01;
-
 /**
- * @param {App} app
- * @param {Line} chosen
+ * @param {string} title
+ * @param {string} remark
  */
-function sourceListing({ profile, selection }, { location: { file, number } }) {
-    const texts = profile.source.get(file);
-    if (!texts?.has(number)) {
-        const reason = profile.hasSource
-            ? "The source file was not found; --source-map says where it is."
-            : "The source was left out.";
-        return html("p", "faint", number ? reason : "This code has no line information; build it with -g.");
-    }
-    const lineAt = new Map(
-        profile.lines
-            .filter((line) => line.location.file === file)
-            .map((line) => [line.location.number, line]),
-    );
-    const numbers = Array.from(
-        { length: 2 * CONTEXT_LINES + 1 },
-        (_, i) => number - CONTEXT_LINES + i,
-    ).filter((at) => texts.has(at));
-    const indent = Math.min(
-        ...numbers.map((at) => texts.get(at)?.search(/\S/) ?? -1).filter((column) => column >= 0),
-    );
-    const rows = [];
-    for (const at of numbers) {
-        const figures = selection.lines[lineAt.get(at)?.index ?? -1];
-        rows.push(
-            html(
-                "tr",
-                at === number ? "chosen" : "",
-                html(
-                    "td",
-                    "figure margin",
-                    figures?.calls > 0 && `${formatCount(figures.calls)}× · ${formatBytes(figures.bytes)}`,
-                ),
-                html("td", "figure faint", String(at)),
-                html("td", "text", texts.get(at)?.slice(indent)),
-            ),
-        );
-    }
-    return html(
-        "div",
-        { class: "source", tabindex: 0, "aria-label": "Source, with calls and bytes" },
-        html("table", "", ...rows),
-    );
-}
-
-const callersOf = remembered(
-    (/** @type {Profile} */ profile, /** @type {number} */ index, /** @type {boolean} */ isFolded) => {
-        const tracks = profile.callers.tracks.filter(([, line]) => line === index);
-        return callerFlame(profile, { isFolded, byCallSite: true }, tracks);
-    },
-);
-
-/**
- * An outline that indents only where the stacks part.
- * @param {App} app
- * @param {Line} line
- */
-function callerOutline({ profile, selection, state }, line) {
-    const figures = selection.lines[line.index];
-    const metric =
-        /** @type {Metric[]} */ ([state.metric, "calls"]).find((key) => figures[key] > 0) ?? "peak";
-    const flame = callersOf(profile, line.index, state.fold);
-    const values = flameValues(profile, flame, selection, metric);
-    /** @type {HTMLElement[]} */
-    const rows = [];
-    /** @type {(parent: Box, indent: number, depth: number) => void} */
-    const list = (parent, indent, depth) => {
-        const children = childrenOf(parent, values).filter(
-            ({ id }) => values[id] >= values[0] * MIN_CALLER_SHARE,
-        );
-        for (const box of depth < MAX_CALLER_DEPTH ? children : []) {
-            if (rows.length >= MAX_CALLERS) return;
-            const { location, name, id } = box;
-            const place =
-                location && hasLine(location)
-                    ? `${placeOf(location)} ${sourceText(profile.source, location)}`
-                    : "";
-            const caller = html(
-                "td",
-                { title: location?.fullName },
-                `${"\u2003".repeat(indent)}← ${name} `,
-                html("code", "faint", place),
-            );
-            rows.push(
-                html(
-                    "tr",
-                    "",
-                    withShare(
-                        html("td", "figure", formatShare(values[id], values[0])),
-                        values[id],
-                        values[0],
-                    ),
-                    caller,
-                ),
-            );
-            list(box, indent + (children.length > 1 ? 1 : 0), depth + 1);
-        }
-    };
-    for (const box of childrenOf(flame.boxes[0], values)) list(box, 0, 0);
-    return [
-        html("h3", "", "Callers", html("span", "faint", ` by ${METRICS[metric].meaning.toLowerCase()}`)),
-        rows.length
-            ? html("table", "callers", ...rows)
-            : html("p", "faint", state.fold ? "None in your own code." : "None."),
-    ];
+function sectionTitle(title, remark) {
+    return html("h3", "", title, html("span", "faint", ` ${remark}`));
 }
 
 /**
+ * The counts of a sampled log are too uncertain to give, so it has shares.
+ * @param {Profile} profile
  * @param {string} title
  * @param {{label: string, calls: number}[]} bins
  */
-function histogram(title, bins) {
+function histogram({ sampleIntervalBytes }, title, bins) {
     const high = Math.max(...bins.map(({ calls }) => calls));
-    const rows = bins.map(({ label, calls }) =>
-        html(
-            "tr",
-            "",
-            html("td", "bin", label),
-            withShare(html("td", "figure", formatCount(calls)), calls, high),
-        ),
-    );
-    return html(
-        "div",
-        "",
-        html("h3", "", title, html("span", "faint", " whole run")),
-        html("table", "histogram", ...rows),
-    );
+    const total = bins.reduce((sum, { calls }) => sum + calls, 0);
+    const rows = bins
+        .filter(({ calls }) => calls > 0)
+        .map(({ label, calls }) => {
+            const figure = html(
+                "td",
+                "figure",
+                sampleIntervalBytes ? `≈ ${formatShare(calls, total)}` : formatCount(calls),
+            );
+            return html("tr", "", html("td", "bin", label), withShare(figure, calls, high));
+        });
+    return html("div", "", sectionTitle(title, "whole run"), html("table", "histogram", ...rows));
 }
 
-/** @param {LineFacts} facts */
-function histograms({ sizes, lifetimes }) {
+/**
+ * @param {Profile} profile
+ * @param {LineFacts} facts
+ */
+function histograms(profile, { sizes, lifetimes, liveAges }) {
     const bySize = sizes.map(({ min_bytes: least, calls }) => ({
         label: least ? `≥ ${formatBytes(least)}` : "0 B",
         calls,
     }));
     const byAge = lifetimes.map(({ min_ns: least, calls }) => ({
         label: `${least ? "≥ " : ""}${formatDuration(least)}`,
-        calls,
+        calls: calls - (liveAges.find(({ min_ns: age }) => age === least)?.calls ?? 0),
     }));
+    byAge.push({
+        label: profile.isAtExit ? "never freed" : "still live",
+        calls: liveAges.reduce((sum, { calls }) => sum + calls, 0),
+    });
     return (
         sizes.length > 0 &&
-        html("div", "histograms", histogram("Sizes", bySize), histogram("Lifetimes", byAge))
+        html("div", "histograms", histogram(profile, "Sizes", bySize), histogram(profile, "Lifetimes", byAge))
     );
 }
 
@@ -170,7 +73,7 @@ function growthFacts({ growth }) {
     if (!growth) return [];
     const how = growth.kind === "move" ? "moves to a new block" : "reallocs";
     return [
-        html("h3", "", "Growth chains", html("span", "faint", " whole run")),
+        sectionTitle("Growth chains", "whole run"),
         html(
             "p",
             "growth",
@@ -187,11 +90,108 @@ function alignmentFact({ aligned_calls: calls, alignment_bytes: bytes }) {
 }
 
 /**
- * A line that is blamed for a mapping or a thread may have none.
+ * A line that is blamed for a mapping or a thread may have no blocks, and a filter may have left them out.
+ * @param {App} app
+ * @param {Line} line
  * @param {LineFacts} facts
  */
-function hasBlocks(facts) {
-    return facts.sizes.length > 0 || facts.max_live_bytes > 0;
+function blockFacts(app, line, facts) {
+    const { profile, selection } = app;
+    if (!facts.sizes.length && !facts.max_live_bytes)
+        return [
+            (profile.filter || profile.focus) &&
+                html("p", "faint absent", "The filter keeps no block of this line."),
+        ];
+    const isHere = Object.values(selection.lines[line.index]).some(Boolean);
+    const absence = html(
+        "p",
+        "absent",
+        `None here: this line has no ${profile.sampleIntervalBytes ? "sampled " : ""}call in the selection, and no block at its peak or end. `,
+        link(app, "", wholeScope(profile), "Select everything"),
+    );
+    return [
+        alignmentFact(facts),
+        ...growthFacts(facts),
+        ...(isHere ? callerOutline(app, line) : [absence]),
+        histograms(profile, facts),
+    ];
+}
+
+/**
+ * @param {App} app
+ * @param {Line} line
+ */
+function mappingFacts({ profile, state }, { index }) {
+    const account = shownAccount(profile, state);
+    const stacks = account?.mappedStacks.filter(([line]) => line === index) ?? [];
+    const resident = account?.mappedLines.find(({ line }) => line === index);
+    if (!account || (!resident && !stacks.length)) return [];
+    const {
+        mapped = 0,
+        stacks: inStacks = 0,
+        file = 0,
+        shared = 0,
+        lazy_free: lazy = 0,
+        locked = 0,
+    } = resident ?? {};
+    const within = Object.entries({ "in files": file, shared, "lazily freed": lazy, locked })
+        .filter(([, bytes]) => bytes > 0)
+        .map(([words, bytes]) => `${formatBytes(bytes)} ${words}`);
+    const total = html("b", { "data-value": mapped + inStacks }, formatBytes(mapped + inStacks));
+    return [
+        sectionTitle(inStacks > mapped ? "Thread stacks" : "Mappings", "outside the heap"),
+        html(
+            "p",
+            "mapped",
+            total,
+            ` resident at ${formatDuration(account.momentNs)}${within.length ? `: ${within.join(", ")}` : ""}.`,
+        ),
+        ...(stacks.length ? mappingCallers(profile, stacks) : []),
+    ];
+}
+
+/**
+ * @param {App} app
+ * @param {Line} line
+ */
+function changeFacts({ profile, state }, { index }) {
+    const baseline = baselineOf(profile, state);
+    if (!baseline) return [];
+    const change = baseline.changes.find(({ lines }) => lines.includes(index));
+    if (!change)
+        return [
+            html(
+                "p",
+                "faint",
+                baseline.unlisted
+                    ? "Little or no change since the baseline."
+                    : "No change since the baseline.",
+            ),
+        ];
+    const { status, isWholeFunction, oldPlace, oldText, before, after } = change;
+    const rows = COMPARED.filter((metric) => gainOf(change, metric)).map((metric) => {
+        const [from, to] = [before, after].map((figures) =>
+            METRICS[metric].format(figures[COMPARED.indexOf(metric)]),
+        );
+        return html(
+            "tr",
+            "",
+            html("td", "bin", METRICS[metric].label),
+            html("td", "", `${from} → ${to}`, gainMark(gainOf(change, metric), metric)),
+        );
+    });
+    return [
+        sectionTitle(
+            "Since the baseline",
+            isWholeFunction
+                ? "for its whole function"
+                : status === "new"
+                  ? "this line is new"
+                  : `it was ${oldPlace}`,
+        ),
+        status === "edited" && html("code", "faint was", oldText),
+        html("table", "histogram changes", ...rows),
+    ];
 }
 
 /**
@@ -210,7 +210,7 @@ export function createLineDetail(app) {
         const { place, location, facts } = line;
         fill(
             title,
-            html("h2", { title: location.file }, place),
+            html("h2", { title: location.file }, placeLabel(place)),
             html(
                 "span",
                 { class: "faint function", title: location.fullName },
@@ -224,14 +224,9 @@ export function createLineDetail(app) {
             body,
             facts && source,
             facts?.advice && html("p", "advice", html("b", "", "Hint: "), facts.advice.text),
-            ...(facts && hasBlocks(facts)
-                ? [
-                      alignmentFact(facts),
-                      ...growthFacts(facts),
-                      ...callerOutline(app, line),
-                      histograms(facts),
-                  ]
-                : []),
+            ...changeFacts(app, line),
+            ...mappingFacts(app, line),
+            ...(facts ? blockFacts(app, line, facts) : []),
         );
         const chosen = source.querySelector(".chosen");
         if (chosen instanceof HTMLElement)

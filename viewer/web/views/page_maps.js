@@ -1,36 +1,41 @@
 // The heap's resident pages at a few moments, side by side, and the lines that pin them.
-import { PART_MEANINGS, shownProcess } from "../model/history.js";
+import { processCount, processName, shownAccount, shownProcess } from "../model/processes.js";
+import { PART_MEANINGS } from "../model/rss.js";
 import { bucketAt } from "../model/selection.js";
+import { squaresOf } from "../model/squares.js";
 import { formatBytes, formatDuration } from "../model/units.js";
-import { action, fill, html, svg, withShare } from "./dom.js";
+import { action, fill, html, svg } from "./dom.js";
+import { figureCell, heading, pickableRow, placeCell, table } from "./table.js";
 
 /**
- * @import { PageMap, Profile } from "../model/data.js"
+ * @import { Profile } from "../model/data.js"
+ * @import { Square } from "../model/squares.js"
+ * @import { PageMap } from "../model/types.js"
  * @import { App, View } from "./dom.js"
  */
 
 const PARTS = ["live", "pinned", "releasable"];
+const COLUMNS = [
+    { part: "live", label: "Live", meaning: PART_MEANINGS.live },
+    { part: "pinned", label: "Pins", meaning: "Free space on the pages that its blocks keep in use" },
+    { part: "pinned left", label: "Left gaps", meaning: "Pinned free space where its blocks once lay" },
+    { part: "releasable", label: "Left empty", meaning: "Releasable pages where its blocks once lay" },
+];
 const LISTED_LINES = 30;
 const MAP_HEIGHT = 132;
 const MAP_GAP = 24;
+const MIN_MAP_WIDTH = 110;
 const MAX_SIDE = 22;
 const MIN_LIVE_SHARE = 0.15;
 
 /**
- * For each part of a stretch, whether the line is behind it.
- * @param {number[]} stretch
- * @param {number} line
- */
-function litParts([, live, pinned, , freedLine, ...pinners], line) {
-    const isPinner = pinners.some((value, i) => i % 2 === 0 && value === line);
-    return [isPinner && pinned > live, isPinner, freedLine === line];
-}
-
-/**
  * @param {Profile} profile
- * @param {number[]} stretch
+ * @param {Square} square
  */
-function describe({ lines }, [address, live, pinned, releasable, freedLine, pinner]) {
+function describe(
+    { lines },
+    { bytes: [live, pinned, releasable], stretch: [address, , , , freedLine, pinner] },
+) {
     /** @type {(bytes: number, words: string, line: number) => string} */
     const clause = (bytes, words, line) =>
         bytes ? `${formatBytes(bytes)} ${words} ${lines[line]?.place ?? "an unknown line"}` : "";
@@ -44,37 +49,30 @@ function describe({ lines }, [address, live, pinned, releasable, freedLine, pinn
 
 /**
  * Each square fills from the bottom with its parts. A live sliver is drawn thicker: it is what pins the rest.
- * @param {PageMap} map
- * @param {number} line the one to light, or -1
+ * @param {Square[]} squares
+ * @param {boolean} isLighting
  * @param {number} width
  * @param {number} side
  */
-function drawMap({ stretches }, line, width, side) {
+function drawMap(squares, isLighting, width, side) {
     const columns = Math.max(Math.floor(width / side), 1);
     const inner = side - (side >= 4 ? 1 : 0);
-    const squares = stretches.map((stretch, index) => {
-        const bytes = stretch.slice(1, 4);
+    const groups = squares.map(({ bytes, litBytes }, index) => {
         const heights = bytes.map((part) => part / (bytes[0] + bytes[1] + bytes[2] || 1));
         if (heights[0]) heights[0] = Math.max(heights[0], MIN_LIVE_SHARE);
         const scale = inner / (heights[0] + heights[1] + heights[2]);
-        const isLit = litParts(stretch, line);
         let y = Math.floor(index / columns) * side + inner;
         const parts = PARTS.map((part, i) => {
             if (!heights[i]) return null;
             y -= heights[i] * scale;
-            const light = line < 0 ? "" : isLit[i] ? "lit" : "unlit";
-            return svg("rect", {
-                class: `${part} ${light}`,
-                x: (index % columns) * side,
-                y,
-                width: inner,
-                height: heights[i] * scale,
-            });
+            const light = !isLighting ? "" : litBytes[i] * 2 >= bytes[i] ? "lit" : "unlit";
+            const x = (index % columns) * side;
+            return svg("rect", { class: `${part} ${light}`, x, y, width: inner, height: heights[i] * scale });
         });
-        return svg("g", { "data-stretch": index }, ...parts);
+        return svg("g", { "data-square": index }, ...parts);
     });
-    const height = Math.ceil(stretches.length / columns) * side;
-    return svg("svg", { width, height, "aria-hidden": true, "shape-rendering": "crispEdges" }, ...squares);
+    const height = Math.ceil(squares.length / columns) * side;
+    return svg("svg", { width, height, "aria-hidden": true, "shape-rendering": "crispEdges" }, ...groups);
 }
 
 /**
@@ -102,63 +100,68 @@ function caption(map) {
  */
 function lineList(app, map) {
     const high = Math.max(...PARTS.map((_, part) => partBytes(map, part)));
-    const weight = (/** @type {number[]} */ [, live, pinned, releasable]) => pinned + releasable + live / 100;
+    // What pins a gap is the line to change, so it comes before what left it.
+    const weight = (/** @type {number[]} */ [, live, pins, left, empty]) =>
+        pins + left / 2 + empty + live / 100;
     const rows = [...map.lines]
         .sort((a, b) => weight(b) - weight(a))
         .slice(0, LISTED_LINES)
         .map(([index, ...bytes]) => {
             const { place, text } = app.profile.lines[index];
-            const cells = bytes.map((value, part) =>
-                withShare(
-                    html(
-                        "td",
-                        { class: `figure ${PARTS[part]}${value ? "" : " faint"}`, "data-value": value },
-                        formatBytes(value),
-                    ),
-                    value,
-                    high,
-                ),
+            const cells = bytes.map((value, i) =>
+                figureCell(COLUMNS[i].part, value, high, formatBytes(value)),
             );
             const isChosen = app.state.line === index;
-            const pick = html(
-                "button",
-                { "data-key": `pinner-${index}` },
-                html("b", "", place),
-                " ",
-                html("code", "", text),
+            return pickableRow(
+                app,
+                `pinner-${index}`,
+                isChosen,
+                { line: isChosen ? -1 : index },
+                placeCell(place, text),
+                ...cells,
             );
-            const click = () => app.update({ line: isChosen ? -1 : index });
-            return html("tr", { "aria-selected": isChosen, click }, ...cells, html("td", "place", pick));
         });
-    const headings = PARTS.map((part, i) =>
-        html(
-            "th",
-            { title: PART_MEANINGS[part] },
-            html("i", `swatch ${part}`),
-            [" Live", " Pins", " Releasable"][i],
-        ),
+    const headings = COLUMNS.map(({ part, label, meaning }) =>
+        html("th", { title: meaning }, html("i", `swatch ${part}`), ` ${label}`),
     );
-    const head = html("tr", "", ...headings, html("th", "place", `Line, at ${formatDuration(map.timeNs)}`));
-    return html(
-        "table",
-        { class: "lines pinners", role: "grid" },
-        html("thead", "", head),
-        html("tbody", "", ...rows),
+    return table(
+        "pinners",
+        "Lines",
+        [heading("place", `Line, at ${formatDuration(map.timeNs)}`), ...headings],
+        rows,
     );
 }
 
 /**
- * @param {App} app
+ * What the chosen line is behind; "" if it is next to nothing.
  * @param {PageMap} map
- * @param {boolean} isLighting
+ * @param {number} line
  */
-function explanation({ profile, state }, map, isLighting) {
+function deedsOf({ lines, stretchBytes }, line) {
+    const [, , pins = 0, left = 0, empty = 0] = lines.find(([index]) => index === line) ?? [];
+    return [
+        pins >= stretchBytes && `the ${formatBytes(pins)} that it pins`,
+        left >= stretchBytes && `the ${formatBytes(left)} of gaps that it left`,
+        empty >= stretchBytes && `the ${formatBytes(empty)} of pages that it left empty`,
+    ]
+        .filter(Boolean)
+        .join(", and ");
+}
+
+/**
+ * @param {App} app
+ * @param {string} deeds
+ * @param {number} squareBytes
+ */
+function explanation({ profile, state }, deeds, squareBytes) {
     const place = profile.lines[state.line]?.place;
-    const lit = isLighting
-        ? `Lit: the pages that ${place} pins or left empty`
-        : `${place} pins next to nothing`;
-    const squares = `Squares are in address order, ${formatBytes(map.stretchBytes)} each`;
-    return `${place ? lit : "Pick a line to light the pages that it pins"}. ${squares}${state.thread < 0 ? "" : ", of all threads"}.`;
+    const lit = deeds
+        ? `Lit for ${place}: ${deeds}`
+        : `${place} pins next to nothing, and left next to no gaps`;
+    const process = processName(profile.processes[shownProcess(profile, state)]);
+    const whose = processCount(profile) > 1 ? `, of ${process}` : state.thread < 0 ? "" : ", of all threads";
+    const squares = `Squares are in address order, ${formatBytes(squareBytes)} each${whose}`;
+    return `${place ? lit : "Pick a line to light the pages that it pins or left"}. ${squares}.`;
 }
 
 /**
@@ -166,13 +169,12 @@ function explanation({ profile, state }, map, isLighting) {
  * @param {App} app
  */
 function chosenMaps({ profile, state }) {
-    const { maps } = profile.diagnosis;
-    if (!maps.length)
-        return profile.sampleIntervalBytes
-            ? "A sampled log has no map of the heap."
-            : "The heap's pages were never counted in this run.";
-    if (!shownProcess(profile, state).isLead)
-        return "Only the process that the verdict is about has its pages mapped.";
+    const { pid } = profile.processes[shownProcess(profile, state)];
+    const maps = shownAccount(profile, state)?.maps;
+    if (profile.sampleIntervalBytes && !maps?.length) return "A sampled log has no map of the heap.";
+    if (!maps && processCount(profile) > 1)
+        return `This page has no map of this process; try heapprof view --process ${pid}.`;
+    if (!maps?.length) return "The pages of this heap were never counted.";
     const within = maps.filter(
         ({ timeNs }) => bucketAt(profile, timeNs) >= state.from && bucketAt(profile, timeNs) < state.to,
     );
@@ -181,49 +183,56 @@ function chosenMaps({ profile, state }) {
 }
 
 /**
+ * All the maps have squares of one size in bytes and in pixels, so that a larger heap looks larger.
+ * @param {PageMap[]} maps
+ * @param {number} room
+ */
+function scaleOf(maps, room) {
+    const width = Math.max(Math.floor((room - MAP_GAP) / Math.max(maps.length, 2)) - MAP_GAP, MIN_MAP_WIDTH);
+    const squareBytes = Math.max(...maps.map(({ stretchBytes }) => stretchBytes));
+    const count = Math.max(
+        ...maps.map(({ stretches, stretchBytes }) => (stretches.length * stretchBytes) / squareBytes),
+    );
+    return {
+        width,
+        squareBytes,
+        side: Math.min(Math.max(Math.floor(Math.sqrt((width * MAP_HEIGHT) / count)), 2), MAX_SIDE),
+    };
+}
+
+/**
  * @param {App} app
  * @returns {View}
  */
 export function createPageMaps(app) {
-    const scroller = html("div", "scroller");
+    const scroller = html("div", "scroller wide");
     const status = html("p", { class: "status", role: "status" });
     const draw = () => {
         const { profile, state } = app;
-        const { maps: all, momentNs } = profile.diagnosis;
         const maps = chosenMaps(app);
+        const all = shownAccount(profile, state)?.maps ?? [];
         fill(status);
         if (typeof maps === "string") return fill(scroller, html("p", "empty", maps));
-        const current =
-            maps.find((map) => map === all[state.moment]) ??
-            maps.filter(({ timeNs }) => timeNs <= momentNs).pop() ??
-            maps[0];
-        const isLighting = current.lines.some(
-            ([line, , pinned, releasable]) =>
-                line === state.line && pinned + releasable >= current.stretchBytes,
-        );
-        const resting = explanation(app, current, isLighting);
-        const width = Math.floor((scroller.clientWidth - MAP_GAP) / Math.max(maps.length, 2)) - MAP_GAP;
-        // One scale of area to bytes for all the maps, so that a larger heap looks larger.
-        const bytesPerPixel =
-            Math.max(...maps.map((map) => map.stretches.length * map.stretchBytes)) / (width * MAP_HEIGHT);
+        const current = maps.find((map) => map === all[state.moment]) ?? maps[maps.length - 1];
+        const deeds = deedsOf(current, state.line);
+        const { width, squareBytes, side } = scaleOf(maps, scroller.clientWidth);
+        const resting = explanation(app, deeds, squareBytes);
         const figures = maps.map((map) => {
-            const side = Math.min(
-                Math.max(Math.floor(Math.sqrt(map.stretchBytes / bytesPerPixel)), 2),
-                MAX_SIDE,
-            );
-            const picture = drawMap(map, isLighting ? state.line : -1, width, side);
+            const squares = squaresOf(map, squareBytes, state.line);
+            const picture = drawMap(squares, deeds !== "", width, side);
             picture.addEventListener("pointerover", ({ target }) => {
                 const index =
-                    target instanceof SVGRectElement ? target.parentElement?.dataset.stretch : undefined;
-                if (index) fill(status, describe(profile, map.stretches[Number(index)]));
+                    target instanceof SVGRectElement ? target.parentElement?.dataset.square : undefined;
+                if (index) fill(status, describe(profile, squares[Number(index)]));
             });
             picture.addEventListener("pointerleave", () => fill(status, resting));
             const moment = all.indexOf(map);
+            const attributes = { class: "map", "aria-pressed": map === current };
             return action(
                 app,
                 `map-${moment}`,
                 { moment },
-                { class: "map", "aria-pressed": map === current },
+                attributes,
                 html("span", "caption", ...caption(map)),
                 picture,
             );

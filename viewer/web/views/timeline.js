@@ -1,62 +1,34 @@
-// The timeline: its controls and legend, and the choice of a range by pointer or keys.
-import {
-    bucketMiddles,
-    callRates,
-    liveStack,
-    rateStack,
-    rssHighs,
-    rssStack,
-    shownProcess,
-} from "../model/history.js";
+// The timeline: its controls, and the choice of a range by pointer or keys.
+import { curvesFor } from "../model/curves.js";
 import { bucketAt, bucketTime } from "../model/selection.js";
-import { formatBytes, formatCount, formatDuration, formatMoment } from "../model/units.js";
+import { offeredViews } from "../model/state.js";
+import { formatMoment } from "../model/units.js";
 import { Plot, drawChart } from "./chart.js";
 import { action, choice, fill, html, remembered, svg } from "./dom.js";
+import { legendRows } from "./legend.js";
 import { createThreadPicker } from "./thread_picker.js";
 
 /**
- * @import { Profile } from "../model/data.js"
+ * @import { Curves } from "../model/curves.js"
  * @import { State } from "../model/state.js"
  * @import { App, View } from "./dom.js"
  */
 
 const DRAG_PIXELS = 4;
-const STACKS = { rss: rssStack, live: liveStack, calls: rateStack };
 
-/**
- * @param {Profile} profile
- * @param {State["chart"]} chart
- * @param {number} process
- * @param {number} thread
- */
-function curvesFor(profile, chart, process, thread) {
-    const who = { process, thread };
-    // A process's RSS says nothing about the heap of one thread, or of several processes.
-    const isOneProcess = thread < 0 && (process >= 0 || profile.processes.length === 1);
-    const hasRss = chart === "rss" || (chart === "live" && isOneProcess);
-    return {
-        stack: STACKS[chart](profile, who),
-        rss: hasRss
-            ? { times: bucketMiddles(profile), values: rssHighs(profile, shownProcess(profile, who)) }
-            : null,
-        rates: callRates(profile, who),
-    };
-}
-
-/**
- * @param {number[]} times
- * @param {number} timeNs
- */
-function nearest(times, timeNs) {
-    return times.reduce(
-        (best, time, i) => (Math.abs(time - timeNs) < Math.abs(times[best] - timeNs) ? i : best),
-        0,
-    );
-}
+/** @type {Record<State["chart"], [label: string, meaning: string]>} */
+const CHARTS = {
+    rss: ["RSS by part", "What one process's resident memory is made of"],
+    processes: ["by process", "The RSS of all processes, stacked"],
+    live: ["Heap by line", "The live blocks of the largest lines"],
+    tags: ["by tag", "The live blocks of each tag"],
+    calls: ["Calls by line", "Calls a second"],
+};
 
 /** @implements {View} */
 export class Timeline {
-    controls = html("div", "toolbar");
+    charts = html("span", "charts");
+    chips = html("span", "chips");
     legend = html("div", "legend");
     picture = svg("svg", { "aria-hidden": true });
     overlay = svg("g", {});
@@ -66,15 +38,22 @@ export class Timeline {
     drag = null;
     /** Where a range that is being chosen with the keys started. */
     anchor = -1;
-    curvesFor = remembered(curvesFor);
-    drawPicture = remembered(
+    curvesFor = remembered(
         (
-            /** @type {ReturnType<typeof curvesFor>} */ curves,
-            /** @type {number} */ width,
-            /** @type {number} */ height,
-        ) => {
+            /** @type {State["chart"]} */ chart,
+            /** @type {number} */ process,
+            /** @type {number} */ thread,
+            /** @type {number} */ tag,
+        ) => curvesFor(this.app.profile, chart, { process, thread, tag }, this.app.varianceOf),
+    );
+    drawPicture = remembered(
+        (/** @type {Curves} */ curves, /** @type {number} */ width, /** @type {number} */ height) => {
             this.plot = new Plot(this.app.profile, width, height);
-            fill(this.picture, drawChart(this.plot, curves.stack, curves.rss, curves.rates), this.overlay);
+            fill(
+                this.picture,
+                drawChart(this.plot, curves.stack, curves.rss, curves.rates.values),
+                this.overlay,
+            );
         },
     );
 
@@ -94,19 +73,20 @@ export class Timeline {
         this.chart.addEventListener("pointerup", () => this.release());
         this.chart.addEventListener("pointercancel", () => (this.drag = null));
         this.chart.addEventListener("pointerleave", () => this.point(-1));
+        this.chart.addEventListener("blur", () => (this.anchor = -1));
         this.chart.addEventListener("keydown", (event) => this.key(event));
         const body = html("div", "timeline-body", this.chart, this.legend);
         this.element = html(
             "section",
             { class: "card timeline", "aria-label": "Timeline" },
-            this.controls,
+            html("div", "toolbar", this.charts, this.picker.element, this.chips),
             body,
         );
     }
 
     get curves() {
-        const { chart, process, thread } = this.app.state;
-        return this.curvesFor(this.app.profile, chart, process, thread);
+        const { chart, process, thread, tag } = this.app.state;
+        return this.curvesFor(chart, process, thread, tag);
     }
 
     /** @param {PointerEvent} event */
@@ -156,7 +136,7 @@ export class Timeline {
         if (!event.shiftKey) this.anchor = -1;
         else if (this.anchor < 0) this.anchor = start;
         this.point(Math.min(Math.max(target, 0), last));
-        if (event.shiftKey) this.app.update(this.rangeFrom(this.anchor));
+        if (event.shiftKey) this.app.update(this.rangeFrom(this.anchor), `range from ${this.anchor}`);
     }
 
     wholeRange() {
@@ -193,68 +173,8 @@ export class Timeline {
         );
     }
 
-    /** At rest, the legend reads the moment of the diagnosis, or else the highest point of the range. */
-    legendTime() {
-        const { profile, state, selection } = this.app;
-        const middle = (/** @type {number} */ bucket) =>
-            (bucketTime(profile, bucket) + bucketTime(profile, bucket + 1)) / 2;
-        if (this.cursor >= 0) return middle(this.cursor);
-        const { momentNs, verdict } = profile.diagnosis;
-        const isInRange =
-            momentNs >= bucketTime(profile, state.from) && momentNs <= bucketTime(profile, state.to);
-        const { rates, rss, stack } = this.curves;
-        const highest = (/** @type {number[]} */ values) =>
-            middle(values.indexOf(Math.max(...values.slice(state.from, state.to)), state.from));
-        if (stack.isRate) return highest(rates);
-        if (state.chart === "rss" && rss && !stack.isEstimate) return highest(rss.values);
-        if (verdict !== "spike" && isInRange && shownProcess(profile, state).isLead) return momentNs;
-        return middle(Math.max(selection.peakBucket, state.from));
-    }
-
     drawLegend() {
-        const { app } = this;
-        const { stack, rss, rates } = this.curves;
-        const timeNs = this.legendTime();
-        const bucket = bucketAt(app.profile, timeNs);
-        const at = nearest(stack.times, timeNs);
-        const rows = stack.bands.map(({ label, meaning, colour, line, values }) => {
-            const parts = [
-                html("i", `swatch ${colour}`),
-                html("span", "", label),
-                html("b", "", (stack.isRate ? formatCount : formatBytes)(values[at])),
-            ];
-            if (line < 0) return html("div", { title: meaning }, ...parts);
-            return action(
-                app,
-                `legend-${line}`,
-                { line },
-                { title: meaning, "aria-pressed": app.state.line === line },
-                ...parts,
-            );
-        });
-        const isOneOfMany = app.state.chart === "rss" && app.profile.processes.length > 1;
-        const whose = isOneOfMany ? ` in ${shownProcess(app.profile, app.state).name}` : "";
-        const isEstimate = stack.isEstimate?.[at];
-        const title = isEstimate ? "The heap's pages were not counted at this reading" : undefined;
-        /** @type {(mark: string, label: string, value: string) => HTMLElement} */
-        const row = (mark, label, value) =>
-            html("div", "", html("i", `swatch ${mark}`), html("span", "", label), html("b", "", value));
-        const total = stack.isEstimate
-            ? stack.bands.reduce((sum, { values }) => sum + values[at], 0)
-            : rss?.values[bucket];
-        fill(
-            this.legend,
-            html(
-                "p",
-                { class: "faint", title },
-                `At ${formatDuration(stack.times[at])}${whose}${isEstimate ? ", estimated" : ""}`,
-            ),
-            total !== undefined &&
-                stack.bands[0]?.label !== "RSS" &&
-                row("dashes", "RSS", formatBytes(total)),
-            ...rows.reverse(),
-            row("rate", "calls/s", formatCount(rates[bucket])),
-        );
+        fill(this.legend, ...legendRows(this.app, this.curves, this.cursor));
     }
 
     drawRange() {
@@ -263,21 +183,35 @@ export class Timeline {
             return html("span", "faint hint", "Drag to select a range");
         const [from, to] = [state.from, state.to].map((bucket) => formatMoment(bucketTime(profile, bucket)));
         const title = "Show the whole run again";
-        return action(this.app, "range", this.wholeRange(), { class: "range", title }, `${from} to ${to} ×`);
+        return action(
+            this.app,
+            "range",
+            this.wholeRange(),
+            { class: "range chip", title },
+            `${from} to ${to} ×`,
+        );
     }
 
     draw() {
+        const { app } = this;
+        const { charts } = offeredViews(app.profile);
+        const offered = /** @type {State["chart"][]} */ (Object.keys(CHARTS)).filter((chart) =>
+            charts.includes(chart),
+        );
+        const { tag } = app.state;
+        const untag = { class: "chip", title: "Show all tags again" };
         this.picker.draw();
         fill(
-            this.controls,
-            choice(this.app, "chart", [
-                ["rss", "RSS by part"],
-                ["live", "Live heap by line"],
-                ["calls", "Calls by line"],
-            ]),
-            this.picker.element,
-
-            html("span", "spacer"),
+            this.charts,
+            choice(
+                app,
+                "chart",
+                offered.map((chart) => [chart, ...CHARTS[chart]]),
+            ),
+        );
+        fill(
+            this.chips,
+            tag >= 0 && action(app, "untag", { tag: -1 }, untag, `${app.profile.tags[tag]} ×`),
             this.drawRange(),
         );
         this.drawLegend();

@@ -1,26 +1,80 @@
 // The lower half of the page: the tabs, the totals of the range, the search, and the chosen line beside them.
+import { ownPeak } from "../model/history.js";
+import { processCount } from "../model/processes.js";
 import { METRICS } from "../model/selection.js";
+import { offeredViews } from "../model/state.js";
+import { formatBytes } from "../model/units.js";
 import { action, choice, fill, html } from "./dom.js";
-import { FlameGraph } from "./flame_graph.js";
+import { errorMark } from "./figures.js";
+import { createFlameGraph } from "./flame_graph.js";
 import { createLineDetail } from "./line_detail.js";
 import { createLineTable } from "./line_table.js";
 import { createPageMaps } from "./page_maps.js";
+import { createProcessTable } from "./process_table.js";
+import { createTagTable } from "./tag_table.js";
 
-/** @import { App, View } from "./dom.js" */
+/**
+ * @import { Metric } from "../model/selection.js"
+ * @import { State } from "../model/state.js"
+ * @import { App, View } from "./dom.js"
+ */
 
-const TOTALS = /** @type {const} */ ([
-    ["calls", "calls"],
-    ["bytes", "requested"],
-    ["peak", "at peak"],
-    ["live", "at end"],
-]);
+/** @type {Record<State["view"], {label: string, create: (app: App) => View, canSearch?: boolean}>} */
+const TABS = {
+    flame: { label: "Flame graph", create: createFlameGraph, canSearch: true },
+    lines: { label: "Lines", create: createLineTable, canSearch: true },
+    pages: { label: "Heap pages", create: createPageMaps },
+    processes: { label: "Processes", create: createProcessTable },
+    tags: { label: "Tags", create: createTagTable },
+};
+
+/**
+ * The peak is a moment of one process's heap, at which a thread or a tag may hold little.
+ * @param {App} app
+ */
+function totalFacts({ profile, state, selection, variances }) {
+    const isPart = state.thread >= 0 || state.tag >= 0;
+    const pid = processCount(profile) > 1 && profile.processes[selection.peaking]?.pid;
+    const peak =
+        pid && (isPart || state.process < 0)
+            ? `at the peak of ${pid}`
+            : isPart
+              ? "at the process's peak"
+              : "at peak";
+    /** @type {(metric: Metric, words: string) => HTMLElement} */
+    const total = (metric, words) => {
+        const value = selection.totals[metric];
+        const figure = html("b", { class: metric, "data-value": value }, METRICS[metric].format(value));
+        return html(
+            "span",
+            { class: "fact", title: METRICS[metric].meaning },
+            figure,
+            errorMark(value, variances?.totals[metric]),
+            ` ${words}`,
+        );
+    };
+    const ownBytes = isPart ? ownPeak(profile, state) : 0;
+    const own = html(
+        "b",
+        { class: "own-peak", "data-value": ownBytes },
+        `${variances ? "≈" : "≥"} ${formatBytes(ownBytes)}`,
+    );
+    return [
+        total("calls", "calls"),
+        total("bytes", "requested"),
+        isPart && html("span", "fact", own, " at its own peak"),
+        total("peak", peak),
+        total("live", "at end"),
+    ];
+}
 
 /**
  * @param {App} app
- * @returns {View}
+ * @returns {View & {focus: () => void}} which focuses where the arrow keys work in the present tab
  */
 export function createWorkspace(app) {
-    const views = { flame: new FlameGraph(app), lines: createLineTable(app), pages: createPageMaps(app) };
+    const names = offeredViews(app.profile).views;
+    const views = new Map(names.map((name) => [name, TABS[name].create(app)]));
     const detail = createLineDetail(app);
     const tabs = html("nav", "tabs");
     const totals = html("span", "totals");
@@ -31,48 +85,39 @@ export function createWorkspace(app) {
         placeholder: "Search  /",
         "aria-label": "Search",
     });
-    search.addEventListener("input", () => app.update({ search: search.value }));
-    const bar = html("div", "toolbar tab-bar", tabs, totals, search, expander);
-    const card = html("section", "card", bar, ...Object.values(views).map((view) => view.element));
+    search.addEventListener("input", () => app.update({ search: search.value }, search.value && "search"));
+    const bar = html("div", "toolbar tab-bar", tabs, totals, html("span", "tools", search, expander));
+    const card = html("section", "card", bar, ...[...views.values()].map((view) => view.element));
     const draw = () => {
-        const { state, selection, profile } = app;
+        const { state } = app;
+        const expanding = {
+            "aria-pressed": state.expand,
+            "aria-label": "Expand",
+            title: "Hide or show the findings and the timeline",
+        };
         fill(
             tabs,
-            choice(app, "view", [
-                ["flame", "Flame graph"],
-                ["lines", "Lines"],
-                ["pages", "Heap pages"],
-            ]),
-        );
-        const about = profile.sampleIntervalBytes ? "≈ " : "";
-        const facts = TOTALS.map(([metric, words]) => {
-            const value = selection.totals[metric];
-            const figure = html(
-                "b",
-                { class: metric, "data-value": value },
-                about + METRICS[metric].format(value),
-            );
-            return html("span", { class: "fact", title: METRICS[metric].meaning }, figure, ` ${words}`);
-        });
-        fill(totals, ...facts);
-        const title = "Hide or show the findings and the timeline";
-        fill(
-            expander,
-            action(
+            choice(
                 app,
-                "expand",
-                { expand: !state.expand },
-                { "aria-pressed": state.expand, "aria-label": "Expand", title },
-                "↕",
+                "view",
+                names.map((name) => [name, TABS[name].label]),
             ),
         );
+        fill(totals, ...totalFacts(app));
+        fill(expander, action(app, "expand", { expand: !state.expand }, expanding, "↕"));
         if (search.value !== state.search) search.value = state.search;
-        search.hidden = state.view === "pages";
+        search.hidden = !TABS[state.view].canSearch;
         // Views measure themselves, so the layout must be settled first.
         detail.element.hidden = state.line < 0;
-        for (const [name, view] of Object.entries(views)) view.element.hidden = name !== state.view;
-        views[state.view].draw();
+        for (const [name, view] of views) view.element.hidden = name !== state.view;
+        views.get(state.view)?.draw();
         detail.draw();
     };
-    return { element: html("div", "workspace", card, detail.element), draw };
+    const focus = () => {
+        const stop =
+            views.get(app.state.view)?.element.querySelector('[tabindex="0"]') ??
+            tabs.querySelector('[aria-pressed="true"]');
+        if (stop instanceof HTMLElement) stop.focus({ preventScroll: true });
+    };
+    return { element: html("div", "workspace", card, detail.element), draw, focus };
 }
