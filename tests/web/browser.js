@@ -1,9 +1,10 @@
-// Starts the system's Chromium, and opens local files in it while noting every error and request.
+// Starts the system's Chromium or Firefox, and opens local files in them while noting every error and request.
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const BROWSER_NAMES = ["chromium", "google-chrome", "chromium-browser"];
+const CHROMIUM_NAMES = ["chromium", "google-chrome", "chromium-browser"];
+const FIREFOX_NAMES = ["firefox-esr", "firefox"];
 const QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -24,22 +25,38 @@ function isProgram(path) {
     }
 }
 
-function findChromium() {
+function findProgram(names) {
     const folders = (process.env.PATH ?? "").split(delimiter);
-    const path = BROWSER_NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(isProgram);
-    if (!path) throw new Error("there is no chromium on PATH; './quickstart check' installs it");
+    const path = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isProgram);
+    if (!path) throw new Error(`there is no ${names[0]} on PATH; './quickstart check' installs it`);
     return path;
+}
+
+function importPlaywright() {
+    return import("playwright-core").catch((cause) => {
+        throw new Error("playwright-core is missing; run 'npm ci' in tests/web", { cause });
+    });
 }
 
 /** The caller closes it. Chromium cannot sandbox itself as root; for anyone else the sandbox stays on. */
 export async function launchBrowser() {
-    const { chromium } = await import("playwright-core").catch((cause) => {
-        throw new Error("playwright-core is missing; run 'npm ci' in the source folder", { cause });
-    });
+    const { chromium } = await importPlaywright();
     return chromium.launch({
-        executablePath: findChromium(),
+        executablePath: findProgram(CHROMIUM_NAMES),
         args: QUIET_FLAGS,
         chromiumSandbox: process.getuid() !== 0,
+    });
+}
+
+/**
+ * The caller closes it. Playwright's `firefox` needs a patched build; this driver speaks WebDriver BiDi to any.
+ * With no names resolved, Firefox's own services reach nothing.
+ */
+export async function launchFirefox() {
+    const { default: playwright } = await importPlaywright();
+    return playwright._bidiFirefox.launch({
+        executablePath: findProgram(FIREFOX_NAMES),
+        firefoxUserPrefs: { "network.dns.disabled": true, "network.proxy.type": 0 },
     });
 }
 

@@ -3,9 +3,10 @@
 #   WEB_TESTS += tests/web/name.test.js    a node:test file; browser.js and recording.js have what it needs
 
 WEB_TESTS = tests/web/model.test.js tests/web/page.test.js
-WEB_TESTS += tests/web/export.test.js
+WEB_TESTS += tests/web/export.test.js tests/web/firefox.test.js tests/web/server.test.js
 TESTS += $(WEB_TESTS)
 EXTRA_DIST += $(WEB_TESTS) tests/web/browser.js tests/web/figures.js tests/web/recording.js
+EXTRA_DIST += tests/web/server_steps.js tests/web/visits.js
 EXTRA_DIST += tests/web/.npmrc tests/web/package.json tests/web/package-lock.json tests/web/screenshot.js
 EXTRA_DIST += tests/web/eslint.config.js tests/web/.prettierrc viewer/web/package.json viewer/web/tsconfig.json
 

@@ -3,7 +3,13 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { test } from "node:test";
 import { readProfile } from "../../viewer/web/model/data.js";
-import { calleeFlame, callerFlame, flameValues, searchFlame } from "../../viewer/web/model/flame.js";
+import {
+    boxValues,
+    calleeFlame,
+    callerFlame,
+    searchFlame,
+    trackValues,
+} from "../../viewer/web/model/flame.js";
 import { liveStack } from "../../viewer/web/model/history.js";
 import { METRIC_NAMES, select } from "../../viewer/web/model/selection.js";
 import { firstState, stateFromHash, stateToHash } from "../../viewer/web/model/state.js";
@@ -53,7 +59,7 @@ function assertFlamesAddUp(profile, scope) {
         for (const isFolded of [false, true]) {
             const flame = build(profile, { isFolded });
             for (const metric of METRIC_NAMES) {
-                const values = flameValues(profile, flame, selection, metric);
+                const values = boxValues(flame, trackValues(profile, flame, selection, metric));
                 assert.equal(values[0], selection.totals[metric]);
                 assert.ok(values.every((value) => value >= 0));
             }
@@ -68,7 +74,7 @@ test("every line of any range has the report's figures", () => {
 test("a process has the figures of --process, and its threads those of --by thread", () => {
     assert.equal(story.processes.length, 2);
     story.processes.forEach(({ pid, first, last }, process) => {
-        const scope = { from: Math.min(first + 1, last), to: last + 1, process, thread: -1 };
+        const scope = { from: Math.min(first + 1, last), to: last + 1, process, thread: -1, tag: -1 };
         const expected = report(
             logs,
             "--process",
@@ -101,15 +107,15 @@ test("a sampled log gives the report's estimates", () => {
 test("flame graphs add up to the totals, and a function's box to its inclusive figures", () => {
     for (const scope of scopesOf(story, 3)) assertFlamesAddUp(story, scope);
     const flame = calleeFlame(story, { isFolded: true });
-    const values = flameValues(story, flame, select(story, firstState(story)), "calls");
+    const ofTracks = trackValues(story, flame, select(story, firstState(story)), "calls");
+    const values = boxValues(flame, ofTracks);
     const expected = report(logs, "--by", "function").groups.find((group) => group.function === "work");
     assert.equal(values[flame.boxes.find(({ name }) => name === "work").id], expected.inclusive_calls);
-    assert.equal(searchFlame(story, flame, values, "COPY_name").sum, 60 + 120 + 10);
+    assert.equal(searchFlame(story, flame, ofTracks, "COPY_name").sum, 60 + 120 + 10);
 });
 
 test("the live heap's highest point is the process's peak", () => {
-    const process = story.processes.findIndex(({ isLead }) => isLead);
-    const { times, bands } = liveStack(story, { process, thread: -1 });
+    const { times, bands } = liveStack(story, { process: story.lead, thread: -1, tag: -1 }, null);
     const sums = times.map((_, i) => bands.reduce((sum, { values }) => sum + values[i], 0));
     assert.equal(Math.max(...sums), report(logs).totals.peak_bytes);
 });

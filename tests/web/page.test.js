@@ -3,9 +3,22 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { launchBrowser, openFile } from "./browser.js";
-import { byPlace, figuresOf, reportedLines } from "./figures.js";
+import { launchBrowser } from "./browser.js";
+import { figuresOf, reportedLines } from "./figures.js";
 import { SOURCE_DIR, compile, record, report, writePage } from "./recording.js";
+import {
+    box,
+    button,
+    drag,
+    pickLine,
+    pickProcess,
+    placeOf,
+    places,
+    rangeOptions,
+    tableFigures,
+    valueOf,
+    visit,
+} from "./visits.js";
 
 const HOSTILE = "</script><img onerror=alert(1) src=x>";
 
@@ -20,52 +33,7 @@ const logs = record(program, "</title><img src=x>");
 const story = writePage(logs);
 const browser = await launchBrowser();
 
-function placeOf(path, text) {
-    const lines = readFileSync(join(SOURCE_DIR, path), "utf8").split("\n");
-    return `${path.split("/").pop()}:${lines.findIndex((line) => line.includes(text)) + 1}`;
-}
-
 const storyPlace = (text) => placeOf("tests/programs/view/story.c", text);
-
-async function visit(path, options, steps) {
-    const { page, problems } = await openFile(browser, path, options);
-    try {
-        await steps(page);
-        assert.deepEqual(problems, []);
-    } finally {
-        await page.close();
-    }
-}
-
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const box = (page, name) => page.locator(`.box[aria-label="${name}"]`);
-const valueOf = async (locator) => Number(await locator.getAttribute("data-value"));
-const places = (page) => page.locator(".lines:visible td.place b").allTextContents();
-
-async function tableFigures(page) {
-    const pairs = await page.locator(".lines:visible tbody tr").evaluateAll((rows) =>
-        rows.map((row) => {
-            const cell = (name) => [name, Number(row.querySelector(`.${name}`).dataset.value)];
-            const figures = Object.fromEntries(["calls", "bytes", "peak", "live", "short"].map(cell));
-            return [row.querySelector(".place b").textContent, figures];
-        }),
-    );
-    return byPlace(pairs);
-}
-
-async function drag(page, fromShare, toShare) {
-    const { x, y, width, height } = await page.locator(".chart").boundingBox();
-    await page.mouse.move(x + width * fromShare, y + height / 2);
-    await page.mouse.down();
-    await page.mouse.move(x + width * toShare, y + height / 2, { steps: 2 });
-    await page.mouse.up();
-}
-
-/** The range as the page prints it, which is how a user would hand it to the report. */
-async function rangeOptions(page) {
-    const [from, , to] = (await page.locator(".range").textContent()).split(" ");
-    return ["--from", from, "--to", to];
-}
 
 async function dragFiltersEveryView(page) {
     await drag(page, 0.7, 0.3);
@@ -98,7 +66,7 @@ async function pickingFilters(page) {
         [storyPlace("through the"), storyPlace("over a pause")].sort(),
     );
     const child = processes.find(({ forked }) => forked);
-    await page.selectOption("select", { label: `Process story (${child.pid})` });
+    await pickProcess(page, child.pid);
     assert.deepEqual(await tableFigures(page), reportedLines(report(logs, "--process", String(child.pid))));
 }
 
@@ -129,10 +97,10 @@ async function tableSortsAndOpens(page) {
     await page.click('[data-key="sort-bytes"]');
     assert.equal((await places(page)).at(-1), storyPlace("the parent's"));
 
-    await page.getByText(storyPlace("through the"), { exact: true }).last().click();
+    await pickLine(page, storyPlace("through the"));
     assert.match(await page.textContent(".source .chosen"), /^190× .*strdup\("a name"\)/);
     assert.match(await page.textContent(".callers"), /32%← main story.c:\d+ copy_name\(\); \/\* from main/);
-    assert.equal(await page.locator(".histogram").first().textContent(), "≥ 4 B190");
+    assert.equal(await page.locator(".detail .histogram").first().textContent(), "≥ 4 B190");
     await page.fill("#search", "realloc(buffer");
     await page.click(".lines tbody tr");
     assert.match(await page.textContent(".growth"), /^1 buffer grew in 59 small steps, 1000 B to 59 KiB/);
@@ -201,12 +169,52 @@ async function findingLeadsToPages(page, catalogLogs) {
     const map = page.locator('.map[aria-pressed="true"]');
     const pinned = await map.locator("rect.pinned").count();
     assert.ok(pinned > 100 && (await map.locator("rect.pinned.lit").count()) > pinned * 0.8);
-    await page.keyboard.press("Escape");
-    await page.keyboard.press("Escape");
-    await button(page, "Lines").click();
-    await page.getByText(texts, { exact: true }).last().click();
-    await button(page, "Heap pages").click();
-    assert.equal(await map.locator("rect.pinned.lit").count(), 0);
+    assert.ok((await map.locator("rect.live.lit").count()) > 100);
+
+    await page.click(".findings .related");
+    assert.equal(await page.textContent(".detail h2"), texts);
+    assert.match(
+        await page.textContent(".status:visible"),
+        /Lit for catalog.c:\d+: the \d+ MiB of gaps that it left/,
+    );
+    assert.ok((await map.locator("rect.pinned.lit").count()) > pinned * 0.8);
+    assert.equal(await map.locator("rect.live.lit").count(), 0);
+}
+
+async function mapsShareAScale(page) {
+    const maps = await page.locator(".map").evaluateAll((all) =>
+        all.map((map) => ({
+            mebibytes: Number(map.textContent.match(/s ([\d.]+) MiB/)?.[1] ?? 0),
+            squares: map.querySelectorAll("g").length,
+            side: map.querySelector("rect").getAttribute("width"),
+        })),
+    );
+    const last = maps.at(-1);
+    assert.ok(maps.length > 1);
+    for (const { mebibytes, squares, side } of maps) {
+        assert.equal(side, last.side);
+        assert.ok(Math.abs((squares / last.squares) * last.mebibytes - mebibytes) < 2);
+    }
+}
+
+async function searchSeesFoldedFrames(page) {
+    assert.equal(await page.locator(".box.library").count(), 0);
+    await page.fill("#search", "strdup");
+    assert.match(await page.textContent(".flame .status"), /matches 190 /);
+    await page.fill("#search", "_dl_allocate_tls");
+    assert.match(await page.textContent(".flame .status"), /matches 1 .*folded frames included/);
+}
+
+async function lineSaysWhereItIsAbsent(page) {
+    await pickLine(page, storyPlace("kept to the end"));
+    assert.equal(await page.locator(".detail .histogram").last().textContent(), "never freed60");
+    await pickLine(page, storyPlace("the parent's"));
+    assert.doesNotMatch(await page.locator(".detail .histogram").last().textContent(), /never/);
+    await drag(page, 0.1, 0.12);
+    assert.match(await page.textContent(".detail .absent"), /^None here/);
+    assert.doesNotMatch(await page.textContent(".detail"), /Callers/);
+    await page.click(".detail .absent a");
+    assert.match(await page.textContent(".detail"), /Callers/);
 }
 
 try {
@@ -214,23 +222,34 @@ try {
     const lines = { hash: "#view=lines&sort=calls&line=-1" };
 
     await test("a drag filters every view to the report's figures, and the address holds it", () =>
-        visit(story, flame, dragFiltersEveryView));
-    await test("a thread or a process can be picked", () => visit(story, lines, pickingFilters));
+        visit(browser, story, flame, dragFiltersEveryView));
+    await test("a thread or a process can be picked", () => visit(browser, story, lines, pickingFilters));
     await test("the flame graph folds, zooms, searches and inverts", () =>
-        visit(story, flame, flameResponds));
+        visit(browser, story, flame, flameResponds));
     await test("the table sorts, and a line opens its source, callers, sizes and growth", () =>
-        visit(story, lines, tableSortsAndOpens));
+        visit(browser, story, lines, tableSortsAndOpens));
     await test("names, source and arguments are never markup", () =>
-        visit(story, { hash: "#view=flame&metric=bytes&line=-1" }, namesStayText));
-    await test("the keyboard reaches every view", () => visit(story, flame, keysSuffice));
+        visit(browser, story, { hash: "#view=flame&metric=bytes&line=-1" }, namesStayText));
+    await test("the keyboard reaches every view", () => visit(browser, story, flame, keysSuffice));
     await test("it follows the system's theme or the reader's, and fits a small laptop", () =>
-        visit(story, { colorScheme: "dark", viewport: { width: 1280, height: 640 } }, themesFitALaptop));
-    await test("a finding links to its evidence, and a line lights the pages that it pins", () => {
+        visit(
+            browser,
+            story,
+            { colorScheme: "dark", viewport: { width: 1280, height: 640 } },
+            themesFitALaptop,
+        ));
+    await test("a finding links to its evidence, and a line lights the pages that it pins or left", async () => {
         const catalogLogs = record(compile(join(SOURCE_DIR, "examples/catalog.c")));
-        return visit(writePage(catalogLogs), { hash: "#view=flame&line=-1" }, (page) =>
+        const catalog = writePage(catalogLogs);
+        await visit(browser, catalog, { hash: "#view=flame&line=-1" }, (page) =>
             findingLeadsToPages(page, catalogLogs),
         );
+        await visit(browser, catalog, {}, mapsShareAScale);
     });
+    await test("the search counts frames that are folded away", () =>
+        visit(browser, story, flame, searchSeesFoldedFrames));
+    await test("a line has a row for blocks that were never freed, and says where it has none", () =>
+        visit(browser, story, lines, lineSaysWhereItIsAbsent));
     await test("a failed call is named, and a line shows its alignment", () => {
         const failing = writePage(
             record(
@@ -241,7 +260,7 @@ try {
                 compile("calls/shortage.c"),
             ),
         );
-        return visit(failing, {}, async (page) => {
+        return visit(browser, failing, {}, async (page) => {
             const place = placeOf("tests/programs/calls/shortage.c", "// once");
             assert.equal(await page.locator(".findings h2").textContent(), "failure");
             assert.equal(await page.locator(".findings .culprit b").first().textContent(), place);
@@ -250,10 +269,7 @@ try {
                 `An allocation of 909 TiB failed at ${place}.`,
             );
             await page.goto(`${page.url().split("#")[0]}#view=lines&sort=calls&process=-1&line=-1`);
-            await page
-                .getByText(placeOf("tests/programs/replay/shapes.c", "posix_memalign"), { exact: true })
-                .last()
-                .click();
+            await pickLine(page, placeOf("tests/programs/replay/shapes.c", "posix_memalign"));
             assert.match(await page.locator(".alignment").textContent(), /^8,000 of its calls .* 4(.0)? KiB/);
         });
     });

@@ -32,6 +32,14 @@ export function record(...command) {
     return logs;
 }
 
+/** The same with the preload alone, so that nothing reads the program from outside. */
+export function recordUnwatched(program) {
+    const logs = mkdtempSync(join(SCRATCH, "logs-"));
+    const env = { ...process.env, LD_PRELOAD: join(BUILD_DIR, "libheapprof.so"), HEAPPROF_DIR: logs };
+    execFileSync(program, { env, stdio: "pipe" });
+    return logs;
+}
+
 export function report(logs, ...options) {
     return JSON.parse(heapprof("report", "--json", "--top", "0", ...options, logs));
 }
