@@ -36,14 +36,17 @@ libcompanion_a_SOURCES += companion/watch/standing.c companion/watch/standing.h
 libcompanion_a_SOURCES += companion/watch/watched_log.c companion/watch/watched_log.h
 
 if CAN_ATTACH
+libcompanion_a_SOURCES += companion/attach/allocator_code.c companion/attach/allocator_code.h
 libcompanion_a_SOURCES += companion/attach/attachment.c
 libcompanion_a_SOURCES += companion/attach/live_process.c companion/attach/live_process.h
 libcompanion_a_SOURCES += companion/attach/injection.c companion/attach/injection.h
 libcompanion_a_SOURCES += companion/attach/mappings.c companion/attach/mappings.h
+libcompanion_a_SOURCES += companion/attach/remote_patches.c companion/attach/remote_patches.h
 libcompanion_a_SOURCES += companion/attach/remote_recorder.c companion/attach/remote_recorder.h
 libcompanion_a_SOURCES += companion/attach/safe_point.c companion/attach/safe_point.h
 libcompanion_a_SOURCES += companion/attach/signal_frame.c companion/attach/signal_frame.h
 libcompanion_a_SOURCES += companion/attach/stack_room.c companion/attach/stack_room.h
+libcompanion_a_SOURCES += companion/attach/standstill.c companion/attach/standstill.h
 libcompanion_a_SOURCES += companion/attach/target.c companion/attach/target.h
 libcompanion_a_SOURCES += companion/attach/tracee.c companion/attach/tracee.h
 libcompanion_a_SOURCES += companion/attach/unwinder.c companion/attach/unwinder.h

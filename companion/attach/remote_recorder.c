@@ -2,6 +2,7 @@
 #include "companion/attach/remote_recorder.h"
 
 #include "companion/attach/injection.h"
+#include "companion/attach/remote_patches.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -9,7 +10,8 @@
 
 enum { WATCH_STEP_US = 2000, HEARTBEAT_WATCH_US = 1000000, OWN_ENDING_WATCH_US = 20000 };
 
-G_STATIC_ASSERT(sizeof(AttachRequest) <= INJECTION_DATA_BYTES && PATH_MAX <= INJECTION_DATA_BYTES);
+G_STATIC_ASSERT(sizeof(AttachRequest) <= INJECTION_DATA_BYTES && PATH_MAX <= INJECTION_DATA_BYTES &&
+                sizeof(AttachPatches) <= INJECTION_DATA_BYTES);
 
 /* All zero if the process has ended. */
 static AttachState read_state(const RemoteRecorder *recorder)
@@ -139,6 +141,30 @@ static bool check_outcome(const Target *target, const AttachRequest *request, GE
     return request->outcome == ATTACH_DONE || refuse_as_taken(target, error);
 }
 
+static bool ask_for_patches(RemoteRecorder *recorder, Injection *injection, GError **error)
+{
+    const Target *target = recorder->target;
+    AttachPatches *patches = &recorder->patches;
+    uint64_t function = live_module_symbol(target->recorder, ATTACH_PATCHES_SYMBOL);
+    if (function && !injection_call(injection, function, injection->data_address, 0, NULL, error))
+        return false;
+    if (!function || !target_read(target, injection->data_address, patches, sizeof *patches) ||
+        patches->set_count > ATTACH_MAX_PATCH_SETS)
+        patches->set_count = 0;
+    return true;
+}
+
+static bool borrow_and_send(RemoteRecorder *recorder, const char *symbol, GError **error)
+{
+    Injection injection;
+    if (!injection_begin(&injection, recorder->target, error))
+        return false;
+    bool is_sent = send_request(recorder, &injection, symbol, error);
+    injection_end(&injection);
+    return is_sent;
+}
+
+/* The jumps are written before the log starts and removed after it ends, so no free is missed meanwhile. */
 static bool ask_to_start(RemoteRecorder *recorder, const char *library_path, GError **error)
 {
     Target *target = recorder->target;
@@ -148,9 +174,18 @@ static bool ask_to_start(RemoteRecorder *recorder, const char *library_path, GEr
         !injection_begin(&injection, target, error))
         return false;
     bool is_loaded = target->recorder && read_state(recorder).phase != ATTACH_LOADING;
-    bool is_sent = (is_loaded || load_library(recorder, &injection, library_path, error)) &&
-                   send_request(recorder, &injection, ATTACH_START_SYMBOL, error);
+    bool is_sent =
+        (is_loaded || load_library(recorder, &injection, library_path, error)) &&
+        ask_for_patches(recorder, &injection, error) &&
+        (recorder->patches.set_count || send_request(recorder, &injection, ATTACH_START_SYMBOL, error));
     injection_end(&injection);
+    if (!is_sent || !recorder->patches.set_count)
+        return is_sent;
+    /* The borrowed thread had to go back first: it may have stopped just where a jump is to go. */
+    remote_patches_apply(target, &recorder->patches);
+    is_sent = borrow_and_send(recorder, ATTACH_START_SYMBOL, error);
+    if (!is_sent || recorder->request.outcome != ATTACH_DONE)
+        remote_patches_remove(target, &recorder->patches, recorder->state_address);
     return is_sent;
 }
 
@@ -191,13 +226,9 @@ bool remote_recorder_stop(RemoteRecorder *recorder, GError **error)
     write_field(recorder, offsetof(AttachState, ending_run_id), state.run_id);
     if (state.phase == ATTACH_RECORDING)
         watch_state(recorder, state, OWN_ENDING_WATCH_US);
-    Injection injection;
     bool is_stopped = target_refresh(target, error) && target_is_alive(target) &&
-                      injection_begin(&injection, target, error);
-    if (is_stopped) {
-        is_stopped = send_request(recorder, &injection, ATTACH_STOP_SYMBOL, error);
-        injection_end(&injection);
-    }
+                      borrow_and_send(recorder, ATTACH_STOP_SYMBOL, error);
+    is_stopped &= remote_patches_remove(target, &recorder->patches, recorder->state_address);
     if (target_is_alive(target))
         return is_stopped;
     g_clear_error(error);

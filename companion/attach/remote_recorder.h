@@ -8,6 +8,7 @@ typedef struct {
     Target *target;
     uint64_t state_address;
     AttachRequest request;
+    AttachPatches patches;
 } RemoteRecorder;
 
 /* Starts the recording that `request` describes. If the target has no recorder yet, it loads this one. */

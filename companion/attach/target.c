@@ -45,16 +45,20 @@ GArray *target_threads(pid_t pid)
     return threads;
 }
 
+bool target_thread_lives(pid_t tid)
+{
+    ProcFile status;
+    proc_file_read_status(&status, tid);
+    const char *state = proc_file_text(&status, "State");
+    return *state && *state != 'Z' && *state != 'X';
+}
+
 static pid_t first_live_thread(pid_t pid)
 {
     g_autoptr(GArray) threads = target_threads(pid);
-    for (guint i = 0; i < threads->len; i++) {
-        ProcFile status;
-        proc_file_read_status(&status, g_array_index(threads, pid_t, i));
-        const char *state = proc_file_text(&status, "State");
-        if (*state && *state != 'Z' && *state != 'X')
+    for (guint i = 0; i < threads->len; i++)
+        if (target_thread_lives(g_array_index(threads, pid_t, i)))
             return g_array_index(threads, pid_t, i);
-    }
     return 0;
 }
 
@@ -94,7 +98,19 @@ void target_explain_refusal(const Target *target, GError **error)
         target_refuse(target, error, "ptrace is not permitted: %s", refusal_cause(target));
 }
 
-static CodeKind kind_of(const LiveModule *module)
+static char *executable_link(const Target *target)
+{
+    return g_strdup_printf("/proc/%d/exe", target->live_tid);
+}
+
+static bool is_executable(const Target *target, const LiveModule *module)
+{
+    g_autofree char *link = executable_link(target);
+    g_autofree char *executable = g_file_read_link(link, NULL);
+    return g_strcmp0(module->path, executable) == 0;
+}
+
+static CodeKind kind_of(const Target *target, const LiveModule *module)
 {
     g_autofree char *name = g_path_get_basename(module->path);
     if (g_str_has_prefix(name, "ld-linux") || g_str_has_prefix(name, "ld-2."))
@@ -106,6 +122,8 @@ static CodeKind kind_of(const LiveModule *module)
         return CODE_PROGRAM;
     if (live_module_symbol(module, "gnu_get_libc_version"))
         return CODE_LIBC;
+    if (is_executable(target, module))
+        return CODE_PROGRAM;
     return g_str_has_prefix(name, "libheapprof") ? CODE_RECORDER : CODE_ALLOCATOR;
 }
 
@@ -122,7 +140,7 @@ bool target_refresh(Target *target, GError **error)
     const GArray *modules = live_process_modules(process);
     for (guint i = 0; i < modules->len; i++) {
         const LiveModule *module = &g_array_index(modules, LiveModule, i);
-        CodeKind kind = kind_of(module);
+        CodeKind kind = kind_of(target, module);
         g_array_append_val(target->kinds, kind);
         /* Mappings grow downwards, so of several copies the last is the one that came with the program. */
         if (kind == CODE_LIBC && *module->path == '/')
@@ -136,6 +154,11 @@ bool target_refresh(Target *target, GError **error)
 
 CodeKind target_code_at(const Target *target, uint64_t address)
 {
+    for (guint i = 0; i < target->allocator_code->len; i++) {
+        CodeRange code = g_array_index(target->allocator_code, CodeRange, i);
+        if (address >= code.start && address < code.end)
+            return CODE_ALLOCATOR;
+    }
     const LiveModule *first = &g_array_index(live_process_modules(target->process), LiveModule, 0);
     const LiveModule *module = live_process_module_at(target->process, address);
     return module ? g_array_index(target->kinds, CodeKind, module - first) : CODE_PROGRAM;
@@ -200,15 +223,16 @@ static bool check_program(const Target *target, GError **error)
         return target_refuse(target, error, "it is a 32-bit program; build it for 64 bits");
     if (!live_module_symbol(target->libc, "_dl_find_object"))
         return target_refuse(target, error, "its glibc is too old; the recorder needs 2.35 or later");
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", target->live_tid);
-    g_autofree char *executable = g_file_read_link(link, NULL);
+    g_autofree char *link = executable_link(target);
     const GArray *modules = live_process_modules(target->process);
-    for (guint i = 0; i < modules->len; i++)
-        if (g_array_index(target->kinds, CodeKind, i) == CODE_ALLOCATOR &&
-            g_strcmp0(g_array_index(modules, LiveModule, i).path, executable) == 0)
+    for (guint i = 0; i < modules->len; i++) {
+        const LiveModule *module = &g_array_index(modules, LiveModule, i);
+        if (is_executable(target, module) && live_module_symbol(module, "malloc") &&
+            !allocator_code_find(module, link, target->allocator_code))
             return target_refuse(target, error,
-                                 "it has a malloc of its own linked in, whose calls cannot be redirected; "
-                                 "link the allocator as a shared library");
+                                 "it has a malloc of its own linked in, which is unknown or has no symbols; "
+                                 "install its debug file, or link the allocator as a shared library");
+    }
     return true;
 }
 
@@ -231,6 +255,7 @@ Target *target_open(pid_t pid, GError **error)
         .uid = (uid_t)status_number(live_tid, "Uid"),
         .memory_fd = -1,
         .kinds = g_array_new(FALSE, FALSE, sizeof(CodeKind)),
+        .allocator_code = g_array_new(FALSE, FALSE, sizeof(CodeRange)),
     };
     target->label = g_strdup_printf("process %d (%s)", target->pid, target->name);
     bool is_fit = check_state(target, error) && open_memory(target, error) && read_modules(target, error) &&
@@ -244,6 +269,7 @@ void target_close(Target *target)
         close(target->memory_fd);
     g_clear_pointer(&target->process, live_process_close);
     g_array_unref(target->kinds);
+    g_array_unref(target->allocator_code);
     g_free(target->name);
     g_free(target->label);
     g_free(target);

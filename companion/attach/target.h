@@ -1,7 +1,7 @@
 /* A running process as seen from outside: whether it can be attached to, its code and its memory. */
 #pragma once
 
-#include "companion/attach/live_process.h"
+#include "companion/attach/allocator_code.h"
 
 typedef enum { CODE_PROGRAM, CODE_LIBC, CODE_LOADER, CODE_ALLOCATOR, CODE_RECORDER } CodeKind;
 
@@ -14,6 +14,8 @@ typedef struct {
     int memory_fd; /* stays with the program image: after an exec it reads nothing */
     LiveProcess *process;
     GArray *kinds; /* CodeKind, for each module */
+    GArray
+        *allocator_code; /* CodeRange: a linked-in malloc, and the trampolines of any linked-in allocator */
     const LiveModule *libc;
     const LiveModule *recorder; /* NULL until it is loaded */
     uint64_t libc_malloc;
@@ -40,6 +42,9 @@ uint64_t target_find_in_libc(const Target *target, const void *bytes, size_t siz
 
 /* The ids of its threads (pid_t). */
 GArray *target_threads(pid_t pid);
+
+/* False if it has ended, though it may still be listed. */
+bool target_thread_lives(pid_t tid);
 
 /* The text of a thread's file in /proc, or NULL. */
 char *target_proc_text(pid_t tid, const char *file);

@@ -80,6 +80,17 @@ void tracee_release(const Tracee *tracee)
     ptrace(PTRACE_DETACH, tracee->tid, NULL, NULL);
 }
 
+void tracee_release_late(pid_t tid, gint64 deadline_us)
+{
+    Tracee tracee = {.tid = tid};
+    int stop = await_stop(tid, deadline_us);
+    if (!stop)
+        return;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &tracee.registers) == 0)
+        hide_interruption(&tracee);
+    ptrace(PTRACE_DETACH, tid, NULL, signal_to_pass(stop));
+}
+
 bool tracee_is_waiting(const Tracee *tracee)
 {
     long result = (long)tracee->registers.rax;

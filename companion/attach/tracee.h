@@ -29,6 +29,9 @@ typedef enum {
 TraceeOutcome tracee_hold(Tracee *tracee, pid_t tid, gint64 deadline_us);
 void tracee_release(const Tracee *tracee);
 
+/* After TRACEE_MISSED: lets go of a thread that was asked to stop and has not yet, as soon as it does. */
+void tracee_release_late(pid_t tid, gint64 deadline_us);
+
 /* Whether it stopped in a system call that will go on afterwards. */
 bool tracee_is_waiting(const Tracee *tracee);
 

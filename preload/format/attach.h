@@ -8,6 +8,8 @@
 #define ATTACH_STATE_SYMBOL "heapprof_attach_state"
 #define ATTACH_START_SYMBOL "heapprof_attach_start"
 #define ATTACH_STOP_SYMBOL "heapprof_attach_stop"
+/* One that fills an AttachPatches, before the start. The first release lacks it. */
+#define ATTACH_PATCHES_SYMBOL "heapprof_attach_patches"
 
 /* A library is never unloaded, so a later release can meet this one. Raise this with any change here. */
 enum { ATTACH_VERSION = 1 };
@@ -65,6 +67,8 @@ typedef struct {
 typedef struct {
     uint64_t address; /* of the CodePatches, which stay there */
     uint64_t count;
+    uint64_t code_start; /* of the pages to which they lead */
+    uint64_t code_end;
 } CodePatchSet;
 
 enum { ATTACH_MAX_PATCH_SETS = 16, ATTACH_MAX_PATCHES = 512 };

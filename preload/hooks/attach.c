@@ -3,12 +3,14 @@
  * installed before the log starts and removed after it ends, so no free is missed while the log is open.
  */
 #include "preload/hooks/late_binding.h"
+#include "preload/hooks/linked.h"
 #include "preload/record/failures.h"
 #include "preload/record/lease.h"
 #include "preload/record/module_log.h"
 #include "preload/record/process.h"
 #include "preload/sys/kernel.h"
 
+EXPORTED void heapprof_attach_patches(AttachPatches *patches);
 EXPORTED void heapprof_attach_start(AttachRequest *request);
 EXPORTED void heapprof_attach_stop(AttachRequest *request);
 
@@ -42,6 +44,24 @@ static int log_unhooked(struct dl_phdr_info *unused_info, size_t unused_size, vo
     return 1;
 }
 
+/* This one runs so too. */
+static int list_patches(struct dl_phdr_info *unused_info, size_t unused_size, void *patches)
+{
+    (void)unused_info, (void)unused_size;
+    linked_prepare_late(patches);
+    return 1;
+}
+
+void heapprof_attach_patches(AttachPatches *patches)
+{
+    patches->set_count = 0;
+    if (!enter())
+        return;
+    if (heapprof_attach_state.phase != ATTACH_PRELOADED)
+        dl_iterate_phdr(list_patches, patches);
+    busy_pid = 0;
+}
+
 void heapprof_attach_start(AttachRequest *request)
 {
     request->outcome = ATTACH_TAKEN;
@@ -50,7 +70,7 @@ void heapprof_attach_start(AttachRequest *request)
     if (!is_recording_for_another(request->abandoned_run_id)) {
         process_detach();
         late_binding_install();
-        process_attach(request);
+        process_attach(request, linked_start_late);
         if (request->outcome == ATTACH_DONE) {
             failures_start();
             dl_iterate_phdr(log_unhooked, NULL);

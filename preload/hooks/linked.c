@@ -14,9 +14,6 @@
 #include <string.h>
 #include <sys/single_threaded.h>
 
-#define EACH_HEAP(heap)                                                                                      \
-    for (LinkedHeap * (heap) = linked_heaps; (heap) < linked_heaps + linked_heap_count; (heap)++)
-
 static AddressRange extent_of(const struct link_map *module)
 {
     Segments segments = dynamic_segments(module);
@@ -34,9 +31,9 @@ static AddressRange extent_of(const struct link_map *module)
 
 static LinkedHeap *claim_place(void)
 {
-    EACH_HEAP(heap)
-    if (!heap->map)
-        return heap;
+    for (LinkedHeap *heap = linked_heaps; heap < linked_heaps + linked_heap_count; heap++)
+        if (!heap->map)
+            return heap;
     return linked_heap_count < LINKED_MAX_HEAPS ? &linked_heaps[linked_heap_count++] : NULL;
 }
 
@@ -118,8 +115,7 @@ static void take_on(void *module)
 {
     examine(module);
     bool is_permanent = real_is_permanent(module);
-    EACH_HEAP(heap)
-    {
+    for (LinkedHeap *heap = linked_heaps; heap < linked_heaps + linked_heap_count; heap++) {
         if (heap->map != module)
             continue;
         if (heap->state == LINKED_RECORDED && is_permanent && !__libc_single_threaded)
@@ -162,8 +158,7 @@ void __gmon_start__(void)
     if (!module || real_is_permanent(module))
         return;
     /* A new plugin can have the place and the record of one that has gone. */
-    EACH_HEAP(heap)
-    {
+    for (LinkedHeap *heap = linked_heaps; heap < linked_heaps + linked_heap_count; heap++) {
         if (heap->map && (heap->map == module || !is_loaded(heap))) {
             detours_free(&heap->detours);
             *heap = (LinkedHeap){0};
@@ -189,22 +184,22 @@ void linked_prepare_late(AttachPatches *patches)
     if (!modules_start())
         return;
     modules_notice_unloads();
-    EACH_HEAP(heap)
-    if (!is_as_last_seen(heap))
-        *heap = (LinkedHeap){0};
+    for (LinkedHeap *heap = linked_heaps; heap < linked_heaps + linked_heap_count; heap++)
+        if (!is_as_last_seen(heap))
+            *heap = (LinkedHeap){0};
     for (const struct link_map *module = lookup_first_module(); module; module = module->l_next)
         if (lookup_module(module->l_ld) == module && is_worth_examining(module))
             deep_run(examine, (void *)module);
-    EACH_HEAP(heap)
-    if (heap->detours.patch_count)
-        patches->sets[patches->set_count++] =
-            (CodePatchSet){(uintptr_t)heap->detours.patches, heap->detours.patch_count};
+    for (LinkedHeap *heap = linked_heaps; heap < linked_heaps + linked_heap_count; heap++)
+        if (heap->detours.patch_count)
+            patches->sets[patches->set_count++] = (CodePatchSet){
+                (uintptr_t)heap->detours.patches, heap->detours.patch_count, heap->detours.pages.start,
+                heap->detours.pages.start + heap->detours.pages.size_bytes};
 }
 
 void linked_start_late(void)
 {
-    EACH_HEAP(heap)
-    {
+    for (LinkedHeap *heap = linked_heaps; heap < linked_heaps + linked_heap_count; heap++) {
         heap->log_id = 0;
         if (!is_loaded(heap))
             continue;

@@ -364,9 +364,15 @@ void process_resume(void)
         deep_run(resume, NULL);
 }
 
+typedef struct {
+    AttachRequest *request;
+    StartStep step;
+} Attach;
+
 static void attach(void *argument)
 {
-    AttachRequest *request = argument;
+    const Attach *plan = argument;
+    AttachRequest *request = plan->request;
     process.is_halted = true;
     process_alert_lanes();
     request->outcome = ATTACH_BUSY;
@@ -383,6 +389,7 @@ static void attach(void *argument)
         return;
     modules_forget_log_ids();
     lane_pool_restart();
+    plan->step();
     image_log_describe(IMAGE_ATTACHED);
     join_log(NULL);
     lease_start(request->run_id);
@@ -391,13 +398,13 @@ static void attach(void *argument)
     process.is_halted = false;
 }
 
-void process_attach(AttachRequest *request)
+void process_attach(AttachRequest *request, StartStep step)
 {
     get_ready();
     clock_check_counter();
     request->outcome = ATTACH_NO_LOG;
     request->log_errno = ENOMEM;
-    deep_run(attach, request);
+    deep_run(attach, &(Attach){request, step});
     wakeup_send(&state_changed, WAKEUP_ALL);
 }
 

@@ -135,13 +135,17 @@ void *lookup_next(const char *name, const struct link_map **owner)
             *owner = known->owner;
         return known->address;
     }
-    void *address = lookup_is_late() ? NULL : search_modules(own_module()->l_next, NULL, name, owner);
+    /* Had we come with the program, we would stand just after it. */
+    void *address = lookup_is_late()
+                        ? search_modules(lookup_first_module()->l_next, own_module(), name, owner)
+                        : search_modules(own_module()->l_next, NULL, name, owner);
     return address ? address : search_modules(lookup_first_module(), own_module(), name, owner);
 }
 
 void *lookup_earlier(const char *name)
 {
-    return lookup_is_late() ? NULL : search_modules(lookup_first_module(), own_module(), name, NULL);
+    const struct link_map *program = lookup_first_module();
+    return search_modules(program, lookup_is_late() ? program->l_next : own_module(), name, NULL);
 }
 
 void *lookup_in_use(const struct link_map *module, const char *name)

@@ -4,6 +4,7 @@
 
 load harness
 load attach
+load exactness
 
 setup() {
     require_ptrace
@@ -14,6 +15,16 @@ setup() {
     cycle 200
     kill "$TARGET"
     end_target sound
+}
+
+@test "with jemalloc or tcmalloc linked in, it survives 50 attaches" {
+    for name in jemalloc tcmalloc; do
+        read -ra flags <<<"$(LINKED=$name linked_flags busy.c)"
+        start_target "$(compile attach/busy.c "${flags[@]}")" 3
+        cycle 50
+        kill "$TARGET"
+        end_target sound
+    done
 }
 
 @test "redis-server under redis-benchmark survives 50 attaches" {

@@ -100,3 +100,43 @@ assert_unseen() {
     assert_unharmed_and_exact linked/library.c
     assert_equal "$(report_query .allocator)" jemalloc
 }
+
+@test "an attach patches a running program, and a detach gives its code back" {
+    require_ptrace
+    start_target "$(store)" serve
+    tell $'\n'
+    first_byte=$ANSWER
+    for _ in 1 2; do
+        attach
+        tell $'\n'
+        assert_equal "$ANSWER" $((0xe9))
+        detach
+        assert_counted 1000
+        tell $'\n'
+        assert_equal "$ANSWER" "$first_byte"
+    done
+}
+
+@test "attaches do no harm to threads that are busy in a linked-in malloc" {
+    require_ptrace
+    for name in jemalloc tcmalloc; do
+        read -ra flags <<<"$(LINKED=$name linked_flags busy.c)"
+        start_target "$(compile attach/busy.c "${flags[@]}")" 3
+        cycle 3
+        assert_contains "$(report_query .allocator)" $name
+        kill "$TARGET"
+        end_target sound
+    done
+}
+
+@test "an attach leaves the allocator alone rather than cut a write short" {
+    require_ptrace
+    mkfifo pipe
+    exec {pipe}<>pipe
+    start_target "$(store)" write
+    await grep -q '^1 ' /proc/"$TARGET"/task/*/syscall
+    heapprof record -q -o "$LOGS" --pid "$TARGET" --duration 0.01
+    assert_unseen 'could not all be held still'
+    head -c 1000000 <&"$pipe" >/dev/null
+    end_target 1000000
+}

@@ -1,4 +1,4 @@
-// A store on a jemalloc whose functions have the prefix that Rust's crates give them. It keeps or drops a backlog.
+// A store on a jemalloc whose functions have the prefix that Rust's crates give them. Its argument says what it does.
 // With `--cfg wrapped` it also reports its blocks, through the example's wrapper.
 #[cfg(wrapped)]
 #[path = "../../../examples/heapprof_alloc.rs"]
@@ -6,7 +6,7 @@ mod heapprof_alloc;
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::hint::black_box;
-use std::io::BufRead;
+use std::io::{BufRead, Write};
 
 extern "C" {
     fn _rjem_mallocx(size: usize, flags: i32) -> *mut u8;
@@ -70,6 +70,12 @@ fn main() {
                 count(1000);
                 println!("{}", unsafe { *(_rjem_mallocx as *const u8) });
             }
+        }
+        Some("write") => {
+            let mut pipe = std::fs::File::create("pipe").unwrap();
+            let writer = std::thread::spawn(move || pipe.write(&[0; 1_000_000]).unwrap());
+            println!("ready");
+            println!("{}", writer.join().unwrap());
         }
         _ => count(100_000),
     }
