@@ -42,6 +42,7 @@ HEAPPROF_NEED_PROGRAM([PROTOC_C], [protoc-c], [protobuf-c-compiler])
 HEAPPROF_NEED_LIBRARY([ANALYZER], [iberty], [cplus_demangle], [libiberty-dev])
 ANALYZER_LIBS="$ANALYZER_LIBS -lm"
 HEAPPROF_NEED_MODULE([CURSES], [ncursesw], [libncurses-dev])
+HEAPPROF_NEED_MODULE([HTTP], [libmicrohttpd >= 0.9.73], [libmicrohttpd-dev])
 
 # `record --pid` works with a thread's registers, and knows only those of x86-64.
 AC_CHECK_DECL([__x86_64__], [can_attach=yes], [can_attach=no])

@@ -6,7 +6,7 @@
 #include "cli/message.h"
 #include "preload/format/size_text.h"
 
-enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION };
+enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION, OPTION_LISTEN };
 
 static pid_t parse_pid(const char *text, struct argp_state *state)
 {
@@ -15,6 +15,13 @@ static pid_t parse_pid(const char *text, struct argp_state *state)
     if (!g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL))
         argp_error(state, "--pid takes the id of one process, as 'pgrep -n NAME' prints it");
     return (pid_t)pid;
+}
+
+static void parse_address(const char *text, ListenAddress *address, struct argp_state *state)
+{
+    const char *problem = listen_address_parse(text, address);
+    if (problem)
+        argp_error(state, "--listen: %s", problem);
 }
 
 static const char *variable(const char *name, const char *otherwise)
@@ -76,6 +83,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         if (!duration_parse(argument, &plan->duration_ns) || !plan->duration_ns)
             argp_error(state, "--duration takes a time above 0, such as 30, 2.5s or 1h30m");
         return 0;
+    case OPTION_LISTEN:
+        parse_address(argument, &plan->listen, state);
+        return 0;
     case ARGP_KEY_ARG:
         if (plan->sample_interval && !state->quoted && size_text_parse(argument, &bytes))
             argp_error(state, "join the size to the option: --sample=SIZE");
@@ -99,6 +109,8 @@ static const struct argp_option option_table[] = {
     {"duration", OPTION_DURATION, "TIME", 0,
      "With --pid: detach after this long, as in 30 (seconds) or 1h30m", 0},
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
+    {"listen", OPTION_LISTEN, "ADDRESS", 0,
+     "Serve /debug/pprof/heap and /allocs at HOST:PORT; a bare port means 127.0.0.1", 0},
     {"quiet", 'q', NULL, 0, "Print no closing line and no warnings", 0},
     {0},
 };

@@ -52,6 +52,7 @@ E2E_TESTS += tests/e2e/family.bats
 E2E_TESTS += tests/e2e/findings.bats
 E2E_TESTS += tests/e2e/header.bats
 E2E_TESTS += tests/e2e/launch.bats
+E2E_TESTS += tests/e2e/listen.bats
 E2E_TESTS += tests/e2e/log_files.bats
 E2E_TESTS += tests/e2e/manual.bats
 E2E_TESTS += tests/e2e/old_logs.bats

@@ -62,4 +62,5 @@ libviewer_a_SOURCES += viewer/tui/sheet.c viewer/tui/sheet.h
 libviewer_a_SOURCES += viewer/tui/source_pane.c viewer/tui/source_pane.h
 
 include viewer/export/local.mk
+include viewer/serve/local.mk
 include viewer/web/local.mk

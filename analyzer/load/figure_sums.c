@@ -169,8 +169,9 @@ static void settle_block(const Addition *addition, const Block *block, Suppressi
     int hider = sums->suppressions->len
                     ? suppression_search_find(search, pass->context->symbolizer, site->stack)
                     : -1;
-    if (hider >= 0) {
+    if (hider >= 0 || pass->is_heap_gone)
         remainder.hidden = weight;
+    if (hider >= 0) {
         g_array_index(sums->suppressions, Suppression, hider).blocks += weight.blocks;
         g_array_index(sums->suppressions, Suppression, hider).bytes += weight.bytes;
     }

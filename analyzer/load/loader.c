@@ -244,6 +244,15 @@ static bool is_process_final(const OpenLog *log, const OpenProcess *open)
            (process->end != LOG_END_NONE && log->refreshed_us > (gint64)(end_ns / 1000) + AFTERMATH_US);
 }
 
+static void add_process(const Loader *loader, Builder *builder, const OpenLog *log, const OpenProcess *open)
+{
+    const LogInfo *info = log_file_info(log->file);
+    const LogProcess *process = process_at(log, open->index);
+    open->pass->is_heap_gone = loader->options.is_live_only_while_running &&
+                               (process->end != LOG_END_NONE || !info->summary.is_running);
+    builder_add_process(builder, open->pass, info, process);
+}
+
 static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
 {
     while (log->next_process || (log->next_process = open_next_process(loader, log))) {
@@ -253,8 +262,7 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
             return false;
         log->next_process = link->next;
         if (is_process_final(log, process)) {
-            builder_add_process(loader->builder, process->pass, log_file_info(log->file),
-                                process_at(log, process->index));
+            add_process(loader, loader->builder, log, process);
             open_process_free(process);
             g_queue_delete_link(&log->processes, link);
             loader->has_news = true;
@@ -359,11 +367,8 @@ const View *loader_result(Loader *loader, Builder **builder, GError **error)
     g_autoptr(GArray) unfinished = g_array_new(FALSE, FALSE, sizeof(UnfinishedLog));
     for (const GList *link = loader->logs.head; link; link = link->next) {
         const OpenLog *log = link->data;
-        for (const GList *inner = log->processes.head; inner; inner = inner->next) {
-            const OpenProcess *process = inner->data;
-            builder_add_process(*builder, process->pass, log_file_info(log->file),
-                                process_at(log, process->index));
-        }
+        for (const GList *inner = log->processes.head; inner; inner = inner->next)
+            add_process(loader, *builder, log, inner->data);
         if (log->file)
             g_array_append_val(unfinished, ((UnfinishedLog){log_file_info(log->file), log->has_match}));
     }

@@ -75,8 +75,9 @@ typedef struct {
     uint64_t reading_ns; /* of the last reading */
     ReadingGap longest_gap;
     bool has_outside_reading;
-    GArray *threads; /* PassThread */
-    GArray *phases;  /* Phase */
+    GArray *threads;   /* PassThread */
+    GArray *phases;    /* Phase */
+    bool is_heap_gone; /* its blocks are to count as live no more */
 } Pass;
 
 /* Starts on a process of a log that began `offset_ns` into its run. */

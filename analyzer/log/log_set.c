@@ -211,3 +211,15 @@ LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error)
     }
     return g_steal_pointer(&set);
 }
+
+LogSet *log_set_of_run(const char *directory, uint64_t run_id)
+{
+    g_autoptr(LogSet) set = log_set_choose((const char *[]){directory, NULL}, true, NULL);
+    if (!set)
+        return NULL;
+    for (guint i = set->entries->len; i-- > 0;)
+        if (g_array_index(set->entries, LogEntry, i).summary.run_id != run_id)
+            g_array_remove_index(set->entries, i);
+    g_ptr_array_set_size(set->unreadable, 0);
+    return set->entries->len ? g_steal_pointer(&set) : NULL;
+}

@@ -23,6 +23,9 @@ typedef struct {
  */
 LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error);
 
+/* The logs of one run in a directory, oldest first; NULL if there is none. */
+LogSet *log_set_of_run(const char *directory, uint64_t run_id);
+
 /* What a log shares with its copies alone. The caller frees it. */
 char *log_entry_identity(const LogEntry *entry);
 

@@ -58,10 +58,9 @@ static uint64_t new_run_id(void)
 }
 
 static bool run_program(const RecordingPlan *plan, const char *directory, const Library *library,
-                        Recording *recording, GError **error)
+                        uint64_t run_id, Recording *recording, GError **error)
 {
     char **command = plan->command;
-    uint64_t run_id = new_run_id();
     g_auto(GStrv) environment = recorder_environment(plan, directory, run_id);
     bool is_cargo = cargo_prepare(command, library->path, &environment);
     if (!is_cargo)
@@ -105,7 +104,7 @@ static uint64_t size_setting(const char *planned, const char *variable, RemarkFu
 }
 
 static bool attach_to_process(const RecordingPlan *plan, const char *directory, const Library *library,
-                              Recording *recording, GError **error)
+                              uint64_t run_id, Recording *recording, GError **error)
 {
     /* A link that was made for LD_PRELOAD is of no use to dlopen, and may not be visible to the process. */
     g_autofree char *library_path = library->link_folder ? g_file_read_link(library->path, NULL) : NULL;
@@ -114,7 +113,7 @@ static bool attach_to_process(const RecordingPlan *plan, const char *directory, 
         .duration_us = (gint64)((plan->duration_ns + 999) / 1000),
         .library_path = library_path ? library_path : library->path,
         .directory = directory,
-        .run_id = new_run_id(),
+        .run_id = run_id,
         .max_size_bytes = size_setting(plan->max_size, "HEAPPROF_MAX_SIZE", plan->remark),
         .sample_interval_bytes = size_setting(plan->sample_interval, "HEAPPROF_SAMPLE", plan->remark),
         .is_quiet = plan->is_quiet,
@@ -135,6 +134,20 @@ static bool attach_to_process(const RecordingPlan *plan, const char *directory, 
     return false;
 }
 
+static bool start_listening(const RecordingPlan *plan, const char *directory, uint64_t run_id,
+                            Listener *listener, GError **error)
+{
+    if (!*plan->listen.port)
+        return true;
+    /* A process in a container writes to its own directory of that name. */
+    g_autofree char *inside = plan->pid ? g_strdup_printf("/proc/%d/root%s", plan->pid, directory) : NULL;
+    if (!listener_start(listener, &plan->listen, run_id, (const char *[]){directory, inside, NULL}, error))
+        return false;
+    if (!plan->is_quiet)
+        plan->remark("serving %s/debug/pprof/heap", listener->url);
+    return true;
+}
+
 bool recording_make(const RecordingPlan *plan, Recording *recording, GError **error)
 {
     *recording = (Recording){.directory = g_strdup(plan->directory)};
@@ -142,8 +155,12 @@ bool recording_make(const RecordingPlan *plan, Recording *recording, GError **er
     Library library;
     if (!directory || !library_find(&library, error))
         return false;
-    bool has_log = plan->pid ? attach_to_process(plan, directory, &library, recording, error)
-                             : run_program(plan, directory, &library, recording, error);
+    uint64_t run_id = new_run_id();
+    Listener listener = {0};
+    bool has_log =
+        start_listening(plan, directory, run_id, &listener, error) &&
+        (plan->pid ? attach_to_process : run_program)(plan, directory, &library, run_id, recording, error);
+    listener_stop(&listener, plan->remark);
     library_release(&library, recording->logs.running_count > 0);
     return has_log;
 }

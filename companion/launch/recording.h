@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "companion/launch/listener.h"
 #include "companion/launch/run_logs.h"
 #include "companion/remark.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     char **command;              /* NULL if `pid` is set */
     pid_t pid;
     uint64_t duration_ns; /* of an attach; 0 for no limit */
+    ListenAddress listen; /* its port is "" for none */
     bool is_quiet;        /* silences the recorder, and leaves only the remarks that ask the user to act */
     RemarkFunction remark;
 } RecordingPlan;

@@ -10,16 +10,6 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
-/* Returns the run's logs, oldest first, or NULL if the directory holds no log at all. */
-static LogSet *find_logs(const char *directory, uint64_t run_id)
-{
-    LogSet *set = log_set_choose((const char *[]){directory, NULL}, true, NULL);
-    for (guint i = set ? set->entries->len : 0; i-- > 0;)
-        if (g_array_index(set->entries, LogEntry, i).summary.run_id != run_id)
-            g_array_remove_index(set->entries, i);
-    return set;
-}
-
 /* Removes the folders that programs left when they gave up root, if no log went there. */
 static void remove_empty_folders(const char *directory, uint64_t run_id)
 {
@@ -48,9 +38,11 @@ static bool is_tmpfs(const char *directory)
 RunLogs run_logs_finish(const char *directory, uint64_t run_id, RemarkFunction remark)
 {
     RunLogs logs = {.paths = g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(LogSet) set = find_logs(directory, run_id);
-    if (!set)
+    g_autoptr(LogSet) set = log_set_of_run(directory, run_id);
+    if (!set) {
+        remove_empty_folders(directory, run_id);
         return logs;
+    }
     const GArray *found = set->entries;
     uint64_t largest_bytes = 0;
     for (guint i = 0; i < found->len; i++) {

@@ -70,7 +70,8 @@ static void attempt_write(const Job *job, const Attempt *attempt, FILE *stream)
 {
     job->options->format->write(&(Export){stream, job->view->profile, job->view, attempt->tree,
                                           &attempt->tips, job->options->figure, job->command,
-                                          attempt->caveats, attempt->most_nodes, job->options->max_bytes});
+                                          attempt->caveats, attempt->most_nodes, job->options->max_bytes,
+                                          job->options->served_unix_ns});
 }
 
 static Attempt attempt_run(const Job *job, size_t most_nodes)
@@ -133,9 +134,9 @@ static void grow_to_limit(const Job *job, Attempt *best)
     }
 }
 
-static char *describe_command(const Profile *profile)
+static char *describe_command(const ProfileProcess *lead, bool with_arguments)
 {
-    g_autofree char *command = labels_plain_text(profile_lead(profile)->command);
+    g_autofree char *command = labels_plain_text(with_arguments ? lead->command : lead->name);
     if (g_utf8_strlen(command, -1) <= MOST_COMMAND_CHARACTERS)
         return g_steal_pointer(&command);
     *g_utf8_offset_to_pointer(command, MOST_COMMAND_CHARACTERS) = '\0';
@@ -156,7 +157,7 @@ static double *weigh_stacks(const View *view, FigureSet figures)
 char *export_write(FILE *stream, const View *view, const ExportOptions *options, GError **error)
 {
     g_autofree double *weights = weigh_stacks(view, options->format->held | FIGURE_BIT(options->figure));
-    g_autofree char *command = describe_command(view->profile);
+    g_autofree char *command = describe_command(profile_lead(view->profile), !options->served_unix_ns);
     Job job = {view, options, weights, command};
     Attempt attempt = shrink_to_fit(&job);
     if (attempt.size_bytes > options->max_bytes) {

@@ -12,6 +12,8 @@ typedef struct {
     TreeStyle style;
     uint64_t max_bytes; /* before compression */
     bool is_gzipped;
+    uint64_t
+        served_unix_ns; /* unless 0, it goes to a collector: it is of that moment, and holds no arguments */
 } ExportOptions;
 
 /*

@@ -16,6 +16,7 @@ typedef struct {
     const char *caveats; /* sentences for the file's reader, or "" */
     size_t most_nodes;
     uint64_t max_bytes;
+    uint64_t served_unix_ns; /* as in ExportOptions */
 } Export;
 
 typedef struct {

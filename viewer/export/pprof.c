@@ -70,7 +70,9 @@ static void write_header(Writer *writer, const Export *export, const char *execu
     piece.default_quantity_text = quantities[export->figure <= FIGURE_BYTES ? export->figure : 3].name_text;
     piece.n_mappings = 1;
     piece.mappings = (Pprof__Mapping *[]){&mapping};
-    piece.duration_ns = (int64_t)(profile->end_ns - profile->start_ns);
+    /* To a collector, a duration means that the figures are changes since its last visit. */
+    piece.time_unix_ns = (int64_t) export->served_unix_ns;
+    piece.duration_ns = export->served_unix_ns ? 0 : (int64_t)(profile->end_ns - profile->start_ns);
     piece.period_quantity = &period_quantity;
     piece.period = (int64_t)MAX(profile->sample_interval_bytes, 1);
     piece.n_comments_text = *export->caveats ? 3 : 2;
