@@ -29,6 +29,14 @@ static const Runtime runtimes[] = {
      {"ruby", "ruby?.*", "libruby*"},
      "compare two dumps from ObjectSpace.dump_all, with ObjectSpace.trace_object_allocations_start for the "
      "Ruby lines."},
+    {"Erlang",
+     {"beam.smp"},
+     "compare two calls of erlang:memory(), and then the memory of each process or ETS table."},
+    {"LuaJIT", {"luajit*", "libluajit*"}, "log collectgarbage(\"count\") around the steps of the script."},
+    {"SBCL", {"sbcl"}, "compare two calls of (room t)."},
+    {"Boehm GC",
+     {"libgc.so*"},
+     "find what keeps the objects reachable. GC_PRINT_STATS=1 logs what each collection leaves."},
 };
 
 static const Runtime *runtime_of(const Evidence *evidence, const LineLevel *line)
