@@ -139,8 +139,12 @@ static bool is_blameless(const Evidence *evidence, const LineLevel *line)
     if (is_mostly_stacks(line) || line->lazy_free_bytes > line->mapped_bytes / 2 ||
         is_mostly_locked(evidence->moment, line, line->mapped_bytes))
         return false;
-    return !line->mapped_bytes || trend_of_mappings(evidence, line->row).shape != SHAPE_RISING ||
-           evidence_is_brief(evidence);
+    if (!line->mapped_bytes || evidence_is_brief(evidence))
+        return true;
+    /* A large pool whose last few pages come into use is steady. */
+    Trend trend = trend_of_mappings(evidence, line->row);
+    return trend.shape != SHAPE_RISING || (trend.growth_bytes < line->mapped_bytes / 2 &&
+                                           !evidence_is_notable(evidence, trend.growth_bytes));
 }
 
 static void add_main_stack(Evidence *evidence, uint64_t bytes)

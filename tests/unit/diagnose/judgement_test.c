@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -14,12 +15,18 @@ enum { STEPS = 120, STEP_NS = 10000000, BLOCK_BYTES = 4096, CALLS_PER_STEP = 100
 /* One line's MiB at a share of the work. */
 typedef double Amount(double t);
 
+/* These complete a history with what the amount alone does not say. */
+typedef void PointDetail(RssPoint *point, LineLevel *line, uint64_t bytes);
+typedef void ProcessDetail(ProfileProcess *process, Row *row);
+
 typedef struct {
     const char *name;
     Amount *amount;
     RssPart part; /* that the amount lies in */
     bool never_waits;
     Cause verdict;
+    PointDetail *point_detail; /* either may be NULL */
+    ProcessDetail *process_detail;
 } Story;
 
 /* What must not matter. */
@@ -39,7 +46,7 @@ static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
     LinePages pages = {.row = ROW, .allocator = ALLOCATOR_GLIBC, .blocks = 1000};
     point->calls = calls;
     point->parts[PART_FILES] = 2 * MIB;
-    point->parts[story->part] = bytes;
+    point->parts[story->part] += bytes;
     point->high_rss_bytes = point->rss_bytes = bytes + 2 * MIB;
     if (story->part == PART_LIVE) {
         point->live_bytes = point->low_bytes = point->high_bytes = bytes;
@@ -50,6 +57,9 @@ static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
     pages.pinned_bytes = story->part == PART_PINNED ? bytes : 0;
     pages.releasable_bytes = story->part == PART_RELEASABLE ? bytes : 0;
     pages.padding_bytes = story->part == PART_PADDING ? bytes : 0;
+    line.stack_bytes = story->part == PART_STACKS ? bytes : 0;
+    if (story->point_detail)
+        story->point_detail(point, &line, bytes);
     g_array_append_val(point->lines, line);
     point->census = g_new0(PageCensus, 1);
     point->census->lines = g_array_append_val(g_array_new(FALSE, FALSE, sizeof pages), pages);
@@ -91,6 +101,8 @@ static Cause judge(const Story *story, const Distortion *distortion)
                               .rss_points = points};
     Row lines[] = {{.id = ROW_NONE},
                    {.id = ROW, .self = {.calls = last->calls, .live_bytes = last->live_bytes}}};
+    if (story->process_detail)
+        story->process_detail(&process, &lines[ROW]);
     Profile alone = {.is_complete = true,
                      .end_ns = last->time_ns,
                      .lines = lines,
@@ -115,26 +127,100 @@ AMOUNT(ramp, 100 * t)
 AMOUNT(late_ramp, 70 + 200 * fmax(t - 0.84, 0))
 AMOUNT(stairs, 20 * floor(t * 5.9))
 AMOUNT(fills, 300 * fmin(t, 0.33))
+AMOUNT(creeps, 100 + 3 * t)
+AMOUNT(fades, 100 * (1 - exp(-20 * fmax(t - 0.08, 0))))
 AMOUNT(loads, 2000 * fmin(t, 0.05))
 AMOUNT(teeth, 100 * fmod(round(t * STEPS), 24) / 24)
 AMOUNT(brief_peak, 5 + 100 * (t > 0.4 && t < 0.45))
 AMOUNT(long_peak, 5 + 100 * (t > 0.2 && t < 0.75))
 
+static void as_static_data(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
+{
+    point->static_data.bytes = amount_known(bytes);
+}
+
+static void as_locked(RssPoint *point G_GNUC_UNUSED, LineLevel *line, uint64_t bytes)
+{
+    line->locked_bytes = bytes;
+}
+
+static void with_memory_files(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
+{
+    point->facts.memory_file_bytes = amount_known(bytes);
+}
+
+static void in_python(ProfileProcess *process G_GNUC_UNUSED, Row *row)
+{
+    static const Location location = {.module_path = "/usr/bin/python3.11", .function = "map"};
+    row->location = &location;
+}
+
+static void attached(ProfileProcess *process, Row *row G_GNUC_UNUSED)
+{
+    process->has_older_heap = true;
+}
+
+static void with_copies(ProfileProcess *process, Row *row G_GNUC_UNUSED)
+{
+    process->copies.bytes = rss_point_at(process->rss_points, STEPS)->rss_bytes / 2;
+}
+
+static void with_failure(ProfileProcess *process, Row *row G_GNUC_UNUSED)
+{
+    process->is_running = false;
+    process->end = LOG_END_SIGNAL;
+    process->end_code = SIGABRT;
+    process->last_failure = (LastFailure){.size_bytes = MIB, .time_ns = process->end_ns, .line = ROW};
+}
+
+static void churn(ProfileProcess *process, Row *row, double cpu_share)
+{
+    uint64_t cpu_ns = rss_point_at(process->rss_points, STEPS)->facts.cpu_ns.value;
+    row->self.short_lived_calls = amount_scaled(cpu_ns / FASTEST_PAIR_NS, cpu_share);
+    row->self.calls += row->self.short_lived_calls;
+}
+
+static void with_much_churn(ProfileProcess *process, Row *row)
+{
+    churn(process, row, 0.5);
+}
+
+static void with_little_churn(ProfileProcess *process, Row *row)
+{
+    churn(process, row, 0.02);
+}
+
 static const Story stories[] = {
-    {"a steady heap", steady, PART_LIVE, false, CAUSE_HEALTHY},
-    {"a leak", ramp, PART_LIVE, false, CAUSE_LEAK},
-    {"a leak that starts late", late_ramp, PART_LIVE, false, CAUSE_LEAK},
-    {"a leak in steps", stairs, PART_LIVE, false, CAUSE_LEAK},
-    {"a cache that fills", fills, PART_LIVE, false, CAUSE_PLATEAU},
-    {"a load", loads, PART_LIVE, true, CAUSE_HEALTHY},
-    {"a sawtooth", teeth, PART_LIVE, false, CAUSE_HEALTHY},
-    {"a brief peak", brief_peak, PART_LIVE, false, CAUSE_SPIKE},
-    {"a long peak", long_peak, PART_LIVE, false, CAUSE_SPIKE},
-    {"steady mappings", steady, PART_MAPPINGS, false, CAUSE_HEALTHY},
-    {"mappings that pile up", ramp, PART_MAPPINGS, false, CAUSE_NON_HEAP},
-    {"gaps", steady, PART_PINNED, false, CAUSE_FRAGMENTATION},
-    {"empty pages", steady, PART_RELEASABLE, false, CAUSE_RETENTION},
-    {"padding", steady, PART_PADDING, false, CAUSE_BLOAT},
+    {"a steady heap", steady, PART_LIVE, false, .verdict = CAUSE_HEALTHY},
+    {"a leak", ramp, PART_LIVE, false, .verdict = CAUSE_LEAK},
+    {"a leak that starts late", late_ramp, PART_LIVE, false, .verdict = CAUSE_LEAK},
+    {"a leak in steps", stairs, PART_LIVE, false, .verdict = CAUSE_LEAK},
+    {"a cache that fills", fills, PART_LIVE, false, .verdict = CAUSE_PLATEAU},
+    {"a cache with random keys", fades, PART_LIVE, false, .verdict = CAUSE_PLATEAU},
+    {"a load", loads, PART_LIVE, true, .verdict = CAUSE_HEALTHY},
+    {"a sawtooth", teeth, PART_LIVE, false, .verdict = CAUSE_HEALTHY},
+    {"a brief peak", brief_peak, PART_LIVE, false, .verdict = CAUSE_SPIKE},
+    {"a long peak", long_peak, PART_LIVE, false, .verdict = CAUSE_SPIKE},
+    {"steady mappings", steady, PART_MAPPINGS, false, .verdict = CAUSE_HEALTHY},
+    {"mappings that pile up", ramp, PART_MAPPINGS, false, .verdict = CAUSE_NON_HEAP},
+    {"gaps", steady, PART_PINNED, false, .verdict = CAUSE_FRAGMENTATION},
+    {"empty pages", steady, PART_RELEASABLE, false, .verdict = CAUSE_RETENTION},
+    {"padding", steady, PART_PADDING, false, .verdict = CAUSE_BLOAT},
+    {"copies after a fork", steady, PART_LIVE, false, CAUSE_BLOAT, .process_detail = with_copies},
+    {"a pool that is nearly all in use", creeps, PART_MAPPINGS, false, .verdict = CAUSE_HEALTHY},
+    {"locked mappings", steady, PART_MAPPINGS, false, CAUSE_NON_HEAP, .point_detail = as_locked},
+    {"stacks", steady, PART_STACKS, false, .verdict = CAUSE_NON_HEAP},
+    {"static data", ramp, PART_FILES, false, CAUSE_NON_HEAP, .point_detail = as_static_data},
+    {"memory files", steady, PART_LIVE, false, CAUSE_NON_HEAP, .point_detail = with_memory_files},
+    {"a steady Python heap", steady, PART_MAPPINGS, false, CAUSE_HEALTHY, .process_detail = in_python},
+    {"a growing Python heap", ramp, PART_MAPPINGS, false, CAUSE_LEAK, .process_detail = in_python},
+    {"a heap that is older than the log", steady, PART_OLDER, false, CAUSE_UNKNOWN,
+     .process_detail = attached},
+    {"a leak that ends in a failed call", ramp, PART_LIVE, false, CAUSE_FAILURE,
+     .process_detail = with_failure},
+    {"much churn", steady, PART_LIVE, true, CAUSE_CHURN, .process_detail = with_much_churn},
+    {"little churn", steady, PART_LIVE, true, CAUSE_HEALTHY, .process_detail = with_little_churn},
+    {"churn beside gaps", steady, PART_PINNED, true, CAUSE_FRAGMENTATION, .process_detail = with_much_churn},
 };
 
 static void check_stories(const Distortion *distortion)
@@ -170,7 +256,8 @@ static void a_teardown_is_one_however_long_the_idle_time_after_it(void **state G
         for (const Story *story = stories; story < stories + G_N_ELEMENTS(stories); story++) {
             Cause verdict = judge(story, &ending);
             /* A steady job between long idle times is a peak. */
-            bool may_be_peak = story->verdict == CAUSE_HEALTHY && idle_steps >= STEPS;
+            bool may_be_peak =
+                (story->verdict == CAUSE_HEALTHY || story->verdict == CAUSE_CHURN) && idle_steps >= STEPS;
             if (verdict != story->verdict && !(may_be_peak && verdict == CAUSE_SPIKE))
                 fail_msg("%s is %s after %d idle steps", story->name, cause_name(verdict), idle_steps);
         }
