@@ -19,10 +19,13 @@ static const struct argp parser = {
            "Options before Cargo's command are those of 'heapprof run'. The exit status is Cargo's.",
 };
 
-/* Those that Cargo takes before its command. If the words start with one, they are all Cargo's. */
-static bool is_cargos_option(const char *word)
+/* Whether they start with an option that Cargo takes before its command. Both have -q, so what follows it
+ * decides. */
+static bool are_all_cargos(char **words)
 {
-    return g_regex_match_simple("^(-[qvZC]|--(quiet|verbose|color|config|locked|offline|frozen)\\b)", word,
+    if (g_str_equal(words[0], "-q") || g_str_equal(words[0], "--quiet"))
+        return !words[1] || *words[1] != '-' || are_all_cargos(words + 1);
+    return g_regex_match_simple("^(-[qvZC]|--(verbose|color|config|locked|offline|frozen)\\b)", words[0],
                                 G_REGEX_RAW, 0);
 }
 
@@ -32,7 +35,7 @@ int cargo_heapprof_main(int argc, char **argv)
     int first = argc > 1 && g_str_equal(argv[1], "heapprof") ? 2 : 1;
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, "cargo heapprof");
-    if (first == argc || is_cargos_option(argv[first]))
+    if (first == argc || are_all_cargos(argv + first))
         g_ptr_array_add(words, first == argc ? "--help" : "--");
     for (int i = first; i <= argc; i++)
         g_ptr_array_add(words, argv[i]);

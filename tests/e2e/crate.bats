@@ -70,6 +70,8 @@ assert_tests_are_told_apart() {
 @test "cargo heapprof passes on Cargo's own options and its status, and has help" {
     run -101 cargo heapprof --offline -q test -- --ignored
     assert_equal "$(count_logs)" 1
+    run -0 cargo heapprof -q --by test test
+    [[ $output == *'(no test)'* && $output != *'heapprof: wrote'* ]]
     run -0 cargo heapprof
     assert_contains "$output" 'Usage: cargo heapprof [OPTION...]'
 }
