@@ -104,7 +104,7 @@ bool symbolizer_has_user_code(Symbolizer *symbolizer, const GList *modules)
 
 OpenModule *symbolizer_module(Symbolizer *symbolizer, ModuleId id)
 {
-    if (id >= symbolizer->modules->len)
+    if (symbolizer->modules->len < stack_table_module_count(symbolizer->stacks))
         g_array_set_size(symbolizer->modules, stack_table_module_count(symbolizer->stacks));
     OpenModule *open = &g_array_index(symbolizer->modules, OpenModule, id);
     if (open->module)

@@ -6,7 +6,7 @@
 #include "analyzer/symbols/generated_code.h"
 #include "analyzer/symbols/known_code.h"
 #include "analyzer/symbols/library_call.h"
-#include "analyzer/symbols/symbolizer.h"
+#include "analyzer/symbols/symbolizer_state.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -258,6 +258,22 @@ static void a_crate_is_named_by_its_folder_or_else_by_the_function(void **state 
     }
 }
 
+static void an_open_module_stays_put_while_a_newer_one_is_opened(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(StackTable) table = stack_table_new();
+    Symbolizer *opener = symbolizer_new(table, &(SymbolOptions){0});
+    symbolizer_module(opener, MODULE_NONE);
+    ModuleId last = MODULE_NONE;
+    for (int i = 0; i < 100; i++) {
+        g_autofree char *path = g_strdup_printf("/missing/%d", i);
+        last = stack_table_add_module(table, (Module){.path = path, .role = MODULE_PROFILER});
+    }
+    const OpenModule *first = symbolizer_module(opener, MODULE_NONE);
+    symbolizer_module(opener, last);
+    assert_ptr_equal(symbolizer_module(opener, MODULE_NONE), first);
+    symbolizer_free(opener);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +281,7 @@ int main(void)
         cmocka_unit_test(each_fault_is_named_and_gives_no_wrong_name),
         cmocka_unit_test(options_override_the_defaults),
         cmocka_unit_test(a_linked_allocator_is_found),
+        cmocka_unit_test(an_open_module_stays_put_while_a_newer_one_is_opened),
         cmocka_unit_test(library_calls_read_as_they_were_written),
         cmocka_unit_test(names_lose_hashes_and_arguments),
         cmocka_unit_test(dependencies_are_told_from_folders_of_the_same_name),
