@@ -131,14 +131,23 @@ static void note_fall(RssTracker *tracker, const BlockChange *change)
         take_census(tracker, &change->block);
 }
 
+/* The address of an aligned block does not show whether it has a mapping, so its size must do. */
+static bool was_mapped(const RssTracker *tracker, const Account *line, const Block *block,
+                       uint64_t least_bytes)
+{
+    if (line->details.alignment_bytes > _Alignof(max_align_t) && least_bytes &&
+        block->size_bytes >= least_bytes && block->address % line->details.alignment_bytes == 0)
+        return true;
+    return allocator_has_mapped(least_bytes, block->address, block->size_bytes, tracker->options.page_bytes);
+}
+
 static void note_end(RssTracker *tracker, const BlockChange *change)
 {
     const Block *block = &change->block;
     if (!change->is_realloc)
         note_fall(tracker, change);
     const Account *line = heap_site(tracker->heap, block->site)->line;
-    bool is_unmapped = allocator_has_mapped(line->allocator->always_mapped_bytes, block->address,
-                                            block->size_bytes, tracker->options.page_bytes);
+    bool is_unmapped = was_mapped(tracker, line, block, line->allocator->always_mapped_bytes);
     /* A small block that comes and goes only borrows space that others left. */
     bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
     if (is_unmapped)
@@ -147,8 +156,7 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
                     (LastUser){block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)},
                     !is_brief);
     if (!change->is_realloc && block->size_bytes > tracker->largest_unmapped.bytes &&
-        allocator_has_mapped(line->allocator->least_mapped_bytes, block->address, block->size_bytes,
-                             tracker->options.page_bytes))
+        was_mapped(tracker, line, block, line->allocator->least_mapped_bytes))
         tracker->largest_unmapped = (RowBytes){line->row, block->size_bytes};
 }
 

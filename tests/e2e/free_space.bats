@@ -41,6 +41,9 @@ has_fast_bins() {
     diagnose glibc retention/mmap-threshold MAKE raised
     assert_saves MALLOC_TRIM_THRESHOLD_=131072
     assert_saves malloc_trim
+    diagnose glibc retention/mmap-threshold MAKE raised memalign
+    assert_equal "$(finding related.line)" "$(marked RAISE)"
+    assert_saves MALLOC_TRIM_THRESHOLD_=131072
 }
 
 @test "glibc: a setting that keeps the pages is the one to change" {

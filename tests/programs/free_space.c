@@ -49,7 +49,7 @@ static void pin_top(size_t size)
 
 static void raise_thresholds(void)
 {
-    free(touch(malloc(30 * MIB), 1)); /* RAISE */
+    free(touch(follows("memalign") ? memalign(4096, 30 * MIB) : malloc(30 * MIB), 1)); /* RAISE */
 }
 
 static void beneath(size_t total, size_t size)
