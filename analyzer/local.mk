@@ -66,6 +66,7 @@ libanalyzer_a_SOURCES += analyzer/heap/heap.c analyzer/heap/heap.h
 libanalyzer_a_SOURCES += analyzer/heap/heap_events.c
 libanalyzer_a_SOURCES += analyzer/heap/heap_state.h
 libanalyzer_a_SOURCES += analyzer/heap/histogram.c analyzer/heap/histogram.h
+libanalyzer_a_SOURCES += analyzer/heap/lenders.c analyzer/heap/lenders.h
 libanalyzer_a_SOURCES += analyzer/heap/live_blocks.c analyzer/heap/live_blocks.h
 
 libanalyzer_a_SOURCES += analyzer/history/cell_writer.h

@@ -89,6 +89,7 @@ const Allocator allocators[] = {
         .least_bytes = 8,
         .class_bits = 3,
     },
+    {0},
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(allocators) == ALLOCATOR_COUNT);

@@ -44,12 +44,14 @@ typedef struct {
  */
 extern const Allocator allocators[];
 
-enum { ALLOCATOR_COUNT = 5 }; /* with that last one */
+/* With that one, and after it the one of blocks that are reported through heapprof.h. */
+enum { ALLOCATOR_COUNT = 6 };
 
 #define ALLOCATOR_GLIBC (&allocators[0])
 #define ALLOCATOR_JEMALLOC (&allocators[1])
 #define ALLOCATOR_MIMALLOC (&allocators[2])
 #define ALLOCATOR_TCMALLOC (&allocators[3])
+#define ALLOCATOR_REPORTED (&allocators[5])
 
 /* The largest blocks that glibc's fast bins and its threads' caches take. */
 enum { GLIBC_FAST_BYTES = 120, GLIBC_CACHED_BYTES = 1032 };
@@ -61,6 +63,8 @@ const Allocator *allocator_find(const char *name);
 static inline uint64_t allocator_footprint_bytes(const Allocator *allocator, uint64_t size_bytes)
 {
     uint64_t bytes = size_bytes + allocator->header_bytes;
+    if (allocator == ALLOCATOR_REPORTED)
+        return bytes;
     if (bytes <= allocator->least_bytes)
         return allocator->least_bytes;
     uint64_t step = 16;

@@ -86,6 +86,7 @@ static char *explain_survivors(const Evidence *evidence, const LinePages *line, 
 static void explain(const Evidence *evidence, const LinePages *line, Finding *finding)
 {
     const Row *row = evidence_row(evidence, line->row);
+    finding->is_of_pool = line->allocator == ALLOCATOR_REPORTED;
     finding->related_row = line->own_gap_bytes >= line->pinned_bytes / 2 ? line->row : line->gap_row;
     g_autofree char *gaps = NULL;
     if (is_spaced_by_alignment(row, line))

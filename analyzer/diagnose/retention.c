@@ -61,6 +61,13 @@ static char *explain_decay(const AllocatorSetup *setup, const Row *row, Finding 
     const Allocator *allocator = setup->allocator;
     g_autofree char *change = free_space_release_advice(setup, row);
     finding->mechanism = "decay";
+    if (allocator == ALLOCATOR_REPORTED) {
+        finding->is_of_pool = true;
+        finding->advice =
+            g_strdup("make the pool free its empty chunks, or release their pages by MADV_DONTNEED.");
+        finding->futile = g_strdup("malloc_trim or another allocator.");
+        return g_strdup(": the pool that reports these blocks has not given them back");
+    }
     if (allocator->name)
         finding->futile = g_strdup("malloc_trim, which is glibc's.");
     if (!change) {

@@ -25,7 +25,9 @@ typedef struct {
     bool is_realloc;     /* it ended, or grew, in a realloc */
     bool is_short_lived; /* it ended within SHORT_LIVED_CALLS */
     bool is_notable;     /* it was freed, and either covered a mark or `is_alarm` */
-    bool is_alarm;       /* its end took the heap below an observer's alarm; it is the last of its update */
+    bool is_loan; /* it lives on: the bytes went to a reported block inside it, or came back; see lenders.h */
+    bool is_alarm; /* its end took the heap below an observer's alarm; only a loan can follow it in its update
+                    */
     uint8_t alignment_shift; /* of one that began; see Event */
     Block block;
     Weight weight;

@@ -22,6 +22,7 @@ void heap_free(Heap *heap)
         return;
     HeapState *state = state_of(heap);
     live_blocks_destroy(&heap->blocks);
+    g_clear_pointer(&heap->lenders, lenders_free);
     g_array_unref(heap->sites);
     accounts_clear(&heap->lines);
     id_map_clear(&heap->line_of_site);
@@ -41,6 +42,8 @@ void heap_reset(Heap *heap, OriginFinder origins, uint64_t sample_interval_bytes
     heap->lines = accounts_make();
     live_blocks_destroy(&heap->blocks);
     live_blocks_init(&heap->blocks);
+    g_clear_pointer(&heap->lenders, lenders_free);
+    heap->has_reported_blocks = false;
     heap->origins = origins;
     heap->sample_interval_bytes = sample_interval_bytes;
     heap->is_counting = state->tells_every_change = false;
@@ -119,16 +122,30 @@ static bool lacks_site(const HeapState *state, const Event *event)
            !id_map_get(&state->site_of_stack, event->stack);
 }
 
-static void add_site(HeapState *state, StackId stack)
+/* A sampled block stands for others too, so it cannot lend to the one that happens to lie inside it. */
+static void expect_reported_blocks(Heap *heap)
+{
+    heap->has_reported_blocks = true;
+    heap->lenders = heap->sample_interval_bytes ? NULL : lenders_new();
+    BlockCursor cursor = {0};
+    for (const Block *block; heap->lenders && (block = live_blocks_next(&heap->blocks, &cursor));)
+        lenders_add(heap->lenders, block->address, block->size_bytes);
+}
+
+static void add_site(HeapState *state, const Event *event)
 {
     Heap *heap = &state->heap;
+    StackId stack = event->stack;
+    bool is_reported = event->address & RAW_ADDRESS_REPORTED;
+    if (is_reported && !heap->has_reported_blocks)
+        expect_reported_blocks(heap);
     StackOrigin origin = heap->origins.find(heap->origins.context, stack);
     Site site = {.line = accounts_open(&heap->lines, origin.line),
                  .stack = stack,
                  .grows_buffer = origin.grows_buffer};
     site.line->details.has_growing_stack |= origin.grows_buffer;
     if (!site.line->allocator)
-        site.line->allocator = origin.allocator;
+        site.line->allocator = is_reported ? ALLOCATOR_REPORTED : origin.allocator;
     id_map_set(&heap->line_of_site, heap->sites->len, origin.line);
     g_array_append_val(heap->sites, site);
     id_map_set(&state->site_of_stack, stack, heap->sites->len);
@@ -160,7 +177,7 @@ static void apply_events(HeapState *state, const Batch *batch)
             continue;
         for (const Event *later = event; later < end; later++)
             if (lacks_site(state, later))
-                add_site(state, later->stack);
+                add_site(state, later);
     }
 }
 

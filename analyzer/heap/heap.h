@@ -6,6 +6,7 @@
 
 #include "analyzer/base/id_map.h"
 #include "analyzer/heap/account.h"
+#include "analyzer/heap/lenders.h"
 #include "analyzer/log/log_reader.h"
 
 /* What a stack's blocks are charged to, and which allocator makes them. A process may have several. */
@@ -36,7 +37,9 @@ typedef struct {
     bool is_counting; /* false before the range begins: blocks are followed, but calls are not counted */
     uint64_t tick;
     LiveBlocks blocks;
-    GArray *sites; /* Site, indexed by Block.site */
+    bool has_reported_blocks;
+    Lenders *lenders; /* NULL unless it has those and is exact */
+    GArray *sites;    /* Site, indexed by Block.site */
     Accounts lines;
     IdMap line_of_site; /* its RowId, for passes over all blocks, which would miss the cache on each Site */
     uint64_t live_bytes;
@@ -86,6 +89,7 @@ void heap_apply(Heap *heap, const Batch *batch, uint64_t time_ns);
 uint32_t heap_thread_count(const Heap *heap);
 Weight heap_thread_calls(const Heap *heap, uint32_t thread);
 
+/* Without the bytes that it has lent. */
 Weight heap_block_weight(const Heap *heap, const Block *block);
 
 static inline Site *heap_site(const Heap *heap, uint32_t index)

@@ -1,6 +1,6 @@
 /*
  * The analyzer's hot loop. It is compiled twice: `is_plain` is a constant that stands for an exact log,
- * within the range, with no observer that wants every change.
+ * within the range, with no reported blocks and no observer that wants every change.
  */
 #include "analyzer/heap/heap_state.h"
 
@@ -25,8 +25,11 @@ static Weight sampled_weight(uint64_t interval_bytes, uint64_t size_bytes, uint6
 
 ALWAYS_INLINE Weight weight_of(const Heap *heap, const Block *block, bool is_plain)
 {
+    const Lender *lender = !is_plain && heap->lenders
+                               ? lenders_find_own(heap->lenders, block->address, block->size_bytes)
+                               : NULL;
     if (is_plain || G_LIKELY(!heap->sample_interval_bytes))
-        return (Weight){1, block->size_bytes};
+        return (Weight){1, block->size_bytes - (lender ? lender->lent_bytes : 0)};
     uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->turn;
     return sampled_weight(heap->sample_interval_bytes, block->size_bytes, seed);
 }
@@ -43,7 +46,8 @@ ALWAYS_INLINE BlockChange *add_change(HeapState *state, BlockChangeKind kind, co
     const Heap *heap = &state->heap;
     BlockChange *change = &state->changes[state->change_count++];
     change->kind = kind;
-    change->is_realloc = change->is_short_lived = change->is_notable = change->is_alarm = false;
+    change->is_realloc = change->is_short_lived = change->is_notable = change->is_alarm = change->is_loan =
+        false;
     change->alignment_shift = 0;
     block_copy(&change->block, block);
     change->weight = weight;
@@ -66,12 +70,49 @@ ALWAYS_INLINE Weight end_block(Heap *heap, const Block *block, bool is_short_liv
     return weight;
 }
 
+/* Moves a reported block's bytes out of the block that holds it, or back. No call is counted. */
+static void change_loan(HeapState *state, const Block *reported, bool is_lending)
+{
+    Heap *heap = &state->heap;
+    Lender *lender = lenders_find_around(heap->lenders, reported->address, reported->size_bytes);
+    const Block *holder = lender ? live_blocks_find(&heap->blocks, lender->start) : NULL;
+    if (!holder)
+        return;
+    uint64_t most_bytes = is_lending ? holder->size_bytes - lender->lent_bytes : lender->lent_bytes;
+    Weight weight = {0, MIN((uint64_t)reported->size_bytes, most_bytes)};
+    Site *site = heap_site(heap, holder->site);
+    Tally *tallies[] = {&site->tally, &site->line->tally};
+    for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++) {
+        if (is_lending)
+            tally_end(tallies[i], heap->peak_number, weight, false, 0, false);
+        else
+            tally_begin(tallies[i], heap->peak_number, weight, false);
+    }
+    lender->lent_bytes += is_lending ? weight.bytes : -weight.bytes;
+    heap->live_bytes -= is_lending ? weight.bytes : -weight.bytes;
+    lender->is_pool |= lender->lent_bytes >= holder->size_bytes / 2;
+    if (state->tells_every_change) {
+        BlockChange *change = add_change(state, is_lending ? BLOCK_ENDED : BLOCK_BEGAN, holder, weight);
+        change->is_loan = true;
+        change->block.is_in_range = false;
+    }
+}
+
+/* Once the block's own end is counted and told, so that the live bytes never pass what they were. */
+static void end_loans(HeapState *state, const Block *block)
+{
+    lenders_remove(state->heap.lenders, block->address, block->size_bytes);
+    change_loan(state, block, false);
+}
+
 /* For a block whose free the log does not have. */
 static __attribute__((noinline)) void end_overwritten_block(HeapState *state, const Block *block)
 {
     Weight weight = end_block(&state->heap, block, false, false);
     if (state->tells_every_change)
         add_change(state, BLOCK_ENDED, block, weight);
+    if (state->heap.lenders)
+        end_loans(state, block);
 }
 
 static void add_growth(HeapState *state, const Block *old, Block *block, bool is_realloc)
@@ -101,6 +142,10 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
         end_overwritten_block(state, slot);
     uint32_t turn = ++thread->turn;
     block_fill(slot, address, turn, is_in_range, size_bytes, index, site_index, heap->tick);
+    if (!is_plain && heap->lenders) {
+        lenders_add(heap->lenders, address, size_bytes);
+        change_loan(state, slot, true);
+    }
     thread->recent[turn & TURN_MASK] = address;
     thread->last_site = site_number;
     thread->fresh_bytes = event->kind == RAW_ALLOCATE ? size_bytes : 0;
@@ -176,14 +221,17 @@ ALWAYS_INLINE bool release(HeapState *state, HeapThread *thread, uint32_t index,
 
     bool is_alarm = heap_spread_bytes(heap) < state->alarm_bytes;
     bool is_notable = block_covers_mark(block.address, block.size_bytes) || is_alarm;
-    if (G_LIKELY(!is_notable) && (is_plain || !state->tells_every_change))
-        return false;
-    BlockChange *change = add_change(state, BLOCK_ENDED, &block, weight);
-    change->is_realloc = event->kind == RAW_RELEASE;
-    change->is_short_lived = is_short_lived;
-    change->is_notable = is_notable;
-    change->is_alarm = is_alarm;
-    return is_alarm || state->change_count >= CHANGES_PER_UPDATE;
+    bool is_told = G_UNLIKELY(is_notable) || (!is_plain && state->tells_every_change);
+    if (is_told) {
+        BlockChange *change = add_change(state, BLOCK_ENDED, &block, weight);
+        change->is_realloc = event->kind == RAW_RELEASE;
+        change->is_short_lived = is_short_lived;
+        change->is_notable = is_notable;
+        change->is_alarm = is_alarm;
+    }
+    if (!is_plain && heap->lenders)
+        end_loans(state, &block);
+    return is_told && (is_alarm || state->change_count >= CHANGES_PER_UPDATE);
 }
 
 /* The first fetch is of what names the event's site, and the second, a little later, of the site. */
@@ -233,7 +281,8 @@ ALWAYS_INLINE const Event *apply_events(HeapState *state, HeapThread *thread, ui
 const Event *heap_apply_events(HeapState *state, HeapThread *thread, uint32_t thread_index,
                                const Event *event, const Event *end)
 {
-    if (!state->heap.sample_interval_bytes && state->heap.is_counting && !state->tells_every_change)
+    if (!state->heap.sample_interval_bytes && state->heap.is_counting && !state->tells_every_change &&
+        !state->heap.lenders)
         return apply_events(state, thread, thread_index, event, end, true);
     return apply_events(state, thread, thread_index, event, end, false);
 }

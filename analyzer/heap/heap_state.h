@@ -3,8 +3,9 @@
 
 #include "analyzer/heap/heap.h"
 
-/* An event makes at most three changes: an overwritten block ends, a block begins, and it has grown. */
-enum { CHANGES_PER_UPDATE = 256, CHANGES_PER_EVENT = 3 };
+/* An event makes at most five changes: an overwritten block ends, a block begins, each changes a loan, and
+ * the new one has grown. */
+enum { CHANGES_PER_UPDATE = 256, CHANGES_PER_EVENT = 5 };
 
 typedef struct {
     Weight calls;

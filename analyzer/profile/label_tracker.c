@@ -28,6 +28,8 @@ static RowId follow_change(LabelTracker *tracker, const Heap *heap, const BlockC
 {
     uint64_t address = change->block.address;
     Block ended;
+    if (change->is_loan)
+        return label_tracker_block_group(tracker, &change->block);
     if (change->kind == BLOCK_ENDED)
         return live_blocks_take(&tracker->labelled, address, &ended) ? (RowId)ended.site
                                                                      : tracker->unlabelled;

@@ -43,7 +43,7 @@ static void apply(const Heap *heap, Account *account, const Account *old_account
     const Block *block = &change->block;
     account->details.has_growing_stack |=
         change->kind == BLOCK_GREW && heap_site(heap, block->site)->grows_buffer;
-    if (change->kind == BLOCK_BEGAN && !block->is_in_range)
+    if (change->kind == BLOCK_BEGAN && !block->is_in_range && !change->is_loan)
         account->details.start_live_bytes += change->weight.bytes;
     if (change->kind == BLOCK_BEGAN)
         account_begin(account, change->peak_number, change->weight, block->is_in_range, block->size_bytes);

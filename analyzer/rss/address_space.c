@@ -1,7 +1,12 @@
 /* Follows the program's mappings and thread stacks. */
 #include "analyzer/rss/address_space.h"
 
+#include <sys/mman.h>
+
 #define ADDRESS_LIMIT ((uint64_t)1 << 57)
+
+/* Where no event tells the extent of a pool, as in static data, it is taken in steps of this. */
+enum { POOL_STEP_BYTES = 64 << 10 };
 
 typedef struct {
     uint64_t start;
@@ -10,6 +15,9 @@ typedef struct {
     RowId row;
     uint64_t made_ns;
     StackId stack;
+    bool is_backed; /* by a file, or by memory that is shared */
+    bool is_pool;   /* of the allocator's: it is the program's, which reports the blocks in it */
+    bool is_mapped; /* such a pool was one of its mappings */
 } Area;
 
 struct AddressSpace {
@@ -17,6 +25,7 @@ struct AddressSpace {
     GTree *allocators; /* likewise, the allocator's own mappings */
     uint64_t page_bytes;
     SharedMappings *shared;
+    bool has_pools;
 };
 
 static int compare_ends(const void *first, const void *second, void *unused G_GNUC_UNUSED)
@@ -28,7 +37,7 @@ AddressSpace *address_space_new(uint64_t page_bytes, SharedMappings *shared)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
     *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL),
-                            g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, shared};
+                            g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, shared, false};
     return space;
 }
 
@@ -62,8 +71,11 @@ static void carve(GTree *areas, uint64_t start, uint64_t end)
         /* A stack that anything overlaps was unmapped whole. */
         if (area.part == PART_STACKS)
             continue;
-        add_area(areas, (Area){area.start, start, area.part, area.row, area.made_ns, area.stack});
-        add_area(areas, (Area){end, area.end, area.part, area.row, area.made_ns, area.stack});
+        Area above = area;
+        area.end = start;
+        above.start = end;
+        add_area(areas, area);
+        add_area(areas, above);
     }
 }
 
@@ -80,12 +92,75 @@ void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row,
     carve(space->allocators, start, end);
     if (mapping->kind != MAPPING_UNMAP && mapping->is_allocators)
         add_area(space->allocators, (Area){start, end, .part = PART_LIVE});
+    bool is_backed =
+        mapping->kind == MAPPING_SEGMENT ||
+        (mapping->kind == MAPPING_MAP && (mapping->detail & (MAP_ANONYMOUS | MAP_SHARED)) != MAP_ANONYMOUS);
     if (mapping->kind != MAPPING_UNMAP && !mapping->is_allocators)
         add_area(space->areas,
                  (Area){start, end, mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row,
-                        time_ns, mapping->stack});
+                        time_ns, mapping->stack, .is_backed = is_backed});
     if (space->shared)
         shared_mappings_note(space->shared, mapping, row, time_ns);
+}
+
+static bool holds(const Area *area, uint64_t address)
+{
+    return area && area->start <= address;
+}
+
+/* Returns an area around the address in which a reported block would change nothing more. */
+static Area make_pool(AddressSpace *space, uint64_t address, uint64_t size_bytes)
+{
+    const Area *own = area_from(space->areas, address);
+    const Area *heap = area_from(space->allocators, address);
+    if (holds(heap, address) && (!heap->is_pool || address + size_bytes <= heap->end))
+        return *heap;
+    if (holds(own, address) && (own->part != PART_MAPPINGS || own->is_backed))
+        return *own;
+    Area pool = {.part = PART_LIVE, .is_pool = true};
+    if (holds(own, address)) {
+        pool.start = own->start;
+        pool.end = own->end;
+        pool.is_mapped = true;
+        g_tree_remove(space->areas, &pool);
+    } else {
+        pool.start = holds(heap, address) ? heap->end : address / POOL_STEP_BYTES * POOL_STEP_BYTES;
+        pool.end = (address + size_bytes + POOL_STEP_BYTES) / POOL_STEP_BYTES * POOL_STEP_BYTES;
+        const Area *next = area_from(space->allocators, pool.start);
+        for (; next && next->end <= address; next = area_from(space->allocators, pool.start))
+            pool.start = next->end;
+        pool.end = next ? MIN(pool.end, next->start) : pool.end;
+    }
+    carve(space->allocators, pool.start, pool.end);
+    add_area(space->allocators, pool);
+    space->has_pools = true;
+    return pool;
+}
+
+void address_space_note_reported(AddressSpace *space, const Batch *batch)
+{
+    Area known = {0};
+    for (const Event *event = batch->events; event < batch->events + batch->event_count; event++) {
+        uint64_t address = event->address & ~RAW_ADDRESS_REPORTED;
+        if (address != event->address && (event->kind == RAW_ALLOCATE || event->kind == RAW_REALLOCATE) &&
+            (address < known.start || address + event->size_bytes > known.end))
+            known = make_pool(space, address, event->size_bytes);
+    }
+}
+
+/* Cuts a piece that nothing else explains at the edge of a pool. Static data that is a pool is heap. */
+static void fit_to_pools(const AddressSpace *space, Piece *piece)
+{
+    const Area *area = space->has_pools ? area_from(space->allocators, piece->address) : NULL;
+    if (!area || (piece->part != PART_LIVE && piece->region != REGION_STATIC))
+        return;
+    bool is_inside = holds(area, piece->address);
+    piece->size_bytes = MIN(piece->size_bytes, (is_inside ? area->end : area->start) - piece->address);
+    if (is_inside && area->is_pool && (area->is_mapped || piece->region == REGION_STATIC)) {
+        piece->part = PART_LIVE;
+        piece->region = REGION_ANONYMOUS;
+        piece->is_pool = true;
+    }
 }
 
 static RssPart region_part(RegionKind region)
@@ -117,6 +192,7 @@ static void split_run(const AddressSpace *space, const PageRun *run, uint64_t ti
                 piece.known_since_ns = area->made_ns;
             }
         }
+        fit_to_pools(space, &piece);
         if (piece.is_inherited && space->shared)
             piece.row = shared_mappings_find_inherited(space->shared, address);
         g_array_append_val(pieces, piece);
@@ -189,5 +265,5 @@ void address_space_drop_stack(AddressSpace *space, uint64_t address)
 bool address_space_is_allocators(const AddressSpace *space, uint64_t address)
 {
     const Area *area = area_from(space->allocators, address);
-    return area && area->start <= address;
+    return holds(area, address) && (!area->is_pool || area->is_mapped);
 }

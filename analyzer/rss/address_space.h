@@ -13,6 +13,7 @@ typedef struct {
     RegionKind region;
     RowId row;               /* the line that made the mapping or the thread */
     StackId stack;           /* likewise, unless it is inherited */
+    bool is_pool;            /* heap that is no allocator's: the program reports the blocks in it */
     bool is_inherited;       /* shared memory that this process did not map */
     uint64_t known_since_ns; /* when its mapping was made; for the heap, the time of the reading */
     float lazy_free_share;   /* these two are of the kernel's mapping in which it lies */
@@ -27,6 +28,9 @@ void address_space_free(AddressSpace *space);
 
 /* `row` is the line of the mapping's stack. */
 void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row, uint64_t time_ns);
+
+/* Takes a BATCH_EVENTS. A private mapping that gets a reported block is heap from then on. */
+void address_space_note_reported(AddressSpace *space, const Batch *batch);
 
 /* Replaces `pieces` with the reading's pages, in rising order. */
 void address_space_split(AddressSpace *space, const MemoryReading *reading, uint64_t time_ns, GArray *pieces);

@@ -94,7 +94,7 @@ static void count_old_pages(Count *count, const GArray *ages, const ForkComparis
 static void lay_block(Count *count, const Heap *heap, const Block *block)
 {
     const Allocator *allocator = heap_site(heap, block->site)->line->allocator;
-    uint64_t start = amount_less(block->address, allocator->header_bytes);
+    uint64_t start = amount_less(block->address & ~RAW_ADDRESS_REPORTED, allocator->header_bytes);
     uint64_t end = start + allocator_footprint_bytes(allocator, block->size_bytes);
     const Copied *all = &g_array_index(count->copied, Copied, 0);
     guint low = 0;
@@ -146,9 +146,10 @@ void copy_counter_compare(CopyCounter *counter, const Heap *heap, const ForkComp
     Count count = {copied, bytes_of_row, 0};
     count_old_pages(&count, counter->ages, forks, time_ns);
     BlockCursor cursor = {0};
-    /* A pool's blocks lie inside a block or a mapping that is counted already. */
+    /* A reported block that lies inside another is counted with that one. */
     for (const Block *block; copied->len && (block = live_blocks_next(&heap->blocks, &cursor));)
-        if (!(block->address & RAW_ADDRESS_REPORTED))
+        if (!(block->address & RAW_ADDRESS_REPORTED) ||
+            (heap->lenders && !lenders_find_around(heap->lenders, block->address, block->size_bytes)))
             lay_block(&count, heap, block);
     if (count.bytes <= counter->most.bytes)
         return;

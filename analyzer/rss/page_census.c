@@ -75,18 +75,35 @@ static inline uint32_t line_number(Count *count, RowId row)
     return id_map_get(&count->line_of_row, row);
 }
 
+/* What a block has to do with reported ones. */
+typedef struct {
+    uint64_t lent_bytes;
+    bool is_pool;    /* only the blocks inside it count as in use */
+    bool is_covered; /* it lies inside a block that counts as a whole */
+} Loans;
+
+static Loans find_loans(Lenders *lenders, const Block *block)
+{
+    const Lender *own = lenders_find_own(lenders, block->address, block->size_bytes);
+    const Lender *around = lenders_find_around(lenders, block->address, block->size_bytes);
+    return (Loans){own ? own->lent_bytes : 0, own && own->is_pool, around && !around->is_pool};
+}
+
 static void lay_block(Count *count, const Block *block, uint32_t number)
 {
-    uint64_t address = block->address;
+    uint64_t address = block->address & ~RAW_ADDRESS_REPORTED;
     uint64_t size_bytes = block->size_bytes;
-    /* A pool's blocks lie inside a block or a mapping that is counted already. */
-    if (address & RAW_ADDRESS_REPORTED)
-        return;
+    Lenders *lenders = count->input->heap->lenders;
+    Loans loans = G_UNLIKELY(lenders) ? find_loans(lenders, block) : (Loans){0};
     LinePages *line = &line_at(count, number)->pages;
     line->blocks++;
-    line->live_bytes += size_bytes;
-    count->sites[block->site].live_bytes += size_bytes;
-    const Allocator *allocator = line->allocator;
+    line->live_bytes += size_bytes - loans.lent_bytes;
+    count->sites[block->site].live_bytes += size_bytes - loans.lent_bytes;
+    if (loans.is_pool) {
+        line->pool_bytes += size_bytes - loans.lent_bytes;
+        return;
+    }
+    const Allocator *allocator = address == block->address ? line->allocator : ALLOCATOR_REPORTED;
     uint64_t start = address - MIN(address, allocator->header_bytes);
     uint64_t end = start + allocator_footprint_bytes(allocator, size_bytes);
     uint64_t page_mask = count->input->page_bytes - 1;
@@ -99,9 +116,13 @@ static void lay_block(Count *count, const Block *block, uint32_t number)
         return;
     const Span *last = &g_array_index(count->spans, Span, count->spans->len - 1);
     for (Span *span = spans_from(count->spans, start); span <= last && span->start < end; span++) {
-        span_cover(span, MAX(start, span->start), MIN(end, span->end), number, block->site);
+        if (!loans.is_covered)
+            span_cover(span, MAX(start, span->start), MIN(end, span->end), number, block->site);
         uint64_t from = MAX(address, span->start);
         uint64_t resident_bytes = MAX(MIN(address + size_bytes, span->end), from) - from;
+        uint64_t lent_bytes = MIN(loans.lent_bytes, resident_bytes);
+        loans.lent_bytes -= lent_bytes;
+        resident_bytes -= lent_bytes;
         line->resident_bytes += resident_bytes;
         line->large_bytes += size_bytes >= LARGE_BLOCK_BYTES ? resident_bytes : 0;
         if (span->piece->region == REGION_BREAK && address > count->top_address) {

@@ -43,6 +43,7 @@ typedef struct {
     uint64_t blocks;
     uint64_t live_bytes;
     uint64_t resident_bytes;
+    uint64_t pool_bytes;       /* the part of its live bytes that is a pool's free space; see lenders.h */
     uint64_t padding_bytes;    /* of its blocks, resident or not */
     uint64_t large_bytes;      /* the part of that in blocks of many pages */
     uint64_t thinned_bytes;    /* the part of its live bytes from stacks whose freed blocks left gaps too */
@@ -136,6 +137,7 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t high_rss_bytes;    /* the most since the point before */
     uint64_t parts[PART_COUNT]; /* they add up to rss_bytes */
+    uint64_t pool_bytes;        /* of the heap's parts, what is no allocator's; see Piece */
     uint64_t live_bytes;        /* resident or not */
     uint64_t live_blocks;
     uint64_t low_bytes; /* the least and the most that was live since the point before */

@@ -152,7 +152,7 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
     bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
     if (is_unmapped)
         return;
-    last_users_note(&tracker->users, block->address, block->size_bytes,
+    last_users_note(&tracker->users, block->address & ~RAW_ADDRESS_REPORTED, block->size_bytes,
                     (LastUser){block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)},
                     !is_brief);
     if (!change->is_realloc && block->size_bytes > tracker->largest_unmapped.bytes &&
@@ -283,6 +283,10 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
     const RssPoint *before = points->len ? rss_point_at(points, points->len - 1) : NULL;
     RssPoint *point = read_heap(tracker);
     point->time_ns = time_ns;
+    for (guint i = 0; tracker->heap->has_reported_blocks && i < tracker->pieces->len; i++) {
+        const Piece *piece = &g_array_index(tracker->pieces, Piece, i);
+        point->pool_bytes += piece->is_pool ? piece->size_bytes : 0;
+    }
     point->rss_bytes = reading->rss_bytes;
     point->high_rss_bytes = reading->high_rss_bytes;
     point->facts = reading->facts;
@@ -309,10 +313,11 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
 static void observe(HeapObserver *observer, const HeapUpdate *update)
 {
     RssTracker *tracker = (RssTracker *)observer;
-    /* A pool's blocks lie inside a block or a mapping that is counted already. */
+    if (tracker->heap->has_reported_blocks && update->batch && update->batch->kind == BATCH_EVENTS)
+        address_space_note_reported(tracker->space, update->batch);
     for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
          change++)
-        if (change->is_notable && !(change->block.address & RAW_ADDRESS_REPORTED))
+        if (change->is_notable)
             note_end(tracker, change);
     if (update->batch && update->batch->kind == BATCH_MAPPING)
         note_mapping(tracker, &update->batch->mapping, update->time_ns);

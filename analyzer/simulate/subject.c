@@ -70,7 +70,7 @@ static uint64_t outside_bytes(const Subject *subject, const RssPoint *point)
             remainder_bytes = MIN(earlier->parts[PART_REMAINDER], parts[PART_REMAINDER]);
     }
     return parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES] + parts[PART_OLDER] +
-           remainder_bytes;
+           MAX(remainder_bytes, point->pool_bytes);
 }
 
 static bool is_near(uint64_t bytes, uint64_t other_bytes)

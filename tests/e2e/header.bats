@@ -2,8 +2,10 @@
 
 load harness
 
-@test "a pool's blocks are counted apart from the block that holds them" {
+@test "a pool's blocks are counted apart from the block that holds them, and once in the peak" {
     record "$(compile own_pool.c -I"$SOURCE_DIR/preload/api")"
+    assert_equal "$(report_query .totals.peak_bytes --to drain)" "$(report_query '[.lines[].peak_bytes] | add' --to drain)"
+    assert_equal "$(report_query .totals.peak_bytes --to fill)" 6400
     assert_equal "$(line_figure own_pool.c OBJECT calls)" 100
     assert_equal "$(line_figure own_pool.c OBJECT live_at_exit_bytes)" 480
     assert_equal "$(line_figure own_pool.c RESIZED bytes)" 60
@@ -32,4 +34,30 @@ load harness
         assert_equal "$("$BATS_TEST_TMPDIR/pool")" alone
         [[ $flags == -static ]] || assert_equal "$(record "$BATS_TEST_TMPDIR/pool")" loaded
     done
+}
+
+# check_pool SOURCE: its blocks are heap, whatever holds them.
+check_pool() {
+    local program line plan
+    program=$(compile reporting_pool.c -I"$SOURCE_DIR/preload/api")
+    line=$(line_of reporting_pool.c OBJECT)
+    for plan in leak:leak thin:fragmentation drain:retention; do
+        rm -rf "$LOGS"
+        record "$program" "$1" "${plan%:*}"
+        assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line]')" "[\"${plan#*:}\",$line]"
+        assert_equal "$(report_query '.totals.peak_bytes / 1048576 | floor | . == 39 or . == 40')" true
+        assert_equal "$(report_query '.diagnosis.moment.parts | .mappings_bytes + .files_bytes < 8e6')" true
+    done
+}
+
+@test "a pool in mappings gets the verdicts of a heap" {
+    check_pool mmap
+}
+
+@test "a pool in malloc's blocks gets them too" {
+    check_pool malloc
+}
+
+@test "a pool in static data gets them too" {
+    check_pool static
 }

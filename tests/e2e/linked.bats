@@ -140,3 +140,11 @@ assert_unseen() {
     head -c 1000000 <&"$pipe" >/dev/null
     end_target 1000000
 }
+
+@test "a global allocator that is unknown passes no budget, and one that only counts is no such" {
+    record "$(compile linked/own_global.rs)"
+    assert_unseen 'has a global allocator of its own'
+    rm -r "$LOGS"
+    record "$(compile linked/own_global.rs --cfg counting)"
+    assert_equal "$(report_query '[.complete, .totals.peak_bytes > 8e6]')" '[true,true]'
+}

@@ -204,7 +204,8 @@ static void print_findings(Screen *screen, const Analysis *analysis, bool is_fit
             print_callers(screen, finding);
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
-        if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION))
+        if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION) &&
+            !finding->is_of_pool)
             print_replay_hint(screen, profile);
     }
 }
