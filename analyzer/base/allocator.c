@@ -45,6 +45,9 @@ const Allocator allocators[] = {
         .library_prefix = "libjemalloc",
         .functions = {"mallocx", "je_mallocx", "je_malloc", "_rjem_malloc", "_rjem_mallocx",
                       "je_malloc_default"},
+        .name_pattern =
+            "^_rjem_|(^|_)je_|jemalloc|^mallctl|allocx($|_)|^free_default|^_Z.*(fallback_impl|DeleteImpl)",
+        .slow_path_pattern = "(^|je_)(malloc|free|sdallocx)_default($|\\.(?!cold))",
         .message = {"<jemalloc>: ", "Error in munmap(): "},
         .libraries = "libjemalloc.so.2 libjemalloc.so",
         .package = "libjemalloc2",
@@ -61,6 +64,9 @@ const Allocator allocators[] = {
         .slab_bytes = mimalloc_slab_bytes,
         .library_prefix = "libmimalloc",
         .functions = {"mi_malloc", "mi_malloc_aligned", "_mi_malloc_generic"},
+        .name_pattern = "(^|[_0-9])mi_",
+        .slow_path_pattern =
+            "mi_(malloc|free)_generic|^mi_(malloc|zalloc|calloc|realloc|free|new)\\.(?!cold)",
         .bundler = "PyObject_Malloc",
         .message = {"mimalloc: ", "warning: "},
         .libraries = "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so",
@@ -78,6 +84,7 @@ const Allocator allocators[] = {
         .slab_bytes = tcmalloc_slab_bytes,
         .library_prefix = "libtcmalloc",
         .functions = {"tc_malloc", "tc_memalign", "TCMallocInternalMalloc"},
+        .name_pattern = "^tc_|(?i:tcmalloc)",
         .message = {"tcmalloc: ", "allocation failed"},
         .libraries = "libtcmalloc_minimal.so.4 libtcmalloc.so.4 libtcmalloc.so",
         .package = "libtcmalloc-minimal4",
@@ -91,6 +98,10 @@ const Allocator allocators[] = {
     },
     {0},
 };
+
+const char allocator_standard_pattern[] = "^(__libc_|__)?(malloc\\w*|[cv]?free(_\\w*sized)?|(c|re|p?v|"
+                                          "aligned_)alloc(f|arr|array)?|(posix_)?memalign|"
+                                          "strn?dup|realpath)($|\\.)|^_Z(n[wa]m|d[la]Pv)";
 
 G_STATIC_ASSERT(G_N_ELEMENTS(allocators) == ALLOCATOR_COUNT);
 

@@ -29,6 +29,8 @@ typedef struct {
     /* How to recognise it: as a library by the start of its name, and inside another module by the rest. */
     const char *library_prefix;
     const char *functions[8];
+    const char *name_pattern; /* a regular expression for all its functions that are not named as libc's */
+    const char *slow_path_pattern; /* and one for those that an inlined entry point calls; may be NULL */
     const char *bundler; /* a module with this function has a private copy, for a heap that is judged apart */
     const char
         *message[2]; /* text that outlives strip; in halves, or heapprof itself would seem to hold it */
@@ -55,6 +57,9 @@ enum { ALLOCATOR_COUNT = 6 };
 
 /* The largest blocks that glibc's fast bins and its threads' caches take. */
 enum { GLIBC_FAST_BYTES = 120, GLIBC_CACHED_BYTES = 1032 };
+
+/* A regular expression for the functions of the C and C++ libraries that an allocator may replace. */
+extern const char allocator_standard_pattern[];
 
 /* Never NULL. */
 const Allocator *allocator_find(const char *name);

@@ -105,9 +105,12 @@ static bool is_recorded(const LogInfo *log, const char *path, const Allocator *a
     return false;
 }
 
-/* An allocator that the file shows, and that the recorder did not find. */
+/* An allocator that the file shows, and that the recorder did not find or that calls can bypass. */
 static char *describe_missed(const char *path, const AllocatorSigns *signs, const LogInfo *log)
 {
+    if (signs->inlined && signs->inlined->name)
+        return word(path, signs->inlined->name, "its functions were inlined into their callers",
+                    "Compile the allocator apart and without -flto");
     const Allocator *allocator = allocators;
     while (allocator->name && (!signs->holds[allocator - allocators] || is_recorded(log, path, allocator)))
         allocator++;
@@ -127,11 +130,9 @@ static char *describe_known(UnseenHeaps *unseen, const LogInfo *log, const Alloc
     char *text = NULL;
     for (guint i = 0; !text && log->linked && i < log->linked->len; i++) {
         const LogLinked *linked = &g_array_index(log->linked, LogLinked, i);
-        if (linked->state == LINKED_RECORDED)
-            continue;
         const AllocatorSigns *signs =
             signs_of(unseen, (Module){linked->module_path, linked->module_build_id, .role = MODULE_LIBRARY});
-        text = linked->state == LINKED_UNEXAMINED ? describe_missed(linked->module_path, signs, log)
+        text = linked->state <= LINKED_UNEXAMINED ? describe_missed(linked->module_path, signs, log)
                                                   : describe_declined(linked, signs, log);
     }
     return text ? text : describe_missed(log->executable, of_program, log);

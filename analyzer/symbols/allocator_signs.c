@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { INNERMOST_FRAMES = 6, PLUMBING_FRAMES = 3 };
+enum { INNERMOST_FRAMES = 6, PLUMBING_FRAMES = 3, TELLING_RUST_CALLS = 3 };
 
 static bool holds(const ElfFile *file, const SymbolTable *symbols, const Allocator *allocator,
                   bool is_stripped)
@@ -37,8 +37,46 @@ static RustGlobalAllocator find_global(const ElfFile *file, const SymbolTable *s
                : GLOBAL_UNTOLD;
 }
 
+/*
+ * Link-time optimisation copies the fast paths into the program, which then calls the slow ones itself. A
+ * byte of another instruction can look like such a call. In Rust, where one is all but sure to be that, it
+ * takes a few.
+ */
+static bool is_inlined(const ElfFile *file, SymbolTable *symbols, const Allocator *allocator, bool is_rust)
+{
+    g_autoptr(GRegex) slow_paths =
+        g_regex_new(allocator->slow_path_pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    g_autoptr(GHashTable) targets = symbol_table_match(symbols, slow_paths);
+    /* A build of jemalloc may have a prefix of its own choice. */
+    g_autofree char *pattern = g_strjoin("|", allocator == ALLOCATOR_JEMALLOC ? "_(malloc|free)$" : "^$",
+                                         allocator->name_pattern, allocator_standard_pattern, NULL);
+    g_autoptr(GRegex) own_names = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    MachineCode *code = machine_code_new(file);
+    g_autoptr(GArray) callers = machine_code_find_callers(code, targets);
+    machine_code_free(code);
+    unsigned count = 0;
+    for (guint i = 0; i < callers->len; i++) {
+        const char *name = symbol_table_find(symbols, g_array_index(callers, uint64_t, i));
+        count += name && !g_regex_match(own_names, name, 0, NULL);
+    }
+    return count >= (is_rust ? TELLING_RUST_CALLS : 1);
+}
+
+static const char *find_inlined(Binary *binary)
+{
+    const ElfFile *file = binary_fullest_symbols(binary);
+    SymbolTable *symbols = symbol_table_new(file);
+    const Allocator *allocator = allocators;
+    while (allocator->name &&
+           !(allocator->slow_path_pattern && symbol_table_defines(symbols, allocator->functions) &&
+             is_inlined(binary_file(binary), symbols, allocator, binary_language(binary) == LANGUAGE_RUST)))
+        allocator++;
+    symbol_table_free(symbols);
+    return allocator->name;
+}
+
 /* The words of ASK_ALLOCATOR. */
-enum { WORD_STRIPPED, WORD_GLOBAL, WORD_FIRST_NAME };
+enum { WORD_STRIPPED, WORD_GLOBAL, WORD_INLINED, WORD_FIRST_NAME };
 
 static bool find_signs(Lookup *lookup, Question question G_GNUC_UNUSED, GPtrArray *words)
 {
@@ -50,9 +88,12 @@ static bool find_signs(Lookup *lookup, Question question G_GNUC_UNUSED, GPtrArra
     lookup_add_number(words, is_stripped);
     lookup_add_number(words, binary_language(lookup->binary) == LANGUAGE_RUST ? find_global(file, symbols)
                                                                               : GLOBAL_SYSTEM);
+    g_ptr_array_add(words, NULL);
     for (const Allocator *allocator = allocators; allocator->name; allocator++)
         if (allocator->functions[0] && holds(file, symbols, allocator, is_stripped))
             g_ptr_array_add(words, g_strdup(allocator->name));
+    if (words->len > WORD_FIRST_NAME)
+        words->pdata[WORD_INLINED] = g_strdup(find_inlined(lookup->binary));
     symbol_table_free(symbols);
     return true;
 }
@@ -67,6 +108,8 @@ AllocatorSigns allocator_signs_read(Symbolizer *symbolizer, const Module *module
     const Answer *answer = lookup_ask(lookup, (Question){.topic = ASK_ALLOCATOR}, find_signs);
     signs.is_stripped = answer_number(answer, WORD_STRIPPED);
     signs.global = (RustGlobalAllocator)MIN(answer_number(answer, WORD_GLOBAL), GLOBAL_OTHER);
+    signs.inlined =
+        answer_word(answer, WORD_INLINED) ? allocator_find(answer_word(answer, WORD_INLINED)) : NULL;
     for (uint32_t i = WORD_FIRST_NAME; answer_word(answer, i); i++)
         signs.holds[allocator_find(answer_word(answer, i)) - allocators] = true;
     return signs;

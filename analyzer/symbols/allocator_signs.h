@@ -7,6 +7,7 @@ typedef enum { GLOBAL_UNTOLD, GLOBAL_SYSTEM, GLOBAL_OTHER } RustGlobalAllocator;
 
 typedef struct {
     bool holds[ALLOCATOR_COUNT]; /* by place in the table of allocators */
+    const Allocator *inlined;    /* one whose entry points were copied into their callers; or NULL */
     bool is_stripped;
     Language language;
     RustGlobalAllocator global;

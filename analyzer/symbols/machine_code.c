@@ -9,6 +9,7 @@ enum {
 };
 
 #define CALL_DIRECT "\xe8"
+#define JUMP_DIRECT "\xe9"
 #define CALL_THROUGH_SLOT "\xff\x15"
 
 struct MachineCode {
@@ -135,4 +136,23 @@ unsigned machine_code_caller_count(MachineCode *code, uint64_t file_address)
     if (!code->caller_counts)
         code->caller_counts = count_callers(text, header.sh_size);
     return code->caller_counts[(file_address - header.sh_addr) / FUNCTION_ALIGNMENT];
+}
+
+GArray *machine_code_find_callers(const MachineCode *code, GHashTable *targets)
+{
+    GArray *callers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    GElf_Shdr header = {0};
+    const uint8_t *text = elf_file_section(code->file, ".text", &header)
+                              ? bytes_at(code, header.sh_addr, header.sh_size)
+                              : NULL;
+    const uint8_t *end = text ? text + header.sh_size - MIN(header.sh_size, OFFSET_BYTES) : NULL;
+    for (const char *opcode = CALL_DIRECT JUMP_DIRECT; text && *opcode; opcode++) {
+        for (const uint8_t *at = text; (at = memchr(at, *opcode, (size_t)(end - at))); at++) {
+            uint64_t address = header.sh_addr + (uint64_t)(at - text);
+            if (g_hash_table_contains(targets,
+                                      GSIZE_TO_POINTER(address + 1 + OFFSET_BYTES + offset_at(at + 1))))
+                g_array_append_val(callers, address);
+        }
+    }
+    return callers;
 }

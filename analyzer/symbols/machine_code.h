@@ -17,3 +17,6 @@ const char *machine_code_imported_callee(MachineCode *code, uint64_t file_addres
 
 /* About how many direct calls there are to the function that starts here; at most 255. */
 unsigned machine_code_caller_count(MachineCode *code, uint64_t file_address);
+
+/* The addresses (uint64_t) in .text that seem to call or jump to any of a set of addresses. */
+GArray *machine_code_find_callers(const MachineCode *code, GHashTable *targets);

@@ -66,8 +66,10 @@ const char *symbol_table_find(SymbolTable *table, uint64_t file_address)
 bool symbol_table_defines(const SymbolTable *table, const char *const *names)
 {
     for (guint i = 0; i < table->functions->len; i++) {
-        if (g_strv_contains(names, g_array_index(table->functions, Range, i).value))
-            return true;
+        const char *found = g_array_index(table->functions, Range, i).value;
+        for (const char *const *name = names; *name; name++)
+            if (*found == **name && g_str_has_prefix(found, *name) && strchr(".", found[strlen(*name)]))
+                return true;
     }
     return false;
 }
@@ -78,4 +80,15 @@ bool symbol_table_any(const SymbolTable *table, bool (*test)(void *context, cons
         if (test(context, g_array_index(table->functions, Range, i).value))
             return true;
     return false;
+}
+
+GHashTable *symbol_table_match(const SymbolTable *table, const GRegex *pattern)
+{
+    GHashTable *starts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < table->functions->len; i++) {
+        const Range *function = &g_array_index(table->functions, Range, i);
+        if (g_regex_match(pattern, function->value, 0, NULL))
+            g_hash_table_add(starts, GSIZE_TO_POINTER(function->start));
+    }
+    return starts;
 }

@@ -12,8 +12,11 @@ void symbol_table_free(SymbolTable *table);
 /* The name of the function that contains the address, never of one that is only near it; or NULL. */
 const char *symbol_table_find(SymbolTable *table, uint64_t file_address);
 
-/* Whether any function has one of the NULL-terminated names. */
+/* Whether any function has one of the NULL-terminated names, or is a compiler's copy of such a one. */
 bool symbol_table_defines(const SymbolTable *table, const char *const *names);
 
 /* Whether `test` is true of any function's name. */
 bool symbol_table_any(const SymbolTable *table, bool (*test)(void *context, const char *name), void *context);
+
+/* The set of the addresses of the functions whose names match. */
+GHashTable *symbol_table_match(const SymbolTable *table, const GRegex *pattern);

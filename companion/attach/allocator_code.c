@@ -16,27 +16,29 @@ typedef struct {
     bool is_named; /* by itself or by its file */
 } Function;
 
-static const char names[] =
-    "^(_rjem_|je_|tc_|_?mi_|malloc|mallctl|_Z(nw|na)m|_Zd[la]Pv)|(?i:jemalloc|tcmalloc)|"
-    "^(free|(c|re|p?v|aligned_)alloc|(posix_)?memalign|[a-z]+allocx)($|\\.)";
+/* A build in which fewer functions have the allocator's prefix has left it off its insides. */
+enum { LEAST_PREFIXED_FUNCTIONS = 50 };
 
-static bool is_known_allocators(const char *name)
+static GRegex *compile_own_names(void)
 {
+    g_autoptr(GString) pattern = g_string_new("^$");
     for (const Allocator *allocator = allocators; allocator->name; allocator++)
-        if (g_strv_contains(allocator->functions, name))
-            return true;
-    return false;
+        if (allocator->name_pattern)
+            g_string_append_printf(pattern, "|%s", allocator->name_pattern);
+    return g_regex_new(pattern->str, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
 }
 
 /* Sets the address of malloc, if the allocator is known. */
 static GArray *list_functions(const ElfFile *file, uint64_t *malloc_address)
 {
     GArray *functions = g_array_new(FALSE, FALSE, sizeof(Function));
-    g_autoptr(GRegex) pattern = g_regex_new(names, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) own_names = compile_own_names();
+    g_autoptr(GRegex) standard_names =
+        g_regex_new(allocator_standard_pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     GElf_Shdr header;
     Elf_Scn *section = elf_file_section(file, ".symtab", &header);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    bool is_known = false;
+    unsigned prefixed_count = 0;
     bool is_in_its_file = false;
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
@@ -46,14 +48,16 @@ static GArray *list_functions(const ElfFile *file, uint64_t *malloc_address)
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
         bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+        bool is_prefixed = g_regex_match(own_names, name, 0, NULL);
         Function function = {{symbol.st_value, symbol.st_value + symbol.st_size},
                              is_local,
-                             (is_local && is_in_its_file) || g_regex_match(pattern, name, 0, NULL)};
+                             (is_local && is_in_its_file) || is_prefixed ||
+                                 g_regex_match(standard_names, name, 0, NULL)};
         g_array_append_val(functions, function);
-        is_known = is_known || (function.is_named && is_known_allocators(name));
+        prefixed_count += is_prefixed;
         *malloc_address = !is_local && g_str_equal(name, "malloc") ? symbol.st_value : *malloc_address;
     }
-    *malloc_address = is_known ? *malloc_address : 0;
+    *malloc_address = prefixed_count >= LEAST_PREFIXED_FUNCTIONS ? *malloc_address : 0;
     return functions;
 }
 

@@ -148,3 +148,11 @@ assert_unseen() {
     record "$(compile linked/own_global.rs --cfg counting)"
     assert_equal "$(report_query '[.complete, .totals.peak_bytes > 8e6]')" '[true,true]'
 }
+
+@test "an allocator whose fast path was inlined into the program is not taken for recorded" {
+    record "$(compile linked/inlined.c)"
+    assert_equal "$(report_query '[.complete, .allocator, .totals.calls]')" '[true,"mimalloc",1000]'
+    rm -r "$LOGS"
+    record "$(compile linked/inlined.c -DINLINED)"
+    assert_unseen 'were inlined into their callers'
+}
