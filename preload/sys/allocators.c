@@ -71,10 +71,10 @@ static const Allocator allocators[] = {
         .markers = {"mallctl", "je_mallctl", "_rjem_mallctl"},
         .function_prefixes = {"mallocx", "rallocx", "xallocx", "je_", "_rjem_"},
         .variable_prefixes = {"MALLOC_CONF="},
-        .thread_locals = {"je_tsd_tls"},
+        .thread_locals = {"tsd_tls"},
         .sign = "*malloc_message",
         .added_prefix = "_rjem_",
-        .mappers = {"je_pages_"},
+        .mappers = {"pages_map", "pages_boot", "pages_commit"}, /* not every build gives these a prefix */
         .groups = ENTRIES_OF_JEMALLOC | ENTRIES_OF_C,
         .operators_sign = "_ZL9handleOOM",
     },
