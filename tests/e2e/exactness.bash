@@ -1,12 +1,13 @@
 # Checks programs that state their own figures in `EXPECT calls=N bytes=N` comments.
 
 # wrong_lines SOURCE: reads a JSON report and prints each marked line whose figures differ, or that has a block
-# live at exit. Prints nothing if all is right.
+# live at exit. Prints nothing if all is right. A linked-in allocator is not recorded "before any library".
 wrong_lines() {
     jq -r --rawfile source "$PROGRAMS/$1" --arg name "/${1##*/}" '
         [.lines[] | select("/" + (.file // "") | endswith($name))] as $rows
         | [$source | split("\n") | to_entries[] | (.key + 1) as $line
-            | .value | capture("EXPECT calls=(?<calls>\\d+) bytes=(?<bytes>\\d+)")
+            | .value | select(env.LINKED == null or (contains("before any library") | not))
+            | capture("EXPECT calls=(?<calls>\\d+) bytes=(?<bytes>\\d+)")
             | {$line, want: [(.calls, .bytes | tonumber), 0]}]
         | if length == 0 then "the source marks no line" else .[] | .line as $line
             | [$rows[] | select(.line == $line)] as $here
@@ -30,21 +31,28 @@ outcome() {
 
 # linked_flags SOURCE: prints the flags that link in the allocator that LINKED names, if any.
 linked_flags() {
-    local archive
+    local name archive
     case ${LINKED:-} in
-    jemalloc) archive=libjemalloc_pic.a ;;
-    tcmalloc) archive=libtcmalloc_minimal.a ;;
+    jemalloc) name=jemalloc_pic ;;
+    tcmalloc) name=tcmalloc_minimal ;;
     *) return 0 ;;
     esac
-    local flags=("-Wl,-u,malloc" "-l:$archive" -lstdc++ -lm)
-    [[ $1 != *.rs ]] || flags=("${flags[@]/#/-Clink-arg=}")
-    echo "${flags[@]}"
+    archive=$(gcc -print-file-name=lib$name.a)
+    if [[ $1 == *.rs ]]; then
+        echo "-Clink-arg=-Wl,-u,malloc -L${archive%/*} -lstatic=$name -lstdc++"
+    else
+        echo "-Wl,-u,malloc $archive -lstdc++ -lm"
+    fi
 }
 
 # assert_unharmed_and_exact SOURCE [FLAG...]: the program behaves as it does alone, and each marked line is right.
+# A `// NOT WITH: NAME..., REASON` line skips it for those values of LINKED.
 # OTHER_PRELOAD names a library that is preloaded in both runs. Leaves the JSON report in $report.
 assert_unharmed_and_exact() {
     local program plain signal status=0
+    if [[ -n ${LINKED:-} ]] && directive "$PROGRAMS/$1" 'NOT WITH' | grep -q "$LINKED"; then
+        skip "not with $(directive "$PROGRAMS/$1" 'NOT WITH')"
+    fi
     # shellcheck disable=SC2046
     program=$(compile "$@" $(linked_flags "$1"))
     signal=$(directive "$PROGRAMS/$1" DIES)

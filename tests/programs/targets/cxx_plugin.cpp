@@ -2,6 +2,7 @@
 // new-handler and throw.
 // BUILD: -Wl,--as-needed -ldl
 // PLUGIN: cxx_part.so -DPLUGIN
+// NOT WITH: tcmalloc, which brings the C++ runtime that this program must lack
 #include <dlfcn.h>
 #include <limits.h>
 #include <new>

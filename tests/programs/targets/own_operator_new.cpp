@@ -1,4 +1,5 @@
 // Replaces only the plain operator new and delete. The runtime's other forms must still lead to them.
+// NOT WITH: jemalloc or tcmalloc, whose operators clash with these
 #include <new>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // Loads a plugin with RTLD_DEEPBIND, so that it looks in the C library first. Blocks cross both ways.
 // PLUGIN: deep_part.so -DPLUGIN
+// NOT WITH: jemalloc or tcmalloc, since the plugin would mix their blocks with glibc's
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
