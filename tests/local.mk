@@ -80,6 +80,7 @@ RECORDER_TESTS += tests/e2e/held_memory.bats
 RECORDER_TESTS += tests/e2e/large_processes.bats
 RECORDER_TESTS += tests/e2e/linked.bats
 RECORDER_TESTS += tests/e2e/sandboxes.bats
+RECORDER_TESTS += tests/e2e/service.bats
 RECORDER_TESTS += tests/e2e/survival.bats
 
 # `make check-command` leaves these out.
@@ -92,6 +93,7 @@ PLACE_TESTS += tests/e2e/log_files.bats tests/e2e/account.bats
 EXTRA_DIST += tests/e2e/advice.bash
 EXTRA_DIST += tests/e2e/attach.bash
 EXTRA_DIST += tests/e2e/attach_cycles.bats
+EXTRA_DIST += tests/e2e/rjem.bash
 EXTRA_DIST += tests/e2e/terminal.bash
 EXTRA_DIST += tests/logs
 

@@ -2,20 +2,14 @@
 # Allocators that are linked into the program. `make check-linked` runs all the awkward programs with them.
 
 load harness
+load rjem
 load exactness
 load attach
 
 STORE=linked/store.rs
 
-# Makes librjem.a, whose public names are those that Rust's jemalloc crates have.
 setup_file() {
-    local name names=()
-    for name in malloc calloc realloc free posix_memalign aligned_alloc memalign valloc {m,r,x,s,d,sd,n}allocx \
-        mallctl{,bymib,nametomib} malloc_{stats_print,usable_size,conf,message}; do
-        names+=("--redefine-sym=$name=_rjem_$name")
-    done
-    objcopy -g "${names[@]}" "$(gcc -print-file-name=libjemalloc_pic.a)" "$BATS_FILE_TMPDIR/librjem.a"
-    ar d "$BATS_FILE_TMPDIR/librjem.a" jemalloc_cpp.pic.o
+    make_rjem
 }
 
 setup() {
