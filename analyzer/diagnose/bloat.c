@@ -89,6 +89,8 @@ static void find_copies(Evidence *evidence)
     RowBytes line = copies->lines[0].row != ROW_NONE ? copies->lines[0] : (RowBytes){ROW_NONE, copies->bytes};
     Finding *finding = add_bloat(evidence, line, copies->bytes, "copy-on-write");
     finding->to_ns = copies->time_ns;
+    /* Filling empty pages that a child shares has them copied too, and for that the fault is retention. */
+    finding->cause_bytes = amount_less(copies->bytes, evidence->moment->parts[PART_RELEASABLE]);
     finding->summary = g_strdup_printf("Writes after a fork had %s copied, which no process's RSS shows.",
                                        label_bytes(copies->bytes).text);
     finding->evidence =

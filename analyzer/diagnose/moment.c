@@ -93,6 +93,20 @@ static const RssPoint *find_measured(const Evidence *evidence)
     return NULL;
 }
 
+/* For what share of the time up to the moment more than that was live. */
+static double share_above(const Evidence *evidence, uint64_t live_bytes)
+{
+    uint64_t all_ns = amount_less(rss_point_at(evidence->points, 0)->time_ns, evidence->start_ns);
+    uint64_t high_ns = 0;
+    for (guint i = 1; i <= evidence->moment_index; i++) {
+        const RssPoint *point = rss_point_at(evidence->points, i);
+        uint64_t own_ns = work_own_ns(rss_point_at(evidence->points, i - 1), point);
+        all_ns += own_ns;
+        high_ns += point->live_bytes > live_bytes ? own_ns : 0;
+    }
+    return amount_share(high_ns, all_ns);
+}
+
 /* A heap that swings is between two highs at most moments. The room for the next one is no waste. */
 static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
 {
@@ -108,7 +122,6 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
     unsigned cycles = 0;
     uint64_t last_ns = 0;
     uint64_t longest_ns = amount_scaled(run_ns, SLIGHT_SHARE);
-    uint64_t high_ns = 0;
     bool is_low = true;
     for (guint i = 0; i <= evidence->moment_index; i++) {
         const RssPoint *point = rss_point_at(points, i);
@@ -117,13 +130,11 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
             last_ns = point->time_ns;
             cycles += is_low;
         }
-        if (i && point->live_bytes > middle_bytes)
-            high_ns += point->time_ns - rss_point_at(points, i - 1)->time_ns;
         is_low = point->live_bytes <= middle_bytes || (!is_low && point->low_bytes <= middle_bytes);
     }
     bool goes_on = (double)amount_less(now->time_ns, last_ns) <= PATIENCE * (double)longest_ns;
     /* Between brief bursts, the free space is worth giving back. */
-    bool is_often_high = high_ns >= amount_scaled(run_ns, OFTEN_HIGH_TIME);
+    bool is_often_high = share_above(evidence, middle_bytes) >= OFTEN_HIGH_TIME;
     return cycles >= LEAST_CYCLES && goes_on && is_often_high ? high_bytes - now->live_bytes : 0;
 }
 
@@ -181,7 +192,10 @@ bool evidence_find_idle_moment(Evidence *evidence)
     }
     double share = amount_share(
         longest_ns, amount_less(rss_point_at(points, points->len - 1)->time_ns, evidence->start_ns));
-    if (longest_ns < LEAST_RUN_NS || share < LEAST_REST)
+    /* One that has freed nearly all may only be slow to exit. */
+    bool is_standing =
+        held_bytes(rss_point_at(points, best)) > amount_scaled(held_bytes(evidence->moment), LITTLE_SHARE);
+    if (longest_ns < LEAST_RUN_NS || (share < LEAST_REST && !is_standing))
         return false;
     set_moment(evidence, best);
     return true;

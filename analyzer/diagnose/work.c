@@ -81,6 +81,16 @@ double *work_places(const GPtrArray *points, guint count)
     return places;
 }
 
+uint64_t work_own_ns(const RssPoint *before, const RssPoint *after)
+{
+    uint64_t elapsed_ns = after->time_ns - before->time_ns;
+    const MemoryFacts *from = &before->facts;
+    const MemoryFacts *to = &after->facts;
+    bool never_waited = !after->is_from_outside && from->wait_count.is_known && to->wait_count.is_known &&
+                        from->wait_count.value == to->wait_count.value;
+    return never_waited ? MIN(elapsed_ns, amount_less(to->cpu_ns.value, from->cpu_ns.value)) : elapsed_ns;
+}
+
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns)
 {
     const RssPoint *point = rss_point_at(points, index);

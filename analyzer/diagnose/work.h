@@ -13,3 +13,6 @@ double *work_places(const GPtrArray *points, guint count);
 /* Whether the process went from its start to this point without waiting for work, as when it loads its data.
  */
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns);
+
+/* The time between two points, less what the process is known to have lost to others on a busy machine. */
+uint64_t work_own_ns(const RssPoint *before, const RssPoint *after);

@@ -147,6 +147,7 @@ typedef struct {
     uint64_t bytes;
     uint32_t stack_count; /* how many have allocated */
     uint64_t huge_bytes;  /* as in the facts; if those lack it, what lies in runs of pages that look huge */
+    bool is_from_outside; /* then its count of waits is an earlier one */
     MemoryFacts facts;
     StaticData static_data;
     GArray *lines;        /* LineLevel, by row; lines that hold next to nothing are left out */

@@ -290,6 +290,7 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
     point->rss_bytes = reading->rss_bytes;
     point->high_rss_bytes = reading->high_rss_bytes;
     point->facts = reading->facts;
+    point->is_from_outside = reading->is_from_outside;
     KnownAmount huge = reading->facts.states[STATE_HUGE];
     point->huge_bytes = huge.is_known ? huge.value : tracker->aligned_bytes;
     SplitInput input = {point,

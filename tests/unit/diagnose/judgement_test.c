@@ -1,6 +1,7 @@
 /* Each rule on a built history, and that a change of pace or scale leaves its verdict alone. */
 #include "analyzer/base/thresholds.h"
 #include "analyzer/diagnose/judgement.h"
+#include "analyzer/diagnose/work.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -35,8 +36,9 @@ typedef struct {
     double size_scale;
     int stall_step; /* 0 for none */
     double stall_steps;
-    int idle_steps;  /* at the end */
-    bool tears_down; /* before those it frees all, and after them it exits */
+    int idle_steps;    /* at the end */
+    bool tears_down;   /* before those it frees all, and after them it exits */
+    double kept_share; /* what it does not free then after all */
 } Distortion;
 
 static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
@@ -55,11 +57,11 @@ static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
     }
     line.mapped_bytes = story->part == PART_MAPPINGS ? bytes : 0;
     pages.pinned_bytes = story->part == PART_PINNED ? bytes : 0;
-    pages.releasable_bytes = story->part == PART_RELEASABLE ? bytes : 0;
     pages.padding_bytes = story->part == PART_PADDING ? bytes : 0;
     line.stack_bytes = story->part == PART_STACKS ? bytes : 0;
     if (story->point_detail)
         story->point_detail(point, &line, bytes);
+    pages.releasable_bytes = point->parts[PART_RELEASABLE];
     g_array_append_val(point->lines, line);
     point->census = g_new0(PageCensus, 1);
     point->census->lines = g_array_append_val(g_array_new(FALSE, FALSE, sizeof pages), pages);
@@ -78,7 +80,8 @@ static GPtrArray *make_points(const Story *story, const Distortion *distortion)
         int done = MIN(i, STEPS);
         uint64_t bytes = (uint64_t)(story->amount((double)done / STEPS) * distortion->size_scale * MIB);
         bool is_freed = distortion->tears_down && i > STEPS;
-        RssPoint *point = make_point(story, is_freed ? 0 : bytes, (uint64_t)done * CALLS_PER_STEP);
+        RssPoint *point = make_point(story, is_freed ? amount_scaled(bytes, distortion->kept_share) : bytes,
+                                     (uint64_t)done * CALLS_PER_STEP);
         time_ns += step_ns * (i && i == distortion->stall_step ? 1 + distortion->stall_steps : 1);
         point->time_ns = (uint64_t)time_ns;
         point->low_ns = is_freed && i == STEPS + 1 ? point->time_ns - (uint64_t)step_ns / 2 : 0;
@@ -162,7 +165,7 @@ static void attached(ProfileProcess *process, Row *row G_GNUC_UNUSED)
 
 static void with_copies(ProfileProcess *process, Row *row G_GNUC_UNUSED)
 {
-    process->copies.bytes = rss_point_at(process->rss_points, STEPS)->rss_bytes / 2;
+    process->copies.bytes = rss_point_at(process->rss_points, STEPS)->rss_bytes;
 }
 
 static void with_failure(ProfileProcess *process, Row *row G_GNUC_UNUSED)
@@ -207,6 +210,8 @@ static const Story stories[] = {
     {"empty pages", steady, PART_RELEASABLE, false, .verdict = CAUSE_RETENTION},
     {"padding", steady, PART_PADDING, false, .verdict = CAUSE_BLOAT},
     {"copies after a fork", steady, PART_LIVE, false, CAUSE_BLOAT, .process_detail = with_copies},
+    {"copies beside empty pages", steady, PART_RELEASABLE, false, CAUSE_RETENTION,
+     .process_detail = with_copies},
     {"a pool that is nearly all in use", creeps, PART_MAPPINGS, false, .verdict = CAUSE_HEALTHY},
     {"locked mappings", steady, PART_MAPPINGS, false, CAUSE_NON_HEAP, .point_detail = as_locked},
     {"stacks", steady, PART_STACKS, false, .verdict = CAUSE_NON_HEAP},
@@ -246,7 +251,7 @@ static void pace_and_scale_change_no_verdict(void **state G_GNUC_UNUSED)
         check_stories(
             &(Distortion){exp2(g_rand_double_range(random, 0, 18)), exp2(g_rand_double_range(random, 0, 10)),
                           g_rand_int_range(random, 0, STEPS), g_rand_double_range(random, 0, 5 * STEPS),
-                          g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0, false});
+                          g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0, false, 0});
 }
 
 static void a_teardown_is_one_however_long_the_idle_time_after_it(void **state G_GNUC_UNUSED)
@@ -264,11 +269,38 @@ static void a_teardown_is_one_however_long_the_idle_time_after_it(void **state G
     }
 }
 
+static void in_a_heap_that_never_shrinks(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
+{
+    point->parts[PART_RELEASABLE] = 100 * MIB - bytes;
+    point->high_rss_bytes = point->rss_bytes += point->parts[PART_RELEASABLE];
+}
+
+static void a_brief_last_idle_time_counts_only_if_much_is_still_held(void **state G_GNUC_UNUSED)
+{
+    Story story = {"", steady, PART_LIVE, .point_detail = in_a_heap_that_never_shrinks};
+    Distortion ending = {.time_scale = 10, .size_scale = 1, .idle_steps = 5, .tears_down = true};
+    assert_int_equal(judge(&story, &ending), CAUSE_HEALTHY);
+    ending.kept_share = 0.5;
+    assert_int_equal(judge(&story, &ending), CAUSE_RETENTION);
+}
+
 static void growth_that_ends_in_idleness_is_a_load_only_without_waiting(void **state G_GNUC_UNUSED)
 {
     Distortion idle = {.time_scale = 1, .size_scale = 1, .idle_steps = STEPS};
     assert_int_equal(judge(&(Story){"", ramp, PART_LIVE, .never_waits = true}, &idle), CAUSE_HEALTHY);
     assert_int_equal(judge(&(Story){"", ramp, PART_LIVE, .never_waits = false}, &idle), CAUSE_LEAK);
+}
+
+static void time_without_a_wait_counts_only_on_the_processor(void **state G_GNUC_UNUSED)
+{
+    RssPoint before = {.facts = {.cpu_ns = amount_known(0), .wait_count = amount_known(5)}};
+    RssPoint after = {.time_ns = 100, .facts = {.cpu_ns = amount_known(30), .wait_count = amount_known(5)}};
+    assert_int_equal(work_own_ns(&before, &after), 30);
+    after.is_from_outside = true;
+    assert_int_equal(work_own_ns(&before, &after), 100);
+    after.is_from_outside = false;
+    after.facts.wait_count.value++;
+    assert_int_equal(work_own_ns(&before, &after), 100);
 }
 
 int main(void)
@@ -277,6 +309,8 @@ int main(void)
         cmocka_unit_test(each_history_gets_its_verdict),
         cmocka_unit_test(pace_and_scale_change_no_verdict),
         cmocka_unit_test(a_teardown_is_one_however_long_the_idle_time_after_it),
+        cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
+        cmocka_unit_test(time_without_a_wait_counts_only_on_the_processor),
         cmocka_unit_test(growth_that_ends_in_idleness_is_a_load_only_without_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
