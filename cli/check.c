@@ -20,6 +20,7 @@ enum {
     KEY_BASELINE = KEY_BUDGET + RUN_FIGURE_COUNT,
     KEY_MAX_GROWTH,
     KEY_NO_LEAKS,
+    KEY_NO_LOST,
     KEY_NO_DEFAULT_SUPPRESSIONS,
     KEY_FORBID,
     KEY_ALLOW_INCOMPLETE,
@@ -39,6 +40,7 @@ typedef struct {
     const char *benchmark;
     bool has_max_growth;
     bool forbids_leaks;
+    bool forbids_lost;
     bool counts_runtime_blocks;
 } Arguments;
 
@@ -54,6 +56,8 @@ static const struct argp_option options[] = {
      "How far each of calls, bytes and heap peak may grow; the default is 0", 0},
     {"no-leaks", KEY_NO_LEAKS, NULL, 0, "Any block of your own lines that is live at exit, unless suppressed",
      0},
+    {"no-lost", KEY_NO_LOST, NULL, 0,
+     "Any block that nothing points to at exit, unless suppressed; or no scan at exit", 0},
     {"no-default-suppressions", KEY_NO_DEFAULT_SUPPRESSIONS, NULL, 0,
      "With --no-leaks: even what the runtime keeps, such as stdout's buffer", 0},
     {"forbid", KEY_FORBID, "VERDICTS", 0,
@@ -136,6 +140,9 @@ static error_t parse_rule(int key, char *text, const struct argp_state *state, A
     case KEY_NO_LEAKS:
         arguments->forbids_leaks = true;
         return 0;
+    case KEY_NO_LOST:
+        arguments->forbids_lost = true;
+        return 0;
     case KEY_NO_DEFAULT_SUPPRESSIONS:
         arguments->counts_runtime_blocks = true;
         return 0;
@@ -193,7 +200,7 @@ static const struct argp parser = {
            "  heapprof check --max-calls 2M --max-peak 64MiB logs\n"
            "  heapprof check --per 10k --max-calls 3 --focus parse logs\n"
            "  heapprof check --baseline heap.json --max-growth 5% logs\n"
-           "  heapprof check --no-leaks --suppressions lsan.supp logs\n"
+           "  heapprof check --no-lost --suppressions lsan.supp logs\n"
            "  heapprof check --format bencher logs > results.json",
     .children =
         (const struct argp_child[]){
@@ -295,6 +302,8 @@ int check_main(int argc, char **argv)
     g_auto(Leaks) leaks = arguments.forbids_leaks
                               ? leaks_find(analysis->view, run, arguments.counts_runtime_blocks)
                               : (Leaks){0};
+    g_auto(Leaks) lost = arguments.forbids_lost ? leaks_find_lost(analysis->view, run) : (Leaks){0};
+    arguments.rules.lost = arguments.forbids_lost ? &lost : NULL;
     g_autoptr(Gate) gate =
         gate_judge(&arguments.rules, run, comparison, arguments.forbids_leaks ? &leaks : NULL);
     add_notes(gate, &arguments, analysis->profile, &leaks);

@@ -18,11 +18,11 @@ static const struct argp_option options[] = {
     {"json", KEY_JSON, NULL, 0, "Write JSON", 0},
     {"top", KEY_TOP, "N", 0, "Show N rows, or all with 0; the default fits the screen", 0},
     {"sort", KEY_SORT, "KEY", 0,
-     "calls, bytes, peak, max-live, live, gain, size, lifetime, short-lived, growth or time; the default "
-     "picks the "
-     "rows that matter most to the verdict",
+     "calls, bytes, peak, max-live, live, gain, size, lifetime, short-lived, growth, time, lost, unused or "
+     "duplicate; the default picks the rows that matter most to the verdict",
      0},
-    {"by", KEY_BY, "GROUP", 0, "line (the default), function, stack, thread, module, crate, tag or test", 0},
+    {"by", KEY_BY, "GROUP", 0,
+     "line (the default), function, stack, thread, module, crate, tag, test or holder", 0},
     {"own-frames", KEY_OWN_FRAMES, NULL, 0, "Show stacks by your own frames, with those of libraries folded",
      0},
     {"inclusive", KEY_INCLUSIVE, NULL, 0, "Count in each row what the code that it calls allocates", 0},
@@ -34,7 +34,8 @@ static GroupKind parse_group(const struct argp_state *state, const char *text)
     for (GroupKind kind = GROUP_LINE; kind < GROUP_KIND_COUNT; kind++)
         if (g_ascii_strcasecmp(text, group_kind_name(kind)) == 0)
             return kind;
-    argument_fail(state, "--by takes line, function, stack, thread, module, crate, tag or test, not '%s'",
+    argument_fail(state,
+                  "--by takes line, function, stack, thread, module, crate, tag, test or holder, not '%s'",
                   text);
 }
 
@@ -59,7 +60,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->ranking.sort = argument_figure(state, "--sort", text, ROW_FIGURES);
         return 0;
     case KEY_BY:
-        arguments->profile.options.selection.group = parse_group(state, text);
+        arguments->ranking.is_of_holders = g_ascii_strcasecmp(text, "holder") == 0;
+        arguments->profile.options.selection.group =
+            arguments->ranking.is_of_holders ? GROUP_LINE : parse_group(state, text);
         arguments->has_group = true;
         return 0;
     case KEY_OWN_FRAMES:

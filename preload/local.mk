@@ -32,6 +32,7 @@ libheapprof_so_SOURCES += preload/format/file_io.h
 libheapprof_so_SOURCES += preload/format/layout.h
 libheapprof_so_SOURCES += preload/format/linked.h
 libheapprof_so_SOURCES += preload/format/outside.h
+libheapprof_so_SOURCES += preload/format/exit_request.h preload/format/scan.h
 libheapprof_so_SOURCES += preload/format/packing.h
 libheapprof_so_SOURCES += preload/format/parked.h
 libheapprof_so_SOURCES += preload/format/size_text.h
@@ -78,6 +79,7 @@ libheapprof_so_SOURCES += preload/patch/symbol_file.c preload/patch/symbol_file.
 
 libheapprof_so_SOURCES += preload/record/areas.c preload/record/areas.h
 libheapprof_so_SOURCES += preload/record/calls.h
+libheapprof_so_SOURCES += preload/record/exit_wait.c preload/record/exit_wait.h
 libheapprof_so_SOURCES += preload/record/failures.c preload/record/failures.h
 libheapprof_so_SOURCES += preload/record/lane_entry.c preload/record/lane_entry.h
 libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h

@@ -18,6 +18,9 @@ static const FigureWords table[FIGURE_NONE] = {
     [FIGURE_SHORT_LIVED] = {"short-lived", "short_lived_calls", .column = "short"},
     [FIGURE_GROWTH] = {"growth", .field = "growth"},
     [FIGURE_TIME] = {"time", .field = "estimated_allocator_ns"},
+    [FIGURE_LOST] = {"lost", "lost_bytes", .total = "lost"},
+    [FIGURE_UNUSED] = {"unused", "unused_bytes", .total = "unused"},
+    [FIGURE_DUPLICATE] = {"duplicate", "duplicate_bytes", .total = "duplicate"},
 };
 
 const FigureWords *figure_words(Figure figure)

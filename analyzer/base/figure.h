@@ -22,6 +22,9 @@ typedef enum {
     FIGURE_SHORT_LIVED,
     FIGURE_GROWTH,
     FIGURE_TIME,
+    FIGURE_LOST, /* these three are known only from a scan */
+    FIGURE_UNUSED,
+    FIGURE_DUPLICATE,
 
     FIGURE_NONE,
 } Figure;

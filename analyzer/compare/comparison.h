@@ -1,7 +1,7 @@
 /* The change from one run to another, line by line. */
 #pragma once
 
-#include "analyzer/compare/digest.h"
+#include "analyzer/compare/holder_changes.h"
 
 typedef struct {
     const DigestLine *old_line; /* NULL for a new line */

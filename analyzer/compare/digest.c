@@ -1,6 +1,7 @@
 /* Copies what is compared out of an analysis, which is too large to hold two of. */
 #include "analyzer/compare/digest.h"
 
+#include "analyzer/profile/holder_wording.h"
 #include "analyzer/profile/ranking.h"
 #include "analyzer/profile/wording.h"
 
@@ -16,6 +17,7 @@ Digest *digest_new(const char *name)
         .is_complete = true,
         .lines = g_array_new(FALSE, TRUE, sizeof(DigestLine)),
         .findings = g_array_new(FALSE, TRUE, sizeof(DigestFinding)),
+        .holders = g_array_new(FALSE, TRUE, sizeof(DigestHolder)),
         .programs = g_ptr_array_new(),
         .options = g_ptr_array_new(),
         .warnings = g_ptr_array_new(),
@@ -30,6 +32,7 @@ void digest_free(Digest *digest)
         return;
     g_array_unref(digest->lines);
     g_array_unref(digest->findings);
+    g_array_unref(digest->holders);
     g_ptr_array_unref(digest->programs);
     g_ptr_array_unref(digest->options);
     g_ptr_array_unref(digest->warnings);
@@ -100,6 +103,28 @@ static void add_diagnosis(Digest *digest, const Analysis *analysis)
             kept.place = digest_line_at(digest, profile, profile_line(profile, finding->row)->location);
         if (finding->urgency != URGENCY_MINOR)
             g_array_append_val(digest->findings, kept);
+    }
+}
+
+void digest_add_holder(Digest *digest, RootKind root, const char *name, const char *field,
+                       const char *function, uint64_t retained_bytes)
+{
+    g_autofree char *of_root = holder_root_wording(root, name);
+    g_autofree char *words = g_strdup_printf("%s%s%s, from %s", of_root, field ? "." : "", field ?: "",
+                                             function ?: "(unknown stack)");
+    g_array_append_val(digest->holders, ((DigestHolder){digest_keep(digest, words), retained_bytes}));
+}
+
+static void add_holders(Digest *digest, const Profile *profile)
+{
+    digest->has_scan = true;
+    digest->waste = profile->waste;
+    g_autoptr(GArray) holders = holder_tree_list(profile->holders);
+    for (guint i = 0; i < holders->len; i++) {
+        const Holder *holder = &g_array_index(holders, Holder, i);
+        const Location *first = holder->path[0].location;
+        digest_add_holder(digest, holder->root, holder->name, holder->path[0].name,
+                          first ? first->short_function : NULL, holder->retained_bytes);
     }
 }
 
@@ -192,6 +217,8 @@ Digest *digest_of_analysis(const Analysis *analysis, const char *name)
     add_absences(digest, profile);
     add_lines(digest, view);
     add_diagnosis(digest, analysis);
+    if (profile->holders && !view_is_filtered(view))
+        add_holders(digest, profile);
     return digest;
 }
 

@@ -46,6 +46,9 @@ typedef struct {
     uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
     DigestHigh highest_heap;           /* for budgets, which hold for each process; only from logs */
     DigestHigh highest_rss;
+    bool has_scan; /* and no filter, which these two do not follow */
+    Waste waste;
+    GArray *holders;     /* DigestHolder */
     GPtrArray *programs; /* the program_stable_name() of each process */
     GArray *lines;       /* DigestLine */
     GArray *findings;    /* DigestFinding, without the minor ones; only from logs */
@@ -58,6 +61,12 @@ typedef struct {
     DigestLine place; /* has no figures; all zeroes if no line is to blame */
     uint64_t bytes;
 } DigestFinding;
+
+/* Holders with one root and one function are one, so that a moved line changes nothing. */
+typedef struct {
+    const char *name; /* in words */
+    uint64_t retained_bytes;
+} DigestHolder;
 
 /* Complete, with no lines. */
 Digest *digest_new(const char *name);
@@ -73,6 +82,10 @@ char *digest_keep(const Digest *digest, const char *text);
 
 /* A line with no figures, whose strings the digest keeps. `location` may be NULL. */
 DigestLine digest_line_at(const Digest *digest, const Profile *profile, const Location *location);
+
+/* `name` and `field` may be NULL. `function` is that of the first step. */
+void digest_add_holder(Digest *digest, RootKind root, const char *name, const char *field,
+                       const char *function, uint64_t retained_bytes);
 
 /* Makes `options` read logs by the definitions that the baseline was saved with. */
 void digest_lend_definitions(const Digest *baseline, LoadOptions *options);

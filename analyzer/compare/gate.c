@@ -82,10 +82,11 @@ static void judge_growth(Gate *gate, Figure figure)
     }
 }
 
-static void judge_leaks(Gate *gate, const Leaks *leaks)
+static void judge_blocks(Gate *gate, RuleKind kind, const Leaks *leaks)
 {
-    GArray *culprits = add_outcome(gate, (Outcome){.kind = RULE_LEAKS,
-                                                   .has_passed = !leaks->blocks,
+    GArray *culprits = add_outcome(gate, (Outcome){.kind = kind,
+                                                   .has_passed = !leaks->blocks && !leaks->unscanned,
+                                                   .reason = leaks->unscanned,
                                                    .figure = FIGURE_LIVE,
                                                    .value = leaks->bytes,
                                                    .blocks = leaks->blocks});
@@ -95,6 +96,11 @@ static void judge_leaks(Gate *gate, const Leaks *leaks)
             culprits,
             (Culprit){.line = &leak->line, .amount = leak->line.values[FIGURE_LIVE], .blocks = leak->blocks});
     }
+}
+
+static void judge_leaks(Gate *gate, const Leaks *leaks)
+{
+    judge_blocks(gate, RULE_LEAKS, leaks);
     if (!gate->run->is_at_exit)
         g_ptr_array_add(
             gate->notes,
@@ -149,6 +155,8 @@ Gate *gate_judge(const Rules *rules, const Digest *run, const Comparison *compar
         judge_growth(gate, figure);
     if (leaks)
         judge_leaks(gate, leaks);
+    if (rules->lost)
+        judge_blocks(gate, RULE_LOST, rules->lost);
     for (guint i = 0; rules->forbidden && i < rules->forbidden->len; i++)
         judge_verdict(gate, rules->forbidden->pdata[i]);
     for (guint i = 0; i < gate->outcomes->len; i++)

@@ -14,6 +14,7 @@ typedef struct {
     double budgets_each[RUN_FIGURE_COUNT]; /* those two, as they were given */
     uint64_t max_growth;                   /* applies if there is a comparison */
     GPtrArray *forbidden;                  /* verdicts; may be NULL */
+    const Leaks *lost;                     /* NULL unless they are forbidden */
     bool allows_incomplete;
 } Rules;
 
@@ -23,7 +24,7 @@ static inline uint64_t rules_iterations_of(const Rules *rules, Figure figure)
     return figure == FIGURE_CALLS || figure == FIGURE_BYTES ? rules->iterations : 0;
 }
 
-typedef enum { RULE_COMPLETE, RULE_BUDGET, RULE_GROWTH, RULE_LEAKS, RULE_VERDICT } RuleKind;
+typedef enum { RULE_COMPLETE, RULE_BUDGET, RULE_GROWTH, RULE_LEAKS, RULE_VERDICT, RULE_LOST } RuleKind;
 
 typedef struct {
     const DigestLine *line;
@@ -41,8 +42,9 @@ typedef struct {
     uint64_t iterations; /* RULE_BUDGET: by which the value and the amounts are to be divided; or 0 */
     double limit_each;
     uint64_t baseline;   /* RULE_GROWTH */
-    uint64_t blocks;     /* RULE_LEAKS */
-    const char *reason;  /* RULE_COMPLETE: as from caveats_shortfall; RULE_VERDICT: the forbidden one */
+    uint64_t blocks;     /* RULE_LEAKS and RULE_LOST */
+    const char *reason;  /* RULE_COMPLETE: as from caveats_shortfall; RULE_VERDICT: the forbidden one;
+                            RULE_LOST: why it is unknown, or NULL */
     const char *process; /* RULE_BUDGET: the one that has the value; may be NULL */
     GArray *culprits;    /* Culprit, the greatest first; empty if it passed */
 } Outcome;

@@ -1,6 +1,9 @@
 /* Sorts the blocks that are live at exit into the program's, the runtime's and the libraries'. */
 #include "analyzer/compare/leaks.h"
 
+#include "analyzer/profile/holder_wording.h"
+#include "analyzer/profile/wording.h"
+
 /* Library functions that keep blocks until the end, which their caller has no way to free. */
 static const char *const runtime_functions[] = {
     /* The buffers of stdin and stdout. A FILE that is never closed still counts, by its own block. */
@@ -80,7 +83,43 @@ Leaks leaks_find(const View *view, const Digest *digest, bool with_runtime)
     return leaks;
 }
 
+/* A program that becomes another has no exit, and one that made no call has nothing to lose. */
+static char *describe_unscanned(const Profile *profile)
+{
+    for (uint32_t i = 0; i < profile->process_count; i++) {
+        const ProfileProcess *process = &profile->processes[i];
+        if (process->scans.has_exit_scan || process->end == LOG_END_EXEC ||
+            (!process->calls && !process->live_bytes))
+            continue;
+        g_autofree char *name = wording_process(process);
+        g_autofree char *reason = wording_missing_scan(profile, process);
+        return g_strdup_printf("what %s lost is unknown: %s", name, reason);
+    }
+    return profile->holders ? NULL : g_strdup("no process was scanned at its exit");
+}
+
+Leaks leaks_find_lost(const View *view, const Digest *digest)
+{
+    const Profile *profile = view->profile;
+    Leaks leaks = {g_array_new(FALSE, FALSE, sizeof(Leak)), .unscanned = describe_unscanned(profile)};
+    for (RowId id = ROW_NONE + 1; id < profile->line_count; id++) {
+        const Waste *waste = &view->lines[id].details.waste;
+        if (!waste->lost_blocks)
+            continue;
+        Leak leak = {digest_line_at(digest, profile, view->lines[id].location), waste->lost_blocks};
+        leaks.bytes += leak.line.values[FIGURE_LIVE] = waste->lost_bytes;
+        leaks.blocks += leak.blocks;
+        g_array_append_val(leaks.lines, leak);
+    }
+    if (!view_is_filtered(view)) {
+        leaks.bytes = profile->waste.lost_bytes;
+        leaks.blocks = profile->waste.lost_blocks;
+    }
+    return leaks;
+}
+
 void leaks_clear(Leaks *leaks)
 {
+    g_clear_pointer(&leaks->unscanned, g_free);
     g_clear_pointer(&leaks->lines, g_array_unref);
 }

@@ -155,6 +155,30 @@ static bool read_lines(Digest *digest, const json_t *rows, GError **error)
     return true;
 }
 
+static void read_holders(Digest *digest, const json_t *report)
+{
+    const json_t *totals = json_object_get(report, "totals");
+    const json_t *holders = json_object_get(report, "holders");
+    Waste *waste = &digest->waste;
+    digest->has_scan = !is_set(report, "selection") &&
+                       get_count(totals, figure_words(FIGURE_LOST)->field, &waste->lost_bytes) &&
+                       get_count(totals, figure_words(FIGURE_UNUSED)->field, &waste->unused_bytes) &&
+                       get_count(totals, figure_words(FIGURE_DUPLICATE)->field, &waste->duplicate_bytes);
+    for (size_t i = 0; digest->has_scan && i < json_array_size(holders); i++) {
+        const json_t *holder = json_array_get(holders, i);
+        const json_t *first = json_array_get(json_object_get(holder, "path"), 0);
+        RootKind root = 0;
+        while (root < ROOT_KIND_COUNT &&
+               g_strcmp0(root_kind_name(root), get_text(digest, holder, "root")) != 0)
+            root++;
+        uint64_t bytes = 0;
+        if (root < ROOT_KIND_COUNT && get_count(holder, "retained_bytes", &bytes))
+            digest_add_holder(digest, root, get_text(digest, holder, "name"),
+                              get_text(digest, first, "field"), get_text(digest, first, "short_function"),
+                              bytes);
+    }
+}
+
 /* The first of the processes with the greatest value in a field. */
 static size_t find_highest(const json_t *processes, const char *field)
 {
@@ -207,6 +231,7 @@ Digest *saved_report_read(const char *path, GError **error)
     digest->command = get_text(digest, report, "command");
     digest->allocator = get_text(digest, report, "allocator");
     digest->verdict = get_text(digest, json_object_get(report, "diagnosis"), "verdict");
+    read_holders(digest, report);
     read_processes(digest, json_object_get(report, "processes"));
     if (json_is_true(json_object_get(json_object_get(report, "range"), "ends_early")))
         digest_cut_by_range(digest);

@@ -47,10 +47,8 @@ static bool has_stopped_growing(const Profile *profile, const Growth *growth)
            profile->start_ns + (profile->end_ns - profile->start_ns) / THIRDS;
 }
 
-AdviceKind advice_choose(const Profile *profile, const Row *row)
+static AdviceKind choose_by_calls(const Profile *profile, const Row *row)
 {
-    if (row->kind != GROUP_LINE || !row->self.calls)
-        return ADVICE_NONE;
     const Growth *growth = details_growth(&row->details);
     if (growth && growth->steps >= amount_scaled(row->self.calls, LITTLE_SHARE)) {
         bool is_quadratic = growth->small_steps * 2 > growth->steps;
@@ -70,6 +68,25 @@ AdviceKind advice_choose(const Profile *profile, const Row *row)
     return row->self.calls >= MANY_BLOCKS && is_numerous && size_bytes <= POOLED_BYTES && has_one_size(row)
                ? ADVICE_POOL
                : ADVICE_NONE;
+}
+
+static bool is_much(const Row *row, uint64_t bytes)
+{
+    return bytes >= RSS_DRIFT_BYTES && bytes >= amount_scaled(row->self.max_live_bytes, LARGE_SHARE);
+}
+
+AdviceKind advice_choose(const Profile *profile, const Row *row)
+{
+    if (row->kind != GROUP_LINE || !row->self.calls)
+        return ADVICE_NONE;
+    AdviceKind kind = choose_by_calls(profile, row);
+    const Waste *waste = &row->details.waste;
+    /* Blocks that are lost should be freed, whatever they hold. */
+    if ((kind != ADVICE_NONE && kind != ADVICE_HARMLESS) || is_much(row, waste->lost_bytes))
+        return kind;
+    return is_much(row, waste->unused_bytes)      ? ADVICE_SHRINK
+           : is_much(row, waste->duplicate_bytes) ? ADVICE_SHARE
+                                                  : kind;
 }
 
 AdviceKind advice_choose_beside(const Profile *profile, const Row *row, const GArray *findings)
@@ -122,6 +139,11 @@ char *advice_text(const Profile *profile, const Row *row, AdviceKind kind)
     }
     case ADVICE_HARMLESS:
         return g_strdup("harmless: so few steps cost next to nothing");
+    case ADVICE_SHRINK:
+        return g_strdup(advice_in_language(row, "ask for less", "shrink_to_fit()", "shrink_to_fit()"));
+    case ADVICE_SHARE:
+        return g_strdup(advice_in_language(row, "keep one copy of each value", "intern or share equal values",
+                                           "intern equal values, or share them in an Arc"));
     case ADVICE_NONE:
         break;
     }
@@ -130,6 +152,7 @@ char *advice_text(const Profile *profile, const Row *row, AdviceKind kind)
 
 const char *advice_kind_name(AdviceKind kind)
 {
-    static const char *const names[] = {NULL, "reserve", "reuse", "pool", "over-reserved", "harmless"};
+    static const char *const names[] = {NULL,       "reserve", "reuse", "pool", "over-reserved",
+                                        "harmless", "shrink",  "share"};
     return names[kind];
 }

@@ -10,6 +10,8 @@ typedef enum {
     ADVICE_POOL,
     ADVICE_OVER_RESERVED,
     ADVICE_HARMLESS,
+    ADVICE_SHRINK,
+    ADVICE_SHARE,
 } AdviceKind;
 
 AdviceKind advice_choose(const Profile *profile, const Row *row);

@@ -164,3 +164,13 @@ void callers_name(Evidence *evidence, guint from_index, guint to_index)
         name_by_gain(evidence, from ? evidence_stacks_at(evidence, from_index) : NULL,
                      evidence_stacks_at(evidence, to_index), gain.live_bytes);
 }
+
+bool callers_match(const Evidence *evidence, const Finding *finding, StackId stack)
+{
+    const Location *line = evidence_row(evidence, finding->row)->location;
+    Chain chain = line && finding->callers[0] ? find_chain(evidence->profile, line, stack) : (Chain){0};
+    for (size_t i = 0; i < MOST_CALLERS && finding->callers[i]; i++)
+        if (!location_is_same_line(chain.callers[i], finding->callers[i]))
+            return false;
+    return true;
+}

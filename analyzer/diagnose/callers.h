@@ -17,3 +17,6 @@ void callers_name(Evidence *evidence, guint from_index, guint to_index);
 
 /* The same, by how the finding's own bytes are spread over stacks. `stacks` may be NULL. */
 void callers_name_among(Evidence *evidence, const StackLevels *stacks);
+
+/* Whether a stack is one of those that a finding with a line is about. */
+bool callers_match(const Evidence *evidence, const Finding *finding, StackId stack);

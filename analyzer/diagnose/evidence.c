@@ -77,3 +77,11 @@ char *evidence_place(const Evidence *evidence, RowId row)
 {
     return wording_place(row != ROW_NONE ? evidence_row(evidence, row)->location : NULL, 0);
 }
+
+void evidence_withdraw(Evidence *evidence, Cause cause, RowId row)
+{
+    for (guint i = evidence->findings->len; i-- > 0;)
+        if (g_array_index(evidence->findings, Finding, i).row == row &&
+            g_array_index(evidence->findings, Finding, i).cause == cause)
+            g_array_remove_index(evidence->findings, i);
+}

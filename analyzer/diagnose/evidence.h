@@ -40,6 +40,9 @@ void evidence_remark(Evidence *evidence, const char *format, ...) G_GNUC_PRINTF(
 /* Adds a finding that spans the run up to the moment. The pointer lasts until the next one is added. */
 Finding *evidence_add(Evidence *evidence, Cause cause, Urgency urgency, RowId row, uint64_t bytes);
 
+/* Takes back the findings of one cause on a line, for which a rule has a better one. */
+void evidence_withdraw(Evidence *evidence, Cause cause, RowId row);
+
 /* Keeps the greatest of the candidates, and the next few that have a fair share of `all_bytes`, greatest
  * first. */
 void evidence_keep_greatest(GArray *row_bytes, uint64_t all_bytes);

@@ -1,7 +1,7 @@
 /* One reason why a process's RSS is what it is, in figures and in words. */
 #pragma once
 
-#include "analyzer/symbols/row_index.h"
+#include "analyzer/profile/holders.h"
 
 typedef enum {
     CAUSE_FRAGMENTATION,
@@ -30,8 +30,9 @@ enum { MOST_CALLERS = 3 };
 typedef struct {
     Cause cause;
     Urgency urgency;
-    bool can_be_dropped; /* the kernel can take these pages back at any time */
-    bool is_of_pool;     /* its blocks are reported through heapprof.h, so no allocator can help */
+    bool can_be_dropped;     /* the kernel can take these pages back at any time */
+    bool is_of_pool;         /* its blocks are reported through heapprof.h, so no allocator can help */
+    bool is_collected_input; /* of a leak: a tool gathers its input, ends and frees it all */
     const Location *callers[MOST_CALLERS]; /* of the guilty stacks, innermost first; NULL past the last */
     uint32_t process;       /* indexes the profile's processes: the worst of those that have it */
     uint32_t process_count; /* how many have it; these two are set only in a Diagnosis */
@@ -41,6 +42,7 @@ typedef struct {
     uint64_t cause_bytes;   /* the same over all lines */
     uint64_t from_ns;       /* the stretch of time that shows it */
     uint64_t to_ns;
+    Holder holder;         /* of the line's blocks; it has no steps if no scan tells */
     const char *mechanism; /* a fixed word, such as "thread-arenas"; see docs/diagnosis.md */
     char *summary;         /* one sentence on the process */
     char *evidence;        /* the line's figures */

@@ -88,7 +88,9 @@ static void advise(const Evidence *evidence, Finding *finding)
     finding->mechanism = is_partial ? "missed-free" : "accumulation";
     const char *advice = "bound or prune what collects these blocks. If it is meant to fill up, a longer run "
                          "will show it level off.";
-    if (is_freed && work_has_no_waiting(evidence->points, evidence->moment_index, evidence->start_ns))
+    finding->is_collected_input =
+        is_freed && work_has_no_waiting(evidence->points, evidence->moment_index, evidence->start_ns);
+    if (finding->is_collected_input)
         advice = "work through the input in pieces. The program collects it, ends and frees it all, so "
                  "nothing is lost.";
     else if (is_partial)

@@ -18,6 +18,13 @@ void spike_find(Evidence *evidence);
 void churn_find(Evidence *evidence);
 void plateau_find(Evidence *evidence);
 
+/* These need a scan. They replace a plateau, so they come after that rule. */
+void lost_again_find(Evidence *evidence);
+void spare_capacity_find(Evidence *evidence);
+
+/* Gives the findings their holders, and a leak the advice that follows from its own. */
+void holding_explain(Evidence *evidence);
+
 /* Takes back the findings that are only the cost of a backtrace. */
 void backtrace_excuse(Evidence *evidence);
 

@@ -71,8 +71,17 @@ uint64_t estimate_error(double variance)
     return error < 0x1p62 ? (uint64_t)error : (uint64_t)1 << 62;
 }
 
+void waste_add(Waste *waste, const Waste *other)
+{
+    waste->lost_bytes += other->lost_bytes;
+    waste->lost_blocks += other->lost_blocks;
+    waste->unused_bytes += other->unused_bytes;
+    waste->duplicate_bytes += other->duplicate_bytes;
+}
+
 void details_merge(Details *details, const Details *other)
 {
+    waste_add(&details->waste, &other->waste);
     details->calls_variance += other->calls_variance;
     details->bytes_variance += other->bytes_variance;
     histogram_merge(&details->sizes, &other->sizes);

@@ -41,6 +41,24 @@ typedef struct {
     uint64_t copied_bytes; /* the old sizes of the steps that moved the buffer */
 } Growth;
 
+/* What scans found live blocks to hold in vain. */
+typedef struct {
+    uint64_t lost_bytes;
+    uint64_t lost_blocks;
+    uint64_t unused_bytes;
+    uint64_t duplicate_bytes;
+} Waste;
+
+void waste_add(Waste *waste, const Waste *other);
+
+/* `figure` is FIGURE_LOST or one of the two after it. */
+static inline uint64_t waste_bytes(const Waste *waste, Figure figure)
+{
+    return figure == FIGURE_LOST     ? waste->lost_bytes
+           : figure == FIGURE_UNUSED ? waste->unused_bytes
+                                     : waste->duplicate_bytes;
+}
+
 /* The further figures that are kept for each row of a report, and would cost too much for each stack. */
 typedef struct {
     Histogram sizes;     /* bytes */
@@ -56,7 +74,8 @@ typedef struct {
     double calls_variance;    /* of the estimates from a sampled log */
     double bytes_variance;
     uint64_t start_live_bytes; /* at the start of the range */
-    bool has_growing_stack;    /* a function on one of its stacks is named for growing a buffer */
+    Waste waste;
+    bool has_growing_stack; /* a function on one of its stacks is named for growing a buffer */
 } Details;
 
 /* Adds the counts of another process. Peaks belong to one process, and are left alone. */

@@ -4,6 +4,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/load/cargo_children.h"
 #include "analyzer/load/figure_sums.h"
+#include "analyzer/load/scan_reader.h"
 #include "analyzer/profile/row_places.h"
 #include "analyzer/profile/run_notes.h"
 
@@ -52,6 +53,7 @@ static void process_clear(void *process)
 {
     drop_rss_points(process);
     set_history(process, NULL);
+    process_scans_clear(&((ProfileProcess *)process)->scans);
     g_clear_pointer((GArray **)&((ProfileProcess *)process)->failed_lines, g_array_unref);
 }
 
@@ -93,6 +95,7 @@ void builder_free(Builder *builder)
     if (!builder)
         return;
     view_free(builder->view);
+    g_clear_pointer((HolderTree **)&builder->profile.holders, holder_tree_release);
     figure_sums_clear(&builder->sums);
     suppression_search_clear(&builder->hidden);
     g_array_unref(builder->processes);
@@ -125,6 +128,7 @@ Builder *builder_copy(const Builder *builder)
         process.phases = process.phases ? g_array_ref((GArray *)process.phases) : NULL;
         process.mapped_stacks = process.mapped_stacks ? g_array_ref((GArray *)process.mapped_stacks) : NULL;
         process.failed_lines = process.failed_lines ? g_array_ref((GArray *)process.failed_lines) : NULL;
+        process.scans.holders = process.scans.holders ? g_rc_box_acquire(process.scans.holders) : NULL;
         g_array_append_val(copy->processes, process);
     }
     copy->judgements = g_ptr_array_copy(builder->judgements, share_judgement, NULL);
@@ -181,6 +185,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .is_peak_rss_lower_bound = !is_end_seen,
         .profiler_bytes = pass->profiler_bytes,
         .copies = rss_tracker_copies(pass->rss),
+        .scans = scan_reader_read(pass, process),
         .failed_lines = failure_tracker_lines(pass->failures),
         .last_failure = failure_tracker_last(pass->failures),
         .longest_gap = pass->longest_gap,
@@ -327,6 +332,8 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
         add_runner_up(builder, index == profile->lead ? rivals[0] : index);
     added->live_bytes -= figure_sums_add(&builder->sums, pass, &builder->hidden, added->first_thread,
                                          index == profile->peaking);
+    figure_sums_add_wastes(&builder->sums, pass, &builder->hidden, added->scans.wastes);
+    process_scans_trim(&added->scans);
     profile->lacks_call_facts |= !log->tells_call_facts;
     profile->is_cut_by_range |= added->is_cut_by_range;
     profile->is_watched |= pass->has_outside_reading;
@@ -376,6 +383,15 @@ static void add_family(Builder *builder)
             profile->largest = i;
 }
 
+static HolderTree *merge_holders(const Builder *builder)
+{
+    HolderTree *merged = NULL;
+    for (guint i = 0; i < builder->processes->len; i++)
+        if (process_at(builder, i)->scans.holders)
+            holder_tree_merge(merged = merged ?: holder_tree_new(), process_at(builder, i)->scans.holders);
+    return merged;
+}
+
 static void complete_warnings(Builder *builder)
 {
     GPtrArray *warnings = builder->gaps.warnings;
@@ -410,6 +426,8 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     add_family(builder);
     const FigureSums *sums = &builder->sums;
     profile->totals = sums->totals;
+    profile->waste = sums->waste;
+    profile->holders = merge_holders(builder);
     profile->is_complete = gaps.is_complete;
     PUBLISH(profile, stacks, stack_count, sums->tables[SUMS_OF_STACKS]);
     PUBLISH(profile, suppressions, suppression_count, sums->suppressions);

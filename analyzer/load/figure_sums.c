@@ -32,6 +32,7 @@ FigureSums figure_sums_copy(const FigureSums *sums)
 {
     FigureSums copy = figure_sums_make(sums->suppressions);
     copy.totals = sums->totals;
+    copy.waste = sums->waste;
     copy.highest_selected_peak_bytes = sums->highest_selected_peak_bytes;
     copy.total_of_stack = id_map_copy(&sums->total_of_stack);
     for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
@@ -221,4 +222,29 @@ uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *
     for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)
         settle_block(&addition, block, search);
     return live_bytes - sums->totals.live_bytes;
+}
+
+static void add_waste(const FigureSums *sums, SumTable table, RowId row, const Waste *waste)
+{
+    if (row != ROW_NONE && row < sums->tables[table]->len)
+        waste_add(&g_array_index(sums->tables[table], Row, row).details.waste, waste);
+}
+
+void figure_sums_add_wastes(FigureSums *sums, const Pass *pass, SuppressionSearch *search,
+                            const GArray *wastes)
+{
+    const PassContext *context = pass->context;
+    for (guint i = 0; wastes && i < wastes->len; i++) {
+        const StackWaste *waste = &g_array_index(wastes, StackWaste, i);
+        if (waste->amounts.lost_blocks && sums->suppressions->len &&
+            (suppression_search_find(search, context->symbolizer, waste->stack) >= 0 ||
+             suppression_search_find(search, context->symbolizer, waste->head_stack) >= 0))
+            continue;
+        waste_add(&sums->waste, &waste->amounts);
+        add_waste(sums, SUMS_OF_LINES, waste->row, &waste->amounts);
+        if (!pass->selected || waste->row == ROW_NONE || !selection_keeps(context->selection, waste->stack))
+            continue;
+        add_waste(sums, SUMS_OF_SELECTED_LINES, waste->row, &waste->amounts);
+        add_waste(sums, SUMS_OF_GROUPS, selection_group(context->selection, waste->stack), &waste->amounts);
+    }
 }

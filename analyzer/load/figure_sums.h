@@ -13,6 +13,7 @@ typedef enum {
 
 typedef struct {
     Figures totals;
+    Waste waste;
     uint64_t highest_selected_peak_bytes; /* of any process, at its own peak */
     GArray
         *tables[SUM_TABLE_COUNT]; /* StackTotal for the first, and else Row by RowId, with only its figures */
@@ -32,3 +33,7 @@ void figure_sums_clear(FigureSums *sums);
  */
 uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
                          bool is_peaking);
+
+/* Then adds its StackWastes. A suppression hides a loss by its own stack, or by that of its head. */
+void figure_sums_add_wastes(FigureSums *sums, const Pass *pass, SuppressionSearch *search,
+                            const GArray *wastes);

@@ -15,6 +15,7 @@ PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
                              .shared_mappings = shared_mappings_table_new(),
                              .strings = g_string_chunk_new(4096),
                              .fork_levels = fork_levels_new()};
+    context->fingerprints = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     context->symbolizer = symbolizer_new(context->stacks, symbols);
     context->selection = selection_new(context->symbolizer, selection);
     context->unseen_heaps = unseen_heaps_new(context->symbolizer);
@@ -25,6 +26,7 @@ void pass_context_free(PassContext *context)
 {
     heap_free(context->spare_heap);
     unseen_heaps_free(context->unseen_heaps);
+    g_array_unref(context->fingerprints);
     fork_levels_free(context->fork_levels);
     g_string_chunk_free(context->strings);
     row_index_clear(&context->lines);

@@ -40,6 +40,7 @@ typedef struct {
     SharedMappingsTable *shared_mappings;
     GStringChunk *strings;
     ForkLevels *fork_levels;
+    GArray *fingerprints; /* for stack_fingerprint() */
     UnseenHeaps *unseen_heaps;
     Heap *spare_heap; /* of a pass that has ended, since its tables cost as much as all the stacks; may be
                          NULL */

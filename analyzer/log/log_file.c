@@ -179,6 +179,7 @@ static void note_unsaved_events(LogFile *file)
 static void note_losses(LogFile *file)
 {
     const LogHeader *header = &file->header;
+    file->info.is_buffered = header->flags & LOG_FLAG_BUFFERED;
     if (header->stop) {
         file->info.is_cut = true;
         note_stop(file);
@@ -229,6 +230,12 @@ void log_file_refresh(LogFile *file)
     note_losses(file);
     file->info.is_running_a_guess = activity.is_guess && has_process_without_end(file);
     file->refresh_count++;
+}
+
+bool log_file_has_reached_end(const LogFile *file, uint32_t process)
+{
+    const LogProcess *known = &g_array_index(file->info.processes, LogProcess, process);
+    return known->end == LOG_END_EXIT && known->end_ns < file->horizon_ns;
 }
 
 LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error)

@@ -25,3 +25,6 @@ GList *log_file_modules(const LogFile *file);
 
 /* Indexes what a running process has written since; the file's readers then go on from where they were. */
 void log_file_refresh(LogFile *file);
+
+/* Whether a process has ended, and its readers need no further refresh to get all of its events. */
+bool log_file_has_reached_end(const LogFile *file, uint32_t process);

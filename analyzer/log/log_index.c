@@ -1,6 +1,7 @@
 /* Builds the index of a log from its chunks. */
 #include "analyzer/log/log_index.h"
 
+#include "analyzer/log/heap_scans.h"
 #include "analyzer/log/linked_index.h"
 #include "analyzer/log/outside_index.h"
 #include "preload/format/checksum.h"
@@ -35,6 +36,11 @@ static void unhooked_clear(void *data)
     g_ptr_array_unref(unhooked->functions);
 }
 
+static void process_clear(void *data)
+{
+    g_clear_pointer(&((LogProcess *)data)->scans, g_ptr_array_unref);
+}
+
 static void child_clear(void *data)
 {
     g_free(((LogChild *)data)->path);
@@ -62,7 +68,7 @@ void log_index_init(LogFile *file)
     info->allocator = g_strdup("unknown");
     info->allocator_version = g_strdup("");
     info->allocator_settings = g_new0(char *, 1);
-    info->processes = array_of(sizeof(LogProcess), NULL);
+    info->processes = array_of(sizeof(LogProcess), process_clear);
     info->children = array_of(sizeof(LogChild), child_clear);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
     info->linked = linked_index_new();
@@ -125,7 +131,7 @@ static uint32_t position_of(LogFile *file, const ChunkHeader *chunk)
     uint32_t known = table_get(file->processes_by_number, chunk->process);
     if (known)
         return known - 1;
-    LogProcess process = {.start_ns = chunk->time_ns};
+    LogProcess process = {.number = chunk->process, .start_ns = chunk->time_ns};
     ProcessIndex *index = g_new(ProcessIndex, 1);
     *index = (ProcessIndex){
         .number = chunk->process,
@@ -253,6 +259,12 @@ static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk
     reading_index_add(&index->readings, offset, chunk, payload);
 }
 
+static void add_scan(LogFile *file, const ChunkHeader *chunk, const void *payload)
+{
+    if (!heap_scans_add(&process_at(file, position_of(file, chunk), 0)->scans, chunk, payload))
+        log_index_note_damage(file);
+}
+
 static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHeader *header, EventsPlace place)
 {
     if (header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
@@ -339,6 +351,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         add_end(file, chunk, payload);
     else if (chunk->kind == CHUNK_UNHOOKED)
         add_unhooked(file, payload, end);
+    else if (chunk->kind == CHUNK_SCAN)
+        add_scan(file, chunk, payload);
     else if (chunk->kind == CHUNK_LINKED)
         linked_index_add(file, payload, end);
     else if (chunk->kind == CHUNK_PAUSED)
@@ -412,6 +426,7 @@ void log_index_note_loss(LogFile *file, const char *sentence)
 
 void log_index_note_damage(LogFile *file)
 {
+    file->info.is_damaged = true;
     log_index_note_loss(file,
                         "part of the log is damaged, and its events are missing; copy or record it again");
 }

@@ -24,6 +24,7 @@ typedef struct {
 } LogSummary;
 
 typedef struct {
+    uint32_t number; /* by which the log's chunks know it */
     uint32_t pid;
     uint32_t parent_pid;
     bool is_fork;     /* it started with a copy of its parent's heap, which its events do not describe */
@@ -35,6 +36,7 @@ typedef struct {
     int end_code;
     uint64_t event_count;       /* near enough for a progress bar */
     uint64_t kernel_peak_bytes; /* the highest peak of RSS in its readings, with the profiler's share */
+    GPtrArray *scans;           /* HeapScan; NULL if it has none */
 } LogProcess;
 
 /* A program that a recorded process started. It was followed if a log of the run has its pid. */
@@ -93,6 +95,8 @@ typedef struct {
     char **allocator_settings; /* NAME=VALUE for MALLOC_*, GLIBC_TUNABLES, MIMALLOC_* and TCMALLOC_* */
     bool is_malloc_hidden;     /* the program, or an earlier preload, defines malloc, so no call is seen */
     bool is_cut;               /* the recorder gave up before the program ended */
+    bool is_damaged;           /* some of its bytes could not be read */
+    bool is_buffered;          /* events wait in the program's memory, so a running log has gaps */
     bool is_attached;          /* recording began in a process that already had a heap */
     bool tells_call_facts;     /* it holds failed calls and alignments; an older log does not */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */

@@ -9,6 +9,7 @@
 #include "analyzer/log/log_file.h"
 #include "analyzer/profile/failure_tracker.h"
 #include "analyzer/profile/mapping_tracker.h"
+#include "analyzer/profile/scans.h"
 #include "analyzer/profile/suppressions.h"
 #include "analyzer/rss/rss_point.h"
 
@@ -84,6 +85,7 @@ typedef struct {
     uint64_t peak_rss_bytes;
     uint64_t profiler_bytes;
     ForkCopies copies;
+    ProcessScans scans;
     ReadingGap longest_gap;        /* of those across which RSS moved much; all 0 if there was none */
     uint64_t inherited_live_bytes; /* what its ancestors had live at the fork */
     const GArray *failed_lines;    /* FailedLine; NULL if no call failed */
@@ -142,6 +144,8 @@ typedef struct {
     uint64_t start_ns;
     uint64_t end_ns;
     Figures totals;
+    const HolderTree *holders; /* of all the processes that were scanned; NULL if none was */
+    Waste waste;               /* likewise, less what is suppressed */
     RunMemory run;
     uint64_t cut_stack_calls;
     const Row *lines; /* by RowId, so the first is unused; a line that only maps memory has no figures */

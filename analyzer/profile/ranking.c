@@ -22,6 +22,10 @@ uint64_t row_value(const Row *row, Figure figure, bool is_inclusive)
         uint64_t duration_ns = 0;
         return details_allocator_ns(&row->details, &duration_ns) ? duration_ns : 0;
     }
+    case FIGURE_LOST:
+    case FIGURE_UNUSED:
+    case FIGURE_DUPLICATE:
+        return waste_bytes(&row->details.waste, figure);
     default:
         figure = (int)figure <= FIGURE_LIVE ? figure : FIGURE_CALLS;
         return is_inclusive ? row->inclusive[figure] : row->self.main[figure];

@@ -10,7 +10,8 @@ typedef struct {
     size_t top;        /* 0 for all */
     bool is_by_memory; /* in place of FIGURE_NONE's choice: by the bytes held at the peak or at the end */
     const GArray
-        *wanted_lines; /* RowId: with is_by_memory, the lines to keep first, in this order; or NULL */
+        *wanted_lines;  /* RowId: with is_by_memory, the lines to keep first, in this order; or NULL */
+    bool is_of_holders; /* the table lists those, and no rows */
 } Ranking;
 
 /* A gain has this added, so that losses come last. */

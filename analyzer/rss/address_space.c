@@ -267,3 +267,12 @@ bool address_space_is_allocators(const AddressSpace *space, uint64_t address)
     const Area *area = area_from(space->allocators, address);
     return holds(area, address) && (!area->is_pool || area->is_mapped);
 }
+
+KnownArea address_space_next(const AddressSpace *space, uint64_t address)
+{
+    const Area *own = area_from(space->areas, address);
+    const Area *heap = area_from(space->allocators, address);
+    const Area *area = !own || (heap && heap->start < own->start) ? heap : own;
+    return area ? (KnownArea){area->start, area->end, area->part, area->stack}
+                : (KnownArea){.start = UINT64_MAX};
+}

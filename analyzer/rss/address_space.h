@@ -46,3 +46,14 @@ void address_space_drop_stack(AddressSpace *space, uint64_t address);
 
 /* Whether the allocator was seen to map that address. glibc never is. */
 bool address_space_is_allocators(const AddressSpace *space, uint64_t address);
+
+/* Addresses in a row whose maker the events tell. */
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    RssPart part; /* PART_LIVE for the allocator's */
+    StackId stack;
+} KnownArea;
+
+/* The first that ends above an address. If there is none, it starts at UINT64_MAX. */
+KnownArea address_space_next(const AddressSpace *space, uint64_t address);

@@ -2,8 +2,8 @@
 #include "analyzer/simulate/runner.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/memory_room.h"
 #include "analyzer/base/units.h"
-#include "analyzer/simulate/memory_room.h"
 #include "analyzer/simulate/player_process.h"
 
 /* Players beyond one for each core save only the reading of the log, which is worth no more than this. */

@@ -337,7 +337,7 @@ static void report_missing_dwo(Binary *binary, const char *dwo)
             package, debug_info_library_version(), remedy);
 }
 
-static DebugInfo *debug_info(Binary *binary)
+DebugInfo *binary_debug_info(Binary *binary)
 {
     if (!binary->has_sought_debug_info) {
         binary->has_sought_debug_info = true;
@@ -348,13 +348,13 @@ static DebugInfo *debug_info(Binary *binary)
 
 bool binary_has_lines(Binary *binary)
 {
-    return debug_info(binary);
+    return binary_debug_info(binary);
 }
 
 const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames)
 {
     const SourceUnit *unit =
-        debug_info(binary) ? debug_info_find(binary->debug_info, file_address, frames) : NULL;
+        binary_debug_info(binary) ? debug_info_find(binary->debug_info, file_address, frames) : NULL;
     if (unit && unit->missing_dwo && !binary->line_problem)
         report_missing_dwo(binary, unit->missing_dwo);
     return unit;
@@ -376,5 +376,5 @@ bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visit
     if (symbol_table_any(symbols(binary), visitor->name, visitor->context) ||
         symbol_table_any(further_symbols(binary), visitor->name, visitor->context))
         return true;
-    return with_lines && debug_info(binary) && debug_info_visit_text(binary->debug_info, visitor);
+    return with_lines && binary_debug_info(binary) && debug_info_visit_text(binary->debug_info, visitor);
 }

@@ -39,7 +39,10 @@ const ElfFile *binary_fullest_symbols(Binary *binary);
 /* The symbol that contains the address, or NULL. */
 const char *binary_symbol(Binary *binary, uint64_t file_address);
 
-/* As debug_info_find. The first call loads the debug information, or adds a problem if there is none. */
+/* NULL if there is none. The first call loads it, or adds a problem. */
+DebugInfo *binary_debug_info(Binary *binary);
+
+/* As debug_info_find. */
 const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames);
 
 /* Whether it has debug information that can be read. */

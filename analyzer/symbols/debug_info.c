@@ -120,6 +120,11 @@ void debug_info_free(DebugInfo *info)
     g_free(info);
 }
 
+Dwarf *debug_info_dwarf(const DebugInfo *info)
+{
+    return info->dwarf;
+}
+
 static const char *text_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;

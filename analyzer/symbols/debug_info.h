@@ -29,6 +29,9 @@ bool debug_info_reads_packages(void);
 DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared);
 void debug_info_free(DebugInfo *info);
 
+/* For reading other entries than those of code. */
+struct Dwarf *debug_info_dwarf(const DebugInfo *info);
+
 /* Fills `frames` with SourceFrame, innermost first. Returns NULL, and no frames, if no unit has the address.
  */
 const SourceUnit *debug_info_find(DebugInfo *info, uint64_t file_address, GArray *frames);

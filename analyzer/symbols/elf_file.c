@@ -235,3 +235,12 @@ Extent elf_file_function(const ElfFile *file, uint64_t file_address)
                                : text.sh_addr + text.sh_size;
     return file_address < end ? (Extent){start, end - start} : (Extent){0};
 }
+
+uint64_t elf_file_first_address(const ElfFile *file)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            return segment.p_vaddr;
+    return 0;
+}

@@ -44,3 +44,6 @@ typedef struct {
 Extent elf_file_function(const ElfFile *file, uint64_t file_address);
 
 char *build_id_to_hex(const void *bytes, size_t length);
+
+/* The file address of the first segment that is loaded. */
+uint64_t elf_file_first_address(const ElfFile *file);

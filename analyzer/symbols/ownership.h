@@ -1,13 +1,16 @@
 /* Decides whose code a location is, by its names and by the user's patterns. Private to this folder. */
 #pragma once
 
+#include "analyzer/symbols/field_names.h"
 #include "analyzer/symbols/lookup.h"
 
 typedef struct {
     const Module *module; /* NULL until it is opened */
     Lookup *lookup;       /* NULL for code that has no file */
-    GArray *variables;    /* NULL until needed */
-    const char *path;     /* as in a Location */
+    GArray *variables;    /* these three are NULL until needed */
+    GArray *data_symbols;
+    FieldNames *fields;
+    const char *path; /* as in a Location */
     const char *name;
     Origin origin;
     bool is_library;

@@ -18,6 +18,8 @@ static void resolved_frame_clear(void *frame)
 static void open_module_clear(void *module)
 {
     g_clear_pointer(&((OpenModule *)module)->variables, g_array_unref);
+    g_clear_pointer(&((OpenModule *)module)->data_symbols, g_array_unref);
+    field_names_free(((OpenModule *)module)->fields);
     lookup_close(((OpenModule *)module)->lookup);
 }
 

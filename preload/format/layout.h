@@ -137,6 +137,7 @@ typedef enum {
     CHUNK_REAPED = 16,     /* these three are in outside.h */
     CHUNK_WATCHED,
     CHUNK_RUN,
+    CHUNK_SCAN,        /* see scan.h */
     CHUNK_LINKED = 24, /* in linked.h */
 
     CHUNK_SYMBOLS = 28, /* what the command learnt from binaries; see analyzer/symbols/answer_chunks.c */

@@ -124,7 +124,7 @@ ALWAYS_INLINE void *runtime_new(size_t size, size_t alignment, Registers caller)
         Provider provider = provider_of(OPERATOR##name);                                                     \
         void *block =                                                                                        \
             LIKELY(provider == PROVIDER_RUNTIME) ? runtime_new(size, alignment, CALLER_REGISTERS) : NULL;    \
-        last_result = (LastResult){block, size};                                                             \
+        last_result = last_result_make(block, size);                                                         \
         if (LIKELY(block))                                                                                   \
             return block;                                                                                    \
         __typeof__(&(name)) next = (__typeof__(&(name)))next_function(OPERATOR##name);                       \

@@ -29,8 +29,8 @@ static void note_once(ChunkKind kind, _Atomic uint32_t *noted_generation)
 static bool is_seen_by_hook(const void *block, size_t size)
 {
     LastResult last = last_result;
-    last_result.block = NULL;
-    return last.block == block && (size > last.size / 2 || size == last.size);
+    last_result.negated_address = 0;
+    return last.negated_address == -(uintptr_t)block && (size > last.size / 2 || size == last.size);
 }
 
 /* The allocator has done its work already, so there is nothing to time. */

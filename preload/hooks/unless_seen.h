@@ -21,7 +21,7 @@ ALWAYS_INLINE void unless_seen_record(uint64_t begun, void *block, Request reque
     if (UNLIKELY(!block))
         record_failure(FAILURE_OF_BLOCK, failure_pending_bytes, caller);
     failure_pending_bytes = 0;
-    last_result = (LastResult){block, request.size};
+    last_result = last_result_make(block, request.size);
     if (!block || (thread_lane && thread_lane->last_block == block) || sampler_progress() != begun)
         return;
     Lane *lane = sampler_skips(request.size) ? NULL : enter_allocation(request.size);

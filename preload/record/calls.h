@@ -136,7 +136,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         int error = call;                                                                                    \
         if (LIKELY(lane))                                                                                    \
             record_allocation(lane, error ? NULL : *(void **)(place), asked, CALLER_REGISTERS);              \
-        last_result = (LastResult){error ? NULL : *(void **)(place), asked.size};                            \
+        last_result = last_result_make(error ? NULL : *(void **)(place), asked.size);                        \
         if (UNLIKELY(error) && error != EINVAL)                                                              \
             record_failure(FAILURE_OF_BLOCK, asked.size, CALLER_REGISTERS);                                  \
         return error;                                                                                        \

@@ -15,9 +15,14 @@ extern INTERNAL THREAD_LOCAL size_t failure_pending_bytes;
 
 /* What this thread's last hook gave, recorded or not. Nothing is known of those that `skipped` passes on. */
 typedef struct {
-    const void *block;
+    uintptr_t negated_address; /* as a pointer, it would keep a scan from seeing that the block is lost */
     size_t size;
 } LastResult;
+
+static inline LastResult last_result_make(const void *block, size_t size)
+{
+    return (LastResult){-(uintptr_t)block, size};
+}
 
 extern INTERNAL THREAD_LOCAL LastResult last_result;
 
@@ -25,7 +30,7 @@ extern INTERNAL THREAD_LOCAL LastResult last_result;
 #define RETURN_CHECKED(call, size)                                                                           \
     do {                                                                                                     \
         void *checked = call;                                                                                \
-        last_result = (LastResult){checked, size};                                                           \
+        last_result = last_result_make(checked, size);                                                       \
         if (UNLIKELY(!checked))                                                                              \
             record_failure(FAILURE_OF_BLOCK, size, CALLER_REGISTERS);                                        \
         return checked;                                                                                      \

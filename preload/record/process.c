@@ -1,6 +1,7 @@
 /* The recorder's life in a process. */
 #include "preload/record/process.h"
 
+#include "preload/record/exit_wait.h"
 #include "preload/record/image_log.h"
 #include "preload/record/lane_pool.h"
 #include "preload/record/lease.h"
@@ -312,9 +313,15 @@ static void close_attached_log(bool is_quiet)
     has_log = false;
 }
 
+typedef struct {
+    EndPayload end;
+    Registers frame;
+} Ending;
+
 static void finish(void *argument)
 {
-    const EndPayload *end = argument;
+    const Ending *ending = argument;
+    const EndPayload *end = &ending->end;
     while (atomic_exchange(&process.is_halted, true)) {
         if (!has_log)
             return;
@@ -336,6 +343,8 @@ static void finish(void *argument)
         log_writer_append(
             (ChunkHeader){.kind = CHUNK_END, .payload_bytes = sizeof *end, .time_ns = log_writer_now_ns()},
             end);
+    if (end->how == LOG_END_EXIT && is_in_log && is_quiet && !log_writer_is_stopped())
+        exit_wait_for_scan(ending->frame);
     if (end->how == LOG_END_EXIT && process.pid == settings.announcing_pid && !has_announced) {
         has_announced = true;
         image_log_announce(settings.is_new_run && !log_writer_has_children());
@@ -349,13 +358,20 @@ static void finish(void *argument)
     wakeup_send(&state_changed, WAKEUP_ALL);
 }
 
+static __attribute__((noinline)) void finish_deeply(EndPayload end)
+{
+    deep_run(finish, &(Ending){end, CALLER_REGISTERS});
+}
+
 void process_finish(uint32_t how, int code)
 {
-    EndPayload end = {how, code};
+    /* A scan finds on the stack what the program's frames keep in registers. */
+    __builtin_unwind_init();
     get_ready();
     check_thread();
     if (has_log && kernel_pid() == process.pid)
-        deep_run(finish, &end);
+        finish_deeply((EndPayload){how, code});
+    COMPILER_BARRIER();
 }
 
 void process_resume(void)

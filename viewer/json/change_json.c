@@ -43,6 +43,7 @@ static void put_run(JsonWriter *json, const char *key, const Digest *run)
     json_put_count_if(json, figure_words(FIGURE_RSS)->field, run->totals[FIGURE_RSS],
                       run->totals[FIGURE_RSS]);
     json_put_flag(json, "peak_rss_is_lower_bound", run->is_rss_lower_bound);
+    json_put_waste(json, run->has_scan ? &run->waste : NULL);
     json_end(json);
     json_end(json);
 }
@@ -74,6 +75,21 @@ static void put_change(JsonWriter *json, const Change *change)
     json_end(json);
 }
 
+static void put_holders(JsonWriter *json, const Comparison *comparison, size_t top)
+{
+    g_autoptr(GArray) changes = holder_changes_find(comparison->before, comparison->after);
+    json_begin_array(json, "holders");
+    for (size_t i = 0; i < listed_count(changes, top); i++) {
+        const HolderChange *change = &g_array_index(changes, HolderChange, i);
+        json_begin_object(json, NULL);
+        json_put_text(json, "name", change->name);
+        json_put_count(json, "old_bytes", change->before_bytes);
+        json_put_count(json, "new_bytes", change->after_bytes);
+        json_end(json);
+    }
+    json_end(json);
+}
+
 void comparison_print_json(FILE *stream, const Comparison *comparison, size_t top)
 {
     JsonWriter *json = &(JsonWriter){stream, .layout = LAYOUT_INDENTED};
@@ -94,6 +110,7 @@ void comparison_print_json(FILE *stream, const Comparison *comparison, size_t to
     for (size_t i = 0; i < count; i++)
         put_change(json, &g_array_index(comparison->changes, Change, i));
     json_end(json);
+    put_holders(json, comparison, top);
     json_put_flag(json, "truncated", count < comparison->changes->len);
     json_put_count(json, "unchanged_lines", comparison->unchanged_count);
     put_notes(json, comparison->notes);
@@ -110,7 +127,7 @@ static void put_amount(JsonWriter *json, const char *key, uint64_t amount, uint6
 
 static void put_outcome(JsonWriter *json, const Gate *gate, const Outcome *outcome, size_t top)
 {
-    static const char *const rules[] = {"complete", "budget", "growth", "leaks", "verdict"};
+    static const char *const rules[] = {"complete", "budget", "growth", "leaks", "verdict", "lost"};
     json_begin_object(json, NULL);
     json_put_text(json, "rule", rules[outcome->kind]);
     json_put_flag(json, "passed", outcome->has_passed);
@@ -118,7 +135,8 @@ static void put_outcome(JsonWriter *json, const Gate *gate, const Outcome *outco
     if (outcome->kind == RULE_VERDICT) {
         json_put_text(json, "forbidden", outcome->reason);
     } else if (outcome->kind != RULE_COMPLETE) {
-        json_put_text(json, "figure", figure_words(outcome->figure)->field);
+        json_put_text(json, "figure",
+                      figure_words(outcome->kind == RULE_LOST ? FIGURE_LOST : outcome->figure)->field);
         json_put_count_if(json, "per", outcome->iterations, outcome->iterations);
         put_amount(json, "value", outcome->value, outcome->iterations);
         if (outcome->iterations)

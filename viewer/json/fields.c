@@ -72,6 +72,34 @@ static void put_advice(JsonWriter *json, const Profile *profile, const Diagnosis
     json_end(json);
 }
 
+void json_put_waste(JsonWriter *json, const Waste *waste)
+{
+    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++)
+        json_put_count_if(json, figure_words(figure)->field, waste, waste ? waste_bytes(waste, figure) : 0);
+}
+
+void json_put_holder(JsonWriter *json, const char *key, const Holder *holder)
+{
+    if (!holder->step_count) {
+        json_put_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_put_text(json, "root", root_kind_name(holder->root));
+    json_put_text(json, "name", holder->name);
+    json_put_count(json, "retained_bytes", holder->retained_bytes);
+    json_put_count(json, "blocks", holder->blocks);
+    json_begin_array(json, "path");
+    for (uint32_t i = 0; i < holder->step_count; i++) {
+        json_begin_object(json, NULL);
+        json_put_location(json, holder->path[i].location, true);
+        json_put_text(json, "field", holder->path[i].name);
+        json_end(json);
+    }
+    json_end(json);
+    json_end(json);
+}
+
 void json_put_details(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis, const Row *row)
 {
     const Details *details = &row->details;
@@ -85,6 +113,9 @@ void json_put_details(JsonWriter *json, const Profile *profile, const Diagnosis 
     json_put_count_if(json, "estimated_allocator_ns", is_timed, duration_ns);
     json_put_count_if(json, "aligned_calls", !profile->lacks_call_facts, details->aligned_calls);
     json_put_count_if(json, "alignment_bytes", details->aligned_calls, details->alignment_bytes);
+    json_put_waste(json, profile->holders && row->kind != GROUP_THREAD && !group_kind_is_label(row->kind)
+                             ? &details->waste
+                             : NULL);
     put_growth(json, details);
     put_advice(json, profile, diagnosis, row);
     json_put_histogram(json, "sizes", &details->sizes, "min_bytes", 1);
@@ -113,6 +144,7 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
         json_end(json);
     }
     json_end(json);
+    json_put_holder(json, "holder", &finding->holder);
     json_put_count(json, "bytes", finding->bytes);
     json_put_flag(json, "growing", finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK);
     json_put_count(json, "from_ns", finding->from_ns);

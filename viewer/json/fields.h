@@ -14,6 +14,12 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
 void json_put_histogram(JsonWriter *json, const char *key, const Histogram *histogram, const char *floor_key,
                         uint64_t unit);
 
+/* Its three fields, which are null for NULL. */
+void json_put_waste(JsonWriter *json, const Waste *waste);
+
+/* An object, or null if it has no steps. */
+void json_put_holder(JsonWriter *json, const char *key, const Holder *holder);
+
 /* An object, or null for NULL. */
 void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point);
 

@@ -117,6 +117,19 @@ static bool put_rows(JsonWriter *json, const char *key, const Analysis *analysis
     return rows->len < row_count;
 }
 
+static void put_holders(JsonWriter *json, const Profile *profile, size_t top)
+{
+    if (!profile->holders) {
+        json_put_null(json, "holders");
+        return;
+    }
+    g_autoptr(GArray) holders = holder_tree_list(profile->holders);
+    json_begin_array(json, "holders");
+    for (guint i = 0; i < holders->len && (!top || i < top); i++)
+        json_put_holder(json, NULL, &g_array_index(holders, Holder, i));
+    json_end(json);
+}
+
 static void put_end(JsonWriter *json, bool is_running, LogEnd end, int code)
 {
     static const char *const ends[] = {"unknown", "exit", "exec", "signal", "detach"};
@@ -147,6 +160,8 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
         json, (const uint64_t[]){process->calls, process->bytes, process->peak_bytes, process->live_bytes});
     json_put_count(json, "peak_rss_bytes", process->peak_rss_bytes);
     json_put_flag(json, "peak_rss_is_lower_bound", process->is_peak_rss_lower_bound);
+    json_put_count_if(json, "scan_time_ns", process->scans.holders, process->scans.time_ns);
+    json_put_flag(json, "scanned_at_exit", process->scans.has_exit_scan);
     json_put_fork_copies(json, "copied_after_fork", profile, &process->copies);
     json_end(json);
 }
@@ -298,6 +313,7 @@ static void put_summary(JsonWriter *json, const View *view)
     json_put_flag(json, "peak_rss_is_lower_bound", profile_largest(profile)->is_peak_rss_lower_bound);
     json_put_count(json, "peak_time_ns", profile_peaking(profile)->peak_ns);
     json_put_count_if(json, "peak_run_bytes", profile->run.peak_bytes, profile->run.peak_bytes);
+    json_put_waste(json, profile->holders ? &profile->waste : NULL);
     json_put_count(json, "duration_ns", profile->end_ns - profile->start_ns);
     json_put_count(json, "short_lived_calls", profile->totals.short_lived_calls);
     json_put_count(json, "cut_stack_calls", view->cut_stack_calls);
@@ -321,6 +337,7 @@ void report_print_json(FILE *stream, const Analysis *analysis, Ranking ranking)
         is_truncated |= put_rows(json, "groups", analysis, view->selection.group, ranking);
     }
     json_put_flag(json, "truncated", is_truncated);
+    put_holders(json, profile, ranking.top);
     put_failed_calls(json, profile);
     put_options(json, view);
     put_processes(json, analysis);

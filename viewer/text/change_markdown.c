@@ -49,7 +49,14 @@ static void print_notes(FILE *stream, const GPtrArray *notes)
         fprintf(stream, "- %u more notes are in the text output.\n", notes->len - MAX_NOTES);
 }
 
-static void print_totals(FILE *stream, const Comparison *comparison)
+/* The rest of a row of the totals. */
+static void print_sizes(FILE *stream, uint64_t before, uint64_t after)
+{
+    fprintf(stream, " | %s | %s | %s | %s |\n", label_bytes(before).text, label_bytes(after).text,
+            label_change(FIGURE_BYTES, before, after).text, label_percent_change(before, after).text);
+}
+
+static void print_totals(FILE *stream, const Comparison *comparison, size_t top)
 {
     const Digest *runs[] = {comparison->before, comparison->after};
     fputs("| | old | new | change | |\n|---|--:|--:|--:|--:|\n", stream);
@@ -59,6 +66,19 @@ static void print_totals(FILE *stream, const Comparison *comparison)
         fprintf(stream, "| %s | %s | %s | %s | %s |\n", comparison_words(comparison, figure)->total,
                 label_total(runs[0], figure).text, label_total(runs[1], figure).text,
                 label_change(figure, before, after).text, label_percent_change(before, after).text);
+    }
+    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++) {
+        if (comparison_has_waste(comparison, figure)) {
+            fprintf(stream, "| %s", figure_words(figure)->total);
+            print_sizes(stream, waste_bytes(&runs[0]->waste, figure), waste_bytes(&runs[1]->waste, figure));
+        }
+    }
+    g_autoptr(GArray) holders = holder_changes_find(runs[0], runs[1]);
+    for (size_t i = 0; i < listed_count(holders, top); i++) {
+        const HolderChange *change = &g_array_index(holders, HolderChange, i);
+        fputs("| ", stream);
+        print_code(stream, change->name, true);
+        print_sizes(stream, change->before_bytes, change->after_bytes);
     }
     if (!runs[0]->verdict && !runs[1]->verdict)
         return;
@@ -90,7 +110,7 @@ void comparison_print_markdown(FILE *stream, const Comparison *comparison, size_
     fputs(" to ", stream);
     print_code(stream, comparison->after->name, false);
     fputs("\n\n", stream);
-    print_totals(stream, comparison);
+    print_totals(stream, comparison, top);
     size_t count = listed_count(comparison->changes, top);
     if (count)
         fprintf(stream, "\n| calls | bytes | at peak | %s | line | source |\n|--:|--:|--:|--:|---|---|\n",

@@ -18,6 +18,30 @@ static void print_run(Screen *screen, const char *title, const Digest *run)
     screen_end_line(screen);
 }
 
+static void print_difference(Screen *screen, Figure figure, uint64_t before, uint64_t after)
+{
+    Label percent = label_percent_change(before, after);
+    screen_print(screen, change_style(before, after), " %*s%s%s", TOTAL_WIDTH,
+                 label_change(figure, before, after).text, *percent.text ? "  " : "", percent.text);
+}
+
+static void print_sizes(Screen *screen, const char *title, uint64_t old_bytes, uint64_t new_bytes)
+{
+    screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH, title, TOTAL_WIDTH,
+                 label_bytes(old_bytes).text, TOTAL_WIDTH, label_bytes(new_bytes).text);
+}
+
+static void print_holders(Screen *screen, const Comparison *comparison, size_t top)
+{
+    g_autoptr(GArray) changes = holder_changes_find(comparison->before, comparison->after);
+    for (size_t i = 0; i < listed_count(changes, top); i++) {
+        const HolderChange *change = &g_array_index(changes, HolderChange, i);
+        print_sizes(screen, i ? "" : "holders", change->before_bytes, change->after_bytes);
+        screen_print(screen, STYLE_PLAIN, "  ");
+        screen_print_hanging(screen, STYLE_PLACE, change->name, screen->column);
+    }
+}
+
 static void print_totals(Screen *screen, const Comparison *comparison)
 {
     const Digest *before = comparison->before;
@@ -28,13 +52,17 @@ static void print_totals(Screen *screen, const Comparison *comparison)
         screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH,
                      comparison_words(comparison, figure)->total, TOTAL_WIDTH,
                      label_total(before, figure).text, TOTAL_WIDTH, label_total(after, figure).text);
-        uint64_t old_value = before->totals[figure];
-        uint64_t new_value = after->totals[figure];
-        Label percent = label_percent_change(old_value, new_value);
         if (comparison_has_total(comparison, figure))
-            screen_print(screen, change_style(old_value, new_value), " %*s%s%s", TOTAL_WIDTH,
-                         label_change(figure, old_value, new_value).text, *percent.text ? "  " : "",
-                         percent.text);
+            print_difference(screen, figure, before->totals[figure], after->totals[figure]);
+        screen_end_line(screen);
+    }
+    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++) {
+        if (!comparison_has_waste(comparison, figure))
+            continue;
+        uint64_t old_bytes = waste_bytes(&before->waste, figure);
+        uint64_t new_bytes = waste_bytes(&after->waste, figure);
+        print_sizes(screen, figure_words(figure)->total, old_bytes, new_bytes);
+        print_difference(screen, figure, old_bytes, new_bytes);
         screen_end_line(screen);
     }
     if (before->verdict || after->verdict)
@@ -103,6 +131,7 @@ void comparison_print_text(Screen *screen, const Comparison *comparison, size_t 
     print_run(screen, "new", comparison->after);
     screen_end_line(screen);
     print_totals(screen, comparison);
+    print_holders(screen, comparison, top);
     screen_end_line(screen);
     size_t count = listed_count(comparison->changes, top);
     if (count)

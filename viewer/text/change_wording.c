@@ -52,6 +52,13 @@ bool comparison_has_total(const Comparison *comparison, Figure figure)
     return figure != FIGURE_RSS || (comparison->before->totals[figure] && comparison->after->totals[figure]);
 }
 
+bool comparison_has_waste(const Comparison *comparison, Figure figure)
+{
+    return comparison->before->has_scan && comparison->after->has_scan &&
+           (waste_bytes(&comparison->before->waste, figure) ||
+            waste_bytes(&comparison->after->waste, figure));
+}
+
 static const char *next_tail(const char *path)
 {
     const char *slash = strchr(path, '/');
@@ -189,6 +196,15 @@ static char *word_verdict(const Gate *gate, const Outcome *outcome)
     return g_strdup_printf("%s was found besides %s, and is forbidden", outcome->reason, verdict);
 }
 
+static char *word_lost(const Outcome *outcome)
+{
+    if (!outcome->blocks)
+        return g_strdup(outcome->reason ?: "nothing is lost");
+    return g_strdup_printf("lost: %s in %s block%s%s%s", label_bytes(outcome->value).text,
+                           label_count(outcome->blocks).text, outcome->blocks == 1 ? "" : "s",
+                           outcome->reason ? "; " : "", outcome->reason ?: "");
+}
+
 char *wording_outcome(const Gate *gate, const Outcome *outcome)
 {
     Figure figure = outcome->figure;
@@ -213,6 +229,8 @@ char *wording_outcome(const Gate *gate, const Outcome *outcome)
                    : g_strdup_printf("leaks: %s in %s block%s still %s", label_bytes(outcome->value).text,
                                      label_count(outcome->blocks).text, outcome->blocks == 1 ? "" : "s",
                                      figure_words_at(FIGURE_LIVE, gate->run->is_at_exit)->total);
+    case RULE_LOST:
+        return word_lost(outcome);
     case RULE_VERDICT:
         break;
     }
@@ -224,7 +242,7 @@ char *wording_culprit_amount(const Outcome *outcome, const Culprit *culprit)
     if (outcome->iterations)
         return word_rate(outcome->figure, (double)culprit->amount / (double)outcome->iterations, 0);
     Label amount = figure_label(outcome->figure, culprit->amount);
-    if (outcome->kind == RULE_LEAKS)
+    if (outcome->kind == RULE_LEAKS || outcome->kind == RULE_LOST)
         return g_strdup_printf("%s in %s", amount.text, label_count(culprit->blocks).text);
     return g_strconcat(outcome->kind == RULE_GROWTH ? "+" : "", amount.text,
                        outcome->figure == FIGURE_RSS ? " at the heap's peak" : "", NULL);

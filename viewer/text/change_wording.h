@@ -30,3 +30,6 @@ char *wording_change_counts(const Comparison *comparison, size_t shown); /* "3 l
 char *wording_outcome(const Gate *gate, const Outcome *outcome);
 char *wording_culprit_amount(const Outcome *outcome, const Culprit *culprit);
 char *wording_gate_result(const Gate *gate);
+
+/* Whether both runs were scanned, and either has some bytes of FIGURE_LOST or a figure after it. */
+bool comparison_has_waste(const Comparison *comparison, Figure figure);

@@ -31,6 +31,10 @@ static void print_peaks(Screen *screen, const Profile *profile)
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.peak_bytes).text);
     screen_print(screen, STYLE_PLAIN, "  %s ", profile_figure_words(profile, FIGURE_LIVE)->total);
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(profile->totals.live_bytes).text);
+    if (profile->waste.lost_blocks) {
+        screen_print(screen, STYLE_PLAIN, "  lost ");
+        screen_print(screen, STYLE_HOT, "%s", label_bytes(profile->waste.lost_bytes).text);
+    }
     if (largest->peak_rss_bytes) {
         screen_print(screen, STYLE_PLAIN, "  peak RSS %s",
                      largest->is_peak_rss_lower_bound ? "at least " : "");
@@ -94,7 +98,10 @@ void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking
         text_diagnosis_print(screen, analysis, ranking.top == TOP_TO_FIT);
         screen_end_line(screen);
     }
-    text_table_print(screen, analysis, ranking);
+    if (ranking.is_of_holders)
+        text_holders_print(screen, profile, ranking.top);
+    else
+        text_table_print(screen, analysis, ranking);
     text_processes_print(screen, analysis, !ranking.top);
     if (view->warning_count || profile->suppression_count)
         screen_end_line(screen);

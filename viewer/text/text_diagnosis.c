@@ -1,5 +1,6 @@
 /* The top of the text report: the verdict, what RSS is made of, and the findings. */
 #include "analyzer/base/units.h"
+#include "analyzer/profile/holder_wording.h"
 #include "analyzer/profile/memory_wording.h"
 #include "analyzer/profile/time_of_day.h"
 #include "analyzer/profile/wording.h"
@@ -153,6 +154,15 @@ static void print_callers(Screen *screen, const Finding *finding)
     print_sentence(screen, "", text->len ? text->str : NULL);
 }
 
+static void print_holder(Screen *screen, const Finding *finding)
+{
+    g_autofree char *text =
+        finding->holder.step_count ? holder_wording(&finding->holder, screen->has_unicode) : NULL;
+    g_autofree char *label = g_strconcat(label_bytes(finding->holder.retained_bytes).text,
+                                         root_is_lost(finding->holder.root) ? " " : " held by ", NULL);
+    print_sentence(screen, label, text);
+}
+
 static void print_explanation(Screen *screen, const Finding *finding)
 {
     print_sentence(screen, "", finding->evidence);
@@ -202,6 +212,9 @@ static void print_findings(Screen *screen, const Analysis *analysis, bool is_fit
             print_place(screen, profile, finding->row);
         if (!i || !is_fitted || finding->row == g_array_index(findings, Finding, 0).row)
             print_callers(screen, finding);
+        if (!i || !is_fitted ||
+            !holder_is_same(&finding->holder, &g_array_index(findings, Finding, 0).holder))
+            print_holder(screen, finding);
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
         if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION) &&
@@ -234,6 +247,7 @@ void text_verdict_print(Screen *screen, const Analysis *analysis, bool with_memo
     if (findings->len && g_array_index(findings, Finding, 0).row != ROW_NONE) {
         screen_print(screen, STYLE_FAINT, "  look at ");
         print_place(screen, profile, g_array_index(findings, Finding, 0).row);
+        print_holder(screen, &g_array_index(findings, Finding, 0));
     }
 }
 

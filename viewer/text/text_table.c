@@ -19,6 +19,7 @@ enum {
     MAX_FITTED_ROWS = 20,
     MAX_PATH_DEPTH = 4,
     NOTABLE_ALLOCATOR_NS = 1000000,
+    BYTES_PER_NOTABLE_WASTE = 8,
 };
 
 typedef struct {
@@ -125,6 +126,18 @@ static char *word_gain(const Row *row)
     return g_strconcat(gain > 0 ? "gained " : "shrank by ", label_bytes((uint64_t)ABS(gain)).text, NULL);
 }
 
+/* Any loss is worth a word, but a little spare room is not. */
+static void add_waste_facts(GPtrArray *facts, const Row *row, Figure sort, int place)
+{
+    for (Figure figure = FIGURE_DUPLICATE; figure >= FIGURE_LOST; figure--) {
+        uint64_t bytes = waste_bytes(&row->details.waste, figure);
+        if (bytes && (figure == FIGURE_LOST || figure == sort ||
+                      bytes >= row->self.max_live_bytes / BYTES_PER_NOTABLE_WASTE))
+            g_ptr_array_insert(facts, figure == sort ? 0 : place,
+                               g_strconcat(label_bytes(bytes).text, " ", figure_words(figure)->name, NULL));
+    }
+}
+
 /* The lesser facts, most telling first. The one that the rows are sorted by leads. */
 static GPtrArray *collect_facts(const Table *table, const Row *row)
 {
@@ -171,6 +184,7 @@ static GPtrArray *collect_facts(const Table *table, const Row *row)
     /* Without older blocks, the gain is what the column of live bytes shows. */
     if (sort == FIGURE_GAIN || (row->details.start_live_bytes && row_gain_bytes(row)))
         g_ptr_array_insert(facts, sort == FIGURE_GAIN ? 0 : -1, word_gain(row));
+    add_waste_facts(facts, row, sort, advice_place);
     uint64_t duration_ns = 0;
     if (details_allocator_ns(&row->details, &duration_ns) &&
         (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == FIGURE_TIME))
@@ -309,6 +323,8 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
         return;
     }
     table.path_depth = text_path_depth(rows);
+    if (ranking.sort >= FIGURE_LOST && ranking.sort <= FIGURE_DUPLICATE && !profile->holders)
+        text_missing_scan_print(screen, profile);
     print_headings(&table);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = g_ptr_array_index(rows, i);

@@ -1,0 +1,37 @@
+/* What the scans of one process found, within the range. */
+#pragma once
+
+#include "analyzer/heap/figures.h"
+#include "analyzer/profile/holders.h"
+
+/* What the live blocks of one stack waste. */
+typedef struct {
+    StackId stack;
+    RowId row;          /* ROW_NONE for the stacks that a scan had no room to list */
+    StackId head_stack; /* of the lost structures that they lie in */
+    Waste amounts;
+    uint64_t lost_births; /* see ScanLoss */
+    ContainerKind container;
+} StackWaste;
+
+typedef struct {
+    /* From the last scan before teardown, but what is lost is from the last of all. NULL if there was none.
+     */
+    HolderTree *holders;
+    uint64_t time_ns;
+    bool has_exit_scan;
+    ScanOutcome failure; /* why the last attempt gave nothing */
+    /* These are for the rules, and are NULL afterwards, or if there is no such scan. A stack can come twice.
+     */
+    GArray *wastes;         /* StackWaste, from the same two scans */
+    GArray *earlier_wastes; /* unused bytes of an earlier scan, and lost ones of the last while it ran */
+    HolderTree *earlier_holders;
+    HolderTree *peak_holders; /* of the scan that found most held */
+} ProcessScans;
+
+/* The sum over a line's stacks in an array of StackWaste, with the container that has most unused. */
+StackWaste wastes_of_line(const GArray *wastes, RowId row);
+
+/* Keeps only what outlives the rules. */
+void process_scans_trim(ProcessScans *scans);
+void process_scans_clear(ProcessScans *scans);
