@@ -6,7 +6,7 @@
 #include "cli/message.h"
 #include "preload/format/size_text.h"
 
-enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION, OPTION_LISTEN };
+enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION, OPTION_LISTEN, OPTION_NO_SCAN };
 
 static pid_t parse_pid(const char *text, struct argp_state *state)
 {
@@ -76,6 +76,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
                        limit_refusal_hint(argument));
         plan->sample_interval = argument ? argument : "512K";
         return 0;
+    case OPTION_NO_SCAN:
+        plan->avoids_scans = true;
+        return 0;
     case 'p':
         plan->pid = parse_pid(argument, state);
         return 0;
@@ -111,6 +114,7 @@ static const struct argp_option option_table[] = {
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
     {"listen", OPTION_LISTEN, "ADDRESS", 0,
      "Serve /debug/pprof/heap and /allocs at HOST:PORT; a bare port means 127.0.0.1", 0},
+    {"no-scan", OPTION_NO_SCAN, NULL, 0, "Do not read the program's memory to find who holds its blocks", 0},
     {"quiet", 'q', NULL, 0, "Print no closing line and no warnings", 0},
     {0},
 };

@@ -9,6 +9,7 @@ libcompanion_a_SOURCES += companion/launch/cargo.c companion/launch/cargo.h
 libcompanion_a_SOURCES += companion/launch/cargo_cfg.c companion/launch/cargo_cfg.h
 libcompanion_a_SOURCES += companion/launch/cargo_config.c companion/launch/cargo_config.h
 libcompanion_a_SOURCES += companion/launch/child.c companion/launch/child.h
+libcompanion_a_SOURCES += companion/launch/join.c companion/launch/join.h
 libcompanion_a_SOURCES += companion/launch/library.c companion/launch/library.h
 libcompanion_a_SOURCES += companion/launch/listener.c companion/launch/listener.h
 libcompanion_a_SOURCES += companion/launch/program.c companion/launch/program.h
@@ -34,6 +35,7 @@ libcompanion_a_SOURCES += companion/watch/roster.c companion/watch/roster.h
 libcompanion_a_SOURCES += companion/watch/run_total.c companion/watch/run_total.h
 libcompanion_a_SOURCES += companion/watch/run_watch.c companion/watch/run_watch.h
 libcompanion_a_SOURCES += companion/watch/standing.c companion/watch/standing.h
+libcompanion_a_SOURCES += companion/watch/stay.c companion/watch/stay.h
 libcompanion_a_SOURCES += companion/watch/watched_log.c companion/watch/watched_log.h
 
 if CAN_ATTACH
@@ -51,7 +53,22 @@ libcompanion_a_SOURCES += companion/attach/standstill.c companion/attach/standst
 libcompanion_a_SOURCES += companion/attach/target.c companion/attach/target.h
 libcompanion_a_SOURCES += companion/attach/tracee.c companion/attach/tracee.h
 libcompanion_a_SOURCES += companion/attach/unwinder.c companion/attach/unwinder.h
+
+libcompanion_a_SOURCES += companion/scan/exit_queue.c companion/scan/exit_queue.h
+libcompanion_a_SOURCES += companion/scan/follower.c companion/scan/follower.h
+libcompanion_a_SOURCES += companion/scan/losses.c companion/scan/losses.h
+libcompanion_a_SOURCES += companion/scan/process_pages.c companion/scan/process_pages.h
+libcompanion_a_SOURCES += companion/scan/root_areas.c companion/scan/root_areas.h
+libcompanion_a_SOURCES += companion/scan/roots.c companion/scan/roots.h
+libcompanion_a_SOURCES += companion/scan/scan_worker.c companion/scan/scan_worker.h
+libcompanion_a_SOURCES += companion/scan/snapshot.c companion/scan/snapshot.h
+libcompanion_a_SOURCES += companion/scan/summary.c companion/scan/summary.h
+libcompanion_a_SOURCES += companion/scan/thread_copies.c companion/scan/thread_copies.h
+libcompanion_a_SOURCES += companion/scan/thread_frames.c companion/scan/thread_frames.h
+libcompanion_a_SOURCES += companion/scan/thread_hold.c companion/scan/thread_hold.h
+libcompanion_a_SOURCES += companion/scan/scanner.c
 else
-libcompanion_a_SOURCES += companion/attach/unsupported.c
+libcompanion_a_SOURCES += companion/attach/unsupported.c companion/scan/unsupported.c
 endif
-libcompanion_a_SOURCES += companion/attach/attachment.h
+libcompanion_a_SOURCES += companion/attach/attachment.h companion/scan/scanner.h
+libcompanion_a_SOURCES += companion/scan/schedule.c companion/scan/schedule.h

@@ -3,15 +3,12 @@
 
 #include "analyzer/log/log_file.h"
 #include "companion/attach/remote_recorder.h"
-#include "companion/watch/run_watch.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { HEARTBEAT_US = 50000 };
 
 /* Returns our path to the directory that the process, which writes the log, knows by this name. */
 static char *reach_directory(const Target *target, const char *directory, GError **error)
@@ -51,19 +48,6 @@ static char *offer_folder(const Target *target, const char *directory, uint64_t 
     return folder;
 }
 
-/* The signals that end a recording. SIGHUP is not one if it is ignored, as under nohup. */
-static sigset_t ending_signals(void)
-{
-    sigset_t signals;
-    struct sigaction hangup;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&signals, SIGHUP);
-    return signals;
-}
-
 /* Ctrl-Z is blocked while we hold a thread, because that thread would stay stopped as long as we do. */
 static void hold_suspension(int how)
 {
@@ -73,31 +57,21 @@ static void hold_suspension(int how)
     sigprocmask(how, &signals, NULL);
 }
 
-/* Returns false if the log ended before we wanted it to. */
-static bool keep_recording(const RemoteRecorder *recorder, RunWatch *watch, gint64 duration_us,
-                           const sigset_t *endings)
+static bool is_kept(const void *recorder)
 {
-    gint64 end_us = duration_us ? g_get_monotonic_time() + duration_us : G_MAXINT64;
-    while (remote_recorder_keep(recorder)) {
-        gint64 step_us = (gint64)(run_watch_step(watch) / 1000) + 1;
-        gint64 wait_us = MIN(end_us - g_get_monotonic_time(), MIN(step_us, HEARTBEAT_US));
-        if (wait_us <= 0 || sigtimedwait(endings, NULL, &(struct timespec){.tv_nsec = wait_us * 1000}) > 0)
-            return true;
-    }
-    return false;
+    return remote_recorder_keep(recorder);
 }
 
 static void announce(const Target *target, const AttachmentPlan *plan)
 {
-    if (plan->duration_us)
+    if (plan->stay.duration_us)
         plan->remark("recording %s for %g s; Ctrl-C stops sooner", target->label,
-                     (double)plan->duration_us / G_TIME_SPAN_SECOND);
+                     (double)plan->stay.duration_us / G_TIME_SPAN_SECOND);
     else
         plan->remark("recording %s; Ctrl-C stops", target->label);
 }
 
-static bool record(Target *target, const AttachmentPlan *plan, const char *directory, const sigset_t *endings,
-                   GError **error)
+static bool record(Target *target, const AttachmentPlan *plan, const char *directory, GError **error)
 {
     RemoteRecorder recorder = {
         .target = target,
@@ -113,8 +87,9 @@ static bool record(Target *target, const AttachmentPlan *plan, const char *direc
     hold_suspension(SIG_UNBLOCK);
     if (!plan->is_quiet)
         announce(target, plan);
-    RunWatch *watch = run_watch_new(&(WatchPlan){target->pid, directory, plan->run_id, .is_attached = true});
-    if (!keep_recording(&recorder, watch, plan->duration_us, endings) && !plan->is_quiet)
+    WatchPlan watched = {target->pid, directory, plan->run_id, .is_attached = true};
+    RunWatch *watch = run_watch_new(&watched);
+    if (!stay_keep(&plan->stay, &watched, watch, is_kept, &recorder) && !plan->is_quiet)
         plan->remark(target_is_alive(target)
                          ? "the log of %s has ended early: it is full, or this command was suspended"
                          : "%s has ended, or has become another program",
@@ -135,14 +110,9 @@ char *attachment_record(const AttachmentPlan *plan, GError **error)
     if (!directory)
         return NULL;
     g_autofree char *folder = offer_folder(target, directory, plan->run_id);
-    sigset_t endings = ending_signals();
-    sigset_t before;
-    sigprocmask(SIG_BLOCK, &endings, &before);
-    bool is_recorded = record(target, plan, directory, &endings, error);
-    /* A second Ctrl-C must not kill us once the signals are unblocked. */
-    while (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0)
-        continue;
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigset_t before = stay_block_signals();
+    bool is_recorded = record(target, plan, directory, error);
+    stay_restore_signals(&before);
     if (folder)
         rmdir(folder);
     return is_recorded ? g_steal_pointer(&directory) : NULL;

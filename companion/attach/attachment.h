@@ -2,6 +2,7 @@
 #pragma once
 
 #include "companion/remark.h"
+#include "companion/watch/stay.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -10,7 +11,7 @@
 
 typedef struct {
     pid_t pid;
-    gint64 duration_us; /* 0 to go on until Ctrl-C, or until the process ends */
+    Stay stay;
     const char *library_path;
     const char *directory; /* absolute */
     uint64_t run_id;

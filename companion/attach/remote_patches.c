@@ -50,7 +50,7 @@ static bool is_in_the_way(const Change *change, const Tracee *thread, const GPtr
         for (guint i = 0; i < patches->len; i++)
             for (size_t at = 0; at <= stack.count; at++)
                 if (code_patch_splits(&g_array_index(patches, CodePatch, i),
-                                      at < stack.count ? stack.addresses[at] : thread->registers.rip))
+                                      at < stack.count ? stack.frames[at].address : thread->registers.rip))
                     return true;
     }
     return false;
@@ -81,7 +81,7 @@ void remote_patches_apply(Target *target, const AttachPatches *patches)
 {
     for (const CodePatchSet *set = patches->sets; set < patches->sets + patches->set_count; set++)
         g_array_append_val(target->allocator_code, ((CodeRange){set->code_start, set->code_end}));
-    g_autoptr(Unwinder) unwinder = unwinder_new(target);
+    g_autoptr(Unwinder) unwinder = unwinder_new(target_unwind_source(target));
     standstill_run(target, apply, &(Change){target, patches, .unwinder = unwinder});
 }
 

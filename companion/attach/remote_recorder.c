@@ -50,9 +50,10 @@ static bool check_loaded_recorder(RemoteRecorder *recorder, GError **error)
                              "it holds %s, of another release; use that release, or restart it",
                              target->recorder->path);
     if (state.phase == ATTACH_PRELOADED)
-        return target_refuse(target, error,
-                             "it is already being recorded, since its start; 'heapprof report' reads that "
-                             "log while it grows");
+        return target_refuse(
+            target, error,
+            "it was started with the recorder, but its log is gone or cannot be opened; start it "
+            "again");
     if (state.phase != ATTACH_RECORDING)
         return true;
     /*

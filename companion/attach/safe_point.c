@@ -128,7 +128,7 @@ static bool has_safe_stack(const Search *search, const Tracee *tracee)
         return false;
     size_t count = stack.count;
     for (size_t i = 0; i < count; i++) {
-        kinds[i] = target_code_at(target, stack.addresses[i]);
+        kinds[i] = target_code_at(target, stack.frames[i].address);
         if (kinds[i] != CODE_PROGRAM && kinds[i] != CODE_LIBC)
             return false;
     }
@@ -140,7 +140,7 @@ static bool has_safe_stack(const Search *search, const Tracee *tracee)
     if (is_in_fit_wait(tracee))
         return true;
     return start < count && (program == 0 || (program == 1 && !search->is_strict &&
-                                              is_in_leaf(target, tracee, stack.addresses[1])));
+                                              is_in_leaf(target, tracee, stack.frames[1].address)));
 }
 
 static bool is_safe(const Search *search, const Tracee *tracee)
@@ -152,7 +152,7 @@ static bool is_safe(const Search *search, const Tracee *tracee)
 
 static TraceeOutcome try_thread(Search *search, pid_t tid, Tracee *tracee)
 {
-    g_autofree char *activity = target_proc_text(tid, "syscall");
+    g_autofree char *activity = process_text(tid, "syscall");
     if (activity && !is_worth_stopping(search, tid, activity))
         return TRACEE_MISSED;
     TraceeOutcome outcome = tracee_hold(tracee, tid, search->deadline_us);
@@ -171,7 +171,7 @@ bool safe_point_hold(const Target *target, Tracee *tracee, GError **error)
 {
     gint64 start_us = g_get_monotonic_time();
     g_autoptr(GHashTable) waits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(Unwinder) unwinder = unwinder_new(target);
+    g_autoptr(Unwinder) unwinder = unwinder_new(target_unwind_source(target));
     Search search = {target, unwinder, start_us + PATIENCE_S * G_TIME_SPAN_SECOND, true, waits};
     TraceeOutcome outcome = TRACEE_MISSED;
     /*
@@ -181,7 +181,7 @@ bool safe_point_hold(const Target *target, Tracee *tracee, GError **error)
         if (!target_is_alive(target))
             return target_refuse(target, error, "it has ended, or has become another program");
         search.is_strict = now_us - start_us < STRICT_US;
-        g_autoptr(GArray) threads = target_threads(target->pid);
+        g_autoptr(GArray) threads = process_threads(target->pid);
         outcome = TRACEE_MISSED;
         for (guint i = 0; i < threads->len && outcome == TRACEE_MISSED; i++)
             outcome = try_thread(&search, g_array_index(threads, pid_t, i), tracee);

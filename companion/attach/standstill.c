@@ -15,7 +15,7 @@ enum {
 /* A call that moves bytes would return those so far. The line is its number, and then its arguments. */
 static bool would_be_cut_short(pid_t tid)
 {
-    g_autofree char *activity = target_proc_text(tid, "syscall");
+    g_autofree char *activity = process_text(tid, "syscall");
     if (!activity || !g_ascii_isdigit(*activity))
         return false;
     char *cursor = NULL;
@@ -47,7 +47,7 @@ static bool would_be_cut_short(pid_t tid)
 /* Returns the thread that stands in the way, or 0. `seen` is the set of those that are held or have ended. */
 static pid_t hold_new_threads(const Target *target, GHashTable *seen, GArray *held)
 {
-    g_autoptr(GArray) threads = target_threads(target->pid);
+    g_autoptr(GArray) threads = process_threads(target->pid);
     for (guint i = 0; i < threads->len; i++)
         if (would_be_cut_short(g_array_index(threads, pid_t, i)) &&
             !g_hash_table_contains(seen, GINT_TO_POINTER(g_array_index(threads, pid_t, i))))
@@ -59,7 +59,7 @@ static pid_t hold_new_threads(const Target *target, GHashTable *seen, GArray *he
             continue;
         if (tracee_hold(&tracee, tid, g_get_monotonic_time() + STOP_PATIENCE_US) == TRACEE_HELD)
             g_array_append_val(held, tracee);
-        else if (target_thread_lives(tid))
+        else if (process_thread_lives(tid))
             return tid;
     }
     return 0;

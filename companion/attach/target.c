@@ -12,15 +12,6 @@
 
 enum { START_UP_TRIES = 50, START_UP_WAIT_US = 10000, SEARCH_STEP_BYTES = 64 << 10 };
 
-/* Inlined, it draws a false warning of a dangling pointer from gcc 12. */
-__attribute__((noinline)) char *target_proc_text(pid_t tid, const char *file)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", tid, file);
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
-}
-
 char *target_path(const Target *target, const char *path)
 {
     return g_strdup_printf("/proc/%d/root%s", target->live_tid, path);
@@ -33,31 +24,11 @@ static long status_number(pid_t tid, const char *name)
     return (long)proc_file_number(&status, name, 0);
 }
 
-GArray *target_threads(pid_t pid)
-{
-    GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-        g_array_append_val(threads, tid);
-    }
-    return threads;
-}
-
-bool target_thread_lives(pid_t tid)
-{
-    ProcFile status;
-    proc_file_read_status(&status, tid);
-    const char *state = proc_file_text(&status, "State");
-    return *state && *state != 'Z' && *state != 'X';
-}
-
 static pid_t first_live_thread(pid_t pid)
 {
-    g_autoptr(GArray) threads = target_threads(pid);
+    g_autoptr(GArray) threads = process_threads(pid);
     for (guint i = 0; i < threads->len; i++)
-        if (target_thread_lives(g_array_index(threads, pid_t, i)))
+        if (process_thread_lives(g_array_index(threads, pid_t, i)))
             return g_array_index(threads, pid_t, i);
     return 0;
 }
@@ -241,7 +212,7 @@ Target *target_open(pid_t pid, GError **error)
     /* The id of any thread stands for its process. */
     pid_t process_id = (pid_t)status_number(pid, "Tgid");
     pid_t live_tid = process_id ? first_live_thread(process_id) : 0;
-    g_autofree char *name = live_tid ? target_proc_text(process_id, "comm") : NULL;
+    g_autofree char *name = live_tid ? process_text(process_id, "comm") : NULL;
     if (!name) {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
                     "cannot attach to process %d: no such process; find its id with 'pgrep NAME'", pid);
@@ -319,4 +290,21 @@ uint64_t target_find_in_libc(const Target *target, const void *bytes, size_t siz
             return find_in_range(target, base + segment.p_vaddr, base + segment.p_vaddr + segment.p_filesz,
                                  bytes, size_bytes);
     return 0;
+}
+
+static bool read_target(const void *target, uint64_t address, void *data, size_t size_bytes)
+{
+    return target_read(target, address, data, size_bytes);
+}
+
+static UnwindTable find_table(const void *target, uint64_t address)
+{
+    const LiveModule *module = live_process_module_at(((const Target *)target)->process, address);
+    return module ? (UnwindTable){module->start, module->end, live_module_segment(module, PT_GNU_EH_FRAME)}
+                  : (UnwindTable){0};
+}
+
+UnwindSource target_unwind_source(const Target *target)
+{
+    return (UnwindSource){read_target, find_table, target};
 }

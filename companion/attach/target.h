@@ -2,6 +2,8 @@
 #pragma once
 
 #include "companion/attach/allocator_code.h"
+#include "companion/attach/unwinder.h"
+#include "companion/watch/process_stat.h"
 
 typedef enum { CODE_PROGRAM, CODE_LIBC, CODE_LOADER, CODE_ALLOCATOR, CODE_RECORDER } CodeKind;
 
@@ -37,17 +39,11 @@ CodeKind target_code_at(const Target *target, uint64_t address);
 bool target_read(const Target *target, uint64_t address, void *data, size_t size_bytes);
 bool target_write(const Target *target, uint64_t address, const void *data, size_t size_bytes);
 
+/* It serves until the next target_refresh(). */
+UnwindSource target_unwind_source(const Target *target);
+
 /* The address of these bytes in the C library's code, or 0. */
 uint64_t target_find_in_libc(const Target *target, const void *bytes, size_t size_bytes);
-
-/* The ids of its threads (pid_t). */
-GArray *target_threads(pid_t pid);
-
-/* False if it has ended, though it may still be listed. */
-bool target_thread_lives(pid_t tid);
-
-/* The text of a thread's file in /proc, or NULL. */
-char *target_proc_text(pid_t tid, const char *file);
 
 /* A path under which we reach what the process knows as `path`. */
 char *target_path(const Target *target, const char *path);

@@ -58,13 +58,38 @@ static long signal_to_pass(int stop)
     return stop >> 8 || stop == SYSTEM_CALL_STOP ? 0 : stop;
 }
 
+TraceeOutcome tracee_ask_to_stop(pid_t tid)
+{
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0)
+        return errno == ESRCH ? TRACEE_MISSED : TRACEE_FORBIDDEN;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    return TRACEE_HELD;
+}
+
+bool tracee_has_stopped(Tracee *tracee)
+{
+    if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &tracee->registers) != 0)
+        return false;
+    hide_interruption(tracee);
+    return true;
+}
+
+/* It may have stopped on its way to a signal of its own, and not for us. */
+bool tracee_release_with_signal(const Tracee *tracee)
+{
+    siginfo_t stop = {0};
+    return ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &stop) == 0 &&
+           ptrace(PTRACE_DETACH, tracee->tid, NULL,
+                  (long)(stop.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : stop.si_signo)) == 0;
+}
+
 TraceeOutcome tracee_hold(Tracee *tracee, pid_t tid, gint64 deadline_us)
 {
     tracee->tid = tid;
     listen_for_stops();
-    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) != 0)
-        return errno == ESRCH ? TRACEE_MISSED : TRACEE_FORBIDDEN;
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    TraceeOutcome outcome = tracee_ask_to_stop(tid);
+    if (outcome != TRACEE_HELD)
+        return outcome;
     int stop = await_stop(tid, deadline_us);
     if (!stop || ptrace(PTRACE_GETREGS, tid, NULL, &tracee->registers) != 0)
         return TRACEE_MISSED;

@@ -32,6 +32,14 @@ void tracee_release(const Tracee *tracee);
 /* After TRACEE_MISSED: lets go of a thread that was asked to stop and has not yet, as soon as it does. */
 void tracee_release_late(pid_t tid, gint64 deadline_us);
 
+/*
+ * The same in steps, and without waiting for any child, which would take a status from the thread that awaits
+ * our own. The last two return false while it has not stopped, and once it has ended.
+ */
+TraceeOutcome tracee_ask_to_stop(pid_t tid);
+bool tracee_has_stopped(Tracee *tracee);
+bool tracee_release_with_signal(const Tracee *tracee);
+
 /* Whether it stopped in a system call that will go on afterwards. */
 bool tracee_is_waiting(const Tracee *tracee);
 

@@ -1,23 +1,34 @@
 /*
- * Unwinds with libunwind, which reads the rules from the process's memory through the functions here. Those
+ * Unwinds with libunwind, which reads the rules through the functions here. Those
  * of libunwind-ptrace open the modules' files, which may have been replaced or lie in a container.
  */
 #include "companion/attach/unwinder.h"
 
 #include <dwarf.h>
-#include <elf.h>
+#include <errno.h>
 #include <libunwind.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* libunwind exports this for readers of other processes, but its headers leave it out. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
                         unw_proc_info_t *info, int needs_rules, void *argument);
 
+/*
+ * libunwind tries mincore as it starts, for stacks of its own process, which we never ask it about. systemd's
+ * usual filter kills for that call, so the command has one that fails without asking the kernel.
+ */
+int mincore(G_GNUC_UNUSED void *start, G_GNUC_UNUSED size_t length, G_GNUC_UNUSED unsigned char *vector)
+{
+    errno = ENOSYS;
+    return -1;
+}
+
 enum { CACHED_BYTES = 4096 };
 
 struct Unwinder {
-    const Target *target;
+    UnwindSource source;
     unw_addr_space_t space;
     const struct user_regs_struct *registers;
     /* libunwind asks for one word at a time, even to read one byte. */
@@ -47,16 +58,16 @@ static bool is_known_form(const TableHeader *header)
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info, int needs_rules,
                           void *argument)
 {
-    const Target *target = ((const Unwinder *)argument)->target;
-    const LiveModule *module = live_process_module_at(target->process, address);
-    uint64_t header_address = module ? live_module_segment(module, PT_GNU_EH_FRAME) : 0;
+    const UnwindSource *source = &((const Unwinder *)argument)->source;
+    UnwindTable found = source->find_table(source->context, address);
+    uint64_t header_address = found.header_address;
     TableHeader header;
-    if (!header_address || !target_read(target, header_address, &header, sizeof header) ||
+    if (!header_address || !source->read(source->context, header_address, &header, sizeof header) ||
         !is_known_form(&header))
         return -UNW_ENOINFO;
     unw_dyn_info_t table = {
-        .start_ip = module->start,
-        .end_ip = module->end,
+        .start_ip = found.start,
+        .end_ip = found.end,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
         .u.rti = {.segbase = header_address,
                   .table_data = header_address + sizeof header,
@@ -85,11 +96,12 @@ static int read_word(G_GNUC_UNUSED unw_addr_space_t space, unw_word_t address, u
     if (is_write)
         return -UNW_EINVAL;
     if (offset + sizeof *value > CACHED_BYTES)
-        return target_read(unwinder->target, address, value, sizeof *value) ? 0 : -UNW_EINVAL;
+        return unwinder->source.read(unwinder->source.context, address, value, sizeof *value) ? 0
+                                                                                              : -UNW_EINVAL;
     if (!unwinder->has_cached || unwinder->cached_address != address - offset) {
         unwinder->cached_address = address - offset;
         unwinder->has_cached =
-            target_read(unwinder->target, address - offset, unwinder->cached, CACHED_BYTES);
+            unwinder->source.read(unwinder->source.context, address - offset, unwinder->cached, CACHED_BYTES);
     }
     memcpy(value, unwinder->cached + offset, sizeof *value);
     return unwinder->has_cached ? 0 : -UNW_EINVAL;
@@ -109,7 +121,7 @@ static int read_register(G_GNUC_UNUSED unw_addr_space_t space, unw_regnum_t numb
     return 0;
 }
 
-Unwinder *unwinder_new(const Target *target)
+Unwinder *unwinder_new(UnwindSource source)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
@@ -119,7 +131,7 @@ Unwinder *unwinder_new(const Target *target)
         .access_reg = read_register,
     };
     Unwinder *unwinder = g_new0(Unwinder, 1);
-    unwinder->target = target;
+    unwinder->source = source;
     unwinder->space = unw_create_addr_space(&accessors, 0);
     if (!unwinder->space)
         g_error("no memory is left for libunwind");
@@ -133,19 +145,32 @@ void unwinder_free(Unwinder *unwinder)
     g_free(unwinder);
 }
 
+static ThreadFrame read_frame(unw_cursor_t *cursor, uint64_t address)
+{
+    static const unw_regnum_t saved[FRAME_SAVED_REGISTERS] = {UNW_X86_64_RBX, UNW_X86_64_RBP, UNW_X86_64_R12,
+                                                              UNW_X86_64_R13, UNW_X86_64_R14, UNW_X86_64_R15};
+    ThreadFrame frame = {.address = address};
+    unw_get_reg(cursor, UNW_REG_SP, &frame.sp);
+    for (size_t i = 0; i < FRAME_SAVED_REGISTERS; i++)
+        unw_get_reg(cursor, saved[i], &frame.saved[i]);
+    return frame;
+}
+
 void unwinder_walk(Unwinder *unwinder, const struct user_regs_struct *registers, ThreadStack *stack)
 {
     unwinder->registers = registers;
     unwinder->has_cached = false;
     stack->count = 0;
-    stack->is_in_handler = false;
+    stack->is_in_handler = stack->has_failed = false;
     unw_cursor_t cursor;
     unw_word_t address = 0;
     bool has_frame = unw_init_remote(&cursor, unwinder->space, unwinder) == 0;
     while (has_frame && stack->count < THREAD_STACK_MAX_FRAMES &&
            unw_get_reg(&cursor, UNW_REG_IP, &address) == 0) {
-        stack->addresses[stack->count++] = address;
-        has_frame = unw_step(&cursor) > 0;
+        stack->frames[stack->count++] = read_frame(&cursor, address);
+        int result = unw_step(&cursor);
+        has_frame = result > 0;
+        stack->has_failed = result < 0;
         stack->is_in_handler |= unw_is_signal_frame(&cursor) > 0;
     }
 }

@@ -85,7 +85,7 @@ static char **set_profile(char **environment, const char *profile, const char *n
 static char **add_line_information(char **environment, const CargoConfig *config, const char *profile)
 {
     g_autofree char *debug = inherited_setting(config, profile, "debug");
-    const char *level = is_one_of(profile, "dev test") ? "2" : "1";
+    const char *level = "2"; /* with the types, which name the fields of holders */
     if (is_one_of(debug, "true 1 2 full limited line-tables-only"))
         level = debug;
     environment = set_profile(environment, profile, "debug", level);

@@ -3,7 +3,6 @@
 
 #include "analyzer/base/proc_file.h"
 #include "companion/watch/cpu_budget.h"
-#include "companion/watch/run_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -89,14 +88,18 @@ static uint64_t earlier_peak_bytes(const WatchPlan *plan)
     return plan->is_cargo ? UINT64_MAX : proc_file_number(&own, "VmHWM", UINT64_MAX);
 }
 
-static int await(const Signals *signals, const WatchPlan *plan)
+static int await(const Signals *signals, const WatchPlan *plan, Scanner *scanner)
 {
     FirstEnd end = {
         .said = {(uint32_t)plan->pid, (uint32_t)getpid(), .earlier_peak_bytes = earlier_peak_bytes(plan)}};
     RunWatch *watch = run_watch_new(plan);
     struct rusage usage = {0};
     int wait_status = 0;
-    while (wait4(plan->pid, &wait_status, WNOHANG, &usage) == 0) {
+    scanner_start(scanner);
+    /* A stop is the scanner's doing. */
+    while (wait4(plan->pid, &wait_status, WNOHANG, &usage) == 0 || WIFSTOPPED(wait_status)) {
+        wait_status = 0;
+        scanner_step(scanner, watch);
         uint64_t wait_ns = run_watch_step(watch);
         struct timespec pause = {(time_t)(wait_ns / (1000 * MS_NS)), (long)(wait_ns % (1000 * MS_NS))};
         siginfo_t signal;
@@ -106,17 +109,20 @@ static int await(const Signals *signals, const WatchPlan *plan)
     end.time_ns = clock_now_ns();
     end.said.end = end_of_wait_status(wait_status);
     end.said.lifetime_peak_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    scanner_close(scanner, watch);
     run_watch_finish(watch, &end);
     return wait_status;
 }
 
-int child_run(char **command, char **environment, WatchPlan plan, int *wait_status)
+int child_run(char **command, char **environment, WatchPlan plan, Scanner *scanner, int *wait_status)
 {
     Signals signals;
     signals_hold(&signals);
     int cause = start(command, environment, &signals, &plan.pid);
-    if (!cause)
-        *wait_status = await(&signals, &plan);
+    if (cause)
+        scanner_close(scanner, NULL);
+    else
+        *wait_status = await(&signals, &plan, scanner);
     signals_discard(&signals);
     signals_restore(&signals);
     return cause;

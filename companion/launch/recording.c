@@ -5,6 +5,7 @@
 #include "companion/attach/attachment.h"
 #include "companion/launch/cargo.h"
 #include "companion/launch/child.h"
+#include "companion/launch/join.h"
 #include "companion/launch/library.h"
 #include "companion/launch/program.h"
 #include "preload/format/size_text.h"
@@ -74,7 +75,9 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
         plan->remark("%s", obstacle);
 
     WatchPlan watch = {.directory = directory, .run_id = run_id, .is_cargo = is_cargo};
-    int cause = child_run(command, environment, watch, &recording->wait_status);
+    Scanner *scanner =
+        plan->avoids_scans || plan->sample_interval ? NULL : scanner_open(directory, run_id, NULL);
+    int cause = child_run(command, environment, watch, scanner, &recording->wait_status);
     if (cause) {
         g_autofree char *problem = program_start_problem(command[0], cause);
         g_set_error_literal(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, problem);
@@ -103,35 +106,42 @@ static uint64_t size_setting(const char *planned, const char *variable, RemarkFu
     return 0;
 }
 
-static bool attach_to_process(const RecordingPlan *plan, const char *directory, const Library *library,
-                              uint64_t run_id, Recording *recording, GError **error)
+static void *begin_scans(const WatchPlan *plan)
 {
-    /* A link that was made for LD_PRELOAD is of no use to dlopen, and may not be visible to the process. */
-    g_autofree char *library_path = library->link_folder ? g_file_read_link(library->path, NULL) : NULL;
-    AttachmentPlan attachment = {
-        .pid = plan->pid,
-        .duration_us = (gint64)((plan->duration_ns + 999) / 1000),
-        .library_path = library_path ? library_path : library->path,
-        .directory = directory,
-        .run_id = run_id,
-        .max_size_bytes = size_setting(plan->max_size, "HEAPPROF_MAX_SIZE", plan->remark),
-        .sample_interval_bytes = size_setting(plan->sample_interval, "HEAPPROF_SAMPLE", plan->remark),
-        .is_quiet = plan->is_quiet,
-        .remark = plan->remark,
-    };
-    g_autofree char *reached = attachment_record(&attachment, error);
-    if (!reached)
-        return false;
-    if (!g_str_equal(reached, directory)) {
+    g_autofree char *root = join_root_of(plan->pid);
+    Scanner *scanner = scanner_open(plan->directory, plan->run_id, root);
+    scanner_start(scanner);
+    return scanner;
+}
+
+static void step_scans(void *scanner, RunWatch *watch)
+{
+    scanner_step(scanner, watch);
+}
+
+static void end_scans(void *scanner, RunWatch *watch)
+{
+    scanner_close(scanner, watch);
+}
+
+static Stay plan_stay(const RecordingPlan *plan)
+{
+    return (Stay){(gint64)((plan->duration_ns + 999) / 1000),
+                  plan->avoids_scans || plan->sample_interval ? NULL : begin_scans, step_scans, end_scans};
+}
+
+static bool finish_stay(const RecordingPlan *plan, const char *reached, uint64_t run_id, Recording *recording,
+                        GError **error)
+{
+    g_autofree char *planned = realpath(plan->directory, NULL);
+    if (g_strcmp0(reached, planned) != 0) {
         g_free(recording->directory);
         recording->directory = g_strdup(reached);
     }
-    recording->logs = run_logs_finish(reached, attachment.run_id, plan->remark);
-    if (recording->logs.paths->len > 0)
-        return true;
-    g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,
-                "the log is no longer in %s; it may have gone with the process's container", reached);
-    return false;
+    recording->logs = run_logs_finish(reached, run_id, plan->remark);
+    return recording->logs.paths->len > 0 ||
+           FAIL(error, SYSTEM, "the log is no longer in %s; it may have gone with the process's container",
+                reached);
 }
 
 static bool start_listening(const RecordingPlan *plan, const char *directory, uint64_t run_id,
@@ -148,9 +158,51 @@ static bool start_listening(const RecordingPlan *plan, const char *directory, ui
     return true;
 }
 
+static bool join_process(const RecordingPlan *plan, Join *join, Recording *recording, GError **error)
+{
+    g_autofree char *directory = join->directory;
+    Listener listener = {0};
+    if (!start_listening(plan, directory, join->log.run_id, &listener, error))
+        return false;
+    Stay stay = plan_stay(plan);
+    if (join->log.sample_interval_bytes)
+        stay.begin = NULL;
+    if (!plan->is_quiet)
+        plan->remark("process %d (%s) has been recorded since its start, in %s; %s; Ctrl-C stops that, and "
+                     "it records on",
+                     join->pid, join->stat.name, directory,
+                     stay.begin ? "watching and scanning it" : "watching it");
+    join_keep(join, &stay);
+    listener_stop(&listener, plan->remark);
+    return finish_stay(plan, directory, join->log.run_id, recording, error);
+}
+
+static bool attach_to_process(const RecordingPlan *plan, const char *directory, const Library *library,
+                              uint64_t run_id, Recording *recording, GError **error)
+{
+    /* A link that was made for LD_PRELOAD is of no use to dlopen, and may not be visible to the process. */
+    g_autofree char *library_path = library->link_folder ? g_file_read_link(library->path, NULL) : NULL;
+    AttachmentPlan attachment = {
+        .pid = plan->pid,
+        .stay = plan_stay(plan),
+        .library_path = library_path ? library_path : library->path,
+        .directory = directory,
+        .run_id = run_id,
+        .max_size_bytes = size_setting(plan->max_size, "HEAPPROF_MAX_SIZE", plan->remark),
+        .sample_interval_bytes = size_setting(plan->sample_interval, "HEAPPROF_SAMPLE", plan->remark),
+        .is_quiet = plan->is_quiet,
+        .remark = plan->remark,
+    };
+    g_autofree char *reached = attachment_record(&attachment, error);
+    return reached && finish_stay(plan, reached, attachment.run_id, recording, error);
+}
+
 bool recording_make(const RecordingPlan *plan, Recording *recording, GError **error)
 {
     *recording = (Recording){.directory = g_strdup(plan->directory)};
+    Join join;
+    if (plan->pid && join_find(plan->pid, &join))
+        return join_process(plan, &join, recording, error);
     g_autofree char *directory = prepare_directory(plan->directory, error);
     Library library;
     if (!directory || !library_find(&library, error))

@@ -16,6 +16,7 @@ typedef struct {
     pid_t pid;
     uint64_t duration_ns; /* of an attach; 0 for no limit */
     ListenAddress listen; /* its port is "" for none */
+    bool avoids_scans;    /* the program's memory is not to be read */
     bool is_quiet;        /* silences the recorder, and leaves only the remarks that ask the user to act */
     RemarkFunction remark;
 } RecordingPlan;

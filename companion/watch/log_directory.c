@@ -189,6 +189,16 @@ WatchedLog *log_directory_find_mapped(LogDirectory *directory, const char *mappi
     return NULL;
 }
 
+WatchedLog *log_directory_find_path(LogDirectory *directory, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    if (!g_hash_table_contains(directory->by_name, name))
+        add_log(directory, folder, name);
+    WatchedLog *log = g_hash_table_lookup(directory->by_name, name);
+    return log->start_ns || watched_log_refresh(log, true) ? log : NULL;
+}
+
 WatchedLog *log_directory_find_any(LogDirectory *directory)
 {
     if (!directory->any) {

@@ -25,5 +25,8 @@ LoggedProcess *log_directory_find_process(LogDirectory *directory, uint32_t pid,
 /* The log of the run that a list of mappings names, or NULL. */
 WatchedLog *log_directory_find_mapped(LogDirectory *directory, const char *mappings);
 
+/* The log of the run at a path in the directory or in one of its folders, or NULL. */
+WatchedLog *log_directory_find_path(LogDirectory *directory, const char *path);
+
 /* Any log of the run, for facts that have no log of their own; or NULL. */
 WatchedLog *log_directory_find_any(LogDirectory *directory);

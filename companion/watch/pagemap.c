@@ -54,10 +54,33 @@ PageKind pagemap_page(Pagemap *pagemap, uint64_t address)
     }
     uint64_t entry = pagemap->has_failed ? 0 : pagemap->window[page - pagemap->first_page];
     if (!(entry >> PAGEMAP_PRESENT_BIT & 1))
-        return PAGE_ABSENT;
+        return entry >> PAGEMAP_SWAPPED_BIT & 1 && !(entry >> PAGEMAP_GUARD_BIT & 1) ? PAGE_SWAPPED
+                                                                                     : PAGE_ABSENT;
     if (entry >> PAGEMAP_FILE_BIT & 1)
         return PAGE_OF_FILE;
     return entry >> PAGEMAP_EXCLUSIVE_BIT & 1 ? PAGE_EXCLUSIVE : PAGE_COMMON;
+}
+
+void pagemap_renew(Pagemap *pagemap)
+{
+    pagemap->page_count = 0;
+    pagemap_page(pagemap, 0);
+}
+
+uint64_t pagemap_skip_absent(Pagemap *pagemap, uint64_t start, uint64_t end)
+{
+    PageScanRun found;
+    PageScan request = {.size_bytes = sizeof request,
+                        .start = start,
+                        .end = end,
+                        .found = &found,
+                        .most_runs = 1,
+                        .most_pages = 1,
+                        .any_categories = CATEGORY_PRESENT | CATEGORY_SWAPPED,
+                        .reported_categories = CATEGORY_PRESENT};
+    int count = pagemap->cannot_scan ? -1 : ioctl(pagemap->fd, SCAN_PAGES, &request);
+    pagemap->cannot_scan = count < 0;
+    return count < 0 ? start : count ? found.start : end;
 }
 
 bool pagemap_has_failed(const Pagemap *pagemap)
@@ -110,7 +133,7 @@ static bool list_region(Pagemap *pagemap, const Region *region, GArray *runs)
         return false;
     for (; address < region->end && runs->len < MOST_RUNS && !pagemap->has_failed;
          address += pagemap->page_bytes)
-        if (pagemap_page(pagemap, address) != PAGE_ABSENT)
+        if (pagemap_page(pagemap, address) > PAGE_SWAPPED)
             add_pages(runs, region, address, address + pagemap->page_bytes);
     return address == region->end;
 }
@@ -129,7 +152,6 @@ GArray *pagemap_list(Pagemap *pagemap, const GArray *regions, bool has_amounts)
             return NULL;
     }
     /* A scan of an address space that is gone finds nothing, and does not fail. */
-    pagemap->page_count = 0;
-    pagemap_page(pagemap, 0);
+    pagemap_renew(pagemap);
     return pagemap->has_failed ? NULL : g_steal_pointer(&runs);
 }

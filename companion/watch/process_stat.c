@@ -16,6 +16,8 @@ enum {
     FIELD_FLAGS = 9,
     FIELD_MINOR_FAULTS,
     FIELD_MAJOR_FAULTS = 12,
+    FIELD_USER_TICKS = 14,
+    FIELD_SYSTEM_TICKS,
     FIELD_THREADS = 20,
     FIELD_START = 22,
     FIELD_SIZE,
@@ -36,6 +38,7 @@ static void parse_fields(const char *after_name, ProcessStat *stat)
     stat->parent_pid = (pid_t)fields[FIELD_PARENT];
     stat->start_ticks = fields[FIELD_START];
     stat->fault_count = fields[FIELD_MINOR_FAULTS] + fields[FIELD_MAJOR_FAULTS];
+    stat->cpu_ticks = fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS];
     stat->size_bytes = fields[FIELD_SIZE];
     stat->rss_pages = fields[FIELD_RSS];
     /* Halfway through an exec there is a stack, which will yet move, but no code. */
@@ -90,12 +93,38 @@ char *process_program(pid_t pid, const ProcessStat *stat)
     return path ? path : g_strdup(stat->name);
 }
 
-static char *read_text(pid_t pid, const char *name, gsize *size_bytes)
+/* Inlined, it draws a false warning of a dangling pointer from gcc 12. */
+__attribute__((noinline)) static char *read_text(pid_t pid, const char *name, gsize *size_bytes)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *text = NULL;
     g_file_get_contents(path, &text, size_bytes, NULL);
     return text;
+}
+
+char *process_text(pid_t tid, const char *name)
+{
+    return read_text(tid, name, NULL);
+}
+
+GArray *process_threads(pid_t pid)
+{
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        g_array_append_val(threads, tid);
+    }
+    return threads;
+}
+
+bool process_thread_lives(pid_t tid)
+{
+    ProcFile status;
+    proc_file_read_status(&status, tid);
+    const char *state = proc_file_text(&status, "State");
+    return *state && *state != 'Z' && *state != 'X';
 }
 
 bool process_has_variable(pid_t pid, const char *prefix, const char *part)

@@ -1,6 +1,7 @@
 /* What /proc says of who a process is. Only the last two functions take the lock on its memory. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -10,6 +11,7 @@ typedef struct {
     pid_t parent_pid;
     uint64_t start_ticks; /* tells it from an earlier process with its pid */
     uint64_t fault_count;
+    uint64_t cpu_ticks;
     uint64_t size_bytes; /* of its address space */
     uint64_t rss_pages;
     uint64_t code_address; /* these two change with an exec; both are 0 if they are hidden from us */
@@ -30,6 +32,15 @@ uint32_t process_own_pid(pid_t pid);
 
 /* The path of its program, or else its name. */
 char *process_program(pid_t pid, const ProcessStat *stat);
+
+/* The ids of its threads (pid_t). */
+GArray *process_threads(pid_t pid);
+
+/* False if it has ended, though it may still be listed. */
+bool process_thread_lives(pid_t tid);
+
+/* The text of one of a thread's files, or NULL. */
+char *process_text(pid_t tid, const char *name);
 
 /* Whether the environment that it started with has a variable that starts with `prefix` and holds `part`. */
 bool process_has_variable(pid_t pid, const char *prefix, const char *part);

@@ -260,6 +260,16 @@ uint64_t run_watch_step(RunWatch *watch)
     return wait_ns(watch);
 }
 
+const Roster *run_watch_roster(const RunWatch *watch)
+{
+    return watch->roster;
+}
+
+LogDirectory *run_watch_logs(const RunWatch *watch)
+{
+    return watch->logs;
+}
+
 void run_watch_finish(RunWatch *watch, const FirstEnd *end)
 {
     roster_close(watch->roster, end);

@@ -176,7 +176,8 @@ refused() {
     refused 'statically linked'
     teardown
     start_target env "LD_PRELOAD=$LIBRARY" "HEAPPROF_DIR=$LOGS" "$(compile attach/waits.c)" read
-    refused 'already being recorded, since its start'
+    rm "$LOGS"/*.heapprof
+    refused 'its log is gone'
     kill -STOP "$TARGET"
     await grep -q 'State:.T' "/proc/$TARGET/status"
     refused 'kill -CONT'

@@ -1,0 +1,198 @@
+/* Feeds a heap that knows no lines, since those need symbols. */
+#include "companion/scan/follower.h"
+
+#include "analyzer/base/memory_room.h"
+#include "companion/watch/cpu_budget.h"
+
+enum {
+    BATCHES_PER_PAUSE = 256,
+    MOST_IDLE_LOGS = 8,
+    MOST_IDLE_MODULES = 256,
+    MOST_IDLE_STACKS = 1 << 18,
+    FIRST_CHECKED_BLOCKS = 1 << 16,
+    TABLE_BYTES_PER_BLOCK = 128, /* as it may be by the next check */
+};
+
+typedef struct FollowedLog {
+    LogFile *file;
+    unsigned user_count;
+} FollowedLog;
+
+static void followed_log_free(void *log)
+{
+    log_file_close(((FollowedLog *)log)->file);
+    g_free(log);
+}
+
+static void start_symbols(FollowerContext *shared)
+{
+    shared->stacks = stack_table_new();
+    shared->symbolizer = symbolizer_new(shared->stacks, &(SymbolOptions){.sysroot = shared->root});
+    shared->fingerprints = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+}
+
+static void end_symbols(FollowerContext *shared)
+{
+    symbolizer_free(shared->symbolizer);
+    stack_table_free(shared->stacks);
+    g_array_unref(shared->fingerprints);
+}
+
+FollowerContext *follower_context_new(uint64_t run_id, const char *root)
+{
+    FollowerContext *shared = g_new(FollowerContext, 1);
+    *shared =
+        (FollowerContext){.logs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, followed_log_free),
+                          .run_id = run_id,
+                          .root = g_strdup(root)};
+    start_symbols(shared);
+    return shared;
+}
+
+void follower_context_free(FollowerContext *shared)
+{
+    g_hash_table_unref(shared->logs);
+    end_symbols(shared);
+    g_free(shared->root);
+    g_free(shared);
+}
+
+static gboolean is_idle(void *path G_GNUC_UNUSED, void *log, void *unused G_GNUC_UNUSED)
+{
+    return !((const FollowedLog *)log)->user_count;
+}
+
+/* A log stays open for a while, because the next fork to exit may be in it too. */
+static FollowedLog *open_log(FollowerContext *shared, const char *path)
+{
+    FollowedLog *log = g_hash_table_lookup(shared->logs, path);
+    if (log) {
+        log_file_refresh(log->file);
+        return log;
+    }
+    if (g_hash_table_size(shared->logs) >= shared->follower_count + MOST_IDLE_LOGS)
+        g_hash_table_foreach_remove(shared->logs, is_idle, NULL);
+    LogSummary summary;
+    bool is_fit = log_file_peek(path, &summary, NULL) && summary.run_id == shared->run_id &&
+                  !summary.sample_interval_bytes;
+    FollowedLog opened = {is_fit ? log_file_open(path, NULL) : NULL, 0};
+    if (opened.file)
+        g_hash_table_insert(shared->logs, g_strdup(path), log = g_memdup2(&opened, sizeof opened));
+    return log;
+}
+
+static StackOrigin find_no_line(void *unused G_GNUC_UNUSED, StackId stack G_GNUC_UNUSED)
+{
+    return (StackOrigin){1, ALLOCATOR_GLIBC, false};
+}
+
+static Follower *follow(FollowerContext *shared, FollowedLog *log, uint32_t process)
+{
+    if (!shared->follower_count++ && (stack_table_module_count(shared->stacks) > MOST_IDLE_MODULES ||
+                                      stack_table_stack_count(shared->stacks) > MOST_IDLE_STACKS)) {
+        end_symbols(shared);
+        start_symbols(shared);
+    }
+    log->user_count++;
+    Follower *follower = g_new(Follower, 1);
+    *follower = (Follower){shared,
+                           log,
+                           process,
+                           log_reader_new(log->file, process, shared->stacks),
+                           heap_new(),
+                           address_space_new(log_file_info(log->file)->summary.page_bytes, NULL),
+                           .checked_count = FIRST_CHECKED_BLOCKS,
+                           .unreached = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    heap_reset(follower->heap, (OriginFinder){find_no_line, NULL}, 0);
+    heap_start_counting(follower->heap, 0);
+    return follower;
+}
+
+Follower *follower_new(FollowerContext *shared, const char *log_path, uint32_t own_pid)
+{
+    FollowedLog *log = open_log(shared, log_path);
+    const LogInfo *info = log ? log_file_info(log->file) : NULL;
+    for (guint i = info && !info->is_cut ? info->processes->len : 0; i-- > 0;) {
+        const LogProcess *process = &g_array_index(info->processes, LogProcess, i);
+        if (process->pid == own_pid && !process->is_silent)
+            return follow(shared, log, i);
+    }
+    return NULL;
+}
+
+void follower_free(Follower *follower)
+{
+    if (!follower)
+        return;
+    log_reader_free(follower->reader);
+    heap_free(follower->heap);
+    address_space_free(follower->space);
+    g_array_unref(follower->unreached);
+    follower->log->user_count--;
+    follower->shared->follower_count--;
+    g_free(follower);
+}
+
+static void check_room(Follower *follower)
+{
+    uint64_t count = follower->heap->block_count;
+    if (count < follower->checked_count)
+        return;
+    follower->checked_count = count * 2;
+    follower->is_too_large =
+        count * TABLE_BYTES_PER_BLOCK > MIN(memory_room_bytes(), memory_room_of_process_bytes()) / 2;
+    if (follower->is_too_large)
+        heap_reset(follower->heap, (OriginFinder){find_no_line, NULL}, 0);
+}
+
+bool follower_catch_up(Follower *follower, Pause pause)
+{
+    if (follower->is_too_large)
+        return false;
+    if (!log_file_has_reached_end(follower->log->file, follower->process))
+        log_file_refresh(follower->log->file);
+    Batch batch;
+    for (unsigned count = 1; log_reader_next(follower->reader, &batch); count++) {
+        heap_apply(follower->heap, &batch, batch.time_ns);
+        if (batch.kind == BATCH_MAPPING)
+            address_space_apply(follower->space, &batch.mapping, ROW_NONE, batch.time_ns);
+        if (count % BATCHES_PER_PAUSE)
+            continue;
+        check_room(follower);
+        if (follower->is_too_large || !pause.goes_on(pause.context))
+            return false;
+    }
+    return !follower_log(follower)->is_cut && !follower_log(follower)->is_damaged;
+}
+
+const LogInfo *follower_log(const Follower *follower)
+{
+    return log_file_info(follower->log->file);
+}
+
+const LogProcess *follower_process(const Follower *follower)
+{
+    return &g_array_index(follower_log(follower)->processes, LogProcess, follower->process);
+}
+
+HeapLevel follower_level(const Follower *follower)
+{
+    uint64_t born_ns =
+        follower_log(follower)->summary.start_monotonic_ns + follower_process(follower)->start_ns;
+    HeapLevel level = {amount_less(clock_now_ns(), born_ns), follower->heap->live_bytes, 0};
+    for (uint32_t thread = 0; thread < heap_thread_count(follower->heap); thread++)
+        level.calls += heap_thread_calls(follower->heap, thread).blocks;
+    return level;
+}
+
+ModuleId follower_module(const Follower *follower, const char *path)
+{
+    Module module = {.path = (char *)path};
+    g_autoptr(GList) modules = log_file_modules(follower->log->file);
+    for (const GList *link = modules; link; link = link->next) {
+        const Module *logged = link->data;
+        if (g_str_equal(logged->path, path) && logged->role != MODULE_PROFILER)
+            module = *logged;
+    }
+    return stack_table_add_module(follower->shared->stacks, module);
+}

@@ -1,0 +1,114 @@
+/* Keeps what one scan could not reach for the next. */
+#include "companion/scan/losses.h"
+
+#include "companion/attach/unwinder.h"
+
+struct Losses {
+    const Snapshot *snapshot;
+    GArray *unreached; /* addresses, for the next scan */
+    guint next_earlier;
+    GHashTable *by_sites; /* ScanLoss */
+    ScanLoss *last;
+};
+
+Losses *losses_new(const Snapshot *snapshot)
+{
+    Losses *losses = g_new(Losses, 1);
+    *losses = (Losses){snapshot, g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                       .by_sites = g_hash_table_new_full(hash_packed_key, NULL, NULL, g_free)};
+    return losses;
+}
+
+void losses_free(Losses *losses)
+{
+    g_array_unref(losses->unreached);
+    g_hash_table_unref(losses->by_sites);
+    g_free(losses);
+}
+
+/* It is asked by rising address. */
+static bool is_sure(void *context, uint32_t number)
+{
+    Losses *losses = context;
+    const Snapshot *snapshot = losses->snapshot;
+    const Follower *follower = snapshot->plan.follower;
+    if (snapshot->plan.exit || snapshot->has_gaps)
+        return !snapshot->has_gaps;
+    const IndexedBlock *block = &snapshot->search.index->blocks[number];
+    uint64_t address = block->address;
+    g_array_append_val(losses->unreached, address);
+    const GArray *earlier = follower->unreached;
+    while (losses->next_earlier < earlier->len &&
+           g_array_index(earlier, uint64_t, losses->next_earlier) < address)
+        losses->next_earlier++;
+    if (losses->next_earlier == earlier->len ||
+        g_array_index(earlier, uint64_t, losses->next_earlier) != address)
+        return false;
+    const Block *now = indexed_block_now(block, &follower->heap->blocks);
+    return now && now->birth_tick < follower->unreached_tick;
+}
+
+static void doubt_few_heads(const Snapshot *snapshot, Reach *reach)
+{
+    const BlockIndex *index = snapshot->search.index;
+    uint32_t most_unseen = FRAME_SAVED_REGISTERS;
+    for (guint i = 0; i < snapshot->threads->len; i++)
+        most_unseen += !g_array_index(snapshot->threads, ThreadCopy, i).has_registers;
+    g_autofree uint32_t *counts = g_new0(uint32_t, snapshot->sites.count);
+    for (uint32_t block = 0; block < index->count; block++)
+        if (reach->heads[block] >= HEAD_LOST)
+            counts[index->blocks[block].site]++;
+    for (uint32_t block = 0; block < index->count; block++)
+        if (reach->heads[block] && counts[index->blocks[block].site] <= most_unseen)
+            reach->heads[block] = HEAD_UNSURE;
+}
+
+Reach losses_find_reach(Losses *losses, PointerGraph *graph, const uint32_t *ranks)
+{
+    const Snapshot *snapshot = losses->snapshot;
+    Follower *follower = snapshot->plan.follower;
+    Reach reach = reach_find(graph, snapshot->search.index, ranks, (LossJudge){is_sure, losses});
+    if (snapshot->plan.exit)
+        return reach;
+    doubt_few_heads(snapshot, &reach);
+    g_array_unref(follower->unreached);
+    follower->unreached = g_array_ref(losses->unreached);
+    follower->unreached_tick = snapshot->tick;
+    return reach;
+}
+
+void losses_note(void *context, uint32_t number, uint32_t head)
+{
+    Losses *losses = context;
+    const Follower *follower = losses->snapshot->plan.follower;
+    const IndexedBlock *blocks = losses->snapshot->search.index->blocks;
+    ScanLoss key = {blocks[number].site, .head_stack = blocks[head].site};
+    if (!losses->last || losses->last->stack != key.stack || losses->last->head_stack != key.head_stack) {
+        void *packed = GSIZE_TO_POINTER(key.stack << 32 | key.head_stack);
+        if (!(losses->last = g_hash_table_lookup(losses->by_sites, packed)))
+            g_hash_table_insert(losses->by_sites, packed, losses->last = g_memdup2(&key, sizeof key));
+    }
+    losses->last->bytes += blocks[number].size_bytes;
+    losses->last->blocks++;
+    const Block *now = indexed_block_now(&blocks[number], &follower->heap->blocks);
+    uint64_t born_tick =
+        now ? amount_less(now->birth_tick, follower_process(follower)->start_ns / TICK_NS) : 0;
+    uint64_t age_ticks = losses->snapshot->level.age_ns / TICK_NS + 1;
+    losses->last->births |= (uint64_t)1 << MIN(born_tick * SCAN_BIRTH_BITS / age_ticks, SCAN_BIRTH_BITS - 1);
+}
+
+static int compare_losses(const void *first, const void *second)
+{
+    return COMPARE(((const ScanLoss *)second)->bytes, ((const ScanLoss *)first)->bytes);
+}
+
+GArray *losses_list(const Losses *losses)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(ScanLoss));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, losses->by_sites);
+    for (void *loss; g_hash_table_iter_next(&iterator, NULL, &loss);)
+        g_array_append_vals(list, loss, 1);
+    g_array_sort(list, compare_losses);
+    return list;
+}

@@ -1,0 +1,43 @@
+/* The first half of a scan, and the only one that needs the process: reading where its pointers lead. */
+#pragma once
+
+#include "analyzer/holders/pointer_search.h"
+#include "analyzer/holders/site_choice.h"
+#include "companion/scan/exit_queue.h"
+#include "companion/scan/thread_copies.h"
+
+/* glibc's record of a thread. Thread-local storage lies just below it. */
+typedef struct {
+    uint64_t address;
+    bool is_alive;
+} ControlBlock;
+
+enum { CONTROL_BLOCK_BYTES = 2304 };
+
+typedef struct {
+    Follower *follower;
+    pid_t pid;
+    const Exit *exit; /* NULL while it runs */
+    bool may_stop;
+    Pause pause;
+} SnapshotPlan;
+
+/* A root pointer's range is the index of an area or, past those, of a thread. */
+typedef struct {
+    SnapshotPlan plan;
+    ThreadHold *hold; /* of the other threads of a process that exits */
+    RootAreas areas;
+    GArray *threads;        /* ThreadCopy */
+    GArray *control_blocks; /* ControlBlock */
+    SiteChoice sites;
+    PointerSearch search;
+    HeapLevel level;
+    uint64_t tick;   /* the index has the blocks that were live then */
+    bool has_gaps;   /* some memory or some events went unseen, so nothing can be called lost */
+    bool is_refused; /* these two say why it failed */
+    bool is_too_large;
+} Snapshot;
+
+/* Either way, the snapshot needs snapshot_clear(). */
+bool snapshot_take(Snapshot *snapshot, SnapshotPlan plan);
+void snapshot_clear(Snapshot *snapshot);
