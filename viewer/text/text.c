@@ -98,7 +98,11 @@ void text_report_print(Screen *screen, const Analysis *analysis, Ranking ranking
         text_diagnosis_print(screen, analysis, ranking.top == TOP_TO_FIT);
         screen_end_line(screen);
     }
-    if (ranking.is_of_holders)
+    bool needs_scan =
+        ranking.is_of_holders || (ranking.sort >= FIGURE_LOST && ranking.sort <= FIGURE_DUPLICATE);
+    if (needs_scan && !profile->holders)
+        text_missing_scan_print(screen, profile);
+    if (ranking.is_of_holders && profile->holders)
         text_holders_print(screen, profile, ranking.top);
     else
         text_table_print(screen, analysis, ranking);

@@ -22,7 +22,7 @@ void text_diagnosis_print(Screen *screen, const Analysis *analysis, bool is_fitt
 /* The rows of the view's grouping. */
 void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking);
 
-/* The holders, in place of the rows. `top` is as in a Ranking. */
+/* The holders of a profile that has some, in place of the rows. `top` is as in a Ranking. */
 void text_holders_print(Screen *screen, const Profile *profile, size_t top);
 
 /* For a profile that has no scan: why, and how to get one. */

@@ -42,10 +42,6 @@ static void print_holder(Screen *screen, const Profile *profile, const Holder *h
 
 void text_holders_print(Screen *screen, const Profile *profile, size_t top)
 {
-    if (!profile->holders) {
-        text_missing_scan_print(screen, profile);
-        return;
-    }
     g_autoptr(GArray) holders = holder_tree_list(profile->holders);
     screen_print(screen, STYLE_FAINT, "%*s %*s  holder", BYTES_WIDTH, "retained", BLOCKS_WIDTH, "blocks");
     if (profile->process_count == 1)

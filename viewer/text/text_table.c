@@ -323,8 +323,6 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
         return;
     }
     table.path_depth = text_path_depth(rows);
-    if (ranking.sort >= FIGURE_LOST && ranking.sort <= FIGURE_DUPLICATE && !profile->holders)
-        text_missing_scan_print(screen, profile);
     print_headings(&table);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = g_ptr_array_index(rows, i);
