@@ -35,6 +35,8 @@ static inline size_t string_bytes(const char *text, size_t limit)
 #define SEVENTH(a, b, c, d, e, f, seventh, ...) seventh
 #define WORDS(...) SEVENTH(__VA_ARGS__, WORDS_6, WORDS_5, WORDS_4, WORDS_3, WORDS_2, WORDS_1, )(__VA_ARGS__)
 
+#define UNWRAP(...) __VA_ARGS__
+
 #define RESULT_ALLOCATES void *
 #define RESULT_ALLOCATES_AS_NEW void *
 #define RESULT_ALLOCATES_INTO int
@@ -53,15 +55,25 @@ static inline size_t string_bytes(const char *text, size_t limit)
 #define CALL(kind, parameters) ((RESULT_##kind(*)(WORDS parameters))original_function(original)) parameters
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* As in malloc.c, the first part of the most used hooks needs no frame, and only jumps. */
 #define DEFINE_ALLOCATES(name, parameters, request)                                                          \
+    HOOK(ALLOCATES, watched_##name, parameters)                                                              \
+    {                                                                                                        \
+        RETURN_ALLOCATED(OUTER_CALL(CALL(ALLOCATES, parameters)), request);                                  \
+    }                                                                                                        \
+    HOOK(ALLOCATES, checked_##name, parameters)                                                              \
+    {                                                                                                        \
+        RETURN_CHECKED(OUTER_CALL(CALL(ALLOCATES, parameters)), failed_bytes(request));                      \
+    }                                                                                                        \
     HOOK(ALLOCATES, name, parameters)                                                                        \
     {                                                                                                        \
         if (outer_call_is_near())                                                                            \
             return CALL(ALLOCATES, parameters);                                                              \
-        Request wanted = request;                                                                            \
-        if (sampler_skips(wanted.size))                                                                      \
-            RETURN_CHECKED(OUTER_CALL(CALL(ALLOCATES, parameters)), failed_bytes(wanted));                   \
-        RETURN_ALLOCATED(OUTER_CALL(CALL(ALLOCATES, parameters)), wanted);                                   \
+        if (!sampler_skips((request).size))                                                                  \
+            return hook_watched_##name(UNWRAP parameters, original);                                         \
+        return skipped.is_unchecked && !outer_call_is_needed                                                 \
+                   ? CALL(ALLOCATES, parameters)                                                             \
+                   : hook_checked_##name(UNWRAP parameters, original);                                       \
     }
 
 #define DEFINE_ALLOCATES_AS_NEW(name, parameters, request)                                                   \
@@ -187,15 +199,20 @@ ALWAYS_INLINE void record_finished_reallocation(const void *old_block, const voi
 
 /* Some of these return a value or store one, even for NULL, so every call and its result are passed on. */
 #define DEFINE_FREES(name, parameters, unused)                                                               \
-    HOOK(FREES, name, parameters)                                                                            \
+    HOOK(FREES, watched_##name, parameters)                                                                  \
     {                                                                                                        \
-        Lane *lane = block && !sampled_blocks_exclude((void *)block) ? enter_free((void *)block) : NULL;     \
+        Lane *lane = block ? enter_free((void *)block) : NULL;                                               \
         if (UNLIKELY(!lane))                                                                                 \
             return CALL(FREES, parameters);                                                                  \
         record_free_start(lane, (void *)block);                                                              \
         size_t result = CALL(FREES, parameters);                                                             \
         record_free_end(lane);                                                                               \
         return result;                                                                                       \
+    }                                                                                                        \
+    HOOK(FREES, name, parameters)                                                                            \
+    {                                                                                                        \
+        return sampled_blocks_exclude((void *)block) ? CALL(FREES, parameters)                               \
+                                                     : hook_watched_##name(UNWRAP parameters, original);     \
     }
 
 #define REQUEST(size, alignment, ...) ((Request){size, alignment, original_function(original)})

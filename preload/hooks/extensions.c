@@ -25,7 +25,6 @@ GLIBC_ENTRY_POINTS(DEFINE_HOOK)
 // NOLINTEND(bugprone-reserved-identifier)
 
 /* What a linked-in allocator's stubs do, for the shared one: it adds the last argument, and jumps. */
-#define UNWRAP(...) __VA_ARGS__
 #define DEFINE_SHARED(kind, name, parameters, ...)                                                           \
     static RESULT_##kind shared_##name(WORDS parameters)                                                     \
     {                                                                                                        \

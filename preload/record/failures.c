@@ -60,12 +60,13 @@ static void *checked_realloc(void *block, size_t size)
     RETURN_CHECKED(real.realloc(block, size), size);
 }
 
-SkippedCalls skipped = {checked_malloc, checked_calloc, checked_realloc};
+SkippedCalls skipped = {checked_malloc, checked_calloc, checked_realloc, false};
 
 void failures_expect_small(void)
 {
     if (skipped.malloc == checked_malloc)
         return;
+    __atomic_store_n(&skipped.is_unchecked, false, __ATOMIC_RELAXED);
     __atomic_store_n(&skipped.malloc, checked_malloc, __ATOMIC_RELAXED);
     __atomic_store_n(&skipped.calloc, checked_calloc, __ATOMIC_RELAXED);
     __atomic_store_n(&skipped.realloc, checked_realloc, __ATOMIC_RELAXED);
@@ -105,7 +106,7 @@ void failures_start(void)
     if (is_memory_limited())
         failures_expect_small();
     else
-        skipped = (SkippedCalls){real.malloc, real.calloc, real.realloc};
+        skipped = (SkippedCalls){real.malloc, real.calloc, real.realloc, true};
 }
 
 PROCESS_AT_START(failures_start);

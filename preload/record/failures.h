@@ -51,6 +51,7 @@ typedef struct {
     void *(*malloc)(size_t);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
+    bool is_unchecked; /* they are the allocator's own */
 } SkippedCalls;
 
 extern INTERNAL SkippedCalls skipped;

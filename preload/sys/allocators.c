@@ -53,6 +53,7 @@ static const Allocator allocators[] = {
         .mappers = {"mi_os_", "_mi_prim_alloc", "mi_unix_mmap"},
         .groups = ENTRIES_OF_MIMALLOC,
         .own_malloc = "mi_malloc",
+        .has_layered_entries = true,
     },
     {
         .name = "tcmalloc",

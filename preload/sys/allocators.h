@@ -44,6 +44,7 @@ typedef struct {
     unsigned groups;                              /* of the entry points that are always its own */
     const char *own_malloc;     /* if malloc is an alias of this, all the standard names are its own too */
     const char *operators_sign; /* if a name starts so, new and delete are */
+    bool has_layered_entries;   /* its malloc is made of other entry points */
 } Allocator;
 
 /* Returns NULL for an allocator that we do not know. Adds its version to `version`, unless that is NULL. */
