@@ -3,6 +3,7 @@
 
 BENCH_PARTS = tests/bench/compare tests/bench/dhat tests/bench/overhead tests/bench/sampled tests/bench/scale
 BENCH_PARTS += tests/bench/companion tests/bench/scan
+BENCH_PARTS += tests/bench/companion tests/bench/linked
 EXTRA_DIST += $(BENCH_PARTS) tests/bench/measuring.bash tests/bench/workloads
 
 RUN_BENCH = HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(srcdir)/tests/bench
@@ -10,6 +11,9 @@ RUN_BENCH = HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(srcdir)/tests/bench
 .PHONY: bench bench-compare bench-sampled bench-dhat bench-overhead bench-companion bench-scan bench-scale
 bench: all
 	@for part in compare sampled dhat overhead companion scan scale; do $(MAKE) -s bench-$$part && echo || exit; done
+.PHONY: bench bench-compare bench-sampled bench-dhat bench-overhead bench-linked bench-companion bench-scale
+bench: all
+	@for part in compare sampled dhat overhead linked companion scale; do $(MAKE) -s bench-$$part && echo || exit; done
 
 bench-compare: all
 	@$(RUN_BENCH)/compare $(WORKLOADS)
@@ -22,6 +26,16 @@ bench-dhat: all
 
 bench-overhead: all
 	@$(RUN_BENCH)/overhead
+
+# The recorder without its search for linked-in allocators. Only an attach calls the two names that it then lacks.
+CLEANFILES += tests/bench/libwithout_search.so
+tests/bench/libwithout_search.so: $(libheapprof_so_OBJECTS)
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(CFLAGS) $(libheapprof_so_LDFLAGS) $(LDFLAGS) -o $@ \
+		$(filter-out %-linked.o,$^) $(libheapprof_so_LDADD) \
+		-Wl,--defsym=linked_prepare_late=process_alert_lanes,--defsym=linked_start_late=process_alert_lanes
+
+bench-linked: all tests/bench/libwithout_search.so
+	@$(RUN_BENCH)/linked
 
 bench-companion: all
 	@$(RUN_BENCH)/companion
