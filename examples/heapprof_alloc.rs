@@ -1,4 +1,4 @@
-//! Shows heapprof the blocks of an allocator that is linked into the program, which a preload cannot see.
+//! Shows heapprof the blocks of a global allocator that it does not know.
 //!
 //! The `heapprof` crate has the same wrapper, and suits every edition. Up to edition 2021, you can instead copy
 //! this file into your crate, and wrap the allocator that you already have:
@@ -7,10 +7,10 @@
 //! mod heapprof_alloc;
 //!
 //! #[global_allocator]
-//! static ALLOCATOR: heapprof_alloc::Reported<Jemalloc> = heapprof_alloc::Reported(Jemalloc);
+//! static ALLOCATOR: heapprof_alloc::Reported<Arena> = heapprof_alloc::Reported(Arena);
 //! ```
 //!
-//! Without heapprof, each call costs one load and one branch. `System` needs no wrapper.
+//! Without heapprof, each call costs one load and one branch. `System`, jemalloc and mimalloc need no wrapper.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::c_void;
