@@ -75,7 +75,8 @@ static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint6
 static uint64_t find_working_ns(const Evidence *evidence)
 {
     const GPtrArray *points = evidence->points;
-    uint64_t run_ns = evidence->profile->end_ns - evidence->profile->start_ns;
+    uint64_t run_ns =
+        amount_less(evidence->profile->end_ns - evidence->profile->start_ns, work_lost_ns(points));
     KnownAmount last = rss_point_at(points, points->len - 1)->facts.cpu_ns;
     uint64_t cpu_ns = amount_less(last.value, rss_point_at(points, 0)->facts.cpu_ns.value);
     bool is_busy = last.is_known && work_has_no_waiting(points, points->len - 1, evidence->start_ns);

@@ -5,6 +5,31 @@
 
 #include <math.h>
 
+/*
+ * A process that waited for its work, and then ran to its exit without waiting, was shutting down: a runtime
+ * may take long over that before it frees anything. Returns the point at which that began, or else the
+ * moment.
+ */
+static guint find_shutdown(const Evidence *evidence)
+{
+    guint index = work_last_wait(evidence->points, evidence->places, evidence->moment_index);
+    bool is_shutdown = process_fate(profile_lead(evidence->profile)) == FATE_EXITED &&
+                       evidence->places[index] >= MOST_SHARE &&
+                       !work_has_no_waiting(evidence->points, index, evidence->start_ns);
+    return is_shutdown ? index : evidence->moment_index;
+}
+
+static Rise read_rise(const Evidence *evidence, const TrendPoint *points, bool doubles)
+{
+    guint last = evidence->moment_index;
+    Rise rise = curve_read(points, last + 1, doubles);
+    guint shutdown = rise.shape == SHAPE_RISING ? last : find_shutdown(evidence);
+    if (shutdown == last || points[last].bytes < amount_scaled(points[shutdown].bytes, 1 - SLIGHT_SHARE))
+        return rise;
+    Rise earlier = curve_read(points, shutdown + 1, doubles);
+    return earlier.shape == SHAPE_RISING ? earlier : rise;
+}
+
 static Trend trend_of(const Evidence *evidence, PointReader *read, const void *key, bool doubles)
 {
     guint count = evidence->moment_index + 1;
@@ -13,7 +38,7 @@ static Trend trend_of(const Evidence *evidence, PointReader *read, const void *k
         points[i] = read(rss_point_at(evidence->points, i), key);
         points[i].place = evidence->places[i];
     }
-    Rise rise = curve_read(points, count, doubles);
+    Rise rise = read_rise(evidence, points, doubles);
     Trend trend = {rise.shape,
                    rise.growth_bytes,
                    rss_point_at(evidence->points, rise.from_index)->time_ns,

@@ -81,14 +81,34 @@ double *work_places(const GPtrArray *points, guint count)
     return places;
 }
 
+static bool never_waited(const RssPoint *before, const RssPoint *after)
+{
+    return !after->is_from_outside && before->facts.wait_count.is_known &&
+           before->facts.wait_count.value == after->facts.wait_count.value;
+}
+
 uint64_t work_own_ns(const RssPoint *before, const RssPoint *after)
 {
     uint64_t elapsed_ns = after->time_ns - before->time_ns;
-    const MemoryFacts *from = &before->facts;
-    const MemoryFacts *to = &after->facts;
-    bool never_waited = !after->is_from_outside && from->wait_count.is_known && to->wait_count.is_known &&
-                        from->wait_count.value == to->wait_count.value;
-    return never_waited ? MIN(elapsed_ns, amount_less(to->cpu_ns.value, from->cpu_ns.value)) : elapsed_ns;
+    uint64_t cpu_ns = amount_less(after->facts.cpu_ns.value, before->facts.cpu_ns.value);
+    return never_waited(before, after) ? MIN(elapsed_ns, cpu_ns) : elapsed_ns;
+}
+
+uint64_t work_lost_ns(const GPtrArray *points)
+{
+    uint64_t lost_ns = 0;
+    uint64_t measured_ns = 0; /* the CPU time in which that was lost */
+    uint64_t cpu_ns = 0;
+    for (guint i = 1; i < points->len; i++) {
+        const RssPoint *before = rss_point_at(points, i - 1);
+        const RssPoint *after = rss_point_at(points, i);
+        uint64_t own_ns = work_own_ns(before, after);
+        lost_ns += after->time_ns - before->time_ns - own_ns;
+        measured_ns += never_waited(before, after) ? own_ns : 0;
+        cpu_ns += amount_less(after->facts.cpu_ns.value, before->facts.cpu_ns.value);
+    }
+    /* The intervals with waits in them are taken to have fared alike. */
+    return (uint64_t)((double)lost_ns / CLAMP(amount_share(measured_ns, cpu_ns), SLIGHT_SHARE, 1));
 }
 
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns)
@@ -102,4 +122,18 @@ bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns
     /* A process that others keep from the processor is not waiting for work. */
     return amount_share(facts->cpu_ns.value, elapsed_ns) >= BUSY_SHARE ||
            (facts->wait_count.is_known && facts->wait_count.value <= MOST_LOAD_WAITS);
+}
+
+guint work_last_wait(const GPtrArray *points, const double *places, guint last)
+{
+    uint64_t count = rss_point_at(points, last)->facts.wait_count.value;
+    guint best = last;
+    double most_missing = 0;
+    for (guint i = 0; i < last; i++) {
+        double missing = LITTLE_SHARE * (double)count * (1 - places[i]) -
+                         (double)amount_less(count, rss_point_at(points, i)->facts.wait_count.value);
+        best = missing > most_missing ? i : best;
+        most_missing = MAX(most_missing, missing);
+    }
+    return most_missing >= 1 ? best : last;
 }

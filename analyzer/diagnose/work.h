@@ -16,3 +16,9 @@ bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns
 
 /* The time between two points, less what the process is known to have lost to others on a busy machine. */
 uint64_t work_own_ns(const RssPoint *before, const RssPoint *after);
+
+/* An estimate of all the time that it lost so. */
+uint64_t work_lost_ns(const GPtrArray *points);
+
+/* The point from which, up to `last`, the process waited far less often than usual; or else `last`. */
+guint work_last_wait(const GPtrArray *points, const double *places, guint last);

@@ -39,6 +39,7 @@ typedef struct {
     int idle_steps;    /* at the end */
     bool tears_down;   /* before those it frees all, and after them it exits */
     double kept_share; /* what it does not free then after all */
+    int busy_steps;    /* the last of the work, in which it no longer waits */
 } Distortion;
 
 static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
@@ -86,7 +87,8 @@ static GPtrArray *make_points(const Story *story, const Distortion *distortion)
         point->time_ns = (uint64_t)time_ns;
         point->low_ns = is_freed && i == STEPS + 1 ? point->time_ns - (uint64_t)step_ns / 2 : 0;
         point->facts.cpu_ns = amount_known((uint64_t)(step_ns * done * (story->never_waits ? 1 : 0.1)));
-        point->facts.wait_count = amount_known(story->never_waits ? 0 : 10 * (uint64_t)done);
+        uint64_t waiting_steps = story->never_waits ? 0 : MIN(done, STEPS - distortion->busy_steps);
+        point->facts.wait_count = amount_known(10 * waiting_steps);
         g_ptr_array_add(points, point);
     }
     return points;
@@ -130,6 +132,7 @@ AMOUNT(ramp, 100 * t)
 AMOUNT(late_ramp, 70 + 200 * fmax(t - 0.84, 0))
 AMOUNT(stairs, 20 * floor(t * 5.9))
 AMOUNT(fills, 300 * fmin(t, 0.33))
+AMOUNT(stops_late, 100 * fmin(t, 0.8))
 AMOUNT(creeps, 100 + 3 * t)
 AMOUNT(fades, 100 * (1 - exp(-20 * fmax(t - 0.08, 0))))
 AMOUNT(loads, 2000 * fmin(t, 0.05))
@@ -248,10 +251,10 @@ static void pace_and_scale_change_no_verdict(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(14);
     for (int i = 0; i < TRIALS; i++)
-        check_stories(
-            &(Distortion){exp2(g_rand_double_range(random, 0, 18)), exp2(g_rand_double_range(random, 0, 10)),
-                          g_rand_int_range(random, 0, STEPS), g_rand_double_range(random, 0, 5 * STEPS),
-                          g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0, false, 0});
+        check_stories(&(Distortion){
+            exp2(g_rand_double_range(random, 0, 18)), exp2(g_rand_double_range(random, 0, 10)),
+            g_rand_int_range(random, 0, STEPS), g_rand_double_range(random, 0, 5 * STEPS),
+            g_rand_boolean(random) ? g_rand_int_range(random, 0, 3 * STEPS) : 0, .tears_down = false});
 }
 
 static void a_teardown_is_one_however_long_the_idle_time_after_it(void **state G_GNUC_UNUSED)
@@ -284,6 +287,15 @@ static void a_brief_last_idle_time_counts_only_if_much_is_still_held(void **stat
     assert_int_equal(judge(&story, &ending), CAUSE_RETENTION);
 }
 
+static void a_busy_shutdown_is_no_plateau(void **state G_GNUC_UNUSED)
+{
+    Story story = {"", stops_late, .part = PART_LIVE};
+    Distortion ending = {.time_scale = 1, .size_scale = 1, .tears_down = true};
+    assert_int_equal(judge(&story, &ending), CAUSE_PLATEAU);
+    ending.busy_steps = STEPS / 5;
+    assert_int_equal(judge(&story, &ending), CAUSE_LEAK);
+}
+
 static void growth_that_ends_in_idleness_is_a_load_only_without_waiting(void **state G_GNUC_UNUSED)
 {
     Distortion idle = {.time_scale = 1, .size_scale = 1, .idle_steps = STEPS};
@@ -296,6 +308,8 @@ static void time_without_a_wait_counts_only_on_the_processor(void **state G_GNUC
     RssPoint before = {.facts = {.cpu_ns = amount_known(0), .wait_count = amount_known(5)}};
     RssPoint after = {.time_ns = 100, .facts = {.cpu_ns = amount_known(30), .wait_count = amount_known(5)}};
     assert_int_equal(work_own_ns(&before, &after), 30);
+    RssPoint last = {.time_ns = 500, .facts = {.cpu_ns = amount_known(60), .wait_count = amount_known(9)}};
+    assert_int_equal(work_lost_ns(&(GPtrArray){(void *[]){&before, &after, &last}, 3}), 140);
     after.is_from_outside = true;
     assert_int_equal(work_own_ns(&before, &after), 100);
     after.is_from_outside = false;
@@ -311,6 +325,7 @@ int main(void)
         cmocka_unit_test(a_teardown_is_one_however_long_the_idle_time_after_it),
         cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
         cmocka_unit_test(time_without_a_wait_counts_only_on_the_processor),
+        cmocka_unit_test(a_busy_shutdown_is_no_plateau),
         cmocka_unit_test(growth_that_ends_in_idleness_is_a_load_only_without_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
