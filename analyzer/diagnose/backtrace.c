@@ -28,15 +28,27 @@ static bool is_debug_information(const Evidence *evidence, RowId row)
     return bytes > amount_scaled(all_bytes, MOST_SHARE);
 }
 
+/* This is a better reason for the growth than any other remark has. */
+static void remark(Evidence *evidence)
+{
+    for (guint i = 0; i < evidence->moment->lines->len; i++) {
+        const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
+        if (line->live_bytes < LEAST_LEAK_BYTES || !is_debug_information(evidence, line->row))
+            continue;
+        g_autofree char *place = evidence_place(evidence, line->row);
+        g_clear_pointer(&evidence->remark, g_free);
+        evidence_remark(evidence, "%s is debug information, which Rust loaded for a backtrace at %s.",
+                        label_bytes(line->live_bytes).text, place);
+        return;
+    }
+}
+
 void backtrace_excuse(Evidence *evidence)
 {
     for (guint i = evidence->findings->len; i-- > 0;) {
         const Finding *finding = &g_array_index(evidence->findings, Finding, i);
-        if (finding->cause < CAUSE_LEAK || !is_debug_information(evidence, finding->row))
-            continue;
-        g_autofree char *place = evidence_place(evidence, finding->row);
-        evidence_remark(evidence, "%s is debug information, which Rust loaded for a backtrace at %s.",
-                        label_bytes(rss_point_line(evidence->moment, finding->row).live_bytes).text, place);
-        g_array_remove_index(evidence->findings, i);
+        if (finding->cause >= CAUSE_LEAK && is_debug_information(evidence, finding->row))
+            g_array_remove_index(evidence->findings, i);
     }
+    remark(evidence);
 }
