@@ -250,7 +250,12 @@ static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk
 {
     uint32_t position = position_of(file, chunk);
     ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
-    LogProcess *process = process_at(file, position, chunk->time_ns);
+    LogProcess *process = process_at(file, position, 0);
+    /* The wait for a scan is no part of the process's life. */
+    if (chunk->kind == CHUNK_OUTSIDE_READING && process->end == LOG_END_EXIT &&
+        chunk->time_ns > process->end_ns)
+        return;
+    process_at(file, position, chunk->time_ns);
     const ReadingPayload *totals = payload;
     if (chunk->kind != CHUNK_DETAILS)
         process->kernel_peak_bytes =

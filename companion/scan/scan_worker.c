@@ -40,6 +40,7 @@ struct ScanWorker {
     uint64_t rested_ns;
     pid_t busy_pid;   /* the running process that is being read */
     const Exit *exit; /* that is being served */
+    bool is_serving_meanwhile;
 };
 
 void scan_result_free(ScanResult *result)
@@ -106,6 +107,20 @@ static Follower *take_follower(ScanWorker *worker, const Exit *exit)
     return follower_new(worker->shared, exit->log_path, exit->said.pid);
 }
 
+static bool serve_exits(ScanWorker *worker);
+
+/* Once a process has been let go, those that still wait come before its summary. */
+static bool serve_meanwhile(void *context)
+{
+    ScanWorker *worker = context;
+    if (!worker->is_serving_meanwhile) {
+        worker->is_serving_meanwhile = true;
+        serve_exits(worker);
+        worker->is_serving_meanwhile = false;
+    }
+    return true;
+}
+
 static void serve_exit(ScanWorker *worker)
 {
     g_autoptr(Exit) exit = exit_queue_take(worker->plan.exits);
@@ -122,7 +137,7 @@ static void serve_exit(ScanWorker *worker)
         return;
     thread_hold_release(g_steal_pointer(&snapshot.hold), true);
     if (is_whole)
-        put_result(worker, follower, 0, summary_make(&snapshot));
+        put_result(worker, follower, 0, summary_make(&snapshot, (Pause){serve_meanwhile, worker}));
     else
         put_failure(worker, &snapshot);
     snapshot_clear(&snapshot);
@@ -155,9 +170,10 @@ static void scan_running(ScanWorker *worker, const Subject *subject, Followed *f
     HeapLevel level = follower_level(followed->follower);
     uint64_t unsure_bytes = 0;
     Snapshot snapshot;
-    if (snapshot_take(&snapshot, (SnapshotPlan){followed->follower, subject->pid, NULL, worker->plan.may_stop,
-                                                (Pause){running_goes_on, worker}})) {
-        GBytes *payload = summary_make(&snapshot);
+    SnapshotPlan plan = {
+        followed->follower, subject->pid, NULL, worker->plan.may_stop, {running_goes_on, worker}};
+    GBytes *payload = snapshot_take(&snapshot, plan) ? summary_make(&snapshot, plan.pause) : NULL;
+    if (payload) {
         level = snapshot.level;
         unsure_bytes =
             snapshot.has_gaps ? 0 : ((const ScanPayload *)g_bytes_get_data(payload, NULL))->unsure_bytes;

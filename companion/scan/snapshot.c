@@ -168,7 +168,8 @@ static bool read_process(Snapshot *snapshot, pid_t tid, ProcessPages *pages)
     pages->reads_swap = plan->exit != NULL;
     if (!follower_catch_up(plan->follower, plan->pause) ||
         follower_process(plan->follower)->end != (plan->exit ? LOG_END_EXIT : LOG_END_NONE) ||
-        !start_search(snapshot) || !root_areas_read(&snapshot->areas, plan->follower, tid, pages))
+        !start_search(snapshot) || !plan->pause.goes_on(plan->pause.context) ||
+        !root_areas_read(&snapshot->areas, plan->follower, tid, pages))
         return false;
     snapshot->search.memory = process_pages_source(pages);
     if (!search_threads(snapshot, pages) || !search_areas(snapshot, pages) ||

@@ -16,6 +16,7 @@ enum {
     LEAST_NAMED_BYTES = 4 << 10,
     LEAST_TYPED_BYTES = 64 << 10,
     MOST_NAME_BYTES = 256,
+    MOST_UNPAUSED_EDGES = 1 << 18,
 };
 
 typedef struct {
@@ -193,25 +194,35 @@ static void add_wastes(Summary *summary)
     }
 }
 
-static GArray *find_steps(Snapshot *snapshot, const GArray *roots, Losses *losses)
+static bool goes_on(const Snapshot *snapshot, Pause pause)
 {
+    return snapshot->search.graph.edge_count + snapshot->search.graph.node_count <= MOST_UNPAUSED_EDGES ||
+           pause.goes_on(pause.context);
+}
+
+static GArray *find_steps(Snapshot *snapshot, const GArray *roots, Losses *losses, Pause pause)
+{
+    if (!goes_on(snapshot, pause))
+        return NULL;
     g_autofree uint32_t *ranks = g_new(uint32_t, roots->len);
     for (guint i = 0; i < roots->len; i++)
         ranks[i] = g_array_index(roots, Root, i).rank;
     Reach reach = losses_find_reach(losses, &snapshot->search.graph, ranks);
     g_autofree uint32_t *kin = site_choice_kin(&snapshot->sites, snapshot->plan.follower->shared->symbolizer);
-    GArray *steps = step_tree_make(
-        &(StepSource){&snapshot->search.graph, snapshot->search.index, &reach, kin, losses_note, losses});
+    StepSource source = {&snapshot->search.graph, snapshot->search.index, &reach, kin, losses_note, losses};
+    GArray *steps = goes_on(snapshot, pause) ? step_tree_make(&source) : NULL;
     reach_clear(&reach);
     return steps;
 }
 
-GBytes *summary_make(Snapshot *snapshot)
+GBytes *summary_make(Snapshot *snapshot, Pause pause)
 {
     pointer_search_finish(&snapshot->search);
     g_autoptr(GArray) roots = roots_add_to_graph(snapshot);
     g_autoptr(Losses) losses = losses_new(snapshot);
-    g_autoptr(GArray) steps = find_steps(snapshot, roots, losses);
+    g_autoptr(GArray) steps = find_steps(snapshot, roots, losses, pause);
+    if (!steps)
+        return NULL;
     g_autoptr(GString) names = g_string_new_len("", 1);
     Summary summary = {snapshot,
                        snapshot->plan.follower->shared,

@@ -3,4 +3,5 @@
 
 #include "companion/scan/snapshot.h"
 
-GBytes *summary_make(Snapshot *snapshot);
+/* For a large heap it asks `pause` between its stages, and returns NULL if that ends it. */
+GBytes *summary_make(Snapshot *snapshot, Pause pause);
