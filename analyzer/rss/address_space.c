@@ -272,6 +272,9 @@ KnownArea address_space_next(const AddressSpace *space, uint64_t address)
 {
     const Area *own = area_from(space->areas, address);
     const Area *heap = area_from(space->allocators, address);
+    /* The extent of such a pool is a guess. */
+    while (heap && heap->is_pool && !heap->is_mapped)
+        heap = area_from(space->allocators, heap->end);
     const Area *area = !own || (heap && heap->start < own->start) ? heap : own;
     return area ? (KnownArea){area->start, area->end, area->part, area->stack}
                 : (KnownArea){.start = UINT64_MAX};

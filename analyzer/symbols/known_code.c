@@ -54,8 +54,11 @@ static const char wrappers[] =
 static const char likely_wrappers[] = "*_malloc *_calloc *_realloc *_zalloc *_xmalloc *_xcalloc *_xrealloc "
                                       "*_strdup *_strndup *Malloc *Calloc *Realloc";
 
-static const char library_functions[] = "_start __libc_* __cxa_* __cxxabiv1::* _Unwind_* __gnu_cxx::* std::* "
-                                        "__gthread* execute_native_thread_routine";
+static const char library_functions[] =
+    "_start __libc_* __cxa_* __cxxabiv1::* _Unwind_* __gnu_cxx::* std::* "
+    "__gthread* execute_native_thread_routine "
+    /* The start of a linked-in tcmalloc */
+    "TCMallocGuard::* MallocExtension::* tcmalloc::* _GLOBAL__sub_I__ZN61FLAG__namespace_do_not_use*";
 
 /* The crates that std is made of, then the primitive types, which only std may give methods. */
 static const char rust_library_functions[] =

@@ -156,6 +156,8 @@ bool follower_catch_up(Follower *follower, Pause pause)
         heap_apply(follower->heap, &batch, batch.time_ns);
         if (batch.kind == BATCH_MAPPING)
             address_space_apply(follower->space, &batch.mapping, ROW_NONE, batch.time_ns);
+        else if (batch.kind == BATCH_EVENTS && follower->heap->has_reported_blocks)
+            address_space_note_reported(follower->space, &batch);
         if (count % BATCHES_PER_PAUSE)
             continue;
         check_room(follower);

@@ -150,3 +150,17 @@ assert_unseen() {
     record "$(compile linked/inlined.c -DINLINED)"
     assert_unseen 'were inlined into their callers'
 }
+
+@test "a scan finds the same holders and lost blocks as under glibc" {
+    require_ptrace
+    local query='[[.lines[] | select(.code == "own" and .lost_bytes > 0) | [.line, .lost_bytes]], .holders[0].name]'
+    heapprof record -q -o "$LOGS" -- "$(compile holders/containers.cpp)"
+    expected=$(report_query "$query")
+    assert_contains "$expected" '[[['
+    for name in jemalloc tcmalloc; do
+        read -ra flags <<<"$(LINKED=$name linked_flags containers.cpp)"
+        rm -r "$LOGS"
+        heapprof record -q -o "$LOGS" -- "$(compile holders/containers.cpp "${flags[@]}")"
+        assert_equal "$(report_query "$query")" "$expected"
+    done
+}
