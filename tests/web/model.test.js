@@ -126,6 +126,7 @@ test("a crowd of stacks, threads and processes is merged, and every line stays e
     assert.ok(statSync(path).size <= 8e6);
     const crowd = profileOf(path);
     assert.ok(crowd.mergedProcesses > 0);
+    assert.ok(crowd.diagnoses[crowd.lead].account && crowd.diagnoses.some(({ account }) => !account));
     assert.ok(crowd.threads.some(({ name }) => name === null));
     assert.ok(crowd.callees.tracks.some(([, , isWhole]) => !isWhole));
     const whole = firstState(crowd);

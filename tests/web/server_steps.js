@@ -1,7 +1,7 @@
 // A recording of a server with four processes, and what a reader does with its page in any browser.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { figuresOf, reportedLines } from "./figures.js";
+import { byPlace, figuresOf, reportedLines } from "./figures.js";
 import { SOURCE_DIR, compile, record, report, writePage } from "./recording.js";
 import {
     box,
@@ -63,7 +63,7 @@ async function rangeAndTagGiveTheReportsFigures(page) {
     assert.deepEqual(await tableFigures(page), reportedLines(report(logs, ...range)));
     await button(page, "Tags").click();
     const { groups } = report(logs, "--by", "tag", ...range);
-    const expected = Object.fromEntries(groups.map((group) => [group.name ?? "(no tag)", figuresOf(group)]));
+    const expected = byPlace(groups.map((group) => [group.name ?? "(no tag)", figuresOf(group)]));
     assert.deepEqual(await tableFigures(page), expected);
 
     await page.locator(".tags tbody tr", { hasText: "<i>replies</i>" }).click();
