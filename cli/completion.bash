@@ -5,8 +5,10 @@ _heapprof_values() {
     case "$1 $2" in
     *' --color') echo auto always never ;;
     'run --sort' | 'report --sort') echo calls bytes peak max-live live gain size lifetime short-lived growth time lost unused duplicate ;;
+    'export --metric') echo calls bytes peak live retained ;;
     *' --sort' | *' --metric') echo calls bytes peak live ;;
     'run --by' | 'report --by') echo line function stack thread module crate tag test holder ;;
+    'top --by') echo line function holder ;;
     *' --by') echo line function ;;
     'export --format') echo dhat firefox folded massif portable pprof speedscope svg ;;
     'diff --format') echo text markdown json ;;

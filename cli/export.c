@@ -42,7 +42,8 @@ static const struct argp_option options[] = {
     {"format", KEY_FORMAT, "FORMAT", 0, FORMAT_NAMES "; not needed if FILE's name tells it", 0},
     {"output", KEY_OUTPUT, "FILE", 0,
      "Write FILE, or standard output for '-'; a name ending in .gz compresses", 0},
-    {"metric", KEY_METRIC, "METRIC", 0, "Weigh stacks by calls, bytes, peak or live", 0},
+    {"metric", KEY_METRIC, "METRIC", 0,
+     "Weigh stacks by calls, bytes, peak or live; or draw the holders, by retained", 0},
     {"by", KEY_BY, "GROUP", 0, "Tell frames apart by line (the default) or only by function", 0},
     {"own-frames", KEY_OWN_FRAMES, NULL, 0,
      "Leave out the frames of libraries, so that stacks end in your line", 0},
@@ -86,6 +87,14 @@ static void check_portable_options(const struct argp_state *state, const Argumen
         argument_fail(state, "a portable log is compressed already; give it a name that ends in " LOG_SUFFIX);
 }
 
+static void check_retained_options(const struct argp_state *state, const Arguments *arguments)
+{
+    if (!(arguments->export.format->choices & FIGURE_BIT(FIGURE_RETAINED)))
+        argument_fail(state, "--metric retained needs a flame graph: --format svg, folded or speedscope");
+    if (selection_filters(&arguments->profile->options.selection))
+        argument_fail(state, "holders are of all blocks, so --metric retained takes no --filter or --focus");
+}
+
 static void fill_defaults(const struct argp_state *state, Arguments *arguments)
 {
     ExportOptions *export = &arguments->export;
@@ -102,6 +111,8 @@ static void fill_defaults(const struct argp_state *state, Arguments *arguments)
     }
     if (arguments->with_source)
         argument_fail(state, "--with-source is only for --format portable");
+    if (export->figure == FIGURE_RETAINED)
+        check_retained_options(state, arguments);
     if (arguments->has_figure && !((format->choices | format->held) & FIGURE_BIT(export->figure))) {
         message_print("note: the %s format cannot show that metric, so --metric is ignored", format->name);
         arguments->has_figure = false;
@@ -133,7 +144,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         arguments->path = text;
         return 0;
     case KEY_METRIC:
-        arguments->export.figure = argument_figure(state, "--metric", text, MAIN_FIGURES);
+        arguments->export.figure =
+            argument_figure(state, "--metric", text, MAIN_FIGURES | FIGURE_BIT(FIGURE_RETAINED));
         arguments->has_figure = true;
         return 0;
     case KEY_BY:
@@ -170,6 +182,7 @@ static const struct argp parser = {
            "\vExamples:\n"
            "  heapprof export -o heap.svg                     a flame graph of bytes\n"
            "  heapprof export -o peak.svg --metric peak       of the heap at its peak\n"
+           "  heapprof export -o held.svg --metric retained   of who holds the blocks\n"
            "  heapprof export --format pprof -o heap.pb.gz    for 'go tool pprof'\n"
            "  heapprof export --format firefox -o heap.json   threads over time\n"
            "  heapprof export -o run.heapprof                 a log that needs no binaries\n"

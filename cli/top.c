@@ -19,7 +19,7 @@ typedef struct {
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What to show at first:", 1},
     {"sort", KEY_SORT, "KEY", 0, "calls, bytes, peak or live; the default suits the verdict", 0},
-    {"by", KEY_BY, "GROUP", 0, "line (the default) or function", 0},
+    {"by", KEY_BY, "GROUP", 0, "line (the default), function or holder", 0},
     {"inclusive", KEY_INCLUSIVE, NULL, 0, "Sort by what a row and the code that it calls allocate", 0},
     {0},
 };
@@ -37,9 +37,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         browser->figure = argument_figure(state, "--sort", text, MAIN_FIGURES);
         return 0;
     case KEY_BY:
-        browser->kind = g_ascii_strcasecmp(text, "line") == 0 ? GROUP_LINE : GROUP_FUNCTION;
-        if (g_ascii_strcasecmp(text, group_kind_name(browser->kind)) != 0)
-            argument_fail(state, "--by takes line or function, not '%s'", text);
+        browser->starts_at_holders = g_ascii_strcasecmp(text, "holder") == 0;
+        browser->kind = g_ascii_strcasecmp(text, "function") == 0 ? GROUP_FUNCTION : GROUP_LINE;
+        if (!browser->starts_at_holders && g_ascii_strcasecmp(text, group_kind_name(browser->kind)) != 0)
+            argument_fail(state, "--by takes line, function or holder, not '%s'", text);
         return 0;
     case KEY_INCLUSIVE:
         browser->is_inclusive = true;

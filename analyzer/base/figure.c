@@ -11,6 +11,7 @@ static const FigureWords table[FIGURE_NONE] = {
     [FIGURE_LIVE] = {"live", "live_at_exit_bytes", "at exit", "live at exit", "Bytes live at exit",
                      "heap-live-at-exit-bytes"},
     [FIGURE_RSS] = {"rss", "peak_rss_bytes", .total = "peak RSS", .bencher = "peak-rss-bytes"},
+    [FIGURE_RETAINED] = {"retained", "retained_bytes", "retained", .title = "Bytes retained"},
     [FIGURE_MAX_LIVE] = {"max-live", "max_live_bytes", .column = "max live"},
     [FIGURE_GAIN] = {"gain", .field = "live_gain_bytes"},
     [FIGURE_SIZE] = {"size", "typical_size_bytes", .column = "size"},

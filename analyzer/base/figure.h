@@ -12,7 +12,8 @@ typedef enum {
     FIGURE_PEAK, /* bytes held at the heap's peak */
     FIGURE_LIVE, /* bytes held at the end */
 
-    FIGURE_RSS, /* the peak of RSS; only a whole run has it */
+    FIGURE_RSS,      /* the peak of RSS; only a whole run has it */
+    FIGURE_RETAINED, /* only a step of a holder has it */
 
     /* Only a row has these. */
     FIGURE_MAX_LIVE,
@@ -36,7 +37,7 @@ enum { MAIN_FIGURE_COUNT = FIGURE_RSS, RUN_FIGURE_COUNT };
 typedef unsigned FigureSet;
 #define FIGURE_BIT(figure) (1U << (figure))
 #define MAIN_FIGURES (FIGURE_BIT(MAIN_FIGURE_COUNT) - 1)
-#define ROW_FIGURES ((FIGURE_BIT(FIGURE_NONE) - 1) & ~FIGURE_BIT(FIGURE_RSS))
+#define ROW_FIGURES ((FIGURE_BIT(FIGURE_NONE) - 1) & ~FIGURE_BIT(FIGURE_RSS) & ~FIGURE_BIT(FIGURE_RETAINED))
 
 /* A word is NULL where no output needs it. */
 typedef struct {

@@ -97,6 +97,27 @@ void holder_tree_merge(HolderTree *tree, const HolderTree *other)
     }
 }
 
+static int compare_steps(const void *first, const void *second, void *bytes)
+{
+    const uint64_t *retained = bytes;
+    return COMPARE(retained[*(const uint32_t *)second], retained[*(const uint32_t *)first]);
+}
+
+GArray *holder_tree_rank(const HolderTree *tree, size_t most)
+{
+    GArray *numbers = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), tree->steps->len);
+    /* In a damaged log a step can retain more than its parent. */
+    g_autofree uint64_t *retained = g_new(uint64_t, tree->steps->len);
+    for (uint32_t i = 0; i < tree->steps->len; i++) {
+        const HolderStep *step = step_at(tree, i);
+        retained[i] = MIN(step->retained_bytes, is_root(tree, i) ? UINT64_MAX : retained[step->parent]);
+        g_array_append_vals(numbers, &i, retained[i] > 0);
+    }
+    /* The sort is stable. */
+    g_array_sort_with_data(numbers, compare_steps, retained);
+    return g_array_set_size(numbers, (guint)MIN(numbers->len, most));
+}
+
 static uint32_t first_step_of(const HolderTree *tree, uint32_t number)
 {
     while (!is_root(tree, step_at(tree, number)->parent))

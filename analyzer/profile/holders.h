@@ -51,6 +51,12 @@ static inline const HolderStep *holder_tree_step(const HolderTree *tree, uint32_
     return &g_array_index(tree->steps, HolderStep, number);
 }
 
+/*
+ * The numbers of at most so many steps, as uint32_t: those that retain most first, each after its parent.
+ * The caller frees the array.
+ */
+GArray *holder_tree_rank(const HolderTree *tree, size_t most);
+
 enum { HOLDER_MOST_STEPS = 8 };
 
 /* A root and a path from it. It retains what the path's first step does. All zeroes is none. */

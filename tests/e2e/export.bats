@@ -113,8 +113,39 @@ folded_total() {
     run -2 heapprof export -o heap.json "$LOGS"
     assert_contains "$output" "choose a format with --format"
     run -2 heapprof export -o heap.svg --metric size "$LOGS"
-    assert_contains "$output" "calls, bytes, peak or live"
+    assert_contains "$output" "calls, bytes, peak, live or retained"
     run -1 heapprof export -o missing/heap.svg "$LOGS"
     assert_contains "$output" "cannot write missing/heap.svg: No such file or directory"
     assert_equal "$(ls -A)" ""
+}
+
+@test "--metric retained draws the holders, and keeps the total when it must merge" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    heapprof record -o "$LOGS" -- "$(compile view/shop.c)"
+    local total receipt out=$BATS_TEST_TMPDIR
+    total=$(report_query '[.holders[].retained_bytes] | add')
+    receipt=$(line_of view/shop.c 'a receipt */')
+    heapprof export --format folded --metric retained -o "$out/all" "$LOGS"
+    grep -qE "^static shop;\.receipts;keep_receipt .*\(shop\.c:$receipt\) 30000000\$" "$out/all"
+    grep -q '^lost in a cycle;' "$out/all"
+    run heapprof export --format folded --metric retained --max-size 150 -o "$out/few" "$LOGS"
+    [[ $output == *'steps count only in those above them'* ]]
+    assert_equal "$(awk '{ sum += $NF } END { print sum }' "$out/all")" "$total"
+    assert_equal "$(awk '{ sum += $NF } END { print sum }' "$out/few")" "$total"
+    heapprof export --metric retained -o "$out/speedscope.json" "$LOGS"
+    assert_equal "$(jq -c '[.profiles[] | .name, .endValue, (.weights | add)]' "$out/speedscope.json")" \
+        "[\"Bytes retained\",$total,$total]"
+    heapprof export --metric retained -o "$out/held.svg" "$LOGS"
+    grep -q "data-value=\"$total\"><title>all: " "$out/held.svg"
+    grep -q '<b>Bytes retained: ' "$out/held.svg"
+}
+
+@test "--metric retained is refused without a scan, with a filter, or in a format of stacks" {
+    heapprof record --no-scan -o "$LOGS" -- true
+    run heapprof export --format folded --metric retained "$LOGS"
+    [[ $status == 1 && $output == *'retained bytes are unknown: there was no scan'* ]]
+    run heapprof export --format folded --metric retained --filter main "$LOGS"
+    [[ $status == 2 && $output == *'takes no --filter'* ]]
+    run heapprof export --format massif --metric retained "$LOGS"
+    [[ $status == 2 && $output == *'needs a flame graph'* ]]
 }

@@ -64,7 +64,7 @@ complete_words() {
     assert_equal "$(complete_words help ann)" annotate
     assert_equal "$(complete_words check --max-p)" --max-peak
     assert_equal "$(complete_words report --sort l)" "live lifetime lost"
-    assert_equal "$(complete_words top --by =)" "line function"
+    assert_equal "$(complete_words top --by =)" "line function holder"
     assert_equal "$(complete_words run -o logs --sample --by = th)" thread
     assert_equal "$(complete_words run --sample = 4k --top 5 --js)" --json
 }

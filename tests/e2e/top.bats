@@ -270,3 +270,31 @@ assert_restored() {
     await_screen '^\[ended\]'
     assert_equal "$(screen_text | head -1)" "$(LC_ALL=C.UTF-8 heapprof report "$LOGS" | head -1)"
 }
+
+@test "holders are an outline that starts at the finding's, and leads to source and callers" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    heapprof record -o "$LOGS" -- "$(compile view/shop.c)"
+    local receipt
+    receipt=shop.c:$(line_of view/shop.c 'a receipt */')
+    browse --by holder
+    await_screen '29 MiB +6.% +10,000 +- static shop$' '10,000 +- \.receipts shop\.c' "5,000 +.*$receipt " \
+        '- lost in a cycle$' '\(points back\)' '\+ lost$'
+    press a
+    await_screen 'Tab next figure' 'static APART void keep_receipt'
+    press q Left Left
+    await_screen '\+ \.receipts'
+    await_gone "5,000 +.*$receipt "
+    press Enter Down '<'
+    await_screen "- $receipt " '< shop\.c:.*keep_receipt'
+    press o
+    await_screen 'retained +blocks +holder'
+}
+
+@test "without a scan, the holders say how to get one" {
+    heapprof record --no-scan -o "$LOGS" -- true
+    browse
+    press o
+    await_screen 'are unknown: there was no scan'
+    press Enter a '<' q
+    await_screen 'q quit'
+}

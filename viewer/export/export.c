@@ -3,9 +3,13 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
+#include "analyzer/profile/holder_wording.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/export/labels.h"
+#include "viewer/export/retained.h"
 #include "viewer/export/sink.h"
+
+#define INCOMPLETE_SENTENCE "INCOMPLETE: events are missing from the log. "
 
 enum { FIRST_NODES = 8192, MOST_GROWTH = 32, MOST_GROWING_ATTEMPTS = 6, MOST_COMMAND_CHARACTERS = 200 };
 
@@ -36,7 +40,7 @@ static void describe_scope(GString *text, const View *view)
 {
     const Profile *profile = view->profile;
     if (!profile->is_complete)
-        g_string_append(text, "INCOMPLETE: events are missing from the log. ");
+        g_string_append(text, INCOMPLETE_SENTENCE);
     wording_scope(view, text);
     if (profile->suppression_count)
         g_string_append(text, "Suppressed blocks do not count as live at the end. ");
@@ -66,21 +70,48 @@ static char *describe_caveats(const Job *job, const Tips *tips)
     return g_strchomp(g_string_free(text, FALSE));
 }
 
+static char *describe_scans(const Job *job, const Tips *tips)
+{
+    const Profile *profile = job->view->profile;
+    GString *text = g_string_new(profile->is_complete ? "" : INCOMPLETE_SENTENCE);
+    uint32_t scanned_count = 0;
+    for (uint32_t i = 0; i < profile->process_count; i++)
+        scanned_count += profile->processes[i].scans.holders != NULL;
+    if (profile->process_count > 1)
+        g_string_append_printf(text, "Sums are over the last scans of %s of %s processes. ",
+                               label_count(scanned_count).text, label_count(profile->process_count).text);
+    else
+        g_string_append_printf(text, "By the scan at %s. ",
+                               label_duration(profile_lead(profile)->scans.time_ns).text);
+    if (tips->merged_stack_count)
+        g_string_append_printf(
+            text, "To fit in %s, the smallest %s of %s steps count only in those above them.",
+            label_bytes(job->options->max_bytes).text, label_count(tips->merged_stack_count).text,
+            label_count(tips->stack_count).text);
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
 static void attempt_write(const Job *job, const Attempt *attempt, FILE *stream)
 {
+    bool is_retained = job->options->figure == FIGURE_RETAINED;
     job->options->format->write(&(Export){stream, job->view->profile, job->view, attempt->tree,
-                                          &attempt->tips, job->options->figure, job->command,
-                                          attempt->caveats, attempt->most_nodes, job->options->max_bytes,
-                                          job->options->served_unix_ns});
+                                          &attempt->tips, is_retained ? RETAINED_AS : job->options->figure,
+                                          is_retained, job->command, attempt->caveats, attempt->most_nodes,
+                                          job->options->max_bytes, job->options->served_unix_ns});
 }
 
 static Attempt attempt_run(const Job *job, size_t most_nodes)
 {
     Attempt attempt = {.most_nodes = most_nodes,
                        .tree = call_tree_new(job->view, job->options->style, job->weights)};
-    call_tree_grow(attempt.tree, most_nodes);
-    attempt.tips = tips_make(attempt.tree);
-    attempt.caveats = describe_caveats(job, &attempt.tips);
+    if (job->options->figure == FIGURE_RETAINED) {
+        attempt.tips = retained_grow(attempt.tree, most_nodes);
+        attempt.caveats = describe_scans(job, &attempt.tips);
+    } else {
+        call_tree_grow(attempt.tree, most_nodes);
+        attempt.tips = tips_make(attempt.tree);
+        attempt.caveats = describe_caveats(job, &attempt.tips);
+    }
     FILE *counter = sink_counting(&attempt.size_bytes);
     attempt_write(job, &attempt, counter);
     fclose(counter);
@@ -156,6 +187,10 @@ static double *weigh_stacks(const View *view, FigureSet figures)
 
 char *export_write(FILE *stream, const View *view, const ExportOptions *options, GError **error)
 {
+    if (options->figure == FIGURE_RETAINED && !view->profile->holders) {
+        g_autofree char *reason = wording_missing_scan(view->profile, profile_lead(view->profile));
+        return FAIL_NULL(error, BAD_INPUT, "retained bytes are unknown: %s", reason);
+    }
     g_autofree double *weights = weigh_stacks(view, options->format->held | FIGURE_BIT(options->figure));
     g_autofree char *command = describe_command(profile_lead(view->profile), !options->served_unix_ns);
     Job job = {view, options, weights, command};

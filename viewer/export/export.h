@@ -8,7 +8,7 @@ extern const ExportFormat *const export_formats[];
 
 typedef struct {
     const ExportFormat *format;
-    Figure figure;
+    Figure figure; /* a main one, or FIGURE_RETAINED for the holders in place of the stacks */
     TreeStyle style;
     uint64_t max_bytes; /* before compression */
     bool is_gzipped;

@@ -30,5 +30,5 @@ const ExportFormat folded_format = {
     .style = {.identity = SAME_OWN_LINE},
     .default_max_bytes = MEBIBYTES(32),
     .default_figure = FIGURE_BYTES,
-    .choices = MAIN_FIGURES,
+    .choices = MAIN_FIGURES | FIGURE_BIT(FIGURE_RETAINED),
 };

@@ -11,13 +11,20 @@ typedef struct {
     const View *view;
     const CallTree *tree;
     const Tips *tips;
-    Figure figure;
+    Figure figure;    /* a main one */
+    bool is_retained; /* the tree is of holders, and the figure stands for retained bytes */
     const char *command;
     const char *caveats; /* sentences for the file's reader, or "" */
     size_t most_nodes;
     uint64_t max_bytes;
     uint64_t served_unix_ns; /* as in ExportOptions */
 } Export;
+
+/* What to call one of the tree's figures. */
+static inline const char *export_title(const Export *export, Figure figure)
+{
+    return profile_figure_words(export->profile, export->is_retained ? FIGURE_RETAINED : figure)->title;
+}
 
 typedef struct {
     const char *name;

@@ -26,10 +26,12 @@ static void write_profile(JsonWriter *json, const Export *export, Figure figure)
     const GArray *tips = export->tips->list;
     json_begin_object(json, NULL);
     json_put_text(json, "type", "sampled");
-    json_put_text(json, "name", profile_figure_words(export->profile, figure)->title);
+    json_put_text(json, "name", export_title(export, figure));
     json_put_text(json, "unit", figure == FIGURE_CALLS ? "none" : "bytes");
     json_put_count(json, "startValue", 0);
-    json_put_count(json, "endValue", export->view->totals.main[figure]);
+    json_put_count(json, "endValue",
+                   export->is_retained ? call_tree_node(export->tree, 0)->figures[figure]
+                                       : export->view->totals.main[figure]);
     json_begin_array(json, "samples");
     for (guint i = 0; i < tips->len; i++) {
         const Tip *tip = &g_array_index(tips, Tip, i);
@@ -56,14 +58,15 @@ static void write_speedscope(const Export *export)
     json_begin_object(json, NULL);
     json_put_text(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_put_text(json, "exporter", "heapprof@" PACKAGE_VERSION);
-    json_put_count(json, "activeProfileIndex", export->figure);
+    json_put_count(json, "activeProfileIndex", export->is_retained ? 0 : export->figure);
     json_take_text(json, "name", g_strchomp(g_strconcat(export->command, "  ", export->caveats, NULL)));
     json_begin_object(json, "shared");
     write_frames(json, export->tree);
     json_end(json);
     json_begin_array(json, "profiles");
     for (Figure figure = 0; figure <= FIGURE_LIVE; figure++)
-        write_profile(json, export, figure);
+        if (!export->is_retained || figure == export->figure)
+            write_profile(json, export, figure);
     json_end(json);
     json_end(json);
 }
@@ -76,6 +79,6 @@ const ExportFormat speedscope_format = {
     .style = {.identity = SAME_OWN_LINE},
     .default_max_bytes = MEBIBYTES(16),
     .default_figure = FIGURE_BYTES,
-    .choices = MAIN_FIGURES,
+    .choices = MAIN_FIGURES | FIGURE_BIT(FIGURE_RETAINED),
     .held = MAIN_FIGURES,
 };

@@ -79,11 +79,12 @@ static void write_bar(const Export *export, uint64_t total)
         "<input id=\"search\" type=\"search\" placeholder=\"Search (press /)\" aria-label=\"Search\"/>"
         "<button id=\"reset\">Reset zoom</button></span>\n"
         "<div><b>%s: %s</b></div><div>%s</div>\n<div id=\"caveats\" title=\"%s\">%s</div>\n"
-        "<div id=\"detail\">Orange is your code, blue a library's. Callers are above. Click a box to "
+        "<div id=\"detail\">Orange is your code, blue a library's. %s Click a box to "
         "zoom.</div>"
         "</div></foreignObject>\n",
-        HEADER_HEIGHT, profile_figure_words(export->profile, export->figure)->title,
-        figure_label(export->figure, total).text, export->command, export->caveats, export->caveats);
+        HEADER_HEIGHT, export_title(export, export->figure), figure_label(export->figure, total).text,
+        export->command, export->caveats, export->caveats,
+        export->is_retained ? "Each box points to those beneath it." : "Callers are above.");
     fputs(bar, export->stream);
 }
 
@@ -101,8 +102,8 @@ static void write_svg(const Export *export)
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\" style=\"background:#fff\">\n"
         "<title>%s: %s</title>\n<style>%s</style>\n<g id=\"boxes\">\n",
-        HEADER_HEIGHT + count_rows(export->tree) * ROW_HEIGHT + MARGIN,
-        profile_figure_words(export->profile, export->figure)->title, command, STYLE);
+        HEADER_HEIGHT + count_rows(export->tree) * ROW_HEIGHT + MARGIN, export_title(export, export->figure),
+        command, STYLE);
     write_box(&(Writer){export, labels, root->figures[export->figure]}, root, 0, 0);
     fputs("</g>\n", export->stream);
     write_bar(export, root->figures[export->figure]);
@@ -117,5 +118,5 @@ const ExportFormat svg_format = {
     .style = {.identity = SAME_OWN_LINE, .starts_at_own_code = true},
     .default_max_bytes = MEBIBYTES(4),
     .default_figure = FIGURE_BYTES,
-    .choices = MAIN_FIGURES,
+    .choices = MAIN_FIGURES | FIGURE_BIT(FIGURE_RETAINED),
 };

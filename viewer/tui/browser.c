@@ -5,6 +5,7 @@
 #include "viewer/text/text.h"
 #include "viewer/tui/feed.h"
 #include "viewer/tui/help.h"
+#include "viewer/tui/holder_pane.h"
 #include "viewer/tui/list_pane.h"
 #include "viewer/tui/source_pane.h"
 
@@ -19,9 +20,10 @@ typedef struct {
     Feed feed;
     Screen screen;
     Outline outline;
-    SourcePane *source; /* in front of the list, if not NULL */
+    HolderPane *holders; /* in front of the list, if not NULL */
+    SourcePane *source;  /* likewise, of both */
     GString *source_search;
-    Page page; /* in front of both */
+    Page page; /* in front of all */
     Scroll page_scroll;
     GString *typed;      /* the search that is being typed, or NULL */
     const char *message; /* shown until the next key */
@@ -41,18 +43,32 @@ static void draw_page(Sheet *sheet, Browser *browser, int height)
     sheet_append(sheet, page, scroll->cursor, height);
 }
 
+/* These two are of the pane that is in front, and may give NULL. */
+static const Row *current_row(const Browser *browser)
+{
+    if (browser->source)
+        return browser->source->rows[browser->source->scroll.cursor];
+    if (browser->holders) {
+        const HolderStep *step = holder_pane_current(browser->holders);
+        return step && step->row != ROW_NONE ? &browser->analysis->view->lines[step->row] : NULL;
+    }
+    return outline_current(&browser->outline) ? outline_current(&browser->outline)->row : NULL;
+}
+
+static const Location *current_location(const Browser *browser)
+{
+    if (browser->source || browser->holders)
+        return current_row(browser) ? current_row(browser)->location : NULL;
+    return outline_current(&browser->outline) ? outline_current(&browser->outline)->location : NULL;
+}
+
 static void draw_details(Sheet *sheet, const Browser *browser)
 {
     Screen *screen = &sheet->screen;
     while (screen->column < screen->width)
         screen_print(screen, STYLE_FAINT, screen->has_unicode ? "─" : "-");
     screen_end_line(screen);
-    const Item *item = outline_current(&browser->outline);
-    const Row *row = browser->source ? browser->source->rows[browser->source->scroll.cursor] : NULL;
-    if (row)
-        columns_print_details(screen, browser->analysis, row->location, row);
-    else if (item && !browser->source)
-        columns_print_details(screen, browser->analysis, item->location, item->row);
+    columns_print_details(screen, browser->analysis, current_location(browser), current_row(browser));
 }
 
 static void draw_panes(Sheet *sheet, Browser *browser, int height)
@@ -64,6 +80,8 @@ static void draw_panes(Sheet *sheet, Browser *browser, int height)
     int room = MAX(height - sheet_height(sheet) - 1 - (has_details ? DETAILS_HEIGHT : 0), 1);
     if (browser->source)
         source_pane_draw(sheet, browser->source, &browser->outline.columns, room);
+    else if (browser->holders)
+        holder_pane_draw(sheet, browser->holders, room);
     else
         list_pane_draw(sheet, &browser->outline, room);
     if (has_details)
@@ -76,7 +94,7 @@ static void print_position(Screen *screen, const Browser *browser)
     const char *state = feed_state(&browser->feed);
     if (state)
         screen_print(screen, STYLE_PLAIN, "[%s] ", state);
-    if (browser->page || browser->source)
+    if (browser->page || browser->source || browser->holders)
         return;
     if (outline->search->len)
         screen_print(screen, STYLE_PLAIN, "/%s: %s of ", outline->search->str,
@@ -93,9 +111,15 @@ static void print_hints(Screen *screen, const Browser *browser)
     static const char *const in_page[] = {"q back", "Up and Down scroll", NULL};
     static const char *const in_source[] = {"? help",        "q back", "Tab next figure",
                                             "Enter callers", "/ find", NULL};
-    static const char *const in_list[] = {"? help",   "q quit",      "Enter open",  "a source",  "s measure",
-                                          "/ search", "i inclusive", "f functions", "> callees", NULL};
-    const char *const *hint = browser->page ? in_page : browser->source ? in_source : in_list;
+    static const char *const in_holders[] = {"? help",   "q lines",   "Enter open",
+                                             "a source", "< callers", NULL};
+    static const char *const in_list[] = {"? help",      "q quit",    "Enter open", "a source",
+                                          "o holders",   "s measure", "/ search",   "i inclusive",
+                                          "f functions", "> callees", NULL};
+    const char *const *hint = browser->page      ? in_page
+                              : browser->source  ? in_source
+                              : browser->holders ? in_holders
+                                                 : in_list;
     for (; *hint && screen->column + screen_text_width(*hint) <= screen->width; hint++)
         screen_print(screen, STYLE_PLAIN, "%s  ", *hint);
 }
@@ -154,22 +178,26 @@ static void press_while_typing(Browser *browser, Key key)
 
 static void open_source(Browser *browser)
 {
-    const Item *item = outline_current(&browser->outline);
-    if (!item || !item->location || !location_has_line(item->location))
+    const Location *location = current_location(browser);
+    if (!location || !location_has_line(location))
         browser->message = "There is no line information for this; build it with -g, or see --own.";
-    else if (!(browser->source = source_pane_new(browser->analysis->view, item->location)))
+    else if (!(browser->source = source_pane_new(browser->analysis->view, location)))
         browser->message = "The source file cannot be read; if it has moved, use --source-map OLD=NEW.";
 }
 
-static void leave_source_for_its_row(Browser *browser, Key key)
+/* Goes to the current line in the list, and opens it. */
+static void leave_for_row(Browser *browser, Key key)
 {
     Outline *outline = &browser->outline;
-    const Row *row = browser->source->rows[browser->source->scroll.cursor];
+    const Row *row = current_row(browser);
     if (!row) {
-        browser->message = "This line is on no stack that allocates; Tab goes to the next that is.";
+        browser->message = browser->source
+                               ? "This line is on no stack that allocates; Tab goes to the next that is."
+                               : "This is no line; those beneath a root are.";
         return;
     }
     g_clear_pointer(&browser->source, source_pane_free);
+    g_clear_pointer(&browser->holders, holder_pane_free);
     if (outline->kind != GROUP_LINE)
         list_pane_press(outline, 'f');
     if (outline_go_to(outline, row->location))
@@ -183,15 +211,36 @@ static void press_in_source(Browser *browser, Key key)
     else if (key == 'n' || key == 'N')
         find_in_source(browser, key == 'n' ? 1 : -1);
     else if (key == PRESS_ENTER || key == '<' || key == '>')
-        leave_source_for_its_row(browser, key);
+        leave_for_row(browser, key);
     else
         source_pane_press(browser->source, &browser->outline.columns, key);
+}
+
+static void open_holders(Browser *browser)
+{
+    const GArray *findings = browser->analysis->diagnosis->findings;
+    browser->holders = holder_pane_new(browser->analysis->profile,
+                                       findings->len ? &g_array_index(findings, Finding, 0).holder : NULL);
+}
+
+static void press_in_holders(Browser *browser, Key key)
+{
+    if (key == 'q' || key == 'o' || key == PRESS_ESCAPE)
+        g_clear_pointer(&browser->holders, holder_pane_free);
+    else if (key == 'a')
+        open_source(browser);
+    else if (key == '<' || key == '>')
+        leave_for_row(browser, key);
+    else
+        holder_pane_press(browser->holders, key);
 }
 
 static void press_in_list(Browser *browser, Key key)
 {
     if (key == 'a') {
         open_source(browser);
+    } else if (key == 'o') {
+        open_holders(browser);
     } else if (key == PRESS_ESCAPE) {
         g_string_truncate(browser->outline.search, 0);
         outline_arrange(&browser->outline);
@@ -235,6 +284,8 @@ static bool press(Browser *browser, Key key)
         browser->page = PAGE_NONE;
     else if (browser->page)
         scroll_press(&browser->page_scroll, key);
+    else if (browser->holders && !browser->source)
+        press_in_holders(browser, key);
     else if (key == 's' || key == 'i' || (key >= '1' && key < '1' + MAIN_FIGURE_COUNT))
         change_order(browser, key);
     else if (key == '/') {
@@ -263,6 +314,8 @@ static void take_analysis(Browser *browser, Analysis *analysis)
         outline->scroll.cursor = 0;
     if (browser->source)
         source_pane_reload(browser->source, analysis->view);
+    if (browser->holders)
+        holder_pane_reload(browser->holders, analysis->profile);
 }
 
 static void interact(Browser *browser)
@@ -305,6 +358,8 @@ bool browser_run(Analysis *analysis, Loader *loader, const BrowserOptions *optio
                        .screen = options->screen,
                        .source_search = source_search};
     start_outline(&browser.outline, analysis, options);
+    if (options->starts_at_holders)
+        open_holders(&browser);
     bool is_open = display_open(options->screen.has_colour, error);
     if (is_open)
         interact(&browser);
@@ -312,6 +367,7 @@ bool browser_run(Analysis *analysis, Loader *loader, const BrowserOptions *optio
     if (ending_signal)
         raise(ending_signal);
     source_pane_free(browser.source);
+    holder_pane_free(browser.holders);
     outline_clear(&browser.outline);
     analysis_free(browser.analysis);
     return is_open;

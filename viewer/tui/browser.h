@@ -11,6 +11,7 @@ typedef struct {
                        choose */
     GroupKind kind; /* GROUP_LINE or GROUP_FUNCTION */
     bool is_inclusive;
+    bool starts_at_holders;
 } BrowserOptions;
 
 /*

@@ -23,6 +23,7 @@ static const struct {
     {"l", "show or hide library frames among callers and callees"},
     {"f", "list functions or lines"},
     {"a", "annotated source"},
+    {"o", "who holds the live blocks; Enter, a and < work there too"},
     {NULL, "In annotated source"},
     {"Tab Shift-Tab", "the next or the previous line that has figures"},
     {"H", "the line with the greatest figure"},

@@ -13,6 +13,7 @@
 enum { ROUNDS = 100, ROUND_US = 8000, SEGMENT_BYTES = 256 << 10, MIB = 1 << 20 };
 
 static void *volatile sink;
+static void *volatile table;
 
 static inline void *fill(void *block, size_t size)
 {
@@ -65,7 +66,7 @@ static APART void hold_table(void)
     pthread_t loader;
     pthread_create(&loader, NULL, load_briefly, NULL);
     pthread_join(loader, NULL);
-    fill(malloc((size_t)56 * MIB), (size_t)56 * MIB); /* the table */
+    table = fill(malloc((size_t)56 * MIB), (size_t)56 * MIB);
 }
 
 static void serve(void (*each_round)(void))
