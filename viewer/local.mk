@@ -27,6 +27,7 @@ libviewer_a_SOURCES += viewer/html/page_baseline.c
 libviewer_a_SOURCES += viewer/html/page_code.c
 libviewer_a_SOURCES += viewer/html/page_data.h
 libviewer_a_SOURCES += viewer/html/page_diagnosis.c
+libviewer_a_SOURCES += viewer/html/page_holders.c
 libviewer_a_SOURCES += viewer/html/page_lines.c
 libviewer_a_SOURCES += viewer/html/page_processes.c
 libviewer_a_SOURCES += viewer/html/page_threads.c

@@ -1,6 +1,8 @@
 // The main uses of the page, in Firefox.
 import { test } from "node:test";
 import { launchFirefox } from "./browser.js";
+import { holdersAreDrawnAndLinked, shop } from "./holder_steps.js";
+import { SCANNED } from "./recording.js";
 import { MAIN_VISITS, server } from "./server_steps.js";
 import { visit } from "./visits.js";
 
@@ -8,6 +10,11 @@ const browser = await launchFirefox();
 try {
     for (const [name, hash, steps] of MAIN_VISITS)
         await test(name, () => visit(browser, server, { hash }, steps));
+    await test(
+        "holders, cycles and lost blocks are drawn, open their lines, and are linked from a finding",
+        SCANNED,
+        () => visit(browser, shop, {}, holdersAreDrawnAndLinked),
+    );
 } finally {
     await browser.close();
 }

@@ -6,7 +6,7 @@ WEB_TESTS = tests/web/model.test.js tests/web/page.test.js
 WEB_TESTS += tests/web/export.test.js tests/web/firefox.test.js tests/web/server.test.js
 TESTS += $(WEB_TESTS)
 EXTRA_DIST += $(WEB_TESTS) tests/web/browser.js tests/web/figures.js tests/web/recording.js
-EXTRA_DIST += tests/web/server_steps.js tests/web/visits.js
+EXTRA_DIST += tests/web/holder_steps.js tests/web/server_steps.js tests/web/visits.js
 EXTRA_DIST += tests/web/.npmrc tests/web/package.json tests/web/package-lock.json tests/web/screenshot.js
 EXTRA_DIST += tests/web/eslint.config.js tests/web/.prettierrc viewer/web/package.json viewer/web/tsconfig.json
 

@@ -1,6 +1,7 @@
 // The page's model, fed with real pages and set beside `heapprof report --json`. No browser is needed.
 import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { readProfile } from "../../viewer/web/model/data.js";
 import {
@@ -15,7 +16,7 @@ import { METRIC_NAMES, select } from "../../viewer/web/model/selection.js";
 import { firstState, stateFromHash, stateToHash } from "../../viewer/web/model/state.js";
 import { formatBytes, formatDuration, formatMoment, formatShare } from "../../viewer/web/model/units.js";
 import { byPlace, figuresOf, reportedLines } from "./figures.js";
-import { compile, heapprof, record, report, writePage } from "./recording.js";
+import { SOURCE_DIR, compile, heapprof, record, report, writePage } from "./recording.js";
 
 function profileOf(path) {
     return readProfile(JSON.parse(readFileSync(path, "utf8").match(/id="profile">(.*?)<\/script>/s)[1]));
@@ -102,6 +103,24 @@ test("a sampled log gives the report's estimates", () => {
     heapprof("record", "--sample=16K", "-o", sampled, "--", program);
     const profile = profileOf(writePage(sampled));
     assertAgrees(profile, firstState(profile), report(sampled));
+});
+
+test("tags have the figures of --by tag, in a range too, and those beyond the limit are one", () => {
+    const tagged = compile("tags.c", `-I${join(SOURCE_DIR, "preload/api")}`);
+    const tagLogs = record(tagged);
+    const totalsByTag = (profile) => {
+        const { tags } = select(profile, firstState(profile));
+        return byPlace(profile.tags.map((name, tag) => [name, tags[tag]]));
+    };
+    for (const range of [[], ["--from", "late"]]) {
+        const { groups } = report(tagLogs, "--by", "tag", ...range);
+        const expected = byPlace(groups.map((group) => [group.name ?? "(no tag)", figuresOf(group)]));
+        assert.deepEqual(totalsByTag(profileOf(writePage(tagLogs, ...range))), expected);
+    }
+    assert.equal(
+        totalsByTag(profileOf(writePage(record(tagged, "300"))))["(all further tags)"].calls,
+        300 - 253,
+    );
 });
 
 test("flame graphs add up to the totals, and a function's box to its inclusive figures", () => {

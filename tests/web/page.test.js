@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "./browser.js";
 import { figuresOf, reportedLines } from "./figures.js";
-import { SOURCE_DIR, compile, record, report, writePage } from "./recording.js";
+import { holdersAreDrawnAndLinked, shop } from "./holder_steps.js";
+import { SCANNED, SOURCE_DIR, compile, record, report, writePage } from "./recording.js";
 import {
     box,
     button,
@@ -273,6 +274,11 @@ try {
             assert.match(await page.locator(".alignment").textContent(), /^8,000 of its calls .* 4(.0)? KiB/);
         });
     });
+    await test(
+        "holders, cycles and lost blocks are drawn, open their lines, and are linked from a finding",
+        SCANNED,
+        () => visit(browser, shop, {}, holdersAreDrawnAndLinked),
+    );
 } finally {
     await browser.close();
 }

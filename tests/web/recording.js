@@ -11,6 +11,9 @@ const BUILD_DIR = resolve(process.env.HEAPPROF_BUILD_DIR ?? join(SOURCE_DIR, "bu
 export const SCRATCH = mkdtempSync(join(tmpdir(), "heapprof-web-"));
 process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 
+/** The options of a test that needs a scan. */
+export const SCANNED = { skip: process.arch !== "x64" && "needs x86-64" };
+
 /** Returns its standard output, and throws if it fails. */
 export function heapprof(...words) {
     const options = { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" };

@@ -4,9 +4,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "./browser.js";
-import { SCRATCH, compile, heapprof, recordUnwatched, report, writePage } from "./recording.js";
+import { SCANNED, SCRATCH, compile, heapprof, recordUnwatched, report, writePage } from "./recording.js";
 import { MAIN_VISITS, logs, program, server, serverPlace, whole } from "./server_steps.js";
-import { box, button, pickLine, places, valueOf, visit } from "./visits.js";
+import { box, button, pickLine, pickProcess, places, valueOf, visit } from "./visits.js";
 
 const browser = await launchBrowser();
 const row = (page, place) => page.locator(".lines:visible tbody tr", { hasText: place });
@@ -16,6 +16,14 @@ async function threadHasItsOwnPeak(page) {
     await page.selectOption("select", { label: `\u2003loader (${tid})` });
     assert.equal(await valueOf(page.locator(".own-peak")), 8 << 20);
     assert.match(await page.textContent(".totals"), new RegExp(`its own peak0 B at the peak of ${pid}`));
+}
+
+async function eachProcessHasItsOwnHolders(page) {
+    assert.equal(await valueOf(page.locator(".lost-sum")), whole.totals.lost_bytes);
+    await pickProcess(page, whole.diagnosis.findings[0].pid);
+    const own = report(logs, "--process", String(whole.diagnosis.findings[0].pid));
+    assert.equal(await valueOf(page.locator(".lost-sum")), own.totals.lost_bytes);
+    assert.ok(own.totals.lost_bytes < whole.totals.lost_bytes);
 }
 
 async function peakHasAnAccount(page) {
@@ -115,6 +123,9 @@ try {
         await test(name, () => visit(browser, server, { hash }, steps));
     await test("a thread has its own peak, beside its part in the process's", () =>
         visit(browser, server, {}, threadHasItsOwnPeak));
+    await test("the holders are those of the run, or of the picked process", SCANNED, () =>
+        visit(browser, server, { hash: "#view=holders" }, eachProcessHasItsOwnHolders),
+    );
     await test("the peak of RSS has an account", () =>
         visit(browser, server, { hash: "#line=-1" }, peakHasAnAccount));
     await test("a filter or a range is stated, and leaves the run's verdict", async () => {

@@ -10,7 +10,7 @@
 
 typedef struct {
     uint32_t nodes; /* of each tree */
-    uint32_t lines;
+    uint32_t lines; /* and likewise changes, and steps of the run's holders */
     uint32_t threads;
     uint32_t processes;
     uint32_t accounts; /* processes with their parts of RSS and a map */
@@ -94,6 +94,12 @@ void page_diagnosis_write(PageData *data);
 
 /* Writes what a process's RSS was made of, as "account": its parts over time, its maps and its mappings. */
 void page_account_write(PageData *data, const ListedProcess *listed);
+
+/* Writes "holders": the steps that retain most, and the roots of what is lost however small it is. */
+void page_holders_write(PageData *data, const HolderTree *tree, size_t most_steps);
+
+/* Writes a finding's holder as "holding", if it has one. */
+void page_holding_write(PageData *data, const Holder *holder);
 
 /* Writes the changes since the baseline, or null. */
 void page_baseline_write(PageData *data);

@@ -36,7 +36,17 @@ static void weigh_findings(Weighted *rows, const Diagnosis *diagnosis)
         const Finding *finding = &g_array_index(diagnosis->findings, Finding, i);
         add_weight(rows, finding->row, BLAMED_WEIGHT);
         add_weight(rows, finding->related_row, BLAMED_WEIGHT);
+        for (uint32_t step = 0; step < finding->holder.step_count; step++)
+            add_weight(rows, finding->holder.path[step].row, BLAMED_WEIGHT);
     }
+}
+
+/* One small block can retain most of the heap. */
+static void weigh_holders(Weighted *rows, const HolderTree *tree, uint64_t peak_bytes)
+{
+    for (uint32_t i = 0; i < tree->steps->len; i++)
+        add_weight(rows, holder_tree_step(tree, i)->row,
+                   amount_share(holder_tree_step(tree, i)->retained_bytes, peak_bytes));
 }
 
 /* A line with few, small blocks can still pin most of the heap, and one with none can map most of RSS. */
@@ -85,6 +95,8 @@ void page_lines_write(PageData *data)
         if (listed->has_account && listed->diagnosis->moment)
             weigh_account(rows, listed->diagnosis);
     }
+    if (profile->holders)
+        weigh_holders(rows, profile->holders, profile->totals.peak_bytes);
     if (data->options.comparison)
         weigh_changes(rows, data->options.comparison, profile->line_count);
     qsort(rows, profile->line_count, sizeof *rows, weighted_compare);

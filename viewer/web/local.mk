@@ -2,14 +2,15 @@
 
 PAGE_MODULES = viewer/web/main.js
 PAGE_MODULES += viewer/web/model/baseline.js viewer/web/model/curves.js viewer/web/model/data.js
-PAGE_MODULES += viewer/web/model/flame.js viewer/web/model/history.js viewer/web/model/processes.js
-PAGE_MODULES += viewer/web/model/rss.js viewer/web/model/sampling.js viewer/web/model/selection.js
-PAGE_MODULES += viewer/web/model/squares.js viewer/web/model/state.js viewer/web/model/types.js
-PAGE_MODULES += viewer/web/model/units.js
+PAGE_MODULES += viewer/web/model/flame.js viewer/web/model/history.js viewer/web/model/holders.js
+PAGE_MODULES += viewer/web/model/processes.js viewer/web/model/rss.js viewer/web/model/sampling.js
+PAGE_MODULES += viewer/web/model/selection.js viewer/web/model/squares.js viewer/web/model/state.js
+PAGE_MODULES += viewer/web/model/types.js viewer/web/model/units.js
 PAGE_MODULES += viewer/web/views/callers.js viewer/web/views/chart.js viewer/web/views/dialog.js
 PAGE_MODULES += viewer/web/views/dom.js viewer/web/views/figures.js viewer/web/views/findings.js
 PAGE_MODULES += viewer/web/views/flame_boxes.js viewer/web/views/flame_graph.js viewer/web/views/footer.js
-PAGE_MODULES += viewer/web/views/header.js viewer/web/views/legend.js viewer/web/views/line_detail.js
+PAGE_MODULES += viewer/web/views/header.js viewer/web/views/holder_graph.js viewer/web/views/legend.js
+PAGE_MODULES += viewer/web/views/line_detail.js viewer/web/views/line_holders.js
 PAGE_MODULES += viewer/web/views/line_table.js viewer/web/views/notices.js viewer/web/views/page_maps.js
 PAGE_MODULES += viewer/web/views/process_table.js viewer/web/views/source_listing.js
 PAGE_MODULES += viewer/web/views/table.js viewer/web/views/tag_table.js viewer/web/views/thread_picker.js

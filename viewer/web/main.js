@@ -101,8 +101,9 @@ function openTab(view) {
  * @param {State} state
  * @returns {Partial<State>}
  */
-function stepBack({ search, zoom, line }) {
+function stepBack({ view, search, zoom, step, line }) {
     if (search) return { search: "" };
+    if (step && view === "holders") return { step: 0 };
     if (zoom) return { zoom: 0 };
     return line >= 0 ? { line: -1 } : { from: first.from, to: first.to };
 }
@@ -112,6 +113,7 @@ const SHORTCUTS = {
     1: () => openTab("flame"),
     2: () => openTab("lines"),
     3: () => openTab("pages"),
+    4: () => openTab("holders"),
     5: () => openTab("processes"),
     6: () => openTab("tags"),
     e: () => app.update({ expand: !app.state.expand }),

@@ -63,6 +63,19 @@ export function placeOf(location, depth = 0) {
 }
 
 /**
+ * Leaves out the file of a place that follows another in the same: "parse.c:12", ":40".
+ * @param {string[]} places
+ */
+export function shortenPlaces(places) {
+    const fileOf = (/** @type {string | undefined} */ place) => place?.match(/^(.*):\d+$/s)?.[1];
+    return places.map((place, i) =>
+        fileOf(place) && fileOf(place) === fileOf(places[i - 1])
+            ? place.slice(place.lastIndexOf(":"))
+            : place,
+    );
+}
+
+/**
  * @param {Profile["source"]} source
  * @param {Location} location
  */

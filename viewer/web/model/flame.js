@@ -10,7 +10,7 @@ import { trackFigures } from "./selection.js";
  * @typedef {object} Box
  * @property {number} id its index; a parent's is below its child's
  * @property {Box | null} parent
- * @property {"root" | "own" | "library" | "line" | "merged"} kind
+ * @property {"root" | "own" | "library" | "line" | "merged" | "holder" | "lost"} kind
  * @property {string} name
  * @property {Location | null} location
  * @property {number} line the line that it stands for, or -1
@@ -183,13 +183,15 @@ export function boxValues({ boxes, boxOfTrack }, ofTracks) {
 }
 
 /**
- * The children that have a value, the largest first.
+ * The children that have a value, the largest first. What is lost stands apart, at the end.
  * @param {Box} box
  * @param {Float64Array} values
  */
 export function childrenOf(box, values) {
     const rank = (/** @type {Box} */ child) => (child.kind === "merged" ? 0 : values[child.id]);
-    return [...box.children.values()].filter(({ id }) => values[id] > 0).sort((a, b) => rank(b) - rank(a));
+    return [...box.children.values()]
+        .filter(({ id }) => values[id] > 0)
+        .sort((a, b) => Number(a.kind === "lost") - Number(b.kind === "lost") || rank(b) - rank(a));
 }
 
 /**

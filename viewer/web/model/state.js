@@ -8,17 +8,20 @@ import { bucketAt, METRIC_NAMES, wholeScope } from "./selection.js";
  * @import { Diagnosis, Finding } from "./types.js"
  * @import { Metric, Scope } from "./selection.js"
  *
+ * @typedef {"lost" | "unused" | "duplicate"} Waste
+ *
  * @typedef {object} Choices
- * @property {"flame" | "lines" | "pages" | "processes" | "tags"} view
+ * @property {"flame" | "lines" | "pages" | "holders" | "processes" | "tags"} view
  * @property {"rss" | "live" | "calls" | "processes" | "tags"} chart
  * @property {Metric} metric
- * @property {Metric | "place" | "size" | "lifetime" | "mapped" | "change"} sort
+ * @property {Metric | "place" | "size" | "lifetime" | "mapped" | "change" | Waste} sort
  * @property {boolean} reverse
  * @property {boolean} invert
  * @property {boolean} fold
  * @property {boolean} expand hides the findings and the timeline
  * @property {string} search
  * @property {number} zoom a box of the flame graph
+ * @property {number} step likewise, of the holders
  * @property {number} line -1 for none
  * @property {number} moment a map of the pages; -1 for the one that the diagnosis rests on
  * @property {"auto" | "light" | "dark"} theme
@@ -49,6 +52,7 @@ function viewsFor(profile, finding) {
     const views = { ...(EVIDENCE[finding?.kind ?? ""] ?? EVIDENCE.healthy), line: finding?.lineIndex ?? -1 };
     const account = shownAccount(profile, { process: finding?.process ?? -1, thread: -1 });
     if (views.view === "pages" && !account?.maps.length) views.view = "lines";
+    if (finding?.holding && views.view === "flame" && finding.kind !== "churn") views.view = "holders";
     const isMapped = finding?.kind === "non-heap" && account?.mappedLines.length;
     return { ...views, sort: isMapped ? "mapped" : views.metric };
 }
@@ -60,10 +64,11 @@ function viewsFor(profile, finding) {
 export function offeredViews(profile) {
     /** @type {("processes" | "tags")[]} */
     const further = [];
+    const holders = profile.diagnosis.holders ? ["holders"] : [];
     if (processCount(profile) > 1 || profile.unrecorded) further.push("processes");
     if (profile.tags.length > 1) further.push("tags");
     return {
-        views: /** @type {State["view"][]} */ (["flame", "lines", "pages", ...further]),
+        views: /** @type {State["view"][]} */ (["flame", "lines", "pages", ...holders, ...further]),
         charts: /** @type {State["chart"][]} */ (["rss", "live", "calls", ...further]),
     };
 }
@@ -87,6 +92,8 @@ function openingViews(profile, { findings }) {
     if (hasPeers(profile) && views.chart !== "calls") views.chart = "processes";
     // A flame graph at the peak is of the process with the largest heap, which may not be the one at fault.
     if (hasPeers(profile) && views.metric !== "short" && views.view === "flame") views.view = "processes";
+    const faulty = profile.diagnoses.filter((diagnosis) => diagnosis.findings.length);
+    if (views.view === "holders" && faulty.length > 1) views.view = "processes";
     return views;
 }
 
@@ -110,6 +117,7 @@ export function firstState(profile) {
         expand: false,
         search: "",
         zoom: 0,
+        step: 0,
         moment: -1,
         theme: "auto",
     };
@@ -137,6 +145,7 @@ export function evidenceState(profile, finding) {
         thread: -1,
         tag: -1,
         zoom: 0,
+        step: 0,
         search: "",
         moment: -1,
         reverse: false,
@@ -152,7 +161,7 @@ export function evidenceState(profile, finding) {
 export function processState(profile, process) {
     const { chart, line } =
         process < 0 ? firstState(profile) : viewsFor(profile, profile.diagnoses[process].findings[0]);
-    return { process, thread: -1, chart, line, zoom: 0, moment: -1 };
+    return { process, thread: -1, chart, line, zoom: 0, step: 0, moment: -1 };
 }
 
 /**
@@ -177,7 +186,7 @@ export function stateFromHash(profile, hash) {
     const fields = new URLSearchParams(hash.replace(/^#/, ""));
     /** @type {<K extends keyof State>(key: K, allowed: State[K][]) => State[K]} */
     const oneOf = (key, allowed) => allowed.find((value) => String(value) === fields.get(key)) ?? first[key];
-    /** @type {(key: "from" | "to" | "process" | "thread" | "tag" | "zoom" | "line" | "moment", low: number, end: number) => number} */
+    /** @type {(key: "from" | "to" | "process" | "thread" | "tag" | "zoom" | "step" | "line" | "moment", low: number, end: number) => number} */
     const within = (key, low, end) => {
         const value = Number(fields.get(key) || NaN);
         return Number.isInteger(value) && value >= low && value < end ? value : first[key];
@@ -187,7 +196,17 @@ export function stateFromHash(profile, hash) {
         view: oneOf("view", offeredViews(profile).views),
         chart: oneOf("chart", offeredViews(profile).charts),
         metric: oneOf("metric", METRIC_NAMES),
-        sort: oneOf("sort", [...METRIC_NAMES, "place", "size", "lifetime", "mapped", "change"]),
+        sort: oneOf("sort", [
+            ...METRIC_NAMES,
+            "place",
+            "size",
+            "lifetime",
+            "mapped",
+            "change",
+            "lost",
+            "unused",
+            "duplicate",
+        ]),
         from,
         to: within("to", from + 1, profile.bucketCount + 1),
         process: within("process", -1, profile.processes.length),
@@ -199,6 +218,7 @@ export function stateFromHash(profile, hash) {
         expand: oneOf("expand", [false, true]),
         search: fields.get("search") ?? "",
         zoom: within("zoom", 0, Infinity),
+        step: within("step", 0, Infinity),
         line: within("line", -1, profile.lines.length),
         moment: within("moment", -1, Infinity),
         theme: oneOf("theme", ["auto", "light", "dark"]),

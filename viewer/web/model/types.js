@@ -42,6 +42,9 @@ export {};
  * @property {number} [bytesVariance]
  * @property {{text: string} | null} advice this and the rest are as in the JSON report
  * @property {number} max_live_bytes
+ * @property {number | null} lost_bytes
+ * @property {number | null} unused_bytes
+ * @property {number | null} duplicate_bytes
  * @property {number | null} typical_size_bytes
  * @property {number | null} typical_lifetime_ns
  * @property {number | null} aligned_calls
@@ -49,6 +52,13 @@ export {};
  * @property {{min_bytes: number, calls: number}[]} sizes
  * @property {{min_ns: number, calls: number}[]} lifetimes
  * @property {{text: string, kind: string, steps: number, copied_bytes: number} | null} growth
+ *
+ * @typedef {{kind: string, words: string}} Root
+ * @typedef {[field: string | null, line: number, location: number]} StepPlace The field is its parent's.
+ * @typedef {[parent: number, bytes: number, blocks: number, closesCycle: number, what: Root | StepPlace]} Step
+ *   A root, or the blocks of one line, with all that they retain. It comes after its parent.
+ * @typedef {{steps: Step[], unlistedBytes: number}} Holders The bytes are those of the roots that did not fit.
+ * @typedef {{root: Root, path: StepPlace[]}} Holding Of a long path, the first steps and the last.
  *
  * @typedef {object} Finding As in the JSON report, with the indices of its process, lines and callers.
  * @property {string} kind
@@ -59,6 +69,7 @@ export {};
  * @property {number} lineIndex
  * @property {number} relatedIndex
  * @property {number[]} callerLocations
+ * @property {Holding} [holding]
  * @property {number} bytes
  * @property {number} from_ns
  * @property {number} to_ns
@@ -91,7 +102,15 @@ export {};
  * @property {PageMap[]} maps
  *
  * @typedef {{verdict: string, summary: string}} Verdict
- * @typedef {Verdict & {findings: Finding[], account?: Account}} Diagnosis
+ * @typedef {object} Details
+ * @property {Finding[]} findings
+ * @property {Holders} [holders] the only process of a run has none but the run's
+ * @property {Account} [account] this and the rest are only of a process
+ * @property {number} [scanNs] of the scan that tells what is held
+ * @property {boolean} [hasExitScan] which then tells what is lost
+ * @property {string} [whyNoScan]
+ *
+ * @typedef {Verdict & Details} Diagnosis
  *
  * @typedef {object} Change Its figures are calls, bytes, bytes at the peak and bytes at the end.
  * @property {"new" | "gone" | "edited" | "kept"} status

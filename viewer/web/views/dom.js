@@ -96,7 +96,7 @@ export function link(app, className, change, ...children) {
  */
 export function placeLabel(place) {
     const [, name, number] = place.match(/^(.*?)(:\d+| \(\d+\))?$/s) ?? [];
-    return html("b", "place-label", html("span", "", name), number && html("span", "number", number));
+    return html("b", "place-label", name && html("span", "", name), number && html("span", "number", number));
 }
 
 /**

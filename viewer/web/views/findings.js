@@ -1,5 +1,6 @@
 // The verdict and the findings of the run or of the chosen process, each with a link to its evidence.
-import { hasLine, placeOf, sourceText } from "../model/data.js";
+import { hasLine, placeOf, shortenPlaces, sourceText } from "../model/data.js";
+import { boxesOfHolding, isLost, shownHolders, stepPlace } from "../model/holders.js";
 import {
     chosenProcess,
     processCount,
@@ -34,18 +35,54 @@ function lineLink(app, index, role) {
 }
 
 /**
+ * The innermost caller has its source, if it is alone.
  * @param {App} app
- * @param {number} index
+ * @param {Finding} finding
  */
-function callerRow({ profile }, index) {
-    const location = profile.locations[index];
-    const text = sourceText(profile.source, location) || (hasLine(location) ? location.name : "");
+function callersRow({ profile }, { callerLocations }) {
+    const callers = callerLocations.map((index) => profile.locations[index]);
+    if (!callers.length) return null;
+    const texts = callers.map(
+        (caller) => sourceText(profile.source, caller) || (hasLine(caller) ? caller.name : ""),
+    );
     return html(
         "p",
-        "step caller",
+        { class: "step caller", title: texts.join("\n") },
         html("span", "role", "reached from"),
-        placeLabel(placeOf(location)),
-        html("code", "", text),
+        ...shortenPlaces(callers.map((caller) => placeOf(caller))).flatMap((place, i) => [
+            i > 0 && html("span", "arrow", "←"),
+            placeLabel(place),
+        ]),
+        callers.length === 1 && html("code", "", texts[0]),
+    );
+}
+
+/**
+ * Leads to the holder in the graph of the finding's process.
+ * @param {App} app
+ * @param {Finding} finding
+ */
+function holderLink(app, { holding, process: own, lineIndex: line }) {
+    if (!holding) return null;
+    const { profile } = app;
+    const { root, path } = holding;
+    const process = processCount(profile) > 1 ? own : -1;
+    const flame = shownHolders(profile, { process, thread: -1 });
+    const step = (flame && boxesOfHolding(flame, holding)[0]?.id) ?? 0;
+    const steps = root.kind === "cycle" ? [...path, path[0]] : path;
+    const names = shortenPlaces(steps.map((one) => stepPlace(profile, one)));
+    const places = steps
+        .map(([field], i) => `${field && i < path.length ? ` .${field}` : ""} →\u00a0${names[i]}`)
+        .join("");
+    const words = isLost(root) ? places.replace(" →\u00a0", "") : root.words + places.replace(/^ \./, ".");
+    const role = !isLost(root) ? "held by" : root.kind === "cycle" ? "lost in a cycle" : "lost";
+    const change = { view: /** @type {const} */ ("holders"), process, thread: -1, line, step, search: "" };
+    return link(
+        app,
+        "step holding",
+        change,
+        html("span", "role", role),
+        html("b", "", root.kind === "lost" && "nothing points to ", words),
     );
 }
 
@@ -79,7 +116,8 @@ function explanation(app, finding) {
     return [
         whose(app, finding),
         lineLink(app, lineIndex),
-        ...finding.callerLocations.map((index) => callerRow(app, index)),
+        holderLink(app, finding),
+        callersRow(app, finding),
         relatedIndex !== lineIndex &&
             lineLink(app, relatedIndex, kind === "fragmentation" ? "gaps left by" : "see also"),
         finding.evidence && html("p", "", finding.evidence),
@@ -163,6 +201,15 @@ function peakAccount(app, { peak, peakLineIndex }, owner, isOpen) {
     );
 }
 
+/** @param {Event} event */
+function showFurther({ target }) {
+    const next = target instanceof Element && target.closest(".findings")?.querySelector("details");
+    if (!next) return;
+    next.open = true;
+    next.querySelector("summary")?.focus();
+    next.scrollIntoView({ block: "nearest" });
+}
+
 /**
  * On a page of a range the run's verdict comes first, since a stretch of a run that leaks can look healthy.
  * @param {App} app
@@ -192,6 +239,12 @@ function opening(app, diagnosis) {
                 "verdict",
                 html("h2", "", verdict),
                 html("span", "faint spacer", remark),
+                diagnosis.findings.length > 1 &&
+                    html(
+                        "button",
+                        { class: "further", click: showFurther },
+                        `${diagnosis.findings.length - 1} more below`,
+                    ),
                 first && evidenceLink(app, first),
             ),
             html("p", "lede", summary, wholeRun?.place && ` The line is ${wholeRun.place}.`),

@@ -18,6 +18,7 @@ import { fill, html, placeLabel } from "./dom.js";
  * @property {string} absence what is said if there is no box
  * @property {string} identity the reader's own scrolling stands until this changes
  * @property {boolean[]} [isMatch]
+ * @property {boolean} [startsAtTop] even where most of the width shares a trunk
  * @property {(box: Box, element: HTMLElement) => void} [decorate]
  */
 
@@ -73,7 +74,7 @@ export class FlameBoxes {
 
     /**
      * @param {App} app
-     * @param {"zoom"} zoomKey where the state has the box that fills the width
+     * @param {"zoom" | "step"} zoomKey where the state has the box that fills the width
      */
     constructor(app, zoomKey) {
         this.app = app;
@@ -179,7 +180,8 @@ export class FlameBoxes {
         this.graph.style.height = `${((placed.at(-1)?.depth ?? 2) + 1) * ROW_HEIGHT}px`;
         const shown = `${picture.identity} ${zoomed.id}`;
         if (shown !== this.scrolledFor)
-            this.scroller.scrollTop = firstRowOfInterest(placed, isMatch) * ROW_HEIGHT;
+            this.scroller.scrollTop =
+                picture.startsAtTop && !isMatch ? 0 : firstRowOfInterest(placed, isMatch) * ROW_HEIGHT;
         this.scrolledFor = shown;
         this.describe(undefined);
     }

@@ -7,6 +7,7 @@ import { formatBytes, formatCount, formatDuration, formatShare } from "../model/
 import { callerOutline, mappingCallers } from "./callers.js";
 import { action, fill, html, link, placeLabel, withShare } from "./dom.js";
 import { gainMark } from "./figures.js";
+import { holderFacts } from "./line_holders.js";
 import { sourceListing } from "./source_listing.js";
 
 /**
@@ -226,6 +227,7 @@ export function createLineDetail(app) {
             facts?.advice && html("p", "advice", html("b", "", "Hint: "), facts.advice.text),
             ...changeFacts(app, line),
             ...mappingFacts(app, line),
+            ...holderFacts(app, line),
             ...(facts ? blockFacts(app, line, facts) : []),
         );
         const chosen = source.querySelector(".chosen");

@@ -2,6 +2,7 @@
 import { COMPARED, baselineOf, changesByLine, gainOf } from "../model/baseline.js";
 import { hasLine } from "../model/data.js";
 import { mentions } from "../model/flame.js";
+import { WASTES } from "../model/holders.js";
 import { shownAccount } from "../model/processes.js";
 import { METRICS, METRIC_NAMES } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration } from "../model/units.js";
@@ -28,6 +29,7 @@ import { figureCell, pickableRow, placeCell, sortHeading, table } from "./table.
  */
 
 const ROWS_AT_ONCE = 200;
+const BYTES_PER_NOTABLE_BYTE = 20;
 
 /**
  * @param {App} app
@@ -57,10 +59,34 @@ function mappedColumns({ profile, state }) {
     const account = shownAccount(profile, state);
     const bytes = new Map(account?.mappedLines.map(({ line, mapped, stacks }) => [line, mapped + stacks]));
     const total = [...bytes.values()].reduce((sum, value) => sum + value, 0);
-    if (!account || (total * 20 < account.peak.rss_bytes && state.sort !== "mapped")) return [];
+    if (!account || (total * BYTES_PER_NOTABLE_BYTE < account.peak.rss_bytes && state.sort !== "mapped"))
+        return [];
     const meaning = `Resident in its mappings and its threads' stacks, at ${formatDuration(account.momentNs)}`;
     const value = (/** @type {Entry} */ { line }) => bytes.get(line?.index ?? -1) ?? 0;
     return [{ key: "mapped", label: "Mapped", meaning, value, content: (sum) => [formatBytes(sum)], total }];
+}
+
+/**
+ * Any loss is worth a column, but a little spare room is not.
+ * @param {App} app
+ * @returns {Column[]}
+ */
+function wasteColumns({ profile, state }) {
+    const peakBytes = Math.max(...profile.processes.map((process) => process.peakBytes));
+    return WASTES.flatMap(({ key, label, meaning }) => {
+        const value = (/** @type {{line?: Line}} */ { line }) => line?.facts?.[`${key}_bytes`] ?? undefined;
+        const sum = profile.lines.reduce((bytes, line) => bytes + (value({ line }) ?? 0), 0);
+        if (state.sort !== key && sum <= (key === "lost" ? 0 : peakBytes / BYTES_PER_NOTABLE_BYTE)) return [];
+        return [
+            {
+                key,
+                label,
+                meaning: `${meaning}; by the last scans of all processes`,
+                value,
+                content: (bytes) => [formatBytes(bytes)],
+            },
+        ];
+    });
 }
 
 /**
@@ -107,6 +133,7 @@ function columnsOf(app) {
     if (baseline) return [changeColumn(baseline.changes), ...COMPARED.map((key) => metricColumn(app, key))];
     return [
         ...mappedColumns(app),
+        ...wasteColumns(app),
         ...METRIC_NAMES.map((key) => metricColumn(app, key)),
         ...(app.state.line < 0 ? TYPICAL_COLUMNS : []),
     ];

@@ -7,6 +7,7 @@ import { formatBytes } from "../model/units.js";
 import { action, choice, fill, html } from "./dom.js";
 import { errorMark } from "./figures.js";
 import { createFlameGraph } from "./flame_graph.js";
+import { createHolderGraph } from "./holder_graph.js";
 import { createLineDetail } from "./line_detail.js";
 import { createLineTable } from "./line_table.js";
 import { createPageMaps } from "./page_maps.js";
@@ -24,6 +25,7 @@ const TABS = {
     flame: { label: "Flame graph", create: createFlameGraph, canSearch: true },
     lines: { label: "Lines", create: createLineTable, canSearch: true },
     pages: { label: "Heap pages", create: createPageMaps },
+    holders: { label: "Holders", create: createHolderGraph, canSearch: true },
     processes: { label: "Processes", create: createProcessTable },
     tags: { label: "Tags", create: createTagTable },
 };
