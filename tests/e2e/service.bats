@@ -28,19 +28,31 @@ setup() {
 }
 
 @test "the first screen names the cache and the cycle by their handlers' lines" {
-    local screen
-    screen=$(sed -e 1d -e '/^ *calls  *bytes/,$d' screen)
-    (($(wc -l <screen) <= 25))
+    local screen session cart
+    screen=$(sed -e 1d -e '/^ *calls  *bytes/,$d' -e 25q screen | tr -s ' \n' ' ')
+    session=main.rs:$(line_of $MAIN 'OF THE SESSION') cart=main.rs:$(line_of $MAIN 'OF THE CART')
     assert_contains "$screen" LEAK
     assert_contains "$screen" "main.rs:$(line_of $MAIN CACHED) "
     assert_contains "$screen" "main.rs:$(line_of $MAIN 'IN CYCLE') "
+    assert_contains "$screen" 'held by static service::ORDERS'
+    assert_contains "${screen/$cart → $session → $cart/$session → $cart → $session}" "lost in a cycle: $session → $cart → $session"
     [[ $screen != *"main.rs:$(line_of $MAIN INNOCENT)"* ]]
     assert_equal "$(report_query '[.complete, .allocator]')" '[true,"jemalloc"]'
 }
 
 @test "--by tag splits the cache and the cycle by route" {
     assert_equal "$(report_query '[.groups[] | select(.name) | [.name, .calls]] | sort' --by tag --filter serde_json::from_str)" \
-        '[["GET /quote",2000],["POST /orders",2000]]'
-    assert_equal "$(report_query '[.groups[] | select(.name) | [.name, (.max_live_bytes / 2000 / 1024 | floor)]] | sort' --by tag)" \
+        '[["GET /quote",1750],["POST /orders",1750]]'
+    assert_equal "$(report_query '[.groups[] | select(.name) | [.name, (.max_live_bytes / 1750 / 1024 | floor)]] | sort' --by tag)" \
         '[["GET /quote",0],["POST /login",12],["POST /orders",16]]'
+}
+
+@test "its holders keep their names once the build is gone" {
+    local holders='[.holders[] | [.root, .name, .retained_bytes, [.path[].line]]]' before
+    before=$(report_query "$holders")
+    assert_contains "$before" '["static","service::ORDERS",'
+    heapprof export -o portable.heapprof "$LOGS"
+    mv target gone
+    assert_equal "$(report_query "$holders")" "$before"
+    assert_equal "$(LOGS=portable.heapprof report_query "$holders")" "$before"
 }

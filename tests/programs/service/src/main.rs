@@ -10,7 +10,8 @@ use tokio::sync::mpsc;
 #[global_allocator]
 static ALLOCATOR: jemalloc::Jemalloc = jemalloc::Jemalloc;
 
-const ROUNDS: usize = 2000;
+/// The cache's table last moves at 896 entries, well before the last scan.
+const ROUNDS: usize = 1750;
 
 #[derive(Deserialize)]
 struct Request {
@@ -32,26 +33,24 @@ struct Cart {
     owner: Arc<Session>,
 }
 
-#[derive(Default)]
-struct Shop {
-    orders: Mutex<HashMap<usize, Order>>,
-}
+static ORDERS: Mutex<Option<HashMap<usize, Order>>> = Mutex::new(None);
 
-async fn place_order(shop: &Shop, id: usize, body: &str) -> usize {
+async fn place_order(id: usize, body: &str) -> usize {
     tokio::task::yield_now().await;
     let order: Order = serde_json::from_str(body).unwrap(); // CACHED
     let length = order.note.len();
-    shop.orders.lock().unwrap().insert(id, order);
+    let mut orders = ORDERS.lock().unwrap();
+    orders.get_or_insert_with(HashMap::new).insert(id, order);
     length
 }
 
 async fn log_in() -> usize {
     let profile = vec![7; 12_288]; // IN CYCLE
     let cart = Mutex::new(None);
-    let session = Arc::new(Session { profile, cart }); // SESSION
+    let session = Arc::new(Session { profile, cart }); // OF THE SESSION
     tokio::task::yield_now().await;
     let owner = session.clone();
-    let cart = Arc::new(Cart { owner }); // CART
+    let cart = Arc::new(Cart { owner }); // OF THE CART
     *session.cart.lock().unwrap() = Some(cart.clone());
     cart.owner.profile.len()
 }
@@ -62,11 +61,11 @@ async fn quote(body: &str) -> usize {
     order.note.len()
 }
 
-async fn serve(shop: Arc<Shop>, head: String, body: Arc<str>) -> usize {
+async fn serve(head: String, body: Arc<str>) -> usize {
     let request: Request = serde_json::from_str(&head).unwrap();
     heapprof::tagged(&request.route, async {
         match request.route.as_str() {
-            "POST /orders" => place_order(&shop, request.id, &body).await,
+            "POST /orders" => place_order(request.id, &body).await,
             "POST /login" => log_in().await,
             _ => quote(&body).await,
         }
@@ -86,7 +85,6 @@ fn send_requests(requests: mpsc::Sender<String>) {
 
 fn main() {
     let body: Arc<str> = format!(r#"{{"note": "{}"}}"#, "n".repeat(16_384)).into();
-    let shop = Arc::new(Shop::default());
     let (sender, mut requests) = mpsc::channel(16);
     let client = thread::spawn(|| send_requests(sender));
     let mut builder = tokio::runtime::Builder::new_multi_thread();
@@ -94,7 +92,7 @@ fn main() {
     let mut served = 0;
     runtime.block_on(async {
         while let Some(head) = requests.recv().await {
-            let task = tokio::spawn(serve(shop.clone(), head, body.clone()));
+            let task = tokio::spawn(serve(head, body.clone()));
             served += task.await.unwrap();
         }
     });
