@@ -310,11 +310,15 @@ static void load_debug_info(Binary *binary)
     }
 }
 
+static const char *how_to_stop_splitting(Language language)
+{
+    return language == LANGUAGE_RUST ? "set split-debuginfo = \"off\" in Cargo.toml, rebuild and record again"
+                                     : "rebuild without -gsplit-dwarf and record again";
+}
+
 static void report_missing_dwo(Binary *binary, const char *dwo)
 {
-    const char *remedy = binary->language == LANGUAGE_RUST
-                             ? "set split-debuginfo = \"off\" in Cargo.toml, rebuild and record again"
-                             : "rebuild without -gsplit-dwarf and record again";
+    const char *remedy = how_to_stop_splitting(binary->language);
     g_autofree char *package = g_strconcat(binary->file ? binary->file->path : binary->path, ".dwp", NULL);
     if (!g_file_test(package, G_FILE_TEST_IS_REGULAR))
         binary_add_line_problem(
@@ -357,6 +361,11 @@ const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GA
         binary_debug_info(binary) ? debug_info_find(binary->debug_info, file_address, frames) : NULL;
     if (unit && unit->missing_dwo && !binary->line_problem)
         report_missing_dwo(binary, unit->missing_dwo);
+    if (!unit && binary->debug_info && debug_info_has_misread_units(binary->debug_info))
+        binary_add_line_problem(binary, PROBLEM_PARTIAL_LINES,
+                                "%s has split debug information with inline frames left in, which libdw "
+                                "cannot read, so some frames have no lines. Use a newer compiler, or %s.",
+                                binary->path, how_to_stop_splitting(binary->language));
     return unit;
 }
 

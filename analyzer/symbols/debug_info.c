@@ -37,6 +37,7 @@ struct DebugInfo {
     GArray *unit_ranges; /* Range of Unit */
     GPtrArray *units;
     GPtrArray *scopes;
+    bool has_misread_units;
 };
 
 static void scope_free(void *data)
@@ -93,6 +94,7 @@ DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared)
     Dwarf_Die entry;
     uint8_t type;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, &entry, NULL) == 0;) {
+        info->has_misread_units |= type == DW_UT_split_compile;
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         Unit *unit = g_new0(Unit, 1);
@@ -101,7 +103,7 @@ DebugInfo *debug_info_new(const ElfFile *file, const ElfFile *shared)
         add_ranges(info->unit_ranges, &entry, unit);
     }
     range_index_sort(info->unit_ranges);
-    if (!info->units->len)
+    if (!info->units->len && !info->has_misread_units)
         g_clear_pointer(&info, debug_info_free);
     return info;
 }
@@ -123,6 +125,11 @@ void debug_info_free(DebugInfo *info)
 Dwarf *debug_info_dwarf(const DebugInfo *info)
 {
     return info->dwarf;
+}
+
+bool debug_info_has_misread_units(const DebugInfo *info)
+{
+    return info->has_misread_units;
 }
 
 static const char *text_of(Dwarf_Die *entry, unsigned name)

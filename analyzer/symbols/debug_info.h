@@ -36,6 +36,12 @@ struct Dwarf *debug_info_dwarf(const DebugInfo *info);
  */
 const SourceUnit *debug_info_find(DebugInfo *info, uint64_t file_address, GArray *frames);
 
+/*
+ * Whether some units are left out because they are split and also keep inline frames of their own, as older
+ * rustc and clang write them. libdw takes those for .dwo files, and would give wrong lines.
+ */
+bool debug_info_has_misread_units(const DebugInfo *info);
+
 /* Each returns true to stop. A name may be mangled, and need not be a function's. */
 typedef struct {
     bool (*name)(void *context, const char *name);

@@ -183,7 +183,8 @@ build_and_record() {
 
 @test "a .dwp file gives lines where libdw reads it, and elsewhere a remedy" {
     printf 'fn main() {\n    std::hint::black_box(Vec::<u8>::with_capacity(4321));\n}\n' >main.rs
-    RUSTC_BOOTSTRAP=1 rustc -O -Cdebuginfo=1 -Zunstable-options -Csplit-debuginfo=packed main.rs
+    local flags=(-O -Cdebuginfo=1 -Zunstable-options -Csplit-debuginfo=packed)
+    RUSTC_BOOTSTRAP=1 rustc "${flags[@]}" -Zsplit-dwarf-inlining=no main.rs
     rm -f ./*.dwo
     record ./main
     if pkg-config --atleast-version=0.191 libdw; then
@@ -194,6 +195,10 @@ build_and_record() {
     fi
     rm main.dwp
     assert_contains "$(report_query '.warnings[]')" 'or the .dwp file beside it'
+    RUSTC_BOOTSTRAP=1 rustc "${flags[@]}" -Zsplit-dwarf-inlining=yes main.rs
+    rm -r "$LOGS"
+    record ./main
+    assert_contains "$(report_query '.warnings[]')" 'or set split-debuginfo = "off"'
 }
 
 @test "derived code goes to the line that called it, and code written by hand does not" {
