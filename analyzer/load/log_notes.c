@@ -78,6 +78,9 @@ static void note_gaps(LogNotes *notes, const LogInfo *log)
     if (log->was_paused)
         add_note(notes, false, "%s: it paused the recording, and what it allocated then is not counted",
                  log->executable);
+    if (log->missed_preinit && !log->is_attached)
+        add_note(notes, false, "%s: calls to its linked-in allocator from .preinit_array may not be counted",
+                 log->executable);
     if (log->is_attached)
         add_note(notes, false, "%s: recording began while it ran, so older blocks are not counted",
                  log->executable);

@@ -28,6 +28,7 @@ void linked_index_add(LogFile *file, const LinkedPayload *payload, const char *e
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         *strings[i] = payload_take_string(&cursor, end);
     g_array_append_val(file->info.linked, linked);
+    file->info.missed_preinit |= payload->flags & LINKED_AFTER_PREINIT && payload->state == LINKED_RECORDED;
 }
 
 /* A plugin that is loaded again and again has an entry for each time, and the latest is the likeliest. */

@@ -101,6 +101,7 @@ typedef struct {
     bool tells_call_facts;     /* it holds failed calls and alignments; an older log does not */
     bool was_paused;           /* through heapprof.h, so some blocks are in no event */
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
+    bool missed_preinit;       /* a linked-in allocator was patched only after .preinit_array had run */
     bool is_running_a_guess;   /* some process has no end, and whether it lives cannot be seen from here */
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */

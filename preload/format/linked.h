@@ -15,7 +15,11 @@ typedef enum {
     LINKED_NOT_STOPPED, /* other threads could have been in its code */
 } LinkedState;
 
-enum { LINKED_SERVES_MALLOC = 1 };
+enum {
+    LINKED_SERVES_MALLOC = 1,
+    LINKED_AFTER_PREINIT =
+        2, /* the program has a .preinit_array, which ran before the allocator was patched */
+};
 
 /*
  * The payload of CHUNK_LINKED. Then NUL-ended strings: the allocator, its version, the prefix that it was

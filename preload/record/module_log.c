@@ -124,6 +124,15 @@ void module_log_note_unhooked(LoadedModule *module, const char *function)
                       &list);
 }
 
+static uint32_t flags_of(const LinkedHeap *heap)
+{
+    uint32_t flags = heap->serves_malloc ? LINKED_SERVES_MALLOC : 0;
+    for (const ElfW(Dyn) *entry = lookup_first_module()->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_PREINIT_ARRAYSZ && entry->d_un.d_val && real_is_permanent(heap->map))
+            flags |= LINKED_AFTER_PREINIT;
+    return flags;
+}
+
 /* `heap` is NULL if none was found. */
 static uint32_t describe_linked(uint32_t module_id, const LinkedHeap *heap)
 {
@@ -131,7 +140,7 @@ static uint32_t describe_linked(uint32_t module_id, const LinkedHeap *heap)
         LinkedPayload fixed;
         char strings[256];
     } payload = {{log_writer_new_module_id(), module_id, heap ? heap->state : LINKED_UNEXAMINED,
-                  heap && heap->serves_malloc ? LINKED_SERVES_MALLOC : 0},
+                  heap ? flags_of(heap) : 0},
                  ""};
     Text text = text_over(payload.strings, sizeof payload.strings);
     if (heap) {

@@ -164,3 +164,9 @@ assert_unseen() {
         assert_equal "$(report_query "$query")" "$expected"
     done
 }
+
+@test "calls before any library has started are missed, with a note" {
+    needs_mapped_log
+    LINKED=jemalloc assert_unharmed_and_exact targets/before_and_after_main.c
+    assert_contains "$(report_query .warnings)" .preinit_array
+}
