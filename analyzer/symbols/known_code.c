@@ -17,6 +17,10 @@ static const char allocator_functions[] =
     "__rustc::__rdl_* "
     "alloc::alloc::alloc alloc::alloc::alloc_zeroed alloc::alloc::realloc* std::sys::alloc::*";
 
+/* Too loose, but for frames that lie inside a hook. */
+static const char allocator_insides[] = "mi_* _mi_* tc_* tcmalloc::* *handle_oom je_* _rjem_* handleOOM "
+                                        "fallback_impl* newImpl* alignedNewImpl*";
+
 static const char wrappers[] =
     /* GNU, BSD, git and the names that projects commonly choose */
     "xmalloc xcalloc xrealloc xreallocarray xrecallocarray xzalloc xmallocz xnmalloc xnrealloc x2realloc "
@@ -100,6 +104,11 @@ static bool is_operator_new(const char *function)
 bool known_code_is_allocator(const char *function)
 {
     return is_operator_new(function) || is_listed(allocator_functions, function);
+}
+
+bool known_code_may_be_allocators(const char *function)
+{
+    return known_code_is_allocator(function) || is_listed(allocator_insides, function);
 }
 
 bool known_code_is_wrapper(const Location *location, bool has_own_lines)

@@ -6,6 +6,9 @@
 /* malloc, operator new, __rust_alloc and their like. */
 bool known_code_is_allocator(const char *function);
 
+/* The same, or a name like those that the allocators have inside. */
+bool known_code_may_be_allocators(const char *function);
+
 /* A well-known wrapper. Names that only look like one count too, unless the code has lines of the user's. */
 bool known_code_is_wrapper(const Location *location, bool has_own_lines);
 

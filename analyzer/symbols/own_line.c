@@ -10,6 +10,7 @@
 enum {
     MAX_WRAPPER_DEPTH = 5,
     MAX_HELPER_DEPTH = 2,
+    MAX_INSIDE_DEPTH = 6,
 };
 
 static bool is_own(const void *context G_GNUC_UNUSED, const Location *location)
@@ -89,8 +90,33 @@ static bool has_shape_of_wrapper(Symbolizer *symbolizer, StackId stack)
            lookup_is_small_helper(module->lookup, frame.file_address);
 }
 
+static bool is_near_hook(const Symbolizer *symbolizer, StackId stack)
+{
+    const Frame *frames = stack_table_frames(symbolizer->stacks);
+    for (int i = 0; i < MAX_INSIDE_DEPTH && (stack = node_of(symbolizer, stack).parent) >= STACK_FIRST; i++)
+        if (stack_table_module(symbolizer->stacks, frames[node_of(symbolizer, stack).frame].module)->role ==
+            MODULE_PROFILER)
+            return true;
+    return false;
+}
+
+/* A linked-in operator new can fail, or call malloc, from inside its hook. Its frames are in the user's
+ * module. */
+static StackId skip_allocator_insides(Symbolizer *symbolizer, StackId stack)
+{
+    while (stack >= STACK_FIRST && is_near_hook(symbolizer, stack)) {
+        const ResolvedFrame *frame = symbolizer_frame(symbolizer, node_of(symbolizer, stack).frame);
+        const Location *function = &frame->locations[frame->count - 1];
+        if (function->code_class != CODE_PROFILER && !known_code_may_be_allocators(function->short_function))
+            break;
+        stack = node_of(symbolizer, stack).parent;
+    }
+    return stack;
+}
+
 static StackId skip_nameless_wrappers(Symbolizer *symbolizer, StackId stack)
 {
+    stack = skip_allocator_insides(symbolizer, stack);
     for (int depth = 0; !symbolizer->options.no_default_wrappers && depth < MAX_WRAPPER_DEPTH; depth++) {
         StackMatch match = stack_search_find(&symbolizer->caller_search, symbolizer, stack);
         if (!match.location)

@@ -75,7 +75,8 @@ static const Allocator allocators[] = {
         .thread_locals = {"tsd_tls"},
         .sign = "*malloc_message",
         .added_prefix = "_rjem_",
-        .mappers = {"pages_map", "pages_boot", "pages_commit"}, /* not every build gives these a prefix */
+        .mappers = {"pages_map", "pages_boot", "pages_commit",
+                    "extent_alloc_dss"}, /* not every build gives these a prefix */
         .groups = ENTRIES_OF_JEMALLOC | ENTRIES_OF_C,
         .operators_sign = "_ZL9handleOOM",
     },

@@ -53,6 +53,15 @@ run_short() {
     assert_equal "$(failed_lines)" "$(marks calls/failures.c FAILS)"
 }
 
+@test "a linked-in operator new that fails is charged to its caller" {
+    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    for name in jemalloc tcmalloc; do
+        read -ra flags <<<"$(LINKED=$name linked_flags failures.cpp)"
+        record_unharmed glibc calls/failures.cpp "${flags[@]}"
+        assert_equal "$(failed_lines)" "$(marks calls/failures.cpp FAILS throws)"
+    done
+}
+
 @test "a failed operator new counts once, whether it throws, runs a handler or returns null" {
     for HEAPPROF_SAMPLE in 0 1M; do
         export HEAPPROF_SAMPLE
