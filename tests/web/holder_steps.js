@@ -1,7 +1,7 @@
 // A recording of a program with a holder, a cycle and lost blocks, and what a reader does with its page.
 import assert from "node:assert/strict";
 import { compile, record, report, writePage } from "./recording.js";
-import { box, button, placeOf, valueOf } from "./visits.js";
+import { box, button, pickLine, placeOf, valueOf } from "./visits.js";
 
 const logs = record(compile("view/shop.c"));
 export const shop = writePage(logs);
@@ -38,6 +38,9 @@ export async function holdersAreDrawnAndLinked(page) {
     assert.match(await page.textContent("details[open] .holding"), new RegExp(`^lost in a cycle${cart}`));
 
     await button(page, "Lines").click();
+    await pickLine(page, shopPlace("mostly unused"));
+    const unused = lines.find(({ line }) => `shop.c:${line}` === shopPlace("mostly unused")).unused_bytes;
+    assert.equal(await valueOf(page.locator(".waste.unused b")), unused);
     assert.equal(await valueOf(page.locator(".lines tr", { hasText: cart }).locator(".lost")), lost);
     assert.match(
         await page.locator(".holding").first().textContent(),

@@ -6,6 +6,7 @@
 #define APART __attribute__((noinline))
 
 enum { ROUNDS = 100, PER_ROUND = 50, RECEIPT_BYTES = 6000, CART_BYTES = 3000, LABEL_BYTES = 100 };
+enum { BANNER_BYTES = 2000 };
 
 typedef struct Entry {
     struct Entry *next;
@@ -25,6 +26,8 @@ struct {
     long count;
     Entry *receipts;
 } shop;
+
+char *banners[ROUNDS];
 
 static APART void keep_receipt(void)
 {
@@ -53,6 +56,8 @@ static APART void print_label(void)
 
 int main(void)
 {
+    for (int i = 0; i < ROUNDS; i++)
+        banners[i] = memset(calloc(1, BANNER_BYTES), 1, LABEL_BYTES); /* mostly unused */
     for (int round = 0; round < ROUNDS; round++) {
         print_label();
         for (int i = 0; i < PER_ROUND; i++) {
