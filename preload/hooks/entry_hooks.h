@@ -67,13 +67,13 @@ static inline size_t string_bytes(const char *text, size_t limit)
     }                                                                                                        \
     HOOK(ALLOCATES, name, parameters)                                                                        \
     {                                                                                                        \
-        if (outer_call_is_near())                                                                            \
+        bool may_jump = skipped.may_jump;                                                                    \
+        if (!may_jump && outer_call_is_near())                                                               \
             return CALL(ALLOCATES, parameters);                                                              \
         if (!sampler_skips((request).size))                                                                  \
             return hook_watched_##name(UNWRAP parameters, original);                                         \
-        return skipped.is_unchecked && !outer_call_is_needed                                                 \
-                   ? CALL(ALLOCATES, parameters)                                                             \
-                   : hook_checked_##name(UNWRAP parameters, original);                                       \
+        return LIKELY(may_jump) ? CALL(ALLOCATES, parameters)                                                \
+                                : hook_checked_##name(UNWRAP parameters, original);                          \
     }
 
 #define DEFINE_ALLOCATES_AS_NEW(name, parameters, request)                                                   \

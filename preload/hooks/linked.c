@@ -3,9 +3,9 @@
 
 #include "preload/hooks/extensions.h"
 #include "preload/hooks/failed_new.h"
+#include "preload/record/failures.h"
 #include "preload/record/linked_heaps.h"
 #include "preload/record/module_log.h"
-#include "preload/record/outer_call.h"
 #include "preload/record/process.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/dynamic.h"
@@ -60,7 +60,8 @@ static void enter_heap(const LoadedModule *module, const LinkedAllocator *linked
     memcpy(heap->mappers, code->mappers, sizeof heap->mappers);
     for (size_t i = 0; i < code->detour_count; i++)
         heap->serves_malloc |= code->detours[i].code.start == (uintptr_t)real.other_malloc;
-    outer_call_is_needed |= linked->allocator->has_layered_entries;
+    if (linked->allocator->has_layered_entries)
+        failures_forbid_jumps();
     const char *culprit = code->culprit;
     if (heap->state == LINKED_RECORDED)
         heap->state =

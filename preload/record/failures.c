@@ -66,10 +66,18 @@ void failures_expect_small(void)
 {
     if (skipped.malloc == checked_malloc)
         return;
-    __atomic_store_n(&skipped.is_unchecked, false, __ATOMIC_RELAXED);
+    __atomic_store_n(&skipped.may_jump, false, __ATOMIC_RELAXED);
     __atomic_store_n(&skipped.malloc, checked_malloc, __ATOMIC_RELAXED);
     __atomic_store_n(&skipped.calloc, checked_calloc, __ATOMIC_RELAXED);
     __atomic_store_n(&skipped.realloc, checked_realloc, __ATOMIC_RELAXED);
+}
+
+static bool are_jumps_forbidden;
+
+void failures_forbid_jumps(void)
+{
+    are_jumps_forbidden = true;
+    __atomic_store_n(&skipped.may_jump, false, __ATOMIC_RELAXED);
 }
 
 bool failures_follow_from_limit(int resource)
@@ -106,7 +114,7 @@ void failures_start(void)
     if (is_memory_limited())
         failures_expect_small();
     else
-        skipped = (SkippedCalls){real.malloc, real.calloc, real.realloc, true};
+        skipped = (SkippedCalls){real.malloc, real.calloc, real.realloc, !are_jumps_forbidden};
 }
 
 PROCESS_AT_START(failures_start);

@@ -51,7 +51,7 @@ typedef struct {
     void *(*malloc)(size_t);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
-    bool is_unchecked; /* they are the allocator's own */
+    bool may_jump; /* whether the hooks of allocators' own entry points may do the same */
 } SkippedCalls;
 
 extern INTERNAL SkippedCalls skipped;
@@ -62,6 +62,9 @@ void failures_start(void);
 
 /* From now on the results of skipped calls are looked at. */
 void failures_expect_small(void);
+
+/* From now on those hooks keep a frame, because one entry point can reach another; see outer_call.h. */
+void failures_forbid_jumps(void);
 
 /* Whether this resource of setrlimit bounds the memory that an allocator can get. */
 bool failures_follow_from_limit(int resource);

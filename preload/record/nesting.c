@@ -11,7 +11,6 @@
 #include "preload/unwind/walker.h"
 
 THREAD_LOCAL uintptr_t outer_call_frame;
-bool outer_call_is_needed;
 
 enum { INNER_CALL_BITS = 10, INNER_CALL_TRIES = 8 };
 

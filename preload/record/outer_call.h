@@ -12,9 +12,6 @@ enum { OUTER_CALL_REACH_BYTES = 2048 };
 
 extern INTERNAL THREAD_LOCAL uintptr_t outer_call_frame;
 
-/* Whether there is one in which even the plainest call can reach another, so that no hook may just jump. */
-extern INTERNAL bool outer_call_is_needed;
-
 /* Whether the current function runs inside an OUTER_CALL. It is never true in an exact run. */
 #define outer_call_is_near()                                                                                 \
     UNLIKELY(outer_call_frame - (uintptr_t)__builtin_dwarf_cfa() - 1 < OUTER_CALL_REACH_BYTES)
