@@ -43,7 +43,6 @@ libcompanion_a_SOURCES += companion/attach/allocator_code.c companion/attach/all
 libcompanion_a_SOURCES += companion/attach/attachment.c
 libcompanion_a_SOURCES += companion/attach/live_process.c companion/attach/live_process.h
 libcompanion_a_SOURCES += companion/attach/injection.c companion/attach/injection.h
-libcompanion_a_SOURCES += companion/attach/mappings.c companion/attach/mappings.h
 libcompanion_a_SOURCES += companion/attach/remote_patches.c companion/attach/remote_patches.h
 libcompanion_a_SOURCES += companion/attach/remote_recorder.c companion/attach/remote_recorder.h
 libcompanion_a_SOURCES += companion/attach/safe_point.c companion/attach/safe_point.h

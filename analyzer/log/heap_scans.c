@@ -27,7 +27,7 @@ static HeapScan *parse(const ChunkHeader *chunk, const ScanPayload *said)
     uint64_t rest_bytes = chunk->payload_bytes - sizeof *said;
     uint64_t tables_bytes = said->step_count * sizeof(ScanStep) + said->loss_count * sizeof(ScanLoss) +
                             said->waste_count * sizeof(ScanWaste);
-    if (tables_bytes > rest_bytes)
+    if (tables_bytes > rest_bytes || said->step_count > SCAN_MOST_STEPS)
         return NULL;
     g_autofree HeapScan *scan = g_malloc0(sizeof *scan + rest_bytes + 1);
     *scan = (HeapScan){chunk->time_ns, *said, .steps = memcpy(scan + 1, said + 1, rest_bytes)};

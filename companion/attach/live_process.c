@@ -1,7 +1,7 @@
 /* Reads the symbols of a running process's modules with libdw. */
 #include "companion/attach/live_process.h"
 
-#include "companion/attach/mappings.h"
+#include "companion/watch/smaps.h"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -49,7 +49,7 @@ static int add_module(Dwfl_Module *handle, void **context, const char *name, Dwa
     return DWARF_CB_OK;
 }
 
-static bool continues(const Mapping *module, const Mapping *next)
+static bool continues(const SmapsEntry *module, const SmapsEntry *next)
 {
     return g_str_equal(next->name, module->name) && (next->file_offset || next->is_code);
 }
@@ -60,14 +60,14 @@ static bool continues(const Mapping *module, const Mapping *next)
  */
 static bool report_modules(const LiveProcess *process)
 {
-    g_autoptr(GArray) mappings = mappings_read(process->pid);
+    g_autoptr(Smaps) mappings = smaps_read_maps(process->pid);
     if (!mappings)
         return false;
-    for (guint i = 0; i < mappings->len;) {
-        Mapping module = g_array_index(mappings, Mapping, i++);
-        for (; i < mappings->len && continues(&module, &g_array_index(mappings, Mapping, i)); i++) {
-            module.end = g_array_index(mappings, Mapping, i).end;
-            module.is_code |= g_array_index(mappings, Mapping, i).is_code;
+    for (guint i = 0; i < mappings->entries->len;) {
+        SmapsEntry module = *smaps_at(mappings, i++);
+        for (; i < mappings->entries->len && continues(&module, smaps_at(mappings, i)); i++) {
+            module.end = smaps_at(mappings, i)->end;
+            module.is_code |= smaps_at(mappings, i)->is_code;
         }
         if (module.is_code && !module.file_offset &&
             (*module.name == '/' || g_str_equal(module.name, "[vdso]")))

@@ -1,7 +1,7 @@
 /* Finds where a thread's stack ends. */
 #include "companion/attach/stack_room.h"
 
-#include "companion/attach/mappings.h"
+#include "companion/watch/smaps.h"
 
 enum {
     THREAD_ROOM_BYTES = 48 << 10,
@@ -12,10 +12,10 @@ enum {
 
 static bool main_stack_has_room(const Tracee *tracee)
 {
-    g_autoptr(GArray) mappings = mappings_read(tracee->tid);
+    g_autoptr(Smaps) mappings = smaps_read_maps(tracee->tid);
     uint64_t sp = tracee->registers.rsp;
-    for (guint i = 0; mappings && i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+    for (guint i = 0; mappings && i < mappings->entries->len; i++) {
+        const SmapsEntry *mapping = smaps_at(mappings, i);
         if (g_str_equal(mapping->name, "[stack]"))
             return sp >= mapping->start + MAIN_ROOM_BYTES && sp < mapping->end;
     }

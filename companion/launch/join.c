@@ -30,8 +30,7 @@ static char *directory_of(const char *log_path)
 
 bool join_find(pid_t pid, Join *join)
 {
-    g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", pid);
-    g_autoptr(Smaps) maps = smaps_read(maps_path);
+    g_autoptr(Smaps) maps = smaps_read_maps(pid);
     for (guint i = 0; maps && i < maps->entries->len; i++) {
         const SmapsEntry *entry = smaps_at(maps, i);
         if (!entry->is_shared || !g_str_has_suffix(entry->name, LOG_SUFFIX))

@@ -103,8 +103,7 @@ bool root_areas_read(RootAreas *areas, const Follower *follower, pid_t tid, Proc
 {
     *areas = (RootAreas){g_array_new(FALSE, FALSE, sizeof(RootArea)),
                          g_array_new(FALSE, FALSE, sizeof(LoadedModule))};
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", tid);
-    g_autoptr(Smaps) maps = smaps_read(path);
+    g_autoptr(Smaps) maps = smaps_read_maps(tid);
     g_autoptr(GArray) regions = maps ? regions_find(tid, maps) : NULL;
     bool has_log = false;
     for (guint i = 0; regions && i < regions->len; i++) {

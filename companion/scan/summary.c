@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    MOST_STEPS = 1024,
     BYTES_PER_LEAST_STEP = 8192,
     MOST_LOSSES = 2048,
     MOST_LOSSES_AT_EXIT = 32768,
@@ -81,7 +80,7 @@ static double least_weight(const double *weights, guint count)
 {
     g_autofree double *sorted = g_memdup2(weights, count * sizeof *weights);
     qsort(sorted, count, sizeof *sorted, compare_weights);
-    return MAX(count > MOST_STEPS ? sorted[MOST_STEPS] : 0, 1.0 / BYTES_PER_LEAST_STEP);
+    return MAX(count > SCAN_MOST_STEPS ? sorted[SCAN_MOST_STEPS] : 0, 1.0 / BYTES_PER_LEAST_STEP);
 }
 
 static char *name_one_root(const Summary *summary, const Step *top, uint32_t which)

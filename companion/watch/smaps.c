@@ -102,6 +102,12 @@ Smaps *smaps_read(const char *path)
     return smaps;
 }
 
+Smaps *smaps_read_maps(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+    return smaps_read(path);
+}
+
 void smaps_free(Smaps *smaps)
 {
     if (!smaps)

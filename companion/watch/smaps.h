@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 typedef struct {
     uint64_t device;
@@ -37,6 +38,7 @@ typedef struct {
 
 /* NULL if the file cannot be read, or if its process ended or ran another program meanwhile. */
 Smaps *smaps_read(const char *path);
+Smaps *smaps_read_maps(pid_t pid);
 void smaps_free(Smaps *smaps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Smaps, smaps_free)
 

@@ -37,7 +37,9 @@ typedef enum {
     ROOT_KIND_COUNT,
 } RootKind;
 
-enum { SCAN_NO_PARENT = UINT32_MAX };
+#define SCAN_NO_PARENT UINT32_MAX
+
+enum { SCAN_MOST_STEPS = 1024 };
 
 /* A root, or the blocks from one stack that its parent retains. Parents come first. */
 typedef struct {

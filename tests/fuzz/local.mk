@@ -9,10 +9,11 @@ UNIT_TESTS += tests/fuzz/finds_test
 tests_fuzz_finds_test_SOURCES = tests/fuzz/finds_test.c tests/fuzz/any_log.c tests/fuzz/any_log.h $(LOG_BUILDER)
 
 .PHONY: fuzz
-fuzz: libheapprof.so
+fuzz: all
 	$(MKDIR_P) fuzz/corpus
 	$(CC) $(AM_CPPFLAGS) -O1 -pthread -o fuzz/seed $(srcdir)/tests/fuzz/seed.c
 	$(FUZZ_RECORD) fuzz/seed 3 && $(FUZZ_RECORD) fuzz/seed 90 && $(FUZZ_RECORD) HEAPPROF_SAMPLE=4k fuzz/seed 20
+	./heapprof record -q -o fuzz/corpus -- fuzz/seed 3
 	cd $(srcdir) && clang $(DEFS) -I. -D_GNU_SOURCE $(ANALYZER_CFLAGS) -O1 -g -o '$(abs_builddir)/fuzz/fuzzer' \
 		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		$$(ls analyzer/*/*.c viewer/text/*.c viewer/json/*.c | grep -vE '/simulate/|/trials_') \
