@@ -83,6 +83,7 @@ libanalyzer_a_SOURCES += analyzer/load/allocator_use.c analyzer/load/allocator_u
 libanalyzer_a_SOURCES += analyzer/holders/block_index.c analyzer/holders/block_index.h
 libanalyzer_a_SOURCES += analyzer/holders/containers.c analyzer/holders/containers.h
 libanalyzer_a_SOURCES += analyzer/holders/dominators.c analyzer/holders/dominators.h
+libanalyzer_a_SOURCES += analyzer/holders/large_array.h
 libanalyzer_a_SOURCES += analyzer/holders/memory_source.h
 libanalyzer_a_SOURCES += analyzer/holders/pointer_graph.c analyzer/holders/pointer_graph.h
 libanalyzer_a_SOURCES += analyzer/holders/pointer_search.c analyzer/holders/pointer_search.h

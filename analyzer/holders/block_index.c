@@ -2,9 +2,15 @@
 #include "analyzer/holders/block_index.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/holders/large_array.h"
 #include "preload/format/events.h"
 
-static const Block *next_block(const LiveBlocks *live, BlockCursor *cursor, uint64_t first_tick)
+typedef struct {
+    uint64_t span;
+    uint32_t count;
+} SpanCount;
+
+static inline const Block *next_block(const LiveBlocks *live, BlockCursor *cursor, uint64_t first_tick)
 {
     const Block *block = live_blocks_next(live, cursor);
     while (block && block->birth_tick < first_tick)
@@ -22,21 +28,29 @@ static int compare_numbers(const void *first, const void *second)
     return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
 }
 
-static void list_spans(BlockIndex *index, const LiveBlocks *live, uint64_t first_tick)
+/* Returns how many blocks each span has, by its number. */
+static GHashTable *list_spans(BlockIndex *index, const LiveBlocks *live, uint64_t first_tick)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(hash_packed_key, NULL);
-    g_autofree uint64_t *recent = g_new0(uint64_t, INDEX_RECENT_SPANS);
+    GHashTable *counts = g_hash_table_new_full(hash_packed_key, NULL, NULL, g_free);
+    g_autofree SpanCount **recent = g_new0(SpanCount *, INDEX_RECENT_SPANS);
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     BlockCursor cursor = {0};
     for (const Block *block; (block = next_block(live, &cursor, first_tick)); index->count++) {
         uint64_t span = plain_address(block) >> INDEX_SPAN_SHIFT;
-        if (recent[span % INDEX_RECENT_SPANS] != span + 1 && g_hash_table_add(seen, GSIZE_TO_POINTER(span)))
+        SpanCount **known = &recent[span % INDEX_RECENT_SPANS];
+        if (!*known || (*known)->span != span)
+            *known = g_hash_table_lookup(counts, GSIZE_TO_POINTER(span));
+        if (!*known) {
+            *known = g_memdup2(&(SpanCount){span, 0}, sizeof **known);
+            g_hash_table_insert(counts, GSIZE_TO_POINTER(span), *known);
             g_array_append_val(spans, span);
-        recent[span % INDEX_RECENT_SPANS] = span + 1;
+        }
+        (*known)->count++;
     }
     g_array_sort(spans, compare_numbers);
     index->span_count = spans->len;
     index->spans = (uint64_t *)(void *)g_array_free(spans, FALSE);
+    return counts;
 }
 
 /* The cell of an address or, if its span has none, the first cell after it. */
@@ -62,20 +76,33 @@ static inline size_t cell_of(BlockIndex *index, uint64_t address, bool *is_withi
     return (size_t)*recent * INDEX_SPAN_CELLS + (address >> INDEX_CELL_SHIFT) % INDEX_SPAN_CELLS;
 }
 
-/* Leaves in each cell how many blocks start before it. */
-static void scatter(BlockIndex *index, const LiveBlocks *live, uint64_t first_tick, size_t cell_count)
+/* Puts the blocks in order of their spans. Returns where each span's blocks end. */
+static uint32_t *scatter(BlockIndex *index, const LiveBlocks *live, uint64_t first_tick, GHashTable *counts)
 {
+    uint32_t *ends = g_new0(uint32_t, (size_t)index->span_count + 1);
+    for (uint32_t i = 0; i < index->span_count; i++)
+        ends[i + 1] =
+            ends[i] + ((SpanCount *)g_hash_table_lookup(counts, GSIZE_TO_POINTER(index->spans[i])))->count;
     bool is_within = false;
     BlockCursor cursor = {0};
     for (const Block *block; (block = next_block(live, &cursor, first_tick));)
-        index->cells[cell_of(index, plain_address(block), &is_within)]++;
-    for (size_t cell = 1; cell <= cell_count; cell++)
-        index->cells[cell] += index->cells[cell - 1];
-    cursor = (BlockCursor){0};
-    for (const Block *block; (block = next_block(live, &cursor, first_tick));)
-        index->blocks[--index->cells[cell_of(index, plain_address(block), &is_within)]] =
+        index->blocks[ends[cell_of(index, plain_address(block), &is_within) / INDEX_SPAN_CELLS]++] =
             (IndexedBlock){plain_address(block), plain_address(block) != block->address,
                            MIN((uint64_t)block->size_bytes, BLOCK_FIELD_MAX(INDEX_SIZE_BITS)), block->site};
+    return ends;
+}
+
+/* A span's blocks fit the cache. Leaves in each of its cells how many blocks start before that. */
+static void sort_span(IndexedBlock *blocks, uint32_t first, uint32_t end, uint32_t *cells)
+{
+    g_autofree IndexedBlock *copy = g_memdup2(blocks + first, (end - first) * sizeof *blocks);
+    cells[0] = first;
+    for (uint32_t i = 0; i < end - first; i++)
+        cells[(copy[i].address >> INDEX_CELL_SHIFT) % INDEX_SPAN_CELLS]++;
+    for (size_t cell = 1; cell < INDEX_SPAN_CELLS; cell++)
+        cells[cell] += cells[cell - 1];
+    for (uint32_t i = 0; i < end - first; i++)
+        blocks[--cells[(copy[i].address >> INDEX_CELL_SHIFT) % INDEX_SPAN_CELLS]] = copy[i];
 }
 
 static bool comes_before(IndexedBlock one, IndexedBlock other)
@@ -118,11 +145,14 @@ static void settle_cells(BlockIndex *index, size_t cell_count)
 BlockIndex *block_index_new(const LiveBlocks *live, uint64_t first_tick)
 {
     BlockIndex *index = g_new0(BlockIndex, 1);
-    list_spans(index, live, first_tick);
+    g_autoptr(GHashTable) counts = list_spans(index, live, first_tick);
     size_t cell_count = (size_t)index->span_count * INDEX_SPAN_CELLS;
-    index->cells = g_new0(uint32_t, cell_count + 1);
-    index->blocks = g_new0(IndexedBlock, (size_t)index->count + 1);
-    scatter(index, live, first_tick, cell_count);
+    index->cells = LARGE_ARRAY_NEW(uint32_t, cell_count + 1);
+    index->blocks = LARGE_ARRAY_NEW(IndexedBlock, (size_t)index->count + 1);
+    g_autofree uint32_t *ends = scatter(index, live, first_tick, counts);
+    for (uint32_t i = 0; i < index->span_count; i++)
+        sort_span(index->blocks, i ? ends[i - 1] : 0, ends[i], index->cells + (size_t)i * INDEX_SPAN_CELLS);
+    index->cells[cell_count] = index->count;
     settle_cells(index, cell_count);
     return index;
 }

@@ -4,6 +4,10 @@
  */
 #include "analyzer/holders/dominators.h"
 
+#include "analyzer/holders/large_array.h"
+
+#include <string.h>
+
 typedef struct {
     DominatorTree tree;      /* `dominators` holds the search's parents until the last stage */
     uint32_t *first_sources; /* by place, and one past the last */
@@ -59,11 +63,11 @@ static void file_sources(Search *search, const PointerGraph *graph)
 static void list_sources(Search *search, const PointerGraph *graph)
 {
     uint32_t count = search->tree.count;
-    search->first_sources = g_new0(uint32_t, (size_t)count + 1);
+    search->first_sources = LARGE_ARRAY_NEW(uint32_t, (size_t)count + 1);
     file_sources(search, graph);
     for (uint32_t place = 1; place <= count; place++)
         search->first_sources[place] += search->first_sources[place - 1];
-    search->sources = g_new(uint32_t, (size_t)search->first_sources[count] + 1);
+    search->sources = LARGE_ARRAY_NEW(uint32_t, (size_t)search->first_sources[count] + 1);
     file_sources(search, graph);
 }
 
@@ -126,14 +130,15 @@ static void find_dominators(Search *search)
 DominatorTree dominator_tree_make(const PointerGraph *graph, const uint32_t *entries, size_t entry_count)
 {
     size_t most = (size_t)graph->node_count + 1;
-    Search search = {{1, g_new0(uint32_t, most), g_new0(uint32_t, most), g_new0(uint32_t, most)},
-                     .labels = g_new0(uint32_t, most)};
+    Search search = {{1, LARGE_ARRAY_NEW(uint32_t, most), LARGE_ARRAY_NEW(uint32_t, most),
+                      LARGE_ARRAY_NEW(uint32_t, most)},
+                     .labels = LARGE_ARRAY_NEW(uint32_t, most)};
     for (size_t i = 0; i < entry_count; i++)
         if (!search.tree.places[entries[i]])
             number_from(&search, graph, entries[i]);
     list_sources(&search, graph);
-    search.semis = g_memdup2(search.tree.dominators, most * sizeof(uint32_t));
-    search.ancestors = g_new0(uint32_t, most);
+    search.semis = memcpy(LARGE_ARRAY_NEW(uint32_t, most), search.tree.dominators, most * sizeof(uint32_t));
+    search.ancestors = LARGE_ARRAY_NEW(uint32_t, most);
     for (size_t i = 0; i < entry_count; i++)
         search.semis[search.tree.places[entries[i]]] = 0;
     find_semis(&search);

@@ -2,6 +2,7 @@
 #include "analyzer/holders/pointer_graph.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/holders/large_array.h"
 
 void pointer_graph_clear(PointerGraph *graph)
 {
@@ -16,6 +17,7 @@ void pointer_graph_extend(PointerGraph *graph, uint32_t node_count)
     if (node_count >= graph->node_capacity) {
         graph->node_capacity = (size_t)node_count * 2 + 1;
         graph->first_edges = g_renew(uint32_t, graph->first_edges, graph->node_capacity);
+        large_array_advise(graph->first_edges, graph->node_capacity * sizeof(uint32_t));
         graph->first_edges[0] = 0;
     }
     while (graph->node_count < node_count)
@@ -28,6 +30,7 @@ static void reserve_edges(PointerGraph *graph, size_t count)
         return;
     graph->edge_capacity = count * 2;
     graph->edges = g_renew(Edge, graph->edges, graph->edge_capacity);
+    large_array_advise(graph->edges, graph->edge_capacity * sizeof(Edge));
     graph->places = g_renew(uint16_t, graph->places, graph->edge_capacity);
 }
 

@@ -2,6 +2,7 @@
 #include "analyzer/holders/reach.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/holders/large_array.h"
 
 typedef struct {
     PointerGraph *graph;
@@ -123,10 +124,12 @@ static void find_lost_heads(Flood *flood, const BlockIndex *index, GArray *block
 Reach reach_find(PointerGraph *graph, const BlockIndex *index, const uint32_t *ranks, LossJudge judge)
 {
     size_t most = (size_t)graph->node_count + 1;
-    g_autofree uint32_t *queue = g_new(uint32_t, most);
-    g_autofree uint32_t *turns = g_new0(uint32_t, most);
-    Flood flood = {
-        graph, {g_array_new(FALSE, FALSE, sizeof(uint32_t)), g_new0(uint8_t, most)}, queue, .turns = turns};
+    g_autofree uint32_t *queue = LARGE_ARRAY_NEW(uint32_t, most);
+    g_autofree uint32_t *turns = LARGE_ARRAY_NEW(uint32_t, most);
+    Flood flood = {graph,
+                   {g_array_new(FALSE, FALSE, sizeof(uint32_t)), LARGE_ARRAY_NEW(uint8_t, most)},
+                   queue,
+                   .turns = turns};
     spread_from_roots(&flood, index->count, ranks);
 
     g_autoptr(GArray) sure = g_array_new(FALSE, FALSE, sizeof(uint32_t));

@@ -1,6 +1,8 @@
 /* Walks the dominator tree from the top, and gives each block its step. */
 #include "analyzer/holders/step_tree.h"
 
+#include "analyzer/holders/large_array.h"
+
 enum { MOST_DEPTH = 32, MOST_STEPS = 1 << 18, RECENT_STEPS = 1024 };
 
 /* Blocks that no single root retains, joined with those that they point to, and the roots that reach them. */
@@ -202,8 +204,8 @@ GArray *step_tree_make(const StepSource *source)
     builder->source = source;
     builder->tree =
         dominator_tree_make(source->graph, (const uint32_t *)(const void *)entries->data, entries->len);
-    builder->tops = g_new0(uint32_t, builder->tree.count);
-    builder->steps = g_new0(uint32_t, builder->tree.count);
+    builder->tops = LARGE_ARRAY_NEW(uint32_t, builder->tree.count);
+    builder->steps = LARGE_ARRAY_NEW(uint32_t, builder->tree.count);
     builder->groups = g_array_new(FALSE, FALSE, sizeof(Group));
     builder->known = g_hash_table_new(hash_packed_key, NULL);
     GArray *result = builder->result = g_array_new(FALSE, FALSE, sizeof(Step));

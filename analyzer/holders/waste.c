@@ -2,10 +2,11 @@
 #include "analyzer/holders/waste.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/holders/large_array.h"
 #include "preload/format/checksum.h"
 
 /* Shares of a block are kept in 16 bits. */
-enum { WHOLE = UINT16_MAX - 1, LEAST_BLANK_BYTES = 256 };
+enum { WHOLE = UINT16_MAX - 1, LEAST_BLANK_BYTES = 256, WAITING_HASHES = 16 };
 
 typedef struct {
     uint16_t used; /* by its container, plus one; 0 if no container was found */
@@ -13,12 +14,20 @@ typedef struct {
     uint16_t blank_bytes;
 } BlockUse;
 
+/* It waits while its slot is fetched. */
+typedef struct {
+    uint64_t hash; /* 0 for none */
+    uint32_t block;
+} WaitingHash;
+
 struct WasteCounter {
     const BlockIndex *index;
     SiteWaste *sites;
     BlockUse *uses;
     uint64_t *hashes; /* of the contents seen so far, by open addressing */
     size_t hash_count;
+    WaitingHash waiting[WAITING_HASHES];
+    unsigned turn;
     /* Of the block that is being read: */
     uint32_t block;
     uint64_t hash;
@@ -35,8 +44,8 @@ WasteCounter *waste_counter_new(const BlockIndex *index, SiteWaste *sites)
     size_t hash_count = count + count / 2 + 1;
     *counter = (WasteCounter){index,
                               sites,
-                              g_new0(BlockUse, (size_t)index->count + 1),
-                              g_new0(uint64_t, hash_count),
+                              LARGE_ARRAY_NEW(BlockUse, (size_t)index->count + 1),
+                              LARGE_ARRAY_NEW(uint64_t, hash_count),
                               hash_count,
                               .block = BLOCK_NONE};
     return counter;
@@ -63,14 +72,25 @@ void waste_counter_note_pointer(WasteCounter *counter, uint32_t block, const uin
             MAX(counter->uses[block].used, (used_bytes * WHOLE + size_bytes - 1) / size_bytes + 1);
 }
 
-static bool is_seen_again(WasteCounter *counter, uint64_t hash)
+static size_t home_of(const WasteCounter *counter, uint64_t hash)
 {
-    size_t slot = (size_t)((unsigned __int128)hash * counter->hash_count >> 64);
-    while (counter->hashes[slot] && counter->hashes[slot] != hash)
+    return (size_t)((unsigned __int128)hash * counter->hash_count >> 64);
+}
+
+/* Files the hash that has waited longest, and gives its place to another. */
+static void add_hash(WasteCounter *counter, WaitingHash added)
+{
+    WaitingHash oldest = counter->waiting[counter->turn % WAITING_HASHES];
+    counter->waiting[counter->turn++ % WAITING_HASHES] = added;
+    __builtin_prefetch(&counter->hashes[home_of(counter, added.hash)], 1);
+    if (!oldest.hash)
+        return;
+    size_t slot = home_of(counter, oldest.hash);
+    while (counter->hashes[slot] && counter->hashes[slot] != oldest.hash)
         slot = slot + 1 < counter->hash_count ? slot + 1 : 0;
-    bool is_seen = counter->hashes[slot];
-    counter->hashes[slot] = hash;
-    return is_seen;
+    const IndexedBlock *block = &counter->index->blocks[oldest.block];
+    counter->sites[block->site].duplicate_bytes += counter->hashes[slot] ? (uint64_t)block->size_bytes : 0;
+    counter->hashes[slot] = oldest.hash;
 }
 
 static uint64_t resident_bytes_of(const MemoryWindow *window, uint64_t start, uint64_t end)
@@ -110,7 +130,7 @@ void waste_counter_note_piece(WasteCounter *counter, uint32_t block, const Memor
                               uint64_t start, uint64_t end)
 {
     const IndexedBlock *read = &counter->index->blocks[block];
-    SiteWaste *site = &counter->sites[read->site];
+    const SiteWaste *site = &counter->sites[read->site];
     if (!site->line || start == end)
         return;
     if (counter->block != block) {
@@ -127,8 +147,8 @@ void waste_counter_note_piece(WasteCounter *counter, uint32_t block, const Memor
     if (end < indexed_block_end(read) || !counter->written_end)
         return;
     use->blank_bytes = blank_bytes_of(counter, read, window);
-    if (is_resident && is_seen_again(counter, counter->hash | 1))
-        site->duplicate_bytes += read->size_bytes;
+    if (is_resident)
+        add_hash(counter, (WaitingHash){counter->hash | 1, block});
 }
 
 static void weaken_edges(PointerGraph *graph, uint32_t block, uint64_t size_bytes, uint64_t used_bytes)
@@ -140,6 +160,8 @@ static void weaken_edges(PointerGraph *graph, uint32_t block, uint64_t size_byte
 
 void waste_counter_finish(WasteCounter *counter, PointerGraph *graph)
 {
+    for (int i = 0; i < WAITING_HASHES; i++)
+        add_hash(counter, (WaitingHash){0});
     for (uint32_t block = 0; block < counter->index->count; block++) {
         BlockUse use = counter->uses[block];
         SiteWaste *site = &counter->sites[counter->index->blocks[block].site];

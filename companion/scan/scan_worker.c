@@ -12,6 +12,8 @@ enum {
     SHORTEST_TICK_MS = 10,
     LONGEST_TICK_MS = 500,
     TICKS_PER_AGE = 100,
+    LONGEST_LAG_MS = 100,
+    AGE_PER_LAG = 8,
     LOOK_MS = 2,       /* long work looks for exits so often */
     FEW_SUBJECTS = 4,  /* so many are followed at every tick, be they active or not */
     REST_PER_SCAN = 2, /* however many processes are due */
@@ -208,9 +210,13 @@ static void tend(ScanWorker *worker, const Subject *subject)
     if (!follower || followed->is_given_up)
         return;
     worker->busy_pid = subject->pid;
+    uint64_t start_ns = clock_now_ns();
     bool is_current = (subject->activity == followed->activity && worker->subjects->len > FEW_SUBJECTS) ||
                       follower_catch_up(follower, (Pause){running_goes_on, worker});
     followed->activity = subject->activity;
+    /* A process that outruns us would have left the index far behind, and needs the time for its exit. */
+    is_current &= clock_now_ns() - start_ns <=
+                  MAX(LONGEST_LAG_MS * MS_NS, follower_level(follower).age_ns / AGE_PER_LAG);
     if (follower->is_too_large ||
         (is_current && schedule_is_due(&followed->schedule, follower_level(follower)) &&
          clock_now_ns() >= worker->rested_ns))
