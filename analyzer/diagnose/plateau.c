@@ -17,7 +17,9 @@ static bool is_start_up(const Evidence *evidence, RowId row, const Trend *trend)
     bool was_working = amount_less(filling->calls, rss_point_line(filling, row).calls) >
                            amount_scaled(calls, NOTABLE_SHARE) &&
                        filling->calls < amount_scaled(calls, MOST_SHARE);
-    return trend->is_load && !evicts(evidence, row, trend) && !was_working;
+    /* The calls beside one growing buffer make its content, as when input is read or decoded. */
+    bool is_one_buffer = rss_point_line(evidence->moment, row).live_blocks == 1;
+    return trend->is_load && !evicts(evidence, row, trend) && (is_one_buffer || !was_working);
 }
 
 /* A line whose blocks only replace those of others adds nothing to the heap. */
