@@ -23,6 +23,7 @@ UNIT_TESTS += tests/unit/log/memory_reader_test
 UNIT_TESTS += tests/unit/log/packing_test
 UNIT_TESTS += tests/unit/log/portable_test
 UNIT_TESTS += tests/unit/preload/detour_test
+UNIT_TESTS += tests/unit/preload/sampled_blocks_test
 UNIT_TESTS += tests/unit/preload/size_text_test
 UNIT_TESTS += tests/unit/preload/walker_test
 UNIT_TESTS += tests/unit/load/builder_test
@@ -119,6 +120,11 @@ tests_unit_preload_detour_test_SOURCES = tests/unit/preload/detour_test.c preloa
 	preload/patch/instruction.c preload/sys/kernel.c preload/sys/pages.c preload/sys/sandbox.c
 tests_unit_preload_detour_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_preload_detour_test_LDADD = $(CMOCKA_LIBS)
+
+tests_unit_preload_sampled_blocks_test_SOURCES = tests/unit/preload/sampled_blocks_test.c \
+	preload/record/sampled_blocks.c preload/sys/kernel.c preload/sys/pages.c preload/sys/sandbox.c
+tests_unit_preload_sampled_blocks_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_preload_sampled_blocks_test_LDADD = $(CMOCKA_LIBS)
 
 tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/limit_text.c
 

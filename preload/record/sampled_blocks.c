@@ -6,62 +6,97 @@
 
 #include <sys/mman.h>
 
-/* Buckets seldom overflow below 64,000 blocks, which is 32 GiB of heap at the usual interval. */
-enum { FILTER_SIZE = 1 << 15, BUCKET_BITS = 14, BUCKET_SIZE = 16 };
+/*
+ * The small filter fits a core's first cache, and serves until an eighth of it is taken. It is the start of
+ * the large one, and both are kept up, so a change of the mask alone goes from one to the other.
+ */
+enum { SMALL_FILTER_SIZE = 1 << 15, LARGE_FILTER_SIZE = 1 << 21, MANY_BLOCKS = SMALL_FILTER_SIZE / 8 };
+
+/* A full bucket spills into the next table, which has four times the buckets. All hold 20 million blocks. */
+enum { FIRST_TABLE_BITS = 14, TABLE_COUNT = 4, BUCKET_SIZE = 15 };
 
 typedef struct {
-    _Atomic uint8_t counts[FILTER_SIZE];
-    atomic_bool has_overflowed[1 << BUCKET_BITS];
-    const void *_Atomic buckets[1 << BUCKET_BITS][BUCKET_SIZE];
-} Set;
+    const void *_Atomic blocks[BUCKET_SIZE];
+    _Atomic size_t spilled_count; /* of its blocks that lie in later tables, or found no room at all */
+} Bucket;
 
 static _Atomic uint8_t never_zero = 1;
-static Set *set;
+static _Atomic uint8_t *counts;
+static Bucket *_Atomic tables[TABLE_COUNT];
+static _Atomic size_t block_count;
 
 BlockFilter block_filter = {&never_zero, 0};
 
+static unsigned table_bits(size_t level)
+{
+    return FIRST_TABLE_BITS + 2 * (unsigned)level;
+}
+
+static bool make_table(size_t level)
+{
+    if (tables[level])
+        return true;
+    Bucket *none = NULL;
+    Bucket *table = pages_map(sizeof(Bucket) << table_bits(level));
+    if (table && !atomic_compare_exchange_strong(&tables[level], &none, table))
+        pages_unmap(table, sizeof(Bucket) << table_bits(level));
+    return tables[level];
+}
+
 bool sampled_blocks_start(bool is_sampling)
 {
-    /* Other threads may be reading the filter, so the mask never covers more than the counts that go with it.
-     */
+    /* Other threads may be reading the filter, so the mask never covers more than its counts. */
     block_filter.mask = 0;
     COMPILER_BARRIER();
-    if (set) {
-        KERNEL(SYS_madvise, set, sizeof *set, MADV_DONTNEED);
-        set->counts[0] = !is_sampling;
+    block_count = 0;
+    for (size_t level = 0; level < TABLE_COUNT && tables[level]; level++)
+        KERNEL(SYS_madvise, tables[level], sizeof(Bucket) << table_bits(level), MADV_DONTNEED);
+    if (counts) {
+        KERNEL(SYS_madvise, counts, LARGE_FILTER_SIZE, MADV_DONTNEED);
+        counts[0] = !is_sampling;
     }
     if (!is_sampling)
         return true;
-    set = set ? set : pages_map(sizeof *set);
-    if (!set)
+    counts = counts ? counts : pages_map(LARGE_FILTER_SIZE);
+    if (!counts || !make_table(0))
         return false;
-    block_filter.counts = set->counts;
+    block_filter.counts = counts;
     atomic_thread_fence(memory_order_seq_cst);
-    block_filter.mask = FILTER_SIZE - 1;
+    block_filter.mask = SMALL_FILTER_SIZE - 1;
     return true;
 }
 
-static size_t bucket_of(const void *block)
+static Bucket *bucket_of(const void *block, size_t level)
 {
-    return (uintptr_t)block * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS);
+    return &tables[level][(uintptr_t)block * 0x9e3779b97f4a7c15U >> (64 - table_bits(level))];
 }
 
-/* A count that has reached its limit stays there. */
-static void change_count(const void *block, int change)
+/* A count that has reached its limit stays there. That costs its blocks a look into the set, and no more. */
+static void change_count(size_t index, int change)
 {
-    _Atomic uint8_t *count = sampled_blocks_count(block);
-    uint8_t value = *count;
-    while (value < UINT8_MAX && !atomic_compare_exchange_weak(count, &value, (uint8_t)(value + change)))
+    uint8_t value = counts[index];
+    while (value < UINT8_MAX &&
+           !atomic_compare_exchange_weak(&counts[index], &value, (uint8_t)(value + change)))
         continue;
 }
 
-static bool replace(const void *block, const void *old, const void *new)
+static void change_filter(const void *block, int change)
 {
-    const void *_Atomic *bucket = set->buckets[bucket_of(block)];
+    size_t index = sampled_blocks_index(block, LARGE_FILTER_SIZE - 1);
+    change_count(index % SMALL_FILTER_SIZE, change);
+    if (index >= SMALL_FILTER_SIZE)
+        change_count(index, change);
+    size_t count = atomic_fetch_add(&block_count, (size_t)change) + (size_t)change;
+    if (count == MANY_BLOCKS || count == MANY_BLOCKS / 2)
+        block_filter.mask = count == MANY_BLOCKS ? LARGE_FILTER_SIZE - 1 : SMALL_FILTER_SIZE - 1;
+}
+
+static bool replace(Bucket *bucket, const void *old, const void *new)
+{
     for (size_t i = 0; i < BUCKET_SIZE; i++) {
         const void *expected = old;
-        if (atomic_load_explicit(&bucket[i], memory_order_relaxed) == old &&
-            atomic_compare_exchange_strong(&bucket[i], &expected, new))
+        if (atomic_load_explicit(&bucket->blocks[i], memory_order_relaxed) == old &&
+            atomic_compare_exchange_strong(&bucket->blocks[i], &expected, new))
             return true;
     }
     return false;
@@ -69,17 +104,29 @@ static bool replace(const void *block, const void *old, const void *new)
 
 void sampled_blocks_add(const void *block)
 {
-    change_count(block, 1);
-    if (!replace(block, NULL, block))
-        set->has_overflowed[bucket_of(block)] = true;
+    change_filter(block, 1);
+    for (size_t level = 0; level < TABLE_COUNT && make_table(level); level++) {
+        Bucket *bucket = bucket_of(block, level);
+        if (replace(bucket, NULL, block))
+            return;
+        bucket->spilled_count++;
+    }
 }
 
 bool sampled_blocks_take(const void *block)
 {
     if (sampled_blocks_exclude(block))
         return false;
-    if (!replace(block, block, NULL))
-        return set->has_overflowed[bucket_of(block)];
-    change_count(block, -1);
+    for (size_t level = 0; level < TABLE_COUNT && tables[level]; level++) {
+        Bucket *bucket = bucket_of(block, level);
+        if (replace(bucket, block, NULL)) {
+            while (level--)
+                bucket_of(block, level)->spilled_count--;
+            change_filter(block, -1);
+            return true;
+        }
+        if (!bucket->spilled_count)
+            return false;
+    }
     return true;
 }

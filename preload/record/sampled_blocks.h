@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
@@ -17,14 +18,15 @@ typedef struct {
 
 extern INTERNAL BlockFilter block_filter;
 
-ALWAYS_INLINE _Atomic uint8_t *sampled_blocks_count(const void *block)
+ALWAYS_INLINE size_t sampled_blocks_index(const void *block, uintptr_t mask)
 {
-    return &block_filter.counts[(uintptr_t)block >> 4 & block_filter.mask];
+    return (uintptr_t)block >> 4 & mask;
 }
 
 ALWAYS_INLINE bool sampled_blocks_exclude(const void *block)
 {
-    return !atomic_load_explicit(sampled_blocks_count(block), memory_order_relaxed);
+    size_t index = sampled_blocks_index(block, block_filter.mask);
+    return !atomic_load_explicit(&block_filter.counts[index], memory_order_relaxed);
 }
 
 /* Starts with an empty set, or with `is_sampling` false makes the filter exclude nothing. */
