@@ -10,7 +10,7 @@ static const struct argp_child children[] = {{.argp = &recording_argp}, {0}};
 
 static const struct argp record_argp = {
     .children = children,
-    .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--duration TIME]",
+    .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--children] [--duration TIME]",
     .doc = "Run a program and log the allocations that it and its children make, or attach to one that is "
            "running.\v"
            "Examples:\n"

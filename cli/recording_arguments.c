@@ -6,7 +6,14 @@
 #include "cli/message.h"
 #include "preload/format/size_text.h"
 
-enum { OPTION_MAX_SIZE = 0x1000, OPTION_SAMPLE, OPTION_DURATION, OPTION_LISTEN, OPTION_NO_SCAN };
+enum {
+    OPTION_MAX_SIZE = 0x1000,
+    OPTION_SAMPLE,
+    OPTION_DURATION,
+    OPTION_LISTEN,
+    OPTION_NO_SCAN,
+    OPTION_CHILDREN
+};
 
 static pid_t parse_pid(const char *text, struct argp_state *state)
 {
@@ -45,6 +52,9 @@ static void check_subject(const RecordingPlan *plan, struct argp_state *state)
         argp_error(state, "give either a program to run or --pid, not both");
     if (plan->duration_ns && !plan->pid)
         argp_error(state, "--duration goes with --pid; to limit a program's time, run it under 'timeout'");
+    if (plan->has_children && !plan->pid)
+        argp_error(state,
+                   "--children goes with --pid; a program that heapprof starts has its children recorded");
     if (!plan->command && !plan->pid)
         argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
 }
@@ -82,6 +92,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'p':
         plan->pid = parse_pid(argument, state);
         return 0;
+    case OPTION_CHILDREN:
+        plan->has_children = true;
+        return 0;
     case OPTION_DURATION:
         if (!duration_parse(argument, &plan->duration_ns) || !plan->duration_ns)
             argp_error(state, "--duration takes a time above 0, such as 30, 2.5s or 1h30m");
@@ -109,6 +122,7 @@ static const struct argp_option option_table[] = {
     {"sample", OPTION_SAMPLE, "SIZE", OPTION_ARG_OPTIONAL,
      "Record about one block for each SIZE bytes allocated (default: 512K), at almost no cost", 0},
     {"pid", 'p', "PID", 0, "Attach to a running process, until Ctrl-C, instead of starting a program", 0},
+    {"children", OPTION_CHILDREN, NULL, 0, "With --pid: record its descendants too, present and future", 0},
     {"duration", OPTION_DURATION, "TIME", 0,
      "With --pid: detach after this long, as in 30 (seconds) or 1h30m", 0},
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},

@@ -40,7 +40,9 @@ libcompanion_a_SOURCES += companion/watch/watched_log.c companion/watch/watched_
 
 if CAN_ATTACH
 libcompanion_a_SOURCES += companion/attach/allocator_code.c companion/attach/allocator_code.h
+libcompanion_a_SOURCES += companion/attach/attached_set.c companion/attach/attached_set.h
 libcompanion_a_SOURCES += companion/attach/attachment.c
+libcompanion_a_SOURCES += companion/attach/descendants.c companion/attach/descendants.h
 libcompanion_a_SOURCES += companion/attach/live_process.c companion/attach/live_process.h
 libcompanion_a_SOURCES += companion/attach/injection.c companion/attach/injection.h
 libcompanion_a_SOURCES += companion/attach/remote_patches.c companion/attach/remote_patches.h

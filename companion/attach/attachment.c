@@ -1,14 +1,22 @@
 /* An attached recording from start to end. */
 #include "companion/attach/attachment.h"
 
-#include "analyzer/log/log_file.h"
-#include "companion/attach/remote_recorder.h"
+#include "companion/attach/attached_set.h"
+#include "companion/attach/descendants.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+/* Each takes about a dozen open files. */
+enum { MOST_PROCESSES = 512 };
+
+typedef struct {
+    const AttachmentPlan *plan;
+    AttachedSet *set;
+    Descendants *descendants; /* NULL unless they are wanted */
+    RunWatch *watch;
+} Attachment;
 
 /* Returns our path to the directory that the process, which writes the log, knows by this name. */
 static char *reach_directory(const Target *target, const char *directory, GError **error)
@@ -29,26 +37,9 @@ static char *reach_directory(const Target *target, const char *directory, GError
 }
 
 /*
- * For a process of another user, which may have no right to write in the directory: makes the folder that the
- * recorder then tries, and returns its path. Only the empty folder that we have just made is given away.
+ * Ctrl-Z is blocked but for a moment between steps, because a thread that we hold would stay stopped as long
+ * as we do.
  */
-static char *offer_folder(const Target *target, const char *directory, uint64_t run_id)
-{
-    if (geteuid() != 0 || target->uid == 0)
-        return NULL;
-    char *folder = g_strdup_printf("%s/uid-%u.%016" PRIx64 LOG_FOLDER_SUFFIX, directory, target->uid, run_id);
-    int fd = mkdir(folder, 0700) == 0 ? open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
-    struct stat status;
-    if (fd < 0)
-        return folder;
-    if (fstat(fd, &status) != 0 || status.st_uid != 0 || (status.st_mode & 0777) != 0700 ||
-        fchown(fd, target->uid, (gid_t)-1) != 0)
-        rmdir(folder);
-    close(fd);
-    return folder;
-}
-
-/* Ctrl-Z is blocked while we hold a thread, because that thread would stay stopped as long as we do. */
 static void hold_suspension(int how)
 {
     sigset_t signals;
@@ -57,63 +48,102 @@ static void hold_suspension(int how)
     sigprocmask(how, &signals, NULL);
 }
 
-static bool is_kept(const void *recorder)
+static void allow_many_files(void)
 {
-    return remote_recorder_keep(recorder);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static void announce(const Target *target, const AttachmentPlan *plan)
+/* Returns our path to the logs' directory, and the process's label if it is asked for; or NULL. */
+static char *attach_to(const Attachment *attachment, pid_t pid, char **label, GError **error)
 {
+    g_autoptr(Target) target = target_open(pid, error);
+    g_autofree char *directory = target ? reach_directory(target, attachment->plan->directory, error) : NULL;
+    if (!directory)
+        return NULL;
+    if (attached_set_tidy(attachment->set) >= MOST_PROCESSES) {
+        target_refuse(target, error, "%d are being recorded already; attach to it by its own id",
+                      MOST_PROCESSES);
+        return NULL;
+    }
+    if (!attached_set_add(attachment->set, target, directory, error))
+        return NULL;
+    if (label)
+        *label = g_strdup(target->label);
+    target = NULL;
+    return g_steal_pointer(&directory);
+}
+
+/* One that refuses is watched all the same, so that the report counts its memory and names it. */
+static void take_in_descendants(const Attachment *attachment)
+{
+    g_autoptr(GArray) pids = descendants_take_new(attachment->descendants);
+    for (guint i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        g_autoptr(GError) error = NULL;
+        ProcessStat stat;
+        if (!attached_set_has(attachment->set, pid))
+            g_free(attach_to(attachment, pid, NULL, &error));
+        if (error && process_stat_read(pid, &stat) && !stat.is_zombie)
+            attachment->plan->remark("%s", error->message);
+        run_watch_add_older(attachment->watch, pid);
+    }
+}
+
+static bool goes_on(const void *context)
+{
+    const Attachment *attachment = context;
+    hold_suspension(SIG_UNBLOCK);
+    hold_suspension(SIG_BLOCK);
+    if (attachment->descendants) {
+        attached_set_tidy(attachment->set);
+        take_in_descendants(attachment);
+    }
+    return attached_set_tidy(attachment->set) > 0;
+}
+
+static void announce(const char *label, const AttachmentPlan *plan)
+{
+    const char *others = plan->has_children ? " and its descendants" : "";
     if (plan->stay.duration_us)
-        plan->remark("recording %s for %g s; Ctrl-C stops sooner", target->label,
+        plan->remark("recording %s%s for %g s; Ctrl-C stops sooner", label, others,
                      (double)plan->stay.duration_us / G_TIME_SPAN_SECOND);
     else
-        plan->remark("recording %s; Ctrl-C stops", target->label);
+        plan->remark("recording %s%s; Ctrl-C stops", label, others);
 }
 
-static bool record(Target *target, const AttachmentPlan *plan, const char *directory, GError **error)
+static char *record(Attachment *attachment, GError **error)
 {
-    RemoteRecorder recorder = {
-        .target = target,
-        .request = {.run_id = plan->run_id,
-                    .max_size_bytes = plan->max_size_bytes,
-                    .sample_interval_bytes = plan->sample_interval_bytes},
-    };
-    g_strlcpy(recorder.request.name, target->name, sizeof recorder.request.name);
-    g_strlcpy(recorder.request.directory, plan->directory, sizeof recorder.request.directory);
-    hold_suspension(SIG_BLOCK);
-    if (!remote_recorder_start(&recorder, plan->library_path, error))
-        return false;
-    hold_suspension(SIG_UNBLOCK);
+    const AttachmentPlan *plan = attachment->plan;
+    g_autofree char *label = NULL;
+    char *directory = attach_to(attachment, plan->pid, &label, error);
+    if (!directory) {
+        attached_set_free(attachment->set);
+        return NULL;
+    }
+    WatchPlan watched = {plan->pid, directory, plan->run_id, .is_attached = true};
+    attachment->watch = run_watch_new(&watched);
+    if (plan->has_children) {
+        allow_many_files();
+        attachment->descendants = descendants_new(plan->pid);
+        take_in_descendants(attachment);
+    }
     if (!plan->is_quiet)
-        announce(target, plan);
-    WatchPlan watched = {target->pid, directory, plan->run_id, .is_attached = true};
-    RunWatch *watch = run_watch_new(&watched);
-    if (!stay_keep(&plan->stay, &watched, watch, is_kept, &recorder) && !plan->is_quiet)
-        plan->remark(target_is_alive(target)
-                         ? "the log of %s has ended early: it is full, or this command was suspended"
-                         : "%s has ended, or has become another program",
-                     target->label);
-    hold_suspension(SIG_BLOCK);
-    if (!remote_recorder_stop(&recorder, NULL))
-        plan->remark("%s came to no safe point, so its calls still pass through the recorder, which ends the "
-                     "log at the next one; attach and detach again to restore them",
-                     target->label);
-    run_watch_finish(watch, NULL);
-    return true;
+        announce(label, plan);
+    stay_keep(&plan->stay, &watched, attachment->watch, goes_on, attachment);
+    g_clear_pointer(&attachment->descendants, descendants_free);
+    attached_set_free(attachment->set);
+    run_watch_finish(attachment->watch, NULL);
+    return directory;
 }
 
 char *attachment_record(const AttachmentPlan *plan, GError **error)
 {
-    g_autoptr(Target) target = target_open(plan->pid, error);
-    g_autofree char *directory = target ? reach_directory(target, plan->directory, error) : NULL;
-    if (!directory)
-        return NULL;
-    g_autofree char *folder = offer_folder(target, directory, plan->run_id);
     sigset_t before = stay_block_signals();
-    bool is_recorded = record(target, plan, directory, error);
+    hold_suspension(SIG_BLOCK);
+    Attachment attachment = {plan, .set = attached_set_new(plan, error)};
+    char *directory = attachment.set ? record(&attachment, error) : NULL;
     stay_restore_signals(&before);
-    if (folder)
-        rmdir(folder);
-    return is_recorded ? g_steal_pointer(&directory) : NULL;
+    return directory;
 }

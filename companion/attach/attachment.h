@@ -11,6 +11,7 @@
 
 typedef struct {
     pid_t pid;
+    bool has_children; /* its descendants are recorded too, present and future */
     Stay stay;
     const char *library_path;
     const char *directory; /* absolute */

@@ -184,6 +184,7 @@ static bool attach_to_process(const RecordingPlan *plan, const char *directory, 
     g_autofree char *library_path = library->link_folder ? g_file_read_link(library->path, NULL) : NULL;
     AttachmentPlan attachment = {
         .pid = plan->pid,
+        .has_children = plan->has_children,
         .stay = plan_stay(plan),
         .library_path = library_path ? library_path : library->path,
         .directory = directory,

@@ -14,6 +14,7 @@ typedef struct {
     const char *sample_interval; /* as typed; NULL leaves it to HEAPPROF_SAMPLE */
     char **command;              /* NULL if `pid` is set */
     pid_t pid;
+    bool has_children;    /* an attach takes in the descendants of `pid` */
     uint64_t duration_ns; /* of an attach; 0 for no limit */
     ListenAddress listen; /* its port is "" for none */
     bool avoids_scans;    /* the program's memory is not to be read */

@@ -70,7 +70,7 @@ static pid_t read_last_pid(void)
 /* Pids go round. */
 static bool is_older_than_run(const ProcessSearch *search, pid_t pid, pid_t last_pid)
 {
-    if (!last_pid)
+    if (!last_pid || !search->first_pid)
         return false;
     return search->first_pid <= last_pid ? pid < search->first_pid || pid > last_pid
                                          : pid < search->first_pid && pid > last_pid;
@@ -132,7 +132,7 @@ static bool belongs(ProcessSearch *search, Candidate *candidate, bool may_ask)
     const SearchClient *client = &search->client;
     if (client->is_member(candidate->stat.parent_pid, client->context))
         return true;
-    if (!may_ask || !may_be_orphan(search, candidate))
+    if (!may_ask || !client->claims_orphan || !may_be_orphan(search, candidate))
         return false;
     bool is_new = candidate->asked_count++ < NEW_ASKINGS;
     return client->claims_orphan(candidate->pid, &candidate->stat, is_new, client->context);

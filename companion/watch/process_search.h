@@ -9,7 +9,7 @@
 typedef struct {
     bool (*is_member)(pid_t pid, void *context);
     /* For an orphan, whose parent does not tell. It is asked again for some time, and `is_new` for a while.
-     */
+     * It may be NULL. */
     bool (*claims_orphan)(pid_t pid, const ProcessStat *stat, bool is_new, void *context);
     void (*add)(pid_t pid, const ProcessStat *stat, void *context); /* parents come before their children */
     void *context;
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct ProcessSearch ProcessSearch;
 
-/* `first_pid` is our child, the first process of the run. */
+/* `first_pid` is our child, the first process of the run. With 0, processes of any age may belong. */
 ProcessSearch *process_search_new(pid_t first_pid, SearchClient client);
 void process_search_free(ProcessSearch *search);
 

@@ -118,18 +118,27 @@ Roster *roster_new(const WatchPlan *plan, LogDirectory *logs)
                        .members = g_sequence_new(NULL),
                        .departures = g_array_new(FALSE, FALSE, sizeof(Departure))};
     ProcessStat stat;
-    ProcessMemory memory;
-    if (!is_proc_ours() || !process_stat_read(plan->pid, &stat))
-        return roster;
-    add_member(plan->pid, &stat, roster);
-    if (!plan->is_attached) {
+    if (plan->is_attached) {
+        roster_add_older(roster, plan->pid);
+    } else if (is_proc_ours() && process_stat_read(plan->pid, &stat)) {
+        add_member(plan->pid, &stat, roster);
         roster->search =
             process_search_new(plan->pid, (SearchClient){is_member, claims_orphan, add_member, roster});
-    } else if (process_memory_read(plan->pid, READ_TOTALS, NULL, &memory)) {
-        roster_find(roster, plan->pid)->image.older_peak_bytes = memory.peak_rss_bytes;
-        g_byte_array_unref(memory.payload);
     }
     return roster;
+}
+
+void roster_add_older(Roster *roster, pid_t pid)
+{
+    ProcessStat stat;
+    ProcessMemory memory;
+    if (roster_find(roster, pid) || !is_proc_ours() || !process_stat_read(pid, &stat))
+        return;
+    add_member(pid, &stat, roster);
+    if (process_memory_read(pid, READ_TOTALS, NULL, &memory)) {
+        roster_find(roster, pid)->image.older_peak_bytes = memory.peak_rss_bytes;
+        g_byte_array_unref(memory.payload);
+    }
 }
 
 static void find_host(Roster *roster, Member *member)

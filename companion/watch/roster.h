@@ -11,7 +11,7 @@ typedef struct {
     const char *directory;
     uint64_t run_id;
     bool is_cargo;    /* only recorded programs and their descendants count */
-    bool is_attached; /* the run is this one process, which is older than it */
+    bool is_attached; /* the run is this process and those that are added, which are older than it */
 } WatchPlan;
 
 /* How the first process ended, as our wait for it tells. */
@@ -24,6 +24,9 @@ typedef struct Roster Roster;
 
 /* Borrows the logs. */
 Roster *roster_new(const WatchPlan *plan, LogDirectory *logs);
+
+/* Adds a process that ran before it was recorded, unless it is a member. */
+void roster_add_older(Roster *roster, pid_t pid);
 
 /* Takes a last look at all, and writes what is left to say. `end` is NULL if the process is not our child. */
 void roster_close(Roster *roster, const FirstEnd *end);

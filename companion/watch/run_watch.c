@@ -26,7 +26,7 @@ enum {
     FIRST_CREDIT_NS = 500000, /* for the light work, so that a short run is not left unread */
     MOST_LIGHT_CREDIT_NS = 1000000,
     MOST_DEEP_CREDIT_NS = 20000000,
-    LONGEST_READING_MS = 1000, /* signals wait for it, and so does the heartbeat of an attach */
+    LONGEST_READING_MS = 1000, /* signals wait for it */
     GROUP_READINGS_PER_AGE = 16,
     LONGEST_GROUP_GAP_MS = 1000,
 };
@@ -57,6 +57,13 @@ RunWatch *run_watch_new(const WatchPlan *plan)
         run_total_read_group(&watch->total, plan->pid);
     watch->paid_cpu_ns = clock_cpu_ns();
     return watch;
+}
+
+void run_watch_add_older(RunWatch *watch, pid_t pid)
+{
+    roster_add_older(watch->roster, pid);
+    /* The attach was no part of the watching, which would otherwise pause to pay for it. */
+    watch->paid_cpu_ns = clock_cpu_ns();
 }
 
 /* While a crowd is being found, deep readings give up half of their shares. */

@@ -13,6 +13,9 @@ typedef struct RunWatch RunWatch;
  */
 RunWatch *run_watch_new(const WatchPlan *plan);
 
+/* After an attach to a further process. */
+void run_watch_add_older(RunWatch *watch, pid_t pid);
+
 /* Does what is due, for about a millisecond or one deep reading. Returns the nanoseconds until the next step.
  */
 uint64_t run_watch_step(RunWatch *watch);

@@ -85,7 +85,7 @@ static void start_after_fork(void)
     process.has_threads = false;
     process.is_halted = false;
     is_in_log = false;
-    /* An attach records one process: nobody would be there to detach from its children. */
+    /* A child is recorded only once the command has attached to it, and so can detach from it. */
     if (is_attached) {
         has_log = false;
         log_writer_close();

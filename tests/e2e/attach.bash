@@ -62,17 +62,17 @@ attach() {
     assert_contains "$(<"$MESSAGES")" 'recording process'
 }
 
-# await_recorder: expects `heapprof record` to end well.
+# await_recorder [TEXT]: expects `heapprof record` to end well, and to say that.
 await_recorder() {
     wait "$RECORDER"
     RECORDER=
-    assert_contains "$(<"$MESSAGES")" 'wrote 1 log'
+    assert_contains "$(<"$MESSAGES")" "${1:-wrote 1 log}"
 }
 
-# detach: as by Ctrl-C.
+# detach [TEXT]: as by Ctrl-C.
 detach() {
     kill -INT "$RECORDER"
-    await_recorder
+    await_recorder "${1:-}"
 }
 
 # cycle COUNT: attaches and detaches that often, sampling every third time, and checks each log.

@@ -12,6 +12,11 @@ figure() {
     line_figure attach/obedient.c "$@"
 }
 
+has_logs() {
+    local logs=("$LOGS"/*.heapprof)
+    ((${#logs[@]} >= $1))
+}
+
 refused() {
     run -1 heapprof record -o "$LOGS" --pid "$TARGET" --duration 0.01
     assert_contains "$output" "$1"
@@ -57,6 +62,20 @@ refused() {
     detach
     assert_equal "$(figure '// in the plugin' calls)" 7
     assert_no_row attach/obedient.c '// plain'
+}
+
+@test "--children records present and future descendants, also after an exec, and restores them" {
+    start_target "$(compile attach/workers.c)"
+    attach --children
+    tell f
+    tell e
+    await has_logs 5
+    tell w
+    detach ' logs ('
+    assert_equal "$(line_figure attach/workers.c '// work' calls)" 4000
+    assert_equal "$(report_query '[.complete, (.processes | map(select(.calls >= 1000)) | length)]')" '[true,4]'
+    tell r
+    assert_equal "$ANSWER" '4 use their own malloc'
 }
 
 @test "a sampled attach estimates, an exact one after it misses nothing, and neither has the older peak" {
@@ -197,4 +216,6 @@ refused() {
     run -2 heapprof record --pid 2147483647 -- true
     run -2 heapprof record --duration 1 -- true
     assert_contains "$output" '--duration goes with --pid'
+    run -2 heapprof record --children -- true
+    assert_contains "$output" '--children goes with --pid'
 }
