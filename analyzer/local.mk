@@ -49,6 +49,7 @@ libanalyzer_a_SOURCES += analyzer/diagnose/holding.c
 libanalyzer_a_SOURCES += analyzer/diagnose/judgement.c analyzer/diagnose/judgement.h
 libanalyzer_a_SOURCES += analyzer/diagnose/leak.c
 libanalyzer_a_SOURCES += analyzer/diagnose/lineless.c
+libanalyzer_a_SOURCES += analyzer/diagnose/older_heap.c
 libanalyzer_a_SOURCES += analyzer/diagnose/lost_again.c
 libanalyzer_a_SOURCES += analyzer/diagnose/merged_findings.c analyzer/diagnose/merged_findings.h
 libanalyzer_a_SOURCES += analyzer/diagnose/moment.c analyzer/diagnose/moment.h

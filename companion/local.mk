@@ -17,6 +17,7 @@ libcompanion_a_SOURCES += companion/launch/recording.c companion/launch/recordin
 libcompanion_a_SOURCES += companion/launch/run_logs.c companion/launch/run_logs.h
 
 libcompanion_a_SOURCES += companion/watch/forks.c companion/watch/forks.h
+libcompanion_a_SOURCES += companion/watch/glibc_heap.c companion/watch/glibc_heap.h
 libcompanion_a_SOURCES += companion/watch/memory_files.c companion/watch/memory_files.h
 libcompanion_a_SOURCES += companion/watch/pagemap.c companion/watch/pagemap.h
 libcompanion_a_SOURCES += companion/watch/payload.h

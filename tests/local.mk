@@ -43,6 +43,7 @@ UNIT_TESTS += tests/unit/watch/process_memory_test
 E2E_TESTS += tests/e2e/account.bats
 E2E_TESTS += tests/e2e/all_scenarios.bats
 E2E_TESTS += tests/e2e/attach.bats
+E2E_TESTS += tests/e2e/older_heap.bats
 E2E_TESTS += tests/e2e/cargo.bats
 E2E_TESTS += tests/e2e/cargo_to_ci.bats
 E2E_TESTS += tests/e2e/check.bats

@@ -117,10 +117,10 @@ static const Finding *first_finding(const Evidence *evidence)
 /* Gives the evidence findings and a remark of its own. */
 static void run_rules(Evidence *evidence)
 {
-    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find,  non_heap_find,
-                                                lineless_find,      bloat_find,      runtime_heap_find,
-                                                leak_find,          spike_find,      plateau_find,
-                                                churn_find,         lost_again_find, spare_capacity_find};
+    static void (*const rules[])(Evidence *) = {
+        fragmentation_find, retention_find,    older_heap_find,    non_heap_find, lineless_find,
+        bloat_find,         runtime_heap_find, leak_find,          spike_find,    plateau_find,
+        churn_find,         lost_again_find,   spare_capacity_find};
     g_autofree double *places = work_places(evidence->points, evidence->moment_index + 1);
     evidence->places = places;
     evidence->findings = findings_new();

@@ -9,6 +9,9 @@
 void fragmentation_find(Evidence *evidence);
 void retention_find(Evidence *evidence);
 
+/* Its findings are of those two causes too. It needs an attach, and glibc. */
+void older_heap_find(Evidence *evidence);
+
 void non_heap_find(Evidence *evidence);
 void lineless_find(Evidence *evidence); /* its findings are non-heap too */
 void bloat_find(Evidence *evidence);

@@ -82,6 +82,8 @@ static void keep_facts(MemoryReader *reader, uint64_t time_ns)
         kept->largest_file_bytes = chunk->facts.largest_file_bytes;
         memcpy(kept->largest_file, chunk->facts.largest_file, sizeof kept->largest_file);
     }
+    if (chunk->facts.heap_space.used_bytes)
+        kept->heap_space = chunk->facts.heap_space;
     if (chunk->totals.profiler_bytes || !(chunk->totals.flags & READING_FROM_OUTSIDE))
         reader->profiler_bytes = chunk->totals.profiler_bytes;
     reader->most_profiler_bytes = MAX(reader->most_profiler_bytes, reader->profiler_bytes);

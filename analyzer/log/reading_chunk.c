@@ -110,6 +110,9 @@ static bool take_detail(Decoding *decoding, const Detail *detail)
     case DETAIL_MEMORY_FILES:
         take_memory_files(facts, detail);
         break;
+    case DETAIL_HEAP_SPACE:
+        facts->heap_space = (HeapSpace){numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
+        break;
     case DETAIL_COPIES:
         return take_copies(decoding, numbers);
     case DETAIL_COUNTERS:

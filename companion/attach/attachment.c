@@ -129,9 +129,11 @@ static char *record(Attachment *attachment, GError **error)
         attachment->descendants = descendants_new(plan->pid);
         take_in_descendants(attachment);
     }
+    run_watch_read_heaps(attachment->watch);
     if (!plan->is_quiet)
         announce(label, plan);
     stay_keep(&plan->stay, &watched, attachment->watch, goes_on, attachment);
+    run_watch_read_heaps(attachment->watch);
     g_clear_pointer(&attachment->descendants, descendants_free);
     attached_set_free(attachment->set);
     run_watch_finish(attachment->watch, NULL);

@@ -126,11 +126,13 @@ static void enter_silent_fork(Member *member)
 }
 
 /* The log is read after the memory, so a reading of the next program, or of the exit, is never written. */
-static void write_reading(Member *member, const ProcessMemory *memory, const ReadingMark *mark, bool is_deep)
+static void write_reading(Member *member, const ProcessMemory *memory, const ReadingMark *mark,
+                          ReadDepth depth)
 {
     Image *image = &member->image;
+    bool is_deep = depth != READ_TOTALS;
     const ReadingMark *written = is_deep ? &image->deep_written : &image->written;
-    bool has_news = is_news(image, mark, written);
+    bool has_news = depth == READ_HEAP || is_news(image, mark, written);
     ChunkWorth worth = has_news ? WORTH_CHANGE : WORTH_ROUTINE;
     if ((!has_news && !is_routine_due(image, written, mark->time_ns)) ||
         !watched_log_has_room(image->log, worth, memory->payload->len, mark->time_ns) ||
@@ -176,10 +178,11 @@ uint64_t member_read(Member *member, ReadDepth depth)
         image->latest.peak_rss_bytes >= image->first_rss_bytes + NOTABLE_GROWTH_BYTES)
         enter_silent_fork(member);
     if (takes_readings(image))
-        write_reading(member, &memory, &image->latest, is_deep);
+        write_reading(member, &memory, &image->latest, depth);
     else if (differs(image->latest.peak_rss_bytes, image->written.peak_rss_bytes, RSS_PER_LARGE_CHANGE))
         member_write_state(member);
-    if (is_deep) {
+    /* The cost of a walk is no guide to that of the next reading. */
+    if (is_deep && depth != READ_HEAP) {
         image->deep = image->latest;
         image->deep_cost_ns = clock_cpu_ns() - start_cpu_ns;
         image->deep_size_bytes = depth == READ_PAGES ? payload->len : image->deep_size_bytes;

@@ -4,6 +4,7 @@
 #include "analyzer/base/proc_file.h"
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/forks.h"
+#include "companion/watch/glibc_heap.h"
 #include "companion/watch/memory_files.h"
 #include "companion/watch/pagemap.h"
 #include "companion/watch/payload.h"
@@ -150,6 +151,16 @@ static void add_shared_ranges(GByteArray *payload, const GArray *regions)
     }
 }
 
+static void add_heap_space(const Reading *reading, const Smaps *smaps, Pagemap *pagemap)
+{
+    HeapSpace space;
+    if (glibc_heap_measure(reading->tid, smaps, pagemap, &space))
+        payload_add_detail(reading->memory->payload,
+                           (Detail){DETAIL_HEAP_SPACE,
+                                    .numbers = {space.used_bytes, space.pinned_bytes, space.releasable_bytes,
+                                                space.thread_top_bytes, space.pinner_bytes}});
+}
+
 /* Returns the resident pages, or NULL. */
 static GArray *add_depth(Reading *reading, ReadDepth depth)
 {
@@ -169,6 +180,8 @@ static GArray *add_depth(Reading *reading, ReadDepth depth)
     reading->totals.flags |= READING_HAS_PAGES | READING_FILES_ARE_EXACT;
     add_modules(reading->memory->payload, regions);
     add_shared_ranges(reading->memory->payload, regions);
+    if (depth == READ_HEAP)
+        add_heap_space(reading, smaps, pagemap);
     if (reading->children)
         forks_compare(reading->pid, runs, reading->children, reading->memory->monotonic_ns,
                       reading->memory->payload);

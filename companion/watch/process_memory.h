@@ -1,5 +1,4 @@
-/* Reads one process's memory from outside, through /proc. It neither stops the process nor touches its pages.
- */
+/* Reads one process's memory from outside, through /proc. It does not stop the process. */
 #pragma once
 
 #include <glib.h>
@@ -11,6 +10,7 @@ typedef enum {
     READ_TOTALS, /* status: microseconds */
     READ_SUMS,   /* and smaps, for PSS and the states of pages: the cost grows with RSS */
     READ_PAGES,  /* and pagemap and the memory files: up to as much again */
+    READ_HEAP,   /* and the headers in glibc's heaps: this alone reads pages, those that are resident */
 } ReadDepth;
 
 typedef struct {

@@ -22,6 +22,7 @@ enum {
     LARGE_PAGES = 16384, /* it gets its turn four times as often */
     /* A run of up to so many has its pages read in the round that sums its PSS. */
     FEW_PROCESSES = 4,
+    LEAST_WALKED_PAGES = 2048, /* a smaller process has too little free space for a verdict */
     SLICE_NS = 1000000,
     FIRST_CREDIT_NS = 500000, /* for the light work, so that a short run is not left unread */
     MOST_LIGHT_CREDIT_NS = 1000000,
@@ -63,6 +64,18 @@ void run_watch_add_older(RunWatch *watch, pid_t pid)
 {
     roster_add_older(watch->roster, pid);
     /* The attach was no part of the watching, which would otherwise pause to pay for it. */
+    watch->paid_cpu_ns = clock_cpu_ns();
+}
+
+void run_watch_read_heaps(RunWatch *watch)
+{
+    roster_search(watch->roster);
+    for (GSequenceIter *turn = g_sequence_get_begin_iter(roster_members(watch->roster));
+         !g_sequence_iter_is_end(turn); turn = g_sequence_iter_next(turn)) {
+        Member *member = g_sequence_get(turn);
+        if (member->image.logged && member->stat.rss_pages >= LEAST_WALKED_PAGES)
+            member_read(member, READ_HEAP);
+    }
     watch->paid_cpu_ns = clock_cpu_ns();
 }
 

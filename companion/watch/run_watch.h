@@ -16,6 +16,9 @@ RunWatch *run_watch_new(const WatchPlan *plan);
 /* After an attach to a further process. */
 void run_watch_add_older(RunWatch *watch, pid_t pid);
 
+/* Walks the heaps of the recorded processes at once, whatever that costs. */
+void run_watch_read_heaps(RunWatch *watch);
+
 /* Does what is due, for about a millisecond or one deep reading. Returns the nanoseconds until the next step.
  */
 uint64_t run_watch_step(RunWatch *watch);

@@ -28,6 +28,7 @@ typedef enum {
     DETAIL_DURATION,      /* how long a reading from outside took, in ns */
     DETAIL_FORKS,         /* how many forked children live, and how many of them were compared */
     DETAIL_COPIES,        /* pages since the last such run, its pages, copies of each, ms since the fork */
+    DETAIL_HEAP_SPACE,    /* of glibc's heaps: used, pinned, releasable, at threads' tops; a pinner's size */
     DETAIL_WAITS = 32,    /* how often the process's threads have blocked so far */
 } DetailKind;
 

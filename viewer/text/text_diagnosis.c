@@ -218,7 +218,7 @@ static void print_findings(Screen *screen, const Analysis *analysis, bool is_fit
         if (!i || !is_fitted || finding->row == ROW_NONE)
             print_explanation(screen, finding);
         if (!i && (finding->cause == CAUSE_FRAGMENTATION || finding->cause == CAUSE_RETENTION) &&
-            !finding->is_of_pool)
+            !finding->is_of_pool && finding->row != ROW_NONE)
             print_replay_hint(screen, profile);
     }
 }
