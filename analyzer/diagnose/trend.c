@@ -52,7 +52,8 @@ static Trend trend_of(const Evidence *evidence, PointReader *read, const void *k
     trend.is_load = rest > LEAST_REST && rise.to_index && !rise.swings &&
                     evidence->places[rise.from_index] <= START_UP_PLACE &&
                     work_has_no_waiting(evidence->points, rise.to_index - 1, evidence->start_ns);
-    if (trend.shape == SHAPE_RISING && trend.is_load && evidence->places[rise.to_index - 1] > 1 - LEAST_REST)
+    if (trend.shape == SHAPE_RISING && trend.is_load && evidence->places[rise.to_index] > 1 - LEAST_REST &&
+        evidence->places[rise.to_index - 1] > MOST_SHARE)
         trend.shape = SHAPE_FLAT;
     return trend;
 }

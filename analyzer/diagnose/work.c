@@ -111,6 +111,27 @@ uint64_t work_lost_ns(const GPtrArray *points)
     return (uint64_t)((double)lost_ns / CLAMP(amount_share(measured_ns, cpu_ns), SLIGHT_SHARE, 1));
 }
 
+/*
+ * The share of a core that the process got when it wanted one, as the intervals without a wait show; or 1 if
+ * they are too few to tell. The others may have only waited for the kernel's locks.
+ */
+static double granted_share(const GPtrArray *points, guint last)
+{
+    uint64_t cpu_ns = 0;
+    uint64_t elapsed_ns = 0;
+    for (guint i = 1; i <= last; i++) {
+        const RssPoint *before = rss_point_at(points, i - 1);
+        const RssPoint *after = rss_point_at(points, i);
+        if (never_waited(before, after)) {
+            cpu_ns += work_own_ns(before, after);
+            elapsed_ns += after->time_ns - before->time_ns;
+        }
+    }
+    return cpu_ns > amount_scaled(rss_point_at(points, last)->facts.cpu_ns.value, LITTLE_SHARE)
+               ? amount_share(cpu_ns, elapsed_ns)
+               : 1;
+}
+
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns)
 {
     const RssPoint *point = rss_point_at(points, index);
@@ -120,7 +141,7 @@ bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns
     if (!facts->cpu_ns.is_known)
         return elapsed_ns < (rss_point_at(points, points->len - 1)->time_ns - start_ns) / THIRDS;
     /* A process that others keep from the processor is not waiting for work. */
-    return amount_share(facts->cpu_ns.value, elapsed_ns) >= BUSY_SHARE ||
+    return amount_share(facts->cpu_ns.value, elapsed_ns) >= BUSY_SHARE * granted_share(points, index) ||
            (facts->wait_count.is_known && facts->wait_count.value <= MOST_LOAD_WAITS);
 }
 

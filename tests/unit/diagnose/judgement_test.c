@@ -303,6 +303,27 @@ static void growth_that_ends_in_idleness_is_a_load_only_without_waiting(void **s
     assert_int_equal(judge(&(Story){"", ramp, PART_LIVE, .never_waits = false}, &idle), CAUSE_LEAK);
 }
 
+/* It gets a quarter of a core, and in every other interval waits often, for `waiting_ns` in all. */
+static bool is_busy_on_a_full_machine(uint64_t waiting_ns)
+{
+    enum { COUNT = 20, CPU_NS = 100 };
+    RssPoint history[COUNT];
+    void *points[COUNT];
+    for (uint64_t i = 0; i < COUNT; i++) {
+        history[i] =
+            (RssPoint){.time_ns = i * 4 * CPU_NS + i / 2 * waiting_ns,
+                       .facts = {.cpu_ns = amount_known(i * CPU_NS), .wait_count = amount_known(i / 2 * 50)}};
+        points[i] = &history[i];
+    }
+    return work_has_no_waiting(&(GPtrArray){points, COUNT}, COUNT - 1, 0);
+}
+
+static void waits_that_take_no_time_are_no_waiting_for_work(void **state G_GNUC_UNUSED)
+{
+    assert_true(is_busy_on_a_full_machine(10));
+    assert_false(is_busy_on_a_full_machine(2000));
+}
+
 static void time_without_a_wait_counts_only_on_the_processor(void **state G_GNUC_UNUSED)
 {
     RssPoint before = {.facts = {.cpu_ns = amount_known(0), .wait_count = amount_known(5)}};
@@ -326,6 +347,7 @@ int main(void)
         cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
         cmocka_unit_test(time_without_a_wait_counts_only_on_the_processor),
         cmocka_unit_test(a_busy_shutdown_is_no_plateau),
+        cmocka_unit_test(waits_that_take_no_time_are_no_waiting_for_work),
         cmocka_unit_test(growth_that_ends_in_idleness_is_a_load_only_without_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
