@@ -40,6 +40,14 @@ static bool walk_from(const Walk *walk, Unwinder *unwinder, uint64_t frame_point
            root_areas_find_module(walk->areas, found->frames[found->count - 1].address);
 }
 
+/* Every thread begins in the C library. A walk along stale words may end elsewhere, at a zero. */
+static bool begins_in_libc(const Walk *walk, const ThreadStack *found)
+{
+    const LoadedModule *module = root_areas_find_module(walk->areas, found->frames[found->count - 2].address);
+    return module && found->count > 2 &&
+           g_str_has_suffix(stack_table_module(walk->shared->stacks, module->id)->path, "/libc.so.6");
+}
+
 /*
  * The kernel does not tell a blocked thread's frame pointer. If a frame needs it, it points just below a
  * return address, and the walk from the right one comes to a proper end.
@@ -54,7 +62,8 @@ static void walk_blocked(const Walk *walk, Unwinder *unwinder, ThreadStack *foun
         uint64_t word = 0;
         thread_copy_read(walk->thread, address + sizeof word, &word, sizeof word);
         guesses += root_areas_find_module(walk->areas, word) != NULL;
-        if (root_areas_find_module(walk->areas, word) && walk_from(walk, unwinder, address, found))
+        if (root_areas_find_module(walk->areas, word) && walk_from(walk, unwinder, address, found) &&
+            begins_in_libc(walk, found))
             return;
     }
     walk_from(walk, unwinder, NO_FRAME_POINTER, found);

@@ -228,3 +228,10 @@ assert_near() {
 has_ended() {
     ! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
+
+@test "a thread that sleeps beneath frames with a frame pointer is unwound to the function that holds" {
+    needs_mapped_log
+    start "$(compile holders/sleeper.rs)"
+    await holds '.holders[0] | .retained_bytes > 1e7 and .name == "sleeper::gather"'
+    finish
+}
