@@ -30,6 +30,12 @@ static Rise read_rise(const Evidence *evidence, const TrendPoint *points, bool d
     return earlier.shape == SHAPE_RISING ? earlier : rise;
 }
 
+/* A rise may be measured from the first point after the start-up. */
+static bool begins_at_start(const Evidence *evidence, guint index)
+{
+    return evidence->places[index - (index > 0)] <= START_UP_PLACE && evidence->places[index] <= LITTLE_SHARE;
+}
+
 static Trend trend_of(const Evidence *evidence, PointReader *read, const void *key, bool doubles)
 {
     guint count = evidence->moment_index + 1;
@@ -50,7 +56,7 @@ static Trend trend_of(const Evidence *evidence, PointReader *read, const void *k
     double rest = amount_share(evidence->moment->time_ns - trend.to_ns,
                                amount_less(evidence->moment->time_ns, evidence->start_ns));
     trend.is_load = rest > LEAST_REST && rise.to_index && !rise.swings &&
-                    evidence->places[rise.from_index] <= START_UP_PLACE &&
+                    begins_at_start(evidence, rise.from_index) &&
                     work_has_no_waiting(evidence->points, rise.to_index - 1, evidence->start_ns);
     if (trend.shape == SHAPE_RISING && trend.is_load && evidence->places[rise.to_index] > 1 - LEAST_REST &&
         evidence->places[rise.to_index - 1] > MOST_SHARE)
