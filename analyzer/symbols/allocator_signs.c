@@ -146,6 +146,11 @@ static bool is_thread_plumbing(const Location *location)
     return strstr(location->function, "std::thread::") || strstr(location->function, "std::sys::thread");
 }
 
+static bool is_global_entry(const Location *location)
+{
+    return strstr(location->function, "__rust_alloc");
+}
+
 bool allocator_signs_may_be_global(Symbolizer *symbolizer, StackId stack)
 {
     const StackTable *stacks = symbolizer->stacks;
@@ -153,5 +158,6 @@ bool allocator_signs_may_be_global(Symbolizer *symbolizer, StackId stack)
         return false;
     Frame frame = stack_table_frames(stacks)[stack_table_stacks(stacks)[stack].frame];
     return stack_table_module(stacks, frame.module)->role == MODULE_PROGRAM &&
-           !any_location(symbolizer, stack, PLUMBING_FRAMES, is_thread_plumbing);
+           (any_location(symbolizer, stack, 1, is_global_entry) ||
+            !any_location(symbolizer, stack, PLUMBING_FRAMES, is_thread_plumbing));
 }
