@@ -62,8 +62,8 @@ failures() {
     run -0 heapprof check --per 1k --max-calls 1 --max-bytes 1KiB base
     assert_equal "$(failures --per 10 --max-calls 1k --max-bytes 1KiB --max-peak 64KiB base | jq -c 'map(.[1])')" '["bytes","peak_bytes"]'
     run -3 heapprof check --json --per 8 --max-calls 100 base
-    assert_equal "$(jq -c '.checks[1] | [.per, .value, .limit, .lines[0].amount]' <<<"$output")" '[8,125,100,113.375]'
-    assert_equal "$(heapprof check --per 8 --format bencher base | jq -c '.orders | [."heap-calls", ."heap-peak-bytes" | .value]')" \
+    assert_equal "$(jq -c '.checks[1] | [.per, .value, .limit, .lines[0].amount] | map(. + 0)' <<<"$output")" '[8,125,100,113.375]'
+    assert_equal "$(heapprof check --per 8 --format bencher base | jq -c '.orders | [."heap-calls", ."heap-peak-bytes" | .value + 0]')" \
         "[125,$(jq .totals.peak_bytes base.json)]"
     for wrong in '--per 0' '--per 1.5' '--max-calls 2.5' '--per 10 --max-calls 2.500'; do
         # shellcheck disable=SC2086 # the words are options

@@ -179,8 +179,11 @@ check_fragmentation() {
 
 @test "the other allocators do without huge pages by the setting or the call that is advised" {
     needs_huge_pages
-    diagnose mimalloc retention/huge-pages MAKE sparse-in-threads MIMALLOC_{LARGE_OS_PAGES=1,EAGER_COMMIT_DELAY=0}
-    assert_saves "$(advised MIMALLOC_ || echo PR_SET_THP_DISABLE)"
     diagnose glibc retention/huge-pages MAKE sparse-in-threads GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304
     assert_saves PR_SET_THP_DISABLE
+    # From version 3 on, mimalloc gives a thread no segment of its own, so this shape wastes nothing.
+    [[ $(LD_PRELOAD=${ALLOCATORS[mimalloc]} cat /proc/self/maps) != */libmimalloc.so.[12]* ]] || {
+        diagnose mimalloc retention/huge-pages MAKE sparse-in-threads MIMALLOC_{LARGE_OS_PAGES=1,EAGER_COMMIT_DELAY=0}
+        assert_saves "$(advised MIMALLOC_ || echo PR_SET_THP_DISABLE)"
+    }
 }
