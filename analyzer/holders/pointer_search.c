@@ -277,8 +277,12 @@ bool pointer_search_bridge(PointerSearch *search, BlockIndex *newer)
     Bridge bridge = {newer, {0}, is_crossed, waiting, loose};
     bool is_whole = visit_blocks(search, newer, search_newer_piece, &bridge);
     pointer_graph_extend(&bridge.graph, newer->count);
-    for (guint i = 0; i < search->dangling->len; i++)
+    for (guint i = 0; i < search->dangling->len; i++) {
+        /* A cursor on a stack must not keep the way from the variable that holds the list. */
+        if (i == search->stack_dangling_count)
+            memset(is_crossed, 0, newer->count);
         cross(search, &bridge, g_array_index(search->dangling, Dangling, i));
+    }
     pointer_graph_merge(&search->graph, loose);
     pointer_graph_clear(&bridge.graph);
     return is_whole;

@@ -36,6 +36,7 @@ typedef struct {
     PointerGraph graph;    /* has the blocks' nodes */
     GArray *root_pointers; /* RootPointer */
     GArray *dangling;
+    guint stack_dangling_count; /* so many of the first lie on stacks; the caller sets it */
     WasteCounter *waste;
     bool is_full;
 } PointerSearch;

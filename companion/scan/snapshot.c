@@ -99,6 +99,7 @@ static bool search_threads(Snapshot *snapshot, ProcessPages *pages)
         if (!pointer_search_root(&snapshot->search, range, thread_copy_source(thread)))
             return false;
     }
+    snapshot->search.stack_dangling_count = snapshot->search.dangling->len;
     return true;
 }
 
