@@ -217,12 +217,18 @@ assert_near() {
         await holds '.processes[0].pid > 0'
         pid=$(report_query '.processes[0].pid')
         kill -$signal "$companion"
+        await is_still "$companion"
         touch stop
         await has_ended "$pid"
         kill -CONT "$companion" 2>/dev/null || true
         wait "$companion" || [[ $signal == KILL ]]
         assert_equal "$(report_query '[.complete, .processes[0].end_code, .processes[0].scanned_at_exit]')" '[true,0,false]'
     done
+}
+
+# A stop reaches the other threads only once the one that takes the signal has run.
+is_still() {
+    ! grep -qs '^State:.[^TZ]' "/proc/$1"/task/*/status
 }
 
 has_ended() {
