@@ -109,7 +109,6 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
     RssOptions options = {
         .axis = time_axis_from(context->range.from.time_ns),
         .page_bytes = summary->page_bytes ? summary->page_bytes : 4096,
-        .late_ns = offset_ns + process->end_ns - amount_less(process->end_ns, process->start_ns) / 5,
         .has_every_block = !summary->sample_interval_bytes && !log->was_paused,
         .has_older_heap = process->is_fork || log->is_attached,
         .symbolizer = context->symbolizer,

@@ -15,10 +15,9 @@ enum {
     SURPRISE_EXCESS = 2,
     FALL_EXCESS = 3,
     SETTLED_EXCESS = 7,
-    LATE_EXCESS = 2,
-    FALL_SHARE = 64,  /* a fall of the live bytes by one part in this many may be the start of teardown */
-    ALARM_SHARE = 64, /* of RSS: the most that frees may distort a census that comes after its reading */
-    LATE_ALARM_SHARE = 256,
+    AGE_PER_GRANT = 4,
+    FALL_SHARE = 64,   /* a fall of the live bytes by one part in this many may be the start of teardown */
+    ALARM_SHARE = 256, /* of RSS: the most that frees may distort a census that comes after its reading */
     BRIEF_BLOCK_BYTES = 128 << 10,
     BRIEF_BLOCK_TICKS = 3,
     /* Listing the stacks visits them all, so many of them must be paid for by calls. */
@@ -50,6 +49,8 @@ struct RssTracker {
     CopyCounter copies;
     int64_t budget;
     uint64_t greatest_cost;
+    uint64_t start_ns;
+    uint64_t granted_age_ns;
     uint64_t calls_at_stacks; /* when they were last listed */
     uint64_t low_bytes;       /* these three become the next point's */
     uint64_t high_bytes;
@@ -90,19 +91,26 @@ static void take_census(RssTracker *tracker, const Block *leaving)
     tracker->observer.alarm_bytes = 0;
 }
 
-static bool is_late(const RssTracker *tracker)
-{
-    return tracker->heap->tick * TICK_NS >= tracker->options.late_ns;
-}
-
-/* Whether the budget would be exceeded by at most that many of the costliest censuses. The end of the run
- * gets more. */
+/* Whether the budget would be exceeded by at most that many of the costliest censuses. */
 static bool may_exceed(RssTracker *tracker, int64_t censuses)
 {
     int64_t cost = (int64_t)pending_cost(tracker);
-    int64_t limit = (censuses + (is_late(tracker) ? LATE_EXCESS : 0)) *
-                    MAX(MAX(cost, (int64_t)tracker->greatest_cost), PETTY_COST);
-    return tracker->budget - cost >= -limit;
+    return tracker->budget - cost >= -censuses * MAX(MAX(cost, (int64_t)tracker->greatest_cost), PETTY_COST);
+}
+
+/*
+ * Any fall may be the teardown, since a log is also read before its end is known. So however deep the debt,
+ * one is granted a census each time the process's age has grown by a share.
+ */
+static bool grant_last_census(RssTracker *tracker)
+{
+    uint64_t age_ns = amount_less(tracker->heap->tick * TICK_NS, tracker->start_ns);
+    if (may_exceed(tracker, FALL_EXCESS))
+        return true;
+    if (age_ns < tracker->granted_age_ns + tracker->granted_age_ns / AGE_PER_GRANT)
+        return false;
+    tracker->granted_age_ns = age_ns;
+    return true;
 }
 
 /* The least that a line has had live since the last point. */
@@ -127,7 +135,7 @@ static void note_fall(RssTracker *tracker, const BlockChange *change)
     if (!change->is_alarm || heap_spread_bytes(tracker->heap) >= tracker->observer.alarm_bytes)
         return;
     tracker->observer.alarm_bytes = 0;
-    if (may_exceed(tracker, FALL_EXCESS))
+    if (grant_last_census(tracker))
         take_census(tracker, &change->block);
 }
 
@@ -226,8 +234,7 @@ static void plan_census(RssTracker *tracker, const RssPoint *before, bool is_as_
         take_census(tracker, NULL);
     else if (!is_falling)
         tracker->observer.alarm_bytes =
-            amount_less(heap_spread_bytes(tracker->heap),
-                        point->rss_bytes / (is_late(tracker) ? LATE_ALARM_SHARE : ALARM_SHARE));
+            amount_less(heap_spread_bytes(tracker->heap), point->rss_bytes / ALARM_SHARE);
 }
 
 /*
@@ -239,7 +246,7 @@ static void settle_pending(RssTracker *tracker, const MemoryReading *reading)
 {
     bool is_sound = reading->is_from_outside && tracker->observer.alarm_bytes;
     bool is_last_chance = reading->is_past_recorder && !tracker->has_passed_recorder;
-    if (is_last_chance || (is_sound && may_exceed(tracker, FALL_EXCESS)))
+    if (is_last_chance || (is_sound && grant_last_census(tracker)))
         take_census(tracker, NULL);
     tracker->has_passed_recorder = reading->is_past_recorder;
     tracker->pending.point = NULL;
@@ -336,6 +343,7 @@ RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time
         .observer.observe = observe,
         .options = *options,
         .heap = heap,
+        .start_ns = time_ns,
         .points = rss_points_new(),
         .most_points = USUAL_POINTS,
         .space = address_space_new(options->page_bytes, options->shared_mappings),

@@ -12,7 +12,6 @@
 typedef struct {
     TimeAxis axis;
     uint64_t page_bytes;
-    uint64_t late_ns;       /* teardown is likely from here on */
     bool has_every_block;   /* else a census would take unseen blocks for free space */
     bool has_older_heap;    /* the process was forked or attached to */
     Symbolizer *symbolizer; /* these two are borrowed, and may be NULL */
