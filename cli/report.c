@@ -51,7 +51,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[1] = &arguments->screen;
         return 0;
     case KEY_JSON:
-        arguments->is_json = true;
+        arguments->is_json = arguments->profile.options.with_inclusive = true;
         return 0;
     case KEY_TOP:
         arguments->ranking.top = argument_count(state, "--top", text);
@@ -71,7 +71,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
             arguments->profile.options.selection.group = GROUP_STACK;
         return 0;
     case KEY_INCLUSIVE:
-        arguments->ranking.is_inclusive = true;
+        arguments->ranking.is_inclusive = arguments->profile.options.with_inclusive = true;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -100,12 +100,24 @@ static const struct argp parser = {
     .children = (const struct argp_child[]){{.argp = &report_argp}, {0}},
 };
 
-int report_print(ReportArguments *arguments)
+/* NULL, with no error, if the head start has come to nothing. */
+static Analysis *conclude(Loader *head_start, const LogSet *logs, GError **error)
 {
-    arguments->profile.options.with_inclusive = arguments->is_json || arguments->ranking.is_inclusive;
+    ProgressLine progress = progress_line_start();
+    loader_conclude(head_start, logs);
+    Analysis *analysis = analysis_read(head_start, &(Progress){progress_line_update, &progress}, error);
+    progress_line_erase(&progress);
+    return analysis;
+}
 
+int report_print(ReportArguments *arguments, const LogSet *logs, Loader *head_start)
+{
     g_autoptr(GError) error = NULL;
-    g_autoptr(Analysis) analysis = profile_arguments_load(&arguments->profile, &error);
+    g_autoptr(Analysis) analysis = head_start ? conclude(head_start, logs, &error) : NULL;
+    if (!analysis && !error) {
+        loader_free(head_start);
+        analysis = profile_arguments_read(&arguments->profile, logs, &error);
+    }
     if (!analysis)
         return message_fail(error);
     if (arguments->is_json) {
@@ -125,7 +137,9 @@ int report_main(int argc, char **argv)
 {
     ReportArguments arguments;
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
-    int status = report_print(&arguments);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LogSet) logs = profile_arguments_choose(&arguments.profile, &error);
+    int status = logs ? report_print(&arguments, logs, NULL) : message_fail(error);
     profile_arguments_clear(&arguments.profile);
     return status;
 }

@@ -17,5 +17,8 @@ typedef struct {
 /* An argp child, which sets all of its input, a ReportArguments. */
 extern const struct argp report_argp;
 
-/* Reads the logs and prints the report, or else an error. Returns the exit status. */
-int report_print(ReportArguments *arguments);
+/*
+ * Reads the logs and prints the report, or else an error. Returns the exit status. `head_start` may be NULL.
+ * It is of no further use, and is left for the process's end to free.
+ */
+int report_print(ReportArguments *arguments, const LogSet *logs, Loader *head_start);

@@ -4,6 +4,7 @@
 #include "cli/closing_line.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "companion/launch/child.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -34,13 +35,9 @@ static const struct argp run_argp = {
            "The logs are kept, for further reports. The exit status is the program's own.",
 };
 
-static int report_on(RunLogs *logs, ReportArguments *report)
+static ReportEnd print_report(void *context, const LogSet *logs, Loader *head_start)
 {
-    const GPtrArray *paths = logs->paths;
-    report->profile.paths = g_new0(char *, paths->len + 1);
-    for (guint i = 0; i < paths->len; i++)
-        report->profile.paths[i] = paths->pdata[i];
-
+    ReportArguments *report = context;
     /* The window may have been resized while the program ran. */
     Screen now = terminal_screen();
     report->screen.width = now.width;
@@ -48,20 +45,47 @@ static int report_on(RunLogs *logs, ReportArguments *report)
 
     if (isatty(STDOUT_FILENO))
         putchar('\n');
-    report->log_bytes = &logs->total_bytes;
-    return report_print(report);
+    ReportEnd end = {0};
+    report->log_bytes = &end.added_bytes;
+    end.status = report_print(report, logs, head_start);
+    report->log_bytes = NULL;
+    return end;
+}
+
+static ReportEnd report_on(const RunLogs *logs, Reporter *reporter, ReportArguments *report)
+{
+    ReportEnd end;
+    int wait_status = 0;
+    if (reporter_finish(reporter, &end, &wait_status)) {
+        /* Its end is ours, as when the reader of a pipe has gone. */
+        if (wait_status)
+            exit(child_pass_on_status(wait_status));
+        return end;
+    }
+    report->profile.paths = g_new0(char *, logs->paths->len + 1);
+    for (guint i = 0; i < logs->paths->len; i++)
+        report->profile.paths[i] = logs->paths->pdata[i];
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LogSet) chosen = profile_arguments_choose(&report->profile, &error);
+    return chosen ? print_report(report, chosen, NULL) : (ReportEnd){message_fail(error), 0};
 }
 
 int run_and_report(RunArguments *arguments)
 {
+    Reporter reporter = {&arguments->report.profile.options, print_report, .context = &arguments->report};
+    RecordingPlan plan = arguments->recording;
+    plan.reporter = &reporter;
     Recording recording;
     g_autoptr(GError) error = NULL;
     int own_status = EXIT_SUCCESS;
-    if (recording_make(&arguments->recording, &recording, &error)) {
-        own_status = report_on(&recording.logs, &arguments->report);
-        if (!arguments->recording.is_quiet)
+    if (recording_make(&plan, &recording, &error)) {
+        ReportEnd end = report_on(&recording.logs, &reporter, &arguments->report);
+        own_status = end.status;
+        recording.logs.total_bytes += end.added_bytes;
+        if (!plan.is_quiet)
             closing_line_print(&recording);
     } else {
+        reporter_cancel(&reporter);
         own_status = message_fail(error);
     }
     profile_arguments_clear(&arguments->report.profile);

@@ -14,6 +14,7 @@ libcompanion_a_SOURCES += companion/launch/library.c companion/launch/library.h
 libcompanion_a_SOURCES += companion/launch/listener.c companion/launch/listener.h
 libcompanion_a_SOURCES += companion/launch/program.c companion/launch/program.h
 libcompanion_a_SOURCES += companion/launch/recording.c companion/launch/recording.h
+libcompanion_a_SOURCES += companion/launch/reporter.c companion/launch/reporter.h
 libcompanion_a_SOURCES += companion/launch/run_logs.c companion/launch/run_logs.h
 
 libcompanion_a_SOURCES += companion/watch/forks.c companion/watch/forks.h

@@ -4,39 +4,14 @@
 #include "analyzer/base/error.h"
 #include "analyzer/load/choice.h"
 #include "analyzer/load/log_notes.h"
+#include "analyzer/load/open_log.h"
 #include "analyzer/symbols/saved_symbols.h"
 
 enum {
     BATCHES_PER_LOOK_AT_CLOCK = 64,
-    /* Other threads can allocate for a moment after a process's end, and a launcher adds how it was killed.
-     */
-    AFTERMATH_US = 1000000,
     LISTED_NAMES = 12,
+    MOST_EARLY_FILES = 128, /* each holds a descriptor */
 };
-
-/* A chosen process that may have more to read. */
-typedef struct {
-    uint32_t index;
-    LogReader *reader;
-    Pass *pass;
-} OpenProcess;
-
-/* A log that may have more to read. */
-typedef struct {
-    char *path;
-    uint64_t file_offset;
-    uint64_t offset_ns;
-    LogFile *file;       /* NULL until its first turn */
-    gint64 refreshed_us; /* when this round looked at it; 0 if it has not yet */
-    gint64 written_us;   /* when it was last seen to have a writer, if the run is followed */
-    GQueue processes;
-    GList *next_process;      /* of this round */
-    uint32_t process_count;   /* how many of its processes have been considered */
-    guint symbol_chunk_count; /* how many have been taken */
-    uint64_t event_count;
-    bool has_match;
-    bool has_user_code;
-} OpenLog;
 
 struct Loader {
     LoadOptions options;
@@ -54,24 +29,11 @@ struct Loader {
     bool has_match;
     GPtrArray *names; /* of some programs that were passed over */
     GError *first_failure;
+    unsigned head_start_count;
+    unsigned file_count; /* that are open */
+    FrameId prepared_frame_count;
+    bool is_spoilt;
 };
-
-static void open_process_free(void *data)
-{
-    OpenProcess *process = data;
-    log_reader_free(process->reader);
-    pass_free(process->pass);
-    g_free(process);
-}
-
-static void open_log_free(void *data)
-{
-    OpenLog *log = data;
-    g_queue_clear_full(&log->processes, open_process_free);
-    log_file_close(log->file);
-    g_free(log->path);
-    g_free(log);
-}
 
 static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
 {
@@ -147,11 +109,6 @@ void loader_free(Loader *loader)
     g_free(loader);
 }
 
-static const LogProcess *process_at(const OpenLog *log, uint32_t index)
-{
-    return &g_array_index(log_file_info(log->file)->processes, LogProcess, index);
-}
-
 /* Takes over the error. */
 static void note_failure(Loader *loader, GError *error)
 {
@@ -162,15 +119,34 @@ static void note_failure(Loader *loader, GError *error)
         loader->first_failure = error;
 }
 
+static void check_head_starts(Loader *loader, OpenLog *log, bool had_user_code)
+{
+    const OpenLog *early = log->earlier ?: log;
+    if (log->earlier)
+        log_file_refresh(early->file);
+    loader->is_spoilt |= early->processes.length &&
+                         (!log->file || had_user_code != log->has_user_code ||
+                          !open_log_head_starts_hold(early, early) || !open_log_head_starts_hold(early, log));
+    for (const GList *link = log->processes.head; link; link = link->next) {
+        OpenProcess *process = link->data;
+        head_start_extend(&process->head_start, open_log_process(log, process->index));
+    }
+    /* A process that was passed over may have become worth it. */
+    log->process_count = 0;
+}
+
 static bool refresh_log(Loader *loader, OpenLog *log)
 {
     GError *error = NULL;
+    bool had_user_code = (log->earlier ?: log)->has_user_code;
     bool was_running = log->file && log_file_info(log->file)->summary.is_running;
     log->refreshed_us = g_get_monotonic_time();
     if (log->file)
         log_file_refresh(log->file);
     else if (!(log->file = log_file_open_at(log->path, log->file_offset, &error)))
         note_failure(loader, error);
+    else
+        loader->file_count++;
     bool is_running = log->file && log_file_info(log->file)->summary.is_running;
     if (loader->options.followed && (is_running || was_running) &&
         !log_file_info(log->file)->summary.is_portable)
@@ -181,6 +157,8 @@ static bool refresh_log(Loader *loader, OpenLog *log)
         saved_symbols_take(loader->context->symbolizer, log->file, &log->symbol_chunk_count);
     g_autoptr(GList) modules = log->file && !log->has_user_code ? log_file_modules(log->file) : NULL;
     log->has_user_code |= symbolizer_has_user_code(loader->context->symbolizer, modules);
+    if (loader->options.is_head_start || log->earlier)
+        check_head_starts(loader, log, had_user_code);
     return log->file;
 }
 
@@ -192,6 +170,36 @@ static void note_name(Loader *loader, const LogInfo *info)
         g_ptr_array_add(loader->names, g_steal_pointer(&name));
 }
 
+static bool is_chosen(const Loader *loader, const OpenLog *log, const LogProcess *process)
+{
+    const LogInfo *info = log_file_info(log->file);
+    if (process->is_replaced || !choice_has_process(loader->options.process, info, process))
+        return false;
+    /* A fork finds what it has inherited through its parent's pass. */
+    return !loader->options.is_head_start || (head_start_is_due(info, process, loader->head_start_count) &&
+                                              !open_log_find(log, process->number) &&
+                                              (!process->is_fork || open_log_has_parent_of(log, process)));
+}
+
+/* Goes on from a head start, if the process had one. */
+static OpenProcess *open_process(Loader *loader, const OpenLog *log, uint32_t index)
+{
+    const LogProcess *logged = open_log_process(log, index);
+    GList *link = log->earlier ? open_log_find(log->earlier, logged->number) : NULL;
+    OpenProcess *process = link ? link->data : open_process_new(log, index, loader->context);
+    if (link)
+        g_queue_delete_link(&log->earlier->processes, link);
+    process->index = index;
+    if (loader->options.is_head_start) {
+        process->head_start = head_start_make(log_file_info(log->file), logged);
+        head_start_extend(&process->head_start, logged);
+        loader->head_start_count++;
+    } else if (!log->written_us) {
+        log_reader_read_ahead(process->reader);
+    }
+    return process;
+}
+
 /* Starts on the next chosen process that is new, if there is one. */
 static GList *open_next_process(Loader *loader, OpenLog *log)
 {
@@ -200,17 +208,9 @@ static GList *open_next_process(Loader *loader, OpenLog *log)
         uint32_t index = log->process_count++;
         if (!index)
             note_name(loader, info);
-        if (process_at(log, index)->is_replaced ||
-            !choice_has_process(loader->options.process, info, process_at(log, index)))
+        if (!is_chosen(loader, log, open_log_process(log, index)))
             continue;
-        OpenProcess *process = g_new(OpenProcess, 1);
-        *process = (OpenProcess){index, log_reader_new(log->file, index, loader->context->stacks),
-                                 pass_new(loader->context, info, process_at(log, index), log->offset_ns)};
-        if (log->has_user_code)
-            log_reader_note_user_code(process->reader);
-        if (!log->written_us)
-            log_reader_read_ahead(process->reader);
-        g_queue_push_tail(&log->processes, process);
+        g_queue_push_tail(&log->processes, open_process(loader, log, index));
         log->has_match = loader->has_match = loader->has_news = true;
         return log->processes.tail;
     }
@@ -218,12 +218,19 @@ static GList *open_next_process(Loader *loader, OpenLog *log)
 }
 
 /* Returns false if the time ran out first. */
-static bool read_process(Loader *loader, OpenLog *log, const OpenProcess *process, gint64 deadline_us)
+static bool read_process(Loader *loader, OpenLog *log, OpenProcess *process, gint64 deadline_us)
 {
+    bool is_early = loader->options.is_head_start;
     Batch batch;
-    for (guint count = 1; log_reader_next(process->reader, &batch) && pass_feed(process->pass, &batch);
+    for (guint count = 1;
+         !(is_early && head_start_is_at_goal(&process->head_start)) &&
+         process->pass->stage != PASS_AFTER_RANGE && log_reader_next(process->reader, &batch);
          count++) {
+        pass_feed(process->pass, &batch);
         loader->has_news = true;
+        loader->is_spoilt |= !head_start_note(&process->head_start, &batch);
+        if (batch.kind == BATCH_MAPPING && (is_early || log->earlier))
+            loader->is_spoilt |= open_log_has_early_heir(log->earlier ?: log, process, &batch);
         log->event_count += batch.kind == BATCH_EVENTS ? batch.event_count : 0;
         if (count % BATCHES_PER_LOOK_AT_CLOCK == 0 && g_get_monotonic_time() >= deadline_us)
             return false;
@@ -231,23 +238,10 @@ static bool read_process(Loader *loader, OpenLog *log, const OpenProcess *proces
     return true;
 }
 
-static bool is_log_final(const OpenLog *log)
-{
-    return !log->written_us || log->refreshed_us - log->written_us > AFTERMATH_US;
-}
-
-static bool is_process_final(const OpenLog *log, const OpenProcess *open)
-{
-    const LogProcess *process = process_at(log, open->index);
-    uint64_t end_ns = log_file_info(log->file)->summary.start_monotonic_ns + process->end_ns;
-    return is_log_final(log) || open->pass->stage == PASS_AFTER_RANGE ||
-           (process->end != LOG_END_NONE && log->refreshed_us > (gint64)(end_ns / 1000) + AFTERMATH_US);
-}
-
 static void add_process(const Loader *loader, Builder *builder, const OpenLog *log, const OpenProcess *open)
 {
     const LogInfo *info = log_file_info(log->file);
-    const LogProcess *process = process_at(log, open->index);
+    const LogProcess *process = open_log_process(log, open->index);
     open->pass->is_heap_gone = loader->options.is_live_only_while_running &&
                                (process->end != LOG_END_NONE || !info->summary.is_running);
     builder_add_process(builder, open->pass, info, process);
@@ -261,13 +255,16 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
         if (g_get_monotonic_time() >= deadline_us || !read_process(loader, log, process, deadline_us))
             return false;
         log->next_process = link->next;
-        if (is_process_final(log, process)) {
+        if (loader->options.is_head_start)
+            continue;
+        if (open_log_has_final(log, process)) {
             add_process(loader, loader->builder, log, process);
             open_process_free(process);
             g_queue_delete_link(&log->processes, link);
             loader->has_news = true;
         } else {
-            builder_note_parent(process->pass, log_file_info(log->file), process_at(log, process->index));
+            builder_note_parent(process->pass, log_file_info(log->file),
+                                open_log_process(log, process->index));
         }
     }
     return true;
@@ -292,31 +289,88 @@ static void close_log(Loader *loader, const OpenLog *log)
                                                            : "it ends after its header"));
 }
 
+/* Returns false if the time ran out first. */
+static bool take_turn(Loader *loader, GList *link, gint64 deadline_us)
+{
+    OpenLog *log = link->data;
+    bool is_early = loader->options.is_head_start;
+    if (is_early && (log->file ? log->is_left : loader->file_count >= MOST_EARLY_FILES))
+        return true;
+    bool is_open = log->refreshed_us || refresh_log(loader, log);
+    if (is_open && !read_log(loader, log, deadline_us))
+        return false;
+    if (is_open && !open_log_is_final(log)) {
+        log->refreshed_us = 0;
+        return true;
+    }
+    if ((log->is_left = is_early && log->processes.length))
+        return true;
+    if (is_open && !is_early)
+        close_log(loader, log);
+    loader->is_spoilt |= log->earlier && log_file_info(log->earlier->file)->is_damaged;
+    loader->file_count -= is_open;
+    open_log_free(log);
+    g_queue_delete_link(&loader->logs, link);
+    return true;
+}
+
 bool loader_read(Loader *loader, gint64 duration_us)
 {
     if (loader->is_round_over && loader->options.followed) {
         /* A file that is being created is no log yet; a later round will find it. */
         g_autoptr(LogSet) logs = log_set_choose(loader->options.followed, true, NULL);
-        start_round(loader, logs, loader->options.all_runs);
+        start_round(loader, logs, loader->options.all_runs && !loader->options.is_head_start);
     }
     gint64 deadline_us = g_get_monotonic_time() + duration_us;
-    for (GList *link; (link = loader->next_log); loader->round_position++) {
-        OpenLog *log = link->data;
-        bool is_open = log->refreshed_us || refresh_log(loader, log);
-        if (is_open && !read_log(loader, log, deadline_us))
+    for (GList *link; !loader->is_spoilt && (link = loader->next_log); loader->round_position++) {
+        GList *next = link->next;
+        if (!take_turn(loader, link, deadline_us))
             return false;
-        loader->next_log = link->next;
-        if (is_open && !is_log_final(log)) {
-            log->refreshed_us = 0;
-            continue;
-        }
-        if (is_open)
-            close_log(loader, log);
-        open_log_free(log);
-        g_queue_delete_link(&loader->logs, link);
+        loader->next_log = next;
     }
     g_clear_pointer(&loader->context->spare_heap, heap_free);
     return loader->is_round_over = true;
+}
+
+void loader_prepare(Loader *loader)
+{
+    for (const GList *link = loader->logs.head; link; link = link->next) {
+        const OpenLog *log = link->data;
+        if (log->processes.length)
+            unseen_heaps_prepare(loader->context->unseen_heaps, log_file_info(log->file));
+    }
+    saved_symbols_prepare(loader->context->symbolizer, &loader->prepared_frame_count);
+}
+
+void loader_conclude(Loader *loader, const LogSet *logs)
+{
+    GQueue early = loader->logs;
+    g_queue_init(&loader->logs);
+    loader->options.followed = NULL;
+    loader->options.is_head_start = loader->has_match = false;
+    g_hash_table_remove_all(loader->paths);
+    g_hash_table_remove_all(loader->run_starts);
+    g_ptr_array_set_size(loader->names, 0);
+    g_clear_error(&loader->first_failure);
+    log_notes_free(loader->notes);
+    loader->notes = log_notes_new(loader->context->strings, logs);
+    start_round(loader, logs, true);
+    for (OpenLog *log; (log = g_queue_pop_head(&early));) {
+        GList *link = log->processes.length ? loader->logs.head : NULL;
+        while (link && !g_str_equal(((const OpenLog *)link->data)->path, log->path))
+            link = link->next;
+        loader->is_spoilt |= log->processes.length && !link;
+        if (link)
+            ((OpenLog *)link->data)->earlier = log;
+        else
+            open_log_free(log);
+    }
+    loader->is_spoilt |= symbolizer_has_overwritten_file(loader->context->symbolizer);
+}
+
+bool loader_is_spoilt(const Loader *loader)
+{
+    return loader->is_spoilt;
 }
 
 double loader_progress(const Loader *loader)
@@ -326,7 +380,7 @@ double loader_progress(const Loader *loader)
         return 1;
     uint64_t total = 1;
     for (guint i = 0; log->file && i < log_file_info(log->file)->processes->len; i++)
-        total += process_at(log, i)->event_count;
+        total += open_log_process(log, i)->event_count;
     return (loader->round_position + amount_share(log->event_count, total)) / loader->round_length;
 }
 
@@ -359,6 +413,8 @@ static void explain_no_match(const Loader *loader, GError **error)
 
 const View *loader_result(Loader *loader, Builder **builder, GError **error)
 {
+    if (loader->is_spoilt)
+        return NULL;
     if (!loader->has_match) {
         explain_no_match(loader, error);
         return NULL;

@@ -2,6 +2,10 @@
  * The one driver: it reads logs into a profile, in rounds. Finished logs take one round. Of a run that is
  * followed, each round finds the new logs and processes, and reads what has been written since the last. No
  * event is read twice, and only processes that still run keep a heap in memory.
+ *
+ * A head start follows a run for the sake of its last result alone, which is that of the finished logs. It
+ * reads what can no longer change, and its conclusion is one round over finished logs that goes on from
+ * there.
  */
 #pragma once
 
@@ -11,6 +15,7 @@
 typedef struct {
     const char *const
         *followed;       /* the paths that the logs were chosen from; NULL to read them as they are now */
+    bool is_head_start;  /* with `followed`, and without `last_ns` */
     bool all_runs;       /* runs that begin there later count too */
     const char *process; /* only the processes with this name or pid; NULL for all */
     SymbolOptions symbols;
@@ -36,6 +41,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 
 /* Reads for about so long. Returns true if that ended the round; the next call then starts another. */
 bool loader_read(Loader *loader, gint64 duration_us);
+
+/* Between two rounds of a head start: asks the binaries now what its result and saved_symbols_keep() will
+ * ask. */
+void loader_prepare(Loader *loader);
+
+/* Ends a head start, at any point, and starts the round over the run's finished logs. */
+void loader_conclude(Loader *loader, const LogSet *logs);
+
+/* Whether a head start assumed what has proved false. The loader then reads no more, and its result is NULL,
+ * with no error. */
+bool loader_is_spoilt(const Loader *loader);
 
 /* What share of the round is done, from 0 to 1. */
 double loader_progress(const Loader *loader);

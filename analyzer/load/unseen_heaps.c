@@ -49,6 +49,17 @@ static AllocatorSigns *signs_of(UnseenHeaps *unseen, Module module)
     return signs;
 }
 
+static AllocatorSigns *signs_of_program(UnseenHeaps *unseen, const LogInfo *log)
+{
+    return signs_of(unseen, (Module){log->executable, log->executable_build_id, .role = MODULE_PROGRAM});
+}
+
+void unseen_heaps_prepare(UnseenHeaps *unseen, const LogInfo *log)
+{
+    if (!log->has_reported_blocks)
+        signs_of_program(unseen, log);
+}
+
 static const char *how_to_do_without(const AllocatorSigns *signs)
 {
     return signs->language == LANGUAGE_RUST
@@ -159,8 +170,7 @@ char *unseen_heaps_describe(UnseenHeaps *unseen, const LogInfo *log, const LogPr
 {
     if (log->has_reported_blocks)
         return NULL;
-    AllocatorSigns *signs =
-        signs_of(unseen, (Module){log->executable, log->executable_build_id, .role = MODULE_PROGRAM});
+    AllocatorSigns *signs = signs_of_program(unseen, log);
     char *text = describe_known(unseen, log, signs);
     if (text)
         return text;

@@ -21,3 +21,6 @@ void unseen_heaps_note_mapping(UnseenHeaps *unseen, const Mapping *mapping, Mapp
 /* Returns sentences on the first such allocator and on what to do, or NULL. The caller frees them. */
 char *unseen_heaps_describe(UnseenHeaps *unseen, const LogInfo *log, const LogProcess *process,
                             const Heap *heap, MappingSigns mappings);
+
+/* Reads now what that will need of the log's program. */
+void unseen_heaps_prepare(UnseenHeaps *unseen, const LogInfo *log);

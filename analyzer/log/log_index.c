@@ -261,6 +261,12 @@ static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk
         process->kernel_peak_bytes =
             MAX(process->kernel_peak_bytes,
                 totals->peak_rss_bytes + (totals->flags & READING_FROM_OUTSIDE ? 0 : totals->profiler_bytes));
+    if (chunk->kind == CHUNK_READING)
+        process->own_reading_ns = MAX(process->own_reading_ns, chunk->time_ns);
+    const ReadingIndex *known = &index->readings;
+    process->has_late_reading |=
+        known->settled_count &&
+        chunk->time_ns < g_array_index(known->places, ReadingPlace, known->settled_count - 1).time_ns;
     reading_index_add(&index->readings, offset, chunk, payload);
 }
 

@@ -36,6 +36,8 @@ typedef struct {
     int end_code;
     uint64_t event_count;       /* near enough for a progress bar */
     uint64_t kernel_peak_bytes; /* the highest peak of RSS in its readings, with the profiler's share */
+    uint64_t own_reading_ns;    /* of the recorder's latest reading; 0 if it has none */
+    bool has_late_reading;      /* a refresh found one that belongs before those of an earlier refresh */
     GPtrArray *scans;           /* HeapScan; NULL if it has none */
 } LogProcess;
 

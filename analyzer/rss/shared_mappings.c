@@ -65,11 +65,16 @@ SharedMappings *shared_mappings_table_add(SharedMappingsTable *table, const LogI
     return mappings;
 }
 
-void shared_mappings_note(SharedMappings *mappings, const Mapping *mapping, RowId row, uint64_t time_ns)
+bool shared_mappings_keeps(const Mapping *mapping)
 {
     bool is_shared =
         mapping->kind == MAPPING_SEGMENT || (mapping->kind == MAPPING_MAP && mapping->detail & MAP_SHARED);
-    if (!is_shared || mapping->size_bytes < LEAST_BYTES)
+    return is_shared && mapping->size_bytes >= LEAST_BYTES;
+}
+
+void shared_mappings_note(SharedMappings *mappings, const Mapping *mapping, RowId row, uint64_t time_ns)
+{
+    if (!shared_mappings_keeps(mapping))
         return;
     if (!mappings->made)
         mappings->made = g_array_new(FALSE, FALSE, sizeof(Made));

@@ -20,3 +20,6 @@ void shared_mappings_note(SharedMappings *mappings, const Mapping *mapping, RowI
 
 /* The line of an ancestor that mapped this address before the fork, or ROW_NONE. */
 RowId shared_mappings_find_inherited(const SharedMappings *mappings, uint64_t address);
+
+/* Whether it is shared, and large enough to be noted. */
+bool shared_mappings_keeps(const Mapping *mapping);

@@ -369,6 +369,12 @@ const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GA
     return unit;
 }
 
+void binary_prepare_lines(Binary *binary, uint64_t file_address, GArray *scratch)
+{
+    if (binary->debug_info)
+        debug_info_find(binary->debug_info, file_address, scratch);
+}
+
 void binary_note_missing_line(Binary *binary, const char *function, Language language)
 {
     if (binary->origin != ORIGIN_USER)

@@ -58,3 +58,6 @@ void binary_note_missing_line(Binary *binary, const char *function, Language lan
 /* Visits its functions' names and, `with_lines`, its debug information. Returns whether the visitor stopped
  * it. */
 bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visitor);
+
+/* If the debug information is loaded, reads the unit of an address, and notes no problem. */
+void binary_prepare_lines(Binary *binary, uint64_t file_address, GArray *scratch);

@@ -60,13 +60,22 @@ ElfFile *elf_file_open(const char *path)
     ElfFile *file = adopt(path, elf_begin(descriptor, ELF_C_READ_MMAP, NULL), descriptor);
     if (!file)
         return NULL;
-    file->modified_unix_s = status.st_mtime;
+    file->modified = status.st_mtim;
+    file->inode = status.st_ino;
     /* A run can have more modules than we may have descriptors. */
     if (!elf_file_has_dwarf(file) && elf_cntl(file->elf, ELF_C_FDREAD) == 0) {
         close(descriptor);
         file->descriptor = -1;
     }
     return file;
+}
+
+bool elf_file_is_overwritten(const ElfFile *file)
+{
+    struct stat status;
+    return stat(file->path, &status) == 0 && status.st_ino == file->inode &&
+           (status.st_mtim.tv_sec != file->modified.tv_sec ||
+            status.st_mtim.tv_nsec != file->modified.tv_nsec);
 }
 
 void elf_file_close(ElfFile *file)

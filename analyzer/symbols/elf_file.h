@@ -9,7 +9,8 @@
 typedef struct {
     char *path;
     char *build_id; /* lower-case hex, or NULL */
-    int64_t modified_unix_s;
+    struct timespec modified;
+    uint64_t inode;
     Elf *elf;
     int descriptor; /* held for libdw, which finds the file's folder through it; -1 if there is none */
     char *image;    /* the bytes behind `elf`, if they are not the file's */
@@ -20,6 +21,9 @@ typedef struct {
 ElfFile *elf_file_open(const char *path);
 void elf_file_close(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
+
+/* Whether the file has been written to in place, which changes the mapped bytes. */
+bool elf_file_is_overwritten(const ElfFile *file);
 
 /* The named section, if it has contents. `header` may be NULL. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);

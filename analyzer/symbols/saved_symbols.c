@@ -29,6 +29,33 @@ typedef struct {
     bool with_source;
 } Depth;
 
+static void ask_of_code(const OpenModule *module, Frame frame)
+{
+    Lookup *lookup = module->lookup;
+    lookup_note_identity(lookup);
+    lookup_language(lookup);
+    if (!lookup_symbol(lookup, frame.file_address) && module->origin != ORIGIN_RUNTIME)
+        lookup_is_small_helper(lookup, frame.file_address);
+    if (!lookup_imported_callee(lookup, frame.file_address))
+        lookup_direct_callee(lookup, frame.file_address);
+}
+
+/* A report warns only of the frames and modules that it needs, so this resolves no frame and opens no module.
+ */
+void saved_symbols_prepare(Symbolizer *symbolizer, FrameId *prepared_count)
+{
+    for (; *prepared_count < stack_table_frame_count(symbolizer->stacks); ++*prepared_count) {
+        Frame frame = stack_table_frames(symbolizer->stacks)[*prepared_count];
+        const OpenModule *module = frame.module < symbolizer->modules->len
+                                       ? &g_array_index(symbolizer->modules, OpenModule, frame.module)
+                                       : NULL;
+        if (!module || !module->lookup || !binary_is_found(module->lookup->binary))
+            continue;
+        ask_of_code(module, frame);
+        binary_prepare_lines(module->lookup->binary, frame.file_address, symbolizer->source_frames);
+    }
+}
+
 static void ask_of_frame(Symbolizer *symbolizer, FrameId id, Depth depth)
 {
     Frame frame = stack_table_frames(symbolizer->stacks)[id];
@@ -38,12 +65,7 @@ static void ask_of_frame(Symbolizer *symbolizer, FrameId id, Depth depth)
     Lookup *lookup = module->lookup;
     if (!lookup)
         return;
-    lookup_note_identity(lookup);
-    lookup_language(lookup);
-    if (!lookup_symbol(lookup, frame.file_address) && module->origin != ORIGIN_RUNTIME)
-        lookup_is_small_helper(lookup, frame.file_address);
-    if (!lookup_imported_callee(lookup, frame.file_address))
-        lookup_direct_callee(lookup, frame.file_address);
+    ask_of_code(module, frame);
     if (depth.with_library_lines && !module->wants_lines && binary_is_found(lookup->binary))
         lookup_source_frames(lookup, frame.file_address, symbolizer->source_frames);
     for (size_t i = 0; i < count; i++)

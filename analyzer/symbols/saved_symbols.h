@@ -14,5 +14,8 @@ void saved_symbols_take(Symbolizer *symbolizer, const LogFile *file, guint *take
  */
 uint64_t saved_symbols_keep(Symbolizer *symbolizer);
 
+/* Does ahead the slow part of that, for the frames from `*prepared_count` on. No report differs for it. */
+void saved_symbols_prepare(Symbolizer *symbolizer, FrameId *prepared_count);
+
 /* The same answers and the lines of libraries too, as payloads (GBytes) of CHUNK_SYMBOLS. */
 GPtrArray *saved_symbols_pack(Symbolizer *symbolizer, bool with_source);

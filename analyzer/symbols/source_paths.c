@@ -61,8 +61,8 @@ static void check_age(SourcePaths *paths, OpenModule *module, SourcePath *source
     struct stat status;
     /* Copies and package builds have times that say nothing about edits. */
     source->is_newer = !source->is_library && source->built == source->mapped && !paths->options->sysroot &&
-                       module->origin == ORIGIN_USER && file && file->modified_unix_s > 1 &&
-                       stat(source->mapped, &status) == 0 && status.st_mtime > file->modified_unix_s;
+                       module->origin == ORIGIN_USER && file && file->modified.tv_sec > 1 &&
+                       stat(source->mapped, &status) == 0 && status.st_mtime > file->modified.tv_sec;
     if (!source->is_newer || module->has_newer_source)
         return;
     module->has_newer_source = true;

@@ -304,3 +304,13 @@ const GPtrArray *symbolizer_problems(Symbolizer *symbolizer)
 {
     return problems_sentences(symbolizer->problems);
 }
+
+bool symbolizer_has_overwritten_file(const Symbolizer *symbolizer)
+{
+    for (guint i = 0; i < symbolizer->modules->len; i++) {
+        const Lookup *lookup = g_array_index(symbolizer->modules, OpenModule, i).lookup;
+        if (lookup && binary_file(lookup->binary) && elf_file_is_overwritten(binary_file(lookup->binary)))
+            return true;
+    }
+    return false;
+}

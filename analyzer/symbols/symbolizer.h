@@ -90,3 +90,6 @@ const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *locat
 
 /* Sentences on what is wrong with the modules met so far, each with its remedy; the gravest first. */
 const GPtrArray *symbolizer_problems(Symbolizer *symbolizer);
+
+/* Whether a binary has been overwritten since it was opened, so that what was read of it may be wrong. */
+bool symbolizer_has_overwritten_file(const Symbolizer *symbolizer);

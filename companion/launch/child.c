@@ -88,10 +88,11 @@ static uint64_t earlier_peak_bytes(const WatchPlan *plan)
     return plan->is_cargo ? UINT64_MAX : proc_file_number(&own, "VmHWM", UINT64_MAX);
 }
 
-static int await(const Signals *signals, const WatchPlan *plan, Scanner *scanner)
+static int await(const Signals *signals, const WatchPlan *plan, Scanner *scanner, Reporter *reporter)
 {
     FirstEnd end = {
         .said = {(uint32_t)plan->pid, (uint32_t)getpid(), .earlier_peak_bytes = earlier_peak_bytes(plan)}};
+    reporter_start(reporter, plan->directory, plan->run_id);
     RunWatch *watch = run_watch_new(plan);
     struct rusage usage = {0};
     int wait_status = 0;
@@ -114,7 +115,8 @@ static int await(const Signals *signals, const WatchPlan *plan, Scanner *scanner
     return wait_status;
 }
 
-int child_run(char **command, char **environment, WatchPlan plan, Scanner *scanner, int *wait_status)
+int child_run(char **command, char **environment, WatchPlan plan, Scanner *scanner, Reporter *reporter,
+              int *wait_status)
 {
     Signals signals;
     signals_hold(&signals);
@@ -122,7 +124,7 @@ int child_run(char **command, char **environment, WatchPlan plan, Scanner *scann
     if (cause)
         scanner_close(scanner, NULL);
     else
-        *wait_status = await(&signals, &plan, scanner);
+        *wait_status = await(&signals, &plan, scanner, reporter);
     signals_discard(&signals);
     signals_restore(&signals);
     return cause;

@@ -77,7 +77,7 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
     WatchPlan watch = {.directory = directory, .run_id = run_id, .is_cargo = is_cargo};
     Scanner *scanner =
         plan->avoids_scans || plan->sample_interval ? NULL : scanner_open(directory, run_id, NULL);
-    int cause = child_run(command, environment, watch, scanner, &recording->wait_status);
+    int cause = child_run(command, environment, watch, scanner, plan->reporter, &recording->wait_status);
     if (cause) {
         g_autofree char *problem = program_start_problem(command[0], cause);
         g_set_error_literal(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT, problem);

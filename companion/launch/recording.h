@@ -3,6 +3,7 @@
 #pragma once
 
 #include "companion/launch/listener.h"
+#include "companion/launch/reporter.h"
 #include "companion/launch/run_logs.h"
 #include "companion/remark.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     bool avoids_scans;    /* the program's memory is not to be read */
     bool is_quiet;        /* silences the recorder, and leaves only the remarks that ask the user to act */
     RemarkFunction remark;
+    Reporter *reporter; /* to start beside a command; may be NULL */
 } RecordingPlan;
 
 typedef struct {

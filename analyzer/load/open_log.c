@@ -1,0 +1,89 @@
+/* Keeps a log's open processes, and knows when they have come to their end. */
+#include "analyzer/load/open_log.h"
+
+/* Other threads can allocate for a moment after a process's end, and a launcher adds how it was killed. */
+enum { AFTERMATH_US = 1000000 };
+
+OpenProcess *open_process_new(const OpenLog *log, uint32_t index, PassContext *context)
+{
+    OpenProcess *process = g_new(OpenProcess, 1);
+    *process = (OpenProcess){
+        index, log_reader_new(log->file, index, context->stacks),
+        .pass = pass_new(context, log_file_info(log->file), open_log_process(log, index), log->offset_ns)};
+    if (log->has_user_code)
+        log_reader_note_user_code(process->reader);
+    return process;
+}
+
+void open_process_free(void *process)
+{
+    if (!process)
+        return;
+    log_reader_free(((OpenProcess *)process)->reader);
+    pass_free(((OpenProcess *)process)->pass);
+    g_free(process);
+}
+
+void open_log_free(void *data)
+{
+    OpenLog *log = data;
+    if (!log)
+        return;
+    g_queue_clear_full(&log->processes, open_process_free);
+    open_log_free(log->earlier);
+    log_file_close(log->file);
+    g_free(log->path);
+    g_free(log);
+}
+
+GList *open_log_find(const OpenLog *log, uint32_t number)
+{
+    GList *link = log->processes.head;
+    while (link && open_log_process(log, ((const OpenProcess *)link->data)->index)->number != number)
+        link = link->next;
+    return link;
+}
+
+bool open_log_is_final(const OpenLog *log)
+{
+    return !log->written_us || log->refreshed_us - log->written_us > AFTERMATH_US;
+}
+
+bool open_log_has_final(const OpenLog *log, const OpenProcess *open)
+{
+    const LogProcess *process = open_log_process(log, open->index);
+    uint64_t end_ns = log_file_info(log->file)->summary.start_monotonic_ns + process->end_ns;
+    return open_log_is_final(log) || open->pass->stage == PASS_AFTER_RANGE ||
+           (process->end != LOG_END_NONE && log->refreshed_us > (gint64)(end_ns / 1000) + AFTERMATH_US);
+}
+
+bool open_log_has_parent_of(const OpenLog *log, const LogProcess *process)
+{
+    for (const GList *link = log->processes.head; link; link = link->next)
+        if (open_log_process(log, ((const OpenProcess *)link->data)->index)->pid == process->parent_pid)
+            return true;
+    return false;
+}
+
+bool open_log_head_starts_hold(const OpenLog *log, const OpenLog *later)
+{
+    const LogInfo *info = log_file_info(later->file);
+    guint held_count = 0;
+    for (uint32_t i = 0; log->processes.length && i < info->processes->len; i++) {
+        const GList *link = open_log_find(log, open_log_process(later, i)->number);
+        held_count += link && head_start_holds(&((const OpenProcess *)link->data)->head_start, info,
+                                               open_log_process(later, i));
+    }
+    return held_count == log->processes.length && log->offset_ns == later->offset_ns;
+}
+
+bool open_log_has_early_heir(const OpenLog *log, const OpenProcess *maker, const Batch *batch)
+{
+    const GList *link = shared_mappings_keeps(&batch->mapping) ? log->processes.head : NULL;
+    for (; link; link = link->next) {
+        const OpenProcess *other = link->data;
+        if (other != maker && other->head_start.goal_ns && other->head_start.start_ns >= batch->time_ns)
+            return true;
+    }
+    return false;
+}
