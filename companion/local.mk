@@ -58,6 +58,7 @@ libcompanion_a_SOURCES += companion/attach/tracee.c companion/attach/tracee.h
 libcompanion_a_SOURCES += companion/attach/unwinder.c companion/attach/unwinder.h
 
 libcompanion_a_SOURCES += companion/scan/exit_queue.c companion/scan/exit_queue.h
+libcompanion_a_SOURCES += companion/scan/followed_heap.c companion/scan/followed_heap.h
 libcompanion_a_SOURCES += companion/scan/follower.c companion/scan/follower.h
 libcompanion_a_SOURCES += companion/scan/losses.c companion/scan/losses.h
 libcompanion_a_SOURCES += companion/scan/process_pages.c companion/scan/process_pages.h

@@ -1,6 +1,7 @@
 /* Reads the blocks and the roots, and takes each word that points into a block for a pointer. */
 #pragma once
 
+#include "analyzer/holders/likely_pointers.h"
 #include "analyzer/holders/waste.h"
 
 /* Memory outside the blocks that may point to them. */
@@ -26,7 +27,7 @@ typedef struct {
     SiteWaste *sites;
     MemorySource memory;
     bool has_chunk_headers; /* as glibc has them: the last word of a block is also the next one's header */
-    /* Whether a word that points to no block might point to one that is newer than the index; may be NULL. */
+    /* Whether an address that is in no block might point to one that is newer than the index; may be NULL. */
     bool (*may_be_newer)(void *context, uint64_t word);
     RootVisitor visit_root;
     void *context;
@@ -36,8 +37,9 @@ typedef struct {
     PointerGraph graph;    /* has the blocks' nodes */
     GArray *root_pointers; /* RootPointer */
     GArray *dangling;
-    guint stack_dangling_count; /* so many of the first lie on stacks; the caller sets it */
     WasteCounter *waste;
+    LikelyPointers *likely;
+    struct RecentTarget *recent_targets;
     bool is_full;
 } PointerSearch;
 
@@ -52,10 +54,10 @@ bool pointer_search_root(PointerSearch *search, RootRange range, MemorySource me
 bool pointer_search_blocks(PointerSearch *search);
 
 /*
- * Takes the blocks that were allocated while the others were read. Who points to one gets edges to all the
- * older blocks behind it, so that a list with a new head is still held.
+ * Takes the blocks that were allocated while the others were read. Those that any word led to are appended to
+ * the index and the graph, so that a list with a new head, or a map with a new table, holds what it did.
  */
-bool pointer_search_bridge(PointerSearch *search, BlockIndex *newer);
+bool pointer_search_newer(PointerSearch *search, BlockIndex *newer);
 
 /* Call it last. */
 void pointer_search_finish(PointerSearch *search);

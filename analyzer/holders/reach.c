@@ -11,6 +11,7 @@ typedef struct {
     uint32_t *turns; /* by node: its place in the queue plus one, or 0 */
     uint32_t count;
     uint32_t weak_count; /* of those whose weak edges have been followed */
+    uint32_t weak_end;   /* none from here on has any */
 } Flood;
 
 static void enqueue(Flood *flood, uint32_t node)
@@ -28,8 +29,10 @@ static bool spread(Flood *flood, uint32_t start, bool keeps_edges)
         uint32_t node = flood->queue[turn];
         for (uint32_t i = graph->first_edges[node]; i < graph->first_edges[node + 1]; i++) {
             uint32_t target = edge_target(graph->edges[i]);
-            if (graph->edges[i] & EDGE_WEAK)
+            if (graph->edges[i] & EDGE_WEAK) {
+                flood->weak_end = turn + 1;
                 continue;
+            }
             if (!flood->turns[target])
                 enqueue(flood, target);
             if (keeps_edges && flood->turns[target] > start)
@@ -49,7 +52,7 @@ static bool spread_from(Flood *flood, uint32_t node, bool keeps_edges)
 static void follow_weak_edges(Flood *flood)
 {
     PointerGraph *graph = flood->graph;
-    for (; flood->weak_count < flood->count; flood->weak_count++) {
+    for (; flood->weak_count < flood->weak_end; flood->weak_count++) {
         uint32_t node = flood->queue[flood->weak_count];
         for (uint32_t i = graph->first_edges[node]; i < graph->first_edges[node + 1]; i++) {
             if (graph->edges[i] & EDGE_WEAK && !flood->turns[edge_target(graph->edges[i])]) {

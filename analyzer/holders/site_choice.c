@@ -75,11 +75,46 @@ static GArray *rank_sites(const SiteChoice *choice, uint64_t least_bytes)
     return sites;
 }
 
-SiteChoice site_choice_make(Symbolizer *symbolizer, const BlockIndex *index, StackId *stacks, uint32_t count)
+static int compare_stacks(const void *first, const void *second)
 {
-    SiteChoice choice = {stacks, g_new0(SiteWaste, count), g_new0(uint64_t, count), count};
-    for (uint32_t block = 0; block < index->count; block++)
-        choice.live_bytes[index->blocks[block].site] += index->blocks[block].size_bytes;
+    return COMPARE(*(const StackId *)first, *(const StackId *)second);
+}
+
+void site_choice_extend(SiteChoice *choice, BlockIndex *index, uint32_t first)
+{
+    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackId));
+    for (uint32_t block = first; block < index->count; block++) {
+        StackId stack = index->blocks[block].site;
+        if (!id_map_get(&choice->site_of_stack, stack))
+            id_map_set(&choice->site_of_stack, stack, g_array_append_val(stacks, stack)->len);
+    }
+    g_array_sort(stacks, compare_stacks);
+    choice->stacks = g_renew(StackId, choice->stacks, choice->count + stacks->len);
+    choice->wastes = g_renew(SiteWaste, choice->wastes, choice->count + stacks->len);
+    choice->live_bytes = g_renew(uint64_t, choice->live_bytes, choice->count + stacks->len);
+    for (guint i = 0; i < stacks->len; i++) {
+        uint32_t site = choice->count++;
+        choice->stacks[site] = g_array_index(stacks, StackId, i);
+        choice->wastes[site] = (SiteWaste){0};
+        choice->live_bytes[site] = 0;
+        id_map_set(&choice->site_of_stack, choice->stacks[site], site + 1);
+    }
+    uint64_t total_bytes = 0;
+    for (uint32_t block = first; block < index->count; block++) {
+        uint32_t site = id_map_get(&choice->site_of_stack, index->blocks[block].site) - 1;
+        uint64_t bytes = block_index_own_bytes(index, block);
+        index->blocks[block].site = site;
+        choice->live_bytes[site] += bytes;
+        total_bytes += bytes;
+    }
+    choice->total_bytes += total_bytes;
+}
+
+SiteChoice site_choice_make(Symbolizer *symbolizer, BlockIndex *index)
+{
+    SiteChoice choice = {0};
+    site_choice_extend(&choice, index, 0);
+    const StackId *stacks = choice.stacks;
     g_autoptr(GArray) sites = rank_sites(&choice, LEAST_EXAMINED_BYTES);
     RowIndex lines = row_index_make(GROUP_LINE);
     for (guint i = 0; i < MIN(sites->len, MOST_EXAMINED_SITES); i++) {
@@ -100,6 +135,7 @@ void site_choice_clear(SiteChoice *choice)
     g_free(choice->stacks);
     g_free(choice->wastes);
     g_free(choice->live_bytes);
+    id_map_clear(&choice->site_of_stack);
 }
 
 uint32_t *site_choice_kin(const SiteChoice *choice, Symbolizer *symbolizer)

@@ -3,7 +3,7 @@
 
 #include "analyzer/holders/large_array.h"
 
-enum { MOST_DEPTH = 32, MOST_STEPS = 1 << 18, RECENT_STEPS = 1024 };
+enum { MOST_DEPTH = 32, MOST_STEPS = 1 << 18, RECENT_STEPS = 1024, PREFETCH_DISTANCE = 32 };
 
 /* Blocks that no single root retains, joined with those that they point to, and the roots that reach them. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const StepSource *source;
     DominatorTree tree;
-    uint32_t *tops;  /* by place: that of its ancestor just beneath the tree's top */
+    uint32_t *tops;  /* by place: that of its ancestor just beneath the tree's top; last, the steps by node */
     uint32_t *steps; /* by place; for a shared block it is first its Group's number */
     GArray *groups;
     GArray *result;
@@ -77,12 +77,18 @@ static void find_groups(Builder *builder)
         if (is_shared(builder, place))
             g_array_append_val(builder->groups, ((Group){.leader = builder->groups->len}));
     }
+    /* Few edges lead to a shared block, and a bit for each node finds them without missing the cache. */
+    g_autofree uint8_t *shared = g_new0(uint8_t, graph->node_count / 8 + 1);
+    for (uint32_t place = 1; builder->groups->len && place < tree->count; place++)
+        if (is_shared(builder, place))
+            shared[tree->nodes[place] / 8] |= 1 << tree->nodes[place] % 8;
     for (uint32_t node = 0; builder->groups->len && node < graph->node_count; node++) {
-        uint32_t top = builder->tops[tree->places[node]];
         for (uint32_t i = graph->first_edges[node]; i < graph->first_edges[node + 1]; i++) {
-            uint32_t to = tree->places[edge_target(graph->edges[i])];
-            if (!(graph->edges[i] & EDGE_KEPT) || !is_shared(builder, to))
+            uint32_t target = edge_target(graph->edges[i]);
+            if (!(graph->edges[i] & EDGE_KEPT) || !(shared[target / 8] >> target % 8 & 1))
                 continue;
+            uint32_t top = builder->tops[tree->places[node]];
+            uint32_t to = tree->places[target];
             if (is_shared(builder, top))
                 group_join(group_of(builder, top), group_of(builder, to));
             else
@@ -162,14 +168,14 @@ static void place_node(Builder *builder, uint32_t place)
             add_step(builder, (Step){STEP_NONE, .roots = {node - source->index->count}, .root_count = 1});
         return;
     }
-    const IndexedBlock *block = &source->index->blocks[node];
-    uint32_t site = source->kin[block->site];
+    uint32_t site = source->kin[source->index->blocks[node].site];
+    uint64_t bytes = block_index_own_bytes(source->index, node);
     builder->steps[place] = step_beneath(builder, step_above(builder, place), site);
     Step *step = step_at(builder, builder->steps[place]);
-    step->retained_bytes += block->size_bytes;
+    step->retained_bytes += bytes;
     step->retained_blocks++;
     if (step->parent != STEP_NONE && step->site == site) {
-        step->own_bytes += block->size_bytes;
+        step->own_bytes += bytes;
         step->own_blocks++;
     }
     uint32_t head = builder->tree.nodes[builder->tops[place]];
@@ -181,7 +187,7 @@ static void note_edges(Builder *builder, uint32_t node)
 {
     const StepSource *source = builder->source;
     const PointerGraph *graph = source->graph;
-    uint32_t from = builder->steps[builder->tree.places[node]];
+    uint32_t from = builder->tops[node];
     bool has_offsets =
         node >= source->index->count || edge_place_shift(source->index->blocks[node].size_bytes) == 3;
     for (uint32_t i = graph->first_edges[node]; i < graph->first_edges[node + 1]; i++) {
@@ -189,7 +195,7 @@ static void note_edges(Builder *builder, uint32_t node)
             continue;
         uint32_t target = edge_target(graph->edges[i]);
         step_at(builder, from)->closes_cycle |= source->reach->heads[target] == HEAD_CYCLE;
-        Step *to = step_at(builder, builder->steps[builder->tree.places[target]]);
+        Step *to = step_at(builder, builder->tops[target]);
         if (to->parent == from && has_offsets && graph->places[i] != EDGE_PLACE_UNKNOWN) {
             to->first_offset = MIN(to->first_offset, graph->places[i] * 8U);
             to->last_offset = MAX(to->last_offset, graph->places[i] * 8U);
@@ -197,14 +203,36 @@ static void note_edges(Builder *builder, uint32_t node)
     }
 }
 
+static void place_nodes(Builder *builder)
+{
+    const DominatorTree *tree = &builder->tree;
+    const BlockIndex *index = builder->source->index;
+    for (uint32_t place = 1; place < tree->count; place++) {
+        if (place + PREFETCH_DISTANCE < tree->count) {
+            uint32_t node = tree->nodes[place + PREFETCH_DISTANCE];
+            __builtin_prefetch(&index->blocks[MIN(node, index->count)]);
+            __builtin_prefetch(&builder->source->reach->heads[node]);
+        }
+        place_node(builder, place);
+    }
+    for (uint32_t node = 0; node < builder->source->graph->node_count; node++)
+        builder->tops[node] = builder->steps[tree->places[node]];
+    for (uint32_t node = 0; node < builder->source->graph->node_count; node++)
+        note_edges(builder, node);
+}
+
 GArray *step_tree_make(const StepSource *source)
 {
     const GArray *entries = source->reach->entries;
     g_autofree Builder *builder = g_new0(Builder, 1);
     builder->source = source;
-    builder->tree =
-        dominator_tree_make(source->graph, (const uint32_t *)(const void *)entries->data, entries->len);
-    builder->tops = LARGE_ARRAY_NEW(uint32_t, builder->tree.count);
+    builder->tree = dominator_tree_make(source->graph, (const uint32_t *)(const void *)entries->data,
+                                        entries->len, source->pause);
+    if (!builder->tree.count) {
+        dominator_tree_clear(&builder->tree);
+        return NULL;
+    }
+    builder->tops = LARGE_ARRAY_NEW(uint32_t, (size_t)source->graph->node_count + 1);
     builder->steps = LARGE_ARRAY_NEW(uint32_t, builder->tree.count);
     builder->groups = g_array_new(FALSE, FALSE, sizeof(Group));
     builder->known = g_hash_table_new(hash_packed_key, NULL);
@@ -212,10 +240,7 @@ GArray *step_tree_make(const StepSource *source)
     for (HeadKind head = HEAD_UNSURE; head <= HEAD_CYCLE; head++)
         add_step(builder, (Step){STEP_NONE, .head = head});
     find_groups(builder);
-    for (uint32_t place = 1; place < builder->tree.count; place++)
-        place_node(builder, place);
-    for (uint32_t node = 0; node < source->graph->node_count; node++)
-        note_edges(builder, node);
+    place_nodes(builder);
     for (uint32_t number = result->len; number-- > 0;) {
         const Step *step = step_at(builder, number);
         if (step->parent != STEP_NONE) {

@@ -34,10 +34,12 @@ typedef struct {
     /* Told of each block that is lost, with the head of its structure. */
     void (*note_loss)(void *context, uint32_t block, uint32_t head);
     void *context;
+    Pause pause;
 } StepSource;
 
 /*
  * Returns an array of Step. A block whose site is already on its path joins that step, so recursion adds no
- * depth. Blocks beyond 32 steps down, or beyond 262,144 steps in all, count only as retained.
+ * depth. Blocks beyond 32 steps down, or beyond 262,144 steps in all, count only as retained. NULL if the
+ * pause ends it.
  */
 GArray *step_tree_make(const StepSource *source);

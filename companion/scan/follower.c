@@ -1,8 +1,10 @@
-/* Feeds a heap that knows no lines, since those need symbols. */
+/* Opens the logs, and hands their batches to the heap and the address space. */
 #include "companion/scan/follower.h"
 
 #include "analyzer/base/memory_room.h"
 #include "companion/watch/cpu_budget.h"
+
+#include <sys/stat.h>
 
 enum {
     BATCHES_PER_PAUSE = 256,
@@ -81,11 +83,6 @@ static FollowedLog *open_log(FollowerContext *shared, const char *path)
     return log;
 }
 
-static StackOrigin find_no_line(void *unused G_GNUC_UNUSED, StackId stack G_GNUC_UNUSED)
-{
-    return (StackOrigin){1, ALLOCATOR_GLIBC, false};
-}
-
 static Follower *follow(FollowerContext *shared, FollowedLog *log, uint32_t process)
 {
     if (!shared->follower_count++ && (stack_table_module_count(shared->stacks) > MOST_IDLE_MODULES ||
@@ -99,12 +96,10 @@ static Follower *follow(FollowerContext *shared, FollowedLog *log, uint32_t proc
                            log,
                            process,
                            log_reader_new(log->file, process, shared->stacks),
-                           heap_new(),
-                           address_space_new(log_file_info(log->file)->summary.page_bytes, NULL),
+                           .space = address_space_new(log_file_info(log->file)->summary.page_bytes, NULL),
                            .checked_count = FIRST_CHECKED_BLOCKS,
                            .unreached = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    heap_reset(follower->heap, (OriginFinder){find_no_line, NULL}, 0);
-    heap_start_counting(follower->heap, 0);
+    followed_heap_init(&follower->heap);
     return follower;
 }
 
@@ -125,7 +120,7 @@ void follower_free(Follower *follower)
     if (!follower)
         return;
     log_reader_free(follower->reader);
-    heap_free(follower->heap);
+    followed_heap_clear(&follower->heap);
     address_space_free(follower->space);
     g_array_unref(follower->unreached);
     follower->log->user_count--;
@@ -135,14 +130,14 @@ void follower_free(Follower *follower)
 
 static void check_room(Follower *follower)
 {
-    uint64_t count = follower->heap->block_count;
+    uint64_t count = follower->heap.block_count;
     if (count < follower->checked_count)
         return;
     follower->checked_count = count * 2;
     follower->is_too_large =
         count * TABLE_BYTES_PER_BLOCK > MIN(memory_room_bytes(), memory_room_of_process_bytes()) / 2;
     if (follower->is_too_large)
-        heap_reset(follower->heap, (OriginFinder){find_no_line, NULL}, 0);
+        followed_heap_forget(&follower->heap);
 }
 
 bool follower_catch_up(Follower *follower, Pause pause)
@@ -153,15 +148,15 @@ bool follower_catch_up(Follower *follower, Pause pause)
         log_file_refresh(follower->log->file);
     Batch batch;
     for (unsigned count = 1; log_reader_next(follower->reader, &batch); count++) {
-        heap_apply(follower->heap, &batch, batch.time_ns);
+        followed_heap_apply(&follower->heap, &batch);
         if (batch.kind == BATCH_MAPPING)
             address_space_apply(follower->space, &batch.mapping, ROW_NONE, batch.time_ns);
-        else if (batch.kind == BATCH_EVENTS && follower->heap->has_reported_blocks)
+        else if (batch.kind == BATCH_EVENTS && follower->heap.has_reported_blocks)
             address_space_note_reported(follower->space, &batch);
         if (count % BATCHES_PER_PAUSE)
             continue;
         check_room(follower);
-        if (follower->is_too_large || !pause.goes_on(pause.context))
+        if (follower->is_too_large || !pause_goes_on(pause))
             return false;
     }
     return !follower_log(follower)->is_cut && !follower_log(follower)->is_damaged;
@@ -181,10 +176,23 @@ HeapLevel follower_level(const Follower *follower)
 {
     uint64_t born_ns =
         follower_log(follower)->summary.start_monotonic_ns + follower_process(follower)->start_ns;
-    HeapLevel level = {amount_less(clock_now_ns(), born_ns), follower->heap->live_bytes, 0};
-    for (uint32_t thread = 0; thread < heap_thread_count(follower->heap); thread++)
-        level.calls += heap_thread_calls(follower->heap, thread).blocks;
-    return level;
+    return (HeapLevel){amount_less(clock_now_ns(), born_ns), follower->heap.live_bytes, follower->heap.calls};
+}
+
+static bool stat_in_root(const Follower *follower, const char *path, struct stat *status)
+{
+    g_autofree char *whole = g_strconcat(follower->shared->root ?: "", path, NULL);
+    return stat(whole, status) == 0;
+}
+
+/* The log has the loader's path, which may lead through links. Only the allocator's role is worth a look. */
+static bool is_at_path(const Follower *follower, const Module *logged, const char *path)
+{
+    struct stat one;
+    struct stat other;
+    return g_str_equal(logged->path, path) ||
+           (logged->role == MODULE_ALLOCATOR && stat_in_root(follower, logged->path, &one) &&
+            stat_in_root(follower, path, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
 ModuleId follower_module(const Follower *follower, const char *path)
@@ -193,7 +201,7 @@ ModuleId follower_module(const Follower *follower, const char *path)
     g_autoptr(GList) modules = log_file_modules(follower->log->file);
     for (const GList *link = modules; link; link = link->next) {
         const Module *logged = link->data;
-        if (g_str_equal(logged->path, path) && logged->role != MODULE_PROFILER)
+        if (logged->role != MODULE_PROFILER && is_at_path(follower, logged, path))
             module = *logged;
     }
     return stack_table_add_module(follower->shared->stacks, module);

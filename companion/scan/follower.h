@@ -1,8 +1,9 @@
 /* Follows the live blocks of a running process in its log. */
 #pragma once
 
-#include "analyzer/heap/heap.h"
+#include "analyzer/holders/pause.h"
 #include "analyzer/rss/address_space.h"
+#include "companion/scan/followed_heap.h"
 #include "companion/scan/schedule.h"
 
 /* What the followers of a run share: the open logs, the stacks and their symbols. */
@@ -21,7 +22,7 @@ typedef struct {
     struct FollowedLog *log;
     uint32_t process; /* indexes the log's */
     LogReader *reader;
-    Heap *heap;
+    FollowedHeap heap;
     AddressSpace *space;
     bool is_too_large; /* its blocks have outgrown the memory at hand, and are no longer followed */
     uint64_t checked_count;
@@ -29,12 +30,6 @@ typedef struct {
     GArray *unreached;
     uint64_t unreached_tick;
 } Follower;
-
-/* Asked now and then during long work. Returns false to end it. */
-typedef struct {
-    bool (*goes_on)(void *context);
-    void *context;
-} Pause;
 
 FollowerContext *follower_context_new(uint64_t run_id, const char *root);
 void follower_context_free(FollowerContext *shared);

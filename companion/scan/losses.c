@@ -3,9 +3,12 @@
 
 #include "companion/attach/unwinder.h"
 
+G_STATIC_ASSERT(SCAN_BIRTH_BITS == 1 << INDEX_BIRTH_BITS);
+
 struct Losses {
     const Snapshot *snapshot;
     GArray *unreached; /* addresses, for the next scan */
+    bool is_unsorted;
     guint next_earlier;
     GHashTable *by_sites; /* ScanLoss */
     ScanLoss *last;
@@ -26,7 +29,24 @@ void losses_free(Losses *losses)
     g_free(losses);
 }
 
-/* It is asked by rising address. */
+static int compare_addresses(const void *first, const void *second)
+{
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+/* The plain blocks are asked for by rising address. */
+static bool was_unreached(Losses *losses, uint32_t number, uint64_t address)
+{
+    const GArray *earlier = losses->snapshot->plan.follower->unreached;
+    if (number >= losses->snapshot->search.index->plain_count)
+        return g_array_binary_search((GArray *)earlier, &address, compare_addresses, NULL);
+    while (losses->next_earlier < earlier->len &&
+           g_array_index(earlier, uint64_t, losses->next_earlier) < address)
+        losses->next_earlier++;
+    return losses->next_earlier < earlier->len &&
+           g_array_index(earlier, uint64_t, losses->next_earlier) == address;
+}
+
 static bool is_sure(void *context, uint32_t number)
 {
     Losses *losses = context;
@@ -37,14 +57,9 @@ static bool is_sure(void *context, uint32_t number)
     const IndexedBlock *block = &snapshot->search.index->blocks[number];
     uint64_t address = block->address;
     g_array_append_val(losses->unreached, address);
-    const GArray *earlier = follower->unreached;
-    while (losses->next_earlier < earlier->len &&
-           g_array_index(earlier, uint64_t, losses->next_earlier) < address)
-        losses->next_earlier++;
-    if (losses->next_earlier == earlier->len ||
-        g_array_index(earlier, uint64_t, losses->next_earlier) != address)
-        return false;
-    const Block *now = indexed_block_now(block, &follower->heap->blocks);
+    losses->is_unsorted |= number >= snapshot->search.index->plain_count;
+    const Block *now =
+        was_unreached(losses, number, address) ? indexed_block_now(block, &follower->heap.blocks) : NULL;
     return now && now->birth_tick < follower->unreached_tick;
 }
 
@@ -71,6 +86,8 @@ Reach losses_find_reach(Losses *losses, PointerGraph *graph, const uint32_t *ran
     if (snapshot->plan.exit)
         return reach;
     doubt_few_heads(snapshot, &reach);
+    if (losses->is_unsorted)
+        g_array_sort(losses->unreached, compare_addresses);
     g_array_unref(follower->unreached);
     follower->unreached = g_array_ref(losses->unreached);
     follower->unreached_tick = snapshot->tick;
@@ -80,7 +97,6 @@ Reach losses_find_reach(Losses *losses, PointerGraph *graph, const uint32_t *ran
 void losses_note(void *context, uint32_t number, uint32_t head)
 {
     Losses *losses = context;
-    const Follower *follower = losses->snapshot->plan.follower;
     const IndexedBlock *blocks = losses->snapshot->search.index->blocks;
     ScanLoss key = {blocks[number].site, .head_stack = blocks[head].site};
     if (!losses->last || losses->last->stack != key.stack || losses->last->head_stack != key.head_stack) {
@@ -88,13 +104,9 @@ void losses_note(void *context, uint32_t number, uint32_t head)
         if (!(losses->last = g_hash_table_lookup(losses->by_sites, packed)))
             g_hash_table_insert(losses->by_sites, packed, losses->last = g_memdup2(&key, sizeof key));
     }
-    losses->last->bytes += blocks[number].size_bytes;
+    losses->last->bytes += block_index_own_bytes(losses->snapshot->search.index, number);
     losses->last->blocks++;
-    const Block *now = indexed_block_now(&blocks[number], &follower->heap->blocks);
-    uint64_t born_tick =
-        now ? amount_less(now->birth_tick, follower_process(follower)->start_ns / TICK_NS) : 0;
-    uint64_t age_ticks = losses->snapshot->level.age_ns / TICK_NS + 1;
-    losses->last->births |= (uint64_t)1 << MIN(born_tick * SCAN_BIRTH_BITS / age_ticks, SCAN_BIRTH_BITS - 1);
+    losses->last->births |= (uint64_t)1 << blocks[number].birth;
 }
 
 static int compare_losses(const void *first, const void *second)

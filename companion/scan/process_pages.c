@@ -79,7 +79,7 @@ static bool read_window(void *context, uint64_t address, uint64_t size_bytes, bo
             memset(bytes, 0, (end - first) * WINDOW_PAGE_BYTES);
     }
     memset((char *)words + count * WINDOW_PAGE_BYTES, 0, WINDOW_MARGIN_WORDS * sizeof *words);
-    return !pagemap_has_failed(pages->pagemap) && pages->pause.goes_on(pages->pause.context);
+    return !pagemap_has_failed(pages->pagemap) && pause_goes_on(pages->pause);
 }
 
 MemorySource process_pages_source(ProcessPages *pages)

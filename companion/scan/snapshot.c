@@ -43,15 +43,26 @@ static void find_control_blocks(void *context, const MemoryWindow *window, uint6
 
 static bool may_be_newer(void *context, uint64_t word)
 {
-    const Snapshot *snapshot = context;
-    return word >= MIN(snapshot->search.index->low, (uint64_t)1 << 32) &&
-           !root_areas_find_module(&snapshot->areas, word);
+    Snapshot *snapshot = context;
+    const LoadedModule *module = snapshot->last_module;
+    if (!module || word - module->start >= module->end - module->start)
+        module = root_areas_find_module(&snapshot->areas, word);
+    snapshot->last_module = module ?: snapshot->last_module;
+    return !module;
+}
+
+static BlockIndex *index_blocks(const Follower *follower, uint64_t first_tick)
+{
+    uint64_t start_tick = follower_process(follower)->start_ns / TICK_NS;
+    return block_index_new(
+        &follower->heap.blocks,
+        (IndexTimes){start_tick, first_tick, start_tick + follower_level(follower).age_ns / TICK_NS});
 }
 
 static bool start_search(Snapshot *snapshot)
 {
-    const Follower *follower = snapshot->plan.follower;
-    const Heap *heap = follower->heap;
+    Follower *follower = snapshot->plan.follower;
+    const FollowedHeap *heap = &follower->heap;
     uint64_t room_bytes = heap->live_bytes + heap->block_count * BYTES_PER_BLOCK < SMALL_HEAP_BYTES
                               ? SMALL_ROOM_BYTES
                               : MIN(memory_room_bytes(), memory_room_of_process_bytes()) / 2;
@@ -61,11 +72,11 @@ static bool start_search(Snapshot *snapshot)
         return false;
     snapshot->level = follower_level(follower);
     snapshot->tick = heap->tick;
-    BlockIndex *index = block_index_new(&heap->blocks, 0);
-    StackId *stacks = g_new(StackId, heap->sites->len);
-    for (uint32_t site = 0; site < heap->sites->len; site++)
-        stacks[site] = heap_site(heap, site)->stack;
-    snapshot->sites = site_choice_make(follower->shared->symbolizer, index, stacks, heap->sites->len);
+    BlockIndex *index = index_blocks(follower, 0);
+    uint64_t most_bytes = room_bytes - heap->block_count * BYTES_PER_BLOCK;
+    if (snapshot->plan.exit)
+        followed_heap_forget(&follower->heap);
+    snapshot->sites = site_choice_make(follower->shared->symbolizer, index);
     snapshot->search = (PointerSearch){
         index,
         snapshot->sites.wastes,
@@ -73,7 +84,7 @@ static bool start_search(Snapshot *snapshot)
         .may_be_newer = snapshot->plan.exit ? NULL : may_be_newer,
         .visit_root = find_control_blocks,
         .context = snapshot,
-        .most_bytes = room_bytes - heap->block_count * BYTES_PER_BLOCK,
+        .most_bytes = most_bytes,
     };
     pointer_search_start(&snapshot->search);
     return true;
@@ -99,7 +110,6 @@ static bool search_threads(Snapshot *snapshot, ProcessPages *pages)
         if (!pointer_search_root(&snapshot->search, range, thread_copy_source(thread)))
             return false;
     }
-    snapshot->search.stack_dangling_count = snapshot->search.dangling->len;
     return true;
 }
 
@@ -159,8 +169,12 @@ static bool search_newer_blocks(Snapshot *snapshot, ProcessPages *pages)
         return false;
     if (!snapshot->search.dangling->len || follower_level(follower).calls == snapshot->level.calls)
         return true;
-    g_autoptr(BlockIndex) newer = block_index_new(&follower->heap->blocks, snapshot->tick);
-    return process_pages_renew(pages) && pointer_search_bridge(&snapshot->search, newer);
+    g_autoptr(BlockIndex) newer = index_blocks(follower, snapshot->tick);
+    uint32_t first = snapshot->search.index->count;
+    if (!process_pages_renew(pages) || !pointer_search_newer(&snapshot->search, newer))
+        return false;
+    site_choice_extend(&snapshot->sites, snapshot->search.index, first);
+    return true;
 }
 
 static bool read_process(Snapshot *snapshot, pid_t tid, ProcessPages *pages)
@@ -169,7 +183,7 @@ static bool read_process(Snapshot *snapshot, pid_t tid, ProcessPages *pages)
     pages->reads_swap = plan->exit != NULL;
     if (!follower_catch_up(plan->follower, plan->pause) ||
         follower_process(plan->follower)->end != (plan->exit ? LOG_END_EXIT : LOG_END_NONE) ||
-        !start_search(snapshot) || !plan->pause.goes_on(plan->pause.context) ||
+        !start_search(snapshot) || !pause_goes_on(plan->pause) ||
         !root_areas_read(&snapshot->areas, plan->follower, tid, pages))
         return false;
     snapshot->search.memory = process_pages_source(pages);

@@ -27,8 +27,9 @@ typedef struct {
     SnapshotPlan plan;
     ThreadHold *hold; /* of the other threads of a process that exits */
     RootAreas areas;
-    GArray *threads;        /* ThreadCopy */
-    GArray *control_blocks; /* ControlBlock */
+    const LoadedModule *last_module; /* that a word pointed into */
+    GArray *threads;                 /* ThreadCopy */
+    GArray *control_blocks;          /* ControlBlock */
     SiteChoice sites;
     PointerSearch search;
     HeapLevel level;

@@ -193,23 +193,20 @@ static void add_wastes(Summary *summary)
     }
 }
 
-static bool goes_on(const Snapshot *snapshot, Pause pause)
-{
-    return snapshot->search.graph.edge_count + snapshot->search.graph.node_count <= MOST_UNPAUSED_EDGES ||
-           pause.goes_on(pause.context);
-}
-
 static GArray *find_steps(Snapshot *snapshot, const GArray *roots, Losses *losses, Pause pause)
 {
-    if (!goes_on(snapshot, pause))
+    if (snapshot->search.graph.edge_count + snapshot->search.graph.node_count <= MOST_UNPAUSED_EDGES)
+        pause = (Pause){0};
+    if (!pause_goes_on(pause))
         return NULL;
     g_autofree uint32_t *ranks = g_new(uint32_t, roots->len);
     for (guint i = 0; i < roots->len; i++)
         ranks[i] = g_array_index(roots, Root, i).rank;
     Reach reach = losses_find_reach(losses, &snapshot->search.graph, ranks);
     g_autofree uint32_t *kin = site_choice_kin(&snapshot->sites, snapshot->plan.follower->shared->symbolizer);
-    StepSource source = {&snapshot->search.graph, snapshot->search.index, &reach, kin, losses_note, losses};
-    GArray *steps = goes_on(snapshot, pause) ? step_tree_make(&source) : NULL;
+    StepSource source = {
+        &snapshot->search.graph, snapshot->search.index, &reach, kin, losses_note, losses, pause};
+    GArray *steps = pause_goes_on(pause) ? step_tree_make(&source) : NULL;
     reach_clear(&reach);
     return steps;
 }
@@ -228,7 +225,7 @@ GBytes *summary_make(Snapshot *snapshot, Pause pause)
                        roots,
                        steps,
                        {SCAN_DONE, snapshot->plan.exit != NULL, snapshot->level.calls,
-                        .live_bytes = snapshot->level.live_bytes},
+                        .live_bytes = snapshot->sites.total_bytes},
                        g_byte_array_set_size(g_byte_array_new(), sizeof(ScanPayload)),
                        names};
     for (guint i = 0; i < steps->len && step_at(&summary, i)->head; i++) {

@@ -3,5 +3,5 @@
 
 #include "companion/scan/snapshot.h"
 
-/* For a large heap it asks `pause` between its stages, and returns NULL if that ends it. */
+/* For a large heap it asks `pause` now and then, and returns NULL if that ends it. */
 GBytes *summary_make(Snapshot *snapshot, Pause pause);

@@ -131,8 +131,7 @@ void thread_copies_add_running(GArray *copies, pid_t pid, bool may_stop, const R
     for (guint i = 0; i < tids->len; i++)
         if (!try_blocked(copies, g_array_index(tids, pid_t, i), areas, pages) && runners->len < MOST_STOPS)
             g_array_append_val(runners, ((Runner){.tid = g_array_index(tids, pid_t, i)}));
-    for (int round = 0; runners->len && round < MOST_ROUNDS && pages->pause.goes_on(pages->pause.context);
-         round++) {
+    for (int round = 0; runners->len && round < MOST_ROUNDS && pause_goes_on(pages->pause); round++) {
         g_usleep(ROUND_US);
         for (guint i = runners->len; i-- > 0;) {
             Runner *runner = &g_array_index(runners, Runner, i);

@@ -70,6 +70,11 @@ assert_near() {
     assert_equal "$(report_query '.lines[0].line' --sort lost)" "$(line_of $source 'lost text')"
 }
 
+@test "the allocator's pointer to the top of its heap does not hold the last block" {
+    scan -- "$(compile holders/last_block.c)"
+    assert_equal "$(report_query .totals.lost_bytes)" 40008
+}
+
 @test "lost bytes agree with memcheck's, under glibc and jemalloc" {
     local program theirs
     program=$(compile holders/containers.cpp)
@@ -82,6 +87,15 @@ assert_near() {
     scan -- "$(compile holders/containers.cpp -Wl,--no-as-needed -ljemalloc)"
     assert_equal "$(report_query '.allocator | startswith("jemalloc")')" true
     assert_near "$(report_query .totals.lost_bytes)" "$theirs"
+}
+
+@test "blocks that a pool reports have their own holders, and its slabs keep only the rest" {
+    local source=holders/pool.c
+    scan -- "$(compile $source -I"$SOURCE_DIR/preload/api")" >said
+    assert_equal "$(report_query '.holders[] | select(.name == "orders") | [.retained_bytes, .path[].line]' --wrapper pool_take)" \
+        "[1000000,$(line_of $source ORDER),$(line_of $source NOTE)]"
+    assert_equal "$(report_query .totals.lost_bytes)" 50000
+    assert_equal "$(holder_of $(($(<said) - 1050000)))" "static slabs"
 }
 
 @test "a forked child has its own scan, and what it inherited can hold its blocks" {

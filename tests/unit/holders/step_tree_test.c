@@ -100,7 +100,7 @@ static GArray *steps_of(Sample *sample, const uint32_t *ranks, Reach *reach)
 {
     *reach = reach_find(&sample->graph, sample->index, ranks, (LossJudge){always_sure, NULL});
     return step_tree_make(
-        &(StepSource){&sample->graph, sample->index, reach, sample->kin, note_head, sample});
+        &(StepSource){&sample->graph, sample->index, reach, sample->kin, note_head, .context = sample});
 }
 
 static void a_node_dominates_what_is_unreached_without_it(void **state G_GNUC_UNUSED)
@@ -113,7 +113,7 @@ static void a_node_dominates_what_is_unreached_without_it(void **state G_GNUC_UN
             entries[i] = sample.index->count + i;
         for (uint32_t i = 0; i < sample.graph.edge_count; i++)
             sample.graph.edges[i] |= EDGE_KEPT;
-        DominatorTree tree = dominator_tree_make(&sample.graph, entries, sample.root_count);
+        DominatorTree tree = dominator_tree_make(&sample.graph, entries, sample.root_count, (Pause){0});
         uint64_t held = flood(&sample.graph, roots_of(&sample), MOST_NODES);
         uint64_t dominated[MOST_NODES] = {0};
         for (uint32_t place = 1; place < tree.count; place++)

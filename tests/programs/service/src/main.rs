@@ -10,7 +10,6 @@ use tokio::sync::mpsc;
 #[global_allocator]
 static ALLOCATOR: jemalloc::Jemalloc = jemalloc::Jemalloc;
 
-/// The cache's table last moves at 896 entries, well before the last scan.
 const ROUNDS: usize = 1750;
 
 #[derive(Deserialize)]
