@@ -26,12 +26,14 @@ static uint64_t held_bytes(const HeapScan *scan)
 /*
  * Next to no calls follow a teardown, so it lies after the last scan that many calls follow. Of that and the
  * later ones, the last is taken that finds about as much held as any. That also passes over an exit at which
- * main has returned and left its blocks behind.
+ * main has returned and left its blocks behind. A scan that leaves much in doubt may have run into the
+ * teardown.
  */
 static const HeapScan *find_steady(const HeapScan *const *scans, guint count, uint64_t calls)
 {
     guint first = count - 1;
-    while (first && scans[first]->said.calls > amount_scaled(calls, 1 - DRIFT_SHARE))
+    while (first && (scans[first]->said.calls > amount_scaled(calls, 1 - DRIFT_SHARE) ||
+                     scans[first]->said.unsure_bytes > amount_scaled(held_bytes(scans[first]), LEVEL_BAND)))
         first--;
     uint64_t most_bytes = 0;
     for (guint i = first; i < count; i++)
