@@ -25,6 +25,7 @@ UNIT_TESTS += tests/unit/log/packing_test
 UNIT_TESTS += tests/unit/log/portable_test
 UNIT_TESTS += tests/unit/preload/detour_test
 UNIT_TESTS += tests/unit/preload/sampled_blocks_test
+UNIT_TESTS += tests/unit/preload/statistics_test
 UNIT_TESTS += tests/unit/preload/size_text_test
 UNIT_TESTS += tests/unit/preload/walker_test
 UNIT_TESTS += tests/unit/load/builder_test
@@ -33,6 +34,7 @@ UNIT_TESTS += tests/unit/profile/call_tree_test
 UNIT_TESTS += tests/unit/profile/suppressions_test
 UNIT_TESTS += tests/unit/profile/time_of_day_test
 UNIT_TESTS += tests/unit/rss/page_census_test
+UNIT_TESTS += tests/unit/rss/sampled_census_test
 UNIT_TESTS += tests/unit/rss/rss_tracker_test
 UNIT_TESTS += tests/unit/load/pass_test
 UNIT_TESTS += tests/unit/history/history_test
@@ -46,6 +48,7 @@ E2E_TESTS += tests/e2e/account.bats
 E2E_TESTS += tests/e2e/all_scenarios.bats
 E2E_TESTS += tests/e2e/attach.bats
 E2E_TESTS += tests/e2e/older_heap.bats
+E2E_TESTS += tests/e2e/sampled_space.bats
 E2E_TESTS += tests/e2e/cargo.bats
 E2E_TESTS += tests/e2e/cargo_to_ci.bats
 E2E_TESTS += tests/e2e/check.bats
@@ -130,6 +133,12 @@ tests_unit_preload_sampled_blocks_test_SOURCES = tests/unit/preload/sampled_bloc
 	preload/record/sampled_blocks.c preload/sys/kernel.c preload/sys/pages.c preload/sys/sandbox.c
 tests_unit_preload_sampled_blocks_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_preload_sampled_blocks_test_LDADD = $(CMOCKA_LIBS)
+
+tests_unit_preload_statistics_test_SOURCES = tests/unit/preload/statistics_test.c preload/sys/statistics.c \
+	preload/sys/clock.c preload/sys/dynamic.c preload/sys/kernel.c preload/sys/lookup.c preload/sys/sandbox.c \
+	preload/sys/text.c preload/sys/time_budget.c
+tests_unit_preload_statistics_test_CFLAGS = $(BASE_CFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_preload_statistics_test_LDADD = $(CMOCKA_LIBS)
 
 tests_unit_cli_limit_text_test_SOURCES = tests/unit/cli/limit_text_test.c cli/limit_text.c
 

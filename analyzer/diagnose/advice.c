@@ -9,7 +9,7 @@ static LineLevel fullest_level(const Profile *profile, const Row *row)
     LineLevel fullest = {0};
     for (guint i = 0; i < profile_lead(profile)->rss_points->len; i++) {
         const RssPoint *point = rss_point_at(profile_lead(profile)->rss_points, i);
-        for (guint j = 0; point->census && j < point->lines->len; j++) {
+        for (guint j = 0; rss_point_is_exact(point) && j < point->lines->len; j++) {
             const LineLevel *line = &g_array_index(point->lines, LineLevel, j);
             if (line->resident_bytes >= fullest.resident_bytes && line->row == row->id &&
                 !page_census_line(point->census, row->id).pool_bytes)

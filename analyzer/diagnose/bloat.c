@@ -102,7 +102,7 @@ static void find_copies(Evidence *evidence)
 
 void bloat_find(Evidence *evidence)
 {
-    if (evidence->measured) {
+    if (evidence_is_exact(evidence)) {
         find_padding(evidence);
         find_huge_pages(evidence);
     }

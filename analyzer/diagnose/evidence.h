@@ -18,6 +18,7 @@ typedef struct {
     uint64_t start_ns;
     uint64_t most_older_bytes; /* of the heap that was there before the recording */
     uint64_t reused_bytes;     /* free at the moment, but needed again and again */
+    uint64_t refilled_bytes;   /* the part of that which lies in the older heap */
     GArray *findings;
     char *remark; /* what a healthy verdict should add; may be NULL */
 } Evidence;
@@ -46,6 +47,12 @@ void evidence_withdraw(Evidence *evidence, Cause cause, RowId row);
 /* Keeps the greatest of the candidates, and the next few that have a fair share of `all_bytes`, greatest
  * first. */
 void evidence_keep_greatest(GArray *row_bytes, uint64_t all_bytes);
+
+/* Whether a census of every block stands for the moment. */
+static inline bool evidence_is_exact(const Evidence *evidence)
+{
+    return evidence->measured && rss_point_is_exact(evidence->measured);
+}
 
 /* NULL for ROW_NONE. */
 static inline const Row *evidence_row(const Evidence *evidence, RowId row)

@@ -39,6 +39,7 @@ typedef struct {
     RowId row;              /* the line to change; ROW_NONE if no line is to blame */
     RowId related_row;      /* that left the gaps, holds the heap's top or raised a threshold; or ROW_NONE */
     uint64_t bytes;         /* the RSS that is due to the line; for churn or a failure, what it asked for */
+    uint64_t error_bytes;   /* that is within this of the truth 19 times in 20; 0 unless it is from samples */
     uint64_t cause_bytes;   /* the same over all lines */
     uint64_t from_ns;       /* the stretch of time that shows it */
     uint64_t to_ns;

@@ -1,5 +1,6 @@
 /* Fragmentation: free space on pages that a few survivors keep in use. */
 #include "analyzer/diagnose/free_space.h"
+#include "analyzer/diagnose/lineless_space.h"
 #include "analyzer/diagnose/rules.h"
 
 /* The survivors come from the same stacks as freed blocks do, so nothing sets them apart in advance. */
@@ -97,8 +98,9 @@ static void explain(const Evidence *evidence, const LinePages *line, Finding *fi
     else
         gaps = explain_survivors(evidence, line, finding);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s blocks (%s) pin %s", label_count(line->blocks).text,
-                    label_bytes(line->live_bytes).text, label_bytes(line->pinned_bytes).text);
+    g_string_printf(text, "%s%s blocks (%s) pin %s", line->sample_count ? "About " : "",
+                    label_count(line->blocks).text, label_bytes(line->live_bytes).text,
+                    label_bytes(line->pinned_bytes).text);
     if (line->alone_bytes < amount_scaled(line->pinned_bytes, 1 - LEVEL_BAND))
         g_string_append_printf(text, ", %s of it with no other line's help",
                                label_bytes(line->alone_bytes).text);
@@ -118,15 +120,21 @@ void fragmentation_find(Evidence *evidence)
         const LinePages *line = &g_array_index(census->lines, LinePages, i);
         g_array_append_val(pinners, ((RowBytes){line->row, line->pinned_bytes}));
     }
+    lineless_space_offer(evidence, census->lineless.pinned_bytes, pinners);
     evidence_keep_greatest(pinners, pinned_bytes);
     for (guint i = 0; i < pinners->len; i++) {
-        LinePages line = page_census_line(census, g_array_index(pinners, RowBytes, i).row);
-        Finding *finding = evidence_add(evidence, CAUSE_FRAGMENTATION, urgency, line.row, line.pinned_bytes);
+        RowBytes pinner = g_array_index(pinners, RowBytes, i);
+        LinePages line = page_census_line(census, pinner.row);
+        Finding *finding = evidence_add(evidence, CAUSE_FRAGMENTATION, urgency, pinner.row, pinner.bytes);
+        finding->error_bytes = line.pinned_error_bytes;
         finding->cause_bytes = pinned_bytes;
         finding->summary =
             g_strdup_printf("%s of %s resident is gaps between live blocks.", label_bytes(pinned_bytes).text,
                             label_bytes(evidence->measured->rss_bytes).text);
-        explain(evidence, &line, finding);
+        if (pinner.row == ROW_NONE)
+            lineless_space_explain_gaps(evidence, finding);
+        else
+            explain(evidence, &line, finding);
         callers_name_among(evidence, census->pinners);
     }
 }

@@ -10,8 +10,10 @@ static const Setting aggressive_decommit = {"TCMALLOC_AGGRESSIVE_DECOMMIT", .val
 
 AllocatorSetup free_space_setup(const Evidence *evidence, RowId row)
 {
-    return setup_of(profile_lead(evidence->profile),
-                    page_census_line(evidence->measured->census, row).allocator);
+    const PageCensus *census = evidence->measured->census;
+    return setup_of(profile_lead(evidence->profile), row == ROW_NONE
+                                                         ? allocator_find(census->stated.allocator)
+                                                         : page_census_line(census, row).allocator);
 }
 
 /* mi_collect is not offered: it serves only the thread that calls it, and in 2.0 leaves much even there. */

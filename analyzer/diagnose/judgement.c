@@ -1,6 +1,7 @@
 /* Runs each cause's rule, and ranks what they find. */
 #include "analyzer/diagnose/judgement.h"
 
+#include "analyzer/diagnose/lineless_space.h"
 #include "analyzer/diagnose/moment.h"
 #include "analyzer/diagnose/rules.h"
 #include "analyzer/diagnose/work.h"
@@ -61,12 +62,17 @@ static uint64_t unwatched_growth(const Evidence *evidence)
     return 0;
 }
 
+/* What stands in the way of a verdict on memory that is not live. */
 static const char *how_to_get_census(const Evidence *evidence)
 {
-    if (evidence->measured)
+    if (evidence_is_exact(evidence))
         return "Look at an earlier moment with --to.";
+    if (evidence->measured)
+        return "The allocator's own figures do not show it to be free, so an exact run is needed.";
     if (evidence->profile->sample_interval_bytes)
-        return "An exact run, with no sampling or pause, is needed to tell fragmentation from retention.";
+        return "An exact run is needed to tell fragmentation from retention, or for glibc's heap a sampled "
+               "one "
+               "under 'heapprof record'.";
     return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
 }
 
@@ -76,7 +82,9 @@ static uint64_t find_unexplained(const Evidence *evidence)
 {
     const ProfileProcess *process = profile_lead(evidence->profile);
     const uint64_t *parts = evidence->moment->parts;
-    uint64_t bytes = amount_less(parts[PART_OLDER], process->inherited_live_bytes) + parts[PART_REMAINDER];
+    uint64_t bytes =
+        amount_less(parts[PART_OLDER] + evidence->refilled_bytes, process->inherited_live_bytes) +
+        parts[PART_REMAINDER];
     return evidence_is_large(evidence, bytes) ? bytes : 0;
 }
 
@@ -87,11 +95,12 @@ static char *summarise_doubt(const Evidence *evidence, uint64_t bytes)
         return g_strdup_printf(
             "No growth, but %s comes from the parent and was not live there. See why with --process %u.",
             label_bytes(bytes).text, process->parent_pid);
+    g_autofree char *use = lineless_space_describe_use(evidence);
     if (process->has_older_heap)
         return g_strdup_printf(
-            "No growth, but %s comes from before the recording or the fork. Only a log of its "
+            "No growth, but %s comes from before the recording or the fork%s. Only a log of its "
             "making can tell why.",
-            label_bytes(bytes).text);
+            label_bytes(bytes).text, use);
     return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(bytes).text,
                            how_to_get_census(evidence));
 }
@@ -117,10 +126,10 @@ static const Finding *first_finding(const Evidence *evidence)
 /* Gives the evidence findings and a remark of its own. */
 static void run_rules(Evidence *evidence)
 {
-    static void (*const rules[])(Evidence *) = {
-        fragmentation_find, retention_find,    older_heap_find,    non_heap_find, lineless_find,
-        bloat_find,         runtime_heap_find, leak_find,          spike_find,    plateau_find,
-        churn_find,         lost_again_find,   spare_capacity_find};
+    static void (*const rules[])(Evidence *) = {fragmentation_find, retention_find,  non_heap_find,
+                                                lineless_find,      bloat_find,      runtime_heap_find,
+                                                leak_find,          spike_find,      plateau_find,
+                                                churn_find,         lost_again_find, spare_capacity_find};
     g_autofree double *places = work_places(evidence->points, evidence->moment_index + 1);
     evidence->places = places;
     evidence->findings = findings_new();
@@ -130,6 +139,7 @@ static void run_rules(Evidence *evidence)
     evidence->places = NULL;
     backtrace_excuse(evidence);
     holding_explain(evidence);
+    errors_state(evidence);
     rank(evidence->findings);
 }
 
@@ -251,7 +261,7 @@ static void *judge(const Profile *alone, const GArray *rows)
         first_finding(&evidence)->cause == CAUSE_CHURN)
         g_array_set_size(evidence.findings, 0);
     judgement->moment_index = (int)evidence.moment_index;
-    if (evidence.measured)
+    if (evidence_is_exact(&evidence))
         g_ptr_array_find((GPtrArray *)evidence.points, evidence.measured,
                          (guint *)&judgement->measured_index);
     uint64_t most_bytes = 0;

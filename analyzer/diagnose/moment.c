@@ -138,6 +138,20 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
     return cycles >= LEAST_CYCLES && goes_on && is_often_high ? high_bytes - now->live_bytes : 0;
 }
 
+/* An older heap swings unseen. So of its free space, only the least that any statement showed is waste. */
+static uint64_t find_refilled(const Evidence *evidence)
+{
+    uint64_t bytes = free_bytes_sum(evidence->measured->census->lineless);
+    uint64_t least_bytes = bytes;
+    for (guint i = 0; profile_lead(evidence->profile)->has_older_heap && i <= evidence->moment_index; i++) {
+        const PageCensus *census = rss_point_at(evidence->points, i)->census;
+        if (census && !(census->stated.flags & SPACE_IS_PARTIAL) &&
+            g_str_equal(census->stated.allocator, evidence->measured->census->stated.allocator))
+            least_bytes = MIN(least_bytes, free_bytes_sum(census->lineless));
+    }
+    return bytes - least_bytes;
+}
+
 /* Whether the earlier census shows what the moment's would have. Measured figures beat estimates. */
 static bool is_alike(const Evidence *evidence)
 {
@@ -161,10 +175,12 @@ static void set_moment(Evidence *evidence, guint index)
         g_ptr_array_find((GPtrArray *)evidence->points, evidence->moment, &evidence->moment_index);
     }
     evidence->reused_bytes = evidence->measured ? find_reused(evidence, evidence->measured) : 0;
+    evidence->refilled_bytes = evidence->measured ? find_refilled(evidence) : 0;
+    evidence->reused_bytes += evidence->refilled_bytes;
     evidence->most_older_bytes = 0;
     for (guint i = 0; i <= evidence->moment_index; i++)
         evidence->most_older_bytes =
-            MAX(evidence->most_older_bytes, rss_point_at(evidence->points, i)->parts[PART_OLDER]);
+            MAX(evidence->most_older_bytes, rss_point_at(evidence->points, i)->older_bytes);
 }
 
 void evidence_find_moment(Evidence *evidence)

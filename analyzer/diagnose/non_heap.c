@@ -192,8 +192,9 @@ void non_heap_find(Evidence *evidence)
     for (guint i = 0; i < makers->len && evidence_is_notable(evidence, all_bytes); i++)
         add_line(evidence, g_array_index(makers, RowBytes, i), all_bytes);
     /* Without a census the heap's free space is in the remainder too. */
-    uint64_t remainder_bytes = MIN(moment->parts[PART_REMAINDER],
-                                   !evidence->measured ? 0 : evidence->measured->parts[PART_REMAINDER]);
+    uint64_t remainder_bytes =
+        MIN(moment->parts[PART_REMAINDER],
+            !evidence_is_exact(evidence) ? 0 : evidence->measured->parts[PART_REMAINDER]);
     /* A block from before the recording can be touched after its start. */
     if (evidence_is_large(evidence, remainder_bytes) && !profile_lead(evidence->profile)->has_older_heap)
         add_unexplained(evidence, remainder_bytes);

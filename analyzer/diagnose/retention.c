@@ -1,4 +1,5 @@
 /* Retention: empty pages that the allocator has not given back. */
+#include "analyzer/diagnose/lineless_space.h"
 #include "analyzer/diagnose/retention_glibc.h"
 #include "analyzer/diagnose/rules.h"
 
@@ -121,19 +122,25 @@ static const EmptyPages *find_most_alike(const PageCensus *census, RowId row)
 
 static void explain(const Evidence *evidence, Finding *finding)
 {
-    const EmptyPages *pages = find_most_alike(evidence->measured->census, finding->row);
+    const EmptyPages *pages =
+        finding->row == ROW_NONE ? NULL : find_most_alike(evidence->measured->census, finding->row);
     const Row *row = evidence_row(evidence, finding->row);
     AllocatorSetup setup = free_space_setup(evidence, finding->row);
-    bool is_unused = pages->freed == FREED_NOTHING;
+    bool is_unused = pages && pages->freed == FREED_NOTHING;
     g_autofree char *reason = NULL;
     if (is_unused)
         reason = explain_huge_pages(&setup, finding);
     else if (setup.allocator == ALLOCATOR_GLIBC)
-        reason = retention_explain_glibc(evidence, pages, finding);
+        reason = pages ? retention_explain_glibc(evidence, pages, finding)
+                       : retention_explain_glibc_lineless(evidence, finding);
     else if (is_lazily_freed(evidence->moment) || purges_lazily_at_once(&setup, row))
         reason = explain_lazily_freed(&setup, row, finding);
     else
         reason = explain_decay(&setup, row, finding);
+    if (!pages) {
+        lineless_space_explain_empty_pages(evidence, reason, finding);
+        return;
+    }
     finding->evidence = g_strdup_printf(
         "%s %s%s.%s", is_unused ? "Around its blocks lie" : "Its freed blocks left",
         label_bytes(finding->bytes).text, reason, is_unused ? evidence_huge_page_caveat(evidence) : "");
@@ -151,10 +158,12 @@ void retention_find(Evidence *evidence)
         const LinePages *line = &g_array_index(census->lines, LinePages, i);
         g_array_append_val(freers, ((RowBytes){line->row, line->releasable_bytes}));
     }
+    lineless_space_offer(evidence, census->lineless.releasable_bytes, freers);
     evidence_keep_greatest(freers, releasable_bytes);
     for (guint i = 0; i < freers->len; i++) {
         RowBytes freer = g_array_index(freers, RowBytes, i);
         Finding *finding = evidence_add(evidence, CAUSE_RETENTION, urgency, freer.row, freer.bytes);
+        finding->error_bytes = page_census_line(census, freer.row).releasable_error_bytes;
         finding->cause_bytes = releasable_bytes;
         finding->summary = g_strdup_printf("%s of %s resident is empty pages that the allocator keeps.",
                                            label_bytes(releasable_bytes).text,

@@ -170,7 +170,9 @@ static char *explain_beneath(const Case *c, Finding *finding)
         finding->futile = g_strdup("a lower trim threshold, since glibc shrinks the heap only from its top.");
     finding->related_row = c->evidence->measured->census->top_row;
     if (finding->related_row == ROW_NONE)
-        return g_strdup(": memory that is older than the recording lies above them");
+        return g_strdup(evidence_is_exact(c->evidence)
+                            ? ": memory that is older than the recording lies above them"
+                            : ": a block in use sits above them in the heap");
     g_autofree char *place = evidence_place(c->evidence, finding->related_row);
     return g_strdup_printf(": a block from %s sits above them at the top of the heap", place);
 }
@@ -204,4 +206,22 @@ char *retention_explain_glibc(const Evidence *evidence, const EmptyPages *pages,
         return g_steal_pointer(&reason);
     return g_strdup_printf("%s. malloc_trim may not reach the %s at the top of threads' arenas", reason,
                            label_bytes(top_bytes).text);
+}
+
+char *retention_explain_glibc_lineless(const Evidence *evidence, Finding *finding)
+{
+    const HeapSpace *space = &evidence->measured->census->stated;
+    AllocatorSetup setup = free_space_setup(evidence, ROW_NONE);
+    if (space->thread_top_bytes <= space->releasable_bytes / 2) {
+        finding->advice = g_strdup("call malloc_trim(0) after large frees, or every few seconds.");
+        return g_strdup(space->main_top_bytes > space->releasable_bytes / 2
+                            ? " at the top of the heap"
+                            : ": glibc shrinks a heap only from its top");
+    }
+    g_autofree char *change = setup_advise(&setup, (const Setting *[]){&trim_threshold, NULL});
+    finding->advice = change
+                          ? g_strconcat(change, ", at some cost in speed.", NULL)
+                          : g_strdup("look for a call to mallopt that raises M_TRIM_THRESHOLD or M_TOP_PAD.");
+    finding->futile = g_strdup("malloc_trim, which leaves the top of a thread's arena.");
+    return g_strdup(" at the top of threads' arenas");
 }

@@ -8,3 +8,6 @@
  * line's that are alike. Returns the words that follow "Its freed blocks left 9 MiB", which the caller frees.
  */
 char *retention_explain_glibc(const Evidence *evidence, const EmptyPages *pages, Finding *finding);
+
+/* The same for pages that only a statement shows. It sets no mechanism. */
+char *retention_explain_glibc_lineless(const Evidence *evidence, Finding *finding);

@@ -5,12 +5,9 @@
 #include "analyzer/diagnose/callers.h"
 #include "analyzer/diagnose/trend.h"
 
-/* These two need a census, and so every block. */
+/* These two need a census: of every block, or of samples and the allocator's statement. */
 void fragmentation_find(Evidence *evidence);
 void retention_find(Evidence *evidence);
-
-/* Its findings are of those two causes too. It needs an attach, and glibc. */
-void older_heap_find(Evidence *evidence);
 
 void non_heap_find(Evidence *evidence);
 void lineless_find(Evidence *evidence); /* its findings are non-heap too */
@@ -27,6 +24,9 @@ void spare_capacity_find(Evidence *evidence);
 
 /* Gives the findings their holders, and a leak the advice that follows from its own. */
 void holding_explain(Evidence *evidence);
+
+/* Gives each finding that rests on samples its error, and says it. */
+void errors_state(Evidence *evidence);
 
 /* Takes back the findings that are only the cost of a backtrace. */
 void backtrace_excuse(Evidence *evidence);

@@ -99,7 +99,7 @@ static TrendPoint read_mappings(const RssPoint *point, const void *row)
  */
 static Trend without_seeming_growth(const Evidence *evidence, Trend trend, LineLevel first, LineLevel last)
 {
-    uint64_t replaced_bytes = amount_less(evidence->most_older_bytes, evidence->moment->parts[PART_OLDER]);
+    uint64_t replaced_bytes = amount_less(evidence->most_older_bytes, evidence->moment->older_bytes);
     uint64_t freed_blocks = amount_less(last.calls + first.live_blocks, first.calls + last.live_blocks);
     double moved_bytes =
         (double)trend.growth_bytes + (double)first.live_bytes * amount_share(freed_blocks, first.live_blocks);

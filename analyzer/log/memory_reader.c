@@ -82,8 +82,8 @@ static void keep_facts(MemoryReader *reader, uint64_t time_ns)
         kept->largest_file_bytes = chunk->facts.largest_file_bytes;
         memcpy(kept->largest_file, chunk->facts.largest_file, sizeof kept->largest_file);
     }
-    if (chunk->facts.heap_space.used_bytes)
-        kept->heap_space = chunk->facts.heap_space;
+    if (heap_space_replaces(&chunk->heap_space, &reader->heap_space))
+        reader->heap_space = chunk->heap_space;
     if (chunk->totals.profiler_bytes || !(chunk->totals.flags & READING_FROM_OUTSIDE))
         reader->profiler_bytes = chunk->totals.profiler_bytes;
     reader->most_profiler_bytes = MAX(reader->most_profiler_bytes, reader->profiler_bytes);
@@ -192,6 +192,8 @@ ReadingYield memory_reader_read(MemoryReader *reader, StackSource *source, GByte
         reader->backed_bytes = amount_less(reading->rss_bytes, reading->anonymous_bytes);
     }
     give_facts(reader, place->time_ns, reading);
+    reading->heap_space = reader->heap_space;
+    reader->heap_space = (HeapSpace){0};
     /* A peak that has risen was reached between this reading and the last. */
     reading->high_rss_bytes = MAX(
         reading->rss_bytes, reading->peak_rss_bytes > reader->most_rss_bytes ? reading->peak_rss_bytes : 0);

@@ -21,7 +21,8 @@ typedef struct {
     uint64_t smaps_ns; /* these three are of its last one with smaps */
     StatusCounts smaps_counts;
     GArray *mapping_states;
-    MemoryFacts facts; /* these four are the latest known */
+    HeapSpace heap_space; /* until a reading has given it */
+    MemoryFacts facts;    /* these four are the latest known */
     StatusCounts counts;
     ProfilerParts profiler;
     uint64_t profiler_bytes;

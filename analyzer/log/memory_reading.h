@@ -3,6 +3,7 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/log/stack_table.h"
+#include "preload/format/heap_space.h"
 
 #include <stddef.h>
 
@@ -23,15 +24,6 @@ typedef enum {
     STATE_COUNT,
 } PageState;
 
-/* What the companion last found in glibc's heaps, which it walks at both ends of an attach. */
-typedef struct {
-    uint64_t used_bytes;       /* 0 if there was no walk */
-    uint64_t pinned_bytes;     /* free, on pages that are in use */
-    uint64_t releasable_bytes; /* resident pages that are wholly free */
-    uint64_t thread_top_bytes; /* the part of those at the tops of threads' arenas */
-    uint64_t pinner_bytes;     /* the size of the chunks that pin most, if one size does; else 0 */
-} HeapSpace;
-
 /* What is known besides RSS. All zeroes say that nothing is. */
 typedef struct {
     KnownAmount cpu_ns;     /* of all threads so far, the recorder's work included; it never falls */
@@ -43,7 +35,6 @@ typedef struct {
      */
     KnownAmount smaps_age_ns;
     KnownAmount memory_file_bytes; /* in memfd and tmpfs files that the process holds open, outside its RSS */
-    HeapSpace heap_space;
     uint64_t largest_file_bytes;
     char largest_file[96]; /* any bytes */
 } MemoryFacts;
@@ -100,6 +91,7 @@ typedef struct {
     const MappingState *mapping_states; /* rising and disjoint; as of `facts.smaps_age_ns` */
     size_t mapping_state_count;
     ForkComparison forks;
+    HeapSpace heap_space; /* stated since the last reading, if its allocator is set */
 } MemoryReading;
 
 /* Whether the pages agree with the events up to the reading, so that blocks may be laid over them. */

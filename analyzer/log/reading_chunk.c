@@ -111,7 +111,8 @@ static bool take_detail(Decoding *decoding, const Detail *detail)
         take_memory_files(facts, detail);
         break;
     case DETAIL_HEAP_SPACE:
-        facts->heap_space = (HeapSpace){numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
+    case DETAIL_SIZE_CLASS:
+        heap_space_take_detail(&reading->heap_space, detail, ADDRESS_LIMIT);
         break;
     case DETAIL_COPIES:
         return take_copies(decoding, numbers);

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     ReadingPayload totals;
+    HeapSpace heap_space;
     MemoryFacts facts; /* but for the age; the locked and swapped states are those of smaps */
     StatusCounts counts;
     ProfilerParts profiler;

@@ -13,7 +13,7 @@ EmptyTally empty_tally_make(void)
                         .above = g_array_new(FALSE, FALSE, sizeof(EmptyPages))};
 }
 
-static FreedSize classify(uint64_t freed_bytes)
+FreedSize empty_pages_classify(uint64_t freed_bytes)
 {
     if (!freed_bytes)
         return FREED_NOTHING;
@@ -64,7 +64,7 @@ void empty_tally_add(EmptyTally *tally, HeapPage page, RowId row, uint64_t freed
     enter_heap(tally, page);
     tally->room_bytes =
         amount_less(ARENA_HEAP_BYTES - page.address % ARENA_HEAP_BYTES, page.size_bytes + freed_bytes);
-    EmptyPages pages = {row, classify(freed_bytes), page.is_in_break, .bytes = page.size_bytes};
+    EmptyPages pages = {row, empty_pages_classify(freed_bytes), page.is_in_break, .bytes = page.size_bytes};
     GArray *above = tally->above;
     EmptyPages *last = above->len ? &g_array_index(above, EmptyPages, above->len - 1) : NULL;
     if (last && last->row == row && last->freed == pages.freed)

@@ -18,6 +18,8 @@ typedef struct {
     bool is_in_break;
 } HeapPage;
 
+FreedSize empty_pages_classify(uint64_t freed_bytes);
+
 EmptyTally empty_tally_make(void);
 
 /* Pages must come in rising order. `freed_bytes` is the size of the last block there; 0 if there was none. */

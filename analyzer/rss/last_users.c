@@ -27,9 +27,10 @@ static LastUser *leaf_for(LastUsers *users, uint64_t step, bool may_add)
 
 void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, LastUser user, bool replaces)
 {
-    uint64_t step = (address - MIN(address, MARK_MARGIN_BYTES)) / MARK_STEP_BYTES + 1;
-    uint64_t end =
-        MIN((address + size_bytes + MARK_MARGIN_BYTES) / MARK_STEP_BYTES + 1, step + MAX_BLOCK_STEPS);
+    uint64_t step = users->rounds_out ? address / MARK_STEP_BYTES >> users->shift
+                                      : (address - MIN(address, MARK_MARGIN_BYTES)) / MARK_STEP_BYTES + 1;
+    uint64_t end = MIN(((address + size_bytes + MARK_MARGIN_BYTES) / MARK_STEP_BYTES >> users->shift) + 1,
+                       step + MAX_BLOCK_STEPS);
     while (step < end) {
         LastUser *leaf = leaf_for(users, step, true);
         uint64_t leaf_end = MIN(end, (step / LEAF_STEPS + 1) * LEAF_STEPS);
@@ -43,7 +44,7 @@ LastUser last_users_find(LastUsers *users, uint64_t address)
 {
     static const int offsets[] = {0, 1, -1, 2};
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
-        uint64_t step = address / MARK_STEP_BYTES + (uint64_t)offsets[i];
+        uint64_t step = (address / MARK_STEP_BYTES >> users->shift) + (uint64_t)offsets[i];
         const LastUser *leaf = leaf_for(users, step, false);
         if (leaf && leaf[step % LEAF_STEPS].size_bytes)
             return leaf[step % LEAF_STEPS];
@@ -55,5 +56,5 @@ void last_users_clear(LastUsers *users)
 {
     if (users->leaves)
         g_hash_table_unref(users->leaves);
-    *users = (LastUsers){0};
+    *users = (LastUsers){.shift = users->shift, .rounds_out = users->rounds_out};
 }

@@ -15,10 +15,17 @@ typedef struct {
 
 /* Starts as all zeroes. */
 typedef struct {
+    unsigned shift;  /* its steps are 2^this marks long */
+    bool rounds_out; /* a block takes each step that it touches */
     GHashTable *leaves;
     uint64_t last_number; /* of `last_leaf`, which is NULL if there is no such leaf */
     LastUser *last_leaf;
 } LastUsers;
+
+static inline uint64_t last_users_step_bytes(const LastUsers *users)
+{
+    return (uint64_t)MARK_STEP_BYTES << users->shift;
+}
 
 /* Unless the user `replaces` others, it takes only places that have none. */
 void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, LastUser user, bool replaces);

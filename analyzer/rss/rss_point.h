@@ -53,6 +53,10 @@ typedef struct {
     RowId gap_row;             /* the other line whose freed blocks left the most of it */
     uint64_t left_gap_bytes;   /* free space that its freed blocks left, whichever line pins it */
     uint64_t releasable_bytes; /* pages that are empty, and last held its blocks */
+    /* Only in a sampled census. The true amounts are within the errors 19 times in 20. */
+    uint64_t sample_count; /* of its live blocks */
+    uint64_t pinned_error_bytes;
+    uint64_t releasable_error_bytes;
 } LinePages;
 
 enum { STRETCH_PINNERS = 3 };
@@ -95,7 +99,17 @@ typedef struct {
 
 enum { MAX_STRETCHES = 1024, HUGE_PAGE_BYTES = 2 << 20 };
 
-/* The live blocks laid over the resident pages. It takes every block, so a sampled log has none. */
+typedef struct {
+    uint64_t pinned_bytes;
+    uint64_t releasable_bytes;
+} FreeBytes;
+
+static inline uint64_t free_bytes_sum(FreeBytes bytes)
+{
+    return bytes.pinned_bytes + bytes.releasable_bytes;
+}
+
+/* The live blocks laid over the resident pages. */
 typedef struct {
     GArray *lines;             /* LinePages, by row */
     GArray *stretches;         /* PageStretch, by address */
@@ -105,6 +119,9 @@ typedef struct {
     StackLevels *freers;       /* likewise, the releasable pages that each left */
     RowId top_row;             /* the line of the highest live block in the main heap */
     RowBytes largest_unmapped; /* the block so far whose free can have raised glibc's thresholds most */
+    bool is_sampled;    /* then it tells only whose the free space is, and has no stretches and no top row */
+    HeapSpace stated;   /* the allocator's last statement, if there was one */
+    FreeBytes lineless; /* the free space that only the statement shows */
 } PageCensus;
 
 typedef struct {
@@ -137,6 +154,7 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t high_rss_bytes;    /* the most since the point before */
     uint64_t parts[PART_COUNT]; /* they add up to rss_bytes */
+    uint64_t older_bytes;       /* PART_OLDER, with what a statement has shown to be free */
     uint64_t pool_bytes;        /* of the heap's parts, what is no allocator's; see Piece */
     uint64_t live_bytes;        /* resident or not */
     uint64_t live_blocks;
@@ -166,6 +184,12 @@ void rss_points_thin(GPtrArray *points, TimeAxis axis);
 static inline const RssPoint *rss_point_at(const GPtrArray *points, guint index)
 {
     return g_ptr_array_index(points, index);
+}
+
+/* Whether its parts come from laying every block over the pages. */
+static inline bool rss_point_is_exact(const RssPoint *point)
+{
+    return point->census && !point->census->is_sampled;
 }
 
 /* For a list to take over. */

@@ -4,6 +4,8 @@
 #include "analyzer/base/amounts.h"
 #include "analyzer/rss/fork_copies.h"
 #include "analyzer/rss/rss_split.h"
+#include "analyzer/rss/sampled_census.h"
+#include "analyzer/rss/stated_space.h"
 #include "analyzer/rss/static_data.h"
 
 enum {
@@ -40,6 +42,8 @@ struct RssTracker {
     LastUsers users;
     RowBytes largest_unmapped;
     RssSplit split;
+    StatedSpace stated;
+    bool owes_census; /* to that statement, of pages that are no older */
     bool has_marked_older;
     bool has_passed_recorder;
     GArray *pieces;         /* of the last reading with pages */
@@ -87,6 +91,8 @@ static void take_census(RssTracker *tracker, const Block *leaving)
     tracker->budget -= (int64_t)cost;
     CensusInput input = census_input(tracker, leaving);
     rss_split_measure(&tracker->split, &tracker->pending, &input);
+    stated_space_apply(&tracker->stated, tracker->pending.point, tracker->heap);
+    tracker->owes_census = false;
     tracker->pending.point = NULL;
     tracker->observer.alarm_bytes = 0;
 }
@@ -152,7 +158,7 @@ static bool was_mapped(const RssTracker *tracker, const Account *line, const Blo
 static void note_end(RssTracker *tracker, const BlockChange *change)
 {
     const Block *block = &change->block;
-    if (!change->is_realloc)
+    if (!change->is_realloc && change->is_notable)
         note_fall(tracker, change);
     const Account *line = heap_site(tracker->heap, block->site)->line;
     bool is_unmapped = was_mapped(tracker, line, block, line->allocator->always_mapped_bytes);
@@ -230,7 +236,8 @@ static void plan_census(RssTracker *tracker, const RssPoint *before, bool is_as_
                        amount_less(point->rss_bytes, before->rss_bytes) <= point->rss_bytes / 1024;
     bool is_exploring =
         !is_as_expected && may_exceed(tracker, has_settled ? SETTLED_EXCESS : SURPRISE_EXCESS);
-    if (tracker->budget >= (int64_t)cost || (!is_falling && (has_outgrown || is_exploring)))
+    if (tracker->owes_census || tracker->budget >= (int64_t)cost ||
+        (!is_falling && (has_outgrown || is_exploring)))
         take_census(tracker, NULL);
     else if (!is_falling)
         tracker->observer.alarm_bytes =
@@ -278,12 +285,25 @@ static void take_pages(RssTracker *tracker, const MemoryReading *reading, uint64
         static_data_measure(tracker->options.symbolizer, reading, tracker->options.page_bytes);
 }
 
+static void apply_statement(RssTracker *tracker, RssPoint *point, bool has_pages)
+{
+    bool is_new = !tracker->stated.has_started;
+    stated_space_apply(&tracker->stated, point, tracker->heap);
+    if (!tracker->heap->sample_interval_bytes || !tracker->owes_census || !(is_new || has_pages))
+        return;
+    CensusInput input = census_input(tracker, NULL);
+    point->census =
+        sampled_census_take(&input, &tracker->stated.space, point->parts, tracker->options.has_older_heap);
+    tracker->owes_census = !has_pages;
+}
+
 static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
 {
     settle_pending(tracker, reading);
     if (reading->has_pages)
         take_pages(tracker, reading, time_ns);
     pieces_mark_states(tracker->pieces, reading);
+    tracker->owes_census |= stated_space_note(&tracker->stated, &reading->heap_space, tracker->heap);
     if (!tracker->heap->is_counting)
         return;
     GPtrArray *points = tracker->points;
@@ -307,6 +327,7 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
                         reading->has_exact_files,
                         tracker->static_data};
     bool is_as_expected = rss_split_estimate(&tracker->split, &input);
+    apply_statement(tracker, point, reading->has_pages);
     if (memory_reading_fits_events(reading) && tracker->options.has_every_block) {
         tracker->pending = input;
         plan_census(tracker, before, is_as_expected);
@@ -325,7 +346,7 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
         address_space_note_reported(tracker->space, update->batch);
     for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
          change++)
-        if (change->is_notable)
+        if (change->is_notable || (observer->wants_every_change && change->kind == BLOCK_ENDED))
             note_end(tracker, change);
     if (update->batch && update->batch->kind == BATCH_MAPPING)
         note_mapping(tracker, &update->batch->mapping, update->time_ns);
@@ -340,7 +361,9 @@ RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time
 {
     RssTracker *tracker = g_new(RssTracker, 1);
     *tracker = (RssTracker){
-        .observer.observe = observe,
+        .observer = {observe, .wants_every_change = heap->sample_interval_bytes != 0},
+        .users = heap->sample_interval_bytes ? sampled_census_make_users(heap->sample_interval_bytes)
+                                             : (LastUsers){0},
         .options = *options,
         .heap = heap,
         .start_ns = time_ns,

@@ -69,7 +69,7 @@ static uint64_t outside_bytes(const Subject *subject, const RssPoint *point)
         if (earlier->census && earlier->time_ns <= point->time_ns)
             remainder_bytes = MIN(earlier->parts[PART_REMAINDER], parts[PART_REMAINDER]);
     }
-    return parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES] + parts[PART_OLDER] +
+    return parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES] + point->older_bytes +
            MAX(remainder_bytes, point->pool_bytes);
 }
 
@@ -136,11 +136,10 @@ static void note_caveats(Subject *subject, const LogSet *logs)
                                         (const char *)log->losses->pdata[i]));
     if (lead->is_fork || log->is_attached)
         g_ptr_array_add(
-            caveats,
-            g_strdup_printf("the heap from before the %s (%s) cannot be replayed, and counts the same "
-                            "in every row; record the program from its start to compare all of it",
-                            lead->is_fork ? "fork" : "attach",
-                            label_bytes(subject->moment->parts[PART_OLDER]).text));
+            caveats, g_strdup_printf(
+                         "the heap from before the %s (%s) cannot be replayed, and counts the same "
+                         "in every row; record the program from its start to compare all of it",
+                         lead->is_fork ? "fork" : "attach", label_bytes(subject->moment->older_bytes).text));
     if (*lead->other_allocators && subject->allocator == ALLOCATOR_GLIBC)
         g_ptr_array_add(caveats,
                         g_strdup("it also has an allocator linked in; each row gives all calls to one"));

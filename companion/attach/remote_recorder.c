@@ -123,7 +123,8 @@ static bool send_request(RemoteRecorder *recorder, Injection *injection, const c
     if (!target_write(target, injection->data_address, request, sizeof *request))
         return target_refuse(target, error, "it has ended");
     uint64_t function = live_module_symbol(target->recorder, symbol);
-    return injection_call(injection, function, injection->data_address, 0, NULL, error) &&
+    bool was_waiting = tracee_is_waiting(&injection->tracee);
+    return injection_call(injection, function, injection->data_address, was_waiting, NULL, error) &&
            (target_read(target, injection->data_address, request, sizeof *request) ||
             target_refuse(target, error, "it has ended"));
 }

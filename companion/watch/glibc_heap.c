@@ -1,6 +1,7 @@
 /* Walks each heap from its first chunk to its top, and counts a walk only if the sizes lead there. */
 #include "companion/watch/glibc_heap.h"
 
+#include "analyzer/base/allocator.h"
 #include "companion/watch/cpu_budget.h"
 
 #include <fcntl.h>
@@ -17,7 +18,10 @@ enum {
     MOST_FAST_BYTES = 160,
     PREVIOUS_IN_USE = 1,
     IS_MAPPED = 2,
-    COUNTED_SIZES = 256,
+    /* Chunks up to this size have a class each, and larger ones a class for each doubling. */
+    FINE_SIZE_BITS = 10,
+    FINE_CLASSES = (1 << FINE_SIZE_BITS) / CHUNK_ALIGNMENT + 1,
+    CLASSES = FINE_CLASSES + 64 - FINE_SIZE_BITS,
     WINDOW_PAGES = 32,
     TRIES = 3,
     CONVINCING_CHUNKS = 16,
@@ -32,7 +36,8 @@ typedef struct {
 
 typedef struct {
     HeapSpace space;
-    uint64_t pinned_by_size[COUNTED_SIZES]; /* by the size of the chunk after the gap */
+    uint64_t used_bytes[CLASSES];
+    uint64_t pinned_bytes[CLASSES]; /* the chunks on either side of a gap share it */
 } Tally;
 
 typedef struct {
@@ -123,7 +128,35 @@ static void count_top(Walker *walker, const HeapSpan *heap, uint64_t start)
     HeapSpace *space = &walker->tally.space;
     uint64_t before_bytes = space->releasable_bytes;
     count_gap(walker, start, heap->end);
-    space->thread_top_bytes += heap->is_of_thread ? space->releasable_bytes - before_bytes : 0;
+    uint64_t bytes = space->releasable_bytes - before_bytes;
+    *(heap->is_of_thread ? &space->thread_top_bytes : &space->main_top_bytes) += bytes;
+    space->largest_top_bytes = MAX(space->largest_top_bytes, heap->is_of_thread ? bytes : 0);
+}
+
+static size_t class_of(uint64_t chunk_bytes)
+{
+    return chunk_bytes <= 1 << FINE_SIZE_BITS
+               ? chunk_bytes / CHUNK_ALIGNMENT
+               : FINE_CLASSES + g_bit_storage((chunk_bytes - 1) >> FINE_SIZE_BITS) - 1;
+}
+
+/* A chunk holds a request and a word, rounded up to two words. */
+static uint64_t most_request_bytes(size_t size_class)
+{
+    return (size_class < FINE_CLASSES ? size_class * CHUNK_ALIGNMENT
+                                      : (uint64_t)2 << FINE_SIZE_BITS << (size_class - FINE_CLASSES)) -
+           sizeof(uint64_t);
+}
+
+/* `last_class` is that of the chunk in use before the gap, or 0. Returns this one's. */
+static size_t count_used(Tally *tally, uint64_t bytes, uint64_t gap_bytes, size_t last_class)
+{
+    size_t size_class = class_of(bytes);
+    tally->pinned_bytes[last_class ? last_class : size_class] += gap_bytes / 2;
+    tally->pinned_bytes[size_class] += gap_bytes - gap_bytes / 2;
+    tally->used_bytes[size_class] += bytes;
+    tally->space.used_bytes += bytes;
+    return size_class;
 }
 
 /* The top of a heap that has grown or shrunk since we saw its size ends at another page. */
@@ -136,7 +169,7 @@ static bool is_top(const Walker *walker, const HeapSpan *heap, uint64_t end, uin
 
 static bool walk(Walker *walker, const HeapSpan *heap, uint64_t address)
 {
-    Tally *tally = &walker->tally;
+    size_t last_class = 0;
     uint64_t gap_start = address;
     ChunkStart chunk;
     ChunkStart next;
@@ -156,9 +189,7 @@ static bool walk(Walker *walker, const HeapSpan *heap, uint64_t address)
             return false;
         bool is_free = !(next.size_and_flags & PREVIOUS_IN_USE) && next.previous_bytes == bytes;
         if (!is_free && !is_in_fast_bin(heap, address, &chunk)) {
-            uint64_t size = bytes / CHUNK_ALIGNMENT;
-            tally->pinned_by_size[size < COUNTED_SIZES ? size : 0] += count_gap(walker, gap_start, address);
-            tally->space.used_bytes += bytes;
+            last_class = count_used(&walker->tally, bytes, count_gap(walker, gap_start, address), last_class);
             gap_start = address + bytes;
         }
         address += bytes;
@@ -226,8 +257,11 @@ bool glibc_heap_measure(pid_t tid, const Smaps *smaps, Pagemap *pagemap, HeapSpa
     bool is_measured = measure_all(&walker, smaps) && clock_now_ns() < walker.deadline_ns;
     close(walker.fd);
     *space = walker.tally.space;
-    for (uint64_t size = 1; size < COUNTED_SIZES; size++)
-        if (walker.tally.pinned_by_size[size] > space->pinned_bytes / 2)
-            space->pinner_bytes = size * CHUNK_ALIGNMENT;
-    return is_measured && !pagemap_has_failed(pagemap);
+    g_strlcpy(space->allocator, ALLOCATOR_GLIBC->name, sizeof space->allocator);
+    space->flags = SPACE_IS_RESIDENT;
+    for (size_t i = class_of(LEAST_CHUNK_BYTES); i < CLASSES; i++)
+        heap_space_offer(space, (SizeUse){i > class_of(LEAST_CHUNK_BYTES) ? most_request_bytes(i - 1) + 1 : 0,
+                                          most_request_bytes(i), walker.tally.used_bytes[i],
+                                          walker.tally.pinned_bytes[i]});
+    return is_measured && space->used_bytes && !pagemap_has_failed(pagemap);
 }

@@ -154,11 +154,11 @@ static void add_shared_ranges(GByteArray *payload, const GArray *regions)
 static void add_heap_space(const Reading *reading, const Smaps *smaps, Pagemap *pagemap)
 {
     HeapSpace space;
-    if (glibc_heap_measure(reading->tid, smaps, pagemap, &space))
-        payload_add_detail(reading->memory->payload,
-                           (Detail){DETAIL_HEAP_SPACE,
-                                    .numbers = {space.used_bytes, space.pinned_bytes, space.releasable_bytes,
-                                                space.thread_top_bytes, space.pinner_bytes}});
+    Detail details[SPACE_MAX_DETAILS];
+    size_t count =
+        glibc_heap_measure(reading->tid, smaps, pagemap, &space) ? heap_space_to_details(&space, details) : 0;
+    for (size_t i = 0; i < count; i++)
+        payload_add_detail(reading->memory->payload, details[i]);
 }
 
 /* Returns the resident pages, or NULL. */

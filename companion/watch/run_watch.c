@@ -5,6 +5,9 @@
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/member_output.h"
 #include "companion/watch/run_total.h"
+#include "preload/format/heap_space.h"
+
+#include <unistd.h>
 
 /* Each gets this many ten-thousandths of a core, and passes what it does not need on to the others. */
 typedef enum { WORK_SEARCH, WORK_TOTALS, WORK_PAGES, WORK_SUMS, WORK_COUNT } Work;
@@ -22,7 +25,6 @@ enum {
     LARGE_PAGES = 16384, /* it gets its turn four times as often */
     /* A run of up to so many has its pages read in the round that sums its PSS. */
     FEW_PROCESSES = 4,
-    LEAST_WALKED_PAGES = 2048, /* a smaller process has too little free space for a verdict */
     SLICE_NS = 1000000,
     FIRST_CREDIT_NS = 500000, /* for the light work, so that a short run is not left unread */
     MOST_LIGHT_CREDIT_NS = 1000000,
@@ -73,7 +75,7 @@ void run_watch_read_heaps(RunWatch *watch)
     for (GSequenceIter *turn = g_sequence_get_begin_iter(roster_members(watch->roster));
          !g_sequence_iter_is_end(turn); turn = g_sequence_iter_next(turn)) {
         Member *member = g_sequence_get(turn);
-        if (member->image.logged && member->stat.rss_pages >= LEAST_WALKED_PAGES)
+        if (member->image.logged && member->stat.rss_pages * (uint64_t)getpagesize() >= SPACE_LEAST_RSS_BYTES)
             member_read(member, READ_HEAP);
     }
     watch->paid_cpu_ns = clock_cpu_ns();

@@ -4,7 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* An AttachState, and two functions that each take an AttachRequest. */
+/*
+ * An AttachState, and two functions that each take an AttachRequest and whether their thread was waiting in a
+ * system call. The first release passes 0 for that, and ignores it.
+ */
 #define ATTACH_STATE_SYMBOL "heapprof_attach_state"
 #define ATTACH_START_SYMBOL "heapprof_attach_start"
 #define ATTACH_STOP_SYMBOL "heapprof_attach_stop"

@@ -28,11 +28,12 @@ typedef enum {
     DETAIL_DURATION,      /* how long a reading from outside took, in ns */
     DETAIL_FORKS,         /* how many forked children live, and how many of them were compared */
     DETAIL_COPIES,        /* pages since the last such run, its pages, copies of each, ms since the fork */
-    DETAIL_HEAP_SPACE,    /* of glibc's heaps: used, pinned, releasable, at threads' tops; a pinner's size */
+    DETAIL_HEAP_SPACE,    /* a HeapSpace, as heap_space.h has it; the text is the allocator's name */
     DETAIL_WAITS = 32,    /* how often the process's threads have blocked so far */
+    DETAIL_SIZE_CLASS,    /* one of the pinners of the HeapSpace before it */
 } DetailKind;
 
-enum { DETAIL_MAX_NUMBERS = 5, DETAIL_MOST_FIXED_BYTES = (DETAIL_MAX_NUMBERS + 3) * VARINT_MAX_BYTES };
+enum { DETAIL_MAX_NUMBERS = 7, DETAIL_MOST_FIXED_BYTES = (DETAIL_MAX_NUMBERS + 3) * VARINT_MAX_BYTES };
 
 /* A module gets a DETAIL_MODULE if one of its mappings of static data is this large. */
 enum { DETAIL_LEAST_STATIC_BYTES = 1 << 20 };

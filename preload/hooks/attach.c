@@ -4,6 +4,7 @@
  */
 #include "preload/hooks/late_binding.h"
 #include "preload/hooks/linked.h"
+#include "preload/record/allocator_watch.h"
 #include "preload/record/failures.h"
 #include "preload/record/lease.h"
 #include "preload/record/module_log.h"
@@ -11,8 +12,8 @@
 #include "preload/sys/kernel.h"
 
 EXPORTED void heapprof_attach_patches(AttachPatches *patches);
-EXPORTED void heapprof_attach_start(AttachRequest *request);
-EXPORTED void heapprof_attach_stop(AttachRequest *request);
+EXPORTED void heapprof_attach_start(AttachRequest *request, bool was_waiting);
+EXPORTED void heapprof_attach_stop(AttachRequest *request, bool was_waiting);
 
 /* The process's id while one of these calls runs. A forked child that inherits its parent's is not busy. */
 static _Atomic uint32_t busy_pid;
@@ -62,7 +63,7 @@ void heapprof_attach_patches(AttachPatches *patches)
     busy_pid = 0;
 }
 
-void heapprof_attach_start(AttachRequest *request)
+void heapprof_attach_start(AttachRequest *request, bool was_waiting)
 {
     request->outcome = ATTACH_TAKEN;
     if (!enter())
@@ -74,6 +75,7 @@ void heapprof_attach_start(AttachRequest *request)
         if (request->outcome == ATTACH_DONE) {
             failures_start();
             dl_iterate_phdr(log_unhooked, NULL);
+            allocator_watch_ask_borrowed(was_waiting);
         } else {
             stop();
         }
@@ -81,12 +83,14 @@ void heapprof_attach_start(AttachRequest *request)
     busy_pid = 0;
 }
 
-void heapprof_attach_stop(AttachRequest *request)
+void heapprof_attach_stop(AttachRequest *request, bool was_waiting)
 {
     request->outcome = ATTACH_TAKEN;
     if (!enter())
         return;
     if (!is_recording_for_another(request->run_id)) {
+        if (heapprof_attach_state.phase == ATTACH_RECORDING)
+            allocator_watch_ask_borrowed(was_waiting);
         stop();
         request->outcome = ATTACH_DONE;
     }

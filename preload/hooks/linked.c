@@ -58,6 +58,8 @@ static void enter_heap(const LoadedModule *module, const LinkedAllocator *linked
                          .text = code->text,
                          .mapper_count = code->mapper_count};
     memcpy(heap->mappers, code->mappers, sizeof heap->mappers);
+    memcpy((void *)heap->statistics, (const void *)code->statistics, sizeof heap->statistics);
+    heap->is_permanent = real_is_permanent(module->map);
     for (size_t i = 0; i < code->detour_count; i++)
         heap->serves_malloc |= code->detours[i].code.start == (uintptr_t)real.other_malloc;
     if (linked->allocator->has_layered_entries)

@@ -132,6 +132,23 @@ static void note_function(const Symbol *symbol, void *context)
         allocator->operators_sign && text_after(symbol->name, allocator->operators_sign);
 }
 
+/* jemalloc's insides may have the build's prefix, a private one after that, or none. */
+static void note_statistics(const Symbol *symbol, void *context)
+{
+    Survey *survey = context;
+    const LinkedAllocator *linked = survey->linked;
+    const char *added_prefix = survey->has_added_prefix ? linked->allocator->added_prefix : linked->prefix;
+    const char *name = text_after(symbol->name, added_prefix);
+    for (size_t i = 0; linked->allocator->statistics[i]; i++) {
+        const char *wanted = linked->allocator->statistics[i];
+        const char *inner = i ? name ? name : symbol->name : NULL;
+        inner = inner && text_after(inner, "je_") ? text_after(inner, "je_") : inner;
+        if ((name && *name == *wanted && strcmp(name, wanted) == 0) ||
+            (inner && *inner == *wanted && strcmp(inner, wanted) == 0))
+            survey->code->statistics[i] = (void *)symbol->extent.start;
+    }
+}
+
 static const Candidate *find_candidate(const Survey *survey, const char *name)
 {
     for (const Candidate *candidate = survey->candidates;
@@ -200,6 +217,7 @@ void linked_allocator_survey(const SymbolFile *file, const struct link_map *modu
     for (const EntryPoint *entry = entries; entry < entries + entry_count; entry++)
         *slot_of(&survey, entry->name) = entry;
     symbol_file_visit(file, SYMBOLS_OF_FUNCTIONS, note_function, &survey);
+    symbol_file_visit(file, SYMBOLS_OF_FUNCTIONS | SYMBOLS_OF_VARIABLES, note_statistics, &survey);
     unsigned groups = find_groups(&survey);
     for (const Candidate *candidate = survey.candidates;
          candidate < survey.candidates + survey.candidate_count; candidate++) {

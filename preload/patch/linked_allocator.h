@@ -31,6 +31,7 @@ typedef struct {
     size_t mapper_count;                      /* 0 if it is no allocator after all */
     AddressRange text;                        /* the segment with its entry points */
     void *version_function;                   /* or NULL */
+    void *statistics[STATISTICS_MAX_SYMBOLS]; /* as its Allocator lists them; NULL where it lacks one */
     LinkedState state;                        /* LINKED_RECORDED if nothing stands in the way so far */
     const char *culprit;                      /* else the function that does */
 } LinkedCode;

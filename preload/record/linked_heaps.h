@@ -14,6 +14,8 @@ typedef struct {
     char culprit[64];
     char version[16];
     bool serves_malloc;
+    bool is_permanent; /* its module cannot be unloaded */
+    void *statistics[STATISTICS_MAX_SYMBOLS];
     AddressRange text;
     DetourSet detours;
     AddressRange mappers[LINKED_MAX_MAPPERS];

@@ -77,6 +77,14 @@ bool memory_watch_poll(uint64_t now_ns)
            deep_run(take_step, NULL);
 }
 
+void memory_watch_state(const HeapSpace *space)
+{
+    lock_take(&lock);
+    if (!log_writer_is_stopped())
+        reading_write_statement(space);
+    lock_release(&lock);
+}
+
 void memory_watch_read_last(void)
 {
     lock_take(&lock);

@@ -2,6 +2,8 @@
  * long. */
 #pragma once
 
+#include "preload/format/heap_space.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,6 +18,9 @@ void memory_watch_after_fork(void);
 /* For a process that joins the log. If it was attached to, a first reading shows the heap that was there
  * before. */
 void memory_watch_start(bool is_attached);
+
+/* Writes a reading of the totals, with an allocator's statement. */
+void memory_watch_state(const HeapSpace *space);
 
 /* At the end of the process in the log: takes a whole reading, however long that takes. */
 void memory_watch_read_last(void);

@@ -1,6 +1,8 @@
 /* Tells why a hook was called while the thread's lane was busy. */
 #pragma once
 
+#include "preload/unwind/walker.h"
+
 #include <stdbool.h>
 
 /*
@@ -9,3 +11,6 @@
  * cancellation. `caller` is the hook's return address.
  */
 bool nesting_is_allocators(const void *caller);
+
+/* Whether the program itself made the call whose hook has this frame, so that no allocator's lock is held. */
+bool nesting_is_programs_own(Registers start);

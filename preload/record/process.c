@@ -1,6 +1,7 @@
 /* The recorder's life in a process. */
 #include "preload/record/process.h"
 
+#include "preload/record/allocator_watch.h"
 #include "preload/record/exit_wait.h"
 #include "preload/record/image_log.h"
 #include "preload/record/lane_pool.h"
@@ -81,6 +82,7 @@ static void start_after_fork(void)
     sites_after_fork();
     log_writer_after_fork(process.pid);
     memory_watch_after_fork();
+    allocator_watch_after_fork();
     lane_pool_drop_all();
     process.has_threads = false;
     process.is_halted = false;
@@ -131,6 +133,7 @@ static void join_log(void *unused)
     if (!is_in_log) {
         log_writer_add_process(process.pid, process.generation > 1 && !is_attached);
         memory_watch_start(is_attached);
+        allocator_watch_start(is_attached);
         COMPILER_BARRIER();
         is_in_log = true;
     }

@@ -84,7 +84,7 @@ static uint64_t update_peak(uint64_t rss_bytes, uint64_t own_bytes)
     return peak.rss_bytes = larger(peak.rss_bytes, rss_bytes);
 }
 
-static void write_reading(ReadingPayload *payload, size_t size_bytes, uint32_t flags)
+static void write_reading(ReadingPayload *payload, size_t size_bytes, uint32_t flags, const HeapSpace *space)
 {
     const StatusFile *status = &progress.status;
     if (!status->has_anonymous)
@@ -102,15 +102,25 @@ static void write_reading(ReadingPayload *payload, size_t size_bytes, uint32_t f
     };
     ChunkHeader chunk = {
         .kind = CHUNK_READING, .payload_bytes = (uint32_t)size_bytes, .time_ns = progress.time_ns};
-    reading_details_write(progress.time_ns, status, &own,
-                          flags & READING_HAS_PAGES ? &residency.areas : NULL);
+    reading_details_write(progress.time_ns, status, &own, flags & READING_HAS_PAGES ? &residency.areas : NULL,
+                          space);
     log_writer_append(chunk, payload);
 }
 
 void reading_write_totals(void)
 {
     ReadingPayload payload;
-    write_reading(&payload, sizeof payload, 0);
+    write_reading(&payload, sizeof payload, 0, NULL);
+}
+
+void reading_write_statement(const HeapSpace *space)
+{
+    ReadingPayload payload;
+    progress.time_ns = log_writer_now_ns();
+    if (!status_file_read(&progress.status))
+        return;
+    own_memory_count_log(&own);
+    write_reading(&payload, sizeof payload, 0, space);
 }
 
 /* Gets from smaps what the status file and the page queries did not tell. */
@@ -134,7 +144,7 @@ static void finish(TimeBudget *budget)
     fill_in_from_smaps(budget);
     if (residency.has_runs && (progress.step_count == 1 || !has_changed_meanwhile()))
         write_reading((ReadingPayload *)(void *)residency.payload.data, residency.payload.used_bytes,
-                      READING_HAS_PAGES | (progress.has_guessed_files ? 0 : READING_FILES_ARE_EXACT));
+                      READING_HAS_PAGES | (progress.has_guessed_files ? 0 : READING_FILES_ARE_EXACT), NULL);
     else
         reading_write_totals();
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "preload/format/heap_space.h"
 #include "preload/sys/time_budget.h"
 
 /* For a new process in the log: drops a reading that is under way, and forgets the peak. */
@@ -23,6 +24,9 @@ void reading_take_whole(bool is_last);
 
 /* Writes a reading of the totals alone, as of the last step, while the one that is under way goes on. */
 void reading_write_totals(void);
+
+/* The same, as of now, and with an allocator's statement. */
+void reading_write_statement(const HeapSpace *space);
 
 void reading_free(void);
 

@@ -39,7 +39,7 @@ static void add_shared_ranges(Details *details, const Areas *areas)
 }
 
 void reading_details_write(uint64_t time_ns, const StatusFile *status, const OwnMemory *own,
-                           const Areas *areas)
+                           const Areas *areas, const HeapSpace *space)
 {
     Details details;
     details.used_bytes = 0;
@@ -55,6 +55,9 @@ void reading_details_write(uint64_t time_ns, const StatusFile *status, const Own
         add(&details, (Detail){DETAIL_SHARED, .numbers = {status->shared_bytes}});
     if (status->has_locked && status->has_swapped)
         add(&details, (Detail){DETAIL_COUNTERS, .numbers = {status->locked_bytes, status->swapped_bytes}});
+    Detail stated[SPACE_MAX_DETAILS];
+    for (size_t i = 0, count = space ? heap_space_to_details(space, stated) : 0; i < count; i++)
+        add(&details, stated[i]);
     for (size_t i = 0; areas && i < areas->module_count; i++) {
         const StaticModule *module = &areas->modules[i];
         add(&details,

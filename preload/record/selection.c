@@ -1,6 +1,7 @@
 /* Decides which calls are recorded in a sampled run and during a pause. */
 #include "preload/record/selection.h"
 
+#include "preload/record/allocator_watch.h"
 #include "preload/record/lane_entry.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/sampled_blocks.h"
@@ -11,8 +12,10 @@ static void watch_memory(void)
 {
     static THREAD_LOCAL uint64_t last_coarse;
     uint64_t coarse = clock_coarse();
-    if (coarse != last_coarse || !clock_has_coarse())
-        memory_watch_poll(log_writer_now_ns());
+    /* One pause in a call is enough. */
+    if ((coarse != last_coarse || !clock_has_coarse()) && !memory_watch_poll(log_writer_now_ns()) &&
+        allocator_watch_is_on)
+        allocator_watch_poll();
     last_coarse = coarse;
 }
 
@@ -56,6 +59,8 @@ static Lane *enter(const void *old_block, bool is_allocation, size_t size)
     uint64_t turn = sampler_turn();
     bool has_old = keeps_old(old_block);
     bool has_new = is_allocation && keeps_new(size);
+    if (UNLIKELY(allocator_watch_is_on) && (has_old || has_new))
+        allocator_watch_note_call(has_new - has_old);
     Lane *lane = has_old || has_new ? lane_enter_slowly() : NULL;
     if (!lane)
         return NULL;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "preload/sys/statistics.h"
 #include "preload/sys/text.h"
 
 #include <stdbool.h>
@@ -14,7 +15,7 @@ typedef struct {
     const void *context;
 } FunctionSource;
 
-enum { ALLOCATOR_MAX_NAMES = 5 };
+enum { ALLOCATOR_MAX_NAMES = 6 };
 
 /* The lists of entry points below. */
 typedef enum {
@@ -34,6 +35,9 @@ typedef struct {
     const char *variable_prefixes[ALLOCATOR_MAX_NAMES + 1];
     void (*add_version)(Text *text, void *marker); /* NULL if asking could harm the program */
     bool is_libc;                                  /* its calls to the kernel and to itself reach no hook */
+    const char *statistics[STATISTICS_MAX_SYMBOLS + 1]; /* the symbols that `ask` needs */
+    bool (*ask)(StatisticsSource source,
+                HeapSpace *space); /* NULL for glibc, whose heaps are read from outside */
 
     /* How its symbols look where it is linked into another module. */
     const char *thread_locals[3]; /* parts of their names; one of these is in every build */

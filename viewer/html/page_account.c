@@ -87,7 +87,7 @@ static void write_points(JsonWriter *json, const GPtrArray *points)
     json_end(json);
     json_begin_array(json, "isEstimate");
     for (guint i = 0; i < points->len; i++)
-        json_put_integer(json, NULL, !rss_point_at(points, i)->census);
+        json_put_integer(json, NULL, !rss_point_is_exact(rss_point_at(points, i)));
     json_end(json);
     write_columns(json, "parts", points, 0, PART_COUNT);
     write_columns(json, "states", points, PART_COUNT, COLUMN_COUNT);

@@ -146,6 +146,7 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_end(json);
     json_put_holder(json, "holder", &finding->holder);
     json_put_count(json, "bytes", finding->bytes);
+    json_put_count_if(json, "bytes_error", finding->error_bytes != 0, finding->error_bytes);
     json_put_flag(json, "growing", finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK);
     json_put_count(json, "from_ns", finding->from_ns);
     json_put_count(json, "to_ns", finding->to_ns);
@@ -218,7 +219,7 @@ static void put_point(JsonWriter *json, const RssPoint *point)
 {
     json_put_count(json, "time_ns", point->time_ns);
     json_put_count(json, "rss_bytes", point->rss_bytes);
-    json_put_flag(json, "estimated", !point->census);
+    json_put_flag(json, "estimated", !rss_point_is_exact(point));
     json_begin_object(json, "parts");
     for (RssPart part = 0; part < PART_COUNT; part++) {
         g_autofree char *name = g_strconcat(rss_part_name(part), "_bytes", NULL);

@@ -88,7 +88,7 @@ static void print_peak(Screen *screen, const Analysis *analysis)
     g_autofree char *place = row ? wording_place(row->location, 0) : NULL;
     g_autofree char *when =
         g_strdup_printf(" at %s%s%s%s", time_of_day_moment(analysis->profile, peak->point.time_ns).text,
-                        peak->point.census || !moment->census ? "" : " (estimated)",
+                        peak->point.census || !rss_point_is_exact(moment) ? "" : " (estimated)",
                         place ? ", most held by " : "", place ? place : "");
     if (screen->column + screen_text_width(when) > screen->width) {
         screen_end_line(screen);
@@ -120,7 +120,7 @@ static void print_memory(Screen *screen, const Analysis *analysis)
     screen_print(screen, STYLE_STRONG, "%s", label_bytes(moment->live_bytes).text);
     screen_print_line(screen, STYLE_FAINT, " at %s, %s%s", time_of_day_moment(profile, moment->time_ns).text,
                       diagnosis->is_before_teardown ? "before teardown" : "the last reading",
-                      moment->census ? "" : " (estimated)");
+                      rss_point_is_exact(moment) ? "" : " (estimated)");
 }
 
 static void print_place(Screen *screen, const Profile *profile, RowId row)
