@@ -172,7 +172,7 @@ void allocator_watch_poll(void)
 void allocator_watch_note_call(int gained_blocks)
 {
     if (settings.sample_interval_bytes) {
-        int64_t count = sample_count += gained_blocks;
+        int64_t count = atomic_fetch_add(&sample_count, gained_blocks) + gained_blocks;
         int64_t most = most_sample_count;
         if (count > most)
             most_sample_count = count;
