@@ -30,10 +30,26 @@ static Rise read_rise(const Evidence *evidence, const TrendPoint *points, bool d
     return earlier.shape == SHAPE_RISING ? earlier : rise;
 }
 
-/* A rise may be measured from the first point after the start-up. */
-static bool begins_at_start(const Evidence *evidence, guint index)
+/* A rise may be measured from after the start-up, or from where its pace changed, yet go back to the start.
+ */
+static bool begins_at_start(const TrendPoint *points, const Rise *rise)
 {
-    return evidence->places[index - (index > 0)] <= START_UP_PLACE && evidence->places[index] <= LITTLE_SHARE;
+    uint64_t step_bytes = amount_scaled(rise->growth_bytes, STEP_SHARE);
+    guint first = rise->from_index;
+    for (guint i = first; i-- > 0 && points[first].place - points[i + 1].place < LEAST_REST;)
+        first = points[i].bytes + step_bytes < points[first].bytes ? i : first;
+    return points[first - (first > 0)].place <= START_UP_PLACE && points[first].place <= LITTLE_SHARE;
+}
+
+/*
+ * An idle end proves nothing, but after a load there was no work that could have gone on growing. What a busy
+ * process does between two steps of a leak is no rest, and a long last interval may hide requests.
+ */
+static bool ends_in_rest(const Evidence *evidence, guint last, double rest)
+{
+    return 1 - evidence->places[last] < MAX(LEAST_REST, rest / 2) &&
+           (evidence->places[last] - evidence->places[last - 1] < LEAST_REST ||
+            evidence->places[last - 1] > MOST_SHARE || work_goes_on_until(evidence->points, last));
 }
 
 static Trend trend_of(const Evidence *evidence, PointReader *read, const void *key, bool doubles)
@@ -52,14 +68,11 @@ static Trend trend_of(const Evidence *evidence, PointReader *read, const void *k
                    rise.from_index,
                    rise.to_index,
                    .swings = rise.swings};
-    /* An idle end proves nothing, but after a load there was no work that could have gone on growing. */
-    double rest = amount_share(evidence->moment->time_ns - trend.to_ns,
-                               amount_less(evidence->moment->time_ns, evidence->start_ns));
-    trend.is_load = rest > LEAST_REST && rise.to_index && !rise.swings &&
-                    begins_at_start(evidence, rise.from_index) &&
+    double rest =
+        work_share_after(evidence->points, rise.to_index, evidence->moment_index, evidence->start_ns);
+    trend.is_load = rest > LEAST_REST && rise.to_index && !rise.swings && begins_at_start(points, &rise) &&
                     work_has_no_waiting(evidence->points, rise.to_index - 1, evidence->start_ns);
-    if (trend.shape == SHAPE_RISING && trend.is_load && evidence->places[rise.to_index] > 1 - LEAST_REST &&
-        evidence->places[rise.to_index - 1] > MOST_SHARE)
+    if (trend.shape == SHAPE_RISING && trend.is_load && ends_in_rest(evidence, rise.to_index, rest))
         trend.shape = SHAPE_FLAT;
     return trend;
 }

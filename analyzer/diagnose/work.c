@@ -94,6 +94,18 @@ uint64_t work_own_ns(const RssPoint *before, const RssPoint *after)
     return never_waited(before, after) ? MIN(elapsed_ns, cpu_ns) : elapsed_ns;
 }
 
+double work_share_after(const GPtrArray *points, guint index, guint last, uint64_t start_ns)
+{
+    uint64_t all_ns = amount_less(rss_point_at(points, 0)->time_ns, start_ns);
+    uint64_t after_ns = 0;
+    for (guint i = 1; i <= last; i++) {
+        uint64_t own_ns = work_own_ns(rss_point_at(points, i - 1), rss_point_at(points, i));
+        all_ns += own_ns;
+        after_ns += i > index ? own_ns : 0;
+    }
+    return amount_share(after_ns, all_ns);
+}
+
 uint64_t work_lost_ns(const GPtrArray *points)
 {
     uint64_t lost_ns = 0;
@@ -143,6 +155,20 @@ bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns
     /* A process that others keep from the processor is not waiting for work. */
     return amount_share(facts->cpu_ns.value, elapsed_ns) >= BUSY_SHARE * granted_share(points, index) ||
            (facts->wait_count.is_known && facts->wait_count.value <= MOST_LOAD_WAITS);
+}
+
+bool work_goes_on_until(const GPtrArray *points, guint index)
+{
+    const RssPoint *before = rss_point_at(points, index - 1);
+    const RssPoint *after = rss_point_at(points, index);
+    if (amount_share(amount_less(after->facts.cpu_ns.value, before->facts.cpu_ns.value),
+                     after->time_ns - before->time_ns) >= BUSY_SHARE)
+        return true;
+    /* A reading from outside does not count the waits. */
+    while (after->is_from_outside && ++index < points->len)
+        after = rss_point_at(points, index);
+    return !after->is_from_outside && after->facts.wait_count.is_known &&
+           amount_less(after->facts.wait_count.value, before->facts.wait_count.value) <= MOST_LOAD_WAITS;
 }
 
 guint work_last_wait(const GPtrArray *points, const double *places, guint last)

@@ -14,8 +14,14 @@ double *work_places(const GPtrArray *points, guint count);
  */
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns);
 
+/* The same, for the one interval that ends at this point. */
+bool work_goes_on_until(const GPtrArray *points, guint index);
+
 /* The time between two points, less what the process is known to have lost to others on a busy machine. */
 uint64_t work_own_ns(const RssPoint *before, const RssPoint *after);
+
+/* The share of such time, from the start to the point `last`, that lies after the point `index`. */
+double work_share_after(const GPtrArray *points, guint index, guint last, uint64_t start_ns);
 
 /* An estimate of all the time that it lost so. */
 uint64_t work_lost_ns(const GPtrArray *points);

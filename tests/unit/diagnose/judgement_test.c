@@ -88,7 +88,8 @@ static GPtrArray *make_points(const Story *story, const Distortion *distortion)
         point->low_ns = is_freed && i == STEPS + 1 ? point->time_ns - (uint64_t)step_ns / 2 : 0;
         point->facts.cpu_ns = amount_known((uint64_t)(step_ns * done * (story->never_waits ? 1 : 0.1)));
         uint64_t waiting_steps = story->never_waits ? 0 : MIN(done, STEPS - distortion->busy_steps);
-        point->facts.wait_count = amount_known(10 * waiting_steps);
+        point->facts.wait_count =
+            amount_known(10 * waiting_steps + (uint64_t)MAX(i - STEPS - distortion->tears_down, 0));
         g_ptr_array_add(points, point);
     }
     return points;
@@ -303,6 +304,38 @@ static void growth_that_ends_in_idleness_is_a_load_only_without_waiting(void **s
     assert_int_equal(judge(&(Story){"", ramp, PART_LIVE, .never_waits = false}, &idle), CAUSE_LEAK);
 }
 
+AMOUNT(slows_down, 400 * fmin(t, 0.2) + 100 * t)
+AMOUNT(stops_before_the_end, 20 * floor(fmin(t, 0.87) * 9.2))
+
+static void a_load_may_slow_down_and_may_leave_some_work_to_do(void **state G_GNUC_UNUSED)
+{
+    Distortion idle = {.time_scale = 1, .size_scale = 1, .idle_steps = STEPS};
+    Distortion busy = {.time_scale = 1, .size_scale = 1};
+    Amount *const amounts[] = {slows_down, stops_before_the_end};
+    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) {
+        assert_int_equal(judge(&(Story){"", amounts[i], PART_LIVE, .never_waits = true}, &idle),
+                         CAUSE_HEALTHY);
+        assert_int_equal(judge(&(Story){"", amounts[i], PART_LIVE, .never_waits = true}, &busy), CAUSE_LEAK);
+        assert_int_equal(judge(&(Story){"", amounts[i], PART_LIVE, .never_waits = false}, &idle), CAUSE_LEAK);
+    }
+}
+
+static void a_long_last_interval_is_part_of_a_load_unless_it_has_waits(void **state G_GNUC_UNUSED)
+{
+    RssPoint history[] = {
+        {.facts = {.cpu_ns = amount_known(0), .wait_count = amount_known(300)}},
+        {.time_ns = 100,
+         .is_from_outside = true,
+         .facts = {.cpu_ns = amount_known(20), .wait_count = amount_known(300)}},
+        {.time_ns = 900, .facts = {.cpu_ns = amount_known(21), .wait_count = amount_known(303)}}};
+    GPtrArray points = {(void *[]){&history[0], &history[1], &history[2]}, G_N_ELEMENTS(history)};
+    assert_true(work_goes_on_until(&points, 1));
+    history[2].facts.wait_count.value = 400;
+    assert_false(work_goes_on_until(&points, 1));
+    history[1].facts.cpu_ns.value = 90;
+    assert_true(work_goes_on_until(&points, 1));
+}
+
 /* It gets a quarter of a core, and in every other interval waits often, for `waiting_ns` in all. */
 static bool is_busy_on_a_full_machine(uint64_t waiting_ns)
 {
@@ -347,6 +380,8 @@ int main(void)
         cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
         cmocka_unit_test(time_without_a_wait_counts_only_on_the_processor),
         cmocka_unit_test(a_busy_shutdown_is_no_plateau),
+        cmocka_unit_test(a_load_may_slow_down_and_may_leave_some_work_to_do),
+        cmocka_unit_test(a_long_last_interval_is_part_of_a_load_unless_it_has_waits),
         cmocka_unit_test(waits_that_take_no_time_are_no_waiting_for_work),
         cmocka_unit_test(growth_that_ends_in_idleness_is_a_load_only_without_waiting),
     };
