@@ -1,5 +1,6 @@
-/* The calls that set a limit on memory, under which even a small allocation can fail. */
+/* The calls that set a limit on memory, under which even a small allocation can fail, and the recorder must be frugal. */
 #include "preload/record/failures.h"
+#include "preload/sys/pages.h"
 #include "preload/sys/real.h"
 
 #include <sys/resource.h>
@@ -7,8 +8,10 @@
 
 static void after_setting(int result, int resource, const void *limit)
 {
-    if (result == 0 && limit && failures_follow_from_limit(resource))
+    if (result == 0 && limit && failures_follow_from_limit(resource)) {
         failures_expect_small();
+        pages_read_limits();
+    }
 }
 
 EXPORTED int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)

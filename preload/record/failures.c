@@ -2,7 +2,7 @@
 #include "preload/record/failures.h"
 
 #include "preload/record/lane_entry.h"
-#include "preload/sys/kernel.h"
+#include "preload/sys/pages.h"
 #include "preload/sys/proc_file.h"
 #include "preload/sys/real.h"
 #include "preload/sys/settings.h"
@@ -10,8 +10,6 @@
 #include <sys/resource.h>
 
 enum { BURST_NS = 100000000, CALLS_BEFORE_BURST = 64 };
-
-static const int memory_limits[] = {RLIMIT_AS, RLIMIT_DATA};
 
 THREAD_LOCAL size_t failure_pending_bytes;
 THREAD_LOCAL LastResult last_result;
@@ -82,10 +80,7 @@ void failures_forbid_jumps(void)
 
 bool failures_follow_from_limit(int resource)
 {
-    for (size_t i = 0; i < COUNT_OF(memory_limits); i++)
-        if (resource == memory_limits[i])
-            return true;
-    return false;
+    return resource == RLIMIT_AS || resource == RLIMIT_DATA;
 }
 
 static bool note_overcommit_mode(const char *line, void *is_strict)
@@ -96,12 +91,9 @@ static bool note_overcommit_mode(const char *line, void *is_strict)
 
 static bool is_memory_limited(void)
 {
-    for (size_t i = 0; i < COUNT_OF(memory_limits); i++) {
-        struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-        KERNEL(SYS_prlimit64, 0, memory_limits[i], NULL, &limit);
-        if (limit.rlim_cur != RLIM_INFINITY)
-            return true;
-    }
+    pages_read_limits();
+    if (pages_limit_bytes() != SIZE_MAX)
+        return true;
     bool is_strict = false;
     proc_file_read("/proc/sys/vm/overcommit_memory", note_overcommit_mode, &is_strict);
     return is_strict;

@@ -58,6 +58,14 @@ static void restart_buffer(Lane *lane)
     raw->header = start.header;
 }
 
+/* Without a slot the log is larger and slower, but the program keeps its address space. */
+static BufferKind affordable_buffer(BufferKind wanted)
+{
+    if (wanted == BUFFER_LARGE_SLOT && pages_can_afford(LOG_LARGE_SLOT_BYTES))
+        return wanted;
+    return wanted != BUFFER_IN_PLACE && pages_can_afford(LOG_SMALL_SLOT_BYTES) ? BUFFER_SMALL_SLOT : BUFFER_IN_PLACE;
+}
+
 /*
  * A lane gets a larger buffer once it has filled a smaller one, so idle threads and short processes stay
  * cheap.
@@ -80,7 +88,7 @@ static void renew_buffer(void *argument)
     }
     lane_close_buffer(lane);
     RawBuffer start = next_buffer_start(lane);
-    if (!log_writer_open_buffer(buffer, lane->wanted_buffer, &start))
+    if (!log_writer_open_buffer(buffer, affordable_buffer(lane->wanted_buffer), &start))
         lane_drop_buffer(lane);
     else if (buffer->kind < lane->wanted_buffer)
         lane->wanted_buffer = BUFFER_SMALL_SLOT;

@@ -72,7 +72,7 @@ static bool lane_start(Lane *lane, uint32_t index)
 /* A hook that never finished may have left the tree half changed, or ahead of the log. */
 static bool lane_repair(Lane *lane)
 {
-    stack_tree_free(&lane->walker.tree);
+    walker_stop(&lane->walker);
     lane->walker.has_new_tree = true;
     return walker_start(&lane->walker);
 }
@@ -140,7 +140,7 @@ void lane_pool_drop_all(void)
         if (lane->is_parents)
             continue;
         lane_drop_buffer(lane);
-        stack_tree_free(&lane->walker.tree);
+        walker_stop(&lane->walker);
     }
     lock = LOCK_FREE;
     first = next_to_ask = NULL;
@@ -150,7 +150,7 @@ void lane_pool_drop_all(void)
 static void lane_clear(Lane *lane)
 {
     lane_drop_buffer(lane);
-    stack_tree_free(&lane->walker.tree);
+    walker_stop(&lane->walker);
     pages_unmap(lane->defined_far_frames, LANE_FAR_FRAMES_BYTES);
     char *start = (char *)lane;
     memset(&lane->change_mark, 0, offsetof(Lane, index) - offsetof(Lane, change_mark));

@@ -88,8 +88,9 @@ static void answer(void *argument)
     if (walker && walker_start(walker)) {
         walker_walk(walker, question->start.return_address, question->start.sp, question->start.fp);
         question->answer = question->test(walker);
-        stack_tree_free(&walker->tree);
     }
+    if (walker)
+        walker_stop(walker);
     pages_unmap(walker, sizeof *walker);
 }
 

@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 enum { STACK_BYTES = 192 << 10, MAX_WORKSPACES = 16 };
 enum { STUCK_NS = 100000000, LIMIT_PER_OWN_BYTE = 64 };
@@ -40,12 +39,8 @@ __asm__(".pushsection .text\n"
 /* Under a limit, our address space comes out of the program's. */
 static bool can_afford(size_t count)
 {
-    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
-    struct rlimit data = space;
-    KERNEL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
-    KERNEL(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
-    rlim_t limit_bytes = space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
-    return count * WORKSPACE_BYTES <= limit_bytes / LIMIT_PER_OWN_BYTE;
+    pages_read_limits();
+    return count * WORKSPACE_BYTES <= pages_limit_bytes() / LIMIT_PER_OWN_BYTE;
 }
 
 static void workspace_give_back(Workspace *workspace)

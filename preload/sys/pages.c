@@ -7,12 +7,43 @@
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+
+/* The first is about what one busy thread needs. */
+enum { ALWAYS_AFFORDED_BYTES = 14 << 20, LIMIT_PER_AFFORDED_BYTE = 16, REFUSALS_PER_READ = 256 };
 
 size_t page_bytes;
 
 static uintptr_t zone_start;
 static size_t zone_bytes;
 static _Atomic size_t zone_used_bytes;
+static _Atomic ptrdiff_t mapped_bytes;
+static _Atomic size_t limit_bytes = SIZE_MAX;
+
+void pages_read_limits(void)
+{
+    struct rlimit space = {limit_bytes, RLIM_INFINITY};
+    struct rlimit data = space;
+    KERNEL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
+    KERNEL(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    limit_bytes = space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
+}
+
+size_t pages_limit_bytes(void)
+{
+    return limit_bytes;
+}
+
+bool pages_can_afford(size_t more_bytes)
+{
+    static _Atomic unsigned refusal_count;
+    if (mapped_bytes + (ptrdiff_t)more_bytes <= (ptrdiff_t)(ALWAYS_AFFORDED_BYTES + limit_bytes / LIMIT_PER_AFFORDED_BYTE))
+        return true;
+    /* The limit may have been raised from outside, or have been that of a vfork child. */
+    if (++refusal_count % REFUSALS_PER_READ == 0)
+        pages_read_limits();
+    return false;
+}
 
 void pages_start(void)
 {
@@ -20,6 +51,7 @@ void pages_start(void)
     page_bytes = getauxval(AT_PAGESZ);
     zone_start = zone.start;
     zone_bytes = zone.size_bytes & -page_bytes;
+    pages_read_limits();
 }
 
 /* The address is only a hint, so if the zone is taken we lose its benefits and nothing else. */
@@ -27,7 +59,10 @@ static void *map_in_zone(size_t bytes, int protection, int flags, int fd, uint64
 {
     size_t used = atomic_fetch_add(&zone_used_bytes, pages_round_up(bytes));
     long result = KERNEL(SYS_mmap, zone_start + used % zone_bytes, bytes, protection, flags, fd, offset);
-    return kernel_failed(result) ? NULL : (void *)result;
+    if (kernel_failed(result))
+        return NULL;
+    mapped_bytes += (ptrdiff_t)pages_round_up(bytes);
+    return (void *)result;
 }
 
 void *pages_map(size_t bytes)
@@ -50,8 +85,10 @@ void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes)
     void *place = pages_reserve(new_bytes);
     if (!place)
         return NULL;
-    if (!kernel_failed(KERNEL(SYS_mremap, pages, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
+    if (!kernel_failed(KERNEL(SYS_mremap, pages, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place))) {
+        mapped_bytes -= (ptrdiff_t)pages_round_up(old_bytes);
         return place;
+    }
     pages_unmap(place, new_bytes);
     return NULL;
 }
@@ -68,8 +105,8 @@ const void *pages_map_to_read(int fd, size_t bytes)
 
 void pages_unmap(void *pages, size_t bytes)
 {
-    if (pages && bytes)
-        KERNEL(SYS_munmap, pages, bytes);
+    if (pages && bytes && KERNEL(SYS_munmap, pages, bytes) == 0 && pages_are_ours((uintptr_t)pages))
+        mapped_bytes -= (ptrdiff_t)pages_round_up(bytes);
 }
 
 static size_t zone_reach_bytes(void)

@@ -34,6 +34,13 @@ const void *pages_map_to_read(int fd, size_t bytes);
 
 void pages_unmap(void *pages, size_t bytes);
 
+/* The lower of the limits on address space and on data, as last read; or SIZE_MAX. */
+size_t pages_limit_bytes(void);
+void pages_read_limits(void);
+
+/* Under a limit our address space comes out of the program's. Ask this before mapping what only saves time. */
+bool pages_can_afford(size_t more_bytes);
+
 bool pages_are_ours(uintptr_t address);
 
 /* Whether all of our pages lie below this address. */

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { FIRST_CAPACITY = 4096, MAX_GROWTH_OF_ALL_TREES = 4 << 20 };
+enum { FIRST_CAPACITY = 4096, FRUGAL_CAPACITY = 1024, MAX_GROWTH_OF_ALL_TREES = 4 << 20 };
 
 static _Atomic uint32_t growth_of_all_trees;
 
@@ -16,10 +16,11 @@ static size_t bytes_for(size_t capacity)
 
 bool stack_tree_start(StackTree *tree)
 {
-    tree->nodes = pages_map(bytes_for(FIRST_CAPACITY));
+    uint32_t capacity = pages_limit_bytes() == SIZE_MAX ? FIRST_CAPACITY : FRUGAL_CAPACITY;
+    tree->nodes = pages_map(bytes_for(capacity));
     if (!tree->nodes)
         return false;
-    tree->capacity = FIRST_CAPACITY;
+    tree->capacity = tree->first_capacity = capacity;
     stack_tree_clear(tree);
     return true;
 }
@@ -28,7 +29,7 @@ void stack_tree_free(StackTree *tree)
 {
     if (!tree->nodes)
         return;
-    growth_of_all_trees -= tree->capacity - FIRST_CAPACITY;
+    growth_of_all_trees -= tree->capacity - tree->first_capacity;
     pages_unmap(tree->nodes, bytes_for(tree->capacity));
     *tree = (StackTree){0};
 }

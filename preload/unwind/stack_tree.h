@@ -16,6 +16,7 @@ typedef struct {
     TreeNode *nodes;
     uint32_t count;
     uint32_t capacity;
+    uint32_t first_capacity;
 } StackTree;
 
 bool stack_tree_start(StackTree *tree);

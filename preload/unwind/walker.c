@@ -2,23 +2,77 @@
 #include "preload/unwind/walker.h"
 
 #include "preload/sys/kernel.h"
+#include "preload/sys/pages.h"
 #include "preload/unwind/sites.h"
 
 #include <string.h>
 
 enum { PROBE_SHIFT = 12, ERA_SHIFT = 48, RULE_UNUSUAL = ~(RULE_FROM_FP | RULE_SAVES_FP) };
 
+enum { ALL_SETS_BYTES = sizeof(ShortcutSet) << SHORTCUT_SET_BITS, MISSES_BEFORE_ALL_SETS = 64 };
+
+/* The last stack is lost. */
+static bool map_deep_tables(Walker *walker)
+{
+    DeepTables *tables = walker->deep_tables = pages_map(sizeof *tables);
+    if (!tables)
+        return false;
+    walker->levels = tables->levels;
+    walker->checks = tables->checks;
+    walker->steps = tables->steps;
+    walker->most_depth = WALKER_MAX_DEPTH;
+    walker_forget_stack(walker);
+    return true;
+}
+
+static NEVER_INLINE void map_all_sets(Walker *walker)
+{
+    walker->all_sets = pages_can_afford(ALL_SETS_BYTES) ? pages_map(ALL_SETS_BYTES) : NULL;
+    if (!walker->all_sets)
+        return;
+    walker->shortcuts = walker->all_sets;
+    walker->set_mask = (1 << SHORTCUT_SET_BITS) - 1;
+}
+
+static void use_own_tables(Walker *walker)
+{
+    walker->deep_tables = NULL;
+    walker->all_sets = NULL;
+    walker->shortcuts = &walker->first_set;
+    walker->set_mask = 0;
+    walker->levels = walker->first_tables.levels;
+    walker->checks = walker->first_tables.checks;
+    walker->steps = walker->first_tables.steps;
+    walker->most_depth = WALKER_FIRST_DEPTH;
+}
+
 bool walker_start(Walker *walker)
 {
+    use_own_tables(walker);
+    /* A sandbox may forbid it later. */
+    if (pages_limit_bytes() == SIZE_MAX) {
+        map_all_sets(walker);
+        map_deep_tables(walker);
+    }
     walker_forget_stack(walker);
     return stack_tree_start(&walker->tree);
+}
+
+void walker_stop(Walker *walker)
+{
+    DeepTables *deep_tables = walker->deep_tables;
+    ShortcutSet *all_sets = walker->all_sets;
+    use_own_tables(walker);
+    stack_tree_free(&walker->tree);
+    pages_unmap(deep_tables, sizeof *deep_tables);
+    pages_unmap(all_sets, ALL_SETS_BYTES);
 }
 
 static void forget_shortcuts(Walker *walker)
 {
     walker->era += (uintptr_t)1 << ERA_SHIFT;
     if (!walker->era)
-        memset(walker->shortcuts, 0, sizeof walker->shortcuts);
+        memset(walker->shortcuts, 0, (walker->set_mask + 1) * sizeof *walker->shortcuts);
 }
 
 void walker_forget_stack(Walker *walker)
@@ -27,7 +81,8 @@ void walker_forget_stack(Walker *walker)
     walker->depth = 0;
     walker->is_cut = false;
     /* No frame lies above the root, so searches stop there, and none matches it. */
-    walker->levels[0] = (Level){.registers.sp = UINTPTR_MAX, .stack = RAW_STACK_ROOT};
+    if (walker->levels)
+        walker->levels[0] = (Level){.registers.sp = UINTPTR_MAX, .stack = RAW_STACK_ROOT};
     walker_forget_pages(walker);
 }
 
@@ -159,7 +214,7 @@ ALWAYS_INLINE size_t walk_to_known(Walker *walker, Registers registers, size_t d
                 return count;
         }
         *outer = 0;
-        if (count == WALKER_MAX_DEPTH)
+        if (count == walker->most_depth)
             return count + 1;
         site = site_holds(site + 1, registers.return_address) ? site + 1
                                                               : sites_find(registers.return_address, spare);
@@ -212,9 +267,11 @@ static NEVER_INLINE uint32_t walk_afresh(Walker *walker, Registers registers)
     }
     size_t outer = 0;
     size_t count = walk_to_known(walker, registers, 0, &outer);
-    walker->is_cut = count > WALKER_MAX_DEPTH;
+    if (count > walker->most_depth && !walker->deep_tables && map_deep_tables(walker))
+        count = walk_to_known(walker, registers, 0, &outer);
+    walker->is_cut = count > walker->most_depth;
     walker->levels[0].stack = walker->is_cut ? RAW_STACK_CUT : RAW_STACK_ROOT;
-    return add_levels(walker, 0, walker->is_cut ? WALKER_MAX_DEPTH : count);
+    return add_levels(walker, 0, walker->is_cut ? walker->most_depth : count);
 }
 
 ALWAYS_INLINE void shortcut_make(const Walker *walker, Shortcut *shortcut, size_t outer)
@@ -245,10 +302,12 @@ static NEVER_INLINE uint32_t walk(Walker *walker, uintptr_t return_address, uint
         return walk_afresh(walker, registers);
     size_t outer = 0;
     size_t count = walk_to_known(walker, registers, walker->depth, &outer);
-    if (UNLIKELY(outer + count > WALKER_MAX_DEPTH))
+    if (UNLIKELY(outer + count > walker->most_depth))
         return walk_afresh(walker, registers);
     uint32_t stack = add_levels(walker, outer, count);
     shortcut_make(walker, &set[set->next_way++ % SHORTCUT_WAYS], outer);
+    if (UNLIKELY(!walker->set_mask) && ++walker->miss_count % MISSES_BEFORE_ALL_SETS == 0)
+        map_all_sets(walker);
     return stack;
 }
 
@@ -265,7 +324,7 @@ ALWAYS_INLINE bool shortcut_holds(const Walker *walker, const Shortcut *shortcut
 uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp)
 {
     Shortcut *set =
-        walker->shortcuts[(return_address + (sp << 12)) * 0x9e3779b97f4a7c15U >> (64 - SHORTCUT_SET_BITS)];
+        walker->shortcuts[(return_address + (sp << 12)) * 0x9e3779b97f4a7c15U >> (64 - SHORTCUT_SET_BITS) & walker->set_mask];
     uintptr_t key = return_address ^ walker->era;
     for (const Shortcut *shortcut = set; shortcut < set + SHORTCUT_WAYS; shortcut++)
         if (shortcut->key == key && shortcut->sp == sp && shortcut_holds(walker, shortcut, fp))

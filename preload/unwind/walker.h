@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-enum { WALKER_MAX_DEPTH = 512, WALKER_KNOWN_PAGES = 128 };
+enum { WALKER_MAX_DEPTH = 512, WALKER_FIRST_DEPTH = 64, WALKER_KNOWN_PAGES = 128 };
 
 enum { SHORTCUT_SET_BITS = 6, SHORTCUT_WAYS = 4, SHORTCUT_MAX_CHECKS = 12 };
 
@@ -67,20 +67,35 @@ typedef struct {
     _Alignas(16) Check checks[SHORTCUT_MAX_CHECKS];
 } Shortcut;
 
+#define WALKER_TABLES(depth) struct { Level levels[(depth) + 1]; Check checks[(depth) * 3]; Step steps[depth]; }
+
+typedef WALKER_TABLES(WALKER_MAX_DEPTH) DeepTables;
+typedef Shortcut ShortcutSet[SHORTCUT_WAYS];
+
+/* Under a limit on memory it starts with its own small tables, and maps the full ones when it needs them. */
 typedef struct {
     uint32_t depth;    /* levels[depth] is the innermost frame; levels[0] is the root */
     bool is_cut;       /* the last stack was cut, so its levels cannot be reused */
     bool has_new_tree; /* the tree was full and has started afresh; the owner clears this */
+    uint8_t miss_count; /* of the shortcuts, while it has only one set */
     uintptr_t era;     /* changes when the shortcuts become void */
+    ShortcutSet *shortcuts;
+    size_t set_mask;
+    Level *levels;
+    Check *checks;
+    Step *steps;
+    size_t most_depth;
     StackTree tree;
+    DeepTables *deep_tables; /* these two are NULL until they are mapped */
+    ShortcutSet *all_sets;
     uintptr_t readable_pages[WALKER_KNOWN_PAGES];
-    Level levels[WALKER_MAX_DEPTH + 1];
-    Check checks[WALKER_MAX_DEPTH * 3];
-    Step steps[WALKER_MAX_DEPTH];
-    _Alignas(64) Shortcut shortcuts[1 << SHORTCUT_SET_BITS][SHORTCUT_WAYS];
+    _Alignas(64) ShortcutSet first_set;
+    WALKER_TABLES(WALKER_FIRST_DEPTH) first_tables;
 } Walker;
 
+/* For one that is zeroed or stopped. */
 bool walker_start(Walker *walker);
+void walker_stop(Walker *walker);
 
 /* Call it when a module is unloaded or the walker passes to another thread. */
 void walker_forget_stack(Walker *walker);

@@ -234,6 +234,10 @@ load exactness
     assert_unharmed_and_exact targets/threads_in_little_space.c
 }
 
+@test "unharmed and exact: busy threads in little space" {
+    assert_unharmed_and_exact targets/busy_threads_in_little_space.c
+}
+
 @test "unharmed and exact: locks all memory" {
     # Under the usual 'ulimit -l' the program cannot start a thread even without us.
     program=$(compile targets/locks_all_memory.c)

@@ -1,5 +1,4 @@
 // Runs 200 threads with small stacks in 160 MiB of address space, and then takes 64 MiB of it in one block.
-// NOT WITH: jemalloc, which takes 46 MiB of the space itself, too much to leave the recorder's
 #define _GNU_SOURCE
 #include <limits.h>
 #include <malloc.h>

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include <cmocka.h>
 
@@ -179,6 +180,21 @@ static void a_walk_stops_at_memory_that_cannot_be_read(void **state)
     assert_int_equal(walker.depth, 1);
 }
 
+static void under_a_limit_a_walker_starts_small_and_grows(void **state)
+{
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_DATA, &limit), 0);
+    limit.rlim_cur = limit.rlim_cur == RLIM_INFINITY ? (rlim_t)1 << 40 : limit.rlim_cur;
+    assert_int_equal(setrlimit(RLIMIT_DATA, &limit), 0);
+    pages_read_limits();
+    walker_stop(&walker);
+    assert_true(walker_start(&walker));
+    assert_true(!walker.deep_tables && !walker.all_sets);
+    stacks_match_libunwind_when_a_few_come_round_again(state);
+    a_deep_stack_keeps_its_inner_frames_and_is_marked(state);
+    assert_true(walker.deep_tables && walker.all_sets);
+}
+
 int main(void)
 {
     pages_start();
@@ -189,6 +205,7 @@ int main(void)
         cmocka_unit_test(stacks_match_libunwind_when_a_few_come_round_again),
         cmocka_unit_test(a_deep_stack_keeps_its_inner_frames_and_is_marked),
         cmocka_unit_test(a_walk_stops_at_memory_that_cannot_be_read),
+        cmocka_unit_test(under_a_limit_a_walker_starts_small_and_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
