@@ -10,8 +10,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-/* Pages that were read are dropped this often, or a large table would raise the program's peak of RSS. */
-enum { SYMBOLS_BETWEEN_DROPS = 8192 };
+/*
+ * Pages that were read are dropped this often, or a large table would raise the program's peak of RSS. Names
+ * lie at random. Of the table only what is past is dropped, since the kernel maps pages ahead.
+ */
+enum { NAMES_BETWEEN_DROPS = 8192, SYMBOLS_BETWEEN_DROPS = 32768 };
 
 static bool holds(const SymbolFile *file, uint64_t offset, uint64_t size_bytes)
 {
@@ -151,22 +154,42 @@ void symbol_file_close(SymbolFile *file)
     *file = (SymbolFile){0};
 }
 
+/* Every process that might have an allocator runs this over all its symbols, and few are of the types. */
+static const ElfW(Sym) * skip_other_types(const ElfW(Sym) * entry, const ElfW(Sym) * end, unsigned types)
+{
+#pragma GCC unroll 4
+    for (; entry < end; entry++)
+        if (types >> ELF64_ST_TYPE(entry->st_info) & 1)
+            break;
+    return entry;
+}
+
+static void drop_pages(const SymbolFile *file, const void *end)
+{
+    KERNEL(SYS_madvise, file->bytes, (size_t)((const char *)end - file->bytes) & -page_bytes, MADV_DONTNEED);
+}
+
 void symbol_file_visit(const SymbolFile *file, unsigned types, void (*visit)(const Symbol *, void *context),
                        void *context)
 {
-    const ElfW(Sym) *symbols = (const void *)(file->bytes + file->table->sh_offset);
-    for (size_t i = 1; i < file->table->sh_size / sizeof *symbols; i++) {
-        const ElfW(Sym) *entry = &symbols[i];
-        bool is_local = ELF64_ST_BIND(entry->st_info) == STB_LOCAL;
-        if (types >> ELF64_ST_TYPE(entry->st_info) & 1 && entry->st_shndx != SHN_UNDEF)
-            visit(&(Symbol){string_at(file, file->table->sh_link, entry->st_name),
-                            {file->bias + entry->st_value, entry->st_size},
-                            is_local,
-                            !is_local && ELF64_ST_VISIBILITY(entry->st_other) == STV_DEFAULT,
-                            entry->st_shndx},
-                  context);
-        if (i % SYMBOLS_BETWEEN_DROPS == 0)
-            KERNEL(SYS_madvise, file->bytes, file->size_bytes, MADV_DONTNEED);
+    const ElfW(Sym) *entry = (const void *)(file->bytes + file->table->sh_offset);
+    size_t name_count = 0;
+    for (const ElfW(Sym) *last = entry + file->table->sh_size / sizeof *entry; entry < last;) {
+        const ElfW(Sym) *end = last - entry > SYMBOLS_BETWEEN_DROPS ? entry + SYMBOLS_BETWEEN_DROPS : last;
+        for (; (entry = skip_other_types(entry, end, types)) < end; entry++) {
+            bool is_local = ELF64_ST_BIND(entry->st_info) == STB_LOCAL;
+            if (entry->st_shndx != SHN_UNDEF)
+                visit(&(Symbol){string_at(file, file->table->sh_link, entry->st_name),
+                                {file->bias + entry->st_value, entry->st_size},
+                                is_local,
+                                !is_local && ELF64_ST_VISIBILITY(entry->st_other) == STV_DEFAULT,
+                                entry->st_shndx},
+                      context);
+            if (++name_count % NAMES_BETWEEN_DROPS == 0)
+                drop_pages(file, file->bytes + file->size_bytes);
+        }
+        if (end < last)
+            drop_pages(file, end);
     }
 }
 

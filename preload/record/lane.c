@@ -63,7 +63,8 @@ static BufferKind affordable_buffer(BufferKind wanted)
 {
     if (wanted == BUFFER_LARGE_SLOT && pages_can_afford(LOG_LARGE_SLOT_BYTES))
         return wanted;
-    return wanted != BUFFER_IN_PLACE && pages_can_afford(LOG_SMALL_SLOT_BYTES) ? BUFFER_SMALL_SLOT : BUFFER_IN_PLACE;
+    return wanted != BUFFER_IN_PLACE && pages_can_afford(LOG_SMALL_SLOT_BYTES) ? BUFFER_SMALL_SLOT
+                                                                               : BUFFER_IN_PLACE;
 }
 
 /*

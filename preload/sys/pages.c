@@ -37,7 +37,8 @@ size_t pages_limit_bytes(void)
 bool pages_can_afford(size_t more_bytes)
 {
     static _Atomic unsigned refusal_count;
-    if (mapped_bytes + (ptrdiff_t)more_bytes <= (ptrdiff_t)(ALWAYS_AFFORDED_BYTES + limit_bytes / LIMIT_PER_AFFORDED_BYTE))
+    if (mapped_bytes + (ptrdiff_t)more_bytes <=
+        (ptrdiff_t)(ALWAYS_AFFORDED_BYTES + limit_bytes / LIMIT_PER_AFFORDED_BYTE))
         return true;
     /* The limit may have been raised from outside, or have been that of a vfork child. */
     if (++refusal_count % REFUSALS_PER_READ == 0)
@@ -85,7 +86,8 @@ void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes)
     void *place = pages_reserve(new_bytes);
     if (!place)
         return NULL;
-    if (!kernel_failed(KERNEL(SYS_mremap, pages, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place))) {
+    if (!kernel_failed(
+            KERNEL(SYS_mremap, pages, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place))) {
         mapped_bytes -= (ptrdiff_t)pages_round_up(old_bytes);
         return place;
     }

@@ -38,7 +38,8 @@ void pages_unmap(void *pages, size_t bytes);
 size_t pages_limit_bytes(void);
 void pages_read_limits(void);
 
-/* Under a limit our address space comes out of the program's. Ask this before mapping what only saves time. */
+/* Under a limit our address space comes out of the program's. Ask this before mapping what only saves time.
+ */
 bool pages_can_afford(size_t more_bytes);
 
 bool pages_are_ours(uintptr_t address);

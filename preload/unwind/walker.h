@@ -67,18 +67,23 @@ typedef struct {
     _Alignas(16) Check checks[SHORTCUT_MAX_CHECKS];
 } Shortcut;
 
-#define WALKER_TABLES(depth) struct { Level levels[(depth) + 1]; Check checks[(depth) * 3]; Step steps[depth]; }
+#define WALKER_TABLES(depth)                                                                                 \
+    struct {                                                                                                 \
+        Level levels[(depth) + 1];                                                                           \
+        Check checks[(depth)*3];                                                                             \
+        Step steps[depth];                                                                                   \
+    }
 
 typedef WALKER_TABLES(WALKER_MAX_DEPTH) DeepTables;
 typedef Shortcut ShortcutSet[SHORTCUT_WAYS];
 
 /* Under a limit on memory it starts with its own small tables, and maps the full ones when it needs them. */
 typedef struct {
-    uint32_t depth;    /* levels[depth] is the innermost frame; levels[0] is the root */
-    bool is_cut;       /* the last stack was cut, so its levels cannot be reused */
-    bool has_new_tree; /* the tree was full and has started afresh; the owner clears this */
+    uint32_t depth;     /* levels[depth] is the innermost frame; levels[0] is the root */
+    bool is_cut;        /* the last stack was cut, so its levels cannot be reused */
+    bool has_new_tree;  /* the tree was full and has started afresh; the owner clears this */
     uint8_t miss_count; /* of the shortcuts, while it has only one set */
-    uintptr_t era;     /* changes when the shortcuts become void */
+    uintptr_t era;      /* changes when the shortcuts become void */
     ShortcutSet *shortcuts;
     size_t set_mask;
     Level *levels;
