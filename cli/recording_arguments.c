@@ -2,12 +2,17 @@
 #include "cli/recording_arguments.h"
 
 #include "analyzer/base/units.h"
+#include "analyzer/fold/bound.h"
 #include "cli/limit_text.h"
 #include "cli/message.h"
+#include "preload/format/ring.h"
 #include "preload/format/size_text.h"
+
+#include <inttypes.h>
 
 enum {
     OPTION_MAX_SIZE = 0x1000,
+    OPTION_KEEP,
     OPTION_SAMPLE,
     OPTION_DURATION,
     OPTION_LISTEN,
@@ -59,6 +64,33 @@ static void check_subject(const RecordingPlan *plan, struct argp_state *state)
         argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
 }
 
+static uint64_t parse_keep(const char *name, const char *text, struct argp_state *state)
+{
+    uint64_t bytes = 0;
+    if (!size_text_parse(text, &bytes) || bytes < LEAST_KEEP_BYTES || bytes > MOST_KEEP_BYTES)
+        argp_error(state, "%s takes a size from 1M to 256G, such as 64M%s", name, limit_refusal_hint(text));
+    return bytes;
+}
+
+/* A ring needs room to run ahead of the folding. */
+static void fit_size_to_keep(RecordingPlan *plan, struct argp_state *state)
+{
+    static char raised[24];
+    if (!plan->keep_bytes && variable("HEAPPROF_KEEP", NULL))
+        plan->keep_bytes = parse_keep("HEAPPROF_KEEP", variable("HEAPPROF_KEEP", NULL), state);
+    uint64_t least_bytes = MAX(plan->keep_bytes * LIMIT_PER_KEEP, RING_LEAST_LOG_BYTES);
+    const char *limit = plan->max_size ?: variable("HEAPPROF_MAX_SIZE", NULL);
+    uint64_t limit_bytes = LOG_USUAL_LIMIT_BYTES;
+    bool is_given = limit && size_text_parse(limit, &limit_bytes);
+    if (!plan->keep_bytes || limit_bytes >= least_bytes)
+        return;
+    if (is_given)
+        argp_error(state, "--keep %s needs a --max-size of %s or more; raise that, or leave it out",
+                   label_bytes(plan->keep_bytes).text, label_bytes(least_bytes).text);
+    g_snprintf(raised, sizeof raised, "%" PRIu64, least_bytes);
+    plan->max_size = raised;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     RecordingPlan *plan = state->input;
@@ -79,6 +111,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         if (!size_text_parse(argument, &bytes) || bytes == 0)
             argp_error(state, "--max-size takes a size, such as 500M or 8G%s", limit_refusal_hint(argument));
         plan->max_size = argument;
+        return 0;
+    case OPTION_KEEP:
+        plan->keep_bytes = parse_keep("--keep", argument, state);
         return 0;
     case OPTION_SAMPLE:
         if (argument && (!size_text_parse(argument, &bytes) || bytes == 0))
@@ -110,6 +145,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case ARGP_KEY_END:
         check_subject(plan, state);
+        fit_size_to_keep(plan, state);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -125,6 +161,8 @@ static const struct argp_option option_table[] = {
     {"children", OPTION_CHILDREN, NULL, 0, "With --pid: record its descendants too, present and future", 0},
     {"duration", OPTION_DURATION, "TIME", 0,
      "With --pid: detach after this long, as in 30 (seconds) or 1h30m", 0},
+    {"keep", OPTION_KEEP, "SIZE", 0,
+     "Hold each log to about SIZE of disk, by folding its older events into sums", 0},
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
     {"listen", OPTION_LISTEN, "ADDRESS", 0,
      "Serve /debug/pprof/heap and /allocs at HOST:PORT; a bare port means 127.0.0.1", 0},

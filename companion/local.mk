@@ -28,6 +28,7 @@ libcompanion_a_SOURCES += companion/watch/smaps.c companion/watch/smaps.h
 
 libcompanion_a_SOURCES += companion/watch/cpu_budget.h
 libcompanion_a_SOURCES += companion/watch/exit_handle.c companion/watch/exit_handle.h
+libcompanion_a_SOURCES += companion/watch/keeper.c companion/watch/keeper.h
 libcompanion_a_SOURCES += companion/watch/log_directory.c companion/watch/log_directory.h
 libcompanion_a_SOURCES += companion/watch/member.h
 libcompanion_a_SOURCES += companion/watch/member_output.c companion/watch/member_output.h

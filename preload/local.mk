@@ -36,6 +36,7 @@ libheapprof_so_SOURCES += preload/format/outside.h
 libheapprof_so_SOURCES += preload/format/exit_request.h preload/format/scan.h
 libheapprof_so_SOURCES += preload/format/packing.h
 libheapprof_so_SOURCES += preload/format/parked.h
+libheapprof_so_SOURCES += preload/format/checkpoint.h preload/format/ring.h
 libheapprof_so_SOURCES += preload/format/size_text.h
 libheapprof_so_SOURCES += preload/format/trim.h
 libheapprof_so_SOURCES += preload/format/varint.h

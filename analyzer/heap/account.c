@@ -58,3 +58,18 @@ void account_time(Account *account, const BlockChange *change)
     histogram_add(&details->durations, (uint64_t)MAX(change->duration_ns, 0), change->weight.blocks);
     details->undershoot_ns -= (uint64_t)MIN(change->duration_ns, 0) * change->weight.blocks;
 }
+
+void tally_turn(Tally *tally, Details *details, const BlockChange *change)
+{
+    const Turnover *turnover = change->turnover;
+    Figures *figures = &tally->figures;
+    tally_begin(tally, change->peak_number,
+                (Weight){(uint64_t)turnover->block_change, (uint64_t)turnover->byte_change}, false);
+    if (!change->block.is_in_range)
+        return;
+    figures->calls += turnover->calls;
+    figures->bytes += turnover->bytes;
+    figures->short_lived_calls += turnover->short_lived_calls;
+    if (turnover->calls)
+        traits_add_share(figures, details, turnover, change->frame);
+}

@@ -43,6 +43,9 @@ void account_grow(Account *account, const Account *old_account, const Block *old
 void account_align(Account *account, Weight weight, uint8_t alignment_shift);
 void account_time(Account *account, const BlockChange *change);
 
+/* Takes a BLOCKS_TURNED. `details` may be NULL. */
+void tally_turn(Tally *tally, Details *details, const BlockChange *change);
+
 ALWAYS_INLINE void tally_save_peak(Tally *tally, uint64_t peak_number)
 {
     if (tally->peak_number != peak_number) {

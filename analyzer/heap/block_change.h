@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/heap/live_blocks.h"
+#include "analyzer/heap/traits.h"
 
 /* How many blocks and bytes of the program a recorded block stands for. */
 typedef struct {
@@ -15,6 +16,10 @@ typedef enum {
     BLOCK_GREW,  /* it has taken the place of `old`, which was smaller */
     BLOCK_TIMED, /* a call for it was timed, and stands for `weight.blocks`; only its site and thread are set
                   */
+
+    /* A checkpoint gives these two. */
+    BLOCKS_TURNED, /* see `turnover`; of the block, only the site, the thread and `is_in_range` are set */
+    BLOCK_LAY,     /* a FreedPlace, with the span as `weight.bytes` */
 } BlockChangeKind;
 
 /* The heap is divided by marks this far apart. The margin takes in the allocator's header. */
@@ -37,6 +42,8 @@ typedef struct {
     uint64_t line_live_bytes;
     Block old;
     int64_t duration_ns;
+    const Turnover *turnover;
+    TraitsFrame frame;
 } BlockChange;
 
 /* Such blocks are a share of all that is chosen by bytes, so few small ones are among them. */

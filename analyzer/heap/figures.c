@@ -42,7 +42,7 @@ void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uin
     growth->copied_bytes += has_moved ? old_bytes : 0;
 }
 
-static void growth_merge(Growth *growth, const Growth *other)
+void growth_merge(Growth *growth, const Growth *other)
 {
     if (!other->steps)
         return;
@@ -106,8 +106,10 @@ void details_clear(Details *details)
     histogram_clear(&details->durations);
 }
 
-/* The log shows only that a larger block came and a smaller one went, and not that one was copied to the
- * other. */
+/*
+ * The log shows only that a larger block came and a smaller one went, and not that one was copied to the
+ * other.
+ */
 static bool are_moves_evident(const Details *details)
 {
     const Growth *moved = &details->moved;

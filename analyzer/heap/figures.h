@@ -87,6 +87,8 @@ void figures_add(Figures *figures, const Figures *other);
 void growth_add_step(Growth *growth, uint64_t old_bytes, uint64_t new_bytes, uint64_t tick, bool is_first,
                      bool has_moved);
 
+void growth_merge(Growth *growth, const Growth *other);
+
 /* Takes in the uncertainty of one sampled block that stands for `blocks`. */
 void details_add_sample(Details *details, uint64_t blocks, uint64_t size_bytes);
 

@@ -12,6 +12,7 @@ Heap *heap_new(void)
     state->heap = (Heap){.sites = g_array_new(FALSE, FALSE, sizeof(Site)), .lines = accounts_make()};
     state->threads = g_ptr_array_new_with_free_func(g_free);
     state->observers = g_ptr_array_new();
+    state->sums = g_array_new(FALSE, TRUE, sizeof(Turnover));
     live_blocks_init(&state->heap.blocks);
     return &state->heap;
 }
@@ -29,6 +30,7 @@ void heap_free(Heap *heap)
     id_map_clear(&state->site_of_stack);
     g_ptr_array_unref(state->threads);
     g_ptr_array_unref(state->observers);
+    g_array_unref(state->sums);
     g_free(state);
 }
 
@@ -50,6 +52,8 @@ void heap_reset(Heap *heap, OriginFinder origins, uint64_t sample_interval_bytes
     heap->live_bytes = heap->block_count = heap->peak_bytes = state->high_bytes = state->alarm_bytes = 0;
     g_ptr_array_set_size(state->threads, 0);
     g_ptr_array_set_size(state->observers, 0);
+    g_array_set_size(state->sums, 0);
+    state->frame = (TraitsFrame){.is_past_whole = true};
 }
 
 static void tell(HeapState *state, const Batch *batch, void *const *observers, guint count)
@@ -95,6 +99,13 @@ void heap_add_observer(Heap *heap, HeapObserver *observer, uint64_t time_ns)
         if (state->change_count == CHANGES_PER_UPDATE)
             tell(state, NULL, (void *[]){observer}, 1);
     }
+    for (guint i = 0; observer->wants_every_change && i < state->sums->len; i++) {
+        const Turnover *sum = &g_array_index(state->sums, Turnover, i);
+        if (sum->block_change || sum->byte_change)
+            heap_tell_turnover(state, sum, false);
+        if (state->change_count == CHANGES_PER_UPDATE)
+            tell(state, NULL, (void *[]){observer}, 1);
+    }
     tell(state, NULL, (void *[]){observer}, 1);
     state->alarm_bytes = MAX(alarm_bytes, observer->alarm_bytes);
 }
@@ -111,6 +122,7 @@ void heap_start_counting(Heap *heap, uint64_t time_ns)
         account->details.start_live_bytes = figures->max_live_bytes = figures->live_bytes;
     }
     heap->is_counting = true;
+    state_of(heap)->counting_tick = time_ns / TICK_NS;
     heap->peak_bytes = heap->live_bytes;
     heap->peak_ns = time_ns;
     heap->peak_number++;
@@ -194,6 +206,37 @@ static void apply_timing(HeapState *state, const Batch *batch)
     state->changes[state->change_count++] = change;
 }
 
+static Event event_of_item(const Batch *batch, size_t index)
+{
+    if (batch->kind == BATCH_OLD_BLOCKS)
+        return batch->events[index];
+    if (batch->kind == BATCH_FREED)
+        return (Event){.stack = batch->freed[index].stack};
+    const Turnover *turnover = &batch->turnovers[index];
+    return (Event){turnover->is_reported ? RAW_ADDRESS_REPORTED : 0, .stack = turnover->stack};
+}
+
+static void apply_past(HeapState *state, const Batch *batch)
+{
+    state->frame.offset_ticks = amount_less(state->time_ns, batch->time_ns) / TICK_NS;
+    for (size_t i = 0; batch->kind == BATCH_OLD_BLOCKS && i < batch->event_count; i++)
+        live_blocks_prefetch(&state->heap.blocks, batch->events[i].address);
+    for (size_t i = 0; i < batch->event_count; i++) {
+        Event event = event_of_item(batch, i);
+        if (lacks_site(state, &event))
+            add_site(state, &event);
+        if (batch->kind == BATCH_TURNOVER)
+            heap_apply_turnover(state, thread_for(state, batch->turnovers[i].thread), &batch->turnovers[i]);
+        else if (batch->kind == BATCH_OLD_BLOCKS)
+            heap_apply_old_block(state, thread_for(state, thread_index(batch)), thread_index(batch), &event,
+                                 &batch->old_blocks[i]);
+        else
+            heap_tell_freed(state, &batch->freed[i]);
+        if (state->change_count >= CHANGES_PER_UPDATE)
+            tell_all(state, batch);
+    }
+}
+
 void heap_apply(Heap *heap, const Batch *batch, uint64_t time_ns)
 {
     HeapState *state = state_of(heap);
@@ -202,6 +245,11 @@ void heap_apply(Heap *heap, const Batch *batch, uint64_t time_ns)
         apply_events(state, batch);
     else if (batch && batch->kind == BATCH_TIMING)
         apply_timing(state, batch);
+    else if (batch && batch->kind == BATCH_THREAD && batch->turn)
+        thread_for(state, thread_index(batch))->turn = batch->turn;
+    else if (batch &&
+             (batch->kind == BATCH_TURNOVER || batch->kind == BATCH_OLD_BLOCKS || batch->kind == BATCH_FREED))
+        apply_past(state, batch);
     tell_all(state, batch);
 }
 
@@ -210,9 +258,23 @@ uint32_t heap_thread_count(const Heap *heap)
     return state_of(heap)->threads->len;
 }
 
+static const HeapThread *find_thread(const Heap *heap, uint32_t thread)
+{
+    static const HeapThread idle;
+    return (thread < heap_thread_count(heap) ? state_of(heap)->threads->pdata[thread] : NULL) ?: &idle;
+}
+
 Weight heap_thread_calls(const Heap *heap, uint32_t thread)
 {
-    const HeapThread *counts =
-        thread < heap_thread_count(heap) ? state_of(heap)->threads->pdata[thread] : NULL;
-    return counts ? counts->calls : (Weight){0};
+    return find_thread(heap, thread)->calls;
+}
+
+uint32_t heap_thread_turn(const Heap *heap, uint32_t thread)
+{
+    return find_thread(heap, thread)->turn & BLOCK_FIELD_MAX(BLOCK_TURN_BITS);
+}
+
+bool heap_block_is_recent(const Heap *heap, const Block *block)
+{
+    return find_thread(heap, block->thread)->recent[block->turn] == block->address;
 }

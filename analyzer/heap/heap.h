@@ -59,12 +59,20 @@ typedef struct {
     size_t change_count;
 } HeapUpdate;
 
+/* Whether its changes only put blocks in the place of a checkpoint's sums, so that nothing begins or ends. */
+static inline bool heap_update_is_handover(const HeapUpdate *update, const BlockChange *change)
+{
+    return change->kind == BLOCKS_TURNED ? change->turnover->is_handover
+                                         : update->batch && update->batch->kind == BATCH_OLD_BLOCKS;
+}
+
 /* The first member of an analysis's own state. */
 typedef struct HeapObserver {
     void (*observe)(struct HeapObserver *self, const HeapUpdate *update);
     /* This about doubles the cost of an event. Without it, only the notable changes are sure to be told. */
     bool wants_every_change;
-    /* A free that takes heap_spread_bytes() below this ends the update at once. It may be set in observe().
+    /*
+     * A free that takes heap_spread_bytes() below this ends the update at once. It may be set in observe().
      */
     uint64_t alarm_bytes;
 } HeapObserver;
@@ -88,6 +96,13 @@ void heap_apply(Heap *heap, const Batch *batch, uint64_t time_ns);
 /* One more than the highest number of a thread with events, and what a thread has allocated. */
 uint32_t heap_thread_count(const Heap *heap);
 Weight heap_thread_calls(const Heap *heap, uint32_t thread);
+
+/*
+ * What a checkpoint needs to go on telling short-lived blocks: a thread's count of calls, and whether a block
+ * is among its last.
+ */
+uint32_t heap_thread_turn(const Heap *heap, uint32_t thread);
+bool heap_block_is_recent(const Heap *heap, const Block *block);
 
 /* Without the bytes that it has lent. */
 Weight heap_block_weight(const Heap *heap, const Block *block);

@@ -3,8 +3,10 @@
 
 #include "analyzer/heap/heap.h"
 
-/* An event makes at most five changes: an overwritten block ends, a block begins, each changes a loan, and
- * the new one has grown. */
+/*
+ * An event makes at most five changes: an overwritten block ends, a block begins, each changes a loan, and
+ * the new one has grown.
+ */
 enum { CHANGES_PER_UPDATE = 256, CHANGES_PER_EVENT = 5 };
 
 typedef struct {
@@ -25,7 +27,10 @@ typedef struct {
     GPtrArray *observers;
     bool tells_every_change;
     uint64_t alarm_bytes; /* the highest of the observers' */
-    uint64_t high_bytes;  /* these are the next update's */
+    GArray *sums; /* Turnover, by track: what a checkpoint has said to be live, before it gives the blocks */
+    TraitsFrame frame;
+    uint64_t counting_tick;
+    uint64_t high_bytes; /* these are the next update's */
     size_t change_count;
     BlockChange changes[CHANGES_PER_UPDATE + CHANGES_PER_EVENT];
 } HeapState;
@@ -36,3 +41,10 @@ typedef struct {
  */
 const Event *heap_apply_events(HeapState *state, HeapThread *thread, uint32_t thread_index,
                                const Event *event, const Event *end);
+
+/* These take the items of a checkpoint's batches. Their stacks have sites, and each adds a change. */
+void heap_apply_turnover(HeapState *state, HeapThread *thread, const Turnover *turnover);
+void heap_apply_old_block(HeapState *state, HeapThread *thread, uint32_t thread_index, const Event *event,
+                          const OldBlock *old);
+void heap_tell_turnover(HeapState *state, const Turnover *turnover, bool is_in_range);
+void heap_tell_freed(HeapState *state, const FreedPlace *place);

@@ -93,6 +93,26 @@ static uint16_t birth_index(const History *history, const Heap *heap, const Bloc
     return (uint16_t)MIN(amount_less(bucket, history->first_bucket), current_index(history));
 }
 
+/* When the blocks that ended were born is unknown, so it is taken to be in the same bucket. */
+static void add_turnover(HistoryTracker *tracker, uint32_t track, const BlockChange *change)
+{
+    const Turnover *turnover = change->turnover;
+    Cell counted = {0};
+    if (change->block.is_in_range && !turnover->is_handover)
+        counted = (Cell){.calls = turnover->calls, .bytes = turnover->bytes};
+    if (tracker->options.cells == CELLS_OF_CHANGES) {
+        counted.short_lived_calls = change->block.is_in_range ? turnover->short_lived_calls : 0;
+        counted.live_change_bytes = turnover->byte_change;
+        add_to_track(tracker, track, counted);
+    } else if (change->block.is_in_range && !turnover->is_handover) {
+        uint16_t now = current_index(tracker->history);
+        counted.calls -= (uint64_t)turnover->block_change;
+        counted.bytes -= (uint64_t)turnover->byte_change;
+        if (counted.calls || counted.bytes)
+            cell_add(cell_writer_find(&tracker->writer, track, now, now), &counted);
+    }
+}
+
 static void add_change(HistoryTracker *tracker, const HeapUpdate *update, const BlockChange *change)
 {
     const Heap *heap = update->heap;
@@ -102,6 +122,10 @@ static void add_change(HistoryTracker *tracker, const HeapUpdate *update, const 
     uint32_t track = track_of_block(tracker, heap, block, MIN(tag, HISTORY_LAST_TAG));
     if (track == UNSELECTED)
         return;
+    if (change->kind == BLOCKS_TURNED) {
+        add_turnover(tracker, track, change);
+        return;
+    }
     Weight counted = block->is_in_range ? change->weight : (Weight){0};
     Cell ended = {0};
     if (tracker->options.cells == CELLS_OF_LIFETIMES) {
@@ -190,9 +214,10 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
     Level *level = history_level(history, current_index(history));
     for (size_t i = 0; observer->wants_every_change && i < update->change_count; i++) {
         const BlockChange *change = &update->changes[i];
-        if (change->kind == BLOCK_BEGAN || change->kind == BLOCK_ENDED)
+        bool may_rise = change->kind == BLOCK_BEGAN || change->kind == BLOCKS_TURNED;
+        if (may_rise || change->kind == BLOCK_ENDED)
             add_change(tracker, update, change);
-        if (change->kind == BLOCK_BEGAN && change->heap_live_bytes >= level->live_bytes) {
+        if (may_rise && change->heap_live_bytes >= level->live_bytes) {
             level->live_bytes = change->heap_live_bytes;
             tracker->peak_number++;
         }

@@ -178,6 +178,8 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .end_code = process->end_code,
         .start_ns = pass->start_ns,
         .end_ns = pass->time_ns,
+        .folded_ns = process->folded_ns ? pass->offset_ns + process->folded_ns : 0,
+        .last_waypoint_ns = pass->last_waypoint_ns,
         .live_bytes = pass->heap->live_bytes,
         .peak_bytes = pass->heap->peak_bytes,
         .peak_ns = pass->heap->peak_ns,
@@ -240,7 +242,8 @@ static void rank_newest(Builder *builder)
         profile->peaking = index;
 }
 
-/* Takes a process that does not lead. It keeps its points, or the runner-up with the least claim loses them.
+/*
+ * Takes a process that does not lead. It keeps its points, or the runner-up with the least claim loses them.
  */
 static void add_runner_up(Builder *builder, uint32_t index)
 {

@@ -4,9 +4,11 @@
 /* Each keeps its heap until the run has ended. A short process is soon read then. */
 enum { ANY_PROCESSES = 8, MOST_PROCESSES = 64, LONG_PROCESS_EVENTS = 64 << 10 };
 
+/* A bounded log is soon read at the end, and would be folded away under its reader. */
 bool head_start_is_due(const LogInfo *log, const LogProcess *process, unsigned other_count)
 {
-    return !log->is_buffered && !log->is_damaged && process->pid && process->own_reading_ns &&
+    return !log->is_buffered && !log->summary.keep_bytes && !log->is_damaged && process->pid &&
+           process->own_reading_ns &&
            other_count < (process->event_count >= LONG_PROCESS_EVENTS ? MOST_PROCESSES : ANY_PROCESSES);
 }
 

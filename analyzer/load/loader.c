@@ -173,7 +173,8 @@ static void note_name(Loader *loader, const LogInfo *info)
 static bool is_chosen(const Loader *loader, const OpenLog *log, const LogProcess *process)
 {
     const LogInfo *info = log_file_info(log->file);
-    if (process->is_replaced || !choice_has_process(loader->options.process, info, process))
+    if (process->is_replaced || open_log_has_finished(log, process) ||
+        !choice_has_process(loader->options.process, info, process))
         return false;
     /* A fork finds what it has inherited through its parent's pass. */
     return !loader->options.is_head_start || (head_start_is_due(info, process, loader->head_start_count) &&
@@ -254,13 +255,14 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
         OpenProcess *process = link->data;
         if (g_get_monotonic_time() >= deadline_us || !read_process(loader, log, process, deadline_us))
             return false;
+        if (log_file_is_outrun(log->file))
+            break;
         log->next_process = link->next;
         if (loader->options.is_head_start)
             continue;
         if (open_log_has_final(log, process)) {
             add_process(loader, loader->builder, log, process);
-            open_process_free(process);
-            g_queue_delete_link(&log->processes, link);
+            open_log_finish_process(log, link);
             loader->has_news = true;
         } else {
             builder_note_parent(process->pass, log_file_info(log->file),
@@ -289,7 +291,7 @@ static void close_log(Loader *loader, const OpenLog *log)
                                                            : "it ends after its header"));
 }
 
-/* Returns false if the time ran out first. */
+/* Returns false if the turn is not over: the time ran out, or the log must be read anew. */
 static bool take_turn(Loader *loader, GList *link, gint64 deadline_us)
 {
     OpenLog *log = link->data;
@@ -299,6 +301,12 @@ static bool take_turn(Loader *loader, GList *link, gint64 deadline_us)
     bool is_open = log->refreshed_us || refresh_log(loader, log);
     if (is_open && !read_log(loader, log, deadline_us))
         return false;
+    if (is_open && log_file_is_outrun(log->file)) {
+        loader->is_spoilt |= is_early && log->processes.length;
+        loader->file_count--;
+        open_log_start_over(log);
+        return false;
+    }
     if (is_open && !open_log_is_final(log)) {
         log->refreshed_us = 0;
         return true;
@@ -307,7 +315,8 @@ static bool take_turn(Loader *loader, GList *link, gint64 deadline_us)
         return true;
     if (is_open && !is_early)
         close_log(loader, log);
-    loader->is_spoilt |= log->earlier && log_file_info(log->earlier->file)->is_damaged;
+    loader->is_spoilt |= log->earlier && (log_file_info(log->earlier->file)->is_damaged ||
+                                          log_file_is_outrun(log->earlier->file));
     loader->file_count -= is_open;
     open_log_free(log);
     g_queue_delete_link(&loader->logs, link);

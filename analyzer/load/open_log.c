@@ -32,8 +32,33 @@ void open_log_free(void *data)
     g_queue_clear_full(&log->processes, open_process_free);
     open_log_free(log->earlier);
     log_file_close(log->file);
+    g_clear_pointer(&log->finished, g_hash_table_unref);
     g_free(log->path);
     g_free(log);
+}
+
+void open_log_finish_process(OpenLog *log, GList *link)
+{
+    const LogProcess *process = open_log_process(log, ((const OpenProcess *)link->data)->index);
+    log->finished = log->finished ?: g_hash_table_new(NULL, NULL);
+    g_hash_table_add(log->finished, GUINT_TO_POINTER(process->number));
+    open_process_free(link->data);
+    g_queue_delete_link(&log->processes, link);
+}
+
+bool open_log_has_finished(const OpenLog *log, const LogProcess *process)
+{
+    return log->finished && g_hash_table_contains(log->finished, GUINT_TO_POINTER(process->number));
+}
+
+void open_log_start_over(OpenLog *log)
+{
+    g_queue_clear_full(&log->processes, open_process_free);
+    g_clear_pointer(&log->file, log_file_close);
+    log->next_process = NULL;
+    log->refreshed_us = 0;
+    log->process_count = log->symbol_chunk_count = 0;
+    log->event_count = 0;
 }
 
 GList *open_log_find(const OpenLog *log, uint32_t number)

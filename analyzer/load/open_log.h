@@ -23,6 +23,7 @@ typedef struct OpenLog {
     uint32_t process_count;   /* how many of its processes have been considered */
     guint symbol_chunk_count; /* how many have been taken */
     uint64_t event_count;
+    GHashTable *finished; /* the numbers of the processes that are in the result; NULL for none */
     bool has_match;
     bool has_user_code;
     bool is_left;            /* its head starts have gone as far as they can */
@@ -40,6 +41,13 @@ static inline const LogProcess *open_log_process(const OpenLog *log, uint32_t in
 
 /* Starts to read a process. The caller puts it among the log's. */
 OpenProcess *open_process_new(const OpenLog *log, uint32_t index, PassContext *context);
+
+/* Moves a process's link out, once it is in the result, and frees it. */
+void open_log_finish_process(OpenLog *log, GList *link);
+bool open_log_has_finished(const OpenLog *log, const LogProcess *process);
+
+/* Closes the file, so that its next turn reads all unfinished processes from their start. */
+void open_log_start_over(OpenLog *log);
 
 /* The link of the open process that the log knows by this number, or NULL. */
 GList *open_log_find(const OpenLog *log, uint32_t number);

@@ -197,8 +197,23 @@ static void note_phase(Pass *pass, const char *name)
     pass->is_in_last_phase = is_last && pass->stage == PASS_IN_RANGE;
 }
 
+/* A checkpoint has figures only at its waypoints, so a range that starts between two starts at the first. */
+static void fit_range_to_waypoint(Pass *pass, const Batch *batch)
+{
+    const TimeRange *range = &pass->context->range;
+    uint64_t waypoint_ns = pass->offset_ns + batch->waypoint_ns;
+    if (pass->stage == PASS_BEFORE_RANGE && !range->from.phase &&
+        pass->offset_ns + batch->time_ns >= range->from.time_ns &&
+        (range->to.phase || waypoint_ns < range->to.time_ns))
+        enter_range(pass, MIN(waypoint_ns, range->from.time_ns));
+    if (pass->stage == PASS_IN_RANGE)
+        pass->last_waypoint_ns = MAX(waypoint_ns, pass->start_ns);
+}
+
 bool pass_feed(Pass *pass, const Batch *batch)
 {
+    if (batch->is_folded)
+        fit_range_to_waypoint(pass, batch);
     move_clock(pass, batch->time_ns);
     if (pass->stage == PASS_AFTER_RANGE)
         return false;

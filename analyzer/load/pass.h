@@ -19,7 +19,8 @@ typedef struct {
     const char *phase;
 } RangeEnd;
 
-/* From `from` up to but not including `to`. A phase starts a range with its start and ends one with its end.
+/*
+ * From `from` up to but not including `to`. A phase starts a range with its start and ends one with its end.
  */
 typedef struct {
     RangeEnd from;
@@ -73,7 +74,8 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t peak_rss_bytes; /* within the range */
     uint64_t profiler_bytes;
-    uint64_t reading_ns; /* of the last reading */
+    uint64_t reading_ns;       /* of the last reading */
+    uint64_t last_waypoint_ns; /* of those of a checkpoint, in the range */
     ReadingGap longest_gap;
     bool has_outside_reading;
     GArray *threads;   /* PassThread */

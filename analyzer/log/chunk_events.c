@@ -30,7 +30,7 @@ bool chunk_events_read(const LogFile *file, const EventsPlace *place, ChunkScrat
 {
     const RawBuffer *raw = place->snapshot;
     size_t size_bytes = place->event_count * sizeof(RawEvent);
-    if (!raw && !log_index_load(file, place->offset, scratch->chunk))
+    if (!raw && !(place->is_slot ? log_index_load_at : log_index_load)(file, place->offset, scratch->chunk))
         return false;
     raw = raw ? raw : (const RawBuffer *)(const void *)scratch->chunk->data;
     if (raw->chunk.kind == CHUNK_PACKED_EVENTS && !place->snapshot) {

@@ -4,9 +4,11 @@
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/error.h"
 #include "analyzer/log/archive.h"
+#include "analyzer/log/checkpoint_index.h"
 #include "analyzer/log/log_activity.h"
+#include "analyzer/log/log_header.h"
 #include "analyzer/log/log_scan.h"
-#include "preload/format/checksum.h"
+#include "analyzer/log/past_stacks.h"
 #include "preload/format/file_io.h"
 
 #include <errno.h>
@@ -18,13 +20,13 @@
 /* A thread stamps its events with a tick that can be 0.1 ms old, so a reader waits this long for them. */
 enum { SETTLING_US = 500 };
 
-static bool header_is_sound(const LogHeader *header)
-{
-    return header->checksum == log_header_checksum(header) && header->page_bytes >= 4096 &&
-           header->page_bytes <= 1 << 20 && !(header->page_bytes & (header->page_bytes - 1)) &&
-           header->large_slot_count <= LOG_MAX_LARGE_SLOTS &&
-           header->small_slot_count <= LOG_MAX_SMALL_SLOTS && header->slots_offset <= (uint64_t)1 << 60;
-}
+enum {
+    /* The oldest chunks of a running bounded log are copied as it is opened, which gives a reader a lead. */
+    LEAD_BYTES = 256 << 20,
+    OPENING_TRIES = 16,
+    /* An index that lists so many chunks, most of them folded away, is better made anew. */
+    BLOATED_CHUNKS = 1 << 15,
+};
 
 static void refuse_other_file(const char *path, const void *start, ssize_t start_bytes, GError **error)
 {
@@ -45,11 +47,11 @@ static bool check_header(int fd, const char *path, LogHeader *header, GError **e
         fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? pread(fd, header, sizeof *header, 0) : -1;
     if (count < (ssize_t)sizeof header->magic || memcmp(header->magic, LOG_MAGIC, sizeof header->magic) != 0)
         refuse_other_file(path, header, count, error);
-    else if (header->version > LOG_VERSION)
+    else if (header->version > LOG_FOLDED_VERSION)
         g_set_error(
             error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
             "%s: log format %u is newer than this heapprof, which reads up to format %d; upgrade heapprof",
-            path, header->version, LOG_VERSION);
+            path, header->version, LOG_FOLDED_VERSION);
     else if (count < (ssize_t)sizeof *header)
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
                     "%s: the log is cut short inside its header; copy or record it again", path);
@@ -61,7 +63,7 @@ static bool check_header(int fd, const char *path, LogHeader *header, GError **e
 static bool check_later_header(int fd, const char *path, uint64_t file_offset, LogHeader *header,
                                GError **error)
 {
-    return (log_read_at(fd, header, sizeof *header, file_offset) && header_is_sound(header)) ||
+    return (log_read_at(fd, header, sizeof *header, file_offset) && log_header_is_sound(header)) ||
            FAIL(error, BAD_LOG,
                 "%s: the file is cut short or damaged, and its last processes are missing; copy it again in "
                 "full",
@@ -87,13 +89,14 @@ static int open_log(const char *path, uint64_t file_offset, LogHeader *header, G
 
 static LogSummary summary_of(const LogHeader *header, int fd, uint64_t file_offset)
 {
-    uint32_t flags = header_is_sound(header) ? header->flags : 0;
+    uint32_t flags = log_header_is_sound(header) ? header->flags : 0;
     return (LogSummary){
         .run_id = header->run_id,
         .start_monotonic_ns = header->start_monotonic_ns,
         .start_unix_ns = header->start_unix_ns,
         .sample_interval_bytes = header->sample_interval_bytes,
-        .page_bytes = header_is_sound(header) ? header->page_bytes : 4096,
+        .keep_bytes = flags & LOG_FLAG_MAY_FOLD ? header->keep_bytes : 0,
+        .page_bytes = log_header_is_sound(header) ? header->page_bytes : 4096,
         .is_running = flags & LOG_FLAG_PORTABLE ? flags & LOG_FLAG_SNAPSHOT : log_activity_of(fd).is_running,
         .is_portable = flags & LOG_FLAG_PORTABLE,
         /* A portable log has no slots, and their offset, unlike its end's, is under the checksum. */
@@ -122,8 +125,11 @@ bool log_file_peek(const char *path, LogSummary *summary, GError **error)
 static void reread_header(LogFile *file)
 {
     struct stat status;
-    bool is_sound =
-        log_index_read(file, 0, &file->header, sizeof file->header) && header_is_sound(&file->header);
+    bool is_sound = false;
+    /* The first fold changes the version and the checksum, perhaps while we copy them. */
+    for (int tries = 0; tries < 2 && !is_sound; tries++)
+        is_sound =
+            log_index_read(file, 0, &file->header, sizeof file->header) && log_header_is_sound(&file->header);
     file->size_bytes =
         fstat(file->fd, &status) == 0 ? amount_less((uint64_t)status.st_size, file->file_offset) : 0;
     if (is_sound && file->header.flags & LOG_FLAG_PORTABLE)
@@ -137,7 +143,8 @@ static void reread_header(LogFile *file)
 static void note_stop(LogFile *file)
 {
     static const char *const reasons[] = {
-        [LOG_STOP_MAX_SIZE] = "it reached HEAPPROF_MAX_SIZE; raise that, or record with --sample",
+        [LOG_STOP_MAX_SIZE] =
+            "it reached HEAPPROF_MAX_SIZE; raise that, or record with --keep SIZE or --sample",
         [LOG_STOP_FILE_SIZE_LIMIT] = "it reached the file size limit; raise 'ulimit -f'",
         [LOG_STOP_DISK_FULL] = "the disk was full; free some space or set HEAPPROF_DIR",
         [LOG_STOP_NO_MEMORY] = "there was no memory for the recorder; see 'ulimit -v'",
@@ -176,6 +183,13 @@ static void note_unsaved_events(LogFile *file)
     log_index_note_loss(file, sentence);
 }
 
+/* The count wraps around in a log that is bounded. */
+static bool lacks_chunks(const LogFile *file)
+{
+    uint32_t count = file->header.sealed_chunk_count;
+    return file->checkpoint.number ? (int32_t)(count - file->sealed_count) > 0 : file->sealed_count < count;
+}
+
 static void note_losses(LogFile *file)
 {
     const LogHeader *header = &file->header;
@@ -189,14 +203,46 @@ static void note_losses(LogFile *file)
         note_unsaved_events(file);
     if (file->info.summary.is_running && !file->info.summary.is_portable)
         return;
-    if (header->end_offset > file->size_bytes)
+    if (header->end_offset > file->size_bytes && !ring_is_in_use(header))
         log_index_note_loss(file,
                             "the log is cut short, and its last events are missing; copy it again in full");
-    else if (file->sealed_count < header->sealed_chunk_count ||
-             file->open_buffer_count < header->open_buffer_count)
+    else if (lacks_chunks(file) || file->open_buffer_count < header->open_buffer_count)
         log_index_note_damage(file);
     else if (!file->info.processes->len)
         log_index_note_loss(file, "the log ends before the program's first event; record it again");
+}
+
+static uint64_t end_of_chunks(const LogFile *file)
+{
+    const LogHeader *header = &file->header;
+    return MIN(header->end_offset,
+               ring_is_in_use(header) ? header->reusable_offset + ring_lap_bytes(header) : file->size_bytes);
+}
+
+static void start_index(LogFile *file)
+{
+    checkpoint_index_open(file);
+    if (file->header.keep_bytes && file->info.summary.is_running && !file->is_being_folded)
+        file->copying_end_offset = file->scanned_offset + LEAD_BYTES;
+}
+
+static gboolean is_of_lead(void *offset, void *chunk G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)
+{
+    return GPOINTER_TO_SIZE(offset) < COPIES_FIRST_OFFSET;
+}
+
+static void scan_new_chunks(LogFile *file)
+{
+    uint64_t start_offset = file->scanned_offset;
+    file->is_outrun |= log_index_is_dropped(file, start_offset);
+    if (!file->is_outrun)
+        log_scan_chunks(file, end_of_chunks(file));
+    file->copying_end_offset = 0;
+    const GArray *sealed = file->sealed;
+    file->is_outrun |=
+        log_index_is_dropped(file, start_offset) ||
+        (file->refresh_count && sealed->len > BLOATED_CHUNKS &&
+         log_index_is_dropped(file, g_array_index(sealed, Stretch, sealed->len / 4 * 3).start));
 }
 
 /* Slots come first: events that leave one while we read are then found among the chunks. */
@@ -214,11 +260,15 @@ void log_file_refresh(LogFile *file)
     }
     log_index_forget_open(file);
     reread_header(file);
+    if (!file->refresh_count)
+        start_index(file);
+    else if (file->header.keep_bytes)
+        g_hash_table_foreach_remove(file->copies, is_of_lead, NULL);
     log_scan_slots(file);
     reread_header(file);
-    log_scan_chunks(file, MIN(file->header.end_offset, file->size_bytes));
+    scan_new_chunks(file);
     /* The end offset has no checksum, so if chunks are missing it may be what is wrong. */
-    if (!summary->is_running && file->sealed_count < file->header.sealed_chunk_count) {
+    if (!summary->is_running && lacks_chunks(file) && !file->header.checkpoint_number) {
         log_index_forget_open(file);
         log_scan_slots(file);
         log_scan_chunks(file, MIN(file->header.slots_offset, file->size_bytes));
@@ -227,6 +277,7 @@ void log_file_refresh(LogFile *file)
     if (summary->is_running && summary->is_portable && !file->header.stop)
         file->horizon_ns = file->header.stop_ns;
     log_index_settle(file);
+    past_stacks_parse(file);
     note_losses(file);
     file->info.is_running_a_guess = activity.is_guess && has_process_without_end(file);
     file->refresh_count++;
@@ -238,7 +289,7 @@ bool log_file_has_reached_end(const LogFile *file, uint32_t process)
     return known->end == LOG_END_EXIT && known->end_ns < file->horizon_ns;
 }
 
-LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error)
+static LogFile *open_once(const char *path, uint64_t file_offset, bool is_being_folded, GError **error)
 {
     LogHeader header;
     int fd = open_log(path, file_offset, &header, error);
@@ -247,12 +298,38 @@ LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error
     LogFile *file = g_new0(LogFile, 1);
     file->fd = fd;
     file->file_offset = file_offset;
+    file->is_being_folded = is_being_folded;
     file->scanned_offset = LOG_FIRST_CHUNK_OFFSET;
     file->info.path = g_strdup(path);
     file->info.summary = summary_of(&header, fd, file_offset);
     log_index_init(file);
     log_file_refresh(file);
     return file;
+}
+
+LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error)
+{
+    for (int tries = 0; tries < OPENING_TRIES; tries++) {
+        LogFile *file = open_once(path, file_offset, false, error);
+        if (!file || !file->is_outrun)
+            return file;
+        log_file_close(file);
+    }
+    return FAIL_NULL(
+        error, BAD_LOG,
+        "%s: its events are folded away faster than they can be read; try again, or record with a "
+        "larger --keep",
+        path);
+}
+
+LogFile *log_file_open_to_fold(const char *path)
+{
+    return open_once(path, 0, true, NULL);
+}
+
+bool log_file_is_outrun(const LogFile *file)
+{
+    return file->is_outrun;
 }
 
 LogFile *log_file_open(const char *path, GError **error)

@@ -28,3 +28,12 @@ void log_file_refresh(LogFile *file);
 
 /* Whether a process has ended, and its readers need no further refresh to get all of its events. */
 bool log_file_has_reached_end(const LogFile *file, uint32_t process);
+
+/*
+ * Whether a bounded log has been folded past what its readers need, or so far that its index is mostly waste.
+ * They then give no more batches. Open it again, and read it from the start.
+ */
+bool log_file_is_outrun(const LogFile *file);
+
+/* For the holder of a CheckpointStore. NULL if it cannot be read. */
+LogFile *log_file_open_to_fold(const char *path);

@@ -2,7 +2,9 @@
 #include "analyzer/log/log_finish.h"
 
 #include "analyzer/base/error.h"
+#include "analyzer/log/log_header.h"
 #include "preload/format/checksum.h"
+#include "preload/format/ring.h"
 #include "preload/format/trim.h"
 #include "preload/format/writers.h"
 
@@ -17,7 +19,7 @@ static int open_for_writing(const char *path)
 
 static bool read_header(int fd, LogHeader *header)
 {
-    return log_read_at(fd, header, sizeof *header, 0) && header->checksum == log_header_checksum(header) &&
+    return log_read_at(fd, header, sizeof *header, 0) && log_header_is_sound(header) &&
            !(header->flags & LOG_FLAG_PORTABLE);
 }
 
@@ -41,16 +43,10 @@ GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes
     return g_bytes_new_take(chunk, chunk_span_bytes(size_bytes));
 }
 
-/* Going past this would raise SIGXFSZ. */
-static uint64_t file_size_limit(void)
+uint64_t log_file_size_limit(void)
 {
     struct rlimit limit;
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
-}
-
-static uint64_t full_size_bytes(const LogHeader *header)
-{
-    return log_slot_offset(header, header->large_slot_count + header->small_slot_count);
 }
 
 /* A reader, or a kill, may come between any two writes. Neither must find what looks like damage. */
@@ -71,44 +67,58 @@ static bool write_chunk(int fd, GBytes *bytes, uint64_t offset)
  * The space is claimed first, so that neither a full disk nor a kill leaves the end offset past the file's
  * end. That changes no byte of a writer who gets there before us.
  */
-static bool reserve(int fd, LogHeader *header, uint64_t span_bytes, uint64_t most_offset, uint64_t *offset)
+static bool reserve(int fd, LogHeader *header, uint64_t span_bytes, bool may_take_slots, uint64_t *place)
 {
-    *offset = __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST);
+    uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST);
     do {
-        if (*offset > most_offset || span_bytes > most_offset - *offset ||
-            (fallocate(fd, 0, (off_t)*offset, (off_t)span_bytes) != 0 &&
-             (errno == ENOSPC || errno == EDQUOT)))
+        if (offset > INT64_MAX || !(may_take_slots ? offset + span_bytes <= log_full_size_bytes(header)
+                                                   : log_has_room(header, offset, span_bytes)))
             return false;
-    } while (!__atomic_compare_exchange_n(&header->end_offset, offset, *offset + span_bytes, false,
+        *place = log_place(header, offset);
+        if (*place + span_bytes > log_file_size_limit() ||
+            (fallocate(fd, 0, (off_t)*place, (off_t)span_bytes) != 0 && (errno == ENOSPC || errno == EDQUOT)))
+            return false;
+    } while (!__atomic_compare_exchange_n(&header->end_offset, &offset, offset + span_bytes, false,
                                           __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
     return true;
 }
 
-static void append_at_end(int fd, LogHeader *header, GQueue *chunks, uint64_t most_offset)
+static void append_at_end(int fd, LogHeader *header, GQueue *chunks, bool may_take_slots)
 {
-    most_offset = MIN(most_offset, file_size_limit());
-    uint64_t offset = 0;
-    while (chunks->head && reserve(fd, header, g_bytes_get_size(chunks->head->data), most_offset, &offset)) {
+    uint64_t place = 0;
+    while (chunks->head &&
+           reserve(fd, header, g_bytes_get_size(chunks->head->data), may_take_slots, &place)) {
         g_autoptr(GBytes) chunk = g_queue_pop_head(chunks);
-        if (!write_chunk(fd, chunk, offset))
+        if (!write_chunk(fd, chunk, place))
             return;
         __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
     }
 }
 
-/* The header is changed as the recorders change it, through a mapping. */
-static void append_to_mapped(int fd, GQueue *chunks)
+LogHeader *log_map_header(int fd)
 {
     LogHeader *header = mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (header == MAP_FAILED)
-        return;
+        return NULL;
     madvise(header, sizeof *header, MADV_RANDOM);
-    append_at_end(fd, header, chunks, header->slots_offset);
+    return header;
+}
+
+void log_unmap_header(LogHeader *header)
+{
     munmap(header, sizeof *header);
 }
 
-/* Returns whether the log has no writer and a sound header, which it then reads under the exclusive lock. */
-static bool take_over(int fd, LogHeader *header)
+static void append_to_mapped(int fd, GQueue *chunks)
+{
+    LogHeader *header = log_map_header(fd);
+    if (!header)
+        return;
+    append_at_end(fd, header, chunks, false);
+    log_unmap_header(header);
+}
+
+bool log_take_over(int fd, LogHeader *header)
 {
     return read_header(fd, header) &&
            log_lock_if_abandoned(fd, log_writers_share_namespace(&header->writers)) &&
@@ -119,30 +129,30 @@ static bool take_over(int fd, LogHeader *header)
 static bool trim(int fd, LogHeader *header)
 {
     uint64_t size_bytes = (uint64_t)MAX(lseek(fd, 0, SEEK_END), 0);
-    if (header->end_offset >= size_bytes)
+    if (header->end_offset >= size_bytes && !header->checkpoint_number)
         return header->end_offset == size_bytes;
     g_autofree RawBuffer *scratch = g_malloc(LOG_LARGE_SLOT_BYTES);
-    return size_bytes <= file_size_limit() && log_trim(fd, header, scratch);
+    return size_bytes <= log_file_size_limit() && log_trim(fd, header, scratch);
 }
 
-/* A log that was cut is full up to its slots. Once those are gone, their space can take its processes' ends.
+/*
+ * A log that was cut is full up to its slots. Once those are gone, their space can take its processes' ends.
  */
 static void append_alone(int fd, LogHeader *header, GQueue *chunks)
 {
     bool is_trimmed = trim(fd, header);
     if (!chunks->head)
         return;
-    append_at_end(fd, header, chunks,
-                  is_trimmed && header->stop ? full_size_bytes(header) : header->slots_offset);
-    if (file_size_limit() >= sizeof *header)
+    append_at_end(fd, header, chunks, is_trimmed && header->stop);
+    if (log_file_size_limit() >= sizeof *header)
         log_write_at(fd, header, sizeof *header, 0);
 }
 
 /* A file that is short has been trimmed, or lies where a hole would take space. */
 static void park(int fd, const LogHeader *header, GQueue *chunks, uint64_t *parked_bytes)
 {
-    if (lseek(fd, 0, SEEK_END) < (off_t)full_size_bytes(header) ||
-        file_size_limit() < full_size_bytes(header))
+    if (lseek(fd, 0, SEEK_END) < (off_t)log_full_size_bytes(header) ||
+        log_file_size_limit() < log_full_size_bytes(header))
         return;
     if (!log_has_parked(fd, header))
         *parked_bytes = 0;
@@ -157,7 +167,7 @@ static void park(int fd, const LogHeader *header, GQueue *chunks, uint64_t *park
 void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes)
 {
     LogHeader header;
-    if (may_be_last && take_over(fd, &header)) {
+    if (may_be_last && log_take_over(fd, &header)) {
         append_alone(fd, &header, chunks);
         return;
     }
@@ -177,7 +187,7 @@ bool log_finish(const char *path, GError **error)
     if (fd < 0)
         return FAIL(error, SYSTEM, "%s: %s; the log is whole, but stays sparse", path, g_strerror(errno));
     LogHeader header;
-    if (take_over(fd, &header))
+    if (log_take_over(fd, &header))
         trim(fd, &header);
     close(fd);
     return true;

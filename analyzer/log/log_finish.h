@@ -1,4 +1,5 @@
-/* What the companion does to a log: it adds chunks beside the recorder's, and trims a log that is left long.
+/*
+ * What the companion does to a log: it adds chunks beside the recorder's, and trims a log that is left long.
  */
 #pragma once
 
@@ -6,8 +7,10 @@
 
 #include <glib.h>
 
-/* Opens a log for the functions below and reads its header. Returns -1 if it is no sound log, not yet, or a
- * portable one. */
+/*
+ * Opens a log for the functions below and reads its header. Returns -1 if it is no sound log, not yet, or a
+ * portable one.
+ */
 int log_open_to_append(const char *path, LogHeader *header);
 
 /* A sealed chunk as it lies in a file. The header needs only its kind, process, stream and time. */
@@ -23,6 +26,16 @@ GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes
  * a writer.
  */
 void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes);
+
+/* A write past this offset would raise SIGXFSZ. */
+uint64_t log_file_size_limit(void);
+
+/* The header of a log that is not plain, to be changed as its recorders change it. NULL if that fails. */
+LogHeader *log_map_header(int fd);
+void log_unmap_header(LogHeader *header);
+
+/* Returns whether the log has no writer and a sound header, which it then reads under the exclusive lock. */
+bool log_take_over(int fd, LogHeader *header);
 
 /* Trims a log, unless a process still writes to it. */
 bool log_finish(const char *path, GError **error);

@@ -1,11 +1,10 @@
 /* Builds the index of a log from its chunks. */
 #include "analyzer/log/log_index.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/log/heap_scans.h"
 #include "analyzer/log/linked_index.h"
 #include "analyzer/log/outside_index.h"
-#include "preload/format/checksum.h"
-#include "preload/format/file_io.h"
 
 #include <string.h>
 
@@ -26,6 +25,9 @@ static void process_index_free(void *data)
     g_ptr_array_unref(index->streams);
     g_hash_table_unref(index->streams_by_number);
     reading_index_clear(&index->readings);
+    if (index->past)
+        columns_clear(index->past);
+    g_free(index->past);
     g_free(index);
 }
 
@@ -77,6 +79,8 @@ void log_index_init(LogFile *file)
     file->sealed = array_of(sizeof(Stretch), NULL);
     outside_index_init(&info->outside);
     file->unsettled = array_of(sizeof(Stretch), NULL);
+    file->checkpoint.bundled = array_of(sizeof(uint64_t), NULL);
+    file->copies = g_hash_table_new_full(hash_packed_key, NULL, NULL, (GDestroyNotify)g_bytes_unref);
     file->process_indices = g_ptr_array_new_with_free_func(process_index_free);
     file->processes_by_number = g_hash_table_new(NULL, NULL);
     file->processes_by_pid = g_hash_table_new(NULL, NULL);
@@ -108,6 +112,11 @@ void log_index_clear(LogFile *file)
     outside_index_clear(&info->outside);
     parked_chunks_clear(&file->parked);
     g_array_unref(file->unsettled);
+    g_array_unref(file->checkpoint.bundled);
+    columns_clear(&file->checkpoint.stack_columns);
+    g_free(file->checkpoint.frames);
+    g_free(file->checkpoint.nodes);
+    g_hash_table_unref(file->copies);
     g_ptr_array_unref(file->process_indices);
     g_hash_table_unref(file->processes_by_number);
     g_hash_table_unref(file->processes_by_pid);
@@ -256,6 +265,9 @@ static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk
         chunk->time_ns > process->end_ns)
         return;
     process_at(file, position, chunk->time_ns);
+    /* The checkpoint has those of that time which it wants. */
+    if (chunk->time_ns < file->info.folded_ns && offset < COPIES_FIRST_OFFSET)
+        return;
     const ReadingPayload *totals = payload;
     if (chunk->kind != CHUNK_DETAILS)
         process->kernel_peak_bytes =
@@ -276,6 +288,18 @@ static void add_scan(LogFile *file, const ChunkHeader *chunk, const void *payloa
         log_index_note_damage(file);
 }
 
+StreamIndex *process_index_stream(ProcessIndex *index, uint32_t number)
+{
+    StreamIndex *stream = g_hash_table_lookup(index->streams_by_number, GUINT_TO_POINTER(number));
+    if (!stream) {
+        stream = g_new(StreamIndex, 1);
+        *stream = (StreamIndex){number, index->streams->len, array_of(sizeof(EventsPlace), place_clear)};
+        g_ptr_array_add(index->streams, stream);
+        g_hash_table_insert(index->streams_by_number, GUINT_TO_POINTER(number), stream);
+    }
+    return stream;
+}
+
 static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHeader *header, EventsPlace place)
 {
     if (header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
@@ -287,14 +311,8 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
         return;
     }
     uint32_t position = position_of(file, chunk);
-    ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
-    StreamIndex *stream = g_hash_table_lookup(index->streams_by_number, GUINT_TO_POINTER(chunk->stream));
-    if (!stream) {
-        stream = g_new(StreamIndex, 1);
-        *stream = (StreamIndex){chunk->stream, array_of(sizeof(EventsPlace), place_clear)};
-        g_ptr_array_add(index->streams, stream);
-        g_hash_table_insert(index->streams_by_number, GUINT_TO_POINTER(chunk->stream), stream);
-    }
+    StreamIndex *stream =
+        process_index_stream(g_ptr_array_index(file->process_indices, position), chunk->stream);
     place.first_event = header->first_event;
     place.time_ns = chunk->time_ns;
     place.event_count = header->event_count;
@@ -325,23 +343,26 @@ static void add_loss(LogFile *file, const char *text, const char *end)
         log_index_note_loss(file, sentence);
 }
 
-static size_t least_payload_bytes(uint32_t kind)
+static void add_past(LogFile *file, const ChunkHeader *chunk, const void *payload)
 {
-    static const size_t sizes[] = {
-        [CHUNK_IMAGE] = sizeof(ImagePayload),         [CHUNK_PROCESS] = sizeof(ProcessPayload),
-        [CHUNK_MODULE] = sizeof(ModulePayload),       [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
-        [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_READING] = sizeof(ReadingPayload),
-        [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
-        [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),   [CHUNK_OUTSIDE_READING] = sizeof(ReadingPayload),
-        [CHUNK_LINKED] = sizeof(LinkedPayload),
-    };
-    return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
+    Columns *columns = &file->checkpoint.stack_columns;
+    if (chunk->kind == CHUNK_PAST) {
+        uint32_t position = position_of(file, chunk);
+        ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
+        process_at(file, position, chunk->time_ns)->folded_ns = MAX(chunk->time_ns, 1);
+        columns = index->past = index->past ?: g_new0(Columns, 1);
+    } else {
+        file->info.folded_ns = MAX(chunk->time_ns, 1);
+    }
+    /* Readers point into the columns. */
+    if (file->refresh_count || !columns_append(columns, chunk->stream, payload, chunk->payload_bytes))
+        log_index_note_damage(file);
 }
 
 void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
     const char *end = (const char *)payload + chunk->payload_bytes;
-    if (chunk->payload_bytes < least_payload_bytes(chunk->kind) ||
+    if (chunk->payload_bytes < log_least_payload_bytes(chunk->kind) ||
         !outside_index_add(&file->info.outside, chunk, payload))
         log_index_note_damage(file);
     else if (chunk->kind == CHUNK_IMAGE)
@@ -376,12 +397,14 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         g_ptr_array_add(file->info.symbols, g_bytes_new(payload, chunk->payload_bytes));
     else if (chunk->kind == CHUNK_LOSS)
         add_loss(file, payload, end);
+    else if (chunk->kind == CHUNK_PAST || chunk->kind == CHUNK_PAST_STACKS)
+        add_past(file, chunk, payload);
 }
 
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot)
 {
     add_events(file, &start->chunk, &start->header,
-               (EventsPlace){.offset = offset, .is_open = true, .snapshot = snapshot});
+               (EventsPlace){.offset = offset, .is_open = true, .is_slot = true, .snapshot = snapshot});
 }
 
 void log_index_forget_open(LogFile *file)
@@ -427,40 +450,4 @@ void log_index_settle(LogFile *file)
         file->info.executable = g_strdup(program->path);
         file->info.executable_build_id = g_strdup(program->build_id);
     }
-}
-
-void log_index_note_loss(LogFile *file, const char *sentence)
-{
-    if (!g_ptr_array_find_with_equal_func(file->info.losses, sentence, g_str_equal, NULL))
-        g_ptr_array_add(file->info.losses, g_strdup(sentence));
-}
-
-void log_index_note_damage(LogFile *file)
-{
-    file->info.is_damaged = true;
-    log_index_note_loss(file,
-                        "part of the log is damaged, and its events are missing; copy or record it again");
-}
-
-bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t size_bytes)
-{
-    return offset >= PARKED_FIRST_OFFSET
-               ? parked_chunks_read(&file->parked, offset, data, size_bytes)
-               : log_read_at(file->fd, data, size_bytes, file->file_offset + offset);
-}
-
-bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk)
-{
-    ChunkHeader header;
-    if (!log_index_read(file, offset, &header, sizeof header) ||
-        header.payload_bytes > LOG_MAX_PAYLOAD_BYTES ||
-        header.payload_bytes < least_payload_bytes(header.kind) ||
-        (offset < PARKED_FIRST_OFFSET && offset + header.payload_bytes > file->size_bytes))
-        return false;
-    g_byte_array_set_size(chunk, sizeof header + header.payload_bytes);
-    memcpy(chunk->data, &header, sizeof header);
-    uint8_t *payload = chunk->data + sizeof header;
-    return log_index_read(file, offset + sizeof header, payload, header.payload_bytes) &&
-           (header.magic == CHUNK_SEALED ? header.checksum == chunk_checksum(&header, payload)
-                                         : header.magic == CHUNK_OPEN && header.kind == CHUNK_RAW_EVENTS);
 }

@@ -1,6 +1,7 @@
 /* What is known of an open log and where its chunks lie. Private to this folder. */
 #pragma once
 
+#include "analyzer/log/columns.h"
 #include "analyzer/log/log_info.h"
 #include "analyzer/log/parked_chunks.h"
 #include "analyzer/log/reading_index.h"
@@ -15,12 +16,14 @@ typedef struct {
     uint64_t time_ns;
     uint32_t event_count;
     bool is_open;        /* it may grow, so a refresh lists it anew */
+    bool is_slot;        /* then the offset is a place in the file */
     RawBuffer *snapshot; /* of a slot whose thread may overwrite it at any moment; owned */
 } EventsPlace;
 
 typedef struct {
     uint32_t number;
-    GArray *places; /* EventsPlace, by first event and then by count */
+    uint32_t position; /* among its process's */
+    GArray *places;    /* EventsPlace, by first event and then by count */
 } StreamIndex;
 
 typedef struct {
@@ -28,12 +31,28 @@ typedef struct {
     GPtrArray *streams; /* StreamIndex, in order of discovery */
     GHashTable *streams_by_number;
     ReadingIndex readings;
+    Columns *past; /* NULL unless a checkpoint has some of its events */
 } ProcessIndex;
 
 typedef struct {
     uint64_t start;
     uint64_t end;
 } Stretch;
+
+/* Chunks that lie only in memory are known by offsets from here on, which no file has. */
+#define COPIES_FIRST_OFFSET ((uint64_t)1 << 61)
+
+typedef struct {
+    uint64_t number;        /* that the header named when the log was opened */
+    uint64_t resume_offset; /* of the first chunk after it */
+    uint32_t dropped_count; /* of the sealed chunks that it stands for */
+    GArray *bundled;        /* the offsets of the chunks in its bundles, but for those of pasts */
+    Columns stack_columns;  /* until they are parsed into the next two */
+    Frame *frames;          /* their modules are the log's ids */
+    StackNode *nodes;
+    uint32_t frame_count;
+    uint32_t node_count;
+} CheckpointIndex;
 
 typedef struct LogFile {
     LogInfo info;
@@ -53,6 +72,13 @@ typedef struct LogFile {
     bool has_unsaved_events;
     uint64_t wasted_bytes; /* read for chunks that then failed their checksum */
 
+    CheckpointIndex checkpoint;
+    GHashTable *copies; /* by offset, as GBytes: bundled chunks, and old ones that may go while we read */
+    uint64_t copied_bytes;
+    uint64_t copying_end_offset; /* chunks before it are copied as they are scanned */
+    bool is_being_folded;        /* by us, so nothing goes while we read */
+    bool is_outrun;              /* see log_file.h */
+
     GPtrArray *process_indices;      /* ProcessIndex, parallel to info.processes */
     GHashTable *processes_by_number; /* to the position in those, plus one */
     GHashTable *processes_by_pid;    /* likewise, the latest */
@@ -70,19 +96,34 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
 /* Indexes a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot);
 
+/* The process's stream with this number, which is added if need be. */
+StreamIndex *process_index_stream(ProcessIndex *index, uint32_t number);
+
 /* Call the first before each scan, since open buffers change, and the second after it. */
 void log_index_forget_open(LogFile *file);
 void log_index_settle(LogFile *file);
 
-/* Adds a sentence to the losses, once. */
+/* Adds a sentence to the losses, once. What looks like damage may only have been folded away meanwhile. */
 void log_index_note_loss(LogFile *file, const char *sentence);
 void log_index_note_damage(LogFile *file);
 
-/* Reads exactly so many bytes of the file. */
-bool log_index_read(const LogFile *file, uint64_t offset, void *data, size_t size_bytes);
+/* Whether the chunk at an offset may have been folded away by now. */
+bool log_index_is_dropped(const LogFile *file, uint64_t offset);
+
+/* Reads exactly so many bytes from a place in the file; see log_place(). */
+bool log_index_read(const LogFile *file, uint64_t place, void *data, size_t size_bytes);
 
 /* Reads a sealed or a raw chunk, header and all, into `chunk`; false if it is not there or not sound. */
 bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk);
+bool log_index_load_at(const LogFile *file, uint64_t place, GByteArray *chunk);
+
+/* The header of a chunk, unchecked; all zeros if it cannot be read. */
+ChunkHeader log_index_peek(const LogFile *file, uint64_t offset);
+
+/* Keeps a chunk in memory for log_index_load(). Returns its offset, which is a new one for 0. */
+uint64_t log_index_keep_copy(LogFile *file, uint64_t offset, const ChunkHeader *chunk);
+
+size_t log_least_payload_bytes(uint32_t kind);
 
 /* Copies the string at *cursor, which ends with a NUL or at `end`, and moves *cursor past it. */
 static inline char *payload_take_string(const char **cursor, const char *end)

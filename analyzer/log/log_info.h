@@ -17,6 +17,7 @@ typedef struct {
     uint64_t start_monotonic_ns; /* orders and aligns the files of one run */
     uint64_t start_unix_ns;
     uint64_t sample_interval_bytes; /* 0 for an exact log */
+    uint64_t keep_bytes;            /* 0 unless it is a bounded log that is still a ring */
     uint32_t page_bytes;
     bool is_running; /* some process can still write to it, or could when it was exported */
     bool is_portable;
@@ -31,7 +32,8 @@ typedef struct {
     bool is_silent;   /* a fork that made no call, which the companion has entered */
     bool is_replaced; /* a silent one that went on to make calls, and has a later entry */
     uint64_t start_ns;
-    uint64_t end_ns; /* of its end, or else of the last thing known of it */
+    uint64_t end_ns;    /* of its end, or else of the last thing known of it */
+    uint64_t folded_ns; /* of its last event or reading that a checkpoint stands for; 0 if none does */
     LogEnd end;
     int end_code;
     uint64_t event_count;       /* near enough for a progress bar */
@@ -105,6 +107,7 @@ typedef struct {
     bool has_reported_blocks;  /* some have RAW_ADDRESS_REPORTED */
     bool missed_preinit;       /* a linked-in allocator was patched only after .preinit_array had run */
     bool is_running_a_guess;   /* some process has no end, and whether it lives cannot be seen from here */
+    uint64_t folded_ns;        /* a checkpoint stands for the events before this time; 0 if it has none */
     GArray *processes;         /* LogProcess, in order of start; indices survive a refresh */
     GArray *children;          /* LogChild */
     GArray *unhooked;          /* LogUnhooked */

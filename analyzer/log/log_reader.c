@@ -2,42 +2,11 @@
 #include "analyzer/log/log_reader.h"
 
 #include "analyzer/log/linked_index.h"
-#include "analyzer/log/memory_reader.h"
-#include "analyzer/log/stack_map.h"
-#include "analyzer/log/stream.h"
+#include "analyzer/log/resumption.h"
 
 #include <string.h>
 
-enum { BATCH_CAPACITY = 512, PREFETCH_BYTES = 2048 };
-
-typedef struct {
-    Stream stream;
-    StackMap stacks;
-    uint32_t tid;
-    uint32_t thread;
-    bool has_thread;
-    bool is_next_short_lived;
-    char tag[RAW_TAG_BYTES];
-} Track;
-
-struct LogReader {
-    const ProcessIndex *index;
-    StreamSource source;
-    StackSource stack_source;
-    MemoryReader readings;
-    GPtrArray *tracks; /* parallel to the index's streams */
-    Track **heap;      /* those with events left, the earliest first */
-    size_t heap_count;
-    uint32_t refresh_count;
-    uint64_t time_ns;
-    uint64_t event_ns;          /* of the last batch of a thread */
-    GHashTable *threads_by_tid; /* to the latest such thread, plus one */
-    GHashTable *segment_bytes;  /* of the attached System V segments, by address */
-    GHashTable *starters;       /* the handle of a thread with no events yet, to its creator plus one */
-    uint32_t thread_count;
-    char text[RAW_MAX_RECORD_BYTES + 1];
-    Event events[BATCH_CAPACITY];
-};
+enum { PREFETCH_BYTES = 2048 };
 
 LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
 {
@@ -45,12 +14,13 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
     reader->index = g_ptr_array_index(file->process_indices, process);
     reader->source = (StreamSource){.file = file, .scratch.chunk = g_byte_array_new()};
     stack_source_init(&reader->stack_source, file, stacks);
-    reader->readings = memory_reader_make(reader->index->readings.places,
-                                          g_array_index(file->info.processes, LogProcess, process).start_ns);
-    reader->tracks = g_ptr_array_new_with_free_func(g_free);
+    reader->start_ns = g_array_index(file->info.processes, LogProcess, process).start_ns;
+    reader->readings = memory_reader_make(reader->index->readings.places, reader->start_ns);
+    reader->streams = g_ptr_array_new_with_free_func(g_free);
     reader->threads_by_tid = g_hash_table_new(NULL, NULL);
     reader->segment_bytes = g_hash_table_new(NULL, NULL);
     reader->starters = g_hash_table_new(NULL, NULL);
+    reader->is_in_past = reader->index->past;
     return reader;
 }
 
@@ -68,16 +38,17 @@ void log_reader_free(LogReader *reader)
 {
     if (!reader)
         return;
-    for (uint32_t i = 0; i < reader->tracks->len; i++) {
-        Track *track = g_ptr_array_index(reader->tracks, i);
-        stream_release(&track->stream, &reader->source);
-        g_free(track->stacks.ids);
+    for (uint32_t i = 0; i < reader->streams->len; i++) {
+        StreamState *state = g_ptr_array_index(reader->streams, i);
+        stream_release(&state->stream, &reader->source);
+        g_free(state->stacks.ids);
     }
+    resumption_clear(&reader->resumption);
     read_ahead_free(reader->source.ahead);
     chunk_scratch_clear(&reader->source.scratch);
     stack_source_clear(&reader->stack_source);
     memory_reader_clear(&reader->readings);
-    g_ptr_array_unref(reader->tracks);
+    g_ptr_array_unref(reader->streams);
     g_hash_table_unref(reader->threads_by_tid);
     g_hash_table_unref(reader->segment_bytes);
     g_hash_table_unref(reader->starters);
@@ -86,7 +57,7 @@ void log_reader_free(LogReader *reader)
 }
 
 /* The recorder's stamps break ties in the same way. */
-static bool comes_before(const Track *one, const Track *other)
+static bool comes_before(const StreamState *one, const StreamState *other)
 {
     return one->stream.time_ns != other->stream.time_ns
                ? one->stream.time_ns < other->stream.time_ns
@@ -95,12 +66,12 @@ static bool comes_before(const Track *one, const Track *other)
 
 static void heap_sink(LogReader *reader, size_t at)
 {
-    Track **heap = reader->heap;
+    StreamState **heap = reader->heap;
     for (size_t child = 0; (child = 2 * at + 1) < reader->heap_count; at = child) {
         child += child + 1 < reader->heap_count && comes_before(heap[child + 1], heap[child]);
         if (!comes_before(heap[child], heap[at]))
             break;
-        Track *earlier = heap[child];
+        StreamState *earlier = heap[child];
         heap[child] = heap[at];
         heap[at] = earlier;
     }
@@ -109,18 +80,13 @@ static void heap_sink(LogReader *reader, size_t at)
 static void heap_rebuild(LogReader *reader)
 {
     const GPtrArray *streams = reader->index->streams;
-    while (reader->tracks->len < streams->len) {
-        Track *track = g_new0(Track, 1);
-        track->stream.index = g_ptr_array_index(streams, reader->tracks->len);
-        stack_map_start_tree(&track->stacks, 0);
-        g_ptr_array_add(reader->tracks, track);
-    }
-    reader->heap = g_renew(Track *, reader->heap, streams->len);
+    reader_add_new_streams(reader);
+    reader->heap = g_renew(StreamState *, reader->heap, streams->len);
     reader->heap_count = 0;
     for (uint32_t i = 0; i < streams->len; i++) {
-        Track *track = g_ptr_array_index(reader->tracks, i);
-        if (track->stream.cursor != track->stream.end || stream_peek(&track->stream))
-            reader->heap[reader->heap_count++] = track;
+        StreamState *state = g_ptr_array_index(reader->streams, i);
+        if (state->stream.cursor != state->stream.end || stream_peek(&state->stream))
+            reader->heap[reader->heap_count++] = state;
     }
     for (size_t at = reader->heap_count / 2; at--;)
         heap_sink(reader, at);
@@ -135,19 +101,20 @@ static const char *keep_text(LogReader *reader, const void *text, size_t size_by
 }
 
 /* `handle` is 0 if unknown. */
-static bool start_thread(LogReader *reader, Track *track, const ThreadRecord *record, uint64_t handle,
+static bool start_thread(LogReader *reader, StreamState *state, const ThreadRecord *record, uint64_t handle,
                          Batch *batch)
 {
     void *starter = NULL;
     batch->has_starter =
         g_hash_table_steal_extended(reader->starters, GSIZE_TO_POINTER(handle), NULL, &starter);
     batch->starter = GPOINTER_TO_UINT(starter) - 1;
-    *track->tag = '\0';
-    track->has_thread = true;
-    batch->tid = track->tid = record->tid;
-    batch->thread = track->thread = reader->thread_count++;
+    batch->turn = 0;
+    *state->tag = '\0';
+    state->has_thread = true;
+    batch->tid = state->tid = record->tid;
+    batch->thread = state->thread = reader->thread_count++;
     g_hash_table_insert(reader->threads_by_tid, GUINT_TO_POINTER(record->tid),
-                        GUINT_TO_POINTER(track->thread + 1));
+                        GUINT_TO_POINTER(state->thread + 1));
     batch->kind = BATCH_THREAD;
     batch->text = keep_text(reader, record->name, sizeof record->name);
     return true;
@@ -165,12 +132,13 @@ static bool rename_thread(LogReader *reader, const ThreadRecord *record, Batch *
     return known != 0;
 }
 
-static bool read_mapping(LogReader *reader, const Track *track, const MappingRecord *record, Batch *batch)
+static bool read_mapping(LogReader *reader, const StreamState *state, const MappingRecord *record,
+                         Batch *batch)
 {
     batch->kind = BATCH_MAPPING;
     batch->mapping = (Mapping){
         (MappingKind)record->kind, record->is_allocators, record->address,
-        record->size_bytes,        record->detail,        stack_map_find(&track->stacks, record->stack)};
+        record->size_bytes,        record->detail,        stack_map_find(&state->stacks, record->stack)};
     void *key = GSIZE_TO_POINTER(record->address);
     if (record->kind == MAPPING_SEGMENT)
         g_hash_table_insert(reader->segment_bytes, key, GSIZE_TO_POINTER(record->size_bytes));
@@ -182,14 +150,14 @@ static bool read_mapping(LogReader *reader, const Track *track, const MappingRec
 }
 
 /* Takes along the copies of the record that follow it, which a loop leaves by the million. */
-static bool read_failure(Track *track, const FailureRecord *record, Batch *batch)
+static bool read_failure(StreamState *state, const FailureRecord *record, Batch *batch)
 {
-    Stream *stream = &track->stream;
+    Stream *stream = &state->stream;
     const RawEvent *first = (const RawEvent *)(const void *)record - 1;
     ptrdiff_t span = stream->cursor - first;
     batch->kind = BATCH_FAILURE;
     batch->failure = (Failure){record->kind == FAILURE_OF_MAPPING ? FAILURE_OF_MAPPING : FAILURE_OF_BLOCK,
-                               record->size_bytes, 1, stack_map_find(&track->stacks, record->stack)};
+                               record->size_bytes, 1, stack_map_find(&state->stacks, record->stack)};
     for (; stream->end - stream->cursor >= span &&
            memcmp(stream->cursor, first, (size_t)span * sizeof *first) == 0;
          stream->cursor += span)
@@ -197,18 +165,18 @@ static bool read_failure(Track *track, const FailureRecord *record, Batch *batch
     return true;
 }
 
-static bool read_linked_caller(const LogReader *reader, const Track *track, const LinkedCallerRecord *record,
-                               Batch *batch)
+static bool read_linked_caller(const LogReader *reader, const StreamState *state,
+                               const LinkedCallerRecord *record, Batch *batch)
 {
     batch->kind = BATCH_LINKED_CALLER;
-    batch->stack = stack_map_find(&track->stacks, record->stack);
+    batch->stack = stack_map_find(&state->stacks, record->stack);
     batch->text = linked_index_find(reader->source.file, record->id);
     return batch->text && batch->stack >= STACK_FIRST;
 }
 
-static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *batch)
+static bool read_record(LogReader *reader, StreamState *state, RawEvent event, Batch *batch)
 {
-    Stream *stream = &track->stream;
+    Stream *stream = &state->stream;
     const void *payload = stream->cursor;
     uint64_t size_bytes = raw_value(event) >> 8;
     RecordType type = event.head & 0xff;
@@ -220,22 +188,22 @@ static bool read_record(LogReader *reader, Track *track, RawEvent event, Batch *
     stream->cursor += raw_record_span(size_bytes);
     if (type == RECORD_THREAD && size_bytes >= sizeof(ThreadRecord))
         return start_thread(
-            reader, track, payload,
+            reader, state, payload,
             size_bytes >= sizeof(NewThreadRecord) ? ((const NewThreadRecord *)payload)->handle : 0, batch);
     if (type == RECORD_THREAD_NAME && size_bytes >= sizeof(ThreadRecord))
         return rename_thread(reader, payload, batch);
     if (type == RECORD_MAPPING && size_bytes >= sizeof(MappingRecord))
-        return read_mapping(reader, track, payload, batch);
+        return read_mapping(reader, state, payload, batch);
     if (type == RECORD_FAILURE && size_bytes >= sizeof(FailureRecord))
-        return read_failure(track, payload, batch);
+        return read_failure(state, payload, batch);
     if (type == RECORD_LINKED_CALLER && size_bytes >= sizeof(LinkedCallerRecord))
-        return read_linked_caller(reader, track, payload, batch);
+        return read_linked_caller(reader, state, payload, batch);
     if (type == RECORD_SPAWN && size_bytes >= sizeof(uint64_t))
         g_hash_table_insert(reader->starters, GSIZE_TO_POINTER(*(const uint64_t *)payload),
-                            GUINT_TO_POINTER(track->thread + 1));
+                            GUINT_TO_POINTER(state->thread + 1));
     if (type == RECORD_TAG)
-        g_strlcpy(track->tag, keep_text(reader, payload, size_bytes), sizeof track->tag);
-    track->is_next_short_lived |= type == RECORD_SHORT_LIVED;
+        g_strlcpy(state->tag, keep_text(reader, payload, size_bytes), sizeof state->tag);
+    state->is_next_short_lived |= type == RECORD_SHORT_LIVED;
     batch->kind = BATCH_PHASE;
     batch->text = keep_text(reader, payload, size_bytes);
     return type == RECORD_PHASE;
@@ -246,42 +214,42 @@ static bool is_alignment(RawEvent event)
     return event.head == raw_head(RAW_RECORD, RECORD_ALIGNMENT);
 }
 
-static inline Event block_event(const Track *track, RawEvent raw, uint8_t alignment_shift)
+static inline Event block_event(const StreamState *state, RawEvent raw, uint8_t alignment_shift)
 {
     return (Event){raw_value(raw),
                    raw.body & RAW_SIZE_MASK,
-                   stack_map_find(&track->stacks, raw.body >> RAW_STACK_SHIFT),
+                   stack_map_find(&state->stacks, raw.body >> RAW_STACK_SHIFT),
                    raw_kind(raw),
                    false,
                    alignment_shift};
 }
 
-static bool read_blocks(LogReader *reader, Track *track, Batch *batch)
+static bool read_blocks(LogReader *reader, StreamState *state, Batch *batch)
 {
-    const RawEvent *raw = track->stream.cursor;
-    const RawEvent *end = MIN(track->stream.end - raw, BATCH_CAPACITY) + raw;
+    const RawEvent *raw = state->stream.cursor;
+    const RawEvent *end = MIN(state->stream.end - raw, READER_BATCH_CAPACITY) + raw;
     Event *event = reader->events;
     for (; raw < end; raw++) {
         /* The events may be in the cache of the core that decoded them. */
         __builtin_prefetch((const void *)((uintptr_t)raw + PREFETCH_BYTES));
         RawKind kind = raw_kind(*raw);
         if (G_LIKELY(kind <= RAW_REALLOCATE))
-            *event++ = block_event(track, *raw, 0);
+            *event++ = block_event(state, *raw, 0);
         else if (kind == RAW_NODE)
-            stack_map_define(&track->stacks, &reader->stack_source, *raw);
+            stack_map_define(&state->stacks, &reader->stack_source, *raw);
         else if (kind == RAW_FRAME)
             stack_source_define_frame(&reader->stack_source, *raw);
         else if (!is_alignment(*raw))
             break;
-        else if (raw + 1 < track->stream.end && raw_kind(raw[1]) <= RAW_REALLOCATE) {
-            *event++ = block_event(track, raw[1], raw->body % 64);
+        else if (raw + 1 < state->stream.end && raw_kind(raw[1]) <= RAW_REALLOCATE) {
+            *event++ = block_event(state, raw[1], raw->body % 64);
             raw++;
         }
     }
-    track->stream.cursor = raw;
-    if (track->is_next_short_lived && event > reader->events) {
+    state->stream.cursor = raw;
+    if (state->is_next_short_lived && event > reader->events) {
         reader->events[0].is_short_lived = true;
-        track->is_next_short_lived = false;
+        state->is_next_short_lived = false;
     }
     batch->kind = BATCH_EVENTS;
     batch->events = reader->events;
@@ -295,18 +263,18 @@ static bool needs_no_thread(RawEvent event)
            (raw_kind(event) == RAW_RECORD && (event.head & 0xff) == RECORD_THREAD);
 }
 
-/* Reads the next of a track's loaded events. Returns whether they made a batch. */
-static bool read_track(LogReader *reader, Track *track, Batch *batch)
+/* Reads the next of a stream's loaded events. Returns whether they made a batch. */
+static bool read_stream(LogReader *reader, StreamState *state, Batch *batch)
 {
-    Stream *stream = &track->stream;
+    Stream *stream = &state->stream;
     RawEvent event = *stream->cursor;
-    if (!track->has_thread && !needs_no_thread(event))
-        return start_thread(reader, track, &(ThreadRecord){.tid = stream->start.tid}, 0, batch);
-    batch->thread = track->thread;
-    batch->tid = track->tid;
-    batch->tag = *track->tag ? track->tag : NULL;
+    if (!state->has_thread && !needs_no_thread(event))
+        return start_thread(reader, state, &(ThreadRecord){.tid = stream->start.tid}, 0, batch);
+    batch->thread = state->thread;
+    batch->tid = state->tid;
+    batch->tag = *state->tag ? state->tag : NULL;
     if (raw_kind(event) <= RAW_FRAME || is_alignment(event))
-        return read_blocks(reader, track, batch);
+        return read_blocks(reader, state, batch);
     stream->cursor++;
     switch (raw_kind(event)) {
     case RAW_TICK:
@@ -318,21 +286,22 @@ static bool read_track(LogReader *reader, Track *track, Batch *batch)
         batch->timing = (Timing){(int64_t)event.body, (uint32_t)raw_value(event)};
         return true;
     case RAW_NEW_TREE:
-        stack_map_start_tree(&track->stacks, track->stacks.tree + 1);
+        stack_map_start_tree(&state->stacks, state->stacks.tree + 1);
         return false;
     case RAW_RECORD:
-        return read_record(reader, track, event, batch);
+        return read_record(reader, state, event, batch);
     default:
         log_index_note_damage(reader->source.file);
         return false;
     }
 }
 
-/* For the first track of the heap, when its events have run out. A chunk is loaded only when its time comes.
+/*
+ * For the first stream of the heap, when its events have run out. A chunk is loaded only when its time comes.
  */
-static void refill(LogReader *reader, Track *track)
+static void refill(LogReader *reader, StreamState *state)
 {
-    Stream *stream = &track->stream;
+    Stream *stream = &state->stream;
     uint64_t before_ns = stream->time_ns;
     if (!stream_peek(stream)) {
         stream_release(stream, &reader->source);
@@ -340,17 +309,17 @@ static void refill(LogReader *reader, Track *track)
     } else if (stream->time_ns == before_ns) {
         stream_load(stream, &reader->source);
         if (stream->has_gap && stream->cursor) {
-            stack_map_skip_to(&track->stacks, &reader->stack_source, &stream->start);
-            track->has_thread = track->has_thread && track->tid == stream->start.tid;
-            *track->tag = '\0';
+            stack_map_skip_to(&state->stacks, &reader->stack_source, &stream->start);
+            state->has_thread = state->has_thread && state->tid == stream->start.tid;
+            *state->tag = '\0';
             stream->has_gap = false;
         }
     }
     heap_sink(reader, 0);
 }
 
-/* `next` is the track with the next event, or NULL. */
-static bool read_memory(LogReader *reader, const Track *next, Batch *batch)
+/* `next` is the stream with the next event, or NULL. */
+static bool read_memory(LogReader *reader, const StreamState *next, Batch *batch)
 {
     LogFile *file = reader->source.file;
     EventGap gap = {reader->event_ns, next ? next->stream.time_ns : file->horizon_ns};
@@ -365,27 +334,55 @@ static bool read_memory(LogReader *reader, const Track *next, Batch *batch)
     return yield == YIELD_READING || yield == YIELD_FORKS;
 }
 
+/* Returns false once the past is over. Its readings cannot be laid over blocks, since it has none yet. */
+static bool read_past(LogReader *reader, Batch *batch)
+{
+    if (!reader->resumption.batches)
+        resumption_start(reader);
+    for (uint64_t past_ns; (past_ns = resumption_next_ns(reader)) != UINT64_MAX;) {
+        uint64_t reading_ns = memory_reader_next_ns(&reader->readings);
+        batch->time_ns = reader->time_ns = MAX(reader->time_ns, MIN(reading_ns, past_ns));
+        batch->waypoint_ns = past_reader_waypoint_ns(reader->resumption.batches);
+        if (reading_ns >= past_ns && resumption_read(reader, batch))
+            return true;
+        if (reading_ns < past_ns && read_memory(reader, NULL, batch) && batch->kind == BATCH_READING) {
+            batch->reading.is_folded = true;
+            batch->reading.forks = (ForkComparison){0};
+            return true;
+        }
+    }
+    if (reader->resumption.columns.is_bad)
+        log_index_note_damage(reader->source.file);
+    reader->event_ns = reader->time_ns;
+    resumption_clear(&reader->resumption);
+    return false;
+}
+
 bool log_reader_next(LogReader *reader, Batch *batch)
 {
     LogFile *file = reader->source.file;
+    batch->is_folded = reader->is_in_past = reader->is_in_past && read_past(reader, batch);
+    if (batch->is_folded)
+        return true;
     if (reader->refresh_count != file->refresh_count)
         heap_rebuild(reader);
-    for (;;) {
-        Track *track = reader->heap_count ? reader->heap[0] : NULL;
+    while (!file->is_outrun) {
+        StreamState *state = reader->heap_count ? reader->heap[0] : NULL;
         uint64_t reading_ns = memory_reader_next_ns(&reader->readings);
-        bool is_reading = reading_ns != UINT64_MAX && (!track || reading_ns < track->stream.time_ns);
-        uint64_t time_ns = is_reading || !track ? reading_ns : track->stream.time_ns;
-        if ((!is_reading && !track) || time_ns > file->horizon_ns)
+        bool is_reading = reading_ns != UINT64_MAX && (!state || reading_ns < state->stream.time_ns);
+        uint64_t time_ns = is_reading || !state ? reading_ns : state->stream.time_ns;
+        if ((!is_reading && !state) || time_ns > file->horizon_ns)
             return false;
         batch->time_ns = reader->time_ns = MAX(reader->time_ns, time_ns);
         if (is_reading) {
-            if (read_memory(reader, track, batch))
+            if (read_memory(reader, state, batch))
                 return true;
-        } else if (track->stream.cursor == track->stream.end) {
-            refill(reader, track);
-        } else if (read_track(reader, track, batch)) {
+        } else if (state->stream.cursor == state->stream.end) {
+            refill(reader, state);
+        } else if (read_stream(reader, state, batch)) {
             reader->event_ns = reader->time_ns;
             return true;
         }
     }
+    return false;
 }

@@ -1,6 +1,9 @@
 /* Finds the chunks and the slots of a log. */
 #include "analyzer/log/log_scan.h"
 
+#include "analyzer/log/checkpoint_index.h"
+#include "preload/format/ring.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -66,14 +69,20 @@ static void index_once(LogFile *file, uint64_t offset, const GByteArray *loaded)
     if (!parked_chunks_note(&file->parked, &file->header, chunk))
         return;
     g_array_append_val(file->sealed, ((Stretch){offset, offset + chunk_span_bytes(chunk->payload_bytes)}));
-    log_index_add(file, offset, chunk, chunk + 1);
+    if (offset < file->copying_end_offset)
+        log_index_keep_copy(file, offset, chunk);
+    if (chunk->kind == CHUNK_BUNDLE)
+        checkpoint_index_add_bundle(file, chunk);
+    else
+        log_index_add(file, offset, chunk, chunk + 1);
 }
 
 /* Returns the chunk's span, or 0 if no sound chunk starts here. */
 static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteArray *buffer)
 {
     ChunkHeader chunk;
-    if (!log_index_read(file, offset, &chunk, sizeof chunk) ||
+    uint64_t place = log_place(&file->header, offset);
+    if (!log_index_read(file, place, &chunk, sizeof chunk) ||
         (chunk.magic != CHUNK_SEALED && chunk.magic != CHUNK_OPEN) ||
         chunk.payload_bytes > LOG_MAX_PAYLOAD_BYTES || chunk_span_bytes(chunk.payload_bytes) > end - offset)
         return 0;
@@ -82,7 +91,7 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
         EventsHeader header;
         note_unsettled(file, offset, offset + span_bytes);
         if (chunk.kind == CHUNK_RAW_EVENTS &&
-            log_index_read(file, offset + sizeof chunk, &header, sizeof header)) {
+            log_index_read(file, place + sizeof chunk, &header, sizeof header)) {
             file->open_buffer_count += raw_buffer_is_open(&chunk, &header);
             log_index_add(file, offset, &chunk, &header);
         }
@@ -100,8 +109,8 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
     return span_bytes;
 }
 
-/* The next offset where a chunk may start, or `end`. Counts the words on the way that are not zero. */
-static uint64_t search(const LogFile *file, uint64_t offset, uint64_t end, uint64_t *stray_words)
+/* The next place where a chunk may start, or `end`. Counts the words on the way that are not zero. */
+static uint64_t search_places(const LogFile *file, uint64_t offset, uint64_t end, uint64_t *stray_words)
 {
     uint64_t words[SEARCH_BYTES / sizeof(uint64_t)];
     for (size_t step_bytes = 64; offset + sizeof *words <= end;
@@ -120,6 +129,19 @@ static uint64_t search(const LogFile *file, uint64_t offset, uint64_t end, uint6
                 return offset;
             *stray_words += words[i] != 0;
         }
+    }
+    return end;
+}
+
+static uint64_t search(const LogFile *file, uint64_t offset, uint64_t end, uint64_t *stray_words)
+{
+    while (offset < end) {
+        uint64_t place = log_place(&file->header, offset);
+        uint64_t size_bytes = MIN(end - offset, log_bytes_to_lap_end(&file->header, offset));
+        uint64_t skipped_bytes = search_places(file, place, place + size_bytes, stray_words) - place;
+        if (skipped_bytes < size_bytes)
+            return offset + skipped_bytes;
+        offset += size_bytes;
     }
     return end;
 }

@@ -17,7 +17,8 @@ typedef void (*TailVisitor)(const ChunkHeader *chunk, const void *payload, void 
 
 /*
  * Visits the chunks that are new. It stops before one that is being written, unless that has taken so long
- * that its writer must have died, or `may_wait` is false.
+ * that its writer must have died, or `may_wait` is false. If some have been folded away, it visits the start
+ * and the end of every process, known or not.
  */
-void log_tail_read(LogTail *tail, int fd, uint64_t end_offset, bool may_wait, TailVisitor visit,
-                   void *context);
+void log_tail_read(LogTail *tail, const char *path, int fd, const LogHeader *header, bool may_wait,
+                   TailVisitor visit, void *context);

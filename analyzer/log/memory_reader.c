@@ -1,5 +1,7 @@
-/* Chooses the readings from outside that count, corrects them, and carries facts from one reading to the
- * next. */
+/*
+ * Chooses the readings from outside that count, corrects them, and carries facts from one reading to the
+ * next.
+ */
 #include "analyzer/log/memory_reader.h"
 
 enum {
@@ -177,6 +179,8 @@ ReadingYield memory_reader_read(MemoryReader *reader, StackSource *source, GByte
         return YIELD_DAMAGE;
     *reading = describe_chunk(&reader->chunk);
     keep_facts(reader, place->time_ns);
+    if (reader->chunk.totals.flags & READING_ONLY_FOR_DETAILS)
+        return YIELD_NOTHING;
     if (reading->is_from_outside) {
         const ReadingPlace *next_own = find_next_own(reader);
         reading->is_past_recorder = !next_own;

@@ -80,7 +80,8 @@ typedef struct {
     uint32_t thread_count; /* 0 if unknown */
     bool is_from_outside;  /* taken by the companion, at a time when the recorder took none */
     bool is_past_recorder; /* from outside, and the log has no later reading of the recorder's */
-    bool is_still; /* from outside, with no event or change of RSS for a while before it, or during it */
+    bool is_still;  /* from outside, with no event or change of RSS for a while before it, or during it */
+    bool is_folded; /* a checkpoint stands for the events before it, so its blocks are unknown */
     bool has_pages;
     bool has_exact_files; /* else a file's pages are listed if they are cached, mapped here or not */
     const PageRun *runs;  /* rising and disjoint; module code and the profiler's pages are not listed */
@@ -97,5 +98,5 @@ typedef struct {
 /* Whether the pages agree with the events up to the reading, so that blocks may be laid over them. */
 static inline bool memory_reading_fits_events(const MemoryReading *reading)
 {
-    return reading->has_pages && (!reading->is_from_outside || reading->is_still);
+    return reading->has_pages && !reading->is_folded && (!reading->is_from_outside || reading->is_still);
 }

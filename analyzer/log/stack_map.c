@@ -16,7 +16,7 @@ void stack_source_clear(StackSource *source)
     g_hash_table_unref(source->modules);
 }
 
-static ModuleId module_for(StackSource *source, uint32_t number)
+ModuleId stack_source_module(StackSource *source, uint32_t number)
 {
     void *key = GUINT_TO_POINTER(number);
     ModuleId id = GPOINTER_TO_UINT(g_hash_table_lookup(source->modules, key));
@@ -40,7 +40,7 @@ ModuleId stack_source_find_module(StackSource *source, const char *path)
          g_hash_table_iter_next(&iterator, &number, &module);)
         if (g_str_equal(((const Module *)module)->path, path))
             latest = MAX(latest, GPOINTER_TO_UINT(number));
-    return latest ? module_for(source, latest)
+    return latest ? stack_source_module(source, latest)
                   : stack_table_add_module(
                         source->table, (Module){(char *)path, NULL, MODULE_LIBRARY, source->has_user_code});
 }
@@ -65,12 +65,12 @@ void stack_source_define_frame(StackSource *source, RawEvent event)
         return;
     if (number >= source->frames->len)
         g_array_set_size(source->frames, number + 1);
-    ModuleId module = module_for(source, (uint32_t)(event.body >> 32));
+    ModuleId module = stack_source_module(source, (uint32_t)(event.body >> 32));
     g_array_index(source->frames, FrameId, number) =
         stack_table_add_frame(source->table, module, raw_value(event)) + 1;
 }
 
-static void append(StackMap *map, StackId id)
+void stack_map_append(StackMap *map, StackId id)
 {
     if (map->count == map->capacity) {
         map->capacity = map->capacity ? map->capacity * 2 : 16;
@@ -84,8 +84,8 @@ void stack_map_start_tree(StackMap *map, uint32_t tree)
     map->count = 0;
     map->tree = tree;
     map->is_lost = false;
-    append(map, STACK_ROOT);
-    append(map, STACK_CUT);
+    stack_map_append(map, STACK_ROOT);
+    stack_map_append(map, STACK_CUT);
 }
 
 void stack_map_define(StackMap *map, StackSource *source, RawEvent event)
@@ -96,7 +96,7 @@ void stack_map_define(StackMap *map, StackSource *source, RawEvent event)
     uint64_t number = raw_value(event);
     FrameId known = number < source->frames->len ? g_array_index(source->frames, FrameId, number) : 0;
     FrameId frame = known ? known - 1 : stack_table_add_frame(source->table, MODULE_NONE, 0);
-    append(map, stack_table_add_stack(source->table, stack_map_find(map, event.body), frame));
+    stack_map_append(map, stack_table_add_stack(source->table, stack_map_find(map, event.body), frame));
 }
 
 void stack_map_skip_to(StackMap *map, StackSource *source, const EventsHeader *header)
@@ -106,5 +106,5 @@ void stack_map_skip_to(StackMap *map, StackSource *source, const EventsHeader *h
     map->is_lost = map->is_lost || header->next_stack < map->count || header->next_stack > RAW_MAX_STACKS ||
                    !spend(source, header->next_stack - map->count);
     while (!map->is_lost && map->count < header->next_stack)
-        append(map, STACK_UNKNOWN);
+        stack_map_append(map, STACK_UNKNOWN);
 }

@@ -24,11 +24,15 @@ typedef struct {
 void stack_source_init(StackSource *source, LogFile *file, StackTable *table);
 void stack_source_clear(StackSource *source);
 
+/* MODULE_NONE if the log has no module with that id. */
+ModuleId stack_source_module(StackSource *source, uint32_t number);
+
 /* The log's module of that path, or else a library with no build id. */
 ModuleId stack_source_find_module(StackSource *source, const char *path);
 void stack_source_define_frame(StackSource *source, RawEvent event);
 
 void stack_map_start_tree(StackMap *map, uint32_t tree);
+void stack_map_append(StackMap *map, StackId id);
 void stack_map_define(StackMap *map, StackSource *source, RawEvent event);
 
 /* After lost events: the stacks that they defined become unknown. */

@@ -98,6 +98,9 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
         return;
     if (batch->kind == BATCH_EVENTS)
         catch_up(tracker, update->heap, batch->thread);
+    for (uint32_t thread = 0; batch->kind == BATCH_WAYPOINT && thread < heap_thread_count(update->heap);
+         thread++)
+        catch_up(tracker, update->heap, thread);
     /* Frees have the empty stack, so an unknown one tells nothing. */
     if (!tracker->last.was_overcome && batch->thread == tracker->last_thread &&
         tracker->last_stack >= STACK_FIRST)
@@ -131,8 +134,10 @@ GArray *failure_tracker_lines(const FailureTracker *tracker)
 
 LastFailure failure_tracker_last(const FailureTracker *tracker)
 {
-    /* A runtime that prints a backtrace does so beneath the call that failed, so all of that goes to its
-     * line. */
+    /*
+     * A runtime that prints a backtrace does so beneath the call that failed, so all of that goes to its
+     * line.
+     */
     LastFailure last = tracker->last;
     if (last.size_bytes) {
         Weight own = calls_of_line(tracker->heap, last.line);

@@ -24,6 +24,13 @@ static RowId find_test(LabelTracker *tracker, const Heap *heap, const Block *blo
     return test != ROW_NONE ? test : tracker->unlabelled;
 }
 
+/* A checkpoint's sums have no blocks to remember. */
+static RowId label_turnover(LabelTracker *tracker, const Heap *heap, const BlockChange *change)
+{
+    return tracker->is_by_test ? find_test(tracker, heap, &change->block)
+                               : selection_label_group(tracker->selection, change->turnover->tag);
+}
+
 static RowId follow_change(LabelTracker *tracker, const Heap *heap, const BlockChange *change, RowId tag)
 {
     uint64_t address = change->block.address;
@@ -48,7 +55,7 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
         id_map_set(&tracker->test_of_thread, batch->thread, test);
         id_map_set(&tracker->starter_of_thread, batch->thread, test);
     }
-    if (!batch || !update->change_count)
+    if (!batch || !update->change_count || batch->kind == BATCH_TURNOVER || batch->kind == BATCH_FREED)
         return;
     tracker->is_idle &= !batch->tag;
     if (tracker->is_idle)
@@ -94,6 +101,8 @@ RowId label_tracker_block_group(LabelTracker *tracker, const Block *block)
 
 RowId label_tracker_change_group(LabelTracker *tracker, const HeapUpdate *update, const BlockChange *change)
 {
+    if (change->kind == BLOCKS_TURNED)
+        return label_turnover(tracker, update->heap, change);
     if (tracker->is_idle)
         return tracker->unlabelled;
     /* Changes with no batch are the live blocks, which begin for an observer that joins late. */

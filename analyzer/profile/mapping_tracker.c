@@ -7,23 +7,27 @@ struct MappingTracker {
     GHashTable *number_of_stack; /* plus one */
 };
 
+static void count(MappingTracker *tracker, const Heap *heap, StackId id, uint64_t calls, uint64_t bytes)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->number_of_stack, GUINT_TO_POINTER(id)));
+    if (!number) {
+        MappedStack added = {id, .line = heap->origins.find(heap->origins.context, id).line};
+        number = g_array_append_val(tracker->stacks, added)->len;
+        g_hash_table_insert(tracker->number_of_stack, GUINT_TO_POINTER(id), GUINT_TO_POINTER(number));
+    }
+    MappedStack *stack = &g_array_index(tracker->stacks, MappedStack, number - 1);
+    stack->calls += calls;
+    stack->bytes += bytes;
+}
+
 static void observe(HeapObserver *observer, const HeapUpdate *update)
 {
     MappingTracker *tracker = (MappingTracker *)observer;
-    if (!update->batch || update->batch->kind != BATCH_MAPPING || !mapping_has_line(&update->batch->mapping))
-        return;
-    const Mapping *mapping = &update->batch->mapping;
-    void *key = GUINT_TO_POINTER(mapping->stack);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->number_of_stack, key));
-    if (!number) {
-        const OriginFinder *origins = &update->heap->origins;
-        MappedStack added = {mapping->stack, .line = origins->find(origins->context, mapping->stack).line};
-        number = g_array_append_val(tracker->stacks, added)->len;
-        g_hash_table_insert(tracker->number_of_stack, key, GUINT_TO_POINTER(number));
-    }
-    MappedStack *stack = &g_array_index(tracker->stacks, MappedStack, number - 1);
-    stack->calls++;
-    stack->bytes += mapping->size_bytes;
+    const Batch *batch = update->batch;
+    if (batch && batch->kind == BATCH_MAPPING && mapping_has_line(&batch->mapping))
+        count(tracker, update->heap, batch->mapping.stack, 1, batch->mapping.size_bytes);
+    else if (batch && batch->kind == BATCH_GONE_MAPPINGS)
+        count(tracker, update->heap, batch->stack, batch->gone.calls, batch->gone.bytes);
 }
 
 MappingTracker *mapping_tracker_new(Heap *heap, uint64_t time_ns)

@@ -77,6 +77,8 @@ typedef struct {
     int end_code;
     uint64_t start_ns; /* both within the range */
     uint64_t end_ns;
+    uint64_t folded_ns;        /* a checkpoint stands for its events up to then; 0 if none does */
+    uint64_t last_waypoint_ns; /* of that checkpoint, within the range */
     uint64_t calls;
     uint64_t bytes;
     uint64_t live_bytes;

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/units.h"
+#include "analyzer/profile/time_of_day.h"
 #include "analyzer/profile/wording.h"
 
 enum {
@@ -61,10 +62,23 @@ static char *describe_stale(const Profile *profile, const ProfileProcess *proces
                            name, from, label_bytes(gap->to_bytes).text, label_duration(length_ns).text);
 }
 
+static char *describe_folded(const Profile *profile)
+{
+    const ProfileProcess *lead = profile_lead(profile);
+    if (!profile->has_range || lead->start_ns >= lead->folded_ns)
+        return NULL;
+    uint64_t end_ns = lead->end_ns < lead->folded_ns ? lead->last_waypoint_ns : lead->end_ns;
+    return g_strdup_printf(
+        "--keep has left only sums of the time before %s, so the range is that from %s to %s, "
+        "and its peaks, sizes and lifetimes are estimates",
+        time_of_day_moment(profile, lead->folded_ns).text, time_of_day_moment(profile, lead->start_ns).text,
+        time_of_day_moment(profile, end_ns).text);
+}
+
 void run_notes_list(const Profile *profile, GPtrArray *sentences)
 {
     char *stale = describe_stale(profile, profile_lead(profile));
-    char *all[] = {describe_group(&profile->run),
+    char *all[] = {describe_folded(profile), describe_group(&profile->run),
                    stale ? stale : describe_stale(profile, &profile->processes[profile->largest])};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i])

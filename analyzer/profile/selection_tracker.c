@@ -38,14 +38,20 @@ BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *
                          tracker->labels ? label_tracker_block_group(tracker->labels, block) : ROW_NONE);
 }
 
-static void apply(const Heap *heap, Account *account, const Account *old_account, const BlockChange *change)
+static void apply(const HeapUpdate *update, Account *account, const Account *old_account,
+                  const BlockChange *change)
 {
     const Block *block = &change->block;
+    bool is_turnover = change->kind == BLOCKS_TURNED;
     account->details.has_growing_stack |=
-        change->kind == BLOCK_GREW && heap_site(heap, block->site)->grows_buffer;
-    if (change->kind == BLOCK_BEGAN && !block->is_in_range && !change->is_loan)
-        account->details.start_live_bytes += change->weight.bytes;
-    if (change->kind == BLOCK_BEGAN)
+        (change->kind == BLOCK_GREW || is_turnover) && heap_site(update->heap, block->site)->grows_buffer;
+    if (!block->is_in_range && !change->is_loan && !heap_update_is_handover(update, change))
+        account->details.start_live_bytes += is_turnover ? (uint64_t)change->turnover->byte_change
+                                             : change->kind == BLOCK_BEGAN ? change->weight.bytes
+                                                                           : 0;
+    if (is_turnover)
+        tally_turn(&account->tally, &account->details, change);
+    else if (change->kind == BLOCK_BEGAN)
         account_begin(account, change->peak_number, change->weight, block->is_in_range, block->size_bytes);
     else if (change->kind == BLOCK_ENDED)
         account_end(account, change->peak_number, change->weight, block->is_in_range, change->age_ticks,
@@ -63,6 +69,8 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
     SelectionTracker *tracker = (SelectionTracker *)observer;
     for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
          change++) {
+        if (change->kind == BLOCK_LAY)
+            continue;
         RowId label =
             tracker->labels ? label_tracker_change_group(tracker->labels, update, change) : ROW_NONE;
         BlockAccounts old = change->kind == BLOCK_GREW
@@ -70,9 +78,9 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
                                 : (BlockAccounts){0};
         BlockAccounts accounts = find_accounts(tracker, update->heap, &change->block, label);
         if (accounts.line)
-            apply(update->heap, accounts.line, old.line, change);
+            apply(update, accounts.line, old.line, change);
         if (accounts.group)
-            apply(update->heap, accounts.group, old.group, change);
+            apply(update, accounts.group, old.group, change);
     }
 }
 

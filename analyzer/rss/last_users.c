@@ -52,6 +52,25 @@ LastUser last_users_find(LastUsers *users, uint64_t address)
     return (LastUser){0};
 }
 
+static int compare_numbers(const void *one, const void *other)
+{
+    return COMPARE(GPOINTER_TO_SIZE(one), GPOINTER_TO_SIZE(other));
+}
+
+void last_users_visit(const LastUsers *users, void (*visit)(void *context, uint64_t address, LastUser user),
+                      void *context)
+{
+    g_autoptr(GList) numbers =
+        users->leaves ? g_list_sort(g_hash_table_get_keys(users->leaves), compare_numbers) : NULL;
+    for (const GList *link = numbers; link; link = link->next) {
+        const LastUser *leaf = g_hash_table_lookup(users->leaves, link->data);
+        for (uint64_t i = 0; i < LEAF_STEPS; i++)
+            if (leaf[i].size_bytes)
+                visit(context, (GPOINTER_TO_SIZE(link->data) * LEAF_STEPS + i) * last_users_step_bytes(users),
+                      leaf[i]);
+    }
+}
+
 void last_users_clear(LastUsers *users)
 {
     if (users->leaves)

@@ -33,4 +33,8 @@ void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, La
 /* The user of the nearest step that has one, if any is close. */
 LastUser last_users_find(LastUsers *users, uint64_t address);
 
+/* Visits each step that has a user, by rising address. */
+void last_users_visit(const LastUsers *users, void (*visit)(void *context, uint64_t address, LastUser user),
+                      void *context);
+
 void last_users_clear(LastUsers *users);

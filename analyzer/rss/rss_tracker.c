@@ -174,6 +174,19 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
         tracker->largest_unmapped = (RowBytes){line->row, block->size_bytes};
 }
 
+static void note_freed_place(RssTracker *tracker, const BlockChange *change)
+{
+    const Block *block = &change->block;
+    LastUser user = {block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)};
+    if (change->weight.bytes)
+        last_users_note(&tracker->users, block->address,
+                        amount_less(change->weight.bytes, last_users_step_bytes(&tracker->users)), user,
+                        true);
+    else
+        tracker->largest_unmapped =
+            (RowBytes){heap_site(tracker->heap, block->site)->line->row, block->size_bytes};
+}
+
 static void note_mapping(RssTracker *tracker, const Mapping *mapping, uint64_t time_ns)
 {
     const OriginFinder *origins = &tracker->heap->origins;
@@ -285,16 +298,17 @@ static void take_pages(RssTracker *tracker, const MemoryReading *reading, uint64
         static_data_measure(tracker->options.symbolizer, reading, tracker->options.page_bytes);
 }
 
-static void apply_statement(RssTracker *tracker, RssPoint *point, bool has_pages)
+static void apply_statement(RssTracker *tracker, RssPoint *point, const MemoryReading *reading)
 {
     bool is_new = !tracker->stated.has_started;
     stated_space_apply(&tracker->stated, point, tracker->heap);
-    if (!tracker->heap->sample_interval_bytes || !tracker->owes_census || !(is_new || has_pages))
+    if (!tracker->heap->sample_interval_bytes || !tracker->owes_census || reading->is_folded ||
+        !(is_new || reading->has_pages))
         return;
     CensusInput input = census_input(tracker, NULL);
     point->census =
         sampled_census_take(&input, &tracker->stated.space, point->parts, tracker->options.has_older_heap);
-    tracker->owes_census = !has_pages;
+    tracker->owes_census = !reading->has_pages;
 }
 
 static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint64_t time_ns)
@@ -327,7 +341,7 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
                         reading->has_exact_files,
                         tracker->static_data};
     bool is_as_expected = rss_split_estimate(&tracker->split, &input);
-    apply_statement(tracker, point, reading->has_pages);
+    apply_statement(tracker, point, reading);
     if (memory_reading_fits_events(reading) && tracker->options.has_every_block) {
         tracker->pending = input;
         plan_census(tracker, before, is_as_expected);
@@ -342,12 +356,18 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
 static void observe(HeapObserver *observer, const HeapUpdate *update)
 {
     RssTracker *tracker = (RssTracker *)observer;
-    if (tracker->heap->has_reported_blocks && update->batch && update->batch->kind == BATCH_EVENTS)
+    if (tracker->heap->has_reported_blocks && update->batch && batch_has_events(update->batch))
         address_space_note_reported(tracker->space, update->batch);
     for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
          change++)
         if (change->is_notable || (observer->wants_every_change && change->kind == BLOCK_ENDED))
             note_end(tracker, change);
+        else if (change->kind == BLOCK_LAY)
+            note_freed_place(tracker, change);
+    if (update->batch && update->batch->kind == BATCH_WAYPOINT) {
+        tracker->low_bytes = MIN(tracker->low_bytes, update->batch->span.low_bytes);
+        tracker->high_bytes = MAX(tracker->high_bytes, update->batch->span.high_bytes);
+    }
     if (update->batch && update->batch->kind == BATCH_MAPPING)
         note_mapping(tracker, &update->batch->mapping, update->time_ns);
     else if (update->batch && update->batch->kind == BATCH_READING)
@@ -405,4 +425,14 @@ GPtrArray *rss_tracker_result(RssTracker *tracker)
 ForkCopies rss_tracker_copies(const RssTracker *tracker)
 {
     return tracker->copies.most;
+}
+
+const LastUsers *rss_tracker_last_users(const RssTracker *tracker)
+{
+    return &tracker->users;
+}
+
+RowBytes rss_tracker_largest_unmapped(const RssTracker *tracker)
+{
+    return tracker->largest_unmapped;
 }

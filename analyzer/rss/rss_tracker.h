@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyzer/heap/heap.h"
+#include "analyzer/rss/last_users.h"
 #include "analyzer/rss/rss_point.h"
 #include "analyzer/rss/shared_mappings.h"
 
@@ -31,3 +32,7 @@ const GPtrArray *rss_tracker_points(const RssTracker *tracker);
 GPtrArray *rss_tracker_result(RssTracker *tracker);
 
 ForkCopies rss_tracker_copies(const RssTracker *tracker);
+
+/* What it knows of the freed blocks, for a checkpoint to hand on. See PageCensus for the second. */
+const LastUsers *rss_tracker_last_users(const RssTracker *tracker);
+RowBytes rss_tracker_largest_unmapped(const RssTracker *tracker);

@@ -49,6 +49,9 @@ static const char *find_obstacle(const Subject *subject)
 {
     if (profile_lead(subject->profile)->unseen_heap)
         return profile_lead(subject->profile)->unseen_heap;
+    if (profile_lead(subject->profile)->folded_ns)
+        return "--keep has folded the log's first events, and a replay needs each call; record again without "
+               "it";
     if (!subject->moment)
         return "the log has no reading of the process's memory; record again where /proc can be read";
     return NULL;

@@ -122,7 +122,7 @@ static char *record(Attachment *attachment, GError **error)
         attached_set_free(attachment->set);
         return NULL;
     }
-    WatchPlan watched = {plan->pid, directory, plan->run_id, .is_attached = true};
+    WatchPlan watched = {plan->pid, directory, plan->run_id, .is_attached = true, .keep = plan->keep};
     attachment->watch = run_watch_new(&watched);
     if (plan->has_children) {
         allow_many_files();

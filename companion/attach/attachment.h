@@ -18,6 +18,7 @@ typedef struct {
     uint64_t run_id;
     uint64_t max_size_bytes; /* 0 for the default */
     uint64_t sample_interval_bytes;
+    KeepPlan keep;
     bool is_quiet; /* leaves out the remarks on how the recording begins and ends */
     RemarkFunction remark;
 } AttachmentPlan;

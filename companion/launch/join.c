@@ -56,10 +56,10 @@ static bool is_alive(const void *context)
            stat.start_ticks == join->stat.start_ticks;
 }
 
-void join_keep(const Join *join, const Stay *stay)
+void join_keep(const Join *join, const Stay *stay, KeepPlan keep)
 {
     sigset_t before = stay_block_signals();
-    WatchPlan plan = {join->pid, join->directory, .run_id = join->log.run_id};
+    WatchPlan plan = {join->pid, join->directory, .run_id = join->log.run_id, .keep = keep};
     RunWatch *watch = run_watch_new(&plan);
     stay_keep(stay, &plan, watch, is_alive, join);
     run_watch_finish(watch, NULL);

@@ -15,7 +15,7 @@ typedef struct {
 bool join_find(pid_t pid, Join *join);
 
 /* Watches it and its descendants for the stay. */
-void join_keep(const Join *join, const Stay *stay);
+void join_keep(const Join *join, const Stay *stay, KeepPlan keep);
 
 /* The way to a process's root directory, or NULL if that is ours too. */
 char *join_root_of(pid_t pid);

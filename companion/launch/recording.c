@@ -37,6 +37,9 @@ static char **recorder_environment(const RecordingPlan *plan, const char *direct
     environment = g_environ_setenv(environment, "HEAPPROF_DIR", directory, TRUE);
     if (plan->max_size)
         environment = g_environ_setenv(environment, "HEAPPROF_MAX_SIZE", plan->max_size, TRUE);
+    g_autofree char *keep = g_strdup_printf("%" PRIu64, plan->keep_bytes);
+    if (plan->keep_bytes)
+        environment = g_environ_setenv(environment, "HEAPPROF_KEEP", keep, TRUE);
     if (plan->sample_interval)
         environment = g_environ_setenv(environment, "HEAPPROF_SAMPLE", plan->sample_interval, TRUE);
     if (plan->is_quiet)
@@ -58,6 +61,11 @@ static uint64_t new_run_id(void)
     return (uint64_t)g_random_int() << 32 | g_random_int() | 1;
 }
 
+static KeepPlan plan_keep(const RecordingPlan *plan, uint64_t logs_own_bytes)
+{
+    return (KeepPlan){plan->keep_bytes ?: logs_own_bytes, plan->is_quiet ? NULL : plan->remark};
+}
+
 static bool run_program(const RecordingPlan *plan, const char *directory, const Library *library,
                         uint64_t run_id, Recording *recording, GError **error)
 {
@@ -74,7 +82,8 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
     if (obstacle && !plan->is_quiet)
         plan->remark("%s", obstacle);
 
-    WatchPlan watch = {.directory = directory, .run_id = run_id, .is_cargo = is_cargo};
+    WatchPlan watch = {
+        .directory = directory, .run_id = run_id, .is_cargo = is_cargo, .keep = plan_keep(plan, 0)};
     Scanner *scanner =
         plan->avoids_scans || plan->sample_interval ? NULL : scanner_open(directory, run_id, NULL);
     int cause = child_run(command, environment, watch, scanner, plan->reporter, &recording->wait_status);
@@ -172,7 +181,7 @@ static bool join_process(const RecordingPlan *plan, Join *join, Recording *recor
                      "it records on",
                      join->pid, join->stat.name, directory,
                      stay.begin ? "watching and scanning it" : "watching it");
-    join_keep(join, &stay);
+    join_keep(join, &stay, plan_keep(plan, join->log.keep_bytes));
     listener_stop(&listener, plan->remark);
     return finish_stay(plan, directory, join->log.run_id, recording, error);
 }
@@ -191,6 +200,7 @@ static bool attach_to_process(const RecordingPlan *plan, const char *directory, 
         .run_id = run_id,
         .max_size_bytes = size_setting(plan->max_size, "HEAPPROF_MAX_SIZE", plan->remark),
         .sample_interval_bytes = size_setting(plan->sample_interval, "HEAPPROF_SAMPLE", plan->remark),
+        .keep = plan_keep(plan, 0),
         .is_quiet = plan->is_quiet,
         .remark = plan->remark,
     };

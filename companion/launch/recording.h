@@ -1,4 +1,5 @@
-/* Records a command or a running process from start to end: what `heapprof record` and `heapprof run` share.
+/*
+ * Records a command or a running process from start to end: what `heapprof record` and `heapprof run` share.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 typedef struct {
     const char *directory;
     const char *max_size;        /* as typed; NULL leaves it to HEAPPROF_MAX_SIZE */
+    uint64_t keep_bytes;         /* 0 for no bound */
     const char *sample_interval; /* as typed; NULL leaves it to HEAPPROF_SAMPLE */
     char **command;              /* NULL if `pid` is set */
     pid_t pid;
@@ -33,6 +35,7 @@ typedef struct {
 /* Fails if there is no log. Either way it fills `recording`, which needs recording_end(). */
 bool recording_make(const RecordingPlan *plan, Recording *recording, GError **error);
 
-/* Frees the recording and returns its exit status. If a signal ended the program, it ends this process too.
+/*
+ * Frees the recording and returns its exit status. If a signal ended the program, it ends this process too.
  */
 int recording_end(Recording *recording);

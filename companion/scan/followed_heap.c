@@ -59,9 +59,24 @@ static void apply_events(FollowedHeap *heap, const Event *event, const Event *en
     *heap = now;
 }
 
+static void apply_old_blocks(FollowedHeap *heap, const Batch *batch)
+{
+    uint64_t tick = heap->tick;
+    for (size_t i = 0; i < batch->event_count; i++) {
+        heap->tick = amount_less(tick, batch->old_blocks[i].age_ticks);
+        apply_events(heap, &batch->events[i], &batch->events[i + 1]);
+    }
+    heap->tick = tick;
+    heap->calls -= batch->event_count;
+}
+
 void followed_heap_apply(FollowedHeap *heap, const Batch *batch)
 {
     heap->tick = batch->time_ns / TICK_NS;
     if (batch->kind == BATCH_EVENTS)
         apply_events(heap, batch->events, batch->events + batch->event_count);
+    else if (batch->kind == BATCH_OLD_BLOCKS)
+        apply_old_blocks(heap, batch);
+    for (size_t i = 0; batch->kind == BATCH_TURNOVER && i < batch->event_count; i++)
+        heap->calls += batch->turnovers[i].calls;
 }

@@ -18,6 +18,7 @@ enum {
 typedef struct FollowedLog {
     LogFile *file;
     unsigned user_count;
+    bool is_replaced; /* by a later opening of the file; its last user frees it */
 } FollowedLog;
 
 static void followed_log_free(void *log)
@@ -64,23 +65,54 @@ static gboolean is_idle(void *path G_GNUC_UNUSED, void *log, void *unused G_GNUC
     return !((const FollowedLog *)log)->user_count;
 }
 
+static void retire_log(FollowerContext *shared, FollowedLog *log, const char *path)
+{
+    void *key = NULL;
+    g_hash_table_steal_extended(shared->logs, path, &key, NULL);
+    g_free(key);
+    log->is_replaced = true;
+    if (!log->user_count)
+        followed_log_free(log);
+}
+
 /* A log stays open for a while, because the next fork to exit may be in it too. */
 static FollowedLog *open_log(FollowerContext *shared, const char *path)
 {
     FollowedLog *log = g_hash_table_lookup(shared->logs, path);
-    if (log) {
+    if (log)
         log_file_refresh(log->file);
+    if (log && !log_file_is_outrun(log->file))
         return log;
-    }
+    if (log)
+        retire_log(shared, g_steal_pointer(&log), path);
     if (g_hash_table_size(shared->logs) >= shared->follower_count + MOST_IDLE_LOGS)
         g_hash_table_foreach_remove(shared->logs, is_idle, NULL);
     LogSummary summary;
     bool is_fit = log_file_peek(path, &summary, NULL) && summary.run_id == shared->run_id &&
                   !summary.sample_interval_bytes;
-    FollowedLog opened = {is_fit ? log_file_open(path, NULL) : NULL, 0};
+    FollowedLog opened = {is_fit ? log_file_open(path, NULL) : NULL, 0, false};
     if (opened.file)
         g_hash_table_insert(shared->logs, g_strdup(path), log = g_memdup2(&opened, sizeof opened));
     return log;
+}
+
+static void start_reading(Follower *follower, FollowedLog *log, uint32_t process)
+{
+    log->user_count++;
+    follower->log = log;
+    follower->process = process;
+    follower->reader = log_reader_new(log->file, process, follower->shared->stacks);
+    follower->space = address_space_new(log_file_info(log->file)->summary.page_bytes, NULL);
+    followed_heap_init(&follower->heap);
+}
+
+static void stop_reading(Follower *follower)
+{
+    log_reader_free(follower->reader);
+    followed_heap_clear(&follower->heap);
+    address_space_free(follower->space);
+    if (!--follower->log->user_count && follower->log->is_replaced)
+        followed_log_free(follower->log);
 }
 
 static Follower *follow(FollowerContext *shared, FollowedLog *log, uint32_t process)
@@ -90,16 +122,10 @@ static Follower *follow(FollowerContext *shared, FollowedLog *log, uint32_t proc
         end_symbols(shared);
         start_symbols(shared);
     }
-    log->user_count++;
     Follower *follower = g_new(Follower, 1);
-    *follower = (Follower){shared,
-                           log,
-                           process,
-                           log_reader_new(log->file, process, shared->stacks),
-                           .space = address_space_new(log_file_info(log->file)->summary.page_bytes, NULL),
-                           .checked_count = FIRST_CHECKED_BLOCKS,
+    *follower = (Follower){shared, .checked_count = FIRST_CHECKED_BLOCKS,
                            .unreached = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    followed_heap_init(&follower->heap);
+    start_reading(follower, log, process);
     return follower;
 }
 
@@ -119,11 +145,8 @@ void follower_free(Follower *follower)
 {
     if (!follower)
         return;
-    log_reader_free(follower->reader);
-    followed_heap_clear(&follower->heap);
-    address_space_free(follower->space);
+    stop_reading(follower);
     g_array_unref(follower->unreached);
-    follower->log->user_count--;
     follower->shared->follower_count--;
     g_free(follower);
 }
@@ -140,10 +163,24 @@ static void check_room(Follower *follower)
         followed_heap_forget(&follower->heap);
 }
 
-bool follower_catch_up(Follower *follower, Pause pause)
+/* For a bounded log that has been folded past the reader: its checkpoint has the blocks. */
+static bool start_over(Follower *follower)
 {
-    if (follower->is_too_large)
-        return false;
+    uint32_t number = follower_process(follower)->number;
+    FollowedLog *log = open_log(follower->shared, follower_log(follower)->path);
+    const GArray *processes = log ? log_file_info(log->file)->processes : NULL;
+    for (guint i = 0; processes && i < processes->len; i++) {
+        if (g_array_index(processes, LogProcess, i).number == number) {
+            stop_reading(follower);
+            start_reading(follower, log, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_on(Follower *follower, Pause pause)
+{
     if (!log_file_has_reached_end(follower->log->file, follower->process))
         log_file_refresh(follower->log->file);
     Batch batch;
@@ -151,7 +188,7 @@ bool follower_catch_up(Follower *follower, Pause pause)
         followed_heap_apply(&follower->heap, &batch);
         if (batch.kind == BATCH_MAPPING)
             address_space_apply(follower->space, &batch.mapping, ROW_NONE, batch.time_ns);
-        else if (batch.kind == BATCH_EVENTS && follower->heap.has_reported_blocks)
+        else if (batch_has_events(&batch) && follower->heap.has_reported_blocks)
             address_space_note_reported(follower->space, &batch);
         if (count % BATCHES_PER_PAUSE)
             continue;
@@ -159,6 +196,16 @@ bool follower_catch_up(Follower *follower, Pause pause)
         if (follower->is_too_large || !pause_goes_on(pause))
             return false;
     }
+    return true;
+}
+
+bool follower_catch_up(Follower *follower, Pause pause)
+{
+    if (follower->is_too_large || !read_on(follower, pause))
+        return false;
+    while (log_file_is_outrun(follower->log->file))
+        if (!pause_goes_on(pause) || !start_over(follower) || !read_on(follower, pause))
+            return false;
     return !follower_log(follower)->is_cut && !follower_log(follower)->is_damaged;
 }
 

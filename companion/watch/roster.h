@@ -1,7 +1,9 @@
-/* The living processes of a run. It finds them, pairs each with its place in a log, and notices how they end.
+/*
+ * The living processes of a run. It finds them, pairs each with its place in a log, and notices how they end.
  */
 #pragma once
 
+#include "companion/watch/keeper.h"
 #include "companion/watch/log_directory.h"
 #include "companion/watch/member.h"
 #include "preload/format/outside.h"
@@ -12,6 +14,7 @@ typedef struct {
     uint64_t run_id;
     bool is_cargo;    /* only recorded programs and their descendants count */
     bool is_attached; /* the run is this process and those that are added, which are older than it */
+    KeepPlan keep;
 } WatchPlan;
 
 /* How the first process ended, as our wait for it tells. */

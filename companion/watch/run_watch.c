@@ -38,6 +38,7 @@ struct RunWatch {
     WatchPlan plan;
     LogDirectory *logs;
     Roster *roster;
+    Keeper *keeper; /* NULL if the logs have no bound */
     RunTotal total;
     CpuBudget budgets[WORK_COUNT];
     uint64_t start_ns;
@@ -46,6 +47,7 @@ struct RunWatch {
     uint64_t slice_end_cpu_ns;
     uint64_t search_due_ns;
     uint64_t group_due_ns;
+    uint64_t keeper_due_ns;
 };
 
 RunWatch *run_watch_new(const WatchPlan *plan)
@@ -53,6 +55,7 @@ RunWatch *run_watch_new(const WatchPlan *plan)
     RunWatch *watch = g_new(RunWatch, 1);
     *watch = (RunWatch){*plan, log_directory_new(plan->directory, plan->run_id), .start_ns = clock_now_ns()};
     watch->roster = roster_new(plan, watch->logs);
+    watch->keeper = keeper_start(&plan->keep, plan->directory, plan->run_id);
     watch->now_ns = watch->start_ns;
     watch->search_due_ns = watch->group_due_ns = watch->start_ns + SHORTEST_TICK_MS * MS_NS;
     watch->budgets[WORK_SEARCH].credit_ns = watch->budgets[WORK_TOTALS].credit_ns = FIRST_CREDIT_NS;
@@ -102,7 +105,8 @@ static void earn(RunWatch *watch)
     cpu_budget_earn(&budgets[WORK_SUMS], earned_ns[WORK_SUMS] + spare_ns, MOST_DEEP_CREDIT_NS);
 }
 
-/* Charges all CPU time since the last charge, so that none goes uncounted. Returns whether the slice goes on.
+/*
+ * Charges all CPU time since the last charge, so that none goes uncounted. Returns whether the slice goes on.
  */
 static bool pay(RunWatch *watch, Work work)
 {
@@ -248,6 +252,20 @@ static void read_group(RunWatch *watch)
     write_total(watch, false);
 }
 
+static void tell_keeper(RunWatch *watch)
+{
+    watch->keeper_due_ns = watch->now_ns + MAX(tick_ns(watch), (uint64_t)member_count(watch) * USUAL_TURN_NS);
+    g_autoptr(GHashTable) logs = g_hash_table_new(NULL, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (GSequenceIter *turn = g_sequence_get_begin_iter(roster_members(watch->roster));
+         !g_sequence_iter_is_end(turn); turn = g_sequence_iter_next(turn)) {
+        WatchedLog *log = member_nearest_log(g_sequence_get(turn));
+        if (log && g_hash_table_add(logs, log))
+            g_ptr_array_add(paths, g_strdup(log->path));
+    }
+    keeper_set_logs(watch->keeper, paths);
+}
+
 /* Waking costs too, so with debts all round it sleeps until one is paid off. */
 static uint64_t wait_ns(const RunWatch *watch)
 {
@@ -278,6 +296,8 @@ uint64_t run_watch_step(RunWatch *watch)
         pay(watch, WORK_SEARCH);
     }
     read_totals(watch);
+    if (watch->keeper && watch->now_ns >= watch->keeper_due_ns)
+        tell_keeper(watch);
     read_deeply(watch);
     return wait_ns(watch);
 }
@@ -299,5 +319,6 @@ void run_watch_finish(RunWatch *watch, const FirstEnd *end)
     write_total(watch, true);
     run_total_clear(&watch->total);
     log_directory_close(watch->logs);
+    keeper_finish(watch->keeper);
     g_free(watch);
 }

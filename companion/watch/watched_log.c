@@ -13,6 +13,8 @@ enum {
     /* Readings get an equal part of our share each time the log's age doubles, from 1 ms to 35 years. */
     DOUBLINGS = 40,
     MOST_WAITING_BYTES = 2 << 20,
+    /* A bounded log gives old readings' space back, so they also get a steady rate. */
+    STEADY_BYTES_PER_MS = 2,
 };
 
 WatchedLog *watched_log_new(const char *path, uint64_t run_id, GHashTable *newest_by_pid)
@@ -45,6 +47,7 @@ static int open_log(WatchedLog *log, LogHeader *header)
     log->capacity_bytes = header->slots_offset;
     log->is_plain = header->flags & LOG_FLAG_BUFFERED;
     log->is_cut = header->stop;
+    log->is_bounded = header->keep_bytes;
     return fd;
 }
 
@@ -72,7 +75,8 @@ static void note_chunk(const ChunkHeader *chunk, const void *payload, void *cont
         log->by_number ? g_hash_table_lookup(log->by_number, GUINT_TO_POINTER(chunk->process)) : NULL;
     const ChildPayload *child = payload;
     if (chunk->kind == CHUNK_PROCESS && ((const ProcessPayload *)payload)->is_fork != PROCESS_SILENT_FORK) {
-        note_process(log, chunk, payload);
+        if (!process)
+            note_process(log, chunk, payload);
     } else if (process && chunk->kind == CHUNK_END) {
         process->end = (LogEnd)((const EndPayload *)payload)->how;
         process->end_ns = log->start_ns + chunk->time_ns;
@@ -88,7 +92,7 @@ bool watched_log_refresh(WatchedLog *log, bool may_wait)
     int fd = open_log(log, &header);
     if (fd < 0)
         return false;
-    log_tail_read(&log->tail, fd, header.end_offset, may_wait, note_chunk, log);
+    log_tail_read(&log->tail, log->path, fd, &header, may_wait, note_chunk, log);
     close(fd);
     return true;
 }
@@ -132,12 +136,13 @@ static double doublings_of(uint64_t age_ns)
 
 bool watched_log_has_room(const WatchedLog *log, ChunkWorth worth, uint64_t size_bytes, uint64_t time_ns)
 {
+    uint64_t age_ns = amount_less(time_ns, log->start_ns);
+    uint64_t steady_bytes = log->is_bounded ? age_ns / MS_NS * STEADY_BYTES_PER_MS : 0;
     uint64_t share_bytes = log->capacity_bytes / CAPACITY_PER_SHARE;
-    uint64_t due_bytes =
-        amount_scaled(share_bytes, doublings_of(amount_less(time_ns, log->start_ns)) / DOUBLINGS);
+    uint64_t due_bytes = amount_scaled(share_bytes, doublings_of(age_ns) / DOUBLINGS) + steady_bytes;
     const uint64_t most_bytes[] = {[WORTH_ROUTINE] = due_bytes / 2,
                                    [WORTH_CHANGE] = due_bytes,
-                                   [WORTH_FACT] = share_bytes,
+                                   [WORTH_FACT] = share_bytes + steady_bytes,
                                    [WORTH_ENDING] = UINT64_MAX};
     return log->spent_bytes + chunk_span_bytes(size_bytes) <= most_bytes[worth];
 }

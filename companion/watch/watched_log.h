@@ -38,6 +38,7 @@ struct WatchedLog {
     bool is_foreign;        /* of another run */
     bool is_plain;
     bool is_cut;
+    bool is_bounded;
 };
 
 /* What a chunk is worth. Each may use more of the companion's part of the log than the one before. */

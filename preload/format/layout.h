@@ -15,6 +15,7 @@
 
 enum {
     LOG_VERSION = 1,
+    LOG_FOLDED_VERSION = 2, /* a log gets it with its first checkpoint */
     LOG_FIRST_CHUNK_OFFSET = 1024,
     LOG_CHUNK_ALIGNMENT = 8,
     LOG_MAX_PAYLOAD_BYTES = 8 << 20,
@@ -29,6 +30,10 @@ enum {
     LOG_MAX_SLOTS = LOG_MAX_LARGE_SLOTS + LOG_MAX_SMALL_SLOTS,
 };
 
+/* The default for HEAPPROF_MAX_SIZE, and the most that it can be. */
+#define LOG_USUAL_LIMIT_BYTES ((uint64_t)4 << 30)
+#define LOG_MOST_LIMIT_BYTES ((uint64_t)1 << 40)
+
 /* The user is warned once logs on tmpfs take this much. */
 enum { LOG_IN_MEMORY_WARNING_BYTES = 16 << 20 };
 
@@ -42,6 +47,8 @@ enum {
     LOG_FLAG_PORTABLE = 2,
     LOG_FLAG_CONTINUED = 4, /* another log follows in the file, at this one's end_offset */
     LOG_FLAG_SNAPSHOT = 8,  /* the program was still running, and events after stop_ns do not count */
+
+    LOG_FLAG_MAY_FOLD = 16, /* its writers know ring.h, and never trim it once it has a checkpoint */
 };
 
 typedef enum {
@@ -94,6 +101,13 @@ typedef struct {
     /* The first release left the rest zero. */
     uint64_t open_buffer_count; /* the file holds at least so many for which raw_buffer_is_open() */
     LogWriters writers;
+
+    /* These are zero unless the log is bounded; see ring.h. Only the companion changes the last four. */
+    uint64_t keep_bytes;
+    uint64_t checkpoint_number; /* of the one that counts, from 1 */
+    uint64_t ring_start;
+    uint64_t dropped_offset;  /* chunks before it may be gone */
+    uint64_t reusable_offset; /* the space before it is zeros again */
 } LogHeader;
 
 _Static_assert(sizeof(LogHeader) <= LOG_FIRST_CHUNK_OFFSET, "the header must end before the first chunk");
@@ -108,11 +122,17 @@ static inline uint64_t log_slot_bytes(const LogHeader *header, uint32_t slot)
     return slot < header->large_slot_count ? LOG_LARGE_SLOT_BYTES : LOG_SMALL_SLOT_BYTES;
 }
 
-/* The large slots come first. The offset of the slot after the last is the size of an untrimmed file. */
+/* The large slots come first. */
 static inline uint64_t log_slot_offset(const LogHeader *header, uint32_t slot)
 {
     uint64_t large = slot < header->large_slot_count ? slot : header->large_slot_count;
     return header->slots_offset + large * LOG_LARGE_SLOT_BYTES + (slot - large) * LOG_SMALL_SLOT_BYTES;
+}
+
+/* The size of an untrimmed file. */
+static inline uint64_t log_full_size_bytes(const LogHeader *header)
+{
+    return log_slot_offset(header, header->large_slot_count + header->small_slot_count);
 }
 
 /* One store to `magic` turns an open chunk into a sealed one, so a kill never leaves half a chunk. */
@@ -142,6 +162,11 @@ typedef enum {
 
     CHUNK_SYMBOLS = 28, /* what the command learnt from binaries; see analyzer/symbols/answer_chunks.c */
     CHUNK_LOSS,         /* a sentence on what the original of a portable log lacked */
+
+    CHUNK_CHECKPOINT, /* these four are in checkpoint.h */
+    CHUNK_BUNDLE,     /* a zstd frame of whole chunks */
+    CHUNK_PAST_STACKS,
+    CHUNK_PAST,
 } ChunkKind;
 
 typedef struct {
@@ -172,7 +197,8 @@ typedef struct {
     uint32_t argument_count;
 } ImagePayload;
 
-/* The companion adds a fork that grows without a call. If that joins the log after all, its own entry counts.
+/*
+ * The companion adds a fork that grows without a call. If that joins the log after all, its own entry counts.
  */
 enum { PROCESS_SILENT_FORK = 2 };
 
@@ -211,6 +237,7 @@ enum {
     READING_HAS_DETAILS = 8,   /* they lie before the runs */
     READING_FILES_ARE_EXACT = 16, /* REGION_FILE lists the pages that are mapped, not those that are cached */
     READING_IS_LAST = 32,         /* the process is about to exit or exec, or is being detached from */
+    READING_ONLY_FOR_DETAILS = 64, /* a checkpoint has kept it for what it adds to the next one */
 };
 
 typedef enum {

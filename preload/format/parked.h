@@ -12,12 +12,13 @@ static inline uint64_t log_parking_bytes(const LogHeader *header)
 {
     if (!(header->flags & LOG_FLAG_BUFFERED) || header->end_offset > header->slots_offset)
         return 0;
-    return log_slot_offset(header, header->large_slot_count + header->small_slot_count) -
-           header->slots_offset;
+    return log_full_size_bytes(header) - header->slots_offset;
 }
 
-/* Reads the header of the whole chunk that is parked so far into the slots. Returns its span, or 0 if none
- * is. */
+/*
+ * Reads the header of the whole chunk that is parked so far into the slots. Returns its span, or 0 if none
+ * is.
+ */
 static inline uint64_t log_read_parked(int fd, const LogHeader *header, uint64_t parked_bytes,
                                        ChunkHeader *chunk)
 {

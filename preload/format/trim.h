@@ -49,10 +49,13 @@ static inline bool log_rescue_parked(int fd, LogHeader *header, void *scratch)
 
 /*
  * Call it once log_lock_if_abandoned() has succeeded, with the header as read after that and
- * LOG_LARGE_SLOT_BYTES of scratch. If it fails, the file stays long and is still a whole log.
+ * LOG_LARGE_SLOT_BYTES of scratch. If it fails, the file stays long and is still a whole log. So does one
+ * with a checkpoint, which lies at the far end.
  */
 static inline bool log_trim(int fd, LogHeader *header, RawBuffer *scratch)
 {
+    if (header->checkpoint_number)
+        return false;
     for (uint32_t slot = 0; slot < LOG_MAX_SLOTS; slot++)
         if (log_slot_is_busy(header, slot) && !log_rescue_slot(fd, header, slot, scratch))
             return false;

@@ -5,6 +5,7 @@
 
 #define LOG_SYSTEM_CALL KERNEL
 #include "preload/format/checksum.h"
+#include "preload/format/ring.h"
 #include "preload/format/trim.h"
 #include "preload/format/writers.h"
 #include "preload/logfile/log_path.h"
@@ -25,8 +26,6 @@ enum { LEAST_SIZE_BYTES = 4096, TAIL_BYTES = 128 << 10, SLOT_ALIGNMENT = 64 << 1
 
 /* How often a log in memory looks at the memory limit as it grows. */
 enum { LIMIT_CHECKS_PER_LOG = 32, LONGEST_LIMIT_STEP_BYTES = 4 << 20 };
-
-#define MOST_SIZE_BYTES ((uint64_t)1 << 40)
 
 /* Going past this limit would raise SIGXFSZ. */
 static uint64_t file_size_limit(void)
@@ -55,17 +54,16 @@ static void header_fill(LogHeader *header, uint64_t size_bytes, uint64_t start_m
         .large_slot_count = (uint32_t)smaller(size_bytes / 8 / LOG_LARGE_SLOT_BYTES, LOG_MAX_LARGE_SLOTS),
         .end_offset = LOG_FIRST_CHUNK_OFFSET,
     };
+    if (size_bytes >= RING_LEAST_LOG_BYTES) {
+        header->flags = LOG_FLAG_MAY_FOLD;
+        header->keep_bytes = settings.keep_bytes;
+    }
     memcpy(header->magic, LOG_MAGIC, sizeof header->magic);
     uint64_t rest_bytes = size_bytes / 4 - log_slot_offset(header, header->large_slot_count);
     header->small_slot_count = (uint32_t)smaller(rest_bytes / LOG_SMALL_SLOT_BYTES, LOG_MAX_SMALL_SLOTS);
     uint64_t slots_bytes = log_slot_offset(header, header->large_slot_count + header->small_slot_count);
     header->slots_offset = (size_bytes - slots_bytes) & -(uint64_t)(slots_bytes ? SLOT_ALIGNMENT : 8);
     header->checksum = log_header_checksum(header);
-}
-
-static uint64_t full_size_bytes(const LogHeader *header)
-{
-    return log_slot_offset(header, header->large_slot_count + header->small_slot_count);
 }
 
 /* Without MADV_RANDOM the kernel would read ahead and cache holes. Windows made from this one inherit it. */
@@ -85,8 +83,10 @@ static void unmap_all(LogSpace *space)
     window_close(&space->slots);
 }
 
-/* The descriptor must hold the shared lock. The window at the end is opened now to learn whether mremap works
- * here. */
+/*
+ * The descriptor must hold the shared lock. The window at the end is opened now to learn whether mremap works
+ * here.
+ */
 static LogStop map_file(LogSpace *space, int fd)
 {
     LogStop stop = map_page(&space->start, fd, 0) ? window_claim(&space->start, 0, 1) : LOG_STOP_NO_MEMORY;
@@ -98,7 +98,7 @@ static LogStop map_file(LogSpace *space, int fd)
     }
     LogHeader *header = (LogHeader *)space->start.pages;
     space->tail_claimed_bytes = 0;
-    if (header->small_slot_count && space->size_bytes >= full_size_bytes(header))
+    if (header->small_slot_count && space->size_bytes >= log_full_size_bytes(header))
         map_page(&space->slots, fd, header->slots_offset);
     space->header = header;
     return LOG_STOP_NONE;
@@ -106,7 +106,8 @@ static LogStop map_file(LogSpace *space, int fd)
 
 static int start_plain(LogSpace *space, int fd, LogHeader *header)
 {
-    header->flags |= LOG_FLAG_BUFFERED;
+    header->flags = LOG_FLAG_BUFFERED;
+    header->keep_bytes = 0;
     header->checksum = log_header_checksum(header);
     long written = KERNEL(SYS_pwrite64, fd, header, sizeof *header, 0);
     if (written != sizeof *header)
@@ -126,7 +127,7 @@ static uint64_t choose_size(LogSpace *space, uint64_t file_limit_bytes)
 {
     uint64_t size_bytes = settings.max_size_bytes < LEAST_SIZE_BYTES
                               ? LEAST_SIZE_BYTES
-                              : smaller(settings.max_size_bytes, MOST_SIZE_BYTES);
+                              : smaller(settings.max_size_bytes, LOG_MOST_LIMIT_BYTES);
     space->stop_when_full = file_limit_bytes < size_bytes ? LOG_STOP_FILE_SIZE_LIMIT : LOG_STOP_MAX_SIZE;
     size_bytes = smaller(size_bytes, file_limit_bytes);
     uint64_t room_bytes =
@@ -144,7 +145,7 @@ static int start_file(LogSpace *space, int fd, uint64_t file_limit_bytes, uint64
         return -ENOMEM;
     LogHeader header;
     header_fill(&header, size_bytes, start_monotonic_ns);
-    space->size_bytes = full_size_bytes(&header);
+    space->size_bytes = log_full_size_bytes(&header);
     bool is_locked = log_lock(fd, F_RDLCK);
     space->storage.keeps_locks &= is_locked;
     if (!space->storage.keeps_locks)
@@ -207,37 +208,44 @@ static bool is_near_memory_limit(const LogSpace *space, uint64_t span_bytes)
            memory_limit_room_for_logs(settings.directory) < span_bytes;
 }
 
-LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset)
+/* `lap_offset` tells the laps of a ring apart: a page that was claimed in an earlier one is a hole by now. */
+static LogStop map_tail(LogSpace *space, uint64_t place, uint64_t span_bytes, uint64_t lap_offset)
+{
+    Window *tail = &space->tail;
+    if (!window_holds(tail, place, span_bytes) || lap_offset != space->tail_lap_offset) {
+        const Window *from = tail->pages && tail->offset <= place ? tail : &space->start;
+        if (!window_open(tail, from, place, span_bytes + TAIL_BYTES))
+            return LOG_STOP_NO_MEMORY;
+        space->tail_claimed_bytes = 0;
+        space->tail_lap_offset = lap_offset;
+    }
+    /* Most small chunks end on a page that the last one claimed. */
+    uint64_t claimed_bytes = pages_round_up(place + span_bytes) - tail->offset;
+    LogStop stop =
+        claimed_bytes > space->tail_claimed_bytes ? window_claim(tail, place, span_bytes) : LOG_STOP_NONE;
+    space->tail_claimed_bytes = stop ? space->tail_claimed_bytes : claimed_bytes;
+    return stop;
+}
+
+LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place)
 {
     LogHeader *header = space->header;
     if (space->storage.is_memory && is_near_memory_limit(space, span_bytes))
         return LOG_STOP_MEMORY_LIMIT;
-    *offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
+    uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
     do {
-        if (*offset + span_bytes > header->slots_offset)
+        if (!log_has_room(header, offset, span_bytes))
             return space->stop_when_full;
-        if (!space->plain_header && *offset + span_bytes > space->size_bytes)
-            grow_ahead(space, *offset, span_bytes);
-    } while (!__atomic_compare_exchange_n(&header->end_offset, offset, *offset + span_bytes, false,
+        *place = log_place(header, offset);
+        if (!space->plain_header && *place + span_bytes > space->size_bytes)
+            grow_ahead(space, *place, span_bytes);
+    } while (!__atomic_compare_exchange_n(&header->end_offset, &offset, offset + span_bytes, false,
                                           __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
     if (space->plain_header)
         return LOG_STOP_NONE;
-    uint64_t end_offset = *offset + span_bytes;
-    LogStop stop = end_offset > space->size_bytes ? grow_trimmed(space, end_offset) : LOG_STOP_NONE;
-    if (stop)
-        return stop;
-    Window *tail = &space->tail;
-    if (!window_holds(tail, *offset, span_bytes)) {
-        if (!window_open(tail, tail->pages ? tail : &space->start, *offset, span_bytes + TAIL_BYTES))
-            return LOG_STOP_NO_MEMORY;
-        space->tail_claimed_bytes = 0;
-    }
-    /* Most small chunks end on a page that the last one claimed. */
-    uint64_t claimed_bytes = pages_round_up(end_offset) - tail->offset;
-    if (claimed_bytes > space->tail_claimed_bytes)
-        stop = window_claim(tail, *offset, span_bytes);
-    space->tail_claimed_bytes = stop ? space->tail_claimed_bytes : claimed_bytes;
-    return stop;
+    uint64_t end = *place + span_bytes;
+    LogStop stop = end > space->size_bytes ? grow_trimmed(space, end) : LOG_STOP_NONE;
+    return stop ? stop : map_tail(space, *place, span_bytes, offset - *place);
 }
 
 LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload)
@@ -279,7 +287,7 @@ static void trim(const LogSpace *space, int fd)
     for (size_t i = 0; i < COUNT_OF(header.busy_slots); i++)
         has_busy_slot |= header.busy_slots[i] != 0;
     /* Rescued slots make the chunks longer, which a limit set since the start might forbid. */
-    if (file_size_limit() >= (has_busy_slot ? full_size_bytes(&header) : sizeof header) &&
+    if (file_size_limit() >= (has_busy_slot ? log_full_size_bytes(&header) : sizeof header) &&
         (long)header.end_offset < KERNEL(SYS_lseek, fd, 0, SEEK_END))
         log_trim(fd, &header, deep_scratch());
     /* What is written after all, as when an exec fails, must go behind the companion's chunks. */
@@ -317,9 +325,11 @@ static LogStop open_again(LogSpace *space, int fd, bool is_for_long)
     /* Without the lock a trim could be under way, which only a plain log survives. */
     if ((!log_lock(fd, F_RDLCK) && !space->plain_header) || !log_read_at(fd, &header, sizeof header, 0))
         return LOG_STOP_FILE_LOST;
-    if (is_for_long && space->storage.has_holes && full_size_bytes(&header) <= file_size_limit())
-        KERNEL(SYS_ftruncate, fd, full_size_bytes(&header));
     long size_bytes = KERNEL(SYS_lseek, fd, 0, SEEK_END);
+    uint64_t full_bytes = log_full_size_bytes(&header);
+    if (is_for_long && space->storage.has_holes && size_bytes < (long)full_bytes &&
+        full_bytes <= file_size_limit() && KERNEL(SYS_ftruncate, fd, full_bytes) == 0)
+        size_bytes = (long)full_bytes;
     space->size_bytes = size_bytes < 0 ? 0 : (uint64_t)size_bytes;
     if (!space->plain_header)
         return map_file(space, fd);

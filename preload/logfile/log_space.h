@@ -19,6 +19,7 @@ typedef struct {
     Window slots;            /* the first page of the slots; closed if the file has none */
     uint64_t size_bytes;
     uint64_t tail_claimed_bytes;
+    uint64_t tail_lap_offset;
     LogStop stop_when_full;
     Storage storage;
     WriterEntry writer; /* unused if the storage keeps locks */
@@ -27,8 +28,8 @@ typedef struct {
 /* Returns 0 or a negative errno value. If a memory limit is the cause, `stop_when_full` says so. */
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns);
 
-/* Reserves room for a chunk, and maps it unless the log is plain. */
-LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *offset);
+/* Reserves room for a chunk, gives its place in the file, and maps it unless the log is plain. */
+LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place);
 
 /* For a plain log: writes a sealed chunk into the room that was reserved for it. */
 LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload);

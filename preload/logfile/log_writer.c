@@ -2,6 +2,7 @@
 #include "preload/logfile/log_writer.h"
 
 #include "preload/format/checksum.h"
+#include "preload/format/ring.h"
 #include "preload/logfile/encoder.h"
 #include "preload/logfile/log_space.h"
 #include "preload/logfile/log_warning.h"
@@ -152,8 +153,8 @@ uint32_t log_writer_new_module_id(void)
 static LogStop reserve(uint64_t span_bytes, uint64_t *offset)
 {
     LogStop stop = log_space_reserve(&space, span_bytes, offset);
-    if (!stop && space.storage.is_memory && *offset < LOG_IN_MEMORY_WARNING_BYTES &&
-        *offset + span_bytes >= LOG_IN_MEMORY_WARNING_BYTES)
+    if (!stop && space.storage.is_memory && !space.header->keep_bytes &&
+        *offset < LOG_IN_MEMORY_WARNING_BYTES && *offset + span_bytes >= LOG_IN_MEMORY_WARNING_BYTES)
         log_warning_in_memory();
     return stop;
 }
@@ -219,10 +220,11 @@ static void give_slot(uint32_t slot)
 static bool find_slot(Buffer *buffer, BufferKind wanted)
 {
     const LogHeader *header = space.header;
-    if (!space.slots.pages || wanted == BUFFER_IN_PLACE)
+    /* An idle thread would keep a buffer among the chunks open, and a ring from passing it. */
+    if (!space.slots.pages || (wanted == BUFFER_IN_PLACE && !header->keep_bytes))
         return false;
     buffer->kind = BUFFER_LARGE_SLOT;
-    if (wanted == BUFFER_LARGE_SLOT && take_slot(0, header->large_slot_count, &buffer->slot))
+    if (wanted == BUFFER_LARGE_SLOT && take_slot(0, log_usable_large_slots(header), &buffer->slot))
         return true;
     buffer->kind = BUFFER_SMALL_SLOT;
     return take_slot(header->large_slot_count, header->small_slot_count, &buffer->slot);

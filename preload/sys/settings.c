@@ -2,6 +2,7 @@
 #include "preload/sys/settings.h"
 
 #include "preload/format/cargo.h"
+#include "preload/format/layout.h"
 #include "preload/format/size_text.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/kernel.h"
@@ -13,7 +14,6 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#define DEFAULT_MAX_SIZE_BYTES ((uint64_t)4 << 30)
 #define LONGEST_SAMPLE_INTERVAL_BYTES ((uint64_t)1 << 40)
 #define RUN_PREFIX "HEAPPROF_RUN="
 
@@ -105,11 +105,11 @@ static void set_sample_interval(uint64_t bytes)
 static void write_heirlooms(bool is_quiet)
 {
     static char run[sizeof settings.directory + 64];
-    static char sizes[2][48];
-    const char *const prefixes[] = {"HEAPPROF_SAMPLE=", "HEAPPROF_MAX_SIZE="};
-    const uint64_t values[] = {settings.sample_interval_bytes,
-                               settings.max_size_bytes == DEFAULT_MAX_SIZE_BYTES ? 0
-                                                                                 : settings.max_size_bytes};
+    static char sizes[3][48];
+    const char *const prefixes[] = {"HEAPPROF_SAMPLE=", "HEAPPROF_KEEP=", "HEAPPROF_MAX_SIZE="};
+    const uint64_t values[] = {settings.sample_interval_bytes, settings.keep_bytes,
+                               settings.max_size_bytes == LOG_USUAL_LIMIT_BYTES ? 0
+                                                                                : settings.max_size_bytes};
     Text entry = text_over(run, sizeof run);
     text_add(&entry, RUN_PREFIX);
     text_add_number(&entry, settings.run_id, 16, 16);
@@ -121,7 +121,7 @@ static void write_heirlooms(bool is_quiet)
     *next++ = run;
     if (is_quiet)
         *next++ = "HEAPPROF_QUIET=1";
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
         entry = text_over(sizes[i], sizeof sizes[i]);
         text_add(&entry, prefixes[i]);
         text_add_number(&entry, values[i], 10, 1);
@@ -170,7 +170,8 @@ void settings_read(void)
     if (settings.is_new_run)
         start_run();
     choose_directory(run_directory);
-    settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", DEFAULT_MAX_SIZE_BYTES);
+    settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", LOG_USUAL_LIMIT_BYTES);
+    settings.keep_bytes = read_size("HEAPPROF_KEEP=", 0);
     set_sample_interval(read_size("HEAPPROF_SAMPLE=", 0));
     write_heirlooms(is_quiet);
 }
@@ -188,7 +189,7 @@ void settings_adopt(const AttachRequest *request)
     Text path = text_over(settings.directory, sizeof settings.directory);
     text_add(&path, request->directory);
     settings.run_id = request->run_id;
-    settings.max_size_bytes = request->max_size_bytes ? request->max_size_bytes : DEFAULT_MAX_SIZE_BYTES;
+    settings.max_size_bytes = request->max_size_bytes ? request->max_size_bytes : LOG_USUAL_LIMIT_BYTES;
     set_sample_interval(request->sample_interval_bytes);
 }
 

@@ -12,6 +12,7 @@
 typedef struct {
     char directory[PATH_MAX]; /* absolute */
     uint64_t max_size_bytes;
+    uint64_t keep_bytes;            /* 0 unless a companion is to bound the log */
     uint64_t sample_interval_bytes; /* 0 for an exact run */
     uint64_t run_id;
     uint32_t announcing_pid; /* the process that prints the closing line, or 0 */
@@ -23,8 +24,10 @@ extern INTERNAL Settings settings;
 /* Warns of values that it cannot read, and uses the defaults for them. Call it inside deep_run(). */
 void settings_read(void);
 
-/* Whether this is one of Cargo's programs, or was started by one, in a run under Cargo. It tells its
- * children. */
+/*
+ * Whether this is one of Cargo's programs, or was started by one, in a run under Cargo. It tells its
+ * children.
+ */
 bool settings_leave_out_cargo(void);
 
 /* For an attach, which takes nothing from the environment and says nothing on standard error. */
@@ -40,7 +43,7 @@ char **settings_environment(void);
 /* The value of NAME in `environment`, which may be NULL, given "NAME="; NULL if unset or empty. */
 const char *settings_value(char *const *environment, const char *prefix);
 
-enum { SETTINGS_MAX_HEIRLOOMS = 4 };
+enum { SETTINGS_MAX_HEIRLOOMS = 5 };
 
 /* How many entries settings_pass_on() needs room for, or 0 if the environment names a run already. */
 size_t settings_room_to_pass_on(char *const *environment);

@@ -13,7 +13,7 @@ export PATH=$BUILD_DIR:$PATH
 # Where `record` puts the logs of the current test.
 LOGS=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/logs
 
-unset HEAPPROF_DIR HEAPPROF_SAMPLE HEAPPROF_MAX_SIZE HEAPPROF_QUIET HEAPPROF_RUN DEBUGINFOD_URLS
+unset HEAPPROF_DIR HEAPPROF_SAMPLE HEAPPROF_KEEP HEAPPROF_MAX_SIZE HEAPPROF_QUIET HEAPPROF_RUN DEBUGINFOD_URLS
 # A report's characters and layout follow these.
 export LANG=C.UTF-8
 unset LC_ALL LC_CTYPE COLUMNS LINES NO_COLOR
@@ -74,7 +74,7 @@ record() {
 # Skips the test if the recorder keeps events in memory here, as on btrfs and XFS; the header's flags say so.
 needs_mapped_log() {
     LOGS=$BATS_TEST_TMPDIR/probe record env true
-    (($(od -An -tu4 -j64 -N4 "$BATS_TEST_TMPDIR"/probe/true.*) == 0)) || skip "needs a mapped log"
+    (($(od -An -tu4 -j64 -N4 "$BATS_TEST_TMPDIR"/probe/true.*) % 2 == 0)) || skip "needs a mapped log"
     rm -r "$BATS_TEST_TMPDIR/probe"
 }
 

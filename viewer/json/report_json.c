@@ -160,6 +160,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
         json, (const uint64_t[]){process->calls, process->bytes, process->peak_bytes, process->live_bytes});
     json_put_count(json, "peak_rss_bytes", process->peak_rss_bytes);
     json_put_flag(json, "peak_rss_is_lower_bound", process->is_peak_rss_lower_bound);
+    json_put_count_if(json, "folded_until_ns", process->folded_ns, process->folded_ns);
     json_put_count_if(json, "scan_time_ns", process->scans.holders, process->scans.time_ns);
     json_put_flag(json, "scanned_at_exit", process->scans.has_exit_scan);
     json_put_fork_copies(json, "copied_after_fork", profile, &process->copies);
