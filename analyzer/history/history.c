@@ -121,16 +121,16 @@ static bool *choose_kept_tracks(const History *history, size_t most_cells)
     bool *is_kept = g_new0(bool, count + 1);
     for (uint32_t i = 0; i < count && cell_counts[ranked[i].id] <= most_cells; i++) {
         most_cells -= cell_counts[ranked[i].id];
-        is_kept[ranked[i].id] = history_track(history, ranked[i].id)->stack != STACK_FOLDED;
+        is_kept[ranked[i].id] = history_track(history, ranked[i].id)->stack != STACK_LUMPED;
     }
     return is_kept;
 }
 
-History *history_fold(const History *history, size_t most_cells, uint32_t *renumbered)
+History *history_lump(const History *history, size_t most_cells, uint32_t *renumbered)
 {
-    History *folded = history_new(history->axis, history->first_bucket);
-    folded->last = history->last;
-    g_array_append_vals(folded->levels, history->levels->data, history->levels->len);
+    History *lumped = history_new(history->axis, history->first_bucket);
+    lumped->last = history->last;
+    g_array_append_vals(lumped->levels, history->levels->data, history->levels->len);
     g_autofree bool *is_kept = choose_kept_tracks(history, most_cells);
     g_autofree uint32_t *scratch = renumbered ? NULL : g_new(uint32_t, history->tracks->len + 1);
     renumbered = renumbered ? renumbered : scratch;
@@ -140,19 +140,19 @@ History *history_fold(const History *history, size_t most_cells, uint32_t *renum
         void *key = GSIZE_TO_POINTER((uint64_t)track.line << 32 | track_owner(track));
         guint number = is_kept[i] ? 0 : GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
         if (!number) {
-            track.stack = is_kept[i] ? track.stack : STACK_FOLDED;
-            number = g_array_append_val(folded->tracks, track)->len;
+            track.stack = is_kept[i] ? track.stack : STACK_LUMPED;
+            number = g_array_append_val(lumped->tracks, track)->len;
         }
         if (!is_kept[i])
             g_hash_table_insert(numbers, key, GUINT_TO_POINTER(number));
         renumbered[i] = number - 1;
     }
-    CellWriter writer = {.cells = folded->cells};
+    CellWriter writer = {.cells = lumped->cells};
     for (guint i = 0; i < history->cells->len; i++) {
         Cell cell = *history_cell(history, i);
         cell.track = renumbered[cell.track];
         cell_writer_add(&writer, &cell);
     }
     cell_writer_clear(&writer);
-    return folded;
+    return lumped;
 }

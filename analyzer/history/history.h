@@ -22,7 +22,7 @@ typedef struct {
 } Level;
 
 /* The stack of a track that holds many light stacks of one line. */
-#define STACK_FOLDED ((StackId)UINT32_MAX)
+#define STACK_LUMPED ((StackId)UINT32_MAX)
 
 /* In cells of changes, a process's later threads share one number, and so do the run's later tags. */
 enum { HISTORY_LAST_THREAD = 255, HISTORY_LAST_TAG = 255 };
@@ -76,9 +76,9 @@ History *history_coarsen(const History *history, unsigned shift);
 
 /*
  * A copy of cells of changes, in which the heaviest tracks that fit in `most_cells` stay apart, and the
- * others are folded into their lines. `renumbered`, if not NULL, gets each track's new index.
+ * others are lumped into their lines. `renumbered`, if not NULL, gets each track's new index.
  */
-History *history_fold(const History *history, size_t most_cells, uint32_t *renumbered);
+History *history_lump(const History *history, size_t most_cells, uint32_t *renumbered);
 
 /*
  * How much each track of some histories matters, one history after another. A weight is the track's shares of

@@ -153,8 +153,8 @@ static void replace_history(HistoryTracker *tracker, History *history)
     tracker->writer = (CellWriter){.cells = history->cells, .bucket = BUCKET_NEVER};
 }
 
-/* A folded stack's live bytes pass back to it in the new bucket, since it will be told of their frees. */
-static void fold(HistoryTracker *tracker)
+/* A lumped stack's live bytes pass back to it in the new bucket, since it will be told of their frees. */
+static void lump(HistoryTracker *tracker)
 {
     const History *old = tracker->history;
     g_autoptr(GArray) tracks = g_array_ref(old->tracks);
@@ -162,15 +162,15 @@ static void fold(HistoryTracker *tracker)
     for (guint i = 0; i < old->cells->len; i++)
         live_bytes[history_cell(old, i)->track] += (uint64_t)history_cell(old, i)->live_change_bytes;
     g_autofree uint32_t *renumbered = g_new(uint32_t, tracks->len);
-    replace_history(tracker, history_fold(old, tracker->options.most_cells / 2, renumbered));
+    replace_history(tracker, history_lump(old, tracker->options.most_cells / 2, renumbered));
     id_map_clear(&tracker->track_of_site);
     id_map_clear(&tracker->peak_of_track);
     g_hash_table_remove_all(tracker->track_of_key);
     for (guint i = 0; i < tracks->len; i++) {
         Track track = g_array_index(tracks, Track, i);
-        if (track.stack == STACK_FOLDED)
+        if (track.stack == STACK_LUMPED)
             continue;
-        if (history_track(tracker->history, renumbered[i])->stack != STACK_FOLDED) {
+        if (history_track(tracker->history, renumbered[i])->stack != STACK_LUMPED) {
             g_hash_table_insert(tracker->track_of_key, track_key(track), GUINT_TO_POINTER(renumbered[i] + 1));
         } else if (live_bytes[i]) {
             int64_t gain = (int64_t)live_bytes[i];
@@ -181,7 +181,7 @@ static void fold(HistoryTracker *tracker)
                          (Cell){.live_change_bytes = gain, .peak_change_bytes = gain});
         }
     }
-    /* What cannot be folded must not be tried again at every bucket. */
+    /* What cannot be lumped must not be tried again at every bucket. */
     tracker->options.most_cells =
         MAX(tracker->options.most_cells, (size_t)tracker->history->cells->len * 3 / 2);
 }
@@ -202,7 +202,7 @@ static void advance(HistoryTracker *tracker, uint64_t time_ns)
     while (history->levels->len < count)
         g_array_append_val(history->levels, history->last);
     if (history->cells->len > tracker->options.most_cells && tracker->options.cells == CELLS_OF_CHANGES)
-        fold(tracker);
+        lump(tracker);
 }
 
 static void observe(HeapObserver *observer, const HeapUpdate *update)

@@ -9,7 +9,7 @@ enum { HISTORY_MOST_CELLS = 1 << 21 };
 typedef struct {
     TimeAxis axis;
     CellKind cells;
-    /* Beyond this many, cells of changes are folded, and cells of lifetimes get wider buckets. */
+    /* Beyond this many, cells of changes are lumped, and cells of lifetimes get wider buckets. */
     size_t most_cells;
     /* Which stacks get cells. The levels are always those of the whole process. */
     bool (*is_selected)(void *context, StackId stack);

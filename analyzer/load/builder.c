@@ -279,7 +279,7 @@ void *const *builder_judgements(const Builder *builder)
     return builder->judgements->pdata;
 }
 
-/* Brings all histories to the buckets of the whole run so far, and then folds them if that is not enough. */
+/* Brings all histories to the buckets of the whole run so far, and lumps tracks if need be. */
 static void limit_cells(Builder *builder)
 {
     TimeAxis axis = time_axis_from(builder->context->range.from.time_ns);
@@ -291,7 +291,7 @@ static void limit_cells(Builder *builder)
         size_t most_cells = amount_scaled(process->history->cells->len, kept_share);
         set_history(process, history_coarsen(process->history, axis.shift));
         if (builder->context->cells == CELLS_OF_CHANGES && process->history->cells->len > most_cells)
-            set_history(process, history_fold(process->history, most_cells, NULL));
+            set_history(process, history_lump(process->history, most_cells, NULL));
         builder->cell_count += process->history->cells->len;
     }
     builder->most_cells = MAX(builder->most_cells, builder->cell_count * 3 / 2);

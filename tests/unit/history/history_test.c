@@ -94,7 +94,7 @@ static void a_history_can_start_and_stop_between_ticks(void **state G_GNUC_UNUSE
     check_ranges((TimeRange){.from.time_ns = 31234567, .to.time_ns = 287654321}, HISTORY_MOST_CELLS);
 }
 
-static void folding_bounds_the_cells_and_keeps_each_line_exact(void **state G_GNUC_UNUSED)
+static void lumping_bounds_the_cells_and_keeps_each_line_exact(void **state G_GNUC_UNUSED)
 {
     assert_true(check_ranges(RANGE_WHOLE, SMALL_LIMIT) < SMALL_LIMIT * 3);
 }
@@ -123,7 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_run_of_buckets_equals_a_pass_of_that_range),
         cmocka_unit_test(a_history_can_start_and_stop_between_ticks),
-        cmocka_unit_test(folding_bounds_the_cells_and_keeps_each_line_exact),
+        cmocka_unit_test(lumping_bounds_the_cells_and_keeps_each_line_exact),
         cmocka_unit_test(cells_of_lifetimes_hold_every_block_once_however_few_they_may_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
