@@ -1,6 +1,8 @@
 /* A map from dense ids to numbers, as a flat array that grows on demand. All zeroes is empty. */
 #pragma once
 
+#include "analyzer/base/large_array.h"
+
 #include <glib.h>
 #include <stdint.h>
 #include <string.h>
@@ -20,7 +22,7 @@ static inline void id_map_set(IdMap *map, uint32_t id, uint32_t value)
 {
     if (id >= map->length) {
         size_t length = (size_t)id + id / 2 + 64;
-        map->values = g_renew(uint32_t, map->values, length);
+        map->values = LARGE_ARRAY_RENEW(uint32_t, map->values, length);
         memset(map->values + map->length, 0, (length - map->length) * sizeof(uint32_t));
         map->length = length;
     }

@@ -2,8 +2,8 @@
 #include "analyzer/holders/block_index.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/large_array.h"
 #include "analyzer/heap/lenders.h"
-#include "analyzer/holders/large_array.h"
 #include "preload/format/events.h"
 
 enum {

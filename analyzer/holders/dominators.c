@@ -4,7 +4,7 @@
  */
 #include "analyzer/holders/dominators.h"
 
-#include "analyzer/holders/large_array.h"
+#include "analyzer/base/large_array.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "analyzer/holders/pointer_graph.h"
 
 #include "analyzer/base/amounts.h"
-#include "analyzer/holders/large_array.h"
+#include "analyzer/base/large_array.h"
 
 void pointer_graph_clear(PointerGraph *graph)
 {

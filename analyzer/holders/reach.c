@@ -2,7 +2,7 @@
 #include "analyzer/holders/reach.h"
 
 #include "analyzer/base/amounts.h"
-#include "analyzer/holders/large_array.h"
+#include "analyzer/base/large_array.h"
 
 typedef struct {
     PointerGraph *graph;

@@ -1,7 +1,7 @@
 /* Walks the dominator tree from the top, and gives each block its step. */
 #include "analyzer/holders/step_tree.h"
 
-#include "analyzer/holders/large_array.h"
+#include "analyzer/base/large_array.h"
 
 enum { MOST_DEPTH = 32, MOST_STEPS = 1 << 18, RECENT_STEPS = 1024, PREFETCH_DISTANCE = 32 };
 

@@ -2,7 +2,7 @@
 #include "analyzer/holders/waste.h"
 
 #include "analyzer/base/amounts.h"
-#include "analyzer/holders/large_array.h"
+#include "analyzer/base/large_array.h"
 #include "preload/format/checksum.h"
 
 /* Shares of a block are kept in 16 bits. */

@@ -19,8 +19,8 @@ FigureSums figure_sums_make(const GArray *suppressions)
 {
     FigureSums sums = {.suppressions = suppressions_copy(suppressions)};
     for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
-        sums.tables[table] =
-            g_array_new(FALSE, TRUE, table == SUMS_OF_STACKS ? sizeof(StackTotal) : sizeof(Row));
+        sums.tables[table] = g_array_new(FALSE, table != SUMS_OF_STACKS,
+                                         table == SUMS_OF_STACKS ? sizeof(StackTotal) : sizeof(Row));
         if (table != SUMS_OF_STACKS)
             g_array_set_clear_func(sums.tables[table], row_clear);
         sums.peaks[table] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -76,7 +76,7 @@ static void forget_peaks(FigureSums *sums)
     }
 }
 
-static Figures figures_of(const Addition *addition, const Tally *tally)
+static inline Figures figures_of(const Addition *addition, const Tally *tally)
 {
     Figures figures = tally_figures(tally, addition->pass->heap->peak_number);
     if (!addition->is_peaking)
@@ -98,12 +98,18 @@ static void add_site(const Addition *addition, const Site *site)
     figures_add(&sums->totals, &figures);
     if (!(figures.calls || figures.max_live_bytes || figures.live_blocks))
         return;
-    if (!id_map_get(&sums->total_of_stack, site->stack)) {
-        StackTotal total = {.stack = site->stack, .line = site->line->row};
-        id_map_set(&sums->total_of_stack, site->stack,
-                   g_array_append_val(sums->tables[SUMS_OF_STACKS], total)->len);
+    uint32_t number = id_map_get(&sums->total_of_stack, site->stack);
+    if (number) {
+        add_figures(sums, SUMS_OF_STACKS, number - 1, &figures);
+        return;
     }
-    add_figures(sums, SUMS_OF_STACKS, id_map_get(&sums->total_of_stack, site->stack) - 1, &figures);
+    GArray *totals = sums->tables[SUMS_OF_STACKS];
+    uint32_t index = totals->len;
+    g_array_index(g_array_set_size(totals, index + 1), StackTotal, index) =
+        (StackTotal){figures, site->stack, site->line->row};
+    id_map_set(&sums->total_of_stack, site->stack, index + 1);
+    if (figures.peak_blocks)
+        g_array_append_val(sums->peaks[SUMS_OF_STACKS], index);
 }
 
 static Row *row_of(const Addition *addition, SumTable table, const Account *account)
@@ -208,6 +214,9 @@ uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *
     Addition addition = {sums, pass, is_by_thread ? first_thread : 0, is_peaking};
     if (is_peaking)
         forget_peaks(sums);
+    if (heap->sites->len > sums->tables[SUMS_OF_STACKS]->len)
+        large_array_reserve(sums->tables[SUMS_OF_STACKS],
+                            heap->sites->len - sums->tables[SUMS_OF_STACKS]->len);
     for (guint i = 0; i < heap->sites->len; i++)
         add_site(&addition, heap_site(heap, i));
     sums->totals.max_live_bytes = MAX(sums->totals.max_live_bytes, heap->peak_bytes);

@@ -5,6 +5,7 @@
 #include "analyzer/load/choice.h"
 #include "analyzer/load/log_notes.h"
 #include "analyzer/load/open_log.h"
+#include "analyzer/log/heap_scans.h"
 #include "analyzer/symbols/saved_symbols.h"
 
 enum {
@@ -348,6 +349,8 @@ void loader_prepare(Loader *loader)
         if (log->processes.length)
             unseen_heaps_prepare(loader->context->unseen_heaps, log_file_info(log->file));
     }
+    const PassContext *context = loader->context;
+    stack_fingerprint(context->stacks, stack_table_stack_count(context->stacks) - 1, context->fingerprints);
     saved_symbols_prepare(loader->context->symbolizer, &loader->prepared_frame_count);
 }
 

@@ -42,8 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 /* Reads for about so long. Returns true if that ended the round; the next call then starts another. */
 bool loader_read(Loader *loader, gint64 duration_us);
 
-/* Between two rounds of a head start: asks the binaries now what its result and saved_symbols_keep() will
- * ask. */
+/* Between two rounds of a head start: does now some of what the result and saved_symbols_keep() will need. */
 void loader_prepare(Loader *loader);
 
 /* Ends a head start, at any point, and starts the round over the run's finished logs. */

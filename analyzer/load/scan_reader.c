@@ -4,6 +4,8 @@
 #include "analyzer/base/thresholds.h"
 #include "analyzer/log/heap_scans.h"
 
+enum { MARK_WORDS = 1024 };
+
 /* Each may be NULL, and several may be the same. */
 typedef struct {
     const HeapScan *steady;
@@ -81,11 +83,17 @@ static void find_sites(const Reader *reader, const Choice *choice)
         want_stacks(reader, scans[i]);
     const Heap *heap = reader->pass->heap;
     const PassContext *context = reader->pass->context;
+    /* Few of a million stacks are wanted, and a bit for each wanted one turns most of the others away. */
+    uint64_t marks[MARK_WORDS] = {0};
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, reader->sites);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);)
+        marks[GPOINTER_TO_SIZE(key) / 64 % MARK_WORDS] |= (uint64_t)1 << GPOINTER_TO_SIZE(key) % 64;
     for (uint32_t i = 0; g_hash_table_size(reader->sites) && i < heap->sites->len; i++) {
-        void *key = GSIZE_TO_POINTER(
-            stack_fingerprint(context->stacks, heap_site(heap, i)->stack, context->fingerprints));
-        if (g_hash_table_contains(reader->sites, key))
-            g_hash_table_insert(reader->sites, key, heap_site(heap, i));
+        uint64_t key = stack_fingerprint(context->stacks, heap_site(heap, i)->stack, context->fingerprints);
+        if (marks[key / 64 % MARK_WORDS] >> key % 64 & 1 &&
+            g_hash_table_contains(reader->sites, GSIZE_TO_POINTER(key)))
+            g_hash_table_insert(reader->sites, GSIZE_TO_POINTER(key), heap_site(heap, i));
     }
 }
 

@@ -33,20 +33,22 @@ struct Decoder {
     uint8_t columns[MAX_COLUMNS_BYTES + OVERRUN_BYTES];
 };
 
+/* A run can have thousands of decoders in a row, and setting up zstd takes longer than a short process does.
+ */
+static Decoder *spare;
+
 Decoder *decoder_new(void)
 {
-    /* A run can have thousands of decoders, so the columns are not cleared and zstd is set up on demand.
-     */
-    Decoder *decoder = g_new(Decoder, 1);
-    memset(decoder, 0, offsetof(Decoder, columns));
-    return decoder;
+    Decoder *decoder = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL);
+    return decoder ?: memset(g_new(Decoder, 1), 0, offsetof(Decoder, columns));
 }
 
 void decoder_free(Decoder *decoder)
 {
-    if (decoder)
-        ZSTD_freeDCtx(decoder->zstd);
-    g_free(decoder);
+    Decoder *older = decoder ? __atomic_exchange_n(&spare, decoder, __ATOMIC_ACQ_REL) : NULL;
+    if (older)
+        ZSTD_freeDCtx(older->zstd);
+    g_free(older);
 }
 
 ALWAYS_INLINE uint64_t take(Decoder *decoder, Column column)

@@ -1,6 +1,8 @@
 /* Interns modules, frames and stacks. A log can define millions of stacks, so their index is our own. */
 #include "analyzer/log/stack_table.h"
 
+#include "analyzer/base/id_map.h"
+
 /* Open addressing over ids. A slot holds 32 bits of the hash above the id plus one, so 0 is empty. */
 typedef struct {
     uint64_t *slots;
@@ -12,11 +14,13 @@ struct StackTable {
     GPtrArray *modules;
     GHashTable *module_ids;
     GArray *frames;
-    GArray *stacks;
+    StackNode *stacks;
+    uint32_t stack_count;
+    size_t stack_capacity;
     IdIndex frame_index;
     IdIndex stack_index;
     uint32_t indexed_count; /* later stacks are not in the index yet */
-    GArray *child_marks;    /* uint32_t by stack: two bits for each child that belongs in the index */
+    IdMap child_marks;      /* by stack: two bits for each child that belongs in the index */
 };
 
 enum { FIRST_INDEX_SIZE = 1024, INDEX_BATCH = 32 };
@@ -29,7 +33,7 @@ static uint32_t hash_of(uint64_t key)
 
 static void index_grow(IdIndex *index)
 {
-    IdIndex grown = {g_new0(uint64_t, (index->mask + 1) * 2), index->mask * 2 + 1, index->count};
+    IdIndex grown = {LARGE_ARRAY_NEW(uint64_t, (index->mask + 1) * 2), index->mask * 2 + 1, index->count};
     for (size_t i = 0; i <= index->mask; i++) {
         if (!index->slots[i])
             continue;
@@ -58,22 +62,28 @@ static void module_free(void *data)
     g_free(module);
 }
 
+static inline StackId append_stack(StackTable *table, StackNode node)
+{
+    if (G_UNLIKELY(table->stack_count == table->stack_capacity)) {
+        table->stack_capacity = MAX(table->stack_capacity * 2, FIRST_INDEX_SIZE);
+        table->stacks = LARGE_ARRAY_RENEW(StackNode, table->stacks, table->stack_capacity);
+    }
+    table->stacks[table->stack_count] = node;
+    return table->stack_count++;
+}
+
 StackTable *stack_table_new(void)
 {
     StackTable *table = g_new0(StackTable, 1);
     table->modules = g_ptr_array_new_with_free_func(module_free);
     table->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     table->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
-    table->stacks = g_array_new(FALSE, FALSE, sizeof(StackNode));
     table->frame_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->indexed_count = STACK_FIRST;
-    table->child_marks = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     stack_table_add_module(table, (Module){.path = ""});
-    for (StackId root = 0; root < STACK_FIRST; root++) {
-        StackNode node = {.parent = root};
-        g_array_append_val(table->stacks, node);
-    }
+    for (StackId root = 0; root < STACK_FIRST; root++)
+        append_stack(table, (StackNode){.parent = root});
     return table;
 }
 
@@ -84,8 +94,8 @@ void stack_table_free(StackTable *table)
     g_ptr_array_unref(table->modules);
     g_hash_table_unref(table->module_ids);
     g_array_unref(table->frames);
-    g_array_unref(table->stacks);
-    g_array_unref(table->child_marks);
+    g_free(table->stacks);
+    id_map_clear(&table->child_marks);
     g_free(table->frame_index.slots);
     g_free(table->stack_index.slots);
     g_free(table);
@@ -132,10 +142,10 @@ static void index_new_stacks(StackTable *table)
 {
     IdIndex *index = &table->stack_index;
     const StackNode *stacks = stack_table_stacks(table);
-    while (table->indexed_count < table->stacks->len) {
+    while (table->indexed_count < table->stack_count) {
         StackId ids[INDEX_BATCH];
         size_t count = 0;
-        for (; count < INDEX_BATCH && table->indexed_count < table->stacks->len; table->indexed_count++) {
+        for (; count < INDEX_BATCH && table->indexed_count < table->stack_count; table->indexed_count++) {
             ids[count] = table->indexed_count;
             count += stacks[table->indexed_count].parent + 1 != table->indexed_count;
         }
@@ -177,22 +187,18 @@ StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
     const StackNode *stacks = stack_table_stacks(table);
     StackNode node = {parent, frame};
     StackId next = parent + 1;
-    if (next < table->stacks->len) {
+    if (next < table->stack_count) {
         if (stacks[next].parent == parent && stacks[next].frame == frame)
             return next;
         uint32_t hash = hash_of(frame);
         uint32_t marks = 1U << hash % 32 | 1U << hash / 32 % 32;
-        uint32_t old_marks =
-            parent < table->child_marks->len ? g_array_index(table->child_marks, uint32_t, parent) : 0;
+        uint32_t old_marks = id_map_get(&table->child_marks, parent);
         StackId found = (old_marks & marks) == marks ? find_stack(table, node) : STACK_ROOT;
         if (found != STACK_ROOT)
             return found;
-        if (parent >= table->child_marks->len)
-            g_array_set_size(table->child_marks, table->stacks->len + FIRST_INDEX_SIZE);
-        g_array_index(table->child_marks, uint32_t, parent) = old_marks | marks;
+        id_map_set(&table->child_marks, parent, old_marks | marks);
     }
-    g_array_append_val(table->stacks, node);
-    return table->stacks->len - 1;
+    return append_stack(table, node);
 }
 
 uint32_t stack_table_module_count(const StackTable *table)
@@ -207,7 +213,7 @@ uint32_t stack_table_frame_count(const StackTable *table)
 
 uint32_t stack_table_stack_count(const StackTable *table)
 {
-    return table->stacks->len;
+    return table->stack_count;
 }
 
 const Module *stack_table_module(const StackTable *table, ModuleId module)
@@ -222,5 +228,5 @@ const Frame *stack_table_frames(const StackTable *table)
 
 const StackNode *stack_table_stacks(const StackTable *table)
 {
-    return (const StackNode *)(const void *)table->stacks->data;
+    return table->stacks;
 }

@@ -84,18 +84,29 @@ static bool has_shape_of_wrapper(Symbolizer *symbolizer, StackId stack)
 {
     Frame frame = stack_table_frames(symbolizer->stacks)[node_of(symbolizer, stack).frame];
     const OpenModule *module = symbolizer_module(symbolizer, frame.module);
-    if (!module->lookup || module->origin == ORIGIN_RUNTIME || !lookup_is_known(module->lookup))
+    Lookup *lookup = module->lookup;
+    if (!lookup || module->origin == ORIGIN_RUNTIME || !lookup_is_known(lookup))
         return false;
-    return is_called_by_named_wrapper(symbolizer, stack) ||
-           lookup_is_small_helper(module->lookup, frame.file_address);
+    if (is_called_by_named_wrapper(symbolizer, stack))
+        return true;
+    ResolvedFrame *resolved = symbolizer_frame(symbolizer, node_of(symbolizer, stack).frame);
+    if (resolved->shape == SHAPE_UNREAD)
+        resolved->shape =
+            lookup_is_small_helper(lookup, frame.file_address) ? SHAPE_OF_HELPER : SHAPE_OF_OTHER;
+    return resolved->shape == SHAPE_OF_HELPER;
 }
 
-static bool is_near_hook(const Symbolizer *symbolizer, StackId stack)
+static bool is_near_hook(Symbolizer *symbolizer, StackId stack)
 {
-    const Frame *frames = stack_table_frames(symbolizer->stacks);
-    for (int i = 0; i < MAX_INSIDE_DEPTH && (stack = node_of(symbolizer, stack).parent) >= STACK_FIRST; i++)
-        if (stack_table_module(symbolizer->stacks, frames[node_of(symbolizer, stack).frame].module)->role ==
-            MODULE_PROFILER)
+    const StackTable *table = symbolizer->stacks;
+    for (FrameId *id = &symbolizer->examined_count; *id < stack_table_frame_count(table); ++*id)
+        if (stack_table_module(table, stack_table_frames(table)[*id].module)->role == MODULE_PROFILER)
+            id_map_set(&symbolizer->is_hook, *id, true);
+    const StackNode *nodes = stack_table_stacks(table);
+    for (int i = 0;
+         symbolizer->is_hook.length && i < MAX_INSIDE_DEPTH && (stack = nodes[stack].parent) >= STACK_FIRST;
+         i++)
+        if (id_map_get(&symbolizer->is_hook, nodes[stack].frame))
             return true;
     return false;
 }

@@ -43,7 +43,7 @@ gboolean row_key_equal(const void *first, const void *second)
 RowIndex row_index_make(GroupKind kind)
 {
     RowIndex index = {kind, g_hash_table_new_full(row_key_hash, row_key_equal, g_free, NULL),
-                      g_ptr_array_new()};
+                      .locations = g_ptr_array_new()};
     g_ptr_array_add(index.locations, NULL);
     return index;
 }
@@ -62,6 +62,8 @@ RowId row_index_find(const RowIndex *index, const Location *location)
 
 RowId row_index_add(RowIndex *index, const Location *location)
 {
+    if (location == index->last_location && index->last_row != ROW_NONE)
+        return index->last_row;
     RowId row = row_index_find(index, location);
     if (row == ROW_NONE) {
         RowKey key = row_key(index->kind, location);
@@ -69,7 +71,8 @@ RowId row_index_add(RowIndex *index, const Location *location)
         g_ptr_array_add(index->locations, (void *)location);
         g_hash_table_insert(index->rows, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(row));
     }
-    return row;
+    index->last_location = location;
+    return index->last_row = row;
 }
 
 void row_index_put(RowIndex *index, const Location *location)

@@ -50,8 +50,10 @@ gboolean row_key_equal(const void *first, const void *second);
 
 typedef struct {
     GroupKind kind;
-    GHashTable *rows;     /* RowKey to RowId */
-    GPtrArray *locations; /* by RowId: the first that the row was met with */
+    GHashTable *rows;              /* RowKey to RowId */
+    GPtrArray *locations;          /* by RowId: the first that the row was met with */
+    const Location *last_location; /* that was added, and its row; ROW_NONE before the first */
+    RowId last_row;
 } RowIndex;
 
 RowIndex row_index_make(GroupKind kind);

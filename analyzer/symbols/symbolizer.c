@@ -74,6 +74,7 @@ void symbolizer_free(Symbolizer *symbolizer)
     stack_search_clear(&symbolizer->purpose_search);
     stack_search_clear(&symbolizer->growth_search);
     id_map_clear(&symbolizer->growth_of_frame);
+    id_map_clear(&symbolizer->is_hook);
     g_strfreev(symbolizer->options.debug_dirs);
     g_strfreev(symbolizer->options.source_maps);
     g_strfreev(symbolizer->options.own);

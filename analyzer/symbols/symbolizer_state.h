@@ -12,7 +12,8 @@ typedef struct {
         CALLEE_UNREAD,
         CALLEE_IS_WRAPPER,
         CALLEE_IS_OTHER
-    } callee; /* by what its call instruction names */
+    } callee;                                                     /* by what its call instruction names */
+    enum { SHAPE_UNREAD, SHAPE_OF_HELPER, SHAPE_OF_OTHER } shape; /* of its function */
 } ResolvedFrame;
 
 struct Symbolizer {
@@ -34,7 +35,9 @@ struct Symbolizer {
     StackSearch beyond_std_search;
     StackSearch purpose_search;
     StackSearch growth_search;
-    IdMap growth_of_frame; /* whether what that search finds in a frame is named for growing */
+    IdMap is_hook;          /* by frame: whether it is the profiler's; empty while none is */
+    FrameId examined_count; /* the frames that it covers */
+    IdMap growth_of_frame;  /* whether what that search finds in a frame is named for growing */
 };
 
 /* Each does its work on first use. The result moves when the stack table has grown. */
