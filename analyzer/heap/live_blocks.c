@@ -24,6 +24,16 @@ static size_t block_limit(size_t capacity)
     return capacity <= BLOCK_HALF_FULL_CAPACITY ? capacity / 2 : capacity / 4 * 3;
 }
 
+/* About as many as searches take if homes are random, and the table is as full as it gets. */
+static LiveBlocks allow_steps(LiveBlocks blocks)
+{
+    blocks.spare_steps = blocks.is_scrambled ? INT64_MAX / 2 : (int64_t)blocks.capacity / 4;
+    blocks.steps_per_claim = blocks.capacity <= SPARSE_CAPACITY            ? 1
+                             : blocks.capacity <= BLOCK_HALF_FULL_CAPACITY ? 2
+                                                                           : 6;
+    return blocks;
+}
+
 static size_t mapped_bytes(size_t capacity)
 {
     return (capacity * sizeof(Block) + HUGE_PAGE_BYTES - 1) & -(size_t)HUGE_PAGE_BYTES;
@@ -49,7 +59,8 @@ static Block *slots_new(size_t capacity)
 
 void live_blocks_init(LiveBlocks *blocks)
 {
-    *blocks = (LiveBlocks){slots_new(FIRST_CAPACITY), FIRST_CAPACITY, block_limit(FIRST_CAPACITY)};
+    *blocks = allow_steps(
+        (LiveBlocks){slots_new(FIRST_CAPACITY), FIRST_CAPACITY, .room = block_limit(FIRST_CAPACITY)});
 }
 
 void live_blocks_destroy(LiveBlocks *blocks)
@@ -61,11 +72,12 @@ void live_blocks_destroy(LiveBlocks *blocks)
 }
 
 /* The new table fills from its start as the old one is given back, so the two are never resident at once. */
-void live_blocks_grow(LiveBlocks *blocks)
+static void grow(LiveBlocks *blocks)
 {
     size_t capacity =
         blocks->capacity <= BLOCK_HALF_FULL_CAPACITY ? blocks->capacity * 2 : blocks->capacity / 320 * 448;
-    LiveBlocks grown = {slots_new(capacity), capacity, block_limit(capacity) - block_limit(blocks->capacity)};
+    LiveBlocks grown = {slots_new(capacity), capacity, block_limit(capacity) - block_limit(blocks->capacity),
+                        .is_scrambled = blocks->is_scrambled};
     BlockCursor cursor = {0};
     Block *kept = blocks->slots;
     for (const Block *block; (block = live_blocks_next(blocks, &cursor));) {
@@ -77,6 +89,34 @@ void live_blocks_grow(LiveBlocks *blocks)
     }
     live_blocks_destroy(blocks);
     *blocks = grown;
+}
+
+/* In place: a block takes the first slot from its new home on that is not settled, and ousts what is there.
+ */
+static void scramble(LiveBlocks *blocks)
+{
+    g_autofree uint64_t *settled = g_new0(uint64_t, blocks->capacity / 64);
+    blocks->is_scrambled = true;
+    for (size_t from = 0; from < blocks->capacity; from++) {
+        while (blocks->slots[from].is_used && !(settled[from / 64] >> from % 64 & 1)) {
+            size_t to = (size_t)(live_blocks_home(blocks, blocks->slots[from].address) - blocks->slots);
+            while (settled[to / 64] >> to % 64 & 1)
+                to = to + 1 < blocks->capacity ? to + 1 : 0;
+            settled[to / 64] |= (uint64_t)1 << to % 64;
+            Block ousted = blocks->slots[to];
+            blocks->slots[to] = blocks->slots[from];
+            blocks->slots[from] = ousted;
+        }
+    }
+}
+
+void live_blocks_rebuild(LiveBlocks *blocks)
+{
+    if (blocks->spare_steps < 0)
+        scramble(blocks);
+    if (!blocks->room)
+        grow(blocks);
+    *blocks = allow_steps(*blocks);
 }
 
 bool live_blocks_advance(const LiveBlocks *blocks, BlockCursor *cursor)

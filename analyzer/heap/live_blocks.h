@@ -2,6 +2,10 @@
  * The blocks that are live at this point of a log, by address. Every event passes through here, so the
  * table is our own: open addressing over 24-byte entries. A large table costs at most 46 bytes a block, also
  * while it grows.
+ *
+ * Blocks mostly lie in rows, which a multiplication by the golden ratio spreads more evenly than chance
+ * would, so that searches are short even in a full table. It bunches up rows of some steps, though. A table
+ * whose searches get long therefore changes for good to a hash that scrambles.
  */
 #pragma once
 
@@ -42,8 +46,11 @@ typedef union {
 
 typedef struct {
     Block *slots;
-    size_t capacity; /* a multiple of 64 */
-    size_t room;     /* how many more blocks it takes before it grows */
+    size_t capacity;         /* a multiple of 64 */
+    size_t room;             /* how many more blocks it takes before it grows */
+    int64_t spare_steps;     /* how many more its searches may take before it scrambles */
+    int32_t steps_per_claim; /* that each new block adds to those */
+    bool is_scrambled;
 } LiveBlocks;
 
 /* Starts as all zeroes. */
@@ -54,7 +61,9 @@ typedef struct {
 
 void live_blocks_init(LiveBlocks *blocks);
 void live_blocks_destroy(LiveBlocks *blocks);
-void live_blocks_grow(LiveBlocks *blocks);
+
+/* Grows or scrambles the table, as it needs. */
+void live_blocks_rebuild(LiveBlocks *blocks);
 
 /* Moves a cursor on to the next slots that hold a block. Returns false at the end. */
 bool live_blocks_advance(const LiveBlocks *blocks, BlockCursor *cursor);
@@ -95,7 +104,10 @@ static inline void block_copy(Block *to, const Block *from)
 /* Homes keep their order when the table grows. */
 static inline Block *live_blocks_home(const LiveBlocks *blocks, uint64_t address)
 {
-    return &blocks->slots[(size_t)(((unsigned __int128)hash_number(address) * blocks->capacity) >> 64)];
+    uint64_t hash = __builtin_expect(blocks->is_scrambled, 0)
+                        ? hash_number(address)
+                        : (address >> 4 | address << 60) * 0x9e3779b97f4a7c15U;
+    return &blocks->slots[(size_t)(((unsigned __int128)hash * blocks->capacity) >> 64)];
 }
 
 /* The block at `address`, or else the unused slot where it belongs. */
@@ -124,9 +136,14 @@ static inline __attribute__((always_inline)) void live_blocks_prefetch(const Liv
 /* The slot for `address`, which the caller must fill. If it `is_used`, it holds an older block. */
 static inline Block *live_blocks_claim(LiveBlocks *blocks, uint64_t address)
 {
-    if (__builtin_expect(!blocks->room, 0))
-        live_blocks_grow(blocks);
-    Block *slot = live_blocks_probe(blocks, address);
+    if (__builtin_expect(!blocks->room || blocks->spare_steps < 0, 0))
+        live_blocks_rebuild(blocks);
+    int64_t steps = 0;
+    Block *slot = live_blocks_home(blocks, address);
+    for (; slot->is_used && slot->address != address; steps++)
+        if (++slot == blocks->slots + blocks->capacity)
+            slot = blocks->slots;
+    blocks->spare_steps += blocks->steps_per_claim - steps;
     blocks->room -= !slot->is_used;
     return slot;
 }

@@ -282,6 +282,28 @@ static void a_large_table_costs_under_48_bytes_a_block(void **state G_GNUC_UNUSE
     live_blocks_destroy(&blocks);
 }
 
+/* Steps of a Fibonacci number are the worst for the golden ratio. */
+static void a_table_scrambles_only_rows_that_bunch_up_and_keeps_their_blocks(void **state G_GNUC_UNUSED)
+{
+    const uint64_t steps_bytes[] = {32, (uint64_t)16 * 832040};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps_bytes); i++) {
+        enum { COUNT = 50000 };
+        LiveBlocks blocks;
+        live_blocks_init(&blocks);
+        for (uint64_t number = 1; number <= COUNT; number++)
+            block_fill(live_blocks_claim(&blocks, number * steps_bytes[i]), number * steps_bytes[i], 0, true,
+                       number, 0, 0, 0);
+        assert_int_equal(blocks.is_scrambled, i);
+        for (uint64_t number = 1; number <= COUNT; number++) {
+            Block block = {0};
+            assert_true(live_blocks_take(&blocks, number * steps_bytes[i], &block));
+            assert_int_equal(block.size_bytes, number);
+        }
+        assert_null(live_blocks_next(&blocks, &(BlockCursor){0}));
+        live_blocks_destroy(&blocks);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -294,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_peak_of_rss_between_readings_counts_only_in_its_range),
         cmocka_unit_test(a_preempted_call_does_not_inflate_the_time_in_the_allocator),
         cmocka_unit_test(a_sampled_block_stands_for_the_inverse_of_its_chance),
+        cmocka_unit_test(a_table_scrambles_only_rows_that_bunch_up_and_keeps_their_blocks),
         cmocka_unit_test(a_large_table_costs_under_48_bytes_a_block),
     };
     return cmocka_run_group_tests(tests, NULL, forget_context);
