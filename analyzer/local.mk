@@ -83,6 +83,7 @@ libanalyzer_a_SOURCES += analyzer/heap/heap_state.h
 libanalyzer_a_SOURCES += analyzer/heap/traits.c analyzer/heap/traits.h
 libanalyzer_a_SOURCES += analyzer/heap/histogram.c analyzer/heap/histogram.h
 libanalyzer_a_SOURCES += analyzer/heap/lenders.c analyzer/heap/lenders.h
+libanalyzer_a_SOURCES += analyzer/heap/sampled_loans.c analyzer/heap/sampled_loans.h
 libanalyzer_a_SOURCES += analyzer/heap/live_blocks.c analyzer/heap/live_blocks.h
 
 libanalyzer_a_SOURCES += analyzer/history/cell_writer.h

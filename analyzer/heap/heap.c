@@ -23,6 +23,7 @@ void heap_free(Heap *heap)
         return;
     HeapState *state = state_of(heap);
     live_blocks_destroy(&heap->blocks);
+    g_clear_pointer(&heap->sampled_loans, sampled_loans_free);
     g_clear_pointer(&heap->lenders, lenders_free);
     g_array_unref(heap->sites);
     accounts_clear(&heap->lines);
@@ -44,6 +45,7 @@ void heap_reset(Heap *heap, OriginFinder origins, uint64_t sample_interval_bytes
     heap->lines = accounts_make();
     live_blocks_destroy(&heap->blocks);
     live_blocks_init(&heap->blocks);
+    g_clear_pointer(&heap->sampled_loans, sampled_loans_free);
     g_clear_pointer(&heap->lenders, lenders_free);
     heap->has_reported_blocks = false;
     heap->origins = origins;
@@ -134,14 +136,14 @@ static bool lacks_site(const HeapState *state, const Event *event)
            !id_map_get(&state->site_of_stack, event->stack);
 }
 
-/* A sampled block stands for others too, so it cannot lend to the one that happens to lie inside it. */
 static void expect_reported_blocks(Heap *heap)
 {
     heap->has_reported_blocks = true;
-    heap->lenders = heap->sample_interval_bytes ? NULL : lenders_new();
+    heap->lenders = lenders_new();
+    heap->sampled_loans = heap->sample_interval_bytes ? sampled_loans_new(heap->lenders) : NULL;
     BlockCursor cursor = {0};
-    for (const Block *block; heap->lenders && (block = live_blocks_next(&heap->blocks, &cursor));)
-        lenders_add(heap->lenders, block->address, block->size_bytes);
+    for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)
+        heap_add_to_loans(heap, block);
 }
 
 static void add_site(HeapState *state, const Event *event)

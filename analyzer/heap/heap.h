@@ -6,7 +6,7 @@
 
 #include "analyzer/base/id_map.h"
 #include "analyzer/heap/account.h"
-#include "analyzer/heap/lenders.h"
+#include "analyzer/heap/sampled_loans.h"
 #include "analyzer/log/log_reader.h"
 
 /* What a stack's blocks are charged to, and which allocator makes them. A process may have several. */
@@ -38,8 +38,9 @@ typedef struct {
     uint64_t tick;
     LiveBlocks blocks;
     bool has_reported_blocks;
-    Lenders *lenders; /* NULL unless it has those and is exact */
-    GArray *sites;    /* Site, indexed by Block.site */
+    Lenders *lenders;            /* NULL unless it has those */
+    SampledLoans *sampled_loans; /* likewise, and only if it is sampled */
+    GArray *sites;               /* Site, indexed by Block.site */
     Accounts lines;
     IdMap line_of_site; /* its RowId, for passes over all blocks, which would miss the cache on each Site */
     uint64_t live_bytes;

@@ -23,15 +23,22 @@ static Weight sampled_weight(uint64_t interval_bytes, uint64_t size_bytes, uint6
     return (Weight){(uint64_t)(blocks + fraction), (uint64_t)MIN(blocks * (double)size_bytes + 0.5, 0x1p62)};
 }
 
+ALWAYS_INLINE Weight whole_weight_of(const Heap *heap, const Block *block, bool is_plain)
+{
+    if (is_plain || G_LIKELY(!heap->sample_interval_bytes))
+        return (Weight){1, block->size_bytes};
+    uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->turn;
+    return sampled_weight(heap->sample_interval_bytes, block->size_bytes, seed);
+}
+
 ALWAYS_INLINE Weight weight_of(const Heap *heap, const Block *block, bool is_plain)
 {
     const Lender *lender = !is_plain && heap->lenders
                                ? lenders_find_own(heap->lenders, block->address, block->size_bytes)
                                : NULL;
-    if (is_plain || G_LIKELY(!heap->sample_interval_bytes))
-        return (Weight){1, block->size_bytes - (lender ? lender->lent_bytes : 0)};
-    uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->turn;
-    return sampled_weight(heap->sample_interval_bytes, block->size_bytes, seed);
+    Weight weight = whole_weight_of(heap, block, is_plain);
+    weight.bytes -= lender ? lender->lent_bytes : 0;
+    return weight;
 }
 
 Weight heap_block_weight(const Heap *heap, const Block *block)
@@ -70,16 +77,13 @@ ALWAYS_INLINE Weight end_block(Heap *heap, const Block *block, bool is_short_liv
     return weight;
 }
 
-/* Moves a reported block's bytes out of the block that holds it, or back. No call is counted. */
-static void change_loan(HeapState *state, const Block *reported, bool is_lending)
+/* Moves bytes out of the block that lends them, or back. No call is counted. */
+static void count_loan(HeapState *state, Loan loan)
 {
     Heap *heap = &state->heap;
-    Lender *lender = lenders_find_around(heap->lenders, reported->address, reported->size_bytes);
-    const Block *holder = lender ? live_blocks_find(&heap->blocks, lender->start) : NULL;
-    if (!holder)
-        return;
-    uint64_t most_bytes = is_lending ? holder->size_bytes - lender->lent_bytes : lender->lent_bytes;
-    Weight weight = {0, MIN((uint64_t)reported->size_bytes, most_bytes)};
+    const Block *holder = live_blocks_find(&heap->blocks, loan.address);
+    bool is_lending = loan.is_lending;
+    Weight weight = {0, loan.bytes};
     Site *site = heap_site(heap, holder->site);
     Tally *tallies[] = {&site->tally, &site->line->tally};
     for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++) {
@@ -88,9 +92,7 @@ static void change_loan(HeapState *state, const Block *reported, bool is_lending
         else
             tally_begin(tallies[i], heap->peak_number, weight, false);
     }
-    lender->lent_bytes += is_lending ? weight.bytes : -weight.bytes;
     heap->live_bytes -= is_lending ? weight.bytes : -weight.bytes;
-    lender->is_pool |= lender->lent_bytes >= holder->size_bytes / 2;
     if (state->tells_every_change) {
         BlockChange *change = add_change(state, is_lending ? BLOCK_ENDED : BLOCK_BEGAN, holder, weight);
         change->is_loan = true;
@@ -98,11 +100,48 @@ static void change_loan(HeapState *state, const Block *reported, bool is_lending
     }
 }
 
+/* For a block that begins, or else has ended. What a sampled log leaves unsettled waits for the next. */
+static void change_loans(HeapState *state, const Block *block, bool is_lending)
+{
+    Heap *heap = &state->heap;
+    Loan loan;
+    for (int i = 0;
+         heap->sampled_loans && i < LOANS_PER_BLOCK && sampled_loans_settle(heap->sampled_loans, &loan); i++)
+        count_loan(state, loan);
+    Lender *lender =
+        heap->sampled_loans ? NULL : lenders_find_around(heap->lenders, block->address, block->size_bytes);
+    if (!lender || !live_blocks_find(&heap->blocks, lender->start))
+        return;
+    uint64_t whole_bytes = lender->end - lender->start;
+    uint64_t bytes =
+        MIN((uint64_t)block->size_bytes, is_lending ? whole_bytes - lender->lent_bytes : lender->lent_bytes);
+    lender->lent_bytes += is_lending ? bytes : -bytes;
+    lender->is_pool |= lender->lent_bytes >= whole_bytes / 2;
+    count_loan(state, (Loan){lender->start, bytes, is_lending});
+}
+
+static LoanSample sample_of(const Heap *heap, const Block *block)
+{
+    return (LoanSample){block->address, block->size_bytes, whole_weight_of(heap, block, false).bytes,
+                        heap_block_line(heap, block)};
+}
+
+void heap_add_to_loans(Heap *heap, const Block *block)
+{
+    if (heap->sampled_loans)
+        sampled_loans_add(heap->sampled_loans, sample_of(heap, block));
+    else
+        lenders_add(heap->lenders, block->address, block->size_bytes);
+}
+
 /* Once the block's own end is counted and told, so that the live bytes never pass what they were. */
 static void end_loans(HeapState *state, const Block *block)
 {
-    lenders_remove(state->heap.lenders, block->address, block->size_bytes);
-    change_loan(state, block, false);
+    if (state->heap.sampled_loans)
+        sampled_loans_remove(state->heap.sampled_loans, sample_of(&state->heap, block));
+    else
+        lenders_remove(state->heap.lenders, block->address, block->size_bytes);
+    change_loans(state, block, false);
 }
 
 /* For a block whose free the log does not have. */
@@ -142,10 +181,10 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
         end_overwritten_block(state, slot);
     uint32_t turn = ++thread->turn;
     block_fill(slot, address, turn, is_in_range, size_bytes, index, site_index, heap->tick);
-    if (!is_plain && heap->lenders) {
-        lenders_add(heap->lenders, address, size_bytes);
-        change_loan(state, slot, true);
-    }
+    if (!is_plain && heap->lenders)
+        heap_add_to_loans(heap, slot);
+    if (!is_plain && heap->lenders && address & RAW_ADDRESS_REPORTED)
+        change_loans(state, slot, true);
     thread->recent[turn & TURN_MASK] = address;
     thread->last_site = site_number;
     thread->fresh_bytes = event->kind == RAW_ALLOCATE ? size_bytes : 0;
@@ -170,6 +209,8 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
     heap->block_count++;
     if (!is_plain && state->tells_every_change)
         add_change(state, BLOCK_BEGAN, slot, weight)->alignment_shift = event->alignment_shift;
+    if (!is_plain && heap->sampled_loans && !(address & RAW_ADDRESS_REPORTED))
+        change_loans(state, slot, true);
     state->high_bytes = MAX(state->high_bytes, heap->live_bytes);
     if (heap->live_bytes >= heap->peak_bytes) {
         heap->peak_bytes = heap->live_bytes;

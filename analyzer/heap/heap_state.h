@@ -4,10 +4,10 @@
 #include "analyzer/heap/heap.h"
 
 /*
- * An event makes at most five changes: an overwritten block ends, a block begins, each changes a loan, and
+ * An event can make several changes: an overwritten block ends, a block begins, each changes some loans, and
  * the new one has grown.
  */
-enum { CHANGES_PER_UPDATE = 256, CHANGES_PER_EVENT = 5 };
+enum { CHANGES_PER_UPDATE = 256, LOANS_PER_BLOCK = 4, CHANGES_PER_EVENT = 3 + 2 * LOANS_PER_BLOCK };
 
 typedef struct {
     Weight calls;
@@ -34,6 +34,9 @@ typedef struct {
     size_t change_count;
     BlockChange changes[CHANGES_PER_UPDATE + CHANGES_PER_EVENT];
 } HeapState;
+
+/* Lets a block lend or, in a sampled log, borrow. No figure moves. */
+void heap_add_to_loans(Heap *heap, const Block *block);
 
 /*
  * Applies the events of one thread, and returns the first that is left. It stops early at a stack that has no

@@ -31,11 +31,13 @@ static Lender *find_below(Lenders *lenders, uint64_t address)
     return node ? g_tree_node_key(node) : NULL;
 }
 
-void lenders_add(Lenders *lenders, uint64_t address, uint64_t size_bytes)
+Lender *lenders_add(Lenders *lenders, uint64_t address, uint64_t size_bytes)
 {
-    Lender lender = {.start = address, .end = address + size_bytes};
-    if (can_lend(address, size_bytes))
-        g_tree_replace(lenders, g_memdup2(&lender, sizeof lender), NULL);
+    if (!can_lend(address, size_bytes))
+        return NULL;
+    Lender *lender = g_memdup2(&(Lender){.start = address, .end = address + size_bytes}, sizeof *lender);
+    g_tree_replace(lenders, lender, NULL);
+    return lender;
 }
 
 void lenders_remove(Lenders *lenders, uint64_t address, uint64_t size_bytes)

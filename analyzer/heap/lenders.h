@@ -17,13 +17,20 @@ typedef struct {
     bool is_pool; /* it has lent half of its bytes at once, so the rest is taken for free space */
 } Lender;
 
+/* Bytes that the lender at an address has just lent, or got back. */
+typedef struct {
+    uint64_t address;
+    uint64_t bytes;
+    bool is_lending;
+} Loan;
+
 typedef GTree Lenders;
 
 Lenders *lenders_new(void);
 void lenders_free(Lenders *lenders);
 
-/* All three pass over a reported block, and over one that is too small. The last then gives NULL. */
-void lenders_add(Lenders *lenders, uint64_t address, uint64_t size_bytes);
+/* All three pass over a reported block, and over one that is too small. They then give NULL. */
+Lender *lenders_add(Lenders *lenders, uint64_t address, uint64_t size_bytes);
 void lenders_remove(Lenders *lenders, uint64_t address, uint64_t size_bytes);
 const Lender *lenders_find_own(Lenders *lenders, uint64_t address, uint64_t size_bytes);
 

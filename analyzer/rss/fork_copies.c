@@ -146,9 +146,9 @@ void copy_counter_compare(CopyCounter *counter, const Heap *heap, const ForkComp
     Count count = {copied, bytes_of_row, 0};
     count_old_pages(&count, counter->ages, forks, time_ns);
     BlockCursor cursor = {0};
-    /* A reported block that lies inside another is counted with that one. */
+    /* A reported block that lies inside another is counted with that one, unless it is a sample. */
     for (const Block *block; copied->len && (block = live_blocks_next(&heap->blocks, &cursor));)
-        if (!(block->address & RAW_ADDRESS_REPORTED) ||
+        if (!(block->address & RAW_ADDRESS_REPORTED) || heap->sampled_loans ||
             (heap->lenders && !lenders_find_around(heap->lenders, block->address, block->size_bytes)))
             lay_block(&count, heap, block);
     if (count.bytes <= counter->most.bytes)

@@ -177,8 +177,10 @@ static uint64_t untouched_bytes(const RssSplit *split, const LineLevel *line)
 }
 
 /* Returns the resident live bytes. Room that the heap has gained goes first to blocks that were untouched. */
-static uint64_t estimate_lines(const RssSplit *split, RssPoint *point, uint64_t room_bytes)
+static uint64_t estimate_lines(const RssSplit *split, const SplitInput *input, uint64_t room_bytes)
 {
+    RssPoint *point = input->point;
+    uint64_t pool_bytes = 0;
     uint64_t all_untouched_bytes = 0;
     for (guint i = 0; i < point->lines->len; i++)
         all_untouched_bytes += untouched_bytes(split, &g_array_index(point->lines, LineLevel, i));
@@ -191,8 +193,12 @@ static uint64_t estimate_lines(const RssSplit *split, RssPoint *point, uint64_t 
         uint64_t bytes =
             amount_scaled(untouched_bytes(split, line), amount_share(still_bytes, all_untouched_bytes));
         line->resident_bytes = MIN(amount_less(line->live_bytes, bytes), room_bytes);
+        if (input->sampled_loans && sampled_loans_is_pool(input->sampled_loans, line->row)) {
+            pool_bytes += line->live_bytes;
+            line->resident_bytes = 0;
+        }
     }
-    return point->live_bytes - still_bytes;
+    return amount_less(point->live_bytes, still_bytes + pool_bytes);
 }
 
 bool rss_split_estimate(RssSplit *split, const SplitInput *input)
@@ -210,7 +216,7 @@ bool rss_split_estimate(RssSplit *split, const SplitInput *input)
         amount_less(input->anonymous_bytes, others_bytes(&sums) - read_bytes + parts[PART_OLDER]);
     uint64_t padding_bytes = (uint64_t)((double)then[PART_PADDING] * (double)point->live_blocks /
                                         (double)MAX(split->live_blocks, 1));
-    uint64_t live_bytes = estimate_lines(split, point, amount_less(heap_bytes, then[PART_PADDING]));
+    uint64_t live_bytes = estimate_lines(split, input, amount_less(heap_bytes, then[PART_PADDING]));
     parts[PART_LIVE] = MIN(live_bytes, heap_bytes);
     parts[PART_PADDING] = MIN(padding_bytes, heap_bytes - parts[PART_LIVE]);
     uint64_t free_bytes = amount_less(heap_bytes, parts[PART_LIVE] + parts[PART_PADDING]);

@@ -22,7 +22,8 @@ typedef struct {
     uint64_t anonymous_bytes;
     bool are_pieces_new; /* that is this point's reading */
     bool has_exact_files;
-    StaticData static_data; /* of the same reading as the pieces */
+    StaticData static_data;            /* of the same reading as the pieces */
+    const SampledLoans *sampled_loans; /* may be NULL */
 } SplitInput;
 
 /* Carries the last census on. Returns false if the heap has plainly changed its make-up since. */

@@ -339,7 +339,8 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
                         reading->anonymous_bytes,
                         reading->has_pages,
                         reading->has_exact_files,
-                        tracker->static_data};
+                        tracker->static_data,
+                        tracker->heap->sampled_loans};
     bool is_as_expected = rss_split_estimate(&tracker->split, &input);
     apply_statement(tracker, point, reading);
     if (memory_reading_fits_events(reading) && tracker->options.has_every_block) {
@@ -360,7 +361,8 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
         address_space_note_reported(tracker->space, update->batch);
     for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
          change++)
-        if (change->is_notable || (observer->wants_every_change && change->kind == BLOCK_ENDED))
+        if (change->is_notable ||
+            (observer->wants_every_change && change->kind == BLOCK_ENDED && !change->is_loan))
             note_end(tracker, change);
         else if (change->kind == BLOCK_LAY)
             note_freed_place(tracker, change);

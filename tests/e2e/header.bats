@@ -58,6 +58,20 @@ check_pool() {
     check_pool malloc
 }
 
+@test "a sampled pool counts once, though few of its chunks are known" {
+    local bytes program
+    for bytes in 8192 1048576; do
+        program=$(compile reporting_pool.c -I"$SOURCE_DIR/preload/api" -DCHUNK_BYTES=$bytes)
+        rm -rf "$LOGS"
+        HEAPPROF_SAMPLE=32K record "$program" malloc leak
+        assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line]')" "[\"leak\",$(line_of reporting_pool.c OBJECT)]"
+        assert_equal "$(report_query '.totals.peak_bytes / 40960000 | . > 0.8 and . < 1.25')" true
+    done
+    rm -rf "$LOGS"
+    HEAPPROF_SAMPLE=32K record "$program" malloc drain
+    assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.live_bytes < 4e6]')" '["unknown",true]'
+}
+
 @test "a pool in static data gets them too" {
     check_pool static
 }

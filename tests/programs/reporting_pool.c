@@ -6,10 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 20, BLOCK_BYTES = 512, BLOCK_COUNT = 80000 };
+#ifndef CHUNK_BYTES
+#define CHUNK_BYTES (1 << 20)
+#endif
+
+enum { BLOCK_BYTES = 512, BLOCK_COUNT = 80000 };
 
 static const char *source;
-static char reserve[48 * CHUNK_BYTES];
+static char reserve[48 << 20];
 static char *blocks[BLOCK_COUNT];
 static void *volatile kept;
 
