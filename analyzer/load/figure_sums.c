@@ -15,14 +15,20 @@ static void row_clear(void *row)
     details_clear(&((Row *)row)->details);
 }
 
+static GArray *rows_new(guint expected_count)
+{
+    GArray *rows = g_array_sized_new(FALSE, TRUE, sizeof(Row), expected_count);
+    g_array_set_clear_func(rows, row_clear);
+    large_array_advise_block(rows->data);
+    return rows;
+}
+
 FigureSums figure_sums_make(const GArray *suppressions)
 {
     FigureSums sums = {.suppressions = suppressions_copy(suppressions)};
     for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
-        sums.tables[table] = g_array_new(FALSE, table != SUMS_OF_STACKS,
-                                         table == SUMS_OF_STACKS ? sizeof(StackTotal) : sizeof(Row));
-        if (table != SUMS_OF_STACKS)
-            g_array_set_clear_func(sums.tables[table], row_clear);
+        sums.tables[table] =
+            table == SUMS_OF_STACKS ? g_array_new(FALSE, FALSE, sizeof(StackTotal)) : rows_new(0);
         sums.peaks[table] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     }
     return sums;
@@ -124,6 +130,12 @@ static Row *row_of(const Addition *addition, SumTable table, const Account *acco
 
 static void add_accounts(const Addition *addition, SumTable table, const Accounts *accounts)
 {
+    /* Rows that are added one by one would be moved again and again. */
+    GArray **rows = &addition->sums->tables[table];
+    if (!(*rows)->len && accounts->list->len) {
+        g_array_unref(*rows);
+        *rows = rows_new(accounts->list->len + 1);
+    }
     for (guint i = 0; i < accounts->list->len; i++) {
         const Account *account = accounts->list->pdata[i];
         Figures figures = figures_of(addition, &account->tally);

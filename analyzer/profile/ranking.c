@@ -32,10 +32,26 @@ uint64_t row_value(const Row *row, Figure figure, bool is_inclusive)
     }
 }
 
+typedef struct {
+    const Ranking *ranking;
+    const View *view;
+    const Row *leaders[FIGURE_PEAK + 1]; /* by each figure */
+} Order;
+
+static int compare_stacks(const StackTable *table, StackId a, StackId b)
+{
+    const StackNode *nodes = stack_table_stacks(table);
+    const Frame *frames = stack_table_frames(table);
+    for (; a != b && a >= STACK_FIRST && b >= STACK_FIRST; a = nodes[a].parent, b = nodes[b].parent)
+        if (frames[nodes[a].frame].file_address != frames[nodes[b].frame].file_address)
+            return COMPARE(frames[nodes[a].frame].file_address, frames[nodes[b].frame].file_address);
+    return COMPARE(MIN(a, STACK_FIRST), MIN(b, STACK_FIRST));
+}
+
 static int compare_places(const Row *a, const Row *b)
 {
-    if (!a->location || !b->location)
-        return a->location || b->location ? COMPARE(!a->location, !b->location) : COMPARE(a->id, b->id);
+    if (!a->location || !b->location || a->location == b->location)
+        return COMPARE(!a->location, !b->location);
     int order = COMPARE(a->location->code_class, b->location->code_class);
     if (!order)
         order = g_strcmp0(a->location->file, b->location->file);
@@ -53,7 +69,8 @@ static int compare_rows(const void *first, const void *second, void *data)
 {
     const Row *a = *(const Row *const *)first;
     const Row *b = *(const Row *const *)second;
-    const Ranking *ranking = data;
+    const Order *order = data;
+    const Ranking *ranking = order->ranking;
     uint64_t held_by_a = held_bytes(a, ranking->is_inclusive);
     uint64_t held_by_b = held_bytes(b, ranking->is_inclusive);
     if (ranking->is_by_memory && held_by_a != held_by_b)
@@ -66,63 +83,73 @@ static int compare_rows(const void *first, const void *second, void *data)
         if (of_a != of_b)
             return COMPARE(of_b, of_a);
     }
-    int order = COMPARE(b->inclusive[FIGURE_CALLS], a->inclusive[FIGURE_CALLS]);
-    return order ? order : compare_places(a, b);
+    return COMPARE(b->inclusive[FIGURE_CALLS], a->inclusive[FIGURE_CALLS]) ?: compare_places(a, b)
+           ?: compare_stacks(order->view->profile->stack_table, a->stack, b->stack) ?: COMPARE(a->id, b->id);
 }
 
-/* The row's greatest share of the calls, the bytes or the peak. */
-static double prominence(const Row *row, const Figures *whole, bool is_inclusive)
+/* Keeps the first so many, in order. Of a million rows, nearly all are turned away by one comparison. */
+static void keep_first(GPtrArray *rows, size_t count, GCompareDataFunc compare, Order *order)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    void *last = NULL;
+    for (guint i = 0; i < rows->len; i++) {
+        if (!last || compare(&rows->pdata[i], &last, order) < 0)
+            g_ptr_array_add(kept, rows->pdata[i]);
+        if (kept->len < 2 * count && i + 1 < rows->len)
+            continue;
+        g_ptr_array_sort_with_data(kept, compare, order);
+        g_ptr_array_set_size(kept, (int)count);
+        last = kept->pdata[count - 1];
+    }
+    g_ptr_array_set_size(rows, 0);
+    g_ptr_array_extend(rows, kept, NULL, NULL);
+}
+
+/* The row's greatest share of the calls, the bytes or the peak. The leader by each of those is above all. */
+static double prominence(const Row *row, const Order *order)
 {
     double share = 0;
-    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_PEAK; figure++)
-        share =
-            MAX(share, (double)row_value(row, figure, is_inclusive) / (double)MAX(whole->main[figure], 1));
-    return share;
+    int lead = 0;
+    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_PEAK; figure++) {
+        share = MAX(share, (double)row_value(row, figure, order->ranking->is_inclusive) /
+                               (double)MAX(order->view->totals.main[figure], 1));
+        lead += row == order->leaders[figure] ? 16 >> figure : 0;
+    }
+    return share + lead;
 }
 
-typedef struct {
-    const Row *row;
-    double score;
-} Scored;
-
-static int compare_scores(const void *first, const void *second)
+static int compare_prominence(const void *first, const void *second, void *order)
 {
-    return COMPARE(((const Scored *)second)->score, ((const Scored *)first)->score);
+    return COMPARE(prominence(*(const Row *const *)second, order),
+                   prominence(*(const Row *const *)first, order))
+               ?: compare_rows(first, second, order);
 }
 
-/* Keeps the leader by each of calls, bytes and peak, then the most prominent of the rest. */
-static void keep_prominent(GPtrArray *rows, const Figures *whole, const Ranking *ranking)
+static void find_leaders(const GPtrArray *rows, Order *order)
 {
-    g_autoptr(GArray) scored = g_array_sized_new(FALSE, FALSE, sizeof(Scored), rows->len);
+    bool is_inclusive = order->ranking->is_inclusive;
     for (guint i = 0; i < rows->len; i++) {
-        Scored entry = {rows->pdata[i], prominence(rows->pdata[i], whole, ranking->is_inclusive)};
-        g_array_append_val(scored, entry);
+        const Row *row = rows->pdata[i];
+        for (Figure key = FIGURE_CALLS; key <= FIGURE_PEAK; key++) {
+            const Row **leader = &order->leaders[key];
+            if (!*leader || (COMPARE(row_value(*leader, key, is_inclusive), row_value(row, key, is_inclusive))
+                                 ?: compare_rows(&row, leader, order)) < 0)
+                *leader = row;
+        }
     }
-    for (Figure key = FIGURE_CALLS; key <= FIGURE_PEAK; key++) {
-        guint leader = 0;
-        for (guint i = 1; i < rows->len; i++)
-            if (row_value(rows->pdata[i], key, ranking->is_inclusive) >
-                row_value(rows->pdata[leader], key, ranking->is_inclusive))
-                leader = i;
-        g_array_index(scored, Scored, leader).score += 16 >> key;
-    }
-    g_array_sort(scored, compare_scores);
-    g_ptr_array_set_size(rows, 0);
-    for (guint i = 0; i < ranking->top; i++)
-        g_ptr_array_add(rows, (void *)g_array_index(scored, Scored, i).row);
 }
 
-/* Keeps the wanted lines that are among the rows, then the first of the rest. */
-static void keep_wanted(GPtrArray *rows, const View *view, const Ranking *ranking)
+/* The wanted lines come first, in their own order. */
+static int compare_wishes(const void *first, const void *second, void *data)
 {
-    guint kept = 0;
-    for (guint i = 0; i < ranking->wanted_lines->len; i++) {
-        const Row *row = &view->lines[g_array_index(ranking->wanted_lines, RowId, i)];
-        guint place = 0;
-        if (g_ptr_array_find(rows, row, &place) && place >= kept)
-            g_ptr_array_insert(rows, (int)kept++, g_ptr_array_remove_index(rows, place));
+    const Order *order = data;
+    const GArray *wanted = order->ranking->wanted_lines;
+    for (guint i = 0; i < wanted->len; i++) {
+        const Row *row = &order->view->lines[g_array_index(wanted, RowId, i)];
+        if (row == *(const Row *const *)first || row == *(const Row *const *)second)
+            return COMPARE(row == *(const Row *const *)second, row == *(const Row *const *)first);
     }
-    g_ptr_array_set_size(rows, (int)ranking->top);
+    return compare_rows(first, second, data);
 }
 
 GPtrArray *view_rank_rows(const View *view, GroupKind kind, const Ranking *ranking, size_t *row_count)
@@ -135,14 +162,17 @@ GPtrArray *view_rank_rows(const View *view, GroupKind kind, const Ranking *ranki
                                                           : row_allocates(&all[id]))
             g_ptr_array_add(rows, (void *)&all[id]);
     *row_count = rows->len;
-    g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
-    if (!ranking->top || ranking->top >= rows->len)
-        return rows;
-    if (ranking->is_by_memory && ranking->wanted_lines)
-        keep_wanted(rows, view, ranking);
-    else if (ranking->sort == FIGURE_NONE && !ranking->is_by_memory)
-        keep_prominent(rows, &view->totals, ranking);
-    g_ptr_array_set_size(rows, (int)ranking->top);
-    g_ptr_array_sort_with_data(rows, compare_rows, (void *)ranking);
+    Order order = {ranking, .view = view};
+    bool is_prominent = ranking->sort == FIGURE_NONE && !ranking->is_by_memory;
+    if (ranking->top && ranking->top < rows->len) {
+        if (is_prominent)
+            find_leaders(rows, &order);
+        keep_first(rows, ranking->top,
+                   is_prominent                                     ? compare_prominence
+                   : ranking->is_by_memory && ranking->wanted_lines ? compare_wishes
+                                                                    : compare_rows,
+                   &order);
+    }
+    g_ptr_array_sort_with_data(rows, compare_rows, &order);
     return rows;
 }

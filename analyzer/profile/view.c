@@ -32,15 +32,20 @@ static void choose_stacks(OwnedView *owned, Selection *selection)
     view->stack_count = owned->stacks ? owned->stacks->len : profile->stack_count;
 }
 
-static GArray *copy_rows(const void *rows, guint count, guint least_count, GroupKind kind)
+static GArray *number_rows(GArray *rows, guint least_count, GroupKind kind)
 {
-    GArray *copy = g_array_new(FALSE, TRUE, sizeof(Row));
-    g_array_set_size(g_array_append_vals(copy, rows, count), MAX(count, least_count));
-    for (RowId id = 0; id < copy->len; id++) {
-        g_array_index(copy, Row, id).kind = kind;
-        g_array_index(copy, Row, id).id = id;
+    g_array_set_size(rows, MAX(rows->len, least_count));
+    for (RowId id = 0; id < rows->len; id++) {
+        g_array_index(rows, Row, id).kind = kind;
+        g_array_index(rows, Row, id).id = id;
     }
-    return copy;
+    return rows;
+}
+
+static GArray *copy_lines(const void *rows, guint count, guint least_count)
+{
+    return number_rows(g_array_append_vals(g_array_new(FALSE, TRUE, sizeof(Row)), rows, count), least_count,
+                       GROUP_LINE);
 }
 
 static void make_rows(OwnedView *owned, Selection *selection, SelectedRows rows)
@@ -48,10 +53,9 @@ static void make_rows(OwnedView *owned, Selection *selection, SelectedRows rows)
     View *view = &owned->view;
     const Profile *profile = view->profile;
     GroupKind kind = view->selection.group;
-    owned->lines = view_is_filtered(view)
-                       ? copy_rows(rows.lines->data, rows.lines->len, profile->line_count, GROUP_LINE)
-                       : copy_rows(profile->lines, profile->line_count, 1, GROUP_LINE);
-    owned->groups = copy_rows(rows.groups->data, rows.groups->len, 1, kind);
+    owned->lines = view_is_filtered(view) ? copy_lines(rows.lines->data, rows.lines->len, profile->line_count)
+                                          : copy_lines(profile->lines, profile->line_count, 1);
+    owned->groups = number_rows(g_array_ref(rows.groups), 1, kind);
     for (RowId id = ROW_NONE + 1; id < profile->line_count; id++)
         g_array_index(owned->lines, Row, id).location = profile->lines[id].location;
     view->cut_stack_calls = !view_is_filtered(view)

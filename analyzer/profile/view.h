@@ -24,7 +24,7 @@ typedef struct {
 /* The figures that SelectionTrackers kept, summed over the processes: arrays of Row, by RowId. */
 typedef struct {
     const GArray *lines;
-    const GArray *groups;
+    GArray *groups; /* the view completes these in place, as there may be millions */
     uint64_t highest_peak_bytes;
 } SelectedRows;
 
