@@ -8,6 +8,8 @@
 #include "analyzer/base/hash.h"
 #include "analyzer/profile/stack_links.h"
 
+enum { SEARCHED_BRANCHES = 8 };
+
 /* From `first` up to `end` in depth-first order. */
 typedef struct {
     uint32_t first;
@@ -35,7 +37,7 @@ typedef struct {
     Prefix *prefixes;
     GPtrArray *branch_of_frame; /* all NULL between two branchings */
     GHashTable *row_roots;      /* by TreeFrame */
-    GHashTable *edges;          /* a parent and a frame to their node, for the first so many nodes */
+    GHashTable *edges; /* a parent and a frame to their node, for branches past the SEARCHED_BRANCHES */
 } Tree;
 
 static void node_free(void *data)
@@ -103,7 +105,7 @@ static bool *find_outermost_own(Tree *tree, const StackTable *table)
 static void order_stacks(Tree *tree, const View *view, const double *weights)
 {
     StackLinks *links = tree->links;
-    StackRun *runs = tree->runs = g_new0(StackRun, tree->stack_count);
+    StackRun *runs = tree->runs = LARGE_ARRAY_NEW(StackRun, tree->stack_count);
     for (StackId stack = tree->stack_count; stack-- > 0;) {
         if (links[stack].total && weights && weights[links[stack].total - 1] <= 0)
             links[stack].total = 0;
@@ -111,7 +113,7 @@ static void order_stacks(Tree *tree, const View *view, const double *weights)
         for (StackId child = links[stack].first_child; child; child = links[child].next_sibling)
             runs[stack].end += runs[child].end;
     }
-    Prefix *prefixes = tree->prefixes = g_new0(Prefix, runs[STACK_ROOT].end + 1);
+    Prefix *prefixes = tree->prefixes = LARGE_ARRAY_NEW(Prefix, runs[STACK_ROOT].end + 1);
     for (StackId stack = 0; stack < tree->stack_count; stack++) {
         uint32_t next = runs[stack].first;
         if (links[stack].total)
@@ -217,14 +219,46 @@ static void branch_out(Tree *tree, CallNode *node, GPtrArray *branches)
     g_clear_pointer(&node->walkers, g_array_unref);
 }
 
+/* A node that is not attached yet. Its keys are copied, so that ordering them reads no node. */
+typedef struct {
+    double weight;
+    uint32_t parent_id;
+    uint32_t place; /* among its parent's branches */
+    CallNode *node;
+} Candidate;
+
 /* Of equal weights the later comes first, so that a stack is finished before another is begun. */
-static int compare_candidates(const void *first, const void *second, void *context G_GNUC_UNUSED)
+static bool comes_before(const Candidate *a, const Candidate *b)
 {
-    const CallNode *a = first;
-    const CallNode *b = second;
     if (a->weight != b->weight)
-        return a->weight < b->weight ? 1 : -1;
-    return COMPARE(b->parent->id, a->parent->id);
+        return a->weight > b->weight;
+    return a->parent_id != b->parent_id ? a->parent_id > b->parent_id : a->place > b->place;
+}
+
+/* The candidates are a binary heap. */
+static void add_candidate(GArray *candidates, Candidate added)
+{
+    guint at = candidates->len;
+    Candidate *all = &g_array_index(g_array_set_size(candidates, at + 1), Candidate, 0);
+    for (; at && comes_before(&added, &all[(at - 1) / 2]); at = (at - 1) / 2)
+        all[at] = all[(at - 1) / 2];
+    all[at] = added;
+}
+
+static CallNode *take_heaviest(GArray *candidates)
+{
+    Candidate *all = &g_array_index(candidates, Candidate, 0);
+    CallNode *node = all->node;
+    guint count = --candidates->len;
+    guint at = 0;
+    for (guint child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && comes_before(&all[child + 1], &all[child]);
+        if (!comes_before(&all[child], &all[count]))
+            break;
+        all[at] = all[child];
+    }
+    all[at] = all[count];
+    return node;
 }
 
 void call_tree_grow(CallTree *public, size_t most_nodes)
@@ -237,7 +271,7 @@ void call_tree_grow(CallTree *public, size_t most_nodes)
     for (uint32_t i = 0; public->frames.style.direction == TOWARDS_CALLERS && i < tree->runs[STACK_ROOT].end;
          i++)
         add_walker(tree, node, (Walker){stack_at(tree, i), 0, {i, i + 1}});
-    g_autoptr(GSequence) candidates = g_sequence_new(NULL);
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     g_autoptr(GPtrArray) branches = g_ptr_array_new();
     for (;;) {
         branch_out(tree, node, branches);
@@ -248,17 +282,17 @@ void call_tree_grow(CallTree *public, size_t most_nodes)
             node = attach(public, g_ptr_array_steal_index(branches, 0));
             continue;
         }
-        while (branches->len)
-            g_sequence_insert_sorted(candidates, g_ptr_array_steal_index(branches, branches->len - 1),
-                                     compare_candidates, NULL);
-        if (public->nodes->len > most_nodes || g_sequence_is_empty(candidates))
+        for (guint i = 0; i < branches->len; i++) {
+            CallNode *branch = branches->pdata[i];
+            add_candidate(candidates, (Candidate){branch->weight, node->id, i, branch});
+        }
+        g_ptr_array_set_size(branches, 0);
+        if (public->nodes->len > most_nodes || !candidates->len)
             break;
-        node = attach(public, g_sequence_get(g_sequence_get_begin_iter(candidates)));
-        g_sequence_remove(g_sequence_get_begin_iter(candidates));
+        node = attach(public, take_heaviest(candidates));
     }
-    for (GSequenceIter *at = g_sequence_get_begin_iter(candidates); !g_sequence_iter_is_end(at);
-         at = g_sequence_iter_next(at)) {
-        CallNode *left = g_sequence_get(at);
+    for (guint at = 0; at < candidates->len; at++) {
+        CallNode *left = g_array_index(candidates, Candidate, at).node;
         for (guint i = 0; i < left->walkers->len; i++)
             place_stacks(tree, g_array_index(left->walkers, Walker, i).stacks, left->parent, false);
         node_free(left);
@@ -273,11 +307,19 @@ static void *edge_key(const CallNode *parent, const TreeFrame *frame)
 CallNode *call_tree_add_branch(CallTree *public, CallNode *node, const TreeFrame *frame)
 {
     Tree *tree = (Tree *)public;
-    for (guint id = g_hash_table_size(tree->edges) + 1; id < public->nodes->len; id++) {
-        CallNode *known = call_tree_node(public, id);
-        g_hash_table_insert(tree->edges, edge_key(known->parent, known->frame), known);
+    guint count = node->branches ? node->branches->len : 0;
+    CallNode *branch = NULL;
+    for (guint i = 0; i < MIN(count, SEARCHED_BRANCHES) && !branch; i++)
+        branch =
+            ((const CallNode *)node->branches->pdata[i])->frame == frame ? node->branches->pdata[i] : NULL;
+    /* Those that the table lacks are the last. */
+    for (guint i = count; i > SEARCHED_BRANCHES; i--) {
+        CallNode *known = node->branches->pdata[i - 1];
+        if (!g_hash_table_insert(tree->edges, edge_key(node, known->frame), known))
+            break;
     }
-    CallNode *branch = g_hash_table_lookup(tree->edges, edge_key(node, frame));
+    if (!branch && count > SEARCHED_BRANCHES)
+        branch = g_hash_table_lookup(tree->edges, edge_key(node, frame));
     return branch ? branch : attach(public, g_memdup2(&(CallNode){frame, .parent = node}, sizeof *node));
 }
 

@@ -34,7 +34,7 @@ void firefox_table_write(const FirefoxTable *table, const char *columns, JsonWri
             else if (value == CELL_NULL)
                 json_put_null(json, NULL);
             else if (*rest == '/')
-                json_put_real(json, NULL, (double)value / 1000);
+                json_put_thousandths(json, NULL, (uint64_t)value);
             else
                 json_put_integer(json, NULL, value);
         }

@@ -66,11 +66,13 @@ static uint32_t *choose_tracks(GArray *tracks, const Profile *profile)
 static void add_cohorts(const Export *export, FirefoxTracks *made, const ProfileProcess *process,
                         const uint32_t *track_numbers, const IdMap *has_live_blocks)
 {
-    g_autoptr(History) history = history_coarsen(process->history, made->axis.shift);
+    const History *history = process->history;
+    unsigned shift = (unsigned)amount_less(made->axis.shift, history->axis.shift);
     for (guint i = 0; i < history->cells->len; i++) {
         const Cell *cell = history_cell(history, i);
         const Track *track = history_track(history, cell->track);
-        Cohort cohort = {history->first_bucket + cell->born, history->first_bucket + cell->bucket,
+        Cohort cohort = {(history->first_bucket + cell->born) >> shift,
+                         (history->first_bucket + cell->bucket) >> shift,
                          id_map_get(&export->tips->node_of_stack, track->stack), cell->calls, cell->bytes};
         /* Suppressed blocks are not live at the end, so they are freed just before it. */
         if (cell->bucket == BUCKET_NEVER)
@@ -82,23 +84,54 @@ static void add_cohorts(const Export *export, FirefoxTracks *made, const Profile
     }
 }
 
-static int compare_cohorts(const void *first, const void *second)
+typedef enum { KEY_ENDED, KEY_NODE, KEY_BORN, KEY_COUNT } CohortKey;
+
+/* COHORT_LIVE becomes 0, so that all keys are short. */
+static inline uint64_t cohort_key(const Cohort *cohort, CohortKey key)
 {
-    const Cohort *a = first;
-    const Cohort *b = second;
-    if (a->born != b->born)
-        return a->born < b->born ? -1 : 1;
-    return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->ended, b->ended);
+    return key == KEY_ENDED ? cohort->ended + 1 : key == KEY_NODE ? cohort->node : cohort->born;
+}
+
+/* A radix sort, as there can be millions. */
+static void sort_cohorts(Cohort *cohorts, guint count)
+{
+    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+    for (CohortKey key = 0; key < KEY_COUNT; key++) {
+        uint64_t bits = 0;
+        for (guint i = 0; i < count; i++)
+            bits |= cohort_key(&cohorts[i], key);
+        for (unsigned shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS) {
+            g_autofree Cohort *copy =
+                memcpy(LARGE_ARRAY_NEW(Cohort, count), cohorts, count * sizeof *cohorts);
+            guint starts[DIGITS + 1] = {0};
+            for (guint i = 0; i < count; i++)
+                starts[(cohort_key(&copy[i], key) >> shift) % DIGITS + 1]++;
+            for (size_t digit = 1; digit < DIGITS; digit++)
+                starts[digit] += starts[digit - 1];
+            for (guint i = 0; i < count; i++)
+                cohorts[starts[(cohort_key(&copy[i], key) >> shift) % DIGITS]++] = copy[i];
+        }
+    }
+}
+
+static void double_buckets(GArray *cohorts)
+{
+    for (guint i = 0; i < cohorts->len; i++) {
+        Cohort *cohort = &g_array_index(cohorts, Cohort, i);
+        cohort->born /= 2;
+        cohort->ended = cohort->ended == COHORT_LIVE ? COHORT_LIVE : cohort->ended / 2;
+    }
 }
 
 /* Sorts them, and sums the equal ones. Returns how many are left. */
 static size_t join_cohorts(GArray *cohorts)
 {
-    g_array_sort(cohorts, compare_cohorts);
     Cohort *all = (Cohort *)(void *)cohorts->data;
+    sort_cohorts(all, cohorts->len);
     guint count = 0;
     for (guint i = 0; i < cohorts->len; i++) {
-        if (count && compare_cohorts(&all[count - 1], &all[i]) == 0) {
+        const Cohort *last = count ? &all[count - 1] : NULL;
+        if (last && last->born == all[i].born && last->node == all[i].node && last->ended == all[i].ended) {
             all[count - 1].calls += all[i].calls;
             all[count - 1].bytes += all[i].bytes;
         } else {
@@ -120,11 +153,9 @@ FirefoxTracks firefox_tracks_make(const Export *export)
         id_map_set(&has_live_blocks, export->view->stacks[i].stack,
                    export->view->stacks[i].figures.live_blocks > 0);
     uint64_t least_buckets = CLAMP(export->most_nodes / NODES_PER_LEAST_BUCKET, 1, LEAST_BUCKETS);
+    for (uint32_t i = 0; i < profile->process_count; i++)
+        add_cohorts(export, &made, &profile->processes[i], track_numbers, &has_live_blocks);
     for (;; made.axis.shift++) {
-        for (guint i = 0; i < made.tracks->len; i++)
-            g_array_set_size(g_array_index(made.tracks, FirefoxTrack, i).cohorts, 0);
-        for (uint32_t i = 0; i < profile->process_count; i++)
-            add_cohorts(export, &made, &profile->processes[i], track_numbers, &has_live_blocks);
         size_t count = 0;
         for (guint i = 0; i < made.tracks->len; i++)
             count += join_cohorts(g_array_index(made.tracks, FirefoxTrack, i).cohorts);
@@ -132,6 +163,8 @@ FirefoxTracks firefox_tracks_make(const Export *export)
             time_axis_bucket(made.axis, profile->end_ns) - time_axis_bucket(made.axis, profile->start_ns);
         if (count <= export->max_bytes / FILE_BYTES_PER_COHORT || buckets < 2 * least_buckets)
             break;
+        for (guint i = 0; i < made.tracks->len; i++)
+            double_buckets(g_array_index(made.tracks, FirefoxTrack, i).cohorts);
     }
     id_map_clear(&has_live_blocks);
     return made;

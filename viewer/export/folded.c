@@ -15,8 +15,8 @@ static void write_folded(const Export *export)
         const Tip *tip = &g_array_index(tips, Tip, i);
         g_autoptr(GArray) path = tips_path(tip->node);
         for (guint depth = path->len; depth-- > 0;) {
-            fputs(labels[g_array_index(path, uint32_t, depth)], export->stream);
-            fputc(depth ? ';' : ' ', export->stream);
+            fputs_unlocked(labels[g_array_index(path, uint32_t, depth)], export->stream);
+            putc_unlocked(depth ? ';' : ' ', export->stream);
         }
         fprintf(export->stream, "%" PRIu64 "\n", tip->figures.main[export->figure]);
     }

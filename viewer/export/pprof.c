@@ -13,7 +13,7 @@ typedef struct {
 
 static void append_bytes(ProtobufCBuffer *buffer, size_t length, const uint8_t *bytes)
 {
-    fwrite(bytes, 1, length, ((Writer *)buffer)->stream);
+    fwrite_unlocked(bytes, 1, length, ((Writer *)buffer)->stream);
 }
 
 static void write_piece(Writer *writer, const Pprof__Profile *piece)

@@ -75,8 +75,11 @@ void tips_clear(Tips *tips)
 
 GArray *tips_path(const CallNode *node)
 {
-    GArray *path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (; node->frame; node = node->parent)
-        g_array_append_vals(path, &node->frame->index, 1);
+    guint depth = 0;
+    for (const CallNode *outer = node; outer->frame; outer = outer->parent)
+        depth++;
+    GArray *path = g_array_set_size(g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), depth), depth);
+    for (guint i = 0; i < depth; i++, node = node->parent)
+        g_array_index(path, uint32_t, i) = node->frame->index;
     return path;
 }

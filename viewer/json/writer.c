@@ -34,8 +34,25 @@ static void encode(JsonWriter *json, json_t *value)
     json_decref(value);
 }
 
+/* Nearly every key and name needs no escape, and encoding those would take most of the time. */
+static bool put_if_plain(const JsonWriter *json, const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' && text[length] != '\\' &&
+           (text[length] != '<' || json->layout != LAYOUT_SCRIPT))
+        length++;
+    if (text[length] || (json->layout == LAYOUT_SCRIPT && length > JSON_SCRIPT_TEXT_BYTES))
+        return false;
+    fputc_unlocked('"', json->stream);
+    fwrite_unlocked(text, 1, length, json->stream);
+    fputc_unlocked('"', json->stream);
+    return true;
+}
+
 static void encode_text(JsonWriter *json, const char *text)
 {
+    if (put_if_plain(json, text))
+        return;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     if (json->layout != LAYOUT_SCRIPT || strlen(valid) <= JSON_SCRIPT_TEXT_BYTES) {
         encode(json, json_string_nocheck(valid));
@@ -54,15 +71,10 @@ static void begin_value(JsonWriter *json, const char *key)
         fprintf(json->stream, "\n%*s", 2 * (int)json->depth, "");
     if (!key)
         return;
-    /* Nearly every key is a plain word, and encoding those would take most of the time. */
-    if (key[strspn(key, G_CSET_a_2_z G_CSET_A_2_Z "_")]) {
-        encode_text(json, key);
-    } else {
-        fputc_unlocked('"', json->stream);
-        fputs_unlocked(key, json->stream);
-        fputc_unlocked('"', json->stream);
-    }
-    fputs_unlocked(breaks_lines(json) ? ": " : ":", json->stream);
+    encode_text(json, key);
+    fputc_unlocked(':', json->stream);
+    if (breaks_lines(json))
+        fputc_unlocked(' ', json->stream);
 }
 
 static void begin_container(JsonWriter *json, const char *key, bool is_array)
@@ -118,7 +130,19 @@ void json_put_integer(JsonWriter *json, const char *key, int64_t number)
     } while (rest /= 10);
     if (number < 0)
         *--start = '-';
-    fwrite_unlocked(start, 1, (size_t)(digits + sizeof digits - start), json->stream);
+    while (start < digits + sizeof digits)
+        putc_unlocked(*start++, json->stream);
+}
+
+void json_put_thousandths(JsonWriter *json, const char *key, uint64_t count)
+{
+    json_put_count(json, key, count / 1000);
+    putc_unlocked('.', json->stream);
+    unsigned rest = count % 1000;
+    do {
+        putc_unlocked('0' + (int)(rest / 100), json->stream);
+        rest = rest % 100 * 10;
+    } while (rest);
 }
 
 void json_put_real(JsonWriter *json, const char *key, double number)

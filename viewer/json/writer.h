@@ -1,7 +1,7 @@
 /*
- * The one writer of JSON. It streams, so no output is ever held as a tree. jansson encodes the strings and
- * reals. Text may hold any bytes, and is repaired to UTF-8. A failed write is left in the stream's error
- * flag.
+ * The one writer of JSON. It streams, so no output is ever held as a tree. jansson encodes reals, and strings
+ * that need escapes. Text may hold any bytes, and is repaired to UTF-8. A failed write is left in the
+ * stream's error flag.
  */
 #pragma once
 
@@ -38,6 +38,7 @@ void json_put_null(JsonWriter *json, const char *key);
 void json_put_flag(JsonWriter *json, const char *key, bool flag);
 void json_put_integer(JsonWriter *json, const char *key, int64_t number);
 void json_put_real(JsonWriter *json, const char *key, double number);
+void json_put_thousandths(JsonWriter *json, const char *key, uint64_t count);
 
 /* Stops at the greatest signed number, which is all that many readers take. */
 void json_put_count(JsonWriter *json, const char *key, uint64_t count);
