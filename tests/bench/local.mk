@@ -43,3 +43,9 @@ bench-scale: all
 	@$(RUN_BENCH)/scale $(DIMENSIONS)
 
 EXTRA_DIST += tests/bench/replay_accuracy.sh
+
+# `make soak` takes 20 minutes, and is no part of `make bench`. `make soak SOAK='3 1'` takes 3, with --keep 1M.
+EXTRA_DIST += tests/bench/soak
+.PHONY: soak
+soak: all
+	@$(RUN_BENCH)/soak $(SOAK)
