@@ -1,8 +1,10 @@
-/* Keeps a reader one refresh behind the recorder's readings, and compares what it assumed with the log. */
+/* Keeps a reader a little behind the recorder's readings, and compares what it assumed with the log. */
 #include "analyzer/load/head_start.h"
 
 /* Each keeps its heap until the run has ended. A short process is soon read then. */
 enum { ANY_PROCESSES = 8, MOST_PROCESSES = 64, LONG_PROCESS_EVENTS = 64 << 10 };
+
+enum { AGE_PER_LAG = 16, LONGEST_LAG_NS = 2000000000 };
 
 /* A bounded log is soon read at the end, and would be folded away under its reader. */
 bool head_start_is_due(const LogInfo *log, const LogProcess *process, unsigned other_count)
@@ -32,11 +34,19 @@ HeadStart head_start_make(const LogInfo *log, const LogProcess *process)
     return (HeadStart){process->start_ns, .traits = traits_of(log)};
 }
 
-/* A thread that loses its core may write an event some time after its date. */
-void head_start_extend(HeadStart *start, const LogProcess *process)
+/*
+ * A thread that loses its core may write an event long after its date. The longer a process has run, the more it
+ * would cost to start again, and the less a lag matters.
+ */
+void head_start_extend(HeadStart *start, const LogProcess *process, bool has_threads)
 {
+    uint64_t lag_ns = has_threads ? MIN(amount_less(start->known_ns, start->start_ns) / AGE_PER_LAG, LONGEST_LAG_NS) : 0;
+    gint64 now_us = g_get_monotonic_time();
+    if (process->end == LOG_END_NONE && (uint64_t)(now_us - start->known_us) * 1000 < lag_ns)
+        return;
     start->goal_ns = process->end == LOG_END_NONE ? start->known_ns : process->own_reading_ns;
     start->known_ns = process->own_reading_ns;
+    start->known_us = now_us;
 }
 
 /* The reader gives a late event the time that it has reached. Others of that time come before the reading. */

@@ -13,7 +13,8 @@
 typedef struct {
     uint64_t start_ns; /* these two are what is assumed */
     uint64_t traits;
-    uint64_t known_ns; /* of the recorder's last reading, as of the last refresh */
+    uint64_t known_ns; /* of the recorder's last reading, as of a refresh */
+    gint64 known_us; /* when that was */
     uint64_t goal_ns;  /* of the reading to stop at */
     uint64_t stop_ns;  /* of the last that was reached */
 } HeadStart;
@@ -24,7 +25,7 @@ bool head_start_is_due(const LogInfo *log, const LogProcess *process, unsigned o
 HeadStart head_start_make(const LogInfo *log, const LogProcess *process);
 
 /* Moves the goal. Call it once after each refresh of the log. */
-void head_start_extend(HeadStart *start, const LogProcess *process);
+void head_start_extend(HeadStart *start, const LogProcess *process, bool has_threads);
 
 static inline bool head_start_is_at_goal(const HeadStart *start)
 {

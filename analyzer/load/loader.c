@@ -120,22 +120,6 @@ static void note_failure(Loader *loader, GError *error)
         loader->first_failure = error;
 }
 
-static void check_head_starts(Loader *loader, OpenLog *log, bool had_user_code)
-{
-    const OpenLog *early = log->earlier ?: log;
-    if (log->earlier)
-        log_file_refresh(early->file);
-    loader->is_spoilt |= early->processes.length &&
-                         (!log->file || had_user_code != log->has_user_code ||
-                          !open_log_head_starts_hold(early, early) || !open_log_head_starts_hold(early, log));
-    for (const GList *link = log->processes.head; link; link = link->next) {
-        OpenProcess *process = link->data;
-        head_start_extend(&process->head_start, open_log_process(log, process->index));
-    }
-    /* A process that was passed over may have become worth it. */
-    log->process_count = 0;
-}
-
 static bool refresh_log(Loader *loader, OpenLog *log)
 {
     GError *error = NULL;
@@ -159,7 +143,7 @@ static bool refresh_log(Loader *loader, OpenLog *log)
     g_autoptr(GList) modules = log->file && !log->has_user_code ? log_file_modules(log->file) : NULL;
     log->has_user_code |= symbolizer_has_user_code(loader->context->symbolizer, modules);
     if (loader->options.is_head_start || log->earlier)
-        check_head_starts(loader, log, had_user_code);
+        loader->is_spoilt |= !open_log_review_head_starts(log, had_user_code);
     return log->file;
 }
 
@@ -194,7 +178,7 @@ static OpenProcess *open_process(Loader *loader, const OpenLog *log, uint32_t in
     process->index = index;
     if (loader->options.is_head_start) {
         process->head_start = head_start_make(log_file_info(log->file), logged);
-        head_start_extend(&process->head_start, logged);
+        head_start_extend(&process->head_start, logged, false);
         loader->head_start_count++;
     } else if (!log->written_us) {
         log_reader_read_ahead(process->reader);
@@ -367,16 +351,8 @@ void loader_conclude(Loader *loader, const LogSet *logs)
     log_notes_free(loader->notes);
     loader->notes = log_notes_new(loader->context->strings, logs);
     start_round(loader, logs, true);
-    for (OpenLog *log; (log = g_queue_pop_head(&early));) {
-        GList *link = log->processes.length ? loader->logs.head : NULL;
-        while (link && !g_str_equal(((const OpenLog *)link->data)->path, log->path))
-            link = link->next;
-        loader->is_spoilt |= log->processes.length && !link;
-        if (link)
-            ((OpenLog *)link->data)->earlier = log;
-        else
-            open_log_free(log);
-    }
+    for (OpenLog *log; (log = g_queue_pop_head(&early));)
+        loader->is_spoilt |= !open_log_hand_over(log, &loader->logs);
     loader->is_spoilt |= symbolizer_has_overwritten_file(loader->context->symbolizer);
 }
 

@@ -90,7 +90,7 @@ bool open_log_has_parent_of(const OpenLog *log, const LogProcess *process)
     return false;
 }
 
-bool open_log_head_starts_hold(const OpenLog *log, const OpenLog *later)
+static bool head_starts_hold(const OpenLog *log, const OpenLog *later)
 {
     const LogInfo *info = log_file_info(later->file);
     guint held_count = 0;
@@ -100,6 +100,36 @@ bool open_log_head_starts_hold(const OpenLog *log, const OpenLog *later)
                                                open_log_process(later, i));
     }
     return held_count == log->processes.length && log->offset_ns == later->offset_ns;
+}
+
+bool open_log_review_head_starts(OpenLog *log, bool had_user_code)
+{
+    const OpenLog *early = log->earlier ?: log;
+    if (log->earlier)
+        log_file_refresh(early->file);
+    for (const GList *link = log->processes.head; link; link = link->next) {
+        OpenProcess *process = link->data;
+        head_start_extend(&process->head_start, open_log_process(log, process->index),
+                          heap_thread_count(process->pass->heap) > 1);
+    }
+    /* A process that was passed over may have become worth it. */
+    log->process_count = 0;
+    return !early->processes.length || (log->file && had_user_code == log->has_user_code &&
+                                        head_starts_hold(early, early) && head_starts_hold(early, log));
+}
+
+bool open_log_hand_over(OpenLog *early, const GQueue *logs)
+{
+    bool has_head_starts = early->processes.length;
+    for (const GList *link = has_head_starts ? logs->head : NULL; link; link = link->next) {
+        OpenLog *log = link->data;
+        if (g_str_equal(log->path, early->path)) {
+            log->earlier = early;
+            return true;
+        }
+    }
+    open_log_free(early);
+    return !has_head_starts;
 }
 
 bool open_log_has_early_heir(const OpenLog *log, const OpenProcess *maker, const Batch *batch)

@@ -59,8 +59,11 @@ bool open_log_has_final(const OpenLog *log, const OpenProcess *open);
 /* Whether the process that forked this one is open. */
 bool open_log_has_parent_of(const OpenLog *log, const LogProcess *process);
 
-/* Whether the head starts of its processes hold, by all that `later` says of the same log. */
-bool open_log_head_starts_hold(const OpenLog *log, const OpenLog *later);
+/* After a refresh: moves the goals of its head starts, or those of its earlier self. False if one is spoilt. */
+bool open_log_review_head_starts(OpenLog *log, bool had_user_code);
+
+/* Gives a log's head starts to the same log among others, and takes it. Returns false if that is missing. */
+bool open_log_hand_over(OpenLog *early, const GQueue *logs);
 
 /* Whether a mapping of `maker` may be inherited by a fork whose head start has begun without it. */
 bool open_log_has_early_heir(const OpenLog *log, const OpenProcess *maker, const Batch *batch);

@@ -54,10 +54,18 @@ static AllocatorSigns *signs_of_program(UnseenHeaps *unseen, const LogInfo *log)
     return signs_of(unseen, (Module){log->executable, log->executable_build_id, .role = MODULE_PROGRAM});
 }
 
+static AllocatorSigns *signs_of_linked(UnseenHeaps *unseen, const LogLinked *linked)
+{
+    return signs_of(unseen, (Module){linked->module_path, linked->module_build_id, .role = MODULE_LIBRARY});
+}
+
 void unseen_heaps_prepare(UnseenHeaps *unseen, const LogInfo *log)
 {
-    if (!log->has_reported_blocks)
-        signs_of_program(unseen, log);
+    if (log->has_reported_blocks)
+        return;
+    signs_of_program(unseen, log);
+    for (guint i = 0; i < log->linked->len; i++)
+        signs_of_linked(unseen, &g_array_index(log->linked, LogLinked, i));
 }
 
 static const char *how_to_do_without(const AllocatorSigns *signs)
@@ -141,8 +149,7 @@ static char *describe_known(UnseenHeaps *unseen, const LogInfo *log, const Alloc
     char *text = NULL;
     for (guint i = 0; !text && log->linked && i < log->linked->len; i++) {
         const LogLinked *linked = &g_array_index(log->linked, LogLinked, i);
-        const AllocatorSigns *signs =
-            signs_of(unseen, (Module){linked->module_path, linked->module_build_id, .role = MODULE_LIBRARY});
+        const AllocatorSigns *signs = signs_of_linked(unseen, linked);
         text = linked->state <= LINKED_UNEXAMINED ? describe_missed(linked->module_path, signs, log)
                                                   : describe_declined(linked, signs, log);
     }

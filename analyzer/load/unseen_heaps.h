@@ -22,5 +22,5 @@ void unseen_heaps_note_mapping(UnseenHeaps *unseen, const Mapping *mapping, Mapp
 char *unseen_heaps_describe(UnseenHeaps *unseen, const LogInfo *log, const LogProcess *process,
                             const Heap *heap, MappingSigns mappings);
 
-/* Reads now what that will need of the log's program. */
+/* Reads now what that will need of the log's binaries. */
 void unseen_heaps_prepare(UnseenHeaps *unseen, const LogInfo *log);

@@ -61,11 +61,28 @@ static void flush(Packer *packer, GPtrArray *payloads)
     g_hash_table_remove_all(packer->numbers);
 }
 
-static int compare_answers(const void *first, const void *second)
+/* The question is a copy, so that sorting reads no answer. */
+typedef struct {
+    Question question;
+    const Answer *answer;
+} Listed;
+
+static int compare_questions(const void *first, const void *second)
 {
     const Question *a = first;
     const Question *b = second;
-    return COMPARE(a->topic, b->topic) ?: g_strcmp0(a->text, b->text) ?: COMPARE(a->number, b->number);
+    return COMPARE(a->topic, b->topic) ?: (a->text == b->text ? 0 : g_strcmp0(a->text, b->text)) ?: COMPARE(a->number, b->number);
+}
+
+static GArray *list_answers(const Answers *answers)
+{
+    GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(Listed), g_hash_table_size(answers->table));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, answers->table);
+    for (void *answer; g_hash_table_iter_next(&iterator, &answer, NULL);)
+        g_array_append_val(list, ((Listed){((const Answer *)answer)->question, answer}));
+    g_array_sort(list, compare_questions);
+    return list;
 }
 
 void answer_chunks_pack(const Answers *answers, bool with_source, GPtrArray *payloads)
@@ -73,9 +90,9 @@ void answer_chunks_pack(const Answers *answers, bool with_source, GPtrArray *pay
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     Packer packer = {bytes, numbers};
-    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(answers->table), compare_answers);
-    for (const GList *link = sorted; link; link = link->next) {
-        const Answer *answer = link->data;
+    g_autoptr(GArray) sorted = list_answers(answers);
+    for (guint i = 0; i < sorted->len; i++) {
+        const Answer *answer = g_array_index(sorted, Listed, i).answer;
         bool is_source = answer->question.topic == ASK_SOURCE_TEXT;
         if (is_source && !with_source)
             continue;

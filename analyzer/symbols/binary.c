@@ -393,3 +393,8 @@ bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visit
         return true;
     return with_lines && binary_debug_info(binary) && debug_info_visit_text(binary->debug_info, visitor);
 }
+
+bool binary_is_known_to_lack_lines(const Binary *binary)
+{
+    return binary->has_sought_debug_info && !binary->debug_info;
+}

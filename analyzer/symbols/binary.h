@@ -61,3 +61,6 @@ bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visit
 
 /* If the debug information is loaded, reads the unit of an address, and notes no problem. */
 void binary_prepare_lines(Binary *binary, uint64_t file_address, GArray *scratch);
+
+/* Unlike binary_has_lines(), it loads nothing. */
+bool binary_is_known_to_lack_lines(const Binary *binary);

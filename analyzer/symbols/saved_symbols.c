@@ -40,7 +40,9 @@ static void ask_of_code(const OpenModule *module, Frame frame)
         lookup_direct_callee(lookup, frame.file_address);
 }
 
-/* A report warns only of the frames and modules that it needs, so this resolves no frame and opens no module.
+/*
+ * A report warns only of the frames and modules that it needs. So this opens no module, and resolves only the
+ * frames that can give no warning.
  */
 void saved_symbols_prepare(Symbolizer *symbolizer, FrameId *prepared_count)
 {
@@ -53,6 +55,9 @@ void saved_symbols_prepare(Symbolizer *symbolizer, FrameId *prepared_count)
             continue;
         ask_of_code(module, frame);
         binary_prepare_lines(module->lookup->binary, frame.file_address, symbolizer->source_frames);
+        if (!module->wants_lines ||
+            (module->origin != ORIGIN_USER && binary_is_known_to_lack_lines(module->lookup->binary)))
+            symbolizer_frame(symbolizer, *prepared_count);
     }
 }
 
