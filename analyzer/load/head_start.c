@@ -35,12 +35,13 @@ HeadStart head_start_make(const LogInfo *log, const LogProcess *process)
 }
 
 /*
- * A thread that loses its core may write an event long after its date. The longer a process has run, the more it
- * would cost to start again, and the less a lag matters.
+ * A thread that loses its core may write an event long after its date. The longer a process has run, the more
+ * it would cost to start again, and the less a lag matters.
  */
 void head_start_extend(HeadStart *start, const LogProcess *process, bool has_threads)
 {
-    uint64_t lag_ns = has_threads ? MIN(amount_less(start->known_ns, start->start_ns) / AGE_PER_LAG, LONGEST_LAG_NS) : 0;
+    uint64_t lag_ns =
+        has_threads ? MIN(amount_less(start->known_ns, start->start_ns) / AGE_PER_LAG, LONGEST_LAG_NS) : 0;
     gint64 now_us = g_get_monotonic_time();
     if (process->end == LOG_END_NONE && (uint64_t)(now_us - start->known_us) * 1000 < lag_ns)
         return;

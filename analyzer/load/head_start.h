@@ -14,7 +14,7 @@ typedef struct {
     uint64_t start_ns; /* these two are what is assumed */
     uint64_t traits;
     uint64_t known_ns; /* of the recorder's last reading, as of a refresh */
-    gint64 known_us; /* when that was */
+    gint64 known_us;   /* when that was */
     uint64_t goal_ns;  /* of the reading to stop at */
     uint64_t stop_ns;  /* of the last that was reached */
 } HeadStart;

@@ -67,7 +67,7 @@ __attribute__((noinline)) static void descend(uintptr_t path, int depth)
     if (!depth) {
         void *volatile block = malloc(32);
         free(block);
-    } else if (path >> (depth - 1) & 1) {
+    } else if (path >> (depth - 1) % 64 & 1) {
         descend(path, depth - 1);
         __asm__ volatile("nop");
     } else {
@@ -101,6 +101,9 @@ int main(int argc, char **argv)
     else if (!strcmp(shape, "stacks"))
         for (uintptr_t path = 0; path < count; path++)
             descend(path, STACK_DEPTH);
+    else if (!strcmp(shape, "deep"))
+        for (uintptr_t path = 0; path < count; path++)
+            descend(path * 0x9e3779b97f4a7c15U, 400);
     else if (!strcmp(shape, "threads"))
         for (uintptr_t i = 0; i < count; i += BRIEF_THREADS_AT_ONCE)
             run_threads(churn, count - i < BRIEF_THREADS_AT_ONCE ? count - i : BRIEF_THREADS_AT_ONCE,
