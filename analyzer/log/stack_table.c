@@ -11,11 +11,9 @@ typedef struct {
 } IdIndex;
 
 struct StackTable {
+    StackArrays arrays;
     GPtrArray *modules;
     GHashTable *module_ids;
-    GArray *frames;
-    StackNode *stacks;
-    uint32_t stack_count;
     size_t stack_capacity;
     IdIndex frame_index;
     IdIndex stack_index;
@@ -64,12 +62,12 @@ static void module_free(void *data)
 
 static inline StackId append_stack(StackTable *table, StackNode node)
 {
-    if (G_UNLIKELY(table->stack_count == table->stack_capacity)) {
+    if (G_UNLIKELY(table->arrays.stack_count == table->stack_capacity)) {
         table->stack_capacity = MAX(table->stack_capacity * 2, FIRST_INDEX_SIZE);
-        table->stacks = LARGE_ARRAY_RENEW(StackNode, table->stacks, table->stack_capacity);
+        table->arrays.stacks = LARGE_ARRAY_RENEW(StackNode, table->arrays.stacks, table->stack_capacity);
     }
-    table->stacks[table->stack_count] = node;
-    return table->stack_count++;
+    table->arrays.stacks[table->arrays.stack_count] = node;
+    return table->arrays.stack_count++;
 }
 
 StackTable *stack_table_new(void)
@@ -77,7 +75,7 @@ StackTable *stack_table_new(void)
     StackTable *table = g_new0(StackTable, 1);
     table->modules = g_ptr_array_new_with_free_func(module_free);
     table->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    table->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+    table->arrays.frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     table->frame_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->indexed_count = STACK_FIRST;
@@ -93,8 +91,8 @@ void stack_table_free(StackTable *table)
         return;
     g_ptr_array_unref(table->modules);
     g_hash_table_unref(table->module_ids);
-    g_array_unref(table->frames);
-    g_free(table->stacks);
+    g_array_unref(table->arrays.frames);
+    g_free(table->arrays.stacks);
     id_map_clear(&table->child_marks);
     g_free(table->frame_index.slots);
     g_free(table->stack_index.slots);
@@ -128,8 +126,8 @@ FrameId stack_table_add_frame(StackTable *table, ModuleId module, uint64_t file_
             return id;
     }
     Frame frame = {file_address, module};
-    g_array_append_val(table->frames, frame);
-    return index_insert(index, at, hash, table->frames->len - 1);
+    g_array_append_val(table->arrays.frames, frame);
+    return index_insert(index, at, hash, table->arrays.frames->len - 1);
 }
 
 static uint32_t hash_of_node(StackNode node)
@@ -142,10 +140,11 @@ static void index_new_stacks(StackTable *table)
 {
     IdIndex *index = &table->stack_index;
     const StackNode *stacks = stack_table_stacks(table);
-    while (table->indexed_count < table->stack_count) {
+    while (table->indexed_count < table->arrays.stack_count) {
         StackId ids[INDEX_BATCH];
         size_t count = 0;
-        for (; count < INDEX_BATCH && table->indexed_count < table->stack_count; table->indexed_count++) {
+        for (; count < INDEX_BATCH && table->indexed_count < table->arrays.stack_count;
+             table->indexed_count++) {
             ids[count] = table->indexed_count;
             count += stacks[table->indexed_count].parent + 1 != table->indexed_count;
         }
@@ -187,7 +186,7 @@ StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
     const StackNode *stacks = stack_table_stacks(table);
     StackNode node = {parent, frame};
     StackId next = parent + 1;
-    if (next < table->stack_count) {
+    if (next < table->arrays.stack_count) {
         if (stacks[next].parent == parent && stacks[next].frame == frame)
             return next;
         uint32_t hash = hash_of(frame);
@@ -206,27 +205,7 @@ uint32_t stack_table_module_count(const StackTable *table)
     return table->modules->len;
 }
 
-uint32_t stack_table_frame_count(const StackTable *table)
-{
-    return table->frames->len;
-}
-
-uint32_t stack_table_stack_count(const StackTable *table)
-{
-    return table->stack_count;
-}
-
 const Module *stack_table_module(const StackTable *table, ModuleId module)
 {
     return g_ptr_array_index(table->modules, module);
-}
-
-const Frame *stack_table_frames(const StackTable *table)
-{
-    return (const Frame *)(const void *)table->frames->data;
-}
-
-const StackNode *stack_table_stacks(const StackTable *table)
-{
-    return table->stacks;
 }

@@ -55,12 +55,34 @@ FrameId stack_table_add_frame(StackTable *table, ModuleId module, uint64_t file_
 StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame);
 
 uint32_t stack_table_module_count(const StackTable *table);
-uint32_t stack_table_frame_count(const StackTable *table);
-uint32_t stack_table_stack_count(const StackTable *table);
 
 /* A module lives as long as the table. */
 const Module *stack_table_module(const StackTable *table, ModuleId module);
 
+/* A table's first member, which walks over millions of stacks read without a call. */
+typedef struct {
+    GArray *frames;
+    StackNode *stacks;
+    uint32_t stack_count;
+} StackArrays;
+
+static inline uint32_t stack_table_frame_count(const StackTable *table)
+{
+    return ((const StackArrays *)table)->frames->len;
+}
+
+static inline uint32_t stack_table_stack_count(const StackTable *table)
+{
+    return ((const StackArrays *)table)->stack_count;
+}
+
 /* Arrays indexed by id, valid until the next addition. */
-const Frame *stack_table_frames(const StackTable *table);
-const StackNode *stack_table_stacks(const StackTable *table);
+static inline const Frame *stack_table_frames(const StackTable *table)
+{
+    return (const Frame *)(const void *)((const StackArrays *)table)->frames->data;
+}
+
+static inline const StackNode *stack_table_stacks(const StackTable *table)
+{
+    return ((const StackArrays *)table)->stacks;
+}

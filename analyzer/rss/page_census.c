@@ -1,6 +1,7 @@
 /* Counts what lies on each resident page, then sums the pages by line and into a map. */
 #include "analyzer/rss/page_census.h"
 
+#include "analyzer/base/large_array.h"
 #include "analyzer/base/thresholds.h"
 #include "analyzer/rss/empty_pages.h"
 #include "analyzer/rss/page_grid.h"
@@ -400,7 +401,7 @@ PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT
     census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
     census->largest_unmapped = input->largest_unmapped;
     g_autoptr(GArray) spans = spans_new(input->pieces, input->page_bytes);
-    g_autofree SitePages *sites = g_new0(SitePages, input->heap->sites->len);
+    g_autofree SitePages *sites = LARGE_ARRAY_NEW(SitePages, input->heap->sites->len);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     Count count = {.input = input,
                    .parts = parts,
