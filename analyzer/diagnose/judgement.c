@@ -76,7 +76,8 @@ static const char *how_to_get_census(const Evidence *evidence)
     return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
 }
 
-/* The part of RSS that is older than the log and was not live in a parent, or that no census has explained.
+/*
+ * The part of RSS that is older than the log and was not live in a parent, or that no census has explained.
  */
 static uint64_t find_unexplained(const Evidence *evidence)
 {
@@ -85,6 +86,12 @@ static uint64_t find_unexplained(const Evidence *evidence)
     uint64_t bytes =
         amount_less(parts[PART_OLDER] + evidence->refilled_bytes, process->inherited_live_bytes) +
         parts[PART_REMAINDER];
+    /*
+     * With few readings, the last growth can share an interval with the teardown, and so follow the moment.
+     */
+    const RssPoint *next =
+        rss_point_at(evidence->points, MIN(evidence->moment_index + 1, evidence->points->len - 1));
+    bytes += MIN(amount_less(next->rss_bytes, evidence->moment->rss_bytes), next->parts[PART_REMAINDER]);
     return evidence_is_large(evidence, bytes) ? bytes : 0;
 }
 

@@ -9,6 +9,7 @@
 
 enum {
     STEP_NS = 700000,
+    LONGEST_STEP_NS = 2000000,
     STEP_GAP_NS = 2000000, /* short, so that little changes between the steps of one reading */
     SHORTEST_INTERVAL_NS = 1000000,
     TIME_PER_COST = 100, /* so readings take at most 1% of the run */
@@ -64,7 +65,9 @@ static void take_step(void *unused)
             quiet_since_ns = log_writer_now_ns();
         TimeBudget budget = time_budget_start(STEP_NS);
         bool is_over = reading_step(&budget);
-        cost_ns += time_budget_used_ns(&budget);
+        /* Where CPU time is coarse, the wall time of a step that lost its core would blind us for seconds. */
+        uint64_t used_ns = time_budget_used_ns(&budget);
+        cost_ns += used_ns < LONGEST_STEP_NS ? used_ns : LONGEST_STEP_NS;
         (is_over ? plan_next_reading : plan_next_step)(log_writer_now_ns());
     }
     lock_release(&lock);

@@ -288,6 +288,21 @@ static void a_brief_last_idle_time_counts_only_if_much_is_still_held(void **stat
     assert_int_equal(judge(&story, &ending), CAUSE_RETENTION);
 }
 
+static void larger_once_all_is_freed(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
+{
+    point->parts[PART_REMAINDER] = bytes ? 0 : 140 * MIB;
+    point->high_rss_bytes = point->rss_bytes += point->parts[PART_REMAINDER];
+}
+
+static void growth_that_hides_in_the_teardown_is_not_called_healthy(void **state G_GNUC_UNUSED)
+{
+    Story story = {"", steady, .part = PART_LIVE};
+    Distortion ending = {.time_scale = 1, .size_scale = 1, .tears_down = true};
+    assert_int_equal(judge(&story, &ending), CAUSE_HEALTHY);
+    story.point_detail = larger_once_all_is_freed;
+    assert_int_equal(judge(&story, &ending), CAUSE_UNKNOWN);
+}
+
 static void a_busy_shutdown_is_no_plateau(void **state G_GNUC_UNUSED)
 {
     Story story = {"", stops_late, .part = PART_LIVE};
@@ -379,6 +394,7 @@ int main(void)
         cmocka_unit_test(a_teardown_is_one_however_long_the_idle_time_after_it),
         cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
         cmocka_unit_test(time_without_a_wait_counts_only_on_the_processor),
+        cmocka_unit_test(growth_that_hides_in_the_teardown_is_not_called_healthy),
         cmocka_unit_test(a_busy_shutdown_is_no_plateau),
         cmocka_unit_test(a_load_may_slow_down_and_may_leave_some_work_to_do),
         cmocka_unit_test(a_long_last_interval_is_part_of_a_load_unless_it_has_waits),
