@@ -6,10 +6,14 @@
 
 #include <stdbool.h>
 
+/*
+ * A node's children form a binary tree, which branches by the bits of their frames, from the lowest. An
+ * interpreter's loop has hundreds, and each step of a search is likely to miss the cache.
+ */
 typedef struct {
     uint32_t frame;
     uint32_t first_child; /* 0 for none, since node 0 is the root */
-    uint32_t next_sibling;
+    uint32_t siblings[2];
 } TreeNode;
 
 typedef struct {
@@ -31,22 +35,12 @@ void stack_tree_clear(StackTree *tree);
 static inline uint32_t stack_tree_child(StackTree *tree, uint32_t parent, uint32_t frame)
 {
     TreeNode *nodes = tree->nodes;
-    uint32_t first = nodes[parent].first_child;
-    if (LIKELY(nodes[first].frame == frame))
-        return first;
-    uint32_t previous = first;
-    uint32_t child = nodes[first].next_sibling;
-    while (child && nodes[child].frame != frame) {
-        previous = child;
-        child = nodes[child].next_sibling;
+    uint32_t *link = &nodes[parent].first_child;
+    for (uint32_t bits = frame; *link; bits >>= 1) {
+        if (nodes[*link].frame == frame)
+            return *link;
+        link = &nodes[*link].siblings[bits & 1];
     }
-    if (child) {
-        nodes[previous].next_sibling = nodes[child].next_sibling;
-    } else {
-        child = tree->count++;
-        nodes[child] = (TreeNode){.frame = frame};
-    }
-    nodes[child].next_sibling = first;
-    nodes[parent].first_child = child;
-    return child;
+    nodes[tree->count] = (TreeNode){.frame = frame};
+    return *link = tree->count++;
 }
