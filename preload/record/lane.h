@@ -36,6 +36,7 @@ typedef struct Lane {
     /* What every call touches. */
     atomic_bool is_busy; /* the owner is inside a hook */
     bool is_ordered;     /* the process has had a second thread */
+    bool is_alone;       /* but no other has made a call lately; see order.h */
     bool is_timing;
     bool is_selective;    /* not every call is recorded */
     int32_t countdown;    /* the calls until lane_enter_slowly() */
@@ -46,6 +47,7 @@ typedef struct Lane {
     uint64_t last_call_cycles;
     uint64_t tick_cycles;
 
+    uint64_t company_cycles; /* when it last found that another lane had ticked */
     uint64_t epoch;
     uint64_t slow_entry_ns;
     uint64_t call_count;
@@ -78,6 +80,7 @@ typedef struct Lane {
     uint32_t logged_tid;
     bool is_parents; /* a signal handler forked in the middle of its hook, and this is the child */
     BufferKind wanted_buffer;
+    Buffer handed; /* the last full one, if that went to the companion */
     Tag tag;
     Tag logged_tag;
 
@@ -104,8 +107,10 @@ ALWAYS_INLINE void lane_append(Lane *lane, uint64_t head, uint64_t body)
     __atomic_store_n(&raw->header.event_count, count + 1, __ATOMIC_RELEASE);
 }
 
-/* Puts a block's event into the log together with its alignment, so that no reader finds one without the
- * other. */
+/*
+ * Puts a block's event into the log together with its alignment, so that no reader finds one without the
+ * other.
+ */
 void lane_append_aligned(Lane *lane, uint64_t head, uint64_t body, size_t alignment);
 
 void lane_append_record(Lane *lane, RecordType type, const void *payload, size_t size_bytes);

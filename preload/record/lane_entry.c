@@ -129,7 +129,7 @@ Lane *lane_enter_slowly(void)
     lane->slow_entry_ns = now_ns = has_read_memory ? log_writer_now_ns() : now_ns;
     if (has_read_memory || !lane->logged_tid)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT);
-    else if (!lane->is_ordered && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS)
+    else if ((!lane->is_ordered || lane->is_alone) && now_ns >= lane_time_ns(lane) + TICK_PERIOD_NS)
         lane_tick(lane, now_ns >> RAW_TICK_SHIFT & -((uint64_t)1 << PACKED_COARSE_TICK_BITS));
     if (!lane->logged_tid)
         introduce_thread(lane);

@@ -15,6 +15,8 @@ typedef struct {
     _Atomic uint64_t *stamps;
     uint64_t pause_cycles;  /* a thread that paused this long may have waited for another, so it ticks */
     uint64_t period_cycles; /* a busy thread ticks this often */
+    uint64_t alone_cycles;
+    _Alignas(64) Lane *_Atomic last_to_tick;
 } Order;
 
 extern INTERNAL Order order;
@@ -29,11 +31,17 @@ ALWAYS_INLINE void order_stamp(Lane *lane, uintptr_t address)
 {
     if (!lane->is_ordered)
         return;
-    uint64_t cycles = clock_cycles();
-    if (UNLIKELY(cycles - lane->last_call_cycles > order.pause_cycles ||
-                 cycles - lane->tick_cycles > order.period_cycles))
-        order_tick(lane, cycles);
-    lane->last_call_cycles = cycles;
+    /*
+     * One that is alone has nobody to wait for, and saves the counter's 10 ns. It ticks as a single thread
+     * does.
+     */
+    if (!lane->is_alone || atomic_load_explicit(&order.last_to_tick, memory_order_relaxed) != lane) {
+        uint64_t cycles = clock_cycles();
+        if (UNLIKELY(cycles - lane->last_call_cycles > order.pause_cycles ||
+                     cycles - lane->tick_cycles > order.period_cycles || lane->is_alone))
+            order_tick(lane, cycles);
+        lane->last_call_cycles = cycles;
+    }
     /* glibc's arenas lie 64 MiB apart; the second term keeps them off each other's cache lines. */
     size_t stretch = (address >> ORDER_STRETCH_SHIFT) + (address >> 26) * 1048;
     _Atomic uint64_t *latest = &order.stamps[stretch % ORDER_STRETCH_COUNT];

@@ -225,3 +225,12 @@ finding() {
 @test "other calls through syscall() reach the kernel with no frame of ours" {
     record_unharmed glibc calls/raw_calls.c
 }
+
+@test "a thread that was alone for long still dates its calls after those of one that it has waited for" {
+    local round
+    for round in 1 2 3 4 5; do
+        rm -rf "$LOGS"
+        record "$(compile taking_turns.c)"
+        assert_equal "round $round: $(report_query '.totals.peak_bytes / 1e7 | round')" "round $round: 2"
+    done
+}
