@@ -156,6 +156,7 @@ libanalyzer_a_SOURCES += analyzer/log/portable.c analyzer/log/portable.h
 libanalyzer_a_SOURCES += analyzer/log/read_ahead.c analyzer/log/read_ahead.h
 libanalyzer_a_SOURCES += analyzer/log/reading_chunk.c analyzer/log/reading_chunk.h
 libanalyzer_a_SOURCES += analyzer/log/reading_index.c analyzer/log/reading_index.h
+libanalyzer_a_SOURCES += analyzer/log/slot_packer.c analyzer/log/slot_packer.h
 libanalyzer_a_SOURCES += analyzer/log/stack_map.c analyzer/log/stack_map.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
 libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h

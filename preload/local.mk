@@ -30,6 +30,7 @@ libheapprof_so_SOURCES += preload/format/details.h
 libheapprof_so_SOURCES += preload/format/heap_space.h
 libheapprof_so_SOURCES += preload/format/events.h
 libheapprof_so_SOURCES += preload/format/file_io.h
+libheapprof_so_SOURCES += preload/format/handover.h preload/format/hints.h preload/format/packer.h
 libheapprof_so_SOURCES += preload/format/layout.h
 libheapprof_so_SOURCES += preload/format/linked.h
 libheapprof_so_SOURCES += preload/format/outside.h

@@ -4,8 +4,7 @@
 #include "analyzer/heap/block_change.h"
 #include "analyzer/heap/figures.h"
 #include "analyzer/symbols/row_index.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#include "preload/format/hints.h"
 
 /*
  * Running figures. A new heap peak touches no tally: it only gets the next number. A tally that is about to

@@ -83,16 +83,18 @@ static bool reserve(int fd, LogHeader *header, uint64_t span_bytes, bool may_tak
     return true;
 }
 
-static void append_at_end(int fd, LogHeader *header, GQueue *chunks, bool may_take_slots)
+/* Returns whether all were written. */
+static bool append_at_end(int fd, LogHeader *header, GQueue *chunks, bool may_take_slots)
 {
     uint64_t place = 0;
     while (chunks->head &&
            reserve(fd, header, g_bytes_get_size(chunks->head->data), may_take_slots, &place)) {
         g_autoptr(GBytes) chunk = g_queue_pop_head(chunks);
         if (!write_chunk(fd, chunk, place))
-            return;
+            return false;
         __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
     }
+    return !chunks->head;
 }
 
 LogHeader *log_map_header(int fd)
@@ -109,13 +111,14 @@ void log_unmap_header(LogHeader *header)
     munmap(header, sizeof *header);
 }
 
-static void append_to_mapped(int fd, GQueue *chunks)
+bool log_append_to_mapped(int fd, GQueue *chunks)
 {
     LogHeader *header = log_map_header(fd);
     if (!header)
-        return;
-    append_at_end(fd, header, chunks, false);
+        return false;
+    bool is_written = append_at_end(fd, header, chunks, false);
     log_unmap_header(header);
+    return is_written;
 }
 
 bool log_take_over(int fd, LogHeader *header)
@@ -176,7 +179,7 @@ void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes
         !read_header(fd, &header))
         return;
     if (!(header.flags & LOG_FLAG_BUFFERED))
-        append_to_mapped(fd, chunks);
+        log_append_to_mapped(fd, chunks);
     else if (parked_bytes)
         park(fd, &header, chunks, parked_bytes);
 }

@@ -27,6 +27,9 @@ GBytes *log_chunk_new(ChunkHeader header, const void *payload, size_t size_bytes
  */
 void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes);
 
+/* The same for a log that is not plain, by one who holds its shared lock. Returns whether all are in it. */
+bool log_append_to_mapped(int fd, GQueue *chunks);
+
 /* A write past this offset would raise SIGXFSZ. */
 uint64_t log_file_size_limit(void);
 

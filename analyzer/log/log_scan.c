@@ -2,6 +2,7 @@
 #include "analyzer/log/log_scan.h"
 
 #include "analyzer/log/checkpoint_index.h"
+#include "preload/format/handover.h"
 #include "preload/format/ring.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static bool scan_slot(LogFile *file, uint32_t slot)
     }
     size_t size_bytes = sizeof start + start.header.event_count * sizeof(RawEvent);
     file->open_buffer_count += raw_buffer_is_open(&start.chunk, &start.header);
-    if (!start.header.event_count)
+    if (!start.header.event_count || raw_buffer_is_packed(&start))
         return true;
     if (start.chunk.magic != CHUNK_OPEN || size_bytes > log_slot_bytes(&file->header, slot)) {
         if (!file->info.summary.is_running)
@@ -48,13 +49,39 @@ static bool scan_slot(LogFile *file, uint32_t slot)
     return true;
 }
 
+static void scan_busy_slot(LogFile *file, uint32_t slot)
+{
+    for (int tries = 0;
+         log_slot_is_busy(&file->header, slot) && tries < SNAPSHOT_TRIES && !scan_slot(file, slot); tries++)
+        continue;
+}
+
+/* All zeros unless the slot is busy, and has no room for the longest record. */
+static EventsHeader read_if_full(const LogFile *file, uint32_t slot)
+{
+    RawBuffer start = {0};
+    if (log_slot_is_busy(&file->header, slot))
+        log_index_read(file, log_slot_offset(&file->header, slot), &start, sizeof start);
+    return start.header.event_count + raw_record_span(RAW_MAX_RECORD_BYTES) >= RAW_MAX_EVENTS
+               ? start.header
+               : (EventsHeader){0};
+}
+
+/* A thread may fill a slot after our copy of it, hand it over, and go on in one that we copy later. */
 void log_scan_slots(LogFile *file)
 {
     const LogHeader *header = &file->header;
+    uint32_t watched_count = file->info.summary.is_running ? header->large_slot_count : 0;
+    EventsHeader before[LOG_MAX_LARGE_SLOTS];
+    for (uint32_t slot = 0; slot < watched_count; slot++)
+        before[slot] = read_if_full(file, slot);
     for (uint32_t slot = 0; slot < header->large_slot_count + header->small_slot_count; slot++)
-        for (int tries = 0;
-             log_slot_is_busy(header, slot) && tries < SNAPSHOT_TRIES && !scan_slot(file, slot); tries++)
-            continue;
+        scan_busy_slot(file, slot);
+    for (uint32_t slot = 0; slot < watched_count; slot++) {
+        EventsHeader now = read_if_full(file, slot);
+        if (now.event_count && memcmp(&now, &before[slot], sizeof now) != 0)
+            scan_busy_slot(file, slot);
+    }
 }
 
 static void note_unsettled(LogFile *file, uint64_t start, uint64_t end)

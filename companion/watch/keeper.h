@@ -12,9 +12,7 @@ typedef struct {
 
 typedef struct Keeper Keeper;
 
-/*
- * NULL if the plan has no bound, which the other functions accept. The thread takes the caller's signal mask.
- */
+/* NULL if the plan has no bound, which keeper_finish() accepts. */
 Keeper *keeper_start(const KeepPlan *plan, const char *directory, uint64_t run_id);
 
 /* Takes over an array of the paths of the logs that have writers. */

@@ -4,6 +4,7 @@
 #include "analyzer/base/amounts.h"
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/member_output.h"
+#include "companion/watch/packing.h"
 #include "companion/watch/run_total.h"
 #include "preload/format/heap_space.h"
 
@@ -32,6 +33,8 @@ enum {
     LONGEST_READING_MS = 1000, /* signals wait for it */
     GROUP_READINGS_PER_AGE = 16,
     LONGEST_GROUP_GAP_MS = 1000,
+    CHORES_NS_PER_MEMBER = 500000, /* between two lists of logs for the other threads */
+    LEAST_PACKED_CPU_TICKS = 1,
 };
 
 struct RunWatch {
@@ -39,6 +42,7 @@ struct RunWatch {
     LogDirectory *logs;
     Roster *roster;
     Keeper *keeper; /* NULL if the logs have no bound */
+    Packing *packing;
     RunTotal total;
     CpuBudget budgets[WORK_COUNT];
     uint64_t start_ns;
@@ -47,7 +51,7 @@ struct RunWatch {
     uint64_t slice_end_cpu_ns;
     uint64_t search_due_ns;
     uint64_t group_due_ns;
-    uint64_t keeper_due_ns;
+    uint64_t chores_due_ns;
 };
 
 RunWatch *run_watch_new(const WatchPlan *plan)
@@ -56,6 +60,7 @@ RunWatch *run_watch_new(const WatchPlan *plan)
     *watch = (RunWatch){*plan, log_directory_new(plan->directory, plan->run_id), .start_ns = clock_now_ns()};
     watch->roster = roster_new(plan, watch->logs);
     watch->keeper = keeper_start(&plan->keep, plan->directory, plan->run_id);
+    watch->packing = packing_new(plan->run_id);
     watch->now_ns = watch->start_ns;
     watch->search_due_ns = watch->group_due_ns = watch->start_ns + SHORTEST_TICK_MS * MS_NS;
     watch->budgets[WORK_SEARCH].credit_ns = watch->budgets[WORK_TOTALS].credit_ns = FIRST_CREDIT_NS;
@@ -252,18 +257,28 @@ static void read_group(RunWatch *watch)
     write_total(watch, false);
 }
 
-static void tell_keeper(RunWatch *watch)
+/* The paths of so many logs at most, of the members that have had so much CPU time. */
+static GPtrArray *list_logs(const RunWatch *watch, uint64_t least_cpu_ticks, guint most_count)
 {
-    watch->keeper_due_ns = watch->now_ns + MAX(tick_ns(watch), (uint64_t)member_count(watch) * USUAL_TURN_NS);
     g_autoptr(GHashTable) logs = g_hash_table_new(NULL, NULL);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (GSequenceIter *turn = g_sequence_get_begin_iter(roster_members(watch->roster));
-         !g_sequence_iter_is_end(turn); turn = g_sequence_iter_next(turn)) {
-        WatchedLog *log = member_nearest_log(g_sequence_get(turn));
+         !g_sequence_iter_is_end(turn) && paths->len < most_count; turn = g_sequence_iter_next(turn)) {
+        const Member *member = g_sequence_get(turn);
+        WatchedLog *log = member->stat.cpu_ticks >= least_cpu_ticks ? member_nearest_log(member) : NULL;
         if (log && g_hash_table_add(logs, log))
             g_ptr_array_add(paths, g_strdup(log->path));
     }
-    keeper_set_logs(watch->keeper, paths);
+    return paths;
+}
+
+static void tell_chores(RunWatch *watch)
+{
+    watch->chores_due_ns =
+        watch->now_ns + MAX(tick_ns(watch), (uint64_t)member_count(watch) * CHORES_NS_PER_MEMBER);
+    packing_set_logs(watch->packing, list_logs(watch, LEAST_PACKED_CPU_TICKS, MOST_PACKED_LOGS));
+    if (watch->keeper)
+        keeper_set_logs(watch->keeper, list_logs(watch, 0, G_MAXUINT));
 }
 
 /* Waking costs too, so with debts all round it sleeps until one is paid off. */
@@ -296,8 +311,8 @@ uint64_t run_watch_step(RunWatch *watch)
         pay(watch, WORK_SEARCH);
     }
     read_totals(watch);
-    if (watch->keeper && watch->now_ns >= watch->keeper_due_ns)
-        tell_keeper(watch);
+    if (watch->now_ns >= watch->chores_due_ns)
+        tell_chores(watch);
     read_deeply(watch);
     return wait_ns(watch);
 }
@@ -314,6 +329,7 @@ LogDirectory *run_watch_logs(const RunWatch *watch)
 
 void run_watch_finish(RunWatch *watch, const FirstEnd *end)
 {
+    packing_free(watch->packing);
     roster_close(watch->roster, end);
     run_total_read_group(&watch->total, 0);
     write_total(watch, true);

@@ -108,6 +108,9 @@ typedef struct {
     uint64_t ring_start;
     uint64_t dropped_offset;  /* chunks before it may be gone */
     uint64_t reusable_offset; /* the space before it is zeros again */
+
+    uint32_t has_packer; /* these two are in handover.h */
+    uint32_t handed_slots;
 } LogHeader;
 
 _Static_assert(sizeof(LogHeader) <= LOG_FIRST_CHUNK_OFFSET, "the header must end before the first chunk");

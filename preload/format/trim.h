@@ -1,8 +1,7 @@
 /* Cuts off the unused space and the slots of a log that has no writer left. */
 #pragma once
 
-#include "preload/format/checksum.h"
-#include "preload/format/events.h"
+#include "preload/format/handover.h"
 #include "preload/format/parked.h"
 
 /* Turns the events that a dead process left in a slot into a sealed chunk, and frees the slot in `header`. */
@@ -13,7 +12,7 @@ static inline bool log_rescue_slot(int fd, LogHeader *header, uint32_t slot, Raw
         return false;
     size_t bytes = sizeof *scratch + scratch->header.event_count * sizeof(RawEvent);
     bool is_open = raw_buffer_is_open(&scratch->chunk, &scratch->header);
-    if (is_open && scratch->header.event_count) {
+    if (is_open && scratch->header.event_count && !raw_buffer_is_packed(scratch)) {
         if (bytes > log_slot_bytes(header, slot) || !log_read_at(fd, scratch, bytes, offset))
             return false;
         scratch->chunk.magic = CHUNK_SEALED;

@@ -1,7 +1,7 @@
 /* Writes chunks and hands out raw buffers. */
 #include "preload/logfile/log_writer.h"
 
-#include "preload/format/checksum.h"
+#include "preload/format/handover.h"
 #include "preload/format/ring.h"
 #include "preload/logfile/encoder.h"
 #include "preload/logfile/log_space.h"
@@ -275,6 +275,18 @@ void log_writer_note_unsaved(void)
         log_writer_append((ChunkHeader){.kind = CHUNK_UNSAVED, .time_ns = log_writer_now_ns()}, "");
 }
 
+static void start_buffer(const Buffer *buffer, const RawBuffer *first)
+{
+    ChunkHeader chunk = first->chunk;
+    chunk.kind = CHUNK_RAW_EVENTS;
+    chunk.payload_bytes = (uint32_t)(sizeof(EventsHeader) + buffer->most * sizeof(RawEvent));
+    buffer->raw->chunk.checksum = 0;
+    open_chunk(&buffer->raw->chunk, &chunk);
+    buffer->raw->header = first->header;
+    if (buffer->kind != BUFFER_PRIVATE)
+        __atomic_fetch_add(&space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
+}
+
 bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first)
 {
     if (has_left)
@@ -288,13 +300,7 @@ bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *
         window_close(&buffer->window);
         return leave_with(false);
     }
-    ChunkHeader chunk = first->chunk;
-    chunk.kind = CHUNK_RAW_EVENTS;
-    chunk.payload_bytes = (uint32_t)(sizeof(EventsHeader) + buffer->most * sizeof(RawEvent));
-    open_chunk(&buffer->raw->chunk, &chunk);
-    buffer->raw->header = first->header;
-    if (buffer->kind != BUFFER_PRIVATE)
-        __atomic_fetch_add(&space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
+    start_buffer(buffer, first);
     return leave_with(true);
 }
 
@@ -336,13 +342,57 @@ bool log_writer_is_save_due(const Buffer *buffer, uint64_t now_ns)
 
 bool log_writer_pack_buffer(const Buffer *buffer)
 {
-    if (!buffer->raw->header.event_count)
+    if (!buffer->raw->header.event_count || raw_buffer_is_packed(buffer->raw))
         return true;
     Packed packed = encoder_pack(deep_kept(), deep_scratch(), buffer->raw);
     ChunkHeader chunk = buffer->raw->chunk;
     chunk.kind = CHUNK_PACKED_EVENTS;
     chunk.payload_bytes = (uint32_t)packed.size_bytes;
     return log_writer_append(chunk, packed.data);
+}
+
+void log_writer_restart_buffer(const Buffer *buffer, const RawBuffer *next)
+{
+    RawBuffer *raw = buffer->raw;
+    /* The count is reset first, so a kill at any point leaves the old events or none. */
+    __atomic_store_n(&raw->header.event_count, 0, __ATOMIC_RELEASE);
+    atomic_thread_fence(memory_order_release);
+    raw->chunk.checksum = 0;
+    raw->chunk.time_ns = next->chunk.time_ns;
+    raw->header = next->header;
+}
+
+/* Second slots take only from the upper half, so that they leave as many threads their first. */
+static bool open_second_slot(Buffer *buffer, const RawBuffer *first)
+{
+    uint32_t count = log_usable_large_slots(space.header);
+    buffer->kind = BUFFER_LARGE_SLOT;
+    if (!space.slots.pages || !pages_can_afford(LOG_LARGE_SLOT_BYTES) ||
+        !take_slot(count - count / 2, count / 2, &buffer->slot))
+        return false;
+    if (map_slot(buffer)) {
+        window_close(&buffer->window);
+        return false;
+    }
+    start_buffer(buffer, first);
+    return true;
+}
+
+bool log_writer_hand_over(Buffer *buffer, Buffer *other, const RawBuffer *next)
+{
+    if (buffer->kind != BUFFER_LARGE_SLOT || (other->raw && !raw_buffer_is_packed(other->raw)))
+        return false;
+    if (!enter() || !space.header->has_packer)
+        return leave_with(false);
+    if (other->raw)
+        log_writer_restart_buffer(other, next);
+    else if (!open_second_slot(other, next))
+        return leave_with(false);
+    Buffer full = *buffer;
+    *buffer = *other;
+    *other = full;
+    __atomic_fetch_or(&space.header->handed_slots, 1U << full.slot, __ATOMIC_SEQ_CST);
+    return leave_with(true);
 }
 
 /* The count falls first, so a kill at any point leaves at least as many open buffers as it says. */

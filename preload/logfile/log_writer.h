@@ -68,6 +68,15 @@ bool log_writer_is_save_due(const Buffer *buffer, uint64_t now_ns);
 /* Packs the events of a slot or a private buffer into a chunk. */
 bool log_writer_pack_buffer(const Buffer *buffer);
 
+/* Empties a buffer whose events are packed, and starts it as `next` says. */
+void log_writer_restart_buffer(const Buffer *buffer, const RawBuffer *next);
+
+/*
+ * For a full large slot: if the companion offers to pack it, swaps it with `other`, which is closed or was
+ * handed over earlier, and starts that as `next` says. Returns false if the caller must pack it after all.
+ */
+bool log_writer_hand_over(Buffer *buffer, Buffer *other, const RawBuffer *next);
+
 /* Saves the buffer's events and gives it up. If they cannot be saved, they stay in the slot. */
 void log_writer_close_buffer(Buffer *buffer);
 

@@ -21,8 +21,16 @@ static RawBuffer next_buffer_start(const Lane *lane)
     };
 }
 
+static void drop_handed(Lane *lane)
+{
+    lane->handed.raw = NULL;
+    lane->handed.capacity = 0;
+    window_close(&lane->handed.window);
+}
+
 void lane_drop_buffer(Lane *lane)
 {
+    drop_handed(lane);
     lane->buffer.raw = &no_buffer;
     lane->buffer.capacity = 0;
     window_close(&lane->buffer.window);
@@ -32,6 +40,7 @@ void lane_disown(Lane *lane)
 {
     const Window *window = &lane->buffer.window;
     lane->is_parents = true;
+    drop_handed(lane);
     if (window->pages)
         KERNEL(SYS_mmap, window->pages, window->size_bytes, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
@@ -41,21 +50,25 @@ void lane_close_buffer(Lane *lane)
 {
     if (lane->buffer.raw == &no_buffer)
         return;
+    if (lane->handed.raw)
+        log_writer_close_buffer(&lane->handed);
     lane->event_count += lane->buffer.raw->header.event_count;
     log_writer_close_buffer(&lane->buffer);
     lane_drop_buffer(lane);
 }
 
-/* The count is reset first, so a kill at any point leaves the old events or none. */
-static void restart_buffer(Lane *lane)
+/* Goes on in an empty buffer. The companion packs the old events if it `may_hand_over` and is ready. */
+static void empty_buffer(Lane *lane, bool may_hand_over)
 {
-    RawBuffer *raw = lane->buffer.raw;
-    lane->event_count += raw->header.event_count;
-    RawBuffer start = next_buffer_start(lane);
-    __atomic_store_n(&raw->header.event_count, 0, __ATOMIC_RELEASE);
-    atomic_thread_fence(memory_order_release);
-    raw->chunk.time_ns = start.chunk.time_ns;
-    raw->header = start.header;
+    uint32_t count = lane->buffer.raw->header.event_count;
+    RawBuffer next = next_buffer_start(lane);
+    next.header.first_event += count;
+    if (!may_hand_over || !log_writer_hand_over(&lane->buffer, &lane->handed, &next)) {
+        if (!log_writer_pack_buffer(&lane->buffer))
+            return;
+        log_writer_restart_buffer(&lane->buffer, &next);
+    }
+    lane->event_count += count;
 }
 
 /* Without a slot the log is larger and slower, but the program keeps its address space. */
@@ -83,8 +96,7 @@ static void renew_buffer(void *argument)
         return;
     }
     if (is_open && buffer->kind != BUFFER_IN_PLACE && buffer->kind >= lane->wanted_buffer) {
-        if (log_writer_pack_buffer(buffer))
-            restart_buffer(lane);
+        empty_buffer(lane, true);
         return;
     }
     lane_close_buffer(lane);
@@ -100,8 +112,8 @@ static void renew_buffer(void *argument)
 static void save_buffer(void *argument)
 {
     Lane *lane = argument;
-    if (!lane->is_parents && log_writer_pack_buffer(&lane->buffer))
-        restart_buffer(lane);
+    if (!lane->is_parents)
+        empty_buffer(lane, false);
 }
 
 void lane_save_if_due(Lane *lane, uint64_t now_ns)

@@ -180,11 +180,17 @@ void lane_pool_restart(void)
     lock_release(&lock);
 }
 
+static uint64_t mapped_bytes(const Buffer *buffer)
+{
+    return buffer->capacity && buffer->kind != BUFFER_PRIVATE
+               ? pages_round_up(sizeof(RawBuffer) + buffer->capacity * sizeof(RawEvent))
+               : 0;
+}
+
 uint64_t lane_pool_mapped_bytes(void)
 {
     uint64_t bytes = 0;
     for (const Lane *lane = first; lane; lane = lane->next)
-        if (lane->buffer.capacity && lane->buffer.kind != BUFFER_PRIVATE)
-            bytes += pages_round_up(sizeof(RawBuffer) + lane->buffer.capacity * sizeof(RawEvent));
+        bytes += mapped_bytes(&lane->buffer) + mapped_bytes(&lane->handed);
     return bytes;
 }

@@ -1,10 +1,8 @@
-/* Short names for the compiler's hints. */
+/* Short names for the compiler's attributes. */
 #pragma once
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define NEVER_INLINE __attribute__((noinline))
+#include "preload/format/hints.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 
 /* On a declaration, this saves a trip through the global offset table. */

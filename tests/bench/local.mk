@@ -2,17 +2,20 @@
 # `make bench-compare WORKLOADS='lua words' ROUNDS=1` and `make bench-scale DIMENSIONS=blocks` narrow them.
 
 BENCH_PARTS = tests/bench/compare tests/bench/dhat tests/bench/overhead tests/bench/sampled tests/bench/scale
-BENCH_PARTS += tests/bench/companion tests/bench/scan tests/bench/linked
+BENCH_PARTS += tests/bench/companion tests/bench/scan tests/bench/linked tests/bench/appending
 EXTRA_DIST += $(BENCH_PARTS) tests/bench/measuring.bash tests/bench/workloads
 
 RUN_BENCH = HEAPPROF_BUILD_DIR='$(abs_top_builddir)' $(srcdir)/tests/bench
 
-.PHONY: bench bench-compare bench-sampled bench-dhat bench-overhead bench-linked bench-companion bench-scan bench-scale
+.PHONY: bench bench-compare bench-appending bench-sampled bench-dhat bench-overhead bench-linked bench-companion bench-scan bench-scale
 bench: all
-	@for part in compare sampled dhat overhead linked companion scan scale; do $(MAKE) -s bench-$$part && echo || exit; done
+	@for part in compare appending sampled dhat overhead linked companion scan scale; do $(MAKE) -s bench-$$part && echo || exit; done
 
 bench-compare: all
 	@$(RUN_BENCH)/compare $(WORKLOADS)
+
+bench-appending: all
+	@$(RUN_BENCH)/appending $(WORKLOADS)
 
 bench-sampled: all
 	@$(RUN_BENCH)/sampled $(WORKLOADS)

@@ -4,29 +4,11 @@
 
 load harness
 load attach
-
-SOURCE=long_service.c
+load long_service
 
 setup() {
     needs_mapped_log
     cd "$BATS_TEST_TMPDIR" || return
-}
-
-start_recorded() {
-    exec heapprof record -o "$LOGS" "$@" -- "$(compile $SOURCE)" 2>messages
-}
-
-# start OPTION...: $RECORDER is the command, and $TARGET the program.
-start() {
-    start_target start_recorded "$@"
-    RECORDER=$TARGET
-    TARGET=${ANSWER#ready }
-}
-
-finish() {
-    exec {TO_TARGET}>&-
-    wait "$RECORDER"
-    RECORDER='' TARGET=''
 }
 
 takes_at_most() {
@@ -40,14 +22,6 @@ work() {
         tell "$1"
         await takes_at_most "$3"
     done
-}
-
-# figures MARK FIELD...: prints the fields of the line with that mark.
-figures() {
-    local line fields
-    line=$(line_of $SOURCE "/* $1 */")
-    fields=$(printf '.%s,' "${@:2}")
-    report_query "[.lines[] | select(.line == $line) | ${fields%,}]"
 }
 
 assert_folded_and_complete() {
@@ -66,7 +40,7 @@ assert_folded_and_complete() {
     assert_equal "$(figures IDLE calls live_at_exit_bytes)" '[1,77]'
     assert_equal "$(figures LEAK calls live_at_exit_bytes)" '[10000,40000000]'
     assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line, .findings[0].holder.root]')" \
-        "[\"leak\",$(line_of $SOURCE "/* LEAK"),\"lost\"]"
+        "[\"leak\",$(line_of $SERVICE "/* LEAK"),\"lost\"]"
     (($(cat "$LOGS"/* | wc -c) < 2300 * 1024))
     assert_equal "$(count_logs) $(find "$LOGS" -type f | wc -l)" '1 1'
 }
@@ -78,7 +52,7 @@ assert_folded_and_complete() {
     finish
     assert_folded_and_complete
     assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line]')" \
-        "[\"fragmentation\",$(line_of $SOURCE "/* SESSION")]"
+        "[\"fragmentation\",$(line_of $SERVICE "/* SESSION")]"
 }
 
 @test "every command reads a folded log, and a range in its past says that it is coarse" {
@@ -142,7 +116,7 @@ assert_folded_and_complete() {
 
 @test "a process that was preloaded, with a thread asleep in its first buffer, is bounded once it is joined" {
     require_ptrace
-    start_target env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "$(compile $SOURCE)"
+    start_target env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "$(compile $SERVICE)"
     tell t
     work w 4 100000
     heapprof record -q --pid "$TARGET" --keep 2M 3>&- {TO_TARGET}>&- &
@@ -156,7 +130,7 @@ assert_folded_and_complete() {
 
 @test "an attach is bounded too" {
     require_ptrace
-    start_target "$(compile $SOURCE)"
+    start_target "$(compile $SERVICE)"
     attach --keep 2M
     work w 10 2300
     detach
@@ -169,6 +143,6 @@ assert_folded_and_complete() {
     assert_contains "$output" '--keep takes a size from 1M to 256G'
     run heapprof record --keep 64M --max-size 100M -- true
     assert_contains "$output" 'needs a --max-size of 256 MiB or more'
-    run heapprof record -o "$LOGS" --max-size 200K -- "$(compile $SOURCE)" <<<ww
+    run heapprof record -o "$LOGS" --max-size 200K -- "$(compile $SERVICE)" <<<ww
     assert_contains "$output" "'heapprof record --keep SIZE'"
 }
