@@ -22,8 +22,9 @@ static inline void id_map_set(IdMap *map, uint32_t id, uint32_t value)
 {
     if (id >= map->length) {
         size_t length = (size_t)id + id / 2 + 64;
-        map->values = LARGE_ARRAY_RENEW(uint32_t, map->values, length);
-        memset(map->values + map->length, 0, (length - map->length) * sizeof(uint32_t));
+        map->values = g_renew(uint32_t, map->values, length);
+        size_t new_bytes = (length - map->length) * sizeof(uint32_t);
+        memset(large_array_populate(map->values + map->length, new_bytes), 0, new_bytes);
         map->length = length;
     }
     map->values[id] = value;

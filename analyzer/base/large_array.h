@@ -1,15 +1,14 @@
-/*
- * Arrays with an entry for each block or stack. With small pages, most reads at random would miss the TLB,
- * and filling one would mostly be page faults.
- */
+/* Arrays with an entry for each block or stack. */
 #pragma once
 
 #include <glib.h>
-#include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
-/* Call it before the memory is first written. Returns its argument. */
+/*
+ * For one that is read at random, where with small pages most reads would miss the TLB. Call it before the
+ * memory is first written. Returns its argument.
+ */
 static inline void *large_array_advise(void *array, size_t size_bytes)
 {
     enum { HUGE_PAGE_BYTES = 2 << 20, PAGE_BYTES = 4096 };
@@ -22,18 +21,18 @@ static inline void *large_array_advise(void *array, size_t size_bytes)
 /* Zeroed, and for g_free(). */
 #define LARGE_ARRAY_NEW(type, count) ((type *)large_array_advise(g_new0(type, count), sizeof(type) * (count)))
 
-/* For the whole of a block from g_malloc(), which keeps the advice as it grows. */
-static inline void *large_array_advise_block(void *block)
+/*
+ * For one that is about to be filled in order: maps its pages in one call, in place of a fault for each. Huge
+ * pages would cost several times as much where a virtual machine has given its free ones back to the host.
+ */
+static inline void *large_array_populate(void *array, size_t size_bytes)
 {
-    return large_array_advise(block, malloc_usable_size(block));
+    enum { LEAST_BYTES = 1 << 20, PAGE_BYTES = 4096 };
+    uintptr_t start = (uintptr_t)array & -(uintptr_t)PAGE_BYTES;
+    if (size_bytes >= LEAST_BYTES)
+        madvise((void *)start, (uintptr_t)array + size_bytes - start, MADV_POPULATE_WRITE);
+    return array;
 }
 
-#define LARGE_ARRAY_RENEW(type, array, count) ((type *)large_array_advise_block(g_renew(type, array, count)))
-
-/* Makes room for so many more elements, without writing to it. The array must not clear new ones. */
-static inline void large_array_reserve(GArray *array, guint more_count)
-{
-    guint length = array->len;
-    large_array_advise_block(g_array_set_size(array, length + more_count)->data);
-    g_array_set_size(array, length);
-}
+#define FILLED_ARRAY_NEW(type, count)                                                                        \
+    ((type *)large_array_populate(g_new0(type, count), sizeof(type) * (count)))

@@ -19,7 +19,7 @@ static GArray *rows_new(guint expected_count)
 {
     GArray *rows = g_array_sized_new(FALSE, TRUE, sizeof(Row), expected_count);
     g_array_set_clear_func(rows, row_clear);
-    large_array_advise_block(rows->data);
+    large_array_populate(rows->data, expected_count * sizeof(Row));
     return rows;
 }
 
@@ -82,8 +82,12 @@ static void forget_peaks(FigureSums *sums)
     }
 }
 
+/* Most stacks hold nothing, now or at a peak. Changing single fields of a copy would stall the next copy. */
 static inline Figures figures_of(const Addition *addition, const Tally *tally)
 {
+    if (!tally->figures.live_blocks && !tally->figures.live_bytes && !tally->figures.peak_blocks &&
+        !tally->figures.peak_bytes)
+        return tally->figures;
     Figures figures = tally_figures(tally, addition->pass->heap->peak_number);
     if (!addition->is_peaking)
         figures.peak_bytes = figures.peak_blocks = 0;
@@ -95,6 +99,16 @@ static void add_figures(FigureSums *sums, SumTable table, uint32_t index, const 
     figures_add(figures_at(sums, table, index), figures);
     if (figures->peak_blocks)
         g_array_append_val(sums->peaks[table], index);
+}
+
+static void reserve_totals(GArray *totals, guint count)
+{
+    guint length = totals->len;
+    if (count <= length)
+        return;
+    g_array_set_size(totals, count);
+    large_array_populate(&g_array_index(totals, StackTotal, length), (count - length) * sizeof(StackTotal));
+    g_array_set_size(totals, length);
 }
 
 static void add_site(const Addition *addition, const Site *site)
@@ -226,9 +240,7 @@ uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *
     Addition addition = {sums, pass, is_by_thread ? first_thread : 0, is_peaking};
     if (is_peaking)
         forget_peaks(sums);
-    if (heap->sites->len > sums->tables[SUMS_OF_STACKS]->len)
-        large_array_reserve(sums->tables[SUMS_OF_STACKS],
-                            heap->sites->len - sums->tables[SUMS_OF_STACKS]->len);
+    reserve_totals(sums->tables[SUMS_OF_STACKS], heap->sites->len);
     for (guint i = 0; i < heap->sites->len; i++)
         add_site(&addition, heap_site(heap, i));
     sums->totals.max_live_bytes = MAX(sums->totals.max_live_bytes, heap->peak_bytes);

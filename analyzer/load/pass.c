@@ -3,8 +3,6 @@
 
 #include "analyzer/symbols/own_line.h"
 
-enum { SITES_PER_ADVICE = 4096 };
-
 PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
                               const SelectionOptions *selection, CellKind cells)
 {
@@ -43,8 +41,6 @@ static StackOrigin find_origin(void *data, StackId stack)
 {
     Pass *pass = data;
     PassContext *context = pass->context;
-    if (pass->heap->sites->len % SITES_PER_ADVICE == SITES_PER_ADVICE - 1)
-        large_array_advise_block(pass->heap->sites->data);
     return (StackOrigin){row_index_add(&context->lines, own_line_find(context->symbolizer, stack)),
                          allocator_use_find(&pass->allocators, context->stacks, stack),
                          own_line_grows_buffer(context->symbolizer, stack)};

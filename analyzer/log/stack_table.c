@@ -64,7 +64,7 @@ static inline StackId append_stack(StackTable *table, StackNode node)
 {
     if (G_UNLIKELY(table->arrays.stack_count == table->stack_capacity)) {
         table->stack_capacity = MAX(table->stack_capacity * 2, FIRST_INDEX_SIZE);
-        table->arrays.stacks = LARGE_ARRAY_RENEW(StackNode, table->arrays.stacks, table->stack_capacity);
+        table->arrays.stacks = g_renew(StackNode, table->arrays.stacks, table->stack_capacity);
     }
     table->arrays.stacks[table->arrays.stack_count] = node;
     return table->arrays.stack_count++;

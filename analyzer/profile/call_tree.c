@@ -105,7 +105,7 @@ static bool *find_outermost_own(Tree *tree, const StackTable *table)
 static void order_stacks(Tree *tree, const View *view, const double *weights)
 {
     StackLinks *links = tree->links;
-    StackRun *runs = tree->runs = LARGE_ARRAY_NEW(StackRun, tree->stack_count);
+    StackRun *runs = tree->runs = FILLED_ARRAY_NEW(StackRun, tree->stack_count);
     for (StackId stack = tree->stack_count; stack-- > 0;) {
         if (links[stack].total && weights && weights[links[stack].total - 1] <= 0)
             links[stack].total = 0;
@@ -113,7 +113,7 @@ static void order_stacks(Tree *tree, const View *view, const double *weights)
         for (StackId child = links[stack].first_child; child; child = links[child].next_sibling)
             runs[stack].end += runs[child].end;
     }
-    Prefix *prefixes = tree->prefixes = LARGE_ARRAY_NEW(Prefix, runs[STACK_ROOT].end + 1);
+    Prefix *prefixes = tree->prefixes = FILLED_ARRAY_NEW(Prefix, runs[STACK_ROOT].end + 1);
     for (StackId stack = 0; stack < tree->stack_count; stack++) {
         uint32_t next = runs[stack].first;
         if (links[stack].total)

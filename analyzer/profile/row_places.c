@@ -11,7 +11,7 @@ static uint32_t *hash_stacks(const StackTable *table)
 {
     const StackNode *nodes = stack_table_stacks(table);
     const Frame *frames = stack_table_frames(table);
-    uint32_t *hashes = LARGE_ARRAY_NEW(uint32_t, stack_table_stack_count(table));
+    uint32_t *hashes = FILLED_ARRAY_NEW(uint32_t, stack_table_stack_count(table));
     hashes[STACK_CUT] = 1;
     for (StackId stack = STACK_FIRST; stack < stack_table_stack_count(table); stack++) {
         uint32_t outer = hashes[nodes[stack].parent];

@@ -17,7 +17,7 @@ static inline StackLinks *stack_links_make(const StackTable *table, const StackT
                                            uint32_t total_count, const bool *is_top)
 {
     const StackNode *nodes = stack_table_stacks(table);
-    StackLinks *links = LARGE_ARRAY_NEW(StackLinks, stack_table_stack_count(table));
+    StackLinks *links = FILLED_ARRAY_NEW(StackLinks, stack_table_stack_count(table));
     for (uint32_t i = 0; i < total_count; i++)
         links[totals[i].stack].total = i + 1;
     for (StackId stack = stack_table_stack_count(table) - 1; stack > STACK_ROOT; stack--) {

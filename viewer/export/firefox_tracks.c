@@ -102,7 +102,7 @@ static void sort_cohorts(Cohort *cohorts, guint count)
             bits |= cohort_key(&cohorts[i], key);
         for (unsigned shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS) {
             g_autofree Cohort *copy =
-                memcpy(LARGE_ARRAY_NEW(Cohort, count), cohorts, count * sizeof *cohorts);
+                memcpy(FILLED_ARRAY_NEW(Cohort, count), cohorts, count * sizeof *cohorts);
             guint starts[DIGITS + 1] = {0};
             for (guint i = 0; i < count; i++)
                 starts[(cohort_key(&copy[i], key) >> shift) % DIGITS + 1]++;
