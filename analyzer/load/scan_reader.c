@@ -215,6 +215,11 @@ ProcessScans scan_reader_read(const Pass *pass, const LogProcess *process)
     g_autoptr(GHashTable) sites = g_hash_table_new(hash_packed_key, NULL);
     Reader reader = {pass, sites};
     find_sites(&reader, &choice);
+    /* Paths through blocks that were not sampled are missing, so the tree serves only the findings. */
+    if (pass->heap->sample_interval_bytes) {
+        scans.peak_holders = read_tree(&reader, choice.peak, choice.peak);
+        return scans;
+    }
     scans.holders = read_tree(&reader, choice.steady, choice.last);
     scans.time_ns = pass->offset_ns + choice.steady->time_ns;
     scans.has_exit_scan = choice.last->said.is_at_exit;

@@ -35,7 +35,7 @@ char *wording_missing_scan(const Profile *profile, const ProfileProcess *process
         [SCAN_TOO_SLOW] = "the scan at exit took too long; record on a machine with a core to spare",
     };
     if (profile->sample_interval_bytes)
-        return g_strdup("a sampled run is not scanned; record without --sample");
+        return g_strdup("a sampled run has too few of the blocks; record without --sample");
     if (process->scans.failure)
         return g_strdup(failures[process->scans.failure]);
     if (process->is_cut_by_range)

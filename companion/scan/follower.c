@@ -88,8 +88,7 @@ static FollowedLog *open_log(FollowerContext *shared, const char *path)
     if (g_hash_table_size(shared->logs) >= shared->follower_count + MOST_IDLE_LOGS)
         g_hash_table_foreach_remove(shared->logs, is_idle, NULL);
     LogSummary summary;
-    bool is_fit = log_file_peek(path, &summary, NULL) && summary.run_id == shared->run_id &&
-                  !summary.sample_interval_bytes;
+    bool is_fit = log_file_peek(path, &summary, NULL) && summary.run_id == shared->run_id;
     FollowedLog opened = {is_fit ? log_file_open(path, NULL) : NULL, 0, false};
     if (opened.file)
         g_hash_table_insert(shared->logs, g_strdup(path), log = g_memdup2(&opened, sizeof opened));

@@ -36,7 +36,7 @@ void follower_context_free(FollowerContext *shared);
 
 /*
  * Starts on the latest process in a log that has this pid in its own namespace. NULL if there is none, or if
- * the log is not an exact and whole one of the run.
+ * the log is not a whole one of the run.
  */
 Follower *follower_new(FollowerContext *shared, const char *log_path, uint32_t own_pid);
 void follower_free(Follower *follower);

@@ -1,8 +1,10 @@
 /* A process that waits at its exit comes first, even in the middle of another's scan. */
 #include "companion/scan/scan_worker.h"
 
+#include "companion/scan/sampled_schedule.h"
 #include "companion/scan/summary.h"
 #include "companion/watch/cpu_budget.h"
+#include "companion/watch/process_memory.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -17,11 +19,16 @@ enum {
     LOOK_MS = 2,       /* long work looks for exits so often */
     FEW_SUBJECTS = 4,  /* so many are followed at every tick, be they active or not */
     REST_PER_SCAN = 2, /* however many processes are due */
+    /* In a sampled run, walks and scans each get a share of the time, and may spend so much ahead. */
+    TIME_PER_SAMPLED_COST = 200,
+    WALK_CREDIT_MS = 500,
+    SCAN_CREDIT_MS = 200,
 };
 
 typedef struct {
     Follower *follower; /* NULL once it has ended, or cannot be followed */
     Schedule schedule;
+    SampledSchedule sampled;
     uint64_t activity;
     bool is_listed;
     bool is_given_up;
@@ -40,6 +47,8 @@ struct ScanWorker {
     GHashTable *followed; /* by key_of() */
     uint64_t looked_ns;
     uint64_t rested_ns;
+    uint64_t walks_paid_ns; /* when the time for those of a sampled run will have been earned */
+    uint64_t scans_paid_ns;
     pid_t busy_pid;   /* the running process that is being read */
     const Exit *exit; /* that is being served */
     bool is_serving_meanwhile;
@@ -69,7 +78,7 @@ static void put_result(ScanWorker *worker, const Follower *follower, uint64_t ag
     const LogProcess *process = follower_process(follower);
     uint64_t time_ns = process->end == LOG_END_EXIT ? process->end_ns : process->start_ns + age_ns;
     ScanResult result = {g_strdup(log->path), process->number, log->summary.start_monotonic_ns + time_ns,
-                         payload};
+                         payload, CHUNK_SCAN};
     g_async_queue_push(worker->results, g_memdup2(&result, sizeof result));
 }
 
@@ -172,8 +181,9 @@ static void scan_running(ScanWorker *worker, const Subject *subject, Followed *f
     HeapLevel level = follower_level(followed->follower);
     uint64_t unsure_bytes = 0;
     Snapshot snapshot;
+    bool may_stop = worker->plan.may_stop && !follower_log(followed->follower)->summary.sample_interval_bytes;
     SnapshotPlan plan = {
-        followed->follower, subject->pid, NULL, worker->plan.may_stop, {running_goes_on, worker}};
+        followed->follower, subject->pid, NULL, may_stop, {running_goes_on, worker}};
     GBytes *payload = snapshot_take(&snapshot, plan) ? summary_make(&snapshot, plan.pause) : NULL;
     if (payload) {
         level = snapshot.level;
@@ -188,6 +198,54 @@ static void scan_running(ScanWorker *worker, const Subject *subject, Followed *f
     uint64_t cost_ns = clock_cpu_ns() - start_cpu_ns;
     schedule_note_scan(&followed->schedule, level, cost_ns, unsure_bytes);
     worker->rested_ns = clock_now_ns() + cost_ns * REST_PER_SCAN;
+}
+
+/* The log is read after the memory, so a reading of the next program, or of the exit, is never written. */
+static bool walk_heaps(ScanWorker *worker, const Subject *subject, Follower *follower)
+{
+    ProcessMemory memory;
+    if (!process_memory_read(subject->pid, READ_HEAP, NULL, &memory))
+        return false;
+    /* The peak may be from before an attach. Other readings tell it. */
+    ((ReadingPayload *)(void *)memory.payload->data)->peak_rss_bytes = memory.rss_bytes;
+    g_autoptr(GBytes) payload = g_byte_array_free_to_bytes(memory.payload);
+    if (!memory.has_heap_space || !follower_catch_up(follower, (Pause){running_goes_on, worker}) ||
+        follower_process(follower)->end != LOG_END_NONE)
+        return false;
+    ScanResult result = {g_strdup(follower_log(follower)->path), follower_process(follower)->number,
+                         memory.monotonic_ns, g_steal_pointer(&payload), CHUNK_OUTSIDE_READING};
+    g_async_queue_push(worker->results, g_memdup2(&result, sizeof result));
+    return true;
+}
+
+static bool can_afford(uint64_t paid_ns, uint64_t credit_ms)
+{
+    return paid_ns <= clock_now_ns() + credit_ms * MS_NS * TIME_PER_SAMPLED_COST;
+}
+
+static void pay(uint64_t *paid_ns, uint64_t start_cpu_ns)
+{
+    *paid_ns = MAX(*paid_ns, clock_now_ns()) + (clock_cpu_ns() - start_cpu_ns) * TIME_PER_SAMPLED_COST;
+}
+
+static void tend_sampled(ScanWorker *worker, const Subject *subject, Followed *followed)
+{
+    Follower *follower = followed->follower;
+    const LogInfo *log = follower_log(follower);
+    uint64_t interval_bytes = log->summary.sample_interval_bytes;
+    /* A sample stands for an interval, or for itself. Where sizes are mixed, this is too little. */
+    SampledLevel level = {follower_level(follower).age_ns, subject->rss_bytes,
+                          MAX(follower->heap.live_bytes, follower->heap.block_count * interval_bytes), interval_bytes};
+    uint64_t start_cpu_ns = clock_cpu_ns();
+    if (allocator_find(log->allocator) == ALLOCATOR_GLIBC && sampled_schedule_wants_walk(&followed->sampled, level) &&
+        can_afford(worker->walks_paid_ns, WALK_CREDIT_MS)) {
+        sampled_schedule_note_walk(&followed->sampled, level, walk_heaps(worker, subject, follower));
+        pay(&worker->walks_paid_ns, start_cpu_ns);
+    } else if (sampled_schedule_wants_scan(&followed->sampled, level) && can_afford(worker->scans_paid_ns, SCAN_CREDIT_MS)) {
+        scan_running(worker, subject, followed);
+        followed->sampled.scanned = level;
+        pay(&worker->scans_paid_ns, start_cpu_ns);
+    }
 }
 
 static Followed *follow(ScanWorker *worker, const Subject *subject)
@@ -217,7 +275,9 @@ static void tend(ScanWorker *worker, const Subject *subject)
     /* A process that outruns us would have left the index far behind, and needs the time for its exit. */
     is_current &= clock_now_ns() - start_ns <=
                   MAX(LONGEST_LAG_MS * MS_NS, follower_level(follower).age_ns / AGE_PER_LAG);
-    if (follower->is_too_large ||
+    if (is_current && follower_log(follower)->summary.sample_interval_bytes)
+        tend_sampled(worker, subject, followed);
+    else if (follower->is_too_large ||
         (is_current && schedule_is_due(&followed->schedule, follower_level(follower)) &&
          clock_now_ns() >= worker->rested_ns))
         scan_running(worker, subject, followed);

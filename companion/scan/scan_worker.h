@@ -1,7 +1,8 @@
-/* The thread that follows the busy processes of a run and scans them, as they grow and when they exit. */
+/* The thread that follows the busy processes of a run and scans them, as they grow and when they exit. In a sampled run it also walks glibc's heaps. */
 #pragma once
 
 #include "companion/scan/exit_queue.h"
+#include "preload/format/layout.h"
 
 /* A process that is worth following while it runs. */
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     uint32_t own_pid;
     char *log_path;
     uint64_t activity; /* changes when the process has done something */
+    uint64_t rss_bytes;
 } Subject;
 
 typedef struct {
@@ -16,6 +18,7 @@ typedef struct {
     uint32_t process; /* its number in the log */
     uint64_t time_ns; /* monotonic */
     GBytes *payload;
+    ChunkKind kind; /* a scan, or a reading with a walk of glibc's heaps */
 } ScanResult;
 
 void scan_result_free(ScanResult *result);

@@ -67,7 +67,7 @@ static GArray *list_subjects(const RunWatch *watch)
         if (is_worth_following(member))
             g_array_append_val(subjects,
                                ((Subject){member->pid, member->own_pid, g_strdup(member->image.log->path),
-                                          member->stat.cpu_ticks + member->stat.fault_count}));
+                                          member->stat.cpu_ticks + member->stat.fault_count, member->stat.rss_pages * (uint64_t)getpagesize()}));
     }
     return subjects;
 }
@@ -76,10 +76,11 @@ static void write_results(const Scanner *scanner, const RunWatch *watch)
 {
     for (ScanResult *result; (result = scan_worker_take_result(scanner->worker)); scan_result_free(result)) {
         size_t size_bytes = 0;
-        const ScanPayload *said = g_bytes_get_data(result->payload, &size_bytes);
+        const void *said = g_bytes_get_data(result->payload, &size_bytes);
+        bool is_at_exit = result->kind == CHUNK_SCAN && ((const ScanPayload *)said)->is_at_exit;
         WatchedLog *log = log_directory_find_path(run_watch_logs(watch), result->log_path);
         if (log)
-            watched_log_put(log, (OutsideChunk){CHUNK_SCAN, said->is_at_exit ? WORTH_ENDING : WORTH_CHANGE,
+            watched_log_put(log, (OutsideChunk){result->kind, is_at_exit ? WORTH_ENDING : WORTH_CHANGE,
                                                 result->process, result->time_ns, said, size_bytes});
     }
 }

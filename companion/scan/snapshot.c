@@ -125,6 +125,11 @@ static bool has_children(const Snapshot *snapshot)
     return !children || *children || snapshot->threads->len > 1;
 }
 
+static bool is_sampled(const Snapshot *snapshot)
+{
+    return follower_log(snapshot->plan.follower)->summary.sample_interval_bytes;
+}
+
 /* Blocks that the log does not have may point to those that it has, and cannot be told from free memory. */
 static bool has_unknown_blocks(const Snapshot *snapshot)
 {
@@ -147,7 +152,7 @@ static bool search_areas(Snapshot *snapshot, ProcessPages *pages)
     bool shares_with_parent = follower_process(follower)->is_fork && !has_children(snapshot);
     for (guint i = 0; i < areas->len; i++) {
         const RootArea *area = &g_array_index(areas, RootArea, i);
-        if (is_copied[i] || (area->kind == AREA_HEAP && !has_unknown_blocks(snapshot)))
+        if (is_copied[i] || (area->kind == AREA_HEAP && (is_sampled(snapshot) || !has_unknown_blocks(snapshot))))
             continue;
         ModuleId module = area->kind == AREA_STATIC
                               ? g_array_index(snapshot->areas.modules, LoadedModule, area->source).id
@@ -190,7 +195,7 @@ static bool read_process(Snapshot *snapshot, pid_t tid, ProcessPages *pages)
     if (!search_threads(snapshot, pages) || !search_areas(snapshot, pages) ||
         !pointer_search_blocks(&snapshot->search) || (!plan->exit && !search_newer_blocks(snapshot, pages)))
         return false;
-    snapshot->has_gaps = pages->has_missed || (follower_log(plan->follower)->is_buffered && !plan->exit);
+    snapshot->has_gaps = pages->has_missed || is_sampled(snapshot) || (follower_log(plan->follower)->is_buffered && !plan->exit);
     return process_pages_renew(pages);
 }
 

@@ -1,6 +1,7 @@
 /* Finds the holders, keeps the heaviest, and names their roots and fields. */
 #include "companion/scan/summary.h"
 
+#include "analyzer/heap/heap.h"
 #include "analyzer/log/heap_scans.h"
 #include "companion/scan/losses.h"
 #include "companion/scan/roots.h"
@@ -211,6 +212,27 @@ static GArray *find_steps(Snapshot *snapshot, const GArray *roots, Losses *losse
     return steps;
 }
 
+/* Lets each step stand for all the blocks that its samples do. Returns the bytes of all. */
+static uint64_t weigh_samples(GArray *steps, uint64_t interval_bytes)
+{
+    uint64_t all_bytes = 0;
+    for (guint i = 0; i < steps->len; i++)
+        g_array_index(steps, Step, i).retained_bytes = g_array_index(steps, Step, i).retained_blocks = 0;
+    for (guint i = steps->len; i-- > 0;) {
+        Step *step = &g_array_index(steps, Step, i);
+        Block typical = {.size_bytes = step->own_bytes / MAX(step->own_blocks, 1)};
+        Weight weight = heap_block_weight(&(Heap){.sample_interval_bytes = interval_bytes}, &typical);
+        all_bytes += step->own_bytes = step->own_blocks * weight.bytes;
+        step->retained_bytes += step->own_bytes;
+        step->retained_blocks += step->own_blocks * weight.blocks;
+        if (step->parent != STEP_NONE) {
+            g_array_index(steps, Step, step->parent).retained_bytes += step->retained_bytes;
+            g_array_index(steps, Step, step->parent).retained_blocks += step->retained_blocks;
+        }
+    }
+    return all_bytes;
+}
+
 GBytes *summary_make(Snapshot *snapshot, Pause pause)
 {
     pointer_search_finish(&snapshot->search);
@@ -228,6 +250,9 @@ GBytes *summary_make(Snapshot *snapshot, Pause pause)
                         .live_bytes = snapshot->sites.total_bytes},
                        g_byte_array_set_size(g_byte_array_new(), sizeof(ScanPayload)),
                        names};
+    uint64_t interval_bytes = follower_log(snapshot->plan.follower)->summary.sample_interval_bytes;
+    if (interval_bytes)
+        summary.said.live_bytes = weigh_samples(steps, interval_bytes);
     for (guint i = 0; i < steps->len && step_at(&summary, i)->head; i++) {
         const Step *top = step_at(&summary, i);
         *(top->head == HEAD_UNSURE ? &summary.said.unsure_bytes : &summary.said.lost_bytes) +=
@@ -235,7 +260,8 @@ GBytes *summary_make(Snapshot *snapshot, Pause pause)
     }
     add_steps(&summary);
     add_losses(&summary, losses);
-    add_wastes(&summary);
+    if (!interval_bytes)
+        add_wastes(&summary);
     memcpy(summary.tables->data, &summary.said, sizeof summary.said);
     return g_byte_array_free_to_bytes(
         g_byte_array_append(summary.tables, (const uint8_t *)names->str, (guint)names->len));

@@ -157,6 +157,7 @@ static void add_heap_space(const Reading *reading, const Smaps *smaps, Pagemap *
     Detail details[SPACE_MAX_DETAILS];
     size_t count =
         glibc_heap_measure(reading->tid, smaps, pagemap, &space) ? heap_space_to_details(&space, details) : 0;
+    reading->memory->has_heap_space = count > 0;
     for (size_t i = 0; i < count; i++)
         payload_add_detail(reading->memory->payload, details[i]);
 }

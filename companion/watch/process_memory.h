@@ -19,6 +19,7 @@ typedef struct {
     uint64_t peak_rss_bytes;
     uint64_t pss_bytes;         /* less the profiler's share where that is known; 0 if unknown */
     uint64_t memory_file_bytes; /* held open and not in RSS; 0 if unknown */
+    bool has_heap_space;        /* the walk of READ_HEAP has worked */
     GByteArray *payload;        /* of a CHUNK_OUTSIDE_READING, ready to append; the caller unrefs it */
 } ProcessMemory;
 

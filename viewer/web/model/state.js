@@ -52,7 +52,8 @@ function viewsFor(profile, finding) {
     const views = { ...(EVIDENCE[finding?.kind ?? ""] ?? EVIDENCE.healthy), line: finding?.lineIndex ?? -1 };
     const account = shownAccount(profile, { process: finding?.process ?? -1, thread: -1 });
     if (views.view === "pages" && !account?.maps.length) views.view = "lines";
-    if (finding?.holding && views.view === "flame" && finding.kind !== "churn") views.view = "holders";
+    const hasHolder = finding?.holding && profile.diagnosis.holders;
+    if (hasHolder && views.view === "flame" && finding.kind !== "churn") views.view = "holders";
     const isMapped = finding?.kind === "non-heap" && account?.mappedLines.length;
     return { ...views, sort: isMapped ? "mapped" : views.metric };
 }

@@ -76,7 +76,9 @@ function holderLink(app, { holding, process: own, lineIndex: line }) {
         .join("");
     const words = isLost(root) ? places.replace(" →\u00a0", "") : root.words + places.replace(/^ \./, ".");
     const role = !isLost(root) ? "held by" : root.kind === "cycle" ? "lost in a cycle" : "lost";
-    const change = { view: /** @type {const} */ ("holders"), process, thread: -1, line, step, search: "" };
+    // A sampled log has a finding's holder, but no graph.
+    const view = /** @type {"holders" | "lines"} */ (profile.diagnosis.holders ? "holders" : "lines");
+    const change = { view, process, thread: -1, line, step, search: "" };
     return link(
         app,
         "step holding",
