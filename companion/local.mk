@@ -67,7 +67,6 @@ libcompanion_a_SOURCES += companion/scan/losses.c companion/scan/losses.h
 libcompanion_a_SOURCES += companion/scan/process_pages.c companion/scan/process_pages.h
 libcompanion_a_SOURCES += companion/scan/root_areas.c companion/scan/root_areas.h
 libcompanion_a_SOURCES += companion/scan/roots.c companion/scan/roots.h
-libcompanion_a_SOURCES += companion/scan/sampled_schedule.c companion/scan/sampled_schedule.h
 libcompanion_a_SOURCES += companion/scan/scan_worker.c companion/scan/scan_worker.h
 libcompanion_a_SOURCES += companion/scan/snapshot.c companion/scan/snapshot.h
 libcompanion_a_SOURCES += companion/scan/summary.c companion/scan/summary.h
@@ -79,4 +78,5 @@ else
 libcompanion_a_SOURCES += companion/attach/unsupported.c companion/scan/unsupported.c
 endif
 libcompanion_a_SOURCES += companion/attach/attachment.h companion/scan/scanner.h
+libcompanion_a_SOURCES += companion/scan/sampled_schedule.c companion/scan/sampled_schedule.h
 libcompanion_a_SOURCES += companion/scan/schedule.c companion/scan/schedule.h

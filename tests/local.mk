@@ -17,6 +17,7 @@ UNIT_TESTS += tests/unit/diagnose/judgement_test
 UNIT_TESTS += tests/unit/diagnose/allocator_setup_test
 UNIT_TESTS += tests/unit/diagnose/peak_test
 UNIT_TESTS += tests/unit/holders/pointer_search_test
+UNIT_TESTS += tests/unit/holders/sampled_schedule_test
 UNIT_TESTS += tests/unit/holders/schedule_test
 UNIT_TESTS += tests/unit/holders/step_tree_test
 UNIT_TESTS += tests/unit/log/log_reader_test

@@ -25,6 +25,9 @@ static void find_padding(Evidence *evidence)
         RowBytes padded = g_array_index(lines, RowBytes, i);
         LinePages line = page_census_line(measured->census, padded.row);
         Finding *finding = add_bloat(evidence, padded, all_bytes, "padding");
+        if (line.sample_count)
+            finding->error_bytes =
+                estimate_error((double)padded.bytes * (double)padded.bytes / (double)line.sample_count);
         finding->summary =
             g_strdup_printf("%s of %s resident is the allocator's headers and rounding.",
                             label_bytes(all_bytes).text, label_bytes(measured->rss_bytes).text);
@@ -102,9 +105,9 @@ static void find_copies(Evidence *evidence)
 
 void bloat_find(Evidence *evidence)
 {
-    if (evidence_is_exact(evidence)) {
+    if (evidence->measured)
         find_padding(evidence);
+    if (evidence_is_exact(evidence))
         find_huge_pages(evidence);
-    }
     find_copies(evidence);
 }

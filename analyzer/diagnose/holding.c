@@ -70,7 +70,8 @@ static const Candidate *choose(const GArray *candidates, const GArray *earlier, 
     return best;
 }
 
-/* A sampled scan misses holders, and the one that it sees may have only those of the line's blocks that stay level. */
+/* A sampled scan misses holders, and the one that it sees may have only those of the line's blocks that stay
+ * level. */
 static uint64_t least_sampled_bytes(const Evidence *evidence, const Finding *finding)
 {
     uint64_t live_bytes = rss_point_line(evidence->moment, finding->row).live_bytes;
@@ -91,7 +92,8 @@ static void find_holder(const Evidence *evidence, Finding *finding)
     bool is_past = steady_bytes < peak_bytes / 2;
     const Candidate *best =
         choose(is_past ? peak : steady, earlier, finding->cause == CAUSE_LEAK && !is_past);
-    if (best && evidence->profile->sample_interval_bytes && best->bytes < least_sampled_bytes(evidence, finding))
+    if (best && evidence->profile->sample_interval_bytes &&
+        best->bytes < least_sampled_bytes(evidence, finding))
         return;
     /* A fragmentation's bytes are the gaps, and not its blocks. */
     if (best &&
@@ -150,9 +152,10 @@ void holding_explain(Evidence *evidence)
         if (finding->cause == CAUSE_LEAK && finding->holder.step_count) {
             advise_on_leak(evidence, finding);
         } else if (finding->cause == CAUSE_LEAK && (!process->scans.holders || process->scans.failure)) {
-            g_autofree char *reason = process->scans.peak_holders && !process->scans.holders
-                                          ? g_strdup("no path of sampled blocks leads to most of them; record without --sample")
-                                          : wording_missing_scan(evidence->profile, process);
+            g_autofree char *reason =
+                process->scans.peak_holders && !process->scans.holders
+                    ? g_strdup("no path of sampled blocks leads to most of them; record without --sample")
+                    : wording_missing_scan(evidence->profile, process);
             set_advice(finding, finding->mechanism,
                        g_strdup_printf("%s The holder is unknown: %s.", finding->advice, reason));
         }

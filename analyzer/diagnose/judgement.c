@@ -191,7 +191,10 @@ static Evidence weigh_idleness(Evidence busy, Evidence idle)
         return choose(busy, idle);
     }
     bool was_peak = first_cause(&idle) == CAUSE_SPIKE && (has_served || is_short_job(&busy, &idle));
-    return is_wasting || was_peak ? choose(idle, busy) : choose(busy, idle);
+    /* Samples alone cannot tell whether what stayed resident is wasted. */
+    bool is_in_doubt =
+        first_cause(&busy) == CAUSE_HEALTHY && idle.profile->sample_interval_bytes && find_unexplained(&idle);
+    return is_wasting || was_peak || is_in_doubt ? choose(idle, busy) : choose(busy, idle);
 }
 
 /* Judges the moment before teardown, or another if only that shows what held RSS for long. */

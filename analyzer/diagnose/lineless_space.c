@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { FINER_SAMPLING = 16 };
+
 void lineless_space_offer(const Evidence *evidence, uint64_t bytes, GArray *row_bytes)
 {
     uint64_t all_bytes = free_bytes_sum(evidence->measured->census->lineless);
@@ -50,10 +52,14 @@ void lineless_space_explain_gaps(const Evidence *evidence, Finding *finding)
     finding->evidence =
         g_strdup_printf("%s. %s, so their line is unknown.", sizes,
                         is_older(evidence) ? "They are older than the recording" : "None was sampled");
+    g_autofree char *remedy =
+        is_older(evidence)
+            ? g_strdup("record a run from its start")
+            : g_strdup_printf("sample more often, as with --sample=%" PRIu64 "K,",
+                              MAX(evidence->profile->sample_interval_bytes / FINER_SAMPLING >> 10, 1));
     finding->advice = g_strdup_printf("%s to get the line. Then give the blocks that live on a pool of their "
                                       "own, or copy them into one array.",
-                                      is_older(evidence) ? "record a run from its start"
-                                                         : "sample more often, as with --sample=32K,");
+                                      remedy);
     bool is_glibc = free_space_setup(evidence, ROW_NONE).allocator == ALLOCATOR_GLIBC;
     if (!evidence_is_notable(evidence, evidence->measured->parts[PART_RELEASABLE]))
         finding->futile =

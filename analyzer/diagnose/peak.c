@@ -40,6 +40,14 @@ static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_p
     return peak;
 }
 
+/* Whether the heap's peak came just before the point, and the frees that followed it had begun. */
+static bool saw_heap_peak(const ProfileProcess *process, const RssPoint *point)
+{
+    return point->high_bytes >= amount_scaled(process->peak_bytes, 1 - DRIFT_SHARE) &&
+           amount_less(point->high_bytes, point->live_bytes) >
+               MAX(amount_scaled(point->rss_bytes, SLIGHT_SHARE), RSS_DRIFT_BYTES);
+}
+
 static void restore_freed(RssPoint *point)
 {
     static const RssPart free_parts[] = {PART_RELEASABLE, PART_PINNED, PART_REMAINDER};
@@ -63,7 +71,8 @@ RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
         /* RSS stays at its peak while blocks are freed, and the lines that made it show before that. */
         uint64_t drift_bytes = MIN(RSS_DRIFT_BYTES, amount_scaled(seen->rss_bytes, SLIGHT_SHARE));
         if (point->rss_bytes > seen->rss_bytes + drift_bytes ||
-            (point->rss_bytes >= seen->rss_bytes && point->live_bytes >= seen->live_bytes))
+            (point->rss_bytes >= seen->rss_bytes && point->live_bytes >= seen->live_bytes &&
+             (point->high_bytes >= seen->high_bytes || !saw_heap_peak(process, seen))))
             seen = point;
     }
     uint64_t peak_bytes = rss_point_at(points, highest)->high_rss_bytes;
@@ -74,9 +83,12 @@ RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
     RssPeak peak = {*seen, find_holder(seen).row};
     if (peak.row == ROW_NONE)
         peak.row = heap_peak_row;
+    /* Beside an older heap, the few blocks that the log has explain nothing. */
+    if (process->peak_bytes + seen->parts[PART_MAPPINGS] + seen->parts[PART_STACKS] <
+        amount_scaled(seen->older_bytes, SLIGHT_SHARE))
+        peak.row = ROW_NONE;
     /* The first reading at the peak can come during the frees that follow it. Those pages were live then. */
-    if (seen->high_bytes >= process->peak_bytes &&
-        amount_less(seen->high_bytes, seen->live_bytes) > slight_bytes) {
+    if (saw_heap_peak(process, seen)) {
         restore_freed(&peak.point);
         peak.row = heap_peak_row;
     }

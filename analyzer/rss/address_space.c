@@ -255,11 +255,13 @@ void address_space_mark_older(AddressSpace *space, GArray *pieces)
     }
 }
 
-void address_space_drop_stack(AddressSpace *space, uint64_t address)
+void address_space_drop_stacks(AddressSpace *space, uint64_t start, uint64_t end)
 {
-    const Area *area = area_from(space->areas, address);
-    if (area && area->start <= address && area->part == PART_STACKS)
-        g_tree_remove(space->areas, &(Area){.end = area->end});
+    for (const Area *area; (area = area_from(space->areas, start)) && area->start < end;) {
+        start = area->end;
+        if (area->part == PART_STACKS)
+            g_tree_remove(space->areas, &(Area){.end = start});
+    }
 }
 
 bool address_space_is_allocators(const AddressSpace *space, uint64_t address)

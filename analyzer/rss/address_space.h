@@ -41,8 +41,8 @@ void pieces_mark_states(GArray *pieces, const MemoryReading *reading);
 /* Notes that the heap among these pieces is older than the recording, and marks them so. */
 void address_space_mark_older(AddressSpace *space, GArray *pieces);
 
-/* Forgets the thread stack at an address that has turned out to be heap. */
-void address_space_drop_stack(AddressSpace *space, uint64_t address);
+/* Forgets the thread stacks in a range that has turned out to be heap. */
+void address_space_drop_stacks(AddressSpace *space, uint64_t start, uint64_t end);
 
 /* Whether the allocator was seen to map that address. glibc never is. */
 bool address_space_is_allocators(const AddressSpace *space, uint64_t address);

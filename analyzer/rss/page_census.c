@@ -339,7 +339,7 @@ static void count_pages(Count *count)
     for (guint i = 0; i < count->spans->len; i++) {
         const Span *span = &g_array_index(count->spans, Span, i);
         if (span->groups && span->piece->part != PART_OLDER) {
-            address_space_drop_stack(count->input->space, span->start);
+            address_space_drop_stacks(count->input->space, span->start, span->start + 1);
             span->piece->part = PART_LIVE;
         }
         heap_pages += span->piece->part == PART_LIVE ? span->piece->size_bytes >> count->page_shift : 0;

@@ -119,8 +119,9 @@ typedef struct {
     StackLevels *freers;       /* likewise, the releasable pages that each left */
     RowId top_row;             /* the line of the highest live block in the main heap */
     RowBytes largest_unmapped; /* the block so far whose free can have raised glibc's thresholds most */
-    bool is_sampled;    /* then it tells only whose the free space is, and has no stretches and no top row */
-    HeapSpace stated;   /* the allocator's last statement, if there was one */
+    bool is_sampled;  /* then it tells only whose the free space and the padding are, and has no stretches and
+                         no top row */
+    HeapSpace stated; /* the allocator's last statement, if there was one */
     FreeBytes lineless; /* the free space that only the statement shows */
 } PageCensus;
 

@@ -158,7 +158,7 @@ static bool was_mapped(const RssTracker *tracker, const Account *line, const Blo
 static void note_end(RssTracker *tracker, const BlockChange *change)
 {
     const Block *block = &change->block;
-    if (!change->is_realloc && change->is_notable)
+    if (!change->is_realloc)
         note_fall(tracker, change);
     const Account *line = heap_site(tracker->heap, block->site)->line;
     bool is_unmapped = was_mapped(tracker, line, block, line->allocator->always_mapped_bytes);
@@ -364,6 +364,10 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
         if (change->is_notable ||
             (observer->wants_every_change && change->kind == BLOCK_ENDED && !change->is_loan))
             note_end(tracker, change);
+        /* glibc unmaps the stacks of ended threads unseen, and a sampled log has no census to notice it. */
+        else if (change->kind == BLOCK_BEGAN && observer->wants_every_change && !change->is_loan)
+            address_space_drop_stacks(tracker->space, change->block.address,
+                                      change->block.address + change->block.size_bytes);
         else if (change->kind == BLOCK_LAY)
             note_freed_place(tracker, change);
     if (update->batch && update->batch->kind == BATCH_WAYPOINT) {

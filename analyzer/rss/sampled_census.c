@@ -149,6 +149,7 @@ static void add_survivor(Estimate *estimate, const Block *block)
     LinePages *line = &line_of(estimate, account->row)->pages;
     line->blocks += weight.blocks;
     line->live_bytes += weight.bytes;
+    line->padding_bytes += footprint_bytes - weight.blocks * block->size_bytes;
     line->sample_count++;
     Survivor survivor = {
         span->bytes_below + address - span->start, address,      block->site,
@@ -365,7 +366,8 @@ static void sum_lines(const Estimate *estimate, PageCensus *census)
     for (guint i = 0; i < estimate->lines->len; i++) {
         const Line *line = &g_array_index(estimate->lines, Line, i);
         LinePages pages = line->pages;
-        if (pages.row == ROW_NONE || !(pages.pinned_bytes + pages.left_gap_bytes + pages.releasable_bytes))
+        if (pages.row == ROW_NONE ||
+            !(pages.padding_bytes + pages.pinned_bytes + pages.left_gap_bytes + pages.releasable_bytes))
             continue;
         /* So far it was a part of the pinned bytes. */
         pages.thinned_bytes =

@@ -22,9 +22,37 @@ static uint64_t room_bytes_of(const StatedSpace *stated, const RssPoint *point)
     return point->parts[PART_OLDER] + (stated->is_sampled ? point->parts[PART_REMAINDER] : 0);
 }
 
-static void start(StatedSpace *stated, const RssPoint *point)
+static uint64_t estimate_padding(const Heap *heap)
+{
+    uint64_t bytes = 0;
+    BlockCursor cursor = {0};
+    for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)
+        bytes +=
+            heap_block_weight(heap, block).blocks *
+            (allocator_footprint_bytes(heap_site(heap, block->site)->line->allocator, block->size_bytes) -
+             block->size_bytes);
+    return bytes;
+}
+
+/* What is in use beyond all that the samples can stand for is gaps, unless there are blocks that they never
+ * saw. */
+static void reveal_pinned(StatedSpace *stated, const RssPoint *point, const Heap *heap)
+{
+    HeapSpace *space = &stated->space;
+    if (!(space->flags & SPACE_HIDES_PINNED) || !stated->is_sampled || point->parts[PART_OLDER])
+        return;
+    uint64_t used_bytes = point->live_bytes + stated->padding_bytes;
+    used_bytes += estimate_error((double)used_bytes * (double)heap->sample_interval_bytes);
+    space->pinned_bytes = amount_less(space->used_bytes, used_bytes);
+    space->used_bytes -= space->pinned_bytes;
+}
+
+static void start(StatedSpace *stated, const RssPoint *point, const Heap *heap)
 {
     const HeapSpace *space = &stated->space;
+    stated->padding_bytes = stated->is_sampled ? estimate_padding(heap) : 0;
+    stated->live_blocks = point->live_blocks;
+    reveal_pinned(stated, point, heap);
     uint64_t releasable_bytes = space->releasable_bytes;
     /* Free pages may never have been touched. Only what the rest cannot account for is sure to be resident.
      */
@@ -71,8 +99,14 @@ void stated_space_apply(StatedSpace *stated, RssPoint *point, const Heap *heap)
     if (!*stated->space.allocator)
         return;
     /* A point is split again if it gets a census. */
-    if (!stated->has_started || stated->start_ns == point->time_ns)
-        start(stated, point);
+    if (!stated->has_started || (!stated->is_sampled && stated->start_ns == point->time_ns))
+        start(stated, point, heap);
+    /* A statement from a folded stretch came before the blocks. */
+    if (stated->is_sampled && !stated->block_count && heap->block_count) {
+        stated->block_count = heap->block_count;
+        stated->padding_bytes = estimate_padding(heap);
+        stated->live_blocks = point->live_blocks;
+    }
     FreeBytes free = carry(stated, point, heap);
     uint64_t bytes = free.pinned_bytes + free.releasable_bytes;
     uint64_t newer_bytes = stated->is_sampled ? MIN(bytes, parts[PART_REMAINDER]) : 0;
@@ -80,6 +114,11 @@ void stated_space_apply(StatedSpace *stated, RssPoint *point, const Heap *heap)
     parts[PART_OLDER] = amount_less(parts[PART_OLDER], bytes - newer_bytes);
     parts[PART_PINNED] += free.pinned_bytes;
     parts[PART_RELEASABLE] += free.releasable_bytes;
+    uint64_t padding_bytes =
+        MIN(amount_scaled(stated->padding_bytes, amount_share(point->live_blocks, stated->live_blocks)),
+            parts[PART_REMAINDER]);
+    parts[PART_REMAINDER] -= padding_bytes;
+    parts[PART_PADDING] += padding_bytes;
     if (point->census) {
         point->census->stated = stated->space;
         point->census->lineless = free;

@@ -17,13 +17,15 @@ typedef struct {
     FreeBytes added;
     uint64_t heap_bytes;
     uint64_t live_bytes;
+    uint64_t live_blocks;
+    uint64_t padding_bytes; /* by the samples */
 } StatedSpace;
 
 /* Returns whether it took the statement. */
 bool stated_space_note(StatedSpace *stated, const HeapSpace *space, const Heap *heap);
 
 /*
- * Moves free space into the pinned and releasable parts of a point that has just been split. A census of the
- * point is told that this has no line.
+ * Moves free space into the pinned and releasable parts of a point that has just been split, and in a sampled
+ * log padding into its part. A census of the point is told that this has no line.
  */
 void stated_space_apply(StatedSpace *stated, RssPoint *point, const Heap *heap);

@@ -84,8 +84,7 @@ static bool run_program(const RecordingPlan *plan, const char *directory, const 
 
     WatchPlan watch = {
         .directory = directory, .run_id = run_id, .is_cargo = is_cargo, .keep = plan_keep(plan, 0)};
-    Scanner *scanner =
-        plan->avoids_scans ? NULL : scanner_open(directory, run_id, NULL);
+    Scanner *scanner = plan->avoids_scans ? NULL : scanner_open(directory, run_id, NULL);
     int cause = child_run(command, environment, watch, scanner, plan->reporter, &recording->wait_status);
     if (cause) {
         g_autofree char *problem = program_start_problem(command[0], cause);
@@ -135,8 +134,8 @@ static void end_scans(void *scanner, RunWatch *watch)
 
 static Stay plan_stay(const RecordingPlan *plan)
 {
-    return (Stay){(gint64)((plan->duration_ns + 999) / 1000),
-                  plan->avoids_scans ? NULL : begin_scans, step_scans, end_scans};
+    return (Stay){(gint64)((plan->duration_ns + 999) / 1000), plan->avoids_scans ? NULL : begin_scans,
+                  step_scans, end_scans};
 }
 
 static bool finish_stay(const RecordingPlan *plan, const char *reached, uint64_t run_id, Recording *recording,

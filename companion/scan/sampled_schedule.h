@@ -1,6 +1,6 @@
 /*
- * When a sampled process is due for a walk of glibc's heaps, or for a scan. It is meant to stay on in production,
- * so each is done only where it could explain something.
+ * When a sampled process is due for a walk of glibc's heaps, or for a scan. It is meant to stay on in
+ * production, so each is done only where it could explain something.
  */
 #pragma once
 

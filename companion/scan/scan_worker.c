@@ -182,8 +182,7 @@ static void scan_running(ScanWorker *worker, const Subject *subject, Followed *f
     uint64_t unsure_bytes = 0;
     Snapshot snapshot;
     bool may_stop = worker->plan.may_stop && !follower_log(followed->follower)->summary.sample_interval_bytes;
-    SnapshotPlan plan = {
-        followed->follower, subject->pid, NULL, may_stop, {running_goes_on, worker}};
+    SnapshotPlan plan = {followed->follower, subject->pid, NULL, may_stop, {running_goes_on, worker}};
     GBytes *payload = snapshot_take(&snapshot, plan) ? summary_make(&snapshot, plan.pause) : NULL;
     if (payload) {
         level = snapshot.level;
@@ -235,13 +234,16 @@ static void tend_sampled(ScanWorker *worker, const Subject *subject, Followed *f
     uint64_t interval_bytes = log->summary.sample_interval_bytes;
     /* A sample stands for an interval, or for itself. Where sizes are mixed, this is too little. */
     SampledLevel level = {follower_level(follower).age_ns, subject->rss_bytes,
-                          MAX(follower->heap.live_bytes, follower->heap.block_count * interval_bytes), interval_bytes};
+                          MAX(follower->heap.live_bytes, follower->heap.block_count * interval_bytes),
+                          interval_bytes};
     uint64_t start_cpu_ns = clock_cpu_ns();
-    if (allocator_find(log->allocator) == ALLOCATOR_GLIBC && sampled_schedule_wants_walk(&followed->sampled, level) &&
+    if (allocator_find(log->allocator) == ALLOCATOR_GLIBC &&
+        sampled_schedule_wants_walk(&followed->sampled, level) &&
         can_afford(worker->walks_paid_ns, WALK_CREDIT_MS)) {
         sampled_schedule_note_walk(&followed->sampled, level, walk_heaps(worker, subject, follower));
         pay(&worker->walks_paid_ns, start_cpu_ns);
-    } else if (sampled_schedule_wants_scan(&followed->sampled, level) && can_afford(worker->scans_paid_ns, SCAN_CREDIT_MS)) {
+    } else if (sampled_schedule_wants_scan(&followed->sampled, level) &&
+               can_afford(worker->scans_paid_ns, SCAN_CREDIT_MS)) {
         scan_running(worker, subject, followed);
         followed->sampled.scanned = level;
         pay(&worker->scans_paid_ns, start_cpu_ns);
@@ -278,8 +280,8 @@ static void tend(ScanWorker *worker, const Subject *subject)
     if (is_current && follower_log(follower)->summary.sample_interval_bytes)
         tend_sampled(worker, subject, followed);
     else if (follower->is_too_large ||
-        (is_current && schedule_is_due(&followed->schedule, follower_level(follower)) &&
-         clock_now_ns() >= worker->rested_ns))
+             (is_current && schedule_is_due(&followed->schedule, follower_level(follower)) &&
+              clock_now_ns() >= worker->rested_ns))
         scan_running(worker, subject, followed);
     worker->busy_pid = 0;
 }

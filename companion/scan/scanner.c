@@ -67,7 +67,8 @@ static GArray *list_subjects(const RunWatch *watch)
         if (is_worth_following(member))
             g_array_append_val(subjects,
                                ((Subject){member->pid, member->own_pid, g_strdup(member->image.log->path),
-                                          member->stat.cpu_ticks + member->stat.fault_count, member->stat.rss_pages * (uint64_t)getpagesize()}));
+                                          member->stat.cpu_ticks + member->stat.fault_count,
+                                          member->stat.rss_pages * (uint64_t)getpagesize()}));
     }
     return subjects;
 }

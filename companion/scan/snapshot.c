@@ -59,6 +59,11 @@ static BlockIndex *index_blocks(const Follower *follower, uint64_t first_tick)
         (IndexTimes){start_tick, first_tick, start_tick + follower_level(follower).age_ns / TICK_NS});
 }
 
+static bool is_sampled(const Snapshot *snapshot)
+{
+    return follower_log(snapshot->plan.follower)->summary.sample_interval_bytes;
+}
+
 static bool start_search(Snapshot *snapshot)
 {
     Follower *follower = snapshot->plan.follower;
@@ -81,7 +86,7 @@ static bool start_search(Snapshot *snapshot)
         index,
         snapshot->sites.wastes,
         .has_chunk_headers = allocator_find(follower_log(follower)->allocator) == ALLOCATOR_GLIBC,
-        .may_be_newer = snapshot->plan.exit ? NULL : may_be_newer,
+        .may_be_newer = snapshot->plan.exit || is_sampled(snapshot) ? NULL : may_be_newer,
         .visit_root = find_control_blocks,
         .context = snapshot,
         .most_bytes = most_bytes,
@@ -125,11 +130,6 @@ static bool has_children(const Snapshot *snapshot)
     return !children || *children || snapshot->threads->len > 1;
 }
 
-static bool is_sampled(const Snapshot *snapshot)
-{
-    return follower_log(snapshot->plan.follower)->summary.sample_interval_bytes;
-}
-
 /* Blocks that the log does not have may point to those that it has, and cannot be told from free memory. */
 static bool has_unknown_blocks(const Snapshot *snapshot)
 {
@@ -152,7 +152,9 @@ static bool search_areas(Snapshot *snapshot, ProcessPages *pages)
     bool shares_with_parent = follower_process(follower)->is_fork && !has_children(snapshot);
     for (guint i = 0; i < areas->len; i++) {
         const RootArea *area = &g_array_index(areas, RootArea, i);
-        if (is_copied[i] || (area->kind == AREA_HEAP && (is_sampled(snapshot) || !has_unknown_blocks(snapshot))))
+        /* There lie the blocks that were not sampled. They would cost much to read, and name nothing. */
+        bool is_unsampled = area->kind >= AREA_HEAP && is_sampled(snapshot);
+        if (is_copied[i] || is_unsampled || (area->kind == AREA_HEAP && !has_unknown_blocks(snapshot)))
             continue;
         ModuleId module = area->kind == AREA_STATIC
                               ? g_array_index(snapshot->areas.modules, LoadedModule, area->source).id
@@ -195,7 +197,8 @@ static bool read_process(Snapshot *snapshot, pid_t tid, ProcessPages *pages)
     if (!search_threads(snapshot, pages) || !search_areas(snapshot, pages) ||
         !pointer_search_blocks(&snapshot->search) || (!plan->exit && !search_newer_blocks(snapshot, pages)))
         return false;
-    snapshot->has_gaps = pages->has_missed || is_sampled(snapshot) || (follower_log(plan->follower)->is_buffered && !plan->exit);
+    snapshot->has_gaps = pages->has_missed || is_sampled(snapshot) ||
+                         (follower_log(plan->follower)->is_buffered && !plan->exit);
     return process_pages_renew(pages);
 }
 

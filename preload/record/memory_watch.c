@@ -85,6 +85,8 @@ void memory_watch_state(const HeapSpace *space)
     lock_take(&lock);
     if (!log_writer_is_stopped())
         reading_write_statement(space);
+    /* One pause in a call is enough. */
+    due_ns = larger(due_ns, log_writer_now_ns() + STEP_GAP_NS);
     lock_release(&lock);
 }
 

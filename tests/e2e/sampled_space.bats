@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Fragmentation and retention in sampled logs, which need the allocator's own word.
+# What a sampled log tells only with more than its events: the allocator's own word, or a scan.
 
 load harness
 load attach
@@ -42,4 +42,36 @@ preload() {
             "$(compile allocators/asked.c $flag)"
         assert_equal "$output" 'floating-point flags: 0'
     done
+}
+
+@test "under glibc the command walks the heaps, in any arena" {
+    needs_mapped_log
+    require_ptrace
+    start_target heapprof record -q -o "$LOGS" --sample=32K -- "$(compile $SOURCE)" gaps thread
+    await blames fragmentation SMALL
+    assert_equal "$(report_query '.diagnosis.findings[0].related.line')" "$(line_of $SOURCE '// LARGE')"
+    exec {TO_TARGET}>&-
+    wait "$TARGET"
+    rm -r "$LOGS"
+    start_target heapprof record -q -o "$LOGS" --sample=32K -- "$(compile $SOURCE)" fast
+    await blames retention LARGE
+}
+
+# leaks_into FILTER: after a little more work, the verdict is a leak, and the filter is true of its finding.
+leaks_into() {
+    tell w
+    [[ $(report_query ".diagnosis | .verdict == \"leak\" and (.findings[0] | $1)") == true ]]
+}
+
+@test "a leak gets its holder where sampled blocks lead to it, and is never called lost" {
+    needs_mapped_log
+    require_ptrace
+    start_target heapprof record -q -o "$LOGS" --sample=16K -- "$(compile holders/sampled.c)" table
+    await leaks_into '.holder | .name == "table" and (.path | length) == 2'
+    assert_equal "$(report_query '[.totals.lost_bytes, .holders]')" '[null,null]'
+    exec {TO_TARGET}>&-
+    wait "$TARGET"
+    rm -r "$LOGS"
+    start_target heapprof record -q -o "$LOGS" --sample=16K -- "$(compile holders/sampled.c)" list
+    await leaks_into '.holder == null and .bytes_error > 0 and (.advice | contains("no path of sampled blocks"))'
 }

@@ -63,7 +63,7 @@ assert_within() {
     assert_equal "$(report_query .sample_interval_bytes)" null
 }
 
-@test "a sampled log shows a leak, and does not guess between fragmentation and retention" {
+@test "a sampled log shows a leak, and with no statement does not guess between fragmentation and retention" {
     LOGS=$BATS_TEST_TMPDIR/logs
     HEAPPROF_SAMPLE=64k check_scenario growth.c leak-error-path
     HEAPPROF_SAMPLE=64k record_scenario waste.c fragmentation-mixed
@@ -71,4 +71,11 @@ assert_within() {
     assert_contains "$(report_query .diagnosis.summary)" 'An exact run'
     run -3 heapprof check --forbid fragmentation "$LOGS"
     assert_contains "$output" 'cannot explain its RSS'
+    HEAPPROF_SAMPLE=64k record_scenario waste.c fragmentation-quiet
+    assert_equal "$(report_query .diagnosis.verdict)" unknown
+}
+
+@test "blocks that take the place of ended threads' stacks are heap in a sampled log too" {
+    LOGS=$BATS_TEST_TMPDIR/logs
+    HEAPPROF_SAMPLE=64k check_scenario waste.c healthy-after-threads
 }

@@ -156,11 +156,34 @@ static void new_blocks_are_not_blamed_for_an_older_heap(void **state G_GNUC_UNUS
     end(&process);
 }
 
+static void samples_tell_the_gaps_where_the_statistics_do_not(void **state G_GNUC_UNUSED)
+{
+    Process process = begin(false);
+    build_heap(&process);
+    HeapSpace space = {"glibc", SPACE_HIDES_PINNED, .used_bytes = 150 * MIB};
+    const RssPoint *point = read_memory(&process, 150, space);
+    assert_near(point->parts[PART_PINNED], 95);
+    assert_near(page_census_line(point->census, KEYS).pinned_bytes, 90);
+    end(&process);
+}
+
+static void padding_goes_to_the_line_of_the_samples(void **state G_GNUC_UNUSED)
+{
+    Process process = begin(false);
+    feed(&process, RAW_ALLOCATE, DENSE, 8, 0, 96, INTERVAL / 3 * 4);
+    const RssPoint *point = read_memory(&process, 96, stated(96, 0, 0));
+    assert_near(point->parts[PART_PADDING], 72);
+    assert_near(page_census_line(point->census, DENSE).padding_bytes, 72);
+    end(&process);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaps_go_to_the_sparse_survivors_and_empty_pages_to_their_last_users),
         cmocka_unit_test(gaps_of_a_size_with_no_sample_have_no_line),
+        cmocka_unit_test(samples_tell_the_gaps_where_the_statistics_do_not),
+        cmocka_unit_test(padding_goes_to_the_line_of_the_samples),
         cmocka_unit_test(a_statement_fades_as_the_heap_changes),
         cmocka_unit_test(free_pages_that_may_never_have_been_touched_are_not_taken_from_blocks_in_use),
         cmocka_unit_test(new_blocks_are_not_blamed_for_an_older_heap),
