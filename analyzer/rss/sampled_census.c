@@ -13,6 +13,9 @@
 /* The classes that the statement lists, and one for all other sizes. */
 enum { OTHER_SIZES = SPACE_MAX_PINNERS };
 
+/* 4 TiB at the usual interval. The pages beyond have no line. */
+enum { MOST_CELLS = 1 << 22 };
+
 enum { SAMPLES_PER_CELL = 2, FARTHEST_NEIGHBOUR = 8 /* times as far as the nearer */ };
 
 /* Resident pages of the heap in a row. */
@@ -80,9 +83,10 @@ static Line *line_of(Estimate *estimate, RowId row)
 static void list_spans(Estimate *estimate)
 {
     const GArray *pieces = estimate->input->pieces;
+    uint64_t most_bytes = MOST_CELLS * last_users_step_bytes(estimate->input->users);
     for (guint i = 0; i < pieces->len; i++) {
         const Piece *piece = &g_array_index(pieces, Piece, i);
-        if (piece->part != PART_LIVE)
+        if (piece->part != PART_LIVE || piece->size_bytes > most_bytes - estimate->heap_bytes)
             continue;
         HeapSpan span = {piece->address, piece->address + piece->size_bytes, estimate->heap_bytes,
                          piece->region == REGION_BREAK};
@@ -262,7 +266,7 @@ static void charge_class(Estimate *estimate, const Survivor *first, const Surviv
     }
     uint64_t used_bytes = size.used_bytes ? size.used_bytes : estimate->space->used_bytes;
     double known_share =
-        estimate->has_older_heap ? amount_share((uint64_t)all.footprint_bytes, used_bytes) : 1;
+        estimate->has_older_heap ? MIN(all.footprint_bytes / (double)MAX(used_bytes, 1), 1) : 1;
     double bytes = (double)amount_scaled(size.pinned_bytes, known_share);
     bool has_room = all.room_bytes > bytes * LITTLE_SHARE;
     for (const Survivor *at = first; at < end;) {
