@@ -15,8 +15,6 @@
  *   processor_counter()                a count that rises steadily; it faults if the thread has turned it off
  *   processor_counts_per_ms()          its rate, roughly; this may fault too
  *   processor_has_shadow_stack()       whether returns are checked against a second stack
- *   processor_quiet_floats()           masks floating-point traps, and returns a FloatState, with the flags
- *   processor_restore_floats()         puts that back
  *   processor_plain_return_address()   a return address without the bits that are no part of the address
  */
 #pragma once

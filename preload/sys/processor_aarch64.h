@@ -74,21 +74,3 @@ static inline bool processor_has_shadow_stack(void)
 {
     return false;
 }
-
-typedef struct {
-    uint64_t control;
-    uint64_t status;
-} FloatState;
-
-static inline void processor_restore_floats(FloatState state)
-{
-    __asm__ volatile("msr fpcr, %0\nmsr fpsr, %1" : : "r"(state.control), "r"(state.status) : "memory");
-}
-
-static inline FloatState processor_quiet_floats(void)
-{
-    FloatState state = {0};
-    __asm__ volatile("mrs %0, fpcr\nmrs %1, fpsr" : "=r"(state.control), "=r"(state.status) : : "memory");
-    processor_restore_floats((FloatState){0});
-    return state;
-}

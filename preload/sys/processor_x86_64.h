@@ -68,18 +68,3 @@ static inline bool processor_has_shadow_stack(void)
     __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
     return pointer != 0;
 }
-
-typedef uint32_t FloatState;
-
-static inline void processor_restore_floats(FloatState state)
-{
-    __asm__ volatile("ldmxcsr %0" : : "m"(state) : "memory");
-}
-
-static inline FloatState processor_quiet_floats(void)
-{
-    FloatState state = 0;
-    __asm__ volatile("stmxcsr %0" : "=m"(state) : : "memory");
-    processor_restore_floats(0x1f80);
-    return state;
-}

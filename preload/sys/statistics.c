@@ -3,7 +3,6 @@
 
 #include "preload/sys/compiler.h"
 #include "preload/sys/lookup.h"
-#include "preload/sys/processor.h"
 #include "preload/sys/text.h"
 
 #include <sys/single_threaded.h>
@@ -188,9 +187,8 @@ static uint64_t read_next_number(const char **cursor)
 static void add_tcmalloc_sizes(void (*get_stats)(char *, int), HeapSpace *space)
 {
     char text[TCMALLOC_TEXT_BYTES] = "";
-    FloatState state = processor_quiet_floats();
+    /* It only divides by powers of two, which sets no floating-point flag. */
     get_stats(text, sizeof text);
-    processor_restore_floats(state);
     uint64_t last_bytes = 0;
     for (const char *cursor = text; (cursor = strstr(cursor, "\nclass "));) {
         cursor++;
