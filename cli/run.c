@@ -4,9 +4,9 @@
 #include "cli/closing_line.h"
 #include "cli/commands.h"
 #include "cli/message.h"
-#include "companion/launch/child.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 error_t run_share_arguments(int key, char *text G_GNUC_UNUSED, struct argp_state *state)
@@ -52,16 +52,8 @@ static ReportEnd print_report(void *context, const LogSet *logs, Loader *head_st
     return end;
 }
 
-static ReportEnd report_on(const RunLogs *logs, Reporter *reporter, ReportArguments *report)
+static ReportEnd report_on(const RunLogs *logs, ReportArguments *report)
 {
-    ReportEnd end;
-    int wait_status = 0;
-    if (reporter_finish(reporter, &end, &wait_status)) {
-        /* Its end is ours, as when the reader of a pipe has gone. */
-        if (wait_status)
-            exit(child_pass_on_status(wait_status));
-        return end;
-    }
     report->profile.paths = g_new0(char *, logs->paths->len + 1);
     for (guint i = 0; i < logs->paths->len; i++)
         report->profile.paths[i] = logs->paths->pdata[i];
@@ -79,10 +71,15 @@ int run_and_report(RunArguments *arguments)
     g_autoptr(GError) error = NULL;
     int own_status = EXIT_SUCCESS;
     if (recording_make(&plan, &recording, &error)) {
-        ReportEnd end = report_on(&recording.logs, &reporter, &arguments->report);
+        ReportEnd end;
+        int wait_status = 0;
+        if (!reporter_finish(&reporter, &end, &wait_status))
+            end = report_on(&recording.logs, &arguments->report);
         own_status = end.status;
         recording.logs.total_bytes += end.added_bytes;
-        if (!plan.is_quiet)
+        /* What ended it would have ended us. */
+        recording.wait_status = wait_status ?: recording.wait_status;
+        if (!plan.is_quiet && !WIFSIGNALED(wait_status))
             closing_line_print(&recording);
     } else {
         reporter_cancel(&reporter);

@@ -170,18 +170,17 @@ bool reporter_finish(Reporter *reporter, ReportEnd *end, int *wait_status)
     if (!reporter->pid)
         return false;
     close(reporter->go_fd);
-    /* The first answer says that it has begun, and stands if there is no second. */
-    bool has_begun = false;
+    /* The first answer says that it has begun, and the second that it has printed. */
+    unsigned answer_count = 0;
     while (TEMP_FAILURE_RETRY(read(reporter->answer_fd, end, sizeof *end)) == sizeof *end)
-        has_begun = true;
+        answer_count++;
     close(reporter->answer_fd);
     int status = 0;
-    if (reporter->pid > 0 && TEMP_FAILURE_RETRY(waitpid(reporter->pid, &status, 0)) > 0 && has_begun) {
-        *wait_status = WIFSIGNALED(status) ? status : 0;
-        end->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
-    }
+    if (reporter->pid > 0 && TEMP_FAILURE_RETRY(waitpid(reporter->pid, &status, 0)) > 0 &&
+        (answer_count == 1 || (answer_count && status != W_EXITCODE(end->status, 0))))
+        *wait_status = status;
     reporter->pid = 0;
-    return has_begun;
+    return answer_count;
 }
 
 void reporter_cancel(Reporter *reporter)

@@ -30,8 +30,8 @@ typedef struct {
 void reporter_start(Reporter *reporter, const char *directory, uint64_t run_id);
 
 /*
- * Lets it report on the finished logs, and waits. Returns false if it has printed nothing. If a signal ended
- * it in mid-report, `*wait_status` says which; else that is 0.
+ * Lets it report on the finished logs, and waits. Returns false if it has printed nothing. `*wait_status` is
+ * 0, unless it ended in mid-report, as by SIGPIPE or for lack of memory, or could not write.
  */
 bool reporter_finish(Reporter *reporter, ReportEnd *end, int *wait_status);
 

@@ -67,6 +67,13 @@ is_nicer() {
     assert_same_report 0
 }
 
+@test "a report that cannot be written fails run, whichever process prints it" {
+    for seconds in 0 0.1; do
+        run -1 bash -c "heapprof run -q -- sh -c 'sleep $seconds; exit 3' >/dev/full"
+        assert_contains "$output" 'cannot write to standard output'
+    done
+}
+
 @test "run reports by itself if the reporter is killed, and the reporter ends with run" {
     begin_run -- "$program"
     kill -KILL "$reporter"
