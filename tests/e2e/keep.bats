@@ -40,7 +40,7 @@ assert_folded_and_complete() {
     assert_equal "$(figures IDLE calls live_at_exit_bytes)" '[1,77]'
     assert_equal "$(figures LEAK calls live_at_exit_bytes)" '[10000,40000000]'
     assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line, .findings[0].holder.root]')" \
-        "[\"leak\",$(line_of $SERVICE "/* LEAK"),\"lost\"]"
+        "[\"leak\",$(line_of "$SERVICE" "/* LEAK"),\"lost\"]"
     (($(cat "$LOGS"/* | wc -c) < 2300 * 1024))
     assert_equal "$(count_logs) $(find "$LOGS" -type f | wc -l)" '1 1'
 }
@@ -52,7 +52,7 @@ assert_folded_and_complete() {
     finish
     assert_folded_and_complete
     assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line]')" \
-        "[\"fragmentation\",$(line_of $SERVICE "/* SESSION")]"
+        "[\"fragmentation\",$(line_of "$SERVICE" "/* SESSION")]"
 }
 
 @test "every command reads a folded log, and a range in its past says that it is coarse" {
@@ -116,7 +116,7 @@ assert_folded_and_complete() {
 
 @test "a process that was preloaded, with a thread asleep in its first buffer, is bounded once it is joined" {
     require_ptrace
-    start_target env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "$(compile $SERVICE)"
+    start_target env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "$(compile "$SERVICE")"
     tell t
     work w 4 100000
     heapprof record -q --pid "$TARGET" --keep 2M 3>&- {TO_TARGET}>&- &
@@ -130,7 +130,7 @@ assert_folded_and_complete() {
 
 @test "an attach is bounded too" {
     require_ptrace
-    start_target "$(compile $SERVICE)"
+    start_target "$(compile "$SERVICE")"
     attach --keep 2M
     work w 10 2300
     detach
@@ -143,6 +143,6 @@ assert_folded_and_complete() {
     assert_contains "$output" '--keep takes a size from 1M to 256G'
     run heapprof record --keep 64M --max-size 100M -- true
     assert_contains "$output" 'needs a --max-size of 256 MiB or more'
-    run heapprof record -o "$LOGS" --max-size 200K -- "$(compile $SERVICE)" <<<ww
+    run heapprof record -o "$LOGS" --max-size 200K -- "$(compile "$SERVICE")" <<<ww
     assert_contains "$output" "'heapprof record --keep SIZE'"
 }
