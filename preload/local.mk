@@ -88,6 +88,7 @@ libheapprof_so_SOURCES += preload/record/lane_entry.c preload/record/lane_entry.
 libheapprof_so_SOURCES += preload/record/image_log.c preload/record/image_log.h
 libheapprof_so_SOURCES += preload/record/lane.c preload/record/lane.h
 libheapprof_so_SOURCES += preload/record/lane_pool.c preload/record/lane_pool.h
+libheapprof_so_SOURCES += preload/record/lane_sweep.c preload/record/lane_sweep.h
 libheapprof_so_SOURCES += preload/record/lease.c preload/record/lease.h
 libheapprof_so_SOURCES += preload/record/linked_callers.c preload/record/linked_callers.h
 libheapprof_so_SOURCES += preload/record/linked_heaps.c preload/record/linked_heaps.h

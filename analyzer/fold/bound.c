@@ -23,10 +23,11 @@ static uint64_t eighths(const StoreUse *use, unsigned count)
 /* Each fold writes the checkpoint anew, so a large one waits for more events. Returns 0 if none is due. */
 static uint64_t bytes_to_fold(const StoreUse *use)
 {
-    uint64_t other_bytes = amount_less(use->used_bytes, use->chunk_bytes);
+    uint64_t unfolded_bytes = use->chunk_bytes + use->parked_bytes;
+    uint64_t other_bytes = amount_less(use->used_bytes, unfolded_bytes);
     uint64_t kept_bytes =
         MAX(amount_less(eighths(use, EIGHTHS_AFTER_FOLD), other_bytes), eighths(use, LEAST_KEPT_EIGHTHS));
-    uint64_t folded_bytes = amount_less(use->chunk_bytes, kept_bytes);
+    uint64_t folded_bytes = amount_less(unfolded_bytes, kept_bytes);
     bool is_due = use->used_bytes >= eighths(use, 8) &&
                   folded_bytes >= MAX(eighths(use, LEAST_FOLDED_EIGHTHS), use->checkpoint_bytes / 2);
     return is_due ? folded_bytes : 0;
@@ -38,8 +39,8 @@ static int fold_if_due(CheckpointStore *store, const BoundPlan *plan)
     StoreUse use = checkpoint_store_use(store);
     uint64_t folded_bytes = bytes_to_fold(&use);
     g_autoptr(LogFile) file = folded_bytes ? log_file_open_to_fold(plan->path) : NULL;
-    FoldPlan fold = {use.end_offset - use.chunk_bytes + folded_bytes, eighths(&use, HISTORY_EIGHTHS),
-                     plan->is_stopping};
+    FoldPlan fold = {use.end_offset - use.chunk_bytes + amount_less(folded_bytes, use.parked_bytes / 2),
+                     eighths(&use, HISTORY_EIGHTHS), plan->is_stopping};
     g_autoptr(Checkpoint) checkpoint = file ? fold_log(file, &fold) : NULL;
     int cause = checkpoint ? checkpoint_store_commit(store, checkpoint) : 0;
     return cause == EAGAIN ? 0 : cause;
@@ -48,7 +49,7 @@ static int fold_if_due(CheckpointStore *store, const BoundPlan *plan)
 static char *explain_excess(const CheckpointStore *store, const char *path)
 {
     StoreUse use = checkpoint_store_use(store);
-    uint64_t other_bytes = amount_less(use.used_bytes, use.chunk_bytes);
+    uint64_t other_bytes = amount_less(use.used_bytes, use.chunk_bytes + use.parked_bytes);
     if (use.checkpoint_bytes <= eighths(&use, MOST_CHECKPOINT_EIGHTHS) && other_bytes <= eighths(&use, 8))
         return NULL;
     return g_strdup_printf(
@@ -62,7 +63,7 @@ static char *explain_excess(const CheckpointStore *store, const char *path)
 static char *explain_refusal(StoreOutcome outcome, const char *path)
 {
     const char *cause =
-        outcome == STORE_PLAIN ? "its file system does not allow that; choose a directory on ext4 or tmpfs"
+        outcome == STORE_PLAIN ? "its file system does not allow that; choose a directory on a local disk"
         : outcome == STORE_UNFIT
             ? "it is nearly full, its size limit is under 32 MiB, or an earlier heapprof is writing it"
             : NULL;

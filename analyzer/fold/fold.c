@@ -49,7 +49,7 @@ static bool is_stopping(const Fold *fold)
 
 static bool fold_process(const Fold *fold, uint32_t process)
 {
-    g_autoptr(LogReader) reader = log_reader_new(fold->file, process, fold->stacks);
+    g_autoptr(LogReader) reader = checkpoint_writer_read(fold->writer, process, fold->stacks);
     g_autoptr(PastMaker) maker = past_maker_new(log_file_info(fold->file), fold->stacks);
     Batch batch = {0};
     while (!is_stopping(fold) && log_reader_next(reader, &batch))

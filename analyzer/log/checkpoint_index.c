@@ -1,6 +1,7 @@
 /* Unpacks bundles. All that they hold is kept in memory, since the next checkpoint takes their space. */
 #include "analyzer/log/checkpoint_index.h"
 
+#include "preload/format/parked.h"
 #include "preload/format/ring.h"
 
 #include <zstd.h>
@@ -42,6 +43,7 @@ static uint64_t add_start(LogFile *file, const ChunkHeader *chunk)
         return 0;
     file->scanned_offset = file->checkpoint.resume_offset = said->resume_offset;
     file->sealed_count = file->checkpoint.dropped_count = said->dropped_chunk_count;
+    file->parked.last_number = said->parked_number;
     const Stretch *stretches = (const void *)(said + 1);
     uint64_t least_offset = LOG_FIRST_CHUNK_OFFSET;
     for (const Stretch *at = stretches; at < stretches + said->stretch_count; least_offset = at++->end) {
@@ -76,4 +78,14 @@ void checkpoint_index_open(LogFile *file)
         file->scanned_offset = MAX(file->header.dropped_offset % COPIES_FIRST_OFFSET, LOG_FIRST_CHUNK_OFFSET);
     if (!size_bytes || read_bytes != size_bytes)
         log_index_note_damage(file);
+}
+
+bool checkpoint_index_has_taken_parked(const LogFile *file)
+{
+    const LogHeader *header = &file->header;
+    CheckpointPayload said = {0};
+    if (header->flags & LOG_FLAG_BUFFERED && header->checkpoint_number != file->checkpoint.number)
+        log_index_read(file, log_checkpoint_place(header, header->checkpoint_number) + sizeof(ChunkHeader),
+                       &said, sizeof said);
+    return parked_number_is_after(said.parked_number, file->parked.last_number);
 }

@@ -8,3 +8,6 @@ void checkpoint_index_open(LogFile *file);
 
 /* Indexes the chunks in a sound bundle. */
 void checkpoint_index_add_bundle(LogFile *file, const ChunkHeader *bundle);
+
+/* Whether a later checkpoint has taken in parked chunks that we have not seen. Ask before scanning them. */
+bool checkpoint_index_has_taken_parked(const LogFile *file);

@@ -5,6 +5,7 @@
 #include "analyzer/log/log_finish.h"
 #include "analyzer/log/log_header.h"
 #include "analyzer/log/log_index.h"
+#include "preload/format/parked.h"
 #include "preload/format/writers.h"
 
 #include <glib/gstdio.h>
@@ -17,6 +18,7 @@ struct CheckpointStore {
     char *path;
     int fd;
     LogHeader *header;
+    bool was_trimmed; /* when it was opened */
 };
 
 void checkpoint_store_close(CheckpointStore *store)
@@ -27,6 +29,17 @@ void checkpoint_store_close(CheckpointStore *store)
         close(store->fd);
     g_free(store->path);
     g_free(store);
+}
+
+/* A store to the mapping of a plain log could raise SIGBUS. */
+static bool set_field(const CheckpointStore *store, uint64_t *field, uint64_t value)
+{
+    errno = ENOSPC;
+    if (store->header->flags & LOG_FLAG_BUFFERED)
+        return log_write_at(store->fd, &value, sizeof value,
+                            (uint64_t)((char *)field - (char *)store->header));
+    __atomic_store_n(field, value, __ATOMIC_SEQ_CST);
+    return true;
 }
 
 /* Once it is bounded no chunk passes the ring's end, but one may be on its way there now. */
@@ -43,15 +56,16 @@ static StoreOutcome take_log(CheckpointStore *store, uint64_t run_id, uint64_t k
     if (store->fd < 0 || header.run_id != run_id ||
         (header.version == LOG_FOLDED_VERSION && !header.checkpoint_number && !header.keep_bytes))
         return STORE_BUSY;
-    if (header.flags & LOG_FLAG_BUFFERED)
+    if (header.flags == LOG_FLAG_BUFFERED)
         return STORE_PLAIN;
     if (!(header.flags & LOG_FLAG_MAY_FOLD) || !has_room_for_ring(&header))
         return STORE_UNFIT;
     if (flock(store->fd, LOCK_EX | LOCK_NB) != 0 || !(store->header = log_map_header(store->fd)))
         return STORE_BUSY;
-    if (keep_bytes != header.keep_bytes)
-        __atomic_store_n(&store->header->keep_bytes, keep_bytes, __ATOMIC_SEQ_CST);
-    return STORE_OPENED;
+    store->was_trimmed = lseek(store->fd, 0, SEEK_END) < (off_t)log_full_size_bytes(&header);
+    return keep_bytes == header.keep_bytes || set_field(store, &store->header->keep_bytes, keep_bytes)
+               ? STORE_OPENED
+               : STORE_BUSY;
 }
 
 CheckpointStore *checkpoint_store_open(const char *path, uint64_t run_id, uint64_t keep_bytes,
@@ -61,6 +75,14 @@ CheckpointStore *checkpoint_store_open(const char *path, uint64_t run_id, uint64
     store->path = g_strdup(path);
     *outcome = take_log(store, run_id, keep_bytes);
     return *outcome == STORE_OPENED ? g_steal_pointer(&store) : NULL;
+}
+
+static uint64_t parked_bytes(const CheckpointStore *store)
+{
+    const LogHeader *header = store->header;
+    off_t end =
+        log_has_parked(store->fd, header) ? lseek(store->fd, (off_t)header->slots_offset, SEEK_HOLE) : 0;
+    return amount_less((uint64_t)MAX(end, 0), header->slots_offset);
 }
 
 StoreUse checkpoint_store_use(const CheckpointStore *store)
@@ -73,9 +95,10 @@ StoreUse checkpoint_store_use(const CheckpointStore *store)
         log_read_at(store->fd, &said, sizeof said,
                     log_checkpoint_place(header, header->checkpoint_number) + sizeof(ChunkHeader));
     uint64_t end_offset = __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST);
-    return (StoreUse){header->keep_bytes, (uint64_t)status.st_blocks * S_BLKSIZE,
-                      said.size_bytes,    amount_less(end_offset, header->dropped_offset),
-                      end_offset,         header->stop};
+    return (StoreUse){header->keep_bytes,  (uint64_t)status.st_blocks * S_BLKSIZE,
+                      said.size_bytes,     amount_less(end_offset, header->dropped_offset),
+                      parked_bytes(store), end_offset,
+                      header->stop};
 }
 
 static bool punch(const CheckpointStore *store, uint64_t place, uint64_t size_bytes)
@@ -134,11 +157,13 @@ static bool drop_chunks(const CheckpointStore *store, const Checkpoint *checkpoi
     LogHeader *header = store->header;
     const GArray *stretches = checkpoint->stretches;
     uint64_t end_offset = unit_below(checkpoint->said.resume_offset);
-    __atomic_store_n(&header->dropped_offset, checkpoint->said.resume_offset, __ATOMIC_SEQ_CST);
+    if (!set_field(store, &header->dropped_offset, checkpoint->said.resume_offset))
+        return false;
     if (!ring_is_in_use(header)) {
         uint64_t open_end = stretches->len ? g_array_index(stretches, Stretch, stretches->len - 1).end : 1;
-        header->ring_start =
-            MIN(unit_below(open_end + RING_UNIT_BYTES - 1), ring_end(header) - RING_UNIT_BYTES);
+        if (!set_field(store, &header->ring_start,
+                       MIN(unit_below(open_end + RING_UNIT_BYTES - 1), ring_end(header) - RING_UNIT_BYTES)))
+            return false;
     }
     if (!punch_around(store, stretches, RING_UNIT_BYTES, MAX(MIN(header->ring_start, end_offset), 1)))
         return false;
@@ -146,9 +171,7 @@ static bool drop_chunks(const CheckpointStore *store, const Checkpoint *checkpoi
     if (start_offset >= end_offset)
         return true;
     uint64_t clean_offset = punch_around(store, stretches, start_offset, end_offset);
-    if (clean_offset)
-        __atomic_store_n(&header->reusable_offset, clean_offset, __ATOMIC_SEQ_CST);
-    return clean_offset;
+    return clean_offset && set_field(store, &header->reusable_offset, clean_offset);
 }
 
 static void free_slot(const CheckpointStore *store, uint64_t place)
@@ -211,15 +234,14 @@ static bool publish(const CheckpointStore *store, const Checkpoint *checkpoint)
     /* The count falls first, as when a thread closes its buffer. */
     for (guint i = 0; i < checkpoint->dead_buffers->len && header->open_buffer_count; i++)
         __atomic_fetch_sub(&header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
-    __atomic_store_n(&header->checkpoint_number, checkpoint->said.number, __ATOMIC_SEQ_CST);
-    return true;
+    return set_field(store, &header->checkpoint_number, checkpoint->said.number);
 }
 
-/* A trim since the log was read has moved its open buffers, which the checkpoint may name. */
-static bool is_as_read(const CheckpointStore *store, const Checkpoint *checkpoint)
+/* A trim since the log was read has moved its open buffers and parked chunks, which the checkpoint may name.
+ */
+static bool is_as_read(const CheckpointStore *store)
 {
-    return !checkpoint->dead_buffers->len ||
-           lseek(store->fd, 0, SEEK_END) >= (off_t)log_full_size_bytes(store->header);
+    return store->was_trimmed || lseek(store->fd, 0, SEEK_END) >= (off_t)log_full_size_bytes(store->header);
 }
 
 int checkpoint_store_commit(CheckpointStore *store, const Checkpoint *checkpoint)
@@ -228,8 +250,7 @@ int checkpoint_store_commit(CheckpointStore *store, const Checkpoint *checkpoint
     if (!log_lock(store->fd, F_RDLCK))
         return errno;
     errno = EAGAIN;
-    bool is_published =
-        has_room_for_ring(store->header) && is_as_read(store, checkpoint) && publish(store, checkpoint);
+    bool is_published = has_room_for_ring(store->header) && is_as_read(store) && publish(store, checkpoint);
     int cause = is_published ? 0 : errno;
     log_lock(store->fd, F_UNLCK);
     if (cause)
@@ -237,7 +258,10 @@ int checkpoint_store_commit(CheckpointStore *store, const Checkpoint *checkpoint
     for (guint i = 0; i < checkpoint->dead_buffers->len; i++)
         if (g_array_index(checkpoint->dead_buffers, DeadBuffer, i).is_slot)
             free_slot(store, g_array_index(checkpoint->dead_buffers, DeadBuffer, i).offset);
-    return punch_area(store, checkpoint->said.number - 1) && drop_chunks(store, checkpoint) ? 0 : errno;
+    bool is_dropped = (!parked_bytes(store) ||
+                       punch(store, store->header->slots_offset, log_parking_bytes(store->header))) &&
+                      punch_area(store, checkpoint->said.number - 1) && drop_chunks(store, checkpoint);
+    return is_dropped ? 0 : errno;
 }
 
 static bool write_copy(const CheckpointStore *store, int fd)

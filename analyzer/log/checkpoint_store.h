@@ -8,8 +8,8 @@ typedef struct CheckpointStore CheckpointStore;
 typedef enum {
     STORE_OPENED,
     STORE_BUSY,  /* another companion is folding it; or it is no log of the run, not yet, or compacted */
-    STORE_PLAIN, /* the log cannot be bounded, for this reason or the next */
-    STORE_UNFIT, /* its size limit is too low, it is nearly full, or an earlier release writes it */
+    STORE_PLAIN, /* the log cannot be bounded: it lies on a network's or an unknown file system, */
+    STORE_UNFIT, /* or its size limit is too low, it is nearly full, or an earlier release writes it */
 } StoreOutcome;
 
 /*
@@ -23,9 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckpointStore, checkpoint_store_close)
 
 typedef struct {
     uint64_t keep_bytes;
-    uint64_t used_bytes;       /* of the disk; the next two are parts of it */
+    uint64_t used_bytes;       /* of the disk; the next three are parts of it */
     uint64_t checkpoint_bytes; /* 0 if it has none */
     uint64_t chunk_bytes;      /* of those that are not folded */
+    uint64_t parked_bytes;
     uint64_t end_offset;
     bool has_stopped;
 } StoreUse;

@@ -42,8 +42,27 @@ static bool is_old(const CheckpointWriter *writer, uint64_t offset)
 static uint64_t written_ns(const LogFile *file, uint64_t offset)
 {
     RawBuffer start = {0};
-    log_index_read(file, log_place(&file->header, offset), &start, sizeof start);
+    log_index_read(file, log_index_place(file, offset), &start, sizeof start);
     return start.chunk.kind == CHUNK_PACKED_EVENTS ? start.header.last_ns : start.chunk.time_ns;
+}
+
+/* All parked chunks go. If they outweigh the others that do, the fold must reach their middle, or they would
+ * pile up. */
+static uint64_t take_parked(CheckpointWriter *writer, uint64_t other_bytes)
+{
+    const LogFile *file = writer->file;
+    guint first = writer->old_offsets->len;
+    uint64_t parked_bytes = 0;
+    for (guint i = 0; i < file->sealed->len; i++) {
+        Stretch chunk = g_array_index(file->sealed, Stretch, i);
+        if (chunk.start >= PARKED_FIRST_OFFSET) {
+            g_array_append_val(writer->old_offsets, chunk.start);
+            parked_bytes += chunk.end - chunk.start;
+        }
+    }
+    guint middle = (first + writer->old_offsets->len) / 2;
+    return parked_bytes > other_bytes ? written_ns(file, g_array_index(writer->old_offsets, uint64_t, middle))
+                                      : 0;
 }
 
 CheckpointWriter *checkpoint_writer_new(LogFile *file, uint64_t end_offset)
@@ -68,6 +87,8 @@ CheckpointWriter *checkpoint_writer_new(LogFile *file, uint64_t end_offset)
         writer->resume_offset = MAX(writer->resume_offset, chunk.end);
         last_ns = MAX(last_ns, MIN(written_ns(file, chunk.start), writer->now_ns));
     }
+    uint64_t parked_ns = take_parked(writer, writer->resume_offset - file->checkpoint.resume_offset);
+    last_ns = MAX(last_ns, MIN(parked_ns, writer->now_ns));
     file->horizon_ns = MIN(last_ns, INT64_MAX);
     return writer;
 }
@@ -80,11 +101,25 @@ void checkpoint_writer_free(CheckpointWriter *writer)
     g_free(writer);
 }
 
+static bool is_long_gone(const CheckpointWriter *writer, const LogProcess *process)
+{
+    return process->end != LOG_END_NONE && process->end_ns <= writer->file->horizon_ns &&
+           amount_less(writer->now_ns, process->end_ns) > AFTERMATH_NS;
+}
+
 bool checkpoint_writer_is_over(const CheckpointWriter *writer, uint32_t process)
 {
-    const LogProcess *known = &g_array_index(writer->file->info.processes, LogProcess, process);
-    return known->end != LOG_END_NONE && known->end_ns <= writer->file->horizon_ns &&
-           amount_less(writer->now_ns, known->end_ns) > AFTERMATH_NS;
+    return is_long_gone(writer, &g_array_index(writer->file->info.processes, LogProcess, process));
+}
+
+LogReader *checkpoint_writer_read(const CheckpointWriter *writer, uint32_t process, StackTable *stacks)
+{
+    const LogInfo *log = &writer->file->info;
+    const LogProcess *known = &g_array_index(log->processes, LogProcess, process);
+    LogReader *reader = log_reader_new(writer->file, process, stacks);
+    if (known->saved_ns.is_known && known->end == LOG_END_NONE && log->summary.is_running)
+        reader->last_event_ns = known->saved_ns.value;
+    return reader;
 }
 
 static ChunkHeader past_header(const LogReader *reader, const Past *past)
@@ -160,22 +195,25 @@ void checkpoint_writer_add(CheckpointWriter *writer, uint32_t process, const Log
     add_unread(writer, reader, is_over);
 }
 
+static const LogProcess *process_of(const LogFile *file, const ChunkHeader *chunk)
+{
+    uint32_t number =
+        GPOINTER_TO_UINT(g_hash_table_lookup(file->processes_by_number, GUINT_TO_POINTER(chunk->process)));
+    return number ? &g_array_index(file->info.processes, LogProcess, number - 1) : NULL;
+}
+
 /* The latest few, and that of the largest heap. */
 static bool is_scan_kept(const CheckpointWriter *writer, const ChunkHeader *chunk)
 {
-    const LogFile *file = writer->file;
-    uint32_t number =
-        GPOINTER_TO_UINT(g_hash_table_lookup(file->processes_by_number, GUINT_TO_POINTER(chunk->process)));
-    const GPtrArray *scans =
-        number ? g_array_index(file->info.processes, LogProcess, number - 1).scans : NULL;
+    const LogProcess *process = process_of(writer->file, chunk);
+    const GPtrArray *scans = process ? process->scans : NULL;
     if (!scans)
         return false;
     const HeapScan *const *all = (const HeapScan *const *)scans->pdata;
     const HeapScan *largest = all[0];
     for (guint i = 0; i < scans->len; i++)
         largest = all[i]->said.live_bytes > largest->said.live_bytes ? all[i] : largest;
-    guint count =
-        MIN(scans->len, checkpoint_writer_is_over(writer, number - 1) ? KEPT_SCANS_IF_OVER : KEPT_SCANS);
+    guint count = MIN(scans->len, is_long_gone(writer, process) ? KEPT_SCANS_IF_OVER : KEPT_SCANS);
     return chunk->time_ns == largest->time_ns || chunk->time_ns >= all[scans->len - count]->time_ns;
 }
 
@@ -190,6 +228,9 @@ static bool still_matters(const CheckpointWriter *writer, const ChunkHeader *chu
         return false;
     case CHUNK_RUN:
         return chunk->time_ns == writer->file->info.outside.run_ns;
+    case CHUNK_SAVED:
+        return process_of(writer->file, chunk) &&
+               chunk->time_ns == process_of(writer->file, chunk)->saved_ns.value;
     case CHUNK_SCAN:
         return is_scan_kept(writer, chunk);
     default:
@@ -249,11 +290,11 @@ Checkpoint *checkpoint_writer_finish(CheckpointWriter *writer, const StackTable 
     bundler_flush(&writer->pasts);
     g_ptr_array_extend_and_steal(bundler.bundles, g_steal_pointer(&writer->pasts.bundles));
     Checkpoint *checkpoint = g_new(Checkpoint, 1);
-    *checkpoint =
-        (Checkpoint){{file->checkpoint.number + 1, 0, writer->resume_offset, writer->dropped_count, 0},
-                     list_unsettled(writer),
-                     g_steal_pointer(&bundler.bundles),
-                     g_array_ref(writer->dead_buffers)};
+    *checkpoint = (Checkpoint){{file->checkpoint.number + 1, 0, writer->resume_offset, writer->dropped_count,
+                                .parked_number = file->parked.last_number},
+                               list_unsettled(writer),
+                               g_steal_pointer(&bundler.bundles),
+                               g_array_ref(writer->dead_buffers)};
     checkpoint->said.stretch_count = checkpoint->stretches->len;
     return checkpoint;
 }

@@ -25,12 +25,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, checkpoint_free)
 typedef struct CheckpointWriter CheckpointWriter;
 
 /*
- * Plans to drop the chunks that end by `end_offset`. From now on the file's readers stop where the fold ends.
- * It borrows the file, which must not be refreshed any more.
+ * Plans to drop the chunks that end by `end_offset`. It borrows the file, which must not be refreshed any
+ * more.
  */
 CheckpointWriter *checkpoint_writer_new(LogFile *file, uint64_t end_offset);
 void checkpoint_writer_free(CheckpointWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckpointWriter, checkpoint_writer_free)
+
+/* A reader of the events to fold. Those of a plain log end where some thread's may still be missing. */
+LogReader *checkpoint_writer_read(const CheckpointWriter *writer, uint32_t process, StackTable *stacks);
 
 /* Whether the process ended so long ago that it will have no more events, and all of them get folded. */
 bool checkpoint_writer_is_over(const CheckpointWriter *writer, uint32_t process);

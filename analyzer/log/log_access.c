@@ -36,6 +36,11 @@ void log_index_note_damage(LogFile *file)
                         "part of the log is damaged, and its events are missing; copy or record it again");
 }
 
+uint64_t log_index_place(const LogFile *file, uint64_t offset)
+{
+    return offset >= PARKED_FIRST_OFFSET ? offset : log_place(&file->header, offset);
+}
+
 bool log_index_read(const LogFile *file, uint64_t place, void *data, size_t size_bytes)
 {
     return place >= PARKED_FIRST_OFFSET ? parked_chunks_read(&file->parked, place, data, size_bytes)
@@ -78,7 +83,7 @@ bool log_index_load(const LogFile *file, uint64_t offset, GByteArray *chunk)
     if (copy)
         return g_byte_array_append(g_byte_array_set_size(chunk, 0), g_bytes_get_data(copy, NULL),
                                    (guint)g_bytes_get_size(copy));
-    return log_index_load_at(file, log_place(&file->header, offset), chunk) &&
+    return log_index_load_at(file, log_index_place(file, offset), chunk) &&
            (offset < file->header.ring_start || !file->header.keep_bytes ||
             current_value(file, &file->header.reusable_offset) <= offset);
 }
@@ -90,7 +95,7 @@ ChunkHeader log_index_peek(const LogFile *file, uint64_t offset)
     if (copy)
         memcpy(&header, g_bytes_get_data(copy, NULL), sizeof header);
     else
-        log_index_read(file, log_place(&file->header, offset), &header, sizeof header);
+        log_index_read(file, log_index_place(file, offset), &header, sizeof header);
     return header;
 }
 

@@ -24,8 +24,9 @@ enum {
     /* The oldest chunks of a running bounded log are copied as it is opened, which gives a reader a lead. */
     LEAD_BYTES = 256 << 20,
     OPENING_TRIES = 16,
-    /* An index that lists so many chunks, most of them folded away, is better made anew. */
-    BLOATED_CHUNKS = 1 << 15,
+    /* An index that lists so many chunks after so many folds is mostly waste, and is better made anew. */
+    BLOATED_CHUNKS = 1 << 14,
+    BLOATED_FOLDS = 16,
 };
 
 static void refuse_other_file(const char *path, const void *start, ssize_t start_bytes, GError **error)
@@ -238,11 +239,9 @@ static void scan_new_chunks(LogFile *file)
     if (!file->is_outrun)
         log_scan_chunks(file, end_of_chunks(file));
     file->copying_end_offset = 0;
-    const GArray *sealed = file->sealed;
-    file->is_outrun |=
-        log_index_is_dropped(file, start_offset) ||
-        (file->refresh_count && sealed->len > BLOATED_CHUNKS &&
-         log_index_is_dropped(file, g_array_index(sealed, Stretch, sealed->len / 4 * 3).start));
+    file->is_outrun |= log_index_is_dropped(file, start_offset) || checkpoint_index_has_taken_parked(file) ||
+                       (file->sealed->len > BLOATED_CHUNKS &&
+                        file->header.checkpoint_number > file->checkpoint.number + BLOATED_FOLDS);
 }
 
 /* Slots come first: events that leave one while we read are then found among the chunks. */

@@ -9,6 +9,7 @@
 #include "preload/format/writers.h"
 
 #include <errno.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -157,8 +158,15 @@ static void park(int fd, const LogHeader *header, GQueue *chunks, uint64_t *park
     if (lseek(fd, 0, SEEK_END) < (off_t)log_full_size_bytes(header) ||
         log_file_size_limit() < log_full_size_bytes(header))
         return;
+    /* A fold takes in all that is parked, and then clears the place. */
+    if (header->keep_bytes && flock(fd, LOCK_EX | LOCK_NB) != 0)
+        return;
     if (!log_has_parked(fd, header))
         *parked_bytes = 0;
+    /* Those of an earlier companion stay. */
+    ChunkHeader known;
+    for (uint64_t span_bytes; (span_bytes = log_read_parked(fd, header, *parked_bytes, &known));)
+        *parked_bytes += span_bytes;
     while (chunks->head &&
            *parked_bytes + g_bytes_get_size(chunks->head->data) <= log_parking_bytes(header) &&
            write_chunk(fd, chunks->head->data, header->slots_offset + *parked_bytes)) {
@@ -170,7 +178,9 @@ static void park(int fd, const LogHeader *header, GQueue *chunks, uint64_t *park
 void log_append(int fd, GQueue *chunks, bool may_be_last, uint64_t *parked_bytes)
 {
     LogHeader header;
-    if (may_be_last && log_take_over(fd, &header)) {
+    /* What is parked in a folded log is never moved, and must not be overtaken. */
+    if (may_be_last && log_take_over(fd, &header) &&
+        !(header.checkpoint_number && header.flags & LOG_FLAG_BUFFERED)) {
         append_alone(fd, &header, chunks);
         return;
     }

@@ -266,7 +266,8 @@ static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk
         return;
     process_at(file, position, chunk->time_ns);
     /* The checkpoint has those of that time which it wants. */
-    if (chunk->time_ns < file->info.folded_ns && offset < COPIES_FIRST_OFFSET)
+    if (chunk->time_ns < file->info.folded_ns &&
+        (offset < COPIES_FIRST_OFFSET || offset >= PARKED_FIRST_OFFSET))
         return;
     const ReadingPayload *totals = payload;
     if (chunk->kind != CHUNK_DETAILS)
@@ -343,6 +344,12 @@ static void add_loss(LogFile *file, const char *text, const char *end)
         log_index_note_loss(file, sentence);
 }
 
+static void add_saved(LogFile *file, const ChunkHeader *chunk)
+{
+    KnownAmount *saved_ns = &process_at(file, position_of(file, chunk), 0)->saved_ns;
+    *saved_ns = amount_known(MAX(saved_ns->value, chunk->time_ns));
+}
+
 static void add_past(LogFile *file, const ChunkHeader *chunk, const void *payload)
 {
     Columns *columns = &file->checkpoint.stack_columns;
@@ -397,6 +404,8 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         g_ptr_array_add(file->info.symbols, g_bytes_new(payload, chunk->payload_bytes));
     else if (chunk->kind == CHUNK_LOSS)
         add_loss(file, payload, end);
+    else if (chunk->kind == CHUNK_SAVED)
+        add_saved(file, chunk);
     else if (chunk->kind == CHUNK_PAST || chunk->kind == CHUNK_PAST_STACKS)
         add_past(file, chunk, payload);
 }

@@ -110,7 +110,10 @@ void log_index_note_damage(LogFile *file);
 /* Whether the chunk at an offset may have been folded away by now. */
 bool log_index_is_dropped(const LogFile *file, uint64_t offset);
 
-/* Reads exactly so many bytes from a place in the file; see log_place(). */
+/* As log_place(), and for parked chunks too. */
+uint64_t log_index_place(const LogFile *file, uint64_t offset);
+
+/* Reads exactly so many bytes from a place. */
 bool log_index_read(const LogFile *file, uint64_t place, void *data, size_t size_bytes);
 
 /* Reads a sealed or a raw chunk, header and all, into `chunk`; false if it is not there or not sound. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyzer/base/amounts.h"
 #include "preload/format/linked.h"
 #include "preload/format/outside.h"
 
@@ -32,8 +33,9 @@ typedef struct {
     bool is_silent;   /* a fork that made no call, which the companion has entered */
     bool is_replaced; /* a silent one that went on to make calls, and has a later entry */
     uint64_t start_ns;
-    uint64_t end_ns;    /* of its end, or else of the last thing known of it */
-    uint64_t folded_ns; /* of its last event or reading that a checkpoint stands for; 0 if none does */
+    uint64_t end_ns;      /* of its end, or else of the last thing known of it */
+    uint64_t folded_ns;   /* of its last event or reading that a checkpoint stands for; 0 if none does */
+    KnownAmount saved_ns; /* see CHUNK_SAVED; unknown if its events cannot be out of step */
     LogEnd end;
     int end_code;
     uint64_t event_count;       /* near enough for a progress bar */

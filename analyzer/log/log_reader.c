@@ -21,6 +21,7 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
     reader->segment_bytes = g_hash_table_new(NULL, NULL);
     reader->starters = g_hash_table_new(NULL, NULL);
     reader->is_in_past = reader->index->past;
+    reader->last_event_ns = UINT64_MAX;
     return reader;
 }
 
@@ -367,7 +368,9 @@ bool log_reader_next(LogReader *reader, Batch *batch)
     if (reader->refresh_count != file->refresh_count)
         heap_rebuild(reader);
     while (!file->is_outrun) {
-        StreamState *state = reader->heap_count ? reader->heap[0] : NULL;
+        StreamState *state = reader->heap_count && reader->heap[0]->stream.time_ns <= reader->last_event_ns
+                                 ? reader->heap[0]
+                                 : NULL;
         uint64_t reading_ns = memory_reader_next_ns(&reader->readings);
         bool is_reading = reading_ns != UINT64_MAX && (!state || reading_ns < state->stream.time_ns);
         uint64_t time_ns = is_reading || !state ? reading_ns : state->stream.time_ns;

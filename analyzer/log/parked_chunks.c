@@ -48,7 +48,8 @@ bool parked_chunks_note(ParkedChunks *parked, const LogHeader *header, const Chu
     if (!(header->flags & LOG_FLAG_BUFFERED) || !chunk->stream || chunk->kind == CHUNK_RAW_EVENTS ||
         chunk->kind == CHUNK_PACKED_EVENTS)
         return true;
-    bool is_new = chunk->stream > parked->last_number;
-    parked->last_number = MAX(parked->last_number, chunk->stream);
+    bool is_new = parked_number_is_after(chunk->stream, parked->last_number);
+    if (is_new)
+        parked->last_number = chunk->stream;
     return is_new;
 }

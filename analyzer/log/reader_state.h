@@ -36,6 +36,7 @@ struct LogReader {
     size_t heap_count;
     uint32_t refresh_count;
     uint64_t start_ns;
+    uint64_t last_event_ns; /* later events are left unread, though readings go on */
     uint64_t time_ns;
     uint64_t event_ns;          /* of the last batch of a thread */
     GHashTable *threads_by_tid; /* to the latest such thread, plus one */

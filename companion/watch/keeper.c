@@ -59,11 +59,16 @@ void keeper_set_logs(Keeper *keeper, GPtrArray *paths)
     log_chore_set_logs(keeper->chore, paths);
 }
 
+void keeper_stop(Keeper *keeper)
+{
+    if (keeper)
+        log_chore_free(keeper->chore);
+}
+
 void keeper_finish(Keeper *keeper)
 {
     if (!keeper)
         return;
-    log_chore_free(keeper->chore);
     g_autoptr(LogSet) logs = log_set_of_run(keeper->directory, keeper->run_id);
     for (guint i = 0; logs && i < logs->entries->len; i++)
         look_at(keeper, g_array_index(logs->entries, LogEntry, i).path, NULL);

@@ -12,11 +12,13 @@ typedef struct {
 
 typedef struct Keeper Keeper;
 
-/* NULL if the plan has no bound, which keeper_finish() accepts. */
+/* NULL if the plan has no bound, which the last two accept. */
 Keeper *keeper_start(const KeepPlan *plan, const char *directory, uint64_t run_id);
 
 /* Takes over an array of the paths of the logs that have writers. */
 void keeper_set_logs(Keeper *keeper, GPtrArray *paths);
 
-/* Stops the thread, and takes a last look at every log of the run. */
+/* The first ends the thread. The second then takes a last look at every log of the run, and frees the keeper.
+ */
+void keeper_stop(Keeper *keeper);
 void keeper_finish(Keeper *keeper);

@@ -330,6 +330,7 @@ LogDirectory *run_watch_logs(const RunWatch *watch)
 void run_watch_finish(RunWatch *watch, const FirstEnd *end)
 {
     packing_free(watch->packing);
+    keeper_stop(watch->keeper);
     roster_close(watch->roster, end);
     run_total_read_group(&watch->total, 0);
     write_total(watch, true);

@@ -5,6 +5,7 @@
 #include "analyzer/log/log_activity.h"
 #include "analyzer/log/log_finish.h"
 #include "companion/watch/cpu_budget.h"
+#include "preload/format/parked.h"
 
 #include <unistd.h>
 
@@ -15,6 +16,9 @@ enum {
     MOST_WAITING_BYTES = 2 << 20,
     /* A bounded log gives old readings' space back, so they also get a steady rate. */
     STEADY_BYTES_PER_MS = 2,
+    /* The numbers of parked chunks also rise with time, so that a later companion's follow an earlier one's.
+     */
+    NS_PER_NUMBER = 10000000,
 };
 
 WatchedLog *watched_log_new(const char *path, uint64_t run_id, GHashTable *newest_by_pid)
@@ -170,6 +174,14 @@ static void thin_waiting(WatchedLog *log)
     }
 }
 
+static uint32_t next_number(WatchedLog *log, uint64_t age_ns)
+{
+    uint32_t by_time = (uint32_t)(age_ns / NS_PER_NUMBER);
+    log->chunk_number =
+        parked_number_is_after(by_time, log->chunk_number) ? by_time : MAX(log->chunk_number + 1, 1);
+    return log->chunk_number;
+}
+
 bool watched_log_queue(WatchedLog *log, OutsideChunk chunk)
 {
     if (log->is_foreign || chunk.size_bytes > LOG_MAX_PAYLOAD_BYTES ||
@@ -181,7 +193,8 @@ bool watched_log_queue(WatchedLog *log, OutsideChunk chunk)
         return false;
     ChunkHeader header = {
         .kind = chunk.kind, .process = chunk.process, .time_ns = amount_less(chunk.time_ns, log->start_ns)};
-    header.stream = log->is_plain ? ++log->chunk_count : 0;
+    if (log->is_plain)
+        header.stream = next_number(log, header.time_ns);
     g_queue_push_tail(&log->waiting, log_chunk_new(header, chunk.payload, chunk.size_bytes));
     log->waiting_bytes += chunk_span_bytes(chunk.size_bytes);
     log->spent_bytes += chunk_span_bytes(chunk.size_bytes);

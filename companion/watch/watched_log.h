@@ -32,7 +32,7 @@ struct WatchedLog {
     GQueue waiting; /* GBytes: chunks that could not be written yet */
     uint64_t waiting_bytes;
     uint64_t parked_bytes; /* these two are of a plain log */
-    uint32_t chunk_count;
+    uint32_t chunk_number;
     uint32_t entered_count; /* of the silent forks that we have added */
     unsigned user_count;    /* living processes that we watch */
     bool is_foreign;        /* of another run */

@@ -16,6 +16,8 @@ typedef struct {
     uint64_t resume_offset;       /* of the first chunk that is not folded */
     uint32_t dropped_chunk_count; /* of those that the header counts */
     uint32_t stretch_count;
+    uint32_t parked_number; /* of the last parked chunk that it has taken in; see parked.h */
+    uint32_t unused;
 } CheckpointPayload;
 
 /* The most that a bundle holds, unpacked: any one chunk fits. */

@@ -170,6 +170,8 @@ typedef enum {
     CHUNK_BUNDLE,     /* a zstd frame of whole chunks */
     CHUNK_PAST_STACKS,
     CHUNK_PAST,
+    /* No payload. In a plain log, the process has several threads, whose events up to this time are in it. */
+    CHUNK_SAVED,
 } ChunkKind;
 
 typedef struct {

@@ -257,11 +257,11 @@ static NEVER_INLINE uint32_t pack_blocks(Packer *packer, const RawEvent *events,
 }
 
 /* In `seen`, 0 means empty, so event 0 must not be referred to: it always goes into the side column. */
-static void fill_columns(Packer *packer, const RawBuffer *buffer)
+static void fill_columns(Packer *packer, const RawBuffer *buffer, const EventsHeader *header)
 {
     const RawEvent *events = buffer->events;
-    uint32_t count = buffer->header.event_count;
-    predictor_reset(&packer->predictor, &buffer->chunk, &buffer->header);
+    uint32_t count = header->event_count;
+    predictor_reset(&packer->predictor, &buffer->chunk, header);
     forget_shapes(packer);
     packer->side_index = 0;
     packer->seen_mask = (count < SEEN_COUNT / 8 ? SEEN_COUNT / 8 : SEEN_COUNT) - 1;
@@ -302,10 +302,13 @@ static size_t packer_pack(Packer *packer, void *scratch, const RawBuffer *buffer
     for (Column column = 0; column < COLUMN_COUNT;
          next += column_bytes_per_event(column++) * COLUMN_UNIT_BYTES)
         starts[column] = packer->cursors[column] = next;
-    fill_columns(packer, buffer);
+    /* The buffer's thread may be adding to it. */
+    EventsHeader header = buffer->header;
+    header.event_count = __atomic_load_n(&buffer->header.event_count, __ATOMIC_ACQUIRE);
+    fill_columns(packer, buffer, &header);
 
-    uint8_t *output = packer->output + sizeof buffer->header;
-    memcpy(packer->output, &buffer->header, sizeof buffer->header);
+    uint8_t *output = packer->output + sizeof header;
+    memcpy(packer->output, &header, sizeof header);
     for (Column column = 0; column < COLUMN_COUNT; column++)
         output = store_column(compressor, output, starts[column],
                               (size_t)(packer->cursors[column] - starts[column]));

@@ -1,16 +1,23 @@
 /*
  * The writers of a plain log keep its header in their own memory, where the companion cannot reserve room. So
  * it parks its chunks in the unused slots, one after another, until a trim moves them to the end of the
- * others. It numbers them from 1 in their `stream`, so that a reader who meets one twice can tell.
+ * others. It gives them rising numbers in their `stream`, so that a reader who meets one twice can tell.
  */
 #pragma once
 
 #include "preload/format/file_io.h"
-#include "preload/format/layout.h"
+#include "preload/format/ring.h"
+
+/* Numbers go round, past 0, which stands for none. */
+static inline bool parked_number_is_after(uint32_t number, uint32_t other)
+{
+    return number && (!other || (int32_t)(number - other) > 0);
+}
 
 static inline uint64_t log_parking_bytes(const LogHeader *header)
 {
-    if (!(header->flags & LOG_FLAG_BUFFERED) || header->end_offset > header->slots_offset)
+    if (!(header->flags & LOG_FLAG_BUFFERED) ||
+        (header->end_offset > header->slots_offset && !ring_is_in_use(header)))
         return 0;
     return log_full_size_bytes(header) - header->slots_offset;
 }

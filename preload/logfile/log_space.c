@@ -106,8 +106,9 @@ static LogStop map_file(LogSpace *space, int fd)
 
 static int start_plain(LogSpace *space, int fd, LogHeader *header)
 {
-    header->flags = LOG_FLAG_BUFFERED;
-    header->keep_bytes = 0;
+    if (!space->storage.has_holes || space->storage.is_remote)
+        header->keep_bytes = header->flags = 0;
+    header->flags |= LOG_FLAG_BUFFERED;
     header->checksum = log_header_checksum(header);
     long written = KERNEL(SYS_pwrite64, fd, header, sizeof *header, 0);
     if (written != sizeof *header)

@@ -21,6 +21,8 @@ enum { FIRST_PRIVATE_BYTES = 16 << 10, LARGEST_PRIVATE_BYTES = 256 << 10, PRIVAT
 /* A private buffer keeps its events for this share of the log's age, within these bounds. */
 enum { SAVES_PER_AGE = 16, SHORTEST_SAVE_PERIOD_NS = 10000000, LONGEST_SAVE_PERIOD_NS = 1000000000 };
 
+enum { SWEEPS_PER_BOUND = 32 };
+
 _Static_assert((int)ENCODER_MEMORY_BYTES <= DEEP_KEPT_BYTES &&
                    (int)ENCODER_SCRATCH_BYTES <= DEEP_SCRATCH_BYTES,
                "a workspace must hold the encoder");
@@ -275,6 +277,21 @@ void log_writer_note_unsaved(void)
         log_writer_append((ChunkHeader){.kind = CHUNK_UNSAVED, .time_ns = log_writer_now_ns()}, "");
 }
 
+void log_writer_note_saved(uint64_t time_ns)
+{
+    log_writer_append((ChunkHeader){.kind = CHUNK_SAVED, .time_ns = time_ns}, "");
+}
+
+bool log_writer_is_sweep_due(uint64_t *swept_offset)
+{
+    const LogHeader *header = space.plain_header;
+    if (!header || !header->keep_bytes ||
+        header->end_offset - *swept_offset < header->keep_bytes / SWEEPS_PER_BOUND)
+        return false;
+    *swept_offset = header->end_offset;
+    return true;
+}
+
 static void start_buffer(const Buffer *buffer, const RawBuffer *first)
 {
     ChunkHeader chunk = first->chunk;
@@ -291,6 +308,8 @@ bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *
 {
     if (has_left)
         log_writer_note_unsaved();
+    if (space.plain_header && first->chunk.stream == 1 && !first->header.first_event)
+        log_writer_note_saved(0);
     if (!enter())
         return leave_with(false);
     LogStop stop = space.plain_header          ? map_private(buffer)

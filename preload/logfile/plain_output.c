@@ -39,15 +39,50 @@ static bool put(Output output, const void *data, size_t size_bytes, uint64_t off
                           : copy_through_kernel(output.start, data, size_bytes, offset);
 }
 
-/* Our copy can land on top of a newer one from another process, so it is written until it is current. */
+static bool get(Output output, void *data, size_t size_bytes, uint64_t offset)
+{
+    if (output.fd >= 0)
+        return log_read_at(output.fd, data, size_bytes, offset);
+    struct iovec to = {data, size_bytes};
+    struct iovec from = {output.start->pages + offset, size_bytes};
+    return output.start->pages &&
+           KERNEL(SYS_process_vm_readv, KERNEL(SYS_gettid), &to, 1, &from, 1, 0) == (long)size_bytes;
+}
+
+/* Takes over what the companion has written into the file's header. Another process may have a newer copy. */
+static void get_ring(Output output, LogHeader *header)
+{
+    struct {
+        uint64_t keep_bytes, checkpoint_number, ring_start, dropped_offset, reusable_offset;
+    } said, again;
+    if (!(header->flags & LOG_FLAG_MAY_FOLD) ||
+        !get(output, &said, sizeof said, offsetof(LogHeader, keep_bytes)) || !said.keep_bytes ||
+        !get(output, &again, sizeof again, offsetof(LogHeader, keep_bytes)) ||
+        memcmp(&said, &again, sizeof said) != 0)
+        return;
+    header->keep_bytes = said.keep_bytes;
+    uint64_t known = header->reusable_offset;
+    if (said.reusable_offset)
+        header->ring_start = said.ring_start;
+    while (known < said.reusable_offset &&
+           !__atomic_compare_exchange_n(&header->reusable_offset, &known, said.reusable_offset, false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        continue;
+}
+
+/*
+ * Writes the part that the writers change. Our copy can land on top of a newer one from another process, so
+ * it is written until it is current.
+ */
 static bool put_header(Output output, const LogHeader *header)
 {
-    LogHeader copy;
+    enum { START = offsetof(LogHeader, end_offset), END = offsetof(LogHeader, keep_bytes) };
+    char copy[END - START];
     do {
-        copy = *header;
-        if (!put(output, &copy, sizeof copy, 0))
+        memcpy(copy, (const char *)header + START, sizeof copy);
+        if (!put(output, copy, sizeof copy, START))
             return false;
-    } while (memcmp(&copy, header, sizeof copy) != 0);
+    } while (memcmp(copy, (const char *)header + START, sizeof copy) != 0);
     return true;
 }
 
@@ -77,6 +112,7 @@ LogStop plain_output_chunk(const Window *start, LogHeader *header, uint64_t offs
                       put(output, &chunk->magic, sizeof chunk->magic, offset);
     if (is_written)
         __atomic_fetch_add(&header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
+    get_ring(output, header);
     return close_output(output, is_written && put_header(output, header));
 }
 

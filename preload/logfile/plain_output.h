@@ -7,8 +7,8 @@
 #include "preload/logfile/file_window.h"
 
 /*
- * Writes a chunk into reserved room, counts it in `header`, and then writes that. `start` is the mapping of
- * the file's first page, which may be closed.
+ * Writes a chunk into reserved room, counts it in `header`, and then brings that and the file's into step.
+ * `start` is the mapping of the file's first page, which may be closed.
  */
 LogStop plain_output_chunk(const Window *start, LogHeader *header, uint64_t offset, const ChunkHeader *chunk,
                            const void *payload);

@@ -76,7 +76,7 @@ Storage storage_of(int fd, const char *directory)
         return (Storage){.keeps_locks = true, .has_holes = true};
     case MAGIC_OF_CEPH:
     case NFS_SUPER_MAGIC:
-        return (Storage){.has_holes = true};
+        return (Storage){.has_holes = true, .is_remote = true};
     default:
         return (Storage){0};
     }

@@ -9,6 +9,7 @@ typedef struct {
     bool keeps_locks;     /* a lock lasts as long as a mapping made through its descriptor */
     bool has_holes;       /* the unwritten part of a file takes no space */
     bool is_memory;
+    bool is_remote;
 } Storage;
 
 /* `fd` is a new, empty file in `directory`. */

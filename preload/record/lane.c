@@ -84,13 +84,10 @@ static BufferKind affordable_buffer(BufferKind wanted)
  * A lane gets a larger buffer once it has filled a smaller one, so idle threads and short processes stay
  * cheap.
  */
-static void renew_buffer(void *argument)
+static void renew_locked_buffer(Lane *lane)
 {
-    Lane *lane = argument;
     Buffer *buffer = &lane->buffer;
     bool is_open = buffer->raw != &no_buffer;
-    if (lane->is_parents)
-        return;
     if (is_open && buffer->capacity < buffer->most) {
         log_writer_grow_buffer(buffer);
         return;
@@ -109,11 +106,33 @@ static void renew_buffer(void *argument)
         lane->wanted_buffer++;
 }
 
+static void renew_buffer(void *argument)
+{
+    Lane *lane = argument;
+    if (lane->is_parents)
+        return;
+    lock_take(&lane->buffer_lock);
+    renew_locked_buffer(lane);
+    lock_release(&lane->buffer_lock);
+}
+
 static void save_buffer(void *argument)
 {
     Lane *lane = argument;
-    if (!lane->is_parents)
-        empty_buffer(lane, false);
+    if (lane->is_parents)
+        return;
+    lock_take(&lane->buffer_lock);
+    empty_buffer(lane, false);
+    lock_release(&lane->buffer_lock);
+}
+
+void lane_save_for_owner(Lane *lane)
+{
+    lock_take(&lane->buffer_lock);
+    uint64_t count = lane->event_count + lane->buffer.raw->header.event_count;
+    if (count != lane->swept_count && log_writer_pack_buffer(&lane->buffer))
+        lane->swept_count = count;
+    lock_release(&lane->buffer_lock);
 }
 
 void lane_save_if_due(Lane *lane, uint64_t now_ns)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "preload/logfile/log_writer.h"
+#include "preload/sys/lock.h"
 #include "preload/unwind/walker.h"
 
 #include <stdatomic.h>
@@ -80,7 +81,9 @@ typedef struct Lane {
     uint32_t logged_tid;
     bool is_parents; /* a signal handler forked in the middle of its hook, and this is the child */
     BufferKind wanted_buffer;
-    Buffer handed; /* the last full one, if that went to the companion */
+    Lock buffer_lock;     /* held to empty or move the buffer, and by another thread to save it */
+    uint64_t swept_count; /* of the events that another thread has saved */
+    Buffer handed;        /* the last full one, if that went to the companion */
     Tag tag;
     Tag logged_tag;
 
@@ -140,6 +143,9 @@ void lane_close_buffer(Lane *lane);
 
 /* Writes out the events of a private buffer that has held them for too long. */
 void lane_save_if_due(Lane *lane, uint64_t now_ns);
+
+/* From any thread, in deep_run(): writes out a private buffer's events, and leaves them in it too. */
+void lane_save_for_owner(Lane *lane);
 
 /* Before a sandbox, in deep_run(): saves a private buffer, or claims all the space of the largest slot. */
 void lane_stock_up(void *lane);

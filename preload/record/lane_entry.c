@@ -3,6 +3,7 @@
 
 #include "preload/format/packing.h"
 #include "preload/record/lane_pool.h"
+#include "preload/record/lane_sweep.h"
 #include "preload/record/memory_watch.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/settings.h"
@@ -135,8 +136,10 @@ Lane *lane_enter_slowly(void)
         introduce_thread(lane);
     if (UNLIKELY(lane->tag.length | lane->logged_tag.length))
         log_tag(lane);
-    if (UNLIKELY(lane->buffer.kind == BUFFER_PRIVATE))
+    if (UNLIKELY(lane->buffer.kind == BUFFER_PRIVATE && !lane->is_parents)) {
         lane_save_if_due(lane, now_ns);
+        lane_sweep_poll(now_ns);
+    }
     count_calls(lane);
     lane->is_selective = settings.sample_interval_bytes || process.is_paused;
     if (lane->is_selective) {

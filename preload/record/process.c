@@ -5,6 +5,7 @@
 #include "preload/record/exit_wait.h"
 #include "preload/record/image_log.h"
 #include "preload/record/lane_pool.h"
+#include "preload/record/lane_sweep.h"
 #include "preload/record/lease.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/module_log.h"
@@ -84,6 +85,7 @@ static void start_after_fork(void)
     memory_watch_after_fork();
     allocator_watch_after_fork();
     lane_pool_drop_all();
+    lane_sweep_reset();
     process.has_threads = false;
     process.is_halted = false;
     is_in_log = false;
@@ -408,6 +410,7 @@ static void attach(void *argument)
         return;
     modules_forget_log_ids();
     lane_pool_restart();
+    lane_sweep_reset();
     plan->step();
     image_log_describe(IMAGE_ATTACHED);
     join_log(NULL);

@@ -2,6 +2,8 @@
 # The log on each kind of file system: who still writes to it, a disk that fills, and a log that takes memory.
 
 load harness
+load attach
+load long_service
 
 DISK=$BATS_TEST_TMPDIR/disk
 LOGS=$DISK/logs
@@ -180,6 +182,28 @@ fill_disk() {
     use xfs
     run -0 preloaded "$(compile targets/threads_in_little_space.c)"
     assert_equal "$(line_figure targets/threads_in_little_space.c EXPECT calls)" 200
+}
+
+takes_at_most() {
+    (($(inside du -sk "$LOGS" | cut -f1) <= $1))
+}
+
+@test "where a store can fail, a bounded log goes round its ring, past a sleeping thread and with its scans" {
+    local order
+    for kind in btrfs overlay-on-xfs; do
+        use $kind
+        start_target heapprof record -q --keep 2M --max-size 32M -o "$LOGS" -- "$(compile "$SERVICE")"
+        for order in t w{1..40} l{1..20}; do
+            tell "${order:0:1}"
+            await takes_at_most 2300
+        done
+        exec {TO_TARGET}>&-
+        wait "$TARGET"
+        assert_equal "$(figures SERVE calls live_at_exit_blocks)" '[6000000,4096]'
+        assert_equal "$(figures IDLE calls live_at_exit_bytes)" '[1,77]'
+        assert_equal "$(report_query '[.complete, .diagnosis.verdict, .diagnosis.findings[0].holder.root]')" \
+            '[true,"leak","lost"]'
+    done
 }
 
 @test "a write that another thread's exit cuts off is not taken for damage" {
