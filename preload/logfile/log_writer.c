@@ -401,7 +401,8 @@ bool log_writer_hand_over(Buffer *buffer, Buffer *other, const RawBuffer *next)
 {
     if (buffer->kind != BUFFER_LARGE_SLOT || (other->raw && !raw_buffer_is_packed(other->raw)))
         return false;
-    if (!enter() || !space.header->has_packer)
+    /* A log in memory must grow by our own hand, which watches the memory limit. */
+    if (!enter() || !space.header->has_packer || space.storage.is_memory)
         return leave_with(false);
     if (other->raw)
         log_writer_restart_buffer(other, next);

@@ -7,6 +7,7 @@ load long_service
 
 setup() {
     needs_mapped_log
+    [[ $(stat -f -c %T "$BATS_TEST_TMPDIR") != tmpfs ]] || skip 'needs a log on disk'
     cd "$BATS_TEST_TMPDIR" || return
 }
 
