@@ -15,12 +15,13 @@ record_confined() {
     confined "$1" env LD_PRELOAD="$LIBRARY" HEAPPROF_DIR="$LOGS" HEAPPROF_QUIET=1 "${@:2}"
 }
 
-# The sandbox has no network, and works on the real files so that the logs remain.
+# The sandbox has no network, and works on the real files so that the logs remain. Run by root, runsc gives its
+# standard streams to the user nobody, so none of them may be /dev/null.
 in_gvisor() {
     local options=(--root "$BATS_TEST_TMPDIR/runsc" --network=none --ignore-cgroups)
     ((EUID == 0)) || options+=(--rootless)
-    runsc "${options[@]}" "do" --force-overlay=false "$@" </dev/null 3>&- | cat
-    return "${PIPESTATUS[0]}"
+    true | runsc "${options[@]}" "do" --force-overlay=false "$@" 3>&- | cat
+    return "${PIPESTATUS[1]}"
 }
 
 needs_gvisor() {
