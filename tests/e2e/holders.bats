@@ -132,6 +132,24 @@ assert_near() {
     done
 }
 
+# scan_with_memory KIB: records a million blocks on a machine that says that it has so much to spare.
+scan_with_memory() {
+    echo "MemAvailable: $1 kB" >meminfo
+    rm -rf "$LOGS"
+    unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' _ \
+        heapprof record -q -o "$LOGS" -- "$(compile long_service.c)" <<<b
+}
+
+@test "a heap that is too large for the memory at hand is not scanned, and the report says so" {
+    unshare --mount mount --bind /proc/meminfo /proc/meminfo || skip "cannot mount here"
+    scan_with_memory 40000
+    assert_equal "$(report_query '[.complete, .processes[0].scanned_at_exit, .totals.lost_bytes]')" '[true,false,null]'
+    run -3 heapprof check --no-lost "$LOGS"
+    assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "the heap was too large to scan"
+    scan_with_memory 4000000
+    assert_equal "$(report_query '.processes[0].scanned_at_exit')" true
+}
+
 @test "spare capacity, blank tails and duplicates are counted in C++" {
     local source=holders/containers.cpp
     scan -- "$(compile $source)"
