@@ -71,13 +71,14 @@ assert_named() {
 
 @test "a Python heap is a leak if it keeps growing, and no fault if it holds steady" {
     local script='
-import sys, time
-kept = [[str(i)] for i in range(300000)]
+import os, sys, time
+kept = [bytes(400) for i in range(60000)]
 for step in range(100):
-    batch = [str(i) * 20 for i in range(4000)]
+    batch = [str(i) * 80 for i in range(1000, 2200)]
     if sys.argv[1] == "grow":
         kept.append(batch)
     time.sleep(0.01)
+os._exit(0)
 '
     heapprof record -q -o "$LOGS" -- python3 -c "$script" grow
     assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].mechanism]')" '["leak","runtime-heap"]'
