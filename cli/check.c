@@ -46,7 +46,7 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What fails the check:", 2},
-    {"max-calls", KEY_BUDGET + FIGURE_CALLS, "N", 0, "More than N allocations, such as 1,500,000 or 1.5M", 0},
+    {"max-calls", KEY_BUDGET + FIGURE_CALLS, "N", 0, "More than N allocations, such as 5000 or 1.5M", 0},
     {"max-bytes", KEY_BUDGET + FIGURE_BYTES, "SIZE", 0, "More than SIZE allocated in all, such as 200MiB", 0},
     {"max-peak", KEY_BUDGET + FIGURE_PEAK, "SIZE", 0, "A heap peak above SIZE", 0},
     {"max-rss", KEY_BUDGET + FIGURE_RSS, "SIZE", 0, "A peak RSS above SIZE", 0},

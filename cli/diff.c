@@ -54,8 +54,8 @@ static const struct argp parser = {
     .parser = parse_option,
     .args_doc = "OLD NEW",
     .doc = "Show how each line's allocations changed. OLD and NEW are each a log, a directory of logs or a "
-           "saved "
-           "report. A log needs the binary that made it, so save a report before you rebuild."
+           "saved report. A log from 'record' needs the binary that made it, so save a report before you "
+           "rebuild."
            "\vExamples:\n"
            "  heapprof report --json --top 0 logs > old.json\n"
            "  heapprof diff old.json logs              after a change and a new run\n"

@@ -22,7 +22,7 @@ typedef struct {
 static const Command commands[] = {
     {"run", run_main, "record a program, then report on it"},
     {"record", record_main, "run a program and log its allocations"},
-    {"report", report_main, "show which lines allocate"},
+    {"report", report_main, "explain RSS, and show which lines allocate"},
     {"annotate", annotate_main, "print a source file with figures in the margin"},
     {"view", view_main, "write a web page with a timeline and a flame graph"},
     {"top", top_main, "browse a profile in the terminal, live if the program still runs"},
@@ -48,6 +48,7 @@ static void print_help(FILE *stream)
           "Examples:\n"
           "  heapprof run -- ./app input.txt         profile a program\n"
           "  cargo heapprof run --release            profile a Cargo project\n"
+          "  heapprof run --pid 1234 --duration 30   profile a running process\n"
           "  heapprof record -o logs -- ./server     record now,\n"
           "  heapprof report --sort bytes logs       and ask questions later\n"
           "\n"

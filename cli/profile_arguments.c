@@ -39,7 +39,7 @@ static const struct argp_option options[] = {
      "Leave out the blocks live at exit that this LeakSanitizer file names", 0},
     {NULL, 0, NULL, 0, "Whose code is whose (each may be repeated):", 11},
     {"own", KEY_OWN, "PATTERN", 0, "Count these paths, functions or modules as your code", 0},
-    {"not-own", KEY_NOT_OWN, "PATTERN", 0, "Count them as a library's", 0},
+    {"not-own", KEY_NOT_OWN, "PATTERN", 0, "Count these paths, functions or modules as a library's", 0},
     {"wrapper", KEY_WRAPPER, "PATTERN", 0, "Charge what this function allocates to its caller", 0},
     {"no-default-wrappers", KEY_NO_DEFAULT_WRAPPERS, NULL, 0, "Do not look through xmalloc and its like", 0},
     {NULL, 0, NULL, 0, "For a log that was recorded elsewhere:", 12},

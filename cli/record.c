@@ -17,7 +17,7 @@ static const struct argp record_argp = {
            "  heapprof record -- ./app input.txt\n"
            "  heapprof record -o logs -- cargo test --release\n"
            "  heapprof record --pid 1234 --duration 30 --sample\n"
-           "  heapprof record --sample --listen 6060 -- ./server\n"
+           "  heapprof record --sample --keep 64M --listen 6060 -- ./server\n"
            "\n"
            "The exit status is the program's own; with --pid it is 0 if a log was written.",
 };

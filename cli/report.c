@@ -87,15 +87,16 @@ const struct argp report_argp = {
 static const struct argp parser = {
     .args_doc = "[LOGS...]",
     .doc =
-        "Show which lines allocate. LOGS are log files or directories of them; the default is HEAPPROF_DIR, "
-        "or else the current directory."
+        "Explain RSS, and show which lines allocate. LOGS are log files or directories of them; the default "
+        "is HEAPPROF_DIR, or else the current directory."
         "\vExamples:\n"
         "  heapprof report                          the newest run here\n"
         "  heapprof report --sort peak --top 20     what the heap held at its peak\n"
+        "  heapprof report --by holder              which variables keep the blocks\n"
         "  heapprof report --own-frames --filter parse.c:120\n"
         "                                           how one line is reached\n"
         "  heapprof report --from 10s --to 1min     leave out the start-up\n"
-        "  heapprof report --last 10m               what a server did lately\n"
+        "  heapprof report --last 10m --sort gain   what has grown lately\n"
         "  heapprof report --json --top 0 logs      everything, for a script",
     .children = (const struct argp_child[]){{.argp = &report_argp}, {0}},
 };

@@ -25,12 +25,13 @@ const struct argp_child run_children[] = {{.argp = &recording_argp}, {.argp = &r
 static const struct argp run_argp = {
     .parser = run_share_arguments,
     .children = run_children,
-    .args_doc = "[--] COMMAND [ARGUMENT...]",
-    .doc = "Run a program, then show which of its lines allocate.\v"
+    .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--children] [--duration TIME]",
+    .doc = "Record a program, then explain its RSS and show which lines allocate.\v"
            "Examples:\n"
            "  heapprof run -- ./app input.txt\n"
            "  heapprof run --sort peak --top 20 -- cargo run --release\n"
            "  heapprof run -o logs -- make -j8\n"
+           "  heapprof run --pid 1234 --children --duration 30\n"
            "\n"
            "The logs are kept, for further reports. The exit status is the program's own.",
 };
