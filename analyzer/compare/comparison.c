@@ -1,6 +1,7 @@
 /* Turns pairs of lines into changes, and orders them. */
 #include "analyzer/compare/comparison.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/compare/caveats.h"
 #include "analyzer/compare/likeness.h"
 #include "analyzer/compare/line_pairs.h"
@@ -86,7 +87,7 @@ static double prominence(const Comparison *comparison, const Change *change)
     for (Figure figure = 0; figure <= FIGURE_LIVE; figure++) {
         int scale = figure == FIGURE_LIVE ? FIGURE_PEAK : figure;
         uint64_t whole = MAX(comparison->before->totals[scale], comparison->after->totals[scale]);
-        share = MAX(share, (double)distance_between(change->before[figure], change->after[figure]) /
+        share = MAX(share, (double)amount_distance(change->before[figure], change->after[figure]) /
                                (double)MAX(whole, 1));
     }
     return share;
@@ -97,8 +98,8 @@ static int compare_by_measure(const void *first, const void *second, void *measu
     const Change *a = first;
     const Change *b = second;
     Figure figure = *(const Figure *)measure_pointer;
-    return COMPARE(distance_between(b->before[figure], b->after[figure]),
-                   distance_between(a->before[figure], a->after[figure]));
+    return COMPARE(amount_distance(b->before[figure], b->after[figure]),
+                   amount_distance(a->before[figure], a->after[figure]));
 }
 
 static int compare_by_prominence(const void *first, const void *second, void *comparison)

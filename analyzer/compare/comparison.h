@@ -44,8 +44,3 @@ static inline const DigestLine *change_line(const Change *change)
 
 /* "new", "gone", "edited" if its source text differs, or else "kept". */
 const char *change_status(const Change *change);
-
-static inline uint64_t distance_between(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : b - a;
-}

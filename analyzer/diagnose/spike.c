@@ -18,11 +18,6 @@ typedef struct {
     uint64_t to_ns;
 } Peaks;
 
-static int compare_bytes(const void *first, const void *second)
-{
-    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
 /* RSS climbs evenly between two readings, and drops when the live bytes did. */
 static uint64_t rss_between(const RssPoint *before, const RssPoint *after, double share)
 {
@@ -44,7 +39,7 @@ static void spread_evenly(const GPtrArray *points, const double *places, uint64_
         slots[slot] = rss_between(rss_point_at(points, index - 1), rss_point_at(points, index),
                                   width > 0 ? MIN((place - places[index - 1]) / width, 1) : 1);
     }
-    qsort(slots, SLOTS, sizeof *slots, compare_bytes);
+    qsort(slots, SLOTS, sizeof *slots, uint64_compare);
 }
 
 static void find_usual_level(Peaks *peaks, const uint64_t *slots)

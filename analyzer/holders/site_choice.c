@@ -75,11 +75,6 @@ static GArray *rank_sites(const SiteChoice *choice, uint64_t least_bytes)
     return sites;
 }
 
-static int compare_stacks(const void *first, const void *second)
-{
-    return COMPARE(*(const StackId *)first, *(const StackId *)second);
-}
-
 void site_choice_extend(SiteChoice *choice, BlockIndex *index, uint32_t first)
 {
     g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackId));
@@ -88,7 +83,7 @@ void site_choice_extend(SiteChoice *choice, BlockIndex *index, uint32_t first)
         if (!id_map_get(&choice->site_of_stack, stack))
             id_map_set(&choice->site_of_stack, stack, g_array_append_val(stacks, stack)->len);
     }
-    g_array_sort(stacks, compare_stacks);
+    g_array_sort(stacks, uint32_compare);
     choice->stacks = g_renew(StackId, choice->stacks, choice->count + stacks->len);
     choice->wastes = g_renew(SiteWaste, choice->wastes, choice->count + stacks->len);
     choice->live_bytes = g_renew(uint64_t, choice->live_bytes, choice->count + stacks->len);

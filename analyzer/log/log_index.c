@@ -1,6 +1,7 @@
 /* Builds the index of a log from its chunks. */
 #include "analyzer/log/log_index.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/base/hash.h"
 #include "analyzer/log/heap_scans.h"
 #include "analyzer/log/linked_index.h"
@@ -434,9 +435,7 @@ static int compare_places(const void *one_data, const void *other_data)
 {
     const EventsPlace *one = one_data;
     const EventsPlace *other = other_data;
-    if (one->first_event != other->first_event)
-        return one->first_event < other->first_event ? -1 : 1;
-    return (one->event_count > other->event_count) - (one->event_count < other->event_count);
+    return COMPARE(one->first_event, other->first_event) ?: COMPARE(one->event_count, other->event_count);
 }
 
 void log_index_settle(LogFile *file)

@@ -1,6 +1,7 @@
 /* Finds logs, and sorts them into runs by their headers. */
 #include "analyzer/log/log_set.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/base/error.h"
 
 #include <errno.h>
@@ -130,9 +131,7 @@ static int compare_entries(const void *first, const void *second)
 {
     const LogSummary *a = &((const LogEntry *)first)->summary;
     const LogSummary *b = &((const LogEntry *)second)->summary;
-    if (a->run_id != b->run_id)
-        return a->run_id < b->run_id ? -1 : 1;
-    return (a->start_monotonic_ns > b->start_monotonic_ns) - (a->start_monotonic_ns < b->start_monotonic_ns);
+    return COMPARE(a->run_id, b->run_id) ?: COMPARE(a->start_monotonic_ns, b->start_monotonic_ns);
 }
 
 char *log_entry_identity(const LogEntry *entry)

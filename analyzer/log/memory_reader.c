@@ -142,8 +142,7 @@ static void correct_outside(const MemoryReader *reader, const ReadingPlace *next
 static bool is_still(const MemoryReader *reader, EventGap gap, uint64_t time_ns)
 {
     uint64_t rss_bytes = reader->chunk.totals.rss_bytes;
-    uint64_t change_bytes =
-        MAX(rss_bytes, reader->outside_rss_bytes) - MIN(rss_bytes, reader->outside_rss_bytes);
+    uint64_t change_bytes = amount_distance(rss_bytes, reader->outside_rss_bytes);
     return reader->chunk.duration_ns.is_known &&
            amount_less(gap.after_ns, time_ns) > reader->chunk.duration_ns.value &&
            amount_less(time_ns, gap.before_ns) >= STILL_NS && reader->outside_ns > gap.before_ns &&

@@ -1,6 +1,8 @@
 /* A thread that works down the list of chunks, with a ring of buffers between it and the reader. */
 #include "analyzer/log/read_ahead.h"
 
+#include "analyzer/base/amounts.h"
+
 enum {
     RING_LENGTH = 8,
     LEAST_CHUNK_EVENTS = 2048, /* for less, the handover costs more than decoding */
@@ -36,9 +38,7 @@ static int compare_jobs(const void *one_data, const void *other_data)
 {
     const Job *one = one_data;
     const Job *other = other_data;
-    if (one->place->time_ns != other->place->time_ns)
-        return one->place->time_ns < other->place->time_ns ? -1 : 1;
-    return (one->stream > other->stream) - (one->stream < other->stream);
+    return COMPARE(one->place->time_ns, other->place->time_ns) ?: COMPARE(one->stream, other->stream);
 }
 
 static void run_job(const ReadAhead *ahead, const EventsPlace *place, Entry *entry, ChunkScratch *scratch)

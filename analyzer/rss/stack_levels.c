@@ -7,11 +7,6 @@
 
 enum { MOST_LEVELS = 512, LEAST_LISTED_BYTES = 16 << 10 };
 
-static int compare_stacks(const void *first, const void *second)
-{
-    return COMPARE(*(const StackId *)first, *(const StackId *)second);
-}
-
 StackLevels *stack_levels_take(const Heap *heap)
 {
     StackLevels *levels = g_malloc0(sizeof *levels + MOST_LEVELS * sizeof(StackLevel));
@@ -26,7 +21,7 @@ StackLevels *stack_levels_take(const Heap *heap)
     }
     for (size_t i = 1; i < AGE_GROUPS; i++)
         levels->oldest_bytes[i] += levels->oldest_bytes[i - 1];
-    qsort(levels->levels, levels->count, sizeof(StackLevel), compare_stacks);
+    qsort(levels->levels, levels->count, sizeof(StackLevel), uint32_compare);
     return g_realloc(levels, sizeof *levels + levels->count * sizeof(StackLevel));
 }
 
@@ -43,7 +38,7 @@ StackLevels *stack_levels_sum(GArray *list)
 {
     if (!list->len)
         return NULL;
-    g_array_sort(list, compare_stacks);
+    g_array_sort(list, uint32_compare);
     const StackLevel *all = &g_array_index(list, StackLevel, 0);
     uint64_t all_bytes = 0;
     for (guint i = 0; i < list->len; i++)
@@ -61,7 +56,7 @@ StackLevels *stack_levels_sum(GArray *list)
 
 uint64_t stack_levels_find(const StackLevels *levels, StackId stack)
 {
-    const StackLevel *level = bsearch(&stack, levels->levels, levels->count, sizeof *level, compare_stacks);
+    const StackLevel *level = bsearch(&stack, levels->levels, levels->count, sizeof *level, uint32_compare);
     return level ? level->bytes : 0;
 }
 

@@ -78,7 +78,7 @@ static uint64_t outside_bytes(const Subject *subject, const RssPoint *point)
 
 static bool is_near(uint64_t bytes, uint64_t other_bytes)
 {
-    return MAX(bytes, other_bytes) - MIN(bytes, other_bytes) <= MAX(other_bytes / ALIKE_SHARE, ALIKE_BYTES);
+    return amount_distance(bytes, other_bytes) <= MAX(other_bytes / ALIKE_SHARE, ALIKE_BYTES);
 }
 
 /*

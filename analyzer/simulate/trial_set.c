@@ -7,7 +7,7 @@ enum { TOLERANCE_PERCENT = 15, TOLERANCE_BYTES = 4 << 20 };
 
 bool trial_figures_differ(uint64_t bytes, uint64_t reference_bytes)
 {
-    uint64_t gap_bytes = MAX(bytes, reference_bytes) - MIN(bytes, reference_bytes);
+    uint64_t gap_bytes = amount_distance(bytes, reference_bytes);
     return gap_bytes > TOLERANCE_BYTES && gap_bytes > reference_bytes / 100 * TOLERANCE_PERCENT;
 }
 

@@ -29,17 +29,12 @@ void losses_free(Losses *losses)
     g_free(losses);
 }
 
-static int compare_addresses(const void *first, const void *second)
-{
-    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
 /* The plain blocks are asked for by rising address. */
 static bool was_unreached(Losses *losses, uint32_t number, uint64_t address)
 {
     const GArray *earlier = losses->snapshot->plan.follower->unreached;
     if (number >= losses->snapshot->search.index->plain_count)
-        return g_array_binary_search((GArray *)earlier, &address, compare_addresses, NULL);
+        return g_array_binary_search((GArray *)earlier, &address, uint64_compare, NULL);
     while (losses->next_earlier < earlier->len &&
            g_array_index(earlier, uint64_t, losses->next_earlier) < address)
         losses->next_earlier++;
@@ -87,7 +82,7 @@ Reach losses_find_reach(Losses *losses, PointerGraph *graph, const uint32_t *ran
         return reach;
     doubt_few_heads(snapshot, &reach);
     if (losses->is_unsorted)
-        g_array_sort(losses->unreached, compare_addresses);
+        g_array_sort(losses->unreached, uint64_compare);
     g_array_unref(follower->unreached);
     follower->unreached = g_array_ref(losses->unreached);
     follower->unreached_tick = snapshot->tick;

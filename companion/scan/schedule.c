@@ -25,8 +25,7 @@ enum {
 
 static bool differs(uint64_t bytes, uint64_t other_bytes)
 {
-    return MAX(bytes, other_bytes) - MIN(bytes, other_bytes) >=
-           MAX(LEAST_CHANGE_BYTES, bytes / BYTES_PER_CHANGE);
+    return amount_distance(bytes, other_bytes) >= MAX(LEAST_CHANGE_BYTES, bytes / BYTES_PER_CHANGE);
 }
 
 static bool is_level(const Schedule *schedule, uint64_t age_ns)

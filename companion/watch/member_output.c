@@ -26,14 +26,9 @@ enum {
     DEEP_BYTES_PER_NS = 100,
 };
 
-static uint64_t distance(uint64_t one, uint64_t other)
-{
-    return one > other ? one - other : other - one;
-}
-
 static bool differs(uint64_t bytes, uint64_t before_bytes, uint64_t parts)
 {
-    return distance(bytes, before_bytes) >= MAX(LEAST_CHANGE_BYTES, before_bytes / parts);
+    return amount_distance(bytes, before_bytes) >= MAX(LEAST_CHANGE_BYTES, before_bytes / parts);
 }
 
 static bool has_moved(const ReadingMark *now, const ReadingMark *before, uint64_t parts)
@@ -206,7 +201,7 @@ double member_deep_urgency(const Member *member, uint64_t now_ns)
 {
     const Image *image = &member->image;
     uint64_t gap_ns = MIN(routine_gap_ns(image, now_ns), LONGEST_DEEP_GAP_MS * MS_NS);
-    double change = amount_share(distance(image->latest.rss_bytes, image->deep.rss_bytes),
+    double change = amount_share(amount_distance(image->latest.rss_bytes, image->deep.rss_bytes),
                                  MAX(image->latest.rss_bytes, NOTABLE_GROWTH_BYTES));
     uint64_t since_ns = amount_less(now_ns, MAX(image->deep.time_ns, image->first_seen_ns));
     return (double)since_ns / (double)gap_ns * (1 + change * RSS_PER_LARGE_CHANGE);

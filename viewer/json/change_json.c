@@ -1,6 +1,7 @@
 /* Writes a comparison, a check, and a run's totals. */
 #include "viewer/json/change_json.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/compare/saved_report.h"
 #include "viewer/json/fields.h"
 #include "viewer/text/change_output.h"
@@ -8,7 +9,7 @@
 
 static void put_difference(JsonWriter *json, Figure figure, const uint64_t *before, const uint64_t *after)
 {
-    int64_t distance = (int64_t)MIN(distance_between(before[figure], after[figure]), (uint64_t)INT64_MAX);
+    int64_t distance = (int64_t)MIN(amount_distance(before[figure], after[figure]), (uint64_t)INT64_MAX);
     json_put_integer(json, figure_words(figure)->field,
                      after[figure] > before[figure] ? distance : -distance);
 }

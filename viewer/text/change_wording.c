@@ -1,6 +1,8 @@
 /* Puts changes and outcomes into words. */
 #include "viewer/text/change_wording.h"
 
+#include "analyzer/base/amounts.h"
+
 #include <math.h>
 
 static Label label_prefixed(const char *prefix, Label label)
@@ -26,7 +28,7 @@ Label label_change(Figure figure, uint64_t before, uint64_t after)
 {
     if (before == after)
         return (Label){"-"};
-    return label_prefixed(after > before ? "+" : "-", figure_label(figure, distance_between(before, after)));
+    return label_prefixed(after > before ? "+" : "-", figure_label(figure, amount_distance(before, after)));
 }
 
 Label label_percent_change(uint64_t before, uint64_t after)
@@ -34,7 +36,7 @@ Label label_percent_change(uint64_t before, uint64_t after)
     Label label = {""};
     if (!before || before == after)
         return label;
-    double percent = (double)distance_between(before, after) * 100 / (double)before;
+    double percent = (double)amount_distance(before, after) * 100 / (double)before;
     /* Only all is 100%, and a change is never 0%. */
     if (after < before && after)
         percent = MIN(percent, 99.9);
