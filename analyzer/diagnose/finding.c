@@ -2,6 +2,7 @@
 #include "analyzer/diagnose/finding.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 
 static void finding_clear(void *data)
 {
@@ -35,9 +36,7 @@ int finding_compare_sizes(const void *first, const void *second)
 
 GArray *findings_new(void)
 {
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
-    g_array_set_clear_func(findings, finding_clear);
-    return findings;
+    return array_of(sizeof(Finding), finding_clear);
 }
 
 const char *cause_name(Cause cause)

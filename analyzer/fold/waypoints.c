@@ -1,6 +1,8 @@
 /* Weighs waypoints, and adds up the changes of those that go. */
 #include "analyzer/fold/waypoints.h"
 
+#include "analyzer/base/arrays.h"
+
 #include <math.h>
 
 /*
@@ -20,9 +22,7 @@ static void waypoint_clear(void *waypoint)
 
 GArray *waypoints_new(void)
 {
-    GArray *waypoints = g_array_new(FALSE, FALSE, sizeof(Waypoint));
-    g_array_set_clear_func(waypoints, waypoint_clear);
-    return waypoints;
+    return array_of(sizeof(Waypoint), waypoint_clear);
 }
 
 /* `sign` is 1, or its negation as it wraps around. */

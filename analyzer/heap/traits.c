@@ -1,6 +1,7 @@
 /* Encodes traits, and deals them out so that the shares add up exactly. */
 #include "analyzer/heap/traits.h"
 
+#include "analyzer/base/arrays.h"
 #include "preload/format/varint.h"
 
 #include <math.h>
@@ -8,19 +9,13 @@
 
 enum { BIN_COUNT = 65 };
 
-static void put(GByteArray *traits, uint64_t number)
-{
-    uint8_t bytes[VARINT_MAX_BYTES];
-    g_byte_array_append(traits, bytes, (guint)(varint_write(bytes, number) - bytes));
-}
-
 static void put_histogram(GByteArray *traits, const Histogram *histogram)
 {
-    put(traits, histogram->first);
-    put(traits, histogram->length);
+    varint_append(traits, histogram->first);
+    varint_append(traits, histogram->length);
     for (uint32_t i = 0; i < histogram->length; i++) {
-        put(traits, histogram->bins[i].count);
-        put(traits, histogram->bins[i].sum);
+        varint_append(traits, histogram->bins[i].count);
+        varint_append(traits, histogram->bins[i].sum);
     }
 }
 
@@ -30,30 +25,30 @@ static void put_growth(GByteArray *traits, const Growth *growth)
                                 growth->small_steps,  growth->first_bytes, growth->largest_bytes,
                                 growth->largest_tick, growth->copied_bytes};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        put(traits, numbers[i]);
+        varint_append(traits, numbers[i]);
 }
 
 static void put_real(GByteArray *traits, double number)
 {
     uint64_t bits = 0;
     memcpy(&bits, &number, sizeof bits);
-    put(traits, bits);
+    varint_append(traits, bits);
 }
 
 void traits_write(GByteArray *traits, const Figures *figures, const Details *details)
 {
     guint start = traits->len;
-    put(traits, figures->max_live_bytes);
-    put(traits, figures->lifetime_ticks);
+    varint_append(traits, figures->max_live_bytes);
+    varint_append(traits, figures->lifetime_ticks);
     put_histogram(traits, &details->sizes);
     put_histogram(traits, &details->lifetimes);
     put_histogram(traits, &details->durations);
     put_growth(traits, &details->reallocated);
     put_growth(traits, &details->moved);
-    put(traits, details->undershoot_ns);
-    put(traits, details->timed_calls);
-    put(traits, details->aligned_calls);
-    put(traits, details->alignment_bytes);
+    varint_append(traits, details->undershoot_ns);
+    varint_append(traits, details->timed_calls);
+    varint_append(traits, details->aligned_calls);
+    varint_append(traits, details->alignment_bytes);
     put_real(traits, details->calls_variance);
     put_real(traits, details->bytes_variance);
     while (traits->len > start && !traits->data[traits->len - 1])

@@ -1,6 +1,8 @@
 /* Reads CHUNK_LINKED. */
 #include "analyzer/log/linked_index.h"
 
+#include "analyzer/base/arrays.h"
+
 static void linked_clear(void *data)
 {
     LogLinked *linked = data;
@@ -12,9 +14,7 @@ static void linked_clear(void *data)
 
 GArray *linked_index_new(void)
 {
-    GArray *array = g_array_new(FALSE, FALSE, sizeof(LogLinked));
-    g_array_set_clear_func(array, linked_clear);
-    return array;
+    return array_of(sizeof(LogLinked), linked_clear);
 }
 
 void linked_index_add(LogFile *file, const LinkedPayload *payload, const char *end)

@@ -2,6 +2,7 @@
 #include "analyzer/log/log_index.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/hash.h"
 #include "analyzer/log/heap_scans.h"
 #include "analyzer/log/linked_index.h"
@@ -54,13 +55,6 @@ static void module_free(void *data)
     g_free(((Module *)data)->path);
     g_free(((Module *)data)->build_id);
     g_free(data);
-}
-
-static GArray *array_of(size_t element_bytes, GDestroyNotify clear)
-{
-    GArray *array = g_array_new(FALSE, FALSE, (guint)element_bytes);
-    g_array_set_clear_func(array, clear);
-    return array;
 }
 
 void log_index_init(LogFile *file)

@@ -2,6 +2,7 @@
 #include "analyzer/log/log_set.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 
 #include <errno.h>
@@ -186,8 +187,7 @@ static void drop_lesser_copies(GArray *entries)
 LogSet *log_set_choose(const char *const *paths, bool all_runs, GError **error)
 {
     g_autoptr(LogSet) set = g_new(LogSet, 1);
-    set->entries = g_array_new(FALSE, FALSE, sizeof(LogEntry));
-    g_array_set_clear_func(set->entries, entry_clear);
+    set->entries = array_of(sizeof(LogEntry), entry_clear);
     set->unreadable = g_ptr_array_new_with_free_func(g_free);
     set->notes = g_ptr_array_new_with_free_func(g_free);
     for (; *paths; paths++)

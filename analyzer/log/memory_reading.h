@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/log/stack_table.h"
 #include "preload/format/heap_space.h"
 
@@ -13,6 +14,12 @@ typedef struct {
     uint64_t size_bytes;
     RegionKind region;
 } PageRun;
+
+/* The first run that ends above `address`; `count` if there is none. */
+static inline size_t page_runs_find(const PageRun *runs, size_t count, uint64_t address)
+{
+    return FIRST_INDEX(count, runs[at].address + runs[at].size_bytes > address);
+}
 
 /* These cut across the parts of RSS, and across each other. */
 typedef enum {

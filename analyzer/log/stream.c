@@ -1,6 +1,8 @@
 /* Steps through one stream's raw events. */
 #include "analyzer/log/stream.h"
 
+#include "analyzer/base/arrays.h"
+
 /* A recorder never has more than this in its buffers at once, so only a damaged log asks for more. */
 enum { MAX_HELD_EVENTS = 24 << 20 };
 
@@ -9,14 +11,7 @@ static const EventsPlace *next_place(const Stream *stream)
 {
     const GArray *places = stream->index->places;
     const EventsPlace *first = (const EventsPlace *)(const void *)places->data;
-    size_t low = 0;
-    for (size_t high = places->len; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (first[middle].first_event <= stream->next_event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX(places->len, first[at].first_event > stream->next_event);
     if (low && first[low - 1].first_event + first[low - 1].event_count > stream->next_event)
         return &first[low - 1];
     return low < places->len ? &first[low] : NULL;

@@ -1,6 +1,8 @@
 /* Follows how long each page has been resident, and lays the live blocks over the copied ones. */
 #include "analyzer/rss/fork_copies.h"
 
+#include "analyzer/base/arrays.h"
+
 /* A comparison is looked at if it exceeds the most so far by one part in this many. */
 enum { NEW_HIGH_SHARE = 64 };
 
@@ -97,14 +99,7 @@ static void lay_block(Count *count, const Heap *heap, const Block *block)
     uint64_t start = amount_less(block->address & ~RAW_ADDRESS_REPORTED, allocator->header_bytes);
     uint64_t end = start + allocator_footprint_bytes(allocator, block->size_bytes);
     const Copied *all = &g_array_index(count->copied, Copied, 0);
-    guint low = 0;
-    for (guint high = count->copied->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (all[middle].end <= start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX(count->copied->len, all[at].end > start);
     uint64_t born_ns = amount_less(heap->tick, block_age_ticks(block, heap->tick)) * TICK_NS;
     for (; low < count->copied->len && all[low].start < end; low++) {
         if (!all[low].is_old && born_ns + TICK_NS > all[low].fork_ns)

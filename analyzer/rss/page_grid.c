@@ -1,6 +1,8 @@
 /* A sparse table of pages. */
 #include "analyzer/rss/page_grid.h"
 
+#include "analyzer/base/arrays.h"
+
 enum { MAX_PAGES = 1 << 27 }; /* 512 GiB; the pages beyond count as remainder */
 
 static void span_clear(void *data)
@@ -13,8 +15,7 @@ static void span_clear(void *data)
 
 GArray *spans_new(GArray *pieces, uint64_t page_bytes)
 {
-    GArray *spans = g_array_new(FALSE, FALSE, sizeof(Span));
-    g_array_set_clear_func(spans, span_clear);
+    GArray *spans = array_of(sizeof(Span), span_clear);
     uint64_t page_count = 0;
     for (guint i = 0; i < pieces->len; i++) {
         Piece *piece = &g_array_index(pieces, Piece, i);

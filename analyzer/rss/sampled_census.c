@@ -4,6 +4,7 @@
  */
 #include "analyzer/rss/sampled_census.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/thresholds.h"
 #include "analyzer/rss/empty_pages.h"
 #include "analyzer/rss/row_votes.h"
@@ -98,14 +99,8 @@ static void list_spans(Estimate *estimate)
 /* The first that ends above the address, or NULL. */
 static const HeapSpan *span_from(const Estimate *estimate, uint64_t address)
 {
-    guint low = 0;
-    for (guint high = estimate->spans->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(estimate->spans, HeapSpan, middle).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        FIRST_INDEX(estimate->spans->len, g_array_index(estimate->spans, HeapSpan, at).end > address);
     return low < estimate->spans->len ? &g_array_index(estimate->spans, HeapSpan, low) : NULL;
 }
 

@@ -12,14 +12,7 @@ enum { LEAST_VARIABLE_BYTES = 64 << 10 };
 static uint64_t resident_within(const MemoryReading *reading, uint64_t start, uint64_t size_bytes)
 {
     uint64_t end = start + MIN(size_bytes, UINT64_MAX - start);
-    size_t low = 0;
-    for (size_t high = reading->run_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (reading->runs[middle].address + reading->runs[middle].size_bytes <= start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = page_runs_find(reading->runs, reading->run_count, start);
     uint64_t bytes = 0;
     for (; low < reading->run_count && reading->runs[low].address < end; low++) {
         const PageRun *run = &reading->runs[low];

@@ -1,7 +1,7 @@
 /* Turns the resident pages of readings into writes to large blocks. */
 #include "analyzer/simulate/touches.h"
 
-#include "analyzer/simulate/page_runs.h"
+#include "analyzer/log/memory_reading.h"
 
 typedef struct {
     uint64_t address;
@@ -104,9 +104,17 @@ void touches_free(Touches *touches)
     g_free(touches);
 }
 
+/* Tells whether `address` is resident, and lowers `*end` to where that changes. */
 static bool is_resident(const Snapshot *snapshot, uint64_t address, uint64_t *end)
 {
-    return page_runs_hold((const PageRun *)(void *)snapshot->runs->data, snapshot->runs->len, address, end);
+    const PageRun *runs = (const PageRun *)(void *)snapshot->runs->data;
+    size_t index = page_runs_find(runs, snapshot->runs->len, address);
+    if (index == snapshot->runs->len)
+        return false;
+    const PageRun *run = &runs[index];
+    bool is_within = run->address <= address;
+    *end = MIN(*end, is_within ? run->address + run->size_bytes : run->address);
+    return is_within;
 }
 
 static void touch(Touches *touches, LargeBlock *block, uint64_t start, uint64_t end)

@@ -2,6 +2,7 @@
 #include "analyzer/symbols/answer_chunks.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "preload/format/varint.h"
 
 #include <string.h>
@@ -20,16 +21,10 @@ typedef struct {
     GHashTable *numbers; /* an interned string to its number */
 } Packer;
 
-static void put_number(Packer *packer, uint64_t number)
-{
-    uint8_t bytes[VARINT_MAX_BYTES];
-    g_byte_array_append(packer->bytes, bytes, (guint)(varint_write(bytes, number) - bytes));
-}
-
 static void put_string(Packer *packer, const char *text)
 {
     guint known = text ? GPOINTER_TO_UINT(g_hash_table_lookup(packer->numbers, text)) : 0;
-    put_number(packer, known ? known : text ? STRING_NEW : STRING_NULL);
+    varint_append(packer->bytes, known ? known : text ? STRING_NEW : STRING_NULL);
     if (known || !text)
         return;
     g_byte_array_append(packer->bytes, (const uint8_t *)text, (guint)strlen(text) + 1);
@@ -39,10 +34,10 @@ static void put_string(Packer *packer, const char *text)
 
 static void put_answer(Packer *packer, const Answer *answer)
 {
-    put_number(packer, answer->question.topic);
-    put_number(packer, answer->question.number);
+    varint_append(packer->bytes, answer->question.topic);
+    varint_append(packer->bytes, answer->question.number);
     put_string(packer, answer->question.text);
-    put_number(packer, (uint64_t)answer->word_count << 1 | answer->is_whole);
+    varint_append(packer->bytes, (uint64_t)answer->word_count << 1 | answer->is_whole);
     for (uint32_t i = 0; i < answer->word_count; i++)
         put_string(packer, answer->words[i]);
 }

@@ -1,6 +1,8 @@
 /* Opens ELF files and reads their sections. */
 #include "analyzer/symbols/elf_file.h"
 
+#include "analyzer/base/arrays.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -228,14 +230,7 @@ Extent elf_file_function(const ElfFile *file, uint64_t file_address)
     const uint8_t *pairs = (const uint8_t *)data->d_buf + HEADER_BYTES;
     size_t count = (data->d_size - HEADER_BYTES) / PAIR_BYTES;
     int64_t offset = (int64_t)(file_address - header.sh_addr);
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (word_at(pairs + middle * PAIR_BYTES) <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX(count, word_at(pairs + at * PAIR_BYTES) > offset);
     GElf_Shdr text;
     if (low == 0 || !elf_file_section(file, ".text", &text))
         return (Extent){0};

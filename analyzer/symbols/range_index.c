@@ -2,6 +2,7 @@
 #include "analyzer/symbols/range_index.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 
 /* Code ranges seldom nest, and then only a few deep; the limit keeps a miss cheap. */
 enum { MAX_NESTED_RANGES = 16 };
@@ -30,14 +31,7 @@ void range_index_sort(GArray *index)
 
 const Range *range_index_find(const GArray *index, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = index->len; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (g_array_index(index, Range, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX(index->len, g_array_index(index, Range, at).start > address);
     for (size_t i = low; i > 0 && low - i < MAX_NESTED_RANGES; i--) {
         const Range *range = &g_array_index(index, Range, i - 1);
         if (address < range->end)

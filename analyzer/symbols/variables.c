@@ -2,6 +2,7 @@
 #include "analyzer/symbols/variables.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/symbols/symbolizer_state.h"
 
@@ -125,14 +126,7 @@ Variable variables_find(Symbolizer *symbolizer, ModuleId module, uint64_t page_b
     const ElfFile *file = open->lookup ? binary_fullest_symbols(open->lookup->binary) : NULL;
     const GArray *symbols = open->data_symbols = open->data_symbols ?: read_symbols(file, page_bytes, 1);
     offset += is_thread_local ? THREAD_LOCAL_BASE : 0;
-    guint low = 0;
-    for (guint high = symbols->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(symbols, DataSymbol, middle).offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX(symbols->len, g_array_index(symbols, DataSymbol, at).offset > offset);
     const DataSymbol *symbol = low ? &g_array_index(symbols, DataSymbol, low - 1) : NULL;
     if (!file || !symbol || offset - symbol->offset >= symbol->size_bytes)
         return (Variable){0};

@@ -1,6 +1,7 @@
 /* Decides which root each pointer outside the blocks belongs to, if to any. */
 #include "companion/scan/roots.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/holders/reach.h"
 #include "analyzer/symbols/own_line.h"
 #include "analyzer/symbols/variables.h"
@@ -98,14 +99,8 @@ static int compare_blocks(const void *first, const void *second)
 static const ControlBlock *next_control_block(const Gathering *gathering, uint64_t address)
 {
     const GArray *blocks = gathering->snapshot->control_blocks;
-    guint low = 0;
-    for (guint high = blocks->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(blocks, ControlBlock, middle).address + CONTROL_BLOCK_BYTES <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FIRST_INDEX(blocks->len,
+                             g_array_index(blocks, ControlBlock, at).address + CONTROL_BLOCK_BYTES > address);
     return low < blocks->len ? &g_array_index(blocks, ControlBlock, low) : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Chooses the processes to follow, and puts the worker's results into their logs. */
 #include "companion/scan/scanner.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/memory_room.h"
 #include "companion/scan/scan_worker.h"
 #include "companion/scan/thread_hold.h"
@@ -59,8 +60,7 @@ static bool is_worth_following(const Member *member)
 
 static GArray *list_subjects(const RunWatch *watch)
 {
-    GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
-    g_array_set_clear_func(subjects, subject_clear);
+    GArray *subjects = array_of(sizeof(Subject), subject_clear);
     for (GSequenceIter *turn = g_sequence_get_begin_iter(roster_members(run_watch_roster(watch)));
          !g_sequence_iter_is_end(turn); turn = g_sequence_iter_next(turn)) {
         const Member *member = g_sequence_get(turn);

@@ -1,6 +1,7 @@
 /* Finds where each thread is, by /proc/PID/task/TID/syscall or by stopping it. */
 #include "companion/scan/thread_copies.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/proc_file.h"
 #include "companion/watch/process_stat.h"
 
@@ -26,9 +27,7 @@ static void thread_copy_clear(void *copy)
 
 GArray *thread_copies_new(void)
 {
-    GArray *copies = g_array_new(FALSE, FALSE, sizeof(ThreadCopy));
-    g_array_set_clear_func(copies, thread_copy_clear);
-    return copies;
+    return array_of(sizeof(ThreadCopy), thread_copy_clear);
 }
 
 /* A stack inside a block or one of the program's mappings is scanned as part of that. */

@@ -2,6 +2,7 @@
 #include "companion/watch/memory_files.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "preload/format/layout.h"
 
 #include <dirent.h>
@@ -98,8 +99,7 @@ static void open_file_clear(void *file)
 /* Sorted, with each file once. */
 static GArray *list_files(pid_t pid, DIR *folder)
 {
-    GArray *files = g_array_new(FALSE, FALSE, sizeof(OpenFile));
-    g_array_set_clear_func(files, open_file_clear);
+    GArray *files = array_of(sizeof(OpenFile), open_file_clear);
     g_autoptr(GArray) devices = NULL;
     OpenFile file;
     for (const struct dirent *entry; (entry = readdir(folder));)

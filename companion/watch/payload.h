@@ -1,4 +1,4 @@
-/* Appends the parts of a reading to its payload. */
+/* Appends a detail of a reading to its payload. */
 #pragma once
 
 #include "preload/format/details.h"
@@ -10,10 +10,4 @@ static inline void payload_add_detail(GByteArray *payload, Detail detail)
     guint length = payload->len;
     g_byte_array_set_size(payload, length + DETAIL_MOST_FIXED_BYTES + (guint)detail.text_bytes);
     g_byte_array_set_size(payload, (guint)(detail_write(payload->data + length, &detail) - payload->data));
-}
-
-static inline void payload_add_number(GByteArray *payload, uint64_t number)
-{
-    uint8_t bytes[VARINT_MAX_BYTES];
-    g_byte_array_append(payload, bytes, (guint)(varint_write(bytes, number) - bytes));
 }

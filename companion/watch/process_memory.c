@@ -1,6 +1,7 @@
 /* Makes a reading of another process. */
 #include "companion/watch/process_memory.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/proc_file.h"
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/forks.h"
@@ -195,8 +196,8 @@ static void add_runs(GByteArray *payload, const GArray *runs)
     uint64_t end = 0;
     for (guint i = 0; i < runs->len; i++) {
         const PageRun *run = &g_array_index(runs, PageRun, i);
-        payload_add_number(payload, (run->address - end) / page_bytes);
-        payload_add_number(payload, run->size_bytes / page_bytes << LOG_REGION_BITS | run->region);
+        varint_append(payload, (run->address - end) / page_bytes);
+        varint_append(payload, run->size_bytes / page_bytes << LOG_REGION_BITS | run->region);
         end = run->address + run->size_bytes;
     }
 }
@@ -224,7 +225,7 @@ bool process_memory_read(pid_t pid, ReadDepth depth, const GArray *children, Pro
     g_autoptr(GArray) runs = depth > READ_TOTALS && is_linux ? add_depth(&reading, depth) : NULL;
     payload_add_detail(payload,
                        (Detail){DETAIL_DURATION, .numbers = {clock_now_ns() - memory->monotonic_ns}});
-    payload_add_number(payload, DETAIL_END);
+    varint_append(payload, DETAIL_END);
     if (runs)
         add_runs(payload, runs);
     memcpy(payload->data, &reading.totals, sizeof reading.totals);

@@ -1,4 +1,5 @@
 /* Chooses the processes that the page tells apart, and writes their figures and their levels over time. */
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/weighted.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/html/page_data.h"
@@ -40,8 +41,7 @@ static void choose_processes(PageData *data)
     g_autofree uint32_t *ranks = g_new(uint32_t, profile->process_count);
     for (uint32_t rank = 0; rank < profile->process_count; rank++)
         ranks[ranked[rank].id] = rank;
-    data->listed = g_array_new(FALSE, FALSE, sizeof(ListedProcess));
-    g_array_set_clear_func(data->listed, listed_clear);
+    data->listed = array_of(sizeof(ListedProcess), listed_clear);
     for (uint32_t i = 0; i < profile->process_count; i++) {
         id_map_set(&data->number_of_process, i,
                    ranks[i] < data->limits.processes ? data->listed->len : UINT32_MAX);
