@@ -113,6 +113,7 @@ libheapprof_so_SOURCES += preload/record/unhooked_imports.c preload/record/unhoo
 
 libheapprof_so_SOURCES += preload/sys/allocators.c preload/sys/allocators.h
 libheapprof_so_SOURCES += preload/sys/clock.c preload/sys/clock.h
+libheapprof_so_SOURCES += preload/sys/amounts.h
 libheapprof_so_SOURCES += preload/sys/compiler.h
 libheapprof_so_SOURCES += preload/sys/deep.c preload/sys/deep.h
 libheapprof_so_SOURCES += preload/sys/dynamic.c preload/sys/dynamic.h

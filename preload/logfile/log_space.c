@@ -1,6 +1,7 @@
 /* Creates, maps, grows and trims the log file. */
 #include "preload/logfile/log_space.h"
 
+#include "preload/sys/amounts.h"
 #include "preload/sys/kernel.h"
 
 #define LOG_SYSTEM_CALL KERNEL
@@ -34,11 +35,6 @@ static uint64_t file_size_limit(void)
     for (int tries = 0; tries < 3 && KERNEL(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0; tries++)
         continue;
     return limit.rlim_cur;
-}
-
-static uint64_t smaller(uint64_t one, uint64_t other)
-{
-    return one < other ? one : other;
 }
 
 /* Up to a quarter of the file is slots, and up to half of that is large ones. */

@@ -1,6 +1,7 @@
 /* Reads the memory limits of the process's control group and of those above it, in both versions. */
 #include "preload/logfile/memory_limit.h"
 
+#include "preload/sys/amounts.h"
 #include "preload/sys/compiler.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/proc_file.h"
@@ -34,16 +35,6 @@ typedef struct {
     uint64_t droppable_bytes; /* caches, which the kernel gives up before it kills */
     uint64_t shared_bytes;    /* tmpfs files and other shared memory */
 } Group;
-
-static uint64_t smaller(uint64_t one, uint64_t other)
-{
-    return one < other ? one : other;
-}
-
-static uint64_t less(uint64_t bytes, uint64_t part_bytes)
-{
-    return bytes - smaller(bytes, part_bytes);
-}
 
 static bool read_membership_line(const char *line, void *context)
 {

@@ -5,6 +5,7 @@
 #include "preload/record/linked_heaps.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/nesting.h"
+#include "preload/sys/amounts.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/sandbox.h"
 #include "preload/sys/settings.h"
@@ -53,11 +54,6 @@ typedef struct {
     bool is_linked;
     bool serves_malloc;
 } Source;
-
-static uint64_t larger(uint64_t one, uint64_t other)
-{
-    return one > other ? one : other;
-}
 
 /* A plugin's allocator could be unloaded while we ask it. */
 static size_t list_sources(Source sources[1 + LINKED_MAX_HEAPS])

@@ -3,6 +3,7 @@
 
 #include "preload/logfile/log_writer.h"
 #include "preload/record/reading.h"
+#include "preload/sys/amounts.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/lock.h"
 #include "preload/sys/settings.h"
@@ -26,11 +27,6 @@ static Lock lock; /* for the rest, and for reading.c */
 static uint64_t start_ns;
 static uint64_t cost_ns;        /* the CPU time of the reading that is under way; 0 if none is */
 static uint64_t quiet_since_ns; /* when that one began, or the totals were last written during it */
-
-static uint64_t larger(uint64_t one, uint64_t other)
-{
-    return one > other ? one : other;
-}
 
 static uint64_t interval_by_age_ns(uint64_t now_ns)
 {

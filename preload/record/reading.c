@@ -8,6 +8,7 @@
 #include "preload/record/own_memory.h"
 #include "preload/record/reading_details.h"
 #include "preload/record/residency.h"
+#include "preload/sys/amounts.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/status_file.h"
 
@@ -45,16 +46,6 @@ static Residency residency;
 static Progress progress;
 static Peak peak;
 static OwnMemory own; /* each figure stays until it can be measured again */
-
-static uint64_t less(uint64_t bytes, uint64_t part_bytes)
-{
-    return bytes > part_bytes ? bytes - part_bytes : 0;
-}
-
-static uint64_t larger(uint64_t one, uint64_t other)
-{
-    return one > other ? one : other;
-}
 
 static uint64_t count_faults(void)
 {

@@ -1,16 +1,12 @@
 /* What each allocator's statistics say of the space in use, the gaps and the empty pages. */
 #include "preload/sys/statistics.h"
 
+#include "preload/sys/amounts.h"
 #include "preload/sys/compiler.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/text.h"
 
 #include <sys/single_threaded.h>
-
-static uint64_t less(uint64_t bytes, uint64_t part_bytes)
-{
-    return bytes > part_bytes ? bytes - part_bytes : 0;
-}
 
 typedef int (*Mallctl)(const char *name, void *old, size_t *old_bytes, void *new, size_t new_bytes);
 
