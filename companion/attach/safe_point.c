@@ -73,17 +73,13 @@ static WaitKind wait_kind(long number, const uint64_t arguments[4])
     }
 }
 
-/* The line is "running", or the number of a system call (-1 for none) and then its arguments. */
+/* `activity` is the line of /proc/PID/syscall. */
 static bool is_worth_stopping(const Search *search, pid_t tid, const char *activity)
 {
     if (g_str_has_prefix(activity, "running"))
         return true;
-    char *cursor = NULL;
-    long number = (long)g_ascii_strtoll(activity, &cursor, 10);
-    uint64_t arguments[4];
-    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
-        arguments[i] = g_ascii_strtoull(cursor, &cursor, 16);
-    WaitKind kind = wait_kind(number, arguments);
+    SystemCall call = system_call_parse(activity);
+    WaitKind kind = wait_kind(call.number, call.arguments);
     return (kind == WAIT_FIT || (kind == WAIT_RETIMED && !search->is_strict)) &&
            g_strcmp0(g_hash_table_lookup(search->waits, GINT_TO_POINTER(tid)), activity) != 0;
 }

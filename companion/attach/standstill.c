@@ -12,22 +12,18 @@ enum {
     LONGEST_PAUSE_US = 50000,
 };
 
-/* A call that moves bytes would return those so far. The line is its number, and then its arguments. */
+/* A call that moves bytes would return those so far. */
 static bool would_be_cut_short(pid_t tid)
 {
     g_autofree char *activity = process_text(tid, "syscall");
     if (!activity || !g_ascii_isdigit(*activity))
         return false;
-    char *cursor = NULL;
-    long number = (long)g_ascii_strtoll(activity, &cursor, 10);
-    uint64_t arguments[4];
-    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
-        arguments[i] = g_ascii_strtoull(cursor, &cursor, 16);
-    switch (number) {
+    SystemCall call = system_call_parse(activity);
+    switch (call.number) {
     case SYS_recvfrom:
-        return arguments[3] & MSG_WAITALL;
+        return call.arguments[3] & MSG_WAITALL;
     case SYS_recvmsg:
-        return arguments[2] & MSG_WAITALL;
+        return call.arguments[2] & MSG_WAITALL;
     case SYS_write:
     case SYS_writev:
     case SYS_sendto:

@@ -116,6 +116,15 @@ void tracee_release_late(pid_t tid, gint64 deadline_us)
     ptrace(PTRACE_DETACH, tid, NULL, signal_to_pass(stop));
 }
 
+SystemCall system_call_parse(const char *line)
+{
+    char *cursor = NULL;
+    SystemCall call = {.number = (long)g_ascii_strtoll(line, &cursor, 10)};
+    for (size_t i = 0; i < G_N_ELEMENTS(call.arguments); i++)
+        call.arguments[i] = g_ascii_strtoull(cursor, &cursor, 16);
+    return call;
+}
+
 bool tracee_is_waiting(const Tracee *tracee)
 {
     long result = (long)tracee->registers.rax;

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 #include <sys/user.h>
 
@@ -39,6 +40,14 @@ void tracee_release_late(pid_t tid, gint64 deadline_us);
 TraceeOutcome tracee_ask_to_stop(pid_t tid);
 bool tracee_has_stopped(Tracee *tracee);
 bool tracee_release_with_signal(const Tracee *tracee);
+
+typedef struct {
+    long number; /* -1 for none */
+    uint64_t arguments[4];
+} SystemCall;
+
+/* Reads the line of /proc/PID/syscall for a thread that is not running. */
+SystemCall system_call_parse(const char *line);
 
 /* Whether it stopped in a system call that will go on afterwards. */
 bool tracee_is_waiting(const Tracee *tracee);
