@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-void figures_merge(Figures *figures, const Figures *other)
+void figures_add(Figures *figures, const Figures *other)
 {
     figures->calls += other->calls;
     figures->bytes += other->bytes;
@@ -17,11 +17,6 @@ void figures_merge(Figures *figures, const Figures *other)
     figures->max_live_bytes = MAX(figures->max_live_bytes, other->max_live_bytes);
     figures->short_lived_calls += other->short_lived_calls;
     figures->lifetime_ticks += other->lifetime_ticks;
-}
-
-void figures_add(Figures *figures, const Figures *other)
-{
-    figures_merge(figures, other);
     figures->peak_bytes += other->peak_bytes;
     figures->peak_blocks += other->peak_blocks;
 }

@@ -78,9 +78,6 @@ typedef struct {
     bool has_growing_stack; /* a function on one of its stacks is named for growing a buffer */
 } Details;
 
-/* Adds the counts of another process. Peaks belong to one process, and are left alone. */
-void figures_merge(Figures *figures, const Figures *other);
-
 /* Adds those of other blocks of the same run, peaks too. The maximum is the greater of the two. */
 void figures_add(Figures *figures, const Figures *other);
 

@@ -44,7 +44,6 @@ typedef struct {
     uint64_t huge_bytes;  /* of all that were the heap's */
     PageCensus *result;
     PageStretch stretch; /* the one that is being filled */
-    RowBytes live_votes[VOTES];
     RowBytes freed_votes[VOTES];
 } Count;
 
@@ -150,12 +149,10 @@ static uint64_t stretch_size(const PageStretch *stretch)
 
 static void close_stretch(Count *count)
 {
-    count->stretch.live_row = count->live_votes[0].row;
     count->stretch.freed_row = count->freed_votes[0].row;
     if (stretch_size(&count->stretch))
         g_array_append_val(count->result->stretches, count->stretch);
     count->stretch = (PageStretch){0};
-    memset(count->live_votes, 0, sizeof count->live_votes);
     memset(count->freed_votes, 0, sizeof count->freed_votes);
 }
 
@@ -216,7 +213,6 @@ static void count_used_page(Count *count, const Span *span, uint64_t address)
     empty_tally_pass_used(&count->empty, heap_page(count, span, address));
     count->parts[PART_PADDING] += used_bytes;
     count->stretch.live_bytes += used_bytes;
-    row_votes_add(count->live_votes, VOTES, line_at(count, page->lines[0])->pages.row, used_bytes);
     if (used_bytes < count->input->page_bytes)
         count_gap(count, page, address, count->input->page_bytes - used_bytes);
 }

@@ -5,7 +5,7 @@
 
 enum { RECENT_POINTS = 32 };
 
-void page_census_free(PageCensus *census)
+static void page_census_free(PageCensus *census)
 {
     if (!census)
         return;

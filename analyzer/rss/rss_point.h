@@ -72,7 +72,6 @@ typedef struct {
     uint64_t live_bytes; /* with padding */
     uint64_t pinned_bytes;
     uint64_t releasable_bytes;
-    RowId live_row;                    /* the line with the most live bytes here */
     RowId freed_row;                   /* the line whose freed blocks left the most free space */
     RowBytes pinners[STRETCH_PINNERS]; /* the lines that pin the most, greatest first */
 } PageStretch;
@@ -202,8 +201,6 @@ LinePages page_census_line(const PageCensus *census, RowId row);
 
 /* The shared memory among the mappings that is charged to no line. */
 uint64_t rss_point_lineless_shared_bytes(const RssPoint *point);
-
-void page_census_free(PageCensus *census);
 
 /* Orders LineLevel and LinePages. */
 int row_id_compare(const void *first, const void *second);

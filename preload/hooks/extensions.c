@@ -42,7 +42,7 @@ static NEVER_INLINE size_t add_if_found(FunctionSource source, const char *name,
 }
 
 /* This is code and not an array, whose pointers the loader would have to relocate in every process. */
-size_t extensions_find(FunctionSource source, Redirection found[EXTENSIONS_MAX_COUNT])
+static size_t extensions_find(FunctionSource source, Redirection found[EXTENSIONS_MAX_COUNT])
 {
     size_t count = 0;
 #define ADD(kind, name, ...)                                                                                 \

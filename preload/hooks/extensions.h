@@ -8,12 +8,9 @@
 enum { EXTENSIONS_MAX_COUNT = 192, EXTENSIONS_MAX_LISTED = EXTENSIONS_MAX_COUNT + 64 };
 
 /*
- * Pairs each entry point that `source` has with its hook, which from now on calls that function. Returns how
- * many it wrote. Call it before any is redirected.
+ * Pairs each entry point of the allocator that serves malloc, unless that is glibc's, with its hook, which
+ * from now on calls that function. Returns how many it wrote. Call it before any is redirected.
  */
-size_t extensions_find(FunctionSource source, Redirection found[EXTENSIONS_MAX_COUNT]);
-
-/* The same for the allocator that serves malloc, if that is not glibc's. */
 size_t extensions_find_in_use(Redirection found[EXTENSIONS_MAX_COUNT]);
 
 /* All that a linked-in allocator may have, with the hooks for a detour. Returns how many it wrote. */

@@ -166,6 +166,13 @@ static bool should_defer_writing(const TimeBudget *budget)
     return progress.has_deferred = true;
 }
 
+/* Drops a reading that is under way, so that the next step starts a new one. */
+static void reading_abandon(void)
+{
+    progress.step_count = 0;
+    progress.has_deferred = progress.is_last = progress.has_guessed_files = false;
+}
+
 bool reading_step(TimeBudget *budget)
 {
     progress.time_ns = log_writer_now_ns();
@@ -187,12 +194,6 @@ bool reading_step(TimeBudget *budget)
         progress.first_fault_count = count_faults();
     }
     return false;
-}
-
-void reading_abandon(void)
-{
-    progress.step_count = 0;
-    progress.has_deferred = progress.is_last = progress.has_guessed_files = false;
 }
 
 void reading_take_whole(bool is_last)

@@ -13,9 +13,6 @@ void reading_reset(void);
 /* After an attach: the kernel's high-water mark so far was not reached in the time of this log. */
 void reading_forget_high_water(void);
 
-/* Drops a reading that is under way, so that the next step starts a new one. */
-void reading_abandon(void);
-
 /* Starts a reading or goes on with one. Returns whether it is over: written, or found to be impossible. */
 bool reading_step(TimeBudget *budget);
 
