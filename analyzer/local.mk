@@ -138,6 +138,7 @@ libanalyzer_a_SOURCES += analyzer/log/resumption.c analyzer/log/resumption.h
 libanalyzer_a_SOURCES += analyzer/log/log_access.c analyzer/log/log_header.h analyzer/log/past.h analyzer/log/reader_state.h
 libanalyzer_a_SOURCES += analyzer/log/chunk_events.c analyzer/log/chunk_events.h
 libanalyzer_a_SOURCES += analyzer/log/decoder.c analyzer/log/decoder.h
+libanalyzer_a_SOURCES += analyzer/log/image_index.c analyzer/log/image_index.h
 libanalyzer_a_SOURCES += analyzer/log/linked_index.c analyzer/log/linked_index.h
 libanalyzer_a_SOURCES += analyzer/log/heap_scans.c analyzer/log/heap_scans.h
 libanalyzer_a_SOURCES += analyzer/log/log_activity.c analyzer/log/log_activity.h

@@ -5,10 +5,9 @@
 #include "analyzer/base/arrays.h"
 #include "analyzer/base/hash.h"
 #include "analyzer/log/heap_scans.h"
+#include "analyzer/log/image_index.h"
 #include "analyzer/log/linked_index.h"
 #include "analyzer/log/outside_index.h"
-
-#include <string.h>
 
 static void place_clear(void *data)
 {
@@ -33,13 +32,6 @@ static void process_index_free(void *data)
     g_free(index);
 }
 
-static void unhooked_clear(void *data)
-{
-    LogUnhooked *unhooked = data;
-    g_free(unhooked->module_path);
-    g_ptr_array_unref(unhooked->functions);
-}
-
 static void process_clear(void *data)
 {
     g_clear_pointer(&((LogProcess *)data)->scans, g_ptr_array_unref);
@@ -50,24 +42,12 @@ static void child_clear(void *data)
     g_free(((LogChild *)data)->path);
 }
 
-static void module_free(void *data)
-{
-    g_free(((Module *)data)->path);
-    g_free(((Module *)data)->build_id);
-    g_free(data);
-}
-
 void log_index_init(LogFile *file)
 {
     LogInfo *info = &file->info;
-    info->executable = g_strdup("");
-    info->arguments = g_new0(char *, 1);
-    info->allocator = g_strdup("unknown");
-    info->allocator_version = g_strdup("");
-    info->allocator_settings = g_new0(char *, 1);
+    image_index_init(file);
     info->processes = array_of(sizeof(LogProcess), process_clear);
     info->children = array_of(sizeof(LogChild), child_clear);
-    info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
     info->linked = linked_index_new();
     info->losses = g_ptr_array_new_with_free_func(g_free);
     info->symbols = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -80,26 +60,14 @@ void log_index_init(LogFile *file)
     file->processes_by_number = g_hash_table_new(NULL, NULL);
     file->processes_by_pid = g_hash_table_new(NULL, NULL);
     file->children_by_pid = g_hash_table_new(NULL, NULL);
-    file->modules = g_hash_table_new_full(NULL, NULL, NULL, module_free);
-}
-
-static void image_clear(LogInfo *info)
-{
-    g_strfreev(info->arguments);
-    g_free(info->allocator);
-    g_free(info->allocator_version);
-    g_strfreev(info->allocator_settings);
 }
 
 void log_index_clear(LogFile *file)
 {
     LogInfo *info = &file->info;
-    image_clear(info);
-    g_free(info->executable);
-    g_free(info->executable_build_id);
+    image_index_clear(file);
     g_array_unref(info->processes);
     g_array_unref(info->children);
-    g_array_unref(info->unhooked);
     g_array_unref(info->linked);
     g_ptr_array_unref(info->losses);
     g_ptr_array_unref(info->symbols);
@@ -116,7 +84,6 @@ void log_index_clear(LogFile *file)
     g_hash_table_unref(file->processes_by_number);
     g_hash_table_unref(file->processes_by_pid);
     g_hash_table_unref(file->children_by_pid);
-    g_hash_table_unref(file->modules);
 }
 
 static uint32_t table_get(GHashTable *table, uint32_t key)
@@ -154,47 +121,6 @@ static LogProcess *process_at(LogFile *file, uint32_t position, uint64_t seen_at
     LogProcess *process = &g_array_index(file->info.processes, LogProcess, position);
     process->end_ns = MAX(process->end_ns, MAX(seen_at_ns, process->start_ns));
     return process;
-}
-
-static char **take_strings(const char **cursor, const char *end, uint32_t most)
-{
-    GPtrArray *strings = g_ptr_array_new();
-    while (strings->len < most && *cursor < end)
-        g_ptr_array_add(strings, payload_take_string(cursor, end));
-    g_ptr_array_add(strings, NULL);
-    return (char **)g_ptr_array_free(strings, FALSE);
-}
-
-static void add_image(LogFile *file, const ImagePayload *image, const char *end)
-{
-    enum { MAX_STRINGS = 1 << 16 };
-    LogInfo *info = &file->info;
-    const char *cursor = (const char *)(image + 1);
-    image_clear(info);
-    info->is_malloc_hidden = image->flags & IMAGE_MALLOC_HIDDEN;
-    info->tells_call_facts = image->flags & IMAGE_TELLS_CALL_FACTS;
-    info->is_attached = image->flags & IMAGE_ATTACHED;
-    info->allocator = payload_take_string(&cursor, end);
-    info->allocator_version = payload_take_string(&cursor, end);
-    info->arguments = take_strings(&cursor, end, MIN(image->argument_count, MAX_STRINGS));
-    info->allocator_settings = take_strings(&cursor, end, MAX_STRINGS);
-    file->program_module = image->program_module;
-}
-
-static void add_module(LogFile *file, const ModulePayload *payload, const char *end)
-{
-    const char *path = (const char *)(payload + 1);
-    GString *build_id = g_string_new("");
-    for (size_t i = 0; i < MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
-        g_string_append_printf(build_id, "%02x", payload->build_id[i]);
-    Module *module = g_new0(Module, 1);
-    module->path = payload_take_string(&path, end);
-    /* The kernel's mark on a file that was unlinked. Only a build id can tell it from a replacement. */
-    if (build_id->len && g_str_has_suffix(module->path, " (deleted)"))
-        *strrchr(module->path, ' ') = '\0';
-    module->build_id = g_string_free(build_id, build_id->len == 0);
-    module->role = payload->role <= MODULE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY;
-    g_hash_table_insert(file->modules, GUINT_TO_POINTER(payload->id), module);
 }
 
 static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPayload *payload)
@@ -316,21 +242,6 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
     process_at(file, position, header->last_ns);
 }
 
-static void add_unhooked(LogFile *file, const UnhookedPayload *payload, const char *end)
-{
-    enum { MAX_FUNCTIONS = 256 };
-    const Module *module = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(payload->module));
-    LogUnhooked unhooked = {g_strdup(module ? module->path : "a module"),
-                            g_ptr_array_new_with_free_func(g_free)};
-    const char *cursor = (const char *)(payload + 1);
-    for (int i = 0; i < MAX_FUNCTIONS && cursor < end; i++) {
-        g_autofree char *name = payload_take_string(&cursor, end);
-        if (!g_ptr_array_find_with_equal_func(unhooked.functions, name, g_str_equal, NULL))
-            g_ptr_array_add(unhooked.functions, g_steal_pointer(&name));
-    }
-    g_array_append_val(file->info.unhooked, unhooked);
-}
-
 static void add_loss(LogFile *file, const char *text, const char *end)
 {
     enum { MAX_LOSSES = 64, MAX_SENTENCE_BYTES = 1024 };
@@ -368,11 +279,11 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         !outside_index_add(&file->info.outside, chunk, payload))
         log_index_note_damage(file);
     else if (chunk->kind == CHUNK_IMAGE)
-        add_image(file, payload, end);
+        image_index_add_image(file, payload, end);
     else if (chunk->kind == CHUNK_PROCESS)
         add_process(file, chunk, payload);
     else if (chunk->kind == CHUNK_MODULE)
-        add_module(file, payload, end);
+        image_index_add_module(file, payload, end);
     else if (chunk->kind == CHUNK_RAW_EVENTS || chunk->kind == CHUNK_PACKED_EVENTS)
         add_events(file, chunk, payload,
                    (EventsPlace){.offset = offset, .is_open = chunk->magic == CHUNK_OPEN});
@@ -384,7 +295,7 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
     else if (chunk->kind == CHUNK_END)
         add_end(file, chunk, payload);
     else if (chunk->kind == CHUNK_UNHOOKED)
-        add_unhooked(file, payload, end);
+        image_index_add_unhooked(file, payload, end);
     else if (chunk->kind == CHUNK_SCAN)
         add_scan(file, chunk, payload);
     else if (chunk->kind == CHUNK_LINKED)
@@ -446,10 +357,5 @@ void log_index_settle(LogFile *file)
                 process->event_count += g_array_index(places, EventsPlace, at).event_count;
         }
     }
-    const Module *program = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(file->program_module));
-    if (program && !*file->info.executable && !file->info.executable_build_id) {
-        g_free(file->info.executable);
-        file->info.executable = g_strdup(program->path);
-        file->info.executable_build_id = g_strdup(program->build_id);
-    }
+    image_index_settle(file);
 }
