@@ -1,7 +1,8 @@
-/* Turns readings into points, and decides when a census is worth its cost. */
+/* Turns readings into points, and takes the censuses that the budget allows. */
 #include "analyzer/rss/rss_tracker.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/rss/census_budget.h"
 #include "analyzer/rss/fork_copies.h"
 #include "analyzer/rss/rss_split.h"
 #include "analyzer/rss/sampled_census.h"
@@ -9,16 +10,6 @@
 #include "analyzer/rss/static_data.h"
 
 enum {
-    /* Censuses have a budget, in the unit of page_census_cost(), which readings and calls add to. */
-    BUDGET_PER_READING = 8000,
-    CALLS_PER_BUDGET_UNIT = 16,
-    PETTY_COST = 400000,
-    /* By how many censuses it may be exceeded, for each reason to take one. */
-    SURPRISE_EXCESS = 2,
-    FALL_EXCESS = 3,
-    SETTLED_EXCESS = 7,
-    AGE_PER_GRANT = 4,
-    FALL_SHARE = 64,   /* a fall of the live bytes by one part in this many may be the start of teardown */
     ALARM_SHARE = 256, /* of RSS: the most that frees may distort a census that comes after its reading */
     BRIEF_BLOCK_BYTES = 128 << 10,
     BRIEF_BLOCK_TICKS = 3,
@@ -51,10 +42,8 @@ struct RssTracker {
     StaticData static_data; /* of that reading too */
     uint64_t aligned_bytes; /* likewise; see sum_aligned_runs() */
     CopyCounter copies;
-    int64_t budget;
-    uint64_t greatest_cost;
+    CensusBudget budget;
     uint64_t start_ns;
-    uint64_t granted_age_ns;
     uint64_t calls_at_stacks; /* when they were last listed */
     uint64_t low_bytes;       /* these three become the next point's */
     uint64_t high_bytes;
@@ -86,9 +75,7 @@ static void take_census(RssTracker *tracker, const Block *leaving)
 {
     if (!tracker->pending.point)
         return;
-    uint64_t cost = pending_cost(tracker);
-    tracker->greatest_cost = MAX(tracker->greatest_cost, cost);
-    tracker->budget -= (int64_t)cost;
+    census_budget_pay(&tracker->budget, pending_cost(tracker));
     CensusInput input = census_input(tracker, leaving);
     rss_split_measure(&tracker->split, &tracker->pending, &input);
     stated_space_apply(&tracker->stated, tracker->pending.point, tracker->heap);
@@ -97,26 +84,10 @@ static void take_census(RssTracker *tracker, const Block *leaving)
     tracker->observer.alarm_bytes = 0;
 }
 
-/* Whether the budget would be exceeded by at most that many of the costliest censuses. */
-static bool may_exceed(RssTracker *tracker, int64_t censuses)
-{
-    int64_t cost = (int64_t)pending_cost(tracker);
-    return tracker->budget - cost >= -censuses * MAX(MAX(cost, (int64_t)tracker->greatest_cost), PETTY_COST);
-}
-
-/*
- * Any fall may be the teardown, since a log is also read before its end is known. So however deep the debt,
- * one is granted a census each time the process's age has grown by a share.
- */
 static bool grant_last_census(RssTracker *tracker)
 {
     uint64_t age_ns = amount_less(tracker->heap->tick * TICK_NS, tracker->start_ns);
-    if (may_exceed(tracker, FALL_EXCESS))
-        return true;
-    if (age_ns < tracker->granted_age_ns + tracker->granted_age_ns / AGE_PER_GRANT)
-        return false;
-    tracker->granted_age_ns = age_ns;
-    return true;
+    return census_budget_grant_last(&tracker->budget, pending_cost(tracker), age_ns);
 }
 
 /* The least that a line has had live since the last point. */
@@ -234,25 +205,11 @@ static RssPoint *read_heap(RssTracker *tracker)
 static void plan_census(RssTracker *tracker, const RssPoint *before, bool is_as_expected)
 {
     const RssPoint *point = tracker->pending.point;
-    uint64_t new_calls = amount_less(point->calls, before ? before->calls : 0);
-    tracker->budget += BUDGET_PER_READING + (int64_t)(new_calls / CALLS_PER_BUDGET_UNIT);
-    /* Halfway through a run of frees the pages tell nothing, but the state that it leaves does. */
-    bool is_falling = before && point->live_bytes + point->live_bytes / FALL_SHARE < before->live_bytes &&
-                      point->live_bytes > tracker->split.live_bytes / 8 &&
-                      amount_less(point->time_ns, point->low_ns) < (point->time_ns - before->time_ns) / 2;
-    uint64_t cost = pending_cost(tracker);
-    /* Censuses of a heap that has grown fourfold each time cost a third of the last, all told. */
-    bool has_outgrown = cost / 4 >= tracker->greatest_cost;
-    /* A heap that changes can use up the budget, yet the state that it settles in is what gets judged. */
-    bool has_settled = before &&
-                       amount_less(before->live_blocks, point->live_blocks) <= point->live_blocks / 1024 &&
-                       amount_less(point->rss_bytes, before->rss_bytes) <= point->rss_bytes / 1024;
-    bool is_exploring =
-        !is_as_expected && may_exceed(tracker, has_settled ? SETTLED_EXCESS : SURPRISE_EXCESS);
-    if (tracker->owes_census || tracker->budget >= (int64_t)cost ||
-        (!is_falling && (has_outgrown || is_exploring)))
+    CensusTime time = census_budget_plan(&tracker->budget, pending_cost(tracker), point, before,
+                                         tracker->split.live_bytes, is_as_expected);
+    if (tracker->owes_census || time == CENSUS_NOW)
         take_census(tracker, NULL);
-    else if (!is_falling)
+    else if (time == CENSUS_BEFORE_FALL)
         tracker->observer.alarm_bytes =
             amount_less(heap_spread_bytes(tracker->heap), point->rss_bytes / ALARM_SHARE);
 }
