@@ -13,6 +13,5 @@ unsigned argument_count(const struct argp_state *state, const char *option, cons
 Figure argument_figure(const struct argp_state *state, const char *option, const char *text,
                        FigureSet choices);
 
-/* Prints the message and the way to get help, and exits. Unlike argp_error, it lets no control character by.
- */
+/* Prints the message and how to get help, and exits. Unlike argp_error, it lets no control character by. */
 G_NORETURN void argument_fail(const struct argp_state *state, const char *format, ...) G_GNUC_PRINTF(2, 3);

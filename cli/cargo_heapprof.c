@@ -1,5 +1,4 @@
-/* `cargo heapprof WORDS`: `heapprof run -- cargo WORDS`. Cargo finds us through a link named cargo-heapprof.
- */
+/* `cargo heapprof WORDS`: `heapprof run -- cargo WORDS`. Cargo finds us by a link named cargo-heapprof. */
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/run.h"
@@ -19,8 +18,7 @@ static const struct argp parser = {
            "Options before Cargo's command are those of 'heapprof run'. The exit status is Cargo's.",
 };
 
-/* Whether they start with an option that Cargo takes before its command. Both have -q, so what follows it
- * decides. */
+/* Whether they start with an option that precedes Cargo's command. Both have -q, so the next decides. */
 static bool are_all_cargos(char **words)
 {
     if (g_str_equal(words[0], "-q") || g_str_equal(words[0], "--quiet"))

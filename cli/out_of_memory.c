@@ -1,5 +1,4 @@
-/* GLib reports most failed allocations as fatal errors, and aborts outright if it has no room for the words.
- */
+/* GLib reports most failed allocations as fatal errors, and aborts outright if it has no room to say so. */
 #include "cli/out_of_memory.h"
 
 #include "cli/message.h"

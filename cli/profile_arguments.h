@@ -23,8 +23,7 @@ extern const struct argp profile_argp;
 /* The LOGS that were named, or else the default. The caller frees the list and its words. */
 char **profile_arguments_paths(const ProfileArguments *arguments);
 
-/* Reads the logs, and shows progress on a terminal if that takes a while. The result borrows the arguments.
- */
+/* Reads the logs, with progress on a terminal if that takes a while. The result borrows the arguments. */
 Analysis *profile_arguments_load(const ProfileArguments *arguments, GError **error);
 
 /* The two halves of that. */

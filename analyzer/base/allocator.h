@@ -22,8 +22,7 @@ typedef struct {
     uint64_t least_mapped_bytes;  /* from this size on, a block may get a mapping of its own; 0 if unknown */
     uint64_t always_mapped_bytes; /* and from this size on it always does */
     uint64_t slab_step_bytes;     /* slabs start at multiples of this, and of a page */
-    /* The least that it gives back of the space for blocks of one size, or 0 for single pages; may be NULL.
-     */
+    /* The least that it gives back of the space for blocks of one size, or 0 for pages; may be NULL. */
     uint64_t (*slab_bytes)(uint64_t footprint_bytes, uint64_t page_bytes);
 
     /* How to recognise it: as a library by the start of its name, and inside another module by the rest. */
@@ -42,8 +41,7 @@ typedef struct {
     AllocatorPreset presets[5]; /* the first has no settings */
 } Allocator;
 
-/* glibc's comes first. An entry with no name ends the list, and stands for any allocator that is not in it.
- */
+/* glibc's comes first. An entry with no name ends the list, and stands for any other allocator. */
 extern const Allocator allocators[];
 
 /* With that one, and after it the one of blocks that are reported through heapprof.h. */

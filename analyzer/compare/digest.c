@@ -46,8 +46,7 @@ char *digest_keep(const Digest *digest, const char *text)
     return valid ? g_string_chunk_insert_const(digest->strings, valid) : NULL;
 }
 
-/* A file that was edited after the build would give the text of other lines. Some builds stamp a time of 1.
- */
+/* A file edited after the build would give the text of other lines. Some builds stamp a time of 1. */
 static bool is_source_newer(const DigestLine *line)
 {
     struct stat source;

@@ -40,8 +40,7 @@ static char *folder_of(const Ending *ending, int side)
     return g_strndup(ending->paths[side], strlen(ending->paths[side]) - ending->length);
 }
 
-/* Where one ending is shared by several files, a move of folder that other files made tells which is which.
- */
+/* Where one ending is shared by several files, a folder move that other files made tells them apart. */
 static void follow_moves(GHashTable *pairs, GHashTable *taken, GHashTable *moves, GHashTable *endings,
                          const Digest *before)
 {

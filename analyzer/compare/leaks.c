@@ -36,7 +36,8 @@ static bool is_kept_by_runtime(const Profile *profile, StackId stack)
         size_t count = 0;
         const Location *location = symbolizer_resolve(profile->symbolizer, nodes[stack].frame, &count);
         for (; count--; location++) {
-            /* After a tail call inside a libc with no debug symbols, only the source tells what was called.
+            /*
+             * After a tail call inside a libc with no debug symbols, only the source tells what was called.
              */
             if (location->code_class == CODE_OWN)
                 return is_callee_nameless && names_runtime_function(profile_source_text(profile, location));

@@ -1,5 +1,4 @@
-/* How much two lines of different builds look like the same one. Each measure runs from 0 to LIKENESS_FULL.
- */
+/* How much two lines of different builds look like the same one. Each is from 0 to LIKENESS_FULL. */
 #pragma once
 
 #include "analyzer/compare/digest.h"

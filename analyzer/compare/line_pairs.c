@@ -12,8 +12,7 @@
 
 enum { OLD, NEW };
 
-/* Of likeness: text that is enough by itself, text that is enough in the same spot, and figures of one size.
- */
+/* The likeness of text that suffices alone, of text that does in the same spot, and of similar figures. */
 enum { ALIKE_TEXT = 60, FAINT_TEXT = 25, ALIKE_FIGURES = 55 };
 
 typedef struct Entry {

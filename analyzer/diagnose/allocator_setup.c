@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* The value of the last entry with that name, or NULL. `marks` are what ends an entry, and what ends a name.
- */
+/* The value of the last entry with that name, or NULL. `marks` holds the ends of an entry and a name. */
 static char *find_value(const char *list, const char *name, const char marks[2])
 {
     if (!list || !name)

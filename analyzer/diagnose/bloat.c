@@ -42,8 +42,7 @@ static void find_padding(Evidence *evidence)
     }
 }
 
-/* Large blocks that are resident only in a huge page or two each. How much of those was written is not known.
- */
+/* Large blocks that are resident only in a huge page or two each. How much was written is unknown. */
 static bool is_sparse(const LinePages *line)
 {
     return line->live_bytes >= line->blocks * HUGE_PAGE_BYTES &&

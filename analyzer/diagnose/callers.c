@@ -108,8 +108,7 @@ static void split_finding(Evidence *evidence, GArray *causes, uint64_t all_bytes
     }
 }
 
-/* Names the last finding by what its line's stacks gained, of the line's `line_bytes`. `before` may be NULL.
- */
+/* Names the last finding by what its line's stacks gained of `line_bytes`. `before` may be NULL. */
 static void name_by_gain(Evidence *evidence, const StackLevels *before, const StackLevels *after,
                          uint64_t line_bytes)
 {

@@ -18,8 +18,7 @@ typedef struct {
     Swings swings;
 } Curve;
 
-/* A vector that moves holds both of its buffers for an instant. Such a brief high does not count as a swing.
- */
+/* A vector that moves holds both of its buffers for an instant. Such a brief high is no swing. */
 static uint64_t lasting_bytes(const TrendPoint *points, guint index)
 {
     return MIN(points[index].bytes, points[index - (index > 0)].bytes);
@@ -176,8 +175,7 @@ static Steps measure_steps(const Curve *curve, double from)
     return measure_steps_before_tail(curve, from, 0);
 }
 
-/* The test: over the window from this place to the end, the floor rises throughout, and by more than noise.
- */
+/* Over the window from this place to the end, the floor rises throughout, and by more than noise. */
 static bool rises_from(const Curve *curve, double from)
 {
     double gain_bytes = gain_between(curve, from, 1);
@@ -189,8 +187,7 @@ static bool rises_from(const Curve *curve, double from)
     Steps steps = measure_steps(curve, from);
     if (steps.count < LEAST_CYCLES || steps.greatest_bytes > gain_bytes * MOST_SHARE)
         return false;
-    /* The last step went on for as long as it would take at the window's pace, and no further than its point.
-     */
+    /* The last step lasted as long as it would take at the window's pace, and no further than its point. */
     double last_width = (curve->floors[steps.last] - curve->floors[steps.last - 1]) / gain_bytes * (1 - from);
     double end = MIN(curve->places[steps.last], curve->places[steps.last - 1] + PATIENCE * last_width);
     if (1 - end > MAX(LEAST_REST, PATIENCE * steps.longest_rest))
@@ -199,8 +196,7 @@ static bool rises_from(const Curve *curve, double from)
     bool is_whole = from == START_UP_PLACE;
     if (!is_whole && gain_bytes < MOST_SHARE * gain_between(curve, 2 * from - 1, from))
         return false;
-    /* The floor of mere noise rises too, since fewer dips lie ahead as the end draws near. So must the mean.
-     */
+    /* The floor of mere noise rises too, since fewer dips lie ahead near the end. So the mean must too. */
     double noise_bytes = !is_whole                  ? curve->swings.depth_bytes
                          : curve->swings.is_erratic ? curve->swings.depth_bytes / THIRDS
                                                     : 0;
@@ -208,8 +204,7 @@ static bool rises_from(const Curve *curve, double from)
            MAX(gain_bytes * LITTLE_SHARE, noise_bytes);
 }
 
-/* A container that doubles takes each step ahead of its need, and then rests as long as it has grown so far.
- */
+/* A container that doubles takes each step ahead of its need, and then rests as long as it has grown. */
 static bool keeps_doubling(const Curve *curve)
 {
     Steps steps = measure_steps(curve, 0);

@@ -44,8 +44,7 @@ Finding *evidence_add(Evidence *evidence, Cause cause, Urgency urgency, RowId ro
 /* Takes back the findings of one cause on a line, for which a rule has a better one. */
 void evidence_withdraw(Evidence *evidence, Cause cause, RowId row);
 
-/* Keeps the greatest of the candidates, and the next few that have a fair share of `all_bytes`, greatest
- * first. */
+/* Keeps the greatest candidate, and the next few with a fair share of `all_bytes`, greatest first. */
 void evidence_keep_greatest(GArray *row_bytes, uint64_t all_bytes);
 
 /* Whether a census of every block stands for the moment. */

@@ -4,8 +4,10 @@
 #include "analyzer/diagnose/allocator_setup.h"
 #include "analyzer/diagnose/evidence.h"
 
-/* That of the allocator from which a line's blocks come. The line must be in the census; ROW_NONE stands for
- * its lineless space. */
+/*
+ * That of the allocator from which a line's blocks come. The line must be in the census; ROW_NONE stands for
+ * its lineless space.
+ */
 AllocatorSetup free_space_setup(const Evidence *evidence, RowId row);
 
 /*

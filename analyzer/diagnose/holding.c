@@ -70,8 +70,7 @@ static const Candidate *choose(const GArray *candidates, const GArray *earlier, 
     return best;
 }
 
-/* A sampled scan misses holders, and the one that it sees may have only those of the line's blocks that stay
- * level. */
+/* A sampled scan misses holders, and the one it sees may have only the line's blocks that stay level. */
 static uint64_t least_sampled_bytes(const Evidence *evidence, const Finding *finding)
 {
     uint64_t live_bytes = rss_point_line(evidence->moment, finding->row).live_bytes;

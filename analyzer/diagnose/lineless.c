@@ -1,5 +1,4 @@
-/* Memory outside the heap that no line makes: static data, memory files, and shared memory of unknown origin.
- */
+/* Memory outside the heap that no line makes: static data, memory files, and unknown shared memory. */
 #include "analyzer/diagnose/non_heap.h"
 #include "analyzer/diagnose/rules.h"
 

@@ -113,8 +113,7 @@ static const RssPoint *find_usual_point(const Evidence *evidence, const Peaks *p
     return rss_point_at(evidence->points, index);
 }
 
-/* What each line held at the peak above its usual amount. Readings can miss the top; the heap's peak cannot.
- */
+/* What each line held above its usual amount, at the heap's peak, since readings can miss the top. */
 static GArray *find_makers(const Evidence *evidence, const Peaks *peaks)
 {
     const RssPoint *usual = find_usual_point(evidence, peaks);
@@ -156,8 +155,7 @@ static bool is_spike(const Evidence *evidence, const Peaks *peaks, const double 
     /* RSS that stays up once the blocks are freed has another cause, even if the log cannot tell which. */
     if (evidence->moment->parts[PART_REMAINDER] > height_bytes / 2)
         return false;
-    /* A high that has not passed is a peak only as the last act. If work goes on there, it is the new level.
-     */
+    /* A high that has not passed is a peak only as the last act. If work goes on, it is the new level. */
     guint top = evidence->moment_index;
     while (top && rss_point_at(evidence->points, top - 1)->rss_bytes >=
                       peaks->peak_bytes - amount_scaled(height_bytes, LEVEL_BAND))

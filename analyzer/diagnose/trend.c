@@ -30,8 +30,7 @@ static Rise read_rise(const Evidence *evidence, const TrendPoint *points, bool d
     return earlier.shape == SHAPE_RISING ? earlier : rise;
 }
 
-/* A rise may be measured from after the start-up, or from where its pace changed, yet go back to the start.
- */
+/* A rise may be measured from after the start-up or from a change of pace, yet go back to the start. */
 static bool begins_at_start(const TrendPoint *points, const Rise *rise)
 {
     uint64_t step_bytes = amount_scaled(rise->growth_bytes, STEP_SHARE);

@@ -6,12 +6,10 @@
 
 #include "analyzer/rss/rss_point.h"
 
-/* The place of each of the first `count` points, from 0 at the first to 1 at the last. The caller frees them.
- */
+/* The place of each of the first `count` points, from 0 to 1. The caller frees them. */
 double *work_places(const GPtrArray *points, guint count);
 
-/* Whether the process went from its start to this point without waiting for work, as when it loads its data.
- */
+/* Whether the process went from its start to this point without waiting for work, as in loading data. */
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns);
 
 /* The same, for the one interval that ends at this point. */

@@ -27,6 +27,5 @@ void sampled_loans_remove(SampledLoans *loans, LoanSample sample);
 /* Makes one more change that the last of those calls for, and returns false if there is none. */
 bool sampled_loans_settle(SampledLoans *loans, Loan *change);
 
-/* Whether a line's own blocks have lent half of their bytes at once, so that the rest is taken for free
- * space. */
+/* Whether a line's own blocks have lent half of their bytes at once, so the rest counts as free space. */
 bool sampled_loans_is_pool(const SampledLoans *loans, uint32_t line);

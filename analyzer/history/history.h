@@ -44,8 +44,7 @@ static inline uint32_t track_owner(Track track)
 /* The `bucket` of blocks that are live at the end. */
 enum { BUCKET_NEVER = UINT16_MAX };
 
-/* Its buckets index the levels. A cell of changes whose `born` is below `bucket` only has short-lived calls.
- */
+/* Its buckets index the levels. A cell of changes with `born` below `bucket` has only short-lived calls. */
 typedef struct {
     uint32_t track;
     uint16_t bucket;

@@ -1,5 +1,4 @@
-/* The words of a window that may be pointers. Most are not, and a branch for each would often be
- * mispredicted. */
+/* The words of a window that may be pointers. Most are not, and a branch for each would often mispredict. */
 #pragma once
 
 #include "analyzer/holders/block_index.h"

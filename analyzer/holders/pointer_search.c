@@ -134,8 +134,7 @@ static void search_root_words(PointerSearch *search, RootRange range, uint64_t e
     }
 }
 
-/* Moves the start of a range past any plain blocks there. Returns where the next starts, or the range ends.
- */
+/* Moves a range's start past any plain blocks there. Returns where the next starts, or the range ends. */
 static uint64_t find_plain_gap(const PointerSearch *search, RootRange *range)
 {
     const BlockIndex *index = search->index;

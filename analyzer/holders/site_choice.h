@@ -1,5 +1,4 @@
-/* Which sites a scan looks at closely, and which it tells apart. Symbols are costly, and most sites hold
- * little. */
+/* Which sites a scan looks at closely, and which it tells apart. Symbols are costly; most sites are small. */
 #pragma once
 
 #include "analyzer/base/id_map.h"

@@ -237,8 +237,7 @@ static bool publish(const CheckpointStore *store, const Checkpoint *checkpoint)
     return set_field(store, &header->checkpoint_number, checkpoint->said.number);
 }
 
-/* A trim since the log was read has moved its open buffers and parked chunks, which the checkpoint may name.
- */
+/* A trim since the read has moved its open buffers and parked chunks, which the checkpoint may name. */
 static bool is_as_read(const CheckpointStore *store)
 {
     return store->was_trimmed || lseek(store->fd, 0, SEEK_END) >= (off_t)log_full_size_bytes(store->header);

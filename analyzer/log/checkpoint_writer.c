@@ -46,8 +46,7 @@ static uint64_t written_ns(const LogFile *file, uint64_t offset)
     return start.chunk.kind == CHUNK_PACKED_EVENTS ? start.header.last_ns : start.chunk.time_ns;
 }
 
-/* All parked chunks go. If they outweigh the others that do, the fold must reach their middle, or they would
- * pile up. */
+/* All parked chunks go. If they outweigh the rest, the fold must reach their middle, or they pile up. */
 static uint64_t take_parked(CheckpointWriter *writer, uint64_t other_bytes)
 {
     const LogFile *file = writer->file;

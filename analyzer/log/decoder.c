@@ -33,8 +33,7 @@ struct Decoder {
     uint8_t columns[MAX_COLUMNS_BYTES + OVERRUN_BYTES];
 };
 
-/* A run can have thousands of decoders in a row, and setting up zstd takes longer than a short process does.
- */
+/* A run can have thousands of decoders, and setting up zstd takes longer than a short process does. */
 static Decoder *spare;
 
 Decoder *decoder_new(void)

@@ -156,8 +156,7 @@ static void drop_repeats(GArray *entries)
     }
 }
 
-/* A portable copy has symbols, which the original may lack; but one made while the program ran lacks events.
- */
+/* A portable copy has symbols that the original may lack, but one made during the run lacks events. */
 static int rank_as_copy(const LogEntry *entry)
 {
     return !entry->summary.is_portable ? 1 : entry->summary.is_running ? 0 : 2;

@@ -6,6 +6,5 @@
 void outside_index_init(OutsideFacts *facts);
 void outside_index_clear(OutsideFacts *facts);
 
-/* Takes the kinds of preload/format/outside.h, and ignores others. Returns false if the payload is too short.
- */
+/* Takes the kinds of preload/format/outside.h, and ignores others. Returns false for a short payload. */
 bool outside_index_add(OutsideFacts *facts, const ChunkHeader *chunk, const void *payload);

@@ -28,8 +28,7 @@ typedef struct {
     StackPlace *places; /* by the view's stacks; only after call_tree_grow() */
 } CallTree;
 
-/* `weights` say how much each of the view's stacks matters; one with none is left out. NULL weighs all alike.
- */
+/* `weights` has one for each of the view's stacks; a stack with 0 is left out. NULL weighs all alike. */
 CallTree *call_tree_new(const View *view, TreeStyle style, const double *weights);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
@@ -37,8 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 /* Adds the heaviest nodes beneath the root of all stacks, until it has so many or is whole. Call it once. */
 void call_tree_grow(CallTree *tree, size_t most_nodes);
 
-/* In a tree that was grown, the branch of a node that has this frame; it is added, with no figures, if there
- * is none. */
+/* In a grown tree, a node's branch with this frame. If there is none, it is added with no figures. */
 CallNode *call_tree_add_branch(CallTree *tree, CallNode *node, const TreeFrame *frame);
 
 /*

@@ -1,5 +1,4 @@
-/* Sentences on what the parts of RSS do not show, where that is large. The caller frees each; NULL if there
- * is none. */
+/* Sentences on what the parts of RSS do not show, where that is large. Each is NULL, or the caller's. */
 #pragma once
 
 #include "analyzer/profile/profile.h"

@@ -6,8 +6,7 @@
 
 typedef struct PatternIndex PatternIndex;
 
-/* Whether the pattern is found in the text. "*" is any text, and "^" and "$" tie it to the start and the end.
- */
+/* Whether the text has the pattern. "*" is any text, and "^" and "$" tie it to the start and the end. */
 bool pattern_matches(const char *pattern, const char *text);
 
 /* Takes over the list, and borrows its patterns. */

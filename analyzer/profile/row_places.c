@@ -1,5 +1,4 @@
-/* Finds each row's busiest stack. Ids depend on the order of events, so a tie goes by the stacks' addresses.
- */
+/* Finds each row's busiest stack. Ids depend on the order of events, so a tie goes by addresses. */
 #include "analyzer/profile/row_places.h"
 
 #include "analyzer/base/hash.h"

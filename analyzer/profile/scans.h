@@ -15,14 +15,12 @@ typedef struct {
 } StackWaste;
 
 typedef struct {
-    /* From the last scan before teardown, but what is lost is from the last of all. NULL if there was none.
-     */
+    /* From the last scan before teardown, but losses are from the last of all. NULL if there was none. */
     HolderTree *holders;
     uint64_t time_ns;
     bool has_exit_scan;
     ScanOutcome failure; /* why the last attempt gave nothing */
-    /* These are for the rules, and are NULL afterwards, or if there is no such scan. A stack can come twice.
-     */
+    /* For the rules; NULL afterwards, or if there is no such scan. A stack can come twice. */
     GArray *wastes;         /* StackWaste, from the same two scans */
     GArray *earlier_wastes; /* unused bytes of an earlier scan, and lost ones of the last while it ran */
     HolderTree *earlier_holders;

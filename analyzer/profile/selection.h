@@ -27,8 +27,7 @@ static inline bool selection_filters(const SelectionOptions *options)
 
 bool selection_keeps(Selection *selection, StackId stack);
 
-/* The function, stack, module or crate of a stack that is kept. ROW_NONE if the groups are of another kind.
- */
+/* The function, stack, module or crate of a stack that is kept. ROW_NONE for other kinds of group. */
 RowId selection_group(Selection *selection, StackId stack);
 
 /* Whether a listing of the user's own frames has `location`, in a stack that is charged to `line`. */
@@ -46,6 +45,5 @@ RowId selection_label_group(Selection *selection, const char *label);
 /* The name of such a group. It lives as long as the selection. */
 const char *selection_group_label(const Selection *selection, RowId group);
 
-/* The group of the test on a stack, or ROW_NONE. *is_cut says that the frames which would tell are missing.
- */
+/* The group of the test on a stack, or ROW_NONE. *is_cut says that the frames to tell by are missing. */
 RowId selection_test_group(Selection *selection, StackId stack, bool *is_cut);

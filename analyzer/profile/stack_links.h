@@ -11,8 +11,9 @@ typedef struct {
     uint32_t total; /* indexes the stack totals, plus one */
 } StackLinks;
 
-/* Indexed by StackId; the caller frees it. A stack that is marked in `is_top`, which may be NULL, hangs from
- * the root. */
+/*
+ * Indexed by StackId; the caller frees it. Stacks marked in `is_top`, which may be NULL, hang from the root.
+ */
 static inline StackLinks *stack_links_make(const StackTable *table, const StackTotal *totals,
                                            uint32_t total_count, const bool *is_top)
 {

@@ -1,5 +1,4 @@
-/* Suppressions in LeakSanitizer's format: blocks that are meant to stay live are left out of the live
- * figures. */
+/* Suppressions in LeakSanitizer's format: blocks meant to stay live are left out of the live figures. */
 #pragma once
 
 #include "analyzer/profile/pattern_index.h"

@@ -3,12 +3,10 @@
 
 #include "analyzer/profile/profile.h"
 
-/* When the run began, in UTC by ISO 8601; NULL if that is unknown, or there are several. The caller frees it.
- */
+/* When the run began, in UTC by ISO 8601; NULL if unknown, or for several runs. The caller frees it. */
 char *time_of_day_start(const Profile *profile);
 
-/* "2026-03-01 09:30:00 to 11:02:45 CET", of the range; NULL for a short run, and as above. The caller frees
- * it. */
+/* "2026-03-01 09:30:00 to 11:02:45 CET", of the range, to be freed. NULL for a short run, and as above. */
 char *time_of_day_span(const Profile *profile);
 
 typedef struct {

@@ -1,5 +1,4 @@
-/* What the nodes of a call tree are called: which locations are shown, and which of them count as the same.
- */
+/* What the nodes of a call tree are called: which locations are shown, and which count as the same. */
 #pragma once
 
 #include "analyzer/base/id_map.h"
@@ -62,8 +61,7 @@ extern const char remark_on_merged[];
 const TreeFrame *tree_frames_of_location(TreeFrames *frames, const Location *location);
 const TreeFrame *tree_frames_remark(TreeFrames *frames, const char *remark);
 
-/* What the innermost frame of a stack shows, in the tree's direction, and then NULL. Valid until the next
- * call. */
+/* What a stack's innermost frame shows, in the tree's direction, and then NULL. Valid until the next call. */
 const TreeFrame *const *tree_frames_of_stack(TreeFrames *frames, StackId stack);
 
 static inline bool tree_frame_is_own(const TreeFrame *frame)

@@ -1,5 +1,4 @@
-/* A profile as the user asked to see it: filtered, grouped, and with inclusive figures. No verdict depends on
- * one. */
+/* A profile as the user sees it: filtered, grouped, with inclusive figures. No verdict depends on one. */
 #pragma once
 
 #include "analyzer/profile/profile.h"

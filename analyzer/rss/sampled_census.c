@@ -168,8 +168,7 @@ static int compare_kinds(const void *first, const void *second)
     return a->size_class != b->size_class ? COMPARE(a->size_class, b->size_class) : COMPARE(a->row, b->row);
 }
 
-/* A survivor has the pages halfway to each neighbour, unless one is so much farther that empty pages lie
- * between. */
+/* A survivor has the pages halfway to each neighbour, unless one is so far that empty pages lie between. */
 static void find_room(Estimate *estimate)
 {
     GArray *all = estimate->survivors;
@@ -185,8 +184,7 @@ static void find_room(Estimate *estimate)
     g_array_sort(all, compare_kinds);
 }
 
-/* How far a share that so many samples show may be from the true one, 19 times in 20, by Wilson's interval.
- */
+/* How far off a share from so many samples may be, 19 times in 20, by Wilson's interval. */
 static double share_error(double share, double count)
 {
     const double z = 1.96;

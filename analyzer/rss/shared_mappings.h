@@ -1,5 +1,4 @@
-/* The shared mappings that each process made, so that a forked child's pages in them go to the line that did.
- */
+/* Each process's shared mappings, so that a forked child's pages in them go to the line that made them. */
 #pragma once
 
 #include "analyzer/log/log_reader.h"

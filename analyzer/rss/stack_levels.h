@@ -1,5 +1,4 @@
-/* The stacks that have the most of some amount, at one point. They tell a line's guilty stacks from the rest.
- */
+/* The stacks with the most of some amount at one point. They tell a line's guilty stacks from the rest. */
 #pragma once
 
 #include "analyzer/heap/heap.h"
@@ -14,8 +13,10 @@ typedef struct {
 
 typedef struct {
     uint32_t stack_count; /* of all that have allocated so far; this and the next are only for live bytes */
-    /* The live bytes of the first sixteenth of those, in order of their first call; of the first two; and so
-     * on. */
+    /*
+     * The live bytes of the first sixteenth of those, in order of their first call; of the first two; and so
+     * on.
+     */
     uint64_t oldest_bytes[AGE_GROUPS];
     uint32_t count;
     StackLevel levels[]; /* by stack */

@@ -34,8 +34,7 @@ static uint64_t estimate_padding(const Heap *heap)
     return bytes;
 }
 
-/* What is in use beyond all that the samples can stand for is gaps, unless there are blocks that they never
- * saw. */
+/* What is in use beyond all that the samples stand for is gaps, unless they never saw some blocks. */
 static void reveal_pinned(StatedSpace *stated, const RssPoint *point, const Heap *heap)
 {
     HeapSpace *space = &stated->space;
@@ -54,8 +53,7 @@ static void start(StatedSpace *stated, const RssPoint *point, const Heap *heap)
     stated->live_blocks = point->live_blocks;
     reveal_pinned(stated, point, heap);
     uint64_t releasable_bytes = space->releasable_bytes;
-    /* Free pages may never have been touched. Only what the rest cannot account for is sure to be resident.
-     */
+    /* Free pages may never have been touched. Only what the rest cannot explain is surely resident. */
     if (!(space->flags & SPACE_IS_RESIDENT))
         releasable_bytes =
             MIN(releasable_bytes, amount_less(heap_bytes_of(point), space->used_bytes + space->pinned_bytes));

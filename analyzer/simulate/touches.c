@@ -156,8 +156,7 @@ static uint64_t room_bytes(const Touches *touches)
     return touches->headroom_bytes - MIN(touches->headroom_bytes, taken_bytes);
 }
 
-/* Touches the pages that either reading has at the block's address, and as many others as there is room for.
- */
+/* Touches the pages that either reading has at the block's address, and as many others as fit. */
 static void touch_unseen(Touches *touches, LargeBlock *block)
 {
     uint64_t limit = block->address + block->size_bytes;

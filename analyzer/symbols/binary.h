@@ -55,8 +55,7 @@ const char *binary_line_problem(const Binary *binary);
 /* Adds a problem for a function of the user's that has no line, unless one already explains it. */
 void binary_note_missing_line(Binary *binary, const char *function, Language language);
 
-/* Visits its functions' names and, `with_lines`, its debug information. Returns whether the visitor stopped
- * it. */
+/* Visits its functions' names and, `with_lines`, its debug information. True if the visitor stopped it. */
 bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visitor);
 
 /* If the debug information is loaded, reads the unit of an address, and notes no problem. */

@@ -32,8 +32,7 @@ void debug_info_free(DebugInfo *info);
 /* For reading other entries than those of code. */
 struct Dwarf *debug_info_dwarf(const DebugInfo *info);
 
-/* Fills `frames` with SourceFrame, innermost first. Returns NULL, and no frames, if no unit has the address.
- */
+/* Fills `frames` with SourceFrame, innermost first. NULL, and no frames, if no unit has the address. */
 const SourceUnit *debug_info_find(DebugInfo *info, uint64_t file_address, GArray *frames);
 
 /*

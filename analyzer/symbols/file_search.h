@@ -21,6 +21,5 @@ ElfFile *file_search_debug(const SymbolOptions *options, const char *path, const
 /* Asks the servers in DEBUGINFOD_URLS for a debug file. Without that variable it does nothing. */
 ElfFile *file_search_debuginfod(const char *build_id);
 
-/* The file that dwz split from `debug`. Sets *name, which lives as long as `debug`, if there should be one.
- */
+/* The file that dwz split from `debug`. If one is named, sets *name, which lives as long as `debug`. */
 ElfFile *file_search_shared_debug(const SymbolOptions *options, const ElfFile *debug, const char **name);

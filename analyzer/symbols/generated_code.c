@@ -106,8 +106,7 @@ static bool is_in_derived_type(const char *const *lines, size_t index)
     return true;
 }
 
-/* The traits that are seldom written by hand, and the unnamed constant in which serde and others hide theirs.
- */
+/* Traits seldom written by hand, and the unnamed constant in which serde and others hide theirs. */
 static bool has_derived_name(const char *function)
 {
     static const char *const parts[] = {

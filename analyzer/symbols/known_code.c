@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* Each list is words between spaces. A word that ends in '*' is a prefix, one that starts with it a suffix.
- */
+/* Each list is words between spaces. A '*' at either end of a word stands for any text. */
 
 static const char allocator_functions[] =
     "malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc "

@@ -20,7 +20,6 @@ void module_image_read(Symbolizer *symbolizer, ModuleId module, uint64_t file_ad
 /* The minor version of the rustc that built it; 0 if it does not say. */
 unsigned module_image_rust_version(Symbolizer *symbolizer, ModuleId module);
 
-/* The type of the variable at an offset, as Variable has it; NULL if DWARF has none, or the code is a
- * library's. */
+/* The type of the variable at an offset, as in Variable; NULL if DWARF has none, or in a library's code. */
 const DataType *module_image_variable_type(Symbolizer *symbolizer, ModuleId module, uint64_t page_bytes,
                                            uint64_t offset, bool is_thread_local);

@@ -111,8 +111,7 @@ static bool is_near_hook(Symbolizer *symbolizer, StackId stack)
     return false;
 }
 
-/* A linked-in operator new can fail, or call malloc, from inside its hook. Its frames are in the user's
- * module. */
+/* A linked-in operator new can fail, or call malloc, in its hook. Its frames are in the user's module. */
 static StackId skip_allocator_insides(Symbolizer *symbolizer, StackId stack)
 {
     while (stack >= STACK_FIRST && is_near_hook(symbolizer, stack)) {

@@ -13,8 +13,7 @@
  */
 const Location *own_line_find(Symbolizer *symbolizer, StackId stack);
 
-/* The innermost location outside the allocator, its wrappers, Rust's std and the C and C++ runtimes; or NULL.
- */
+/* The innermost location outside the allocator, its wrappers, Rust's std and the C/C++ runtimes; or NULL. */
 const Location *own_line_find_beyond_std(Symbolizer *symbolizer, StackId stack);
 
 /* The innermost location outside the allocator and its wrappers, whoever's code it is; or NULL. */

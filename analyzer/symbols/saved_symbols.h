@@ -4,8 +4,7 @@
 #include "analyzer/log/log_file.h"
 #include "analyzer/symbols/symbolizer.h"
 
-/* Takes what the log has gained since `*taken_count`, which starts at 0. Call it before asking of its
- * modules. */
+/* Takes what the log gained since `*taken_count`, which starts at 0. Call it before asking of its modules. */
 void saved_symbols_take(Symbolizer *symbolizer, const LogFile *file, guint *taken_count);
 
 /*

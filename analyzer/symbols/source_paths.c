@@ -10,8 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The words of ASK_SOURCE_FILE and of ASK_SOURCE_LINE. A file that was already too new has the checksum "".
- */
+/* The words of ASK_SOURCE_FILE and ASK_SOURCE_LINE. A file that was too new has the checksum "". */
 enum { FILE_IS_LIBRARY, FILE_CHECKSUM, FILE_WORDS };
 enum { LINE_CHECKSUM, LINE_IS_GENERATED, LINE_CLUES, LINE_WORDS };
 

@@ -44,8 +44,7 @@ static bool is_in_harness(const Location *location)
     return g_strcmp0(location->crate, "test") == 0 && location->class_by_name != CODE_OWN;
 }
 
-/* #[test] hands the harness a closure that is named for the test: "NAME::{{closure}}" or "NAME::{closure#0}".
- */
+/* #[test] hands the harness a closure named for the test: "NAME::{{closure}}" or "NAME::{closure#0}". */
 static char *name_by_closure(const Location *location)
 {
     const char *start = location->function + (*location->function == '<');

@@ -12,8 +12,7 @@ typedef struct TestNames TestNames;
 TestNames *test_names_new(Symbolizer *symbolizer);
 void test_names_free(TestNames *names);
 
-/* Such as "parser::tests::reads_a_header", or NULL for a stack outside any test. It lives as long as `names`.
- */
+/* Such as "parser::tests::reads_a_header", or NULL outside any test. It lives as long as `names`. */
 const char *test_names_find(TestNames *names, StackId stack);
 
 /* Whether the stack's outer frames are missing, so that the NULL above says nothing. */

@@ -37,8 +37,7 @@ struct Unwinder {
     uint8_t cached[CACHED_BYTES];
 };
 
-/* The start of .eh_frame_hdr, in the one form that linkers write. A sorted table of pairs of offsets follows.
- */
+/* The start of .eh_frame_hdr, in the one form that linkers write. A sorted table of offset pairs follows. */
 typedef struct {
     uint8_t version;
     uint8_t frames_encoding;

@@ -79,8 +79,7 @@ static int start(char **command, char **environment, const Signals *signals, pid
     return cause;
 }
 
-/* The child began as a copy of us. Cargo's peak and its compilers' count in that of the program it becomes.
- */
+/* The child began as a copy of us. Cargo's peak and its compilers' count in the program's own. */
 static uint64_t earlier_peak_bytes(const WatchPlan *plan)
 {
     ProcFile own;

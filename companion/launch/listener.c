@@ -1,5 +1,4 @@
-/* Binds here, so that a bad address fails before the program starts, and hands the socket to heapprof-server.
- */
+/* Binds here, so a bad address fails before the program starts, and hands the socket to heapprof-server. */
 #include "companion/launch/listener.h"
 
 #include "analyzer/base/error.h"

@@ -41,8 +41,7 @@ void follower_context_free(FollowerContext *shared);
 Follower *follower_new(FollowerContext *shared, const char *log_path, uint32_t own_pid);
 void follower_free(Follower *follower);
 
-/* Reads all that the log has by now. Returns false if it was ended early, or if events are missing for good.
- */
+/* Reads all that the log has. Returns false if it was ended early, or if events are missing for good. */
 bool follower_catch_up(Follower *follower, Pause pause);
 
 const LogInfo *follower_log(const Follower *follower);

@@ -1,5 +1,4 @@
-/* Sorts a process's address space by what it can be a root of. Code and the profiler's memory are left out.
- */
+/* Sorts a process's address space by what it can be a root of. Code and our own memory are left out. */
 #pragma once
 
 #include "analyzer/symbols/module_image.h"

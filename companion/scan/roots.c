@@ -75,8 +75,7 @@ static void add_static(Gathering *gathering, const LoadedModule *module, const R
              pointer->edge, offset - variable->offset);
 }
 
-/* The program's own variables lie just below the control block. Where a library's lie, only the loader knows.
- */
+/* The program's variables lie just below the control block. Where a library's lie, only the loader knows. */
 static void add_thread_local(Gathering *gathering, const ControlBlock *block, const RootPointer *pointer)
 {
     const LoadedModule *program = gathering->program;

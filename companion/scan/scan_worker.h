@@ -1,5 +1,7 @@
-/* The thread that follows the busy processes of a run and scans them, as they grow and when they exit. In a
- * sampled run it also walks glibc's heaps. */
+/*
+ * The thread that follows the busy processes of a run and scans them, as they grow and when they exit. In a
+ * sampled run it also walks glibc's heaps.
+ */
 #pragma once
 
 #include "companion/scan/exit_queue.h"

@@ -50,8 +50,7 @@ static uint32_t add_name(Summary *summary, const char *name)
     return offset;
 }
 
-/* A step's share of all that is held, or of all that is lost. One that closes a cycle counts as its head
- * does. */
+/* A step's share of all that is held, or all that is lost. One that closes a cycle counts as its head. */
 static double *weigh_steps(const Summary *summary)
 {
     guint count = summary->steps->len;

@@ -9,8 +9,7 @@ typedef struct {
     unsigned spare_count;
 } ExitHandles;
 
-/* Allows none under a seccomp filter, which might kill us for the call, and leaves descriptors for other
- * work. */
+/* Allows none under a seccomp filter, which might kill us for the call, and leaves spare descriptors. */
 ExitHandles exit_handles_make(void);
 
 /* Returns -1 if there is none to be had. */

@@ -97,8 +97,7 @@ static bool read_chunk(Walker *walker, uint64_t address, ChunkStart *chunk)
     return !(chunk->size_and_flags & IS_MAPPED) && chunk_bytes(chunk) % CHUNK_ALIGNMENT == 0;
 }
 
-/* Such a chunk is marked as in use. Its link to the next one is mixed with its own address, unlike a pointer.
- */
+/* Such a chunk is marked as in use. Unlike a pointer, its link is mixed with its own address. */
 static bool is_in_fast_bin(const HeapSpan *heap, uint64_t address, const ChunkStart *chunk)
 {
     uint64_t next = chunk->link ^ (address + offsetof(ChunkStart, link)) >> 12;

@@ -18,7 +18,6 @@ Keeper *keeper_start(const KeepPlan *plan, const char *directory, uint64_t run_i
 /* Takes over an array of the paths of the logs that have writers. */
 void keeper_set_logs(Keeper *keeper, GPtrArray *paths);
 
-/* The first ends the thread. The second then takes a last look at every log of the run, and frees the keeper.
- */
+/* The first ends the thread. The second then takes a last look at the run's logs, and frees the keeper. */
 void keeper_stop(Keeper *keeper);
 void keeper_finish(Keeper *keeper);

@@ -1,5 +1,4 @@
-/* The memfd and tmpfs files that a process holds open. Their pages are memory, but are in RSS only if mapped.
- */
+/* The memfd and tmpfs files that a process holds open. Their pages are in RSS only if mapped. */
 #pragma once
 
 #include "companion/watch/smaps.h"

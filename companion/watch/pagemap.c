@@ -97,8 +97,7 @@ static void add_pages(GArray *runs, const Region *region, uint64_t start, uint64
         g_array_append_val(runs, ((PageRun){start, end - start, region->kind}));
 }
 
-/* Returns how far it got. The page of zeroes, which stands for memory that was only read, is no part of RSS.
- */
+/* Returns how far it got. The page of zeroes, which backs memory that was only read, is not in RSS. */
 static uint64_t scan(Pagemap *pagemap, const Region *region, GArray *runs)
 {
     uint64_t address = region->start;

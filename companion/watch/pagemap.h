@@ -1,5 +1,4 @@
-/* Asks which of another process's pages are resident. No single question covers enough to hold it up for
- * long. */
+/* Asks which of another process's pages are resident. No single question holds it up for long. */
 #pragma once
 
 #include "analyzer/log/memory_reading.h"

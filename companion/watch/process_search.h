@@ -8,8 +8,10 @@
 
 typedef struct {
     bool (*is_member)(pid_t pid, void *context);
-    /* For an orphan, whose parent does not tell. It is asked again for some time, and `is_new` for a while.
-     * It may be NULL. */
+    /*
+     * For an orphan, whose parent does not tell. It is asked again for some time, and `is_new` for a while.
+     * It may be NULL.
+     */
     bool (*claims_orphan)(pid_t pid, const ProcessStat *stat, bool is_new, void *context);
     void (*add)(pid_t pid, const ProcessStat *stat, void *context); /* parents come before their children */
     void *context;

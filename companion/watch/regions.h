@@ -18,8 +18,7 @@ typedef struct {
     uint64_t module_end;
 } Region;
 
-/* Returns Region, rising. They point into `smaps`. It reads the headers of the files that `pid` has loaded.
- */
+/* Returns Region, rising. They point into `smaps`. It reads the headers of the files that `pid` loaded. */
 GArray *regions_find(pid_t pid, const Smaps *smaps);
 
 typedef struct {

@@ -9,8 +9,7 @@
 
 typedef struct RunWatch RunWatch;
 
-/* Call it once the first process has exec'd, or been attached to. It copies the plan, but for the directory.
- */
+/* Call it once the first process has exec'd or is attached. It copies the plan, but not the directory. */
 RunWatch *run_watch_new(const WatchPlan *plan);
 
 /* After an attach to a further process. */
@@ -19,8 +18,7 @@ void run_watch_add_older(RunWatch *watch, pid_t pid);
 /* Walks the heaps of the recorded processes at once, whatever that costs. */
 void run_watch_read_heaps(RunWatch *watch);
 
-/* Does what is due, for about a millisecond or one deep reading. Returns the nanoseconds until the next step.
- */
+/* Does what is due, for about a millisecond or one deep reading. Returns the time to the next step, in ns. */
 uint64_t run_watch_step(RunWatch *watch);
 
 /* For others who work on the same processes and logs, in the same thread. */

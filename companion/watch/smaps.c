@@ -9,8 +9,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-/* The file ends early, with no error, once its address space is gone. Then its start cannot be read either.
- */
+/* The file ends early, with no error, once its address space is gone. Then its start is unreadable too. */
 static char *read_whole(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -75,8 +74,7 @@ static bool parse_amount(const char *line, SmapsEntry *entry)
     return false;
 }
 
-/* The list is not read at one moment, so a mapping that has grown or merged can come again. The later counts.
- */
+/* The list is not read at one moment, so a mapping that grew or merged can recur. The later counts. */
 static void add_entry(GArray *entries, const SmapsEntry *entry)
 {
     while (entries->len && g_array_index(entries, SmapsEntry, entries->len - 1).end > entry->start)

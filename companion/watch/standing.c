@@ -1,5 +1,4 @@
-/* Pairs programs with the processes in logs, by pid and time, and by their mappings where that is in doubt.
- */
+/* Pairs programs with the processes in logs, by pid and time, and by their mappings when in doubt. */
 #include "companion/watch/standing.h"
 
 #include "analyzer/base/amounts.h"

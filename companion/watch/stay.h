@@ -13,8 +13,7 @@ typedef struct {
     void (*end)(void *state, RunWatch *watch);
 } Stay;
 
-/* Put these around a stay, and around whatever else Ctrl-C must not cut short. The first returns the old
- * mask. */
+/* Put these around a stay, and all else that Ctrl-C must not cut short. The first returns the old mask. */
 sigset_t stay_block_signals(void);
 void stay_restore_signals(const sigset_t *mask);
 

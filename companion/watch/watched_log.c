@@ -16,8 +16,7 @@ enum {
     MOST_WAITING_BYTES = 2 << 20,
     /* A bounded log gives old readings' space back, so they also get a steady rate. */
     STEADY_BYTES_PER_MS = 2,
-    /* The numbers of parked chunks also rise with time, so that a later companion's follow an earlier one's.
-     */
+    /* Parked chunks' numbers also rise with time, so a later companion's follow an earlier one's. */
     NS_PER_NUMBER = 10000000,
 };
 

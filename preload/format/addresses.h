@@ -21,8 +21,7 @@ static inline Zone zone_of_recorder(uint64_t address_in_library)
                   address_in_library / 64};
 }
 
-/* Whether a mapping's name is one that the kernel gives to shared memory. A file on another tmpfs is missed.
- */
+/* Whether a mapping has a name that the kernel gives shared memory. A file on another tmpfs is missed. */
 static inline bool is_name_of_shared_memory(const char *name)
 {
     static const char prefixes[][16] = {"/dev/zero (", "/dev/shm/", "/SYSV", "/memfd:", "[anon_shmem:"};

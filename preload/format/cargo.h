@@ -7,8 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* The runner sets this to 1. A program of Cargo's makes it 0, so that nothing it starts is recorded either.
- */
+/* The runner sets this to 1. A program of Cargo's makes it 0, so nothing it starts is recorded either. */
 #define CARGO_RECORDS_VARIABLE "HEAPPROF_UNDER_CARGO"
 
 static inline bool is_cargos_program(const char *path)

@@ -12,8 +12,10 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Each comment lists the numbers. Amounts are in bytes. Only those of the status file have the profiler's
- * share. */
+/*
+ * Each comment lists the numbers. Amounts are in bytes. Only those of the status file have the profiler's
+ * share.
+ */
 typedef enum {
     DETAIL_END,           /* only the kind is written */
     DETAIL_CPU,           /* the process's CPU time so far, in ns */

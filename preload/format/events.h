@@ -134,8 +134,7 @@ typedef struct {
 
 typedef enum { FAILURE_OF_BLOCK, FAILURE_OF_MAPPING } FailureKind;
 
-/* A call that gave no memory. In a burst of them, the size is the greatest that the stack has asked for in
- * it. */
+/* A call that gave no memory. In a burst of them, the size is the stack's greatest in that burst. */
 typedef struct {
     uint64_t size_bytes; /* UINT64_MAX for a product that overflows */
     uint32_t stack;

@@ -32,8 +32,7 @@ typedef struct {
     uint32_t flags;
 } LinkedPayload;
 
-/* RECORD_LINKED_CALLER: the innermost frame of this stack calls that allocator. It precedes the first call.
- */
+/* RECORD_LINKED_CALLER: this stack's innermost frame calls that allocator. It precedes the first call. */
 typedef struct {
     uint32_t stack;
     uint32_t id;

@@ -1,5 +1,7 @@
-/* The calls that set a limit on memory, under which even a small allocation can fail, and the recorder must
- * be frugal. */
+/*
+ * The calls that set a limit on memory, under which even a small allocation can fail, and the recorder must
+ * be frugal.
+ */
 #include "preload/record/failures.h"
 #include "preload/sys/pages.h"
 #include "preload/sys/real.h"

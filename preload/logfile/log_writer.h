@@ -86,8 +86,10 @@ void log_writer_note_unsaved(void);
 /* For a plain log: notes that the events of all threads up to this time are in it. */
 void log_writer_note_saved(uint64_t time_ns);
 
-/* Outside deep_run(): whether a bounded plain log has grown enough since `*swept_offset`, which it then
- * moves. */
+/*
+ * Outside deep_run(): whether a bounded plain log has grown enough since `*swept_offset`, which it then
+ * moves.
+ */
 bool log_writer_is_sweep_due(uint64_t *swept_offset);
 
 /* Unmaps the file, and trims it if this is its last writer. A later write maps it again. */

@@ -158,8 +158,7 @@ static const Candidate *find_candidate(const Survey *survey, const char *name)
     return NULL;
 }
 
-/* A function with a standard name may be the program's. It is taken only if the allocator is seen to have it.
- */
+/* A function with a standard name may be the program's. It is taken only if seen in the allocator. */
 static unsigned find_groups(const Survey *survey)
 {
     const Allocator *allocator = survey->linked->allocator;

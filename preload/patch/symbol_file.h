@@ -1,5 +1,4 @@
-/* The full symbol table of a loaded module, which lies in its file or in its debug file, and is not loaded.
- */
+/* The full symbol table of a loaded module, which is not loaded: it lies in its file or debug file. */
 #pragma once
 
 #include "preload/sys/real.h"
@@ -38,6 +37,5 @@ enum {
 void symbol_file_visit(const SymbolFile *file, unsigned types, void (*visit)(const Symbol *, void *context),
                        void *context);
 
-/* Whether the code in memory is that in the file. A debug file has none, and its build id has vouched for it.
- */
+/* Whether the code in memory is that in the file. A debug file has none, so its build id must do. */
 bool symbol_file_has_same_code(const SymbolFile *file, const Symbol *symbol);

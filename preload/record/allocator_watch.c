@@ -76,8 +76,7 @@ static size_t list_sources(Source sources[1 + LINKED_MAX_HEAPS])
     return count;
 }
 
-/* The command borrows no thread that is inside malloc's allocator. It may be inside another, unless it waits.
- */
+/* The command borrows no thread inside malloc's allocator. One may be inside another, unless it waits. */
 static bool may_ask(const Source *source, const Occasion *occasion)
 {
     if (!occasion->is_borrowed)
@@ -150,8 +149,7 @@ void allocator_watch_start(bool is_attached)
     allocator_watch_is_on = is_attached || (settings.sample_interval_bytes && !is_unsafe_fork);
 }
 
-/* Another thread of the parent may have held one of the allocator's locks, if the fork skipped its handlers.
- */
+/* Another thread of the parent may have held an allocator lock, if the fork skipped its handlers. */
 void allocator_watch_after_fork(void)
 {
     is_asking = allocator_watch_is_on = false;

@@ -19,8 +19,7 @@ void allocator_watch_start(bool is_attached);
 /* In a forked child, before anything else here. */
 void allocator_watch_after_fork(void);
 
-/* These two ask if that is due. Only the hook of an allocation or a free may call them, before the real call.
- */
+/* These two ask if that is due. Only an allocation's or a free's hook may call them, before the real call. */
 void allocator_watch_poll(void);
 void allocator_watch_note_call(int gained_blocks); /* for one that is recorded */
 

@@ -41,8 +41,7 @@ typedef struct {
 /* Empties the list, and keeps its memory. */
 void areas_restart(Areas *areas);
 
-/* Adds to an unfinished list until the budget is spent. A kernel that cannot resume a list gets twice that.
- */
+/* Adds to an unfinished list until the budget is spent. A kernel that cannot resume gets twice that. */
 void areas_continue(Areas *areas, TimeBudget *budget);
 
 static inline size_t areas_count(const Areas *areas)

@@ -142,8 +142,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         return error;                                                                                        \
     } while (0)
 
-/* `may_decline` says that the call only tries to resize in place, so that NULL is an answer and no failure.
- */
+/* `may_decline` says that the call only tries to resize in place, so NULL is no failure. */
 #define RETURN_REALLOCATED(call, old_block, request, is_freed, may_decline)                                  \
     do {                                                                                                     \
         Request asked = request;                                                                             \

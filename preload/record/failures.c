@@ -14,8 +14,7 @@ enum { BURST_NS = 100000000, CALLS_BEFORE_BURST = 64 };
 THREAD_LOCAL size_t failure_pending_bytes;
 THREAD_LOCAL LastResult last_result;
 
-/* Records that repeat pack to next to nothing, so a loop's are made alike. Counts and greatest sizes stay
- * true. */
+/* Repeats pack to next to nothing, so a loop's are made alike. Counts and greatest sizes stay true. */
 static uint64_t size_to_record(FailureBurst *burst, FailureRecord record, uint64_t now_ns)
 {
     if (now_ns - burst->start_ns >= BURST_NS)

@@ -3,8 +3,7 @@
 
 #include "preload/record/lane.h"
 
-/* Call it once the real call has returned and the lane is left. It does nothing for a size of 0, and keeps
- * errno. */
+/* Call it after the real call, with the lane left. It does nothing for a size of 0, and keeps errno. */
 __attribute__((cold)) void record_failure(FailureKind kind, size_t size, Registers caller);
 
 /*
@@ -56,8 +55,10 @@ typedef struct {
 
 extern INTERNAL SkippedCalls skipped;
 
-/* Chooses `skipped`, once the settings are known. It runs by itself in a program that starts with the
- * recorder. */
+/*
+ * Chooses `skipped`, once the settings are known. It runs by itself in a program that starts with the
+ * recorder.
+ */
 void failures_start(void);
 
 /* From now on the results of skipped calls are looked at. */

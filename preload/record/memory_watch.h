@@ -1,5 +1,4 @@
-/* Decides when to take readings of the process's memory, so that they take little time and never pause for
- * long. */
+/* Decides when to read the process's memory, so that it takes little time and never pauses for long. */
 #pragma once
 
 #include "preload/format/heap_space.h"
@@ -15,8 +14,7 @@ void memory_watch_after_fork(void);
 
 /* Call the rest inside deep_run(). */
 
-/* For a process that joins the log. If it was attached to, a first reading shows the heap that was there
- * before. */
+/* For a process that joins the log. If it was attached to, a first reading shows its older heap. */
 void memory_watch_start(bool is_attached);
 
 /* Writes a reading of the totals, with an allocator's statement. */

@@ -197,8 +197,7 @@ static bool is_installed(const char *path)
     return !strchr(path, '/') || strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0;
 }
 
-/* The user's own libraries are described even if they never allocate, since a check may be about just that.
- */
+/* The user's own libraries are described even if they never allocate, since a check may ask just that. */
 static void describe_if_notable(void *argument)
 {
     const struct link_map *map = argument;

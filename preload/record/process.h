@@ -77,8 +77,10 @@ void process_finish(uint32_t how, int code);
 /* After a process_finish() for an exec that failed. */
 void process_resume(void);
 
-/* In a library that was loaded late and does not record: starts a log, and fills in the request's answer.
- * `step` runs before the first call is recorded. */
+/*
+ * In a library that was loaded late and does not record: starts a log, and fills in the request's answer.
+ * `step` runs before the first call is recorded.
+ */
 void process_attach(AttachRequest *request, StartStep step);
 
 /* Ends the log of an attach, if there is one, and frees what it can. The hooks then only forward. */

@@ -8,8 +8,7 @@
 /* Writing a longer list to the log would itself be a long pause. */
 enum { MAX_PAYLOAD_BYTES = 1 << 20 };
 
-/* One skip covers this much at most, because the page tables of a range that was once used are slow to walk.
- */
+/* A skip covers this much at most, as the page tables of a range that was once used are slow to walk. */
 enum { SKIP_BYTES = 1 << 30 };
 
 /* Where gaps cannot be skipped, larger areas are left out. They are reservations or databases. */

@@ -1,5 +1,4 @@
-/* Chooses the allocations that a sampled run records. Each thread counts down the bytes to its next sample.
- */
+/* Chooses the allocations that a sampled run records. Each thread counts down bytes to its next sample. */
 #pragma once
 
 #include "preload/sys/compiler.h"
@@ -35,7 +34,8 @@ ALWAYS_INLINE bool sampler_skips(size_t size)
 /* Decides on an allocation that was not skipped. A new `generation` reseeds the thread's random numbers. */
 bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid);
 
-/* Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
+/*
+ * Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
  */
 uint64_t sampler_turn(void);
 

@@ -43,8 +43,7 @@ void clock_start(void)
         gettime = (int (*)(clockid_t, struct timespec *))function;
 }
 
-/* The vDSO reads the counter for all but the coarse clocks, which serve if a sandbox forbids the system call.
- */
+/* The vDSO reads the counter for all but the coarse clocks, which serve if a sandbox bars the call. */
 static void gettime_without_counter(clockid_t clock, struct timespec *time)
 {
     if (clock == CLOCK_MONOTONIC_COARSE || gettime_by_system_call(clock, time) != 0)

@@ -1,5 +1,7 @@
-/* Three clocks, from the slowest to read to the fastest: the true time, the processor's counter, and the
- * kernel's last tick. */
+/*
+ * Three clocks, from the slowest to read to the fastest: the true time, the processor's counter, and the
+ * kernel's last tick.
+ */
 #pragma once
 
 #include "preload/sys/compiler.h"

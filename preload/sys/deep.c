@@ -87,7 +87,8 @@ static Workspace *workspace_take(void)
         uint32_t seen_count = taken_count;
         uint64_t start_ns = clock_now_ns();
         wakeup_wait(&workspace_freed, ticket);
-        /* The holders may be waiting for us, as at exit. Then one waiter maps another, whatever the limits.
+        /*
+         * The holders may be waiting for us, as at exit. Then one waiter maps another, whatever the limits.
          */
         is_stuck = clock_now_ns() - start_ns > STUCK_NS &&
                    atomic_compare_exchange_strong(&taken_count, &seen_count, seen_count + 1);

@@ -36,8 +36,7 @@ static inline int kernel_open(const char *path, int flags)
 /* Like kernel_open(), but moves the descriptor to a number that another thread is unlikely to dup2() onto. */
 static inline int kernel_open_high(const char *path, int flags)
 {
-    /* Far above what a small program uses, yet within the kernel's first table of 64, which is slow to grow.
-     */
+    /* Above what a small program uses, yet within the kernel's first table of 64, which is slow to grow. */
     enum { HIGH_FD = 56 };
     int fd = kernel_open(path, flags);
     long moved = fd >= 0 && fd < HIGH_FD ? KERNEL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HIGH_FD) : -1;

@@ -38,8 +38,7 @@ void pages_unmap(void *pages, size_t bytes);
 size_t pages_limit_bytes(void);
 void pages_read_limits(void);
 
-/* Under a limit our address space comes out of the program's. Ask this before mapping what only saves time.
- */
+/* Under a limit our address space comes out of the program's. Ask before mapping what only saves time. */
 bool pages_can_afford(size_t more_bytes);
 
 bool pages_are_ours(uintptr_t address);
@@ -54,8 +53,7 @@ typedef struct {
     size_t capacity_bytes;
 } PageArray;
 
-/* Makes room for a few more bytes, up to a page, and returns where they go; or NULL. It does not count them.
- */
+/* Makes room for up to a page more, and returns where they go; or NULL. It does not count them. */
 void *page_array_reserve(PageArray *array, size_t more_bytes);
 
 void page_array_free(PageArray *array);

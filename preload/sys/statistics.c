@@ -178,8 +178,7 @@ static uint64_t read_next_number(const char **cursor)
     return text_read_number(cursor, 10);
 }
 
-/* The lines are like "class  19 [      320 bytes ] :    90000 objs; ...", for each size that has free blocks.
- */
+/* The lines are like "class 19 [ 320 bytes ] : 90000 objs; ...", for each size that has free blocks. */
 static void add_tcmalloc_sizes(void (*get_stats)(char *, int), HeapSpace *space)
 {
     char text[TCMALLOC_TEXT_BYTES] = "";

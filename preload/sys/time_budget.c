@@ -1,5 +1,4 @@
-/* Limits on CPU time. Reading that takes a system call, so it is asked for only when the wall time is over.
- */
+/* Limits on CPU time. That takes a system call to read, so it is read only when the wall time is over. */
 #include "preload/sys/time_budget.h"
 
 #include "preload/sys/clock.h"
@@ -9,8 +8,7 @@ TimeBudget time_budget_start(uint64_t limit_ns)
     return (TimeBudget){limit_ns, clock_now_ns(), clock_read_ns(CLOCK_THREAD_CPUTIME_ID), 0};
 }
 
-/* The wall time stands in where a sandbox hides the CPU time, or counts it in steps of 10 ms, as gVisor does.
- */
+/* The wall time stands in where a sandbox hides the CPU time, or counts it by 10 ms, as gVisor does. */
 uint64_t time_budget_used_ns(const TimeBudget *budget)
 {
     uint64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - budget->start_cpu_ns;

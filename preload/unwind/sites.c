@@ -51,8 +51,7 @@ static void index_put(SiteIndex *index, const Site *site)
     }
 }
 
-/* Other threads may still be reading the old index, so it stays; all the old ones are smaller than the new.
- */
+/* Other threads may still be reading the old index, so it stays; all old ones are smaller than the new. */
 static void grow_if_crowded(void)
 {
     SiteIndex *old = sites.index;

@@ -85,8 +85,7 @@ static inline int64_t page_line_of_row(const PageData *data, RowId row)
     return number ? number - 1 : data->other_line;
 }
 
-/* Writes as much of a grown tree as the limits allow. Towards callers, merged stacks still tell their lines
- * apart. */
+/* Writes a grown tree, within the limits. Towards callers, merged stacks still tell their lines apart. */
 void page_tree_write(PageData *data, const char *key, const CallTree *tree);
 
 /* Writes the verdict and findings of the run, and of each listed process. */

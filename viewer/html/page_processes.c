@@ -99,8 +99,7 @@ static void add_rss(const PageData *data, uint32_t index, uint64_t sums[AXIS_BUC
     }
 }
 
-/* What a process still held counts only in ranges that reach its end, so a pool holds those that end
- * together. */
+/* What a process still held counts only in ranges that reach its end, so pooled ones end together. */
 static void write_pools(PageData *data)
 {
     JsonWriter *json = data->json;

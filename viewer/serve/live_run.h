@@ -14,6 +14,5 @@ LiveRun *live_run_new(uint64_t run_id, char **directories);
 /* Reads for a moment, if that is due. Returns the milliseconds until it is due again. */
 int live_run_follow(LiveRun *run);
 
-/* Reads up to now, and returns a gzipped pprof that opens on that figure. Fails if there is none that is
- * current. */
+/* Reads up to now, and returns a gzipped pprof that opens on that figure. Fails if none is current. */
 GBytes *live_run_pprof(LiveRun *run, Figure figure, GError **error);

@@ -1,5 +1,4 @@
-/* Paces the following of a running program, so that keys are answered and the machine is left to the program.
- */
+/* Paces the following of a running program, so that keys are answered and the program keeps the machine. */
 #pragma once
 
 #include "analyzer/diagnose/analysis.h"

@@ -1,5 +1,4 @@
-/* The holders as an outline, from the roots down. What is open is kept by place, so it outlasts a newer scan.
- */
+/* The holders as an outline, from the roots down. What is open is kept by place, so it outlasts the scan. */
 #pragma once
 
 #include "analyzer/profile/profile.h"

@@ -154,8 +154,7 @@ static void await_newcomers(void)
             restless_count = count_threads_awake();
 }
 
-/* Moves the clock to the first deadline up to `limit_ns`, and wakes its thread. Returns false if none is due.
- */
+/* Moves the clock to the first deadline up to `limit_ns`, and wakes its thread. False if none is due. */
 static bool wake_earliest(uint64_t limit_ns)
 {
     pthread_mutex_lock(&lock);

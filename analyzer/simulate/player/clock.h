@@ -7,6 +7,5 @@
 
 #include <stdint.h>
 
-/* Moves on to a time since the start of the process, and lets the threads that are due by then do their work.
- */
+/* Moves on to a time since the start of the process, and lets the threads that are due by then work. */
 void clock_advance(uint64_t time_ns);

@@ -1,5 +1,4 @@
-/* The player's threads, one for each of the program's. Only one runs at a time, so calls keep the log's
- * order. */
+/* A thread for each of the program's. Only one runs at a time, so calls keep the log's order. */
 #pragma once
 
 #include <stdbool.h>
