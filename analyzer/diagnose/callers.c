@@ -1,4 +1,4 @@
-/* Follows the guilty stacks outwards, as far as most of their bytes go the same way. */
+/* Follows a finding's stacks outwards, as far as most of their bytes go the same way. */
 #include "analyzer/diagnose/callers.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* The errors of the findings of a sampled log. */
+/* The margins of error of the findings of a sampled log. */
 #include "analyzer/diagnose/rules.h"
 
 /*

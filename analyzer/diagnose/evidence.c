@@ -1,4 +1,4 @@
-/* Thresholds and chores that the rules share. */
+/* Thresholds and helpers that the rules share. */
 #include "analyzer/diagnose/evidence.h"
 
 #include "analyzer/profile/wording.h"

@@ -1,4 +1,4 @@
-/* Words a statement's figures. */
+/* Puts into words the free space that only the allocator's own statistics show. */
 #include "analyzer/diagnose/lineless_space.h"
 
 #include "analyzer/diagnose/free_space.h"

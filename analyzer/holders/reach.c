@@ -1,4 +1,4 @@
-/* Floods the graph, once for each rank of roots and for each head. */
+/* Marks what can be reached in the graph, once for each rank of roots and for each head. */
 #include "analyzer/holders/reach.h"
 
 #include "analyzer/base/amounts.h"

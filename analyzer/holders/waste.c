@@ -1,4 +1,4 @@
-/* A block's contents leave here only as counts. */
+/* Measures waste in blocks. Only counts leave this file, never a block's contents. */
 #include "analyzer/holders/waste.h"
 
 #include "analyzer/base/amounts.h"

@@ -1,4 +1,4 @@
-/* A walk follows the memory that is not live, and a scan the growth of what is. */
+/* A walk is due when the memory that is not live has changed, and a scan when the live heap has grown. */
 #include "companion/scan/sampled_schedule.h"
 
 #include "analyzer/base/amounts.h"

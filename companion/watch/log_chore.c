@@ -1,4 +1,4 @@
-/* Rests on the queue that brings new lists of logs. */
+/* Runs the rounds on a thread, which waits between them for a new list of logs. */
 #include "companion/watch/log_chore.h"
 
 struct LogChore {

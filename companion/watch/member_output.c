@@ -1,4 +1,4 @@
-/* Decides which readings are news, and turns them into chunks. */
+/* Decides which readings differ enough to keep, and turns them into chunks. */
 #include "companion/watch/member_output.h"
 
 #include "analyzer/base/amounts.h"
