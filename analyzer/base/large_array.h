@@ -5,13 +5,15 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 /*
  * For one that is read at random, where with small pages most reads would miss the TLB. Call it before the
  * memory is first written. Returns its argument.
  */
 static inline void *large_array_advise(void *array, size_t size_bytes)
 {
-    enum { HUGE_PAGE_BYTES = 2 << 20, PAGE_BYTES = 4096 };
+    enum { PAGE_BYTES = 4096 };
     uintptr_t start = (uintptr_t)array & -(uintptr_t)PAGE_BYTES;
     if (size_bytes >= (size_t)2 * HUGE_PAGE_BYTES)
         madvise((void *)start, (uintptr_t)array + size_bytes - start, MADV_HUGEPAGE);

@@ -1,6 +1,8 @@
 /* Bloat: resident memory that the program does not use, or holds twice. */
 #include "analyzer/diagnose/rules.h"
 
+#include "analyzer/base/large_array.h"
+
 static Finding *add_bloat(Evidence *evidence, RowBytes line, uint64_t all_bytes, const char *mechanism)
 {
     Finding *finding = evidence_add(evidence, CAUSE_BLOAT, URGENCY_NORMAL, line.row, line.bytes);

@@ -1,6 +1,8 @@
 /* The memory behind the live-block table. */
 #include "analyzer/heap/live_blocks.h"
 
+#include "analyzer/base/large_array.h"
+
 #include <glib.h>
 #include <sys/mman.h>
 
@@ -14,8 +16,6 @@ enum {
     SPARSE_CAPACITY = 256 << 10,
     PIECE_CAPACITY = 256 << 10, /* three huge pages */
 };
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static size_t block_limit(size_t capacity)
 {

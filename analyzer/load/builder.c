@@ -1,6 +1,7 @@
 /* Describes each process, follows which one leads, and completes the profile. */
 #include "analyzer/load/builder.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 #include "analyzer/load/cargo_children.h"
 #include "analyzer/load/figure_sums.h"
@@ -57,13 +58,6 @@ static void process_clear(void *process)
     g_clear_pointer((GArray **)&((ProfileProcess *)process)->failed_lines, g_array_unref);
 }
 
-static GArray *processes_new(void)
-{
-    GArray *processes = g_array_new(FALSE, FALSE, sizeof(ProfileProcess));
-    g_array_set_clear_func(processes, process_clear);
-    return processes;
-}
-
 Builder *builder_new(PassContext *context, const BuildOptions *options)
 {
     const GArray *suppressions = options->suppressions;
@@ -79,7 +73,7 @@ Builder *builder_new(PassContext *context, const BuildOptions *options)
                     .start_ns = UINT64_MAX},
         .sums = figure_sums_make(suppressions),
         .hidden = suppression_search_make(suppressions),
-        .processes = processes_new(),
+        .processes = array_of(sizeof(ProfileProcess), process_clear),
         .threads = g_array_new(FALSE, FALSE, sizeof(ProfileThread)),
         .options = *options,
         .judgements = g_ptr_array_new_with_free_func(options->judge ? options->judge->release : NULL),
@@ -120,7 +114,7 @@ Builder *builder_copy(const Builder *builder)
     copy->sums = figure_sums_copy(&builder->sums);
     copy->hidden = suppression_search_make(builder->options.suppressions);
     copy->threads = g_array_copy(builder->threads);
-    copy->processes = processes_new();
+    copy->processes = array_of(sizeof(ProfileProcess), process_clear);
     for (guint i = 0; i < builder->processes->len; i++) {
         ProfileProcess process = *process_at(builder, i);
         process.history = process.history ? history_coarsen(process.history, 0) : NULL;

@@ -2,6 +2,7 @@
 #include "analyzer/load/lives.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 
 /* The kernel counts RSS in batches, so two readings of one peak can differ by this much. */
 enum { RSS_SLACK_BYTES = 1 << 20 };
@@ -30,14 +31,7 @@ static Life *life_at(GArray *lives, guint index)
 
 Life *lives_find(GArray *lives, LifeKey key)
 {
-    guint low = 0;
-    for (guint high = lives->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (compare_keys(life_at(lives, middle), &key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    guint low = (guint)FIRST_INDEX(lives->len, compare_keys(life_at(lives, at), &key) > 0);
     return low && is_same_pid(&life_at(lives, low - 1)->key, &key) ? life_at(lives, low - 1) : NULL;
 }
 

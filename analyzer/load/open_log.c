@@ -15,7 +15,7 @@ OpenProcess *open_process_new(const OpenLog *log, uint32_t index, PassContext *c
     return process;
 }
 
-void open_process_free(void *process)
+static void open_process_free(void *process)
 {
     if (!process)
         return;

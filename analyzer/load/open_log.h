@@ -30,8 +30,7 @@ typedef struct OpenLog {
     struct OpenLog *earlier; /* the same log as a head start has read it; owned, and may be NULL */
 } OpenLog;
 
-/* Both take NULL. */
-void open_process_free(void *process);
+/* Takes NULL too. */
 void open_log_free(void *log);
 
 static inline const LogProcess *open_log_process(const OpenLog *log, uint32_t index)

@@ -159,7 +159,7 @@ void log_reader_free(LogReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
 
 /*
- * Lets a second thread decode a long process. Call it once, before reading; until the reader is freed,
+ * Lets a second thread decode a long process. Call it once, at any point; until the reader is freed,
  * neither refresh the file nor fork.
  */
 void log_reader_read_ahead(LogReader *reader);

@@ -96,7 +96,7 @@ typedef struct {
     uint64_t largest_top_bytes; /* of one of those arenas, whoever left it */
 } EmptyPages;
 
-enum { MAX_STRETCHES = 1024, HUGE_PAGE_BYTES = 2 << 20 };
+enum { MAX_STRETCHES = 1024 };
 
 typedef struct {
     uint64_t pinned_bytes;

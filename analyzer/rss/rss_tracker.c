@@ -2,6 +2,7 @@
 #include "analyzer/rss/rss_tracker.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/large_array.h"
 #include "analyzer/rss/census_budget.h"
 #include "analyzer/rss/fork_copies.h"
 #include "analyzer/rss/rss_split.h"
