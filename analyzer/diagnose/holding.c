@@ -75,8 +75,31 @@ static uint64_t least_sampled_bytes(const Evidence *evidence, const Finding *fin
 {
     uint64_t live_bytes = rss_point_line(evidence->moment, finding->row).live_bytes;
     if (finding->cause != CAUSE_LEAK)
-        return finding->cause == CAUSE_FRAGMENTATION ? live_bytes / 2 : finding->bytes / 2;
+        return finding->bytes / 2;
     return amount_less(live_bytes, finding->bytes) + amount_scaled(finding->bytes, LITTLE_SHARE);
+}
+
+/*
+ * The blocks that were freed around the survivors may have had another holder. So only a scan counts that saw
+ * about as much of the line as the moment has.
+ */
+static void find_holder_of_survivors(const Evidence *evidence, Finding *finding)
+{
+    const ProcessScans *scans = &profile_lead(evidence->profile)->scans;
+    const HolderTree *trees[] = {scans->holders, scans->late_holders[0], scans->late_holders[1],
+                                 scans->peak_holders};
+    uint64_t live_bytes = rss_point_line(evidence->moment, finding->row).live_bytes;
+    uint64_t least_bytes = evidence->profile->sample_interval_bytes ? live_bytes / 2 : 0;
+    uint64_t least_distance = live_bytes;
+    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
+        uint64_t bytes = 0;
+        g_autoptr(GArray) candidates = list_candidates(evidence, finding, trees[i], &bytes);
+        const Candidate *best = choose(candidates, NULL, false);
+        if (best && best->bytes >= least_bytes && amount_distance(bytes, live_bytes) < least_distance) {
+            least_distance = amount_distance(bytes, live_bytes);
+            finding->holder = best->holder;
+        }
+    }
 }
 
 static void find_holder(const Evidence *evidence, Finding *finding)
@@ -94,9 +117,7 @@ static void find_holder(const Evidence *evidence, Finding *finding)
     if (best && evidence->profile->sample_interval_bytes &&
         best->bytes < least_sampled_bytes(evidence, finding))
         return;
-    /* A fragmentation's bytes are the gaps, and not its blocks. */
-    if (best &&
-        (finding->cause == CAUSE_FRAGMENTATION || best->bytes >= amount_scaled(finding->bytes, SLIGHT_SHARE)))
+    if (best && best->bytes >= amount_scaled(finding->bytes, SLIGHT_SHARE))
         finding->holder = best->holder;
 }
 
@@ -147,7 +168,10 @@ void holding_explain(Evidence *evidence)
         Finding *finding = &g_array_index(evidence->findings, Finding, i);
         if (!is_about_live_blocks(finding))
             continue;
-        find_holder(evidence, finding);
+        if (finding->cause == CAUSE_FRAGMENTATION)
+            find_holder_of_survivors(evidence, finding);
+        else
+            find_holder(evidence, finding);
         if (finding->cause == CAUSE_LEAK && finding->holder.step_count) {
             advise_on_leak(evidence, finding);
         } else if (finding->cause == CAUSE_LEAK && (!process->scans.holders || process->scans.failure)) {

@@ -215,6 +215,11 @@ ProcessScans scan_reader_read(const Pass *pass, const LogProcess *process)
     g_autoptr(GHashTable) sites = g_hash_table_new(hash_packed_key, NULL);
     Reader reader = {pass, sites};
     find_sites(&reader, &choice);
+    const HeapScan *exit = choice.last->said.is_at_exit ? choice.last : NULL;
+    const HeapScan *late[] = {choice.running, exit};
+    const HeapScan *known = pass->heap->sample_interval_bytes ? choice.peak : choice.steady;
+    for (size_t i = 0; i < G_N_ELEMENTS(late); i++)
+        scans.late_holders[i] = late[i] != known ? read_tree(&reader, late[i], late[i]) : NULL;
     /* Paths through blocks that were not sampled are missing, so the tree serves only the findings. */
     if (pass->heap->sample_interval_bytes) {
         scans.peak_holders = read_tree(&reader, choice.peak, choice.peak);

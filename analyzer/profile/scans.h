@@ -24,7 +24,8 @@ typedef struct {
     GArray *wastes;         /* StackWaste, from the same two scans */
     GArray *earlier_wastes; /* unused bytes of an earlier scan, and lost ones of the last while it ran */
     HolderTree *earlier_holders;
-    HolderTree *peak_holders; /* of the scan that found most held */
+    HolderTree *peak_holders;    /* of the scan that found most held */
+    HolderTree *late_holders[2]; /* of the last scan while it ran, and of that at its exit */
 } ProcessScans;
 
 /* The sum over a line's stacks in an array of StackWaste, with the container that has most unused. */

@@ -1,4 +1,5 @@
-/* A walk is due when the memory that is not live has changed, and a scan when the live heap has grown. */
+/* A walk is due when the memory that is not live has changed, and a scan when the live heap has grown or
+ * halved. */
 #include "companion/scan/sampled_schedule.h"
 
 #include "analyzer/base/amounts.h"
@@ -67,6 +68,8 @@ void sampled_schedule_note_walk(SampledSchedule *schedule, SampledLevel then, bo
 
 bool sampled_schedule_wants_scan(const SampledSchedule *schedule, SampledLevel now)
 {
-    return now.live_bytes >= schedule->scanned.live_bytes + least_change_bytes(now) &&
+    uint64_t known_bytes = schedule->scanned.live_bytes;
+    return (now.live_bytes > known_bytes || now.live_bytes < known_bytes / 2) &&
+           amount_distance(now.live_bytes, known_bytes) >= least_change_bytes(now) &&
            amount_less(now.age_ns, schedule->scanned.age_ns) >= gap_ns_at(now.age_ns);
 }

@@ -200,6 +200,17 @@ scan_with_memory() {
     done
 }
 
+@test "fragmentation names the holder of the survivors, not that of the blocks which were freed around them" {
+    needs_mapped_log
+    local is_right='.diagnosis | .verdict == "fragmentation" and (.findings[0].holder | .name == "survivors" and .retained_bytes < 6e6)'
+    start "$(compile holders/survivors.c)" thin stop
+    await holds '.holders[0] | .retained_bytes > 39e6 and .name == "batch"'
+    touch thin
+    await holds "$is_right"
+    finish
+    holds "$is_right"
+}
+
 @test "pointers that keep moving are not lost, and no wait or write is disturbed" {
     start "$(compile holders/running.c)" juggle stop
     await holds '.holders[0] | .retained_bytes > 4e6 and .name == "history"'

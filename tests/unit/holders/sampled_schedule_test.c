@@ -36,7 +36,7 @@ static void a_heap_is_walked_once_for_each_level_at_which_much_is_not_live(void 
     assert_int_equal(count_walks(&schedule, 1250, 1900, 1000, 4), 2);
 }
 
-static void a_heap_is_scanned_only_if_it_has_grown_by_more_than_noise(void **state)
+static void a_heap_is_scanned_only_if_it_has_halved_or_grown_by_more_than_noise(void **state)
 {
     (void)state;
     SampledSchedule schedule = {.scanned = {10 * SECOND_NS, .live_bytes = 1000 * MIB}};
@@ -46,13 +46,17 @@ static void a_heap_is_scanned_only_if_it_has_grown_by_more_than_noise(void **sta
         sampled_schedule_wants_scan(&schedule, (SampledLevel){900 * SECOND_NS, 0, 1100 * MIB, MIB / 2}));
     assert_false(
         sampled_schedule_wants_scan(&schedule, (SampledLevel){11 * SECOND_NS, 0, 1100 * MIB, MIB / 2}));
+    assert_false(
+        sampled_schedule_wants_scan(&schedule, (SampledLevel){900 * SECOND_NS, 0, 600 * MIB, MIB / 2}));
+    assert_true(
+        sampled_schedule_wants_scan(&schedule, (SampledLevel){900 * SECOND_NS, 0, 400 * MIB, MIB / 2}));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_heap_is_walked_once_for_each_level_at_which_much_is_not_live),
-        cmocka_unit_test(a_heap_is_scanned_only_if_it_has_grown_by_more_than_noise),
+        cmocka_unit_test(a_heap_is_scanned_only_if_it_has_halved_or_grown_by_more_than_noise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
