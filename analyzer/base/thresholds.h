@@ -37,9 +37,11 @@
 #define EPILOGUE_SHARE (1.0 / 8) /* of the work: a program that is ending still flushes and reports */
 
 /* Growth */
-#define THIRDS 3                 /* the fewest parts of a stretch that show a start, a middle and an end */
-#define START_UP_PLACE 0.1       /* growth before it is the program setting itself up */
-#define SHORTEST_WINDOW 0.125    /* growth within less is one event */
+#define THIRDS 3              /* the fewest parts of a stretch that show a start, a middle and an end */
+#define START_UP_PLACE 0.1    /* growth before it is the program setting itself up */
+#define SHORTEST_WINDOW 0.125 /* growth within less is one event, */
+#define LONGEST_EVENT_NS 30000000000    /* unless it also lasts this long, as a leak that began late does, */
+#define SHORTEST_LATE_WINDOW (1.0 / 64) /* and takes this much of the work */
 #define LEAST_THIRD_SHARE 0.125  /* of a window's growth in each of its thirds; even growth has a third */
 #define STEP_SHARE 0.02          /* of the growth: a smaller rise or fall is no step and no swing */
 #define LEAST_REST 0.1           /* a shorter flat stretch proves nothing, and is no usual level */

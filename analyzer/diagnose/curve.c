@@ -221,6 +221,12 @@ static Rise rise_from(const Curve *curve, double from, Shape shape)
                   steps.first, steps.last, false};
 }
 
+static bool outlasts_an_event(const Curve *curve, double from)
+{
+    Steps steps = measure_steps(curve, from);
+    return curve->points[steps.last].time_ns - curve->points[steps.first].time_ns >= LONGEST_EVENT_NS;
+}
+
 static Rise read_shape(const Curve *curve, bool doubles)
 {
     double gain_bytes = gain_between(curve, 0, 1);
@@ -231,9 +237,10 @@ static Rise read_shape(const Curve *curve, bool doubles)
             SHAPE_RISING);
     if (doubles && keeps_doubling(curve))
         return rise_from(curve, 0, SHAPE_RISING);
-    for (int parts = 2; parts * SHORTEST_WINDOW <= 1; parts *= 2) {
+    for (int parts = 2; parts * SHORTEST_LATE_WINDOW <= 1; parts *= 2) {
         double width = 1.0 / parts;
-        if (!rises_from(curve, 1 - width))
+        if (!rises_from(curve, 1 - width) ||
+            (width < SHORTEST_WINDOW && !outlasts_an_event(curve, 1 - width)))
             continue;
         /* The growth may have begun before the window, at the same pace. */
         double from = 1 - width;

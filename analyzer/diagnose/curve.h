@@ -16,6 +16,7 @@ typedef struct {
     double place; /* from 0 at the first to 1 at the last; it never falls */
     uint64_t bytes;
     uint64_t low_bytes; /* the least since the point before */
+    uint64_t time_ns;
 } TrendPoint;
 
 typedef struct {

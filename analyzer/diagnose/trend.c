@@ -58,6 +58,7 @@ static Trend trend_of(const Evidence *evidence, PointReader *read, const void *k
     for (guint i = 0; i < count; i++) {
         points[i] = read(rss_point_at(evidence->points, i), key);
         points[i].place = evidence->places[i];
+        points[i].time_ns = rss_point_at(evidence->points, i)->time_ns;
     }
     Rise rise = read_rise(evidence, points, doubles);
     Trend trend = {rise.shape,

@@ -12,15 +12,20 @@
 enum { COUNT = 121 };
 
 /* `curve` gives MiB for a share of the work. */
-static Rise read_curve(double (*curve)(double), bool doubles)
+static Rise read_run(double (*curve)(double), bool doubles, double run_s)
 {
     TrendPoint points[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
         double place = (double)i / (COUNT - 1);
         uint64_t bytes = (uint64_t)(curve(place) * MIB);
-        points[i] = (TrendPoint){place, bytes, bytes};
+        points[i] = (TrendPoint){place, bytes, bytes, (uint64_t)(place * run_s * 1e9)};
     }
     return curve_read(points, COUNT, doubles);
+}
+
+static Rise read_curve(double (*curve)(double), bool doubles)
+{
+    return read_run(curve, doubles, 1);
 }
 
 static Rise check_shape(double (*curve)(double), Shape shape)
@@ -39,6 +44,9 @@ static Rise check_shape(double (*curve)(double), Shape shape)
 CURVE(ramp, 100 * t)
 CURVE(late_ramp, 50 + 100 * fmax(t - 0.6, 0))
 CURVE(last_ramp, 70 + 200 * fmax(t - 0.85, 0))
+CURVE(final_ramp, 70 + 1000 * fmax(t - 0.94, 0))
+CURVE(final_step, t > 0.97 ? 130 : 70)
+CURVE(final_tooth, 70 + 1000 * fmax(fmod(t, 0.3334) - 0.27, 0))
 CURVE(stairs, 10 * floor(t * 4.9))
 CURVE(doubling, exp2(floor(log2(1 + 120 * t))))
 CURVE(early_doubling, doubling(fmin(t * 2, 1)))
@@ -95,7 +103,7 @@ static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)
         for (size_t i = 0; i < COUNT; i++) {
             swing = swing * 0.7 + g_rand_double_range(random, -10, 10);
             uint64_t bytes = (uint64_t)((100 + swing) * MIB);
-            readings[i] = (TrendPoint){(double)i / (COUNT - 1), bytes, bytes};
+            readings[i] = (TrendPoint){(double)i / (COUNT - 1), bytes, bytes, 0};
         }
         false_alarms += curve_read(readings, COUNT, false).shape == SHAPE_RISING;
     }
@@ -109,16 +117,26 @@ static void a_few_uneven_readings_show_growth_but_one_fill_is_none(void **state 
     TrendPoint filled[G_N_ELEMENTS(places)];
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         uint64_t bytes = (uint64_t)(ramp(places[i]) * MIB);
-        growing[i] = (TrendPoint){places[i], bytes, bytes};
-        filled[i] = places[i] < 1 ? (TrendPoint){places[i] / 4, i * MIB, i * MIB} : growing[i];
+        growing[i] = (TrendPoint){places[i], bytes, bytes, 0};
+        filled[i] = places[i] < 1 ? (TrendPoint){places[i] / 4, i * MIB, i * MIB, 0} : growing[i];
     }
     assert_int_equal(curve_read(growing, G_N_ELEMENTS(places), false).shape, SHAPE_RISING);
     assert_int_not_equal(curve_read(filled, G_N_ELEMENTS(places), false).shape, SHAPE_RISING);
 }
 
+static void a_ramp_at_the_very_end_is_growth_only_if_it_lasts(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(read_run(final_ramp, false, 200).shape, SHAPE_FLAT);
+    Rise rise = read_run(final_ramp, false, 1200);
+    assert_int_equal(rise.shape, SHAPE_RISING);
+    assert_in_range(rise.growth_bytes, 55 * MIB, 61 * MIB);
+    assert_int_equal(read_run(final_step, false, 1200).shape, SHAPE_FLAT);
+    assert_int_equal(read_run(final_tooth, false, 1200).shape, SHAPE_FLAT);
+}
+
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
-    assert_int_equal(curve_read(&(TrendPoint){0, MIB, 0}, 1, false).shape, SHAPE_FLAT);
+    assert_int_equal(curve_read(&(TrendPoint){0, MIB, 0, 0}, 1, false).shape, SHAPE_FLAT);
 }
 
 int main(void)
@@ -130,6 +148,7 @@ int main(void)
         cmocka_unit_test(growth_that_stops_or_fades_has_levelled),
         cmocka_unit_test(noise_about_a_level_is_no_growth),
         cmocka_unit_test(a_few_uneven_readings_show_growth_but_one_fill_is_none),
+        cmocka_unit_test(a_ramp_at_the_very_end_is_growth_only_if_it_lasts),
         cmocka_unit_test(a_single_reading_is_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
