@@ -50,13 +50,18 @@ export async function launchBrowser() {
 
 /**
  * The caller closes it. Playwright's `firefox` needs a patched build; this driver speaks WebDriver BiDi to any.
- * With no names resolved, Firefox's own services reach nothing.
+ * With no names resolved, Firefox's own services reach nothing. Gives null for a Firefox that lacks a command of
+ * the driver's, as 140 does.
  */
 export async function launchFirefox() {
     const { default: playwright } = await importPlaywright();
-    return playwright._bidiFirefox.launch({
+    const launching = playwright._bidiFirefox.launch({
         executablePath: findProgram(FIREFOX_NAMES),
         firefoxUserPrefs: { "network.dns.disabled": true, "network.proxy.type": 0 },
+    });
+    return launching.catch((error) => {
+        if (error.message.includes("unknown command")) return null;
+        throw error;
     });
 }
 

@@ -7,14 +7,15 @@ import { MAIN_VISITS, server } from "./server_steps.js";
 import { visit } from "./visits.js";
 
 const browser = await launchFirefox();
+const driven = browser ? {} : { skip: "this Firefox is too old for the browser driver" };
 try {
     for (const [name, hash, steps] of MAIN_VISITS)
-        await test(name, () => visit(browser, server, { hash }, steps));
+        await test(name, driven, () => visit(browser, server, { hash }, steps));
     await test(
         "holders, cycles and lost blocks are drawn, open their lines, and are linked from a finding",
-        SCANNED,
+        { ...SCANNED, ...driven },
         () => visit(browser, shop, {}, holdersAreDrawnAndLinked),
     );
 } finally {
-    await browser.close();
+    await browser?.close();
 }
