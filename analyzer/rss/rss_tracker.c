@@ -106,7 +106,9 @@ static void note_fall(RssTracker *tracker, const BlockChange *change)
     *low_bytes = MIN(*low_bytes, change->line_live_bytes);
     tracker->low_bytes = MIN(tracker->low_bytes, live_bytes);
     tracker->high_bytes = MAX(tracker->high_bytes, live_bytes + change->block.size_bytes);
-    if (live_bytes + tracker->high_bytes / FALL_SHARE < tracker->fallen_bytes) {
+    /* Any fall that shows between two points must be dated, however high the heap was meanwhile. */
+    uint64_t scale_bytes = tracker->low_ns ? tracker->high_bytes : tracker->fallen_bytes;
+    if (live_bytes + scale_bytes / FALL_SHARE < tracker->fallen_bytes) {
         tracker->fallen_bytes = live_bytes;
         tracker->low_ns = tracker->heap->tick * TICK_NS;
     }

@@ -121,6 +121,23 @@ static void pages_from_outside_show_free_space_only_if_the_heap_was_still(void *
     }
 }
 
+static void a_small_fall_between_two_readings_is_dated_despite_a_high_peak(void **state G_GNUC_UNUSED)
+{
+    Process process = begin();
+    feed_event(process, RAW_ALLOCATE, HEAP, 60 * PAGE, SURVIVOR);
+    feed_event(process, RAW_ALLOCATE, HEAP + 64 * PAGE, 30 * PAGE, FREED);
+    feed(process, &(Batch){.kind = BATCH_READING, .reading.rss_bytes = 100 * PAGE});
+    const Event events[] = {
+        {.kind = RAW_ALLOCATE, .address = HEAP + 100 * PAGE, .size_bytes = 10000 * PAGE, .stack = FREED},
+        {.kind = RAW_FREE, .address = HEAP + 100 * PAGE},
+        {.kind = RAW_FREE, .address = HEAP + 64 * PAGE}};
+    feed(process, &(Batch){.time_ns = 20 * TICK_NS, .events = events, .event_count = G_N_ELEMENTS(events)});
+    feed(process,
+         &(Batch){.kind = BATCH_READING, .time_ns = 5000 * TICK_NS, .reading.rss_bytes = 100 * PAGE});
+    g_autoptr(GPtrArray) points = finish(process);
+    assert_int_equal(rss_point_at(points, points->len - 1)->low_ns, 20 * TICK_NS);
+}
+
 static void a_file_mapping_that_fills_between_two_lists_goes_to_its_line(void **state G_GNUC_UNUSED)
 {
     Process process = begin();
@@ -203,6 +220,7 @@ int main(void)
         cmocka_unit_test(each_page_goes_to_one_part_and_its_line),
         cmocka_unit_test(two_allocators_in_one_process_each_pad_their_own_blocks),
         cmocka_unit_test(pages_from_outside_show_free_space_only_if_the_heap_was_still),
+        cmocka_unit_test(a_small_fall_between_two_readings_is_dated_despite_a_high_peak),
         cmocka_unit_test(a_file_mapping_that_fills_between_two_lists_goes_to_its_line),
         cmocka_unit_test(pages_that_were_only_read_stay_out_of_an_estimate_too),
         cmocka_unit_test(only_pages_from_before_a_fork_count_as_copied),
