@@ -122,6 +122,8 @@ static char *summarise_health(const Evidence *evidence)
     if (evidence_is_large(evidence, evidence->reused_bytes))
         return g_strdup_printf("Nothing to fix. The heap swings by %s, and reuses its free space.",
                                label_bytes(evidence->reused_bytes).text);
+    if (evidence->profile->has_range)
+        return g_strdup("Nothing to fix in this range. The whole run may show more.");
     return g_strdup("Nothing to fix: no steady growth, little waste and no costly churn.");
 }
 

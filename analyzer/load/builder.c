@@ -61,14 +61,12 @@ static void process_clear(void *process)
 Builder *builder_new(PassContext *context, const BuildOptions *options)
 {
     const GArray *suppressions = options->suppressions;
-    const TimeRange *range = &context->range;
     Builder *builder = g_new(Builder, 1);
     *builder = (Builder){
         .context = context,
         .profile = {.stack_table = context->stacks,
                     .symbolizer = context->symbolizer,
-                    .has_range = range->from.time_ns || range->from.phase || range->to.phase ||
-                                 range->to.time_ns != UINT64_MAX,
+                    .has_range = !time_range_is_whole(&context->range),
                     .has_some_processes = options->has_some_processes,
                     .start_ns = UINT64_MAX},
         .sums = figure_sums_make(suppressions),

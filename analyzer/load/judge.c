@@ -35,6 +35,7 @@ void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *
     Profile alone = {
         .stack_table = pass->context->stacks,
         .symbolizer = pass->context->symbolizer,
+        .has_range = !time_range_is_whole(&pass->context->range),
         .is_cut_by_range = process->is_cut_by_range,
         .is_complete = !process->is_log_cut,
         .sample_interval_bytes = heap->sample_interval_bytes,

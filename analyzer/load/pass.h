@@ -29,6 +29,11 @@ typedef struct {
 
 #define RANGE_WHOLE ((TimeRange){.to.time_ns = UINT64_MAX})
 
+static inline bool time_range_is_whole(const TimeRange *range)
+{
+    return !range->from.time_ns && !range->from.phase && !range->to.phase && range->to.time_ns == UINT64_MAX;
+}
+
 /* What the passes of one profile share. They borrow it. */
 typedef struct {
     TimeRange range;

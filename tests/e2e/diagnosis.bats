@@ -76,6 +76,12 @@ assert_advice_saves() {
     assert_contains "$output" "also fragmentation"
 }
 
+@test "a healthy range speaks only for itself" {
+    record sleep 0.1
+    assert_contains "$(report_query .diagnosis.summary)" 'Nothing to fix: no steady growth'
+    assert_contains "$(report_query .diagnosis.summary --to 1h)" 'Nothing to fix in this range'
+}
+
 @test "what is filtered out is still diagnosed" {
     check_scenario growth.c leak-in-sawtooth
     local whole option
