@@ -254,7 +254,8 @@ static Rise read_shape(const Curve *curve, bool doubles)
     Steps steps = measure_steps_before_tail(curve, 0, SLIGHT_SHARE);
     double span = steps.last ? curve->places[steps.last - 1] - curve->places[steps.first] : 0;
     bool has_levelled =
-        span >= START_UP_PLACE && steps.longest_rest < span / 2 &&
+        span >= START_UP_PLACE && curve->places[steps.last] <= 1 - STEP_SHARE &&
+        steps.longest_rest < span / 2 &&
         gain_between(curve, START_UP_PLACE, 1) > gain_bytes * LEAST_THIRD_SHARE &&
         mean_between(curve, MOST_SHARE, 1) - mean_between(curve, 0, START_UP_PLACE) > gain_bytes / 2;
     return rise_from(curve, 0, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT);

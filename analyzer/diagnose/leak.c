@@ -118,18 +118,29 @@ static void add_leak(Evidence *evidence, RowId row, const Trend *trend, uint64_t
     callers_name(evidence, find_middle(evidence, trend), evidence->moment_index);
 }
 
-/* Growth that is spread thinly over many lines is charged to the one with the most of it. */
+/*
+ * Growth that is spread thinly over many lines is charged to the one with the most of it. It is not spread if
+ * a few lines that have stopped growing have most of it.
+ */
 static void add_spread_leak(Evidence *evidence, const Trend *whole)
 {
     const RssPoint *early = rss_point_at(evidence->points, whole->from_index);
     RowBytes most = {0};
+    uint64_t settled_bytes = 0;
     for (guint i = 0; i < evidence->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
         uint64_t bytes = amount_less(line->resident_bytes, rss_point_line(early, line->row).resident_bytes);
-        if (bytes > most.bytes && trend_of_line(evidence, line->row).shape == SHAPE_RISING)
+        bool is_large = bytes >= amount_scaled(whole->growth_bytes, OWN_FINDING_SHARE);
+        if (bytes <= most.bytes && !is_large)
+            continue;
+        Trend trend = trend_of_line(evidence, line->row);
+        bool grew_last = is_large && evidence->places[trend.to_index] > 1 - STEP_SHARE;
+        if (trend.shape != SHAPE_RISING && !grew_last)
+            settled_bytes += is_large ? bytes : 0;
+        else if (bytes > most.bytes)
             most = (RowBytes){line->row, bytes};
     }
-    if (most.row != ROW_NONE) {
+    if (most.row != ROW_NONE && settled_bytes <= whole->growth_bytes / 2) {
         Trend trend = trend_of_line(evidence, most.row);
         add_leak(evidence, most.row, &trend, MAX(whole->growth_bytes, trend.growth_bytes));
     }

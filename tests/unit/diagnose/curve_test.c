@@ -56,6 +56,7 @@ CURVE(leaking_teeth, teeth(t) + 40 * t)
 CURVE(start_up, 100 * fmin(t * 20, 1))
 CURVE(one_step, t > 0.7 ? 100 : 10)
 CURVE(two_steps, 10 + 40 * (t > 0.3) + 40 * (t > 0.8))
+CURVE(two_fills, 100 * (fmin(t, 0.36) + fmax(t - 0.94, 0) * 4 + 0.5 * fmin(fmax(t - 0.5, 0), 0.05)))
 CURVE(late_fill, 100 * fmin(t, 0.8))
 CURVE(load_then_ramp, 100 * fmin(fmax(t - 0.12, 0) * 10, 1) + 60 * t)
 CURVE(steep_creep, 100 * (1 - exp(-9 * fmax(t - 0.08, 0))))
@@ -91,6 +92,7 @@ static void growth_that_stops_or_fades_has_levelled(void **state G_GNUC_UNUSED)
     check_shape(late_fill, SHAPE_LEVELLED);
     check_shape(creep, SHAPE_LEVELLED);
     check_shape(steep_creep, SHAPE_LEVELLED);
+    check_shape(two_fills, SHAPE_FLAT);
 }
 
 static void noise_about_a_level_is_no_growth(void **state G_GNUC_UNUSED)

@@ -133,6 +133,7 @@ AMOUNT(ramp, 100 * t)
 AMOUNT(late_ramp, 70 + 200 * fmax(t - 0.84, 0))
 AMOUNT(stairs, 20 * floor(t * 5.9))
 AMOUNT(fills, 300 * fmin(t, 0.33))
+AMOUNT(two_fills, 100 * (fmin(t, 0.4) + 4 * fmax(t - 0.93, 0)))
 AMOUNT(stops_late, 100 * fmin(t, 0.8))
 AMOUNT(creeps, 100 + 3 * t)
 AMOUNT(fades, 100 * (1 - exp(-20 * fmax(t - 0.08, 0))))
@@ -144,6 +145,15 @@ AMOUNT(long_peak, 5 + 100 * (t > 0.2 && t < 0.75))
 static void as_static_data(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
 {
     point->static_data.bytes = amount_known(bytes);
+}
+
+/* Lines that are too small to be listed fill the rest between the two fills. */
+static void with_small_lines(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
+{
+    double t = (double)point->calls / (STEPS * CALLS_PER_STEP);
+    uint64_t added_bytes = t > 0.4 ? amount_scaled(bytes, (fmin(t, 0.93) - 0.4) * 50 / two_fills(t)) : 0;
+    point->low_bytes = point->high_bytes = point->live_bytes = point->parts[PART_LIVE] += added_bytes;
+    point->high_rss_bytes = point->rss_bytes += added_bytes;
 }
 
 static void as_locked(RssPoint *point G_GNUC_UNUSED, LineLevel *line, uint64_t bytes)
@@ -202,6 +212,8 @@ static const Story stories[] = {
     {"a leak", ramp, PART_LIVE, false, .verdict = CAUSE_LEAK},
     {"a leak that starts late", late_ramp, PART_LIVE, false, .verdict = CAUSE_LEAK},
     {"a leak in steps", stairs, PART_LIVE, false, .verdict = CAUSE_LEAK},
+    {"a leak whose chief line rests for a time", two_fills, PART_LIVE, false, CAUSE_LEAK,
+     .point_detail = with_small_lines},
     {"a cache that fills", fills, PART_LIVE, false, .verdict = CAUSE_PLATEAU},
     {"a cache with random keys", fades, PART_LIVE, false, .verdict = CAUSE_PLATEAU},
     {"a load", loads, PART_LIVE, true, .verdict = CAUSE_HEALTHY},
