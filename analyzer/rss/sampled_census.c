@@ -197,7 +197,11 @@ static double share_error(double share, double count)
 static bool is_thinned(const Estimate *estimate, uint32_t site)
 {
     const Figures *figures = &heap_site(estimate->input->heap, site)->tally.figures;
+    double noise_bytes =
+        sqrt((double)figures->max_live_bytes * (double)estimate->input->heap->sample_interval_bytes);
+    uint64_t fall_bytes = amount_less(figures->max_live_bytes, figures->live_bytes);
     return estimate->freed[site].bytes >= (double)figures->live_bytes * THINNED_SHARE ||
+           (fall_bytes >= figures->live_bytes && (double)fall_bytes >= NOISE_DEVIATIONS * noise_bytes) ||
            figures->max_live_bytes / UNREUSED_FACTOR >= figures->live_bytes;
 }
 
