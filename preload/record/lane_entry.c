@@ -61,6 +61,8 @@ static NEVER_INLINE void log_tag(Lane *lane)
 static Lane *own_lane(void)
 {
     for (;; process_await_halt()) {
+        uint32_t generation = process.generation;
+        COMPILER_BARRIER();
         if (!process_prepare())
             return NULL;
         if ((!thread_lane || thread_lane->generation != process.generation || lane_is_busy(thread_lane)) &&
@@ -79,8 +81,8 @@ static Lane *own_lane(void)
             lane->is_ordered = process.has_threads;
             lane->epoch = epoch;
         }
-        /* A signal handler may have forked since process_prepare(). */
-        if (!process.is_halted && epoch && lane->generation == process.generation)
+        /* A signal handler may have forked since process_prepare(), and the child is then not in the log. */
+        if (!process.is_halted && epoch && lane->generation == generation && generation == process.generation)
             return lane;
         lane_leave(lane);
     }
