@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const char *const stop_texts[] = {
-    [LOG_STOP_MAX_SIZE] = "it has reached HEAPPROF_MAX_SIZE; raise that, or keep the newest events with "
-                          "'heapprof record --keep SIZE'",
+    [LOG_STOP_MAX_SIZE] = ("it has reached HEAPPROF_MAX_SIZE; raise that, or keep the newest events with "
+                           "'heapprof record --keep SIZE'"),
     [LOG_STOP_FILE_SIZE_LIMIT] = "it has reached the file size limit; raise 'ulimit -f' to record more",
     [LOG_STOP_DISK_FULL] = "the disk is full; free some space or set HEAPPROF_DIR",
     [LOG_STOP_NO_MEMORY] = "there is no memory for the recorder; see 'ulimit -v'",

@@ -138,7 +138,9 @@ async function numbersSurviveNarrowWindows(page) {
     for (const width of [1280, 1100, 960, 360]) {
         await page.setViewportSize({ width, height: 720 });
         // The page draws itself anew at the resize, which comes with the next frame.
-        await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+        await page.evaluate(
+            () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+        );
         assert.ok((await numbers.count()) > 15);
         assert.deepEqual(await numbers.evaluateAll(cutOff), [], `${width} px`);
         assert.ok((await page.locator("td.place").first().boundingBox()).width >= 140);
