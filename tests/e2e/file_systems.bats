@@ -266,7 +266,8 @@ has_reading_over() {
         sleep 0.2
         rm ready
         await is_trimmed
-        has_reading_over 20
+        # The profiler's own memory is known only now, and is taken off.
+        has_reading_over 18
         assert_equal "$(report_query '[.complete, .processes[0].end]')" '[true,"exit"]'
     done
 }
