@@ -87,8 +87,8 @@ static void find_huge_pages(Evidence *evidence)
 
 static void find_copies(Evidence *evidence)
 {
-    const ForkCopies *copies = &profile_lead(evidence->profile)->copies;
-    if (!evidence_is_large(evidence, copies->bytes))
+    const ForkCopies *copies = profile_lead(evidence->profile)->copies;
+    if (!copies || !evidence_is_large(evidence, copies->bytes))
         return;
     RowBytes line = copies->lines[0].row != ROW_NONE ? copies->lines[0] : (RowBytes){ROW_NONE, copies->bytes};
     Finding *finding = add_bloat(evidence, line, copies->bytes, "copy-on-write");

@@ -15,21 +15,20 @@ static bool is_crash(int signal_number)
 static bool did_little_more(const Profile *alone)
 {
     const ProfileProcess *process = profile_lead(alone);
-    Weight later = process->last_failure.later;
+    Weight later = process->last_failure->later;
     return later.blocks <= MAX(EPILOGUE_CALLS, amount_scaled(process->calls, EPILOGUE_SHARE)) ||
            later.bytes < alone->sample_interval_bytes * EPILOGUE_SAMPLES;
 }
 
 static uint64_t time_survived_ns(const ProfileProcess *process)
 {
-    return amount_less(process->end_ns, process->last_failure.time_ns);
+    return amount_less(process->end_ns, process->last_failure->time_ns);
 }
 
 static bool was_fatal(const Profile *alone)
 {
     const ProfileProcess *process = profile_lead(alone);
-    if (!process->last_failure.size_bytes || process->last_failure.was_overcome ||
-        process_fate(process) == FATE_OPEN)
+    if (!process->last_failure || process->last_failure->was_overcome || process_fate(process) == FATE_OPEN)
         return false;
     uint64_t survived_ns = time_survived_ns(process);
     if (process->end == LOG_END_EXIT)
@@ -37,7 +36,7 @@ static bool was_fatal(const Profile *alone)
     bool has_crashed =
         process->end == LOG_END_NONE || (process->end == LOG_END_SIGNAL && is_crash(process->end_code));
     /* A share of a long run is a long time, so here only a fixed number of calls is little. */
-    return has_crashed && (survived_ns <= CRASH_NS || process->last_failure.later.blocks <= EPILOGUE_CALLS);
+    return has_crashed && (survived_ns <= CRASH_NS || process->last_failure->later.blocks <= EPILOGUE_CALLS);
 }
 
 static const char *choose_advice(const Row *row, const LastFailure *failure)
@@ -74,7 +73,7 @@ void failure_find(const Profile *alone, GArray *findings)
     if (!was_fatal(alone))
         return;
     const ProfileProcess *process = profile_lead(alone);
-    const LastFailure *failure = &process->last_failure;
+    const LastFailure *failure = process->last_failure;
     g_autofree char *end = describe_end(process);
     Label size = label_bytes(failure->size_bytes);
     Finding finding = {

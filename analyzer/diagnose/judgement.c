@@ -248,7 +248,7 @@ static void conclude(Judgement *judgement, const Evidence *evidence)
     }
 }
 
-static void *judge(const Profile *alone, const GArray *rows)
+static Judgement *make_judgement(const Profile *alone, const GArray *rows)
 {
     Judgement *judgement = g_rc_box_new(Judgement);
     *judgement = (Judgement){.verdict = CAUSE_UNKNOWN, .moment_index = -1, .measured_index = -1};
@@ -287,6 +287,22 @@ static void *judge(const Profile *alone, const GArray *rows)
     return judgement;
 }
 
+/* A run may have thousands of brief processes, of which the same is said. */
+static void *judge(const Profile *alone, const GArray *rows)
+{
+    static GArray *no_findings;
+    if (g_once_init_enter(&no_findings))
+        g_once_init_leave(&no_findings, findings_new());
+    Judgement *judgement = make_judgement(alone, rows);
+    g_autofree char *summary = judgement->summary;
+    judgement->summary = g_ref_string_new_intern(summary);
+    if (!judgement->findings->len) {
+        g_array_unref(judgement->findings);
+        judgement->findings = g_array_ref(no_findings);
+    }
+    return judgement;
+}
+
 static int compare(const void *first, const void *second)
 {
     const GArray *of_first = ((const Judgement *)first)->findings;
@@ -301,7 +317,7 @@ static int compare(const void *first, const void *second)
 static void clear(void *data)
 {
     Judgement *judgement = data;
-    g_free(judgement->summary);
+    g_ref_string_release(judgement->summary);
     g_array_unref(judgement->findings);
 }
 

@@ -1,7 +1,6 @@
-/* Describes each process, follows which one leads, and completes the profile. */
+/* Describes each process, hands it to the sums and the list, and completes the profile. */
 #include "analyzer/load/builder.h"
 
-#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 #include "analyzer/load/cargo_children.h"
 #include "analyzer/load/figure_sums.h"
@@ -9,7 +8,7 @@
 #include "analyzer/profile/row_places.h"
 #include "analyzer/profile/run_notes.h"
 
-enum { LISTED_PHASES = 20, MOST_RUNNERS_UP = 64 };
+enum { LISTED_PHASES = 20 };
 
 struct Builder {
     PassContext *context;
@@ -17,46 +16,14 @@ struct Builder {
     View *view;
     FigureSums sums;
     SuppressionSearch hidden;
-    GArray *processes; /* ProfileProcess */
-    GArray *threads;   /* ProfileThread */
+    ProcessList processes;
+    GArray *threads; /* ProfileThread */
     LogGaps gaps;
     GArray *unfollowed; /* UnfollowedChild */
-    BuildOptions options;
-    GPtrArray *judgements;
-    GArray *judged_rows; /* the scratch of judge_process() */
-    size_t cell_count;   /* of all the histories */
-    size_t most_cells;
+    const GArray *suppressions;
     GHashTable *phase_names;
     uint64_t last_ns; /* the end of the last process, in the range or not */
-    uint32_t runners_up[MOST_RUNNERS_UP];
-    uint32_t runner_up_count;
 };
-
-static ProfileProcess *process_at(const Builder *builder, uint32_t index)
-{
-    return &g_array_index(builder->processes, ProfileProcess, index);
-}
-
-static void drop_rss_points(ProfileProcess *process)
-{
-    g_clear_pointer((GPtrArray **)&process->rss_points, g_ptr_array_unref);
-    g_clear_pointer((GArray **)&process->phases, g_array_unref);
-    g_clear_pointer((GArray **)&process->mapped_stacks, g_array_unref);
-}
-
-static void set_history(ProfileProcess *process, History *history)
-{
-    history_free((History *)process->history);
-    process->history = history;
-}
-
-static void process_clear(void *process)
-{
-    drop_rss_points(process);
-    set_history(process, NULL);
-    process_scans_clear(&((ProfileProcess *)process)->scans);
-    g_clear_pointer((GArray **)&((ProfileProcess *)process)->failed_lines, g_array_unref);
-}
 
 Builder *builder_new(PassContext *context, const BuildOptions *options)
 {
@@ -71,12 +38,9 @@ Builder *builder_new(PassContext *context, const BuildOptions *options)
                     .start_ns = UINT64_MAX},
         .sums = figure_sums_make(suppressions),
         .hidden = suppression_search_make(suppressions),
-        .processes = array_of(sizeof(ProfileProcess), process_clear),
+        .processes = process_list_make(context, options->lead),
         .threads = g_array_new(FALSE, FALSE, sizeof(ProfileThread)),
-        .options = *options,
-        .judgements = g_ptr_array_new_with_free_func(options->judge ? options->judge->release : NULL),
-        .judged_rows = g_array_new(FALSE, TRUE, sizeof(Row)),
-        .most_cells = context->most_cells,
+        .suppressions = suppressions,
         .phase_names = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return builder;
@@ -90,10 +54,8 @@ void builder_free(Builder *builder)
     g_clear_pointer((HolderTree **)&builder->profile.holders, holder_tree_release);
     figure_sums_clear(&builder->sums);
     suppression_search_clear(&builder->hidden);
-    g_array_unref(builder->processes);
+    process_list_clear(&builder->processes);
     g_array_unref(builder->threads);
-    g_ptr_array_unref(builder->judgements);
-    g_array_unref(builder->judged_rows);
     g_clear_pointer(&builder->gaps.warnings, g_ptr_array_unref);
     family_free(builder->gaps.family);
     g_clear_pointer(&builder->unfollowed, g_array_unref);
@@ -101,31 +63,14 @@ void builder_free(Builder *builder)
     g_free(builder);
 }
 
-static void *share_judgement(const void *judgement, void *unused G_GNUC_UNUSED)
-{
-    return g_rc_box_acquire((void *)judgement);
-}
-
 Builder *builder_copy(const Builder *builder)
 {
     Builder *copy = g_memdup2(builder, sizeof *builder);
     copy->sums = figure_sums_copy(&builder->sums);
-    copy->hidden = suppression_search_make(builder->options.suppressions);
+    copy->hidden = suppression_search_make(builder->suppressions);
     copy->threads = g_array_copy(builder->threads);
-    copy->processes = array_of(sizeof(ProfileProcess), process_clear);
-    for (guint i = 0; i < builder->processes->len; i++) {
-        ProfileProcess process = *process_at(builder, i);
-        process.history = process.history ? history_coarsen(process.history, 0) : NULL;
-        process.rss_points = process.rss_points ? rss_points_copy(process.rss_points) : NULL;
-        process.phases = process.phases ? g_array_ref((GArray *)process.phases) : NULL;
-        process.mapped_stacks = process.mapped_stacks ? g_array_ref((GArray *)process.mapped_stacks) : NULL;
-        process.failed_lines = process.failed_lines ? g_array_ref((GArray *)process.failed_lines) : NULL;
-        process.scans.holders = process.scans.holders ? g_rc_box_acquire(process.scans.holders) : NULL;
-        g_array_append_val(copy->processes, process);
-    }
-    copy->judgements = g_ptr_array_copy(builder->judgements, share_judgement, NULL);
-    /* These only ever grow, so the two can share them. */
-    g_array_ref(copy->judged_rows);
+    copy->processes = process_list_copy(&builder->processes);
+    /* This only ever grows, so the two can share it. */
     g_hash_table_ref(copy->phase_names);
     return copy;
 }
@@ -178,10 +123,7 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .peak_rss_bytes = pass->peak_rss_bytes,
         .is_peak_rss_lower_bound = !is_end_seen,
         .profiler_bytes = pass->profiler_bytes,
-        .copies = rss_tracker_copies(pass->rss),
         .scans = scan_reader_read(pass, process),
-        .failed_lines = failure_tracker_lines(pass->failures),
-        .last_failure = failure_tracker_last(pass->failures),
         .longest_gap = pass->longest_gap,
         .first_thread = builder->threads->len,
     };
@@ -193,71 +135,12 @@ static void add_threads(Builder *builder, const Pass *pass, ProfileProcess *proc
         PassThread named =
             i < pass->threads->len ? g_array_index(pass->threads, PassThread, i) : (PassThread){0};
         Weight calls = heap_thread_calls(pass->heap, i);
-        ProfileThread thread = {builder->processes->len, named.tid, named.name ? named.name : "",
+        ProfileThread thread = {builder->processes.all->len, named.tid, named.name ? named.name : "",
                                 calls.blocks, calls.bytes};
         process->calls += thread.calls;
         process->bytes += thread.bytes;
         g_array_append_val(builder->threads, thread);
     }
-}
-
-static int compare_sizes(const ProfileProcess *a, const ProfileProcess *b)
-{
-    return a->peak_rss_bytes != b->peak_rss_bytes ? COMPARE(a->peak_rss_bytes, b->peak_rss_bytes)
-                                                  : COMPARE(a->peak_bytes, b->peak_bytes);
-}
-
-/* Above 0 if the first process has the better claim to lead. */
-static int compare_claims(const Builder *builder, uint32_t first, uint32_t second)
-{
-    const Judge *judge = builder->options.judge;
-    void **judgements = builder->judgements->pdata;
-    int order = judge && !builder->options.is_led_by_largest
-                    ? judge->compare(judgements[first], judgements[second])
-                    : 0;
-    return order ? order : compare_sizes(process_at(builder, first), process_at(builder, second));
-}
-
-/* Finds what the newest process is first in. */
-static void rank_newest(Builder *builder)
-{
-    Profile *profile = &builder->profile;
-    uint32_t index = builder->processes->len - 1;
-    const ProfileProcess *process = process_at(builder, index);
-    if (compare_claims(builder, index, profile->lead) > 0)
-        profile->lead = index;
-    if (compare_sizes(process, process_at(builder, profile->largest)) > 0)
-        profile->largest = index;
-    if (builder->options.has_peaks_of_largest)
-        profile->peaking = profile->largest;
-    else if (process->peak_bytes > process_at(builder, profile->peaking)->peak_bytes)
-        profile->peaking = index;
-}
-
-/*
- * Takes a process that does not lead. It keeps its points, or the runner-up with the least claim loses them.
- */
-static void add_runner_up(Builder *builder, uint32_t index)
-{
-    if (builder->runner_up_count < MOST_RUNNERS_UP) {
-        builder->runners_up[builder->runner_up_count++] = index;
-        return;
-    }
-    uint32_t *least = &index;
-    for (uint32_t *kept = builder->runners_up; kept < builder->runners_up + MOST_RUNNERS_UP; kept++)
-        least = compare_claims(builder, *kept, *least) < 0 ? kept : least;
-    drop_rss_points(process_at(builder, *least));
-    *least = index;
-}
-
-/* Drops what a process no longer needs. */
-static void demote(Builder *builder, uint32_t index)
-{
-    const Profile *profile = &builder->profile;
-    if (index != profile->lead && !builder->options.keeps_runners_up)
-        drop_rss_points(process_at(builder, index));
-    if (index != profile->lead && index != profile->peaking && builder->context->cells == CELLS_NONE)
-        set_history(process_at(builder, index), NULL);
 }
 
 void builder_note_parent(const Pass *pass, const LogInfo *log, const LogProcess *process)
@@ -268,25 +151,7 @@ void builder_note_parent(const Pass *pass, const LogInfo *log, const LogProcess 
 
 void *const *builder_judgements(const Builder *builder)
 {
-    return builder->judgements->pdata;
-}
-
-/* Brings all histories to the buckets of the whole run so far, and lumps tracks if need be. */
-static void limit_cells(Builder *builder)
-{
-    TimeAxis axis = time_axis_from(builder->context->range.from.time_ns);
-    axis = time_axis_fit(axis, axis.origin_ns, builder->profile.end_ns, AXIS_BUCKETS);
-    double kept_share = (double)builder->most_cells / 2 / (double)builder->cell_count;
-    builder->cell_count = 0;
-    for (guint i = 0; i < builder->processes->len; i++) {
-        ProfileProcess *process = process_at(builder, i);
-        size_t most_cells = amount_scaled(process->history->cells->len, kept_share);
-        set_history(process, history_coarsen(process->history, axis.shift));
-        if (builder->context->cells == CELLS_OF_CHANGES && process->history->cells->len > most_cells)
-            set_history(process, history_lump(process->history, most_cells, NULL));
-        builder->cell_count += process->history->cells->len;
-    }
-    builder->most_cells = MAX(builder->most_cells, builder->cell_count * 3 / 2);
+    return builder->processes.judgements->pdata;
 }
 
 void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process)
@@ -298,42 +163,22 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
         g_hash_table_add(builder->phase_names, (void *)g_array_index(pass->phases, Phase, i).name);
     if (!pass->heap->is_counting)
         return;
-    if (builder->context->cells != CELLS_NONE && builder->cell_count > builder->most_cells)
-        limit_cells(builder);
     ProfileProcess described = describe_process(builder, pass, log, process);
     add_threads(builder, pass, &described);
     described.has_known_parent =
         fork_levels_find(builder->context->fork_levels, log, process, pass->offset_ns + process->start_ns,
                          &described.inherited_live_bytes);
     builder_note_parent(pass, log, process);
-    described.rss_points = rss_tracker_result(pass->rss);
-    described.phases = g_array_copy(pass->phases);
-    described.mapped_stacks = mapping_tracker_stacks(pass->mappings);
-    if (builder->options.judge)
-        g_ptr_array_add(builder->judgements,
-                        judge_process(builder->options.judge, pass, &described, builder->judged_rows));
-    uint32_t index = builder->processes->len;
-    uint32_t rivals[] = {profile->lead, profile->peaking, index};
-    ProfileProcess *added =
-        &g_array_index(g_array_append_val(builder->processes, described), ProfileProcess, index);
-    rank_newest(builder);
-    if (index == profile->lead || index == profile->peaking || builder->context->cells != CELLS_NONE) {
-        added->history = history_tracker_result(pass->history, pass->heap);
-        builder->cell_count += added->history->cells->len;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
-        demote(builder, rivals[i]);
-    if (builder->options.keeps_runners_up && index)
-        add_runner_up(builder, index == profile->lead ? rivals[0] : index);
+    uint32_t index = process_list_add(&builder->processes, pass, described);
+    ProfileProcess *added = process_list_at(&builder->processes, index);
     added->live_bytes -= figure_sums_add(&builder->sums, pass, &builder->hidden, added->first_thread,
-                                         index == profile->peaking);
+                                         index == builder->processes.peaking);
     figure_sums_add_wastes(&builder->sums, pass, &builder->hidden, added->scans.wastes);
     process_scans_trim(&added->scans);
     profile->lacks_call_facts |= !log->tells_call_facts;
     profile->is_cut_by_range |= added->is_cut_by_range;
     profile->is_watched |= pass->has_outside_reading;
     profile->start_ns = MIN(profile->start_ns, added->start_ns);
-    profile->end_ns = MAX(profile->end_ns, added->end_ns);
     profile->sample_interval_bytes = MAX(profile->sample_interval_bytes, log->summary.sample_interval_bytes);
 }
 
@@ -370,20 +215,19 @@ static void add_family(Builder *builder)
     Family *family = builder->gaps.family;
     builder->unfollowed = family_settle(family);
     cargo_children_remove(builder->unfollowed);
-    for (guint i = 0; i < builder->processes->len; i++)
-        family_complete(family, process_at(builder, i), profile->has_range);
+    for (guint i = 0; i < builder->processes.all->len; i++)
+        family_complete(family, process_list_at(&builder->processes, i), profile->has_range);
     /* A process that was killed may have grown after its last reading. */
-    for (guint i = 0; i < builder->processes->len; i++)
-        if (compare_sizes(process_at(builder, i), process_at(builder, profile->largest)) > 0)
-            profile->largest = i;
+    process_list_find_largest(&builder->processes);
 }
 
 static HolderTree *merge_holders(const Builder *builder)
 {
     HolderTree *merged = NULL;
-    for (guint i = 0; i < builder->processes->len; i++)
-        if (process_at(builder, i)->scans.holders)
-            holder_tree_merge(merged = merged ?: holder_tree_new(), process_at(builder, i)->scans.holders);
+    for (guint i = 0; i < builder->processes.all->len; i++)
+        if (process_list_at(&builder->processes, i)->scans.holders)
+            holder_tree_merge(merged = merged ?: holder_tree_new(),
+                              process_list_at(&builder->processes, i)->scans.holders);
     return merged;
 }
 
@@ -391,8 +235,8 @@ static void complete_warnings(Builder *builder)
 {
     GPtrArray *warnings = builder->gaps.warnings;
     g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < builder->processes->len; i++) {
-        const char *unseen = process_at(builder, i)->unseen_heap;
+    for (guint i = 0; i < builder->processes.all->len; i++) {
+        const char *unseen = process_list_at(&builder->processes, i)->unseen_heap;
         builder->profile.is_complete &= !unseen;
         if (unseen && !g_ptr_array_find(warnings, unseen, NULL))
             g_ptr_array_insert(warnings, 0, (void *)unseen);
@@ -414,19 +258,23 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     builder->gaps = gaps;
     if (!check_phase(builder, range->from.phase, error) || !check_phase(builder, range->to.phase, error))
         return NULL;
-    if (!builder->processes->len)
+    if (!builder->processes.all->len)
         return FAIL_NULL(error, BAD_INPUT,
                          "no process ran in that range: the recording ends at %.3f s; change --from or --to",
                          (double)builder->last_ns / 1e9);
     add_family(builder);
     const FigureSums *sums = &builder->sums;
+    profile->lead = builder->processes.lead;
+    profile->largest = builder->processes.largest;
+    profile->peaking = builder->processes.peaking;
+    profile->end_ns = builder->processes.end_ns;
     profile->totals = sums->totals;
     profile->waste = sums->waste;
     profile->holders = merge_holders(builder);
     profile->is_complete = gaps.is_complete;
     PUBLISH(profile, stacks, stack_count, sums->tables[SUMS_OF_STACKS]);
     PUBLISH(profile, suppressions, suppression_count, sums->suppressions);
-    PUBLISH(profile, processes, process_count, builder->processes);
+    PUBLISH(profile, processes, process_count, builder->processes.all);
     PUBLISH(profile, threads, thread_count, builder->threads);
     PUBLISH(profile, unfollowed, unfollowed_count, builder->unfollowed);
     profile->run = family_run_memory(gaps.family, profile);

@@ -2,19 +2,15 @@
 #pragma once
 
 #include "analyzer/load/family.h"
-#include "analyzer/load/judge.h"
+#include "analyzer/load/process_list.h"
 #include "analyzer/profile/view.h"
 
 typedef struct Builder Builder;
 
 typedef struct {
     const GArray *suppressions; /* may be NULL */
-    const Judge *judge;         /* without one, the largest process leads */
-    bool has_peaks_of_largest;  /* peaks are those of the highest RSS, as in a report with no verdict for each
-                                   process */
-    bool is_led_by_largest;     /* whatever the findings are */
-    bool has_some_processes;    /* the user chose them */
-    bool keeps_runners_up;      /* the processes that come nearest to leading keep their points too */
+    LeadOptions lead;
+    bool has_some_processes; /* the user chose them */
 } BuildOptions;
 
 /* Borrows the context, and what the options point to. */

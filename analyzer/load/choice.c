@@ -22,7 +22,7 @@ uint64_t choice_end_ns(const char *wanted, const LogSet *logs)
     uint64_t end_ns = 0;
     for (guint i = 0; i < logs->entries->len; i++) {
         const LogEntry *entry = &g_array_index(logs->entries, LogEntry, i);
-        g_autoptr(LogFile) file = log_file_open_at(entry->path, entry->file_offset, NULL);
+        g_autoptr(LogFile) file = log_file_open_to_read(entry->path, entry->file_offset, NULL);
         const LogInfo *info = file ? log_file_info(file) : NULL;
         for (guint j = 0; info && j < info->processes->len; j++) {
             const LogProcess *process = &g_array_index(info->processes, LogProcess, j);

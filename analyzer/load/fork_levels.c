@@ -42,7 +42,7 @@ static void add_step(GArray *steps, Step step)
 void fork_levels_note(ForkLevels *levels, const LogInfo *log, const LogProcess *process, uint64_t start_ns,
                       const GPtrArray *points)
 {
-    if (log->processes->len < 2 || !points->len)
+    if (log->processes->len < 2 || process->is_childless || !points->len)
         return;
     uint64_t inherited_bytes = 0;
     fork_levels_find(levels, log, process, start_ns, &inherited_bytes);

@@ -83,9 +83,10 @@ Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *
         .options = *options,
         .context = context,
         .builder =
-            builder_new(context, &(BuildOptions){options->suppressions, judge, options->has_peaks_of_largest,
-                                                 options->is_led_by_largest, options->process,
-                                                 options->keeps_runners_up}),
+            builder_new(context, &(BuildOptions){options->suppressions,
+                                                 {judge, options->has_peaks_of_largest,
+                                                  options->is_led_by_largest, options->keeps_runners_up},
+                                                 options->process}),
         .notes = log_notes_new(context->strings, logs),
         .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .run_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
@@ -120,6 +121,13 @@ static void note_failure(Loader *loader, GError *error)
         loader->first_failure = error;
 }
 
+static LogFile *open_file(const Loader *loader, const OpenLog *log, GError **error)
+{
+    const LoadOptions *options = &loader->options;
+    bool reads_all = !options->followed && !options->process && time_range_is_whole(&loader->context->range);
+    return (reads_all ? log_file_open_to_read : log_file_open_at)(log->path, log->file_offset, error);
+}
+
 static bool refresh_log(Loader *loader, OpenLog *log)
 {
     GError *error = NULL;
@@ -128,7 +136,7 @@ static bool refresh_log(Loader *loader, OpenLog *log)
     log->refreshed_us = g_get_monotonic_time();
     if (log->file)
         log_file_refresh(log->file);
-    else if (!(log->file = log_file_open_at(log->path, log->file_offset, &error)))
+    else if (!(log->file = open_file(loader, log, &error)))
         note_failure(loader, error);
     else
         loader->file_count++;

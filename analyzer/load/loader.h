@@ -26,7 +26,7 @@ typedef struct {
     CellKind cells;             /* of the histories */
     SelectionOptions selection; /* this and the next shape only the view and the cells */
     bool with_inclusive;
-    bool has_peaks_of_largest;       /* for these three, see BuildOptions */
+    bool has_peaks_of_largest;       /* see LeadOptions for this and the last two */
     bool is_live_only_while_running; /* what a process had when it ended is not live */
     bool is_led_by_largest;
     bool keeps_runners_up;

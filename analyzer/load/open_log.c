@@ -39,10 +39,11 @@ void open_log_free(void *data)
 
 void open_log_finish_process(OpenLog *log, GList *link)
 {
-    const LogProcess *process = open_log_process(log, ((const OpenProcess *)link->data)->index);
+    uint32_t index = ((const OpenProcess *)link->data)->index;
     log->finished = log->finished ?: g_hash_table_new(NULL, NULL);
-    g_hash_table_add(log->finished, GUINT_TO_POINTER(process->number));
+    g_hash_table_add(log->finished, GUINT_TO_POINTER(open_log_process(log, index)->number));
     open_process_free(link->data);
+    log_file_forget_process(log->file, index);
     g_queue_delete_link(&log->processes, link);
 }
 

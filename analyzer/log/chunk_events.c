@@ -28,19 +28,19 @@ static bool has_zeroed_event(const RawEvent *events, uint32_t count)
 bool chunk_events_read(const LogFile *file, const EventsPlace *place, ChunkScratch *scratch,
                        EventsHeader *start, RawEvent *events)
 {
-    const RawBuffer *raw = place->snapshot;
+    const RawBuffer *raw = place->has_snapshot ? place->snapshot : NULL;
     size_t size_bytes = place->event_count * sizeof(RawEvent);
     if (!raw && !(place->is_slot ? log_index_load_at : log_index_load)(file, place->offset, scratch->chunk))
         return false;
     raw = raw ? raw : (const RawBuffer *)(const void *)scratch->chunk->data;
-    if (raw->chunk.kind == CHUNK_PACKED_EVENTS && !place->snapshot) {
+    if (raw->chunk.kind == CHUNK_PACKED_EVENTS && !place->has_snapshot) {
         *start = raw->header;
         scratch->decoder = scratch->decoder ? scratch->decoder : decoder_new();
         return raw->header.event_count == place->event_count &&
                decoder_unpack(scratch->decoder, &raw->chunk, &raw->header, (const uint8_t *)raw->events,
                               events);
     }
-    if (!place->snapshot && sizeof *raw + size_bytes > scratch->chunk->len)
+    if (!place->has_snapshot && sizeof *raw + size_bytes > scratch->chunk->len)
         return false;
     *start = raw->header;
     memcpy(events, raw->events, size_bytes);

@@ -10,13 +10,6 @@ static void unhooked_clear(void *data)
     g_ptr_array_unref(unhooked->functions);
 }
 
-static void module_free(void *data)
-{
-    g_free(((Module *)data)->path);
-    g_free(((Module *)data)->build_id);
-    g_free(data);
-}
-
 static void image_clear(LogInfo *info)
 {
     g_strfreev(info->arguments);
@@ -34,7 +27,8 @@ void image_index_init(LogFile *file)
     info->allocator_version = g_strdup("");
     info->allocator_settings = g_new0(char *, 1);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
-    file->modules = g_hash_table_new_full(NULL, NULL, NULL, module_free);
+    file->modules = g_hash_table_new(NULL, NULL);
+    file->distinct_modules = module_table_new();
 }
 
 void image_index_clear(LogFile *file)
@@ -45,6 +39,7 @@ void image_index_clear(LogFile *file)
     g_free(info->executable_build_id);
     g_array_unref(info->unhooked);
     g_hash_table_unref(file->modules);
+    g_hash_table_unref(file->distinct_modules);
 }
 
 static char **take_strings(const char **cursor, const char *end, uint32_t most)
@@ -74,17 +69,19 @@ void image_index_add_image(LogFile *file, const ImagePayload *image, const char 
 
 void image_index_add_module(LogFile *file, const ModulePayload *payload, const char *end)
 {
-    const char *path = (const char *)(payload + 1);
-    GString *build_id = g_string_new("");
-    for (size_t i = 0; i < MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
-        g_string_append_printf(build_id, "%02x", payload->build_id[i]);
-    Module *module = g_new0(Module, 1);
-    module->path = payload_take_string(&path, end);
+    const char *cursor = (const char *)(payload + 1);
+    char build_id[2 * LOG_MAX_BUILD_ID_BYTES + 1] = "";
+    for (size_t i = 0; i < 2 * (size_t)MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
+        build_id[i] = "0123456789abcdef"[payload->build_id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    g_autofree char *path = payload_take_string(&cursor, end);
     /* The kernel's mark on a file that was unlinked. Only a build id can tell it from a replacement. */
-    if (build_id->len && g_str_has_suffix(module->path, " (deleted)"))
-        *strrchr(module->path, ' ') = '\0';
-    module->build_id = g_string_free(build_id, build_id->len == 0);
-    module->role = payload->role <= MODULE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY;
+    if (*build_id && g_str_has_suffix(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    Module named = {path, *build_id ? build_id : NULL,
+                    .role = payload->role <= MODULE_PROFILER ? (ModuleRole)payload->role : MODULE_LIBRARY};
+    Module *module = g_hash_table_lookup(file->distinct_modules, &named);
+    if (!module)
+        g_hash_table_add(file->distinct_modules, module = module_copy(&named));
     g_hash_table_insert(file->modules, GUINT_TO_POINTER(payload->id), module);
 }
 

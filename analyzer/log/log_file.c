@@ -282,13 +282,24 @@ void log_file_refresh(LogFile *file)
     file->refresh_count++;
 }
 
+void log_file_forget_process(LogFile *file, uint32_t process)
+{
+    ProcessIndex *index = g_ptr_array_index(file->process_indices, process);
+    g_clear_pointer(&index->streams_by_number, g_hash_table_unref);
+    g_ptr_array_set_size(index->streams, 0);
+    reading_index_clear(&index->readings);
+    index->readings = reading_index_make();
+}
+
 bool log_file_has_reached_end(const LogFile *file, uint32_t process)
 {
     const LogProcess *known = &g_array_index(file->info.processes, LogProcess, process);
     return known->end == LOG_END_EXIT && known->end_ns < file->horizon_ns;
 }
 
-static LogFile *open_once(const char *path, uint64_t file_offset, bool is_being_folded, GError **error)
+typedef enum { TO_ANY_END, TO_READ, TO_FOLD } Purpose;
+
+static LogFile *open_once(const char *path, uint64_t file_offset, Purpose purpose, GError **error)
 {
     LogHeader header;
     int fd = open_log(path, file_offset, &header, error);
@@ -297,10 +308,12 @@ static LogFile *open_once(const char *path, uint64_t file_offset, bool is_being_
     LogFile *file = g_new0(LogFile, 1);
     file->fd = fd;
     file->file_offset = file_offset;
-    file->is_being_folded = is_being_folded;
+    file->is_being_folded = purpose == TO_FOLD;
     file->scanned_offset = LOG_FIRST_CHUNK_OFFSET;
     file->info.path = g_strdup(path);
     file->info.summary = summary_of(&header, fd, file_offset);
+    file->defers_checks =
+        purpose == TO_READ && !file->info.summary.is_running && !file->info.summary.keep_bytes;
     log_index_init(file);
     log_file_refresh(file);
     return file;
@@ -309,7 +322,7 @@ static LogFile *open_once(const char *path, uint64_t file_offset, bool is_being_
 LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error)
 {
     for (int tries = 0; tries < OPENING_TRIES; tries++) {
-        LogFile *file = open_once(path, file_offset, false, error);
+        LogFile *file = open_once(path, file_offset, TO_ANY_END, error);
         if (!file || !file->is_outrun)
             return file;
         log_file_close(file);
@@ -321,9 +334,19 @@ LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error
         path);
 }
 
+/* A loss may come of a false header, which can also have misled the scan. */
+LogFile *log_file_open_to_read(const char *path, uint64_t file_offset, GError **error)
+{
+    LogFile *file = open_once(path, file_offset, TO_READ, error);
+    if (!file || !(file->is_outrun || (file->defers_checks && file->info.losses->len)))
+        return file;
+    log_file_close(file);
+    return log_file_open_at(path, file_offset, error);
+}
+
 LogFile *log_file_open_to_fold(const char *path)
 {
-    return open_once(path, 0, true, NULL);
+    return open_once(path, 0, TO_FOLD, NULL);
 }
 
 bool log_file_is_outrun(const LogFile *file)
@@ -348,7 +371,7 @@ void log_file_close(LogFile *file)
 
 GList *log_file_modules(const LogFile *file)
 {
-    return g_hash_table_get_values(file->modules);
+    return g_hash_table_get_keys(file->distinct_modules);
 }
 
 const LogInfo *log_file_info(const LogFile *file)

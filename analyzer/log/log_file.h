@@ -15,16 +15,25 @@ LogFile *log_file_open(const char *path, GError **error);
 bool log_file_peek_at(const char *path, uint64_t file_offset, LogSummary *summary, GError **error);
 LogFile *log_file_open_at(const char *path, uint64_t file_offset, GError **error);
 
+/*
+ * For a caller that will read all events, and will neither refresh nor copy the log. The packed events of a
+ * finished log are then left unread, and damage to them shows in `losses` only once a reader has come to it.
+ */
+LogFile *log_file_open_to_read(const char *path, uint64_t file_offset, GError **error);
+
 void log_file_close(LogFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFile, log_file_close)
 
 const LogInfo *log_file_info(const LogFile *file);
 
-/* The Modules that the log has named so far. The caller frees the list, but not its entries. */
+/* The distinct Modules that the log has named so far. The caller frees the list, but not its entries. */
 GList *log_file_modules(const LogFile *file);
 
 /* Indexes what a running process has written since; the file's readers then go on from where they were. */
 void log_file_refresh(LogFile *file);
+
+/* Frees what the index knows of a process's chunks. The process must have no reader, now or later. */
+void log_file_forget_process(LogFile *file, uint32_t process);
 
 /* Whether a process has ended, and its readers need no further refresh to get all of its events. */
 bool log_file_has_reached_end(const LogFile *file, uint32_t process);

@@ -11,7 +11,8 @@
 
 static void place_clear(void *data)
 {
-    g_free(((EventsPlace *)data)->snapshot);
+    if (((EventsPlace *)data)->has_snapshot)
+        g_free(((EventsPlace *)data)->snapshot);
 }
 
 static void stream_free(void *data)
@@ -24,7 +25,7 @@ static void process_index_free(void *data)
 {
     ProcessIndex *index = data;
     g_ptr_array_unref(index->streams);
-    g_hash_table_unref(index->streams_by_number);
+    g_clear_pointer(&index->streams_by_number, g_hash_table_unref);
     reading_index_clear(&index->readings);
     if (index->past)
         columns_clear(index->past);
@@ -60,6 +61,7 @@ void log_index_init(LogFile *file)
     file->processes_by_number = g_hash_table_new(NULL, NULL);
     file->processes_by_pid = g_hash_table_new(NULL, NULL);
     file->children_by_pid = g_hash_table_new(NULL, NULL);
+    file->forking_pids = g_hash_table_new(NULL, NULL);
 }
 
 void log_index_clear(LogFile *file)
@@ -84,6 +86,7 @@ void log_index_clear(LogFile *file)
     g_hash_table_unref(file->processes_by_number);
     g_hash_table_unref(file->processes_by_pid);
     g_hash_table_unref(file->children_by_pid);
+    g_hash_table_unref(file->forking_pids);
 }
 
 static uint32_t table_get(GHashTable *table, uint32_t key)
@@ -107,7 +110,6 @@ static uint32_t position_of(LogFile *file, const ChunkHeader *chunk)
     *index = (ProcessIndex){
         .number = chunk->process,
         .streams = g_ptr_array_new_with_free_func(stream_free),
-        .streams_by_number = g_hash_table_new(NULL, NULL),
         .readings = reading_index_make(),
     };
     g_array_append_val(file->info.processes, process);
@@ -133,6 +135,8 @@ static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPa
     process->parent_pid = payload->parent_pid;
     process->is_fork = payload->is_fork;
     process->is_silent = payload->is_fork == PROCESS_SILENT_FORK;
+    if (process->is_fork)
+        g_hash_table_add(file->forking_pids, GUINT_TO_POINTER(payload->parent_pid));
     uint32_t known = table_get(file->processes_by_pid, payload->pid);
     LogProcess *twin = known ? process_at(file, known - 1, 0) : NULL;
     if (twin && twin->end == LOG_END_NONE && twin->is_silent != process->is_silent)
@@ -210,14 +214,32 @@ static void add_scan(LogFile *file, const ChunkHeader *chunk, const void *payloa
         log_index_note_damage(file);
 }
 
+static StreamIndex *find_stream(const ProcessIndex *index, uint32_t number)
+{
+    if (index->streams_by_number)
+        return g_hash_table_lookup(index->streams_by_number, GUINT_TO_POINTER(number));
+    for (guint i = 0; i < index->streams->len; i++)
+        if (((StreamIndex *)index->streams->pdata[i])->number == number)
+            return index->streams->pdata[i];
+    return NULL;
+}
+
+/* Most processes have one stream, and a hash table for each would outweigh the rest of their index. */
 StreamIndex *process_index_stream(ProcessIndex *index, uint32_t number)
 {
-    StreamIndex *stream = g_hash_table_lookup(index->streams_by_number, GUINT_TO_POINTER(number));
-    if (!stream) {
-        stream = g_new(StreamIndex, 1);
-        *stream = (StreamIndex){number, index->streams->len, array_of(sizeof(EventsPlace), place_clear)};
-        g_ptr_array_add(index->streams, stream);
-        g_hash_table_insert(index->streams_by_number, GUINT_TO_POINTER(number), stream);
+    enum { FEW_STREAMS = 8 };
+    StreamIndex *stream = find_stream(index, number);
+    if (stream)
+        return stream;
+    stream = g_new(StreamIndex, 1);
+    *stream = (StreamIndex){number, index->streams->len, array_of(sizeof(EventsPlace), place_clear)};
+    g_ptr_array_add(index->streams, stream);
+    if (index->streams->len <= FEW_STREAMS)
+        return stream;
+    index->streams_by_number = index->streams_by_number ?: g_hash_table_new(NULL, NULL);
+    for (guint i = g_hash_table_size(index->streams_by_number); i < index->streams->len; i++) {
+        StreamIndex *listed = index->streams->pdata[i];
+        g_hash_table_insert(index->streams_by_number, GUINT_TO_POINTER(listed->number), listed);
     }
     return stream;
 }
@@ -229,7 +251,7 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
         log_index_note_damage(file);
     if (!header->event_count || header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
         chunk->stream >= LOG_MAX_STREAMS) {
-        g_free(place.snapshot);
+        place_clear(&place);
         return;
     }
     uint32_t position = position_of(file, chunk);
@@ -239,7 +261,7 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
     place.time_ns = chunk->time_ns;
     place.event_count = header->event_count;
     g_array_append_val(stream->places, place);
-    process_at(file, position, header->last_ns);
+    process_at(file, position, place.is_unchecked ? 0 : header->last_ns);
 }
 
 static void add_loss(LogFile *file, const char *text, const char *end)
@@ -316,10 +338,23 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         add_past(file, chunk, payload);
 }
 
+bool log_index_add_unchecked(LogFile *file, uint64_t offset, const ChunkHeader *chunk,
+                             const EventsHeader *header)
+{
+    /* The checked time of a chunk can make a process's start, or move its end. */
+    uint32_t known = table_get(file->processes_by_number, chunk->process);
+    if (!header->event_count || !known || process_at(file, known - 1, 0)->end != LOG_END_NONE)
+        return false;
+    add_events(file, chunk, header, (EventsPlace){.offset = offset, .is_unchecked = true});
+    return true;
+}
+
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot)
 {
-    add_events(file, &start->chunk, &start->header,
-               (EventsPlace){.offset = offset, .is_open = true, .is_slot = true, .snapshot = snapshot});
+    EventsPlace place = {.offset = offset, .is_open = true, .is_slot = true, .has_snapshot = snapshot};
+    if (snapshot)
+        place.snapshot = snapshot;
+    add_events(file, &start->chunk, &start->header, place);
 }
 
 void log_index_forget_open(LogFile *file)
@@ -343,16 +378,39 @@ static int compare_places(const void *one_data, const void *other_data)
     return COMPARE(one->first_event, other->first_event) ?: COMPARE(one->event_count, other->event_count);
 }
 
+/*
+ * A header that leads straight to the next chunk of its stream can do no harm before a reader checks it. The
+ * others are checked now. The last is always one of those, and tells how long the stream went on.
+ */
+static void check_loose_ends(LogFile *file, uint32_t position, const GArray *places, GByteArray *scratch)
+{
+    for (guint i = 0; i < places->len; i++) {
+        const EventsPlace *place = &g_array_index(places, EventsPlace, i);
+        bool leads_on = i + 1 < places->len && place->time_ns <= place[1].time_ns &&
+                        place->first_event + place->event_count == place[1].first_event;
+        if (!place->is_unchecked || leads_on)
+            continue;
+        if (log_index_load(file, place->offset, scratch))
+            process_at(file, position, ((const RawBuffer *)(const void *)scratch->data)->header.last_ns);
+        else
+            log_index_note_damage(file);
+    }
+}
+
 void log_index_settle(LogFile *file)
 {
+    g_autoptr(GByteArray) scratch = g_byte_array_new();
     for (uint32_t position = 0; position < file->process_indices->len; position++) {
         ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
         LogProcess *process = process_at(file, position, 0);
         reading_index_settle(&index->readings);
+        process->is_childless = !file->info.summary.is_running && process->end != LOG_END_NONE &&
+                                !g_hash_table_contains(file->forking_pids, GUINT_TO_POINTER(process->pid));
         process->event_count = 0;
         for (uint32_t i = 0; i < index->streams->len; i++) {
             GArray *places = ((StreamIndex *)g_ptr_array_index(index->streams, i))->places;
             g_array_sort(places, compare_places);
+            check_loose_ends(file, position, places, scratch);
             for (uint32_t at = 0; at < places->len; at++)
                 process->event_count += g_array_index(places, EventsPlace, at).event_count;
         }

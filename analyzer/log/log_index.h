@@ -11,13 +11,17 @@
 #include <string.h>
 
 typedef struct {
-    uint64_t offset;
+    union {
+        uint64_t offset;
+        RawBuffer *snapshot; /* of a slot whose thread may overwrite it at any moment; owned */
+    };
     uint64_t first_event;
     uint64_t time_ns;
     uint32_t event_count;
-    bool is_open;        /* it may grow, so a refresh lists it anew */
-    bool is_slot;        /* then the offset is a place in the file */
-    RawBuffer *snapshot; /* of a slot whose thread may overwrite it at any moment; owned */
+    bool is_open;      /* it may grow, so a refresh lists it anew */
+    bool is_slot;      /* then the offset is a place in the file */
+    bool is_unchecked; /* all of this is what its header says, and the checksum has not been compared */
+    bool has_snapshot;
 } EventsPlace;
 
 typedef struct {
@@ -27,9 +31,9 @@ typedef struct {
 } StreamIndex;
 
 typedef struct {
-    uint32_t number;    /* by which the log knows it */
-    GPtrArray *streams; /* StreamIndex, in order of discovery */
-    GHashTable *streams_by_number;
+    uint32_t number;               /* by which the log knows it */
+    GPtrArray *streams;            /* StreamIndex, in order of discovery */
+    GHashTable *streams_by_number; /* NULL while they are few */
     ReadingIndex readings;
     Columns *past; /* NULL unless a checkpoint has some of its events */
 } ProcessIndex;
@@ -66,7 +70,8 @@ typedef struct LogFile {
     uint64_t scanned_offset;
     GArray *unsettled; /* Stretch: open chunks, and room that was reserved but not yet written */
     ParkedChunks parked;
-    GArray *sealed; /* Stretch: each sound chunk of any kind, once */
+    bool defers_checks; /* see log_file_open_to_read() */
+    GArray *sealed;     /* Stretch: each sound chunk of any kind, once; empty if checks are deferred */
     uint32_t sealed_count;
     uint64_t open_buffer_count;
     bool has_unsaved_events;
@@ -83,7 +88,9 @@ typedef struct LogFile {
     GHashTable *processes_by_number; /* to the position in those, plus one */
     GHashTable *processes_by_pid;    /* likewise, the latest */
     GHashTable *children_by_pid;     /* to the position in info.children, plus one */
-    GHashTable *modules;             /* id to Module */
+    GHashTable *forking_pids;        /* a set */
+    GHashTable *modules;             /* id to one of the next */
+    GHashTable *distinct_modules;    /* a set; each fork gives new ids to the modules that it meets */
     uint32_t program_module;
 } LogFile;
 
@@ -92,6 +99,10 @@ void log_index_clear(LogFile *file);
 
 /* Indexes a chunk whose payload is sound. For events, the payload need only hold the EventsHeader. */
 void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload);
+
+/* Indexes packed events by their headers alone. Returns false if they must be checked first. */
+bool log_index_add_unchecked(LogFile *file, uint64_t offset, const ChunkHeader *chunk,
+                             const EventsHeader *header);
 
 /* Indexes a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot);

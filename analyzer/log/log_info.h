@@ -29,9 +29,10 @@ typedef struct {
     uint32_t number; /* by which the log's chunks know it */
     uint32_t pid;
     uint32_t parent_pid;
-    bool is_fork;     /* it started with a copy of its parent's heap, which its events do not describe */
-    bool is_silent;   /* a fork that made no call, which the companion has entered */
-    bool is_replaced; /* a silent one that went on to make calls, and has a later entry */
+    bool is_fork;      /* it started with a copy of its parent's heap, which its events do not describe */
+    bool is_silent;    /* a fork that made no call, which the companion has entered */
+    bool is_replaced;  /* a silent one that went on to make calls, and has a later entry */
+    bool is_childless; /* it has ended, and no fork of it is in the log or can still come */
     uint64_t start_ns;
     uint64_t end_ns;      /* of its end, or else of the last thing known of it */
     uint64_t folded_ns;   /* of its last event or reading that a checkpoint stands for; 0 if none does */

@@ -95,7 +95,9 @@ static void index_once(LogFile *file, uint64_t offset, const GByteArray *loaded)
     const ChunkHeader *chunk = (const ChunkHeader *)(const void *)loaded->data;
     if (!parked_chunks_note(&file->parked, &file->header, chunk))
         return;
-    g_array_append_val(file->sealed, ((Stretch){offset, offset + chunk_span_bytes(chunk->payload_bytes)}));
+    if (!file->defers_checks)
+        g_array_append_val(file->sealed,
+                           ((Stretch){offset, offset + chunk_span_bytes(chunk->payload_bytes)}));
     if (offset < file->copying_end_offset)
         log_index_keep_copy(file, offset, chunk);
     if (chunk->kind == CHUNK_BUNDLE)
@@ -114,14 +116,20 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
         chunk.payload_bytes > LOG_MAX_PAYLOAD_BYTES || chunk_span_bytes(chunk.payload_bytes) > end - offset)
         return 0;
     uint64_t span_bytes = chunk_span_bytes(chunk.payload_bytes);
+    EventsHeader header;
     if (chunk.magic == CHUNK_OPEN) {
-        EventsHeader header;
         note_unsettled(file, offset, offset + span_bytes);
         if (chunk.kind == CHUNK_RAW_EVENTS &&
             log_index_read(file, place + sizeof chunk, &header, sizeof header)) {
             file->open_buffer_count += raw_buffer_is_open(&chunk, &header);
             log_index_add(file, offset, &chunk, &header);
         }
+        return span_bytes;
+    }
+    if (file->defers_checks && chunk.kind == CHUNK_PACKED_EVENTS && chunk.payload_bytes >= sizeof header &&
+        log_index_read(file, place + sizeof chunk, &header, sizeof header) &&
+        log_index_add_unchecked(file, offset, &chunk, &header)) {
+        file->sealed_count++;
         return span_bytes;
     }
     /* A file full of false headers would otherwise be read once for each of them. */

@@ -129,7 +129,7 @@ static void give_facts(const MemoryReader *reader, uint64_t time_ns, MemoryReadi
 static void correct_outside(const MemoryReader *reader, const ReadingPlace *next_own, MemoryReading *reading)
 {
     reading->profiler_bytes =
-        reader->profiler_bytes || !next_own ? reader->profiler_bytes : next_own->profiler_bytes;
+        reader->profiler_bytes || !next_own ? reader->profiler_bytes : (uint64_t)next_own->profiler_bytes;
     reading->rss_bytes = amount_less(reading->rss_bytes, reading->profiler_bytes);
     uint64_t anonymous_bytes = amount_less(reading->anonymous_bytes, reader->profiler.anonymous_bytes);
     reading->anonymous_bytes =

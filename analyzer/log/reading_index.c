@@ -19,14 +19,15 @@ void reading_index_add(ReadingIndex *index, uint64_t offset, const ChunkHeader *
 {
     ReadingPlace place = {.offset = offset, .time_ns = chunk->time_ns};
     if (chunk->kind == CHUNK_DETAILS) {
-        index->details = place;
+        index->details_offset = offset;
+        index->details_ns = chunk->time_ns;
         return;
     }
     const ReadingPayload *reading = payload;
-    place.profiler_bytes = reading->profiler_bytes;
-    place.is_from_outside = reading->flags & READING_FROM_OUTSIDE;
-    if (!place.is_from_outside && index->details.time_ns == place.time_ns)
-        place.details_offset = index->details.offset;
+    place.profiler_bytes = reading->profiler_bytes & INT64_MAX;
+    place.is_from_outside = (reading->flags & READING_FROM_OUTSIDE) != 0;
+    if (!place.is_from_outside && index->details_ns == place.time_ns)
+        place.details_offset = index->details_offset;
     g_array_append_val(index->places, place);
 }
 

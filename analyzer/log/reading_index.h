@@ -9,14 +9,15 @@ typedef struct {
     uint64_t offset;
     uint64_t details_offset; /* of its CHUNK_DETAILS; 0 if it has none */
     uint64_t time_ns;
-    uint64_t profiler_bytes;
-    bool is_from_outside;
+    uint64_t profiler_bytes : 63;
+    uint64_t is_from_outside : 1;
 } ReadingPlace;
 
 typedef struct {
-    GArray *places;       /* ReadingPlace, by time once settled */
-    guint settled_count;  /* these keep their positions, since a reader may have passed them */
-    ReadingPlace details; /* the offset and time of the last CHUNK_DETAILS */
+    GArray *places;          /* ReadingPlace, by time once settled */
+    guint settled_count;     /* these keep their positions, since a reader may have passed them */
+    uint64_t details_offset; /* these two are of the last CHUNK_DETAILS */
+    uint64_t details_ns;
 } ReadingIndex;
 
 ReadingIndex reading_index_make(void);

@@ -52,14 +52,6 @@ static uint32_t index_insert(IdIndex *index, size_t at, uint32_t hash, uint32_t 
     return id;
 }
 
-static void module_free(void *data)
-{
-    Module *module = data;
-    g_free(module->path);
-    g_free(module->build_id);
-    g_free(module);
-}
-
 static inline StackId append_stack(StackTable *table, StackNode node)
 {
     if (G_UNLIKELY(table->arrays.stack_count == table->stack_capacity)) {
@@ -73,8 +65,8 @@ static inline StackId append_stack(StackTable *table, StackNode node)
 StackTable *stack_table_new(void)
 {
     StackTable *table = g_new0(StackTable, 1);
-    table->modules = g_ptr_array_new_with_free_func(module_free);
-    table->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    table->modules = g_ptr_array_new();
+    table->module_ids = module_table_new();
     table->arrays.frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     table->frame_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
     table->stack_index = (IdIndex){g_new0(uint64_t, FIRST_INDEX_SIZE), FIRST_INDEX_SIZE - 1, 0};
@@ -101,16 +93,12 @@ void stack_table_free(StackTable *table)
 
 ModuleId stack_table_add_module(StackTable *table, Module module)
 {
-    g_autofree char *key = g_strdup_printf("%d %d %s %s", module.role, module.is_beside_user_code,
-                                           module.build_id ? module.build_id : "", module.path);
     void *found = NULL;
-    if (g_hash_table_lookup_extended(table->module_ids, key, NULL, &found))
+    if (g_hash_table_lookup_extended(table->module_ids, &module, NULL, &found))
         return GPOINTER_TO_UINT(found);
-    module.path = g_strdup(module.path);
-    module.build_id = g_strdup(module.build_id);
     ModuleId id = table->modules->len;
-    g_ptr_array_add(table->modules, g_memdup2(&module, sizeof module));
-    g_hash_table_insert(table->module_ids, g_steal_pointer(&key), GUINT_TO_POINTER(id));
+    g_ptr_array_add(table->modules, module_copy(&module));
+    g_hash_table_insert(table->module_ids, table->modules->pdata[id], GUINT_TO_POINTER(id));
     return id;
 }
 

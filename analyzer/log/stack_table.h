@@ -4,22 +4,13 @@
  */
 #pragma once
 
-#include "preload/format/layout.h"
+#include "analyzer/log/module.h"
 
-#include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef uint32_t ModuleId;
 typedef uint32_t FrameId;
 typedef uint32_t StackId;
-
-typedef struct {
-    char *path;     /* as recorded; any bytes */
-    char *build_id; /* lower-case hex, or NULL */
-    ModuleRole role;
-    bool is_beside_user_code; /* in a process that runs code which the user built */
-} Module;
 
 /* Code outside every module, such as generated code. Its path is "". */
 #define MODULE_NONE ((ModuleId)0)

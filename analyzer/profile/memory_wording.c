@@ -56,9 +56,10 @@ char *memory_wording_copies(const Profile *profile)
     const ProfileProcess *parent = profile->processes;
     for (const ProfileProcess *process = parent; process < profile->processes + profile->process_count;
          process++)
-        parent = process->copies.bytes > parent->copies.bytes ? process : parent;
-    const ForkCopies *copies = &parent->copies;
-    if (!is_shown(copies->bytes, profile_largest(profile)->peak_rss_bytes))
+        if (process->copies && (!parent->copies || process->copies->bytes > parent->copies->bytes))
+            parent = process;
+    const ForkCopies *copies = parent->copies;
+    if (!copies || !is_shown(copies->bytes, profile_largest(profile)->peak_rss_bytes))
         return NULL;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "After pid %u forked, writes had %s%s of its pages copied by %s", parent->pid,

@@ -86,13 +86,13 @@ typedef struct {
     uint64_t peak_ns;
     uint64_t peak_rss_bytes;
     uint64_t profiler_bytes;
-    ForkCopies copies;
+    const ForkCopies *copies; /* NULL if none was seen */
     ProcessScans scans;
-    ReadingGap longest_gap;        /* of those across which RSS moved much; all 0 if there was none */
-    uint64_t inherited_live_bytes; /* what its ancestors had live at the fork */
-    const GArray *failed_lines;    /* FailedLine; NULL if no call failed */
-    LastFailure last_failure;
-    uint32_t first_thread; /* indexes the profile's threads */
+    ReadingGap longest_gap;          /* of those across which RSS moved much; all 0 if there was none */
+    uint64_t inherited_live_bytes;   /* what its ancestors had live at the fork */
+    const GArray *failed_lines;      /* FailedLine; NULL if no call failed */
+    const LastFailure *last_failure; /* for the rules; NULL afterwards, or if there was none */
+    uint32_t first_thread;           /* indexes the profile's threads */
     /* The lead has these, and its runners-up if they were asked for. Else they are NULL. */
     const History *history;      /* but the peaking process has one, and all do if cells were asked for */
     const GPtrArray *rss_points; /* RssPoint; maybe none */

@@ -61,7 +61,8 @@ SharedMappings *shared_mappings_table_add(SharedMappingsTable *table, const LogI
     mappings->parent = process->is_fork ? g_hash_table_lookup(table->latest, parent_key) : NULL;
     mappings->start_ns = offset_ns + process->start_ns;
     g_ptr_array_add(table->all, mappings);
-    g_hash_table_insert(table->latest, make_key(log, process->pid), mappings);
+    if (!process->is_childless)
+        g_hash_table_insert(table->latest, make_key(log, process->pid), mappings);
     return mappings;
 }
 

@@ -195,7 +195,7 @@ static void put_facts(JsonWriter *json, const RssPoint *point)
 
 void json_put_fork_copies(JsonWriter *json, const char *key, const Profile *profile, const ForkCopies *copies)
 {
-    if (!copies->bytes) {
+    if (!copies) {
         json_put_null(json, key);
         return;
     }

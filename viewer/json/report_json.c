@@ -163,7 +163,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
     json_put_count_if(json, "folded_until_ns", process->folded_ns, process->folded_ns);
     json_put_count_if(json, "scan_time_ns", process->scans.holders, process->scans.time_ns);
     json_put_flag(json, "scanned_at_exit", process->scans.has_exit_scan);
-    json_put_fork_copies(json, "copied_after_fork", profile, &process->copies);
+    json_put_fork_copies(json, "copied_after_fork", profile, process->copies);
     json_end(json);
 }
 

@@ -179,7 +179,9 @@ static void attached(ProfileProcess *process, Row *row G_GNUC_UNUSED)
 
 static void with_copies(ProfileProcess *process, Row *row G_GNUC_UNUSED)
 {
-    process->copies.bytes = rss_point_at(process->rss_points, STEPS)->rss_bytes;
+    static ForkCopies copies;
+    copies.bytes = rss_point_at(process->rss_points, STEPS)->rss_bytes;
+    process->copies = &copies;
 }
 
 static void with_failure(ProfileProcess *process, Row *row G_GNUC_UNUSED)
@@ -187,7 +189,9 @@ static void with_failure(ProfileProcess *process, Row *row G_GNUC_UNUSED)
     process->is_running = false;
     process->end = LOG_END_SIGNAL;
     process->end_code = SIGABRT;
-    process->last_failure = (LastFailure){.size_bytes = MIB, .time_ns = process->end_ns, .line = ROW};
+    static LastFailure failure;
+    failure = (LastFailure){.size_bytes = MIB, .time_ns = process->end_ns, .line = ROW};
+    process->last_failure = &failure;
 }
 
 static void churn(ProfileProcess *process, Row *row, double cpu_share)

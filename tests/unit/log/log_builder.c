@@ -84,13 +84,18 @@ void log_builder_reseal(uint8_t *bytes, size_t size_bytes)
     }
 }
 
-LogFile *log_builder_open(const uint8_t *bytes, size_t size_bytes, GError **error)
+LogFile *log_builder_open_by(LogOpener *opener, const uint8_t *bytes, size_t size_bytes, GError **error)
 {
     int fd = memfd_create("log", 0);
     if (fd < 0 || write(fd, bytes, size_bytes) != (ssize_t)size_bytes)
         g_error("cannot write a log to memory");
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    LogFile *file = log_file_open(path, error);
+    LogFile *file = opener(path, 0, error);
     close(fd);
     return file;
+}
+
+LogFile *log_builder_open(const uint8_t *bytes, size_t size_bytes, GError **error)
+{
+    return log_builder_open_by(log_file_open_to_read, bytes, size_bytes, error);
 }

@@ -25,3 +25,6 @@ void log_builder_reseal(uint8_t *bytes, size_t size_bytes);
 
 /* Opens the bytes as a log file that has no name on any disk. */
 LogFile *log_builder_open(const uint8_t *bytes, size_t size_bytes, GError **error);
+
+typedef LogFile *LogOpener(const char *path, uint64_t file_offset, GError **error);
+LogFile *log_builder_open_by(LogOpener *opener, const uint8_t *bytes, size_t size_bytes, GError **error);

@@ -76,11 +76,11 @@ static void reading_clear(Reading *reading)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-static Reading read_all(const uint8_t *bytes, size_t size_bytes)
+static Reading read_by(LogOpener *opener, const uint8_t *bytes, size_t size_bytes)
 {
     Reading reading = {.events = g_array_new(FALSE, FALSE, sizeof(Event))};
     g_autoptr(GError) error = NULL;
-    g_autoptr(LogFile) file = log_builder_open(bytes, size_bytes, &error);
+    g_autoptr(LogFile) file = log_builder_open_by(opener, bytes, size_bytes, &error);
     g_autoptr(StackTable) stacks = stack_table_new();
     if (!file) {
         reading.loss = g_strdup(error->message);
@@ -101,6 +101,11 @@ static Reading read_all(const uint8_t *bytes, size_t size_bytes)
     }
     reading.loss = info->losses->len ? g_strdup(info->losses->pdata[0]) : NULL;
     return reading;
+}
+
+static Reading read_all(const uint8_t *bytes, size_t size_bytes)
+{
+    return read_by(log_file_open_to_read, bytes, size_bytes);
 }
 
 static void threads_are_merged_by_time_and_share_their_stacks(void **state)
@@ -169,6 +174,45 @@ static void no_flipped_bit_loses_events_silently(void **state)
         assert_true(reading.loss || reading.events->len == TOTAL);
         if (at >= offsetof(LogHeader, page_bytes))
             assert_in_range(reading.events->len, TOTAL - BLOCKS, TOTAL);
+    }
+}
+
+static void packed_events_are_not_checked_before_they_are_read(void **state)
+{
+    Fixture *fixture = *state;
+    GByteArray *bytes = fixture->builder.bytes;
+    bytes->data[fixture->offsets[1][1] + 80] ^= 1;
+    g_autoptr(LogFile) checked = log_builder_open_by(log_file_open_at, bytes->data, bytes->len, NULL);
+    g_autoptr(LogFile) unchecked = log_builder_open_by(log_file_open_to_read, bytes->data, bytes->len, NULL);
+    assert_true(log_file_info(checked)->is_damaged);
+    assert_false(log_file_info(unchecked)->is_damaged);
+}
+
+static void assert_late_checks_give_the_same(const GByteArray *bytes)
+{
+    g_auto(Reading) early = read_by(log_file_open_at, bytes->data, bytes->len);
+    g_auto(Reading) late = read_by(log_file_open_to_read, bytes->data, bytes->len);
+    assert_non_null(early.loss);
+    assert_string_equal(late.loss, early.loss);
+    assert_int_equal(late.thread_count, early.thread_count);
+    assert_int_equal(late.unknown_stack_count, early.unknown_stack_count);
+    assert_int_equal(late.events->len, early.events->len);
+    for (guint i = 0; i < early.events->len; i++)
+        assert_int_equal(g_array_index(late.events, Event, i).address,
+                         g_array_index(early.events, Event, i).address);
+}
+
+static void a_false_header_costs_the_same_whenever_it_is_checked(void **state)
+{
+    Fixture *fixture = *state;
+    GByteArray *bytes = fixture->builder.bytes;
+    for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
+        for (size_t bit = 0; bit < sizeof(RawBuffer) * 8; bit++) {
+            uint8_t *byte = &bytes->data[fixture->offsets[1][chunk] + bit / 8];
+            *byte ^= (uint8_t)(1 << bit % 8);
+            assert_late_checks_give_the_same(bytes);
+            *byte ^= (uint8_t)(1 << bit % 8);
+        }
     }
 }
 
@@ -332,6 +376,8 @@ int main(void)
         WITH_LOG(a_last_chunk_that_became_zeros_is_missed),
         WITH_LOG(a_log_cut_anywhere_keeps_its_whole_chunks_and_says_so),
         WITH_LOG(no_flipped_bit_loses_events_silently),
+        WITH_LOG(packed_events_are_not_checked_before_they_are_read),
+        WITH_LOG(a_false_header_costs_the_same_whenever_it_is_checked),
         WITH_LOG(damage_behind_a_good_checksum_keeps_ids_in_range),
         WITH_LOG(an_unknown_kind_of_chunk_is_skipped),
         WITH_LOG(a_newer_format_is_refused_by_name),
