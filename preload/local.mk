@@ -104,6 +104,7 @@ libheapprof_so_SOURCES += preload/record/reading.c preload/record/reading.h
 libheapprof_so_SOURCES += preload/record/reading_details.c preload/record/reading_details.h
 libheapprof_so_SOURCES += preload/record/allocator_watch.c preload/record/allocator_watch.h
 libheapprof_so_SOURCES += preload/record/residency.c preload/record/residency.h
+libheapprof_so_SOURCES += preload/record/inner_blocks.c preload/record/inner_blocks.h
 libheapprof_so_SOURCES += preload/record/sampled_blocks.c preload/record/sampled_blocks.h
 libheapprof_so_SOURCES += preload/record/sampler.c preload/record/sampler.h
 libheapprof_so_SOURCES += preload/record/selection.c preload/record/selection.h

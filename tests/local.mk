@@ -39,6 +39,7 @@ UNIT_TESTS += tests/unit/profile/time_of_day_test
 UNIT_TESTS += tests/unit/rss/page_census_test
 UNIT_TESTS += tests/unit/rss/sampled_census_test
 UNIT_TESTS += tests/unit/rss/rss_tracker_test
+UNIT_TESTS += tests/unit/load/loans_test
 UNIT_TESTS += tests/unit/load/pass_test
 UNIT_TESTS += tests/unit/history/history_test
 UNIT_TESTS += tests/unit/base/proc_file_test

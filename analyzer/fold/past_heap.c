@@ -59,9 +59,8 @@ static int compare_blocks(const void *first, const void *second)
 {
     const PastBlock *one = first;
     const PastBlock *other = second;
-    if (one->owner != other->owner && !((one->address ^ other->address) & RAW_ADDRESS_REPORTED))
-        return COMPARE(one->owner, other->owner);
-    return COMPARE(one->address, other->address);
+    return COMPARE(one->depth, other->depth)
+               ?: COMPARE(one->owner, other->owner) ?: COMPARE(one->address, other->address);
 }
 
 void past_heap_list_blocks(Past *past, const Heap *heap, const GArray *owner_of_track)
@@ -77,7 +76,8 @@ void past_heap_list_blocks(Past *past, const Heap *heap, const GArray *owner_of_
                             turn << PAST_BLOCK_TURN_SHIFT | (is_recent ? PAST_BLOCK_RECENT : 0) |
                                 (block->is_grown ? PAST_BLOCK_GROWN : 0),
                             block->site,
-                            g_array_index(owner_of_track, uint32_t, block->site)};
+                            g_array_index(owner_of_track, uint32_t, block->site),
+                            heap->lenders ? lenders_depth_of(heap->lenders, block) : 0};
         g_array_append_val(past->blocks, listed);
     }
     if (past->blocks->len)

@@ -25,7 +25,7 @@ static Weight sampled_weight(uint64_t interval_bytes, uint64_t size_bytes, uint6
 
 ALWAYS_INLINE Weight whole_weight_of(const Heap *heap, const Block *block, bool is_plain)
 {
-    if (is_plain || G_LIKELY(!heap->sample_interval_bytes))
+    if (is_plain || G_LIKELY(!heap->sample_interval_bytes) || block->address & RAW_ADDRESS_LEVELS)
         return (Weight){1, block->size_bytes};
     uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->turn;
     return sampled_weight(heap->sample_interval_bytes, block->size_bytes, seed);
@@ -33,9 +33,7 @@ ALWAYS_INLINE Weight whole_weight_of(const Heap *heap, const Block *block, bool 
 
 ALWAYS_INLINE Weight weight_of(const Heap *heap, const Block *block, bool is_plain)
 {
-    const Lender *lender = !is_plain && heap->lenders
-                               ? lenders_find_own(heap->lenders, block->address, block->size_bytes)
-                               : NULL;
+    const Lender *lender = !is_plain && heap->lenders ? lenders_find_own(heap->lenders, block) : NULL;
     Weight weight = whole_weight_of(heap, block, is_plain);
     weight.bytes -= lender ? lender->lent_bytes : 0;
     return weight;
@@ -100,30 +98,30 @@ static void count_loan(HeapState *state, Loan loan)
     }
 }
 
-/* For a block that begins, or else has ended. What a sampled log leaves unsettled waits for the next. */
-static void change_loans(HeapState *state, const Block *block, bool is_lending)
+/* What this leaves unsettled waits for the next block. */
+static void settle_sampled_loans(HeapState *state)
 {
-    Heap *heap = &state->heap;
     Loan loan;
-    for (int i = 0;
-         heap->sampled_loans && i < LOANS_PER_BLOCK && sampled_loans_settle(heap->sampled_loans, &loan); i++)
+    for (int i = 0; i < LOANS_PER_BLOCK && sampled_loans_settle(state->heap.sampled_loans, &loan); i++)
         count_loan(state, loan);
-    Lender *lender =
-        heap->sampled_loans ? NULL : lenders_find_around(heap->lenders, block->address, block->size_bytes);
-    if (!lender || !live_blocks_find(&heap->blocks, lender->start))
+}
+
+/* In an exact log, takes bytes from the block around a reported one, or else gives them back. */
+static void change_loan(HeapState *state, const Block *block, uint64_t bytes, bool is_lending)
+{
+    Lender *lender = lenders_find_around(state->heap.lenders, block);
+    if (!lender || !live_blocks_find(&state->heap.blocks, lender->address))
         return;
     uint64_t whole_bytes = lender->end - lender->start;
-    uint64_t bytes =
-        MIN((uint64_t)block->size_bytes, is_lending ? whole_bytes - lender->lent_bytes : lender->lent_bytes);
+    bytes = MIN(bytes, is_lending ? whole_bytes - lender->lent_bytes : lender->lent_bytes);
     lender->lent_bytes += is_lending ? bytes : -bytes;
     lender->is_pool |= lender->lent_bytes >= whole_bytes / 2;
-    count_loan(state, (Loan){lender->start, bytes, is_lending});
+    count_loan(state, (Loan){lender->address, bytes, is_lending});
 }
 
 static LoanSample sample_of(const Heap *heap, const Block *block)
 {
-    return (LoanSample){block->address, block->size_bytes, whole_weight_of(heap, block, false).bytes,
-                        heap_block_line(heap, block)};
+    return (LoanSample){*block, whole_weight_of(heap, block, false).bytes, heap_block_line(heap, block)};
 }
 
 void heap_add_to_loans(Heap *heap, const Block *block)
@@ -131,17 +129,56 @@ void heap_add_to_loans(Heap *heap, const Block *block)
     if (heap->sampled_loans)
         sampled_loans_add(heap->sampled_loans, sample_of(heap, block));
     else
-        lenders_add(heap->lenders, block->address, block->size_bytes);
+        lenders_add(heap->lenders, block);
 }
 
-/* Once the block's own end is counted and told, so that the live bytes never pass what they were. */
-static void end_loans(HeapState *state, const Block *block)
+/* Before the block's own bytes are counted, so that the live bytes never pass what they will be. */
+static void begin_loans(HeapState *state, const Block *block)
 {
-    if (state->heap.sampled_loans)
+    heap_add_to_loans(&state->heap, block);
+    if (!state->heap.sampled_loans)
+        change_loan(state, block, block->size_bytes, true);
+    else if (block->address & RAW_ADDRESS_REPORTED)
+        settle_sampled_loans(state);
+}
+
+/*
+ * Once the block's own end is counted and told, so that the live bytes never pass what they were. Blocks that
+ * still live inside it now have their bytes from the one around it.
+ */
+static void end_loans(HeapState *state, const Block *block, Weight weight)
+{
+    if (state->heap.sampled_loans) {
         sampled_loans_remove(state->heap.sampled_loans, sample_of(&state->heap, block));
-    else
-        lenders_remove(state->heap.lenders, block->address, block->size_bytes);
-    change_loans(state, block, false);
+        settle_sampled_loans(state);
+    } else {
+        lenders_remove(state->heap.lenders, block);
+        change_loan(state, block, weight.bytes, false);
+    }
+}
+
+/* An exact log gives no levels. This finds that of the innermost reported block that starts at an address. */
+static uint64_t innermost_address(Heap *heap, uint64_t address)
+{
+    if (!(address & RAW_ADDRESS_REPORTED) || heap->sample_interval_bytes)
+        return address;
+    while ((address & RAW_ADDRESS_LEVELS) != RAW_ADDRESS_LEVELS &&
+           live_blocks_find(&heap->blocks, address + RAW_ADDRESS_LEVEL_STEP))
+        address += RAW_ADDRESS_LEVEL_STEP;
+    return address;
+}
+
+/* A pool's first block may start where its chunk does. One that is no smaller takes the other's place. */
+static uint64_t address_for_new(Heap *heap, uint64_t address, uint64_t size_bytes)
+{
+    if (!(address & RAW_ADDRESS_REPORTED) || heap->sample_interval_bytes)
+        return address;
+    address = innermost_address(heap, address);
+    const Block *there = live_blocks_find(&heap->blocks, address);
+    bool is_inside = there && there->size_bytes > size_bytes &&
+                     raw_block_can_lend(address, there->size_bytes) &&
+                     (address & RAW_ADDRESS_LEVELS) != RAW_ADDRESS_LEVELS;
+    return is_inside ? address + RAW_ADDRESS_LEVEL_STEP : address;
 }
 
 /* For a block whose free the log does not have. */
@@ -151,7 +188,7 @@ static __attribute__((noinline)) void end_overwritten_block(HeapState *state, co
     if (state->tells_every_change)
         add_change(state, BLOCK_ENDED, block, weight);
     if (state->heap.lenders)
-        end_loans(state, block);
+        end_loans(state, block, weight);
 }
 
 static void add_growth(HeapState *state, const Block *old, Block *block, bool is_realloc)
@@ -176,15 +213,15 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
     uint64_t size_bytes = MIN(event->size_bytes, BLOCK_FIELD_MAX(BLOCK_SIZE_BITS));
     uint32_t site_index = (site_number - 1) & BLOCK_FIELD_MAX(BLOCK_SITE_BITS);
     bool is_in_range = is_plain || heap->is_counting;
+    if (!is_plain && heap->lenders)
+        address = address_for_new(heap, address, size_bytes);
     Block *slot = live_blocks_claim(&heap->blocks, address);
     if (G_UNLIKELY(slot->is_used))
         end_overwritten_block(state, slot);
     uint32_t turn = ++thread->turn;
     block_fill(slot, address, turn, is_in_range, size_bytes, index, site_index, heap->tick);
     if (!is_plain && heap->lenders)
-        heap_add_to_loans(heap, slot);
-    if (!is_plain && heap->lenders && address & RAW_ADDRESS_REPORTED)
-        change_loans(state, slot, true);
+        begin_loans(state, slot);
     thread->recent[turn & TURN_MASK] = address;
     thread->last_site = site_number;
     thread->fresh_bytes = event->kind == RAW_ALLOCATE ? size_bytes : 0;
@@ -194,7 +231,7 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
             add_growth(state, &thread->released, slot, true);
     }
 
-    Weight weight = is_plain ? (Weight){1, size_bytes} : weight_of(heap, slot, false);
+    Weight weight = is_plain ? (Weight){1, size_bytes} : whole_weight_of(heap, slot, false);
     thread->last_blocks = weight.blocks;
     Site *site = heap_site(heap, site_index);
     tally_begin(&site->tally, heap->peak_number, weight, is_in_range);
@@ -210,7 +247,7 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
     if (!is_plain && state->tells_every_change)
         add_change(state, BLOCK_BEGAN, slot, weight)->alignment_shift = event->alignment_shift;
     if (!is_plain && heap->sampled_loans && !(address & RAW_ADDRESS_REPORTED))
-        change_loans(state, slot, true);
+        settle_sampled_loans(state);
     state->high_bytes = MAX(state->high_bytes, heap->live_bytes);
     if (heap->live_bytes >= heap->peak_bytes) {
         heap->peak_bytes = heap->live_bytes;
@@ -235,8 +272,11 @@ ALWAYS_INLINE bool release(HeapState *state, HeapThread *thread, uint32_t index,
                            bool is_plain)
 {
     Heap *heap = &state->heap;
+    uint64_t address = event->address & BLOCK_FIELD_MAX(BLOCK_ADDRESS_BITS);
+    if (!is_plain && heap->lenders)
+        address = innermost_address(heap, address);
     Block block;
-    if (!live_blocks_take(&heap->blocks, event->address & BLOCK_FIELD_MAX(BLOCK_ADDRESS_BITS), &block)) {
+    if (!live_blocks_take(&heap->blocks, address, &block)) {
         thread->last_site = 0;
         thread->fresh_bytes = 0;
         thread->released.is_used = false;
@@ -271,7 +311,7 @@ ALWAYS_INLINE bool release(HeapState *state, HeapThread *thread, uint32_t index,
         change->is_alarm = is_alarm;
     }
     if (!is_plain && heap->lenders)
-        end_loans(state, &block);
+        end_loans(state, &block, weight);
     return is_told && (is_alarm || state->change_count >= CHANGES_PER_UPDATE);
 }
 

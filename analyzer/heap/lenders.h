@@ -1,20 +1,21 @@
 /*
- * The allocator's blocks by address, so that a block reported through heapprof.h can be found inside one.
- * That one lends it the bytes, which then count once. Only a heap with reported blocks pays for this.
+ * The live blocks by address, so that a block reported through heapprof.h can be found inside another, be
+ * that the allocator's or a reported one. That one lends it the bytes, which then count once. Only a heap
+ * with reported blocks pays for this.
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analyzer/heap/live_blocks.h"
 
-enum { LEAST_LENDER_BYTES = 64 };
+#include <glib.h>
 
 typedef struct {
+    uint64_t address; /* as its Block has it */
     uint64_t start;
     uint64_t end;
     uint64_t lent_bytes;
-    bool is_pool; /* it has lent half of its bytes at once, so the rest is taken for free space */
+    uint8_t depth; /* see lenders_depth_of() */
+    bool is_pool;  /* it has lent half of its bytes at once, so the rest is taken for free space */
 } Lender;
 
 /* Bytes that the lender at an address has just lent, or got back. */
@@ -24,15 +25,22 @@ typedef struct {
     bool is_lending;
 } Loan;
 
-typedef GTree Lenders;
+typedef struct Lenders Lenders;
 
 Lenders *lenders_new(void);
 void lenders_free(Lenders *lenders);
 
-/* All three pass over a reported block, and over one that is too small. They then give NULL. */
-Lender *lenders_add(Lenders *lenders, uint64_t address, uint64_t size_bytes);
-void lenders_remove(Lenders *lenders, uint64_t address, uint64_t size_bytes);
-const Lender *lenders_find_own(Lenders *lenders, uint64_t address, uint64_t size_bytes);
+/* All three pass over a block that is too small, or too deep inside others. They then give NULL. */
+Lender *lenders_add(Lenders *lenders, const Block *block);
+void lenders_remove(Lenders *lenders, const Block *block);
+Lender *lenders_find_own(const Lenders *lenders, const Block *block);
 
-/* The one that holds all of a reported block. NULL if there is none, or if the block is not reported. */
-Lender *lenders_find_around(Lenders *lenders, uint64_t address, uint64_t size_bytes);
+/* The innermost that holds all of a reported block. NULL if there is none, or if the block is not reported.
+ */
+Lender *lenders_find_around(const Lenders *lenders, const Block *block);
+
+/* 0 for a block of the allocator's. That of a reported one is higher, and above those of all around it. */
+unsigned lenders_depth_of(const Lenders *lenders, const Block *block);
+
+/* Whether any block around a reported one is no pool, and so counts as in use from end to end. */
+bool lenders_cover(const Lenders *lenders, const Block *block);

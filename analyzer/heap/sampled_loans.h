@@ -1,7 +1,8 @@
 /*
- * Loans in a sampled log, where the block around a reported one is seldom known. Once a sampled block of one
+ * Loans in a sampled log, where the block around a reported one is seldom known. Once a recorded block of one
  * line is seen inside one of another, the two lines are a pool. What the pool's reported samples stand for is
- * then lent by its other samples, whichever have room.
+ * then lent by its other samples, whichever have room. The recorder sees to it that this is seen early; see
+ * RAW_ADDRESS_LEVELS.
  */
 #pragma once
 
@@ -10,8 +11,7 @@
 typedef struct SampledLoans SampledLoans;
 
 typedef struct {
-    uint64_t address;
-    uint64_t size_bytes;
+    Block block;
     uint64_t weight_bytes; /* that it stands for, loans included */
     uint32_t line;
 } LoanSample;
@@ -27,5 +27,5 @@ void sampled_loans_remove(SampledLoans *loans, LoanSample sample);
 /* Makes one more change that the last of those calls for, and returns false if there is none. */
 bool sampled_loans_settle(SampledLoans *loans, Loan *change);
 
-/* Whether a line's own blocks have lent half of their bytes at once, so the rest counts as free space. */
-bool sampled_loans_is_pool(const SampledLoans *loans, uint32_t line);
+/* Whether a line has only lenders, which have lent half of their bytes at once, so the rest is free space. */
+bool sampled_loans_is_pool(const SampledLoans *loans, uint32_t row);

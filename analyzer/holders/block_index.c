@@ -3,7 +3,6 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/large_array.h"
-#include "analyzer/heap/lenders.h"
 #include "preload/format/events.h"
 
 enum {
@@ -27,10 +26,11 @@ typedef struct IndexSpan {
     IndexCell *cells; /* NULL if it has few blocks */
 } IndexSpan;
 
+/* A block with a level is no sample by chance, so it must not be weighted as one. */
 static inline const Block *next_block(const LiveBlocks *live, BlockCursor *cursor, uint64_t first_tick)
 {
     const Block *block = live_blocks_next(live, cursor);
-    while (block && block->birth_tick < first_tick)
+    while (block && (block->birth_tick < first_tick || block->address & RAW_ADDRESS_LEVELS))
         block = live_blocks_next(live, cursor);
     return block;
 }

@@ -64,7 +64,8 @@ typedef struct {
     uint64_t age_ticks : 56;
     uint64_t flags : 8; /* as in PAST_BLOCK_FLAGS */
     uint32_t track;
-    uint32_t owner; /* the same for the blocks of one thread and tag */
+    uint32_t owner : 28; /* the same for the blocks of one thread and tag */
+    uint32_t depth : 4;  /* 0 unless it is reported; above those of the blocks around it */
 } PastBlock;
 
 /* As FreedPlace. */
@@ -80,6 +81,6 @@ typedef struct {
     GArray *tracks;    /* PastTrack */
     GArray *waypoints; /* Waypoint; there is at least one, and the last is at the last batch */
     GArray *facts;     /* PastFact */
-    GArray *blocks;    /* PastBlock; reported ones last, and those of an owner together */
+    GArray *blocks;    /* PastBlock; by depth, and those of an owner together */
     GArray *freed;     /* PastFreed */
 } Past;

@@ -141,7 +141,7 @@ void address_space_note_reported(AddressSpace *space, const Batch *batch)
 {
     Area known = {0};
     for (const Event *event = batch->events; event < batch->events + batch->event_count; event++) {
-        uint64_t address = event->address & ~RAW_ADDRESS_REPORTED;
+        uint64_t address = raw_plain_address(event->address);
         if (address != event->address && (event->kind == RAW_ALLOCATE || event->kind == RAW_REALLOCATE) &&
             (address < known.start || address + event->size_bytes > known.end))
             known = make_pool(space, address, event->size_bytes);

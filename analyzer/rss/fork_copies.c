@@ -96,7 +96,7 @@ static void count_old_pages(Count *count, const GArray *ages, const ForkComparis
 static void lay_block(Count *count, const Heap *heap, const Block *block)
 {
     const Allocator *allocator = heap_site(heap, block->site)->line->allocator;
-    uint64_t start = amount_less(block->address & ~RAW_ADDRESS_REPORTED, allocator->header_bytes);
+    uint64_t start = amount_less(raw_plain_address(block->address), allocator->header_bytes);
     uint64_t end = start + allocator_footprint_bytes(allocator, block->size_bytes);
     const Copied *all = &g_array_index(count->copied, Copied, 0);
     size_t low = FIRST_INDEX(count->copied->len, all[at].end > start);
@@ -144,7 +144,7 @@ void copy_counter_compare(CopyCounter *counter, const Heap *heap, const ForkComp
     /* A reported block that lies inside another is counted with that one, unless it is a sample. */
     for (const Block *block; copied->len && (block = live_blocks_next(&heap->blocks, &cursor));)
         if (!(block->address & RAW_ADDRESS_REPORTED) || heap->sampled_loans ||
-            (heap->lenders && !lenders_find_around(heap->lenders, block->address, block->size_bytes)))
+            (heap->lenders && !lenders_find_around(heap->lenders, block)))
             lay_block(&count, heap, block);
     if (count.bytes <= counter->most.bytes)
         return;

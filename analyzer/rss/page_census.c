@@ -82,16 +82,16 @@ typedef struct {
     bool is_covered; /* it lies inside a block that counts as a whole */
 } Loans;
 
-static Loans find_loans(Lenders *lenders, const Block *block)
+static Loans find_loans(const Lenders *lenders, const Block *block)
 {
-    const Lender *own = lenders_find_own(lenders, block->address, block->size_bytes);
-    const Lender *around = lenders_find_around(lenders, block->address, block->size_bytes);
-    return (Loans){own ? own->lent_bytes : 0, own && own->is_pool, around && !around->is_pool};
+    const Lender *own = lenders_find_own(lenders, block);
+    bool is_covered = lenders_cover(lenders, block);
+    return (Loans){own ? own->lent_bytes : 0, own && own->is_pool && !is_covered, is_covered};
 }
 
 static void lay_block(Count *count, const Block *block, uint32_t number)
 {
-    uint64_t address = block->address & ~RAW_ADDRESS_REPORTED;
+    uint64_t address = raw_plain_address(block->address);
     uint64_t size_bytes = block->size_bytes;
     Lenders *lenders = count->input->heap->lenders;
     Loans loans = G_UNLIKELY(lenders) ? find_loans(lenders, block) : (Loans){0};

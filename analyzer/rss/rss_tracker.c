@@ -140,7 +140,7 @@ static void note_end(RssTracker *tracker, const BlockChange *change)
     bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
     if (is_unmapped)
         return;
-    last_users_note(&tracker->users, block->address & ~RAW_ADDRESS_REPORTED, block->size_bytes,
+    last_users_note(&tracker->users, raw_plain_address(block->address), block->size_bytes,
                     (LastUser){block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)},
                     !is_brief);
     if (!change->is_realloc && block->size_bytes > tracker->largest_unmapped.bytes &&

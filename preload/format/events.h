@@ -54,6 +54,30 @@ enum {
 /* Set in the address of a block that the program reported through heapprof.h; it may lie inside another. */
 #define RAW_ADDRESS_REPORTED ((uint64_t)1 << 55)
 
+/*
+ * The two bits below that are a reported block's level, which is higher than that of any other that starts at
+ * the same address. Only a sampled log gives levels. A block that has one was not drawn by chance, and stands
+ * for itself alone: it was recorded because it seems to lie inside a sample.
+ */
+#define RAW_ADDRESS_LEVEL_STEP ((uint64_t)1 << 53)
+#define RAW_ADDRESS_LEVELS (3 * RAW_ADDRESS_LEVEL_STEP)
+
+/* Where all of a program's blocks are reported, looking inside the small ones too would take ten times as
+ * long. */
+enum { LEAST_LENDER_BYTES = 64, LEAST_REPORTED_LENDER_BYTES = 1024 };
+
+/* Whether reported blocks are looked for inside this one. */
+static inline bool raw_block_can_lend(uint64_t address, uint64_t size_bytes)
+{
+    return size_bytes >= (address & RAW_ADDRESS_REPORTED ? LEAST_REPORTED_LENDER_BYTES : LEAST_LENDER_BYTES);
+}
+
+/* Where a block lies in the process. */
+static inline uint64_t raw_plain_address(uint64_t address)
+{
+    return address & (RAW_ADDRESS_LEVEL_STEP - 1);
+}
+
 enum { RAW_STACK_ROOT, RAW_STACK_CUT, RAW_STACK_FIRST };
 
 /* Stands for all code outside the modules, and needs no definition. */

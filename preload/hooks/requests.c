@@ -1,7 +1,9 @@
 /* What a program tells us through heapprof.h. */
 #include "preload/api/heapprof.h"
 #include "preload/record/calls.h"
+#include "preload/record/inner_blocks.h"
 #include "preload/record/tags.h"
+#include "preload/sys/settings.h"
 
 #include <string.h>
 
@@ -12,9 +14,9 @@ _Static_assert((int)HEAPPROF_TAG_BYTES == (int)RAW_TAG_BYTES, "a saved tag must 
 /*
  * A pool's first block can have the address of the malloc block that holds the pool. A bit tells them apart.
  */
-static const void *marked(const void *block)
+static uintptr_t marked(const void *block)
 {
-    return (const void *)((uintptr_t)block | RAW_ADDRESS_REPORTED);
+    return (uintptr_t)block | RAW_ADDRESS_REPORTED;
 }
 
 static void note_once(ChunkKind kind, _Atomic uint32_t *noted_generation)
@@ -39,22 +41,31 @@ static void note_gain(RawKind kind, const void *block, size_t size, Registers ca
     static _Atomic uint32_t noted_generation;
     note_once(CHUNK_REPORTED, &noted_generation);
     failures_expect_small(); /* for the sake of last_result */
-    Lane *lane = is_seen_by_hook(block, size) || sampler_skips(size) ? NULL : enter_allocation(size);
+    if (is_seen_by_hook(block, size))
+        return;
+    uintptr_t name =
+        settings.sample_interval_bytes ? inner_blocks_name_new(marked(block), size) : marked(block);
+    Lane *lane = name != marked(block) ? LANE_ENTER(selection_enter_for_certain())
+                 : sampler_skips(size) ? NULL
+                                       : enter_allocation(size);
     if (!lane)
         return;
     lane->is_timing = false;
-    record_block(lane, kind, marked(block), PLAIN(size), caller);
+    record_block(lane, kind, (const void *)name, PLAIN(size), caller);
     lane_leave(lane);
 }
 
 static void note_loss(RawKind kind, const void *block)
 {
-    Lane *lane = sampled_blocks_exclude(block) ? NULL : enter_free(block);
+    if (sampled_blocks_exclude(block))
+        return;
+    uintptr_t name = settings.sample_interval_bytes ? inner_blocks_name_live(marked(block)) : marked(block);
+    Lane *lane = enter_free((const void *)name);
     if (!lane)
         return;
     lane->is_timing = false;
-    order_stamp(lane, (uintptr_t)block);
-    lane_append(lane, raw_head(kind, (uintptr_t)block), 0);
+    order_stamp(lane, name);
+    lane_append(lane, raw_head(kind, name), 0);
     lane_leave(lane);
 }
 
@@ -90,7 +101,7 @@ void heapprof_request(int request, const void *pointer, size_t size)
         note_gain(request == HEAPPROF_ALLOCATION ? RAW_ALLOCATE : RAW_REALLOCATE, pointer, size,
                   CALLER_REGISTERS);
     else if (request == HEAPPROF_FREE || request == HEAPPROF_RESIZE_START)
-        note_loss(request == HEAPPROF_FREE ? RAW_FREE : RAW_RELEASE, marked(pointer));
+        note_loss(request == HEAPPROF_FREE ? RAW_FREE : RAW_RELEASE, pointer);
     else if (request == HEAPPROF_PHASE)
         note_phase(pointer);
     else if (request == HEAPPROF_SAVE_TAG)

@@ -50,7 +50,7 @@ ALWAYS_INLINE void record_block(Lane *lane, RawKind kind, const void *block, Req
         linked_callers_note(lane, stack, caller.return_address, request.original);
     lane->last_block = block;
     if (UNLIKELY(lane->is_selective))
-        selection_track(lane, block);
+        selection_track(lane, block, request.size);
     order_stamp(lane, (uintptr_t)block);
     uint64_t head = raw_head(kind, (uintptr_t)block);
     if (request.alignment > RAW_PLAIN_ALIGNMENT_BYTES)
@@ -102,7 +102,7 @@ ALWAYS_INLINE void record_reallocation_end(Lane *lane, const void *old_block, co
         old_block = lane->keeps_old ? old_block : NULL;
         block = lane->keeps_new ? block : NULL;
         if (old_block && !is_freed)
-            selection_track(lane, old_block);
+            selection_track(lane, old_block, 0);
     }
     if (old_block && (block || is_freed))
         lane_append(lane, raw_head(block ? RAW_RELEASE : RAW_FREE, (uintptr_t)old_block), 0);

@@ -113,6 +113,18 @@ void sampled_blocks_add(const void *block)
     }
 }
 
+bool sampled_blocks_has(const void *block)
+{
+    for (size_t level = 0; level < TABLE_COUNT && tables[level]; level++) {
+        Bucket *bucket = bucket_of(block, level);
+        if (replace(bucket, block, block))
+            return true;
+        if (!bucket->spilled_count)
+            break;
+    }
+    return false;
+}
+
 bool sampled_blocks_take(const void *block)
 {
     if (sampled_blocks_exclude(block))

@@ -33,6 +33,7 @@ ALWAYS_INLINE bool sampled_blocks_exclude(const void *block)
 bool sampled_blocks_start(bool is_sampling);
 
 void sampled_blocks_add(const void *block);
+bool sampled_blocks_has(const void *block);
 
 /*
  * Removes a block and returns whether it may have been in the set. The reader ignores the free of a block

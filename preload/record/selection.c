@@ -2,6 +2,7 @@
 #include "preload/record/selection.h"
 
 #include "preload/record/allocator_watch.h"
+#include "preload/record/inner_blocks.h"
 #include "preload/record/lane_entry.h"
 #include "preload/record/memory_watch.h"
 #include "preload/record/sampled_blocks.h"
@@ -27,9 +28,13 @@ static bool is_sampled(size_t size)
     return is_chosen;
 }
 
-static bool keeps_new(size_t size)
+typedef enum { NEW_NONE, NEW_BY_CHANCE, NEW_FOR_CERTAIN } NewBlock;
+
+static bool keeps_new(NewBlock new_block, size_t size)
 {
-    return (!settings.sample_interval_bytes || is_sampled(size)) && !process.is_paused;
+    return new_block != NEW_NONE &&
+           (new_block == NEW_FOR_CERTAIN || !settings.sample_interval_bytes || is_sampled(size)) &&
+           !process.is_paused;
 }
 
 static bool keeps_old(const void *block)
@@ -48,7 +53,7 @@ static void mark_if_short_lived(Lane *lane, const void *block, uint64_t turn)
     }
 }
 
-static Lane *enter(const void *old_block, bool is_allocation, size_t size)
+static Lane *enter(const void *old_block, NewBlock new_block, size_t size)
 {
     bool is_recording = process_prepare();
     /* Calls that go unrecorded would run the countdown down until it wrapped. */
@@ -58,7 +63,7 @@ static Lane *enter(const void *old_block, bool is_allocation, size_t size)
         return NULL;
     uint64_t turn = sampler_turn();
     bool has_old = keeps_old(old_block);
-    bool has_new = is_allocation && keeps_new(size);
+    bool has_new = keeps_new(new_block, size);
     if (UNLIKELY(allocator_watch_is_on) && (has_old || has_new))
         allocator_watch_note_call(has_new - has_old);
     Lane *lane = has_old || has_new ? lane_enter_slowly() : NULL;
@@ -73,24 +78,30 @@ static Lane *enter(const void *old_block, bool is_allocation, size_t size)
 
 Lane *selection_enter_allocation(size_t size)
 {
-    return enter(NULL, true, size);
+    return enter(NULL, NEW_BY_CHANCE, size);
+}
+
+Lane *selection_enter_for_certain(void)
+{
+    return enter(NULL, NEW_FOR_CERTAIN, 0);
 }
 
 Lane *selection_enter_free(const void *block)
 {
-    return enter(block, false, 0);
+    return enter(block, NEW_NONE, 0);
 }
 
 Lane *selection_enter_reallocation(const void *old_block, size_t size)
 {
-    return enter(old_block, true, size);
+    return enter(old_block, NEW_BY_CHANCE, size);
 }
 
-void selection_track(Lane *lane, const void *block)
+void selection_track(Lane *lane, const void *block, size_t size)
 {
     if (!settings.sample_interval_bytes)
         return;
     sampled_blocks_add(block);
+    inner_blocks_expect((uintptr_t)block, size);
     uint64_t turn = sampler_turn();
     lane->recent_samples[turn % COUNT_OF(lane->recent_samples)] = (RecentSample){block, turn};
 }

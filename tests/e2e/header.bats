@@ -58,18 +58,40 @@ check_pool() {
     check_pool malloc
 }
 
+@test "a pool in another's reported blocks gets them too" {
+    check_pool arena
+    assert_equal "$(line_figure reporting_pool.c ARENA live_at_exit_bytes)" $((40 << 20))
+}
+
 @test "a sampled pool counts once, though few of its chunks are known" {
-    local bytes program
+    local bytes program source
     for bytes in 8192 1048576; do
         program=$(compile reporting_pool.c -I"$SOURCE_DIR/preload/api" -DCHUNK_BYTES=$bytes)
-        rm -rf "$LOGS"
-        HEAPPROF_SAMPLE=32K record "$program" malloc leak
-        assert_equal "$(report_query '.diagnosis | [.verdict, .findings[0].line]')" "[\"leak\",$(line_of reporting_pool.c OBJECT)]"
-        assert_equal "$(report_query '.totals.peak_bytes / 40960000 | . > 0.8 and . < 1.25')" true
+        for source in malloc arena; do
+            rm -rf "$LOGS"
+            HEAPPROF_SAMPLE=32K record "$program" $source leak
+            assert_equal "$(report_query '.lines | max_by(.live_at_exit_bytes).line')" "$(line_of reporting_pool.c OBJECT)"
+            assert_equal "$(report_query '.totals.peak_bytes / 40960000 | . > 0.8 and . < 1.25')" true
+        done
     done
-    rm -rf "$LOGS"
-    HEAPPROF_SAMPLE=32K record "$program" malloc drain
-    assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.live_bytes < 4e6]')" '["unknown",true]'
+    for source in malloc arena; do
+        rm -rf "$LOGS"
+        HEAPPROF_SAMPLE=32K record "$program" $source drain
+        assert_equal "$(report_query '.diagnosis | [.verdict, .moment.parts.live_bytes < 4e6]')" '["unknown",true]'
+    done
+}
+
+# Under one chunk in 500 is drawn, so a drawn block seldom lies in a drawn chunk.
+@test "the first samples of a pool's chunks lend their bytes, and outlive the blocks at their start" {
+    local program source
+    program=$(compile reporting_pool.c -I"$SOURCE_DIR/preload/api" -DCHUNK_BYTES=1024)
+    for source in malloc:CHUNK arena:ARENA; do
+        rm -rf "$LOGS"
+        HEAPPROF_SAMPLE=512K record "$program" "${source%:*}" drain
+        assert_equal "$(line_figure reporting_pool.c "/* ${source#*:}" live_at_exit_bytes)" "$(line_figure reporting_pool.c "/* ${source#*:}" bytes)"
+        # The two estimates differ, and the peak is the greater, but for a stray sample of other blocks.
+        assert_equal "$(report_query '.totals.peak_bytes <= ([.lines[].bytes] | max) + 2097152')" true
+    done
 }
 
 @test "a pool in static data gets them too" {

@@ -24,7 +24,10 @@ static char *take_chunk(void)
         return mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (strcmp(source, "malloc") == 0)
         return malloc(CHUNK_BYTES); /* CHUNK */
-    return reserve + (used_bytes += CHUNK_BYTES) - CHUNK_BYTES;
+    char *chunk = reserve + (used_bytes += CHUNK_BYTES) - CHUNK_BYTES;
+    if (strcmp(source, "arena") == 0)
+        heapprof_note_allocation(chunk, CHUNK_BYTES); /* ARENA */
+    return chunk;
 }
 
 static void work(int step)

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t thread_count;
     int new_thread_odds;
     uint64_t sizes[PLACES]; /* 0 where no block lies */
+    bool has_pools;
     uint32_t last_place;
     bool is_mapped[MAPPINGS];
 } Program;
@@ -60,14 +61,24 @@ static void flush(Program *program, uint32_t stream)
     g_array_set_size(writer->events, 0);
 }
 
+static uint32_t add_stack(const Program *program, Writer *writer, uint32_t frame)
+{
+    put(writer, RAW_FRAME, (uint64_t)frame * 0x100, (uint64_t)1 << 32 | frame);
+    put(writer, RAW_NODE, frame, below(program, writer->next_stack));
+    return writer->next_stack++;
+}
+
 static uint32_t choose_stack(const Program *program, Writer *writer)
 {
     if (writer->next_stack > RAW_STACK_FIRST && below(program, 30))
         return RAW_STACK_FIRST + below(program, writer->next_stack - RAW_STACK_FIRST);
-    uint32_t frame = 1 + below(program, FRAMES);
-    put(writer, RAW_FRAME, (uint64_t)frame * 0x100, (uint64_t)1 << 32 | frame);
-    put(writer, RAW_NODE, frame, below(program, writer->next_stack));
-    return writer->next_stack++;
+    return add_stack(program, writer, 1 + below(program, FRAMES));
+}
+
+/* A large block holds a reported one, and that another, all at one address. */
+static uint32_t count_inner_blocks(const Program *program, uint32_t place)
+{
+    return program->has_pools && program->sizes[place] > 10000 ? 2 : 0;
 }
 
 static uint64_t address_of(uint32_t place)
@@ -83,6 +94,9 @@ static void allocate(Program *program, Writer *writer, RawKind kind, uint32_t pl
         put(writer, RAW_RECORD, RECORD_ALIGNMENT, 4);
     put(writer, kind, address_of(place), raw_block_body(stack, program->sizes[place]));
     program->last_place = place;
+    for (uint32_t i = 1; i <= count_inner_blocks(program, place); i++)
+        put(writer, RAW_ALLOCATE, address_of(place) | RAW_ADDRESS_REPORTED,
+            raw_block_body(add_stack(program, writer, FRAMES + i), program->sizes[place] >> i));
 }
 
 static void change_block(Program *program, Writer *writer)
@@ -94,6 +108,8 @@ static void change_block(Program *program, Writer *writer)
         return;
     }
     bool moves = !program->sizes[other] && !below(program, 4);
+    for (uint32_t i = 0; i < count_inner_blocks(program, place); i++)
+        put(writer, RAW_FREE, address_of(place) | RAW_ADDRESS_REPORTED, 0);
     if (!below(program, 5))
         put_record(writer, RECORD_SHORT_LIVED, "", 0);
     put(writer, moves ? RAW_RELEASE : RAW_FREE, address_of(place), 0);
@@ -170,7 +186,7 @@ static void take_turn(Program *program, uint32_t stream)
 LogBuilder random_log_make(uint32_t seed)
 {
     Program program = {log_builder_start(), g_rand_new_with_seed(seed),
-                       .new_thread_odds = seed % 4 == 1 ? 2 : 50};
+                       .new_thread_odds = seed % 4 == 1 ? 2 : 50, .has_pools = seed % 6 == 2};
     uint32_t stream_count = 1 + below(&program, MOST_STREAMS);
     for (uint32_t i = 0; i < stream_count; i++)
         program.writers[i] = (Writer){g_array_new(FALSE, FALSE, sizeof(RawEvent)),
