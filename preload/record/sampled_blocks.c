@@ -6,14 +6,13 @@
 
 #include <sys/mman.h>
 
-/*
- * The small filter fits a core's first cache, and serves until an eighth of it is taken. It is the start of
- * the large one, and both are kept up, so a change of the mask alone goes from one to the other.
- */
-enum { SMALL_FILTER_SIZE = 1 << 15, LARGE_FILTER_SIZE = 1 << 21, MANY_BLOCKS = SMALL_FILTER_SIZE / 8 };
+enum { FILTER_SIZE = 1 << 21 };
 
-/* A full bucket spills into the next table, which has four times the buckets. All hold 20 million blocks. */
-enum { FIRST_TABLE_BITS = 14, TABLE_COUNT = 4, BUCKET_SIZE = 15 };
+/*
+ * A full bucket spills into the next table, which has four times the buckets. All hold 20 million blocks. The
+ * first is small, because each page that a sample is the first to touch costs far more than the sample.
+ */
+enum { FIRST_TABLE_BITS = 8, TABLE_COUNT = 7, BUCKET_SIZE = 15 };
 
 typedef struct {
     const void *_Atomic blocks[BUCKET_SIZE];
@@ -23,7 +22,6 @@ typedef struct {
 static _Atomic uint8_t never_zero = 1;
 static _Atomic uint8_t *counts;
 static Bucket *_Atomic tables[TABLE_COUNT];
-static _Atomic size_t block_count;
 
 BlockFilter block_filter = {&never_zero, 0};
 
@@ -48,21 +46,20 @@ bool sampled_blocks_start(bool is_sampling)
     /* Other threads may be reading the filter, so the mask never covers more than its counts. */
     block_filter.mask = 0;
     COMPILER_BARRIER();
-    block_count = 0;
     for (size_t level = 0; level < TABLE_COUNT && tables[level]; level++)
         KERNEL(SYS_madvise, tables[level], sizeof(Bucket) << table_bits(level), MADV_DONTNEED);
     if (counts) {
-        KERNEL(SYS_madvise, counts, LARGE_FILTER_SIZE, MADV_DONTNEED);
+        KERNEL(SYS_madvise, counts, FILTER_SIZE, MADV_DONTNEED);
         counts[0] = !is_sampling;
     }
     if (!is_sampling)
         return true;
-    counts = counts ? counts : pages_map(LARGE_FILTER_SIZE);
+    counts = counts ? counts : pages_map(FILTER_SIZE);
     if (!counts || !make_table(0))
         return false;
     block_filter.counts = counts;
     atomic_thread_fence(memory_order_seq_cst);
-    block_filter.mask = SMALL_FILTER_SIZE - 1;
+    block_filter.mask = FILTER_SIZE - 1;
     return true;
 }
 
@@ -72,23 +69,12 @@ static Bucket *bucket_of(const void *block, size_t level)
 }
 
 /* A count that has reached its limit stays there. That costs its blocks a look into the set, and no more. */
-static void change_count(size_t index, int change)
-{
-    uint8_t value = counts[index];
-    while (value < UINT8_MAX &&
-           !atomic_compare_exchange_weak(&counts[index], &value, (uint8_t)(value + change)))
-        continue;
-}
-
 static void change_filter(const void *block, int change)
 {
-    size_t index = sampled_blocks_index(block, LARGE_FILTER_SIZE - 1);
-    change_count(index % SMALL_FILTER_SIZE, change);
-    if (index >= SMALL_FILTER_SIZE)
-        change_count(index, change);
-    size_t count = atomic_fetch_add(&block_count, (size_t)change) + (size_t)change;
-    if (count == MANY_BLOCKS || count == MANY_BLOCKS / 2)
-        block_filter.mask = count == MANY_BLOCKS ? LARGE_FILTER_SIZE - 1 : SMALL_FILTER_SIZE - 1;
+    _Atomic uint8_t *count = &counts[sampled_blocks_index(block, FILTER_SIZE - 1)];
+    uint8_t value = *count;
+    while (value < UINT8_MAX && !atomic_compare_exchange_weak(count, &value, (uint8_t)(value + change)))
+        continue;
 }
 
 static bool replace(Bucket *bucket, const void *old, const void *new)

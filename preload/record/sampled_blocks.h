@@ -18,9 +18,15 @@ typedef struct {
 
 extern INTERNAL BlockFilter block_filter;
 
+/*
+ * Neighbours share a count. Samples lie so far apart that few blocks have one for a neighbour, and the counts
+ * that the program's frees read then take next to none of its cache.
+ */
+enum { BLOCK_FILTER_SHIFT = 8 };
+
 ALWAYS_INLINE size_t sampled_blocks_index(const void *block, uintptr_t mask)
 {
-    return (uintptr_t)block >> 4 & mask;
+    return (uintptr_t)block >> BLOCK_FILTER_SHIFT & mask;
 }
 
 ALWAYS_INLINE bool sampled_blocks_exclude(const void *block)
