@@ -10,6 +10,8 @@
 /* A block is short-lived if it is freed within this many allocations. */
 enum { SAMPLER_SHORT_LIVED_CALLS = 16 };
 
+enum { SAMPLER_MOST_ALLOWANCE = 64 << 10 };
+
 /* The bytes that this thread may allocate before it must call sampler_chooses(); always 0 in an exact run. */
 extern INTERNAL THREAD_LOCAL uint64_t sampler_allowance;
 
@@ -34,10 +36,12 @@ ALWAYS_INLINE bool sampler_skips(size_t size)
 /* Decides on an allocation that was not skipped. A new `generation` reseeds the thread's random numbers. */
 bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid);
 
-/*
- * Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
+/* Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
  */
-uint64_t sampler_turn(void);
+extern INTERNAL THREAD_LOCAL uint64_t sampler_turn;
 
 /* Changes whenever an allocation of this thread had its chance to be sampled. */
-uint64_t sampler_progress(void);
+ALWAYS_INLINE uint64_t sampler_progress(void)
+{
+    return sampler_turn * SAMPLER_MOST_ALLOWANCE + sampler_allowance;
+}

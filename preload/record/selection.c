@@ -61,7 +61,7 @@ static Lane *enter(const void *old_block, NewBlock new_block, size_t size)
         thread_lane->countdown = -1;
     if (!is_recording)
         return NULL;
-    uint64_t turn = sampler_turn();
+    uint64_t turn = sampler_turn;
     bool has_old = keeps_old(old_block);
     bool has_new = keeps_new(new_block, size);
     if (UNLIKELY(allocator_watch_is_on) && (has_old || has_new))
@@ -102,6 +102,6 @@ void selection_track(Lane *lane, const void *block, size_t size)
         return;
     sampled_blocks_add(block);
     inner_blocks_expect((uintptr_t)block, size);
-    uint64_t turn = sampler_turn();
+    uint64_t turn = sampler_turn;
     lane->recent_samples[turn % COUNT_OF(lane->recent_samples)] = (RecentSample){block, turn};
 }
