@@ -3,8 +3,9 @@
 preloadexecdir = $(libdir)
 preloadexec_PROGRAMS = libheapprof.so
 # Calls from signal handlers are told from our own only if the hooks make tail calls, which -O1 would not.
+# Its assembly names variables, which optimising at link time would rename.
 libheapprof_so_CFLAGS = $(BASE_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables \
-	-fno-builtin-malloc -fno-builtin-free -U_FORTIFY_SOURCE -foptimize-sibling-calls
+	-fno-builtin-malloc -fno-builtin-free -U_FORTIFY_SOURCE -foptimize-sibling-calls -fno-lto
 # Binding at load keeps the loader out of the hooks, and nothing of zstd is exported.
 libheapprof_so_LDFLAGS = -shared -Wl,-soname,libheapprof.so -Wl,-z,now,-z,nodelete,-z,defs \
 	-Wl,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections
@@ -44,6 +45,7 @@ libheapprof_so_SOURCES += preload/format/varint.h
 libheapprof_so_SOURCES += preload/format/writers.h
 
 libheapprof_so_SOURCES += preload/hooks/attach.c
+libheapprof_so_SOURCES += preload/hooks/bypass.c preload/hooks/bypass.h
 libheapprof_so_SOURCES += preload/hooks/early_binding.c
 libheapprof_so_SOURCES += preload/hooks/entry_hooks.h
 libheapprof_so_SOURCES += preload/hooks/exec.c preload/hooks/exec.h

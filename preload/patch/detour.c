@@ -11,9 +11,11 @@
 
 enum { FUNCTION_ALIGNMENT = 16, LOWEST_ADDRESS = 1 << 16, FARTHEST_BYTES = 3 << 29 };
 
+/* At most two short branches grow, and then comes one instruction of any length. */
+enum { TRAMPOLINE_MAX_BYTES = 56 };
+
 typedef struct {
-    uint8_t stub[16];
-    uint8_t trampoline[56]; /* at most two short branches grow, and then one instruction of any length */
+    _Alignas(32) uint8_t code[BYPASS_HOOK_DISTANCE + BYPASS_MAX_BYTES + TRAMPOLINE_MAX_BYTES];
     void *original;
     void *hook;
     uintptr_t return_address; /* of a moved call */
@@ -49,6 +51,7 @@ static void emit_relative(Emitter *emitter, const char *opcode, uintptr_t target
 #define JUMP_BY_SLOT "\xff\x25"
 #define PUSH_SLOT "\xff\x35"
 #define LOAD_XMM0 "\xf3\x0f\x7e\x05"
+#define SET_R11 "\x49\xbb"
 
 /* A moved call returns into the function itself, where unwinders know their way. */
 static bool move_instruction(Emitter *emitter, Slot *slot, const uint8_t *code, const Instruction *moved)
@@ -90,10 +93,27 @@ static bool has_room(AddressRange code)
     return code.size_bytes && limit - code.start >= CODE_PATCH_BYTES;
 }
 
+/* Returns where the function's calls are to go. */
+static const uint8_t *emit_stub_and_bypass(Emitter *emitter, Slot *slot, Bypass bypass)
+{
+    emit_relative(emitter, LOAD_XMM0, (uintptr_t)&slot->original);
+    emit_relative(emitter, JUMP_BY_SLOT, (uintptr_t)&slot->hook);
+    if (!bypass.code || bypass.size_bytes > BYPASS_MAX_BYTES)
+        return slot->code;
+    const uint8_t *entry = emitter->at;
+    emit(emitter, SET_R11, strlen(SET_R11));
+    emit(emitter, (const void *)&bypass.code, sizeof bypass.code);
+    emit(emitter, bypass.code, bypass.size_bytes);
+    return entry;
+}
+
 static bool fill_slot(const Detour *detour, Slot *slot, CodePatch *patch)
 {
     const uint8_t *code = (const uint8_t *)detour->code.start;
-    Emitter emitter = {slot->trampoline, false};
+    Emitter emitter = {slot->code, false};
+    const uint8_t *entry = emit_stub_and_bypass(&emitter, slot, detour->bypass);
+    slot->original = emitter.at;
+    slot->hook = detour->hook;
     size_t moved_bytes = 0;
     for (Instruction next; moved_bytes < CODE_PATCH_BYTES && moved_bytes < detour->code.size_bytes;
          moved_bytes += next.size_bytes)
@@ -101,14 +121,9 @@ static bool fill_slot(const Detour *detour, Slot *slot, CodePatch *patch)
             !move_instruction(&emitter, slot, code + moved_bytes, &next))
             return false;
     emit_relative(&emitter, JUMP, detour->code.start + moved_bytes);
-    slot->original = slot->trampoline;
-    slot->hook = detour->hook;
-    emitter.at = slot->stub;
-    emit_relative(&emitter, LOAD_XMM0, (uintptr_t)&slot->original);
-    emit_relative(&emitter, JUMP_BY_SLOT, (uintptr_t)&slot->hook);
     *patch = (CodePatch){.address = detour->code.start, .after = {(uint8_t)*JUMP}};
     memcpy(patch->before, code, CODE_PATCH_BYTES);
-    store_distance(&emitter, patch->after + 1, patch->address + CODE_PATCH_BYTES, (uintptr_t)slot->stub);
+    store_distance(&emitter, patch->after + 1, patch->address + CODE_PATCH_BYTES, (uintptr_t)entry);
     return !emitter.is_out_of_reach;
 }
 

@@ -2,8 +2,9 @@
  * Sends all calls of a function to a hook, by a jump that is written over its first instructions. Those are
  * moved to a trampoline, through which the hook calls the function.
  *
- *   function:    jump to the stub        stub:        load the trampoline's address, jump to the hook
- *                the rest                trampoline:  the moved instructions, jump to the rest
+ *   function:    jump to the bypass      stub:        load the trampoline's address, jump to the hook
+ *                the rest                bypass:      jump to the stub, unless the hook is not needed
+ *                                        trampoline:  the moved instructions, jump to the rest
  */
 #pragma once
 
@@ -35,10 +36,23 @@ ALWAYS_INLINE void *original_function(Original original)
         .function;
 }
 
+/*
+ * Code that is copied in front of the trampoline. It runs off its end to call the function unseen, or jumps
+ * BYPASS_HOOK_DISTANCE bytes before its start to reach the hook. It finds the address of its original in r11,
+ * and may change only that, r10, rax and the flags. Without one, every call reaches the hook.
+ */
+typedef struct {
+    const uint8_t *code;
+    size_t size_bytes;
+} Bypass;
+
+enum { BYPASS_HOOK_DISTANCE = 24, BYPASS_MAX_BYTES = 54 };
+
 typedef struct {
     AddressRange code;
     void *hook; /* NULL for code that is only searched for jumps, such as a function's cold part */
     const char *name;
+    Bypass bypass;
 } Detour;
 
 /* The stubs and trampolines of one allocator, and the jumps that lead to them. All zero is an empty one. */

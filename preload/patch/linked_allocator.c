@@ -203,7 +203,8 @@ static bool add_detour(LinkedCode *code, const Candidate *candidate)
             return false;
     }
     code->detours[code->detour_count++] =
-        (Detour){symbol->extent, candidate->is_cold_part ? NULL : candidate->entry->hook, symbol->name};
+        (Detour){symbol->extent, candidate->is_cold_part ? NULL : candidate->entry->hook, symbol->name,
+                 candidate->entry->bypass};
     return true;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     const char *name;
     void *hook;
     EntryGroup group;
+    Bypass bypass;
 } EntryPoint;
 
 typedef struct {

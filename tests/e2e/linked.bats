@@ -48,6 +48,17 @@ assert_unseen() {
     done
 }
 
+@test "a sampled run of a linked-in malloc gives each call one chance, and sees each sample's free" {
+    for archive in jemalloc_pic tcmalloc_minimal; do
+        rm -rf "$LOGS"
+        HEAPPROF_SAMPLE=1k record "$(compile known_mix.c "-l:lib$archive.a" -lstdc++ -lm)"
+        calls=$(line_figure known_mix.c TINY calls)
+        ((calls > 372000 && calls < 428000))
+        assert_equal "$(line_figure known_mix.c TINY live_at_exit_bytes)" 0
+        assert_equal "$(report_query '[.complete, .allocator]')" "[true,\"${archive%_*}\"]"
+    done
+}
+
 @test "a jemalloc with a prefix is counted beside glibc, and once if a wrapper reports it too" {
     for program in "$(store)" "$(store --cfg wrapped)"; do
         rm -rf "$LOGS"

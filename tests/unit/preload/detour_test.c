@@ -26,6 +26,9 @@ FUNCTION(branches, "test %edi, %edi; jz 1f; mov $7, %eax; ret; 1: mov $9, %eax; 
 FUNCTION(helper, "lea 100(%rdi), %rax; ret");
 FUNCTION(calls, "push %rbx; call helper; pop %rbx; inc %rax; ret");
 FUNCTION(is_short, "mov %edi, %eax; ret");
+FUNCTION(doubles, "lea (%rdi, %rdi), %rax; nop; ret");
+FUNCTION(hooks_from_ten,
+         "0: cmp 1f - 0b(%r11), %rdi; jae 0b - 24; .pushsection .text, 1; 1: .quad 10; .popsection");
 FUNCTION(loops_back, "xor %eax, %eax; 1: inc %eax; dec %edi; jnz 1b; ret");
 FUNCTION(calls_by_register, "call *%rdi; nop; nop; nop; ret");
 
@@ -39,7 +42,10 @@ static long hook(long argument, Original original)
 
 #define DETOUR(name)                                                                                         \
     {                                                                                                        \
-        {(uintptr_t)(name), (uintptr_t)name##_end - (uintptr_t)(name)}, (void *)hook, #name                  \
+        {(uintptr_t)(name), (uintptr_t)name##_end - (uintptr_t)(name)}, (void *)hook, #name,                 \
+        {                                                                                                    \
+            0                                                                                                \
+        }                                                                                                    \
     }
 
 static void moved_code_does_what_it_did(void **state)
@@ -59,6 +65,22 @@ static void moved_code_does_what_it_did(void **state)
     assert_int_equal(calls(5), 106);
     assert_int_equal(is_short(3), 3);
     assert_int_equal(hook_count, 5);
+}
+
+static void a_bypass_chooses_the_calls_that_reach_the_hook(void **state)
+{
+    (void)state;
+    Detour detour = DETOUR(doubles);
+    detour.bypass =
+        (Bypass){(const uint8_t *)hooks_from_ten, (uintptr_t)hooks_from_ten_end - (uintptr_t)hooks_from_ten};
+    DetourSet set;
+    const char *culprit = NULL;
+    assert_int_equal(detours_prepare(&detour, 1, detour.code, &set, &culprit), LINKED_RECORDED);
+    assert_true(detours_apply(&set, detour.code));
+    hook_count = 0;
+    for (long i = 0; i < 13; i++)
+        assert_int_equal(doubles(i), 2 * i);
+    assert_int_equal(hook_count, 3);
 }
 
 static void one_function_that_cannot_move_stops_all(void **state)
@@ -123,6 +145,7 @@ int main(void)
     pages_start();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(moved_code_does_what_it_did),
+        cmocka_unit_test(a_bypass_chooses_the_calls_that_reach_the_hook),
         cmocka_unit_test(one_function_that_cannot_move_stops_all),
         cmocka_unit_test(lengths_and_targets_in_libc_are_those_of_objdump),
     };
