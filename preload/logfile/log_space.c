@@ -23,7 +23,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { LEAST_SIZE_BYTES = 4096, TAIL_BYTES = 128 << 10, SLOT_ALIGNMENT = 64 << 10 };
+enum {
+    LEAST_SIZE_BYTES = 4096,
+    TAIL_BYTES = 128 << 10,
+    CLAIM_PIECE_BYTES = 32 << 10,
+    SLOT_ALIGNMENT = 64 << 10
+};
 
 /* How often a log in memory looks at the memory limit as it grows. */
 enum { LIMIT_CHECKS_PER_LOG = 32, LONGEST_LIMIT_STEP_BYTES = 4 << 20 };
@@ -206,22 +211,46 @@ static bool is_near_memory_limit(const LogSpace *space, uint64_t span_bytes)
 }
 
 /* `lap_offset` tells the laps of a ring apart: a page that was claimed in an earlier one is a hole by now. */
-static LogStop map_tail(LogSpace *space, uint64_t place, uint64_t span_bytes, uint64_t lap_offset)
+static bool map_tail(LogSpace *space, uint64_t place, uint64_t span_bytes, uint64_t lap_offset)
 {
     Window *tail = &space->tail;
-    if (!window_holds(tail, place, span_bytes) || lap_offset != space->tail_lap_offset) {
-        const Window *from = tail->pages && tail->offset <= place ? tail : &space->start;
-        if (!window_open(tail, from, place, span_bytes + TAIL_BYTES))
-            return LOG_STOP_NO_MEMORY;
-        space->tail_claimed_bytes = 0;
-        space->tail_lap_offset = lap_offset;
-    }
-    /* Most small chunks end on a page that the last one claimed. */
-    uint64_t claimed_bytes = pages_round_up(place + span_bytes) - tail->offset;
-    LogStop stop =
-        claimed_bytes > space->tail_claimed_bytes ? window_claim(tail, place, span_bytes) : LOG_STOP_NONE;
-    space->tail_claimed_bytes = stop ? space->tail_claimed_bytes : claimed_bytes;
+    if (window_holds(tail, place, span_bytes) && lap_offset == space->tail_lap_offset)
+        return true;
+    const Window *from = tail->pages && tail->offset <= place ? tail : &space->start;
+    if (!window_open(tail, from, place, span_bytes + TAIL_BYTES))
+        return false;
+    space->tail_claimed_bytes = 0;
+    space->tail_lap_offset = lap_offset;
+    return true;
+}
+
+/* Most small chunks end on a page that the last one claimed. */
+static uint64_t first_unclaimed(const LogSpace *space, uint64_t place)
+{
+    return larger(place, space->tail.offset + space->tail_claimed_bytes);
+}
+
+static LogStop claim_tail(LogSpace *space, uint64_t place, uint64_t end)
+{
+    uint64_t start = first_unclaimed(space, place);
+    LogStop stop = start < end ? window_claim(&space->tail, start, end - start) : LOG_STOP_NONE;
+    if (start < end && !stop)
+        space->tail_claimed_bytes = pages_round_up(end) - space->tail.offset;
     return stop;
+}
+
+bool log_space_claim_ahead(LogSpace *space, uint64_t span_bytes)
+{
+    const LogHeader *header = space->header;
+    uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
+    uint64_t place = log_place(header, offset);
+    uint64_t end = place + span_bytes;
+    if (space->plain_header || space->storage.is_memory || end > space->size_bytes ||
+        !log_has_room(header, offset, span_bytes) || span_bytes > log_bytes_to_lap_end(header, offset) ||
+        !map_tail(space, place, span_bytes, offset - place))
+        return false;
+    uint64_t piece_end = smaller(first_unclaimed(space, place) + CLAIM_PIECE_BYTES, end);
+    return !claim_tail(space, place, piece_end) && piece_end < end;
 }
 
 LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place)
@@ -242,7 +271,10 @@ LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place)
         return LOG_STOP_NONE;
     uint64_t end = *place + span_bytes;
     LogStop stop = end > space->size_bytes ? grow_trimmed(space, end) : LOG_STOP_NONE;
-    return stop ? stop : map_tail(space, *place, span_bytes, offset - *place);
+    if (stop)
+        return stop;
+    return map_tail(space, *place, span_bytes, offset - *place) ? claim_tail(space, *place, end)
+                                                                : LOG_STOP_NO_MEMORY;
 }
 
 LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload)

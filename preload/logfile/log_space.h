@@ -31,6 +31,12 @@ int log_space_create(LogSpace *space, const char *program_name, uint64_t start_m
 /* Reserves room for a chunk, gives its place in the file, and maps it unless the log is plain. */
 LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place);
 
+/*
+ * Claims a few of the pages that a chunk would take if it were reserved now, which is most of the time to
+ * write it. Returns whether there are more to claim.
+ */
+bool log_space_claim_ahead(LogSpace *space, uint64_t span_bytes);
+
 /* For a plain log: writes a sealed chunk into the room that was reserved for it. */
 LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload);
 

@@ -198,6 +198,11 @@ bool log_writer_append(ChunkHeader chunk, const void *payload)
     return leave_with(true);
 }
 
+bool log_writer_prepare_append(size_t payload_bytes)
+{
+    return leave_with(enter() && log_space_claim_ahead(&space, chunk_span_bytes((uint32_t)payload_bytes)));
+}
+
 static uint32_t events_in(uint64_t buffer_bytes)
 {
     return (uint32_t)((buffer_bytes - sizeof(RawBuffer)) / sizeof(RawEvent));

@@ -56,6 +56,9 @@ uint32_t log_writer_new_module_id(void);
 /* Fills in the chunk's magic, checksum and process. */
 bool log_writer_append(ChunkHeader chunk, const void *payload);
 
+/* Does a small part of the work of appending a long chunk ahead. Returns whether there is more of it. */
+bool log_writer_prepare_append(size_t payload_bytes);
+
 /* Opens a buffer of the wanted kind, or else a smaller one, that starts as `first` says. */
 bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first);
 

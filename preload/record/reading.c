@@ -23,11 +23,12 @@ enum { RSS_PER_CHANGED_BYTE = 16, HARMLESS_CHANGE_BYTES = 2 << 20 };
 /* Linux walks every resident page to write smaps, and cannot be stopped within a mapping. */
 enum { MOST_RSS_FOR_SMAPS = 64 << 20 };
 
-enum { LONG_LIST_BYTES = 128 << 10 };
+/* Other chunks take the pages that were claimed for a list, so it does not wait for ever. */
+enum { LONG_LIST_BYTES = 64 << 10, MOST_WRITING_STEPS = 16 };
 
 typedef struct {
     unsigned step_count; /* 0 if no reading is under way */
-    bool has_deferred;
+    unsigned writing_steps_left;
     bool is_last;
     bool has_guessed_files; /* some step could tell only which of their pages are cached */
     uint64_t first_rss_bytes;
@@ -157,20 +158,25 @@ static bool query_pages(TimeBudget *budget)
     return is_done;
 }
 
-/* A long list gets a step of its own to be written in. */
-static bool should_defer_writing(const TimeBudget *budget)
+/* The log's pages for a long list are claimed in steps too, and the list gets a step of its own to be written
+ * in. */
+static bool should_defer_writing(TimeBudget *budget)
 {
-    if (progress.has_deferred || residency.payload.used_bytes < LONG_LIST_BYTES ||
-        time_budget_used_ns(budget) < budget->limit_ns / 4)
+    size_t size_bytes = residency.payload.used_bytes;
+    if (!progress.writing_steps_left || size_bytes < LONG_LIST_BYTES || !residency.has_runs)
         return false;
-    return progress.has_deferred = true;
+    bool has_more = true;
+    while (has_more && !time_budget_is_spent(budget))
+        has_more = log_writer_prepare_append(size_bytes);
+    progress.writing_steps_left = has_more ? progress.writing_steps_left - 1 : 0;
+    return time_budget_used_ns(budget) >= budget->limit_ns / 4;
 }
 
 /* Drops a reading that is under way, so that the next step starts a new one. */
 static void reading_abandon(void)
 {
     progress.step_count = 0;
-    progress.has_deferred = progress.is_last = progress.has_guessed_files = false;
+    progress.is_last = progress.has_guessed_files = false;
 }
 
 bool reading_step(TimeBudget *budget)
@@ -182,8 +188,10 @@ bool reading_step(TimeBudget *budget)
         return true;
     }
     own_memory_count_log(&own);
-    if (!progress.step_count++)
+    if (!progress.step_count++) {
         residency_restart(&residency);
+        progress.writing_steps_left = MOST_WRITING_STEPS;
+    }
     if (query_pages(budget) && !should_defer_writing(budget)) {
         finish(budget);
         reading_abandon();

@@ -61,6 +61,14 @@ assert_pages_are_listed() {
     assert_pages_are_listed
 }
 
+@test "a list of pages that takes several steps to write is whole" {
+    needs_kernel 6.7
+    record_wide k scattered kill
+    assert_equal "$(last_reading .estimated)" false
+    assert_near "$(last_reading .parts.mappings_bytes)" $((200 * MIB)) 1
+    assert_near "$(last_reading .rss_bytes)" $((202 * MIB)) 1
+}
+
 @test "a list of pages that went stale while it was made is not written" {
     needs_kernel 6.11
     record_wide k mappings shift

@@ -55,7 +55,7 @@ assert_unseen() {
         calls=$(line_figure known_mix.c TINY calls)
         ((calls > 372000 && calls < 428000))
         assert_equal "$(line_figure known_mix.c TINY live_at_exit_bytes)" 0
-        assert_equal "$(report_query '[.complete, .allocator]')" "[true,\"${archive%_*}\"]"
+        assert_equal "$(report_query '[.complete, (.allocator | split(" ")[0])]')" "[true,\"${archive%_*}\"]"
     done
 }
 

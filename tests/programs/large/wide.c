@@ -1,7 +1,7 @@
-// Usage: wide mappings|reserved exit|kill|shift. Has 40 MiB resident, in 10,240 mappings with guard pages or
-// spread over 1 TiB. Makes calls until the recorder has been through them all, which it sees from its
-// thread's count of reads, so it needs a seccomp filter. Prints the most reads in one call, and the total.
-// With `shift` it keeps replacing resident pages by others meanwhile.
+// Usage: wide mappings|reserved|scattered exit|kill|shift. Has 40 MiB resident, in 10,240 mappings with guard
+// pages or spread over 1 TiB, or 200 MiB in every other page. Makes calls until the recorder has been through
+// them all, which it sees from its thread's count of reads, so it needs a seccomp filter. Prints the most
+// reads in one call, and the total. With `shift` it keeps replacing resident pages by others meanwhile.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <signal.h>
@@ -42,6 +42,13 @@ static void reserve(void)
         memset(pages + i * piece_bytes + (i * 3 << 30) + i * 5 * PAGE, 1, PAGES / PIECES * PAGE);
 }
 
+static void scatter(void)
+{
+    char *pages = map((size_t)PAGES * 10 * PAGE);
+    for (size_t i = 0; i < PAGES * 10; i += 2)
+        pages[i * PAGE] = 1;
+}
+
 static long count_reads(int io)
 {
     char text[512] = {0};
@@ -56,14 +63,14 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
     char *shifted = map(SHIFTED_BYTES);
-    bool is_reserved = !strcmp(argv[1], "reserved");
-    (is_reserved ? reserve : map_many)();
+    bool has_many = !strcmp(argv[1], "mappings");
+    (has_many ? map_many : !strcmp(argv[1], "reserved") ? reserve : scatter)();
     long most = 0;
     long total = 0;
     // The first reading may have begun before the pages were written. A whole one of the mappings shows in
     // the total.
-    int readings_left = is_reserved ? 2 : 1;
-    long least_total = is_reserved || !strcmp(argv[2], "exit") ? 1 : PAGES;
+    int readings_left = has_many ? 1 : 2;
+    long least_total = !has_many || !strcmp(argv[2], "exit") ? 1 : PAGES;
     for (int calls = 0, quiet_calls = QUIET_CALLS; calls < MOST_CALLS && readings_left; calls++) {
         usleep(1000);
         long before = count_reads(io);
