@@ -15,6 +15,7 @@ libanalyzer_a_SOURCES += analyzer/base/id_map.h
 libanalyzer_a_SOURCES += analyzer/base/large_array.h
 libanalyzer_a_SOURCES += analyzer/base/memory_room.c analyzer/base/memory_room.h
 libanalyzer_a_SOURCES += analyzer/base/proc_file.c analyzer/base/proc_file.h
+libanalyzer_a_SOURCES += analyzer/base/process_stat.c analyzer/base/process_stat.h
 libanalyzer_a_SOURCES += analyzer/base/progress.h
 libanalyzer_a_SOURCES += analyzer/base/thresholds.h
 libanalyzer_a_SOURCES += analyzer/base/typed_file.c analyzer/base/typed_file.h

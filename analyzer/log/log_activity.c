@@ -2,6 +2,7 @@
 #include "analyzer/log/log_activity.h"
 
 #include "analyzer/base/proc_file.h"
+#include "analyzer/base/process_stat.h"
 #include "preload/format/writers.h"
 
 #include <glib.h>
@@ -18,17 +19,10 @@ typedef enum { WRITERS_GONE, WRITERS_UNKNOWN, WRITERS_ALIVE } Search;
 /* False for a zombie, and for a process that started after the last writer joined: it only reuses a pid. */
 static bool may_be_writer(const LogWriters *writers, pid_t pid)
 {
-    enum { STATE_FIELD = 1, THREADS_FIELD = 18, START_FIELD = 20 }; /* counted from the end of the name */
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+    ProcessStat stat;
+    if (!process_stat_read(pid, &stat))
         return !log_pid_is_unused((uint32_t)pid);
-    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
-    if (g_strv_length(fields) <= START_FIELD)
-        return true;
-    bool is_zombie = g_str_equal(fields[STATE_FIELD], "Z") && g_str_equal(fields[THREADS_FIELD], "1");
-    uint64_t start_s = g_ascii_strtoull(fields[START_FIELD], NULL, 10) / (uint64_t)sysconf(_SC_CLK_TCK);
-    return !is_zombie && start_s <= writers->last_join_boot_s;
+    return !stat.is_zombie && stat.start_ticks / (uint64_t)sysconf(_SC_CLK_TCK) <= writers->last_join_boot_s;
 }
 
 /* The pid that a process has in its own namespace, or 0 if that is the namespace which /proc shows. */

@@ -3,7 +3,7 @@
 
 #include "companion/attach/allocator_code.h"
 #include "companion/attach/unwinder.h"
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 
 typedef enum { CODE_PROGRAM, CODE_LIBC, CODE_LOADER, CODE_ALLOCATOR, CODE_RECORDER } CodeKind;
 

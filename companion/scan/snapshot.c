@@ -2,7 +2,7 @@
 #include "companion/scan/snapshot.h"
 
 #include "analyzer/base/memory_room.h"
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 
 enum {
     BYTES_PER_BLOCK = 64,

@@ -3,7 +3,7 @@
 
 #include "analyzer/base/arrays.h"
 #include "analyzer/base/proc_file.h"
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "companion/scan/thread_hold.h"
 
 #include "analyzer/base/proc_file.h"
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

@@ -8,7 +8,7 @@
 #include "analyzer/base/proc_file.h"
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/payload.h"
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 
 #include <unistd.h>
 

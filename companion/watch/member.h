@@ -1,7 +1,7 @@
 /* A living process of the run, and what the companion knows of the program that it now is. */
 #pragma once
 
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 #include "companion/watch/watched_log.h"
 
 typedef enum {

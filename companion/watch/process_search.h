@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "companion/watch/process_stat.h"
+#include "companion/watch/process_facts.h"
 
 typedef struct {
     bool (*is_member)(pid_t pid, void *context);
