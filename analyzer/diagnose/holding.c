@@ -86,8 +86,10 @@ static uint64_t least_sampled_bytes(const Evidence *evidence, const Finding *fin
 static void find_holder_of_survivors(const Evidence *evidence, Finding *finding)
 {
     const ProcessScans *scans = &profile_lead(evidence->profile)->scans;
-    const HolderTree *trees[] = {scans->holders, scans->late_holders[0], scans->late_holders[1],
-                                 scans->peak_holders};
+    HolderTree *late[LATE_SCAN_COUNT] = {0};
+    if (scans->late)
+        scans->late->read(scans->late, late);
+    const HolderTree *trees[] = {scans->holders, late[0], late[1], scans->peak_holders};
     uint64_t live_bytes = rss_point_line(evidence->moment, finding->row).live_bytes;
     uint64_t least_bytes = evidence->profile->sample_interval_bytes ? live_bytes / 2 : 0;
     uint64_t least_distance = live_bytes;
@@ -100,6 +102,8 @@ static void find_holder_of_survivors(const Evidence *evidence, Finding *finding)
             finding->holder = best->holder;
         }
     }
+    for (size_t i = 0; i < LATE_SCAN_COUNT; i++)
+        g_clear_pointer(&late[i], holder_tree_release);
 }
 
 static void find_holder(const Evidence *evidence, Finding *finding)

@@ -75,11 +75,9 @@ static void want_stacks(const Reader *reader, const HeapScan *scan)
     }
 }
 
-static void find_sites(const Reader *reader, const Choice *choice)
+static void find_sites(const Reader *reader, const HeapScan *const *scans, size_t count)
 {
-    const HeapScan *const scans[] = {choice->steady, choice->earlier, choice->peak, choice->running,
-                                     choice->last};
-    for (size_t i = 0; i < G_N_ELEMENTS(scans); i++)
+    for (size_t i = 0; i < count; i++)
         want_stacks(reader, scans[i]);
     const Heap *heap = reader->pass->heap;
     const PassContext *context = reader->pass->context;
@@ -196,6 +194,32 @@ static GArray *read_wastes(const Reader *reader, const HeapScan *of_unused, cons
     return wastes;
 }
 
+typedef struct {
+    LateScans late;
+    const Pass *pass;
+    const HeapScan *scans[LATE_SCAN_COUNT];
+} LateChoice;
+
+static void read_late(const LateScans *late, HolderTree *trees[LATE_SCAN_COUNT])
+{
+    const LateChoice *choice = (const LateChoice *)late;
+    g_autoptr(GHashTable) sites = g_hash_table_new(hash_packed_key, NULL);
+    Reader reader = {choice->pass, sites};
+    find_sites(&reader, choice->scans, LATE_SCAN_COUNT);
+    for (size_t i = 0; i < LATE_SCAN_COUNT; i++)
+        trees[i] = read_tree(&reader, choice->scans[i], choice->scans[i]);
+}
+
+static LateScans *choose_late(const Pass *pass, const Choice *choice)
+{
+    const HeapScan *known = pass->heap->sample_interval_bytes ? choice->peak : choice->steady;
+    LateChoice late = {{read_late},
+                       pass,
+                       {choice->running != known ? choice->running : NULL,
+                        choice->last != known && choice->last->said.is_at_exit ? choice->last : NULL}};
+    return g_memdup2(&late, sizeof late);
+}
+
 ProcessScans scan_reader_read(const Pass *pass, const LogProcess *process)
 {
     ProcessScans scans = {0};
@@ -214,12 +238,9 @@ ProcessScans scan_reader_read(const Pass *pass, const LogProcess *process)
     Choice choice = choose(pass, process, done);
     g_autoptr(GHashTable) sites = g_hash_table_new(hash_packed_key, NULL);
     Reader reader = {pass, sites};
-    find_sites(&reader, &choice);
-    const HeapScan *exit = choice.last->said.is_at_exit ? choice.last : NULL;
-    const HeapScan *late[] = {choice.running, exit};
-    const HeapScan *known = pass->heap->sample_interval_bytes ? choice.peak : choice.steady;
-    for (size_t i = 0; i < G_N_ELEMENTS(late); i++)
-        scans.late_holders[i] = late[i] != known ? read_tree(&reader, late[i], late[i]) : NULL;
+    const HeapScan *chosen[] = {choice.steady, choice.earlier, choice.peak, choice.running, choice.last};
+    find_sites(&reader, chosen, G_N_ELEMENTS(chosen));
+    scans.late = choose_late(pass, &choice);
     /* Paths through blocks that were not sampled are missing, so the tree serves only the findings. */
     if (pass->heap->sample_interval_bytes) {
         scans.peak_holders = read_tree(&reader, choice.peak, choice.peak);

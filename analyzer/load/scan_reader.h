@@ -3,5 +3,5 @@
 
 #include "analyzer/load/pass.h"
 
-/* The pass must have come to the process's end, or to that of the range. */
+/* The pass must have come to the process's end, or to that of the range, and outlive the result's `late`. */
 ProcessScans scan_reader_read(const Pass *pass, const LogProcess *process);

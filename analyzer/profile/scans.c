@@ -23,8 +23,7 @@ void process_scans_trim(ProcessScans *scans)
     g_clear_pointer(&scans->earlier_wastes, g_array_unref);
     g_clear_pointer(&scans->earlier_holders, holder_tree_release);
     g_clear_pointer(&scans->peak_holders, holder_tree_release);
-    for (size_t i = 0; i < G_N_ELEMENTS(scans->late_holders); i++)
-        g_clear_pointer(&scans->late_holders[i], holder_tree_release);
+    g_clear_pointer(&scans->late, g_free);
 }
 
 void process_scans_clear(ProcessScans *scans)

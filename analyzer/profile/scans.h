@@ -14,6 +14,14 @@ typedef struct {
     ContainerKind container;
 } StackWaste;
 
+enum { LATE_SCAN_COUNT = 2 };
+
+/* The last scan while the process ran, and that at its exit. Few findings need them, so they are read on demand. */
+typedef struct LateScans {
+    /* The caller releases the trees. One is NULL if there is no such scan, or if ProcessScans has its tree. */
+    void (*read)(const struct LateScans *late, HolderTree *trees[LATE_SCAN_COUNT]);
+} LateScans;
+
 typedef struct {
     /* From the last scan before teardown, but losses are from the last of all. NULL if there was none. */
     HolderTree *holders;
@@ -25,7 +33,7 @@ typedef struct {
     GArray *earlier_wastes; /* unused bytes of an earlier scan, and lost ones of the last while it ran */
     HolderTree *earlier_holders;
     HolderTree *peak_holders;    /* of the scan that found most held */
-    HolderTree *late_holders[2]; /* of the last scan while it ran, and of that at its exit */
+    LateScans *late;
 } ProcessScans;
 
 /* The sum over a line's stacks in an array of StackWaste, with the container that has most unused. */
