@@ -8,6 +8,9 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* Without a branch, the place of each token would wait for the load of the last. */
+#define KEEP_BRANCH() __asm__ volatile("")
+
 /*
  * The hot loop does not test for a column's end. One event takes at most a varint from any column, so the
  * room after the last lets a damaged chunk run over harmlessly until the check at the end.
@@ -116,10 +119,11 @@ ALWAYS_INLINE const Shape *take_shape(Decoder *decoder, const uint8_t **tokens)
     unsigned token = *(*tokens)++;
     if (G_UNLIKELY(token < TOKEN_SHAPE))
         return define_shape(decoder, token);
-    bool is_long = token >= TOKEN_LONG_SHAPE;
-    unsigned number =
-        is_long ? SHORT_SHAPE_COUNT + ((token - TOKEN_LONG_SHAPE) << 8 | **tokens) : token - TOKEN_SHAPE;
-    *tokens += is_long;
+    unsigned number = token - TOKEN_SHAPE;
+    if (token >= TOKEN_LONG_SHAPE) {
+        KEEP_BRANCH();
+        number = SHORT_SHAPE_COUNT + ((token - TOKEN_LONG_SHAPE) << 8 | *(*tokens)++);
+    }
     if (G_UNLIKELY(number >= decoder->predictor.shape_count))
         decoder->is_damaged = true;
     return &decoder->shapes[number];
@@ -174,9 +178,13 @@ static void unpack_tokens(Decoder *decoder, RawEvent *events, uint32_t index, ui
         events[index++] = unpack_node(decoder, *tokens++ - TOKEN_NODE);
     }
     for (; index < end; index++) {
-        bool is_resize = *tokens == TOKEN_RESIZE;
-        tokens += is_resize;
         unsigned token = *tokens;
+        bool is_resize = false;
+        if (G_UNLIKELY(token == TOKEN_RESIZE)) {
+            KEEP_BRANCH();
+            is_resize = true;
+            token = *++tokens;
+        }
         if (token <= TOKEN_FREE_STEP) {
             tokens++;
             events[index] = (RawEvent){
@@ -184,11 +192,16 @@ static void unpack_tokens(Decoder *decoder, RawEvent *events, uint32_t index, ui
         } else if (G_UNLIKELY(is_node(token))) {
             events[index] = unpack_node(decoder, *tokens++ - TOKEN_NODE);
         } else {
-            tokens += token <= TOKEN_ALLOCATION_STEP;
+            if (token <= TOKEN_ALLOCATION_STEP) {
+                KEEP_BRANCH();
+                tokens++;
+            }
             const Shape *shape = take_shape(decoder, &tokens);
             uint64_t address = unpack_allocated(decoder, token, shape, events, index);
-            events[index] =
-                (RawEvent){raw_head(is_resize ? RAW_REALLOCATE : RAW_ALLOCATE, address), shape->body};
+            /* The next event may load the head, which takes longer if one wide store has both words. */
+            events[index].head = raw_head(is_resize ? RAW_REALLOCATE : RAW_ALLOCATE, address);
+            __asm__("" : "+m"(events[index]));
+            events[index].body = shape->body;
         }
     }
     decoder->cursors[COLUMN_TOKENS] = tokens;
