@@ -96,6 +96,7 @@ libanalyzer_a_SOURCES += analyzer/history/time_axis.h
 
 libanalyzer_a_SOURCES += analyzer/load/allocator_use.c analyzer/load/allocator_use.h
 libanalyzer_a_SOURCES += analyzer/holders/block_index.c analyzer/holders/block_index.h
+libanalyzer_a_SOURCES += analyzer/holders/block_shelf.c analyzer/holders/block_shelf.h
 libanalyzer_a_SOURCES += analyzer/holders/containers.c analyzer/holders/containers.h
 libanalyzer_a_SOURCES += analyzer/holders/dominators.c analyzer/holders/dominators.h
 libanalyzer_a_SOURCES += analyzer/holders/likely_pointers.h

@@ -16,6 +16,7 @@ UNIT_TESTS += tests/unit/diagnose/curve_test
 UNIT_TESTS += tests/unit/diagnose/judgement_test
 UNIT_TESTS += tests/unit/diagnose/allocator_setup_test
 UNIT_TESTS += tests/unit/diagnose/peak_test
+UNIT_TESTS += tests/unit/holders/followed_heap_test
 UNIT_TESTS += tests/unit/holders/pointer_search_test
 UNIT_TESTS += tests/unit/holders/sampled_schedule_test
 UNIT_TESTS += tests/unit/holders/schedule_test

@@ -3,7 +3,6 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/large_array.h"
-#include "preload/format/events.h"
 
 enum {
     GRAIN_SHIFT = 4,
@@ -336,7 +335,6 @@ uint32_t block_index_next_lender(const BlockIndex *index, uint64_t address)
 
 const Block *indexed_block_now(const IndexedBlock *block, const LiveBlocks *live)
 {
-    const Block *slot =
-        live_blocks_probe(live, (uint64_t)block->address | (block->is_reported ? RAW_ADDRESS_REPORTED : 0));
+    const Block *slot = live_blocks_probe(live, indexed_block_key(block));
     return slot->is_used ? slot : NULL;
 }

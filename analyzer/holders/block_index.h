@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/heap/live_blocks.h"
+#include "preload/format/events.h"
 
 #include <glib.h>
 
@@ -101,6 +102,12 @@ static inline uint64_t block_index_own_bytes(const BlockIndex *index, uint32_t b
 static inline uint64_t indexed_block_end(const IndexedBlock *block)
 {
     return (uint64_t)block->address + (uint64_t)block->size_bytes;
+}
+
+/* Its address as events and the table have it. */
+static inline uint64_t indexed_block_key(const IndexedBlock *block)
+{
+    return (uint64_t)block->address | (block->is_reported ? RAW_ADDRESS_REPORTED : 0);
 }
 
 /* The block as the table has it now, or NULL if none is live at its address. */

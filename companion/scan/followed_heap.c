@@ -13,19 +13,52 @@ void followed_heap_init(FollowedHeap *heap)
 
 void followed_heap_clear(FollowedHeap *heap)
 {
+    g_clear_pointer(&heap->shelf, block_shelf_free);
     live_blocks_destroy(&heap->blocks);
 }
 
 void followed_heap_forget(FollowedHeap *heap)
 {
-    live_blocks_destroy(&heap->blocks);
+    followed_heap_clear(heap);
     live_blocks_init(&heap->blocks);
     heap->block_count = heap->live_bytes = 0;
+}
+
+void followed_heap_shelve(FollowedHeap *heap, BlockIndex *index)
+{
+    heap->shelf = block_shelf_new(&heap->blocks, heap->block_count, index, heap->tick);
+}
+
+void followed_heap_restore(FollowedHeap *heap, const StackId *stacks)
+{
+    if (heap->shelf)
+        block_shelf_restore(heap->shelf, &heap->blocks, stacks);
+    g_clear_pointer(&heap->shelf, block_shelf_free);
+}
+
+KnownAmount followed_heap_birth_tick(const FollowedHeap *heap, const BlockIndex *index, uint32_t block)
+{
+    const Block *now = indexed_block_now(&index->blocks[block], &heap->blocks);
+    return now           ? amount_known(now->birth_tick)
+           : heap->shelf ? block_shelf_birth_tick(heap->shelf, block)
+                         : (KnownAmount){0};
+}
+
+/* Any event on its address ends a block. */
+static void end_shelved(FollowedHeap *heap, const Event *event, const Event *end)
+{
+    for (; event < end; event++) {
+        const IndexedBlock *block = block_shelf_take(heap->shelf, event->address);
+        heap->live_bytes -= block ? (uint64_t)block->size_bytes : 0;
+        heap->block_count -= block != NULL;
+    }
 }
 
 /* It works on a copy, which the stores into the table cannot alias. */
 static void apply_events(FollowedHeap *heap, const Event *event, const Event *end)
 {
+    if (heap->shelf)
+        end_shelved(heap, event, end);
     FollowedHeap now = *heap;
     uint64_t address_bits = 0;
     const Event *ahead = now.block_count > CACHED_BLOCKS ? event : end;

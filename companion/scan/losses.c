@@ -53,9 +53,10 @@ static bool is_sure(void *context, uint32_t number)
     uint64_t address = block->address;
     g_array_append_val(losses->unreached, address);
     losses->is_unsorted |= number >= snapshot->search.index->plain_count;
-    const Block *now =
-        was_unreached(losses, number, address) ? indexed_block_now(block, &follower->heap.blocks) : NULL;
-    return now && now->birth_tick < follower->unreached_tick;
+    if (!was_unreached(losses, number, address))
+        return false;
+    KnownAmount birth_tick = followed_heap_birth_tick(&follower->heap, snapshot->search.index, number);
+    return birth_tick.is_known && birth_tick.value < follower->unreached_tick;
 }
 
 static void doubt_few_heads(const Snapshot *snapshot, Reach *reach)

@@ -4,10 +4,13 @@
 #include "analyzer/base/memory_room.h"
 #include "companion/watch/process_facts.h"
 
+#include <malloc.h>
+
 enum {
     BYTES_PER_BLOCK = 64,
     SMALL_HEAP_BYTES = 4 << 20, /* the scan of one needs no look at the memory at hand */
     SMALL_ROOM_BYTES = 128 << 20,
+    LEAST_LARGE_BLOCKS = 1 << 20, /* for fewer, the time matters more than the memory */
     CONTROL_BLOCK_ALIGNMENT = 64,
     CONTROL_BLOCK_TID_WORD = 90,
 };
@@ -77,10 +80,15 @@ static bool start_search(Snapshot *snapshot)
         return false;
     snapshot->level = follower_level(follower);
     snapshot->tick = heap->tick;
+    bool is_large = heap->block_count >= LEAST_LARGE_BLOCKS;
+    if (is_large)
+        malloc_trim(0);
     BlockIndex *index = index_blocks(follower, 0);
     uint64_t most_bytes = room_bytes - heap->block_count * BYTES_PER_BLOCK;
     if (snapshot->plan.exit)
         followed_heap_forget(&follower->heap);
+    else if (is_large)
+        followed_heap_shelve(&follower->heap, index);
     snapshot->sites = site_choice_make(follower->shared->symbolizer, index);
     snapshot->search = (PointerSearch){
         index,
@@ -226,6 +234,7 @@ void snapshot_clear(Snapshot *snapshot)
 {
     thread_hold_release(snapshot->hold, false);
     pointer_search_clear(&snapshot->search);
+    followed_heap_restore(&snapshot->plan.follower->heap, snapshot->sites.stacks);
     block_index_free(snapshot->search.index);
     site_choice_clear(&snapshot->sites);
     root_areas_clear(&snapshot->areas);

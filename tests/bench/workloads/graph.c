@@ -1,5 +1,7 @@
-/* Usage: graph BLOCKS. Ends with so many blocks of 96 bytes: a table of lists, whose nodes link at random
- * too. */
+/*
+ * Usage: graph BLOCKS [waits]. Ends with so many blocks of 96 bytes: a table of lists, whose nodes link at
+ * random too. If it waits, it ends with its input.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +29,8 @@ int main(int argc, char **argv)
         memset(node->text, 'a' + (int)(id % 26), sizeof node->text);
         lists[id % LISTS] = node;
     }
+    while (argc > 2 && getchar() != EOF)
+        continue;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     printf("%ld.%09ld\n", (long)now.tv_sec, now.tv_nsec);
