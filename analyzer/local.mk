@@ -166,6 +166,7 @@ libanalyzer_a_SOURCES += analyzer/log/slot_packer.c analyzer/log/slot_packer.h
 libanalyzer_a_SOURCES += analyzer/log/stack_map.c analyzer/log/stack_map.h
 libanalyzer_a_SOURCES += analyzer/log/stack_table.c analyzer/log/stack_table.h
 libanalyzer_a_SOURCES += analyzer/log/stream.c analyzer/log/stream.h
+libanalyzer_a_SOURCES += analyzer/log/thin_chunks.c analyzer/log/thin_chunks.h
 
 libanalyzer_a_SOURCES += analyzer/profile/call_tree.c analyzer/profile/call_tree.h
 libanalyzer_a_SOURCES += analyzer/profile/failed_calls.c analyzer/profile/failed_calls.h

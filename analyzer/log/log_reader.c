@@ -30,6 +30,16 @@ void log_reader_read_ahead(LogReader *reader)
     reader->source.ahead = read_ahead_new(reader->source.file, reader->index);
 }
 
+void log_reader_use_thin_chunks(LogReader *reader, ThinChunks *thin)
+{
+    reader->source.thin = thin;
+}
+
+uint64_t log_reader_skipped_calls(const LogReader *reader)
+{
+    return reader->source.skipped_calls;
+}
+
 void log_reader_note_user_code(LogReader *reader)
 {
     reader->stack_source.has_user_code = true;

@@ -7,6 +7,7 @@
 #include "analyzer/log/log_file.h"
 #include "analyzer/log/memory_reading.h"
 #include "analyzer/log/stack_table.h"
+#include "analyzer/log/thin_chunks.h"
 #include "preload/format/events.h"
 
 typedef struct {
@@ -163,6 +164,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
  * neither refresh the file nor fork.
  */
 void log_reader_read_ahead(LogReader *reader);
+
+/*
+ * For a reader that wants only the live blocks, which are right whenever it has come to the end. It may then
+ * leave out events, and counts the allocations among those. `thin` is borrowed, and may be NULL.
+ */
+void log_reader_use_thin_chunks(LogReader *reader, ThinChunks *thin);
+uint64_t log_reader_skipped_calls(const LogReader *reader);
 
 /* Marks the modules that it adds as `is_beside_user_code`. Call it before reading. */
 void log_reader_note_user_code(LogReader *reader);

@@ -12,6 +12,7 @@ struct SlotPacker {
     Packer packer;
     _Alignas(16) char copy[LOG_LARGE_SLOT_BYTES];
     char scratch[PACKER_SCRATCH_BYTES];
+    bool is_repeated[RAW_MAX_EVENTS];
 };
 
 /* Level 6 would save 3 to 10% of the bytes, for up to twice the time. */
@@ -72,30 +73,32 @@ static bool copy_slot(int fd, uint64_t place, RawBuffer *copy)
            memcmp(&before, &after, sizeof before) == 0 && can_be_packed(copy);
 }
 
-static void pack_slot(SlotPacker *packer, int fd, uint64_t place)
+static void pack_slot(SlotPacker *packer, int fd, uint64_t place, ThinChunks *thin)
 {
     RawBuffer *copy = (RawBuffer *)(void *)packer->copy;
     if (!copy_slot(fd, place, copy))
         return;
+    packer->packer.is_repeated = thin ? memset(packer->is_repeated, 0, sizeof packer->is_repeated) : NULL;
     size_t size_bytes =
         packer_pack(&packer->packer, packer->scratch, copy, (Compressor){zstd_context, packer});
     ChunkHeader header = copy->chunk;
     header.kind = CHUNK_PACKED_EVENTS;
     GQueue chunks = G_QUEUE_INIT;
+    g_queue_push_tail(&chunks, log_chunk_new(header, packer->packer.output, size_bytes));
+    if (thin)
+        thin_chunks_put(thin, g_bytes_get_data(chunks.head->data, NULL), copy, packer->is_repeated);
     /* The lock keeps the slots from being cut off. If they were, the trim has saved these events. */
     RawBuffer now;
     if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0 &&
-        log_read_at(fd, &now, sizeof now, place) && memcmp(&now, copy, sizeof now) == 0) {
-        g_queue_push_tail(&chunks, log_chunk_new(header, packer->packer.output, size_bytes));
-        if (log_append_to_mapped(fd, &chunks))
-            log_write_at(fd, &(uint32_t){raw_buffer_receipt(copy)}, sizeof(uint32_t),
-                         place + offsetof(ChunkHeader, checksum));
-    }
+        log_read_at(fd, &now, sizeof now, place) && memcmp(&now, copy, sizeof now) == 0 &&
+        log_append_to_mapped(fd, &chunks))
+        log_write_at(fd, &(uint32_t){raw_buffer_receipt(copy)}, sizeof(uint32_t),
+                     place + offsetof(ChunkHeader, checksum));
     log_lock(fd, F_UNLCK);
     g_queue_clear_full(&chunks, (GDestroyNotify)g_bytes_unref);
 }
 
-bool slot_packer_pack(SlotPacker *packer, int fd)
+bool slot_packer_pack(SlotPacker *packer, int fd, ThinChunks *thin)
 {
     LogHeader header;
     LogHeader *shared =
@@ -108,6 +111,6 @@ bool slot_packer_pack(SlotPacker *packer, int fd)
     log_unmap_header(shared);
     for (uint32_t slot = 0; slot < header.large_slot_count; slot++)
         if (slots >> slot & 1)
-            pack_slot(packer, fd, log_slot_offset(&header, slot));
+            pack_slot(packer, fd, log_slot_offset(&header, slot), header.sample_interval_bytes ? NULL : thin);
     return true;
 }

@@ -1,6 +1,8 @@
 /* Packs the slots that a log's threads have handed over; see preload/format/handover.h. */
 #pragma once
 
+#include "analyzer/log/thin_chunks.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -15,5 +17,8 @@ void slot_packer_free(SlotPacker *packer);
 /* Tells the log's threads whether to hand their slots over. */
 void slot_packer_offer(int fd, bool is_offered);
 
-/* Returns whether any slot was waiting. The descriptor holds no lock afterwards. */
-bool slot_packer_pack(SlotPacker *packer, int fd);
+/*
+ * Returns whether any slot was waiting. The descriptor holds no lock afterwards. `thin`, which may be NULL,
+ * gets a copy of each chunk of an exact log.
+ */
+bool slot_packer_pack(SlotPacker *packer, int fd, ThinChunks *thin);

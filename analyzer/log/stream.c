@@ -57,9 +57,35 @@ static bool read_events(Stream *stream, StreamSource *source, const EventsPlace 
     return chunk_events_read(source->file, place, &source->scratch, &stream->start, stream->events);
 }
 
+/* A thin copy is right only for a reader that gets to its end. */
+static bool load_thin(Stream *stream, StreamSource *source, const EventsPlace *place)
+{
+    if (!source->thin || place->is_open || place->first_event > stream->next_event)
+        return false;
+    ChunkHeader sealed = log_index_peek(source->file, place->offset);
+    ThinEvents thin;
+    if (!thin_chunks_take(source->thin, &sealed, (uint32_t)(stream->next_event - place->first_event), &thin))
+        return false;
+    if (thin.start.last_ns > source->file->horizon_ns) {
+        g_free(thin.events);
+        return false;
+    }
+    stream_release(stream, source);
+    source->held_events += stream->capacity = thin.count;
+    source->skipped_calls += thin.skipped_calls;
+    stream->start = thin.start;
+    stream->events = thin.events;
+    stream->cursor = thin.events + thin.read_count;
+    stream->end = thin.events + thin.count;
+    stream->next_event = place->first_event + place->event_count;
+    return true;
+}
+
 void stream_load(Stream *stream, StreamSource *source)
 {
     const EventsPlace *place = next_place(stream);
+    if (load_thin(stream, source, place))
+        return;
     bool is_read = make_room(stream, source, place->event_count) && read_events(stream, source, place);
     stream->has_gap |= !is_read || place->first_event > stream->next_event;
     if (stream->has_gap)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/log/read_ahead.h"
+#include "analyzer/log/thin_chunks.h"
 
 /* What the streams of one reader share. */
 typedef struct {
@@ -9,6 +10,8 @@ typedef struct {
     ChunkScratch scratch;
     ReadAhead *ahead;     /* may be NULL */
     uint64_t held_events; /* in all the streams' memory */
+    ThinChunks *thin;     /* may be NULL */
+    uint64_t skipped_calls;
 } StreamSource;
 
 typedef struct {

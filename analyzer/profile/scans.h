@@ -16,9 +16,11 @@ typedef struct {
 
 enum { LATE_SCAN_COUNT = 2 };
 
-/* The last scan while the process ran, and that at its exit. Few findings need them, so they are read on demand. */
+/* The last scan while the process ran, and that at its exit. Few findings need them, so they are read on
+ * demand. */
 typedef struct LateScans {
-    /* The caller releases the trees. One is NULL if there is no such scan, or if ProcessScans has its tree. */
+    /* The caller releases the trees. One is NULL if there is no such scan, or if ProcessScans has its tree.
+     */
     void (*read)(const struct LateScans *late, HolderTree *trees[LATE_SCAN_COUNT]);
 } LateScans;
 
@@ -32,7 +34,7 @@ typedef struct {
     GArray *wastes;         /* StackWaste, from the same two scans */
     GArray *earlier_wastes; /* unused bytes of an earlier scan, and lost ones of the last while it ran */
     HolderTree *earlier_holders;
-    HolderTree *peak_holders;    /* of the scan that found most held */
+    HolderTree *peak_holders; /* of the scan that found most held */
     LateScans *late;
 } ProcessScans;
 

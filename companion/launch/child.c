@@ -95,7 +95,7 @@ static int await(const Signals *signals, const WatchPlan *plan, Scanner *scanner
     RunWatch *watch = run_watch_new(plan);
     struct rusage usage = {0};
     int wait_status = 0;
-    scanner_start(scanner);
+    scanner_start(scanner, watch);
     /* A stop is the scanner's doing. */
     while (wait4(plan->pid, &wait_status, WNOHANG, &usage) == 0 || WIFSTOPPED(wait_status)) {
         wait_status = 0;

@@ -114,11 +114,11 @@ static uint64_t size_setting(const char *planned, const char *variable, RemarkFu
     return 0;
 }
 
-static void *begin_scans(const WatchPlan *plan)
+static void *begin_scans(const WatchPlan *plan, RunWatch *watch)
 {
     g_autofree char *root = join_root_of(plan->pid);
     Scanner *scanner = scanner_open(plan->directory, plan->run_id, root);
-    scanner_start(scanner);
+    scanner_start(scanner, watch);
     return scanner;
 }
 

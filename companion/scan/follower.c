@@ -41,11 +41,12 @@ static void end_symbols(FollowerContext *shared)
     g_array_unref(shared->fingerprints);
 }
 
-FollowerContext *follower_context_new(uint64_t run_id, const char *root)
+FollowerContext *follower_context_new(uint64_t run_id, const char *root, ThinChunks *thin)
 {
     FollowerContext *shared = g_new(FollowerContext, 1);
     *shared =
         (FollowerContext){.logs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, followed_log_free),
+                          .thin = thin,
                           .run_id = run_id,
                           .root = g_strdup(root)};
     start_symbols(shared);
@@ -101,6 +102,7 @@ static void start_reading(Follower *follower, FollowedLog *log, uint32_t process
     follower->log = log;
     follower->process = process;
     follower->reader = log_reader_new(log->file, process, follower->shared->stacks);
+    log_reader_use_thin_chunks(follower->reader, follower->shared->thin);
     follower->space = address_space_new(log_file_info(log->file)->summary.page_bytes, NULL);
     followed_heap_init(&follower->heap);
 }
@@ -222,7 +224,8 @@ HeapLevel follower_level(const Follower *follower)
 {
     uint64_t born_ns =
         follower_log(follower)->summary.start_monotonic_ns + follower_process(follower)->start_ns;
-    return (HeapLevel){amount_less(clock_now_ns(), born_ns), follower->heap.live_bytes, follower->heap.calls};
+    return (HeapLevel){amount_less(clock_now_ns(), born_ns), follower->heap.live_bytes,
+                       follower->heap.calls + log_reader_skipped_calls(follower->reader)};
 }
 
 static bool stat_in_root(const Follower *follower, const char *path, struct stat *status)

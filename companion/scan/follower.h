@@ -12,6 +12,7 @@ typedef struct {
     Symbolizer *symbolizer;
     GArray *fingerprints; /* for stack_fingerprint() */
     GHashTable *logs;
+    ThinChunks *thin; /* borrowed */
     uint64_t run_id;
     char *root; /* of the processes' files, or NULL for our own */
     unsigned follower_count;
@@ -31,7 +32,7 @@ typedef struct {
     uint64_t unreached_tick;
 } Follower;
 
-FollowerContext *follower_context_new(uint64_t run_id, const char *root);
+FollowerContext *follower_context_new(uint64_t run_id, const char *root, ThinChunks *thin);
 void follower_context_free(FollowerContext *shared);
 
 /*

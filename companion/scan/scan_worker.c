@@ -6,6 +6,7 @@
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/process_memory.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@ enum {
     TIME_PER_SAMPLED_COST = 200,
     WALK_CREDIT_MS = 500,
     SCAN_CREDIT_MS = 200,
+    LEAST_MAPPED_BYTES = 4 << 20,
 };
 
 typedef struct {
@@ -333,12 +335,15 @@ static void *work(void *argument)
 
 ScanWorker *scan_worker_start(const WorkerPlan *plan)
 {
+    /* Left to itself, glibc would keep up to 64 MiB of one scan's arrays beside those of the next. */
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * LEAST_MAPPED_BYTES);
     ScanWorker *worker = g_new(ScanWorker, 1);
     *worker = (ScanWorker){
         *plan,
         .wake_fd = eventfd(0, EFD_CLOEXEC),
         .results = g_async_queue_new_full((GDestroyNotify)scan_result_free),
-        .shared = follower_context_new(plan->run_id, plan->root),
+        .shared = follower_context_new(plan->run_id, plan->root, plan->thin),
         .subjects = g_array_new(FALSE, FALSE, sizeof(Subject)),
         .followed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, followed_free),
     };

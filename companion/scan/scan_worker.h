@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyzer/log/thin_chunks.h"
 #include "companion/scan/exit_queue.h"
 #include "preload/format/layout.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     uint64_t run_id;
     const char *root; /* as in FollowerContext */
     bool may_stop;    /* threads, with ptrace */
+    ThinChunks *thin; /* borrowed */
 } WorkerPlan;
 
 typedef struct ScanWorker ScanWorker;

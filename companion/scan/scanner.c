@@ -35,13 +35,16 @@ Scanner *scanner_open(const char *directory, uint64_t run_id, const char *root)
         return NULL;
     Scanner *scanner = g_new0(Scanner, 1);
     scanner->root = g_strdup(root);
-    scanner->plan = (WorkerPlan){exits, run_id, scanner->root, thread_hold_is_allowed()};
+    scanner->plan = (WorkerPlan){exits, run_id, scanner->root, .may_stop = thread_hold_is_allowed()};
     return scanner;
 }
 
-void scanner_start(Scanner *scanner)
+void scanner_start(Scanner *scanner, RunWatch *watch)
 {
-    if (scanner && !(scanner->worker = scan_worker_start(&scanner->plan)))
+    if (!scanner)
+        return;
+    scanner->plan.thin = packing_thin_chunks(run_watch_packing(watch));
+    if (!(scanner->worker = scan_worker_start(&scanner->plan)))
         g_clear_pointer(&scanner->plan.exits, exit_queue_close);
 }
 

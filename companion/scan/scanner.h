@@ -12,7 +12,7 @@ typedef struct Scanner Scanner;
 Scanner *scanner_open(const char *directory, uint64_t run_id, const char *root);
 
 /* Starts its thread. Call it after any fork, with the signals blocked that this thread awaits. */
-void scanner_start(Scanner *scanner);
+void scanner_start(Scanner *scanner, RunWatch *watch);
 
 /* Learns of the watch's processes, and writes the scans that are done. */
 void scanner_step(Scanner *scanner, RunWatch *watch);

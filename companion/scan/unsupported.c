@@ -7,7 +7,7 @@ Scanner *scanner_open(const char *directory G_GNUC_UNUSED, uint64_t run_id G_GNU
     return NULL;
 }
 
-void scanner_start(Scanner *scanner G_GNUC_UNUSED)
+void scanner_start(Scanner *scanner G_GNUC_UNUSED, RunWatch *watch G_GNUC_UNUSED)
 {
 }
 

@@ -15,6 +15,7 @@ enum { SHORTEST_REST_US = 400, LONGEST_REST_US = 100000, RESTS_PER_LULL = 2 };
 struct Packing {
     uint64_t run_id;
     LogChore *chore;
+    ThinChunks *thin; /* NULL until they are asked for */
     /* The rest is the thread's own. */
     SlotPacker *packer;
     GHashTable *descriptors; /* by path; -1 for a log that cannot be served */
@@ -62,8 +63,9 @@ static gint64 do_round(void *context, const GPtrArray *paths, const gint *is_sto
             g_hash_table_insert(packing->descriptors, g_strdup(paths->pdata[i]), descriptor);
             has_worked = true;
         }
-        has_worked |= GPOINTER_TO_INT(descriptor) >= 0 &&
-                      slot_packer_pack(packing->packer, GPOINTER_TO_INT(descriptor));
+        has_worked |=
+            GPOINTER_TO_INT(descriptor) >= 0 && slot_packer_pack(packing->packer, GPOINTER_TO_INT(descriptor),
+                                                                 g_atomic_pointer_get(&packing->thin));
     }
     gint64 now_us = g_get_monotonic_time();
     packing->worked_us = has_worked ? now_us : packing->worked_us;
@@ -85,10 +87,18 @@ void packing_set_logs(Packing *packing, GPtrArray *paths)
     log_chore_set_logs(packing->chore, paths);
 }
 
+ThinChunks *packing_thin_chunks(Packing *packing)
+{
+    if (!packing->thin)
+        g_atomic_pointer_set(&packing->thin, thin_chunks_new());
+    return packing->thin;
+}
+
 void packing_free(Packing *packing)
 {
     log_chore_free(packing->chore);
     g_hash_table_unref(packing->descriptors);
     g_clear_pointer(&packing->packer, slot_packer_free);
+    g_clear_pointer(&packing->thin, thin_chunks_free);
     g_free(packing);
 }

@@ -4,7 +4,6 @@
 #include "analyzer/base/amounts.h"
 #include "companion/watch/cpu_budget.h"
 #include "companion/watch/member_output.h"
-#include "companion/watch/packing.h"
 #include "companion/watch/run_total.h"
 #include "preload/format/heap_space.h"
 
@@ -34,7 +33,7 @@ enum {
     GROUP_READINGS_PER_AGE = 16,
     LONGEST_GROUP_GAP_MS = 1000,
     CHORES_NS_PER_MEMBER = 500000, /* between two lists of logs for the other threads */
-    LEAST_PACKED_CPU_TICKS = 1,
+    LEAST_PACKED_CPU_TICKS = 1,    /* if there are more than a few */
 };
 
 struct RunWatch {
@@ -276,7 +275,8 @@ static void tell_chores(RunWatch *watch)
 {
     watch->chores_due_ns =
         watch->now_ns + MAX(tick_ns(watch), (uint64_t)member_count(watch) * CHORES_NS_PER_MEMBER);
-    packing_set_logs(watch->packing, list_logs(watch, LEAST_PACKED_CPU_TICKS, MOST_PACKED_LOGS));
+    uint64_t least_ticks = member_count(watch) > FEW_PROCESSES ? LEAST_PACKED_CPU_TICKS : 0;
+    packing_set_logs(watch->packing, list_logs(watch, least_ticks, MOST_PACKED_LOGS));
     if (watch->keeper)
         keeper_set_logs(watch->keeper, list_logs(watch, 0, G_MAXUINT));
 }
@@ -325,6 +325,11 @@ const Roster *run_watch_roster(const RunWatch *watch)
 LogDirectory *run_watch_logs(const RunWatch *watch)
 {
     return watch->logs;
+}
+
+Packing *run_watch_packing(const RunWatch *watch)
+{
+    return watch->packing;
 }
 
 void run_watch_finish(RunWatch *watch, const FirstEnd *end)

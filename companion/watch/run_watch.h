@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "companion/watch/packing.h"
 #include "companion/watch/roster.h"
 
 typedef struct RunWatch RunWatch;
@@ -24,6 +25,7 @@ uint64_t run_watch_step(RunWatch *watch);
 /* For others who work on the same processes and logs, in the same thread. */
 const Roster *run_watch_roster(const RunWatch *watch);
 LogDirectory *run_watch_logs(const RunWatch *watch);
+Packing *run_watch_packing(const RunWatch *watch);
 
 /* Writes what is left to say, and frees the watch. `end` is NULL if the process is not our child. */
 void run_watch_finish(RunWatch *watch, const FirstEnd *end);

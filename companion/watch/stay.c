@@ -38,7 +38,7 @@ bool stay_keep(const Stay *stay, const WatchPlan *plan, RunWatch *watch, bool (*
 {
     sigset_t endings = ending_signals();
     gint64 end_us = stay->duration_us ? g_get_monotonic_time() + stay->duration_us : G_MAXINT64;
-    void *state = stay->begin ? stay->begin(plan) : NULL;
+    void *state = stay->begin ? stay->begin(plan, watch) : NULL;
     bool is_over = false;
     while (!is_over && goes_on(context)) {
         if (state)

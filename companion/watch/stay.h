@@ -8,7 +8,7 @@
 typedef struct {
     gint64 duration_us; /* 0 for no limit */
     /* Further work beside the watch. There is none if `begin` is NULL. */
-    void *(*begin)(const WatchPlan *plan);
+    void *(*begin)(const WatchPlan *plan, RunWatch *watch);
     void (*step)(void *state, RunWatch *watch);
     void (*end)(void *state, RunWatch *watch);
 } Stay;
