@@ -74,6 +74,22 @@ END
     is_refused
 }
 
+# Grafana Alloy adds up the stacks whose addresses are equal, and subtracts what they had at its last visit.
+@test "each frame has an address of its own, which it keeps from one profile to the next" {
+    frames() {
+        pprof -raw "$URL/allocs" | awk '$2 ~ /^0x/ && $3 ~ /^M=/ { print $2, $4, $5 }' | sort -u
+    }
+    serve -- "$(compile steps.c)" 10 await=more 5 await=go
+    await has_flat 10 work allocs -sample_index=alloc_objects
+    frames >before
+    touch more
+    await has_flat 15 work allocs -sample_index=alloc_objects
+    frames >after
+    (($(wc -l <before) >= 2))
+    assert_equal "$(comm -23 before after)$(cut -d ' ' -f 1 after | uniq -d)" ''
+    finish
+}
+
 @test "it is read-only, bounds requests, and is not held up by idle clients" {
     local idle
     serve -- "$(compile steps.c)" 100 touch=ready await=go 100000

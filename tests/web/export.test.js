@@ -127,6 +127,12 @@ test("pprof shows the four heap sample types, and each line's bytes", () => {
     assert.equal(numberIn(top(peak, "-unit=B"), whole), totals.peak_bytes);
 });
 
+test("pprof's source view works beside the program's binary", () => {
+    const page = join(SCRATCH, "source.html");
+    pprof("-weblist", "spike", "-output", page, exportTo("source.pb.gz"));
+    assert.match(readFileSync(page, "utf8"), /1MB .*malloc/);
+});
+
 test("flamegraph.pl draws folded stacks with each metric's total", () => {
     for (const [metric, field] of Object.entries(FIELDS)) {
         const picture = run("perl", [FLAMEGRAPH, exportTo("heap.folded", ["--metric", metric])]);

@@ -3,7 +3,14 @@
 #include "viewer/export/labels.h"
 #include "viewer/export/pprof.pb-c.h"
 
-enum { MAPPING_ID = 1, QUANTITY_COUNT = 4 };
+/*
+ * The first mapping only names the program. The frames lie in a second, which has no file, because pprof's
+ * source view disassembles whatever file it can open, and our addresses are made up.
+ */
+enum { PROGRAM_MAPPING_ID = 1, FRAMES_MAPPING_ID = 2, QUANTITY_COUNT = 4 };
+
+#define FRAMES_START ((uint64_t)1 << 62)
+#define FRAMES_BYTES ((uint64_t)1 << 61)
 
 typedef struct {
     ProtobufCBuffer buffer; /* first, so that protobuf-c's pointer to it is one to the writer */
@@ -44,7 +51,23 @@ static Pprof__Quantity quantity_of(Writer *writer, const char *name, const char 
     return quantity;
 }
 
-static void write_header(Writer *writer, const Export *export, const char *executable)
+static void write_mappings(Writer *writer, const char *executable)
+{
+    Pprof__Mapping program = PPROF__MAPPING__INIT;
+    program.has_functions = program.has_files = program.has_lines = program.has_inlined_frames = true;
+    Pprof__Mapping frames = program;
+    program.id = PROGRAM_MAPPING_ID;
+    program.path_text = string_index(writer, executable);
+    frames.id = FRAMES_MAPPING_ID;
+    frames.start = FRAMES_START;
+    frames.end = FRAMES_START + FRAMES_BYTES;
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_mappings = 2;
+    piece.mappings = (Pprof__Mapping *[]){&program, &frames};
+    write_piece(writer, &piece);
+}
+
+static void write_header(Writer *writer, const Export *export)
 {
     static const char *const names[] = {"alloc_objects", "alloc_space", "inuse_objects", "inuse_space"};
     const Profile *profile = export->profile;
@@ -52,11 +75,6 @@ static void write_header(Writer *writer, const Export *export, const char *execu
     for (int i = 0; i < QUANTITY_COUNT; i++)
         quantities[i] = quantity_of(writer, names[i], i % 2 ? "bytes" : "count");
     Pprof__Quantity period_quantity = quantity_of(writer, "space", "bytes");
-
-    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-    mapping.id = MAPPING_ID;
-    mapping.path_text = string_index(writer, executable);
-    mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inlined_frames = true;
 
     int64_t comments[3];
     comments[0] = string_index(writer, export->command);
@@ -68,8 +86,6 @@ static void write_header(Writer *writer, const Export *export, const char *execu
     piece.n_quantities = QUANTITY_COUNT;
     piece.quantities = (Pprof__Quantity *[]){&quantities[0], &quantities[1], &quantities[2], &quantities[3]};
     piece.default_quantity_text = quantities[export->figure <= FIGURE_BYTES ? export->figure : 3].name_text;
-    piece.n_mappings = 1;
-    piece.mappings = (Pprof__Mapping *[]){&mapping};
     /* To a collector, a duration means that the figures are changes since its last visit. */
     piece.time_unix_ns = (int64_t) export->served_unix_ns;
     piece.duration_ns = export->served_unix_ns ? 0 : (int64_t)(profile->end_ns - profile->start_ns);
@@ -78,6 +94,16 @@ static void write_header(Writer *writer, const Export *export, const char *execu
     piece.n_comments_text = *export->caveats ? 3 : 2;
     piece.comments_text = comments;
     write_piece(writer, &piece);
+}
+
+/* Grafana Alloy tells stacks apart, and finds them again in the next profile, by their addresses alone. */
+static uint64_t address_of(const char *name, const char *file, uint64_t line)
+{
+    g_autofree char *function = g_strconcat(name, "\n", file, NULL);
+    g_autofree char *digits = g_compute_checksum_for_string(G_CHECKSUM_MD5, function, -1);
+    digits[16] = '\0';
+    uint64_t of_function = g_ascii_strtoull(digits, NULL, 16);
+    return FRAMES_START + (of_function + line) % FRAMES_BYTES;
 }
 
 /* Each frame is a location with one line. Frames with the same name and file share a function. */
@@ -99,7 +125,8 @@ static void write_locations(Writer *writer, const CallTree *tree, char **names, 
         line.number = ((const TreeFrame *)tree->frames.list->pdata[i])->line;
         Pprof__Location location = PPROF__LOCATION__INIT;
         location.id = i + 1;
-        location.mapping_id = MAPPING_ID;
+        location.mapping_id = FRAMES_MAPPING_ID;
+        location.address = address_of(names[i], files[i], (uint64_t)line.number);
         location.n_lines = 1;
         location.lines = (Pprof__Line *[]){&line};
 
@@ -143,7 +170,8 @@ static void write_pprof(const Export *export)
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     Writer writer = {{append_bytes}, export->stream, indexes};
     string_index(&writer, "");
-    write_header(&writer, export, executable);
+    write_header(&writer, export);
+    write_mappings(&writer, executable);
     write_locations(&writer, export->tree, names, files);
     write_samples(&writer, export->tips->list, export->figure == FIGURE_PEAK);
 }
