@@ -146,17 +146,19 @@ static bool has_one_mimalloc_heap(StatisticsSource source)
 /* A release build counts no blocks, and only a heap's own thread may visit it. */
 bool statistics_ask_mimalloc(StatisticsSource source, HeapSpace *space)
 {
-    bool (*visit)(void *, bool, __typeof__(&add_area), void *) = source.symbols[0];
-    void *(*own_heap)(void) = source.symbols[1];
+    /* From 3.2 on, all threads share a "heap", and a thread's own is a "theap". */
+    void *const *visiting = source.symbols + (source.symbols[5] ? 5 : 0);
+    bool (*visit)(void *, bool, __typeof__(&add_area), void *) = visiting[0];
+    void *(*own_heap)(void) = visiting[1];
     void (*process_info)(size_t *, size_t *, size_t *, size_t *, size_t *, size_t *, size_t *, size_t *) =
         source.symbols[2];
     int (*version)(void) = source.symbols[3];
     if (!visit || !own_heap)
         return false;
     AreaSums sums = {space, .budget = source.budget};
-    /* It also fails for a heap with no areas. */
-    bool is_whole =
-        (visit(own_heap(), false, add_area, &sums) || !sums.area_count) && has_one_mimalloc_heap(source);
+    /* It also fails for a heap with no areas. From 3.0 on, a heap lets go of the areas that are full. */
+    bool is_whole = (visit(own_heap(), false, add_area, &sums) || !sums.area_count) &&
+                    has_one_mimalloc_heap(source) && !(version && version() >= 300);
     for (size_t i = 0; i < COUNT_OF(sums.sizes) - 1; i++)
         heap_space_offer(space, sums.sizes[i]);
     space->flags = is_whole ? 0 : SPACE_IS_PARTIAL;

@@ -8,7 +8,7 @@
 #include "preload/format/heap_space.h"
 #include "preload/sys/time_budget.h"
 
-enum { STATISTICS_MAX_SYMBOLS = 5 };
+enum { STATISTICS_MAX_SYMBOLS = 7 };
 
 typedef struct {
     void *const *symbols; /* as the table of allocators lists them; NULL where one is lacking */
@@ -23,5 +23,6 @@ bool statistics_ask_tcmalloc(StatisticsSource source, HeapSpace *space);
 
 #define JEMALLOC_STATISTICS "mallctl", "malloc_init_state"
 #define MIMALLOC_STATISTICS                                                                                  \
-    "mi_heap_visit_blocks", "mi_heap_get_backing", "mi_process_info", "mi_version", "mi_heap_new"
+    "mi_heap_visit_blocks", "mi_heap_get_backing", "mi_process_info", "mi_version", "mi_heap_new",           \
+        "mi_theap_visit_blocks", "mi_theap_get_default"
 #define TCMALLOC_STATISTICS "MallocExtension_GetNumericProperty", "MallocExtension_GetStats"
