@@ -45,8 +45,8 @@ const Allocator allocators[] = {
         .library_prefix = "libjemalloc",
         .functions = {"mallocx", "je_mallocx", "je_malloc", "_rjem_malloc", "_rjem_mallocx",
                       "je_malloc_default"},
-        .name_pattern =
-            "^_rjem_|(^|_)je_|jemalloc|^mallctl|allocx($|_)|^free_default|^_Z.*(fallback_impl|DeleteImpl)",
+        .name_pattern = "^_rjem_|(^|_)je_|jemalloc|^mallctl|allocx($|_)|^free_default|^_Z.*(fallback_impl|"
+                        "fallbackNewImpl|DeleteImpl)",
         .slow_path_pattern = "(^|je_)(malloc|free|sdallocx)_default($|\\.(?!cold))",
         .message = {"<jemalloc>: ", "Error in munmap(): "},
         .libraries = "libjemalloc.so.2 libjemalloc.so",

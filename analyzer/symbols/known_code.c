@@ -18,7 +18,7 @@ static const char allocator_functions[] =
 
 /* Too loose, but for frames that lie inside a hook. */
 static const char allocator_insides[] = "mi_* _mi_* tc_* tcmalloc::* *handle_oom je_* _rjem_* handleOOM "
-                                        "fallback_impl* newImpl* alignedNewImpl*";
+                                        "fallback_impl* fallbackNewImpl* newImpl* alignedNewImpl*";
 
 static const char wrappers[] =
     /* GNU, BSD, git and the names that projects commonly choose */
