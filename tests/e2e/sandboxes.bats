@@ -24,8 +24,9 @@ in_gvisor() {
     return "${PIPESTATUS[1]}"
 }
 
+# Some builds of runsc run `true`, but panic on a program with threads, with no recorder in it.
 needs_gvisor() {
-    in_gvisor true || skip "gVisor cannot run here"
+    in_gvisor "$(compile targets/short_threads.c)" || skip "gVisor cannot run here"
 }
 
 # A third of the block is resident. A list that called every page resident, or none, would be wrong.

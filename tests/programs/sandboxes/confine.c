@@ -30,6 +30,7 @@ static const unsigned left_out[] = {
     SYS_fsmount,
     SYS_fsopen,
     SYS_fspick,
+    SYS_get_mempolicy,
     SYS_init_module,
     SYS_io_pgetevents,
     SYS_io_uring_enter,
@@ -38,6 +39,8 @@ static const unsigned left_out[] = {
     SYS_kcmp,
     SYS_kexec_file_load,
     SYS_kexec_load,
+    SYS_keyctl,
+    SYS_mbind,
     SYS_migrate_pages,
     SYS_mincore,
     SYS_mount,
@@ -57,13 +60,16 @@ static const unsigned left_out[] = {
     SYS_reboot,
     SYS_request_key,
     SYS_seccomp,
+    SYS_set_mempolicy,
     SYS_setdomainname,
     SYS_sethostname,
+    SYS_setns,
     SYS_settimeofday,
     SYS_swapoff,
     SYS_swapon,
     SYS_syslog,
     SYS_umount2,
+    SYS_unshare,
     SYS_userfaultfd,
     SYS_vhangup,
     SYS_vmsplice,
@@ -93,6 +99,8 @@ int main(int argc, char **argv)
     if (strpbrk(argv[1], "ke")) {
         for (size_t i = 0; i < sizeof left_out / sizeof *left_out; i++)
             return_if(BPF_JEQ, left_out[i], refusal);
+        // Docker's answer, on which glibc falls back to clone.
+        return_if(BPF_JEQ, SYS_clone3, SECCOMP_RET_ERRNO | ENOSYS);
         return_if(BPF_JGT, LAST_ALLOWED, refusal);
     }
     if (strchr(argv[1], 'i'))
