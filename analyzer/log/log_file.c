@@ -213,11 +213,13 @@ static void note_losses(LogFile *file)
         log_index_note_loss(file, "the log ends before the program's first event; record it again");
 }
 
+/* Only a damaged header has space reused beyond what we still have to read, unless we are outrun. */
 static uint64_t end_of_chunks(const LogFile *file)
 {
     const LogHeader *header = &file->header;
+    uint64_t lap_offset = MIN(header->reusable_offset, file->scanned_offset);
     return MIN(header->end_offset,
-               ring_is_in_use(header) ? header->reusable_offset + ring_lap_bytes(header) : file->size_bytes);
+               ring_is_in_use(header) ? lap_offset + ring_lap_bytes(header) : file->size_bytes);
 }
 
 static void start_index(LogFile *file)

@@ -1,5 +1,6 @@
 /* What the fuzzer has found, each rebuilt as the smallest log of its kind. */
 #include "analyzer/log/log_reader.h"
+#include "preload/format/checksum.h"
 #include "preload/format/varint.h"
 #include "tests/fuzz/any_log.h"
 #include "tests/unit/log/log_builder.h"
@@ -60,11 +61,26 @@ static void a_reading_that_claims_a_vast_heap_costs_little_memory(void **state)
     g_byte_array_unref(builder.bytes);
 }
 
+static void a_ring_that_claims_endless_laps_is_searched_once(void **state)
+{
+    (void)state;
+    LogBuilder builder = log_builder_start();
+    LogHeader *header = log_builder_header(&builder);
+    header->flags = LOG_FLAG_MAY_FOLD;
+    header->checksum = log_header_checksum(header);
+    header->checkpoint_number = 1;
+    header->end_offset = header->reusable_offset = (uint64_t)1 << 59;
+    g_autoptr(LogFile) file = log_builder_open(builder.bytes->data, builder.bytes->len, NULL);
+    assert_true(log_file_info(file)->is_damaged);
+    g_byte_array_unref(builder.bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_far_beyond_a_readings_rss_are_not_passed_on),
         cmocka_unit_test(a_reading_that_claims_a_vast_heap_costs_little_memory),
+        cmocka_unit_test(a_ring_that_claims_endless_laps_is_searched_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
