@@ -5,7 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Returns the size of the text and JSON reports together; 0 if the bytes were refused. */
+/*
+ * Returns the size of the text and JSON reports together; 0 if the bytes were refused. A log with an odd run
+ * id is then folded, at an offset that the id gives, and read again.
+ */
 size_t any_log_report(const uint8_t *data, size_t size_bytes);
 
 /*
@@ -13,5 +16,8 @@ size_t any_log_report(const uint8_t *data, size_t size_bytes);
  * can reach its readers. NULL if the bytes are no log.
  */
 GByteArray *any_log_fold(const uint8_t *data, size_t size_bytes, uint64_t end_offset);
+
+/* The same, but the result is a bounded log as it lies while its program runs, less the hole in it. */
+GByteArray *any_log_make_ring(const uint8_t *data, size_t size_bytes, uint64_t end_offset);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);
