@@ -64,6 +64,7 @@ libanalyzer_a_SOURCES += analyzer/diagnose/retention.c
 libanalyzer_a_SOURCES += analyzer/diagnose/retention_glibc.c analyzer/diagnose/retention_glibc.h
 libanalyzer_a_SOURCES += analyzer/diagnose/rules.h
 libanalyzer_a_SOURCES += analyzer/diagnose/runtime_heap.c analyzer/diagnose/runtime_heap.h
+libanalyzer_a_SOURCES += analyzer/diagnose/sampled_gain.c analyzer/diagnose/sampled_gain.h
 libanalyzer_a_SOURCES += analyzer/diagnose/spare_capacity.c
 libanalyzer_a_SOURCES += analyzer/diagnose/spike.c
 libanalyzer_a_SOURCES += analyzer/diagnose/trend.c analyzer/diagnose/trend.h

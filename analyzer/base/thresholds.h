@@ -46,9 +46,15 @@
 #define STEP_SHARE 0.02          /* of the growth: a smaller rise or fall is no step and no swing */
 #define LEAST_REST 0.1           /* a shorter flat stretch proves nothing, and is no usual level */
 #define PATIENCE 1.5             /* nor does one within this many times the longest earlier rest, or swing */
-#define NOISE_DEVIATIONS 5       /* sampling is that far off about once in a million lines */
 #define LAST_DOUBLING_PLACE 0.45 /* a container that doubled later than this has not yet had time to fill */
 #define LEAST_DOUBLINGS 4        /* for each buffer; fewer may only be it finding its size */
+
+/* Samples. Deviations are the standard ones of an estimate. */
+#define NOISE_DEVIATIONS 5     /* sampling is that far off about once in a million lines */
+#define CONFIRMED_DEVIATIONS 3 /* about once in a thousand: enough for growth that RSS shows too */
+#define LIKELY_DEVIATIONS 2    /* once in forty: enough for a part of growth that is clear as a whole */
+#define CERTAIN_INTERVALS 5    /* a block of this many is recorded 99 times in 100 */
+#define FINER_SAMPLING 16      /* times as many samples leave a quarter of the noise */
 
 /* Peaks */
 #define SPIKE_RISE 0.5      /* above the usual level; a memory limit is seldom set with less room */

@@ -132,7 +132,7 @@ static double mean_between(const Curve *curve, double from, double to)
     double sum = 0;
     for (guint i = 1; i < curve->count; i++)
         sum += MAX(MIN(curve->places[i], to) - MAX(curve->places[i - 1], from), 0) *
-               (double)curve->points[i].bytes;
+               ((double)curve->points[i - 1].bytes + (double)curve->points[i].bytes) / 2;
     return sum / (to - from);
 }
 
@@ -209,9 +209,14 @@ static bool keeps_doubling(const Curve *curve)
 {
     Steps steps = measure_steps(curve, 0);
     double last = curve->places[steps.last - (steps.last > 0)];
-    return last >= LAST_DOUBLING_PLACE && steps.greatest_bytes > gain_between(curve, 0, 1) / THIRDS &&
-           gain_between(curve, last * LITTLE_SHARE, last * MOST_SHARE) >
-               gain_between(curve, 0, 1) * LEAST_THIRD_SHARE;
+    double least_bytes = gain_between(curve, 0, 1) / THIRDS;
+    bool has_stepped = last >= LAST_DOUBLING_PLACE && steps.greatest_bytes > least_bytes;
+    /* A slow move is spread over several readings, and shows better by the end of the old buffer. */
+    const Swings *swings = &curve->swings;
+    bool has_moved = swings->troughs->len && swings->depth_bytes > least_bytes &&
+                     curve->points[*trough_at(swings, swings->troughs->len - 1)].place >= LAST_DOUBLING_PLACE;
+    return (has_stepped || has_moved) && gain_between(curve, last * LITTLE_SHARE, last * MOST_SHARE) >
+                                             gain_between(curve, 0, 1) * LEAST_THIRD_SHARE;
 }
 
 static Rise rise_from(const Curve *curve, double from, Shape shape)

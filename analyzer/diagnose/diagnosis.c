@@ -64,8 +64,9 @@ static char *doubt_recorded(const Profile *profile, const Judgement *const *judg
     uint32_t worst = profile->lead;
     for (uint32_t i = 0; i < profile->process_count; i++)
         worst = judgements[i]->unexplained_bytes > judgements[worst]->unexplained_bytes ? i : worst;
-    if (!bytes_are_large(judgements[worst]->unexplained_bytes,
-                         worst == profile->lead ? 0 : profile_largest(profile)->peak_rss_bytes))
+    uint64_t bytes = judgements[worst]->unexplained_bytes;
+    if (!bytes ||
+        (worst != profile->lead && !bytes_are_large(bytes, profile_largest(profile)->peak_rss_bytes)))
         return NULL;
     *is_unexplained = true;
     return worst == profile->lead

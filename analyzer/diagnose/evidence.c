@@ -23,6 +23,11 @@ bool evidence_is_dominant(const Evidence *evidence, uint64_t bytes)
     return bytes >= LARGE_BYTES && bytes >= amount_scaled(evidence->moment->rss_bytes, DOMINANT_SHARE);
 }
 
+uint64_t evidence_least_leak_bytes(const Evidence *evidence)
+{
+    return CLAMP(amount_scaled(evidence->moment->rss_bytes, DRIFT_SHARE), LEAST_LEAK_BYTES, SURE_LEAK_BYTES);
+}
+
 bool evidence_is_brief(const Evidence *evidence)
 {
     return amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS;

@@ -20,7 +20,8 @@ typedef struct {
     uint64_t reused_bytes;     /* free at the moment, but needed again and again */
     uint64_t refilled_bytes;   /* the part of that which lies in the older heap */
     GArray *findings;
-    char *remark; /* what a healthy verdict should add; may be NULL */
+    char *remark;     /* what a healthy verdict should add; may be NULL */
+    RowBytes unclear; /* growth of RSS that samples cannot tell from a leak, and the line that gained most */
 } Evidence;
 
 /* Whether an amount is enough of RSS to be a finding, or a minor one. */
@@ -28,6 +29,9 @@ bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes);
 bool evidence_is_large(const Evidence *evidence, uint64_t bytes);
 bool evidence_is_notable(const Evidence *evidence, uint64_t bytes);
 bool evidence_is_dominant(const Evidence *evidence, uint64_t bytes);
+
+/* Less growth than this is drift. */
+uint64_t evidence_least_leak_bytes(const Evidence *evidence);
 
 /* Whether the run is too short for growth to mean anything. */
 bool evidence_is_brief(const Evidence *evidence);

@@ -6,6 +6,8 @@
 #include "analyzer/diagnose/rules.h"
 #include "analyzer/diagnose/work.h"
 
+#include <inttypes.h>
+
 /* The causes up to a leak are all resident at the moment, so their sizes compare. The rest have an order. */
 static bool outranks(const Finding *a, const Finding *b)
 {
@@ -86,12 +88,6 @@ static uint64_t find_unexplained(const Evidence *evidence)
     uint64_t bytes =
         amount_less(parts[PART_OLDER] + evidence->refilled_bytes, process->inherited_live_bytes) +
         parts[PART_REMAINDER];
-    /*
-     * With few readings, the last growth can share an interval with the teardown, and so follow the moment.
-     */
-    const RssPoint *next =
-        rss_point_at(evidence->points, MIN(evidence->moment_index + 1, evidence->points->len - 1));
-    bytes += MIN(amount_less(next->rss_bytes, evidence->moment->rss_bytes), next->parts[PART_REMAINDER]);
     return evidence_is_large(evidence, bytes) ? bytes : 0;
 }
 
@@ -110,6 +106,17 @@ static char *summarise_doubt(const Evidence *evidence, uint64_t bytes)
             label_bytes(bytes).text, use);
     return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(bytes).text,
                            how_to_get_census(evidence));
+}
+
+static char *summarise_unclear_growth(const Evidence *evidence)
+{
+    g_autofree char *place = evidence_place(evidence, evidence->unclear.row);
+    bool has_line = evidence->unclear.row != ROW_NONE;
+    return g_strdup_printf(
+        "The heap's RSS grew by %s and had not levelled off, but the samples are too few to "
+        "tell whether that is a leak.%s%s%s Record for longer, or with --sample=%" PRIu64 "K.",
+        label_bytes(evidence->unclear.bytes).text, has_line ? " They point to " : "", has_line ? place : "",
+        has_line ? "." : "", MAX(evidence->profile->sample_interval_bytes / FINER_SAMPLING >> 10, 1));
 }
 
 static char *summarise_health(const Evidence *evidence)
@@ -143,6 +150,7 @@ static void run_rules(Evidence *evidence)
     evidence->places = places;
     evidence->findings = findings_new();
     evidence->remark = NULL;
+    evidence->unclear = (RowBytes){0};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](evidence);
     evidence->places = NULL;
@@ -150,6 +158,9 @@ static void run_rules(Evidence *evidence)
     holding_explain(evidence);
     errors_state(evidence);
     rank(evidence->findings);
+    /* What may be a leak would also look like a spike or a plateau. */
+    if (evidence->unclear.bytes && first_finding(evidence) && first_finding(evidence)->cause > CAUSE_LEAK)
+        g_array_set_size(evidence->findings, 0);
 }
 
 static Evidence choose(Evidence kept, Evidence dropped)
@@ -184,6 +195,8 @@ static bool is_short_job(const Evidence *busy, const Evidence *idle)
  */
 static Evidence weigh_idleness(Evidence busy, Evidence idle)
 {
+    if (busy.unclear.bytes && !first_finding(&busy) && first_cause(&idle) >= CAUSE_NON_HEAP)
+        return choose(busy, idle);
     bool has_served = first_cause(&busy) < CAUSE_CHURN &&
                       !work_has_no_waiting(busy.points, busy.moment_index, busy.start_ns);
     bool is_wasting = first_cause(&idle) < CAUSE_NON_HEAP;
@@ -194,9 +207,24 @@ static Evidence weigh_idleness(Evidence busy, Evidence idle)
     }
     bool was_peak = first_cause(&idle) == CAUSE_SPIKE && (has_served || is_short_job(&busy, &idle));
     /* Samples alone cannot tell whether what stayed resident is wasted. */
-    bool is_in_doubt =
-        first_cause(&busy) == CAUSE_HEALTHY && idle.profile->sample_interval_bytes && find_unexplained(&idle);
+    bool is_in_doubt = first_cause(&busy) == CAUSE_HEALTHY && !busy.unclear.bytes &&
+                       idle.profile->sample_interval_bytes && find_unexplained(&idle);
     return is_wasting || was_peak || is_in_doubt ? choose(idle, busy) : choose(busy, idle);
+}
+
+/* Whether much of RSS is not live, and no census says what it is. */
+static bool has_unsorted_space(const Evidence *evidence)
+{
+    return !evidence_is_exact(evidence) &&
+           evidence_is_large(evidence, evidence->moment->parts[PART_REMAINDER]);
+}
+
+/* A peak only passes if RSS falls again, unless it is so late that it had no time to. */
+static Evidence weigh_end(Evidence before, Evidence end)
+{
+    bool is_last_act =
+        first_cause(&before) == CAUSE_SPIKE && end.moment->time_ns - before.moment->time_ns < LEAST_RUN_NS;
+    return is_last_act || first_cause(&before) == CAUSE_PLATEAU ? choose(before, end) : choose(end, before);
 }
 
 /* Judges the moment before teardown, or another if only that shows what held RSS for long. */
@@ -204,17 +232,25 @@ static Evidence weigh(const Profile *profile, const GArray *rows)
 {
     Evidence last = {.profile = profile, .rows = rows, .points = profile_lead(profile)->rss_points};
     evidence_find_moment(&last);
-    Evidence idle = last;
+    Evidence other = last;
     run_rules(&last);
-    if (evidence_find_idle_moment(&idle)) {
-        run_rules(&idle);
-        last = weigh_idleness(last, idle);
+    if (evidence_find_idle_moment(&other)) {
+        run_rules(&other);
+        last = weigh_idleness(last, other);
     }
-    Evidence earlier = last;
-    if (first_cause(&last) <= CAUSE_LEAK || !evidence_find_earlier_moment(&earlier))
+    if (first_cause(&last) <= CAUSE_LEAK)
         return last;
-    run_rules(&earlier);
-    return first_cause(&earlier) < CAUSE_BLOAT ? choose(earlier, last) : choose(last, earlier);
+    other = last;
+    if (evidence_find_earlier_moment(&other)) {
+        run_rules(&other);
+        bool is_better = first_cause(&other) < CAUSE_BLOAT ||
+                         (first_cause(&other) >= CAUSE_CHURN && has_unsorted_space(&other));
+        return is_better ? choose(other, last) : choose(last, other);
+    }
+    if (!evidence_find_later_moment(&other))
+        return last;
+    run_rules(&other);
+    return weigh_end(last, other);
 }
 
 /* With an allocator unseen, what is said of pages is in doubt. A leak of recorded blocks is still one. */
@@ -240,6 +276,8 @@ static void conclude(Judgement *judgement, const Evidence *evidence)
                                       "memory cannot be judged.");
     } else if (!evidence->profile->is_complete) {
         judgement->summary = g_strdup("No fault was found, but the log stops before the program did.");
+    } else if (evidence->unclear.bytes && !find_unexplained(evidence)) {
+        judgement->summary = summarise_unclear_growth(evidence);
     } else if (judgement->unexplained_bytes) {
         judgement->summary = summarise_doubt(evidence, judgement->unexplained_bytes);
     } else {
@@ -267,7 +305,9 @@ static Judgement *make_judgement(const Profile *alone, const GArray *rows)
     if (profile_lead(alone)->unseen_heap)
         keep_what_is_sure(evidence.findings);
     judgement->findings = evidence.findings;
-    judgement->unexplained_bytes = find_unexplained(&evidence);
+    judgement->unexplained_bytes = find_unexplained(&evidence)
+                                       ?: evidence.findings->len ? 0
+                                                                 : evidence.unclear.bytes;
     /* Time is the lesser question while memory has no answer. */
     if (judgement->unexplained_bytes && first_finding(&evidence) &&
         first_finding(&evidence)->cause == CAUSE_CHURN)

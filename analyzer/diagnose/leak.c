@@ -1,12 +1,13 @@
 /* A leak: the floor of resident live bytes keeps rising, whether or not the blocks are reachable. */
 #include "analyzer/diagnose/rules.h"
+#include "analyzer/diagnose/sampled_gain.h"
 #include "analyzer/diagnose/work.h"
+
+#include <math.h>
 
 static bool is_leaking(const Evidence *evidence, const Trend *trend)
 {
-    uint64_t least_bytes = amount_scaled(evidence->moment->rss_bytes, DRIFT_SHARE);
-    return trend->shape == SHAPE_RISING &&
-           trend->growth_bytes >= CLAMP(least_bytes, LEAST_LEAK_BYTES, SURE_LEAK_BYTES);
+    return trend->shape == SHAPE_RISING && trend->growth_bytes >= evidence_least_leak_bytes(evidence);
 }
 
 /* The point halfway through the work that a trend spans. */
@@ -120,12 +121,13 @@ static void add_leak(Evidence *evidence, RowId row, const Trend *trend, uint64_t
 
 /*
  * Growth that is spread thinly over many lines is charged to the one with the most of it. It is not spread if
- * a few lines that have stopped growing have most of it.
+ * a few lines that have stopped growing have most of it. Returns whether it made a finding.
  */
-static void add_spread_leak(Evidence *evidence, const Trend *whole)
+static bool add_spread_leak(Evidence *evidence, const Trend *whole)
 {
     const RssPoint *early = rss_point_at(evidence->points, whole->from_index);
     RowBytes most = {0};
+    Trend most_trend = {0};
     uint64_t settled_bytes = 0;
     for (guint i = 0; i < evidence->moment->lines->len; i++) {
         const LineLevel *line = &g_array_index(evidence->moment->lines, LineLevel, i);
@@ -135,18 +137,55 @@ static void add_spread_leak(Evidence *evidence, const Trend *whole)
             continue;
         Trend trend = trend_of_line(evidence, line->row);
         bool grew_last = is_large && evidence->places[trend.to_index] > 1 - STEP_SHARE;
-        if (trend.shape != SHAPE_RISING && !grew_last)
+        if (trend.shape != SHAPE_RISING && !grew_last) {
             settled_bytes += is_large ? bytes : 0;
-        else if (bytes > most.bytes)
+        } else if (bytes > most.bytes) {
             most = (RowBytes){line->row, bytes};
+            most_trend = trend;
+        }
     }
-    if (most.row != ROW_NONE && settled_bytes <= whole->growth_bytes / 2) {
-        Trend trend = trend_of_line(evidence, most.row);
-        add_leak(evidence, most.row, &trend, MAX(whole->growth_bytes, trend.growth_bytes));
+    if (most.row == ROW_NONE || settled_bytes > whole->growth_bytes / 2)
+        return false;
+    add_leak(evidence, most.row, &most_trend, MAX(whole->growth_bytes, most_trend.growth_bytes));
+    return true;
+}
+
+/* Whether the heap's RSS rose in each of the few intervals that a short sampled run may have. */
+static bool may_be_rising(const Evidence *evidence, const Trend *heap)
+{
+    guint last = evidence->moment_index;
+    return !heap->is_load && heap->to_index == last && last - heap->from_index <= LEAST_CYCLES &&
+           last > heap->from_index + 1 && evidence->places[heap->from_index] <= LITTLE_SHARE;
+}
+
+/* Notes growth of the heap's RSS for which the samples neither show a leak nor rule one out. */
+static void note_unclear_growth(Evidence *evidence)
+{
+    Trend heap = trend_of_heap(evidence);
+    heap.shape = may_be_rising(evidence, &heap) ? SHAPE_RISING : heap.shape;
+    Stretch stretch = {ROW_NONE, heap.from_index, evidence->moment_index};
+    Gain all = sampled_gain(evidence, stretch);
+    double least_bytes = (double)evidence_least_leak_bytes(evidence);
+    double noise_bytes =
+        MAX(all.noise_bytes, sqrt(least_bytes * (double)evidence->profile->sample_interval_bytes));
+    if (!is_leaking(evidence, &heap) || trend_of_part(evidence, PART_LIVE).is_load ||
+        all.bytes + CONFIRMED_DEVIATIONS * noise_bytes < least_bytes)
+        return;
+    evidence->unclear.bytes = heap.growth_bytes;
+    double most_deviations = 1;
+    for (guint i = 0; i < evidence->moment->lines->len; i++) {
+        stretch.row = g_array_index(evidence->moment->lines, LineLevel, i).row;
+        Gain gain = sampled_gain(evidence, stretch);
+        if (gain.bytes >= (double)heap.growth_bytes * OWN_FINDING_SHARE &&
+            gain_is_clear(gain, most_deviations)) {
+            most_deviations = gain.bytes / MAX(gain.noise_bytes, 1);
+            evidence->unclear.row = stretch.row;
+        }
     }
 }
 
-void leak_find(Evidence *evidence)
+/* Returns whether growth was found, and made a finding or a remark. */
+static bool judge_growth(Evidence *evidence)
 {
     g_autoptr(GArray) leakers = g_array_new(FALSE, FALSE, sizeof(RowBytes));
     uint64_t all_bytes = 0;
@@ -161,7 +200,7 @@ void leak_find(Evidence *evidence)
     }
     Trend whole = trend_of_part(evidence, PART_LIVE);
     if (!is_growing && !is_leaking(evidence, &whole))
-        return;
+        return false;
     Label grown = label_bytes(MAX(all_bytes, whole.shape == SHAPE_RISING ? whole.growth_bytes : 0));
     if (evidence_is_brief(evidence))
         evidence_remark(evidence, "The heap grew by %s, in a run too short to show a leak.", grown.text);
@@ -171,11 +210,18 @@ void leak_find(Evidence *evidence)
                         "compiler does. To check for a leak, repeat the work in one process.",
                         grown.text);
     else if (!leakers->len)
-        add_spread_leak(evidence, &whole);
+        return add_spread_leak(evidence, &whole);
     evidence_keep_greatest(leakers, all_bytes);
     for (guint i = 0; i < leakers->len && !evidence_is_brief(evidence); i++) {
         RowId row = g_array_index(leakers, RowBytes, i).row;
         Trend trend = trend_of_line(evidence, row);
         add_leak(evidence, row, &trend, all_bytes);
     }
+    return true;
+}
+
+void leak_find(Evidence *evidence)
+{
+    if (!judge_growth(evidence) && evidence->profile->sample_interval_bytes && !evidence_is_brief(evidence))
+        note_unclear_growth(evidence);
 }

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-enum { FINER_SAMPLING = 16 };
-
 void lineless_space_offer(const Evidence *evidence, uint64_t bytes, GArray *row_bytes)
 {
     uint64_t all_bytes = free_bytes_sum(evidence->measured->census->lineless);

@@ -3,6 +3,8 @@
 
 #include "analyzer/diagnose/work.h"
 
+#include <math.h>
+
 static uint64_t held_bytes(const RssPoint *point)
 {
     return point->live_bytes + point->parts[PART_MAPPINGS] + point->parts[PART_STACKS];
@@ -46,6 +48,21 @@ static double other_work(const RssPoint *before, const RssPoint *after, double w
     return (is_pure || only_frees) && work < SLIGHT_SHARE ? 0 : work;
 }
 
+/*
+ * Where new blocks replace old ones, the estimate from a sampled log falls as often as it rises. One interval
+ * may have no new sample by chance, so the one before it counts too.
+ */
+static bool falls_by_chance(const Evidence *evidence, guint index)
+{
+    const RssPoint *before = rss_point_at(evidence->points, index - 1);
+    const RssPoint *after = rss_point_at(evidence->points, index);
+    uint64_t new_bytes =
+        amount_less(after->bytes, rss_point_at(evidence->points, index - MIN(index, 2))->bytes);
+    double replaced_bytes = (double)MIN(new_bytes / 2, before->live_bytes);
+    return (double)amount_less(held_bytes(before), held_bytes(after)) <
+           CONFIRMED_DEVIATIONS * sqrt(2 * replaced_bytes * (double)evidence->profile->sample_interval_bytes);
+}
+
 /* Readings can be far apart, and the first that falls into teardown then follows a long stretch of work. */
 static bool begins_teardown(const RssPoint *before, const RssPoint *after, double work)
 {
@@ -53,16 +70,22 @@ static bool begins_teardown(const RssPoint *before, const RssPoint *after, doubl
            work * share_after_frees(before, after) < SLIGHT_SHARE;
 }
 
-static bool has_fallen(const RssPoint *before, const RssPoint *after)
+/* From the point before this one. */
+static bool has_fallen(const Evidence *evidence, guint index)
 {
-    return is_tearing_down(before, after) || exceeds(before->rss_bytes, after->rss_bytes, RSS_DRIFT_BYTES) ||
-           exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) ||
-           exceeds(before->live_blocks, after->live_blocks, DRIFT_BLOCKS);
+    const RssPoint *before = rss_point_at(evidence->points, index - 1);
+    const RssPoint *after = rss_point_at(evidence->points, index);
+    bool holds_less = is_tearing_down(before, after) ||
+                      exceeds(held_bytes(before), held_bytes(after), DRIFT_BYTES) ||
+                      exceeds(before->live_blocks, after->live_blocks, DRIFT_BLOCKS);
+    return exceeds(before->rss_bytes, after->rss_bytes, RSS_DRIFT_BYTES) ||
+           (holds_less && !falls_by_chance(evidence, index));
 }
 
 /* The last point before the frees that next to no work follows. */
-static guint find_teardown(const GPtrArray *points)
+static guint find_teardown(const Evidence *evidence)
 {
+    const GPtrArray *points = evidence->points;
     g_autofree double *places = work_places(points, points->len);
     guint moment = points->len - 1;
     double later_work = 0;
@@ -72,14 +95,17 @@ static guint find_teardown(const GPtrArray *points)
         bool was_growing =
             exceeds(held_bytes(after), held_bytes(before), DRIFT_BYTES) ||
             exceeds(rss_point_at(points, moment)->rss_bytes, before->rss_bytes, RSS_DRIFT_BYTES);
-        if (!has_fallen(before, after) && was_growing)
+        if (!has_fallen(evidence, i) && was_growing)
             break;
         double work = places[i] - places[i - 1];
         bool is_quiet_after = later_work < SLIGHT_SHARE;
         later_work += other_work(before, after, work);
         if (later_work > EPILOGUE_SHARE)
-            return (i == moment || is_quiet_after) && begins_teardown(before, after, work) ? i - 1 : moment;
-        if (has_fallen(before, after))
+            return (i == moment || is_quiet_after) && has_fallen(evidence, i) &&
+                           begins_teardown(before, after, work)
+                       ? i - 1
+                       : moment;
+        if (has_fallen(evidence, i))
             moment = i - 1;
     }
     return moment;
@@ -187,8 +213,8 @@ void evidence_find_moment(Evidence *evidence)
 {
     const ProfileProcess *lead = profile_lead(evidence->profile);
     evidence->start_ns = lead->start_ns;
-    set_moment(evidence, process_fate(lead) == FATE_EXITED ? find_teardown(evidence->points)
-                                                           : evidence->points->len - 1);
+    set_moment(evidence,
+               process_fate(lead) == FATE_EXITED ? find_teardown(evidence) : evidence->points->len - 1);
 }
 
 bool evidence_find_idle_moment(Evidence *evidence)
@@ -200,7 +226,7 @@ bool evidence_find_idle_moment(Evidence *evidence)
     for (guint i = evidence->moment_index + 1; i < points->len; i++) {
         const RssPoint *before = rss_point_at(points, i - 1);
         const RssPoint *after = rss_point_at(points, i);
-        since_ns = has_fallen(before, after) ? frees_end_ns(before, after) : since_ns;
+        since_ns = has_fallen(evidence, i) ? frees_end_ns(before, after) : since_ns;
         if (amount_less(after->time_ns, since_ns) > longest_ns) {
             longest_ns = after->time_ns - since_ns;
             best = i;
@@ -261,4 +287,16 @@ bool evidence_find_earlier_moment(Evidence *evidence)
     if (best_bytes)
         set_moment(evidence, best);
     return best_bytes;
+}
+
+bool evidence_find_later_moment(Evidence *evidence)
+{
+    guint index = evidence->points->len - 1;
+    const RssPoint *last = rss_point_at(evidence->points, index);
+    uint64_t bytes =
+        MIN(amount_less(last->rss_bytes, evidence->moment->rss_bytes), last->parts[PART_REMAINDER]);
+    if (!bytes_are_large(bytes, evidence->moment->rss_bytes))
+        return false;
+    set_moment(evidence, index);
+    return true;
 }

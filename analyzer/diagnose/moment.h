@@ -18,3 +18,9 @@ bool evidence_find_idle_moment(Evidence *evidence);
  * one.
  */
 bool evidence_find_earlier_moment(Evidence *evidence);
+
+/*
+ * Where readings are sparse, the last one before teardown can be from before most of the growth. Moves the
+ * moment on to the end, if RSS is far higher there and nothing explains that.
+ */
+bool evidence_find_later_moment(Evidence *evidence);

@@ -1,5 +1,6 @@
 /* A plateau: growth well into the run, then none, as when a cache fills. It looks like a leak at first. */
 #include "analyzer/diagnose/rules.h"
+#include "analyzer/diagnose/sampled_gain.h"
 
 static bool evicts(const Evidence *evidence, RowId row, const Trend *trend)
 {
@@ -30,6 +31,12 @@ static bool takes_over(const Evidence *evidence, RowId row, const Trend *trend)
     const RssPoint *full = rss_point_at(evidence->points, trend->to_index);
     uint64_t own_bytes =
         amount_less(rss_point_line(full, row).live_bytes, rss_point_line(first, row).live_bytes);
+    /* Two estimates seldom cancel, so in a sampled log it is enough that the heap gained next to nothing. */
+    Stretch all = {ROW_NONE, index, trend->to_index};
+    if (evidence->profile->sample_interval_bytes && own_bytes &&
+        !sampled_gain_shows_in_rss(evidence, all, (double)own_bytes) &&
+        !gain_is_clear(sampled_gain(evidence, all), CONFIRMED_DEVIATIONS))
+        return true;
     uint64_t others_bytes = first->live_bytes - rss_point_line(first, row).live_bytes;
     /* They must give way all along: a buffer that is dropped once says nothing of this line. */
     const RssPoint *middle = rss_point_at(evidence->points, index + (trend->to_index - index) / THIRDS);

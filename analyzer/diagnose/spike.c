@@ -144,22 +144,10 @@ static GArray *find_makers(const Evidence *evidence, const Peaks *peaks)
     return makers;
 }
 
-/* Where readings are sparse, the peak can lie well after the moment, with nothing to show what RSS then was.
- */
-static bool stays_up_unexplained(const Evidence *evidence, const Peaks *peaks, uint64_t height_bytes)
-{
-    const RssPoint *last = rss_point_at(evidence->points, evidence->points->len - 1);
-    return peaks->peak_index > evidence->moment_index && last->parts[PART_REMAINDER] > height_bytes / 2 &&
-           evidence->moment->rss_bytes <= peaks->usual_bytes + height_bytes / 2 &&
-           last->time_ns - evidence->moment->time_ns >= LEAST_RUN_NS;
-}
-
 static bool is_spike(const Evidence *evidence, const Peaks *peaks, const double *places)
 {
     uint64_t height_bytes = amount_less(peaks->peak_bytes, peaks->usual_bytes);
     if (height_bytes < MAX(LARGE_BYTES, amount_scaled(peaks->usual_bytes, SPIKE_RISE)) || !peaks->has_level)
-        return false;
-    if (stays_up_unexplained(evidence, peaks, height_bytes))
         return false;
     /* Teeth that keep coming back are the room that the program needs. */
     if (evidence->moment->rss_bytes <= peaks->usual_bytes + height_bytes / 2)

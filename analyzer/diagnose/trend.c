@@ -1,9 +1,8 @@
 /* Reads amounts from the points of RSS, and discounts growth that is only seeming. */
 #include "analyzer/diagnose/trend.h"
 
+#include "analyzer/diagnose/sampled_gain.h"
 #include "analyzer/diagnose/work.h"
-
-#include <math.h>
 
 /*
  * A process that waited for its work, and then ran to its exit without waiting, was shutting down: a runtime
@@ -51,12 +50,10 @@ static bool ends_in_rest(const Evidence *evidence, guint last, double rest)
             evidence->places[last - 1] > MOST_SHARE || work_goes_on_until(evidence->points, last));
 }
 
-static Trend trend_of(const Evidence *evidence, PointReader *read, const void *key, bool doubles)
+/* There is one for each point up to the moment. This adds their places and times. */
+static Trend trend_of_points(const Evidence *evidence, TrendPoint *points, bool doubles)
 {
-    guint count = evidence->moment_index + 1;
-    g_autofree TrendPoint *points = g_new(TrendPoint, count);
-    for (guint i = 0; i < count; i++) {
-        points[i] = read(rss_point_at(evidence->points, i), key);
+    for (guint i = 0; i <= evidence->moment_index; i++) {
         points[i].place = evidence->places[i];
         points[i].time_ns = rss_point_at(evidence->points, i)->time_ns;
     }
@@ -75,6 +72,14 @@ static Trend trend_of(const Evidence *evidence, PointReader *read, const void *k
     if (trend.shape == SHAPE_RISING && trend.is_load && ends_in_rest(evidence, rise.to_index, rest))
         trend.shape = SHAPE_FLAT;
     return trend;
+}
+
+static Trend trend_of(const Evidence *evidence, PointReader *read, const void *key, bool doubles)
+{
+    g_autofree TrendPoint *points = g_new(TrendPoint, evidence->moment_index + 1);
+    for (guint i = 0; i <= evidence->moment_index; i++)
+        points[i] = read(rss_point_at(evidence->points, i), key);
+    return trend_of_points(evidence, points, doubles);
 }
 
 Trend trend_of_amount(const Evidence *evidence, PointReader *read, const void *key)
@@ -106,50 +111,126 @@ static TrendPoint read_mappings(const RssPoint *point, const void *row)
                         .low_bytes = line.mapped_bytes + line.stack_bytes};
 }
 
-/*
- * Some growth is only seeming. New blocks may take the place of older ones that we never saw. And the
- * estimate from a sampled log wanders by the root of the interval times the bytes that came and went.
- */
-static Trend without_seeming_growth(const Evidence *evidence, Trend trend, LineLevel first, LineLevel last)
+Trend trend_of_heap(const Evidence *evidence)
 {
-    uint64_t replaced_bytes = amount_less(evidence->most_older_bytes, evidence->moment->older_bytes);
-    uint64_t freed_blocks = amount_less(last.calls + first.live_blocks, first.calls + last.live_blocks);
-    double moved_bytes =
-        (double)trend.growth_bytes + (double)first.live_bytes * amount_share(freed_blocks, first.live_blocks);
-    double noise_bytes = sqrt(moved_bytes * (double)evidence->profile->sample_interval_bytes);
-    uint64_t true_bytes = amount_less(trend.growth_bytes, replaced_bytes);
-    if (replaced_bytes > amount_scaled(trend.growth_bytes, MOST_SHARE) ||
-        (double)true_bytes < NOISE_DEVIATIONS * noise_bytes)
+    g_autofree TrendPoint *points = g_new(TrendPoint, evidence->moment_index + 1);
+    for (guint i = 0; i <= evidence->moment_index; i++)
+        points[i] = sampled_heap_read(evidence, i);
+    Trend trend = trend_of_points(evidence, points, false);
+    if (trend.shape != SHAPE_RISING || trend.growth_bytes >= evidence_least_leak_bytes(evidence))
+        return trend;
+    /* RSS creeps on for long after a cache has filled, which must not hide that it has. */
+    uint64_t level_bytes = points[trend.from_index].bytes;
+    for (guint i = trend.from_index; i <= evidence->moment_index; i++) {
+        points[i].bytes = MIN(points[i].bytes, level_bytes);
+        points[i].low_bytes = MIN(points[i].low_bytes, level_bytes);
+    }
+    return trend_of_points(evidence, points, false);
+}
+
+/* The part of a stretch from the last point at or before a place. */
+static Stretch stretch_from(const Evidence *evidence, Stretch stretch, double place)
+{
+    while (stretch.from_index + 1 < stretch.to_index && evidence->places[stretch.from_index + 1] <= place)
+        stretch.from_index++;
+    return stretch;
+}
+
+/* The part that tells a shape from its neighbour: the last third of a rise, and a plateau's after start-up.
+ */
+static Stretch telling_part(const Evidence *evidence, Stretch stretch, Shape shape)
+{
+    if (shape == SHAPE_RISING)
+        return stretch_from(evidence, stretch, 1 - (1 - evidence->places[stretch.from_index]) / THIRDS);
+    while (stretch.from_index < stretch.to_index && evidence->places[stretch.from_index] < START_UP_PLACE)
+        stretch.from_index++;
+    return stretch;
+}
+
+static Stretch stretch_of(const Evidence *evidence, RowId row, const Trend *trend)
+{
+    return (Stretch){row, trend->from_index,
+                     trend->shape == SHAPE_RISING ? evidence->moment_index : trend->to_index};
+}
+
+/* Whether the samples show that a line has had a part in what the heap's RSS did. */
+static bool follows_heap(const Evidence *evidence, RowId row, const Trend *heap)
+{
+    Stretch stretch = stretch_of(evidence, row, heap);
+    Stretch part = telling_part(evidence, stretch, heap->shape);
+    Gain after = sampled_gain(evidence, (Stretch){row, stretch.to_index, evidence->moment_index});
+    bool has_shape = heap->shape == SHAPE_RISING ||
+                     (heap->shape == SHAPE_LEVELLED && evidence->places[heap->to_index] <= 1 - LEAST_REST);
+    return has_shape && !heap->swings &&
+           gain_is_clear(sampled_gain(evidence, stretch), CONFIRMED_DEVIATIONS) &&
+           !gain_is_clear(after, CONFIRMED_DEVIATIONS) &&
+           (gain_is_clear(sampled_gain(evidence, part), LIKELY_DEVIATIONS) ||
+            sampled_gain_is_implied(evidence, part));
+}
+
+/*
+ * An estimate wanders, which makes shapes of its own and hides true ones. So a line takes the shape of the
+ * heap's RSS if its samples bear that out. Any other shape must be beyond doubt.
+ */
+static Trend without_noise(const Evidence *evidence, RowId row, Trend trend)
+{
+    Stretch stretch = stretch_of(evidence, row, &trend);
+    Gain gain = sampled_gain(evidence, stretch);
+    Gain all = sampled_gain(evidence, (Stretch){row, 0, evidence->moment_index});
+    if (sampled_line_is_certain(evidence, row) ||
+        MAX(gain.noise_bytes, all.noise_bytes) < (double)trend.growth_bytes * STEP_SHARE)
+        return trend;
+    Trend heap = trend_of_heap(evidence);
+    if (follows_heap(evidence, row, &heap)) {
+        heap.growth_bytes = (uint64_t)sampled_gain(evidence, stretch_of(evidence, row, &heap)).bytes;
+        return heap;
+    }
+    Gain part = sampled_gain(evidence, telling_part(evidence, stretch, trend.shape));
+    bool is_confirmed =
+        trend.shape == SHAPE_RISING && sampled_gain_shows_in_rss(evidence, stretch, gain.bytes);
+    bool is_sure = (double)trend.growth_bytes >=
+                   (is_confirmed ? CONFIRMED_DEVIATIONS : NOISE_DEVIATIONS) * gain.noise_bytes;
+    if (!is_sure || !gain_is_clear(part, is_confirmed ? LIKELY_DEVIATIONS : CONFIRMED_DEVIATIONS))
         trend.shape = SHAPE_FLAT;
-    trend.growth_bytes = true_bytes;
+    trend.to_index = is_sure ? trend.to_index : trend.from_index;
     return trend;
 }
 
-static LineLevel whole_heap(const RssPoint *point)
+/* Some growth is only seeming: noise, or new blocks in the place of older ones that we never saw. */
+static Trend without_seeming_growth(const Evidence *evidence, RowId row, Trend trend)
 {
-    return (LineLevel){
-        .calls = point->calls, .live_blocks = point->live_blocks, .live_bytes = point->live_bytes};
+    if (evidence->profile->sample_interval_bytes)
+        trend = without_noise(evidence, row, trend);
+    uint64_t replaced_bytes = amount_less(evidence->most_older_bytes, evidence->moment->older_bytes);
+    if (replaced_bytes > amount_scaled(trend.growth_bytes, MOST_SHARE))
+        trend.shape = SHAPE_FLAT;
+    trend.growth_bytes = amount_less(trend.growth_bytes, replaced_bytes);
+    return trend;
 }
 
 Trend trend_of_part(const Evidence *evidence, RssPart part)
 {
     Trend trend = trend_of(evidence, read_part, &part, false);
-    return part == PART_LIVE
-               ? without_seeming_growth(evidence, trend,
-                                        whole_heap(rss_point_at(evidence->points, trend.from_index)),
-                                        whole_heap(evidence->moment))
-               : trend;
+    return part == PART_LIVE ? without_seeming_growth(evidence, ROW_NONE, trend) : trend;
+}
+
+/* A sampled log misses a buffer's first steps or has them in pieces, and one small sample makes many calls.
+ */
+static bool is_doubling(const Evidence *evidence, RowId row)
+{
+    const Details *details = &evidence_row(evidence, row)->details;
+    bool is_sampled = evidence->profile->sample_interval_bytes;
+    const Growth *growth = details_growth(details) ?: is_sampled ? &details->moved : NULL;
+    uint64_t buffers = is_sampled ? rss_point_line(evidence->moment, row).live_blocks
+                       : growth   ? growth->chains
+                                  : 0;
+    return growth && growth->doubling_steps * 2 > growth->steps && growth->steps >= LEAST_DOUBLINGS * buffers;
 }
 
 Trend trend_of_line(const Evidence *evidence, RowId row)
 {
-    const Growth *growth = details_growth(&evidence_row(evidence, row)->details);
-    bool doubles = growth && growth->doubling_steps * 2 > growth->steps &&
-                   growth->steps >= LEAST_DOUBLINGS * growth->chains;
-    Trend trend = trend_of(evidence, read_line, &row, doubles);
-    return without_seeming_growth(evidence, trend,
-                                  rss_point_line(rss_point_at(evidence->points, trend.from_index), row),
-                                  rss_point_line(evidence->moment, row));
+    return without_seeming_growth(evidence, row,
+                                  trend_of(evidence, read_line, &row, is_doubling(evidence, row)));
 }
 
 Trend trend_of_mappings(const Evidence *evidence, RowId row)

@@ -21,7 +21,8 @@ typedef TrendPoint PointReader(const RssPoint *point, const void *key);
 /* Up to the moment of the diagnosis. */
 Trend trend_of_amount(const Evidence *evidence, PointReader *read, const void *key);
 Trend trend_of_part(const Evidence *evidence, RssPart part);
-Trend trend_of_line(const Evidence *evidence, RowId row);     /* its resident live bytes */
+Trend trend_of_heap(const Evidence *evidence);            /* its RSS, live or not; only for a sampled log */
+Trend trend_of_line(const Evidence *evidence, RowId row); /* its resident live bytes */
 Trend trend_of_mappings(const Evidence *evidence, RowId row); /* its mappings and thread stacks */
 
 /* How urgent free space of one kind is, if it is notable. */

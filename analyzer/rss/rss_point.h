@@ -22,7 +22,8 @@ typedef enum {
 /* One line at one reading. */
 typedef struct {
     RowId row;
-    uint64_t calls; /* so far */
+    uint64_t calls;          /* so far */
+    uint64_t lifetime_ticks; /* summed over the blocks that have ended so far */
     uint64_t live_blocks;
     uint64_t live_bytes;
     uint64_t low_bytes;       /* the least that was live since the point before */

@@ -189,6 +189,7 @@ static RssPoint *read_heap(RssTracker *tracker)
         point->live_blocks += figures->live_blocks;
         LineLevel line = {.row = account->row,
                           .calls = figures->calls,
+                          .lifetime_ticks = figures->lifetime_ticks,
                           .live_blocks = figures->live_blocks,
                           .live_bytes = figures->live_bytes,
                           .low_bytes = MIN(*line_low_bytes(tracker, account), figures->live_bytes)};

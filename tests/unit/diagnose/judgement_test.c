@@ -11,7 +11,8 @@
 
 #include <cmocka.h>
 
-enum { STEPS = 120, STEP_NS = 10000000, BLOCK_BYTES = 4096, CALLS_PER_STEP = 1000, ROW = 1, TRIALS = 60 };
+enum { STEPS = 120, STEP_NS = 10000000, BLOCK_BYTES = 4096, CALLS_PER_STEP = 1000, TRIALS = 60 };
+enum { SMALL_ROW = 1, ROW, INTERVAL_BYTES = 512 << 10 };
 
 /* One line's MiB at a share of the work. */
 typedef double Amount(double t);
@@ -28,6 +29,7 @@ typedef struct {
     Cause verdict;
     PointDetail *point_detail; /* either may be NULL */
     ProcessDetail *process_detail;
+    double replaced_share; /* see sample_point() */
 } Story;
 
 /* What must not matter. */
@@ -40,6 +42,8 @@ typedef struct {
     bool tears_down;   /* before those it frees all, and after them it exits */
     double kept_share; /* what it does not free then after all */
     int busy_steps;    /* the last of the work, in which it no longer waits */
+    int reading_steps; /* how far apart the readings are, if not 0 */
+    GRand *sampling;   /* if it is not NULL, the line's figures come from samples */
 } Distortion;
 
 static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
@@ -64,12 +68,48 @@ static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
         story->point_detail(point, &line, bytes);
     pages.releasable_bytes = point->parts[PART_RELEASABLE];
     g_array_append_val(point->lines, line);
+    if (point->parts[PART_REMAINDER])
+        return point;
     point->census = g_new0(PageCensus, 1);
     point->census->lines = g_array_append_val(g_array_new(FALSE, FALSE, sizeof pages), pages);
     EmptyPages empty = {ROW, FREED_MIDDLING, true, .bytes = pages.releasable_bytes};
     point->census->empty_pages = g_array_append_val(g_array_new(FALSE, FALSE, sizeof empty), empty);
     point->census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
     return point;
+}
+
+/* How many samples fall into some bytes. */
+static uint64_t draw_samples(GRand *random, uint64_t bytes)
+{
+    uint64_t count = 0;
+    for (double left = (double)bytes / INTERVAL_BYTES; (left += log(1 - g_rand_double(random))) > 0;)
+        count++;
+    return count;
+}
+
+/* Puts estimates in the place of a live amount. At each step the story's `replaced_share` of it is made anew.
+ */
+static void sample_point(const Story *story, GRand *random, RssPoint *point, const RssPoint *before)
+{
+    LineLevel *line = &g_array_index(point->lines, LineLevel, 0);
+    LineLevel was = before ? rss_point_line(before, ROW) : (LineLevel){0};
+    uint64_t heap_bytes = point->parts[PART_LIVE];
+    uint64_t kept_bytes = amount_scaled(before ? before->rss_bytes - 2 * MIB : 0, 1 - story->replaced_share);
+    uint64_t ended_bytes = 0;
+    for (uint64_t i = 0; i < was.live_bytes / INTERVAL_BYTES; i++)
+        ended_bytes += g_rand_double(random) < story->replaced_share ? INTERVAL_BYTES : 0;
+    uint64_t new_bytes = draw_samples(random, heap_bytes - kept_bytes) * INTERVAL_BYTES;
+    point->high_bytes = point->live_bytes = line->live_bytes = was.live_bytes - ended_bytes + new_bytes;
+    point->low_bytes = line->low_bytes = MIN(was.live_bytes, line->live_bytes);
+    point->live_blocks = line->live_blocks = line->live_bytes / BLOCK_BYTES;
+    line->calls = was.calls + new_bytes / BLOCK_BYTES;
+    line->lifetime_ticks = was.lifetime_ticks + (ended_bytes ? ended_bytes / BLOCK_BYTES * STEP_NS / TICK_NS *
+                                                                   (uint64_t)(1 / story->replaced_share)
+                                                             : 0);
+    point->bytes = line->calls * BLOCK_BYTES;
+    point->parts[PART_LIVE] = line->resident_bytes = MIN(line->live_bytes, heap_bytes);
+    point->parts[PART_REMAINDER] = heap_bytes - line->resident_bytes;
+    point->census->is_sampled = true;
 }
 
 static GPtrArray *make_points(const Story *story, const Distortion *distortion)
@@ -90,8 +130,14 @@ static GPtrArray *make_points(const Story *story, const Distortion *distortion)
         uint64_t waiting_steps = story->never_waits ? 0 : MIN(done, STEPS - distortion->busy_steps);
         point->facts.wait_count =
             amount_known(10 * waiting_steps + (uint64_t)MAX(i - STEPS - distortion->tears_down, 0));
+        if (distortion->sampling)
+            sample_point(story, distortion->sampling, point,
+                         i ? rss_point_at(points, points->len - 1) : NULL);
         g_ptr_array_add(points, point);
     }
+    for (guint i = points->len - 1; distortion->reading_steps && i-- > 0;)
+        if (i % (guint)distortion->reading_steps)
+            g_ptr_array_remove_index(points, i);
     return points;
 }
 
@@ -106,13 +152,15 @@ static Cause judge(const Story *story, const Distortion *distortion)
                               .end_ns = last->time_ns,
                               .rss_points = points};
     Row lines[] = {{.id = ROW_NONE},
+                   {.id = SMALL_ROW},
                    {.id = ROW, .self = {.calls = last->calls, .live_bytes = last->live_bytes}}};
     if (story->process_detail)
         story->process_detail(&process, &lines[ROW]);
     Profile alone = {.is_complete = true,
+                     .sample_interval_bytes = distortion->sampling ? INTERVAL_BYTES : 0,
                      .end_ns = last->time_ns,
                      .lines = lines,
-                     .line_count = 2,
+                     .line_count = G_N_ELEMENTS(lines),
                      .processes = &process,
                      .process_count = 1};
     g_autoptr(GArray) rows = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(RowId)), &lines[ROW].id, 1);
@@ -129,6 +177,8 @@ static Cause judge(const Story *story, const Distortion *distortion)
     }
 
 AMOUNT(steady, 100)
+AMOUNT(little, 5)
+AMOUNT(fills_slowly, 100 * fmin(t, 0.6))
 AMOUNT(ramp, 100 * t)
 AMOUNT(late_ramp, 70 + 200 * fmax(t - 0.84, 0))
 AMOUNT(stairs, 20 * floor(t * 5.9))
@@ -319,6 +369,74 @@ static void growth_that_hides_in_the_teardown_is_not_called_healthy(void **state
     assert_int_equal(judge(&story, &ending), CAUSE_UNKNOWN);
 }
 
+static void having_held_it_all(ProfileProcess *process, Row *row)
+{
+    process->peak_ns = process->end_ns;
+    process->peak_bytes = row->self.peak_bytes = 140 * MIB;
+}
+
+static void
+a_high_after_the_last_reading_is_a_spike_only_if_it_had_no_time_to_pass(void **state G_GNUC_UNUSED)
+{
+    Story story = {"", little, PART_LIVE, .point_detail = larger_once_all_is_freed,
+                   .process_detail = having_held_it_all};
+    Distortion ending = {.time_scale = 1, .size_scale = 1, .stall_step = STEPS + 1, .tears_down = true};
+    assert_int_equal(judge(&story, &ending), CAUSE_SPIKE);
+    ending.stall_steps = 50;
+    assert_int_equal(judge(&story, &ending), CAUSE_UNKNOWN);
+}
+
+/* All along, 40 MiB go to lines that are too small to be listed, and to one that is just large enough. */
+static void with_spread_growth(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes G_GNUC_UNUSED)
+{
+    uint64_t small_bytes = point->calls * MIB / STEPS / CALLS_PER_STEP;
+    LineLevel small = {SMALL_ROW, .live_bytes = small_bytes, .low_bytes = small_bytes,
+                       .resident_bytes = small_bytes};
+    g_array_append_val(point->lines, small);
+    point->low_bytes = point->high_bytes = point->live_bytes = point->parts[PART_LIVE] += 40 * small_bytes;
+    point->high_rss_bytes = point->rss_bytes += 40 * small_bytes;
+}
+
+static void growth_is_not_spread_if_a_line_that_has_stopped_has_most_of_it(void **state G_GNUC_UNUSED)
+{
+    Story story = {"", fills_slowly, PART_LIVE, .point_detail = with_spread_growth};
+    assert_int_equal(judge(&story, &(Distortion){.time_scale = 1, .size_scale = 1}), CAUSE_PLATEAU);
+    assert_int_equal(judge(&story, &(Distortion){.time_scale = 1, .size_scale = 0.5}), CAUSE_LEAK);
+}
+
+/* The usual interval, with many readings and with few. `unknown` is never wrong, but must not be the rule. */
+static void samples_give_the_right_verdict_or_none(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        Story story;
+        double size_scale;
+        int least_right;
+    } cases[] = {
+        {{"a steady heap", steady, .verdict = CAUSE_HEALTHY, .replaced_share = 0.05}, 0.3, TRIALS * 3 / 4},
+        {{"a cache that fills", fills, .verdict = CAUSE_PLATEAU, .replaced_share = 0.05}, 0.3, TRIALS},
+        {{"a cache that fills late", stops_late, .verdict = CAUSE_PLATEAU, .replaced_share = 0.01},
+         0.4,
+         TRIALS},
+        {{"a leak", ramp, .verdict = CAUSE_LEAK}, 0.15, TRIALS},
+        {{"a small leak", ramp, .verdict = CAUSE_LEAK}, 0.08, TRIALS * 9 / 10},
+        {{"a leak of a few samples", ramp, .verdict = CAUSE_LEAK}, 0.03, 0},
+        {{"a leak in a working set", creeps, .verdict = CAUSE_LEAK, .replaced_share = 0.05}, 1, 0},
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(17);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        int right_count = 0;
+        for (int trial = 0; trial < TRIALS; trial++) {
+            Cause verdict =
+                judge(&cases[i].story, &(Distortion){1, cases[i].size_scale, .reading_steps = trial % 2 * 6,
+                                                     .sampling = random});
+            if (verdict != cases[i].story.verdict && verdict != CAUSE_UNKNOWN)
+                fail_msg("%s is %s in trial %d", cases[i].story.name, cause_name(verdict), trial);
+            right_count += verdict != CAUSE_UNKNOWN;
+        }
+        assert_in_range(right_count, cases[i].least_right, TRIALS);
+    }
+}
+
 static void a_busy_shutdown_is_no_plateau(void **state G_GNUC_UNUSED)
 {
     Story story = {"", stops_late, .part = PART_LIVE};
@@ -411,6 +529,9 @@ int main(void)
         cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
         cmocka_unit_test(time_without_a_wait_counts_only_on_the_processor),
         cmocka_unit_test(growth_that_hides_in_the_teardown_is_not_called_healthy),
+        cmocka_unit_test(a_high_after_the_last_reading_is_a_spike_only_if_it_had_no_time_to_pass),
+        cmocka_unit_test(growth_is_not_spread_if_a_line_that_has_stopped_has_most_of_it),
+        cmocka_unit_test(samples_give_the_right_verdict_or_none),
         cmocka_unit_test(a_busy_shutdown_is_no_plateau),
         cmocka_unit_test(a_load_may_slow_down_and_may_leave_some_work_to_do),
         cmocka_unit_test(a_long_last_interval_is_part_of_a_load_unless_it_has_waits),
