@@ -1,13 +1,12 @@
 /* `cargo heapprof WORDS`: `heapprof run -- cargo WORDS`. Cargo finds us by a link named cargo-heapprof. */
 #include "cli/commands.h"
-#include "cli/message.h"
 #include "cli/run.h"
 
 #include <string.h>
 
 static const struct argp parser = {
     .parser = run_share_arguments,
-    .children = run_children,
+    .children = (const struct argp_child[]){{.argp = &launch_argp}, {.argp = &report_argp}, {0}},
     .args_doc = "run|test|bench|nextest [CARGO-ARGUMENT...]",
     .doc = "Build with lines, record the programs that Cargo runs, and show which of their lines allocate.\v"
            "Examples:\n"
@@ -40,11 +39,6 @@ int cargo_heapprof_main(int argc, char **argv)
 
     RunArguments arguments = {0};
     argp_parse(&parser, (int)words->len - 1, (char **)words->pdata, ARGP_IN_ORDER, NULL, &arguments);
-    if (!arguments.recording.command) {
-        message_print("--pid needs no Cargo; use 'heapprof run --pid'");
-        profile_arguments_clear(&arguments.report.profile);
-        return EXIT_BAD_USAGE;
-    }
     /* The parser has done with the word before the command. */
     *--arguments.recording.command = "cargo";
     return run_and_report(&arguments);

@@ -231,9 +231,10 @@ static bool check_filters(const View *view, GError **error)
     return true;
 }
 
-static char *name_logs(const ProfileArguments *arguments)
+static const char *name_logs(const Arguments *arguments)
 {
-    return g_strdup(arguments->paths && !arguments->paths[1] ? arguments->paths[0] : "the run");
+    char **paths = arguments->profile->paths;
+    return paths && !paths[1] ? paths[0] : arguments->baseline ? "the new run" : "the run";
 }
 
 static void add_notes(Gate *gate, const Arguments *arguments, const Profile *profile, const Leaks *leaks)
@@ -294,8 +295,7 @@ int check_main(int argc, char **argv)
     g_autoptr(Analysis) analysis = error ? NULL : profile_arguments_load(&profile_arguments, &error);
     if (!analysis || !check_filters(analysis->view, &error))
         return message_fail(error);
-    g_autofree char *name = name_logs(&profile_arguments);
-    g_autoptr(Digest) run = digest_of_analysis(analysis, name);
+    g_autoptr(Digest) run = digest_of_analysis(analysis, name_logs(&arguments));
     g_autoptr(Comparison) comparison = baseline ? comparison_new(baseline, run, &error) : NULL;
     if (error)
         return message_fail(error);

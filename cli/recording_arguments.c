@@ -152,15 +152,17 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
+enum { ATTACH_OPTION_COUNT = 3 }; /* they come first */
+
 static const struct argp_option option_table[] = {
-    {"output", 'o', "DIR", 0,
-     "Put the logs in DIR, which is made if need be (default: HEAPPROF_DIR, or here)", 0},
-    {"sample", OPTION_SAMPLE, "SIZE", OPTION_ARG_OPTIONAL,
-     "Record about one block for each SIZE bytes allocated (default: 512K), at almost no cost", 0},
     {"pid", 'p', "PID", 0, "Attach to a running process, until Ctrl-C, instead of starting a program", 0},
     {"children", OPTION_CHILDREN, NULL, 0, "With --pid: record its descendants too, present and future", 0},
     {"duration", OPTION_DURATION, "TIME", 0,
      "With --pid: detach after this long, as in 30 (seconds) or 1h30m", 0},
+    {"output", 'o', "DIR", 0,
+     "Put the logs in DIR, which is made if need be (default: HEAPPROF_DIR, or here)", 0},
+    {"sample", OPTION_SAMPLE, "SIZE", OPTION_ARG_OPTIONAL,
+     "Record about one block for each SIZE bytes allocated (default: 512K), at almost no cost", 0},
     {"keep", OPTION_KEEP, "SIZE", 0,
      "Hold each log to about SIZE of disk, by folding its older events into sums", 0},
     {"max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop recording when a log reaches SIZE (default: 4G)", 0},
@@ -172,3 +174,4 @@ static const struct argp_option option_table[] = {
 };
 
 const struct argp recording_argp = {.options = option_table, .parser = parse_option};
+const struct argp launch_argp = {.options = option_table + ATTACH_OPTION_COUNT, .parser = parse_option};

@@ -10,3 +10,6 @@
  * word that is no option starts the command, and all that follows is the command's.
  */
 extern const struct argp recording_argp;
+
+/* The same, without the options that attach to a process. */
+extern const struct argp launch_argp;

@@ -19,12 +19,9 @@ error_t run_share_arguments(int key, char *text G_GNUC_UNUSED, struct argp_state
     return 0;
 }
 
-/* The first takes the command, which the second would take for logs. */
-const struct argp_child run_children[] = {{.argp = &recording_argp}, {.argp = &report_argp}, {0}};
-
 static const struct argp run_argp = {
     .parser = run_share_arguments,
-    .children = run_children,
+    .children = (const struct argp_child[]){{.argp = &recording_argp}, {.argp = &report_argp}, {0}},
     .args_doc = "[--] COMMAND [ARGUMENT...]\n--pid PID [--children] [--duration TIME]",
     .doc = "Record a program, then explain its RSS and show which lines allocate.\v"
            "Examples:\n"

@@ -9,9 +9,11 @@ typedef struct {
     ReportArguments report;
 } RunArguments;
 
-/* The parser and the children of an argp whose input is a RunArguments. */
+/*
+ * The parser of an argp whose input is a RunArguments. Its children are the recording's options and then the
+ * report's, which would take the command for logs.
+ */
 error_t run_share_arguments(int key, char *text, struct argp_state *state);
-extern const struct argp_child run_children[];
 
 /* Records, reports and clears the arguments. Returns the exit status. */
 int run_and_report(RunArguments *arguments);

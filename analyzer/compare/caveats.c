@@ -43,14 +43,14 @@ const char *caveats_shortfall(const Digest *digest)
     return digest->ending;
 }
 
-/* A warning that the `other` run has too is left to that one. */
-static void add_run_notes(const Digest *digest, const Digest *other, GPtrArray *notes)
+/* A warning that the `other` run has too is left to that one. `prefix` says which run a note is about. */
+static void add_run_notes(const Digest *digest, const char *prefix, const Digest *other, GPtrArray *notes)
 {
     const char *name = digest->name;
     if (caveats_shortfall(digest))
         ADD_NOTE(notes, "%s %s, so its figures may be too low", name, caveats_shortfall(digest));
     if (digest->exit_status)
-        ADD_NOTE(notes, "%s: the program exited with status %d, so it may not have done all its work", name,
+        ADD_NOTE(notes, "%sthe program exited with status %d, so it may not have done all its work", prefix,
                  digest->exit_status);
     if (digest->sample_interval_bytes)
         ADD_NOTE(notes,
@@ -58,18 +58,18 @@ static void add_run_notes(const Digest *digest, const Digest *other, GPtrArray *
                  " bytes, so its heap figures are estimates that vary from run to run",
                  name, digest->sample_interval_bytes);
     if (digest->is_selected && !digest->totals[FIGURE_CALLS])
-        ADD_NOTE(notes, "%s: no allocation passes the filters", name);
+        ADD_NOTE(notes, "%sno allocation passes the filters", prefix);
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; other && i < other->warnings->len; i++)
         g_hash_table_add(known, other->warnings->pdata[i]);
     for (guint i = 0; i < digest->warnings->len; i++)
         if (!g_hash_table_contains(known, digest->warnings->pdata[i]))
-            ADD_NOTE(notes, "%s: %s", name, (const char *)digest->warnings->pdata[i]);
+            ADD_NOTE(notes, "%s%s", prefix, (const char *)digest->warnings->pdata[i]);
 }
 
 void caveats_of_run(const Digest *digest, GPtrArray *notes)
 {
-    add_run_notes(digest, NULL, notes);
+    add_run_notes(digest, "", NULL, notes);
 }
 
 /* The share of its calls that have no function name, from 0 to 1. */
@@ -138,8 +138,10 @@ void caveats_of_pair(const Digest *before, const Digest *after, GPtrArray *notes
         ADD_NOTE(notes, "%s is compared with itself; a directory stands for its newest run only",
                  after->name);
     add_identity_notes(before, after, notes);
-    add_run_notes(before, after, notes);
-    caveats_of_run(after, notes);
+    g_autofree char *old_prefix = g_strconcat(before->name, ": ", NULL);
+    g_autofree char *new_prefix = g_strconcat(after->name, ": ", NULL);
+    add_run_notes(before, old_prefix, after, notes);
+    add_run_notes(after, new_prefix, NULL, notes);
     g_autofree char *old_options = join_options(before->options, true);
     g_autofree char *new_options = join_options(after->options, true);
     if (!g_str_equal(old_options, new_options))

@@ -223,7 +223,7 @@ END
     for option in --filter --focus; do
         for text in quiet inner_sum shop::Till::add_up quiet.c:1; do
             run -0 heapprof check "$option" "$text" --max-calls 0 "$LOGS"
-            assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "no allocation passes the filters"
+            assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "note: no allocation passes the filters"
         done
         for text in inner_snm shop::Desk::add_up loud.c:1; do
             run -1 heapprof check "$option" "$text" --max-calls 0 "$LOGS"

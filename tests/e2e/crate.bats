@@ -74,4 +74,5 @@ assert_tests_are_told_apart() {
     [[ $output == *'(no test)'* && $output != *'heapprof: wrote'* ]]
     run -0 cargo heapprof
     assert_contains "$output" 'Usage: cargo heapprof [OPTION...]'
+    [[ $output == *--sample* && $output != *--pid* ]]
 }

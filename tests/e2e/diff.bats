@@ -48,6 +48,12 @@ setup() {
     assert_contains "$output" "4 lines changed, and 3 did not."
 }
 
+@test "a tiny change has its sign and its first digit" {
+    jq '.totals.bytes = 1000000' old.json >million.json
+    jq '.totals.bytes = 999960' old.json >less.json
+    assert_contains "$(heapprof diff million.json less.json)" ' -0.004%'
+}
+
 @test "the report that release 0.1.0 saved still compares" {
     run -0 heapprof diff --json "$PROGRAMS/gate/orders-0.1.0.json" new
     assert_equal "$(jq -c '.old | [.complete, .verdict, .totals.calls]' <<<"$output")" '[true,"healthy",1000]'

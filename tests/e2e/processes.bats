@@ -30,6 +30,12 @@ screen() {
     heapprof check --max-peak 30M --forbid fragmentation "$LOGS"
 }
 
+@test "where more is live than the peak, the header says why" {
+    workers leak leak
+    assert_equal "$(report_query '.totals | .live_at_exit_bytes > .peak_bytes')" true
+    assert_contains "$(screen)" "The peaks are one process's; what is live is the sum of all."
+}
+
 @test "a budget on some lines holds in a process that has not the highest peak" {
     workers table leak
     assert_equal "$(line_figure $SOURCE LEAK peak_bytes)" 0

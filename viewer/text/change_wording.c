@@ -40,12 +40,9 @@ Label label_percent_change(uint64_t before, uint64_t after)
     /* Only all is 100%, and a change is never 0%. */
     if (after < before && after)
         percent = MIN(percent, 99.9);
-    char sign = after > before ? '+' : '-';
-    if (percent < 0.095)
-        g_snprintf(label.text, sizeof label.text, "%c<0.1%%", sign);
-    else
-        g_snprintf(label.text, sizeof label.text, "%c%.*f%%", sign,
-                   percent < 99.95 && lround(percent * 10) % 10, percent);
+    int decimals =
+        percent < 0.095 ? (int)ceil(-log10(percent / 0.95)) : percent < 99.95 && lround(percent * 10) % 10;
+    g_snprintf(label.text, sizeof label.text, "%c%.*f%%", after > before ? '+' : '-', decimals, percent);
     return label;
 }
 

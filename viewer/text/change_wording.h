@@ -8,7 +8,7 @@
 Label label_total(const Digest *digest, Figure figure);
 
 Label label_change(Figure figure, uint64_t before, uint64_t after); /* +1,200, -3.5 MiB, or "-" for none */
-Label label_percent_change(uint64_t before, uint64_t after); /* +11%, -0.4%; empty from 0 or for none */
+Label label_percent_change(uint64_t before, uint64_t after); /* +11%, -0.004%; empty from 0 or for none */
 
 /* Whether both runs know this total. */
 bool comparison_has_total(const Comparison *comparison, Figure figure);

@@ -53,6 +53,8 @@ static void print_scope(Screen *screen, const View *view)
         g_autofree char *end = wording_process_end(lead);
         g_string_append_printf(text, "Process %u: %s.", lead->pid, end);
     }
+    if (profile->totals.live_bytes > profile->totals.peak_bytes && profile->process_count > 1)
+        g_string_append(text, "The peaks are one process's; what is live is the sum of all. ");
     g_autofree char *killed = profile->process_count > 1 ? wording_killed(profile) : NULL;
     if (killed)
         g_string_append_printf(text, "%s.", killed);

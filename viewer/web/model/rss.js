@@ -29,7 +29,7 @@ export const PART_MEANINGS = {
 };
 
 /** @type {Record<string, [label: string, meaning: string]>} */
-export const STATES = {
+const STATES = {
     shared: ["shared", "Shared memory, which each process that touches it counts"],
     huge: ["in huge pages", "One touch makes a whole huge page resident"],
     lazy_free: ["lazily freed", "Given up with MADV_FREE; the kernel takes it when memory is short"],
