@@ -65,13 +65,14 @@ typedef struct Lane {
     RecentSample recent_samples[32];
     FailureBurst failures;
 
-    /* From `index` to `next`, a lane stays as it is from one attach to the next. */
+    /* From `index` to `next_in_bucket`, a lane stays as it is from one attach to the next. */
     uint32_t index;
     uint32_t generation; /* of the process: a forked child or an attach starts a new one */
     uint32_t tid;
     uintptr_t thread_pointer;
     bool is_tid_doubtful; /* taken in a vfork child, so the tid's end says nothing of the owner's */
     struct Lane *next;
+    struct Lane *next_in_bucket; /* of those whose thread pointers have one hash */
 
     uint64_t event_count;          /* before those in the buffer */
     uint32_t next_stack;           /* the first that the stream has not defined */

@@ -98,10 +98,13 @@ static void adapt_stride(Lane *lane, uint64_t elapsed_ns)
         lane->stride = elapsed_ns > (uint64_t)TICK_PERIOD_NS * 8 ? 0 : lane->stride / 4;
 }
 
-/* The gaps are random, so that every call of a regular loop is timed now and then. */
+/*
+ * The gaps are random, so that every call of a regular loop is timed now and then. A late lane has longer
+ * ones, since the earlier lanes have timed much the same calls.
+ */
 static void plan_timing(Lane *lane)
 {
-    uint64_t period = lane->call_count / TIMINGS_PER_DOUBLING + SHORTEST_TIMING_PERIOD;
+    uint64_t period = lane->call_count / TIMINGS_PER_DOUBLING + SHORTEST_TIMING_PERIOD + lane->index;
     period = period < LONGEST_TIMING_PERIOD ? period : LONGEST_TIMING_PERIOD;
     lane->random = lane->random * 6364136223846793005U + 1442695040888963407U;
     lane->next_timed_call = lane->call_count + 1 + ((lane->random >> 32) * 2 * period >> 32);

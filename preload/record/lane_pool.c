@@ -11,11 +11,29 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { OWNERS_ASKED_AFTER = 8, MAX_INTERRUPTED_HOOKS = 32 };
+enum { OWNERS_ASKED_AFTER = 8, MAX_INTERRUPTED_HOOKS = 32, BUCKET_BITS = 8 };
 
 static Lock lock;
 static Lane *_Atomic first;
 static Lane *next_to_ask;
+static Lane *buckets[1 << BUCKET_BITS];
+
+static Lane **bucket_of(uintptr_t thread_pointer)
+{
+    return &buckets[thread_pointer * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
+}
+
+static void set_thread_pointer(Lane *lane)
+{
+    Lane **link = bucket_of(lane->thread_pointer);
+    while (*link && *link != lane)
+        link = &(*link)->next_in_bucket;
+    if (*link)
+        *link = lane->next_in_bucket;
+    lane->thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    lane->next_in_bucket = *bucket_of(lane->thread_pointer);
+    *bucket_of(lane->thread_pointer) = lane;
+}
 
 bool lane_pool_is_ours(const Lane *lane)
 {
@@ -36,7 +54,7 @@ static Lane *find_ours(uint32_t pid)
 {
     Lane *stalest = NULL;
     unsigned busy_count = 0;
-    for (Lane *lane = first; lane; lane = lane->next) {
+    for (Lane *lane = *bucket_of((uintptr_t)__builtin_thread_pointer()); lane; lane = lane->next_in_bucket) {
         if (!lane_pool_is_ours(lane))
             continue;
         if (!lane->is_busy || lane_pool_has_lost_owner(lane, pid))
@@ -104,7 +122,7 @@ Lane *lane_pool_take(uint32_t pid, uint32_t generation)
         long tid = KERNEL(SYS_gettid);
         lane->is_tid_doubtful = tid <= 0 || kernel_pid() != pid;
         lane->tid = lane->is_tid_doubtful ? pid : (uint32_t)tid;
-        lane->thread_pointer = (uintptr_t)__builtin_thread_pointer();
+        set_thread_pointer(lane);
         lane->generation = generation;
         lane->logged_tid = 0;
         lane->is_busy = false;
@@ -144,6 +162,7 @@ void lane_pool_drop_all(void)
     }
     lock = LOCK_FREE;
     first = next_to_ask = NULL;
+    memset((void *)buckets, 0, sizeof buckets);
 }
 
 /* Leaves what ties the lane to its thread and to the list, and `is_busy`, which the owner may be setting. */
