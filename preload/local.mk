@@ -102,6 +102,7 @@ libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
 libheapprof_so_SOURCES += preload/record/outer_call.h
 libheapprof_so_SOURCES += preload/record/own_memory.c preload/record/own_memory.h
 libheapprof_so_SOURCES += preload/record/process.c preload/record/process.h
+libheapprof_so_SOURCES += preload/record/process_notes.c preload/record/process_notes.h
 libheapprof_so_SOURCES += preload/record/reading.c preload/record/reading.h
 libheapprof_so_SOURCES += preload/record/reading_details.c preload/record/reading_details.h
 libheapprof_so_SOURCES += preload/record/allocator_watch.c preload/record/allocator_watch.h

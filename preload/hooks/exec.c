@@ -3,6 +3,7 @@
 
 #include "preload/format/layout.h"
 #include "preload/record/process.h"
+#include "preload/record/process_notes.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/proc_file.h"

@@ -2,6 +2,7 @@
 #include "preload/api/heapprof.h"
 #include "preload/record/calls.h"
 #include "preload/record/inner_blocks.h"
+#include "preload/record/process_notes.h"
 #include "preload/record/tags.h"
 #include "preload/sys/settings.h"
 

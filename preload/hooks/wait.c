@@ -1,6 +1,7 @@
 /* The ways to wait for a child. Only its parent can learn the peak and the end of one that was killed. */
 #include "preload/format/outside.h"
 #include "preload/record/process.h"
+#include "preload/record/process_notes.h"
 #include "preload/sys/kernel.h"
 #include "preload/sys/lookup.h"
 #include "preload/sys/real.h"

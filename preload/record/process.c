@@ -23,7 +23,6 @@
 #include "preload/unwind/sites.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
@@ -152,10 +151,15 @@ static void check_thread(void)
     }
 }
 
-bool process_prepare(void)
+void process_get_ready(void)
 {
     get_ready();
     check_thread();
+}
+
+bool process_prepare(void)
+{
+    process_get_ready();
     if (!is_in_log && !log_writer_is_stopped() && !deep_run(join_log, NULL))
         log_writer_stop_silently();
     if (UNLIKELY(is_attached) && has_log && !process.is_halted &&
@@ -214,63 +218,6 @@ void process_note_unloads(void)
 {
     if (process_prepare() && modules_notice_unloads())
         process_alert_lanes();
-}
-
-static void write_fact(void *kind)
-{
-    log_writer_append((ChunkHeader){.kind = *(uint32_t *)kind, .time_ns = log_writer_now_ns()}, "");
-}
-
-void process_note_fact(uint32_t kind)
-{
-    if (process_prepare())
-        deep_run(write_fact, &kind);
-}
-
-typedef struct {
-    ChildPayload fixed;
-    const char *path;
-} ChildNote;
-
-static void write_child(void *argument)
-{
-    const ChildNote *note = argument;
-    char *payload = deep_scratch();
-    size_t length = strnlen(note->path, PATH_MAX);
-    memcpy(payload, &note->fixed, sizeof note->fixed);
-    memcpy(payload + sizeof note->fixed, note->path, length);
-    ChunkHeader chunk = {.kind = CHUNK_CHILD, .payload_bytes = (uint32_t)(sizeof note->fixed + length)};
-    chunk.time_ns = log_writer_now_ns();
-    log_writer_append(chunk, payload);
-}
-
-void process_note_child(uint32_t pid, const char *path, uint32_t flags)
-{
-    ChildNote note = {{pid, flags}, path};
-    get_ready();
-    check_thread();
-    if (!log_writer_is_stopped())
-        deep_run(write_child, &note);
-}
-
-typedef struct {
-    ChunkHeader chunk;
-    const void *payload;
-} OtherNote;
-
-static void write_other(void *argument)
-{
-    OtherNote *note = argument;
-    note->chunk.time_ns = log_writer_now_ns();
-    log_writer_append(note->chunk, note->payload);
-}
-
-void process_note_other(uint32_t kind, const void *payload, uint32_t size_bytes)
-{
-    get_ready();
-    check_thread();
-    if (!log_writer_is_stopped())
-        deep_run(write_other, &(OtherNote){{.kind = kind, .payload_bytes = size_bytes}, payload});
 }
 
 /* Leaving a hook is on the hot path and wakes nobody, so this one thread has to poll. */
@@ -372,8 +319,7 @@ void process_finish(uint32_t how, int code)
 {
     /* A scan finds on the stack what the program's frames keep in registers. */
     __builtin_unwind_init();
-    get_ready();
-    check_thread();
+    process_get_ready();
     if (has_log && kernel_pid() == process.pid)
         finish_deeply((EndPayload){how, code});
     COMPILER_BARRIER();

@@ -31,6 +31,9 @@ extern INTERNAL Process process;
 /* Starts the recorder in a new image or a forked child if need be. Returns whether it records. */
 bool process_prepare(void);
 
+/* The same, but a forked child does not join the log. */
+void process_get_ready(void);
+
 /*
  * Registers a function that runs once, inside deep_run(), before a preloaded program's first call is
  * recorded. That call can come before any constructor, so the linker collects the list.
@@ -56,17 +59,6 @@ void process_note_threads(void);
 
 /* Drops what we know of modules that have been unloaded. */
 void process_note_unloads(void);
-
-/* Writes a chunk that has no payload. */
-void process_note_fact(uint32_t kind);
-
-/*
- * Notes a program that the process starts, or execs if `pid` is its own. `flags` are those of ChildPayload.
- */
-void process_note_child(uint32_t pid, const char *path, uint32_t flags);
-
-/* Writes a chunk about another process. A forked child does not join the log for that. */
-void process_note_other(uint32_t kind, const void *payload, uint32_t size_bytes);
 
 /*
  * Ends the process in the log, saves the buffers and lets go of the file. Events that come later are still
