@@ -46,7 +46,8 @@ void growth_merge(Growth *growth, const Growth *other)
         (other->largest_bytes == growth->largest_bytes && other->largest_tick < growth->largest_tick))
         growth->largest_tick = other->largest_tick;
     growth->largest_bytes = MAX(growth->largest_bytes, other->largest_bytes);
-    growth->chains += other->chains;
+    /* Steps whose buffer began to grow before the range are a chain too. */
+    growth->chains = MAX(growth->chains + other->chains, 1);
     growth->steps += other->steps;
     growth->doubling_steps += other->doubling_steps;
     growth->small_steps += other->small_steps;

@@ -97,13 +97,19 @@ static void add_histogram(Histogram *histogram, Share *share)
     }
 }
 
+/* The first step starts a chain, however small its share of the steps is. */
+static uint64_t chains_until(uint64_t chains, double share_of_steps)
+{
+    return share_of_steps > 0 ? MAX(amount_scaled(chains, share_of_steps), 1) : 0;
+}
+
 static void add_growth(Growth *growth, Share *share, uint64_t offset_ticks)
 {
     uint64_t chains = take(share);
     uint64_t steps = take(share);
     Share of_steps = {.from = amount_share(amount_scaled(steps, share->from), steps),
                       .to = amount_share(amount_scaled(steps, share->to), steps)};
-    Growth part = {.chains = part_between(chains, of_steps.from, of_steps.to),
+    Growth part = {.chains = chains_until(chains, of_steps.to) - chains_until(chains, of_steps.from),
                    .steps = part_between(steps, share->from, share->to)};
     part.doubling_steps = part_between(take(share), of_steps.from, of_steps.to);
     part.small_steps = part_between(take(share), of_steps.from, of_steps.to);

@@ -1,4 +1,5 @@
 /* What the fuzzer has found, each rebuilt as the smallest log of its kind. */
+#include "analyzer/heap/traits.h"
 #include "analyzer/log/log_reader.h"
 #include "preload/format/checksum.h"
 #include "preload/format/varint.h"
@@ -75,12 +76,39 @@ static void a_ring_that_claims_endless_laps_is_searched_once(void **state)
     g_byte_array_unref(builder.bytes);
 }
 
+/* What two turnovers in a row give of a folded buffer that grew at each of 100 calls. */
+static Growth growth_of_calls(uint64_t from, uint64_t middle, uint64_t to)
+{
+    g_autoptr(GByteArray) traits = g_byte_array_new();
+    traits_write(traits, &(Figures){0}, &(Details){.reallocated = {.chains = 1, .steps = 100}});
+    Details details = {0};
+    Turnover turnover = {.traits = traits->data, .traits_bytes = traits->len, .all_calls = 100};
+    const uint64_t ends[] = {from, middle, to};
+    for (int i = 0; i < 2; i++) {
+        turnover.earlier_calls = ends[i];
+        turnover.calls = ends[i + 1] - ends[i];
+        traits_add_share(&(Figures){0}, &details, &turnover, (TraitsFrame){.is_past_whole = from == 0});
+    }
+    return details.reallocated;
+}
+
+static void any_part_of_a_folded_buffers_growth_is_that_of_one_buffer(void **state)
+{
+    (void)state;
+    assert_int_equal(growth_of_calls(0, 25, 50).chains, 1);
+    assert_int_equal(growth_of_calls(25, 50, 75).chains, 1);
+    assert_int_equal(growth_of_calls(25, 50, 100).chains, 1);
+    assert_int_equal(growth_of_calls(0, 50, 100).chains, 1);
+    assert_int_equal(growth_of_calls(25, 50, 75).steps, 50);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_far_beyond_a_readings_rss_are_not_passed_on),
         cmocka_unit_test(a_reading_that_claims_a_vast_heap_costs_little_memory),
         cmocka_unit_test(a_ring_that_claims_endless_laps_is_searched_once),
+        cmocka_unit_test(any_part_of_a_folded_buffers_growth_is_that_of_one_buffer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
