@@ -49,18 +49,26 @@ static double other_work(const RssPoint *before, const RssPoint *after, double w
 }
 
 /*
- * Where new blocks replace old ones, the estimate from a sampled log falls as often as it rises. One interval
- * may have no new sample by chance, so the one before it counts too.
+ * Where new blocks replace old ones, a line's estimate from a sampled log falls as often as it rises. One
+ * interval may have no new sample by chance, so the one before it counts too.
  */
 static bool falls_by_chance(const Evidence *evidence, guint index)
 {
+    const RssPoint *earlier = rss_point_at(evidence->points, index - MIN(index, 2));
     const RssPoint *before = rss_point_at(evidence->points, index - 1);
     const RssPoint *after = rss_point_at(evidence->points, index);
-    uint64_t new_bytes =
-        amount_less(after->bytes, rss_point_at(evidence->points, index - MIN(index, 2))->bytes);
-    double replaced_bytes = (double)MIN(new_bytes / 2, before->live_bytes);
-    return (double)amount_less(held_bytes(before), held_bytes(after)) <
-           CONFIRMED_DEVIATIONS * sqrt(2 * replaced_bytes * (double)evidence->profile->sample_interval_bytes);
+    double interval_bytes = (double)evidence->profile->sample_interval_bytes;
+    uint64_t chance_bytes = 0;
+    for (guint i = 0; interval_bytes > 0 && i < before->lines->len; i++) {
+        const LineLevel *line = &g_array_index(before->lines, LineLevel, i);
+        LineLevel now = rss_point_line(after, line->row);
+        uint64_t calls = amount_less(now.calls, rss_point_line(earlier, line->row).calls);
+        double replaced_bytes = (double)line->live_bytes * amount_share(calls / 2, line->live_blocks);
+        uint64_t fall_bytes = amount_less(line->live_bytes, now.live_bytes);
+        if ((double)fall_bytes < CONFIRMED_DEVIATIONS * sqrt(2 * replaced_bytes * interval_bytes))
+            chance_bytes += fall_bytes;
+    }
+    return chance_bytes && held_bytes(after) + chance_bytes >= held_bytes(before);
 }
 
 /* Readings can be far apart, and the first that falls into teardown then follows a long stretch of work. */

@@ -43,7 +43,8 @@ typedef struct {
     double kept_share; /* what it does not free then after all */
     int busy_steps;    /* the last of the work, in which it no longer waits */
     int reading_steps; /* how far apart the readings are, if not 0 */
-    GRand *sampling;   /* if it is not NULL, the line's figures come from samples */
+    bool is_sampled;
+    GRand *sampling; /* if it is not NULL, the line's figures come from samples */
 } Distortion;
 
 static RssPoint *make_point(const Story *story, uint64_t bytes, uint64_t calls)
@@ -157,7 +158,7 @@ static Cause judge(const Story *story, const Distortion *distortion)
     if (story->process_detail)
         story->process_detail(&process, &lines[ROW]);
     Profile alone = {.is_complete = true,
-                     .sample_interval_bytes = distortion->sampling ? INTERVAL_BYTES : 0,
+                     .sample_interval_bytes = distortion->is_sampled ? INTERVAL_BYTES : 0,
                      .end_ns = last->time_ns,
                      .lines = lines,
                      .line_count = G_N_ELEMENTS(lines),
@@ -428,13 +429,30 @@ static void samples_give_the_right_verdict_or_none(void **state G_GNUC_UNUSED)
         for (int trial = 0; trial < TRIALS; trial++) {
             Cause verdict =
                 judge(&cases[i].story, &(Distortion){1, cases[i].size_scale, .reading_steps = trial % 2 * 6,
-                                                     .sampling = random});
+                                                     .is_sampled = true, .sampling = random});
             if (verdict != cases[i].story.verdict && verdict != CAUSE_UNKNOWN)
                 fail_msg("%s is %s in trial %d", cases[i].story.name, cause_name(verdict), trial);
             right_count += verdict != CAUSE_UNKNOWN;
         }
         assert_in_range(right_count, cases[i].least_right, TRIALS);
     }
+}
+
+/* Another line makes all the calls and keeps nothing, so it lends no noise to the few samples that stay. */
+static void with_few_survivors(RssPoint *point, LineLevel *line, uint64_t bytes)
+{
+    point->bytes = point->calls * BLOCK_BYTES;
+    point->live_bytes = point->low_bytes = point->high_bytes = line->live_bytes = bytes ? 2 * MIB : 0;
+    point->live_blocks = line->live_blocks = line->calls = line->live_bytes / BLOCK_BYTES;
+    point->parts[PART_REMAINDER] = 100 * MIB - bytes;
+    point->high_rss_bytes = point->rss_bytes += point->parts[PART_REMAINDER];
+}
+
+static void the_end_of_a_few_samples_is_a_teardown(void **state G_GNUC_UNUSED)
+{
+    Story story = {"", steady, PART_PINNED, .point_detail = with_few_survivors};
+    Distortion ending = {.time_scale = 1, .size_scale = 1, .tears_down = true, .is_sampled = true};
+    assert_int_equal(judge(&story, &ending), CAUSE_FRAGMENTATION);
 }
 
 static void a_busy_shutdown_is_no_plateau(void **state G_GNUC_UNUSED)
@@ -532,6 +550,7 @@ int main(void)
         cmocka_unit_test(a_high_after_the_last_reading_is_a_spike_only_if_it_had_no_time_to_pass),
         cmocka_unit_test(growth_is_not_spread_if_a_line_that_has_stopped_has_most_of_it),
         cmocka_unit_test(samples_give_the_right_verdict_or_none),
+        cmocka_unit_test(the_end_of_a_few_samples_is_a_teardown),
         cmocka_unit_test(a_busy_shutdown_is_no_plateau),
         cmocka_unit_test(a_load_may_slow_down_and_may_leave_some_work_to_do),
         cmocka_unit_test(a_long_last_interval_is_part_of_a_load_unless_it_has_waits),
