@@ -16,6 +16,7 @@ enum {
     LINES_PER_ROW = 2,
     LINES_PER_STACK = 6, /* of a typical one */
     MIN_FITTED_ROWS = 2,
+    MIN_GROUP_ROWS = 10, /* with --by, the table is what was asked for */
     MAX_FITTED_ROWS = 20,
     MAX_PATH_DEPTH = 4,
     NOTABLE_ALLOCATOR_NS = 1000000,
@@ -313,11 +314,13 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
     };
     int room = screen->height - screen->line_count - LINES_AROUND_ROWS - text_processes_height(profile) -
                LINES_PER_NOTE * (int)MIN(view->warning_count, 2);
+    GroupKind group = view->selection.group;
+    int least_rows = group == GROUP_LINE || group == GROUP_STACK ? MIN_FITTED_ROWS : MIN_GROUP_ROWS;
     if (table.is_fitted)
-        ranking.top = CLAMP(room / (view->selection.group == GROUP_STACK ? LINES_PER_STACK : LINES_PER_ROW),
-                            MIN_FITTED_ROWS, MAX_FITTED_ROWS);
+        ranking.top = CLAMP(room / (group == GROUP_STACK ? LINES_PER_STACK : LINES_PER_ROW), least_rows,
+                            MAX_FITTED_ROWS);
     size_t row_count = 0;
-    g_autoptr(GPtrArray) rows = view_rank_rows(view, view->selection.group, &ranking, &row_count);
+    g_autoptr(GPtrArray) rows = view_rank_rows(view, group, &ranking, &row_count);
     if (!rows->len) {
         print_absence(screen, profile);
         return;
