@@ -19,6 +19,7 @@ enum {
     /* After a scan comes a rest of so many times its cost. Scans that find nothing new lengthen it. */
     LEAST_REST = 3,
     MOST_REST = 100,
+    LEAST_ROUTINE_REST = 15,
 };
 
 #define GROWTH_PER_SCAN 0.3
@@ -44,11 +45,14 @@ bool schedule_is_due(Schedule *schedule, HeapLevel now)
     uint64_t step_bytes =
         amount_scaled(amount_less(schedule->scanned_bytes, schedule->base_bytes), GROWTH_PER_SCAN);
     uint64_t gap_ns = MIN(amount_scaled(now.age_ns, GROWTH_PER_SCAN), LONGEST_GAP_MS * MS_NS);
-    return schedule->repeat_count ||
-           now.live_bytes >= schedule->scanned_bytes + MAX(step_bytes, LEAST_GROWTH_BYTES) ||
-           (is_level(schedule, now.age_ns) && differs(now.live_bytes, schedule->scanned_bytes)) ||
-           (now.age_ns - schedule->scanned_ns >= MAX(gap_ns, SHORTEST_LEVEL_MS * MS_NS) &&
-            now.calls > schedule->scanned_calls);
+    bool has_grown = now.live_bytes >= schedule->scanned_bytes + MAX(step_bytes, LEAST_GROWTH_BYTES);
+    if ((has_grown && now.live_bytes > schedule->highest_bytes) ||
+        (is_level(schedule, now.age_ns) && differs(now.live_bytes, schedule->scanned_bytes)))
+        return true;
+    return now.age_ns >= schedule->routine_ns &&
+           (schedule->repeat_count || has_grown ||
+            (now.age_ns - schedule->scanned_ns >= MAX(gap_ns, SHORTEST_LEVEL_MS * MS_NS) &&
+             now.calls > schedule->scanned_calls));
 }
 
 void schedule_note_scan(Schedule *schedule, HeapLevel then, uint64_t cost_ns, uint64_t unsure_bytes)
@@ -62,6 +66,7 @@ void schedule_note_scan(Schedule *schedule, HeapLevel then, uint64_t cost_ns, ui
     schedule->rested_ns =
         then.age_ns +
         cost_ns * (1 + (is_higher ? LEAST_REST : MIN(LEAST_REST + schedule->routine_count, MOST_REST)));
+    schedule->routine_ns = then.age_ns + cost_ns * (1 + LEAST_ROUTINE_REST);
     schedule->highest_bytes = is_higher ? then.live_bytes : schedule->highest_bytes;
     if (is_level(schedule, then.age_ns) || then.live_bytes < schedule->base_bytes)
         schedule->base_bytes = then.live_bytes;

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t scanned_calls;
     uint64_t scanned_ns;
     uint64_t rested_ns;     /* no scan before this */
+    uint64_t routine_ns;    /* and before this, only one for a new height or a new level */
     uint64_t highest_bytes; /* that a scan has seen */
     uint64_t base_bytes;    /* from which the present growth started */
     uint64_t level_bytes;   /* the heap has stayed near this since then */

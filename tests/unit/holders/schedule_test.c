@@ -62,6 +62,14 @@ static void a_heap_that_swings_for_a_day_costs_two_percent_at_most(void **state 
     assert_in_range(run.spent_ns, run.now.age_ns / 1000, run.now.age_ns / 50);
 }
 
+static void a_young_heap_that_swings_beneath_its_height_costs_a_tenth_at_most(void **state G_GNUC_UNUSED)
+{
+    Run run = {0};
+    for (uint64_t i = 0; i < 200; i++)
+        tick(&run, 10, (20 - i % 4 * 4) * MIB);
+    assert_in_range(run.spent_ns, run.now.age_ns / 50, run.now.age_ns / 10);
+}
+
 static void a_small_heap_is_left_for_the_exit(void **state G_GNUC_UNUSED)
 {
     Run run = {0};
@@ -76,6 +84,7 @@ int main(void)
         cmocka_unit_test(the_last_scan_has_always_seen_two_thirds_of_the_growth),
         cmocka_unit_test(a_heap_that_has_shrunk_is_scanned_again),
         cmocka_unit_test(a_heap_that_swings_for_a_day_costs_two_percent_at_most),
+        cmocka_unit_test(a_young_heap_that_swings_beneath_its_height_costs_a_tenth_at_most),
         cmocka_unit_test(a_small_heap_is_left_for_the_exit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
