@@ -12,7 +12,7 @@ struct SlotPacker {
     Packer packer;
     _Alignas(16) char copy[LOG_LARGE_SLOT_BYTES];
     char scratch[PACKER_SCRATCH_BYTES];
-    bool is_repeated[RAW_MAX_EVENTS];
+    uint8_t repeats[THIN_REPEAT_COUNT];
 };
 
 /* Level 6 would save 3 to 10% of the bytes, for up to twice the time. */
@@ -78,7 +78,7 @@ static void pack_slot(SlotPacker *packer, int fd, uint64_t place, ThinChunks *th
     RawBuffer *copy = (RawBuffer *)(void *)packer->copy;
     if (!copy_slot(fd, place, copy))
         return;
-    packer->packer.is_repeated = thin ? memset(packer->is_repeated, 0, sizeof packer->is_repeated) : NULL;
+    packer->packer.repeats = thin ? memset(packer->repeats, 0, sizeof packer->repeats) : NULL;
     size_t size_bytes =
         packer_pack(&packer->packer, packer->scratch, copy, (Compressor){zstd_context, packer});
     ChunkHeader header = copy->chunk;
@@ -86,7 +86,7 @@ static void pack_slot(SlotPacker *packer, int fd, uint64_t place, ThinChunks *th
     GQueue chunks = G_QUEUE_INIT;
     g_queue_push_tail(&chunks, log_chunk_new(header, packer->packer.output, size_bytes));
     if (thin)
-        thin_chunks_put(thin, g_bytes_get_data(chunks.head->data, NULL), copy, packer->is_repeated);
+        thin_chunks_put(thin, g_bytes_get_data(chunks.head->data, NULL), copy, packer->repeats);
     /* The lock keeps the slots from being cut off. If they were, the trim has saved these events. */
     RawBuffer now;
     if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0 &&

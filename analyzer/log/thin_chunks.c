@@ -1,6 +1,8 @@
 /* Keeps the copies in a queue. A chunk's header, with its checksum, names it in any log. */
 #include "analyzer/log/thin_chunks.h"
 
+#include "preload/format/packing.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -17,7 +19,7 @@ typedef struct {
     EventsHeader start;
     RawEvent *events;
     uint32_t count;
-    Group groups[(RAW_MAX_EVENTS + GROUP_EVENTS - 1) / GROUP_EVENTS];
+    Group groups[THIN_REPEAT_COUNT / GROUP_EVENTS];
 } Copy;
 
 struct ThinChunks {
@@ -51,36 +53,52 @@ void thin_chunks_free(ThinChunks *chunks)
     g_free(chunks);
 }
 
-/* Moves the events that stay to `*kept_end`. A reported block also tells where a pool lies, so its events all
- * do. */
-static Group thin_group(const RawEvent *events, const bool *is_repeated, uint32_t count, RawEvent **kept_end)
+/* Gathers the lowest bit of each byte. */
+static uint64_t low_bits(uint64_t bytes)
 {
-    enum { CALL_KINDS = 1 << RAW_ALLOCATE | 1 << RAW_REALLOCATE };
-    uint64_t skipped = 0;
-    uint64_t calls = 0;
-    for (uint32_t i = count; i-- > 0;) {
-        skipped = skipped * 2 + (is_repeated[i] & !(events[i].head & RAW_ADDRESS_REPORTED));
-        calls = calls * 2 + (CALL_KINDS >> raw_kind(events[i]) % 4 & 1);
-    }
-    Group group = {~skipped & UINT64_MAX >> (GROUP_EVENTS - count), skipped & calls};
-    for (uint64_t left = group.kept; left; left &= left - 1)
-        *(*kept_end)++ = events[__builtin_ctzll(left)];
-    return group;
+    return (bytes & 0x0101010101010101U) * 0x0102040810204080U >> 56;
 }
 
-void thin_chunks_put(ThinChunks *chunks, const ChunkHeader *sealed, RawBuffer *raw, const bool *is_repeated)
+/* A reported block also tells where a pool lies, so its events all stay. */
+static Group read_flags(const uint8_t *repeats, uint32_t count)
 {
+    G_STATIC_ASSERT(RAW_ALLOCATE == 0 && RAW_REALLOCATE == 3); /* so a call's two bits are equal */
+    uint64_t skipped = 0;
+    uint64_t frees = 0;
+    for (unsigned first = 0; first < GROUP_EVENTS; first += 8) {
+        uint64_t flags;
+        memcpy(&flags, repeats + first, sizeof flags);
+        skipped |= low_bits(flags / REPEAT_IS_FOUND & ~flags / REPEAT_IS_REPORTED) << first;
+        frees |= low_bits((flags ^ flags >> 1) >> REPEAT_KIND_SHIFT) << first;
+    }
+    return (Group){~skipped & UINT64_MAX >> (GROUP_EVENTS - count), skipped & ~frees};
+}
+
+static Copy *copy_new(const ChunkHeader *sealed, const RawBuffer *raw, const uint8_t *repeats)
+{
+    uint32_t whole_count = raw->header.event_count;
     Copy *copy = g_new0(Copy, 1);
     copy->sealed = *sealed;
     copy->start = raw->header;
-    RawEvent *kept_end = raw->events;
-    for (uint32_t first = 0; first < raw->header.event_count; first += GROUP_EVENTS)
-        copy->groups[first / GROUP_EVENTS] =
-            thin_group(raw->events + first, is_repeated + first,
-                       MIN(raw->header.event_count - first, GROUP_EVENTS), &kept_end);
-    copy->count = (uint32_t)(kept_end - raw->events);
-    copy->events = g_memdup2(raw->events, copy->count * sizeof *copy->events);
+    for (uint32_t first = 0; first < whole_count; first += GROUP_EVENTS) {
+        Group *group = &copy->groups[first / GROUP_EVENTS];
+        *group = read_flags(repeats + first, MIN(whole_count - first, GROUP_EVENTS));
+        /* The packer's flags for the first event mean nothing. */
+        if (!first)
+            *group = (Group){group->kept | 1, group->skipped_calls & ~(uint64_t)1};
+        copy->count += (uint32_t)__builtin_popcountll(group->kept);
+    }
+    RawEvent *next = copy->events = g_new(RawEvent, copy->count);
+    for (uint32_t first = 0; first < whole_count; first += GROUP_EVENTS)
+        for (uint64_t left = copy->groups[first / GROUP_EVENTS].kept; left; left &= left - 1)
+            *next++ = raw->events[first + (uint32_t)__builtin_ctzll(left)];
+    return copy;
+}
 
+void thin_chunks_put(ThinChunks *chunks, const ChunkHeader *sealed, const RawBuffer *raw,
+                     const uint8_t repeats[THIN_REPEAT_COUNT])
+{
+    Copy *copy = copy_new(sealed, raw, repeats);
     g_mutex_lock(&chunks->mutex);
     g_queue_push_tail(&chunks->copies, copy);
     for (chunks->size_bytes += size_of(copy); chunks->size_bytes > MOST_BYTES;) {

@@ -17,11 +17,14 @@ typedef struct ThinChunks ThinChunks;
 ThinChunks *thin_chunks_new(void);
 void thin_chunks_free(ThinChunks *chunks);
 
+enum { THIN_REPEAT_COUNT = (RAW_MAX_EVENTS + 63) / 64 * 64 };
+
 /*
- * `sealed` heads the chunk that was made of `raw`, whose events this overwrites. `is_repeated` says of each
- * event whether a later one has its address. The oldest copies go if all take more than 16 MiB.
+ * `sealed` heads the chunk that was made of `raw`, and `repeats` are the packer's flags. The oldest copies go
+ * if all take more than 16 MiB.
  */
-void thin_chunks_put(ThinChunks *chunks, const ChunkHeader *sealed, RawBuffer *raw, const bool *is_repeated);
+void thin_chunks_put(ThinChunks *chunks, const ChunkHeader *sealed, const RawBuffer *raw,
+                     const uint8_t repeats[THIN_REPEAT_COUNT]);
 
 typedef struct {
     EventsHeader start; /* of the whole chunk */

@@ -3,7 +3,7 @@
 
 #include "analyzer/heap/figures.h"
 
-enum { PREFETCH_DISTANCE = 16, CACHED_BLOCKS = 16384 };
+enum { PREFETCH_DISTANCE = 48, CACHED_BLOCKS = 16384 };
 
 void followed_heap_init(FollowedHeap *heap)
 {

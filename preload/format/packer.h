@@ -27,7 +27,7 @@ typedef struct {
     uint8_t *cursors[COLUMN_COUNT];
     uint32_t side_index;
     uint32_t seen_mask;
-    bool *is_repeated; /* NULL, or zeroed: set for an event if a later one is found to have its address */
+    uint8_t *repeats; /* NULL, or zeroed: gets each event's REPEAT flags */
     Predictor predictor;
     Shape shapes[1 << SHAPE_TABLE_BITS]; /* by hash; one that is replaced is defined again */
     uint16_t seen[SEEN_COUNT];           /* by address: the last event that may have had it */
@@ -245,8 +245,8 @@ static NEVER_INLINE uint32_t pack_blocks(Packer *packer, const RawEvent *events,
         block.source = *seen;
         block.has_source = (events[block.source].head ^ head) << (64 - RAW_KIND_SHIFT) == 0;
         *seen = (uint16_t)index;
-        if (packer->is_repeated)
-            packer->is_repeated[block.source] = block.has_source && block.source;
+        if (packer->repeats)
+            packer->repeats[block.source] = raw_repeat_flags(events[block.source]) & -block.has_source;
         *tokens = TOKEN_RESIZE;
         tokens += kind >= RAW_RELEASE;
         if (kind == RAW_FREE || kind == RAW_RELEASE)

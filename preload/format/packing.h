@@ -104,6 +104,15 @@ static inline void predictor_reset(Predictor *predictor, const ChunkHeader *chun
     predictor->side_time = chunk->time_ns >> RAW_TICK_SHIFT;
 }
 
+/* What a packer notes of a block event if it finds a later one with that address. Other events have no flags.
+ */
+enum { REPEAT_IS_REPORTED = 1, REPEAT_KIND_SHIFT = 1, REPEAT_IS_FOUND = 0x80 };
+
+static inline uint8_t raw_repeat_flags(RawEvent event)
+{
+    return (uint8_t)(event.head / RAW_ADDRESS_REPORTED) | REPEAT_IS_FOUND;
+}
+
 /* The bytes that glibc uses for a block. Under other allocators, steps encode the difference. */
 static inline uint64_t predictor_block_span(uint64_t size_bytes)
 {
