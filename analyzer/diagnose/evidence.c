@@ -3,6 +3,8 @@
 
 #include "analyzer/profile/wording.h"
 
+#include <inttypes.h>
+
 bool bytes_are_large(uint64_t bytes, uint64_t rss_bytes)
 {
     return bytes >= LARGE_BYTES && bytes >= amount_scaled(rss_bytes, LARGE_SHARE);
@@ -39,6 +41,14 @@ const char *evidence_huge_page_caveat(const Evidence *evidence)
                ? ""
                : " That is inferred from where the pages lie; AnonHugePages in /proc/PID/smaps would confirm "
                  "it.";
+}
+
+Label evidence_finer_sampling(const Evidence *evidence)
+{
+    Label label;
+    g_snprintf(label.text, sizeof label.text, "--sample=%" PRIu64 "K",
+               MAX(evidence->profile->sample_interval_bytes / FINER_SAMPLING >> 10, 1));
+    return label;
 }
 
 void evidence_remark(Evidence *evidence, const char *format, ...)

@@ -39,6 +39,9 @@ bool evidence_is_brief(const Evidence *evidence);
 /* A further sentence, after a space, if huge pages are only inferred; else "". */
 const char *evidence_huge_page_caveat(const Evidence *evidence);
 
+/* The option for a sampled run with far less noise, such as "--sample=32K". */
+Label evidence_finer_sampling(const Evidence *evidence);
+
 /* Sets the remark, unless there is one. */
 void evidence_remark(Evidence *evidence, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -6,7 +6,7 @@
 #include "analyzer/diagnose/rules.h"
 #include "analyzer/diagnose/work.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 /* The causes up to a leak are all resident at the moment, so their sizes compare. The rest have an order. */
 static bool outranks(const Finding *a, const Finding *b)
@@ -104,6 +104,12 @@ static char *summarise_doubt(const Evidence *evidence, uint64_t bytes)
             "No growth, but %s comes from before the recording or the fork%s. Only a log of its "
             "making can tell why.",
             label_bytes(bytes).text, use);
+    double noise_bytes = sqrt((double)(evidence->moment->live_bytes + bytes) *
+                              (double)evidence->profile->sample_interval_bytes);
+    if ((double)bytes < CONFIRMED_DEVIATIONS * noise_bytes)
+        return g_strdup_printf(
+            "No growth, but the samples miss %s of the heap, which may be chance. Record with %s.",
+            label_bytes(bytes).text, evidence_finer_sampling(evidence).text);
     return g_strdup_printf("No growth, but %s is not live. %s", label_bytes(bytes).text,
                            how_to_get_census(evidence));
 }
@@ -114,9 +120,9 @@ static char *summarise_unclear_growth(const Evidence *evidence)
     bool has_line = evidence->unclear.row != ROW_NONE;
     return g_strdup_printf(
         "The heap's RSS grew by %s and had not levelled off, but the samples are too few to "
-        "tell whether that is a leak.%s%s%s Record for longer, or with --sample=%" PRIu64 "K.",
+        "tell whether that is a leak.%s%s%s Record for longer, or with %s.",
         label_bytes(evidence->unclear.bytes).text, has_line ? " They point to " : "", has_line ? place : "",
-        has_line ? "." : "", MAX(evidence->profile->sample_interval_bytes / FINER_SAMPLING >> 10, 1));
+        has_line ? "." : "", evidence_finer_sampling(evidence).text);
 }
 
 static char *summarise_health(const Evidence *evidence)
@@ -195,11 +201,12 @@ static bool is_short_job(const Evidence *busy, const Evidence *idle)
  */
 static Evidence weigh_idleness(Evidence busy, Evidence idle)
 {
-    if (busy.unclear.bytes && !first_finding(&busy) && first_cause(&idle) >= CAUSE_NON_HEAP)
-        return choose(busy, idle);
     bool has_served = first_cause(&busy) < CAUSE_CHURN &&
                       !work_has_no_waiting(busy.points, busy.moment_index, busy.start_ns);
     bool is_wasting = first_cause(&idle) < CAUSE_NON_HEAP;
+    /* What may be a leak is not settled by its teardown. */
+    if (busy.unclear.bytes && !first_finding(&busy) && !is_wasting)
+        return choose(busy, idle);
     if (has_served && is_emptied(&busy, idle.moment)) {
         if (is_wasting && first_cause(&busy) >= CAUSE_NON_HEAP)
             g_array_append_vals(busy.findings, (Finding[]){finding_copy(first_finding(&idle))}, 1);
@@ -207,8 +214,8 @@ static Evidence weigh_idleness(Evidence busy, Evidence idle)
     }
     bool was_peak = first_cause(&idle) == CAUSE_SPIKE && (has_served || is_short_job(&busy, &idle));
     /* Samples alone cannot tell whether what stayed resident is wasted. */
-    bool is_in_doubt = first_cause(&busy) == CAUSE_HEALTHY && !busy.unclear.bytes &&
-                       idle.profile->sample_interval_bytes && find_unexplained(&idle);
+    bool is_in_doubt =
+        first_cause(&busy) == CAUSE_HEALTHY && idle.profile->sample_interval_bytes && find_unexplained(&idle);
     return is_wasting || was_peak || is_in_doubt ? choose(idle, busy) : choose(busy, idle);
 }
 
@@ -243,9 +250,10 @@ static Evidence weigh(const Profile *profile, const GArray *rows)
     other = last;
     if (evidence_find_earlier_moment(&other)) {
         run_rules(&other);
-        bool is_better = first_cause(&other) < CAUSE_BLOAT ||
-                         (first_cause(&other) >= CAUSE_CHURN && has_unsorted_space(&other));
-        return is_better ? choose(other, last) : choose(last, other);
+        if (first_cause(&other) < CAUSE_BLOAT ||
+            (first_cause(&other) >= CAUSE_CHURN && has_unsorted_space(&other)))
+            return choose(other, last);
+        other = choose(last, other);
     }
     if (!evidence_find_later_moment(&other))
         return last;

@@ -163,12 +163,14 @@ static void note_unclear_growth(Evidence *evidence)
 {
     Trend heap = trend_of_heap(evidence);
     heap.shape = may_be_rising(evidence, &heap) ? SHAPE_RISING : heap.shape;
+    Trend live = trend_of_part(evidence, PART_LIVE);
+    bool is_load = live.is_load && live.to_index >= heap.to_index;
     Stretch stretch = {ROW_NONE, heap.from_index, evidence->moment_index};
     Gain all = sampled_gain(evidence, stretch);
     double least_bytes = (double)evidence_least_leak_bytes(evidence);
     double noise_bytes =
         MAX(all.noise_bytes, sqrt(least_bytes * (double)evidence->profile->sample_interval_bytes));
-    if (!is_leaking(evidence, &heap) || trend_of_part(evidence, PART_LIVE).is_load ||
+    if (!is_leaking(evidence, &heap) || is_load ||
         all.bytes + CONFIRMED_DEVIATIONS * noise_bytes < least_bytes)
         return;
     evidence->unclear.bytes = heap.growth_bytes;

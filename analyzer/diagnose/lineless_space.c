@@ -50,11 +50,9 @@ void lineless_space_explain_gaps(const Evidence *evidence, Finding *finding)
     finding->evidence =
         g_strdup_printf("%s. %s, so their line is unknown.", sizes,
                         is_older(evidence) ? "They are older than the recording" : "None was sampled");
-    g_autofree char *remedy =
-        is_older(evidence)
-            ? g_strdup("record a run from its start")
-            : g_strdup_printf("sample more often, as with --sample=%" PRIu64 "K,",
-                              MAX(evidence->profile->sample_interval_bytes / FINER_SAMPLING >> 10, 1));
+    g_autofree char *remedy = is_older(evidence) ? g_strdup("record a run from its start")
+                                                 : g_strdup_printf("sample more often, as with %s,",
+                                                                   evidence_finer_sampling(evidence).text);
     finding->advice = g_strdup_printf("%s to get the line. Then give the blocks that live on a pool of their "
                                       "own, or copy them into one array.",
                                       remedy);
