@@ -10,6 +10,7 @@ E2E_TESTS =
 RECORDER_TESTS =
 include tests/harness.mk
 
+UNIT_TESTS += tests/unit/base/turns_test
 UNIT_TESTS += tests/unit/cli/limit_text_test
 UNIT_TESTS += tests/unit/compare/line_pairs_test
 UNIT_TESTS += tests/unit/diagnose/curve_test
@@ -34,6 +35,7 @@ UNIT_TESTS += tests/unit/load/builder_test
 UNIT_TESTS += tests/unit/fold/fold_test
 UNIT_TESTS += tests/unit/log/slot_packer_test
 UNIT_TESTS += tests/unit/load/head_start_test
+UNIT_TESTS += tests/unit/load/parallel_passes_test
 UNIT_TESTS += tests/unit/profile/call_tree_test
 UNIT_TESTS += tests/unit/profile/suppressions_test
 UNIT_TESTS += tests/unit/profile/time_of_day_test
@@ -124,6 +126,7 @@ tests_unit_log_memory_reader_test_SOURCES = tests/unit/log/memory_reader_test.c 
 tests_unit_fold_fold_test_SOURCES = tests/unit/fold/fold_test.c tests/unit/fold/random_log.c tests/unit/fold/random_log.h $(LOG_BUILDER)
 tests_unit_log_slot_packer_test_SOURCES = tests/unit/log/slot_packer_test.c $(LOG_BUILDER)
 tests_unit_load_head_start_test_SOURCES = tests/unit/load/head_start_test.c $(LOG_BUILDER)
+tests_unit_load_parallel_passes_test_SOURCES = tests/unit/load/parallel_passes_test.c $(LOG_BUILDER)
 tests_unit_log_packing_test_SOURCES = tests/unit/log/packing_test.c $(LOG_BUILDER)
 tests_unit_log_portable_test_SOURCES = tests/unit/log/portable_test.c $(LOG_BUILDER)
 tests_unit_log_log_reader_test_SOURCES = tests/unit/log/log_reader_test.c $(LOG_BUILDER)

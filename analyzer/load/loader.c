@@ -3,14 +3,14 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/load/choice.h"
+#include "analyzer/load/log_finder.h"
 #include "analyzer/load/log_notes.h"
-#include "analyzer/load/open_log.h"
+#include "analyzer/load/parallel_passes.h"
 #include "analyzer/log/heap_scans.h"
 #include "analyzer/symbols/saved_symbols.h"
 
 enum {
-    BATCHES_PER_LOOK_AT_CLOCK = 64,
-    LISTED_NAMES = 12,
+    LOOKAHEAD_STEPS = 32,   /* each opens a log or a process */
     MOST_EARLY_FILES = 128, /* each holds a descriptor */
 };
 
@@ -19,8 +19,7 @@ struct Loader {
     PassContext *context;
     Builder *builder;
     LogNotes *notes;
-    GHashTable *paths;      /* of every log met, and its identity too */
-    GHashTable *run_starts; /* run id to the monotonic time of its first log */
+    LogFinder finder;
     GQueue logs;
     GList *next_log; /* of this round */
     guint round_length;
@@ -28,8 +27,7 @@ struct Loader {
     bool is_round_over;
     bool has_news;
     bool has_match;
-    GPtrArray *names; /* of some programs that were passed over */
-    GError *first_failure;
+    Turns *turns; /* of the processes that are being read in parallel, or NULL */
     unsigned head_start_count;
     unsigned file_count; /* that are open */
     FrameId prepared_frame_count;
@@ -38,27 +36,8 @@ struct Loader {
 
 static void start_round(Loader *loader, const LogSet *logs, bool takes_any_run)
 {
-    for (guint i = 0; logs && i < logs->entries->len; i++) {
-        const LogEntry *entry = &g_array_index(logs->entries, LogEntry, i);
-        const LogSummary *summary = &entry->summary;
-        uint64_t *start_ns = g_hash_table_lookup(loader->run_starts, &summary->run_id);
-        g_autofree char *identity = log_entry_identity(entry);
-        if ((!start_ns && !takes_any_run) ||
-            g_hash_table_contains(loader->paths, summary->is_portable ? identity : entry->path))
-            continue;
-        if (!start_ns) {
-            start_ns = g_new(uint64_t, 1);
-            *start_ns = summary->start_monotonic_ns - entry->offset_ns;
-            g_hash_table_insert(loader->run_starts, g_memdup2(&summary->run_id, sizeof(uint64_t)), start_ns);
-        }
-        OpenLog *log = g_new0(OpenLog, 1);
-        log->path = g_strdup(entry->path);
-        log->offset_ns = amount_less(summary->start_monotonic_ns, *start_ns);
-        log->file_offset = entry->file_offset;
-        g_hash_table_add(loader->paths, g_strdup(log->path));
-        g_hash_table_add(loader->paths, g_steal_pointer(&identity));
-        g_queue_push_tail(&loader->logs, log);
-    }
+    if (logs)
+        log_finder_add_new(&loader->finder, logs, takes_any_run, &loader->logs);
     loader->next_log = loader->logs.head;
     loader->round_length = loader->logs.length;
     loader->round_position = 0;
@@ -88,9 +67,7 @@ Loader *loader_new(const LogSet *logs, const LoadOptions *options, const Judge *
                                                   options->is_led_by_largest, options->keeps_runners_up},
                                                  options->process}),
         .notes = log_notes_new(context->strings, logs),
-        .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .run_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
-        .names = g_ptr_array_new_with_free_func(g_free),
+        .finder = log_finder_make(),
     };
     start_round(loader, logs, true);
     return loader;
@@ -100,25 +77,13 @@ void loader_free(Loader *loader)
 {
     if (!loader)
         return;
+    turns_free(loader->turns);
     g_queue_clear_full(&loader->logs, open_log_free);
-    g_hash_table_unref(loader->run_starts);
-    g_hash_table_unref(loader->paths);
-    g_ptr_array_unref(loader->names);
-    g_clear_error(&loader->first_failure);
+    log_finder_clear(&loader->finder);
     log_notes_free(loader->notes);
     builder_free(loader->builder);
     pass_context_free(loader->context);
     g_free(loader);
-}
-
-/* Takes over the error. */
-static void note_failure(Loader *loader, GError *error)
-{
-    log_notes_add_loss(loader->notes, error->message);
-    if (loader->first_failure)
-        g_error_free(error);
-    else
-        loader->first_failure = error;
 }
 
 static LogFile *open_file(const Loader *loader, const OpenLog *log, GError **error)
@@ -128,18 +93,19 @@ static LogFile *open_file(const Loader *loader, const OpenLog *log, GError **err
     return (reads_all ? log_file_open_to_read : log_file_open_at)(log->path, log->file_offset, error);
 }
 
-static bool refresh_log(Loader *loader, OpenLog *log)
+/* Once in a round. Returns whether the log is open. */
+static bool refresh_log(Loader *loader, OpenLog *log, GError **error)
 {
-    GError *error = NULL;
+    if (log->refreshed_us)
+        return true;
     bool had_user_code = (log->earlier ?: log)->has_user_code;
     bool was_running = log->file && log_file_info(log->file)->summary.is_running;
-    log->refreshed_us = g_get_monotonic_time();
+    gint64 now_us = g_get_monotonic_time();
     if (log->file)
         log_file_refresh(log->file);
-    else if (!(log->file = open_file(loader, log, &error)))
-        note_failure(loader, error);
-    else
+    else if ((log->file = open_file(loader, log, error)))
         loader->file_count++;
+    log->refreshed_us = log->file ? now_us : 0;
     bool is_running = log->file && log_file_info(log->file)->summary.is_running;
     if (loader->options.followed && (is_running || was_running) &&
         !log_file_info(log->file)->summary.is_portable)
@@ -155,14 +121,6 @@ static bool refresh_log(Loader *loader, OpenLog *log)
     return log->file;
 }
 
-static void note_name(Loader *loader, const LogInfo *info)
-{
-    g_autofree char *name = log_info_program_name(info);
-    if (loader->names->len < LISTED_NAMES &&
-        !g_ptr_array_find_with_equal_func(loader->names, name, g_str_equal, NULL))
-        g_ptr_array_add(loader->names, g_steal_pointer(&name));
-}
-
 static bool is_chosen(const Loader *loader, const OpenLog *log, const LogProcess *process)
 {
     const LogInfo *info = log_file_info(log->file);
@@ -175,61 +133,62 @@ static bool is_chosen(const Loader *loader, const OpenLog *log, const LogProcess
                                               (!process->is_fork || open_log_has_parent_of(log, process)));
 }
 
-/* Goes on from a head start, if the process had one. */
-static OpenProcess *open_process(Loader *loader, const OpenLog *log, uint32_t index)
-{
-    const LogProcess *logged = open_log_process(log, index);
-    GList *link = log->earlier ? open_log_find(log->earlier, logged->number) : NULL;
-    OpenProcess *process = link ? link->data : open_process_new(log, index, loader->context);
-    if (link)
-        g_queue_delete_link(&log->earlier->processes, link);
-    process->index = index;
-    if (loader->options.is_head_start) {
-        process->head_start = head_start_make(log_file_info(log->file), logged);
-        head_start_extend(&process->head_start, logged, false);
-        loader->head_start_count++;
-    } else if (!log->written_us) {
-        log_reader_read_ahead(process->reader);
-    }
-    return process;
-}
-
 /* Starts on the next chosen process that is new, if there is one. */
 static GList *open_next_process(Loader *loader, OpenLog *log)
 {
     const LogInfo *info = log_file_info(log->file);
     while (log->process_count < info->processes->len) {
         uint32_t index = log->process_count++;
+        const LogProcess *logged = open_log_process(log, index);
         if (!index)
-            note_name(loader, info);
-        if (!is_chosen(loader, log, open_log_process(log, index)))
+            log_notes_add_program(loader->notes, info);
+        if (!is_chosen(loader, log, logged))
             continue;
-        g_queue_push_tail(&log->processes, open_process(loader, log, index));
+        OpenProcess *process = open_log_add_process(log, index, loader->context);
+        if ((process->is_early = loader->options.is_head_start)) {
+            process->head_start = head_start_make(info, logged);
+            head_start_extend(&process->head_start, logged, false);
+            loader->head_start_count++;
+        }
         log->has_match = loader->has_match = loader->has_news = true;
         return log->processes.tail;
     }
     return NULL;
 }
 
-/* Returns false if the time ran out first. */
-static bool read_process(Loader *loader, OpenLog *log, OpenProcess *process, gint64 deadline_us)
+/* If the next process is long, opens those that follow, to read some of them beside it. */
+static Turns *start_parallel_passes(Loader *loader, const GList *log_link)
 {
-    bool is_early = loader->options.is_head_start;
-    Batch batch;
-    for (guint count = 1;
-         !(is_early && head_start_is_at_goal(&process->head_start)) &&
-         process->pass->stage != PASS_AFTER_RANGE && log_reader_next(process->reader, &batch);
-         count++) {
-        pass_feed(process->pass, &batch);
-        loader->has_news = true;
-        loader->is_spoilt |= !head_start_note(&process->head_start, &batch);
-        if (batch.kind == BATCH_MAPPING && (is_early || log->earlier))
-            loader->is_spoilt |= open_log_has_early_heir(log->earlier ?: log, process, &batch);
-        log->event_count += batch.kind == BATCH_EVENTS ? batch.event_count : 0;
-        if (count % BATCHES_PER_LOOK_AT_CLOCK == 0 && g_get_monotonic_time() >= deadline_us)
-            return false;
+    ParallelPasses passes = {0};
+    OpenLog *log = log_link->data;
+    const GList *link = log->next_process;
+    if (loader->options.followed || !parallel_passes_offer(&passes, link->data))
+        return NULL;
+    for (unsigned step = 0; step < LOOKAHEAD_STEPS && passes.count < MOST_PARALLEL_PASSES; step++) {
+        if ((link = (link ? link->next : log->processes.head) ?: open_next_process(loader, log)))
+            parallel_passes_offer(&passes, link->data);
+        else if (!(log_link = log_link->next) || !refresh_log(loader, log = log_link->data, NULL))
+            break;
     }
-    return true;
+    return parallel_passes_start(&passes);
+}
+
+/* Returns false if the time ran out first. */
+static bool read_next_process(Loader *loader, const GList *log_link, gint64 deadline_us)
+{
+    const OpenLog *log = log_link->data;
+    OpenProcess *process = log->next_process->data;
+    loader->turns = loader->turns ?: start_parallel_passes(loader, log_link);
+    if (loader->turns && !turns_wait(loader->turns, deadline_us))
+        return false;
+    g_clear_pointer(&loader->turns, turns_free);
+    if (!process->is_early && !log->written_us && !process->is_read)
+        log_reader_read_ahead(process->reader);
+    bool is_in_time = open_process_read(process, deadline_us);
+    loader->has_news |= process->has_news;
+    loader->is_spoilt |= process->is_spoilt;
+    process->has_news = false;
+    return is_in_time;
 }
 
 static void add_process(const Loader *loader, Builder *builder, const OpenLog *log, const OpenProcess *open)
@@ -241,12 +200,13 @@ static void add_process(const Loader *loader, Builder *builder, const OpenLog *l
     builder_add_process(builder, open->pass, info, process);
 }
 
-static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
+static bool read_log(Loader *loader, const GList *log_link, gint64 deadline_us)
 {
-    while (log->next_process || (log->next_process = open_next_process(loader, log))) {
+    OpenLog *log = log_link->data;
+    while (log->next_process || open_next_process(loader, log)) {
         GList *link = log->next_process;
         OpenProcess *process = link->data;
-        if (g_get_monotonic_time() >= deadline_us || !read_process(loader, log, process, deadline_us))
+        if (g_get_monotonic_time() >= deadline_us || !read_next_process(loader, log_link, deadline_us))
             return false;
         if (log_file_is_outrun(log->file))
             break;
@@ -254,6 +214,7 @@ static bool read_log(Loader *loader, OpenLog *log, gint64 deadline_us)
         if (loader->options.is_head_start)
             continue;
         if (open_log_has_final(log, process)) {
+            process->pass->is_over = true;
             add_process(loader, loader->builder, log, process);
             open_log_finish_process(log, link);
             loader->has_news = true;
@@ -278,21 +239,25 @@ static void close_log(Loader *loader, const OpenLog *log)
     }
     log_notes_add(loader->notes, info, log->has_match);
     if (!log->process_count)
-        note_failure(loader, g_error_new(HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
-                                         "%s: the log holds no process (%s); record again", log->path,
-                                         info->losses->len ? (const char *)info->losses->pdata[0]
-                                                           : "it ends after its header"));
+        log_notes_add_failure(loader->notes,
+                              g_error_new(HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+                                          "%s: the log holds no process (%s); record again", log->path,
+                                          info->losses->len ? (const char *)info->losses->pdata[0]
+                                                            : "it ends after its header"));
 }
 
-/* Returns false if the turn is not over: the time ran out, or the log must be read anew. */
-static bool take_turn(Loader *loader, GList *link, gint64 deadline_us)
+/* Returns false if the visit is not over: the time ran out, or the log must be read anew. */
+static bool visit_log(Loader *loader, GList *link, gint64 deadline_us)
 {
     OpenLog *log = link->data;
     bool is_early = loader->options.is_head_start;
     if (is_early && (log->file ? log->is_left : loader->file_count >= MOST_EARLY_FILES))
         return true;
-    bool is_open = log->refreshed_us || refresh_log(loader, log);
-    if (is_open && !read_log(loader, log, deadline_us))
+    GError *error = NULL;
+    bool is_open = refresh_log(loader, log, &error);
+    if (!is_open)
+        log_notes_add_failure(loader->notes, error);
+    if (is_open && !read_log(loader, link, deadline_us))
         return false;
     if (is_open && log_file_is_outrun(log->file)) {
         loader->is_spoilt |= is_early && log->processes.length;
@@ -326,7 +291,7 @@ bool loader_read(Loader *loader, gint64 duration_us)
     gint64 deadline_us = g_get_monotonic_time() + duration_us;
     for (GList *link; !loader->is_spoilt && (link = loader->next_log); loader->round_position++) {
         GList *next = link->next;
-        if (!take_turn(loader, link, deadline_us))
+        if (!visit_log(loader, link, deadline_us))
             return false;
         loader->next_log = next;
     }
@@ -352,10 +317,8 @@ void loader_conclude(Loader *loader, const LogSet *logs)
     g_queue_init(&loader->logs);
     loader->options.followed = NULL;
     loader->options.is_head_start = loader->has_match = false;
-    g_hash_table_remove_all(loader->paths);
-    g_hash_table_remove_all(loader->run_starts);
-    g_ptr_array_set_size(loader->names, 0);
-    g_clear_error(&loader->first_failure);
+    log_finder_clear(&loader->finder);
+    loader->finder = log_finder_make();
     log_notes_free(loader->notes);
     loader->notes = log_notes_new(loader->context->strings, logs);
     start_round(loader, logs, true);
@@ -377,7 +340,9 @@ double loader_progress(const Loader *loader)
     uint64_t total = 1;
     for (guint i = 0; log->file && i < log_file_info(log->file)->processes->len; i++)
         total += open_log_process(log, i)->event_count;
-    return (loader->round_position + amount_share(log->event_count, total)) / loader->round_length;
+    return (loader->round_position +
+            amount_share(__atomic_load_n(&log->event_count, __ATOMIC_RELAXED), total)) /
+           loader->round_length;
 }
 
 bool loader_has_news(const Loader *loader)
@@ -390,29 +355,13 @@ bool loader_is_done(const Loader *loader)
     return !loader->logs.length;
 }
 
-static void explain_no_match(const Loader *loader, GError **error)
-{
-    if (loader->names->len) {
-        g_autoptr(GString) names = g_string_new(loader->names->pdata[0]);
-        for (guint i = 1; i < loader->names->len; i++)
-            g_string_append_printf(names, ", %s", (const char *)loader->names->pdata[i]);
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
-                    "no process has the name or pid '%s'%s; the logs hold: %s", loader->options.process,
-                    loader_is_done(loader) ? "" : " so far", names->str);
-    } else if (loader->first_failure) {
-        g_propagate_error(error, g_error_copy(loader->first_failure));
-    } else {
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: no process is logged yet; try again",
-                    ((const OpenLog *)loader->logs.head->data)->path);
-    }
-}
-
 const View *loader_result(Loader *loader, Builder **builder, GError **error)
 {
     if (loader->is_spoilt)
         return NULL;
     if (!loader->has_match) {
-        explain_no_match(loader, error);
+        const OpenLog *open = loader->logs.head ? loader->logs.head->data : NULL;
+        log_notes_explain_no_process(loader->notes, loader->options.process, open ? open->path : NULL, error);
         return NULL;
     }
     *builder = loader->options.followed ? builder_copy(loader->builder) : g_steal_pointer(&loader->builder);

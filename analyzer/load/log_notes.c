@@ -1,6 +1,10 @@
 /* Turns the gaps in logs into warnings. */
 #include "analyzer/load/log_notes.h"
 
+#include "analyzer/base/error.h"
+
+enum { LISTED_NAMES = 12 };
+
 typedef struct {
     const char *sentence; /* interned */
     bool is_loss;
@@ -10,6 +14,8 @@ struct LogNotes {
     GStringChunk *strings;
     GArray *notes;
     Family *family;
+    GPtrArray *names; /* of the first few programs */
+    GError *first_failure;
 };
 
 G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const char *format, ...)
@@ -24,9 +30,10 @@ G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const ch
 LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs)
 {
     LogNotes *notes = g_new(LogNotes, 1);
-    *notes = (LogNotes){strings, g_array_new(FALSE, FALSE, sizeof(Note)), family_new(strings)};
+    *notes = (LogNotes){strings, g_array_new(FALSE, FALSE, sizeof(Note)), family_new(strings),
+                        .names = g_ptr_array_new_with_free_func(g_free)};
     for (guint i = 0; i < logs->unreadable->len; i++)
-        log_notes_add_loss(notes, logs->unreadable->pdata[i]);
+        add_note(notes, true, "%s", (const char *)logs->unreadable->pdata[i]);
     for (guint i = 0; i < logs->notes->len; i++)
         add_note(notes, false, "%s", (const char *)logs->notes->pdata[i]);
     return notes;
@@ -36,12 +43,44 @@ void log_notes_free(LogNotes *notes)
 {
     g_array_unref(notes->notes);
     family_free(notes->family);
+    g_ptr_array_unref(notes->names);
+    g_clear_error(&notes->first_failure);
     g_free(notes);
 }
 
-void log_notes_add_loss(LogNotes *notes, const char *sentence)
+void log_notes_add_failure(LogNotes *notes, GError *error)
 {
-    add_note(notes, true, "%s", sentence);
+    add_note(notes, true, "%s", error->message);
+    if (notes->first_failure)
+        g_error_free(error);
+    else
+        notes->first_failure = error;
+}
+
+void log_notes_add_program(LogNotes *notes, const LogInfo *log)
+{
+    g_autofree char *name = log_info_program_name(log);
+    if (notes->names->len < LISTED_NAMES &&
+        !g_ptr_array_find_with_equal_func(notes->names, name, g_str_equal, NULL))
+        g_ptr_array_add(notes->names, g_steal_pointer(&name));
+}
+
+void log_notes_explain_no_process(const LogNotes *notes, const char *wanted, const char *open_path,
+                                  GError **error)
+{
+    if (notes->names->len) {
+        g_autoptr(GString) names = g_string_new(notes->names->pdata[0]);
+        for (guint i = 1; i < notes->names->len; i++)
+            g_string_append_printf(names, ", %s", (const char *)notes->names->pdata[i]);
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
+                    "no process has the name or pid '%s'%s; the logs hold: %s", wanted,
+                    open_path ? " so far" : "", names->str);
+    } else if (notes->first_failure) {
+        g_propagate_error(error, g_error_copy(notes->first_failure));
+    } else {
+        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: no process is logged yet; try again",
+                    open_path);
+    }
 }
 
 static void note_unhooked(LogNotes *notes, const LogUnhooked *unhooked)

@@ -11,8 +11,15 @@ typedef struct LogNotes LogNotes;
 LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs);
 void log_notes_free(LogNotes *notes);
 
-/* A sentence on why the profile is incomplete. */
-void log_notes_add_loss(LogNotes *notes, const char *sentence);
+/* Why a log gave nothing, which makes the profile incomplete. Takes over the error. */
+void log_notes_add_failure(LogNotes *notes, GError *error);
+
+/* For every log with a process, as soon as it has one. */
+void log_notes_add_program(LogNotes *notes, const LogInfo *log);
+
+/* Says why there is no process, or none that is `wanted`. `open_path` is of a log that may grow, or NULL. */
+void log_notes_explain_no_process(const LogNotes *notes, const char *wanted, const char *open_path,
+                                  GError **error);
 
 /* For every log, once it can change no more. One with no chosen process only tells of the others' fates. */
 void log_notes_add(LogNotes *notes, const LogInfo *log, bool is_chosen);

@@ -4,15 +4,67 @@
 /* Other threads can allocate for a moment after a process's end, and a launcher adds how it was killed. */
 enum { AFTERMATH_US = 1000000 };
 
-OpenProcess *open_process_new(const OpenLog *log, uint32_t index, PassContext *context)
+enum { BATCHES_PER_LOOK_AT_CLOCK = 64 };
+
+static OpenProcess *open_process_new(const OpenLog *log, uint32_t index, PassContext *context)
 {
     OpenProcess *process = g_new(OpenProcess, 1);
     *process = (OpenProcess){
-        index, log_reader_new(log->file, index, context->stacks),
+        .reader = log_reader_new(log->file, index, context->stacks),
         .pass = pass_new(context, log_file_info(log->file), open_log_process(log, index), log->offset_ns)};
     if (log->has_user_code)
         log_reader_note_user_code(process->reader);
     return process;
+}
+
+OpenProcess *open_log_add_process(OpenLog *log, uint32_t index, PassContext *context)
+{
+    GList *link = log->earlier ? open_log_find(log->earlier, open_log_process(log, index)->number) : NULL;
+    OpenProcess *process = link ? link->data : open_process_new(log, index, context);
+    if (link)
+        g_queue_delete_link(&log->earlier->processes, link);
+    process->log = log;
+    process->index = index;
+    process->is_early = false;
+    g_queue_push_tail(&log->processes, process);
+    log->next_process = log->next_process ?: log->processes.tail;
+    return process;
+}
+
+/* Whether a mapping of `maker` may be inherited by a fork whose head start has begun without it. */
+static bool has_early_heir(const OpenProcess *maker, const Batch *batch)
+{
+    if (!(maker->is_early || maker->log->earlier) || !shared_mappings_keeps(&batch->mapping))
+        return false;
+    for (const OpenLog *log = maker->log; log; log = log->earlier) {
+        for (const GList *link = log->processes.head; link; link = link->next) {
+            const OpenProcess *other = link->data;
+            if (other != maker && other->head_start.goal_ns && other->head_start.start_ns >= batch->time_ns)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool open_process_read(OpenProcess *process, gint64 deadline_us)
+{
+    bool is_in_time = true;
+    uint64_t event_count = 0;
+    Batch batch;
+    for (guint count = 1; is_in_time && !(process->is_early && head_start_is_at_goal(&process->head_start)) &&
+                          process->pass->stage != PASS_AFTER_RANGE &&
+                          (process->queue ? batch_queue_next(process->queue, &batch)
+                                          : log_reader_next(process->reader, &batch));
+         count++) {
+        pass_feed(process->pass, &batch);
+        process->has_news = true;
+        process->is_spoilt |= !head_start_note(&process->head_start, &batch) ||
+                              (batch.kind == BATCH_MAPPING && has_early_heir(process, &batch));
+        event_count += batch.kind == BATCH_EVENTS ? batch.event_count : 0;
+        is_in_time = count % BATCHES_PER_LOOK_AT_CLOCK || g_get_monotonic_time() < deadline_us;
+    }
+    __atomic_fetch_add(&process->log->event_count, event_count, __ATOMIC_RELAXED);
+    return is_in_time;
 }
 
 static void open_process_free(void *process)
@@ -85,7 +137,7 @@ bool open_log_has_final(const OpenLog *log, const OpenProcess *open)
 
 bool open_log_has_parent_of(const OpenLog *log, const LogProcess *process)
 {
-    for (const GList *link = log->processes.head; link; link = link->next)
+    for (const GList *link = process->is_fork ? log->processes.head : NULL; link; link = link->next)
         if (open_log_process(log, ((const OpenProcess *)link->data)->index)->pid == process->parent_pid)
             return true;
     return false;
@@ -131,15 +183,4 @@ bool open_log_hand_over(OpenLog *early, const GQueue *logs)
     }
     open_log_free(early);
     return !has_head_starts;
-}
-
-bool open_log_has_early_heir(const OpenLog *log, const OpenProcess *maker, const Batch *batch)
-{
-    const GList *link = shared_mappings_keeps(&batch->mapping) ? log->processes.head : NULL;
-    for (; link; link = link->next) {
-        const OpenProcess *other = link->data;
-        if (other != maker && other->head_start.goal_ns && other->head_start.start_ns >= batch->time_ns)
-            return true;
-    }
-    return false;
 }

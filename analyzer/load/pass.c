@@ -1,6 +1,7 @@
 /* Follows the range, the threads and the phases, and sets up the heap's observers. */
 #include "analyzer/load/pass.h"
 
+#include "analyzer/base/turns.h"
 #include "analyzer/symbols/own_line.h"
 
 PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
@@ -40,10 +41,27 @@ void pass_context_free(PassContext *context)
 static StackOrigin find_origin(void *data, StackId stack)
 {
     Pass *pass = data;
+    uint32_t number = id_map_get(&pass->origin_of_stack, stack);
+    if (number)
+        return g_array_index(pass->origins, StackOrigin, number - 1);
+    turn_take();
     PassContext *context = pass->context;
     return (StackOrigin){row_index_add(&context->lines, own_line_find(context->symbolizer, stack)),
                          allocator_use_find(&pass->allocators, context->stacks, stack),
                          own_line_grows_buffer(context->symbolizer, stack)};
+}
+
+void pass_foresee(Pass *pass, const Batch *batch)
+{
+    pass->origins = pass->origins ?: g_array_new(FALSE, FALSE, sizeof(StackOrigin));
+    for (const Event *event = batch->events; event < batch->events + batch->event_count; event++) {
+        /* One branch, since the kinds alone could not be predicted. */
+        bool is_free = (event->kind == RAW_FREE) | (event->kind == RAW_RELEASE);
+        if (G_LIKELY(id_map_get(&pass->origin_of_stack, event->stack) | is_free))
+            continue;
+        StackOrigin origin = find_origin(pass, event->stack);
+        id_map_set(&pass->origin_of_stack, event->stack, g_array_append_val(pass->origins, origin)->len);
+    }
 }
 
 static bool is_selected(void *selection, StackId stack)
@@ -135,6 +153,8 @@ void pass_free(Pass *pass)
     label_tracker_free(pass->labels);
     heap_free(pass->context->spare_heap);
     pass->context->spare_heap = pass->heap;
+    g_clear_pointer(&pass->origins, g_array_unref);
+    id_map_clear(&pass->origin_of_stack);
     g_array_unref(pass->threads);
     g_array_unref(pass->phases);
     g_free(pass);
@@ -217,6 +237,9 @@ bool pass_feed(Pass *pass, const Batch *batch)
     move_clock(pass, batch->time_ns);
     if (pass->stage == PASS_AFTER_RANGE)
         return false;
+    /* These come all the time, and take the turn only where they have a question. */
+    if (batch->kind != BATCH_EVENTS && batch->kind != BATCH_TIMING && batch->kind != BATCH_READING)
+        turn_take();
     heap_apply(pass->heap, batch, pass->time_ns);
     if (batch->kind == BATCH_READING)
         note_reading(pass, &batch->reading);

@@ -34,7 +34,7 @@ static inline bool time_range_is_whole(const TimeRange *range)
     return !range->from.time_ns && !range->from.phase && !range->to.phase && range->to.time_ns == UINT64_MAX;
 }
 
-/* What the passes of one profile share. They borrow it. */
+/* What the passes of one profile share. They borrow it, and need the turn to use it: see base/turns.h. */
 typedef struct {
     TimeRange range;
     CellKind cells;
@@ -83,9 +83,12 @@ typedef struct {
     uint64_t last_waypoint_ns; /* of those of a checkpoint, in the range */
     ReadingGap longest_gap;
     bool has_outside_reading;
-    GArray *threads;   /* PassThread */
-    GArray *phases;    /* Phase */
-    bool is_heap_gone; /* its blocks are to count as live no more */
+    GArray *threads;       /* PassThread */
+    GArray *phases;        /* Phase */
+    GArray *origins;       /* StackOrigin: those that were foreseen; NULL for none */
+    IdMap origin_of_stack; /* plus one */
+    bool is_over;          /* the builder may take it apart */
+    bool is_heap_gone;     /* its blocks are to count as live no more */
 } Pass;
 
 /* Starts on a process of a log that began `offset_ns` into its run. */
@@ -95,6 +98,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pass, pass_free)
 
 /* Returns false once the range has ended. */
 bool pass_feed(Pass *pass, const Batch *batch);
+
+/* Asks now what a batch of events will make it ask of the context. No other kind of batch may come between.
+ */
+void pass_foresee(Pass *pass, const Batch *batch);
 
 /* Lets time pass up to `time_ns` of the log, as when a process is quiet until it ends. */
 void pass_advance(Pass *pass, uint64_t time_ns);

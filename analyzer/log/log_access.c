@@ -1,12 +1,14 @@
 /* Reads the bytes of an open log, and notes what it turns out to lack. */
 #include "analyzer/log/log_index.h"
 
+#include "analyzer/base/turns.h"
 #include "preload/format/checksum.h"
 #include "preload/format/file_io.h"
 #include "preload/format/ring.h"
 
 void log_index_note_loss(LogFile *file, const char *sentence)
 {
+    turn_take();
     if (!g_ptr_array_find_with_equal_func(file->info.losses, sentence, g_str_equal, NULL))
         g_ptr_array_add(file->info.losses, g_strdup(sentence));
 }
@@ -28,7 +30,10 @@ bool log_index_is_dropped(const LogFile *file, uint64_t offset)
 
 void log_index_note_damage(LogFile *file)
 {
-    file->is_outrun |= current_value(file, &file->header.checkpoint_number) != file->checkpoint.number;
+    turn_take();
+    /* Readers look at this without the turn, which is sound for a log that nobody folds. */
+    if (current_value(file, &file->header.checkpoint_number) != file->checkpoint.number)
+        file->is_outrun = true;
     if (file->is_outrun)
         return;
     file->info.is_damaged = true;

@@ -27,7 +27,9 @@ LogReader *log_reader_new(LogFile *file, uint32_t process, StackTable *stacks)
 
 void log_reader_read_ahead(LogReader *reader)
 {
-    reader->source.ahead = read_ahead_new(reader->source.file, reader->index);
+    if (!reader->may_read_ahead)
+        reader->source.ahead = read_ahead_new(reader->source.file, reader->index);
+    reader->may_read_ahead = true;
 }
 
 void log_reader_use_thin_chunks(LogReader *reader, ThinChunks *thin)
@@ -225,14 +227,27 @@ static bool is_alignment(RawEvent event)
     return event.head == raw_head(RAW_RECORD, RECORD_ALIGNMENT);
 }
 
-static inline Event block_event(const StreamState *state, RawEvent raw, uint8_t alignment_shift)
+static inline Event block_event(const StackMap *stacks, RawEvent raw, uint8_t alignment_shift)
 {
     return (Event){raw_value(raw),
                    raw.body & RAW_SIZE_MASK,
-                   stack_map_find(&state->stacks, raw.body >> RAW_STACK_SHIFT),
+                   stack_map_find(stacks, raw.body >> RAW_STACK_SHIFT),
                    raw_kind(raw),
                    false,
                    alignment_shift};
+}
+
+/* Returns the first event that is no block's. Most are, and this loop keeps all that it needs in registers.
+ */
+static const RawEvent *read_run_of_blocks(StackMap stacks, const RawEvent *raw, const RawEvent *end,
+                                          Event *event)
+{
+    for (; raw < end && raw_kind(*raw) <= RAW_REALLOCATE; raw++) {
+        /* The events may be in the cache of the core that decoded them. */
+        __builtin_prefetch((const void *)((uintptr_t)raw + PREFETCH_BYTES));
+        *event++ = block_event(&stacks, *raw, 0);
+    }
+    return raw;
 }
 
 static bool read_blocks(LogReader *reader, StreamState *state, Batch *batch)
@@ -241,19 +256,20 @@ static bool read_blocks(LogReader *reader, StreamState *state, Batch *batch)
     const RawEvent *end = MIN(state->stream.end - raw, READER_BATCH_CAPACITY) + raw;
     Event *event = reader->events;
     for (; raw < end; raw++) {
-        /* The events may be in the cache of the core that decoded them. */
-        __builtin_prefetch((const void *)((uintptr_t)raw + PREFETCH_BYTES));
+        const RawEvent *first = raw;
+        raw = read_run_of_blocks(state->stacks, raw, end, event);
+        event += raw - first;
+        if (raw == end)
+            break;
         RawKind kind = raw_kind(*raw);
-        if (G_LIKELY(kind <= RAW_REALLOCATE))
-            *event++ = block_event(state, *raw, 0);
-        else if (kind == RAW_NODE)
+        if (kind == RAW_NODE)
             stack_map_define(&state->stacks, &reader->stack_source, *raw);
         else if (kind == RAW_FRAME)
             stack_source_define_frame(&reader->stack_source, *raw);
         else if (!is_alignment(*raw))
             break;
         else if (raw + 1 < state->stream.end && raw_kind(raw[1]) <= RAW_REALLOCATE) {
-            *event++ = block_event(state, raw[1], raw->body % 64);
+            *event++ = block_event(&state->stacks, raw[1], raw->body % 64);
             raw++;
         }
     }
@@ -367,6 +383,11 @@ static bool read_past(LogReader *reader, Batch *batch)
     reader->event_ns = reader->time_ns;
     resumption_clear(&reader->resumption);
     return false;
+}
+
+bool log_reader_is_between_chunks(const LogReader *reader)
+{
+    return reader->heap_count && reader->heap[0]->stream.cursor == reader->heap[0]->stream.end;
 }
 
 bool log_reader_next(LogReader *reader, Batch *batch)

@@ -160,7 +160,7 @@ void log_reader_free(LogReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
 
 /*
- * Lets a second thread decode a long process. Call it once, at any point; until the reader is freed,
+ * Lets a second thread decode a long process. Call it at any point; until the reader is freed,
  * neither refresh the file nor fork.
  */
 void log_reader_read_ahead(LogReader *reader);
@@ -174,6 +174,9 @@ uint64_t log_reader_skipped_calls(const LogReader *reader);
 
 /* Marks the modules that it adds as `is_beside_user_code`. Call it before reading. */
 void log_reader_note_user_code(LogReader *reader);
+
+/* Whether the next batch must wait for a chunk to be decoded. */
+bool log_reader_is_between_chunks(const LogReader *reader);
 
 /* Returns false at the end. After log_file_refresh() there can be more; see log_file_is_outrun() too. */
 bool log_reader_next(LogReader *reader, Batch *batch);

@@ -43,6 +43,7 @@ struct LogReader {
     GHashTable *segment_bytes;  /* of the attached System V segments, by address */
     GHashTable *starters;       /* the handle of a thread with no events yet, to its creator plus one */
     uint32_t thread_count;
+    bool may_read_ahead;
     bool is_in_past;
     Resumption resumption;
     char text[RAW_MAX_RECORD_BYTES + 1];

@@ -2,6 +2,7 @@
 #include "analyzer/log/stack_table.h"
 
 #include "analyzer/base/id_map.h"
+#include "analyzer/base/turns.h"
 
 /* Open addressing over ids. A slot holds 32 bits of the hash above the id plus one, so 0 is empty. */
 typedef struct {
@@ -93,6 +94,7 @@ void stack_table_free(StackTable *table)
 
 ModuleId stack_table_add_module(StackTable *table, Module module)
 {
+    turn_take();
     void *found = NULL;
     if (g_hash_table_lookup_extended(table->module_ids, &module, NULL, &found))
         return GPOINTER_TO_UINT(found);
@@ -104,6 +106,7 @@ ModuleId stack_table_add_module(StackTable *table, Module module)
 
 FrameId stack_table_add_frame(StackTable *table, ModuleId module, uint64_t file_address)
 {
+    turn_take();
     IdIndex *index = &table->frame_index;
     const Frame *frames = stack_table_frames(table);
     uint32_t hash = hash_of(file_address ^ (uint64_t)module << 40);
@@ -171,6 +174,7 @@ static StackId find_stack(StackTable *table, StackNode node)
  */
 StackId stack_table_add_stack(StackTable *table, StackId parent, FrameId frame)
 {
+    turn_take();
     const StackNode *stacks = stack_table_stacks(table);
     StackNode node = {parent, frame};
     StackId next = parent + 1;

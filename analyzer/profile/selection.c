@@ -1,6 +1,7 @@
 /* Matches stacks against the texts, and numbers their groups. */
 #include "analyzer/profile/selection.h"
 
+#include "analyzer/base/turns.h"
 #include "analyzer/symbols/own_line.h"
 #include "analyzer/symbols/stack_search.h"
 #include "analyzer/symbols/test_names.h"
@@ -93,6 +94,7 @@ bool selection_keeps(Selection *selection, StackId stack)
     const SelectionOptions *options = &selection->options;
     if (!selection_filters(options))
         return true;
+    turn_take();
     if (id_map_get(&selection->answers, stack) == UNASKED) {
         bool is_kept = (!options->focus ||
                         stack_search_find(&selection->focus, selection->symbolizer, stack).location) &&
@@ -139,6 +141,7 @@ static RowId group_by_own_frames(Selection *selection, StackId stack)
 
 RowId selection_group(Selection *selection, StackId stack)
 {
+    turn_take();
     GroupKind kind = selection->options.group;
     if (group_kind_is_label(kind))
         return ROW_NONE;
@@ -155,6 +158,7 @@ RowId selection_label_group(Selection *selection, const char *label)
 {
     if (!label)
         return UNLABELLED_ROW;
+    turn_take();
     if (g_hash_table_size(selection->row_of_label) >= MAX_LABELS &&
         !g_hash_table_contains(selection->row_of_label, label))
         label = FURTHER_LABELS;
@@ -175,6 +179,7 @@ const char *selection_group_label(const Selection *selection, RowId group)
 
 RowId selection_test_group(Selection *selection, StackId stack, bool *is_cut)
 {
+    turn_take();
     RowId group = id_map_get(&selection->row_of_stack, stack);
     if (group != ROW_NONE)
         return group;

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/large_array.h"
+#include "analyzer/base/turns.h"
 #include "analyzer/rss/census_budget.h"
 #include "analyzer/rss/fork_copies.h"
 #include "analyzer/rss/rss_split.h"
@@ -76,7 +77,9 @@ static void take_census(RssTracker *tracker, const Block *leaving)
 {
     if (!tracker->pending.point)
         return;
-    census_budget_pay(&tracker->budget, pending_cost(tracker));
+    uint64_t cost = pending_cost(tracker);
+    census_budget_pay(&tracker->budget, cost);
+    turn_pass(cost);
     CensusInput input = census_input(tracker, leaving);
     rss_split_measure(&tracker->split, &tracker->pending, &input);
     stated_space_apply(&tracker->stated, tracker->pending.point, tracker->heap);

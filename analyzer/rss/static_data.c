@@ -1,6 +1,7 @@
 /* Lays the large variables of each module over a reading's pages. */
 #include "analyzer/rss/static_data.h"
 
+#include "analyzer/base/turns.h"
 #include "analyzer/symbols/variables.h"
 
 /* A module with less than this resident is not worth opening. */
@@ -40,6 +41,7 @@ StaticData static_data_measure(Symbolizer *symbolizer, const MemoryReading *read
         const ModulePlace *place = &reading->modules[i];
         if (resident_within(reading, place->address, place->size_bytes) < LEAST_MODULE_BYTES)
             continue;
+        turn_take();
         const GArray *variables = variables_of_module(symbolizer, place->module, page_bytes);
         for (guint j = 0; j < variables->len; j++) {
             const Variable *variable = &g_array_index(variables, Variable, j);

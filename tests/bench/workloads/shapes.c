@@ -6,7 +6,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POOL = 256, MAX_THREADS = 1000, BRIEF_THREADS_AT_ONCE = 64, BRIEF_CALLS = 100, STACK_DEPTH = 24 };
+enum {
+    POOL = 256,
+    MAX_THREADS = 1000,
+    BRIEF_THREADS_AT_ONCE = 64,
+    BRIEF_CALLS = 100,
+    STACK_DEPTH = 24,
+    WORKERS = 8
+};
 
 /* Makes `count` calls, and frees each block POOL calls later. */
 static void *churn(void *count)
@@ -87,6 +94,20 @@ static void run_child(void)
         abort();
 }
 
+/* As a pre-forking server does. */
+static void run_workers(uintptr_t calls_each)
+{
+    for (int i = 0; i < WORKERS; i++) {
+        if (fork() == 0) {
+            churn((void *)calls_each);
+            exit(0);
+        }
+    }
+    for (int i = 0; i < WORKERS; i++)
+        if (wait(NULL) < 0)
+            abort();
+}
+
 int main(int argc, char **argv)
 {
     const char *shape = argc > 1 ? argv[1] : "";
@@ -111,6 +132,8 @@ int main(int argc, char **argv)
     else if (!strcmp(shape, "processes"))
         for (uintptr_t i = 0; i < count; i++)
             run_child();
+    else if (!strcmp(shape, "workers"))
+        run_workers(count / 2 / WORKERS);
     else
         return strcmp(shape, "nothing") ? 2 : 0;
     return 0;
