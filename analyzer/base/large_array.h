@@ -36,5 +36,16 @@ static inline void *large_array_populate(void *array, size_t size_bytes)
     return array;
 }
 
+/* As g_free(), but its pages go back to the kernel even if it lies amid smaller blocks that stay. */
+static inline void large_array_free(void *array, size_t size_bytes)
+{
+    enum { LEAST_BYTES = 1 << 20, MARGIN_BYTES = 64 << 10 };
+    uintptr_t start = ((uintptr_t)array + MARGIN_BYTES - 1) & -(uintptr_t)MARGIN_BYTES;
+    if (size_bytes >= LEAST_BYTES)
+        madvise((void *)start, ((uintptr_t)array + size_bytes - start) & -(uintptr_t)MARGIN_BYTES,
+                MADV_DONTNEED);
+    g_free(array);
+}
+
 #define FILLED_ARRAY_NEW(type, count)                                                                        \
     ((type *)large_array_populate(g_new0(type, count), sizeof(type) * (count)))

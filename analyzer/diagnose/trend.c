@@ -220,7 +220,9 @@ static bool is_doubling(const Evidence *evidence, RowId row)
 {
     const Details *details = &evidence_row(evidence, row)->details;
     bool is_sampled = evidence->profile->sample_interval_bytes;
-    const Growth *growth = details_growth(details) ?: is_sampled ? &details->moved : NULL;
+    const Growth *growth = details_growth(details)
+                               ?: is_sampled ? details_growth_of(details, GROWTH_BY_MOVE)
+                                             : NULL;
     uint64_t buffers = is_sampled ? rss_point_line(evidence->moment, row).live_blocks
                        : growth   ? growth->chains
                                   : 0;

@@ -1,19 +1,41 @@
 /* The list of accounts, and the changes that are too rare to inline. */
 #include "analyzer/heap/account.h"
 
-static void account_free(void *account)
+#include "analyzer/base/large_array.h"
+
+/* A stack that is a group has an account, so there may be millions. Slabs double in size up to this. */
+enum { SLAB_ACCOUNTS = 4096 };
+
+static bool starts_slab(uint32_t index)
 {
-    details_clear(&((Account *)account)->details);
-    g_free(account);
+    return index % SLAB_ACCOUNTS == 0 || (index < SLAB_ACCOUNTS && !(index & (index - 1)));
 }
 
 Accounts accounts_make(void)
 {
-    return (Accounts){g_ptr_array_new_with_free_func(account_free), g_hash_table_new(NULL, NULL)};
+    return (Accounts){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+}
+
+void accounts_drain(Accounts *accounts, void (*take)(void *context, Account *account), void *context)
+{
+    Account *slab = NULL;
+    g_hash_table_remove_all(accounts->of_row);
+    for (uint32_t i = 0; i < accounts->list->len; i++) {
+        Account *account = accounts->list->pdata[i];
+        slab = starts_slab(i) ? account : slab;
+        if (take)
+            take(context, account);
+        details_clear(&account->details);
+        if (starts_slab(i + 1) || i + 1 == accounts->list->len)
+            large_array_free(slab, (size_t)(account + 1 - slab) * sizeof *slab);
+    }
+    g_ptr_array_set_size(accounts->list, 0);
 }
 
 void accounts_clear(Accounts *accounts)
 {
+    if (accounts->list)
+        accounts_drain(accounts, NULL, NULL);
     g_clear_pointer(&accounts->list, g_ptr_array_unref);
     g_clear_pointer(&accounts->of_row, g_hash_table_unref);
 }
@@ -27,21 +49,15 @@ Account *accounts_open(Accounts *accounts, RowId row)
 {
     Account *account = accounts_find(accounts, row);
     if (!account) {
-        account = g_new0(Account, 1);
+        uint32_t index = accounts->list->len;
+        account = starts_slab(index) ? FILLED_ARRAY_NEW(Account, CLAMP(index, 1, SLAB_ACCOUNTS))
+                                     : (Account *)accounts->list->pdata[index - 1] + 1;
         account->row = row;
-        account->index = accounts->list->len;
+        account->index = index;
         g_ptr_array_add(accounts->list, account);
         g_hash_table_insert(accounts->of_row, GUINT_TO_POINTER(row), account);
     }
     return account;
-}
-
-void account_grow(Account *account, const Account *old_account, const Block *old, const Block *block,
-                  bool is_realloc)
-{
-    bool is_first = !old->is_grown || !old->is_in_range || account != old_account;
-    growth_add_step(is_realloc ? &account->details.reallocated : &account->details.moved, old->size_bytes,
-                    block->size_bytes, block->birth_tick, is_first, old->address != block->address);
 }
 
 void account_align(Account *account, Weight weight, uint8_t alignment_shift)

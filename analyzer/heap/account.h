@@ -36,9 +36,12 @@ void accounts_clear(Accounts *accounts);
 Account *accounts_find(const Accounts *accounts, RowId row);
 Account *accounts_open(Accounts *accounts, RowId row);
 
-/* `old_account` is that of the block that was replaced. */
-void account_grow(Account *account, const Account *old_account, const Block *old, const Block *block,
-                  bool is_realloc);
+/*
+ * Hands each account to `take`, which may keep the parts of its details and leave zeroes, and gives their
+ * memory back as it goes. No account is left.
+ */
+void accounts_drain(Accounts *accounts, void (*take)(void *context, Account *account), void *context);
+
 void account_align(Account *account, Weight weight, uint8_t alignment_shift);
 void account_time(Account *account, const BlockChange *change);
 
@@ -106,4 +109,14 @@ ALWAYS_INLINE void account_end(Account *account, uint64_t peak_number, Weight we
     tally_end(&account->tally, peak_number, weight, is_in_range, age_ticks, is_short_lived);
     if (is_in_range)
         histogram_add(&account->details.lifetimes, age_ticks, weight.blocks);
+}
+
+/* `old_account` is that of the block that was replaced. */
+ALWAYS_INLINE void account_grow(Account *account, const Account *old_account, const Block *old,
+                                const Block *block, bool is_realloc)
+{
+    bool is_first = !old->is_grown || !old->is_in_range || account != old_account;
+    growth_add_step(details_open_growth(&account->details, is_realloc ? GROWTH_BY_REALLOC : GROWTH_BY_MOVE),
+                    old->size_bytes, block->size_bytes, block->birth_tick, is_first,
+                    old->address != block->address);
 }

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#include <glib.h>
-
 void figures_add(Figures *figures, const Figures *other)
 {
     figures->calls += other->calls;
@@ -84,8 +82,8 @@ void details_merge(Details *details, const Details *other)
     histogram_merge(&details->lifetimes, &other->lifetimes);
     histogram_merge(&details->live_ages, &other->live_ages);
     histogram_merge(&details->durations, &other->durations);
-    growth_merge(&details->reallocated, &other->reallocated);
-    growth_merge(&details->moved, &other->moved);
+    for (GrowthKind kind = 0; other->growths && kind < GROWTH_KIND_COUNT; kind++)
+        growth_merge(details_open_growth(details, kind), &other->growths[kind]);
     details->undershoot_ns += other->undershoot_ns;
     details->timed_calls += other->timed_calls;
     details->start_live_bytes += other->start_live_bytes;
@@ -100,6 +98,13 @@ void details_clear(Details *details)
     histogram_clear(&details->lifetimes);
     histogram_clear(&details->live_ages);
     histogram_clear(&details->durations);
+    g_clear_pointer(&details->growths, g_free);
+}
+
+const Growth *details_growth_of(const Details *details, GrowthKind kind)
+{
+    static const Growth none;
+    return details->growths ? &details->growths[kind] : &none;
 }
 
 /*
@@ -108,7 +113,7 @@ void details_clear(Details *details)
  */
 static bool are_moves_evident(const Details *details)
 {
-    const Growth *moved = &details->moved;
+    const Growth *moved = details_growth_of(details, GROWTH_BY_MOVE);
     /* Blocks of mixed sizes that replace one another look like a move now and then; a vector always does. */
     bool is_regular = amount_share(moved->steps, histogram_count(&details->sizes)) >= REGULAR_SHARE;
     /* Any two objects can look like one step. It takes further steps, or code that is known to grow. */
@@ -118,9 +123,11 @@ static bool are_moves_evident(const Details *details)
 
 const Growth *details_growth(const Details *details)
 {
-    if (details->moved.steps > details->reallocated.steps && are_moves_evident(details))
-        return &details->moved;
-    return details->reallocated.steps ? &details->reallocated : NULL;
+    const Growth *reallocated = details_growth_of(details, GROWTH_BY_REALLOC);
+    const Growth *moved = details_growth_of(details, GROWTH_BY_MOVE);
+    if (moved->steps > reallocated->steps && are_moves_evident(details))
+        return moved;
+    return reallocated->steps ? reallocated : NULL;
 }
 
 bool details_allocator_ns(const Details *details, uint64_t *duration_ns)

@@ -4,6 +4,7 @@
 #include "analyzer/base/figure.h"
 #include "analyzer/heap/histogram.h"
 
+#include <glib.h>
 #include <stdbool.h>
 
 /* Lifetimes are counted in ticks, which is how often the recorder stamps the time. */
@@ -41,6 +42,12 @@ typedef struct {
     uint64_t copied_bytes; /* the old sizes of the steps that moved the buffer */
 } Growth;
 
+typedef enum {
+    GROWTH_BY_REALLOC,
+    GROWTH_BY_MOVE, /* by allocating a larger block and freeing the old, as std::vector does */
+    GROWTH_KIND_COUNT
+} GrowthKind;
+
 /* What scans found live blocks to hold in vain. */
 typedef struct {
     uint64_t lost_bytes;
@@ -61,11 +68,10 @@ static inline uint64_t waste_bytes(const Waste *waste, Figure figure)
 
 /* The further figures that are kept for each row of a report, and would cost too much for each stack. */
 typedef struct {
-    Histogram sizes;     /* bytes */
-    Histogram lifetimes; /* ticks */
-    Histogram live_ages; /* the part of those that is blocks which are live at the end */
-    Growth reallocated;
-    Growth moved;           /* by allocating a larger block and freeing the old, as std::vector does */
+    Histogram sizes;        /* bytes */
+    Histogram lifetimes;    /* ticks */
+    Histogram live_ages;    /* the part of those that is blocks which are live at the end */
+    Growth *growths;        /* by GrowthKind; NULL until one has a step */
     Histogram durations;    /* nanoseconds in the allocator; each timed call counts with its weight */
     uint64_t undershoot_ns; /* the weighted sum of the durations that came out below zero */
     uint64_t timed_calls;
@@ -94,6 +100,16 @@ uint64_t estimate_error(double variance);
 
 void details_merge(Details *details, const Details *other);
 void details_clear(Details *details);
+
+/* The first is for reading, and the second for adding steps. */
+const Growth *details_growth_of(const Details *details, GrowthKind kind);
+
+static inline Growth *details_open_growth(Details *details, GrowthKind kind)
+{
+    if (G_UNLIKELY(!details->growths))
+        details->growths = g_new0(Growth, GROWTH_KIND_COUNT);
+    return &details->growths[kind];
+}
 
 /* How the buffers grew, or NULL if they did not. */
 const Growth *details_growth(const Details *details);

@@ -43,8 +43,8 @@ void traits_write(GByteArray *traits, const Figures *figures, const Details *det
     put_histogram(traits, &details->sizes);
     put_histogram(traits, &details->lifetimes);
     put_histogram(traits, &details->durations);
-    put_growth(traits, &details->reallocated);
-    put_growth(traits, &details->moved);
+    put_growth(traits, details_growth_of(details, GROWTH_BY_REALLOC));
+    put_growth(traits, details_growth_of(details, GROWTH_BY_MOVE));
     varint_append(traits, details->undershoot_ns);
     varint_append(traits, details->timed_calls);
     varint_append(traits, details->aligned_calls);
@@ -103,7 +103,7 @@ static uint64_t chains_until(uint64_t chains, double share_of_steps)
     return share_of_steps > 0 ? MAX(amount_scaled(chains, share_of_steps), 1) : 0;
 }
 
-static void add_growth(Growth *growth, Share *share, uint64_t offset_ticks)
+static void add_growth(Details *details, GrowthKind kind, Share *share, uint64_t offset_ticks)
 {
     uint64_t chains = take(share);
     uint64_t steps = take(share);
@@ -117,7 +117,8 @@ static void add_growth(Growth *growth, Share *share, uint64_t offset_ticks)
     part.largest_bytes = take(share);
     part.largest_tick = take(share) + offset_ticks;
     part.copied_bytes = part_between(take(share), of_steps.from, of_steps.to);
-    growth_merge(growth, &part);
+    if (part.steps)
+        growth_merge(details_open_growth(details, kind), &part);
 }
 
 static double take_real_part(Share *share)
@@ -143,8 +144,8 @@ void traits_add_share(Figures *figures, Details *details, const Turnover *turnov
     add_histogram(&details->sizes, &share);
     add_histogram(&details->lifetimes, &share);
     add_histogram(&details->durations, &share);
-    add_growth(&details->reallocated, &share, frame.offset_ticks);
-    add_growth(&details->moved, &share, frame.offset_ticks);
+    add_growth(details, GROWTH_BY_REALLOC, &share, frame.offset_ticks);
+    add_growth(details, GROWTH_BY_MOVE, &share, frame.offset_ticks);
     details->undershoot_ns += take_part(&share);
     details->timed_calls += take_part(&share);
     details->aligned_calls += take_part(&share);

@@ -8,6 +8,8 @@ typedef struct {
     const Pass *pass;
     RowId group_offset;
     bool is_peaking;
+    SumTable table; /* that accounts are being added to */
+    guint row_room; /* of that table, if it was empty; else 0 */
 } Addition;
 
 static void row_clear(void *row)
@@ -19,7 +21,6 @@ static GArray *rows_new(guint expected_count)
 {
     GArray *rows = g_array_sized_new(FALSE, TRUE, sizeof(Row), expected_count);
     g_array_set_clear_func(rows, row_clear);
-    large_array_populate(rows->data, expected_count * sizeof(Row));
     return rows;
 }
 
@@ -132,31 +133,48 @@ static void add_site(const Addition *addition, const Site *site)
         g_array_append_val(sums->peaks[SUMS_OF_STACKS], index);
 }
 
-static Row *row_of(const Addition *addition, SumTable table, const Account *account)
+static Row *row_of(const Addition *addition, SumTable table, RowId row)
 {
+    enum { POPULATED_ROWS = 4096 };
     GArray *rows = addition->sums->tables[table];
-    RowId id = account->row + (table == SUMS_OF_GROUPS ? addition->group_offset : 0);
+    RowId id = row + (table == SUMS_OF_GROUPS ? addition->group_offset : 0);
+    if (id >= rows->len && id % POPULATED_ROWS == 0 && id + POPULATED_ROWS <= addition->row_room)
+        large_array_populate(&g_array_index(rows, Row, id), POPULATED_ROWS * sizeof(Row));
     if (id >= rows->len)
         g_array_set_size(rows, id + 1);
     g_array_index(rows, Row, id).id = id;
     return &g_array_index(rows, Row, id);
 }
 
-static void add_accounts(const Addition *addition, SumTable table, const Accounts *accounts)
+static void add_account(void *data, Account *account)
 {
-    /* Rows that are added one by one would be moved again and again. */
-    GArray **rows = &addition->sums->tables[table];
-    if (!(*rows)->len && accounts->list->len) {
-        g_array_unref(*rows);
-        *rows = rows_new(accounts->list->len + 1);
-    }
-    for (guint i = 0; i < accounts->list->len; i++) {
-        const Account *account = accounts->list->pdata[i];
-        Figures figures = figures_of(addition, &account->tally);
-        Row *row = row_of(addition, table, account);
-        add_figures(addition->sums, table, row->id, &figures);
+    const Addition *addition = data;
+    bool can_move = addition->row_room && addition->pass->is_over && addition->table == SUMS_OF_GROUPS;
+    Figures figures = figures_of(addition, &account->tally);
+    Row *row = row_of(addition, addition->table, account->row);
+    add_figures(addition->sums, addition->table, row->id, &figures);
+    if (can_move) {
+        row->details = account->details;
+        account->details = (Details){0};
+    } else {
         details_merge(&row->details, &account->details);
     }
+}
+
+/* There may be millions of groups, so those of a pass that is over are freed as their rows are made. */
+static void add_accounts(Addition addition, SumTable table, Accounts *accounts)
+{
+    /* Rows that are added one by one would be moved again and again. */
+    GArray **rows = &addition.sums->tables[table];
+    addition.table = table;
+    if (!(*rows)->len && accounts->list->len) {
+        g_array_unref(*rows);
+        *rows = rows_new(addition.row_room = accounts->list->len + 1);
+    }
+    if (table == SUMS_OF_GROUPS && addition.pass->is_over)
+        accounts_drain(accounts, add_account, &addition);
+    for (guint i = 0; i < accounts->list->len; i++)
+        add_account(&addition, accounts->list->pdata[i]);
 }
 
 /* What a block that is still live changes: it has lived until now, and may be hidden. */
@@ -174,12 +192,11 @@ static void settle_figures(Figures *figures, const Remainder *remainder)
     figures->live_bytes -= remainder->hidden.bytes;
 }
 
-static void settle_row(const Addition *addition, SumTable table, const Account *account,
-                       const Remainder *remainder)
+static void settle_row(const Addition *addition, SumTable table, RowId id, const Remainder *remainder)
 {
-    if (!account)
+    if (id == ROW_NONE)
         return;
-    Row *row = row_of(addition, table, account);
+    Row *row = row_of(addition, table, id);
     settle_figures(&row->self, remainder);
     /* A hidden block was not given back, so it leaves both ends of the gain. */
     if (remainder->is_older_than_range)
@@ -212,11 +229,11 @@ static void settle_block(const Addition *addition, const Block *block, Suppressi
     uint32_t number = id_map_get(&sums->total_of_stack, site->stack);
     if (number)
         settle_figures(figures_at(sums, SUMS_OF_STACKS, number - 1), &remainder);
-    settle_row(addition, SUMS_OF_LINES, site->line, &remainder);
+    settle_row(addition, SUMS_OF_LINES, heap_block_line(pass->heap, block), &remainder);
     if (pass->selected) {
-        BlockAccounts accounts = selection_tracker_accounts(pass->selected, pass->heap, block);
-        settle_row(addition, SUMS_OF_SELECTED_LINES, accounts.line, &remainder);
-        settle_row(addition, SUMS_OF_GROUPS, accounts.group, &remainder);
+        BlockRows rows = selection_tracker_rows(pass->selected, pass->heap, block);
+        settle_row(addition, SUMS_OF_SELECTED_LINES, rows.line, &remainder);
+        settle_row(addition, SUMS_OF_GROUPS, rows.group, &remainder);
     }
 }
 
@@ -235,19 +252,19 @@ static uint64_t selected_peak_bytes(const Pass *pass)
 uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
                          bool is_peaking)
 {
-    const Heap *heap = pass->heap;
+    Heap *heap = pass->heap;
     bool is_by_thread = selection_options(pass->context->selection)->group == GROUP_THREAD;
-    Addition addition = {sums, pass, is_by_thread ? first_thread : 0, is_peaking};
+    Addition addition = {sums, pass, is_by_thread ? first_thread : 0, .is_peaking = is_peaking};
     if (is_peaking)
         forget_peaks(sums);
     reserve_totals(sums->tables[SUMS_OF_STACKS], heap->sites->len);
     for (guint i = 0; i < heap->sites->len; i++)
         add_site(&addition, heap_site(heap, i));
     sums->totals.max_live_bytes = MAX(sums->totals.max_live_bytes, heap->peak_bytes);
-    add_accounts(&addition, SUMS_OF_LINES, &heap->lines);
+    add_accounts(addition, SUMS_OF_LINES, &heap->lines);
     if (pass->selected) {
-        add_accounts(&addition, SUMS_OF_SELECTED_LINES, &pass->selected->lines);
-        add_accounts(&addition, SUMS_OF_GROUPS, &pass->selected->groups);
+        add_accounts(addition, SUMS_OF_SELECTED_LINES, &pass->selected->lines);
+        add_accounts(addition, SUMS_OF_GROUPS, &pass->selected->groups);
     }
     sums->highest_selected_peak_bytes = MAX(sums->highest_selected_peak_bytes, selected_peak_bytes(pass));
     uint64_t live_bytes = sums->totals.live_bytes;

@@ -28,8 +28,8 @@ FigureSums figure_sums_copy(const FigureSums *sums);
 void figure_sums_clear(FigureSums *sums);
 
 /*
- * Adds a process, at a cost that follows that process alone, and leaves the pass as it is. `first_thread` is
- * how many threads came before. Returns the live bytes that suppressions hide.
+ * Adds a process, at a cost that follows that process alone, and leaves the pass as it is unless that
+ * `is_over`. `first_thread` is how many threads came before. Returns the live bytes that suppressions hide.
  */
 uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
                          bool is_peaking);

@@ -1,8 +1,15 @@
 /* Applies each change to the accounts of the block's line and group. */
 #include "analyzer/profile/selection_tracker.h"
 
+/* Of its BlockRows, or NULL. */
+typedef struct {
+    Account *line;
+    Account *group;
+} BlockAccounts;
+
 typedef struct {
     BlockAccounts accounts;
+    RowId group; /* if the stack alone decides that */
     bool is_known;
     bool is_kept;
 } SiteAccounts;
@@ -19,11 +26,11 @@ static BlockAccounts find_accounts(SelectionTracker *tracker, const Heap *heap, 
         const Site *site = heap_site(heap, block->site);
         known->is_known = true;
         known->is_kept = selection_keeps(tracker->selection, site->stack);
-        RowId group = known->is_kept ? selection_group(tracker->selection, site->stack) : ROW_NONE;
+        known->group = known->is_kept ? selection_group(tracker->selection, site->stack) : ROW_NONE;
         if (known->is_kept && selection_filters(options))
             known->accounts.line = accounts_open(&tracker->lines, site->line->row);
-        if (group != ROW_NONE)
-            known->accounts.group = accounts_open(&tracker->groups, group);
+        if (known->group != ROW_NONE)
+            known->accounts.group = accounts_open(&tracker->groups, known->group);
     }
     RowId own_row = options->group == GROUP_THREAD ? (RowId)block->thread + 1 : label;
     if (own_row != ROW_NONE && known->is_kept &&
@@ -32,10 +39,16 @@ static BlockAccounts find_accounts(SelectionTracker *tracker, const Heap *heap, 
     return known->accounts;
 }
 
-BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block)
+BlockRows selection_tracker_rows(const SelectionTracker *tracker, const Heap *heap, const Block *block)
 {
-    return find_accounts(tracker, heap, block,
-                         tracker->labels ? label_tracker_block_group(tracker->labels, block) : ROW_NONE);
+    const SelectionOptions *options = selection_options(tracker->selection);
+    const SiteAccounts *known = &g_array_index(tracker->sites, SiteAccounts, block->site);
+    if (!known->is_kept)
+        return (BlockRows){0};
+    return (BlockRows){selection_filters(options) ? heap_block_line(heap, block) : ROW_NONE,
+                       options->group == GROUP_THREAD ? (RowId)block->thread + 1
+                       : tracker->labels              ? label_tracker_block_group(tracker->labels, block)
+                                                      : known->group};
 }
 
 static void apply(const HeapUpdate *update, Account *account, const Account *old_account,

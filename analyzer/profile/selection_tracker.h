@@ -6,11 +6,11 @@
 
 #include "analyzer/profile/label_tracker.h"
 
-/* Either is NULL if the block is not kept, or the selection has no such rows. */
+/* Either is ROW_NONE if the block is not kept, or the selection has no such rows. */
 typedef struct {
-    Account *line;
-    Account *group;
-} BlockAccounts;
+    RowId line;
+    RowId group;
+} BlockRows;
 
 typedef struct {
     HeapObserver observer;
@@ -29,5 +29,5 @@ SelectionTracker *selection_tracker_new(Heap *heap, Selection *selection, LabelT
                                         uint64_t time_ns);
 void selection_tracker_free(SelectionTracker *tracker);
 
-/* Of a block that is live now. */
-BlockAccounts selection_tracker_accounts(SelectionTracker *tracker, const Heap *heap, const Block *block);
+/* Of a block that is live now. It needs no account, so those may have been drained. */
+BlockRows selection_tracker_rows(const SelectionTracker *tracker, const Heap *heap, const Block *block);

@@ -80,7 +80,8 @@ static void a_ring_that_claims_endless_laps_is_searched_once(void **state)
 static Growth growth_of_calls(uint64_t from, uint64_t middle, uint64_t to)
 {
     g_autoptr(GByteArray) traits = g_byte_array_new();
-    traits_write(traits, &(Figures){0}, &(Details){.reallocated = {.chains = 1, .steps = 100}});
+    Growth growths[GROWTH_KIND_COUNT] = {[GROWTH_BY_REALLOC] = {.chains = 1, .steps = 100}};
+    traits_write(traits, &(Figures){0}, &(Details){.growths = growths});
     Details details = {0};
     Turnover turnover = {.traits = traits->data, .traits_bytes = traits->len, .all_calls = 100};
     const uint64_t ends[] = {from, middle, to};
@@ -89,7 +90,9 @@ static Growth growth_of_calls(uint64_t from, uint64_t middle, uint64_t to)
         turnover.calls = ends[i + 1] - ends[i];
         traits_add_share(&(Figures){0}, &details, &turnover, (TraitsFrame){.is_past_whole = from == 0});
     }
-    return details.reallocated;
+    Growth growth = *details_growth_of(&details, GROWTH_BY_REALLOC);
+    details_clear(&details);
+    return growth;
 }
 
 static void any_part_of_a_folded_buffers_growth_is_that_of_one_buffer(void **state)

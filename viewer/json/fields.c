@@ -47,7 +47,7 @@ static void put_growth(JsonWriter *json, const Details *details)
         return;
     }
     json_begin_object(json, "growth");
-    json_put_text(json, "kind", growth == &details->moved ? "move" : "realloc");
+    json_put_text(json, "kind", growth == details_growth_of(details, GROWTH_BY_MOVE) ? "move" : "realloc");
     json_take_text(json, "text", wording_growth(details));
     json_put_count(json, "buffers", growth->chains);
     json_put_count(json, "steps", growth->steps);

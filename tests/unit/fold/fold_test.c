@@ -102,7 +102,7 @@ static void say_row(GPtrArray *facts, const Row *row, Comparison comparison)
     say_bins(facts, name, "sizes", &row->details.sizes);
     say_bins(facts, name, "lifetimes", &row->details.lifetimes);
     say(facts, "%s: %" PRIu64 " aligned, %" PRIu64 " reallocs", name, row->details.aligned_calls,
-        row->details.reallocated.steps);
+        details_growth_of(&row->details, GROWTH_BY_REALLOC)->steps);
 }
 
 static void say_process(GPtrArray *facts, const ProfileProcess *process, GArray *known,

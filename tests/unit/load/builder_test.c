@@ -142,17 +142,20 @@ static void wanted_lines_displace_larger_ones_and_keep_the_order(void **state G_
 static void doubling_is_harmless_only_if_it_is_over_and_not_blamed(void **state G_GNUC_UNUSED)
 {
     const Profile profile = {.start_ns = 1000ULL * TICK_NS, .end_ns = 2000ULL * TICK_NS};
-    Row row = {.id = 1, .self.calls = 10};
+    Growth growths[GROWTH_KIND_COUNT] = {0};
+    Row row = {.id = 1, .self.calls = 10, .details.growths = growths};
     for (uint64_t size = 8; size < 4096; size *= 2)
-        growth_add_step(&row.details.reallocated, size, size * 2, 1100, false, true);
+        growth_add_step(&growths[GROWTH_BY_REALLOC], size, size * 2, 1100, false, true);
     g_autoptr(GArray) findings = findings_new();
     assert_int_equal(advice_choose_beside(&profile, &row, findings), ADVICE_HARMLESS);
     /* Another buffer that ends no larger is no growth of the line. */
-    growth_add_step(&row.details.reallocated, 2048, 4096, 1900, true, true);
+    growth_add_step(&growths[GROWTH_BY_REALLOC], 2048, 4096, 1900, true, true);
     assert_int_equal(advice_choose_beside(&profile, &row, findings), ADVICE_HARMLESS);
 
+    Growth further[GROWTH_KIND_COUNT] = {growths[GROWTH_BY_REALLOC]};
     Row growing = row;
-    growth_add_step(&growing.details.reallocated, 4096, 8192, 1500, false, true);
+    growing.details.growths = further;
+    growth_add_step(&further[GROWTH_BY_REALLOC], 4096, 8192, 1500, false, true);
     assert_int_equal(advice_choose_beside(&profile, &growing, findings), ADVICE_NONE);
     g_array_append_val(findings, ((Finding){.row = row.id}));
     assert_int_equal(advice_choose_beside(&profile, &row, findings), ADVICE_NONE);

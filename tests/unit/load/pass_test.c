@@ -148,9 +148,9 @@ static void an_observer_is_told_enough_to_repeat_every_figure(void **state G_GNU
         Figures want = figures(pass, row);
         Figures got = tally_figures(&told->tally, pass->heap->peak_number);
         assert_memory_equal(&got, &want, sizeof want);
-        assert_true(own->reallocated.steps && own->moved.steps && own->timed_calls);
-        assert_memory_equal(&told->details.reallocated, &own->reallocated, sizeof(Growth));
-        assert_memory_equal(&told->details.moved, &own->moved, sizeof(Growth));
+        assert_true(own->growths[GROWTH_BY_REALLOC].steps && own->growths[GROWTH_BY_MOVE].steps &&
+                    own->timed_calls);
+        assert_memory_equal(told->details.growths, own->growths, GROWTH_KIND_COUNT * sizeof(Growth));
         assert_int_equal(told->details.timed_calls, own->timed_calls);
     }
 }
