@@ -1,6 +1,7 @@
 /*
- * The analyzer's hot loop. It is compiled twice: `is_plain` is a constant that stands for an exact log,
- * within the range, with no reported blocks and no observer that wants every change.
+ * The analyzer's hot loop. It is compiled three times. `is_plain` is a constant that stands for an exact log,
+ * within the range, with no reported blocks and no observer that wants every change. Of those, a heap that
+ * fits the cache has a loop of its own.
  */
 #include "analyzer/heap/heap_state.h"
 
@@ -193,7 +194,7 @@ static __attribute__((noinline)) void end_overwritten_block(HeapState *state, co
 
 static void add_growth(HeapState *state, const Block *old, Block *block, bool is_realloc)
 {
-    block->is_grown = true;
+    block_mark_grown(block);
     if (!block->is_in_range)
         return;
     account_grow(heap_site(&state->heap, block->site)->line, heap_site(&state->heap, old->site)->line, old,
@@ -289,9 +290,10 @@ ALWAYS_INLINE bool release(HeapState *state, HeapThread *thread, uint32_t index,
         is_short_lived = event->is_short_lived;
     Weight weight = end_block(heap, &block, is_short_lived, is_plain);
     if (event->kind == RAW_RELEASE) {
-        thread->released = block;
+        block_copy(&thread->released, &block);
     } else if (G_UNLIKELY(is_outgrown(heap, thread, &block))) {
-        Block old = block;
+        Block old;
+        block_copy(&old, &block);
         Block *fresh = live_blocks_find(&heap->blocks, thread->recent[thread->turn & TURN_MASK]);
         if (fresh)
             add_growth(state, &old, fresh, false);
@@ -332,11 +334,10 @@ ALWAYS_INLINE void prefetch_sites(const HeapState *state, const Event *far, cons
 }
 
 ALWAYS_INLINE const Event *apply_events(HeapState *state, HeapThread *thread, uint32_t index,
-                                        const Event *event, const Event *end, bool is_plain)
+                                        const Event *event, const Event *end, bool is_plain, bool is_large)
 {
     const Heap *heap = &state->heap;
     bool has_many_sites = heap->sites->len > CACHED_SITES;
-    bool is_large = heap->block_count > CACHED_BLOCKS || has_many_sites;
     for (ptrdiff_t i = 0; is_large && i < MIN(end - event, PREFETCH_DISTANCE); i++)
         live_blocks_prefetch(&heap->blocks, event[i].address);
     for (; event < end; event++) {
@@ -362,8 +363,10 @@ ALWAYS_INLINE const Event *apply_events(HeapState *state, HeapThread *thread, ui
 const Event *heap_apply_events(HeapState *state, HeapThread *thread, uint32_t thread_index,
                                const Event *event, const Event *end)
 {
-    if (!state->heap.sample_interval_bytes && state->heap.is_counting && !state->tells_every_change &&
-        !state->heap.lenders)
-        return apply_events(state, thread, thread_index, event, end, true);
-    return apply_events(state, thread, thread_index, event, end, false);
+    const Heap *heap = &state->heap;
+    bool is_large = heap->block_count > CACHED_BLOCKS || heap->sites->len > CACHED_SITES;
+    if (heap->sample_interval_bytes || !heap->is_counting || state->tells_every_change || heap->lenders)
+        return apply_events(state, thread, thread_index, event, end, false, is_large);
+    return is_large ? apply_events(state, thread, thread_index, event, end, true, true)
+                    : apply_events(state, thread, thread_index, event, end, true, false);
 }

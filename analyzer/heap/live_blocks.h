@@ -89,6 +89,14 @@ static inline void block_fill(Block *slot, uint64_t address, uint64_t turn, bool
     slot->words[2] = site | birth_tick << BLOCK_SITE_BITS;
 }
 
+static inline void block_mark_grown(Block *block)
+{
+    /* The empty statement keeps the compiler from storing only the byte that changes. */
+    uint64_t first = block->words[0];
+    __asm__("" : "+r"(first));
+    block->words[0] = first | (Block){.is_grown = true}.words[0];
+}
+
 static inline void block_copy(Block *to, const Block *from)
 {
     /* The empty statement keeps the compiler from joining the loads into one that spans two recent stores. */
