@@ -70,6 +70,11 @@ assert_near() {
     assert_equal "$(report_query '.lines[0].line' --sort lost)" "$(line_of $source 'lost text')"
 }
 
+@test "after a million blocks that threads freed for each other, the scan has just the live ones" {
+    scan -- "$(compile holders/handed_on.c)"
+    assert_equal "$(holder_of 51200), $(report_query .totals.lost_bytes)" "static table, 0"
+}
+
 @test "the allocator's pointer to the top of its heap does not hold the last block" {
     scan -- "$(compile holders/last_block.c)"
     assert_equal "$(report_query .totals.lost_bytes)" 40008
