@@ -199,6 +199,7 @@ libanalyzer_a_SOURCES += analyzer/profile/wording.c analyzer/profile/wording.h
 
 libanalyzer_a_SOURCES += analyzer/rss/address_space.c analyzer/rss/address_space.h
 libanalyzer_a_SOURCES += analyzer/rss/census_budget.c analyzer/rss/census_budget.h
+libanalyzer_a_SOURCES += analyzer/rss/census_lines.c analyzer/rss/census_lines.h
 libanalyzer_a_SOURCES += analyzer/rss/empty_pages.c analyzer/rss/empty_pages.h
 libanalyzer_a_SOURCES += analyzer/rss/fork_copies.c analyzer/rss/fork_copies.h
 libanalyzer_a_SOURCES += analyzer/rss/last_users.c analyzer/rss/last_users.h

@@ -1,23 +1,10 @@
-/* Counts what lies on each resident page, then sums the pages by line and into a map. */
+/* Says what each resident page is, once the blocks are laid, and sums the pages into parts and a map. */
 #include "analyzer/rss/page_census.h"
 
 #include "analyzer/base/large_array.h"
-#include "analyzer/base/thresholds.h"
+#include "analyzer/rss/census_lines.h"
 #include "analyzer/rss/empty_pages.h"
-#include "analyzer/rss/page_grid.h"
 #include "analyzer/rss/row_votes.h"
-
-enum {
-    LARGE_BLOCK_BYTES = 128 << 10,
-    VOTES = 3,
-};
-
-typedef struct {
-    uint64_t live_bytes;
-    uint64_t freed_bytes;      /* the free space where its blocks last lay */
-    uint64_t releasable_bytes; /* the part of that in empty pages */
-    uint64_t pinned_bytes;
-} SitePages;
 
 typedef struct {
     uint64_t start;
@@ -26,25 +13,17 @@ typedef struct {
 } HugePage;
 
 typedef struct {
-    LinePages pages;
-    RowBytes gap_votes[VOTES];
-} Line;
-
-typedef struct {
     const CensusInput *input;
     uint64_t *parts;
     unsigned page_shift;
     GArray *spans; /* Span, rising */
-    GArray *lines; /* Line */
-    IdMap line_of_row;
-    SitePages *sites;
+    CensusLines lines;
     EmptyTally empty;
-    uint64_t top_address; /* of the highest block in the main heap */
-    HugePage huge;        /* the last that was looked at */
-    uint64_t huge_bytes;  /* of all that were the heap's */
+    HugePage huge;       /* the last that was looked at */
+    uint64_t huge_bytes; /* of all that were the heap's */
     PageCensus *result;
     PageStretch stretch; /* the one that is being filled */
-    RowBytes freed_votes[VOTES];
+    RowBytes freed_votes[CENSUS_VOTES];
 } Count;
 
 uint64_t page_census_cost(const CensusInput *input)
@@ -57,89 +36,6 @@ uint64_t page_census_cost(const CensusInput *input)
             piece->part == PART_LIVE || piece->part == PART_OLDER ? piece->size_bytes / input->page_bytes : 0;
     }
     return cost;
-}
-
-static Line *line_at(const Count *count, uint32_t number)
-{
-    return &g_array_index(count->lines, Line, number - 1);
-}
-
-static inline uint32_t line_number(Count *count, RowId row)
-{
-    if (!id_map_get(&count->line_of_row, row)) {
-        const Account *account = accounts_find(&count->input->heap->lines, row);
-        Line line = {.pages = {.row = row, .allocator = account ? account->allocator : NULL}};
-        g_array_append_val(count->lines, line);
-        id_map_set(&count->line_of_row, row, count->lines->len);
-    }
-    return id_map_get(&count->line_of_row, row);
-}
-
-/* What a block has to do with reported ones. */
-typedef struct {
-    uint64_t lent_bytes;
-    bool is_pool;    /* only the blocks inside it count as in use */
-    bool is_covered; /* it lies inside a block that counts as a whole */
-} Loans;
-
-static Loans find_loans(const Lenders *lenders, const Block *block)
-{
-    const Lender *own = lenders_find_own(lenders, block);
-    bool is_covered = lenders_cover(lenders, block);
-    return (Loans){own ? own->lent_bytes : 0, own && own->is_pool && !is_covered, is_covered};
-}
-
-static void lay_block(Count *count, const Block *block, uint32_t number)
-{
-    uint64_t address = raw_plain_address(block->address);
-    uint64_t size_bytes = block->size_bytes;
-    Lenders *lenders = count->input->heap->lenders;
-    Loans loans = G_UNLIKELY(lenders) ? find_loans(lenders, block) : (Loans){0};
-    LinePages *line = &line_at(count, number)->pages;
-    line->blocks++;
-    line->live_bytes += size_bytes - loans.lent_bytes;
-    count->sites[block->site].live_bytes += size_bytes - loans.lent_bytes;
-    if (loans.is_pool) {
-        line->pool_bytes += size_bytes - loans.lent_bytes;
-        return;
-    }
-    const Allocator *allocator = address == block->address ? line->allocator : ALLOCATOR_REPORTED;
-    uint64_t start = address - MIN(address, allocator->header_bytes);
-    uint64_t end = start + allocator_footprint_bytes(allocator, size_bytes);
-    uint64_t page_mask = count->input->page_bytes - 1;
-    if (allocator_has_mapped(allocator->least_mapped_bytes, address, size_bytes, page_mask + 1)) {
-        start &= ~page_mask; /* it has a mapping of its own */
-        end = (end + page_mask) & ~page_mask;
-    }
-    line->padding_bytes += amount_less(end - start, size_bytes);
-    if (!count->spans->len)
-        return;
-    const Span *last = &g_array_index(count->spans, Span, count->spans->len - 1);
-    for (Span *span = spans_from(count->spans, start); span <= last && span->start < end; span++) {
-        if (!loans.is_covered)
-            span_cover(span, MAX(start, span->start), MIN(end, span->end), number, block->site);
-        uint64_t from = MAX(address, span->start);
-        uint64_t resident_bytes = MAX(MIN(address + size_bytes, span->end), from) - from;
-        uint64_t lent_bytes = MIN(loans.lent_bytes, resident_bytes);
-        loans.lent_bytes -= lent_bytes;
-        resident_bytes -= lent_bytes;
-        line->resident_bytes += resident_bytes;
-        line->large_bytes += size_bytes >= LARGE_BLOCK_BYTES ? resident_bytes : 0;
-        if (span->piece->region == REGION_BREAK && address > count->top_address) {
-            count->top_address = address;
-            count->result->top_row = line->row;
-        }
-    }
-}
-
-static void lay_blocks(Count *count)
-{
-    const Heap *heap = count->input->heap;
-    BlockCursor cursor = {0};
-    const Block *block =
-        count->input->leaving ? count->input->leaving : live_blocks_next(&heap->blocks, &cursor);
-    for (; block; block = live_blocks_next(&heap->blocks, &cursor))
-        lay_block(count, block, line_number(count, heap_block_line(heap, block)));
 }
 
 static uint64_t stretch_size(const PageStretch *stretch)
@@ -170,8 +66,8 @@ static RowId charge_freer(Count *count, LastUser user, uint64_t bytes)
     if (!user.size_bytes)
         return ROW_NONE;
     RowId row = heap_site(count->input->heap, user.site)->line->row;
-    count->sites[user.site].freed_bytes += bytes;
-    row_votes_add(count->freed_votes, VOTES, row, bytes);
+    count->lines.sites[user.site].freed_bytes += bytes;
+    row_votes_add(count->freed_votes, CENSUS_VOTES, row, bytes);
     return row;
 }
 
@@ -181,22 +77,20 @@ static void count_gap(Count *count, const Page *page, uint64_t address, uint64_t
     count->parts[PART_PINNED] += gap_bytes;
     count->stretch.pinned_bytes += gap_bytes;
     RowId gap_row = charge_freer(count, last_users_find(count->input->users, address), gap_bytes);
-    if (gap_row != ROW_NONE) {
-        uint32_t number = line_number(count, gap_row);
-        line_at(count, number)->pages.left_gap_bytes += gap_bytes;
-    }
+    if (gap_row != ROW_NONE)
+        census_lines_of_row(&count->lines, gap_row)->left_gap_bytes += gap_bytes;
     unsigned sharers = page->lines[1] ? 2 : 1;
     for (unsigned i = 0; i < sharers; i++) {
-        Line *line = line_at(count, page->lines[i]);
+        CensusLine *line = census_lines_at(&count->lines, page->lines[i]);
         uint64_t share_bytes = gap_bytes / sharers;
         line->pages.pinned_bytes += share_bytes;
-        count->sites[page->sites[i]].pinned_bytes += share_bytes;
+        count->lines.sites[page->sites[i]].pinned_bytes += share_bytes;
         line->pages.alone_bytes += sharers == 1 ? gap_bytes : 0;
         row_votes_add(count->stretch.pinners, STRETCH_PINNERS, line->pages.row, share_bytes);
         if (gap_row == line->pages.row)
             line->pages.own_gap_bytes += share_bytes;
         else
-            row_votes_add(line->gap_votes, VOTES, gap_row, share_bytes);
+            row_votes_add(line->gap_votes, CENSUS_VOTES, gap_row, share_bytes);
     }
 }
 
@@ -221,8 +115,7 @@ static void count_releasable(Count *count, HeapPage page, RowId row, uint64_t fr
 {
     count->parts[PART_RELEASABLE] += page.size_bytes;
     count->stretch.releasable_bytes += page.size_bytes;
-    uint32_t number = line_number(count, row);
-    line_at(count, number)->pages.releasable_bytes += page.size_bytes;
+    census_lines_of_row(&count->lines, row)->releasable_bytes += page.size_bytes;
     empty_tally_add(&count->empty, page, row, freed_bytes);
 }
 
@@ -271,7 +164,7 @@ static bool find_huge_page(Count *count, const Span *span, uint64_t address)
         return false;
     uint64_t used = span_find_used(span, huge.start, end);
     if (used < end)
-        huge.row = line_at(count, span_used_page(span, used)->lines[0])->pages.row;
+        huge.row = census_lines_at(&count->lines, span_used_page(span, used)->lines[0])->pages.row;
     for (uint64_t mark = huge.start; huge.row == ROW_NONE && mark < end; mark += MARK_STEP_BYTES)
         huge.row = charge_freer(count, last_users_find(count->input->users, mark), 0);
     huge.is_heaps = huge.row != ROW_NONE || address_space_is_allocators(count->input->space, huge.start);
@@ -298,7 +191,7 @@ static void count_empty_page(Count *count, const EmptyRun *run, uint64_t address
         count_gap(count, slab_user, address, page.size_bytes);
         return;
     }
-    count->sites[user.site].releasable_bytes += page.size_bytes;
+    count->lines.sites[user.site].releasable_bytes += page.size_bytes;
     count_releasable(count, page, charge_freer(count, user, page.size_bytes), user.size_bytes);
 }
 
@@ -352,44 +245,6 @@ static void count_pages(Count *count)
     close_stretch(count);
 }
 
-static void sum_sites(Count *count)
-{
-    const Heap *heap = count->input->heap;
-    g_autoptr(GArray) pinners = g_array_new(FALSE, FALSE, sizeof(StackLevel));
-    g_autoptr(GArray) freers = g_array_new(FALSE, FALSE, sizeof(StackLevel));
-    for (guint i = 0; i < heap->sites->len; i++) {
-        const SitePages *pages = &count->sites[i];
-        if (!pages->live_bytes && !pages->releasable_bytes)
-            continue;
-        const Site *site = heap_site(heap, i);
-        if (pages->live_bytes && pages->freed_bytes >= amount_scaled(pages->live_bytes, THINNED_SHARE))
-            line_at(count, line_number(count, site->line->row))->pages.thinned_bytes += pages->live_bytes;
-        stack_list_add(pinners, site->stack, site->line->row, pages->pinned_bytes);
-        stack_list_add(freers, site->stack, site->line->row, pages->releasable_bytes);
-    }
-    count->result->pinners = stack_levels_sum(pinners);
-    count->result->freers = stack_levels_sum(freers);
-}
-
-/* Lines with less than a page of anything are left out. */
-static void sum_lines(Count *count)
-{
-    uint64_t resident_bytes = 0;
-    for (uint32_t number = 1; number <= count->lines->len; number++) {
-        Line *line = line_at(count, number);
-        LinePages *pages = &line->pages;
-        pages->gap_row = line->gap_votes[0].row;
-        resident_bytes += pages->resident_bytes;
-        uint64_t free_bytes = pages->pinned_bytes + pages->left_gap_bytes + pages->releasable_bytes;
-        if (pages->row != ROW_NONE && pages->live_bytes + free_bytes >= count->input->page_bytes)
-            g_array_append_val(count->result->lines, *pages);
-    }
-    g_array_sort(count->result->lines, row_id_compare);
-    /* So far the padding has held all the used bytes. */
-    count->parts[PART_LIVE] = MIN(resident_bytes, count->parts[PART_PADDING]);
-    count->parts[PART_PADDING] -= count->parts[PART_LIVE];
-}
-
 PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT])
 {
     PageCensus *census = g_new0(PageCensus, 1);
@@ -397,21 +252,18 @@ PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT
     census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
     census->largest_unmapped = input->largest_unmapped;
     g_autoptr(GArray) spans = spans_new(input->pieces, input->page_bytes);
-    g_autofree SitePages *sites = LARGE_ARRAY_NEW(SitePages, input->heap->sites->len);
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     Count count = {.input = input,
                    .parts = parts,
                    .page_shift = (unsigned)__builtin_ctzll(input->page_bytes),
                    .spans = spans,
-                   .lines = lines,
-                   .sites = sites,
+                   .lines = census_lines_lay(input->heap, input->leaving, spans, input->page_bytes),
                    .empty = empty_tally_make(),
                    .result = census};
-    lay_blocks(&count);
     count_pages(&count);
-    sum_sites(&count);
-    sum_lines(&count);
+    uint64_t resident_bytes = census_lines_finish(&count.lines, census);
+    /* So far the padding has held all the used bytes. */
+    parts[PART_LIVE] = MIN(resident_bytes, parts[PART_PADDING]);
+    parts[PART_PADDING] -= parts[PART_LIVE];
     census->empty_pages = empty_tally_finish(&count.empty);
-    id_map_clear(&count.line_of_row);
     return census;
 }
