@@ -280,7 +280,11 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     profile->run = family_run_memory(gaps.family, profile);
     complete_warnings(builder);
     complete_lines(builder);
-    SelectedRows selected = {sums->tables[SUMS_OF_SELECTED_LINES], sums->tables[SUMS_OF_GROUPS],
-                             sums->highest_selected_peak_bytes};
-    return builder->view = view_new(profile, builder->context->selection, selected, with_inclusive);
+    Selection *selection = builder->context->selection;
+    bool is_filtered = selection_filters(selection_options(selection));
+    SelectedRows selected = {sums->tables[is_filtered ? SUMS_OF_SELECTED_LINES : SUMS_OF_LINES],
+                             sums->tables[SUMS_OF_GROUPS], sums->highest_selected_peak_bytes};
+    builder->view = view_new(profile, selection, selected, with_inclusive);
+    profile->lines = &g_array_index(sums->tables[SUMS_OF_LINES], Row, 0);
+    return builder->view;
 }

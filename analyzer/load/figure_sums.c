@@ -149,7 +149,7 @@ static Row *row_of(const Addition *addition, SumTable table, RowId row)
 static void add_account(void *data, Account *account)
 {
     const Addition *addition = data;
-    bool can_move = addition->row_room && addition->pass->is_over && addition->table == SUMS_OF_GROUPS;
+    bool can_move = addition->row_room && addition->pass->is_over;
     Figures figures = figures_of(addition, &account->tally);
     Row *row = row_of(addition, addition->table, account->row);
     add_figures(addition->sums, addition->table, row->id, &figures);
@@ -161,7 +161,7 @@ static void add_account(void *data, Account *account)
     }
 }
 
-/* There may be millions of groups, so those of a pass that is over are freed as their rows are made. */
+/* There may be millions, so those of a pass that is over are freed as their rows are made. */
 static void add_accounts(Addition addition, SumTable table, Accounts *accounts)
 {
     /* Rows that are added one by one would be moved again and again. */
@@ -171,7 +171,7 @@ static void add_accounts(Addition addition, SumTable table, Accounts *accounts)
         g_array_unref(*rows);
         *rows = rows_new(addition.row_room = accounts->list->len + 1);
     }
-    if (table == SUMS_OF_GROUPS && addition.pass->is_over)
+    if (addition.pass->is_over)
         accounts_drain(accounts, add_account, &addition);
     for (guint i = 0; i < accounts->list->len; i++)
         add_account(&addition, accounts->list->pdata[i]);
@@ -261,12 +261,12 @@ uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *
     for (guint i = 0; i < heap->sites->len; i++)
         add_site(&addition, heap_site(heap, i));
     sums->totals.max_live_bytes = MAX(sums->totals.max_live_bytes, heap->peak_bytes);
+    sums->highest_selected_peak_bytes = MAX(sums->highest_selected_peak_bytes, selected_peak_bytes(pass));
     add_accounts(addition, SUMS_OF_LINES, &heap->lines);
     if (pass->selected) {
         add_accounts(addition, SUMS_OF_SELECTED_LINES, &pass->selected->lines);
         add_accounts(addition, SUMS_OF_GROUPS, &pass->selected->groups);
     }
-    sums->highest_selected_peak_bytes = MAX(sums->highest_selected_peak_bytes, selected_peak_bytes(pass));
     uint64_t live_bytes = sums->totals.live_bytes;
     BlockCursor cursor = {0};
     for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)

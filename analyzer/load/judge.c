@@ -49,6 +49,11 @@ void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *
         .process_count = 1,
     };
     void *judgement = judge->judge(&alone, rows);
+    /* To make it again would cost no more than this process did, and the sums may need the room. */
+    if (rows->len >= scratch->len / 2) {
+        g_free(g_array_steal(scratch, NULL));
+        return judgement;
+    }
     for (guint i = 0; i < rows->len; i++) {
         Row *row = &lines[g_array_index(rows, RowId, i)];
         *row = (Row){.id = row->id, .location = row->location};

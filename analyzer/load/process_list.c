@@ -56,7 +56,7 @@ ProcessList process_list_copy(const ProcessList *list)
         g_array_append_val(copy.all, process);
     }
     copy.judgements = g_ptr_array_copy(list->judgements, share_judgement, NULL);
-    /* This only ever grows, so the two can share it. */
+    /* It holds no figures between two uses, so the two can share it. */
     g_array_ref(copy.judged_rows);
     return copy;
 }

@@ -246,11 +246,11 @@ StreamIndex *process_index_stream(ProcessIndex *index, uint32_t number)
 
 static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHeader *header, EventsPlace place)
 {
-    if (header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
-        chunk->stream >= LOG_MAX_STREAMS)
+    bool is_possible = header->event_count <= RAW_MAX_EVENTS && header->first_event <= INT64_MAX &&
+                       chunk->stream < LOG_MAX_STREAMS;
+    if (!is_possible)
         log_index_note_damage(file);
-    if (!header->event_count || header->event_count > RAW_MAX_EVENTS || header->first_event > INT64_MAX ||
-        chunk->stream >= LOG_MAX_STREAMS) {
+    if (!is_possible || !header->event_count) {
         place_clear(&place);
         return;
     }

@@ -1,6 +1,7 @@
 /* Interns modules, frames and stacks. A log can define millions of stacks, so their index is our own. */
 #include "analyzer/log/stack_table.h"
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/id_map.h"
 #include "analyzer/base/turns.h"
 
@@ -26,8 +27,7 @@ enum { FIRST_INDEX_SIZE = 1024, INDEX_BATCH = 32 };
 
 static uint32_t hash_of(uint64_t key)
 {
-    key *= 0x9e3779b97f4a7c15U;
-    return (uint32_t)(((key ^ (key >> 32)) * 0xd6e8feb86659fd93U) >> 32);
+    return (uint32_t)(hash_number(key) >> 32);
 }
 
 static void index_grow(IdIndex *index)

@@ -16,7 +16,7 @@
 /* A line, or a group of blocks. */
 typedef struct {
     Figures self;
-    uint64_t inclusive[MAIN_FIGURE_COUNT]; /* only in a view that was asked for it */
+    uint64_t inclusive[MAIN_FIGURE_COUNT]; /* only if a view was asked for it; read it from there */
     Details details; /* lifetimes count a block that is still live up to the end of the range */
     GroupKind kind;
     RowId id;                 /* that of a thread's row is one more than its index in the profile */

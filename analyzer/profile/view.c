@@ -42,19 +42,12 @@ static GArray *number_rows(GArray *rows, guint least_count, GroupKind kind)
     return rows;
 }
 
-static GArray *copy_lines(const void *rows, guint count, guint least_count)
-{
-    return number_rows(g_array_append_vals(g_array_new(FALSE, TRUE, sizeof(Row)), rows, count), least_count,
-                       GROUP_LINE);
-}
-
 static void make_rows(OwnedView *owned, Selection *selection, SelectedRows rows)
 {
     View *view = &owned->view;
     const Profile *profile = view->profile;
     GroupKind kind = view->selection.group;
-    owned->lines = view_is_filtered(view) ? copy_lines(rows.lines->data, rows.lines->len, profile->line_count)
-                                          : copy_lines(profile->lines, profile->line_count, 1);
+    owned->lines = number_rows(g_array_ref(rows.lines), profile->line_count, GROUP_LINE);
     owned->groups = number_rows(g_array_ref(rows.groups), 1, kind);
     for (RowId id = ROW_NONE + 1; id < profile->line_count; id++)
         g_array_index(owned->lines, Row, id).location = profile->lines[id].location;

@@ -20,14 +20,17 @@ typedef struct {
     uint32_t warning_count;
 } View;
 
-/* The figures that SelectionTrackers kept, summed over the processes: arrays of Row, by RowId. */
+/*
+ * The figures of the selection, summed over the processes: arrays of Row, by RowId. The view completes them
+ * in place, as there may be millions.
+ */
 typedef struct {
-    const GArray *lines;
-    GArray *groups; /* the view completes these in place, as there may be millions */
+    GArray *lines; /* those of the profile, unless there is a filter. Lines are added, so they may move */
+    GArray *groups;
     uint64_t highest_peak_bytes;
 } SelectedRows;
 
-/* Borrows the profile, and the histograms of the rows. */
+/* Borrows the profile. */
 View *view_new(const Profile *profile, Selection *selection, SelectedRows rows, bool with_inclusive);
 void view_free(View *view);
 

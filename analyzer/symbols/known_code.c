@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* Each list is words between spaces. A '*' at either end of a word stands for any text. */
+/* Each list is words between spaces. A '*' at either end of a word stands for any text, and one at its end
+ * follows two characters at least. */
 
 static const char allocator_functions[] =
     "malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc "
@@ -71,27 +72,32 @@ static const char rust_library_functions[] =
     "rustc_demangle::* panic_unwind::* compiler_builtins::* __rustc::* __rust_* rust_begin_unwind rust_panic "
     "main str::* slice::* char::* bool::* u8::* u16::* u32::* u64::* usize::* i32::* i64::* f32::* f64::*";
 
-static bool word_matches(const char *word, size_t length, const char *name, size_t name_length)
+static bool word_matches(const char *word, const char *name)
 {
+    size_t length = (size_t)(strchrnul(word, ' ') - word);
+    size_t name_length = strlen(name);
     if (word[0] == '*')
         return name_length >= length && memcmp(name + name_length - (length - 1), word + 1, length - 1) == 0;
-    if (word[0] != name[0])
-        return false;
     if (word[length - 1] == '*')
         return strncmp(name, word, length - 1) == 0;
     return name_length == length && memcmp(name, word, length) == 0;
 }
 
+/* Tries only the words that follow `start`, which is a space and their first characters. */
+static bool is_listed_from(const char *list, const char *start, const char *name)
+{
+    for (const char *at = list; (at = strstr(at, start)); at++)
+        if (word_matches(at + 1, name))
+            return true;
+    return false;
+}
+
+/* Each new frame is looked up in several lists, so most words are passed over by a search for two letters. */
 static bool is_listed(const char *list, const char *name)
 {
-    size_t name_length = strlen(name);
-    for (const char *word = list; *word;) {
-        const char *end = strchrnul(word, ' ');
-        if (word_matches(word, (size_t)(end - word), name, name_length))
-            return true;
-        word = *end ? end + 1 : end;
-    }
-    return false;
+    return *name &&
+           (word_matches(list, name) || is_listed_from(list, (char[]){' ', name[0], name[1], '\0'}, name) ||
+            is_listed_from(list, " *", name));
 }
 
 static bool is_operator_new(const char *function)
