@@ -114,7 +114,9 @@ static Analysis *conclude(Loader *head_start, const LogSet *logs, GError **error
 int report_print(ReportArguments *arguments, const LogSet *logs, Loader *head_start)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Analysis) analysis = head_start ? conclude(head_start, logs, &error) : NULL;
+    /* The command ends next, and freeing this piece by piece can take a tenth of its time. */
+    static Analysis *volatile analysis;
+    analysis = head_start ? conclude(head_start, logs, &error) : NULL;
     if (!analysis && !error) {
         loader_free(head_start);
         analysis = profile_arguments_read(&arguments->profile, logs, &error);

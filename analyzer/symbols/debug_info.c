@@ -18,8 +18,14 @@ enum { MAX_ENTRY_DEPTH = 256 };
 /* A function, or a call inlined into one. */
 typedef struct {
     Dwarf_Die entry;
-    GArray *calls; /* Range of Scope: the calls inlined directly into it; NULL until needed */
+    struct Calls *calls; /* those inlined directly into it; NULL until needed */
 } Scope;
+
+/* There is one for each inlined call on a stack, so it has no room to spare. */
+typedef struct Calls {
+    size_t count;
+    Range ranges[]; /* of Scope, sorted */
+} Calls;
 
 typedef struct {
     Dwarf_Die entry;   /* has the line table */
@@ -43,7 +49,7 @@ struct DebugInfo {
 static void scope_free(void *data)
 {
     Scope *scope = data;
-    g_clear_pointer(&scope->calls, g_array_unref);
+    g_free(scope->calls);
     g_free(scope);
 }
 
@@ -238,11 +244,16 @@ static void collect_calls(DebugInfo *info, GArray *calls, Dwarf_Die *parent, int
 static Scope *find_call(DebugInfo *info, Scope *scope, uint64_t file_address)
 {
     if (!scope->calls) {
-        scope->calls = range_index_new();
-        collect_calls(info, scope->calls, &scope->entry, 0);
-        range_index_sort(scope->calls);
+        g_autoptr(GArray) index = range_index_new();
+        collect_calls(info, index, &scope->entry, 0);
+        range_index_sort(index);
+        scope->calls = g_malloc(sizeof(Calls) + index->len * sizeof(Range));
+        scope->calls->count = index->len;
+        for (guint i = 0; i < index->len; i++)
+            scope->calls->ranges[i] = g_array_index(index, Range, i);
     }
-    return find_scope(scope->calls, file_address);
+    const Range *range = ranges_find(scope->calls->ranges, scope->calls->count, file_address);
+    return range ? (Scope *)range->value : NULL;
 }
 
 static Language language_of(Dwarf_Die *unit)

@@ -29,11 +29,11 @@ void range_index_sort(GArray *index)
     g_array_sort(index, compare_starts);
 }
 
-const Range *range_index_find(const GArray *index, uint64_t address)
+const Range *ranges_find(const Range *ranges, size_t count, uint64_t address)
 {
-    size_t low = FIRST_INDEX(index->len, g_array_index(index, Range, at).start > address);
+    size_t low = FIRST_INDEX(count, ranges[at].start > address);
     for (size_t i = low; i > 0 && low - i < MAX_NESTED_RANGES; i--) {
-        const Range *range = &g_array_index(index, Range, i - 1);
+        const Range *range = &ranges[i - 1];
         if (address < range->end)
             return range;
     }

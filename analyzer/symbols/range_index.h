@@ -18,4 +18,9 @@ void range_index_add(GArray *index, uint64_t start, uint64_t end, const void *va
 void range_index_sort(GArray *index);
 
 /* The range with the highest start that holds `address`, the last added of equal ones; or NULL. */
-const Range *range_index_find(const GArray *index, uint64_t address);
+const Range *ranges_find(const Range *ranges, size_t count, uint64_t address);
+
+static inline const Range *range_index_find(const GArray *index, uint64_t address)
+{
+    return ranges_find((const Range *)(const void *)index->data, index->len, address);
+}
