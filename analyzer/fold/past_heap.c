@@ -11,7 +11,7 @@ void past_heap_describe(Past *past, const Heap *heap, GByteArray *traits)
     /* Every fact names a thread. */
     g_array_set_size(past->threads, MAX(past->threads->len, past->facts->len || past->tracks->len));
     for (guint i = 0; i < past->threads->len; i++)
-        g_array_index(past->threads, PastThread, i).turn = heap_thread_turn(heap, i);
+        g_array_index(past->threads, PastThread, i).ordinal = heap_thread_ordinal(heap, i);
     for (uint32_t i = 0; i < heap->sites->len; i++) {
         const Site *site = heap_site(heap, i);
         PastTrack *track = &g_array_index(past->tracks, PastTrack, i);
@@ -68,12 +68,12 @@ void past_heap_list_blocks(Past *past, const Heap *heap, const GArray *owner_of_
     BlockCursor cursor = {0};
     for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));) {
         bool is_recent = block->thread < PAST_LAST_THREAD && heap_block_is_recent(heap, block);
-        /* A sampled block's weight is rounded by its turn. */
-        unsigned turn = is_recent || heap->sample_interval_bytes ? block->turn : 0;
+        /* A sampled block's weight is rounded by its ordinal. */
+        unsigned ordinal = is_recent || heap->sample_interval_bytes ? block->ordinal : 0;
         PastBlock listed = {block->address,
                             block->size_bytes,
                             block_age_ticks(block, heap->tick),
-                            turn << PAST_BLOCK_TURN_SHIFT | (is_recent ? PAST_BLOCK_RECENT : 0) |
+                            ordinal << PAST_BLOCK_ORDINAL_SHIFT | (is_recent ? PAST_BLOCK_RECENT : 0) |
                                 (block->is_grown ? PAST_BLOCK_GROWN : 0),
                             block->site,
                             g_array_index(owner_of_track, uint32_t, block->site),

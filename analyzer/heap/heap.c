@@ -247,8 +247,8 @@ void heap_apply(Heap *heap, const Batch *batch, uint64_t time_ns)
         apply_events(state, batch);
     else if (batch && batch->kind == BATCH_TIMING)
         apply_timing(state, batch);
-    else if (batch && batch->kind == BATCH_THREAD && batch->turn)
-        thread_for(state, thread_index(batch))->turn = batch->turn;
+    else if (batch && batch->kind == BATCH_THREAD && batch->ordinal)
+        thread_for(state, thread_index(batch))->ordinal = batch->ordinal;
     else if (batch &&
              (batch->kind == BATCH_TURNOVER || batch->kind == BATCH_OLD_BLOCKS || batch->kind == BATCH_FREED))
         apply_past(state, batch);
@@ -271,12 +271,12 @@ Weight heap_thread_calls(const Heap *heap, uint32_t thread)
     return find_thread(heap, thread)->calls;
 }
 
-uint32_t heap_thread_turn(const Heap *heap, uint32_t thread)
+uint32_t heap_thread_ordinal(const Heap *heap, uint32_t thread)
 {
-    return find_thread(heap, thread)->turn & BLOCK_FIELD_MAX(BLOCK_TURN_BITS);
+    return find_thread(heap, thread)->ordinal & BLOCK_FIELD_MAX(BLOCK_ORDINAL_BITS);
 }
 
 bool heap_block_is_recent(const Heap *heap, const Block *block)
 {
-    return find_thread(heap, block->thread)->recent[block->turn] == block->address;
+    return find_thread(heap, block->thread)->recent[block->ordinal] == block->address;
 }

@@ -102,7 +102,7 @@ Weight heap_thread_calls(const Heap *heap, uint32_t thread);
  * What a checkpoint needs to go on telling short-lived blocks: a thread's count of calls, and whether a block
  * is among its last.
  */
-uint32_t heap_thread_turn(const Heap *heap, uint32_t thread);
+uint32_t heap_thread_ordinal(const Heap *heap, uint32_t thread);
 bool heap_block_is_recent(const Heap *heap, const Block *block);
 
 /* Without the bytes that it has lent. */

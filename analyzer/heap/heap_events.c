@@ -11,7 +11,7 @@ enum {
     PREFETCH_DISTANCE = 16,
     CACHED_BLOCKS = 4096,
     CACHED_SITES = 16384,
-    TURN_MASK = (1 << BLOCK_TURN_BITS) - 1
+    ORDINAL_MASK = (1 << BLOCK_ORDINAL_BITS) - 1
 };
 
 /* A sampled block stands for the inverse of its chance to be picked. */
@@ -28,7 +28,7 @@ ALWAYS_INLINE Weight whole_weight_of(const Heap *heap, const Block *block, bool 
 {
     if (is_plain || G_LIKELY(!heap->sample_interval_bytes) || block->address & RAW_ADDRESS_LEVELS)
         return (Weight){1, block->size_bytes};
-    uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->turn;
+    uint64_t seed = (uint64_t)block->address ^ (uint64_t)block->birth_tick << 28 ^ block->ordinal;
     return sampled_weight(heap->sample_interval_bytes, block->size_bytes, seed);
 }
 
@@ -219,11 +219,11 @@ ALWAYS_INLINE void allocate(HeapState *state, HeapThread *thread, uint32_t index
     Block *slot = live_blocks_claim(&heap->blocks, address);
     if (G_UNLIKELY(slot->is_used))
         end_overwritten_block(state, slot);
-    uint32_t turn = ++thread->turn;
-    block_fill(slot, address, turn, is_in_range, size_bytes, index, site_index, heap->tick);
+    uint32_t ordinal = ++thread->ordinal;
+    block_fill(slot, address, ordinal, is_in_range, size_bytes, index, site_index, heap->tick);
     if (!is_plain && heap->lenders)
         begin_loans(state, slot);
-    thread->recent[turn & TURN_MASK] = address;
+    thread->recent[ordinal & ORDINAL_MASK] = address;
     thread->last_site = site_number;
     thread->fresh_bytes = event->kind == RAW_ALLOCATE ? size_bytes : 0;
     if (G_UNLIKELY(thread->released.is_used)) {
@@ -283,9 +283,9 @@ ALWAYS_INLINE bool release(HeapState *state, HeapThread *thread, uint32_t index,
         thread->released.is_used = false;
         return false;
     }
-    /* While a block lives no later call can return its address, so a match proves the turn is its own. */
-    bool is_short_lived = (block.thread == index) & (thread->recent[block.turn] == block.address) &
-                          (((thread->turn - block.turn) & TURN_MASK) <= SHORT_LIVED_CALLS);
+    /* While a block lives no later call can return its address, so a match proves the ordinal is its own. */
+    bool is_short_lived = (block.thread == index) & (thread->recent[block.ordinal] == block.address) &
+                          (((thread->ordinal - block.ordinal) & ORDINAL_MASK) <= SHORT_LIVED_CALLS);
     if (!is_plain && heap->sample_interval_bytes)
         is_short_lived = event->is_short_lived;
     Weight weight = end_block(heap, &block, is_short_lived, is_plain);
@@ -294,7 +294,7 @@ ALWAYS_INLINE bool release(HeapState *state, HeapThread *thread, uint32_t index,
     } else if (G_UNLIKELY(is_outgrown(heap, thread, &block))) {
         Block old;
         block_copy(&old, &block);
-        Block *fresh = live_blocks_find(&heap->blocks, thread->recent[thread->turn & TURN_MASK]);
+        Block *fresh = live_blocks_find(&heap->blocks, thread->recent[thread->ordinal & ORDINAL_MASK]);
         if (fresh)
             add_growth(state, &old, fresh, false);
     }

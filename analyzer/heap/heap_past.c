@@ -63,12 +63,12 @@ void heap_apply_old_block(HeapState *state, HeapThread *thread, uint32_t thread_
 {
     Heap *heap = &state->heap;
     const Heap before = *heap;
-    uint32_t turn = thread->turn;
-    uint64_t *recent = &thread->recent[old->turn % G_N_ELEMENTS(thread->recent)];
+    uint32_t ordinal = thread->ordinal;
+    uint64_t *recent = &thread->recent[old->ordinal % G_N_ELEMENTS(thread->recent)];
     uint64_t recent_address = *recent;
     heap->tick = amount_less(heap->tick, old->age_ticks);
     heap->is_counting = false;
-    thread->turn = old->turn - 1U;
+    thread->ordinal = old->ordinal - 1U;
     heap_apply_events(state, thread, thread_index, event, event + 1);
 
     Block *block = live_blocks_find(&heap->blocks, event->address & BLOCK_FIELD_MAX(BLOCK_ADDRESS_BITS));
@@ -76,7 +76,7 @@ void heap_apply_old_block(HeapState *state, HeapThread *thread, uint32_t thread_
         before.is_counting && (state->frame.is_past_whole || heap->tick >= state->counting_tick);
     block->is_grown = old->is_grown;
     *recent = old->is_recent ? *recent : recent_address;
-    thread->turn = turn;
+    thread->ordinal = ordinal;
     thread->last_site = 0;
     thread->fresh_bytes = 0;
     heap->tick = before.tick;

@@ -13,10 +13,10 @@ typedef struct {
     Weight calls;
     uint64_t last_blocks; /* how many the last event stands for */
     uint32_t last_site;   /* of the last event, plus one; 0 if its block was unknown */
-    uint32_t turn;        /* counts calls */
+    uint32_t ordinal;     /* counts calls */
     uint64_t fresh_bytes; /* the size of the last event's block, if that was a plain allocation; else 0 */
     Block released;       /* by a realloc that is under way */
-    uint64_t recent[1 << BLOCK_TURN_BITS]; /* the addresses of the last calls, by turn */
+    uint64_t recent[1 << BLOCK_ORDINAL_BITS]; /* the addresses of the last calls, by ordinal */
 } HeapThread;
 
 typedef struct {

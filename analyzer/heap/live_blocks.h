@@ -17,7 +17,7 @@
 
 enum {
     BLOCK_ADDRESS_BITS = 56,
-    BLOCK_TURN_BITS = 5,
+    BLOCK_ORDINAL_BITS = 5,
     BLOCK_SIZE_BITS = 42,
     BLOCK_THREAD_BITS = 22,
     BLOCK_SITE_BITS = 28,
@@ -31,7 +31,7 @@ enum {
 typedef union {
     struct {
         uint64_t address : BLOCK_ADDRESS_BITS;
-        uint64_t turn : BLOCK_TURN_BITS; /* its place among its thread's recent calls */
+        uint64_t ordinal : BLOCK_ORDINAL_BITS; /* its place among its thread's recent calls */
         uint64_t is_used : 1;
         uint64_t is_in_range : 1; /* it was allocated in the chosen range of time */
         uint64_t is_grown : 1;    /* it replaced a smaller block */
@@ -78,12 +78,13 @@ static inline const Block *live_blocks_next(const LiveBlocks *blocks, BlockCurso
     return block;
 }
 
-/* Makes `slot` a used block that has not grown. Only the turn and the tick may be wider than their fields. */
-static inline void block_fill(Block *slot, uint64_t address, uint64_t turn, bool is_in_range,
+/* Makes `slot` a used block that has not grown. Only the ordinal and the tick may be wider than their fields.
+ */
+static inline void block_fill(Block *slot, uint64_t address, uint64_t ordinal, bool is_in_range,
                               uint64_t size_bytes, uint64_t thread, uint64_t site, uint64_t birth_tick)
 {
     uint64_t flags = 1 | (uint64_t)is_in_range << 1;
-    slot->words[0] = address | ((turn & BLOCK_FIELD_MAX(BLOCK_TURN_BITS)) | flags << BLOCK_TURN_BITS)
+    slot->words[0] = address | ((ordinal & BLOCK_FIELD_MAX(BLOCK_ORDINAL_BITS)) | flags << BLOCK_ORDINAL_BITS)
                                    << BLOCK_ADDRESS_BITS;
     slot->words[1] = size_bytes | thread << BLOCK_SIZE_BITS;
     slot->words[2] = site | birth_tick << BLOCK_SITE_BITS;

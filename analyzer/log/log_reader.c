@@ -121,7 +121,7 @@ static bool start_thread(LogReader *reader, StreamState *state, const ThreadReco
     batch->has_starter =
         g_hash_table_steal_extended(reader->starters, GSIZE_TO_POINTER(handle), NULL, &starter);
     batch->starter = GPOINTER_TO_UINT(starter) - 1;
-    batch->turn = 0;
+    batch->ordinal = 0;
     *state->tag = '\0';
     state->has_thread = true;
     batch->tid = state->tid = record->tid;

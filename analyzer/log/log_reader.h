@@ -76,7 +76,7 @@ typedef struct {
 /* What a checkpoint knows of a live block besides its Event. */
 typedef struct {
     uint64_t age_ticks;
-    uint8_t turn; /* these three are as in a Block */
+    uint8_t ordinal; /* these three are as in a Block */
     bool is_recent;
     bool is_grown;
 } OldBlock;
@@ -128,7 +128,7 @@ typedef struct {
     const char *tag;  /* that the program has given the thread's calls, or NULL */
     bool has_starter; /* only BATCH_THREAD has these three */
     uint32_t starter; /* the thread that created it */
-    uint32_t turn;    /* as far as a checkpoint has counted its calls */
+    uint32_t ordinal; /* as far as a checkpoint has counted its calls */
     bool is_folded;   /* it comes from a checkpoint, whose last waypoint so far is at the next time */
     uint64_t waypoint_ns;
     const Event *events;

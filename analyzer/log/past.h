@@ -7,7 +7,7 @@
 typedef struct {
     uint32_t tid;
     uint32_t starter; /* plus one */
-    uint32_t turn;
+    uint32_t ordinal;
     const char *name;
 } PastThread;
 

@@ -264,9 +264,9 @@ static bool read_blocks(PastReader *reader, Batch *batch)
         event->stack = track_at(reader, reader->next_track)->stack;
         reader->end_address = event->address + event->size_bytes;
         uint64_t flags = column_take(columns, PAST_BLOCK_FLAGS);
-        reader->old_blocks[count] =
-            (OldBlock){column_take_step(columns, PAST_BLOCK_AGES), (uint8_t)(flags >> PAST_BLOCK_TURN_SHIFT),
-                       flags & PAST_BLOCK_RECENT, flags & PAST_BLOCK_GROWN};
+        reader->old_blocks[count] = (OldBlock){column_take_step(columns, PAST_BLOCK_AGES),
+                                               (uint8_t)(flags >> PAST_BLOCK_ORDINAL_SHIFT),
+                                               flags & PAST_BLOCK_RECENT, flags & PAST_BLOCK_GROWN};
         if (--reader->items_left)
             reader->next_track = take_track(reader, PAST_BLOCK_TRACKS);
     }

@@ -5,7 +5,7 @@ static void write_thread(Columns *columns, PastThread thread)
 {
     columns_put(columns, PAST_THREADS, thread.tid);
     columns_put(columns, PAST_THREADS, thread.starter <= PAST_LAST_THREAD ? thread.starter : 0);
-    columns_put(columns, PAST_THREADS, thread.turn);
+    columns_put(columns, PAST_THREADS, thread.ordinal);
     columns_put_text(columns, PAST_TEXTS, thread.name);
 }
 
@@ -81,7 +81,7 @@ static void read_threads(Resumption *resumption)
     for (uint32_t i = 0; i < count && !columns->is_bad; i++) {
         PastThread thread = {.tid = (uint32_t)column_take(columns, PAST_THREADS)};
         thread.starter = (uint32_t)column_take_below(columns, PAST_THREADS, i + 1);
-        thread.turn = (uint32_t)column_take(columns, PAST_THREADS);
+        thread.ordinal = (uint32_t)column_take(columns, PAST_THREADS);
         thread.name = column_take_text(columns, PAST_TEXTS);
         g_array_append_val(resumption->threads, thread);
     }
@@ -172,7 +172,7 @@ bool resumption_read(LogReader *reader, Batch *batch)
     batch->tag = NULL;
     batch->has_starter = thread->starter;
     batch->starter = thread->starter - 1;
-    batch->turn = thread->turn;
+    batch->ordinal = thread->ordinal;
     batch->text = thread->name;
     g_hash_table_insert(reader->threads_by_tid, GUINT_TO_POINTER(thread->tid),
                         GUINT_TO_POINTER(reader->thread_count));

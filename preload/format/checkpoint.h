@@ -39,7 +39,7 @@ typedef enum {
  * The columns of CHUNK_PAST. A number marked ~ is signed, and one marked + is the difference from the last.
  */
 typedef enum {
-    PAST_TEXTS,   /* each ends with a NUL; the other columns take them in turn */
+    PAST_TEXTS,   /* each ends with a NUL; the other columns take them in order */
     PAST_THREADS, /* list: tid, creator plus one, calls modulo 32, name */
     /*
      * List: number, events read, time, tid, thread plus one, whether the next free is short-lived, tag, tree,
@@ -67,12 +67,12 @@ typedef enum {
     PAST_BLOCK_GAPS,   /* ~ from the end of the one before */
     PAST_BLOCK_SIZES,
     PAST_BLOCK_AGES,  /* ~+ in ticks, at the last waypoint */
-    PAST_BLOCK_FLAGS, /* PAST_BLOCK_GROWN, PAST_BLOCK_RECENT, and above them its turn */
+    PAST_BLOCK_FLAGS, /* PAST_BLOCK_GROWN, PAST_BLOCK_RECENT, and above them its ordinal */
     PAST_FREED,       /* list: ~ gap, bytes, track, and the size of the block that last lay there */
     PAST_COLUMN_COUNT,
 } PastColumn;
 
-enum { PAST_BLOCK_GROWN = 1, PAST_BLOCK_RECENT = 2, PAST_BLOCK_TURN_SHIFT = 2, PAST_FACT_NUMBERS = 5 };
+enum { PAST_BLOCK_GROWN = 1, PAST_BLOCK_RECENT = 2, PAST_BLOCK_ORDINAL_SHIFT = 2, PAST_FACT_NUMBERS = 5 };
 
 /* The threads from this one on share its number. */
 enum { PAST_LAST_THREAD = 255 };

@@ -18,7 +18,7 @@ enum { LANE_NEAR_FRAMES = 1 << 16, LANE_FAR_FRAMES_BYTES = RAW_MAX_FRAMES / 8 };
 
 typedef struct {
     const void *block;
-    uint64_t turn;
+    uint64_t ordinal;
 } RecentSample;
 
 /* The failed calls that a thread has made in quick succession. */

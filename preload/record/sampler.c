@@ -13,19 +13,19 @@
  * A thread leaves the fast path this often, so that its caller can see whether a reading is due. One that has
  * done so many times in this tick of the kernel is busy, and soon comes again.
  */
-enum { USUAL_ALLOWANCE = 16 << 10, TURNS_WHEN_BUSY = 32 };
+enum { USUAL_ALLOWANCE = 16 << 10, CHOICES_WHEN_BUSY = 32 };
 
 typedef struct {
     uint64_t gap_bytes; /* to the next mark, besides the allowance; 0 before the first draw */
     uint64_t random;
-    uint64_t watched_until_turn;
+    uint64_t watched_until_ordinal;
     uint64_t coarse_time;
-    uint64_t busy_from_turn;
+    uint64_t busy_from_ordinal;
     uint32_t generation;
 } Sampler;
 
 THREAD_LOCAL uint64_t sampler_allowance;
-THREAD_LOCAL uint64_t sampler_turn;
+THREAD_LOCAL uint64_t sampler_ordinal;
 static THREAD_LOCAL Sampler sampler;
 uint64_t sampler_extra_bytes;
 
@@ -66,9 +66,9 @@ static uint64_t most_allowance(void)
 {
     uint64_t coarse_time = clock_coarse();
     if (coarse_time != sampler.coarse_time || !clock_has_coarse())
-        sampler.busy_from_turn = sampler_turn + TURNS_WHEN_BUSY;
+        sampler.busy_from_ordinal = sampler_ordinal + CHOICES_WHEN_BUSY;
     sampler.coarse_time = coarse_time;
-    return sampler_turn < sampler.busy_from_turn ? USUAL_ALLOWANCE : SAMPLER_MOST_ALLOWANCE;
+    return sampler_ordinal < sampler.busy_from_ordinal ? USUAL_ALLOWANCE : SAMPLER_MOST_ALLOWANCE;
 }
 
 bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid)
@@ -83,12 +83,12 @@ bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid)
     bool is_hit = size >= gap_bytes || size + LOG_SAMPLE_EXTRA_BYTES >= gap_bytes;
     gap_bytes = is_hit ? draw_gap_bytes() : gap_bytes - size - LOG_SAMPLE_EXTRA_BYTES;
     /* The calls after a sample all come here, to be counted: that tells whether the block is short-lived. */
-    sampler_turn++;
+    sampler_ordinal++;
     if (is_hit)
-        sampler.watched_until_turn = sampler_turn + SAMPLER_SHORT_LIVED_CALLS;
+        sampler.watched_until_ordinal = sampler_ordinal + SAMPLER_SHORT_LIVED_CALLS;
     /* The allowance stops short of the mark. */
     sampler_allowance = smaller(gap_bytes, most_allowance()) - 1;
-    if (sampler_turn <= sampler.watched_until_turn)
+    if (sampler_ordinal <= sampler.watched_until_ordinal)
         sampler_allowance = 0;
     sampler.gap_bytes = gap_bytes - sampler_allowance;
     return is_hit;

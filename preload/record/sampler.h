@@ -38,10 +38,10 @@ bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid);
 
 /* Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
  */
-extern INTERNAL THREAD_LOCAL uint64_t sampler_turn;
+extern INTERNAL THREAD_LOCAL uint64_t sampler_ordinal;
 
 /* Changes whenever an allocation of this thread had its chance to be sampled. */
 ALWAYS_INLINE uint64_t sampler_progress(void)
 {
-    return sampler_turn * SAMPLER_MOST_ALLOWANCE + sampler_allowance;
+    return sampler_ordinal * SAMPLER_MOST_ALLOWANCE + sampler_allowance;
 }

@@ -42,11 +42,11 @@ static bool keeps_old(const void *block)
     return block && (!settings.sample_interval_bytes || sampled_blocks_take(block));
 }
 
-static void mark_if_short_lived(Lane *lane, const void *block, uint64_t turn)
+static void mark_if_short_lived(Lane *lane, const void *block, uint64_t ordinal)
 {
     for (size_t i = 0; i < COUNT_OF(lane->recent_samples); i++) {
         RecentSample *recent = &lane->recent_samples[i];
-        if (recent->block == block && turn - recent->turn <= SAMPLER_SHORT_LIVED_CALLS) {
+        if (recent->block == block && ordinal - recent->ordinal <= SAMPLER_SHORT_LIVED_CALLS) {
             lane_append_record(lane, RECORD_SHORT_LIVED, "", 0);
             recent->block = NULL;
         }
@@ -61,7 +61,7 @@ static Lane *enter(const void *old_block, NewBlock new_block, size_t size)
         thread_lane->countdown = -1;
     if (!is_recording)
         return NULL;
-    uint64_t turn = sampler_turn;
+    uint64_t ordinal = sampler_ordinal;
     bool has_old = keeps_old(old_block);
     bool has_new = keeps_new(new_block, size);
     if (UNLIKELY(allocator_watch_is_on) && (has_old || has_new))
@@ -72,7 +72,7 @@ static Lane *enter(const void *old_block, NewBlock new_block, size_t size)
     lane->keeps_old = has_old;
     lane->keeps_new = has_new;
     if (has_old && settings.sample_interval_bytes)
-        mark_if_short_lived(lane, old_block, turn);
+        mark_if_short_lived(lane, old_block, ordinal);
     return lane;
 }
 
@@ -102,6 +102,6 @@ void selection_track(Lane *lane, const void *block, size_t size)
         return;
     sampled_blocks_add(block);
     inner_blocks_expect((uintptr_t)block, size);
-    uint64_t turn = sampler_turn;
-    lane->recent_samples[turn % COUNT_OF(lane->recent_samples)] = (RecentSample){block, turn};
+    uint64_t ordinal = sampler_ordinal;
+    lane->recent_samples[ordinal % COUNT_OF(lane->recent_samples)] = (RecentSample){block, ordinal};
 }
