@@ -14,11 +14,15 @@ enum { FUNCTION_ALIGNMENT = 16, LOWEST_ADDRESS = 1 << 16, FARTHEST_BYTES = 3 << 
 /* At most two short branches grow, and then comes one instruction of any length. */
 enum { TRAMPOLINE_MAX_BYTES = 56 };
 
+enum { LINE_BYTES = 64, STUB_BYTES = 14 };
+
+/* The bypass starts a cache line, which is worth a twentieth of a small call's time. */
 typedef struct {
-    _Alignas(32) uint8_t code[BYPASS_HOOK_DISTANCE + BYPASS_MAX_BYTES + TRAMPOLINE_MAX_BYTES];
-    void *original;
+    _Alignas(LINE_BYTES) void *original;
     void *hook;
     uintptr_t return_address; /* of a moved call */
+    uint8_t unused[LINE_BYTES - 3 * sizeof(void *) - STUB_BYTES];
+    uint8_t code[BYPASS_HOOK_DISTANCE + BYPASS_MAX_BYTES + TRAMPOLINE_MAX_BYTES];
 } Slot;
 
 typedef struct {
