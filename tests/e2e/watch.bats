@@ -26,9 +26,11 @@ holds() {
     [[ $(report_query "$@" 2>/dev/null) == true ]]
 }
 
-# pass MARK FILTER [OPTION...]: lets the program go on from its mark, once the filter holds.
+# pass MARK FILTER [OPTION...]: lets the program go on from its mark, once the filter holds. It stays there
+# for 0.1 s at least, since a reading from outside counts only where the recorder's own are so far apart.
 pass() {
     await test -e "$1"
+    sleep 0.1
     await holds "${@:2}"
     rm "$1"
 }
