@@ -38,6 +38,7 @@ static inline size_t string_bytes(const char *text, size_t limit)
 #define UNWRAP(...) __VA_ARGS__
 
 #define RESULT_ALLOCATES void *
+#define RESULT_ALLOCATES_SIZE void *
 #define RESULT_ALLOCATES_AS_NEW void *
 #define RESULT_ALLOCATES_INTO int
 #define RESULT_ALLOCATES_PATH char *
@@ -75,6 +76,7 @@ static inline size_t string_bytes(const char *text, size_t limit)
         return LIKELY(may_jump) ? CALL(ALLOCATES, parameters)                                                \
                                 : hook_checked_##name(UNWRAP parameters, original);                          \
     }
+#define DEFINE_ALLOCATES_SIZE DEFINE_ALLOCATES
 
 #define DEFINE_ALLOCATES_AS_NEW(name, parameters, request)                                                   \
     HOOK(ALLOCATES_AS_NEW, name, parameters)                                                                 \

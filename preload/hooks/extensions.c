@@ -80,33 +80,33 @@ static void hook_mi_heap_destroy(void *heap, Original original)
     ((void (*)(void *))original_function(original))(heap);
 }
 
-/* `row` is the text of the entry point's kind, parameters and size. */
-static Bypass bypass_for(const char *row)
+static Bypass bypass_for(EntryKind kind)
 {
-    if (text_after(row, "FREES(block"))
+    if (kind == KIND_FREES)
         return bypass_of_free();
-    return text_after(row, "ALLOCATES(size") && strstr(row, ")size") ? bypass_of_allocation() : (Bypass){0};
+    return kind == KIND_ALLOCATES_SIZE ? bypass_of_allocation() : (Bypass){0};
 }
 
 /*
- * mi_expand is left out. It calls nothing, so a compiler that sees its code may count on registers that a
- * hook would overwrite; and it changes no block.
+ * mi_expand's kind is left out. It calls nothing, so a compiler that sees its code may count on registers
+ * that a hook would overwrite; and it changes no block.
  */
 static NEVER_INLINE size_t list_entry(EntryPoint *place, const char *name, void *hook, EntryGroup group,
-                                      const char *row)
+                                      EntryKind kind)
 {
-    *place = (EntryPoint){name, hook, group, bypass_for(row)};
-    return !strstr(name, "expand");
+    *place = (EntryPoint){name, hook, group, bypass_for(kind)};
+    return kind != KIND_RESIZES_OR_KEEPS;
 }
 
 size_t extensions_list(EntryPoint entries[EXTENSIONS_MAX_LISTED])
 {
     size_t count = 0;
     EntryGroup group = ENTRIES_OF_MIMALLOC;
-#define LIST(kind, name, parameters, ...)                                                                    \
-    count += list_entry(&entries[count], #name, (void *)hook_##name, group, #kind #parameters #__VA_ARGS__);
+#define LIST(kind, name, ...)                                                                                \
+    count += list_entry(&entries[count], #name, (void *)hook_##name, group, KIND_##kind);
     MIMALLOC_ENTRY_POINTS(LIST)
-    LIST(, mi_heap_destroy, , )
+    entries[count++] =
+        (EntryPoint){.name = "mi_heap_destroy", .hook = (void *)hook_mi_heap_destroy, .group = group};
     group = ENTRIES_OF_TCMALLOC;
     TCMALLOC_ENTRY_POINTS(LIST)
     group = ENTRIES_OF_JEMALLOC;

@@ -72,22 +72,26 @@ bool allocator_is_entry_name(const char *name);
 /* The same for a name whose prefix is known to be an allocator's. */
 bool allocator_has_entry_word(const char *name);
 
+/* What an entry point does. */
+typedef enum {
+    KIND_ALLOCATES,        /* returns a block, or NULL */
+    KIND_ALLOCATES_SIZE,   /* the same, and its first parameter is the bytes asked for */
+    KIND_ALLOCATES_AS_NEW, /* returns a block, but may throw, run the new-handler or call malloc */
+    KIND_ALLOCATES_INTO,   /* stores the block at `place`, and returns 0 or an error number */
+    KIND_ALLOCATES_PATH,   /* returns a string, which is a new block unless the caller gave a `buffer` */
+    KIND_RESIZES,          /* like realloc on `block` */
+    KIND_RESIZES_OR_FREES, /* the same, but `block` is freed if it fails */
+    KIND_RESIZES_OR_KEEPS, /* the same, but only in place; NULL is no failure, and `block` then stays */
+    KIND_RESIZES_AS_NEW,   /* like mi_realloc, but runs the new-handler or throws if that fails */
+    KIND_RESIZES_AT,       /* resizes the block at `place`, and returns 0 or an error number */
+    KIND_RESIZES_IN_PLACE, /* returns the size that `block` has reached */
+    KIND_FREES,            /* frees `block`, its first parameter */
+} EntryKind;
+
 /*
  * The entry points that an allocator may have besides those of the C and C++ libraries. A row is
- * X(KIND, name, (parameters), bytes asked for), with the alignment last if the call names one. Every
+ * X(kind, name, (parameters), bytes asked for), with the alignment last if the call names one. Every
  * parameter is one word.
- *
- *   ALLOCATES          returns a block, or NULL
- *   ALLOCATES_AS_NEW   the same, but it may throw, run the program's new-handler or call malloc
- *   ALLOCATES_INTO     stores the block at `place`, and returns 0 or an error number
- *   ALLOCATES_PATH     returns a string, which is a new block unless the caller gave a `buffer`
- *   RESIZES            like realloc on `block`
- *   RESIZES_OR_FREES   the same, but `block` is freed if it fails
- *   RESIZES_OR_KEEPS   the same, but only in place; NULL is no failure, and `block` then stays
- *   RESIZES_AS_NEW     like mi_realloc, but runs the new-handler or throws if that fails
- *   RESIZES_AT         resizes the block at `place`, and returns 0 or an error number
- *   RESIZES_IN_PLACE   returns the size that `block` has reached
- *   FREES              frees `block`
  *
  * ARRAY is a product, STRING the size of a copy of at most so many characters, and VARIABLE that of a copy of
  * a variable of the environment. PAGE is the page size, and FLAGS_ALIGNMENT what jemalloc's flags ask for.
@@ -107,12 +111,12 @@ bool allocator_has_entry_word(const char *name);
 
 /* The loader binds these to our exported hooks, unless they are linked in. */
 #define C_ENTRY_POINTS(X)                                                                                    \
-    X(ALLOCATES, malloc, (size), size)                                                                       \
+    X(ALLOCATES_SIZE, malloc, (size), size)                                                                  \
     X(ALLOCATES, calloc, (count, size), ARRAY(count, size))                                                  \
     X(ALLOCATES, memalign, (alignment, size), size, alignment)                                               \
     X(ALLOCATES, aligned_alloc, (alignment, size), size, alignment)                                          \
-    X(ALLOCATES, valloc, (size), size, PAGE)                                                                 \
-    X(ALLOCATES, pvalloc, (size), size, PAGE)                                                                \
+    X(ALLOCATES_SIZE, valloc, (size), size, PAGE)                                                            \
+    X(ALLOCATES_SIZE, pvalloc, (size), size, PAGE)                                                           \
     X(ALLOCATES_INTO, posix_memalign, (place, alignment, size), size, alignment)                             \
     X(RESIZES, realloc, (block, size), size)                                                                 \
     X(FREES, free, (block), 0)                                                                               \
@@ -120,11 +124,11 @@ bool allocator_has_entry_word(const char *name);
     X(FREES, free_aligned_sized, (block, alignment, size), 0)
 
 #define GLIBC_ENTRY_POINTS(X)                                                                                \
-    X(ALLOCATES, __libc_malloc, (size), size)                                                                \
+    X(ALLOCATES_SIZE, __libc_malloc, (size), size)                                                           \
     X(ALLOCATES, __libc_calloc, (count, size), ARRAY(count, size))                                           \
     X(ALLOCATES, __libc_memalign, (alignment, size), size, alignment)                                        \
-    X(ALLOCATES, __libc_valloc, (size), size, PAGE)                                                          \
-    X(ALLOCATES, __libc_pvalloc, (size), size, PAGE)                                                         \
+    X(ALLOCATES_SIZE, __libc_valloc, (size), size, PAGE)                                                     \
+    X(ALLOCATES_SIZE, __libc_pvalloc, (size), size, PAGE)                                                    \
     X(RESIZES, __libc_realloc, (block, size), size)                                                          \
     X(RESIZES, reallocarray, (block, count, size), ARRAY(count, size))                                       \
     X(FREES, __libc_free, (block), 0)                                                                        \
@@ -148,8 +152,8 @@ bool allocator_has_entry_word(const char *name);
 
 /* Those with usize are in the copy that Redis carries. */
 #define JEMALLOC_ENTRY_POINTS(X)                                                                             \
-    X(ALLOCATES, mallocx, (size, flags), size, FLAGS_ALIGNMENT(flags))                                       \
-    X(ALLOCATES, malloc_with_usize, (size, usable), size)                                                    \
+    X(ALLOCATES_SIZE, mallocx, (size, flags), size, FLAGS_ALIGNMENT(flags))                                  \
+    X(ALLOCATES_SIZE, malloc_with_usize, (size, usable), size)                                               \
     X(ALLOCATES, calloc_with_usize, (count, size, usable), ARRAY(count, size))                               \
     X(RESIZES, realloc_with_usize, (block, size, old_usable, usable), size)                                  \
     X(FREES, free_with_usize, (block, usable), 0)                                                            \
@@ -159,10 +163,10 @@ bool allocator_has_entry_word(const char *name);
     X(FREES, sdallocx, (block, size, flags), 0)
 
 #define TCMALLOC_ENTRY_POINTS(X)                                                                             \
-    X(ALLOCATES, tc_malloc, (size), size)                                                                    \
-    X(ALLOCATES, tc_malloc_skip_new_handler, (size), size)                                                   \
-    X(ALLOCATES, tc_valloc, (size), size, PAGE)                                                              \
-    X(ALLOCATES, tc_pvalloc, (size), size, PAGE)                                                             \
+    X(ALLOCATES_SIZE, tc_malloc, (size), size)                                                               \
+    X(ALLOCATES_SIZE, tc_malloc_skip_new_handler, (size), size)                                              \
+    X(ALLOCATES_SIZE, tc_valloc, (size), size, PAGE)                                                         \
+    X(ALLOCATES_SIZE, tc_pvalloc, (size), size, PAGE)                                                        \
     X(ALLOCATES, tc_calloc, (count, size), ARRAY(count, size))                                               \
     X(ALLOCATES, tc_memalign, (alignment, size), size, alignment)                                            \
     X(ALLOCATES_INTO, tc_posix_memalign, (place, alignment, size), size, alignment)                          \
@@ -193,28 +197,28 @@ bool allocator_has_entry_word(const char *name);
     X(FREES, tc_deletearray_aligned_nothrow, (block, alignment, tag), 0)
 
 #define MIMALLOC_ENTRY_POINTS(X)                                                                             \
-    X(ALLOCATES, mi_malloc, (size), size)                                                                    \
-    X(ALLOCATES, mi_zalloc, (size), size)                                                                    \
-    X(ALLOCATES, mi_malloc_small, (size), size)                                                              \
-    X(ALLOCATES, mi_zalloc_small, (size), size)                                                              \
-    X(ALLOCATES, mi_valloc, (size), size, PAGE)                                                              \
-    X(ALLOCATES, mi_pvalloc, (size), size, PAGE)                                                             \
+    X(ALLOCATES_SIZE, mi_malloc, (size), size)                                                               \
+    X(ALLOCATES_SIZE, mi_zalloc, (size), size)                                                               \
+    X(ALLOCATES_SIZE, mi_malloc_small, (size), size)                                                         \
+    X(ALLOCATES_SIZE, mi_zalloc_small, (size), size)                                                         \
+    X(ALLOCATES_SIZE, mi_valloc, (size), size, PAGE)                                                         \
+    X(ALLOCATES_SIZE, mi_pvalloc, (size), size, PAGE)                                                        \
     X(ALLOCATES, mi_calloc, (count, size), ARRAY(count, size))                                               \
     X(ALLOCATES, mi_mallocn, (count, size), ARRAY(count, size))                                              \
     X(ALLOCATES, mi_memalign, (alignment, size), size, alignment)                                            \
     X(ALLOCATES, mi_aligned_alloc, (alignment, size), size, alignment)                                       \
-    X(ALLOCATES, mi_malloc_aligned, (size, alignment), size, alignment)                                      \
-    X(ALLOCATES, mi_zalloc_aligned, (size, alignment), size, alignment)                                      \
+    X(ALLOCATES_SIZE, mi_malloc_aligned, (size, alignment), size, alignment)                                 \
+    X(ALLOCATES_SIZE, mi_zalloc_aligned, (size, alignment), size, alignment)                                 \
     X(ALLOCATES, mi_calloc_aligned, (count, size, alignment), ARRAY(count, size), alignment)                 \
-    X(ALLOCATES, mi_malloc_aligned_at, (size, alignment, offset), size, alignment)                           \
-    X(ALLOCATES, mi_zalloc_aligned_at, (size, alignment, offset), size, alignment)                           \
+    X(ALLOCATES_SIZE, mi_malloc_aligned_at, (size, alignment, offset), size, alignment)                      \
+    X(ALLOCATES_SIZE, mi_zalloc_aligned_at, (size, alignment, offset), size, alignment)                      \
     X(ALLOCATES, mi_calloc_aligned_at, (count, size, alignment, offset), ARRAY(count, size), alignment)      \
-    X(ALLOCATES, mi_umalloc, (size, usable), size)                                                           \
-    X(ALLOCATES, mi_umalloc_small, (size, usable), size)                                                     \
-    X(ALLOCATES, mi_uzalloc_small, (size, usable), size)                                                     \
+    X(ALLOCATES_SIZE, mi_umalloc, (size, usable), size)                                                      \
+    X(ALLOCATES_SIZE, mi_umalloc_small, (size, usable), size)                                                \
+    X(ALLOCATES_SIZE, mi_uzalloc_small, (size, usable), size)                                                \
     X(ALLOCATES, mi_ucalloc, (count, size, usable), ARRAY(count, size))                                      \
-    X(ALLOCATES, mi_umalloc_aligned, (size, alignment, usable), size, alignment)                             \
-    X(ALLOCATES, mi_uzalloc_aligned, (size, alignment, usable), size, alignment)                             \
+    X(ALLOCATES_SIZE, mi_umalloc_aligned, (size, alignment, usable), size, alignment)                        \
+    X(ALLOCATES_SIZE, mi_uzalloc_aligned, (size, alignment, usable), size, alignment)                        \
     X(ALLOCATES, mi_strdup, (text), STRING(text, SIZE_MAX))                                                  \
     X(ALLOCATES, mi_mbsdup, (text), STRING(text, SIZE_MAX))                                                  \
     X(ALLOCATES, mi_strndup, (text, limit), STRING(text, limit))                                             \
