@@ -14,14 +14,14 @@ enum { FUNCTION_ALIGNMENT = 16, LOWEST_ADDRESS = 1 << 16, FARTHEST_BYTES = 3 << 
 /* At most two short branches grow, and then comes one instruction of any length. */
 enum { TRAMPOLINE_MAX_BYTES = 56 };
 
-enum { LINE_BYTES = 64, STUB_BYTES = 14 };
+enum { LINE_BYTES = 64 };
 
 /* The bypass starts a cache line, which is worth a twentieth of a small call's time. */
 typedef struct {
     _Alignas(LINE_BYTES) void *original;
     void *hook;
     uintptr_t return_address; /* of a moved call */
-    uint8_t unused[LINE_BYTES - 3 * sizeof(void *) - STUB_BYTES];
+    uint8_t unused[LINE_BYTES - 3 * sizeof(void *) - DETOUR_STUB_BYTES];
     uint8_t code[BYPASS_HOOK_DISTANCE + BYPASS_MAX_BYTES + TRAMPOLINE_MAX_BYTES];
 } Slot;
 
@@ -56,6 +56,11 @@ static void emit_relative(Emitter *emitter, const char *opcode, uintptr_t target
 #define PUSH_SLOT "\xff\x35"
 #define LOAD_XMM0 "\xf3\x0f\x7e\x05"
 #define SET_R11 "\x49\xbb"
+
+#define LENGTH(opcode, operand) (sizeof(opcode) - 1 + sizeof(operand))
+_Static_assert(LENGTH(LOAD_XMM0, int32_t) + LENGTH(JUMP_BY_SLOT, int32_t) == DETOUR_STUB_BYTES &&
+                   LENGTH(SET_R11, void *) == DETOUR_SET_R11_BYTES,
+               "a bypass would miss the stub");
 
 /* A moved call returns into the function itself, where unwinders know their way. */
 static bool move_instruction(Emitter *emitter, Slot *slot, const uint8_t *code, const Instruction *moved)

@@ -46,7 +46,9 @@ typedef struct {
     size_t size_bytes;
 } Bypass;
 
-enum { BYPASS_HOOK_DISTANCE = 24, BYPASS_MAX_BYTES = 54 };
+/* Before a bypass lie the stub and the instruction that sets r11. */
+enum { DETOUR_STUB_BYTES = 14, DETOUR_SET_R11_BYTES = 10 };
+enum { BYPASS_HOOK_DISTANCE = DETOUR_STUB_BYTES + DETOUR_SET_R11_BYTES, BYPASS_MAX_BYTES = 54 };
 
 typedef struct {
     AddressRange code;
