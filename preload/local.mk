@@ -76,6 +76,7 @@ libheapprof_so_SOURCES += preload/logfile/memory_limit.c preload/logfile/memory_
 libheapprof_so_SOURCES += preload/logfile/plain_output.c preload/logfile/plain_output.h
 libheapprof_so_SOURCES += preload/logfile/storage.c preload/logfile/storage.h
 libheapprof_so_SOURCES += preload/logfile/writer_list.c preload/logfile/writer_list.h
+libheapprof_so_SOURCES += preload/logfile/writer_steps.h
 
 libheapprof_so_SOURCES += preload/patch/detour.c preload/patch/detour.h
 libheapprof_so_SOURCES += preload/patch/instruction.c preload/patch/instruction.h

@@ -6,6 +6,7 @@
 #include "preload/logfile/encoder.h"
 #include "preload/logfile/log_space.h"
 #include "preload/logfile/log_warning.h"
+#include "preload/logfile/writer_steps.h"
 #include "preload/sys/clock.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/lock.h"
@@ -27,73 +28,80 @@ _Static_assert((int)ENCODER_MEMORY_BYTES <= DEEP_KEPT_BYTES &&
                    (int)ENCODER_SCRATCH_BYTES <= DEEP_SCRATCH_BYTES,
                "a workspace must hold the encoder");
 
+LogSpace writer_space;
+
 static Lock lock;
-static LogSpace space;
 static uint32_t process;
 static uint64_t start_monotonic_ns;
 static atomic_bool is_stopped = true;
 
 static THREAD_LOCAL bool is_child_expected; /* this thread is in a fork, whose child counts as a writer */
-static THREAD_LOCAL bool has_left; /* this thread has ended the log, so nobody will save its buffer */
+static THREAD_LOCAL bool has_left;
 
-/* Returns whether all is well. Of the processes that share the file, the first to stop tells the user. */
-static bool check(LogStop reason)
+/* Of the processes that share the file, the first to stop tells the user. */
+bool writer_check(LogStop reason)
 {
     if (!reason || atomic_exchange(&is_stopped, true))
         return !reason;
     if (reason >= LOG_STOP_DISK_FULL && reason <= LOG_STOP_SANDBOX && sandbox_has_forbidden())
         reason = LOG_STOP_SANDBOX;
-    if (log_space_note_stop(&space, reason, log_writer_now_ns()))
+    if (log_space_note_stop(&writer_space, reason, log_writer_now_ns()))
         log_warning_stopped(reason);
     return false;
 }
 
-/* Takes the lock, and returns whether the file can be written. */
-static bool enter(void)
+bool writer_enter(void)
 {
     lock_take(&lock);
-    return !is_stopped && check(log_space_rejoin(&space, false)) && check(space.header->stop);
+    return !is_stopped && writer_check(log_space_rejoin(&writer_space, false)) &&
+           writer_check(writer_space.header->stop);
 }
 
-static bool leave_with(bool result)
+bool writer_leave_with(bool result)
 {
     lock_release(&lock);
     return result;
 }
 
+bool writer_has_left(void)
+{
+    return has_left;
+}
+
 int log_writer_start(const char *program_name)
 {
     start_monotonic_ns = clock_now_ns();
-    int result = log_space_create(&space, program_name, start_monotonic_ns);
+    int result = log_space_create(&writer_space, program_name, start_monotonic_ns);
     is_stopped = result != 0;
     if (result)
-        log_warning_not_created(-result, result == -ENOMEM && space.stop_when_full == LOG_STOP_MEMORY_LIMIT);
+        log_warning_not_created(-result,
+                                result == -ENOMEM && writer_space.stop_when_full == LOG_STOP_MEMORY_LIMIT);
     return -result;
 }
 
 bool log_writer_add_process(uint32_t pid, bool is_fork)
 {
     log_writer_rejoin();
-    bool is_open = enter();
+    bool is_open = writer_enter();
     if (is_open)
-        process = __atomic_fetch_add(&space.header->process_count, 1, __ATOMIC_SEQ_CST);
+        process = __atomic_fetch_add(&writer_space.header->process_count, 1, __ATOMIC_SEQ_CST);
     ProcessPayload payload = {pid, (uint32_t)KERNEL(SYS_getppid), is_fork};
     ChunkHeader chunk = {
         .kind = CHUNK_PROCESS, .payload_bytes = sizeof payload, .time_ns = log_writer_now_ns()};
-    return leave_with(is_open) && log_writer_append(chunk, &payload);
+    return writer_leave_with(is_open) && log_writer_append(chunk, &payload);
 }
 
 static void expect_child(void *unused)
 {
     (void)unused;
     lock_take(&lock);
-    is_child_expected = log_space_expect_child(&space);
+    is_child_expected = log_space_expect_child(&writer_space);
     lock_release(&lock);
 }
 
 void log_writer_before_fork(void)
 {
-    if (!is_stopped && !space.storage.keeps_locks)
+    if (!is_stopped && !writer_space.storage.keeps_locks)
         deep_run(expect_child, NULL);
 }
 
@@ -104,13 +112,13 @@ void log_writer_after_fork_in_parent(void)
 
 bool log_writer_is_child_expected(void)
 {
-    return is_child_expected || space.writer.state == WRITER_EXPECTED;
+    return is_child_expected || writer_space.writer.state == WRITER_EXPECTED;
 }
 
 void log_writer_after_fork(uint32_t pid)
 {
     lock = LOCK_FREE;
-    log_space_after_fork(&space, pid, is_child_expected);
+    log_space_after_fork(&writer_space, pid, is_child_expected);
     is_child_expected = has_left = false;
 }
 
@@ -128,48 +136,49 @@ uint64_t log_writer_now_ns(void)
 
 void log_writer_stop(LogStop reason)
 {
-    leave_with(enter() && check(reason));
+    writer_leave_with(writer_enter() && writer_check(reason));
 }
 
 void log_writer_stop_silently(void)
 {
-    if (!atomic_exchange(&is_stopped, true) && space.header) {
-        space.header->stop_ns = log_writer_now_ns();
-        space.header->stop = LOG_STOP_NO_MEMORY;
+    if (!atomic_exchange(&is_stopped, true) && writer_space.header) {
+        writer_space.header->stop_ns = log_writer_now_ns();
+        writer_space.header->stop = LOG_STOP_NO_MEMORY;
     }
 }
 
 bool log_writer_has_children(void)
 {
     lock_take(&lock);
-    return leave_with(space.header && space.header->child_count);
+    return writer_leave_with(writer_space.header && writer_space.header->child_count);
 }
 
 uint32_t log_writer_new_module_id(void)
 {
-    uint32_t id = enter() ? __atomic_add_fetch(&space.header->module_count, 1, __ATOMIC_SEQ_CST) : 0;
+    uint32_t id =
+        writer_enter() ? __atomic_add_fetch(&writer_space.header->module_count, 1, __ATOMIC_SEQ_CST) : 0;
     lock_release(&lock);
     return id;
 }
 
-static LogStop reserve(uint64_t span_bytes, uint64_t *offset)
+LogStop writer_reserve(uint64_t span_bytes, uint64_t *offset)
 {
-    LogStop stop = log_space_reserve(&space, span_bytes, offset);
-    if (!stop && space.storage.is_memory && !space.header->keep_bytes &&
+    LogStop stop = log_space_reserve(&writer_space, span_bytes, offset);
+    if (!stop && writer_space.storage.is_memory && !writer_space.header->keep_bytes &&
         *offset < LOG_IN_MEMORY_WARNING_BYTES && *offset + span_bytes >= LOG_IN_MEMORY_WARNING_BYTES)
         log_warning_in_memory();
     return stop;
 }
 
-static void seal(ChunkHeader *chunk, uint32_t checksum)
+void writer_seal(ChunkHeader *chunk, uint32_t checksum)
 {
     chunk->checksum = checksum;
     __atomic_store_n(&chunk->magic, CHUNK_SEALED, __ATOMIC_RELEASE);
-    __atomic_fetch_add(&space.header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_add(&writer_space.header->sealed_chunk_count, 1, __ATOMIC_SEQ_CST);
 }
 
 /* The magic goes in last, so a reader sees either no chunk or a whole header. */
-static void open_chunk(ChunkHeader *place, const ChunkHeader *chunk)
+void writer_open_chunk(ChunkHeader *place, const ChunkHeader *chunk)
 {
     size_t skipped = offsetof(ChunkHeader, payload_bytes);
     memcpy((char *)place + skipped, (const char *)chunk + skipped, sizeof *chunk - skipped);
@@ -182,25 +191,26 @@ bool log_writer_append(ChunkHeader chunk, const void *payload)
     uint64_t offset = 0;
     chunk.process = process;
     uint32_t checksum = chunk_checksum(&chunk, payload);
-    if (!enter() || !check(reserve(chunk_span_bytes(chunk.payload_bytes), &offset)))
-        return leave_with(false);
+    if (!writer_enter() || !writer_check(writer_reserve(chunk_span_bytes(chunk.payload_bytes), &offset)))
+        return writer_leave_with(false);
     if (chunk.kind == CHUNK_CHILD)
-        __atomic_fetch_add(&space.header->child_count, 1, __ATOMIC_SEQ_CST);
-    if (space.plain_header) {
+        __atomic_fetch_add(&writer_space.header->child_count, 1, __ATOMIC_SEQ_CST);
+    if (writer_space.plain_header) {
         chunk.magic = CHUNK_SEALED;
         chunk.checksum = checksum;
-        return leave_with(check(log_space_write(&space, offset, &chunk, payload)));
+        return writer_leave_with(writer_check(log_space_write(&writer_space, offset, &chunk, payload)));
     }
-    ChunkHeader *place = window_at(&space.tail, offset);
-    open_chunk(place, &chunk);
+    ChunkHeader *place = window_at(&writer_space.tail, offset);
+    writer_open_chunk(place, &chunk);
     memcpy(place + 1, payload, chunk.payload_bytes);
-    seal(place, checksum);
-    return leave_with(true);
+    writer_seal(place, checksum);
+    return writer_leave_with(true);
 }
 
 bool log_writer_prepare_append(size_t payload_bytes)
 {
-    return leave_with(enter() && log_space_claim_ahead(&space, chunk_span_bytes((uint32_t)payload_bytes)));
+    return writer_leave_with(writer_enter() &&
+                             log_space_claim_ahead(&writer_space, chunk_span_bytes((uint32_t)payload_bytes)));
 }
 
 static uint32_t events_in(uint64_t buffer_bytes)
@@ -211,7 +221,7 @@ static uint32_t events_in(uint64_t buffer_bytes)
 static bool take_slot(uint32_t first, uint32_t count, uint32_t *slot)
 {
     for (*slot = first; *slot < first + count; ++*slot) {
-        uint64_t *word = &space.header->busy_slots[*slot / 64];
+        uint64_t *word = &writer_space.header->busy_slots[*slot / 64];
         uint64_t bit = (uint64_t)1 << *slot % 64;
         if (!(*word & bit) && !(__atomic_fetch_or(word, bit, __ATOMIC_SEQ_CST) & bit))
             return true;
@@ -221,14 +231,15 @@ static bool take_slot(uint32_t first, uint32_t count, uint32_t *slot)
 
 static void give_slot(uint32_t slot)
 {
-    __atomic_fetch_and(&space.header->busy_slots[slot / 64], ~((uint64_t)1 << slot % 64), __ATOMIC_SEQ_CST);
+    __atomic_fetch_and(&writer_space.header->busy_slots[slot / 64], ~((uint64_t)1 << slot % 64),
+                       __ATOMIC_SEQ_CST);
 }
 
 static bool find_slot(Buffer *buffer, BufferKind wanted)
 {
-    const LogHeader *header = space.header;
+    const LogHeader *header = writer_space.header;
     /* An idle thread would keep a buffer among the chunks open, and a ring from passing it. */
-    if (!space.slots.pages || (wanted == BUFFER_IN_PLACE && !header->keep_bytes))
+    if (!writer_space.slots.pages || (wanted == BUFFER_IN_PLACE && !header->keep_bytes))
         return false;
     buffer->kind = BUFFER_LARGE_SLOT;
     if (wanted == BUFFER_LARGE_SLOT && take_slot(0, log_usable_large_slots(header), &buffer->slot))
@@ -239,9 +250,9 @@ static bool find_slot(Buffer *buffer, BufferKind wanted)
 
 static LogStop map_slot(Buffer *buffer)
 {
-    uint64_t offset = log_slot_offset(space.header, buffer->slot);
-    uint64_t size_bytes = log_slot_bytes(space.header, buffer->slot);
-    LogStop stop = window_open(&buffer->window, &space.slots, offset, size_bytes)
+    uint64_t offset = log_slot_offset(writer_space.header, buffer->slot);
+    uint64_t size_bytes = log_slot_bytes(writer_space.header, buffer->slot);
+    LogStop stop = window_open(&buffer->window, &writer_space.slots, offset, size_bytes)
                        ? window_claim(&buffer->window, offset, FIRST_CLAIM_BYTES)
                        : LOG_STOP_NO_MEMORY;
     if (stop) {
@@ -257,8 +268,8 @@ static LogStop map_slot(Buffer *buffer)
 static LogStop map_in_place(Buffer *buffer)
 {
     uint64_t offset = 0;
-    LogStop stop = reserve(IN_PLACE_BYTES, &offset);
-    if (stop || !window_open(&buffer->window, &space.tail, offset, IN_PLACE_BYTES))
+    LogStop stop = writer_reserve(IN_PLACE_BYTES, &offset);
+    if (stop || !window_open(&buffer->window, &writer_space.tail, offset, IN_PLACE_BYTES))
         return stop ? stop : LOG_STOP_NO_MEMORY;
     buffer->kind = BUFFER_IN_PLACE;
     buffer->raw = window_at(&buffer->window, offset);
@@ -278,7 +289,7 @@ static LogStop map_private(Buffer *buffer)
 
 void log_writer_note_unsaved(void)
 {
-    if (space.plain_header)
+    if (writer_space.plain_header)
         log_writer_append((ChunkHeader){.kind = CHUNK_UNSAVED, .time_ns = log_writer_now_ns()}, "");
 }
 
@@ -289,7 +300,7 @@ void log_writer_note_saved(uint64_t time_ns)
 
 bool log_writer_is_sweep_due(uint64_t *swept_offset)
 {
-    const LogHeader *header = space.plain_header;
+    const LogHeader *header = writer_space.plain_header;
     if (!header || !header->keep_bytes ||
         header->end_offset - *swept_offset < header->keep_bytes / SWEEPS_PER_BOUND)
         return false;
@@ -303,29 +314,29 @@ static void start_buffer(const Buffer *buffer, const RawBuffer *first)
     chunk.kind = CHUNK_RAW_EVENTS;
     chunk.payload_bytes = (uint32_t)(sizeof(EventsHeader) + buffer->most * sizeof(RawEvent));
     buffer->raw->chunk.checksum = 0;
-    open_chunk(&buffer->raw->chunk, &chunk);
+    writer_open_chunk(&buffer->raw->chunk, &chunk);
     buffer->raw->header = first->header;
     if (buffer->kind != BUFFER_PRIVATE)
-        __atomic_fetch_add(&space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
+        __atomic_fetch_add(&writer_space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
 }
 
 bool log_writer_open_buffer(Buffer *buffer, BufferKind wanted, const RawBuffer *first)
 {
-    if (has_left)
+    if (writer_has_left())
         log_writer_note_unsaved();
-    if (space.plain_header && first->chunk.stream == 1 && !first->header.first_event)
+    if (writer_space.plain_header && first->chunk.stream == 1 && !first->header.first_event)
         log_writer_note_saved(0);
-    if (!enter())
-        return leave_with(false);
-    LogStop stop = space.plain_header          ? map_private(buffer)
+    if (!writer_enter())
+        return writer_leave_with(false);
+    LogStop stop = writer_space.plain_header   ? map_private(buffer)
                    : find_slot(buffer, wanted) ? map_slot(buffer)
                                                : map_in_place(buffer);
-    if (!check(stop)) {
+    if (!writer_check(stop)) {
         window_close(&buffer->window);
-        return leave_with(false);
+        return writer_leave_with(false);
     }
     start_buffer(buffer, first);
-    return leave_with(true);
+    return writer_leave_with(true);
 }
 
 /* Private buffers start small, so that many idle threads do not use up a limited address space. */
@@ -389,9 +400,9 @@ void log_writer_restart_buffer(const Buffer *buffer, const RawBuffer *next)
 /* Second slots take only from the upper half, so that they leave as many threads their first. */
 static bool open_second_slot(Buffer *buffer, const RawBuffer *first)
 {
-    uint32_t count = log_usable_large_slots(space.header);
+    uint32_t count = log_usable_large_slots(writer_space.header);
     buffer->kind = BUFFER_LARGE_SLOT;
-    if (!space.slots.pages || !pages_can_afford(LOG_LARGE_SLOT_BYTES) ||
+    if (!writer_space.slots.pages || !pages_can_afford(LOG_LARGE_SLOT_BYTES) ||
         !take_slot(count - count / 2, count / 2, &buffer->slot))
         return false;
     if (map_slot(buffer)) {
@@ -407,26 +418,26 @@ bool log_writer_hand_over(Buffer *buffer, Buffer *other, const RawBuffer *next)
     if (buffer->kind != BUFFER_LARGE_SLOT || (other->raw && !raw_buffer_is_packed(other->raw)))
         return false;
     /* A log in memory must grow by our own hand, which watches the memory limit. */
-    if (!enter() || !space.header->has_packer || space.storage.is_memory)
-        return leave_with(false);
+    if (!writer_enter() || !writer_space.header->has_packer || writer_space.storage.is_memory)
+        return writer_leave_with(false);
     if (other->raw)
         log_writer_restart_buffer(other, next);
     else if (!open_second_slot(other, next))
-        return leave_with(false);
+        return writer_leave_with(false);
     Buffer full = *buffer;
     *buffer = *other;
     *other = full;
-    __atomic_fetch_or(&space.header->handed_slots, 1U << full.slot, __ATOMIC_SEQ_CST);
-    return leave_with(true);
+    __atomic_fetch_or(&writer_space.header->handed_slots, 1U << full.slot, __ATOMIC_SEQ_CST);
+    return writer_leave_with(true);
 }
 
 /* The count falls first, so a kill at any point leaves at least as many open buffers as it says. */
 static void close_in_file(const Buffer *buffer)
 {
     RawBuffer *raw = buffer->raw;
-    __atomic_fetch_sub(&space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_sub(&writer_space.header->open_buffer_count, 1, __ATOMIC_SEQ_CST);
     if (buffer->kind == BUFFER_IN_PLACE) {
-        seal(&raw->chunk, chunk_checksum(&raw->chunk, &raw->header));
+        writer_seal(&raw->chunk, chunk_checksum(&raw->chunk, &raw->header));
     } else {
         __atomic_store_n(&raw->header.event_count, 0, __ATOMIC_RELEASE);
         __atomic_store_n(&raw->chunk.magic, 0, __ATOMIC_RELEASE);
@@ -436,10 +447,11 @@ static void close_in_file(const Buffer *buffer)
 
 void log_writer_close_buffer(Buffer *buffer)
 {
-    bool is_saved = buffer->kind == BUFFER_IN_PLACE || (!is_stopped && log_writer_pack_buffer(buffer));
-    if (enter() && is_saved && buffer->kind != BUFFER_PRIVATE)
+    bool is_saved =
+        buffer->kind == BUFFER_IN_PLACE || (!log_writer_is_stopped() && log_writer_pack_buffer(buffer));
+    if (writer_enter() && is_saved && buffer->kind != BUFFER_PRIVATE)
         close_in_file(buffer);
-    lock_release(&lock);
+    writer_leave_with(true);
     buffer->raw = NULL;
     buffer->capacity = 0;
     window_close(&buffer->window);
@@ -448,7 +460,7 @@ void log_writer_close_buffer(Buffer *buffer)
 void log_writer_leave(void)
 {
     lock_take(&lock);
-    log_space_leave(&space);
+    log_space_leave(&writer_space);
     has_left = true;
     lock_release(&lock);
 }
@@ -457,7 +469,7 @@ void log_writer_close(void)
 {
     lock_take(&lock);
     is_stopped = true;
-    log_space_drop(&space);
+    log_space_drop(&writer_space);
     has_left = false;
     lock_release(&lock);
 }
@@ -466,15 +478,16 @@ void log_writer_rejoin(void)
 {
     lock_take(&lock);
     has_left = false;
-    leave_with(!is_stopped && check(log_space_rejoin(&space, true)));
+    writer_leave_with(!is_stopped && writer_check(log_space_rejoin(&writer_space, true)));
 }
 
 bool log_writer_is_in_memory(void)
 {
-    return space.storage.is_memory;
+    return writer_space.storage.is_memory;
 }
 
 uint64_t log_writer_mapped_bytes(void)
 {
-    return space.header && !space.plain_header ? page_bytes + space.tail_claimed_bytes : 0;
+    return writer_space.header && !writer_space.plain_header ? page_bytes + writer_space.tail_claimed_bytes
+                                                             : 0;
 }
