@@ -75,6 +75,7 @@ libheapprof_so_SOURCES += preload/logfile/log_writer.c preload/logfile/log_write
 libheapprof_so_SOURCES += preload/logfile/memory_limit.c preload/logfile/memory_limit.h
 libheapprof_so_SOURCES += preload/logfile/plain_output.c preload/logfile/plain_output.h
 libheapprof_so_SOURCES += preload/logfile/storage.c preload/logfile/storage.h
+libheapprof_so_SOURCES += preload/logfile/writer_buffers.c preload/logfile/writer_buffers.h
 libheapprof_so_SOURCES += preload/logfile/writer_list.c preload/logfile/writer_list.h
 libheapprof_so_SOURCES += preload/logfile/writer_steps.h
 
