@@ -23,18 +23,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum {
-    LEAST_SIZE_BYTES = 4096,
-    TAIL_BYTES = 128 << 10,
-    CLAIM_PIECE_BYTES = 32 << 10,
-    SLOT_ALIGNMENT = 64 << 10
-};
+enum { LEAST_SIZE_BYTES = 4096, CLAIM_PIECE_BYTES = 32 << 10, SLOT_ALIGNMENT = 64 << 10 };
 
 /* How often a log in memory looks at the memory limit as it grows. */
 enum { LIMIT_CHECKS_PER_LOG = 32, LONGEST_LIMIT_STEP_BYTES = 4 << 20 };
 
-/* Going past this limit would raise SIGXFSZ. */
-static uint64_t file_size_limit(void)
+uint64_t log_space_size_limit(void)
 {
     struct rlimit limit = {0};
     for (int tries = 0; tries < 3 && KERNEL(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0; tries++)
@@ -91,7 +85,7 @@ static void unmap_all(LogSpace *space)
 static LogStop map_file(LogSpace *space, int fd)
 {
     LogStop stop = map_page(&space->start, fd, 0) ? window_claim(&space->start, 0, 1) : LOG_STOP_NO_MEMORY;
-    if (!stop && !window_open(&space->tail, &space->start, 0, TAIL_BYTES))
+    if (!stop && !window_open(&space->tail, &space->start, 0, LOG_TAIL_BYTES))
         stop = LOG_STOP_NO_MEMORY;
     if (stop) {
         unmap_all(space);
@@ -161,7 +155,7 @@ static int start_file(LogSpace *space, int fd, uint64_t file_limit_bytes, uint64
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns)
 {
     *space = (LogSpace){0};
-    uint64_t file_limit_bytes = file_size_limit();
+    uint64_t file_limit_bytes = log_space_size_limit();
     int fd = file_limit_bytes < LEAST_SIZE_BYTES ? -EFBIG : log_path_create(program_name);
     if (fd < 0)
         return fd;
@@ -175,7 +169,7 @@ int log_space_create(LogSpace *space, const char *program_name, uint64_t start_m
 /* Writes the last byte of our own range, since setting the size could undo another process's growth. */
 static LogStop grow_trimmed(LogSpace *space, uint64_t end_offset)
 {
-    if (end_offset > file_size_limit())
+    if (end_offset > log_space_size_limit())
         return LOG_STOP_FILE_SIZE_LIMIT;
     int fd = log_path_reopen();
     if (fd < 0)
@@ -192,7 +186,7 @@ static LogStop grow_trimmed(LogSpace *space, uint64_t end_offset)
  */
 static void grow_ahead(LogSpace *space, uint64_t offset, uint64_t span_bytes)
 {
-    int fd = offset + span_bytes <= file_size_limit() ? log_path_reopen() : -1;
+    int fd = offset + span_bytes <= log_space_size_limit() ? log_path_reopen() : -1;
     if (fd < 0)
         return;
     if (KERNEL(SYS_fallocate, fd, 0, offset, span_bytes) == 0)
@@ -217,7 +211,7 @@ static bool map_tail(LogSpace *space, uint64_t place, uint64_t span_bytes, uint6
     if (window_holds(tail, place, span_bytes) && lap_offset == space->tail_lap_offset)
         return true;
     const Window *from = tail->pages && tail->offset <= place ? tail : &space->start;
-    if (!window_open(tail, from, place, span_bytes + TAIL_BYTES))
+    if (!window_open(tail, from, place, span_bytes + LOG_TAIL_BYTES))
         return false;
     space->tail_claimed_bytes = 0;
     space->tail_lap_offset = lap_offset;
@@ -239,7 +233,7 @@ static LogStop claim_tail(LogSpace *space, uint64_t place, uint64_t end)
     return stop;
 }
 
-bool log_space_claim_ahead(LogSpace *space, uint64_t span_bytes)
+bool log_tail_claim_ahead(LogSpace *space, uint64_t span_bytes)
 {
     const LogHeader *header = space->header;
     uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
@@ -253,7 +247,7 @@ bool log_space_claim_ahead(LogSpace *space, uint64_t span_bytes)
     return !claim_tail(space, place, piece_end) && piece_end < end;
 }
 
-LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place)
+LogStop log_tail_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place)
 {
     LogHeader *header = space->header;
     if (space->storage.is_memory && is_near_memory_limit(space, span_bytes))
@@ -277,9 +271,9 @@ LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place)
                                                                 : LOG_STOP_NO_MEMORY;
 }
 
-LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload)
+LogStop log_tail_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
-    if (offset + chunk_span_bytes(chunk->payload_bytes) > file_size_limit())
+    if (offset + chunk_span_bytes(chunk->payload_bytes) > log_space_size_limit())
         return LOG_STOP_FILE_SIZE_LIMIT;
     return plain_output_chunk(&space->start, space->header, offset, chunk, payload);
 }
@@ -287,7 +281,7 @@ LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chu
 /* A mapped header is in the file already. */
 static void save_header(const LogSpace *space)
 {
-    if (space->plain_header && file_size_limit() >= sizeof(LogHeader))
+    if (space->plain_header && log_space_size_limit() >= sizeof(LogHeader))
         plain_output_header(&space->start, space->plain_header);
 }
 
@@ -316,7 +310,7 @@ static void trim(const LogSpace *space, int fd)
     for (size_t i = 0; i < COUNT_OF(header.busy_slots); i++)
         has_busy_slot |= header.busy_slots[i] != 0;
     /* Rescued slots make the chunks longer, which a limit set since the start might forbid. */
-    if (file_size_limit() >= (has_busy_slot ? log_full_size_bytes(&header) : sizeof header) &&
+    if (log_space_size_limit() >= (has_busy_slot ? log_full_size_bytes(&header) : sizeof header) &&
         (long)header.end_offset < KERNEL(SYS_lseek, fd, 0, SEEK_END))
         log_trim(fd, &header, deep_scratch());
     /* What is written after all, as when an exec fails, must go behind the companion's chunks. */
@@ -357,7 +351,7 @@ static LogStop open_again(LogSpace *space, int fd, bool is_for_long)
     long size_bytes = KERNEL(SYS_lseek, fd, 0, SEEK_END);
     uint64_t full_bytes = log_full_size_bytes(&header);
     if (is_for_long && space->storage.has_holes && size_bytes < (long)full_bytes &&
-        full_bytes <= file_size_limit() && KERNEL(SYS_ftruncate, fd, full_bytes) == 0)
+        full_bytes <= log_space_size_limit() && KERNEL(SYS_ftruncate, fd, full_bytes) == 0)
         size_bytes = (long)full_bytes;
     space->size_bytes = size_bytes < 0 ? 0 : (uint64_t)size_bytes;
     if (!space->plain_header)
@@ -394,7 +388,7 @@ LogStop log_space_rejoin(LogSpace *space, bool is_for_long)
 
 static void write_stop(LogStop reason, uint64_t time_ns)
 {
-    int fd = file_size_limit() >= sizeof(LogHeader) ? log_path_reopen() : -1;
+    int fd = log_space_size_limit() >= sizeof(LogHeader) ? log_path_reopen() : -1;
     uint32_t stop = reason;
     if (fd < 0)
         return;

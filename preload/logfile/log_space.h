@@ -11,6 +11,9 @@
 #include "preload/logfile/storage.h"
 #include "preload/logfile/writer_list.h"
 
+/* The tail maps this much beyond the chunk that it was opened for. */
+enum { LOG_TAIL_BYTES = 128 << 10 };
+
 typedef struct {
     LogHeader *header;       /* NULL while the file is unmapped */
     LogHeader *plain_header; /* NULL if the log is mapped */
@@ -25,20 +28,23 @@ typedef struct {
     WriterEntry writer; /* unused if the storage keeps locks */
 } LogSpace;
 
+/* RLIMIT_FSIZE. Going past it would raise SIGXFSZ. */
+uint64_t log_space_size_limit(void);
+
 /* Returns 0 or a negative errno value. If a memory limit is the cause, `stop_when_full` says so. */
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns);
 
 /* Reserves room for a chunk, gives its place in the file, and maps it unless the log is plain. */
-LogStop log_space_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place);
+LogStop log_tail_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place);
 
 /*
  * Claims a few of the pages that a chunk would take if it were reserved now, which is most of the time to
  * write it. Returns whether there are more to claim.
  */
-bool log_space_claim_ahead(LogSpace *space, uint64_t span_bytes);
+bool log_tail_claim_ahead(LogSpace *space, uint64_t span_bytes);
 
 /* For a plain log: writes a sealed chunk into the room that was reserved for it. */
-LogStop log_space_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload);
+LogStop log_tail_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload);
 
 /* Before a fork: returns whether it has counted the child as a writer. */
 bool log_space_expect_child(LogSpace *space);

@@ -151,7 +151,7 @@ uint32_t log_writer_new_module_id(void)
 
 LogStop writer_reserve(uint64_t span_bytes, uint64_t *offset)
 {
-    LogStop stop = log_space_reserve(&writer_space, span_bytes, offset);
+    LogStop stop = log_tail_reserve(&writer_space, span_bytes, offset);
     if (!stop && writer_space.storage.is_memory && !writer_space.header->keep_bytes &&
         *offset < LOG_IN_MEMORY_WARNING_BYTES && *offset + span_bytes >= LOG_IN_MEMORY_WARNING_BYTES)
         log_warning_in_memory();
@@ -186,7 +186,7 @@ bool log_writer_append(ChunkHeader chunk, const void *payload)
     if (writer_space.plain_header) {
         chunk.magic = CHUNK_SEALED;
         chunk.checksum = checksum;
-        return writer_leave_with(writer_check(log_space_write(&writer_space, offset, &chunk, payload)));
+        return writer_leave_with(writer_check(log_tail_write(&writer_space, offset, &chunk, payload)));
     }
     ChunkHeader *place = window_at(&writer_space.tail, offset);
     writer_open_chunk(place, &chunk);
@@ -198,7 +198,7 @@ bool log_writer_append(ChunkHeader chunk, const void *payload)
 bool log_writer_prepare_append(size_t payload_bytes)
 {
     return writer_leave_with(writer_enter() &&
-                             log_space_claim_ahead(&writer_space, chunk_span_bytes((uint32_t)payload_bytes)));
+                             log_tail_claim_ahead(&writer_space, chunk_span_bytes((uint32_t)payload_bytes)));
 }
 
 void log_writer_note_unsaved(void)
