@@ -70,6 +70,7 @@ libheapprof_so_SOURCES += preload/logfile/encoder.c preload/logfile/encoder.h
 libheapprof_so_SOURCES += preload/logfile/file_window.c preload/logfile/file_window.h
 libheapprof_so_SOURCES += preload/logfile/log_path.c preload/logfile/log_path.h
 libheapprof_so_SOURCES += preload/logfile/log_space.c preload/logfile/log_space.h
+libheapprof_so_SOURCES += preload/logfile/log_tail.c preload/logfile/log_tail.h
 libheapprof_so_SOURCES += preload/logfile/log_warning.c preload/logfile/log_warning.h
 libheapprof_so_SOURCES += preload/logfile/log_writer.c preload/logfile/log_writer.h
 libheapprof_so_SOURCES += preload/logfile/memory_limit.c preload/logfile/memory_limit.h

@@ -1,5 +1,5 @@
 /*
- * Manages the log file: creating it, reserving room in it, unmapping it at exit and mapping it again. The
+ * Manages the log file: creating it, unmapping it at exit and mapping it again. The
  * caller holds the writer's lock, inside deep_run().
  *
  * A log is either mapped, and written by stores, or plain. A plain log's header lies in memory that the
@@ -33,18 +33,6 @@ uint64_t log_space_size_limit(void);
 
 /* Returns 0 or a negative errno value. If a memory limit is the cause, `stop_when_full` says so. */
 int log_space_create(LogSpace *space, const char *program_name, uint64_t start_monotonic_ns);
-
-/* Reserves room for a chunk, gives its place in the file, and maps it unless the log is plain. */
-LogStop log_tail_reserve(LogSpace *space, uint64_t span_bytes, uint64_t *place);
-
-/*
- * Claims a few of the pages that a chunk would take if it were reserved now, which is most of the time to
- * write it. Returns whether there are more to claim.
- */
-bool log_tail_claim_ahead(LogSpace *space, uint64_t span_bytes);
-
-/* For a plain log: writes a sealed chunk into the room that was reserved for it. */
-LogStop log_tail_write(LogSpace *space, uint64_t offset, const ChunkHeader *chunk, const void *payload);
 
 /* Before a fork: returns whether it has counted the child as a writer. */
 bool log_space_expect_child(LogSpace *space);

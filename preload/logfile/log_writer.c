@@ -3,6 +3,7 @@
 
 #include "preload/format/checksum.h"
 #include "preload/logfile/log_space.h"
+#include "preload/logfile/log_tail.h"
 #include "preload/logfile/log_warning.h"
 #include "preload/logfile/writer_steps.h"
 #include "preload/sys/clock.h"
