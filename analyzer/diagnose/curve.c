@@ -167,6 +167,10 @@ static Steps measure_steps_before_tail(const Curve *curve, double from, double t
         steps.last = i;
         steps.count++;
     }
+    /* Crumbs may tip what was left over into a step, long after it rose. */
+    double risen_bytes = curve->floors[steps.last] - least_bytes * SLIGHT_SHARE;
+    while (steps.last > start + 1 && curve->floors[steps.last - 1] > risen_bytes)
+        steps.last--;
     return steps;
 }
 

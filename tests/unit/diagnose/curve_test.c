@@ -136,6 +136,13 @@ static void a_ramp_at_the_very_end_is_growth_only_if_it_lasts(void **state G_GNU
     assert_int_equal(read_run(final_tooth, false, 1200).shape, SHAPE_FLAT);
 }
 
+CURVE(crumb_at_the_end, 98 * fmin(floor(t * 20), 10) / 10 + 1.99 * (t > 0.55) + 0.02 * (t > 0.99))
+
+static void a_crumb_that_completes_a_step_does_not_prolong_the_growth(void **state G_GNUC_UNUSED)
+{
+    assert_in_range(read_curve(crumb_at_the_end, false).to_index, COUNT / 2, COUNT * 6 / 10);
+}
+
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(curve_read(&(TrendPoint){0, MIB, 0, 0}, 1, false).shape, SHAPE_FLAT);
@@ -151,6 +158,7 @@ int main(void)
         cmocka_unit_test(noise_about_a_level_is_no_growth),
         cmocka_unit_test(a_few_uneven_readings_show_growth_but_one_fill_is_none),
         cmocka_unit_test(a_ramp_at_the_very_end_is_growth_only_if_it_lasts),
+        cmocka_unit_test(a_crumb_that_completes_a_step_does_not_prolong_the_growth),
         cmocka_unit_test(a_single_reading_is_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
