@@ -73,6 +73,7 @@ libcompanion_a_SOURCES += companion/scan/summary.c companion/scan/summary.h
 libcompanion_a_SOURCES += companion/scan/thread_copies.c companion/scan/thread_copies.h
 libcompanion_a_SOURCES += companion/scan/thread_frames.c companion/scan/thread_frames.h
 libcompanion_a_SOURCES += companion/scan/thread_hold.c companion/scan/thread_hold.h
+libcompanion_a_SOURCES += companion/scan/wakefulness.c companion/scan/wakefulness.h
 libcompanion_a_SOURCES += companion/scan/scanner.c
 else
 libcompanion_a_SOURCES += companion/attach/unsupported.c companion/scan/unsupported.c

@@ -44,6 +44,7 @@ static void parse_fields(const char *after_name, ProcessStat *stat)
         stat->stack_address = fields[FIELD_STACK];
     }
     stat->wait_status = (int)fields[FIELD_EXIT_CODE];
+    stat->is_awake = g_str_has_prefix(after_name, " R") || g_str_has_prefix(after_name, " D");
     stat->is_zombie = g_str_has_prefix(after_name, " Z") && fields[FIELD_THREADS] <= 1;
     stat->is_fork = fields[FIELD_FLAGS] & FLAG_FORKED_WITHOUT_EXEC;
 }

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t code_address; /* these two change with an exec; both are 0 if they are hidden from us */
     uint64_t stack_address;
     int wait_status; /* of a zombie; 0 if it is hidden */
+    bool is_awake;   /* the one thread that was asked about is runnable, or held up in the kernel */
     bool is_zombie;
     bool is_fork; /* it has not exec'd */
 } ProcessStat;

@@ -1,6 +1,7 @@
 /* Thresholds and helpers that the rules share. */
 #include "analyzer/diagnose/evidence.h"
 
+#include "analyzer/diagnose/work.h"
 #include "analyzer/profile/wording.h"
 
 #include <inttypes.h>
@@ -33,6 +34,18 @@ uint64_t evidence_least_leak_bytes(const Evidence *evidence)
 bool evidence_is_brief(const Evidence *evidence)
 {
     return amount_less(evidence->moment->time_ns, evidence->start_ns) < LEAST_RUN_NS;
+}
+
+bool evidence_was_awake(const Evidence *evidence, guint index)
+{
+    return rss_point_at(evidence->points, index)->time_ns <
+           profile_lead(evidence->profile)->scans.awake_until_ns;
+}
+
+bool evidence_has_no_waiting(const Evidence *evidence, guint index)
+{
+    return evidence_was_awake(evidence, index) ||
+           work_has_no_waiting(evidence->points, index, evidence->start_ns);
 }
 
 const char *evidence_huge_page_caveat(const Evidence *evidence)

@@ -13,8 +13,9 @@ typedef struct {
     const GPtrArray *points; /* its RssPoints; at least one */
     guint moment_index;
     const RssPoint *moment;
-    const RssPoint *measured; /* the point with a census that stands for the moment; NULL if none has */
-    const double *places;     /* of the points up to the moment, in work; only while the rules run */
+    const RssPoint *measured;       /* the point with a census that stands for the moment; NULL if none has */
+    const double *places;           /* of the points up to the moment, in work; only while the rules run */
+    const struct Trend *heap_trend; /* see trend_of_heap(); likewise, and only for a sampled log */
     uint64_t start_ns;
     uint64_t most_older_bytes; /* of the heap that was there before the recording */
     uint64_t reused_bytes;     /* free at the moment, but needed again and again */
@@ -35,6 +36,12 @@ uint64_t evidence_least_leak_bytes(const Evidence *evidence);
 
 /* Whether the run is too short for growth to mean anything. */
 bool evidence_is_brief(const Evidence *evidence);
+
+/* Whether the process was seen awake for half of the time from its start to this point. */
+bool evidence_was_awake(const Evidence *evidence, guint index);
+
+/* Whether the process went from its start to this point without waiting for work, as in loading data. */
+bool evidence_has_no_waiting(const Evidence *evidence, guint index);
 
 /* A further sentence, after a space, if huge pages are only inferred; else "". */
 const char *evidence_huge_page_caveat(const Evidence *evidence);

@@ -154,12 +154,15 @@ static void run_rules(Evidence *evidence)
                                                 churn_find,         lost_again_find, spare_capacity_find};
     g_autofree double *places = work_places(evidence->points, evidence->moment_index + 1);
     evidence->places = places;
+    Trend heap_trend = evidence->profile->sample_interval_bytes ? trend_of_heap(evidence) : (Trend){0};
+    evidence->heap_trend = &heap_trend;
     evidence->findings = findings_new();
     evidence->remark = NULL;
     evidence->unclear = (RowBytes){0};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](evidence);
     evidence->places = NULL;
+    evidence->heap_trend = NULL;
     backtrace_excuse(evidence);
     holding_explain(evidence);
     errors_state(evidence);
@@ -201,8 +204,7 @@ static bool is_short_job(const Evidence *busy, const Evidence *idle)
  */
 static Evidence weigh_idleness(Evidence busy, Evidence idle)
 {
-    bool has_served = first_cause(&busy) < CAUSE_CHURN &&
-                      !work_has_no_waiting(busy.points, busy.moment_index, busy.start_ns);
+    bool has_served = first_cause(&busy) < CAUSE_CHURN && !evidence_has_no_waiting(&busy, busy.moment_index);
     bool is_wasting = first_cause(&idle) < CAUSE_NON_HEAP;
     /* What may be a leak is not settled by its teardown. */
     if (busy.unclear.bytes && !first_finding(&busy) && !is_wasting)

@@ -1,7 +1,6 @@
 /* A leak: the floor of resident live bytes keeps rising, whether or not the blocks are reachable. */
 #include "analyzer/diagnose/rules.h"
 #include "analyzer/diagnose/sampled_gain.h"
-#include "analyzer/diagnose/work.h"
 
 #include <math.h>
 
@@ -89,8 +88,7 @@ static void advise(const Evidence *evidence, Finding *finding)
     finding->mechanism = is_partial ? "missed-free" : "accumulation";
     const char *advice = "bound or prune what collects these blocks. If it is meant to fill up, a longer run "
                          "will show it level off.";
-    finding->is_collected_input =
-        is_freed && work_has_no_waiting(evidence->points, evidence->moment_index, evidence->start_ns);
+    finding->is_collected_input = is_freed && evidence_has_no_waiting(evidence, evidence->moment_index);
     if (finding->is_collected_input)
         advice = "work through the input in pieces. The program collects it, ends and frees it all, so "
                  "nothing is lost.";
@@ -161,7 +159,7 @@ static bool may_be_rising(const Evidence *evidence, const Trend *heap)
 /* Notes growth of the heap's RSS for which the samples neither show a leak nor rule one out. */
 static void note_unclear_growth(Evidence *evidence)
 {
-    Trend heap = trend_of_heap(evidence);
+    Trend heap = *evidence->heap_trend;
     heap.shape = may_be_rising(evidence, &heap) ? SHAPE_RISING : heap.shape;
     Trend live = trend_of_part(evidence, PART_LIVE);
     bool is_load = live.is_load && live.to_index >= heap.to_index;

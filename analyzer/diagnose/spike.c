@@ -144,6 +144,11 @@ static GArray *find_makers(const Evidence *evidence, const Peaks *peaks)
     return makers;
 }
 
+static TrendPoint read_rss(const RssPoint *point, const void *key G_GNUC_UNUSED)
+{
+    return (TrendPoint){.bytes = point->rss_bytes, .low_bytes = point->rss_bytes};
+}
+
 static bool is_spike(const Evidence *evidence, const Peaks *peaks, const double *places)
 {
     uint64_t height_bytes = amount_less(peaks->peak_bytes, peaks->usual_bytes);
@@ -154,6 +159,10 @@ static bool is_spike(const Evidence *evidence, const Peaks *peaks, const double 
         return peaks->peak_count < LEAST_CYCLES || peaks->high_share <= OFTEN_HIGH_TIME;
     /* RSS that stays up once the blocks are freed has another cause, even if the log cannot tell which. */
     if (evidence->moment->parts[PART_REMAINDER] > height_bytes / 2)
+        return false;
+    /* On a busy machine a load has slow stretches, which are no level. */
+    Trend rss = trend_of_amount(evidence, read_rss, NULL);
+    if (rss.is_load && rss.growth_bytes >= height_bytes)
         return false;
     /* A high that has not passed is a peak only as the last act. If work goes on, it is the new level. */
     guint top = evidence->moment_index;

@@ -13,8 +13,7 @@ static guint find_shutdown(const Evidence *evidence)
 {
     guint index = work_last_wait(evidence->points, evidence->places, evidence->moment_index);
     bool is_shutdown = process_fate(profile_lead(evidence->profile)) == FATE_EXITED &&
-                       evidence->places[index] >= MOST_SHARE &&
-                       !work_has_no_waiting(evidence->points, index, evidence->start_ns);
+                       evidence->places[index] >= MOST_SHARE && !evidence_has_no_waiting(evidence, index);
     return is_shutdown ? index : evidence->moment_index;
 }
 
@@ -65,10 +64,10 @@ static Trend trend_of_points(const Evidence *evidence, TrendPoint *points, bool 
                    rise.from_index,
                    rise.to_index,
                    .swings = rise.swings};
-    double rest =
-        work_share_after(evidence->points, rise.to_index, evidence->moment_index, evidence->start_ns);
+    double rest = work_share_after(evidence->points, rise.to_index, evidence->moment_index,
+                                   evidence->start_ns, evidence_was_awake(evidence, rise.to_index));
     trend.is_load = rest > LEAST_REST && rise.to_index && !rise.swings && begins_at_start(points, &rise) &&
-                    work_has_no_waiting(evidence->points, rise.to_index - 1, evidence->start_ns);
+                    evidence_has_no_waiting(evidence, rise.to_index - 1);
     if (trend.shape == SHAPE_RISING && trend.is_load && ends_in_rest(evidence, rise.to_index, rest))
         trend.shape = SHAPE_FLAT;
     return trend;
@@ -180,7 +179,7 @@ static Trend without_noise(const Evidence *evidence, RowId row, Trend trend)
     if (sampled_line_is_certain(evidence, row) ||
         MAX(gain.noise_bytes, all.noise_bytes) < (double)trend.growth_bytes * STEP_SHARE)
         return trend;
-    Trend heap = trend_of_heap(evidence);
+    Trend heap = *evidence->heap_trend;
     if (follows_heap(evidence, row, &heap)) {
         heap.growth_bytes = (uint64_t)sampled_gain(evidence, stretch_of(evidence, row, &heap)).bytes;
         return heap;

@@ -4,7 +4,7 @@
 #include "analyzer/diagnose/curve.h"
 #include "analyzer/diagnose/evidence.h"
 
-typedef struct {
+typedef struct Trend {
     Shape shape;
     uint64_t growth_bytes; /* of the floor, from `from_ns` to `to_ns` */
     uint64_t from_ns;

@@ -94,16 +94,17 @@ uint64_t work_own_ns(const RssPoint *before, const RssPoint *after)
     return never_waited(before, after) ? MIN(elapsed_ns, cpu_ns) : elapsed_ns;
 }
 
-double work_share_after(const GPtrArray *points, guint index, guint last, uint64_t start_ns)
+double work_share_after(const GPtrArray *points, guint index, guint last, uint64_t start_ns, bool was_awake)
 {
-    uint64_t all_ns = amount_less(rss_point_at(points, 0)->time_ns, start_ns);
+    uint64_t before_ns = amount_less(rss_point_at(points, 0)->time_ns, start_ns);
     uint64_t after_ns = 0;
-    for (guint i = 1; i <= last; i++) {
-        uint64_t own_ns = work_own_ns(rss_point_at(points, i - 1), rss_point_at(points, i));
-        all_ns += own_ns;
-        after_ns += i > index ? own_ns : 0;
-    }
-    return amount_share(after_ns, all_ns);
+    for (guint i = 1; i <= last; i++)
+        *(i > index ? &after_ns : &before_ns) +=
+            work_own_ns(rss_point_at(points, i - 1), rss_point_at(points, i));
+    KnownAmount cpu_ns = rss_point_at(points, index)->facts.cpu_ns;
+    if (was_awake && cpu_ns.is_known && cpu_ns.value < amount_scaled(before_ns, BUSY_SHARE))
+        before_ns = (uint64_t)((double)cpu_ns.value / BUSY_SHARE);
+    return amount_share(after_ns, before_ns + after_ns);
 }
 
 uint64_t work_lost_ns(const GPtrArray *points)

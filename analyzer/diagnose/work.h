@@ -9,7 +9,8 @@
 /* The place of each of the first `count` points, from 0 to 1. The caller frees them. */
 double *work_places(const GPtrArray *points, guint count);
 
-/* Whether the process went from its start to this point without waiting for work, as in loading data. */
+/* Whether the CPU time or the count of waits shows that, up to this point, the process never waited for work.
+ */
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns);
 
 /* The same, for the one interval that ends at this point. */
@@ -18,8 +19,11 @@ bool work_goes_on_until(const GPtrArray *points, guint index);
 /* The time between two points, less what the process is known to have lost to others on a busy machine. */
 uint64_t work_own_ns(const RssPoint *before, const RssPoint *after);
 
-/* The share of such time, from the start to the point `last`, that lies after the point `index`. */
-double work_share_after(const GPtrArray *points, guint index, guint last, uint64_t start_ns);
+/*
+ * The share of such time, from the start to the point `last`, that lies after the point `index`. If the
+ * process `was_awake` until that, its waits were time lost too.
+ */
+double work_share_after(const GPtrArray *points, guint index, guint last, uint64_t start_ns, bool was_awake);
 
 /* An estimate of all the time that it lost so. */
 uint64_t work_lost_ns(const GPtrArray *points);

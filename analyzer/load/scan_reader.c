@@ -227,6 +227,9 @@ ProcessScans scan_reader_read(const Pass *pass, const LogProcess *process)
     for (guint i = 0; process->scans && i < process->scans->len; i++) {
         HeapScan *scan = process->scans->pdata[i];
         uint64_t time_ns = pass->offset_ns + scan->time_ns;
+        if (scan->said.awake_ms)
+            scans.awake_until_ns =
+                pass->offset_ns + process->start_ns + (uint64_t)(scan->said.awake_ms * 1e6 / BUSY_SHARE);
         if (time_ns < pass->start_ns || (pass->stage == PASS_AFTER_RANGE && time_ns >= pass->time_ns))
             continue;
         scans.failure = (ScanOutcome)MIN(scan->said.outcome, SCAN_TOO_SLOW);

@@ -36,6 +36,7 @@ typedef struct {
     HolderTree *earlier_holders;
     HolderTree *peak_holders; /* of the scan that found most held */
     LateScans *late;
+    uint64_t awake_until_ns; /* from its start until then, it was seen awake for half of the time; or 0 */
 } ProcessScans;
 
 /* The sum over a line's stacks in an array of StackWaste, with the container that has most unused. */

@@ -5,6 +5,7 @@
 #include "analyzer/rss/address_space.h"
 #include "companion/scan/followed_heap.h"
 #include "companion/scan/schedule.h"
+#include "companion/scan/wakefulness.h"
 
 /* What the followers of a run share: the open logs, the stacks and their symbols. */
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     AddressSpace *space;
     bool is_too_large; /* its blocks have outgrown the memory at hand, and are no longer followed */
     uint64_t checked_count;
+    Wakefulness wakefulness;
     /* The blocks that the last scan found no way to, by rising address, and its tick. */
     GArray *unreached;
     uint64_t unreached_tick;

@@ -271,6 +271,7 @@ static void tend(ScanWorker *worker, const Subject *subject)
     Follower *follower = followed->follower;
     if (!follower || followed->is_given_up)
         return;
+    wakefulness_look(&follower->wakefulness, subject->pid, follower_level(follower).age_ns);
     worker->busy_pid = subject->pid;
     uint64_t start_ns = clock_now_ns();
     bool is_current = (subject->activity == followed->activity && worker->subjects->len > FEW_SUBJECTS) ||

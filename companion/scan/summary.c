@@ -249,6 +249,7 @@ GBytes *summary_make(Snapshot *snapshot, Pause pause)
                         .live_bytes = snapshot->sites.total_bytes},
                        g_byte_array_set_size(g_byte_array_new(), sizeof(ScanPayload)),
                        names};
+    summary.said.awake_ms = wakefulness_awake_ms(&snapshot->plan.follower->wakefulness);
     uint64_t interval_bytes = follower_log(snapshot->plan.follower)->summary.sample_interval_bytes;
     if (interval_bytes)
         summary.said.live_bytes = weigh_samples(steps, interval_bytes);

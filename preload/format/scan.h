@@ -24,7 +24,7 @@ typedef struct {
     uint32_t step_count;
     uint32_t loss_count;
     uint32_t waste_count;
-    uint32_t unused;
+    uint32_t awake_ms; /* for so long it has been seen awake, before it had slept for longer than that */
 } ScanPayload;
 
 typedef enum {

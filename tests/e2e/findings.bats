@@ -62,6 +62,19 @@ assert_named() {
     assert_equal "$(leaks)" "[\"leak\",$(at FIRST)]"
 }
 
+@test "a load that the kernel holds up is no leak, on any thread, and the same growth between sleeps is one" {
+    local program verdicts=()
+    program=$(compile scenarios/held_up.c)
+    heapprof record -q -o "$LOGS.0" -- "$program" held &
+    heapprof record -q -o "$LOGS.1" -- "$program" held thread &
+    heapprof record -q -o "$LOGS.2" -- "$program" asleep thread
+    wait
+    for i in 0 1 2; do
+        verdicts+=("$(LOGS=$LOGS.$i report_query .diagnosis.verdict)")
+    done
+    assert_equal "${verdicts[*]}" 'healthy healthy leak'
+}
+
 @test "padding is bloat, and one block for all saves what it says" {
     check_scenario waste.c bloat-padding
     assert_equal "$(report_query '.diagnosis.findings[0].mechanism')" padding

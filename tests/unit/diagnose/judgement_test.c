@@ -487,6 +487,26 @@ static void a_load_may_slow_down_and_may_leave_some_work_to_do(void **state G_GN
     }
 }
 
+static void was_seen_awake(ProfileProcess *process, Row *row G_GNUC_UNUSED)
+{
+    process->scans.awake_until_ns = process->end_ns;
+}
+
+AMOUNT(has_a_slow_stretch, 100 * fmin(t, 0.1) + 60 * fmin(t, 0.6) + 400 * fmax(t - 0.6, 0))
+
+/* These get a tenth of a core, so the few idle steps are long beside their work. */
+static void a_load_that_was_seen_awake_is_one_however_often_it_waited(void **state G_GNUC_UNUSED)
+{
+    Distortion idle = {.time_scale = 1, .size_scale = 1, .idle_steps = STEPS / 20};
+    Amount *const amounts[] = {ramp, has_a_slow_stretch};
+    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) {
+        Story story = {"", amounts[i], PART_LIVE, .never_waits = false};
+        assert_int_equal(judge(&story, &idle), CAUSE_LEAK);
+        story.process_detail = was_seen_awake;
+        assert_int_equal(judge(&story, &idle), CAUSE_HEALTHY);
+    }
+}
+
 static void a_long_last_interval_is_part_of_a_load_unless_it_has_waits(void **state G_GNUC_UNUSED)
 {
     RssPoint history[] = {
@@ -552,6 +572,7 @@ int main(void)
         cmocka_unit_test(samples_give_the_right_verdict_or_none),
         cmocka_unit_test(the_end_of_a_few_samples_is_a_teardown),
         cmocka_unit_test(a_busy_shutdown_is_no_plateau),
+        cmocka_unit_test(a_load_that_was_seen_awake_is_one_however_often_it_waited),
         cmocka_unit_test(a_load_may_slow_down_and_may_leave_some_work_to_do),
         cmocka_unit_test(a_long_last_interval_is_part_of_a_load_unless_it_has_waits),
         cmocka_unit_test(waits_that_take_no_time_are_no_waiting_for_work),
