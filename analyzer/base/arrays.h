@@ -13,6 +13,9 @@ static inline GArray *array_of(size_t element_bytes, GDestroyNotify clear)
     return array;
 }
 
+/* Formats a text as printf does, and adds it to a GPtrArray that frees its elements. */
+#define ADD_TEXT(texts, ...) g_ptr_array_add(texts, g_strdup_printf(__VA_ARGS__))
+
 static inline void varint_append(GByteArray *array, uint64_t number)
 {
     uint8_t bytes[VARINT_MAX_BYTES];

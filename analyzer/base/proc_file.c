@@ -63,3 +63,13 @@ uint64_t proc_file_number(const ProcFile *file, const char *name, uint64_t other
         return otherwise;
     return strcmp(end, " kB") == 0 ? number * 1024 : number;
 }
+
+bool proc_file_write(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_written = write(fd, text, strlen(text)) > 0;
+    close(fd);
+    return is_written;
+}

@@ -27,3 +27,6 @@ const char *proc_file_text(const ProcFile *file, const char *name);
  * A NULL name stands for a file that holds one value.
  */
 uint64_t proc_file_number(const ProcFile *file, const char *name, uint64_t otherwise);
+
+/* Sets a file to a text. Returns whether the kernel took it. */
+bool proc_file_write(const char *path, const char *text);

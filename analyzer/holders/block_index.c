@@ -2,6 +2,7 @@
 #include "analyzer/holders/block_index.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/large_array.h"
 
 enum {
@@ -39,11 +40,6 @@ static uint64_t plain_address(const Block *block)
     return (uint64_t)block->address & (RAW_ADDRESS_REPORTED - 1);
 }
 
-static int compare_spans(const void *first, const void *second)
-{
-    return COMPARE(((const IndexSpan *)first)->number, ((const IndexSpan *)second)->number);
-}
-
 /* Gives each span its number and its count. */
 static void list_spans(BlockIndex *index, const LiveBlocks *live, uint64_t first_tick)
 {
@@ -62,7 +58,7 @@ static void list_spans(BlockIndex *index, const LiveBlocks *live, uint64_t first
         }
         g_array_index(spans, IndexSpan, *recent).count++;
     }
-    g_array_sort(spans, compare_spans);
+    g_array_sort(spans, uint64_compare);
     index->span_count = spans->len;
     index->spans = (IndexSpan *)(void *)g_array_free(spans, FALSE);
     index->spans[index->span_count].number = UINT64_MAX;
@@ -76,14 +72,7 @@ static inline IndexSpan *find_span(BlockIndex *index, uint64_t address)
     uint32_t *recent = &index->recent[number % INDEX_RECENT_SPANS];
     if (G_LIKELY(index->spans[*recent].number == number))
         return &index->spans[*recent];
-    uint32_t low = 0;
-    for (uint32_t high = index->span_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (index->spans[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = FIRST_INDEX(index->span_count, index->spans[at].number >= number);
     *recent = index->spans[low].number == number ? low : *recent;
     return &index->spans[low];
 }
@@ -322,15 +311,9 @@ void block_index_prefetch(const BlockIndex *index, uint64_t far, uint64_t near)
 
 uint32_t block_index_next_lender(const BlockIndex *index, uint64_t address)
 {
-    uint32_t low = index->plain_count;
-    for (uint32_t high = low + index->lender_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (indexed_block_end(&index->blocks[middle]) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return block_index_is_lender(index, low) ? low : BLOCK_NONE;
+    const IndexedBlock *lenders = index->blocks + index->plain_count;
+    uint32_t lender = FIRST_INDEX(index->lender_count, indexed_block_end(&lenders[at]) > address);
+    return lender < index->lender_count ? index->plain_count + lender : BLOCK_NONE;
 }
 
 const Block *indexed_block_now(const IndexedBlock *block, const LiveBlocks *live)

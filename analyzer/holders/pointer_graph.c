@@ -46,15 +46,10 @@ void pointer_graph_add(PointerGraph *graph, Edge edge, uint16_t place)
     graph->first_edges[graph->node_count] = ++graph->edge_count;
 }
 
-static int compare_sources(const void *first, const void *second)
-{
-    return COMPARE(((const LooseEdge *)first)->from, ((const LooseEdge *)second)->from);
-}
-
 /* From the last node back, so that the edges can move up in place. */
 void pointer_graph_merge(PointerGraph *graph, GArray *loose)
 {
-    g_array_sort(loose, compare_sources);
+    g_array_sort(loose, uint32_compare);
     const LooseEdge *added = (const LooseEdge *)(const void *)loose->data;
     reserve_edges(graph, (size_t)graph->edge_count + loose->len);
     graph->edge_count += loose->len;

@@ -13,14 +13,9 @@
 
 static char **player_environment(const Trial *trial)
 {
-    g_auto(GStrv) variables = trial_variables(trial);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (char **entry = variables; *entry; entry++)
-        g_strv_builder_add(builder, *entry);
-    for (char **entry = environ; *entry; entry++)
-        if (g_str_has_prefix(*entry, "LD_LIBRARY_PATH=") && !g_environ_getenv(variables, "LD_LIBRARY_PATH"))
-            g_strv_builder_add(builder, *entry);
-    return g_strv_builder_end(builder);
+    const char *folders = g_getenv("LD_LIBRARY_PATH");
+    char **variables = trial_variables(trial);
+    return folders ? g_environ_setenv(variables, "LD_LIBRARY_PATH", folders, FALSE) : variables;
 }
 
 bool player_process_start(PlayerProcess *player, const char *path, const Trial *trial, GError **error)

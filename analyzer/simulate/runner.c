@@ -88,16 +88,14 @@ static guint plan_rounds(const Subject *subject, GError **error)
     for (guint i = 0; i < subject->checkpoints->len; i++)
         outside_bytes = MIN(outside_bytes, g_array_index(subject->checkpoints, Checkpoint, i).outside_bytes);
     uint64_t peak_bytes = profile_lead(subject->profile)->peak_rss_bytes;
-    uint64_t heap_bytes = peak_bytes - MIN(peak_bytes, outside_bytes);
+    uint64_t heap_bytes = amount_less(peak_bytes, outside_bytes);
     uint64_t room_bytes = memory_room_bytes();
-    if (heap_bytes > room_bytes) {
-        g_set_error(
-            error, HEAPPROF_ERROR, HEAPPROF_ERROR_SYSTEM,
+    if (heap_bytes > room_bytes)
+        return FAIL(
+            error, SYSTEM,
             "%s: a replay needs as much memory as the program did, %s, and only %s is free; use a larger "
             "machine, or replay an earlier part with --to",
             log_file_info(subject->file)->path, label_bytes(heap_bytes).text, label_bytes(room_bytes).text);
-        return 0;
-    }
     uint64_t player_bytes = heap_bytes + (16 << 20);
     uint64_t count = MAX(g_get_num_processors(), SMALL_ROUND_BYTES / player_bytes);
     return (guint)CLAMP(MIN(count, room_bytes / 3 / player_bytes), 1, MAX_ROUND);
@@ -123,8 +121,8 @@ static void collect(const Runner *runner, PlayerProcess *player, Trial *trial)
     PlayerAnswer answer = {0};
     trial->failure = player_process_finish(player, &answer);
     trial->state = trial->failure ? TRIAL_FAILED : TRIAL_DONE;
-    trial->peak_rss_bytes = answer.peak_rss_bytes - MIN(answer.peak_rss_bytes, runner->idle_bytes);
-    trial->late_rss_bytes = answer.late_rss_bytes - MIN(answer.late_rss_bytes, runner->idle_bytes);
+    trial->peak_rss_bytes = amount_less(answer.peak_rss_bytes, runner->idle_bytes);
+    trial->late_rss_bytes = amount_less(answer.late_rss_bytes, runner->idle_bytes);
     trial->page_faults = answer.page_faults;
 }
 

@@ -1,6 +1,7 @@
 /* Finds the lead process in its log, and decides whether and with what caveats it can be replayed. */
 #include "analyzer/simulate/subject.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/units.h"
 #include "analyzer/simulate/thread_ends.h"
@@ -104,11 +105,6 @@ static uint64_t find_late_ns(const Profile *profile, const RssPoint *moment)
     return moment->time_ns;
 }
 
-static int compare_checkpoints(const void *first, const void *second)
-{
-    return COMPARE(((const Checkpoint *)first)->time_ns, ((const Checkpoint *)second)->time_ns);
-}
-
 static void plan_checkpoints(Subject *subject, uint64_t offset_ns)
 {
     const GPtrArray *points = profile_lead(subject->profile)->rss_points;
@@ -121,7 +117,7 @@ static void plan_checkpoints(Subject *subject, uint64_t offset_ns)
     Checkpoint late = {find_late_ns(subject->profile, moment) - offset_ns, outside_bytes(subject, moment),
                        true};
     g_array_append_val(subject->checkpoints, late);
-    g_array_sort(subject->checkpoints, compare_checkpoints);
+    g_array_sort(subject->checkpoints, uint64_compare);
     subject->late_ns = late.time_ns;
     subject->late_rss_bytes = moment->rss_bytes;
 }
@@ -133,38 +129,34 @@ static void note_caveats(Subject *subject, const LogSet *logs)
     const ProfileProcess *lead = profile_lead(profile);
     GPtrArray *caveats = subject->caveats;
     for (guint i = 0; i < log->losses->len; i++)
-        g_ptr_array_add(caveats,
-                        g_strdup_printf("the log is incomplete, and only the calls that it holds are "
-                                        "replayed: %s",
-                                        (const char *)log->losses->pdata[i]));
+        ADD_TEXT(caveats,
+                 "the log is incomplete, and only the calls that it holds are "
+                 "replayed: %s",
+                 (const char *)log->losses->pdata[i]);
     if (lead->is_fork || log->is_attached)
-        g_ptr_array_add(
-            caveats, g_strdup_printf(
-                         "the heap from before the %s (%s) cannot be replayed, and counts the same "
-                         "in every row; record the program from its start to compare all of it",
-                         lead->is_fork ? "fork" : "attach", label_bytes(subject->moment->older_bytes).text));
+        ADD_TEXT(caveats,
+                 "the heap from before the %s (%s) cannot be replayed, and counts the same "
+                 "in every row; record the program from its start to compare all of it",
+                 lead->is_fork ? "fork" : "attach", label_bytes(subject->moment->older_bytes).text);
     if (*lead->other_allocators && subject->allocator == ALLOCATOR_GLIBC)
-        g_ptr_array_add(caveats,
-                        g_strdup("it also has an allocator linked in; each row gives all calls to one"));
+        ADD_TEXT(caveats, "it also has an allocator linked in; each row gives all calls to one");
     if (!log->tells_call_facts)
-        g_ptr_array_add(caveats, g_strdup("the log is from an older heapprof and holds no alignments; if the "
-                                          "program asks for any, record it again"));
+        ADD_TEXT(caveats, "the log is from an older heapprof and holds no alignments; if the "
+                          "program asks for any, record it again");
     if (log->was_paused)
-        g_ptr_array_add(
-            caveats,
-            g_strdup(
-                "the program paused the recording, and the calls that it made meanwhile are not replayed"));
+        ADD_TEXT(caveats,
+                 "the program paused the recording, and the calls that it made meanwhile are not replayed");
     if (lead->is_running)
-        g_ptr_array_add(caveats, g_strdup("the process is still running; this is its log so far"));
+        ADD_TEXT(caveats, "the process is still running; this is its log so far");
     if (profile->process_count > 1)
-        g_ptr_array_add(caveats, g_strdup_printf("of %u processes this is %u, which had the highest RSS; "
-                                                 "--process chooses another",
-                                                 profile->process_count, lead->pid));
+        ADD_TEXT(caveats,
+                 "of %u processes this is %u, which had the highest RSS; "
+                 "--process chooses another",
+                 profile->process_count, lead->pid);
     for (guint i = 0; i < logs->unreadable->len; i++)
         g_ptr_array_add(caveats, g_strdup(logs->unreadable->pdata[i]));
     if (logs->notes->len)
-        g_ptr_array_add(caveats,
-                        g_strdup("this is the newest of several runs; name a log to choose another"));
+        ADD_TEXT(caveats, "this is the newest of several runs; name a log to choose another");
 }
 
 Subject *subject_new(const LogSet *logs, const Analysis *analysis, GError **error)

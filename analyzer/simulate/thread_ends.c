@@ -99,17 +99,12 @@ static void note_batch(Survey *survey, const Batch *batch, uint32_t pid)
     }
 }
 
-static int compare_ends(const void *first, const void *second)
-{
-    return COMPARE(((const ThreadEnd *)first)->batch, ((const ThreadEnd *)second)->batch);
-}
-
 /* Each sign goes to the thread that fell silent last: one that has long been silent is more likely idle. */
 static GArray *match_signs(Survey *survey)
 {
     GArray *ends = g_array_new(FALSE, FALSE, sizeof(ThreadEnd));
     g_autoptr(GArray) silent = g_array_new(FALSE, FALSE, sizeof(ThreadEnd));
-    g_array_sort(survey->last_calls, compare_ends);
+    g_array_sort(survey->last_calls, uint64_compare);
     const ThreadEnd *lasts = (const ThreadEnd *)(void *)survey->last_calls->data;
     guint next = 0;
     while (next < survey->last_calls->len && !lasts[next].batch)
@@ -132,7 +127,7 @@ static GArray *match_signs(Survey *survey)
     for (guint i = 0; i < silent->len; i++)
         if (are_unseen || has_left_arena(survey, g_array_index(silent, ThreadEnd, i)))
             g_array_append_val(ends, g_array_index(silent, ThreadEnd, i));
-    g_array_sort(ends, compare_ends);
+    g_array_sort(ends, uint64_compare);
     return ends;
 }
 

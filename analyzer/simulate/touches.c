@@ -1,6 +1,7 @@
 /* Turns the resident pages of readings into writes to large blocks. */
 #include "analyzer/simulate/touches.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/log/memory_reading.h"
 
 typedef struct {
@@ -76,7 +77,7 @@ static void scout_ahead(Touches *touches)
     touches->grown_bytes = 0;
     /* With no word from the kernel, allow for a process that doubles. */
     uint64_t most_bytes = has_mark ? next->peak_rss_bytes : MAX(2 * next->peak_rss_bytes, (uint64_t)64 << 20);
-    touches->headroom_bytes = most_bytes - MIN(most_bytes, touches->last.rss_bytes);
+    touches->headroom_bytes = amount_less(most_bytes, touches->last.rss_bytes);
 }
 
 Touches *touches_new(LogFile *file, uint32_t process, StackTable *stacks, StepQueue *queue)
@@ -150,10 +151,10 @@ static void touch_seen(Touches *touches, LargeBlock *block, bool is_new)
 /* Growth that lasts until the next reading is no room for a guess, once it has happened. */
 static uint64_t room_bytes(const Touches *touches)
 {
-    uint64_t lasting_bytes = touches->next.rss_bytes - MIN(touches->next.rss_bytes, touches->last.rss_bytes);
+    uint64_t lasting_bytes = amount_less(touches->next.rss_bytes, touches->last.rss_bytes);
     uint64_t taken_bytes =
         touches->guessed_bytes + MIN(lasting_bytes, (uint64_t)MAX(touches->grown_bytes, 0));
-    return touches->headroom_bytes - MIN(touches->headroom_bytes, taken_bytes);
+    return amount_less(touches->headroom_bytes, taken_bytes);
 }
 
 /* Touches the pages that either reading has at the block's address, and as many others as fit. */

@@ -142,7 +142,6 @@ static bool is_same(const Trial *one, const Trial *other)
 
 void trials_add_usual(GPtrArray *trials, const Subject *subject)
 {
-
     guint thread_count = 0;
     for (guint i = 0; i < subject->profile->thread_count; i++)
         thread_count += subject->profile->threads[i].process == subject->profile->lead;

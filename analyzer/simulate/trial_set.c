@@ -1,6 +1,7 @@
 /* Picks the best trial, and checks the replay against the recording. */
 #include "analyzer/simulate/trial_set.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/units.h"
 
 enum { TOLERANCE_PERCENT = 15, TOLERANCE_BYTES = 4 << 20 };
@@ -44,12 +45,11 @@ static void note_absent(const TrialSet *set, GPtrArray *caveats)
     for (guint i = 0; i < set->trials->len; i++) {
         const Trial *trial = set->trials->pdata[i];
         if (trial->state == TRIAL_FAILED)
-            g_ptr_array_add(caveats, g_strdup_printf("%s failed: %s", trial->name, trial->failure));
+            ADD_TEXT(caveats, "%s failed: %s", trial->name, trial->failure);
         if (trial->state != TRIAL_ABSENT || g_str_equal(trial->allocator, last))
             continue;
         last = trial->allocator;
-        g_ptr_array_add(caveats, g_strdup_printf("%s is not installed (Debian package: %s)", trial->allocator,
-                                                 trial_package(trial)));
+        ADD_TEXT(caveats, "%s is not installed (Debian package: %s)", trial->allocator, trial_package(trial));
     }
 }
 
@@ -61,17 +61,17 @@ GPtrArray *trial_set_caveats(const TrialSet *set)
     if (control &&
         (trial_figures_differ(control->late_rss_bytes, subject->late_rss_bytes) ||
          trial_figures_differ(control->peak_rss_bytes, profile_lead(subject->profile)->peak_rss_bytes)))
-        g_ptr_array_add(caveats,
-                        g_strdup_printf("the replay under %s does not match the recording, so take every row "
-                                        "as rough; the program may tune or trim its allocator itself",
-                                        control->name));
+        ADD_TEXT(caveats,
+                 "the replay under %s does not match the recording, so take every row "
+                 "as rough; the program may tune or trim its allocator itself",
+                 control->name);
     for (guint i = 0; i < subject->caveats->len; i++)
         g_ptr_array_add(caveats, g_strdup(subject->caveats->pdata[i]));
     if (set->totals.reported_calls)
-        g_ptr_array_add(caveats,
-                        g_strdup_printf("%s blocks that the program reported through heapprof.h are not "
-                                        "malloc's, and are not replayed",
-                                        label_count(set->totals.reported_calls).text));
+        ADD_TEXT(caveats,
+                 "%s blocks that the program reported through heapprof.h are not "
+                 "malloc's, and are not replayed",
+                 label_count(set->totals.reported_calls).text);
     note_absent(set, caveats);
     return caveats;
 }

@@ -4,6 +4,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/load/loader.h"
 #include "viewer/export/export.h"
+#include "viewer/export/sink.h"
 
 enum { SLICE_US = 30000, REST_US = 1000000 };
 
@@ -62,16 +63,13 @@ static bool check_is_current(const Profile *profile, GError **error)
 
 static GBytes *write_pprof(const View *view, Figure figure, uint64_t unix_ns, GError **error)
 {
-    char *bytes = NULL;
-    size_t size_bytes = 0;
-    FILE *stream = open_memstream(&bytes, &size_bytes);
-    if (!stream)
-        return FAIL_NULL(error, SYSTEM, "there is no memory for the profile");
+    GString *bytes = g_string_new(NULL);
+    FILE *stream = sink_appending(bytes);
     ExportOptions options = {&pprof_format, figure, pprof_format.style, pprof_format.default_max_bytes,
                              true,          unix_ns};
     g_autofree char *caveats = export_write(stream, view, &options, error);
     fclose(stream);
-    g_autoptr(GBytes) pprof = g_bytes_new_take(bytes, size_bytes);
+    g_autoptr(GBytes) pprof = g_string_free_to_bytes(bytes);
     return caveats ? g_steal_pointer(&pprof) : NULL;
 }
 

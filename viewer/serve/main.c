@@ -3,9 +3,9 @@
  * input. `record --listen` starts and ends it. It is a program of its own because libmicrohttpd brings in TLS
  * libraries, which would slow the start of every other command.
  */
+#include "analyzer/base/proc_file.h"
 #include "viewer/serve/live_run.h"
 
-#include <fcntl.h>
 #include <microhttpd.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -108,24 +108,14 @@ static enum MHD_Result answer(void *run, struct MHD_Connection *connection, cons
                   "heapprof serves /debug/pprof/heap and /debug/pprof/allocs");
 }
 
-/* If memory runs out, the kernel should take this process before the program. */
-static void volunteer_for_kill(void)
-{
-    static const char highest[] = "1000";
-    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    (void)!write(fd, highest, strlen(highest));
-    close(fd);
-}
-
 int main(int argc, char **argv)
 {
     if (argc < 3) {
         fputs("heapprof-server: only 'heapprof record --listen' runs this program\n", stderr);
         return 2;
     }
-    volunteer_for_kill();
+    /* If memory runs out, the kernel should take this process before the program. */
+    proc_file_write("/proc/self/oom_score_adj", "1000");
     LiveRun *run = live_run_new(g_ascii_strtoull(argv[1], NULL, 16), argv + 2);
     struct MHD_Daemon *daemon =
         MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, run, MHD_OPTION_LISTEN_SOCKET, STDIN_FILENO,

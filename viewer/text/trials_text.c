@@ -39,7 +39,7 @@ static void print_title(Screen *screen, const TrialSet *set)
                       label_duration(subject->end_ns - subject->start_ns).text,
                       label_count(totals->calls).text, totals->calls == 1 ? "" : "s", totals->threads,
                       totals->threads == 1 ? "" : "s",
-                      label_duration(subject->late_ns - MIN(subject->late_ns, subject->start_ns)).text);
+                      label_duration(amount_less(subject->late_ns, subject->start_ns)).text);
 }
 
 /* Returns false if no trial lowers the figure. */

@@ -2,6 +2,7 @@
  * heapprof-player: makes the allocator calls that `heapprof replay` sends to its standard input, and answers
  * with the RSS that they led to. Its one argument is the nanoseconds between calls of malloc_trim, or 0.
  */
+#include "analyzer/base/proc_file.h"
 #include "analyzer/simulate/player/clock.h"
 #include "analyzer/simulate/player/system.h"
 #include "analyzer/simulate/player/threads.h"
@@ -173,7 +174,8 @@ int main(int argc, char **argv)
         next_trim_ns = trim_interval_ns = strtoull(argv[1], &end, 10);
     if (!end || *end)
         system_fail("heapprof-player is a part of 'heapprof replay'; run that instead\n");
-    system_offer_to_oom_killer();
+    /* The player is the first to go if the machine runs out of memory. */
+    proc_file_write("/proc/self/oom_score_adj", "1000");
     page_bytes = (size_t)getpagesize();
     /* Resident from the start, the buffer is a part of what an idle player measures. */
     touch((char *)input, sizeof input);

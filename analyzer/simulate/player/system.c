@@ -4,7 +4,6 @@
 #include "analyzer/base/proc_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,16 +58,6 @@ void system_wake(atomic_int *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
 }
 
-static bool write_file(const char *path, const char *text)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool is_written = write(fd, text, strlen(text)) > 0;
-    close(fd);
-    return is_written;
-}
-
 static const ProcFile *read_status(void)
 {
     static ProcFile status;
@@ -90,11 +79,6 @@ MemoryReading system_read_memory(void)
     /* Where the high-water mark cannot be reset, it is news only when it has risen. */
     uint64_t mark_bytes = proc_file_number(status, "VmHWM", 0);
     reading.high_bytes = mark_bytes > last_mark_bytes ? mark_bytes : reading.rss_bytes;
-    last_mark_bytes = write_file("/proc/self/clear_refs", "5") ? 0 : mark_bytes;
+    last_mark_bytes = proc_file_write("/proc/self/clear_refs", "5") ? 0 : mark_bytes;
     return reading;
-}
-
-void system_offer_to_oom_killer(void)
-{
-    write_file("/proc/self/oom_score_adj", "1000");
 }

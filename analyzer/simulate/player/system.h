@@ -27,6 +27,3 @@ typedef struct {
 MemoryReading system_read_memory(void);
 
 uint32_t system_count_threads(void);
-
-/* Makes the player the first to go if the machine runs out of memory. */
-void system_offer_to_oom_killer(void);
