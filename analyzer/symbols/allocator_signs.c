@@ -42,7 +42,7 @@ static RustGlobalAllocator find_global(const ElfFile *file, const SymbolTable *s
  * byte of another instruction can look like such a call. In Rust, where one is all but sure to be that, it
  * takes a few.
  */
-static bool is_inlined(const ElfFile *file, SymbolTable *symbols, const Allocator *allocator, bool is_rust)
+static bool is_inlined(const Lookup *lookup, SymbolTable *symbols, const Allocator *allocator)
 {
     g_autoptr(GRegex) slow_paths =
         g_regex_new(allocator->slow_path_pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
@@ -51,25 +51,22 @@ static bool is_inlined(const ElfFile *file, SymbolTable *symbols, const Allocato
     g_autofree char *pattern = g_strjoin("|", allocator == ALLOCATOR_JEMALLOC ? "_(malloc|free)$" : "^$",
                                          allocator->name_pattern, allocator_standard_pattern, NULL);
     g_autoptr(GRegex) own_names = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    MachineCode *code = machine_code_new(file);
-    g_autoptr(GArray) callers = machine_code_find_callers(code, targets);
-    machine_code_free(code);
+    g_autoptr(GArray) callers = machine_code_find_callers(lookup->code, targets);
     unsigned count = 0;
     for (guint i = 0; i < callers->len; i++) {
         const char *name = symbol_table_find(symbols, g_array_index(callers, uint64_t, i));
         count += name && !g_regex_match(own_names, name, 0, NULL);
     }
-    return count >= (is_rust ? TELLING_RUST_CALLS : 1);
+    return count >= (binary_language(lookup->binary) == LANGUAGE_RUST ? TELLING_RUST_CALLS : 1);
 }
 
-static const char *find_inlined(Binary *binary)
+static const char *find_inlined(const Lookup *lookup)
 {
-    const ElfFile *file = binary_fullest_symbols(binary);
-    SymbolTable *symbols = symbol_table_new(file);
+    SymbolTable *symbols = symbol_table_new(binary_fullest_symbols(lookup->binary));
     const Allocator *allocator = allocators;
     while (allocator->name &&
            !(allocator->slow_path_pattern && symbol_table_defines(symbols, allocator->functions) &&
-             is_inlined(binary_file(binary), symbols, allocator, binary_language(binary) == LANGUAGE_RUST)))
+             is_inlined(lookup, symbols, allocator)))
         allocator++;
     symbol_table_free(symbols);
     return allocator->name;
@@ -93,7 +90,7 @@ static bool find_signs(Lookup *lookup, Question question G_GNUC_UNUSED, GPtrArra
         if (allocator->functions[0] && holds(file, symbols, allocator, is_stripped))
             g_ptr_array_add(words, g_strdup(allocator->name));
     if (words->len > WORD_FIRST_NAME)
-        words->pdata[WORD_INLINED] = g_strdup(find_inlined(lookup->binary));
+        words->pdata[WORD_INLINED] = g_strdup(find_inlined(lookup));
     symbol_table_free(symbols);
     return true;
 }

@@ -350,11 +350,6 @@ DebugInfo *binary_debug_info(Binary *binary)
     return binary->debug_info;
 }
 
-bool binary_has_lines(Binary *binary)
-{
-    return binary_debug_info(binary);
-}
-
 const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames)
 {
     const SourceUnit *unit =

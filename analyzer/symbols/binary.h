@@ -45,9 +45,6 @@ DebugInfo *binary_debug_info(Binary *binary);
 /* As debug_info_find. */
 const SourceUnit *binary_source_frames(Binary *binary, uint64_t file_address, GArray *frames);
 
-/* Whether it has debug information that can be read. */
-bool binary_has_lines(Binary *binary);
-
 /* Says why lines are missing, unless that has been said. The second gives the sentence, or NULL. */
 void binary_add_line_problem(Binary *binary, ProblemKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 const char *binary_line_problem(const Binary *binary);
@@ -61,5 +58,5 @@ bool binary_visit_text(Binary *binary, bool with_lines, const TextVisitor *visit
 /* If the debug information is loaded, reads the unit of an address, and notes no problem. */
 void binary_prepare_lines(Binary *binary, uint64_t file_address, GArray *scratch);
 
-/* Unlike binary_has_lines(), it loads nothing. */
+/* Unlike binary_debug_info(), it loads nothing. */
 bool binary_is_known_to_lack_lines(const Binary *binary);

@@ -109,16 +109,22 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *head
     return NULL;
 }
 
-static Elf_Data *section_bytes(const ElfFile *file, const char *name, GElf_Shdr *header)
+Elf_Data *elf_file_section_bytes(const ElfFile *file, const char *name, GElf_Shdr *header)
 {
     Elf_Scn *section = elf_file_section(file, name, header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     return data && data->d_buf ? data : NULL;
 }
 
+Elf_Data *elf_file_symbols(const ElfFile *file, GElf_Shdr *header)
+{
+    Elf_Scn *section = elf_file_section(file, ".symtab", header) ?: elf_file_section(file, ".dynsym", header);
+    return section ? elf_getdata(section, NULL) : NULL;
+}
+
 bool elf_file_section_contains(const ElfFile *file, const char *name, const char *text)
 {
-    Elf_Data *data = section_bytes(file, name, NULL);
+    Elf_Data *data = elf_file_section_bytes(file, name, NULL);
     return data && memmem(data->d_buf, data->d_size, text, strlen(text));
 }
 
@@ -136,7 +142,7 @@ uint32_t elf_file_checksum(const ElfFile *file)
 
 ElfFile *elf_file_open_mini_debug_info(const ElfFile *file)
 {
-    Elf_Data *packed = section_bytes(file, ".gnu_debugdata", NULL);
+    Elf_Data *packed = elf_file_section_bytes(file, ".gnu_debugdata", NULL);
     int descriptor = packed ? memfd_create("debugdata", MFD_CLOEXEC) : -1;
     if (descriptor < 0)
         return NULL;
@@ -224,7 +230,7 @@ Extent elf_file_function(const ElfFile *file, uint64_t file_address)
     static const uint8_t layout[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                      DW_EH_PE_datarel | DW_EH_PE_sdata4};
     GElf_Shdr header;
-    Elf_Data *data = section_bytes(file, ".eh_frame_hdr", &header);
+    Elf_Data *data = elf_file_section_bytes(file, ".eh_frame_hdr", &header);
     if (!data || data->d_size < HEADER_BYTES || memcmp(data->d_buf, layout, sizeof layout) != 0)
         return (Extent){0};
     const uint8_t *pairs = (const uint8_t *)data->d_buf + HEADER_BYTES;

@@ -27,8 +27,12 @@ bool elf_file_is_overwritten(const ElfFile *file);
 
 /* The named section, if it has contents. `header` may be NULL. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+Elf_Data *elf_file_section_bytes(const ElfFile *file, const char *name, GElf_Shdr *header);
 bool elf_file_section_contains(const ElfFile *file, const char *name, const char *text);
 bool elf_file_has_dwarf(const ElfFile *file);
+
+/* The full table of symbols if it has one, or else the dynamic one; or NULL. */
+Elf_Data *elf_file_symbols(const ElfFile *file, GElf_Shdr *header);
 
 /* The CRC-32 of the file as it is stored, as a debuglink has it. */
 uint32_t elf_file_checksum(const ElfFile *file);

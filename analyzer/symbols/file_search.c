@@ -148,9 +148,8 @@ ElfFile *file_search_debuginfod(const char *build_id)
 ElfFile *file_search_shared_debug(const SymbolOptions *options, const ElfFile *debug, const char **name)
 {
     /* The section holds a path, a zero and a build id. */
-    Elf_Scn *section = elf_file_section(debug, ".gnu_debugaltlink", NULL);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    const char *path_end = data && data->d_buf ? memchr(data->d_buf, 0, data->d_size) : NULL;
+    const Elf_Data *data = elf_file_section_bytes(debug, ".gnu_debugaltlink", NULL);
+    const char *path_end = data ? memchr(data->d_buf, 0, data->d_size) : NULL;
     if (!path_end)
         return NULL;
     *name = data->d_buf;

@@ -53,6 +53,7 @@ Lookup *lookup_open(const Module *module, const SymbolOptions *options, Problems
     const ElfFile *file = binary_file(lookup->binary);
     if (checksum && file && answer_number(checksum, 0) != elf_file_checksum(file))
         binary_reject_file(lookup->binary);
+    lookup->code = machine_code_new(binary_file(lookup->binary));
     if (!lookup->answers->has_saved)
         binary_report_if_missing(lookup->binary);
     return lookup;
@@ -128,7 +129,7 @@ static bool find_frames(Lookup *lookup, Question question, GPtrArray *words)
 {
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
     const SourceUnit *unit = binary_source_frames(lookup->binary, question.number, frames);
-    bool is_whole = unit ? !unit->missing_dwo : binary_has_lines(lookup->binary);
+    bool is_whole = unit ? !unit->missing_dwo : binary_debug_info(lookup->binary) != NULL;
     const char *problem = binary_line_problem(lookup->binary);
     if (!is_whole && problem)
         answers_add(lookup->answers, (Question){.topic = ASK_LINE_PROBLEM}, &problem, 1);
@@ -170,19 +171,10 @@ const SourceUnit *lookup_source_frames(Lookup *lookup, uint64_t file_address, GA
     return frames->len ? &lookup->unit : NULL;
 }
 
-/* NULL if only the debug file is at hand. */
-static MachineCode *machine_code_of(Lookup *lookup)
-{
-    if (!lookup->code && binary_file(lookup->binary))
-        lookup->code = machine_code_new(binary_file(lookup->binary));
-    return lookup->code;
-}
-
 static bool find_imported_callee(Lookup *lookup, Question question, GPtrArray *words)
 {
-    MachineCode *code = machine_code_of(lookup);
-    add_name(words, code ? machine_code_imported_callee(code, question.number) : NULL);
-    return code;
+    add_name(words, machine_code_imported_callee(lookup->code, question.number));
+    return binary_file(lookup->binary);
 }
 
 const char *lookup_imported_callee(Lookup *lookup, uint64_t file_address)
@@ -193,8 +185,7 @@ const char *lookup_imported_callee(Lookup *lookup, uint64_t file_address)
 
 static bool find_direct_callee(Lookup *lookup, Question question, GPtrArray *words)
 {
-    MachineCode *code = machine_code_of(lookup);
-    uint64_t target = code ? machine_code_direct_callee(code, question.number) : 0;
+    uint64_t target = machine_code_direct_callee(lookup->code, question.number);
     return add_name(words, target ? binary_symbol(lookup->binary, target) : NULL);
 }
 
@@ -206,11 +197,12 @@ const char *lookup_direct_callee(Lookup *lookup, uint64_t file_address)
 
 static bool find_small_helper(Lookup *lookup, Question question, GPtrArray *words)
 {
-    MachineCode *code = machine_code_of(lookup);
-    Extent function = code ? elf_file_function(binary_file(lookup->binary), question.number) : (Extent){0};
-    lookup_add_number(words, function.size_bytes && function.size_bytes <= MAX_HELPER_BYTES &&
-                                 machine_code_caller_count(code, function.start) >= LEAST_HELPER_CALLERS);
-    return code;
+    const ElfFile *file = binary_file(lookup->binary);
+    Extent function = file ? elf_file_function(file, question.number) : (Extent){0};
+    lookup_add_number(words,
+                      function.size_bytes && function.size_bytes <= MAX_HELPER_BYTES &&
+                          machine_code_caller_count(lookup->code, function.start) >= LEAST_HELPER_CALLERS);
+    return file;
 }
 
 bool lookup_is_small_helper(Lookup *lookup, uint64_t file_address)

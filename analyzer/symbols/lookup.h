@@ -10,7 +10,7 @@
 
 typedef struct {
     Binary *binary;
-    MachineCode *code; /* NULL until needed */
+    MachineCode *code;
     Answers *answers;
     SourceUnit unit; /* the last that was found */
     bool has_build_id;

@@ -23,15 +23,13 @@ MachineCode *machine_code_new(const ElfFile *file)
 {
     GElf_Ehdr header;
     MachineCode *code = g_new(MachineCode, 1);
-    *code = (MachineCode){.file = file,
-                          .is_x86_64 = gelf_getehdr(file->elf, &header) && header.e_machine == EM_X86_64};
+    *code = (MachineCode){
+        .file = file, .is_x86_64 = file && gelf_getehdr(file->elf, &header) && header.e_machine == EM_X86_64};
     return code;
 }
 
 void machine_code_free(MachineCode *code)
 {
-    if (!code)
-        return;
     g_clear_pointer(&code->imports, g_hash_table_unref);
     g_free(code->caller_counts);
     g_free(code);
@@ -112,6 +110,12 @@ const char *machine_code_imported_callee(MachineCode *code, uint64_t file_addres
     return g_hash_table_lookup(code->imports, GSIZE_TO_POINTER(slot));
 }
 
+static const uint8_t *text_of(const MachineCode *code, GElf_Shdr *header)
+{
+    bool has_text = code->is_x86_64 && elf_file_section(code->file, ".text", header);
+    return has_text ? bytes_at(code, header->sh_addr, header->sh_size) : NULL;
+}
+
 /* A byte of another instruction can look like a call, but then seldom leads anywhere within the section. */
 static uint8_t *count_callers(const uint8_t *text, size_t size_bytes)
 {
@@ -128,10 +132,8 @@ static uint8_t *count_callers(const uint8_t *text, size_t size_bytes)
 unsigned machine_code_caller_count(MachineCode *code, uint64_t file_address)
 {
     GElf_Shdr header;
-    if (!elf_file_section(code->file, ".text", &header) || file_address - header.sh_addr >= header.sh_size)
-        return 0;
-    const uint8_t *text = bytes_at(code, header.sh_addr, header.sh_size);
-    if (!text)
+    const uint8_t *text = text_of(code, &header);
+    if (!text || file_address - header.sh_addr >= header.sh_size)
         return 0;
     if (!code->caller_counts)
         code->caller_counts = count_callers(text, header.sh_size);
@@ -142,9 +144,7 @@ GArray *machine_code_find_callers(const MachineCode *code, GHashTable *targets)
 {
     GArray *callers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     GElf_Shdr header = {0};
-    const uint8_t *text = elf_file_section(code->file, ".text", &header)
-                              ? bytes_at(code, header.sh_addr, header.sh_size)
-                              : NULL;
+    const uint8_t *text = text_of(code, &header);
     const uint8_t *end = text ? text + header.sh_size - MIN(header.sh_size, OFFSET_BYTES) : NULL;
     for (const char *opcode = CALL_DIRECT JUMP_DIRECT; text && *opcode; opcode++) {
         for (const uint8_t *at = text; (at = memchr(at, *opcode, (size_t)(end - at))); at++) {

@@ -5,7 +5,7 @@
 
 typedef struct MachineCode MachineCode;
 
-/* Borrows the file. */
+/* Borrows the file. If that is NULL, nothing is found either. */
 MachineCode *machine_code_new(const ElfFile *file);
 void machine_code_free(MachineCode *code);
 

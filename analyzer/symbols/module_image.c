@@ -48,9 +48,8 @@ unsigned module_image_rust_version(Symbolizer *symbolizer, ModuleId module)
 {
     static const char mark[] = "rustc version 1.";
     const ElfFile *file = file_of(symbolizer, module);
-    Elf_Scn *section = file ? elf_file_section(file, ".comment", NULL) : NULL;
-    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    const char *found = data && data->d_buf ? memmem(data->d_buf, data->d_size, mark, strlen(mark)) : NULL;
+    const Elf_Data *data = file ? elf_file_section_bytes(file, ".comment", NULL) : NULL;
+    const char *found = data ? memmem(data->d_buf, data->d_size, mark, strlen(mark)) : NULL;
     g_autofree char *text =
         found ? g_strndup(found, data->d_size - (size_t)(found - (char *)data->d_buf)) : NULL;
     return text ? (unsigned)g_ascii_strtoull(text + strlen(mark), NULL, 10) : 0;

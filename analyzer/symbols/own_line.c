@@ -41,6 +41,26 @@ static bool is_purpose_in_std(const void *context, const Location *location)
            !crate_allocates_for_caller(location);
 }
 
+static bool is_own_or_grows(const void *context, const Location *location)
+{
+    return is_own(context, location) ||
+           (is_caller(context, location) && known_code_grows_buffer(location->short_function));
+}
+
+static StackMatch seek(Symbolizer *symbolizer, Sought sought, StackId stack)
+{
+    static LocationTest *const tests[SEARCH_COUNT] = {[SEEK_OWN] = is_own,
+                                                      [SEEK_CALLER] = is_caller,
+                                                      [SEEK_SHOWN] = is_shown,
+                                                      [SEEK_BEYOND_STD] = is_beyond_std,
+                                                      [SEEK_PURPOSE] = is_purpose_in_std,
+                                                      [SEEK_GROWTH] = is_own_or_grows};
+    StackSearch *search = &symbolizer->searches[sought];
+    search->test = tests[sought];
+    search->context = symbolizer;
+    return stack_search_find(search, symbolizer, stack);
+}
+
 static StackNode node_of(const Symbolizer *symbolizer, StackId stack)
 {
     return stack_table_stacks(symbolizer->stacks)[stack];
@@ -52,14 +72,14 @@ static bool calls_named_wrapper(Symbolizer *symbolizer, FrameId id)
     ResolvedFrame *resolved = symbolizer_frame(symbolizer, id);
     Frame frame = stack_table_frames(symbolizer->stacks)[id];
     Lookup *lookup = symbolizer_module(symbolizer, frame.module)->lookup;
-    if (lookup && resolved->callee == CALLEE_UNREAD) {
+    if (lookup && resolved->calls_wrapper == MEMO_UNREAD) {
         const char *name = lookup_imported_callee(lookup, frame.file_address)
                                ?: lookup_direct_callee(lookup, frame.file_address);
         bool is_wrapper =
             name && known_code_is_wrapper(&(Location){.function = name, .short_function = name}, false);
-        resolved->callee = is_wrapper ? CALLEE_IS_WRAPPER : CALLEE_IS_OTHER;
+        resolved->calls_wrapper = is_wrapper ? MEMO_YES : MEMO_NO;
     }
-    return resolved->callee == CALLEE_IS_WRAPPER;
+    return resolved->calls_wrapper == MEMO_YES;
 }
 
 /* Directly, or through one nameless frame. */
@@ -90,10 +110,9 @@ static bool has_shape_of_wrapper(Symbolizer *symbolizer, StackId stack)
     if (is_called_by_named_wrapper(symbolizer, stack))
         return true;
     ResolvedFrame *resolved = symbolizer_frame(symbolizer, node_of(symbolizer, stack).frame);
-    if (resolved->shape == SHAPE_UNREAD)
-        resolved->shape =
-            lookup_is_small_helper(lookup, frame.file_address) ? SHAPE_OF_HELPER : SHAPE_OF_OTHER;
-    return resolved->shape == SHAPE_OF_HELPER;
+    if (resolved->is_small_helper == MEMO_UNREAD)
+        resolved->is_small_helper = lookup_is_small_helper(lookup, frame.file_address) ? MEMO_YES : MEMO_NO;
+    return resolved->is_small_helper == MEMO_YES;
 }
 
 static bool is_near_hook(Symbolizer *symbolizer, StackId stack)
@@ -128,7 +147,7 @@ static StackId skip_nameless_wrappers(Symbolizer *symbolizer, StackId stack)
 {
     stack = skip_allocator_insides(symbolizer, stack);
     for (int depth = 0; !symbolizer->options.no_default_wrappers && depth < MAX_WRAPPER_DEPTH; depth++) {
-        StackMatch match = stack_search_find(&symbolizer->caller_search, symbolizer, stack);
+        StackMatch match = seek(symbolizer, SEEK_CALLER, stack);
         if (!match.location)
             break;
         const ResolvedFrame *frame = symbolizer_frame(symbolizer, node_of(symbolizer, match.stack).frame);
@@ -167,10 +186,10 @@ static const Location *mark_as_wrapper(Symbolizer *symbolizer, StackId stack)
     return claimed;
 }
 
-static const Location *search_past_helpers(Symbolizer *symbolizer, StackSearch *search, StackId stack)
+static const Location *seek_past_wrappers(Symbolizer *symbolizer, Sought sought, StackId stack)
 {
-    for (;;) {
-        StackMatch match = stack_search_find(search, symbolizer, stack);
+    for (stack = skip_nameless_wrappers(symbolizer, stack);;) {
+        StackMatch match = seek(symbolizer, sought, stack);
         const Location *location = match.location;
         if (!location || location->class_by_name != CODE_OWN || location->language != LANGUAGE_RUST ||
             symbolizer->options.no_default_wrappers || !serves_rust_allocator(symbolizer, match.stack))
@@ -183,17 +202,12 @@ static const Location *search_past_helpers(Symbolizer *symbolizer, StackSearch *
 
 const Location *own_line_find_caller(Symbolizer *symbolizer, StackId stack)
 {
-    symbolizer->caller_search.test = is_caller;
-    return search_past_helpers(symbolizer, &symbolizer->caller_search,
-                               skip_nameless_wrappers(symbolizer, stack));
+    return seek_past_wrappers(symbolizer, SEEK_CALLER, stack);
 }
 
 const Location *own_line_find_beyond_std(Symbolizer *symbolizer, StackId stack)
 {
-    symbolizer->beyond_std_search.test = is_beyond_std;
-    symbolizer->beyond_std_search.context = symbolizer;
-    return search_past_helpers(symbolizer, &symbolizer->beyond_std_search,
-                               skip_nameless_wrappers(symbolizer, stack));
+    return seek_past_wrappers(symbolizer, SEEK_BEYOND_STD, stack);
 }
 
 /* All of Rust's allocations pass through a few lines of std, which would gather every library in one row. */
@@ -201,9 +215,8 @@ static const Location *find_library_line(Symbolizer *symbolizer, StackId stack, 
 {
     if (!crate_is_standard(caller) || symbolizer->options.has_first_line_rules)
         return caller;
-    symbolizer->purpose_search.test = is_purpose_in_std;
     return own_line_find_beyond_std(symbolizer, stack)
-               ?: stack_search_find(&symbolizer->purpose_search, symbolizer, stack).location ?: caller;
+               ?: seek(symbolizer, SEEK_PURPOSE, stack).location ?: caller;
 }
 
 const Location *own_line_find(Symbolizer *symbolizer, StackId stack)
@@ -211,32 +224,21 @@ const Location *own_line_find(Symbolizer *symbolizer, StackId stack)
     const Location *caller = own_line_find_caller(symbolizer, stack);
     if (caller && caller->class_by_name == CODE_OWN)
         return caller;
-    symbolizer->own_search.test = is_own;
-    symbolizer->shown_search.test = is_shown;
-    const Location *own =
-        search_past_helpers(symbolizer, &symbolizer->own_search, skip_nameless_wrappers(symbolizer, stack));
+    const Location *own = seek_past_wrappers(symbolizer, SEEK_OWN, stack);
     if (own || caller)
         return own ? own : find_library_line(symbolizer, stack, caller);
-    return stack_search_find(&symbolizer->shown_search, symbolizer, stack).location;
-}
-
-static bool is_own_or_grows(const void *context, const Location *location)
-{
-    return is_own(context, location) ||
-           (is_caller(context, location) && known_code_grows_buffer(location->short_function));
+    return seek(symbolizer, SEEK_SHOWN, stack).location;
 }
 
 bool own_line_grows_buffer(Symbolizer *symbolizer, StackId stack)
 {
-    symbolizer->growth_search.test = is_own_or_grows;
-    StackMatch match = stack_search_find(&symbolizer->growth_search, symbolizer, stack);
+    StackMatch match = seek(symbolizer, SEEK_GROWTH, stack);
     if (!match.location)
         return false;
     /* A million stacks may end in one frame, whose name is read only once. */
-    enum { UNREAD, GROWS, OTHER };
     FrameId frame = node_of(symbolizer, match.stack).frame;
-    if (id_map_get(&symbolizer->growth_of_frame, frame) == UNREAD)
+    if (id_map_get(&symbolizer->growth_of_frame, frame) == MEMO_UNREAD)
         id_map_set(&symbolizer->growth_of_frame, frame,
-                   known_code_grows_buffer(match.location->short_function) ? GROWS : OTHER);
-    return id_map_get(&symbolizer->growth_of_frame, frame) == GROWS;
+                   known_code_grows_buffer(match.location->short_function) ? MEMO_YES : MEMO_NO);
+    return id_map_get(&symbolizer->growth_of_frame, frame) == MEMO_YES;
 }

@@ -18,15 +18,9 @@ void range_index_add(GArray *index, uint64_t start, uint64_t end, const void *va
     g_array_append_val(index, range);
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const Range *a = left, *b = right;
-    return COMPARE(a->start, b->start);
-}
-
 void range_index_sort(GArray *index)
 {
-    g_array_sort(index, compare_starts);
+    g_array_sort(index, uint64_compare);
 }
 
 const Range *ranges_find(const Range *ranges, size_t count, uint64_t address)

@@ -15,10 +15,7 @@ SymbolTable *symbol_table_new(const ElfFile *file)
     SymbolTable *table = g_new0(SymbolTable, 1);
     table->functions = range_index_new();
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(file, ".symtab", &header);
-    if (!section)
-        section = elf_file_section(file, ".dynsym", &header);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    Elf_Data *data = elf_file_symbols(file, &header);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || !symbol.st_size)

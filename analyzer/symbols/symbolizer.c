@@ -67,12 +67,8 @@ void symbolizer_free(Symbolizer *symbolizer)
     problems_free(symbolizer->problems);
     g_hash_table_unref(symbolizer->answers);
     g_hash_table_unref(symbolizer->is_user_code);
-    stack_search_clear(&symbolizer->own_search);
-    stack_search_clear(&symbolizer->caller_search);
-    stack_search_clear(&symbolizer->shown_search);
-    stack_search_clear(&symbolizer->beyond_std_search);
-    stack_search_clear(&symbolizer->purpose_search);
-    stack_search_clear(&symbolizer->growth_search);
+    for (Sought sought = 0; sought < SEARCH_COUNT; sought++)
+        stack_search_clear(&symbolizer->searches[sought]);
     id_map_clear(&symbolizer->growth_of_frame);
     id_map_clear(&symbolizer->is_hook);
     g_strfreev(symbolizer->options.debug_dirs);

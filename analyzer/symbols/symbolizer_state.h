@@ -4,17 +4,27 @@
 #include "analyzer/symbols/source_paths.h"
 #include "analyzer/symbols/stack_search.h"
 
+/* A yes or no that is worked out once. */
+typedef enum { MEMO_UNREAD, MEMO_YES, MEMO_NO } Memo;
+
 typedef struct {
     Location *locations; /* NULL until described */
     uint32_t count;
     bool is_nameless;
-    enum {
-        CALLEE_UNREAD,
-        CALLEE_IS_WRAPPER,
-        CALLEE_IS_OTHER
-    } callee;                                                     /* by what its call instruction names */
-    enum { SHAPE_UNREAD, SHAPE_OF_HELPER, SHAPE_OF_OTHER } shape; /* of its function */
+    Memo calls_wrapper;   /* by what its call instruction names */
+    Memo is_small_helper; /* by the shape of its function */
 } ResolvedFrame;
+
+/* What own_line.c seeks on a stack. */
+typedef enum {
+    SEEK_OWN,
+    SEEK_CALLER,
+    SEEK_SHOWN,
+    SEEK_BEYOND_STD,
+    SEEK_PURPOSE,
+    SEEK_GROWTH,
+    SEARCH_COUNT
+} Sought;
 
 struct Symbolizer {
     const StackTable *stacks;
@@ -29,15 +39,10 @@ struct Symbolizer {
     SourcePaths *paths;
     Problems *problems;
     GHashTable *is_user_code; /* a module's role, build id and path to a boolean */
-    StackSearch own_search;
-    StackSearch caller_search;
-    StackSearch shown_search;
-    StackSearch beyond_std_search;
-    StackSearch purpose_search;
-    StackSearch growth_search;
+    StackSearch searches[SEARCH_COUNT];
     IdMap is_hook;          /* by frame: whether it is the profiler's; empty while none is */
     FrameId examined_count; /* the frames that it covers */
-    IdMap growth_of_frame;  /* whether what that search finds in a frame is named for growing */
+    IdMap growth_of_frame;  /* a Memo: whether what SEEK_GROWTH finds in a frame is named for growing */
 };
 
 /* Each does its work on first use. The result moves when the stack table has grown. */

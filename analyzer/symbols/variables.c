@@ -35,9 +35,7 @@ static int compare_symbols(const void *first, const void *second)
 static void add_symbols(GArray *symbols, const ElfFile *file, uint64_t base, uint64_t least_bytes)
 {
     GElf_Shdr header;
-    Elf_Scn *section =
-        elf_file_section(file, ".symtab", &header) ?: elf_file_section(file, ".dynsym", &header);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    Elf_Data *data = elf_file_symbols(file, &header);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         int type = GELF_ST_TYPE(symbol.st_info);
