@@ -43,7 +43,7 @@ static void write_figures(JsonWriter *json, const Figures *figures)
 
 static void write_dhat(const Export *export)
 {
-    const GArray *tips = export->tips->list;
+    const GArray *tips = export->tips.list;
     JsonWriter *json = &(JsonWriter){export->stream, .layout = LAYOUT_ROWS};
     json_begin_object(json, NULL);
     write_header(json, export);

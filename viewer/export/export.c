@@ -21,21 +21,6 @@ const ExportFormat *const export_formats[] = {
     &dhat_format,  &firefox_format,    &folded_format, &massif_format,
     &pprof_format, &speedscope_format, &svg_format,    NULL};
 
-typedef struct {
-    const View *view;
-    const ExportOptions *options;
-    const double *weights;
-    const char *command;
-} Job;
-
-typedef struct {
-    size_t most_nodes;
-    CallTree *tree;
-    Tips tips;
-    char *caveats;
-    uint64_t size_bytes;
-} Attempt;
-
 static void describe_scope(GString *text, const View *view)
 {
     const Profile *profile = view->profile;
@@ -49,11 +34,12 @@ static void describe_scope(GString *text, const View *view)
                                label_count(profile->process_count).text, profile_peaking(profile)->pid);
 }
 
-static char *describe_caveats(const Job *job, const Tips *tips)
+static char *describe_caveats(const Export *export)
 {
-    const View *view = job->view;
+    const Tips *tips = &export->tips;
+    const View *view = export->view;
     const Profile *profile = view->profile;
-    Figure figure = job->options->figure;
+    Figure figure = export->figure;
     g_autofree char *title = g_ascii_strdown(profile_figure_words(profile, figure)->title, -1);
     uint64_t whole = view->totals.main[figure];
     GString *text = g_string_new(NULL);
@@ -65,14 +51,15 @@ static char *describe_caveats(const Job *job, const Tips *tips)
             text,
             "To fit in %s, %s of %s stacks, with %s of the %s, are merged; totals and each "
             "own line's figures are unchanged, but a caller's may be low.",
-            label_bytes(job->options->max_bytes).text, label_count(tips->merged_stack_count).text,
+            label_bytes(export->options->max_bytes).text, label_count(tips->merged_stack_count).text,
             label_count(tips->stack_count).text, label_share(tips->merged.main[figure], whole).text, title);
     return g_strchomp(g_string_free(text, FALSE));
 }
 
-static char *describe_scans(const Job *job, const Tips *tips)
+static char *describe_scans(const Export *export)
 {
-    const Profile *profile = job->view->profile;
+    const Tips *tips = &export->tips;
+    const Profile *profile = export->profile;
     GString *text = g_string_new(profile->is_complete ? "" : INCOMPLETE_SENTENCE);
     uint32_t scanned_count = 0;
     for (uint32_t i = 0; i < profile->process_count; i++)
@@ -86,75 +73,67 @@ static char *describe_scans(const Job *job, const Tips *tips)
     if (tips->merged_stack_count)
         g_string_append_printf(
             text, "To fit in %s, the smallest %s of %s steps count only in those above them.",
-            label_bytes(job->options->max_bytes).text, label_count(tips->merged_stack_count).text,
+            label_bytes(export->options->max_bytes).text, label_count(tips->merged_stack_count).text,
             label_count(tips->stack_count).text);
     return g_strchomp(g_string_free(text, FALSE));
 }
 
-static void attempt_write(const Job *job, const Attempt *attempt, FILE *stream)
+/* `attempt` comes with only what all attempts share. */
+static Export attempt_run(Export attempt, size_t most_nodes)
 {
-    bool is_retained = job->options->figure == FIGURE_RETAINED;
-    job->options->format->write(&(Export){stream, job->view->profile, job->view, attempt->tree,
-                                          &attempt->tips, is_retained ? RETAINED_AS : job->options->figure,
-                                          is_retained, job->command, attempt->caveats, attempt->most_nodes,
-                                          job->options->max_bytes, job->options->served_unix_ns});
-}
-
-static Attempt attempt_run(const Job *job, size_t most_nodes)
-{
-    Attempt attempt = {.most_nodes = most_nodes,
-                       .tree = call_tree_new(job->view, job->options->style, job->weights)};
-    if (job->options->figure == FIGURE_RETAINED) {
+    attempt.most_nodes = most_nodes;
+    attempt.tree = call_tree_new(attempt.view, attempt.options->style, attempt.weights);
+    if (attempt.is_retained) {
         attempt.tips = retained_grow(attempt.tree, most_nodes);
-        attempt.caveats = describe_scans(job, &attempt.tips);
+        attempt.caveats = describe_scans(&attempt);
     } else {
         call_tree_grow(attempt.tree, most_nodes);
         attempt.tips = tips_make(attempt.tree);
-        attempt.caveats = describe_caveats(job, &attempt.tips);
+        attempt.caveats = describe_caveats(&attempt);
     }
-    FILE *counter = sink_counting(&attempt.size_bytes);
-    attempt_write(job, &attempt, counter);
-    fclose(counter);
+    attempt.stream = sink_counting(&attempt.size_bytes);
+    attempt.options->format->write(&attempt);
+    fclose(attempt.stream);
     return attempt;
 }
 
-static void attempt_clear(Attempt *attempt)
+static void attempt_clear(Export *attempt)
 {
     g_clear_pointer(&attempt->tree, call_tree_free);
     tips_clear(&attempt->tips);
     g_clear_pointer(&attempt->caveats, g_free);
 }
 
-static size_t scale_to_limit(const Job *job, const Attempt *attempt)
+static size_t scale_to_limit(const Export *attempt)
 {
-    double ratio = AIMED_SHARE * (double)job->options->max_bytes / (double)MAX(attempt->size_bytes, 1);
+    double ratio = AIMED_SHARE * (double)attempt->options->max_bytes / (double)MAX(attempt->size_bytes, 1);
     return (size_t)((double)MIN(attempt->most_nodes, attempt->tree->nodes->len) * MIN(ratio, MOST_GROWTH));
 }
 
 /* Returns an attempt that fits, or else the smallest there can be. */
-static Attempt shrink_to_fit(const Job *job)
+static Export shrink_to_fit(const Export *job)
 {
-    Attempt attempt = attempt_run(job, FIRST_NODES);
+    Export attempt = attempt_run(*job, FIRST_NODES);
     while (attempt.size_bytes > job->options->max_bytes && attempt.most_nodes) {
-        size_t most_nodes = MIN(scale_to_limit(job, &attempt), attempt.most_nodes / 2);
+        size_t most_nodes = MIN(scale_to_limit(&attempt), attempt.most_nodes / 2);
         attempt_clear(&attempt);
-        attempt = attempt_run(job, most_nodes);
+        attempt = attempt_run(*job, most_nodes);
     }
     return attempt;
 }
 
-static void grow_to_limit(const Job *job, Attempt *best)
+static void grow_to_limit(const Export *job, Export *best)
 {
     uint64_t max_bytes = job->options->max_bytes;
     size_t too_many = SIZE_MAX;
-    size_t most_nodes = scale_to_limit(job, best);
+    size_t most_nodes = scale_to_limit(best);
     for (int i = 0; i < MOST_GROWING_ATTEMPTS; i++) {
         if (!best->tips.merged_stack_count || (double)best->size_bytes > ENOUGH_SHARE * (double)max_bytes)
             return;
         if (most_nodes <= best->most_nodes || most_nodes >= too_many)
             most_nodes = best->most_nodes + MIN(too_many - best->most_nodes, 2 * best->most_nodes + 2) / 2;
-        Attempt attempt = attempt_run(job, most_nodes);
-        most_nodes = scale_to_limit(job, &attempt);
+        Export attempt = attempt_run(*job, most_nodes);
+        most_nodes = scale_to_limit(&attempt);
         if (attempt.size_bytes <= max_bytes) {
             attempt_clear(best);
             *best = attempt;
@@ -187,14 +166,16 @@ static double *weigh_stacks(const View *view, FigureSet figures)
 
 char *export_write(FILE *stream, const View *view, const ExportOptions *options, GError **error)
 {
-    if (options->figure == FIGURE_RETAINED && !view->profile->holders) {
+    bool is_retained = options->figure == FIGURE_RETAINED;
+    if (is_retained && !view->profile->holders) {
         g_autofree char *reason = wording_missing_scan(view->profile, profile_lead(view->profile));
         return FAIL_NULL(error, BAD_INPUT, "retained bytes are unknown: %s", reason);
     }
     g_autofree double *weights = weigh_stacks(view, options->format->held | FIGURE_BIT(options->figure));
     g_autofree char *command = describe_command(profile_lead(view->profile), !options->served_unix_ns);
-    Job job = {view, options, weights, command};
-    Attempt attempt = shrink_to_fit(&job);
+    Export job = {view->profile, view,    options,           is_retained ? RETAINED_AS : options->figure,
+                  is_retained,   command, .weights = weights};
+    Export attempt = shrink_to_fit(&job);
     if (attempt.size_bytes > options->max_bytes) {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_INPUT,
                     "the export needs %s even with each line's stacks merged, and the limit is %s; raise "
@@ -204,10 +185,10 @@ char *export_write(FILE *stream, const View *view, const ExportOptions *options,
         return NULL;
     }
     grow_to_limit(&job, &attempt);
-    FILE *target = options->is_gzipped ? sink_gzip(stream) : stream;
-    attempt_write(&job, &attempt, target);
+    attempt.stream = options->is_gzipped ? sink_gzip(stream) : stream;
+    options->format->write(&attempt);
     if (options->is_gzipped)
-        fclose(target);
+        fclose(attempt.stream);
     char *caveats = g_steal_pointer(&attempt.caveats);
     attempt_clear(&attempt);
     return caveats;

@@ -6,16 +6,6 @@
 /* Ends in NULL. */
 extern const ExportFormat *const export_formats[];
 
-typedef struct {
-    const ExportFormat *format;
-    Figure figure; /* a main one, or FIGURE_RETAINED for the holders in place of the stacks */
-    TreeStyle style;
-    uint64_t max_bytes; /* before compression */
-    bool is_gzipped;
-    uint64_t
-        served_unix_ns; /* unless 0, it goes to a collector: it is of that moment, and holds no arguments */
-} ExportOptions;
-
 /*
  * The profile must have the cells that the format needs. Returns the caveats that the file's reader should
  * know, which may be "". Fails, having written nothing, if even the smallest tree exceeds the limit.

@@ -8,14 +8,9 @@ FirefoxTable *firefox_table_new(unsigned cell_count)
     return g_array_new(FALSE, FALSE, cell_count * sizeof(int64_t));
 }
 
-static int compare_first_cells(const void *first, const void *second)
-{
-    return COMPARE(*(const int64_t *)first, *(const int64_t *)second);
-}
-
 void firefox_table_sort(FirefoxTable *table)
 {
-    g_array_sort(table, compare_first_cells);
+    g_array_sort(table, uint64_compare);
 }
 
 void firefox_table_write(const FirefoxTable *table, const char *columns, JsonWriter *json)

@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FirefoxTable, g_array_unref)
 /* Adds a row of as many cells as the table was made for, and gives its index. */
 #define firefox_table_add(table, ...) (g_array_append_vals(table, ((int64_t[]){__VA_ARGS__}), 1)->len - 1)
 
-/* Orders the rows by their first cell, and leaves equal ones as they were. */
+/* Orders the rows by their first cell, which is not negative, and leaves equal ones as they were. */
 void firefox_table_sort(FirefoxTable *table);
 
 /*

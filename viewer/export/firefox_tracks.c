@@ -1,6 +1,8 @@
 /* Picks the threads that get a track, and joins their cells by node. */
 #include "viewer/export/firefox_tracks.h"
 
+#include "analyzer/base/arrays.h"
+
 /* Time gives way once its cohorts would fill about half of the file, and stacks once time is coarse. */
 enum { MOST_TRACKS = 32, FILE_BYTES_PER_COHORT = 200, LEAST_BUCKETS = 64, NODES_PER_LEAST_BUCKET = 64 };
 
@@ -73,7 +75,7 @@ static void add_cohorts(const Export *export, FirefoxTracks *made, const Profile
         const Track *track = history_track(history, cell->track);
         Cohort cohort = {(history->first_bucket + cell->born) >> shift,
                          (history->first_bucket + cell->bucket) >> shift,
-                         id_map_get(&export->tips->node_of_stack, track->stack), cell->calls, cell->bytes};
+                         id_map_get(&export->tips.node_of_stack, track->stack), cell->calls, cell->bytes};
         /* Suppressed blocks are not live at the end, so they are freed just before it. */
         if (cell->bucket == BUCKET_NEVER)
             cohort.ended = id_map_get(has_live_blocks, track->stack)
@@ -144,9 +146,7 @@ static size_t join_cohorts(GArray *cohorts)
 FirefoxTracks firefox_tracks_make(const Export *export)
 {
     const Profile *profile = export->profile;
-    FirefoxTracks made = {g_array_new(FALSE, FALSE, sizeof(FirefoxTrack)),
-                          profile_axis(profile, AXIS_BUCKETS)};
-    g_array_set_clear_func(made.tracks, track_clear);
+    FirefoxTracks made = {array_of(sizeof(FirefoxTrack), track_clear), profile_axis(profile, AXIS_BUCKETS)};
     g_autofree uint32_t *track_numbers = choose_tracks(made.tracks, profile);
     IdMap has_live_blocks = {0};
     for (uint32_t i = 0; i < export->view->stack_count; i++)
@@ -161,7 +161,7 @@ FirefoxTracks firefox_tracks_make(const Export *export)
             count += join_cohorts(g_array_index(made.tracks, FirefoxTrack, i).cohorts);
         uint64_t buckets =
             time_axis_bucket(made.axis, profile->end_ns) - time_axis_bucket(made.axis, profile->start_ns);
-        if (count <= export->max_bytes / FILE_BYTES_PER_COHORT || buckets < 2 * least_buckets)
+        if (count <= export->options->max_bytes / FILE_BYTES_PER_COHORT || buckets < 2 * least_buckets)
             break;
         for (guint i = 0; i < made.tracks->len; i++)
             double_buckets(g_array_index(made.tracks, FirefoxTrack, i).cohorts);

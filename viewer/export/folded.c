@@ -6,7 +6,7 @@
 
 static void write_folded(const Export *export)
 {
-    const GArray *tips = export->tips->list;
+    const GArray *tips = export->tips.list;
     g_auto(GStrv) labels = labels_of_frames(export->tree, LABEL_SHORT);
     /* Rust's array types, such as [u8; 7], would split a frame. */
     for (char **label = labels; *label; label++)

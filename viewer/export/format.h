@@ -5,19 +5,33 @@
 
 #include <stdio.h>
 
+typedef struct ExportFormat ExportFormat;
+
 typedef struct {
-    FILE *stream;
+    const ExportFormat *format;
+    Figure figure; /* a main one, or FIGURE_RETAINED for the holders in place of the stacks */
+    TreeStyle style;
+    uint64_t max_bytes; /* before compression */
+    bool is_gzipped;
+    /* Unless 0, it goes to a collector: it is of that moment, and holds no arguments. */
+    uint64_t served_unix_ns;
+} ExportOptions;
+
+typedef struct {
     const Profile *profile;
     const View *view;
-    const CallTree *tree;
-    const Tips *tips;
+    const ExportOptions *options;
     Figure figure;    /* a main one */
     bool is_retained; /* the tree is of holders, and the figure stands for retained bytes */
     const char *command;
-    const char *caveats; /* sentences for the file's reader, or "" */
+    const double *weights; /* of the view's stacks */
+    /* The rest is of one attempt to fit the limit. */
     size_t most_nodes;
-    uint64_t max_bytes;
-    uint64_t served_unix_ns; /* as in ExportOptions */
+    CallTree *tree;
+    Tips tips;
+    char *caveats; /* sentences for the file's reader, or "" */
+    FILE *stream;
+    uint64_t size_bytes;
 } Export;
 
 /* What to call one of the tree's figures. */
@@ -26,7 +40,7 @@ static inline const char *export_title(const Export *export, Figure figure)
     return profile_figure_words(export->profile, export->is_retained ? FIGURE_RETAINED : figure)->title;
 }
 
-typedef struct {
+struct ExportFormat {
     const char *name;
     /* May be called many times, and gives the same bytes for the same Export. */
     void (*write)(const Export *export);
@@ -39,7 +53,7 @@ typedef struct {
     FigureSet held;    /* those that it holds, whichever is chosen */
     bool is_gzipped;
     CellKind cells; /* that the profile must be loaded with */
-} ExportFormat;
+};
 
 #define MEBIBYTES(count) ((uint64_t)(count) << 20)
 

@@ -87,8 +87,8 @@ static void write_header(Writer *writer, const Export *export)
     piece.quantities = (Pprof__Quantity *[]){&quantities[0], &quantities[1], &quantities[2], &quantities[3]};
     piece.default_quantity_text = quantities[export->figure <= FIGURE_BYTES ? export->figure : 3].name_text;
     /* To a collector, a duration means that the figures are changes since its last visit. */
-    piece.time_unix_ns = (int64_t) export->served_unix_ns;
-    piece.duration_ns = export->served_unix_ns ? 0 : (int64_t)(profile->end_ns - profile->start_ns);
+    piece.time_unix_ns = (int64_t) export->options->served_unix_ns;
+    piece.duration_ns = export->options->served_unix_ns ? 0 : (int64_t)(profile->end_ns - profile->start_ns);
     piece.period_quantity = &period_quantity;
     piece.period = (int64_t)MAX(profile->sample_interval_bytes, 1);
     piece.n_comments_text = *export->caveats ? 3 : 2;
@@ -173,7 +173,7 @@ static void write_pprof(const Export *export)
     write_header(&writer, export);
     write_mappings(&writer, executable);
     write_locations(&writer, export->tree, names, files);
-    write_samples(&writer, export->tips->list, export->figure == FIGURE_PEAK);
+    write_samples(&writer, export->tips.list, export->figure == FIGURE_PEAK);
 }
 
 const ExportFormat pprof_format = {

@@ -23,7 +23,7 @@ static void write_frames(JsonWriter *json, const CallTree *tree)
 
 static void write_profile(JsonWriter *json, const Export *export, Figure figure)
 {
-    const GArray *tips = export->tips->list;
+    const GArray *tips = export->tips.list;
     json_begin_object(json, NULL);
     json_put_text(json, "type", "sampled");
     json_put_text(json, "name", export_title(export, figure));
