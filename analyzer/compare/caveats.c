@@ -1,11 +1,10 @@
 /* Looks for reasons to doubt a run or a comparison. */
 #include "analyzer/compare/caveats.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 
 #include <inttypes.h>
-
-#define ADD_NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
 /* Such an option moves allocations between lines, and leaves the totals alone. */
 static bool is_attribution_option(const char *option)
@@ -48,23 +47,23 @@ static void add_run_notes(const Digest *digest, const char *prefix, const Digest
 {
     const char *name = digest->name;
     if (caveats_shortfall(digest))
-        ADD_NOTE(notes, "%s %s, so its figures may be too low", name, caveats_shortfall(digest));
+        ADD_TEXT(notes, "%s %s, so its figures may be too low", name, caveats_shortfall(digest));
     if (digest->exit_status)
-        ADD_NOTE(notes, "%sthe program exited with status %d, so it may not have done all its work", prefix,
+        ADD_TEXT(notes, "%sthe program exited with status %d, so it may not have done all its work", prefix,
                  digest->exit_status);
     if (digest->sample_interval_bytes)
-        ADD_NOTE(notes,
+        ADD_TEXT(notes,
                  "%s was sampled about every %" PRIu64
                  " bytes, so its heap figures are estimates that vary from run to run",
                  name, digest->sample_interval_bytes);
     if (digest->is_selected && !digest->totals[FIGURE_CALLS])
-        ADD_NOTE(notes, "%sno allocation passes the filters", prefix);
+        ADD_TEXT(notes, "%sno allocation passes the filters", prefix);
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; other && i < other->warnings->len; i++)
         g_hash_table_add(known, other->warnings->pdata[i]);
     for (guint i = 0; i < digest->warnings->len; i++)
         if (!g_hash_table_contains(known, digest->warnings->pdata[i]))
-            ADD_NOTE(notes, "%s%s", prefix, (const char *)digest->warnings->pdata[i]);
+            ADD_TEXT(notes, "%s%s", prefix, (const char *)digest->warnings->pdata[i]);
 }
 
 void caveats_of_run(const Digest *digest, GPtrArray *notes)
@@ -119,14 +118,14 @@ static void add_identity_notes(const Digest *before, const Digest *after, GPtrAr
     bool has_other_name = before->executable && after->executable && !ran_program_of(before, after) &&
                           !ran_program_of(after, before);
     if (has_other_name)
-        ADD_NOTE(notes, "%s may be of another program: it ran %s, and %s ran %s", before->name,
+        ADD_TEXT(notes, "%s may be of another program: it ran %s, and %s ran %s", before->name,
                  before->executable, after->name, after->executable);
     else if (have_other_sources(before, after))
-        ADD_NOTE(notes, "%s may be of another program: it has no source file in common with %s", before->name,
+        ADD_TEXT(notes, "%s may be of another program: it has no source file in common with %s", before->name,
                  after->name);
     const Digest *newer = before->has_peaks_of_largest ? after : before;
     if (before->has_peaks_of_largest != after->has_peaks_of_largest && newer->is_peak_elsewhere)
-        ADD_NOTE(notes,
+        ADD_TEXT(notes,
                  "%s has the peak heap of the process with the highest RSS, and %s that of any process; save "
                  "it again",
                  (newer == after ? before : after)->name, newer->name);
@@ -135,7 +134,7 @@ static void add_identity_notes(const Digest *before, const Digest *after, GPtrAr
 void caveats_of_pair(const Digest *before, const Digest *after, GPtrArray *notes)
 {
     if (g_str_equal(before->name, after->name))
-        ADD_NOTE(notes, "%s is compared with itself; a directory stands for its newest run only",
+        ADD_TEXT(notes, "%s is compared with itself; a directory stands for its newest run only",
                  after->name);
     add_identity_notes(before, after, notes);
     g_autofree char *old_prefix = g_strconcat(before->name, ": ", NULL);
@@ -145,21 +144,21 @@ void caveats_of_pair(const Digest *before, const Digest *after, GPtrArray *notes
     g_autofree char *old_options = join_options(before->options, true);
     g_autofree char *new_options = join_options(after->options, true);
     if (!g_str_equal(old_options, new_options))
-        ADD_NOTE(notes, "lines may not match: the old ones were chosen with %s, and the new ones with %s",
+        ADD_TEXT(notes, "lines may not match: the old ones were chosen with %s, and the new ones with %s",
                  *old_options ? old_options : "the defaults", *new_options ? new_options : "the defaults");
     /* Logs that come second were read by the rules of the first. */
     if (after->is_saved && before->has_first_line_rules != after->has_first_line_rules)
-        ADD_NOTE(notes,
+        ADD_TEXT(notes,
                  "lines may not match: %s was saved when generated code and Rust's std had rows of their own",
                  (before->has_first_line_rules ? before : after)->name);
     if (differ_in_first_word(before->allocator, after->allocator))
-        ADD_NOTE(notes, "the allocator changed from %s to %s", before->allocator, after->allocator);
+        ADD_TEXT(notes, "the allocator changed from %s to %s", before->allocator, after->allocator);
     double old_share = nameless_share(before);
     double new_share = nameless_share(after);
     if (!before->is_saved && old_share > new_share + 0.5)
-        ADD_NOTE(notes,
+        ADD_TEXT(notes,
                  "the old run's lines are lost without its binary, though its totals hold. Before the next "
                  "rebuild, save them: heapprof report --json --top 0 LOGS > old.json");
     else if (old_share > 0.01 || new_share > 0.01)
-        ADD_NOTE(notes, "code with no names is paired by its order and its figures, which is a guess");
+        ADD_TEXT(notes, "code with no names is paired by its order and its figures, which is a guess");
 }

@@ -2,6 +2,7 @@
 #include "analyzer/compare/comparison.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/compare/caveats.h"
 #include "analyzer/compare/likeness.h"
 #include "analyzer/compare/line_pairs.h"
@@ -111,9 +112,8 @@ void comparison_note_suppressions(Comparison *comparison)
 {
     const Digest *before = comparison->before;
     if (before->has_suppressions != comparison->after->has_suppressions)
-        g_ptr_array_add(comparison->notes,
-                        g_strdup_printf("only %s has suppressions, which lower what is live at exit",
-                                        before->has_suppressions ? before->name : comparison->after->name));
+        ADD_TEXT(comparison->notes, "only %s has suppressions, which lower what is live at exit",
+                 before->has_suppressions ? before->name : comparison->after->name);
 }
 
 void comparison_sort(Comparison *comparison, Figure figure)
@@ -126,7 +126,11 @@ Comparison *comparison_new(const Digest *before, const Digest *after, GError **e
     if (!caveats_check_scope(before, after->options, after->name, error))
         return NULL;
     Comparison *comparison = g_new(Comparison, 1);
-    *comparison = (Comparison){before, after, g_array_new(FALSE, FALSE, sizeof(Change)), 0,
+    *comparison = (Comparison){before,
+                               after,
+                               g_array_new(FALSE, FALSE, sizeof(Change)),
+                               0,
+                               holder_changes_find(before, after),
                                g_ptr_array_new_with_free_func(g_free)};
     caveats_of_pair(before, after, comparison->notes);
     g_autoptr(GArray) all = pair_changes(before, after);
@@ -142,6 +146,7 @@ void comparison_free(Comparison *comparison)
     if (!comparison)
         return;
     g_array_unref(comparison->changes);
+    g_array_unref(comparison->holders);
     g_ptr_array_unref(comparison->notes);
     g_free(comparison);
 }

@@ -16,6 +16,7 @@ typedef struct {
     const Digest *after;
     GArray *changes; /* Change, of the lines whose figures differ; the most prominent first */
     guint unchanged_count;
+    GArray *holders;  /* HolderChange */
     GPtrArray *notes; /* sentences on what makes the two less than comparable */
 } Comparison;
 
@@ -34,6 +35,21 @@ void comparison_sort(Comparison *comparison, Figure figure);
 static inline const FigureWords *comparison_words(const Comparison *comparison, Figure figure)
 {
     return figure_words_at(figure, comparison->before->is_at_exit && comparison->after->is_at_exit);
+}
+
+/* Whether both runs know a total. */
+static inline bool comparison_has_total(const Comparison *comparison, Figure figure)
+{
+    return figure != FIGURE_RSS || (comparison->before->totals[figure] && comparison->after->totals[figure]);
+}
+
+/* Whether a figure has a row among the totals. A waste needs two scans, and some bytes in either. */
+static inline bool comparison_shows_total(const Comparison *comparison, Figure figure)
+{
+    const Digest *before = comparison->before;
+    const Digest *after = comparison->after;
+    return figure <= FIGURE_RSS ||
+           (before->has_scan && after->has_scan && (before->totals[figure] || after->totals[figure]));
 }
 
 /* The line as it is now, or was last. */

@@ -117,7 +117,8 @@ void digest_add_holder(Digest *digest, RootKind root, const char *name, const ch
 static void add_holders(Digest *digest, const Profile *profile)
 {
     digest->has_scan = true;
-    digest->waste = profile->waste;
+    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++)
+        digest->totals[figure] = waste_bytes(&profile->waste, figure);
     g_autoptr(GArray) holders = holder_tree_list(profile->holders);
     for (guint i = 0; i < holders->len; i++) {
         const Holder *holder = &g_array_index(holders, Holder, i);

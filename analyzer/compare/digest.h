@@ -43,11 +43,11 @@ typedef struct {
     bool has_first_line_rules; /* of a saved report; see SymbolOptions */
     bool is_peak_elsewhere;    /* the highest heap and the highest RSS are in different processes */
     uint64_t sample_interval_bytes;
-    uint64_t totals[RUN_FIGURE_COUNT]; /* of the allocations that pass the filters; an unknown RSS is 0 */
-    DigestHigh highest_heap;           /* for budgets, which hold for each process; only from logs */
+    /* The main figures of what passes the filters, the RSS, and with a scan the wastes. Any unknown is 0. */
+    uint64_t totals[FIGURE_NONE];
+    DigestHigh highest_heap; /* for budgets, which hold for each process; only from logs */
     DigestHigh highest_rss;
-    bool has_scan; /* and no filter, which these two do not follow */
-    Waste waste;
+    bool has_scan;       /* and no filter, which wastes and holders do not follow */
     GArray *holders;     /* DigestHolder */
     GPtrArray *programs; /* the program_stable_name() of each process */
     GArray *lines;       /* DigestLine */

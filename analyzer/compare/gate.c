@@ -1,6 +1,7 @@
 /* Applies each rule of `heapprof check`. */
 #include "analyzer/compare/gate.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/compare/caveats.h"
 
 static void outcome_clear(void *outcome)
@@ -15,11 +16,6 @@ static GArray *add_outcome(Gate *gate, Outcome outcome)
     g_array_append_val(gate->outcomes, outcome);
     gate->failure_count += !outcome.has_passed;
     return outcome.has_passed ? NULL : outcome.culprits;
-}
-
-static void blame(GArray *culprits, Culprit culprit)
-{
-    g_array_append_val(culprits, culprit);
 }
 
 static void judge_completeness(Gate *gate, const Rules *rules, bool has_leak_rule)
@@ -57,7 +53,7 @@ static void judge_budget(Gate *gate, const Rules *rules, Figure figure)
     for (guint i = 0; culprits && high.has_lines && i < gate->run->lines->len; i++) {
         const DigestLine *line = digest_line(gate->run, i);
         if (line->values[of_line])
-            blame(culprits, (Culprit){.line = line, .amount = line->values[of_line]});
+            g_array_append_val(culprits, ((Culprit){.line = line, .amount = line->values[of_line]}));
     }
 }
 
@@ -76,9 +72,9 @@ static void judge_growth(Gate *gate, Figure figure)
     for (guint i = 0; culprits && i < comparison->changes->len; i++) {
         const Change *change = &g_array_index(comparison->changes, Change, i);
         if (change->after[figure] > change->before[figure])
-            blame(culprits, (Culprit){.line = change->new_line,
-                                      .amount = change->after[figure] - change->before[figure],
-                                      .is_new = !change->old_line});
+            g_array_append_val(culprits, ((Culprit){.line = change->new_line,
+                                                    .amount = change->after[figure] - change->before[figure],
+                                                    .is_new = !change->old_line}));
     }
 }
 
@@ -92,9 +88,9 @@ static void judge_blocks(Gate *gate, RuleKind kind, const Leaks *leaks)
                                                    .blocks = leaks->blocks});
     for (guint i = 0; culprits && i < leaks->lines->len; i++) {
         const Leak *leak = &g_array_index(leaks->lines, Leak, i);
-        blame(
-            culprits,
-            (Culprit){.line = &leak->line, .amount = leak->line.values[FIGURE_LIVE], .blocks = leak->blocks});
+        g_array_append_val(culprits, ((Culprit){.line = &leak->line,
+                                                .amount = leak->line.values[FIGURE_LIVE],
+                                                .blocks = leak->blocks}));
     }
 }
 
@@ -102,13 +98,11 @@ static void judge_leaks(Gate *gate, const Leaks *leaks)
 {
     judge_blocks(gate, RULE_LEAKS, leaks);
     if (!gate->run->is_at_exit)
-        g_ptr_array_add(
-            gate->notes,
-            g_strdup(
-                "the process had not reached its exit, so --no-leaks looked at blocks that it may yet free"));
+        ADD_TEXT(gate->notes,
+                 "the process had not reached its exit, so --no-leaks looked at blocks that it may yet free");
     if (!leaks->has_own_code && gate->run->totals[FIGURE_CALLS])
-        g_ptr_array_add(gate->notes, g_strdup("no allocation has a line of your own code, so --no-leaks had "
-                                              "nothing to look at; --own names your code"));
+        ADD_TEXT(gate->notes, "no allocation has a line of your own code, so --no-leaks had "
+                              "nothing to look at; --own names your code");
 }
 
 static void judge_verdict(Gate *gate, const char *forbidden)
@@ -124,7 +118,7 @@ static void judge_verdict(Gate *gate, const char *forbidden)
     for (guint i = 0; culprits && i < run->findings->len; i++) {
         const DigestFinding *finding = &g_array_index(run->findings, DigestFinding, i);
         if (g_str_equal(finding->kind, forbidden) && finding->place.function)
-            blame(culprits, (Culprit){.line = &finding->place, .amount = finding->bytes});
+            g_array_append_val(culprits, ((Culprit){.line = &finding->place, .amount = finding->bytes}));
     }
 }
 
@@ -139,10 +133,9 @@ Gate *gate_judge(const Rules *rules, const Digest *run, const Comparison *compar
     *gate = (Gate){run,
                    comparison,
                    rules->max_growth,
-                   g_array_new(FALSE, FALSE, sizeof(Outcome)),
+                   array_of(sizeof(Outcome), outcome_clear),
                    0,
                    g_ptr_array_new_with_free_func(g_free)};
-    g_array_set_clear_func(gate->outcomes, outcome_clear);
     for (guint i = 0; comparison && i < comparison->notes->len; i++)
         g_ptr_array_add(gate->notes, g_strdup(comparison->notes->pdata[i]));
     if (!comparison)

@@ -17,14 +17,9 @@ static void add_holders(GArray *changes, GHashTable *numbers, const Digest *run,
     }
 }
 
-static uint64_t greater_bytes(const HolderChange *change)
-{
-    return MAX(change->before_bytes, change->after_bytes);
-}
-
 static uint64_t changed_bytes(const HolderChange *change)
 {
-    return greater_bytes(change) - MIN(change->before_bytes, change->after_bytes);
+    return amount_distance(change->before_bytes, change->after_bytes);
 }
 
 static int compare_changes(const void *first, const void *second)
@@ -43,7 +38,7 @@ GArray *holder_changes_find(const Digest *before, const Digest *after)
     /* The last scan of a growing holder may come a third short of its end, so less than that is no change. */
     for (guint i = changes->len; i-- > 0;) {
         const HolderChange *change = &g_array_index(changes, HolderChange, i);
-        if (changed_bytes(change) < MAX(DRIFT_BYTES, greater_bytes(change) / THIRDS))
+        if (changed_bytes(change) < MAX(DRIFT_BYTES, MAX(change->before_bytes, change->after_bytes) / THIRDS))
             g_array_remove_index_fast(changes, i);
     }
     g_array_sort(changes, compare_changes);

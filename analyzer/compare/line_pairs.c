@@ -15,21 +15,31 @@ enum { OLD, NEW };
 /* The likeness of text that suffices alone, of text that does in the same spot, and of similar figures. */
 enum { ALIKE_TEXT = 60, FAINT_TEXT = 25, ALIKE_FIGURES = 55 };
 
+/* What lines are grouped by. A line has only those parts that are known of it. */
+enum {
+    BY_FILE,     /* an old file goes by its new path */
+    BY_FUNCTION, /* of a line with a file; without what changes from build to build */
+    BY_TEXT,     /* the source without spaces */
+    BY_FIGURES,
+    BY_WHOLE_NAME, /* these two are of a function with no lines */
+    BY_STABLE_NAME,
+    BY_MODULE, /* of code with no name */
+    PART_KINDS
+};
+#define KEY(part) (1U << BY_##part)
+
 typedef struct Entry {
     const DigestLine *line;
     guint index;
-    const char *file; /* an old file goes by its new path */
-    uint64_t order;   /* the line number, or the offset in the module */
-    char *function;   /* without what changes from build to build; for a nameless line, its module */
-    char *text;       /* the source without spaces, or NULL */
+    uint64_t order; /* the line number, or the offset in the module */
+    char *parts[PART_KINDS];
     struct Entry *partner;
     const struct Entry *above; /* the nearest paired lines of the same file, as of the last round */
     const struct Entry *below;
 } Entry;
 
 typedef struct {
-    /* NULL leaves the line out of the round. */
-    char *(*key)(const Entry *entry);
+    unsigned key; /* a line that lacks one of these parts is left out of the round */
     /* Whether two lines of one key may be paired; NULL for any. */
     bool (*allows)(const Entry *old, const Entry *fresh);
 } Round;
@@ -66,32 +76,38 @@ static char *without_spaces(const char *source)
 static Entry entry_make(const Digest *digest, guint index, GHashTable *new_paths)
 {
     const DigestLine *line = digest_line(digest, index);
-    Entry entry = {.line = line, .index = index, .order = line->number, .text = without_spaces(line->source)};
+    Entry entry = {.line = line, .index = index, .order = line->number};
+    char **parts = entry.parts;
+    parts[BY_TEXT] = without_spaces(line->source);
+    if (line->values[FIGURE_CALLS])
+        parts[BY_FIGURES] =
+            g_strdup_printf("%" PRIu64 " %" PRIu64, line->values[FIGURE_CALLS], line->values[FIGURE_BYTES]);
     if (digest_line_has_place(line)) {
         const char *moved = new_paths ? g_hash_table_lookup(new_paths, line->file) : NULL;
-        entry.file = moved ? moved : line->file;
-    }
-    if (digest_line_is_nameless(line)) {
+        parts[BY_FILE] = g_strdup(moved ? moved : line->file);
+        parts[BY_FUNCTION] = stable_function(line);
+    } else if (digest_line_is_nameless(line)) {
         entry.order = g_ascii_strtoull(g_strrstr(line->function, "+0x") + 1, NULL, 16);
         bool is_program = g_strcmp0(line->module, digest->executable) == 0;
-        entry.function = is_program ? g_strdup("") : program_stable_name(line->module);
+        parts[BY_MODULE] = is_program ? g_strdup("") : program_stable_name(line->module);
     } else {
-        entry.function = stable_function(line);
+        parts[BY_WHOLE_NAME] = g_strdup(line->function);
+        parts[BY_STABLE_NAME] = stable_function(line);
     }
     return entry;
 }
 
 static void entry_clear(void *entry)
 {
-    g_free(((Entry *)entry)->function);
-    g_free(((Entry *)entry)->text);
+    for (int part = 0; part < PART_KINDS; part++)
+        g_free(((Entry *)entry)->parts[part]);
 }
 
 static int compare_entries(const void *first, const void *second)
 {
     const Entry *a = first;
     const Entry *b = second;
-    int order = g_strcmp0(a->file, b->file);
+    int order = g_strcmp0(a->parts[BY_FILE], b->parts[BY_FILE]);
     if (!order)
         order = COMPARE(a->order, b->order);
     return order ? order : strcmp(a->line->function, b->line->function);
@@ -109,6 +125,12 @@ static GArray *entries_make(const Digest *digest, GHashTable *new_paths)
     return entries;
 }
 
+static const Entry *if_in_file_of(const Entry *entry, const Entry *other)
+{
+    const char *file = entry->parts[BY_FILE];
+    return file && other && g_strcmp0(file, other->parts[BY_FILE]) == 0 ? other : NULL;
+}
+
 static void find_neighbours(GArray *entries)
 {
     const Entry *above = NULL;
@@ -116,8 +138,8 @@ static void find_neighbours(GArray *entries)
     for (guint i = 0; i < entries->len; i++) {
         Entry *down = &g_array_index(entries, Entry, i);
         Entry *up = &g_array_index(entries, Entry, entries->len - 1 - i);
-        down->above = above && down->file && g_strcmp0(above->file, down->file) == 0 ? above : NULL;
-        up->below = below && up->file && g_strcmp0(below->file, up->file) == 0 ? below : NULL;
+        down->above = if_in_file_of(down, above);
+        up->below = if_in_file_of(up, below);
         above = down->partner ? down : above;
         below = up->partner ? up : below;
     }
@@ -143,12 +165,18 @@ static bool is_in_same_gap(const Entry *old, const Entry *fresh)
            (old->below ? old->below->partner == fresh->below : !fresh->below);
 }
 
+static bool lacks_a_text(const Entry *old, const Entry *fresh)
+{
+    return !old->parts[BY_TEXT] || !fresh->parts[BY_TEXT];
+}
+
 static unsigned text_likeness(const Entry *old, const Entry *fresh)
 {
-    if (!old->text || !fresh->text)
+    if (lacks_a_text(old, fresh))
         return 0;
-    return g_str_equal(old->text, fresh->text) ? LIKENESS_FULL
-                                               : likeness_of_text(old->line->source, fresh->line->source);
+    return g_str_equal(old->parts[BY_TEXT], fresh->parts[BY_TEXT])
+               ? LIKENESS_FULL
+               : likeness_of_text(old->line->source, fresh->line->source);
 }
 
 static bool has_equal_figures(const Entry *old, const Entry *fresh)
@@ -158,7 +186,7 @@ static bool has_equal_figures(const Entry *old, const Entry *fresh)
 
 static bool may_be_edited(const Entry *old, const Entry *fresh)
 {
-    if (!old->text || !fresh->text)
+    if (lacks_a_text(old, fresh))
         return digest_line_allocates(old->line) == digest_line_allocates(fresh->line) &&
                is_in_same_gap(old, fresh);
     unsigned text = text_likeness(old, fresh);
@@ -182,79 +210,27 @@ static bool lacks_a_name(const Entry *old, const Entry *fresh)
     return digest_line_is_nameless(old->line) || digest_line_is_nameless(fresh->line);
 }
 
-static char *figures_key(const Entry *entry)
-{
-    const uint64_t *values = entry->line->values;
-    return values[FIGURE_CALLS]
-               ? g_strdup_printf("%" PRIu64 " %" PRIu64, values[FIGURE_CALLS], values[FIGURE_BYTES])
-               : NULL;
-}
-
-static char *file_function_text_key(const Entry *entry)
-{
-    return entry->file && entry->text ? g_strjoin("\n", entry->file, entry->function, entry->text, NULL)
-                                      : NULL;
-}
-
-static char *function_text_key(const Entry *entry)
-{
-    return entry->file && entry->text ? g_strjoin("\n", entry->function, entry->text, NULL) : NULL;
-}
-
-static char *file_text_key(const Entry *entry)
-{
-    return entry->file && entry->text ? g_strjoin("\n", entry->file, entry->text, NULL) : NULL;
-}
-
-static char *file_function_key(const Entry *entry)
-{
-    return entry->file ? g_strjoin("\n", entry->file, entry->function, NULL) : NULL;
-}
-
-static char *text_figures_key(const Entry *entry)
-{
-    g_autofree char *figures = figures_key(entry);
-    return figures && entry->text ? g_strjoin("\n", entry->text, figures, NULL) : NULL;
-}
-
-static char *file_function_figures_key(const Entry *entry)
-{
-    g_autofree char *figures = figures_key(entry);
-    return figures && entry->file ? g_strjoin("\n", entry->file, entry->function, figures, NULL) : NULL;
-}
-
-static bool lacks_a_text(const Entry *old, const Entry *fresh)
-{
-    return !old->text || !fresh->text;
-}
-
-static char *whole_name_key(const Entry *entry)
-{
-    return entry->file || digest_line_is_nameless(entry->line) ? NULL : g_strdup(entry->line->function);
-}
-
-static char *stable_name_key(const Entry *entry)
-{
-    return entry->file || digest_line_is_nameless(entry->line) ? NULL : g_strdup(entry->function);
-}
-
-static char *module_key(const Entry *entry)
-{
-    return digest_line_is_nameless(entry->line) ? g_strdup(entry->function) : NULL;
-}
-
 static const Round rounds[] = {
-    {file_function_text_key, NULL},
-    {function_text_key, NULL}, /* moved to another file */
-    {file_text_key, NULL},     /* its function was renamed, or split */
-    {text_figures_key, NULL},  /* both */
-    {file_function_key, may_be_edited},
-    {file_function_figures_key, lacks_a_text}, /* moved past its neighbours */
-    {whole_name_key, NULL},
-    {stable_name_key, NULL},
-    {module_key, may_be_same_address},
-    {figures_key, lacks_a_name},
+    {KEY(FILE) | KEY(FUNCTION) | KEY(TEXT), NULL},
+    {KEY(FUNCTION) | KEY(TEXT), NULL}, /* moved to another file */
+    {KEY(FILE) | KEY(TEXT), NULL},     /* its function was renamed, or split */
+    {KEY(TEXT) | KEY(FIGURES), NULL},  /* both */
+    {KEY(FILE) | KEY(FUNCTION), may_be_edited},
+    {KEY(FILE) | KEY(FUNCTION) | KEY(FIGURES), lacks_a_text}, /* moved past its neighbours */
+    {KEY(WHOLE_NAME), NULL},
+    {KEY(STABLE_NAME), NULL},
+    {KEY(MODULE), may_be_same_address},
+    {KEY(FIGURES), lacks_a_name},
 };
+
+static char *key_of(const Entry *entry, const Round *round)
+{
+    char *parts[PART_KINDS + 1] = {0};
+    for (int part = 0, count = 0; part < PART_KINDS; part++)
+        if (round->key >> part & 1 && !(parts[count++] = entry->parts[part]))
+            return NULL;
+    return g_strjoinv("\n", parts);
+}
 
 static unsigned score_pair(void *context, guint old_index, guint new_index)
 {
@@ -289,7 +265,7 @@ static void add_to_groups(GHashTable *groups, const Round *round, GArray *entrie
 {
     for (guint i = 0; i < entries->len; i++) {
         Entry *entry = &g_array_index(entries, Entry, i);
-        g_autofree char *key = entry->partner ? NULL : round->key(entry);
+        g_autofree char *key = entry->partner ? NULL : key_of(entry, round);
         if (!key)
             continue;
         Group *group = g_hash_table_lookup(groups, key);

@@ -13,14 +13,7 @@ enum { MAX_REPORT_BYTES = 256 << 20 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-G_GNUC_PRINTF(3, 4) static bool refuse(const char *path, GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return FAIL(error, BAD_INPUT, "%s%s", path, text);
-}
+#define REFUSE(path, error, format, ...) FAIL(error, BAD_INPUT, "%s" format, path, ##__VA_ARGS__)
 
 static json_t *parse(const char *path, GError **error)
 {
@@ -28,17 +21,16 @@ static json_t *parse(const char *path, GError **error)
         typed_file_read(path, "a log, a directory of logs or a saved report", MAX_REPORT_BYTES, error);
     if (!text)
         return NULL;
-    if (!text[strspn(text, " \t\n")]) {
-        refuse(path, error, ": the file is empty; save a report with '" SAVE_COMMAND " LOGS'");
-        return NULL;
-    }
+    if (!text[strspn(text, " \t\n")])
+        return FAIL_NULL(error, BAD_INPUT,
+                         "%s: the file is empty; save a report with '" SAVE_COMMAND " LOGS'", path);
     json_error_t problem;
     json_t *report = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
-    if (!report)
-        refuse(path, error,
-               ":%d: neither a log nor valid JSON (%s); save a report with '" SAVE_COMMAND " LOGS'",
-               problem.line, problem.text);
-    return report;
+    return report
+               ?: FAIL_NULL(error, BAD_INPUT,
+                            "%s:%d: neither a log nor valid JSON (%s); save a report with '" SAVE_COMMAND
+                            " LOGS'",
+                            path, problem.line, problem.text);
 }
 
 /* Some tools write every number as a real. Anything that is no count gives false. */
@@ -84,13 +76,13 @@ static bool check_kind(const Digest *digest, const json_t *report, GError **erro
     const char *path = digest->name;
     uint64_t schema = 0;
     if (get_count(report, "schema", &schema) && schema > JSON_SCHEMA)
-        return refuse(path, error,
+        return REFUSE(path, error,
                       ": schema %" G_GUINT64_FORMAT
                       " is newer than this heapprof, which reads up to schema %d; upgrade heapprof",
                       schema, JSON_SCHEMA);
     if (!schema || !json_is_array(json_object_get(report, "lines")) ||
         !json_is_boolean(json_object_get(report, "complete")))
-        return refuse(path, error,
+        return REFUSE(path, error,
                       ": not a heapprof report, which has \"schema\", \"complete\" and \"lines\"; save one "
                       "with '" SAVE_COMMAND " LOGS'");
     if (!json_is_true(json_object_get(report, "truncated")))
@@ -100,7 +92,7 @@ static bool check_kind(const Digest *digest, const json_t *report, GError **erro
         g_autofree char *word = g_shell_quote(digest->options->pdata[i]);
         g_string_append_printf(command, " %s", word);
     }
-    return refuse(path, error, ": --top cut this report short; save a whole one with: %s LOGS", command->str);
+    return REFUSE(path, error, ": --top cut this report short; save a whole one with: %s LOGS", command->str);
 }
 
 static bool read_totals(Digest *digest, const json_t *report, GError **error)
@@ -109,11 +101,11 @@ static bool read_totals(Digest *digest, const json_t *report, GError **error)
     const char *part = is_set(report, "selection") ? "selection" : "totals";
     const char *bad_field = get_figures(json_object_get(report, part), digest->totals);
     if (bad_field)
-        return refuse(digest->name, error, ": %s.%s is not a whole number; save the report again", part,
+        return REFUSE(digest->name, error, ": %s.%s is not a whole number; save the report again", part,
                       bad_field);
     if (is_set(report, "sample_interval_bytes") &&
         !get_count(report, "sample_interval_bytes", &digest->sample_interval_bytes))
-        return refuse(digest->name, error,
+        return REFUSE(digest->name, error,
                       ": sample_interval_bytes is not a whole number; save the report again");
     get_count(totals, "peak_rss_bytes", &digest->totals[FIGURE_RSS]);
     uint64_t calls = 0;
@@ -141,7 +133,7 @@ static bool read_lines(Digest *digest, const json_t *rows, GError **error)
         if (is_set(row, "line") && (!get_count(row, "line", &number) || number > UINT32_MAX))
             bad_field = "line";
         if (bad_field)
-            return refuse(digest->name, error, ": lines[%zu].%s is not a whole number; save the report again",
+            return REFUSE(digest->name, error, ": lines[%zu].%s is not a whole number; save the report again",
                           i, bad_field);
         line.number = (uint32_t)number;
         line.function = line.function ? line.function : "(unknown stack)";
@@ -159,11 +151,9 @@ static void read_holders(Digest *digest, const json_t *report)
 {
     const json_t *totals = json_object_get(report, "totals");
     const json_t *holders = json_object_get(report, "holders");
-    Waste *waste = &digest->waste;
-    digest->has_scan = !is_set(report, "selection") &&
-                       get_count(totals, figure_words(FIGURE_LOST)->field, &waste->lost_bytes) &&
-                       get_count(totals, figure_words(FIGURE_UNUSED)->field, &waste->unused_bytes) &&
-                       get_count(totals, figure_words(FIGURE_DUPLICATE)->field, &waste->duplicate_bytes);
+    digest->has_scan = !is_set(report, "selection");
+    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++)
+        digest->has_scan &= get_count(totals, figure_words(figure)->field, &digest->totals[figure]);
     for (size_t i = 0; digest->has_scan && i < json_array_size(holders); i++) {
         const json_t *holder = json_array_get(holders, i);
         const json_t *first = json_array_get(json_object_get(holder, "path"), 0);

@@ -60,8 +60,9 @@ static void write_run(const PageData *data)
 /* `data` has only its inputs set. Returns whether source text was written. */
 static bool write_data(PageData data, const CallTree *callees, const CallTree *callers)
 {
-    data.locations = g_ptr_array_new();
-    data.location_numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    data.locations = (Numbering){numbers, locations};
     json_begin_object(data.json, NULL);
     write_run(&data);
     page_processes_write(&data);
@@ -77,8 +78,6 @@ static bool write_data(PageData data, const CallTree *callees, const CallTree *c
     id_map_clear(&data.number_of_process);
     id_map_clear(&data.thread_of_track);
     id_map_clear(&data.line_of_row);
-    g_ptr_array_unref(data.locations);
-    g_hash_table_unref(data.location_numbers);
     return has_source;
 }
 

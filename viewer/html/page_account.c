@@ -126,7 +126,7 @@ static void write_callers(PageData *data, const MappedStack *stack)
         const Location *caller = locations->pdata[at];
         if (caller->code_class != CODE_OWN && line->code_class == CODE_OWN)
             continue;
-        json_put_integer(data->json, NULL, page_code_location(data, caller));
+        json_put_integer(data->json, NULL, numbering_index(&data->locations, caller));
         count++;
     }
 }

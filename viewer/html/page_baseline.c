@@ -24,7 +24,7 @@ static void write_lines(const PageData *data, const Change *change)
     json_end(data->json);
 }
 
-static void write_change(const PageData *data, const Places *places, const Change *change)
+static void write_change(const PageData *data, Places *places, const Change *change)
 {
     JsonWriter *json = data->json;
     json_begin_object(json, NULL);
@@ -43,13 +43,10 @@ void page_baseline_write(PageData *data)
 {
     JsonWriter *json = data->json;
     const Comparison *comparison = data->options.comparison;
-    if (!comparison) {
-        json_put_null(json, "baseline");
+    if (!json_begin_object_if(json, "baseline", comparison))
         return;
-    }
     size_t total_count = comparison_has_total(comparison, FIGURE_RSS) ? RUN_FIGURE_COUNT : MAIN_FIGURE_COUNT;
-    g_auto(Places) places = places_make(comparison->before, comparison->after);
-    json_begin_object(json, "baseline");
+    g_autoptr(Places) places = places_new(comparison->before, comparison->after);
     json_put_text(json, "name", comparison->before->name);
     json_put_text(json, "verdict", comparison->before->verdict);
     write_figures(json, "before", comparison->before->totals, total_count);
@@ -58,7 +55,7 @@ void page_baseline_write(PageData *data)
     json_put_count(json, "unlisted", amount_less(comparison->changes->len, data->limits.lines));
     json_begin_array(json, "changes");
     for (guint i = 0; i < MIN(comparison->changes->len, data->limits.lines); i++)
-        write_change(data, &places, &g_array_index(comparison->changes, Change, i));
+        write_change(data, places, &g_array_index(comparison->changes, Change, i));
     json_end(json);
     json_end(json);
 }

@@ -26,6 +26,15 @@ typedef struct {
     uint32_t total; /* indexes the view's stacks, plus one; 0 if it has no stack there */
 } PageTrack;
 
+/* Things that are written once and then named by index. Equal ones are the same pointer. */
+typedef struct {
+    GHashTable *numbers; /* plus one */
+    GPtrArray *list;
+} Numbering;
+
+/* Adds the thing if it is new. -1 for NULL. */
+int64_t numbering_index(const Numbering *numbering, const void *thing);
+
 /* A process that the page tells apart. */
 typedef struct {
     uint32_t index; /* among the profile's */
@@ -46,11 +55,10 @@ typedef struct {
     GArray *listed;          /* ListedProcess; the page numbers them so, and its pools after them */
     IdMap number_of_process; /* a listed one's or its pool's */
     IdMap thread_of_track;
-    IdMap line_of_row;            /* plus one */
-    uint32_t other_line;          /* stands for all the lines that were not kept */
-    GHashTable *location_numbers; /* plus one */
-    GPtrArray *locations;         /* Location */
-    guint line_location_count;    /* the first locations are the lines' */
+    IdMap line_of_row;         /* plus one */
+    uint32_t other_line;       /* stands for all the lines that were not kept */
+    Numbering locations;       /* page_code_write() writes them */
+    guint line_location_count; /* the first locations are the lines' */
 } PageData;
 
 static inline const PageTrack *page_track(const PageData *data, uint32_t index)
@@ -102,9 +110,6 @@ void page_holding_write(PageData *data, const Holder *holder);
 
 /* Writes the changes since the baseline, or null. */
 void page_baseline_write(PageData *data);
-
-/* Gives the index that page_code_write will write it at. */
-int64_t page_code_location(PageData *data, const Location *location);
 
 /* Writes the locations and the source text around them. Returns whether there was any. */
 bool page_code_write(PageData *data);

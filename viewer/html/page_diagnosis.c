@@ -22,7 +22,7 @@ static void write_finding(PageData *data, const Finding *finding)
     page_holding_write(data, &finding->holder);
     json_begin_array(json, "callerLocations");
     for (size_t i = 0; i < MOST_CALLERS && finding->callers[i]; i++)
-        json_put_integer(json, NULL, page_code_location(data, finding->callers[i]));
+        json_put_integer(json, NULL, numbering_index(&data->locations, finding->callers[i]));
     json_end(json);
     json_end(json);
 }

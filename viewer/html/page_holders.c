@@ -9,7 +9,7 @@ static void write_place(PageData *data, const HolderStep *step)
     json_begin_array(json, NULL);
     json_put_text(json, NULL, step->name);
     json_put_integer(json, NULL, (int64_t)id_map_get(&data->line_of_row, step->row) - 1);
-    json_put_integer(json, NULL, step->location ? page_code_location(data, step->location) : -1);
+    json_put_integer(json, NULL, numbering_index(&data->locations, step->location));
     json_end(json);
 }
 

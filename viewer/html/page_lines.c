@@ -13,7 +13,7 @@ static void write_line(PageData *data, const Row *row)
     JsonWriter *json = data->json;
     const Profile *profile = data->profile;
     json_begin_object(json, NULL);
-    json_put_integer(json, "location", row->location ? page_code_location(data, row->location) : -1);
+    json_put_integer(json, "location", numbering_index(&data->locations, row->location));
     json_put_text(json, "libraryCall", profile_row_library_call(profile, row));
     json_put_details(json, profile, data->diagnosis, row);
     json_put_histogram(json, "liveAges", &row->details.live_ages, "min_ns", TICK_NS);
@@ -111,6 +111,6 @@ void page_lines_write(PageData *data)
     }
     json_end(data->json);
     data->other_line = MIN(count, data->limits.lines);
-    data->line_location_count = data->locations->len;
+    data->line_location_count = data->locations.list->len;
     json_put_integer(data->json, "mergedLines", count - data->other_line);
 }

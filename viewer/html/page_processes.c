@@ -3,6 +3,7 @@
 #include "analyzer/base/weighted.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/html/page_data.h"
+#include "viewer/json/fields.h"
 
 #include <stdlib.h>
 
@@ -74,14 +75,8 @@ static void write_process(const PageData *data, uint32_t index)
     json_put_count(json, "peakRssBytes", process->peak_rss_bytes);
     json_put_count(json, "first", history->first_bucket);
     json_put_integer(json, "last", last_bucket(history));
-    json_begin_array(json, "peaks");
-    for (guint i = 0; i < history->levels->len; i++)
-        json_put_count(json, NULL, history_level(history, i)->live_bytes);
-    json_end(json);
-    json_begin_array(json, "rss");
-    for (guint i = 0; i < history->levels->len; i++)
-        json_put_count(json, NULL, history_level(history, i)->rss_bytes);
-    json_end(json);
+    json_put_levels(json, "peaks", history, false);
+    json_put_levels(json, "rss", history, true);
     json_end(json);
 }
 

@@ -144,7 +144,8 @@ void page_tree_write(PageData *data, const char *key, const CallTree *tree)
         const CallNode *node = call_tree_node(tree, id);
         int64_t remark = node->frame->function == remark_on_cut ? LOCATION_CUT : LOCATION_UNKNOWN;
         JSON_PUT_INTEGERS(json, node->parent->id,
-                          node->frame->location ? page_code_location(data, node->frame->location) : remark);
+                          node->frame->location ? numbering_index(&data->locations, node->frame->location)
+                                                : remark);
     }
     json_end(json);
     g_autoptr(GPtrArray) bundles = bundle_cells(data, tree);

@@ -29,22 +29,19 @@ static void put_line(JsonWriter *json, const DigestLine *line, bool is_whole_fun
 
 static void put_run(JsonWriter *json, const char *key, const Digest *run)
 {
-    if (!run) {
-        json_put_null(json, key);
+    if (!json_begin_object_if(json, key, run))
         return;
-    }
-    json_begin_object(json, key);
     json_put_text(json, "name", run->name);
     json_put_text(json, "command", run->command);
     json_put_flag(json, "complete", run->is_complete);
-    json_put_count_if(json, "sample_interval_bytes", run->sample_interval_bytes, run->sample_interval_bytes);
+    json_put_nonzero(json, "sample_interval_bytes", run->sample_interval_bytes);
     json_put_text(json, "verdict", run->verdict);
     json_begin_object(json, "totals");
     json_put_main_figures(json, run->totals);
-    json_put_count_if(json, figure_words(FIGURE_RSS)->field, run->totals[FIGURE_RSS],
-                      run->totals[FIGURE_RSS]);
+    json_put_nonzero(json, figure_words(FIGURE_RSS)->field, run->totals[FIGURE_RSS]);
     json_put_flag(json, "peak_rss_is_lower_bound", run->is_rss_lower_bound);
-    json_put_waste(json, run->has_scan ? &run->waste : NULL);
+    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++)
+        json_put_count_if(json, figure_words(figure)->field, run->has_scan, run->totals[figure]);
     json_end(json);
     json_end(json);
 }
@@ -52,11 +49,8 @@ static void put_run(JsonWriter *json, const char *key, const Digest *run)
 static void put_side(JsonWriter *json, const Change *change, bool is_old)
 {
     const DigestLine *line = is_old ? change->old_line : change->new_line;
-    if (!line) {
-        json_put_null(json, is_old ? "old" : "new");
+    if (!json_begin_object_if(json, is_old ? "old" : "new", line))
         return;
-    }
-    json_begin_object(json, is_old ? "old" : "new");
     put_line(json, line, change->is_whole_function);
     json_put_main_figures(json, is_old ? change->before : change->after);
     json_end(json);
@@ -76,9 +70,8 @@ static void put_change(JsonWriter *json, const Change *change)
     json_end(json);
 }
 
-static void put_holders(JsonWriter *json, const Comparison *comparison, size_t top)
+static void put_holders(JsonWriter *json, const GArray *changes, size_t top)
 {
-    g_autoptr(GArray) changes = holder_changes_find(comparison->before, comparison->after);
     json_begin_array(json, "holders");
     for (size_t i = 0; i < listed_count(changes, top); i++) {
         const HolderChange *change = &g_array_index(changes, HolderChange, i);
@@ -111,7 +104,7 @@ void comparison_print_json(FILE *stream, const Comparison *comparison, size_t to
     for (size_t i = 0; i < count; i++)
         put_change(json, &g_array_index(comparison->changes, Change, i));
     json_end(json);
-    put_holders(json, comparison, top);
+    put_holders(json, comparison->holders, top);
     json_put_flag(json, "truncated", count < comparison->changes->len);
     json_put_count(json, "unchanged_lines", comparison->unchanged_count);
     put_notes(json, comparison->notes);
@@ -138,7 +131,7 @@ static void put_outcome(JsonWriter *json, const Gate *gate, const Outcome *outco
     } else if (outcome->kind != RULE_COMPLETE) {
         json_put_text(json, "figure",
                       figure_words(outcome->kind == RULE_LOST ? FIGURE_LOST : outcome->figure)->field);
-        json_put_count_if(json, "per", outcome->iterations, outcome->iterations);
+        json_put_nonzero(json, "per", outcome->iterations);
         put_amount(json, "value", outcome->value, outcome->iterations);
         if (outcome->iterations)
             json_put_real(json, "limit", outcome->limit_each);

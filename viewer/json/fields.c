@@ -17,7 +17,7 @@ void json_put_location(JsonWriter *json, const Location *location, bool with_lin
     const Location *shown = location ? location : &unknown;
     json_put_text(json, "file", shown->file);
     if (with_line)
-        json_put_count_if(json, "line", shown->line, shown->line);
+        json_put_nonzero(json, "line", shown->line);
     json_put_text(json, "function", shown->function);
     json_put_text(json, "short_function", shown->short_function);
     json_put_text(json, "module", shown->module_path);
@@ -42,11 +42,8 @@ void json_put_histogram(JsonWriter *json, const char *key, const Histogram *hist
 static void put_growth(JsonWriter *json, const Details *details)
 {
     const Growth *growth = details_growth(details);
-    if (!growth) {
-        json_put_null(json, "growth");
+    if (!json_begin_object_if(json, "growth", growth))
         return;
-    }
-    json_begin_object(json, "growth");
     json_put_text(json, "kind", growth == details_growth_of(details, GROWTH_BY_MOVE) ? "move" : "realloc");
     json_take_text(json, "text", wording_growth(details));
     json_put_count(json, "buffers", growth->chains);
@@ -62,11 +59,8 @@ static void put_growth(JsonWriter *json, const Details *details)
 static void put_advice(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis, const Row *row)
 {
     AdviceKind kind = advice_choose_beside(profile, row, diagnosis->findings);
-    if (kind == ADVICE_NONE) {
-        json_put_null(json, "advice");
+    if (!json_begin_object_if(json, "advice", kind != ADVICE_NONE))
         return;
-    }
-    json_begin_object(json, "advice");
     json_put_text(json, "kind", advice_kind_name(kind));
     json_take_text(json, "text", advice_text(profile, row, kind));
     json_end(json);
@@ -80,11 +74,8 @@ void json_put_waste(JsonWriter *json, const Waste *waste)
 
 void json_put_holder(JsonWriter *json, const char *key, const Holder *holder)
 {
-    if (!holder->step_count) {
-        json_put_null(json, key);
+    if (!json_begin_object_if(json, key, holder->step_count))
         return;
-    }
-    json_begin_object(json, key);
     json_put_text(json, "root", root_kind_name(holder->root));
     json_put_text(json, "name", holder->name);
     json_put_count(json, "retained_bytes", holder->retained_bytes);
@@ -146,16 +137,13 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
     json_end(json);
     json_put_holder(json, "holder", &finding->holder);
     json_put_count(json, "bytes", finding->bytes);
-    json_put_count_if(json, "bytes_error", finding->error_bytes != 0, finding->error_bytes);
+    json_put_nonzero(json, "bytes_error", finding->error_bytes);
     json_put_flag(json, "growing", finding->urgency == URGENCY_GROWING || finding->cause == CAUSE_LEAK);
     json_put_count(json, "from_ns", finding->from_ns);
     json_put_count(json, "to_ns", finding->to_ns);
-    if (finding->related_row != ROW_NONE) {
-        json_begin_object(json, "related");
+    if (json_begin_object_if(json, "related", finding->related_row != ROW_NONE)) {
         json_put_location(json, profile_line(profile, finding->related_row)->location, true);
         json_end(json);
-    } else {
-        json_put_null(json, "related");
     }
     json_put_text(json, "summary", finding->summary);
     json_put_text(json, "evidence", finding->evidence);
@@ -195,11 +183,8 @@ static void put_facts(JsonWriter *json, const RssPoint *point)
 
 void json_put_fork_copies(JsonWriter *json, const char *key, const Profile *profile, const ForkCopies *copies)
 {
-    if (!copies) {
-        json_put_null(json, key);
+    if (!json_begin_object_if(json, key, copies))
         return;
-    }
-    json_begin_object(json, key);
     json_put_count(json, "bytes", copies->bytes);
     json_put_flag(json, "is_lower_bound", copies->compared_count < copies->child_count);
     json_put_count(json, "time_ns", copies->time_ns);
@@ -231,32 +216,27 @@ static void put_point(JsonWriter *json, const RssPoint *point)
 
 void json_put_rss_point(JsonWriter *json, const char *key, const RssPoint *point)
 {
-    if (!point) {
-        json_put_null(json, key);
+    if (!json_begin_object_if(json, key, point))
         return;
-    }
-    json_begin_object(json, key);
     put_point(json, point);
     json_end(json);
 }
 
 void json_put_peak(JsonWriter *json, const Profile *profile, const Diagnosis *diagnosis)
 {
-    if (!diagnosis->moment) {
-        json_put_null(json, "peak");
+    if (!json_begin_object_if(json, "peak", diagnosis->moment))
         return;
-    }
-    json_begin_object(json, "peak");
     put_point(json, &diagnosis->peak.point);
     put_line(json, profile, diagnosis->peak.row);
     json_end(json);
 }
 
-void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile)
+void json_put_levels(JsonWriter *json, const char *key, const History *history, bool is_rss)
 {
     json_begin_array(json, key);
-    for (guint i = 0; i < profile_lead(profile)->rss_points->len; i++)
-        json_put_rss_point(json, NULL, rss_point_at(profile_lead(profile)->rss_points, i));
+    for (uint32_t i = 0; i < history->levels->len; i++)
+        json_put_count(json, NULL,
+                       is_rss ? history_level(history, i)->rss_bytes : history_level(history, i)->live_bytes);
     json_end(json);
 }
 

@@ -14,6 +14,9 @@ void json_put_finding(JsonWriter *json, const Profile *profile, const Finding *f
 void json_put_histogram(JsonWriter *json, const char *key, const Histogram *histogram, const char *floor_key,
                         uint64_t unit);
 
+/* An array of the most RSS, or the most live bytes, in each bucket. */
+void json_put_levels(JsonWriter *json, const char *key, const History *history, bool is_rss);
+
 /* Its three fields, which are null for NULL. */
 void json_put_waste(JsonWriter *json, const Waste *waste);
 
@@ -28,7 +31,6 @@ void json_put_fork_copies(JsonWriter *json, const char *key, const Profile *prof
                           const ForkCopies *copies);
 
 /* The lead process's, as an array. */
-void json_put_rss_points(JsonWriter *json, const char *key, const Profile *profile);
 void json_put_phases(JsonWriter *json, const Profile *profile, size_t most);
 
 /* "peak": as a point, with the line that held most. */

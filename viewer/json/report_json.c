@@ -160,7 +160,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const ProfileP
         json, (const uint64_t[]){process->calls, process->bytes, process->peak_bytes, process->live_bytes});
     json_put_count(json, "peak_rss_bytes", process->peak_rss_bytes);
     json_put_flag(json, "peak_rss_is_lower_bound", process->is_peak_rss_lower_bound);
-    json_put_count_if(json, "folded_until_ns", process->folded_ns, process->folded_ns);
+    json_put_nonzero(json, "folded_until_ns", process->folded_ns);
     json_put_count_if(json, "scan_time_ns", process->scans.holders, process->scans.time_ns);
     json_put_flag(json, "scanned_at_exit", process->scans.has_exit_scan);
     json_put_fork_copies(json, "copied_after_fork", profile, process->copies);
@@ -178,12 +178,12 @@ static void put_processes(JsonWriter *json, const Analysis *analysis)
     for (guint i = 0; i < profile->unfollowed_count; i++) {
         const UnfollowedChild *child = &profile->unfollowed[i];
         json_begin_object(json, NULL);
-        json_put_count_if(json, "pid", child->pid, child->pid);
+        json_put_nonzero(json, "pid", child->pid);
         json_put_text(json, "path", child->path);
         json_put_flag(json, "had_preload", child->has_preload);
-        json_put_count_if(json, "parent_pid", child->parent_pid, child->parent_pid);
+        json_put_nonzero(json, "parent_pid", child->parent_pid);
         put_end(json, child->is_running, child->end, child->end_code);
-        json_put_count_if(json, "peak_rss_bytes", child->peak_rss_bytes, child->peak_rss_bytes);
+        json_put_nonzero(json, "peak_rss_bytes", child->peak_rss_bytes);
         json_put_flag(json, "peak_rss_is_lower_bound", child->is_peak_rss_lower_bound);
         json_end(json);
     }
@@ -227,14 +227,8 @@ static void put_timeline(JsonWriter *json, const Profile *profile)
     json_begin_object(json, "timeline");
     json_put_count(json, "start_ns", history_time_ns(history, 0));
     json_put_count(json, "step_ns", time_axis_width_ns(history->axis));
-    json_begin_array(json, "rss_bytes");
-    for (uint32_t i = 0; i < history->levels->len; i++)
-        json_put_count(json, NULL, history_level(history, i)->rss_bytes);
-    json_end(json);
-    json_begin_array(json, "live_bytes");
-    for (uint32_t i = 0; i < history->levels->len; i++)
-        json_put_count(json, NULL, history_level(history, i)->live_bytes);
-    json_end(json);
+    json_put_levels(json, "rss_bytes", history, true);
+    json_put_levels(json, "live_bytes", history, false);
     json_end(json);
 }
 
@@ -256,42 +250,36 @@ static void put_diagnosis(JsonWriter *json, const Analysis *analysis)
     }
     json_end(json);
     json_end(json);
-    json_put_rss_points(json, "rss_samples", profile);
+    json_begin_array(json, "rss_samples");
+    for (guint i = 0; i < profile_lead(profile)->rss_points->len; i++)
+        json_put_rss_point(json, NULL, rss_point_at(profile_lead(profile)->rss_points, i));
+    json_end(json);
 }
 
 static void put_scope(JsonWriter *json, const View *view)
 {
     const Profile *profile = view->profile;
     json_take_text(json, "started_at", time_of_day_start(profile));
-    if (profile->has_range) {
-        json_begin_object(json, "range");
+    if (json_begin_object_if(json, "range", profile->has_range)) {
         json_put_count(json, "from_ns", profile->start_ns);
         json_put_count(json, "to_ns", profile->end_ns);
         json_put_flag(json, "ends_early", profile->is_cut_by_range);
         json_end(json);
-    } else {
-        json_put_null(json, "range");
     }
-    if (view_is_filtered(view)) {
-        json_begin_object(json, "selection");
+    if (json_begin_object_if(json, "selection", view_is_filtered(view))) {
         json_put_text(json, "filter", view->selection.filter);
         json_put_text(json, "focus", view->selection.focus);
         put_figures(json, &view->totals);
         json_end(json);
-    } else {
-        json_put_null(json, "selection");
     }
 }
 
 static void put_control_group(JsonWriter *json, const RunMemory *run)
 {
-    if (!run->has_group) {
-        json_put_null(json, "cgroup");
+    if (!json_begin_object_if(json, "cgroup", run->has_group))
         return;
-    }
-    json_begin_object(json, "cgroup");
     json_put_count(json, "peak_bytes", run->group_peak_bytes);
-    json_put_count_if(json, "limit_bytes", run->group_limit_bytes, run->group_limit_bytes);
+    json_put_nonzero(json, "limit_bytes", run->group_limit_bytes);
     json_put_count_if(json, "oom_kills", run->has_kill_count, run->group_kill_count);
     json_end(json);
 }
@@ -303,8 +291,7 @@ static void put_summary(JsonWriter *json, const View *view)
     json_put_count(json, "schema", JSON_SCHEMA);
     json_put_count(json, "line_rules", JSON_LINE_RULES);
     json_put_flag(json, "complete", profile->is_complete);
-    json_put_count_if(json, "sample_interval_bytes", profile->sample_interval_bytes,
-                      profile->sample_interval_bytes);
+    json_put_nonzero(json, "sample_interval_bytes", profile->sample_interval_bytes);
     json_put_text(json, "command", lead->command);
     json_put_text(json, "allocator", lead->allocator);
     put_scope(json, view);
@@ -313,7 +300,7 @@ static void put_summary(JsonWriter *json, const View *view)
     json_put_count(json, "peak_rss_bytes", profile_largest(profile)->peak_rss_bytes);
     json_put_flag(json, "peak_rss_is_lower_bound", profile_largest(profile)->is_peak_rss_lower_bound);
     json_put_count(json, "peak_time_ns", profile_peaking(profile)->peak_ns);
-    json_put_count_if(json, "peak_run_bytes", profile->run.peak_bytes, profile->run.peak_bytes);
+    json_put_nonzero(json, "peak_run_bytes", profile->run.peak_bytes);
     json_put_waste(json, profile->holders ? &profile->waste : NULL);
     json_put_count(json, "duration_ns", profile->end_ns - profile->start_ns);
     json_put_count(json, "short_lived_calls", profile->totals.short_lived_calls);

@@ -19,7 +19,7 @@ static void put_trial(JsonWriter *json, const Trial *trial)
         json_put_text(json, name, strchr(*entry, '=') + 1);
     }
     json_end(json);
-    json_put_count_if(json, "trim_interval_ns", trial->trim_interval_ns, trial->trim_interval_ns);
+    json_put_nonzero(json, "trim_interval_ns", trial->trim_interval_ns);
     json_put_flag(json, "as_recorded", trial->is_as_recorded);
     json_end(json);
 }

@@ -90,6 +90,12 @@ void json_begin_object(JsonWriter *json, const char *key)
     begin_container(json, key, false);
 }
 
+bool json_begin_object_if(JsonWriter *json, const char *key, bool is_known)
+{
+    (is_known ? json_begin_object : json_put_null)(json, key);
+    return is_known;
+}
+
 void json_begin_array(JsonWriter *json, const char *key)
 {
     begin_container(json, key, true);
@@ -162,6 +168,11 @@ void json_put_count_if(JsonWriter *json, const char *key, bool is_known, uint64_
         json_put_count(json, key, count);
     else
         json_put_null(json, key);
+}
+
+void json_put_nonzero(JsonWriter *json, const char *key, uint64_t count)
+{
+    json_put_count_if(json, key, count, count);
 }
 
 void json_put_text(JsonWriter *json, const char *key, const char *text)

@@ -31,6 +31,9 @@ typedef struct {
 void json_begin_object(JsonWriter *json, const char *key);
 void json_begin_array(JsonWriter *json, const char *key);
 
+/* Unless the object is known, puts null in its place and returns false. */
+bool json_begin_object_if(JsonWriter *json, const char *key, bool is_known);
+
 /* Closes the innermost object or array. */
 void json_end(JsonWriter *json);
 
@@ -45,6 +48,9 @@ void json_put_count(JsonWriter *json, const char *key, uint64_t count);
 
 /* The count, or null. */
 void json_put_count_if(JsonWriter *json, const char *key, bool is_known, uint64_t count);
+
+/* For a count that is 0 only if it is unknown, and is then null. */
+void json_put_nonzero(JsonWriter *json, const char *key, uint64_t count);
 
 /* NULL gives null. The second frees the text. */
 void json_put_text(JsonWriter *json, const char *key, const char *text);

@@ -49,36 +49,33 @@ static void print_notes(FILE *stream, const GPtrArray *notes)
         fprintf(stream, "- %u more notes are in the text output.\n", notes->len - MAX_NOTES);
 }
 
-/* The rest of a row of the totals. */
-static void print_sizes(FILE *stream, uint64_t before, uint64_t after)
+/* The last two cells of a row of the totals. */
+static void print_difference(FILE *stream, Figure figure, uint64_t before, uint64_t after)
 {
-    fprintf(stream, " | %s | %s | %s | %s |\n", label_bytes(before).text, label_bytes(after).text,
-            label_change(FIGURE_BYTES, before, after).text, label_percent_change(before, after).text);
+    fprintf(stream, "| %s | %s |\n", label_change(figure, before, after).text,
+            label_percent_change(before, after).text);
 }
 
 static void print_totals(FILE *stream, const Comparison *comparison, size_t top)
 {
     const Digest *runs[] = {comparison->before, comparison->after};
     fputs("| | old | new | change | |\n|---|--:|--:|--:|--:|\n", stream);
-    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++) {
+    for (Figure figure = 0; figure < FIGURE_NONE; figure++) {
+        if (!comparison_shows_total(comparison, figure))
+            continue;
+        fprintf(stream, "| %s | %s | %s ", comparison_words(comparison, figure)->total,
+                label_total(runs[0], figure).text, label_total(runs[1], figure).text);
         uint64_t before = runs[0]->totals[figure];
-        uint64_t after = comparison_has_total(comparison, figure) ? runs[1]->totals[figure] : before;
-        fprintf(stream, "| %s | %s | %s | %s | %s |\n", comparison_words(comparison, figure)->total,
-                label_total(runs[0], figure).text, label_total(runs[1], figure).text,
-                label_change(figure, before, after).text, label_percent_change(before, after).text);
+        print_difference(stream, figure, before,
+                         comparison_has_total(comparison, figure) ? runs[1]->totals[figure] : before);
     }
-    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++) {
-        if (comparison_has_waste(comparison, figure)) {
-            fprintf(stream, "| %s", figure_words(figure)->total);
-            print_sizes(stream, waste_bytes(&runs[0]->waste, figure), waste_bytes(&runs[1]->waste, figure));
-        }
-    }
-    g_autoptr(GArray) holders = holder_changes_find(runs[0], runs[1]);
-    for (size_t i = 0; i < listed_count(holders, top); i++) {
-        const HolderChange *change = &g_array_index(holders, HolderChange, i);
+    for (size_t i = 0; i < listed_count(comparison->holders, top); i++) {
+        const HolderChange *change = &g_array_index(comparison->holders, HolderChange, i);
         fputs("| ", stream);
         print_code(stream, change->name, true);
-        print_sizes(stream, change->before_bytes, change->after_bytes);
+        fprintf(stream, " | %s | %s ", label_bytes(change->before_bytes).text,
+                label_bytes(change->after_bytes).text);
+        print_difference(stream, FIGURE_RETAINED, change->before_bytes, change->after_bytes);
     }
     if (!runs[0]->verdict && !runs[1]->verdict)
         return;
@@ -115,13 +112,13 @@ void comparison_print_markdown(FILE *stream, const Comparison *comparison, size_
     if (count)
         fprintf(stream, "\n| calls | bytes | at peak | %s | line | source |\n|--:|--:|--:|--:|---|---|\n",
                 comparison_words(comparison, FIGURE_LIVE)->column);
-    g_auto(Places) places = places_make(comparison->before, comparison->after);
+    g_autoptr(Places) places = places_new(comparison->before, comparison->after);
     for (size_t i = 0; i < count; i++) {
         const Change *change = &g_array_index(comparison->changes, Change, i);
         for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
             fprintf(stream, "| %s ",
                     label_change(figure, change->before[figure], change->after[figure]).text);
-        g_autofree char *place = wording_change_place(&places, change);
+        g_autofree char *place = wording_change_place(places, change);
         const char *status = change_status(change);
         print_line_cells(stream, place, g_str_equal(status, "kept") ? NULL : status,
                          change->is_whole_function ? NULL : change_line(change)->source);
@@ -131,7 +128,7 @@ void comparison_print_markdown(FILE *stream, const Comparison *comparison, size_
     print_notes(stream, comparison->notes);
 }
 
-static void print_culprits(FILE *stream, const Places *places, const Outcome *outcome, size_t count)
+static void print_culprits(FILE *stream, Places *places, const Outcome *outcome, size_t count)
 {
     fputs("\n| amount | line | source |\n|--:|---|---|\n", stream);
     for (size_t i = 0; i < count; i++) {
@@ -149,13 +146,13 @@ void gate_print_markdown(FILE *stream, const Gate *gate, size_t top)
 {
     g_autofree char *result = wording_gate_result(gate);
     fprintf(stream, "### Heap: %s\n", result);
-    g_auto(Places) places = places_make(NULL, gate->run);
+    g_autoptr(Places) places = places_new(NULL, gate->run);
     for (guint i = 0; i < gate->outcomes->len; i++) {
         const Outcome *outcome = &g_array_index(gate->outcomes, Outcome, i);
         g_autofree char *sentence = wording_outcome(gate, outcome);
         fprintf(stream, "\n%s %s\n", outcome->has_passed ? "ok:" : "**FAIL:**", sentence);
         if (outcome->culprits->len)
-            print_culprits(stream, &places, outcome, listed_count(outcome->culprits, top));
+            print_culprits(stream, places, outcome, listed_count(outcome->culprits, top));
     }
     print_notes(stream, gate->notes);
 }

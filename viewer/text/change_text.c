@@ -25,18 +25,17 @@ static void print_difference(Screen *screen, Figure figure, uint64_t before, uin
                  label_change(figure, before, after).text, *percent.text ? "  " : "", percent.text);
 }
 
-static void print_sizes(Screen *screen, const char *title, uint64_t old_bytes, uint64_t new_bytes)
+static void print_pair(Screen *screen, Style style, const char *title, const char *before, const char *after)
 {
-    screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH, title, TOTAL_WIDTH,
-                 label_bytes(old_bytes).text, TOTAL_WIDTH, label_bytes(new_bytes).text);
+    screen_print(screen, style, "%-*s %*s %*s", TITLE_WIDTH, title, TOTAL_WIDTH, before, TOTAL_WIDTH, after);
 }
 
 static void print_holders(Screen *screen, const Comparison *comparison, size_t top)
 {
-    g_autoptr(GArray) changes = holder_changes_find(comparison->before, comparison->after);
-    for (size_t i = 0; i < listed_count(changes, top); i++) {
-        const HolderChange *change = &g_array_index(changes, HolderChange, i);
-        print_sizes(screen, i ? "" : "holders", change->before_bytes, change->after_bytes);
+    for (size_t i = 0; i < listed_count(comparison->holders, top); i++) {
+        const HolderChange *change = &g_array_index(comparison->holders, HolderChange, i);
+        print_pair(screen, STYLE_PLAIN, i ? "" : "holders", label_bytes(change->before_bytes).text,
+                   label_bytes(change->after_bytes).text);
         screen_print(screen, STYLE_PLAIN, "  ");
         screen_print_hanging(screen, STYLE_PLACE, change->name, screen->column);
     }
@@ -48,28 +47,20 @@ static void print_totals(Screen *screen, const Comparison *comparison)
     const Digest *after = comparison->after;
     screen_print_line(screen, STYLE_FAINT, "%*s %*s %*s %*s", TITLE_WIDTH, "", TOTAL_WIDTH, "old",
                       TOTAL_WIDTH, "new", TOTAL_WIDTH, "change");
-    for (Figure figure = FIGURE_CALLS; figure <= FIGURE_RSS; figure++) {
-        screen_print(screen, STYLE_PLAIN, "%-*s %*s %*s", TITLE_WIDTH,
-                     comparison_words(comparison, figure)->total, TOTAL_WIDTH,
-                     label_total(before, figure).text, TOTAL_WIDTH, label_total(after, figure).text);
+    for (Figure figure = 0; figure < FIGURE_NONE; figure++) {
+        if (!comparison_shows_total(comparison, figure))
+            continue;
+        print_pair(screen, STYLE_PLAIN, comparison_words(comparison, figure)->total,
+                   label_total(before, figure).text, label_total(after, figure).text);
         if (comparison_has_total(comparison, figure))
             print_difference(screen, figure, before->totals[figure], after->totals[figure]);
         screen_end_line(screen);
     }
-    for (Figure figure = FIGURE_LOST; figure <= FIGURE_DUPLICATE; figure++) {
-        if (!comparison_has_waste(comparison, figure))
-            continue;
-        uint64_t old_bytes = waste_bytes(&before->waste, figure);
-        uint64_t new_bytes = waste_bytes(&after->waste, figure);
-        print_sizes(screen, figure_words(figure)->total, old_bytes, new_bytes);
-        print_difference(screen, figure, old_bytes, new_bytes);
-        screen_end_line(screen);
-    }
-    if (before->verdict || after->verdict)
-        screen_print_line(screen, g_strcmp0(before->verdict, after->verdict) ? STYLE_STRONG : STYLE_PLAIN,
-                          "%-*s %*s %*s", TITLE_WIDTH, "verdict", TOTAL_WIDTH,
-                          before->verdict ? before->verdict : "-", TOTAL_WIDTH,
-                          after->verdict ? after->verdict : "-");
+    if (!before->verdict && !after->verdict)
+        return;
+    print_pair(screen, g_strcmp0(before->verdict, after->verdict) ? STYLE_STRONG : STYLE_PLAIN, "verdict",
+               before->verdict ?: "-", after->verdict ?: "-");
+    screen_end_line(screen);
 }
 
 static void print_source(Screen *screen, const char *mark, const char *source)
@@ -80,7 +71,7 @@ static void print_source(Screen *screen, const char *mark, const char *source)
     screen_end_line(screen);
 }
 
-static void print_change(Screen *screen, const Places *places, const Change *change, const int *widths)
+static void print_change(Screen *screen, Places *places, const Change *change, const int *widths)
 {
     for (Figure figure = FIGURE_CALLS; figure <= FIGURE_LIVE; figure++)
         screen_print(screen, change_style(change->before[figure], change->after[figure]), "%*s  ",
@@ -113,9 +104,9 @@ static void print_changes(Screen *screen, const Comparison *comparison, size_t c
         screen_print(screen, STYLE_FAINT, "%*s  ", widths[figure], heading);
     }
     screen_print_line(screen, STYLE_FAINT, "line");
-    g_auto(Places) places = places_make(comparison->before, comparison->after);
+    g_autoptr(Places) places = places_new(comparison->before, comparison->after);
     for (size_t i = 0; i < count; i++)
-        print_change(screen, &places, &g_array_index(comparison->changes, Change, i), widths);
+        print_change(screen, places, &g_array_index(comparison->changes, Change, i), widths);
     screen_end_line(screen);
 }
 
@@ -141,7 +132,7 @@ void comparison_print_text(Screen *screen, const Comparison *comparison, size_t 
     print_notes(screen, comparison->notes);
 }
 
-static void print_culprits(Screen *screen, const Places *places, const Outcome *outcome, size_t count)
+static void print_culprits(Screen *screen, Places *places, const Outcome *outcome, size_t count)
 {
     g_autoptr(GPtrArray) amounts = g_ptr_array_new_with_free_func(g_free);
     int width = 0;
@@ -167,14 +158,14 @@ static void print_culprits(Screen *screen, const Places *places, const Outcome *
 
 void gate_print_text(Screen *screen, const Gate *gate, size_t top)
 {
-    g_auto(Places) places = places_make(NULL, gate->run);
+    g_autoptr(Places) places = places_new(NULL, gate->run);
     for (guint i = 0; i < gate->outcomes->len; i++) {
         const Outcome *outcome = &g_array_index(gate->outcomes, Outcome, i);
         g_autofree char *sentence = wording_outcome(gate, outcome);
         screen_print(screen, outcome->has_passed ? STYLE_FAINT : STYLE_HOT,
                      outcome->has_passed ? "ok    " : "FAIL  ");
         screen_print_line(screen, STYLE_PLAIN, "%s", sentence);
-        print_culprits(screen, &places, outcome, listed_count(outcome->culprits, top));
+        print_culprits(screen, places, outcome, listed_count(outcome->culprits, top));
     }
     print_notes(screen, gate->notes);
     g_autofree char *result = wording_gate_result(gate);

@@ -17,7 +17,7 @@ Label label_total(const Digest *digest, Figure figure)
     if (figure == FIGURE_RSS && !digest->totals[figure])
         return (Label){"-"};
     bool is_bound = figure == FIGURE_RSS && digest->is_rss_lower_bound;
-    bool is_estimate = figure != FIGURE_RSS && digest->sample_interval_bytes;
+    bool is_estimate = figure <= FIGURE_LIVE && digest->sample_interval_bytes;
     return label_prefixed(is_bound      ? ">= "
                           : is_estimate ? "about "
                                         : "",
@@ -46,18 +46,6 @@ Label label_percent_change(uint64_t before, uint64_t after)
     return label;
 }
 
-bool comparison_has_total(const Comparison *comparison, Figure figure)
-{
-    return figure != FIGURE_RSS || (comparison->before->totals[figure] && comparison->after->totals[figure]);
-}
-
-bool comparison_has_waste(const Comparison *comparison, Figure figure)
-{
-    return comparison->before->has_scan && comparison->after->has_scan &&
-           (waste_bytes(&comparison->before->waste, figure) ||
-            waste_bytes(&comparison->after->waste, figure));
-}
-
 static const char *next_tail(const char *path)
 {
     const char *slash = strchr(path, '/');
@@ -83,33 +71,28 @@ static void add_places(Places *places, const Digest *digest)
         for (const char *tail = name; tail && !g_hash_table_contains(shared_tails, tail);
              tail = next_tail(tail))
             name = tail;
-        g_hash_table_insert(places->names, path, (char *)name);
+        g_hash_table_insert(places, path, (char *)name);
     }
 }
 
-Places places_make(const Digest *before, const Digest *after)
+Places *places_new(const Digest *before, const Digest *after)
 {
-    Places places = {g_hash_table_new(g_str_hash, g_str_equal)};
+    Places *places = g_hash_table_new(g_str_hash, g_str_equal);
     if (before)
-        add_places(&places, before);
-    add_places(&places, after);
+        add_places(places, before);
+    add_places(places, after);
     return places;
 }
 
-void places_clear(Places *places)
-{
-    g_clear_pointer(&places->names, g_hash_table_unref);
-}
-
-char *places_name(const Places *places, const DigestLine *line)
+char *places_name(Places *places, const DigestLine *line)
 {
     if (!digest_line_has_place(line))
         return g_strdup(line->short_function);
-    const char *name = g_hash_table_lookup(places->names, line->file);
+    const char *name = g_hash_table_lookup(places, line->file);
     return g_strdup_printf("%s:%u", name ? name : line->file, line->number);
 }
 
-char *wording_change_place(const Places *places, const Change *change)
+char *wording_change_place(Places *places, const Change *change)
 {
     const DigestLine *line = change_line(change);
     return change->is_whole_function ? g_strdup(line->short_function) : places_name(places, line);
