@@ -47,6 +47,7 @@ libviewer_a_SOURCES += viewer/text/change_wording.c viewer/text/change_wording.h
 libviewer_a_SOURCES += viewer/text/screen.c viewer/text/screen.h
 libviewer_a_SOURCES += viewer/text/text.c viewer/text/text.h
 libviewer_a_SOURCES += viewer/text/text_diagnosis.c
+libviewer_a_SOURCES += viewer/text/text_facts.c viewer/text/text_facts.h
 libviewer_a_SOURCES += viewer/text/text_holders.c
 libviewer_a_SOURCES += viewer/text/text_processes.c
 libviewer_a_SOURCES += viewer/text/text_stack.c viewer/text/text_stack.h

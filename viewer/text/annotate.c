@@ -163,9 +163,7 @@ bool annotate_print(Screen *screen, const View *view, const char *source, int co
     text_summary_print(screen, view);
     screen_end_line(screen);
     screen_print_line(screen, STYLE_PLACE, "%s", file);
-    Margin margin = {screen, profile,
-                     MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
-                     g_snprintf(NULL, 0, "%zu", count)};
+    Margin margin = {screen, profile, text_calls_width(profile), g_snprintf(NULL, 0, "%zu", count)};
     print_listing(&margin, rows, lines, count, context);
     if (last_line > count)
         screen_print_line(screen, STYLE_WARNING,

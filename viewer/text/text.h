@@ -28,8 +28,11 @@ void text_holders_print(Screen *screen, const Profile *profile, size_t top);
 /* For a profile that has no scan: why, and how to get one. */
 void text_missing_scan_print(Screen *screen, const Profile *profile);
 
-/* One line on a row's library call, sizes, lifetimes and growth; nothing if it allocates nothing itself. */
-void text_row_facts_print(Screen *screen, const Analysis *analysis, const Row *row);
+/* Of a column of calls. */
+static inline int text_calls_width(const Profile *profile)
+{
+    return MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls"));
+}
 
 /* The source text of a place, or else what best says where it is; may be NULL. The caller frees it. */
 char *text_place_context(const Profile *profile, const Location *location, GroupKind kind);

@@ -77,8 +77,7 @@ static void print_peak(Screen *screen, const Analysis *analysis)
     const RssPoint *moment = analysis->diagnosis->moment;
     uint64_t changed_bytes = 0;
     for (RssPart part = 0; part < PART_COUNT; part++)
-        changed_bytes += MAX(peak->point.parts[part], moment->parts[part]) -
-                         MIN(peak->point.parts[part], moment->parts[part]);
+        changed_bytes += amount_distance(peak->point.parts[part], moment->parts[part]);
     screen_print(screen, STYLE_PLAIN, "  peak ");
     if (changed_bytes > peak->point.rss_bytes / NAMED_PART_SHARE)
         print_parts(screen, &peak->point);

@@ -107,7 +107,7 @@ static void print_table(Screen *screen, const Analysis *analysis, bool is_whole)
     g_autoptr(GArray) entries =
         collect_entries(analysis, !is_whole && profile->process_count > LISTED_PROCESSES);
     guint shown = is_whole ? entries->len : MIN(entries->len, LISTED_PROCESSES);
-    int calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls"));
+    int calls_width = text_calls_width(profile);
     int verdict_width = (int)strlen("verdict");
     for (guint i = 0; i < shown; i++)
         verdict_width = MAX(verdict_width, (int)strlen(cause_name(g_array_index(entries, Entry, i).verdict)));

@@ -3,9 +3,9 @@
  * lesser facts in words. A wide screen gets columns for those.
  */
 #include "analyzer/base/units.h"
-#include "analyzer/diagnose/advice.h"
 #include "analyzer/profile/wording.h"
 #include "viewer/text/text.h"
+#include "viewer/text/text_facts.h"
 #include "viewer/text/text_stack.h"
 
 enum {
@@ -19,18 +19,15 @@ enum {
     MIN_GROUP_ROWS = 10, /* with --by, the table is what was asked for */
     MAX_FITTED_ROWS = 20,
     MAX_PATH_DEPTH = 4,
-    NOTABLE_ALLOCATOR_NS = 1000000,
-    BYTES_PER_NOTABLE_WASTE = 8,
 };
 
 typedef struct {
     Screen *screen;
     const Profile *profile;
-    const Diagnosis *diagnosis;
-    const View *view; /* NULL for the facts of one row */
+    const View *view;
     Ranking ranking;
     bool is_wide;
-    bool is_fitted; /* facts that pass the screen's edge are dropped, not wrapped */
+    bool is_fitted;
     int calls_width;
     int path_depth;
 } Table;
@@ -63,16 +60,6 @@ static void print_figure(const Table *table, const Row *row, Figure key, uint64_
                      value ? label_bytes(value).text : "-");
 }
 
-static Label typical_size(const Row *row)
-{
-    return label_bytes(histogram_typical(&row->details.sizes));
-}
-
-static Label typical_lifetime(const Row *row)
-{
-    return label_duration(histogram_typical(&row->details.lifetimes) * TICK_NS);
-}
-
 static void print_figures(const Table *table, const Row *row)
 {
     const Figures *totals = &table->profile->totals;
@@ -83,8 +70,9 @@ static void print_figures(const Table *table, const Row *row)
     if (table->is_wide) {
         bool has_calls = row->self.calls;
         screen_print(table->screen, STYLE_PLAIN, " %8s %8s %9s %5s",
-                     label_bytes(row->self.max_live_bytes).text, has_calls ? typical_size(row).text : "-",
-                     has_calls ? typical_lifetime(row).text : "-",
+                     label_bytes(row->self.max_live_bytes).text,
+                     has_calls ? label_typical_size(row).text : "-",
+                     has_calls ? label_typical_lifetime(row).text : "-",
                      has_calls ? label_share(row->self.short_lived_calls, row->self.calls).text : "-");
     }
     screen_print(table->screen, STYLE_PLAIN, "  ");
@@ -117,118 +105,6 @@ static void print_name(const Table *table, const Row *row)
     g_autofree char *context = text_place_context(table->profile, row->location, row->kind);
     screen_print_aside(screen, STYLE_PLAIN, context);
     screen_end_line(screen);
-}
-
-static char *word_gain(const Row *row)
-{
-    int64_t gain = row_gain_bytes(row);
-    if (!gain)
-        return g_strdup("no gain");
-    return g_strconcat(gain > 0 ? "gained " : "shrank by ", label_bytes((uint64_t)ABS(gain)).text, NULL);
-}
-
-/* Any loss is worth a word, but a little spare room is not. */
-static void add_waste_facts(GPtrArray *facts, const Row *row, Figure sort, int place)
-{
-    for (Figure figure = FIGURE_DUPLICATE; figure >= FIGURE_LOST; figure--) {
-        uint64_t bytes = waste_bytes(&row->details.waste, figure);
-        if (bytes && (figure == FIGURE_LOST || figure == sort ||
-                      bytes >= row->self.max_live_bytes / BYTES_PER_NOTABLE_WASTE))
-            g_ptr_array_insert(facts, figure == sort ? 0 : place,
-                               g_strconcat(label_bytes(bytes).text, " ", figure_words(figure)->name, NULL));
-    }
-}
-
-/* The lesser facts, most telling first. The one that the rows are sorted by leads. */
-static GPtrArray *collect_facts(const Table *table, const Row *row)
-{
-    GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
-    Figure sort = table->ranking.sort;
-    const Figures *self = &row->self;
-    if (table->ranking.is_inclusive && self->calls && self->calls != row->inclusive[FIGURE_CALLS])
-        g_ptr_array_add(facts, g_strdup_printf("itself %s calls, %s", label_count(self->calls).text,
-                                               label_bytes(self->bytes).text));
-    if (table->profile->sample_interval_bytes && self->calls)
-        g_ptr_array_add(facts, wording_error(self, &row->details, table->screen->has_unicode));
-    const char *call = profile_row_library_call(table->profile, row);
-    if (call)
-        g_ptr_array_add(facts, g_strconcat("via ", call, NULL));
-    /* A bare "queue.rs:84" would pass for a file of the user's. */
-    const Location *location = row->location;
-    if (location && location->code_class == CODE_LIBRARY && location->crate &&
-        !group_kind_is_component(row->kind))
-        g_ptr_array_add(facts, g_strconcat("in crate ", location->crate, NULL));
-    if (row->has_cut_stack)
-        g_ptr_array_add(facts, g_strdup("stack cut"));
-    if (row->details.aligned_calls)
-        g_ptr_array_add(facts, wording_alignment(row));
-    /* A rare realloc says little about a line. */
-    const Growth *growth = details_growth(&row->details);
-    bool shows_growth = growth && (growth->steps >= self->calls / 10 || sort == FIGURE_GROWTH);
-    if (shows_growth)
-        g_ptr_array_add(facts, wording_growth(&row->details));
-    int advice_place = (int)facts->len;
-    if (!table->is_wide && self->calls) {
-        if (!shows_growth || sort == FIGURE_SIZE)
-            g_ptr_array_insert(facts, sort == FIGURE_SIZE ? 0 : -1,
-                               g_strconcat("size ", typical_size(row).text, NULL));
-        if (self->short_lived_calls && !shows_growth)
-            g_ptr_array_insert(
-                facts, sort == FIGURE_SHORT_LIVED ? 0 : -1,
-                g_strconcat(label_share(self->short_lived_calls, self->calls).text, " short-lived", NULL));
-        g_ptr_array_insert(facts, sort == FIGURE_LIFETIME ? 0 : -1,
-                           g_strconcat("lives ", typical_lifetime(row).text, NULL));
-    }
-    if (!table->is_wide && (self->max_live_bytes != self->peak_bytes || sort == FIGURE_MAX_LIVE))
-        g_ptr_array_insert(facts, sort == FIGURE_MAX_LIVE ? 0 : -1,
-                           g_strconcat("max live ", label_bytes(self->max_live_bytes).text, NULL));
-    /* Without older blocks, the gain is what the column of live bytes shows. */
-    if (sort == FIGURE_GAIN || (row->details.start_live_bytes && row_gain_bytes(row)))
-        g_ptr_array_insert(facts, sort == FIGURE_GAIN ? 0 : -1, word_gain(row));
-    add_waste_facts(facts, row, sort, advice_place);
-    uint64_t duration_ns = 0;
-    if (details_allocator_ns(&row->details, &duration_ns) &&
-        (duration_ns >= NOTABLE_ALLOCATOR_NS || sort == FIGURE_TIME))
-        g_ptr_array_insert(facts, sort == FIGURE_TIME ? 0 : -1,
-                           g_strdup_printf("about %s in the allocator", label_duration(duration_ns).text));
-    AdviceKind advice = advice_choose_beside(table->profile, row, table->diagnosis->findings);
-    if (advice == ADVICE_HARMLESS && shows_growth) {
-        g_ptr_array_insert(facts, MIN(advice_place, (int)facts->len), g_strdup("harmless"));
-    } else if (advice != ADVICE_NONE && advice != ADVICE_HARMLESS) {
-        g_autofree char *text = advice_text(table->profile, row, advice);
-        g_ptr_array_insert(facts, advice_place + (sort != FIGURE_NONE && advice_place < (int)facts->len),
-                           g_strconcat("try: ", text, NULL));
-    }
-    return facts;
-}
-
-static void print_facts(const Table *table, const Row *row, int indent)
-{
-    Screen *screen = table->screen;
-    g_autoptr(GPtrArray) facts = collect_facts(table, row);
-    for (guint i = 0; i < facts->len; i++) {
-        const char *fact = g_ptr_array_index(facts, i);
-        if (screen->column && screen->column + 3 + screen_text_width(fact) > screen->width) {
-            if (table->is_fitted)
-                continue;
-            screen_end_line(screen);
-        }
-        if (screen->column)
-            screen_print(screen, STYLE_FAINT, screen->has_unicode ? " · " : "; ");
-        screen_pad(screen, indent);
-        screen_print_fitted(screen, STYLE_FAINT, fact);
-    }
-    if (screen->column)
-        screen_end_line(screen);
-}
-
-void text_row_facts_print(Screen *screen, const Analysis *analysis, const Row *row)
-{
-    print_facts(&(Table){.screen = screen,
-                         .profile = analysis->profile,
-                         .diagnosis = analysis->diagnosis,
-                         .is_fitted = true},
-                row, 0);
 }
 
 int text_path_depth(const GPtrArray *rows)
@@ -305,12 +181,11 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
     Table table = {
         .screen = screen,
         .profile = profile,
-        .diagnosis = analysis->diagnosis,
         .view = view,
         .ranking = ranking,
         .is_wide = screen->width >= WIDE_SCREEN,
         .is_fitted = ranking.top == TOP_TO_FIT,
-        .calls_width = MAX((int)strlen(label_count(profile->totals.calls).text), (int)strlen("calls")),
+        .calls_width = text_calls_width(profile),
     };
     int room = screen->height - screen->line_count - LINES_AROUND_ROWS - text_processes_height(profile) -
                LINES_PER_NOTE * (int)MIN(view->warning_count, 2);
@@ -332,7 +207,9 @@ void text_table_print(Screen *screen, const Analysis *analysis, Ranking ranking)
         print_figures(&table, row);
         int indent = table.is_wide ? screen->column + 2 : table.calls_width + 2;
         print_name(&table, row);
-        print_facts(&table, row, indent);
+        text_facts_print(
+            screen, analysis, row,
+            (FactLayout){ranking.sort, ranking.is_inclusive, table.is_wide, table.is_fitted, indent});
         if (row->kind == GROUP_STACK)
             text_stack_print(screen, view, row, (StackLayout){indent + 2, table.path_depth, table.is_fitted});
     }

@@ -3,13 +3,13 @@
 
 #include "analyzer/base/units.h"
 #include "viewer/text/text.h"
+#include "viewer/text/text_facts.h"
 
 enum { BYTES_WIDTH = 8, SHARE_WIDTH = 5, NARROW_SCREEN = 70, WIDE_SCREEN = 130 };
 
 static int value_width(const Profile *profile, Figure figure)
 {
-    int width = figure == FIGURE_CALLS ? (int)strlen(label_count(profile->totals.calls).text) : 0;
-    return MAX(width, BYTES_WIDTH);
+    return figure == FIGURE_CALLS ? MAX(text_calls_width(profile), BYTES_WIDTH) : BYTES_WIDTH;
 }
 
 /* A narrow screen has room for the shares alone. */
@@ -106,5 +106,5 @@ void columns_print_details(Screen *screen, const Analysis *analysis, const Locat
                      : figure == FIGURE_BYTES                                                  ? "in all"
                                               : profile_figure_words(analysis->profile, figure)->column);
     screen_end_line(screen);
-    text_row_facts_print(screen, analysis, row);
+    text_facts_print(screen, analysis, row, (FactLayout){FIGURE_CALLS, .is_fitted = true});
 }
