@@ -63,7 +63,6 @@ libviewer_a_SOURCES += viewer/tui/holder_pane.c viewer/tui/holder_pane.h
 libviewer_a_SOURCES += viewer/tui/list_pane.c viewer/tui/list_pane.h
 libviewer_a_SOURCES += viewer/tui/outline.c viewer/tui/outline.h
 libviewer_a_SOURCES += viewer/tui/scroll.c viewer/tui/scroll.h
-libviewer_a_SOURCES += viewer/tui/sheet.c viewer/tui/sheet.h
 libviewer_a_SOURCES += viewer/tui/source_pane.c viewer/tui/source_pane.h
 
 include viewer/export/local.mk

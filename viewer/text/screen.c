@@ -34,7 +34,7 @@ static void put_character(const Screen *screen, Style style, gunichar character)
 {
     char bytes[8];
     if (screen->sink)
-        screen->sink(screen->sink_context, style, character);
+        screen->sink(style, character);
     else
         fwrite(bytes, 1, (size_t)g_unichar_to_utf8(character, bytes), screen->stream);
 }

@@ -8,12 +8,11 @@
 typedef enum { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_PLACE, STYLE_HOT, STYLE_WARNING } Style;
 
 /* Takes each character as it is to be shown: a printable one, or '\n' at the end of a line. */
-typedef void ScreenSink(void *context, Style style, gunichar character);
+typedef void ScreenSink(Style style, gunichar character);
 
 typedef struct {
     FILE *stream;
     ScreenSink *sink; /* if set, it gets the text instead of the stream */
-    void *sink_context;
     int width;
     int height;
     bool has_colour;

@@ -29,18 +29,19 @@ typedef struct {
     const char *message; /* shown until the next key */
 } Browser;
 
-static void draw_page(Sheet *sheet, Browser *browser, int height)
+/* A page has no cursor: it stands for the first line shown. A page's length is known once it is printed. */
+static void draw_page(Screen *screen, Browser *browser, int height)
 {
-    g_autoptr(Sheet) page = sheet_new(&browser->screen);
-    if (browser->page == PAGE_HELP)
-        help_print(&page->screen);
-    else
-        text_report_print(&page->screen, browser->analysis,
-                          (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
-    /* A page has no cursor: it stands for the first line shown. */
     Scroll *scroll = &browser->page_scroll;
-    scroll_fit(scroll, sheet_height(page) - height + 1, height);
-    sheet_append(sheet, page, scroll->cursor, height);
+    int first = scroll->cursor;
+    display_go_to_line(screen, -first);
+    if (browser->page == PAGE_HELP)
+        help_print(screen);
+    else
+        text_report_print(screen, browser->analysis, (Ranking){.sort = FIGURE_NONE, .top = TOP_TO_FIT});
+    scroll_fit(scroll, screen->line_count - height + 1, height);
+    if (scroll->cursor != first)
+        draw_page(screen, browser, height);
 }
 
 /* These two are of the pane that is in front, and may give NULL. */
@@ -62,30 +63,31 @@ static const Location *current_location(const Browser *browser)
     return outline_current(&browser->outline) ? outline_current(&browser->outline)->location : NULL;
 }
 
-static void draw_details(Sheet *sheet, const Browser *browser)
+static void draw_details(Screen *screen, const Browser *browser)
 {
-    Screen *screen = &sheet->screen;
     while (screen->column < screen->width)
         screen_print(screen, STYLE_FAINT, screen->has_unicode ? "─" : "-");
     screen_end_line(screen);
     columns_print_details(screen, browser->analysis, current_location(browser), current_row(browser));
 }
 
-static void draw_panes(Sheet *sheet, Browser *browser, int height)
+static void draw_panes(Screen *screen, Browser *browser, int height)
 {
-    text_summary_print(&sheet->screen, browser->analysis->view);
-    text_verdict_print(&sheet->screen, browser->analysis, height >= MIN_HEIGHT_FOR_MEMORY);
-    sheet_set_height(sheet, MIN(sheet_height(sheet) + 1, height * 2 / 5));
-    bool has_details = browser->screen.height >= MIN_HEIGHT_FOR_DETAILS;
-    int room = MAX(height - sheet_height(sheet) - 1 - (has_details ? DETAILS_HEIGHT : 0), 1);
+    text_summary_print(screen, browser->analysis->view);
+    text_verdict_print(screen, browser->analysis, height >= MIN_HEIGHT_FOR_MEMORY);
+    int top = MIN(display_line() + 1, height * 2 / 5);
+    display_go_to_line(screen, top);
+    bool has_details = screen->height >= MIN_HEIGHT_FOR_DETAILS;
+    int room = MAX(height - top - 1 - (has_details ? DETAILS_HEIGHT : 0), 1);
     if (browser->source)
-        source_pane_draw(sheet, browser->source, &browser->outline.columns, room);
+        source_pane_draw(screen, browser->source, &browser->outline.columns, room);
     else if (browser->holders)
-        holder_pane_draw(sheet, browser->holders, room);
+        holder_pane_draw(screen, browser->holders, room);
     else
-        list_pane_draw(sheet, &browser->outline, room);
+        list_pane_draw(screen, &browser->outline, room);
+    display_go_to_line(screen, top + 1 + room);
     if (has_details)
-        draw_details(sheet, browser);
+        draw_details(screen, browser);
 }
 
 static void print_position(Screen *screen, const Browser *browser)
@@ -124,9 +126,8 @@ static void print_hints(Screen *screen, const Browser *browser)
         screen_print(screen, STYLE_PLAIN, "%s  ", *hint);
 }
 
-static void draw_status(Sheet *sheet, const Browser *browser)
+static void draw_status(Screen *screen, const Browser *browser)
 {
-    Screen *screen = &sheet->screen;
     if (browser->typed) {
         screen_print(screen, STYLE_PLAIN, "/%s_", browser->typed->str);
     } else if (browser->message) {
@@ -135,21 +136,21 @@ static void draw_status(Sheet *sheet, const Browser *browser)
         print_position(screen, browser);
         print_hints(screen, browser);
     }
-    sheet_end_line(sheet, true);
+    display_end_line(screen, true);
 }
 
 static void draw(Browser *browser)
 {
-    display_measure(&browser->screen);
-    g_autoptr(Sheet) sheet = sheet_new(&browser->screen);
-    int height = browser->screen.height - 1;
+    Screen *screen = &browser->screen;
+    display_begin(screen);
+    int height = screen->height - 1;
     if (browser->page)
-        draw_page(sheet, browser, height);
+        draw_page(screen, browser, height);
     else
-        draw_panes(sheet, browser, height);
-    sheet_set_height(sheet, height);
-    draw_status(sheet, browser);
-    display_show(sheet);
+        draw_panes(screen, browser, height);
+    display_go_to_line(screen, height);
+    draw_status(screen, browser);
+    display_show();
 }
 
 static void find_in_source(Browser *browser, int step)

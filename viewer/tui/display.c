@@ -23,6 +23,7 @@ static struct sigaction former_actions[G_N_ELEMENTS(ending_signals)];
 static volatile sig_atomic_t ending_signal;
 static SCREEN *terminal;
 static attr_t attributes[STYLE_WARNING + 1];
+static int y, x; /* where the next character goes, be that outside the window */
 
 static void note_signal(int number)
 {
@@ -98,39 +99,49 @@ int display_close(void)
     return ending_signal;
 }
 
-void display_measure(Screen *screen)
+static void put_character(Style style, gunichar shown)
+{
+    if (shown == '\n') {
+        y++;
+        x = 0;
+        return;
+    }
+    wchar_t character = wcwidth((wchar_t)shown) < 0 ? L'?' : (wchar_t)shown;
+    attrset(attributes[style]);
+    if (x + wcwidth(character) <= COLS)
+        mvaddnwstr(y, x, &character, 1);
+    x += wcwidth(character);
+}
+
+void display_begin(Screen *screen)
 {
     getmaxyx(stdscr, screen->height, screen->width);
+    screen->sink = put_character;
+    display_go_to_line(screen, 0);
 }
 
-static void show_line(const SheetLine *line, int y)
+int display_line(void)
 {
-    int room = getmaxx(stdscr);
-    move(y, 0);
-    for (guint i = 0; i < line->glyphs->len && room > 0; i++) {
-        const Glyph *glyph = &g_array_index(line->glyphs, Glyph, i);
-        wchar_t character = (wchar_t)glyph->character;
-        int width = wcwidth(character);
-        if (width < 0) {
-            character = L'?';
-            width = 1;
-        }
-        if (width > room)
-            break;
-        attrset(line->is_bar ? A_REVERSE : attributes[glyph->style]);
-        addnwstr(&character, 1);
-        room -= width;
-    }
-    attrset(A_REVERSE);
-    for (; line->is_bar && room > 0; room--)
-        addch(' ');
+    return y;
 }
 
-void display_show(const Sheet *sheet)
+void display_go_to_line(Screen *screen, int line)
 {
-    erase();
-    for (int y = 0; y < MIN(sheet_height(sheet), getmaxy(stdscr)); y++)
-        show_line(&g_array_index(sheet->lines, SheetLine, y), y);
+    y = line;
+    x = screen->column = screen->line_count = 0;
+    if (move(MAX(y, 0), 0) != ERR)
+        clrtobot();
+}
+
+void display_end_line(Screen *screen, bool is_bar)
+{
+    if (is_bar)
+        mvchgat(y, 0, -1, A_REVERSE, 0, NULL);
+    screen_end_line(screen);
+}
+
+void display_show(void)
+{
     refresh();
 }
 

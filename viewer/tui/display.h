@@ -1,7 +1,7 @@
-/* The terminal in full-screen mode: shows sheets and reads keys. The only code that calls ncurses. */
+/* The terminal in full-screen mode: shows text and reads keys. The only code that calls ncurses. */
 #pragma once
 
-#include "viewer/tui/sheet.h"
+#include "viewer/text/screen.h"
 
 /* A Unicode character, or one of these. */
 typedef int Key;
@@ -29,10 +29,21 @@ bool display_open(bool has_colour, GError **error);
 /* Gives the terminal back as it was. Returns the signal that asked to quit, or 0. */
 int display_close(void);
 
-/* Sets the screen's width and height to the terminal's. */
-void display_measure(Screen *screen);
+/*
+ * Starts an empty picture, and makes the screen write to it at the terminal's size. What does not fit is cut
+ * off, and characters that the locale lacks are shown as '?'.
+ */
+void display_begin(Screen *screen);
 
-/* What does not fit is cut off. Characters that the locale lacks are shown as '?'. */
-void display_show(const Sheet *sheet);
+/* The line that is being written, from 0 at the top. */
+int display_line(void);
+
+/* Goes on at the start of a line, which may lie above the top, and erases all from there down. */
+void display_go_to_line(Screen *screen, int line);
+
+/* Ends the line. A bar is shown in reverse across the whole width, as the cursor and the status line are. */
+void display_end_line(Screen *screen, bool is_bar);
+
+void display_show(void);
 
 Key display_read_key(int timeout_ms);

@@ -188,22 +188,19 @@ static void print_headings(Screen *screen, const Profile *profile)
     screen_end_line(screen);
 }
 
-void holder_pane_draw(Sheet *sheet, HolderPane *pane, int height)
+void holder_pane_draw(Screen *screen, HolderPane *pane, int height)
 {
-    Screen *screen = &sheet->screen;
     Scroll *scroll = &pane->scroll;
     print_headings(screen, pane->profile);
-    int end = sheet_height(sheet) + height;
-    scroll_fit(scroll, (int)pane->items->len, height);
-    for (int i = scroll->top; i < MIN((int)pane->items->len, scroll->top + height); i++) {
+    int end = scroll_fit(scroll, (int)pane->items->len, height);
+    for (int i = scroll->top; i < end; i++) {
         print_item(screen, pane, item_at(pane, i));
-        sheet_end_line(sheet, i == scroll->cursor);
+        display_end_line(screen, i == scroll->cursor);
     }
     if (!pane->profile->holders)
         text_missing_scan_print(screen, pane->profile);
     else if (!pane->items->len)
         screen_print_wrapped(screen, STYLE_WARNING, "The scan found no live block.");
-    sheet_set_height(sheet, end);
 }
 
 void holder_pane_press(HolderPane *pane, Key key)
@@ -217,6 +214,6 @@ void holder_pane_press(HolderPane *pane, Key key)
     else if (closes)
         while (item.depth && item_at(pane, pane->scroll.cursor)->depth >= item.depth)
             pane->scroll.cursor--;
-    else if (scroll_press(&pane->scroll, key))
-        scroll_fit(&pane->scroll, (int)pane->items->len, pane->scroll.height);
+    else
+        scroll_press(&pane->scroll, key);
 }

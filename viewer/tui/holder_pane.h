@@ -22,7 +22,7 @@ void holder_pane_reload(HolderPane *pane, const Profile *profile);
 /* NULL if there is none. */
 const HolderStep *holder_pane_current(const HolderPane *pane);
 
-/* Adds the headings and then `height` lines. */
-void holder_pane_draw(Sheet *sheet, HolderPane *pane, int height);
+/* Prints the headings, and then at most `height` lines of the list. */
+void holder_pane_draw(Screen *screen, HolderPane *pane, int height);
 
 void holder_pane_press(HolderPane *pane, Key key);

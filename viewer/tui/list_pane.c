@@ -30,23 +30,20 @@ static const char *describe_absence(const Outline *outline)
                                  : "No allocation was recorded.";
 }
 
-void list_pane_draw(Sheet *sheet, Outline *outline, int height)
+void list_pane_draw(Screen *screen, Outline *outline, int height)
 {
-    Screen *screen = &sheet->screen;
     Scroll *scroll = &outline->scroll;
     columns_print_headings(screen, &outline->columns);
     screen_print_line(screen, STYLE_FAINT, "  %s, with %s%s", group_kind_name(outline->kind),
                       outline->direction == TOWARDS_CALLERS ? "< callers" : "> callees",
                       outline->with_libraries ? " in libraries too" : "");
-    int end = sheet_height(sheet) + height;
-    scroll_fit(scroll, (int)outline->items->len, height);
-    for (int i = scroll->top; i < MIN((int)outline->items->len, scroll->top + height); i++) {
+    int end = scroll_fit(scroll, (int)outline->items->len, height);
+    for (int i = scroll->top; i < end; i++) {
         print_item(screen, outline, &g_array_index(outline->items, Item, i));
-        sheet_end_line(sheet, i == scroll->cursor);
+        display_end_line(screen, i == scroll->cursor);
     }
     if (!outline->items->len)
         screen_print_wrapped(screen, STYLE_WARNING, describe_absence(outline));
-    sheet_set_height(sheet, end);
 }
 
 static const char *open_current(Outline *outline, bool follows_greatest)
@@ -122,7 +119,6 @@ const char *list_pane_press(Outline *outline, Key key)
         return toggle_libraries(outline);
     default:
         scroll_press(&outline->scroll, key);
-        scroll_fit(&outline->scroll, (int)outline->items->len, outline->scroll.height);
         return NULL;
     }
 }

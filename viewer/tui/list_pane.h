@@ -3,8 +3,8 @@
 
 #include "viewer/tui/outline.h"
 
-/* Adds the headings and then `height` lines. */
-void list_pane_draw(Sheet *sheet, Outline *outline, int height);
+/* Prints the headings, and then at most `height` lines of the list. */
+void list_pane_draw(Screen *screen, Outline *outline, int height);
 
 /* Returns a sentence for the status line, or NULL. */
 const char *list_pane_press(Outline *outline, Key key);

@@ -9,8 +9,8 @@ typedef struct {
     int height; /* of the window, when it was last drawn */
 } Scroll;
 
-/* Moves the cursor, perhaps past an end. Returns false if the key is not one that moves it. */
-bool scroll_press(Scroll *scroll, Key key);
+/* Moves the cursor if the key is one that does so, perhaps past an end until the list is next drawn. */
+void scroll_press(Scroll *scroll, Key key);
 
-/* Brings the cursor back into the list, and the window to the cursor. */
-void scroll_fit(Scroll *scroll, int count, int height);
+/* Brings the cursor back into the list, and the window to the cursor. Returns where the window ends. */
+int scroll_fit(Scroll *scroll, int count, int height);

@@ -46,22 +46,20 @@ void source_pane_reload(SourcePane *source, const View *view)
     }
 }
 
-void source_pane_draw(Sheet *sheet, SourcePane *source, const Columns *columns, int height)
+void source_pane_draw(Screen *screen, SourcePane *source, const Columns *columns, int height)
 {
-    Screen *screen = &sheet->screen;
     Scroll *scroll = &source->scroll;
     if (!scroll->height)
         scroll->top = scroll->cursor - height / 2;
-    scroll_fit(scroll, source->line_count, height);
+    int end = scroll_fit(scroll, source->line_count, height);
     columns_print_headings(screen, columns);
     g_autofree char *place = wording_place(
         &(Location){.file = source->file, .line = (uint32_t)scroll->cursor + 1}, HEADING_PATH_DEPTH);
     const char *slash = strrchr(place, '/');
     bool is_too_long = slash && screen_text_width(place) > screen->width - screen->column;
     screen_print_line(screen, STYLE_PLACE, "%s", is_too_long ? slash + 1 : place);
-    int end = sheet_height(sheet) + height;
     int number_width = g_snprintf(NULL, 0, "%d", source->line_count);
-    for (int i = scroll->top; i < MIN(source->line_count, scroll->top + height); i++) {
+    for (int i = scroll->top; i < end; i++) {
         const Row *row = source->rows[i];
         columns_print(screen, columns, row ? row->inclusive : NULL, row);
         screen_print(screen, row ? STYLE_PLACE : STYLE_FAINT, "%*d ", number_width, i + 1);
@@ -69,9 +67,8 @@ void source_pane_draw(Sheet *sheet, SourcePane *source, const Columns *columns, 
         for (int skipped = 0; skipped < source->shift && *text; skipped++)
             text = g_utf8_next_char(text);
         screen_print_fitted(screen, STYLE_PLAIN, text);
-        sheet_end_line(sheet, i == scroll->cursor);
+        display_end_line(screen, i == scroll->cursor);
     }
-    sheet_set_height(sheet, end);
 }
 
 static int line_after(const SourcePane *source, int steps)
@@ -112,7 +109,6 @@ void source_pane_press(SourcePane *source, const Columns *columns, Key key)
         source->shift = MAX(source->shift + (key == PRESS_RIGHT ? SHIFT_STEP : -SHIFT_STEP), 0);
     else
         scroll_press(&source->scroll, key);
-    scroll_fit(&source->scroll, source->line_count, source->scroll.height);
 }
 
 bool source_pane_find(SourcePane *source, const GString *search, int step)

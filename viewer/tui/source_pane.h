@@ -20,8 +20,8 @@ void source_pane_free(SourcePane *source);
 /* Takes the figures from a newer view of the same run. */
 void source_pane_reload(SourcePane *source, const View *view);
 
-/* Adds the headings and then `height` lines. */
-void source_pane_draw(Sheet *sheet, SourcePane *source, const Columns *columns, int height);
+/* Prints the headings, and then at most `height` lines of the list. */
+void source_pane_draw(Screen *screen, SourcePane *source, const Columns *columns, int height);
 
 void source_pane_press(SourcePane *source, const Columns *columns, Key key);
 
