@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { curvesFor } from "../../viewer/web/model/curves.js";
 import { readProfile } from "../../viewer/web/model/data.js";
 import {
     boxValues,
@@ -11,7 +12,6 @@ import {
     searchFlame,
     trackValues,
 } from "../../viewer/web/model/flame.js";
-import { liveStack } from "../../viewer/web/model/history.js";
 import { METRIC_NAMES, select } from "../../viewer/web/model/selection.js";
 import { firstState, stateFromHash, stateToHash } from "../../viewer/web/model/state.js";
 import { formatBytes, formatDuration, formatMoment, formatShare } from "../../viewer/web/model/units.js";
@@ -134,7 +134,7 @@ test("flame graphs add up to the totals, and a function's box to its inclusive f
 });
 
 test("the live heap's highest point is the process's peak", () => {
-    const { times, bands } = liveStack(story, { process: story.lead, thread: -1, tag: -1 }, null);
+    const { times, bands } = curvesFor(story, "live", { process: story.lead, thread: -1, tag: -1 }).stack;
     const sums = times.map((_, i) => bands.reduce((sum, { values }) => sum + values[i], 0));
     assert.equal(Math.max(...sums), report(logs).totals.peak_bytes);
 });

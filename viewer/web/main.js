@@ -1,7 +1,6 @@
 // Starts the page: reads its data, keeps the state and the address in step, and redraws.
 import { readProfile } from "./model/data.js";
-import { varianceMeasure } from "./model/sampling.js";
-import { select, sumTracks } from "./model/selection.js";
+import { select, wholeScope } from "./model/selection.js";
 import { firstState, offeredViews, stateFromHash, stateToHash } from "./model/state.js";
 import { html, remembered } from "./views/dom.js";
 import { createFindings } from "./views/findings.js";
@@ -19,15 +18,10 @@ import { createWorkspace } from "./views/workspace.js";
 const profile = readProfile(JSON.parse(document.getElementById("profile")?.textContent ?? ""));
 const first = firstState(profile);
 
-const varianceOf = varianceMeasure(profile);
-
 /** @type {(from: number, to: number, process: number, thread: number, tag: number) => App["selection"]} */
 const selectionOf = remembered((from, to, process, thread, tag) =>
     select(profile, { from, to, process, thread, tag }),
 );
-
-/** @type {(selection: App["selection"]) => App["variances"]} */
-const variancesOf = remembered((selection) => varianceOf && sumTracks(profile, selection, varianceOf));
 
 let lastGesture = "";
 
@@ -35,14 +29,11 @@ let lastGesture = "";
 const app = {
     profile,
     state: first,
-    varianceOf,
     get selection() {
         const { from, to, process, thread, tag } = this.state;
         return selectionOf(from, to, process, thread, tag);
     },
-    get variances() {
-        return variancesOf(this.selection);
-    },
+    wholeRunOf: remembered((process) => select(profile, { ...wholeScope(profile), process })),
     address: (change) => stateToHash(first, { ...app.state, ...change }),
     update(change, gesture = "") {
         const address = app.address(change);

@@ -1,6 +1,8 @@
 // Turns the page's JSON into the profile that the rest of the script reads.
+import { varianceMeasure } from "./sampling.js";
 
 /**
+ * @import { Measure } from "./selection.js"
  * @import { Code, LineFacts, Run, Tree } from "./types.js"
  *
  * @typedef {object} Location
@@ -12,7 +14,8 @@
  * @property {boolean} isOwn
  *
  * @typedef {{index: number, location: Location, place: string, text: string, facts?: LineFacts}} Line
- * @typedef {Run & {lines: Line[], locations: Location[], source: Map<string, Map<number, string>>}} Profile
+ * @typedef {Run & {lines: Line[], locations: Location[], source: Map<string, Map<number, string>>,
+ *   varianceOf: Measure | null}} Profile
  */
 
 const LOCATION_CUT = -1;
@@ -119,5 +122,6 @@ export function readProfile(data) {
         const location = ofLines[index];
         return { index, location, place, text: sourceText(source, location), facts: data.lines[index] };
     });
-    return { ...data, lines, locations, source };
+    const profile = { ...data, lines, locations, source, varianceOf: null };
+    return { ...profile, varianceOf: varianceMeasure(profile) };
 }

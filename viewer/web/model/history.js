@@ -1,15 +1,14 @@
 // What the timeline draws of the heap: stacked bands by line or by tag, and the rate of calls.
-import { shownDiagnosis, spanOfThread } from "./processes.js";
+import { spanOfThread } from "./processes.js";
 import { CELL_LENGTH, bucketTime, chosenThreads } from "./selection.js";
 
 /**
  * @import { Profile } from "./data.js"
- * @import { Scope, Sums } from "./selection.js"
+ * @import { Scope, Selection } from "./selection.js"
  * @import { Track } from "./types.js"
  *
  * @typedef {Pick<Scope, "process" | "thread" | "tag">} Whose
  *
- * @typedef {{sums: Sums, variances: Sums}} Sampled The figures of the whole run, in a sampled log.
  * @typedef {{values: Float64Array, variances?: Float64Array}} Curve By bucket.
  *
  * @typedef {object} Band
@@ -62,10 +61,10 @@ function chosenTracks(profile, whose) {
  * @param {Profile} profile
  * @param {Whose} whose
  * @param {"line" | "tag"} by
- * @param {Sampled | null} sampled
+ * @param {Selection | null} sampled the whole run, if the log is sampled
  * @returns {Curve[]}
  */
-function heldBy(profile, whose, by, sampled) {
+export function heldBy(profile, whose, by, sampled) {
     const count = profile.bucketCount;
     const steps = profile[`${by}s`].map(() => new Float64Array(count + 1));
     for (const track of chosenTracks(profile, whose)) {
@@ -82,8 +81,8 @@ function heldBy(profile, whose, by, sampled) {
         for (let bucket = 1; bucket < count; bucket++) values[bucket] += values[bucket - 1];
     return steps.map((all, i) => {
         const values = all.subarray(0, count);
-        if (!sampled) return { values };
-        const { bytes } = sampled.sums[`${by}s`][i];
+        if (!sampled?.variances) return { values };
+        const { bytes } = sampled[`${by}s`][i];
         const perByte = bytes ? sampled.variances[`${by}s`][i].bytes / bytes : profile.sampleIntervalBytes;
         return { values, variances: values.map((value) => value * perByte) };
     });
@@ -117,7 +116,7 @@ function averaged({ bucketNs }, rates, calls, variance) {
  * Calls per second in each bucket.
  * @param {Profile} profile
  * @param {Whose} whose
- * @param {Sampled | null} sampled
+ * @param {Selection | null} sampled the whole run, if the log is sampled
  * @returns {Curve[]}
  */
 export function ratesByLine(profile, whose, sampled) {
@@ -126,8 +125,8 @@ export function ratesByLine(profile, whose, sampled) {
         for (let i = 0; i < cells.length; i += CELL_LENGTH)
             rates[line][cells[i]] += (cells[i + 1] * 1e9) / profile.bucketNs;
     return rates.map((values, i) =>
-        sampled
-            ? averaged(profile, values, sampled.sums.lines[i].calls, sampled.variances.lines[i].calls)
+        sampled?.variances
+            ? averaged(profile, values, sampled.lines[i].calls, sampled.variances.lines[i].calls)
             : { values },
     );
 }
@@ -150,13 +149,8 @@ export function sumOf(profile, curves) {
  */
 export function joinCurves(profile, curves) {
     const variances = curves.flatMap((curve) => (curve.variances ? [curve.variances] : []));
-    return {
-        values: sumOf(
-            profile,
-            curves.map(({ values }) => values),
-        ),
-        variances: sumOf(profile, variances),
-    };
+    const values = curves.map((curve) => curve.values);
+    return { values: sumOf(profile, values), variances: sumOf(profile, variances) };
 }
 
 /**
@@ -167,7 +161,7 @@ export function joinCurves(profile, curves) {
  * @param {number} [blamed]
  * @returns {Stack}
  */
-function stackCurves(profile, curves, by, blamed) {
+export function stackCurves(profile, curves, by, blamed) {
     const ranked = curves
         .map(({ values }, index) => {
             const high = values.reduce((most, value) => Math.max(most, value), 0);
@@ -203,44 +197,6 @@ function stackCurves(profile, curves, by, blamed) {
     if (rest.length)
         bands.push({ label: `other ${by}s`, meaning: "", colour: "remainder", ...joinCurves(profile, rest) });
     return { times: bucketMiddles(profile), bands };
-}
-
-/**
- * @param {Profile} profile
- * @param {Whose} whose
- */
-function blamedLine(profile, whose) {
-    return shownDiagnosis(profile, whose).findings[0]?.lineIndex;
-}
-
-/**
- * @param {Profile} profile
- * @param {Whose} whose
- * @param {Sampled | null} sampled
- */
-export function liveStack(profile, whose, sampled) {
-    return stackCurves(profile, heldBy(profile, whose, "line", sampled), "line", blamedLine(profile, whose));
-}
-
-/**
- * All the tags, whichever is chosen.
- * @param {Profile} profile
- * @param {Whose} whose
- * @param {Sampled | null} sampled
- */
-export function tagStack(profile, whose, sampled) {
-    return stackCurves(profile, heldBy(profile, { ...whose, tag: -1 }, "tag", sampled), "tag");
-}
-
-/**
- * @param {Profile} profile
- * @param {Whose} whose
- * @param {Sampled | null} sampled
- * @returns {Stack}
- */
-export function rateStack(profile, whose, sampled) {
-    const rates = ratesByLine(profile, whose, sampled);
-    return { ...stackCurves(profile, rates, "line", blamedLine(profile, whose)), isRate: true };
 }
 
 /**

@@ -22,7 +22,7 @@ import { formatBytes, formatCount } from "./units.js";
  * @property {number} peakBucket
  * @property {number} peakRssBytes
  *
- * @typedef {Extent & Sums} Selection
+ * @typedef {Extent & Sums & {variances: Sums | null}} Selection It has variances if the log is sampled.
  * @typedef {(profile: Profile, extent: Extent, track: Track) => Figures} Measure
  */
 
@@ -155,7 +155,7 @@ function addFigures(sum, figures) {
  * @param {Measure} measure
  * @returns {Sums}
  */
-export function sumTracks(profile, extent, measure) {
+function sumTracks(profile, extent, measure) {
     const sums = {
         lines: profile.lines.map(noFigures),
         tags: profile.tags.map(noFigures),
@@ -190,5 +190,6 @@ export function select(profile, scope) {
         return isChosen && first < to && last >= from;
     });
     const extent = { from, to, tag, hasThread, ...findPeaks(profile, scope) };
-    return { ...extent, ...sumTracks(profile, extent, trackFigures) };
+    const variances = profile.varianceOf && sumTracks(profile, extent, profile.varianceOf);
+    return { ...extent, ...sumTracks(profile, extent, trackFigures), variances };
 }

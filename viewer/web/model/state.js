@@ -14,7 +14,7 @@ import { bucketAt, METRIC_NAMES, wholeScope } from "./selection.js";
  * @property {"flame" | "lines" | "pages" | "holders" | "processes" | "tags"} view
  * @property {"rss" | "live" | "calls" | "processes" | "tags"} chart
  * @property {Metric} metric
- * @property {Metric | "place" | "size" | "lifetime" | "mapped" | "change" | Waste} sort
+ * @property {Metric | (typeof FURTHER_SORTS)[number] | Waste} sort
  * @property {boolean} reverse
  * @property {boolean} invert
  * @property {boolean} fold
@@ -28,6 +28,11 @@ import { bucketAt, METRIC_NAMES, wholeScope } from "./selection.js";
  *
  * @typedef {Scope & Choices} State
  */
+
+const FURTHER_SORTS = /** @type {const} */ (["place", "size", "lifetime", "mapped", "change"]);
+
+/** Boxes and maps go by numbers that mean nothing in another process. */
+const UNZOOMED = { zoom: 0, step: 0, moment: -1 };
 
 /** @type {Record<string, Pick<State, "view" | "chart" | "metric">>} */
 const EVIDENCE = {
@@ -77,18 +82,13 @@ export function offeredViews(profile) {
 /**
  * @param {Profile} profile
  * @param {Diagnosis} diagnosis
+ * @returns {ReturnType<typeof viewsFor>}
  */
 function openingViews(profile, { findings }) {
     const views = viewsFor(profile, findings[0]);
     if (profile.baseline) {
         const line = profile.baseline.changes[0]?.lines[0] ?? -1;
-        return {
-            ...views,
-            view: /** @type {const} */ ("flame"),
-            metric: mostChanged(profile.baseline),
-            sort: /** @type {const} */ ("change"),
-            line,
-        };
+        return { ...views, view: "flame", metric: mostChanged(profile.baseline), sort: "change", line };
     }
     if (hasPeers(profile) && views.chart !== "calls") views.chart = "processes";
     // A flame graph at the peak is of the process with the largest heap, which may not be the one at fault.
@@ -117,9 +117,7 @@ export function firstState(profile) {
         fold: hasOwnCode(profile),
         expand: false,
         search: "",
-        zoom: 0,
-        step: 0,
-        moment: -1,
+        ...UNZOOMED,
         theme: "auto",
     };
 }
@@ -138,19 +136,7 @@ export function evidenceState(profile, finding) {
     const to = Math.max(bucketAt(profile, toNs) + (kind === "leak" ? 0 : 1), from + 1);
     const process = processCount(profile) > 1 ? finding.process : -1;
     if (kind === "leak") views.metric = views.sort = "live";
-    return {
-        ...views,
-        from,
-        to,
-        process,
-        thread: -1,
-        tag: -1,
-        zoom: 0,
-        step: 0,
-        search: "",
-        moment: -1,
-        reverse: false,
-    };
+    return { ...views, ...UNZOOMED, from, to, process, thread: -1, tag: -1, search: "", reverse: false };
 }
 
 /**
@@ -162,7 +148,7 @@ export function evidenceState(profile, finding) {
 export function processState(profile, process) {
     const { chart, line } =
         process < 0 ? firstState(profile) : viewsFor(profile, profile.diagnoses[process].findings[0]);
-    return { process, thread: -1, chart, line, zoom: 0, step: 0, moment: -1 };
+    return { process, thread: -1, chart, line, ...UNZOOMED };
 }
 
 /**
@@ -197,17 +183,7 @@ export function stateFromHash(profile, hash) {
         view: oneOf("view", offeredViews(profile).views),
         chart: oneOf("chart", offeredViews(profile).charts),
         metric: oneOf("metric", METRIC_NAMES),
-        sort: oneOf("sort", [
-            ...METRIC_NAMES,
-            "place",
-            "size",
-            "lifetime",
-            "mapped",
-            "change",
-            "lost",
-            "unused",
-            "duplicate",
-        ]),
+        sort: oneOf("sort", [...METRIC_NAMES, ...FURTHER_SORTS, "lost", "unused", "duplicate"]),
         from,
         to: within("to", from + 1, profile.bucketCount + 1),
         process: within("process", -1, profile.processes.length),

@@ -52,15 +52,27 @@ export function formatShare(part, whole) {
     return percent ? `${percent}%` : "<1%";
 }
 
+export const BYTE_UNITS = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 };
+export const RATE_UNITS = { "/s": 1, "k/s": 1e3, "M/s": 1e6 };
+const TIME_UNITS = { ms: 1e6, s: 1e9, min: 60e9, h: 3600e9 };
+
+/**
+ * Minutes and hours serve only a span that has several.
+ * @param {number} spanNs
+ */
+export function timeUnits(spanNs) {
+    return Object.fromEntries(Object.entries(TIME_UNITS).filter(([, ns]) => ns <= 1e9 || ns * 4 < spanNs));
+}
+
 /**
  * Round values within [low, high], at most about `count` of them. `units` are the sizes to count in, rising.
  * @param {number} low
  * @param {number} high
  * @param {number} count
- * @param {[size: number, name: string][]} units
+ * @param {Record<string, number>} units
  */
-function ticks(low, high, count, units) {
-    const [size, name] = units.filter(([least]) => least <= high).pop() ?? units[0];
+export function ticks(low, high, count, units) {
+    const [name, size] = Object.entries(units).reduce((found, unit) => (unit[1] <= high ? unit : found));
     const rough = Math.max(high - low, 1) / size / count;
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
@@ -71,51 +83,4 @@ function ticks(low, high, count, units) {
             label: i ? `${Number((i * step).toPrecision(10))} ${name}` : "0",
         });
     return found;
-}
-
-/**
- * @param {number} high
- * @param {number} count
- */
-export function byteTicks(high, count) {
-    const names = ["B", "KiB", "MiB", "GiB", "TiB"];
-    return ticks(
-        0,
-        high,
-        count,
-        names.map((name, power) => [1024 ** power, name]),
-    );
-}
-
-/**
- * @param {number} high
- * @param {number} count
- */
-export function rateTicks(high, count) {
-    return ticks(0, high, count, [
-        [1, "/s"],
-        [1e3, "k/s"],
-        [1e6, "M/s"],
-    ]);
-}
-
-/**
- * @param {number} lowNs
- * @param {number} highNs
- * @param {number} count
- */
-export function timeTicks(lowNs, highNs, count) {
-    /** @type {[number, string][]} */
-    const units = [
-        [1e6, "ms"],
-        [1e9, "s"],
-        [60e9, "min"],
-        [3600e9, "h"],
-    ];
-    return ticks(
-        lowNs,
-        highNs,
-        count,
-        units.filter(([size]) => size <= 1e9 || size * 4 < highNs - lowNs),
-    );
 }

@@ -3,7 +3,7 @@ import { hasLine, placeOf, sourceText } from "../model/data.js";
 import { boxValues, callerFlame, childrenOf, trackValues } from "../model/flame.js";
 import { METRICS } from "../model/selection.js";
 import { formatBytes, formatCount, formatShare } from "../model/units.js";
-import { html, remembered, withShare } from "./dom.js";
+import { html, remembered, sectionTitle, withShare } from "./dom.js";
 
 /**
  * @import { Line, Location, Profile } from "../model/data.js"
@@ -72,7 +72,7 @@ export function callerOutline({ profile, selection, state }, line) {
     };
     for (const box of childrenOf(flame.boxes[0], values)) list(box, 0, 0);
     return [
-        html("h3", "", "Callers", html("span", "faint", ` by ${METRICS[metric].meaning.toLowerCase()}`)),
+        sectionTitle("Callers", `by ${METRICS[metric].meaning.toLowerCase()}`),
         rows.length
             ? html("table", "callers", ...rows)
             : html("p", "faint", state.fold ? "None in your own code." : "None."),

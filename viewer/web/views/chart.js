@@ -1,6 +1,6 @@
 // Draws the timeline's picture: stacked bands, their labels, the rate of calls and the axes.
 import { bucketTime } from "../model/selection.js";
-import { byteTicks, formatCount, rateTicks, timeTicks } from "../model/units.js";
+import { BYTE_UNITS, RATE_UNITS, formatCount, ticks, timeUnits } from "../model/units.js";
 import { svg } from "./dom.js";
 
 /**
@@ -24,8 +24,10 @@ const MOST_BUCKETS_BRIDGED = 8;
 /** Such a time is marked if RSS moved by this share of the picture's height. */
 const MARKED_MOVE_SHARE = 0.1;
 
-/** Where times lie in a picture of some size. */
+/** Where times and values lie in a picture of some size. */
 export class Plot {
+    /** The value at the top. drawChart() sets it. */
+    high = 1;
     /**
      * @param {Profile} profile
      * @param {number} width
@@ -49,6 +51,11 @@ export class Plot {
         );
     }
 
+    /** @param {number} value */
+    y(value) {
+        return this.base - (value / this.high) * (this.base - this.top);
+    }
+
     /** @param {number} x */
     time(x) {
         return this.profile.startNs + (x - this.left) * this.nsPerPixel;
@@ -61,12 +68,20 @@ export class Plot {
 }
 
 /**
- * @param {number[]} xs
- * @param {number[]} ys
+ * @param {Plot} plot
+ * @param {number[]} times
+ * @param {number[]} values
  */
-function points(xs, ys) {
-    return xs.map((x, i) => `${x.toFixed(1)},${ys[i].toFixed(1)}`);
+function points(plot, times, values) {
+    return times.map((time, i) => `${plot.x(time).toFixed(1)},${plot.y(values[i]).toFixed(1)}`);
 }
+
+/** @type {(className: string, x: number, y: number, words: string) => SVGElement} */
+const text = (className, x, y, words) => svg("text", { class: className, x, y }, words);
+
+/** @type {(className: string, steps: string, title?: string) => SVGElement} */
+const path = (className, steps, title) =>
+    svg("path", { class: className, d: steps }, title && svg("title", {}, title));
 
 /**
  * The point at which a label of this width has the most room within a band, if it fits anywhere.
@@ -93,22 +108,20 @@ function labelSpot(xs, upper, lower, width) {
 /**
  * @param {Plot} plot
  * @param {Stack} stack
- * @param {(bytes: number) => number} y
  */
-function drawBands(plot, { times, bands }, y) {
+function drawBands(plot, { times, bands }) {
     const xs = times.map((time) => plot.x(time));
     let sums = times.map(() => 0);
     const areas = [];
     const labels = [];
     for (const { label, colour, values } of bands) {
-        const lower = sums.map(y);
+        const below = sums;
         sums = sums.map((sum, i) => sum + values[i]);
-        const upper = sums.map(y);
-        const outline = [...points(xs, upper), ...points(xs, lower).reverse()];
+        const [upper, lower] = [sums, below].map((edge) => edge.map((sum) => plot.y(sum)));
+        const outline = [...points(plot, times, sums), ...points(plot, times, below).reverse()];
         areas.push(svg("polygon", { class: `band ${colour}`, points: outline.join(" ") }));
         const spot = labelSpot(xs, upper, lower, (label.length + 2) * CHARACTER_WIDTH);
-        if (spot)
-            labels.push(svg("text", { class: `band-label ${colour}`, x: spot.x, y: spot.y + 4 }, label));
+        if (spot) labels.push(text(`band-label ${colour}`, spot.x, spot.y + 4, label));
     }
     return [...areas, ...labels];
 }
@@ -157,7 +170,7 @@ function drawGap(plot, fromNs, toNs) {
             svg("title", {}, "RSS was not read in this time"),
         ),
         width > (label.length + 1) * CHARACTER_WIDTH &&
-            svg("text", { class: "tick middle", x: x + width / 2, y: plot.top + 24 }, label),
+            text("tick middle", x + width / 2, plot.top + 24, label),
     ];
 }
 
@@ -165,19 +178,17 @@ function drawGap(plot, fromNs, toNs) {
  * Each is labelled at a place of its own along the time, so that equal ones stay legible.
  * @param {Plot} plot
  * @param {Stack} stack
- * @param {(bytes: number) => number} y
  */
-function drawStates(plot, { times, states = [] }, y) {
-    const xs = times.map((time) => plot.x(time));
+function drawStates(plot, { times, states = [] }) {
     return states.flatMap(({ label, values }, rank) => {
         const high = Math.max(...values);
         const near = [...values.keys()].filter((i) => values[i] >= high * 0.8);
         const at = near[Math.floor((near.length * (rank + 1)) / (states.length + 1))];
         const margin = (label.length * CHARACTER_WIDTH) / 2;
-        const x = Math.min(Math.max(xs[at], plot.left + margin), plot.right - margin);
+        const x = Math.min(Math.max(plot.x(times[at]), plot.left + margin), plot.right - margin);
         return [
-            svg("polyline", { class: "state", points: points(xs, values.map(y)).join(" ") }),
-            svg("text", { class: "state-label", x, y: Math.min(y(values[at]) + 13, plot.base - 2) }, label),
+            svg("polyline", { class: "state", points: points(plot, times, values).join(" ") }),
+            text("state-label", x, Math.min(plot.y(values[at]) + 13, plot.base - 2), label),
         ];
     });
 }
@@ -191,13 +202,10 @@ function drawRates(plot, rates) {
     const steps = rates.map(
         (rate, i) => `V${(plot.floor - (rate / high) * RATE_HEIGHT).toFixed(1)}H${plot.edge(i + 1)}`,
     );
+    const outline = `M${plot.left},${plot.floor}${steps.join("")}V${plot.floor}Z`;
     return [
-        svg(
-            "path",
-            { class: "rate", d: `M${plot.left},${plot.floor}${steps.join("")}V${plot.floor}Z` },
-            svg("title", {}, `Up to ${formatCount(high)} calls a second`),
-        ),
-        svg("text", { class: "tick end", x: plot.left - 6, y: plot.floor - 7 }, "calls/s"),
+        path("rate", outline, `Up to ${formatCount(high)} calls a second`),
+        text("tick end", plot.left - 6, plot.floor - 7, "calls/s"),
     ];
 }
 
@@ -206,35 +214,21 @@ function drawRates(plot, rates) {
  */
 function drawTimes(plot) {
     const { startNs, endNs, phases } = plot.profile;
-    const ticks = timeTicks(startNs, endNs, (plot.right - plot.left) / 70).flatMap(({ value, label }) => {
+    const times = ticks(startNs, endNs, (plot.right - plot.left) / 70, timeUnits(endNs - startNs));
+    const scale = times.flatMap(({ value, label }) => {
         const x = plot.x(value);
-        const mark = svg("path", { class: "axis", d: `M${x},${plot.floor}v4` });
-        return [
-            mark,
-            svg(
-                "text",
-                { class: `tick ${x > plot.right - 20 ? "end" : "middle"}`, x, y: plot.floor + 15 },
-                label,
-            ),
-        ];
+        const anchor = x > plot.right - 20 ? "end" : "middle";
+        return [path("axis", `M${x},${plot.floor}v4`), text(`tick ${anchor}`, x, plot.floor + 15, label)];
     });
     let free = 0;
     const marks = phases.flatMap(({ name, time_ns: timeNs }) => {
         const x = plot.x(timeNs);
-        const line = svg(
-            "path",
-            { class: "phase", d: `M${x},${plot.top}V${plot.floor}` },
-            svg("title", {}, name),
-        );
+        const line = path("phase", `M${x},${plot.top}V${plot.floor}`, name);
         if (x < free) return [line];
         free = x + (name.length + 1) * CHARACTER_WIDTH;
-        return [line, svg("text", { class: "tick", x: x + 4, y: plot.top + 10 }, name)];
+        return [line, text("tick", x + 4, plot.top + 10, name)];
     });
-    return [
-        svg("path", { class: "axis", d: `M${plot.left},${plot.floor}H${plot.right}` }),
-        ...ticks,
-        ...marks,
-    ];
+    return [path("axis", `M${plot.left},${plot.floor}H${plot.right}`), ...scale, ...marks];
 }
 
 /**
@@ -246,35 +240,26 @@ function drawTimes(plot) {
 export function drawChart(plot, stack, rss, rates) {
     const sums = stack.times.map((_, i) => stack.bands.reduce((sum, { values }) => sum + values[i], 0));
     const curves = [...(stack.states ?? []), ...(rss ? [rss] : [])];
-    const high = Math.max(...sums, ...curves.flatMap(({ values }) => values), 16) * 1.04;
+    plot.high = Math.max(...sums, ...curves.flatMap(({ values }) => values), 16) * 1.04;
     const gaps = findGaps(plot.profile, stack);
     const stepped = withSteps(stack, gaps);
-    const y = (/** @type {number} */ bytes) => plot.base - (bytes / high) * (plot.base - plot.top);
-    const grid = (stack.isRate ? rateTicks : byteTicks)(high, (plot.base - plot.top) / 28).flatMap(
-        ({ value, label }) => [
-            svg("path", { class: "grid", d: `M${plot.left},${y(value)}H${plot.right}` }),
-            svg("text", { class: "tick end", x: plot.left - 6, y: y(value) + 4 }, label),
-        ],
-    );
+    const units = stack.isRate ? RATE_UNITS : BYTE_UNITS;
+    const grid = ticks(0, plot.high, (plot.base - plot.top) / 28, units).flatMap(({ value, label }) => [
+        path("grid", `M${plot.left},${plot.y(value)}H${plot.right}`),
+        text("tick end", plot.left - 6, plot.y(value) + 4, label),
+    ]);
     // Before the first sample RSS is unknown, not zero.
-    const curve =
-        rss &&
-        points(
-            rss.times.map((time) => plot.x(time)),
-            rss.values.map(y),
-        )
-            .filter((_, i) => rss.values[i] > 0)
-            .join(" ");
+    const curve = rss && points(plot, rss.times, rss.values).filter((_, i) => rss.values[i] > 0);
     return svg(
         "g",
         {},
         ...grid,
-        ...drawBands(plot, stepped, y),
+        ...drawBands(plot, stepped),
         ...gaps
-            .filter((i) => Math.abs(sums[i] - sums[i - 1]) > high * MARKED_MOVE_SHARE)
+            .filter((i) => Math.abs(sums[i] - sums[i - 1]) > plot.high * MARKED_MOVE_SHARE)
             .flatMap((i) => drawGap(plot, stack.times[i - 1], stack.times[i])),
-        ...drawStates(plot, stepped, y),
-        curve && svg("polyline", { class: "rss", points: curve }),
+        ...drawStates(plot, stepped),
+        !!curve?.length && svg("polyline", { class: "rss", points: curve.join(" ") }),
         ...drawRates(plot, rates),
         ...drawTimes(plot),
     );

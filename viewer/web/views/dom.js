@@ -2,15 +2,14 @@
 
 /**
  * @import { Profile } from "../model/data.js"
- * @import { Measure, Selection, Sums } from "../model/selection.js"
+ * @import { Selection } from "../model/selection.js"
  * @import { State } from "../model/state.js"
  *
  * @typedef {object} App What every view draws from.
  * @property {Profile} profile
  * @property {State} state
  * @property {Selection} selection of the state's range and threads
- * @property {Measure | null} varianceOf this and the next are null unless the log is sampled
- * @property {Sums | null} variances of the selection's figures
+ * @property {(process: number) => Selection} wholeRunOf one process, or all for -1
  * @property {(change: Partial<State>, gesture?: string) => void} update
  *   Changes in a row that name the same gesture are one step of history.
  * @property {(change: Partial<State>) => string} address
@@ -100,22 +99,27 @@ export function placeLabel(place) {
 }
 
 /**
+ * @param {string} title
+ * @param {string} remark
+ */
+export function sectionTitle(title, remark) {
+    return html("h3", "", title, html("span", "faint", ` ${remark}`));
+}
+
+/**
  * A row of buttons, of which the one for the current value is pressed.
  * @template {keyof State} K
  * @param {App} app
  * @param {K} key
- * @param {[value: State[K], label: string, meaning?: string][]} options
+ * @param {State[K][]} values
+ * @param {Record<string, {label: string, meaning?: string}>} words for each value
  */
-export function choice(app, key, options) {
-    const buttons = options.map(([value, label, title]) =>
-        action(
-            app,
-            `${key}-${value}`,
-            { [key]: value },
-            { "aria-pressed": app.state[key] === value, title },
-            label,
-        ),
-    );
+export function choice(app, key, values, words) {
+    const buttons = values.map((value) => {
+        const { label, meaning } = words[String(value)];
+        const attributes = { "aria-pressed": app.state[key] === value, title: meaning };
+        return action(app, `${key}-${value}`, { [key]: value }, attributes, label);
+    });
     return html("div", { class: "choice", role: "group", "aria-label": key }, ...buttons);
 }
 

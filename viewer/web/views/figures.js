@@ -1,6 +1,7 @@
 // How a figure is shown: with its error if it is an estimate, and with its gain over a baseline.
 import { formatGain } from "../model/baseline.js";
 import { formatError } from "../model/sampling.js";
+import { formatBytes } from "../model/units.js";
 import { html } from "./dom.js";
 
 /**
@@ -29,4 +30,9 @@ export function gainMark(gain, metric) {
  */
 export function fact(value, ...words) {
     return html("span", "fact", html("b", "", value), ...words);
+}
+
+/** @param {number} bytes */
+export function boldBytes(bytes) {
+    return html("b", { "data-value": bytes }, formatBytes(bytes));
 }

@@ -9,7 +9,6 @@ import {
     shownDiagnosis,
 } from "../model/processes.js";
 import { PART_MEANINGS } from "../model/rss.js";
-import { select, wholeScope } from "../model/selection.js";
 import { evidenceState, processState } from "../model/state.js";
 import { formatBytes, formatDuration, formatMoment } from "../model/units.js";
 import { fill, html, link, placeLabel, remembered, withShare } from "./dom.js";
@@ -155,7 +154,7 @@ function lesserFinding(app, finding, saidAlready) {
  */
 function leaders(app) {
     const { profile, state } = app;
-    const { lines } = select(profile, { ...wholeScope(profile), process: chosenProcess(profile, state) });
+    const { lines } = app.wholeRunOf(chosenProcess(profile, state));
     const among = profile.filter || profile.focus ? ", of the lines that match" : "";
     return /** @type {const} */ ([
         ["calls", "Most calls"],

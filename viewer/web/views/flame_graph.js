@@ -24,7 +24,8 @@ const LEAST_TINT = 0.15;
  * @param {Selection} selection
  * @param {Metric} metric
  */
-function measure({ profile, state, varianceOf }, flame, selection, metric) {
+function measure({ profile, state }, flame, selection, metric) {
+    const { varianceOf } = profile;
     const ofTracks = trackValues(profile, flame, selection, metric);
     const variancesOfTracks = varianceOf && trackValues(profile, flame, selection, metric, varianceOf);
     const baseline = COMPARED.includes(metric) ? baselineOf(profile, state) : null;
@@ -64,11 +65,7 @@ function controls(app) {
         title: "Hide the frames of libraries, allocators and async runtimes",
     };
     return [
-        choice(
-            app,
-            "metric",
-            METRIC_NAMES.map((metric) => [metric, METRICS[metric].label, METRICS[metric].meaning]),
-        ),
+        choice(app, "metric", METRIC_NAMES, METRICS),
         action(app, "invert", { invert: !invert, zoom: 0 }, inverting, "Invert"),
         hasOwnCode(app.profile) && action(app, "fold", { fold: !fold, zoom: 0 }, folding, "Fold libraries"),
         zoom > 0 && action(app, "unzoom", { zoom: 0 }, {}, "Reset zoom"),

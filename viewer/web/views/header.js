@@ -1,6 +1,5 @@
 // The bar at the top, with the totals of the run or of the chosen process.
 import { chosenProcess, processCount, shortCommand } from "../model/processes.js";
-import { select, sumTracks, wholeScope } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration } from "../model/units.js";
 import { dialog } from "./dialog.js";
 import { action, fill, html, remembered } from "./dom.js";
@@ -27,16 +26,6 @@ const KEYS = [
 ];
 
 /**
- * A filter leaves out the blocks that the errors of the totals would be worked out from.
- * @param {App} app
- * @param {number} process
- */
-function totalVariances({ profile, varianceOf }, process) {
-    if (!varianceOf || profile.filter || profile.focus) return null;
-    return sumTracks(profile, select(profile, { ...wholeScope(profile), process }), varianceOf).totals;
-}
-
-/**
  * With several processes, each figure says whose it is.
  * @param {App} app
  * @param {number} index of the process, or -1 for the run
@@ -50,7 +39,9 @@ function runFacts(app, index) {
     const [peaking, largest] = [most("peakBytes"), most("peakRssBytes")];
     const whose = (/** @type {Process} */ { pid }) => (isFamily ? ` of ${pid}` : "");
     const { startNs, endNs, calls } = index < 0 ? profile : largest;
-    const variances = totalVariances(app, index);
+    // A filter leaves out the blocks that the errors of the totals would be worked out from.
+    const hasErrors = profile.varianceOf && !profile.filter && !profile.focus;
+    const variances = hasErrors ? app.wholeRunOf(index).variances?.totals : null;
     const about = profile.sampleIntervalBytes && !variances ? "≈ " : "";
     const together = "The highest sum of PSS, in which shared pages count once";
     return [

@@ -4,6 +4,7 @@ import { boxesOfHolding, cyclesOf, isLost, pathTo, shownHolders } from "../model
 import { chosenProcess, processCount, shownDiagnosis, shownProcess } from "../model/processes.js";
 import { formatBytes, formatCount, formatDuration, formatShare } from "../model/units.js";
 import { action, fill, html, link, placeLabel } from "./dom.js";
+import { boldBytes } from "./figures.js";
 import { FlameBoxes } from "./flame_boxes.js";
 
 /**
@@ -27,12 +28,7 @@ function summary(app, { boxes, values }) {
     const isSum = processCount(profile) > 1 && chosenProcess(profile, state) < 0;
     const ofHowMany = profile.mergedProcesses ? "the" : `${scanned} of ${processCount(profile)}`;
     return [
-        html(
-            "span",
-            "held",
-            html("b", { "data-value": heldBytes }, formatBytes(heldBytes)),
-            lost.length ? " held" : " held,",
-        ),
+        html("span", "held", boldBytes(heldBytes), lost.length ? " held" : " held,"),
         ...lost.map(({ id, name }) => {
             const attributes = {
                 class: "lost-sum",

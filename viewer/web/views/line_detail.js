@@ -5,8 +5,8 @@ import { shownAccount } from "../model/processes.js";
 import { METRICS, wholeScope } from "../model/selection.js";
 import { formatBytes, formatCount, formatDuration, formatShare } from "../model/units.js";
 import { callerOutline, mappingCallers } from "./callers.js";
-import { action, fill, html, link, placeLabel, withShare } from "./dom.js";
-import { gainMark } from "./figures.js";
+import { action, fill, html, link, placeLabel, sectionTitle, withShare } from "./dom.js";
+import { boldBytes, gainMark } from "./figures.js";
 import { holderFacts } from "./line_holders.js";
 import { sourceListing } from "./source_listing.js";
 
@@ -15,14 +15,6 @@ import { sourceListing } from "./source_listing.js";
  * @import { LineFacts } from "../model/types.js"
  * @import { App, View } from "./dom.js"
  */
-
-/**
- * @param {string} title
- * @param {string} remark
- */
-function sectionTitle(title, remark) {
-    return html("h3", "", title, html("span", "faint", ` ${remark}`));
-}
 
 /**
  * The counts of a sampled log are too uncertain to give, so it has shares.
@@ -138,13 +130,12 @@ function mappingFacts({ profile, state }, { index }) {
     const within = Object.entries({ "in files": file, shared, "lazily freed": lazy, locked })
         .filter(([, bytes]) => bytes > 0)
         .map(([words, bytes]) => `${formatBytes(bytes)} ${words}`);
-    const total = html("b", { "data-value": mapped + inStacks }, formatBytes(mapped + inStacks));
     return [
         sectionTitle(inStacks > mapped ? "Thread stacks" : "Mappings", "outside the heap"),
         html(
             "p",
             "mapped",
-            total,
+            boldBytes(mapped + inStacks),
             ` resident at ${formatDuration(account.momentNs)}${within.length ? `: ${within.join(", ")}` : ""}.`,
         ),
         ...(stacks.length ? mappingCallers(profile, stacks) : []),

@@ -2,7 +2,8 @@
 import { WASTES, pathTo, shownHolders } from "../model/holders.js";
 import { processCount } from "../model/processes.js";
 import { formatBytes } from "../model/units.js";
-import { html, link, withShare } from "./dom.js";
+import { html, link, sectionTitle, withShare } from "./dom.js";
+import { boldBytes } from "./figures.js";
 
 /**
  * @import { Line } from "../model/data.js"
@@ -43,21 +44,13 @@ function holderRows(app, line) {
 export function holderFacts(app, line) {
     const wastes = WASTES.flatMap(({ key, meaning }) => {
         const bytes = line.facts?.[`${key}_bytes`];
-        return bytes
-            ? [
-                  html(
-                      "span",
-                      { class: `waste ${key}`, title: meaning },
-                      html("b", { "data-value": bytes }, formatBytes(bytes)),
-                      ` ${key}`,
-                  ),
-              ]
-            : [];
+        if (!bytes) return [];
+        return html("span", { class: `waste ${key}`, title: meaning }, boldBytes(bytes), ` ${key}`);
     });
     const rows = holderRows(app, line);
     if (!wastes.length && !rows.length) return [];
     return [
-        html("h3", "", "Holders", html("span", "faint", " by the last scan")),
+        sectionTitle("Holders", "by the last scan"),
         rows.length > 0 && html("table", "callers held-by", ...rows),
         wastes.length > 0 &&
             html(

@@ -36,14 +36,14 @@ const BYTES_PER_NOTABLE_BYTE = 20;
  * @param {Metric} key
  * @returns {Column}
  */
-function metricColumn({ selection, variances }, key) {
+function metricColumn({ selection }, key) {
     return {
         key,
         ...METRICS[key],
         value: ({ line }) => (line ? selection.lines[line.index][key] : 0),
         content: (value, { line, change }) => [
             METRICS[key].format(value),
-            line && errorMark(value, variances?.lines[line.index][key]),
+            line && errorMark(value, selection.variances?.lines[line.index][key]),
             change && gainMark(gainOf(change, key), key),
         ],
         total: selection.totals[key],

@@ -1,39 +1,38 @@
 // The strip beneath the header: what the page was made of, where that is not simply the whole run.
 import { COMPARED, baselineOf } from "../model/baseline.js";
-import { select, wholeScope } from "../model/selection.js";
+import { wholeScope } from "../model/selection.js";
 import { formatBytes, formatCount, formatMoment } from "../model/units.js";
 import { fill, html, link } from "./dom.js";
 import { fact, gainMark } from "./figures.js";
 
 /**
- * @import { Profile } from "../model/data.js"
  * @import { Baseline } from "../model/types.js"
  * @import { App, View } from "./dom.js"
  */
 
 const TOTAL_WORDS = ["calls", "requested", "peak heap", "at end", "peak RSS"];
 
-/** @param {Profile} profile */
-function filterSentence(profile) {
-    const { filter, focus, calls } = profile;
+/** @param {App} app */
+function filterSentence(app) {
+    const { filter, focus, calls } = app.profile;
     if (!filter && !focus) return null;
     const options = [filter && `--filter “${filter}”`, focus && `--focus “${focus}”`]
         .filter(Boolean)
         .join(" and ");
-    const kept = select(profile, wholeScope(profile)).totals.calls;
+    const kept = app.wholeRunOf(-1).totals.calls;
     const count = kept
         ? `${formatCount(kept)} of the ${formatCount(calls)} allocations match`
         : `None of the ${formatCount(calls)} allocations matches`;
     return `${count} ${options}. The header, the verdict and RSS count them all.`;
 }
 
-/** @param {Profile} profile */
-function scopeSentences(profile) {
-    const { hasRange, hasSomeProcesses, startNs, endNs } = profile;
+/** @param {App} app */
+function scopeSentences(app) {
+    const { hasRange, hasSomeProcesses, startNs, endNs } = app.profile;
     return [
         hasRange && `This page covers only ${formatMoment(startNs)} to ${formatMoment(endNs)} of the run.`,
         hasSomeProcesses && "It has only the processes that --process chose.",
-        filterSentence(profile),
+        filterSentence(app),
     ].filter(Boolean);
 }
 
@@ -64,7 +63,7 @@ function comparison(app, { name, verdict, before, after, unlisted }) {
  */
 export function createNotices(app) {
     const { baseline } = app.profile;
-    const sentences = scopeSentences(app.profile).join(" ");
+    const sentences = scopeSentences(app).join(" ");
     const element = html("div", "notices");
     element.hidden = !sentences && !baseline;
     const draw = () =>

@@ -30,7 +30,7 @@ function margin(figures, variances) {
  * @param {App} app
  * @param {Line} chosen
  */
-export function sourceListing({ profile, selection, variances }, { location: { file, number } }) {
+export function sourceListing({ profile, selection }, { location: { file, number } }) {
     const texts = profile.source.get(file);
     if (!texts?.has(number)) {
         const reason = profile.hasSource
@@ -50,6 +50,7 @@ export function sourceListing({ profile, selection, variances }, { location: { f
     const indent = Math.min(
         ...numbers.map((at) => texts.get(at)?.search(/\S/) ?? -1).filter((column) => column >= 0),
     );
+    const { lines, variances } = selection;
     const rows = [];
     for (const at of numbers) {
         const index = lineAt.get(at)?.index ?? -1;
@@ -57,7 +58,7 @@ export function sourceListing({ profile, selection, variances }, { location: { f
             html(
                 "tr",
                 at === number ? "chosen" : "",
-                html("td", "figure margin", ...margin(selection.lines[index], variances?.lines[index])),
+                html("td", "figure margin", ...margin(lines[index], variances?.lines[index])),
                 html("td", "figure faint", String(at)),
                 html("td", "text", texts.get(at)?.slice(indent)),
             ),

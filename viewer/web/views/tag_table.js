@@ -1,5 +1,5 @@
 // The table of tags. Picking one keeps only its blocks in every view.
-import { METRICS, METRIC_NAMES, select, sumTracks } from "../model/selection.js";
+import { METRICS, METRIC_NAMES, select } from "../model/selection.js";
 import { fill, html } from "./dom.js";
 import { errorMark } from "./figures.js";
 import { figureCell, pickableRow, placeCell, sortHeading, table } from "./table.js";
@@ -13,9 +13,8 @@ import { figureCell, pickableRow, placeCell, sortHeading, table } from "./table.
 export function createTagTable(app) {
     const scroller = html("div", "scroller wide");
     const draw = () => {
-        const { profile, state, varianceOf } = app;
+        const { profile, state } = app;
         const all = select(profile, { ...state, tag: -1 });
-        const variances = varianceOf && sumTracks(profile, all, varianceOf);
         const metric = METRIC_NAMES.find((key) => key === state.sort) ?? state.metric;
         const tags = [...profile.tags.keys()]
             .filter((tag) => tag === state.tag || Object.values(all.tags[tag]).some(Boolean))
@@ -27,7 +26,7 @@ export function createTagTable(app) {
         const rows = (state.reverse ? tags.reverse() : tags).map((tag) => {
             const cells = METRIC_NAMES.map((key) => {
                 const value = all.tags[tag][key];
-                const error = errorMark(value, variances?.tags[tag][key]);
+                const error = errorMark(value, all.variances?.tags[tag][key]);
                 return figureCell(key, value, all.totals[key], METRICS[key].format(value), error);
             });
             const isChosen = state.tag === tag;

@@ -16,13 +16,13 @@ import { createThreadPicker } from "./thread_picker.js";
 
 const DRAG_PIXELS = 4;
 
-/** @type {Record<State["chart"], [label: string, meaning: string]>} */
+/** @type {Record<State["chart"], {label: string, meaning: string}>} */
 const CHARTS = {
-    rss: ["RSS by part", "What one process's resident memory is made of"],
-    processes: ["by process", "The RSS of all processes, stacked"],
-    live: ["Heap by line", "The live blocks of the largest lines"],
-    tags: ["by tag", "The live blocks of each tag"],
-    calls: ["Calls by line", "Calls a second"],
+    rss: { label: "RSS by part", meaning: "What one process's resident memory is made of" },
+    processes: { label: "by process", meaning: "The RSS of all processes, stacked" },
+    live: { label: "Heap by line", meaning: "The live blocks of the largest lines" },
+    tags: { label: "by tag", meaning: "The live blocks of each tag" },
+    calls: { label: "Calls by line", meaning: "Calls a second" },
 };
 
 /** @implements {View} */
@@ -44,7 +44,7 @@ export class Timeline {
             /** @type {number} */ process,
             /** @type {number} */ thread,
             /** @type {number} */ tag,
-        ) => curvesFor(this.app.profile, chart, { process, thread, tag }, this.app.varianceOf),
+        ) => curvesFor(this.app.profile, chart, { process, thread, tag }),
     );
     drawPicture = remembered(
         (/** @type {Curves} */ curves, /** @type {number} */ width, /** @type {number} */ height) => {
@@ -201,14 +201,7 @@ export class Timeline {
         const { tag } = app.state;
         const untag = { class: "chip", title: "Show all tags again" };
         this.picker.draw();
-        fill(
-            this.charts,
-            choice(
-                app,
-                "chart",
-                offered.map((chart) => [chart, ...CHARTS[chart]]),
-            ),
-        );
+        fill(this.charts, choice(app, "chart", offered, CHARTS));
         fill(
             this.chips,
             tag >= 0 && action(app, "untag", { tag: -1 }, untag, `${app.profile.tags[tag]} ×`),

@@ -34,7 +34,8 @@ const TABS = {
  * The peak is a moment of one process's heap, at which a thread or a tag may hold little.
  * @param {App} app
  */
-function totalFacts({ profile, state, selection, variances }) {
+function totalFacts({ profile, state, selection }) {
+    const { variances } = selection;
     const isPart = state.thread >= 0 || state.tag >= 0;
     const pid = processCount(profile) > 1 && profile.processes[selection.peaking]?.pid;
     const peak =
@@ -97,14 +98,7 @@ export function createWorkspace(app) {
             "aria-label": "Expand",
             title: "Hide or show the findings and the timeline",
         };
-        fill(
-            tabs,
-            choice(
-                app,
-                "view",
-                names.map((name) => [name, TABS[name].label]),
-            ),
-        );
+        fill(tabs, choice(app, "view", names, TABS));
         fill(totals, ...totalFacts(app));
         fill(expander, action(app, "expand", { expand: !state.expand }, expanding, "↕"));
         if (search.value !== state.search) search.value = state.search;
