@@ -232,6 +232,14 @@ END
     done
 }
 
+@test "a process's name cannot become markup in Markdown" {
+    cp "$(compile gate/workers.c)" "$BATS_TEST_TMPDIR/<b>*x*"
+    record "$BATS_TEST_TMPDIR/<b>*x*" idle
+    run -3 heapprof check --markdown --max-rss 1 --no-lost "$LOGS"
+    assert_contains "$(grep 'in <b>' <<<"$output")" '**FAIL:** `peak RSS '
+    assert_contains "$output" '**FAIL:** `what <b>*x* (pid '
+}
+
 @test "a baseline of another program is noted" {
     record "$(compile gate/workers.c)" idle
     run -0 heapprof check --json --baseline base.json --max-growth 1000% "$LOGS"

@@ -16,9 +16,11 @@ static size_t longest_backtick_run(const char *text)
     return longest;
 }
 
-/* `text` is valid UTF-8. In a table, a bar ends the cell even inside a span. */
-static void print_code(FILE *stream, const char *text, bool is_in_table)
+/* In a table, a bar ends the cell even inside a span. */
+static void print_code(FILE *stream, const char *bytes, bool is_in_table)
 {
+    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+    const char *text = valid;
     g_autofree char *fence = g_strnfill(longest_backtick_run(text) + 1, '`');
     const char *padding = fence[1] || !*text ? " " : "";
     fprintf(stream, "%s%s", fence, padding);
@@ -40,9 +42,8 @@ static void print_code(FILE *stream, const char *text, bool is_in_table)
 static void print_notes(FILE *stream, const GPtrArray *notes)
 {
     for (guint i = 0; i < MIN(notes->len, MAX_NOTES); i++) {
-        g_autofree char *note = g_utf8_make_valid(notes->pdata[i], -1);
         fputs(i ? "- Note: " : "\n- Note: ", stream);
-        print_code(stream, note, false);
+        print_code(stream, notes->pdata[i], false);
         fputc('\n', stream);
     }
     if (notes->len > MAX_NOTES)
@@ -150,7 +151,13 @@ void gate_print_markdown(FILE *stream, const Gate *gate, size_t top)
     for (guint i = 0; i < gate->outcomes->len; i++) {
         const Outcome *outcome = &g_array_index(gate->outcomes, Outcome, i);
         g_autofree char *sentence = wording_outcome(gate, outcome);
-        fprintf(stream, "\n%s %s\n", outcome->has_passed ? "ok:" : "**FAIL:**", sentence);
+        fputs(outcome->has_passed ? "\nok: " : "\n**FAIL:** ", stream);
+        bool names_process = outcome->process || (outcome->kind == RULE_LOST && outcome->reason);
+        if (names_process)
+            print_code(stream, sentence, false);
+        else
+            fputs(sentence, stream);
+        fputc('\n', stream);
         if (outcome->culprits->len)
             print_culprits(stream, places, outcome, listed_count(outcome->culprits, top));
     }
