@@ -1,6 +1,6 @@
 // The page's model, fed with real pages and set beside `heapprof report --json`. No browser is needed.
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { curvesFor } from "../../viewer/web/model/curves.js";
@@ -16,7 +16,7 @@ import { METRIC_NAMES, select } from "../../viewer/web/model/selection.js";
 import { firstState, stateFromHash, stateToHash } from "../../viewer/web/model/state.js";
 import { formatBytes, formatDuration, formatMoment, formatShare } from "../../viewer/web/model/units.js";
 import { byPlace, figuresOf, reportedLines } from "./figures.js";
-import { SOURCE_DIR, compile, heapprof, record, report, writePage } from "./recording.js";
+import { SCRATCH, SOURCE_DIR, compile, heapprof, record, report, writePage } from "./recording.js";
 
 function profileOf(path) {
     return readProfile(JSON.parse(readFileSync(path, "utf8").match(/id="profile">(.*?)<\/script>/s)[1]));
@@ -152,6 +152,16 @@ test("a crowd of stacks, threads and processes is merged, and every line stays e
     for (const scope of [whole, { ...whole, from: 3, to: crowd.bucketCount - 1 }])
         assertAgrees(crowd, scope, report(crowdLogs, ...rangeOptions(crowd, scope)));
     assertFlamesAddUp(crowd, whole);
+});
+
+test("files of one name keep as many directories as tell them apart", () => {
+    const files = ["/w/a/src/lib.c", "/w/b/src/lib.c", "/w/b/bin/lib.c", "/w/b/src/main.c"];
+    const calls = files.map((file) => `#line 1 "${file}"\nsink = malloc(8);\n`).join("");
+    const source = join(SCRATCH, "namesakes.c");
+    writeFileSync(source, `#include <stdlib.h>\nvoid *volatile sink;\nint main(void) {\n${calls}}\n`);
+    const { lines } = profileOf(writePage(record(compile(source))));
+    const places = lines.map(({ place }) => place).sort();
+    assert.deepEqual(places, ["a/src/lib.c:1", "b/src/lib.c:1", "bin/lib.c:1", "main.c:1"]);
 });
 
 test("the state survives the address bar, and nonsense there is ignored", () => {

@@ -86,17 +86,24 @@ export function sourceText(source, location) {
     return source.get(location.file)?.get(location.number)?.trim() ?? "";
 }
 
+/** @param {string} path */
+function tailsOf(path) {
+    return path.split("/").map((_, i, parts) => parts.slice(i).join("/"));
+}
+
 /**
- * Files of one name, such as mod.rs, are told apart by their directories.
+ * Files of one name, such as the src/lib.rs of each crate, keep as many directories as tell them apart.
  * @param {Location[]} locations
  */
 function distinctPlaces(locations) {
-    /** @type {Map<string, Set<string>>} */
-    const files = new Map();
-    const baseName = (/** @type {Location} */ { file }) => file.slice(file.lastIndexOf("/") + 1);
-    for (const location of locations)
-        files.set(baseName(location), (files.get(baseName(location)) ?? new Set()).add(location.file));
-    return locations.map((location) => placeOf(location, files.get(baseName(location))?.size === 1 ? 0 : 1));
+    /** @type {Map<string, number>} */
+    const counts = new Map();
+    for (const file of new Set(locations.map(({ file }) => file)))
+        for (const tail of tailsOf(file)) counts.set(tail, (counts.get(tail) ?? 0) + 1);
+    return locations.map((location) => {
+        const depth = tailsOf(location.file).filter((tail) => counts.get(tail) !== 1).length;
+        return placeOf(location, depth);
+    });
 }
 
 /**
