@@ -98,7 +98,7 @@ function tailsOf(path) {
 function distinctPlaces(locations) {
     /** @type {Map<string, number>} */
     const counts = new Map();
-    for (const file of new Set(locations.map(({ file }) => file)))
+    for (const file of new Set(locations.map((location) => location.file)))
         for (const tail of tailsOf(file)) counts.set(tail, (counts.get(tail) ?? 0) + 1);
     return locations.map((location) => {
         const depth = tailsOf(location.file).filter((tail) => counts.get(tail) !== 1).length;
