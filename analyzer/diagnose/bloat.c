@@ -39,7 +39,7 @@ static void find_padding(Evidence *evidence)
             label_bytes((line.live_bytes + line.padding_bytes) / MAX(line.blocks, 1)).text);
         finding->advice =
             g_strdup("keep these values inline in what owns them, or many of them in one block.");
-        finding->futile = g_strdup("malloc_trim, since these blocks are live.");
+        finding->futile = "malloc_trim, since these blocks are live.";
         callers_name(evidence, FROM_NOTHING, evidence->moment_index);
     }
 }
@@ -81,7 +81,7 @@ static void find_huge_pages(Evidence *evidence)
             evidence_huge_page_caveat(evidence));
         finding->advice =
             g_strdup("make the buffers smaller, or call prctl(PR_SET_THP_DISABLE, 1) at the start.");
-        finding->futile = g_strdup("malloc_trim, since these blocks are live.");
+        finding->futile = "malloc_trim, since these blocks are live.";
     }
 }
 

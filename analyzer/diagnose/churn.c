@@ -66,7 +66,7 @@ static void add_line(Evidence *evidence, RowId row_id, uint64_t all_calls, uint6
     g_autofree char *advice =
         advice_text(evidence->profile, row, kind == ADVICE_RESERVE ? kind : ADVICE_REUSE);
     finding->advice = g_strconcat(advice, ". Time it before and after.", NULL);
-    finding->futile = g_strdup("malloc_trim. This costs time, not memory.");
+    finding->futile = "malloc_trim. This costs time, not memory.";
     g_autofree StackLevels *stacks = spread_over_stacks(evidence->profile, row, finding->bytes);
     callers_name_among(evidence, stacks);
 }

@@ -7,6 +7,9 @@
 #include "analyzer/diagnose/finding.h"
 #include "analyzer/profile/profile.h"
 
+/* What will not help where the program itself keeps the memory. */
+#define FUTILE_ALLOCATOR "malloc_trim or another allocator."
+
 typedef struct {
     const Profile *profile;  /* of one process alone, which is thus its lead; see Judge */
     const GArray *rows;      /* RowId: the lines that allocate in it */

@@ -10,7 +10,6 @@ static void finding_clear(void *data)
     g_free(finding->summary);
     g_free(finding->evidence);
     g_free(finding->advice);
-    g_free(finding->futile);
 }
 
 Finding finding_copy(const Finding *finding)
@@ -19,7 +18,6 @@ Finding finding_copy(const Finding *finding)
     copy.summary = g_strdup(finding->summary);
     copy.evidence = g_strdup(finding->evidence);
     copy.advice = g_strdup(finding->advice);
-    copy.futile = g_strdup(finding->futile);
     return copy;
 }
 

@@ -48,7 +48,7 @@ typedef struct {
     char *summary;         /* one sentence on the process */
     char *evidence;        /* the line's figures */
     char *advice;          /* what to try */
-    char *futile;          /* what will not help; may be NULL */
+    const char *futile;    /* what will not help; static, or NULL */
 } Finding;
 
 /* "fragmentation", "non-heap" and so on. */

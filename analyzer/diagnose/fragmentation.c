@@ -60,23 +60,12 @@ static char *advise_moving(const Evidence *evidence, const LinePages *line, bool
     return g_string_free(text, FALSE);
 }
 
-static char *find_futile(const Evidence *evidence, const LinePages *line)
-{
-    const char *pool = "a pool, which would be thinned out just the same";
-    const char *release = line->allocator == ALLOCATOR_GLIBC ? "malloc_trim" : "purging";
-    /* Where many pages are empty as well, giving those back does help. */
-    if (evidence_is_notable(evidence, evidence->measured->parts[PART_RELEASABLE]))
-        return is_thinned(line) ? g_strconcat(pool, ".", NULL) : NULL;
-    return is_thinned(line) ? g_strdup_printf("%s, or %s alone.", pool, release)
-                            : g_strdup_printf("%s alone, since these pages are in use.", release);
-}
-
 static char *explain_survivors(const Evidence *evidence, const LinePages *line, Finding *finding)
 {
     bool is_own = finding->related_row == line->row;
     finding->mechanism = is_thinned(line) ? "thinned" : "mixed";
     finding->advice = advise_moving(evidence, line, is_own);
-    finding->futile = find_futile(evidence, line);
+    finding->futile = free_space_futile(evidence, line->allocator, is_thinned(line));
     if (is_own)
         return g_strdup(is_thinned(line) ? "This line's own blocks were freed around them"
                                          : "The gaps were left by other callers of this line");

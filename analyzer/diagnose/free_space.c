@@ -39,6 +39,19 @@ char *free_space_release_advice(const AllocatorSetup *setup, const Row *row)
     return setup->allocator == ALLOCATOR_MIMALLOC ? advise_mimalloc(setup) : NULL;
 }
 
+#define FUTILE_POOL "a pool, which would be thinned out just the same"
+
+const char *free_space_futile(const Evidence *evidence, const Allocator *allocator, bool is_thinned)
+{
+    /* Where many pages are empty as well, giving those back does help. */
+    if (evidence_is_notable(evidence, evidence->measured->parts[PART_RELEASABLE]))
+        return is_thinned ? FUTILE_POOL "." : NULL;
+    if (allocator == ALLOCATOR_GLIBC)
+        return is_thinned ? FUTILE_POOL ", or malloc_trim alone."
+                          : "malloc_trim alone, since these pages are in use.";
+    return is_thinned ? FUTILE_POOL ", or purging alone." : "purging alone, since these pages are in use.";
+}
+
 uint64_t free_space_alignment_bytes(const Row *row)
 {
     return row && row->details.aligned_calls > row->self.calls / 2 ? row->details.alignment_bytes : 0;

@@ -16,6 +16,9 @@ AllocatorSetup free_space_setup(const Evidence *evidence, RowId row);
  */
 char *free_space_release_advice(const AllocatorSetup *setup, const Row *row);
 
+/* What will not help against gaps between live blocks; or NULL. */
+const char *free_space_futile(const Evidence *evidence, const Allocator *allocator, bool is_thinned);
+
 /*
  * Whether a line of glibc's left `gap_bytes` free because its blocks are aligned. glibc then looks for the
  * size and the alignment together, so the gap that one block leaves between others is too small for the next.

@@ -99,7 +99,7 @@ static void advise(const Evidence *evidence, Finding *finding)
             "bound the collection that keeps some of them. If none does, look for mem::forget or an Rc "
             "cycle.");
     finding->advice = g_strdup(advice);
-    finding->futile = g_strdup("malloc_trim or another allocator.");
+    finding->futile = FUTILE_ALLOCATOR;
 }
 
 static void add_leak(Evidence *evidence, RowId row, const Trend *trend, uint64_t all_bytes)

@@ -2,24 +2,19 @@
 #include "analyzer/diagnose/non_heap.h"
 #include "analyzer/diagnose/rules.h"
 
-static TrendPoint level(uint64_t bytes)
-{
-    return (TrendPoint){.bytes = bytes, .low_bytes = bytes};
-}
-
 static TrendPoint read_static_data(const RssPoint *point, const void *unused G_GNUC_UNUSED)
 {
-    return level(point->static_data.bytes.value);
+    return trend_level(point->static_data.bytes.value);
 }
 
 static TrendPoint read_memory_files(const RssPoint *point, const void *unused G_GNUC_UNUSED)
 {
-    return level(point->facts.memory_file_bytes.value);
+    return trend_level(point->facts.memory_file_bytes.value);
 }
 
 static TrendPoint read_shared(const RssPoint *point, const void *unused G_GNUC_UNUSED)
 {
-    return level(rss_point_lineless_shared_bytes(point));
+    return trend_level(rss_point_lineless_shared_bytes(point));
 }
 
 /*
@@ -37,6 +32,7 @@ static Finding *weigh(Evidence *evidence, PointReader *read, const char *mechani
         return NULL;
     Finding *finding = evidence_add(evidence, CAUSE_NON_HEAP, urgency, ROW_NONE, bytes);
     finding->mechanism = mechanism;
+    finding->futile = FUTILE_ALLOCATOR;
     *growth = urgency == URGENCY_GROWING ? g_strdup_printf(" It still grows by %s.", trend_rate(&trend).text)
                                          : g_strdup("");
     return finding;
@@ -70,7 +66,6 @@ static void find_static_data(Evidence *evidence)
     finding->evidence = g_strdup_printf("%s.%s", variables, growth);
     finding->advice = g_strdup("write to less of it, or release the pages that are done with by "
                                "MADV_DONTNEED. A page that was once written stays.");
-    finding->futile = g_strdup("malloc_trim or another allocator.");
 }
 
 static void find_memory_files(Evidence *evidence)
@@ -89,7 +84,6 @@ static void find_memory_files(Evidence *evidence)
                         label_bytes(facts->largest_file_bytes).text, growth);
     finding->advice =
         g_strdup("truncate the file, close and delete it when it is done with, or put it on a disk.");
-    finding->futile = g_strdup("malloc_trim or another allocator.");
 }
 
 static void find_shared_memory(Evidence *evidence)
@@ -102,7 +96,6 @@ static void find_shared_memory(Evidence *evidence)
     finding->evidence = g_strdup_printf("No recorded call of this process mapped it.%s", growth);
     finding->advice = g_strdup(
         "find it in /proc/PID/smaps, and make it smaller. Other processes may count the same pages.");
-    finding->futile = g_strdup("malloc_trim or another allocator.");
 }
 
 void lineless_find(Evidence *evidence)

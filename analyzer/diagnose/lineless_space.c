@@ -56,10 +56,7 @@ void lineless_space_explain_gaps(const Evidence *evidence, Finding *finding)
     finding->advice = g_strdup_printf("%s to get the line. Then give the blocks that live on a pool of their "
                                       "own, or copy them into one array.",
                                       remedy);
-    bool is_glibc = free_space_setup(evidence, ROW_NONE).allocator == ALLOCATOR_GLIBC;
-    if (!evidence_is_notable(evidence, evidence->measured->parts[PART_RELEASABLE]))
-        finding->futile =
-            g_strdup_printf("%s alone, since these pages are in use.", is_glibc ? "malloc_trim" : "purging");
+    finding->futile = free_space_futile(evidence, free_space_setup(evidence, ROW_NONE).allocator, false);
 }
 
 void lineless_space_explain_empty_pages(const Evidence *evidence, const char *reason, Finding *finding)

@@ -35,7 +35,7 @@ static void add_leak(Evidence *evidence, RowBytes line, uint64_t all_bytes)
         g_strdup_printf("Nothing points to %s of its blocks, which it made at different times.",
                         label_count(lost.lost_blocks).text);
     finding->advice = g_strdup("find the path on which these blocks are never freed.");
-    finding->futile = g_strdup("malloc_trim or another allocator.");
+    finding->futile = FUTILE_ALLOCATOR;
 }
 
 /* A loss that only the exit shows may be of blocks that main had in use to the end. */

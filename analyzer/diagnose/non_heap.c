@@ -42,7 +42,7 @@ static void advise_on_stacks(const Evidence *evidence, Finding *finding, bool is
         finding->advice =
             g_strdup("give these threads smaller stacks, or pass MCL_ONFAULT to mlockall. A locked stack is "
                      "resident as a whole, and glibc keeps some after their threads have ended.");
-        finding->futile = g_strdup("allocator settings.");
+        finding->futile = "allocator settings.";
         return;
     }
     finding->mechanism = "thread-stacks";
@@ -50,13 +50,13 @@ static void advise_on_stacks(const Evidence *evidence, Finding *finding, bool is
         "%s, use a fixed pool of them, or do without large locals.",
         advice_in_language(evidence_row(evidence, finding->row), "end and join threads sooner",
                            "end and join threads sooner", "let threads end and join them sooner"));
-    finding->futile = g_strdup("allocator settings, or a smaller stack limit: only touched pages count.");
+    finding->futile = "allocator settings, or a smaller stack limit: only touched pages count.";
 }
 
 static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_locked)
 {
     const char *advice = NULL;
-    const char *futile = "malloc_trim or another allocator.";
+    finding->futile = FUTILE_ALLOCATOR;
     if (line->lazy_free_bytes > line->mapped_bytes / 2) {
         finding->mechanism = "lazily-freed";
         finding->can_be_dropped = true;
@@ -66,7 +66,7 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
         finding->mechanism = "locked";
         advice = "map less, or lock with MLOCK_ONFAULT or MCL_ONFAULT. A locked mapping is resident as a "
                  "whole, used or not.";
-        futile = "munlock alone, since the pages stay.";
+        finding->futile = "munlock alone, since the pages stay.";
     } else if (is_mostly_inherited(line)) {
         /* It cannot outgrow the segment, so a leak elsewhere comes first. */
         finding->urgency = MIN(finding->urgency, URGENCY_NORMAL);
@@ -93,7 +93,6 @@ static void advise_on_mappings(Finding *finding, const LineLevel *line, bool is_
                  "MADV_DONTNEED. If they are the heap of an allocator or a runtime, find what is kept there.";
     }
     finding->advice = g_strdup(advice);
-    finding->futile = g_strdup(futile);
 }
 
 static void add_line(Evidence *evidence, RowBytes maker, uint64_t all_bytes)

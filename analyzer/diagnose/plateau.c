@@ -85,7 +85,7 @@ void plateau_find(Evidence *evidence)
                 : "It holds %s, and has allocated next to nothing for the last %s. More work may add to it.",
             label_bytes(filler.bytes).text, label_duration(evidence->moment->time_ns - trend.to_ns).text);
         finding->advice = g_strdup("if that is too much, lower the capacity or shrink the entries.");
-        finding->futile = g_strdup("malloc_trim or another allocator, since these blocks are live.");
+        finding->futile = "malloc_trim or another allocator, since these blocks are live.";
         callers_name(evidence, trend.from_index, evidence->moment_index);
     }
 }

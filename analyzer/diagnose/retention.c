@@ -66,11 +66,11 @@ static char *explain_decay(const AllocatorSetup *setup, const Row *row, Finding 
         finding->is_of_pool = true;
         finding->advice =
             g_strdup("make the pool free its empty chunks, or release their pages by MADV_DONTNEED.");
-        finding->futile = g_strdup("malloc_trim or another allocator.");
+        finding->futile = FUTILE_ALLOCATOR;
         return g_strdup(": the pool that reports these blocks has not given them back");
     }
     if (allocator->name)
-        finding->futile = g_strdup("malloc_trim, which is glibc's.");
+        finding->futile = "malloc_trim, which is glibc's.";
     if (!change) {
         finding->advice = g_strdup("compare other allocators on this run with 'heapprof replay'.");
         if (!allocator->name)

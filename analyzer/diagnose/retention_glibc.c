@@ -90,7 +90,7 @@ static void advise_on_top(const Case *c, Finding *finding, const Setting *thresh
             change ? g_strconcat(change, cost, ".", NULL)
                    : g_strdup("look for a call to mallopt that raises M_TRIM_THRESHOLD or M_TOP_PAD.");
     if (!c->pages->is_in_break && !may_be_cached)
-        finding->futile = g_strdup("malloc_trim, which leaves the top of a thread's arena.");
+        finding->futile = "malloc_trim, which leaves the top of a thread's arena.";
 }
 
 static char *explain_top(const Case *c, Finding *finding)
@@ -167,7 +167,7 @@ static char *explain_beneath(const Case *c, Finding *finding)
     finding->mechanism = "heap-top";
     finding->advice = g_strconcat(c->trim, ".", NULL);
     if (c->pages->freed != FREED_LARGE)
-        finding->futile = g_strdup("a lower trim threshold, since glibc shrinks the heap only from its top.");
+        finding->futile = "a lower trim threshold, since glibc shrinks the heap only from its top.";
     finding->related_row = c->evidence->measured->census->top_row;
     if (finding->related_row == ROW_NONE)
         return g_strdup(evidence_is_exact(c->evidence)
@@ -222,6 +222,6 @@ char *retention_explain_glibc_lineless(const Evidence *evidence, Finding *findin
     finding->advice = change
                           ? g_strconcat(change, ", at some cost in speed.", NULL)
                           : g_strdup("look for a call to mallopt that raises M_TRIM_THRESHOLD or M_TOP_PAD.");
-    finding->futile = g_strdup("malloc_trim, which leaves the top of a thread's arena.");
+    finding->futile = "malloc_trim, which leaves the top of a thread's arena.";
     return g_strdup(" at the top of threads' arenas");
 }

@@ -64,7 +64,7 @@ static TrendPoint read_rows(const RssPoint *point, const void *data)
     uint64_t bytes = 0;
     for (guint i = 0; i < rows->len; i++)
         bytes += rss_point_line(point, g_array_index(rows, RowBytes, i).row).mapped_bytes;
-    return (TrendPoint){.bytes = bytes, .low_bytes = bytes};
+    return trend_level(bytes);
 }
 
 static void judge_runtime(Evidence *evidence, const Runtime *runtime)
@@ -97,7 +97,7 @@ static void judge_runtime(Evidence *evidence, const Runtime *runtime)
         "The runtime maps its heap here, which holds %s. The cause is in the code that it runs.",
         label_bytes(bytes).text);
     finding->advice = g_strdup(runtime->advice);
-    finding->futile = g_strdup("malloc_trim or another allocator.");
+    finding->futile = FUTILE_ALLOCATOR;
 }
 
 void runtime_heap_find(Evidence *evidence)

@@ -24,7 +24,7 @@ static void add_bloat(Evidence *evidence, RowBytes line, uint64_t all_bytes)
     finding->advice =
         g_strdup(container ? "call shrink_to_fit() once it has drained, or is full for good."
                            : "ask for only as much as is used, or shrink each block with realloc.");
-    finding->futile = g_strdup("malloc_trim, since these blocks are live.");
+    finding->futile = "malloc_trim, since these blocks are live.";
 }
 
 /* A buffer that is filled again and again may be empty at any one scan. */

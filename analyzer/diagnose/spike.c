@@ -146,7 +146,7 @@ static GArray *find_makers(const Evidence *evidence, const Peaks *peaks)
 
 static TrendPoint read_rss(const RssPoint *point, const void *key G_GNUC_UNUSED)
 {
-    return (TrendPoint){.bytes = point->rss_bytes, .low_bytes = point->rss_bytes};
+    return trend_level(point->rss_bytes);
 }
 
 static bool is_spike(const Evidence *evidence, const Peaks *peaks, const double *places)
@@ -219,7 +219,7 @@ void spike_find(Evidence *evidence)
             "It held %s more than usual. RSS was high for %s of the run.", label_bytes(maker.bytes).text,
             label_share(MAX(amount_scaled(SLOTS, peaks.high_share), 1), SLOTS).text);
         finding->advice = g_strdup("work through the data in pieces, instead of holding it all at once.");
-        finding->futile = g_strdup("allocator settings, since the memory was in use.");
+        finding->futile = "allocator settings, since the memory was in use.";
         guint usual_index = 0;
         g_ptr_array_find((GPtrArray *)points, find_usual_point(evidence, &peaks), &usual_index);
         callers_name(evidence, usual_index, peaks.peak_index);

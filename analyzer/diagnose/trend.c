@@ -106,8 +106,7 @@ static TrendPoint read_line(const RssPoint *point, const void *row)
 static TrendPoint read_mappings(const RssPoint *point, const void *row)
 {
     LineLevel line = rss_point_line(point, *(const RowId *)row);
-    return (TrendPoint){.bytes = line.mapped_bytes + line.stack_bytes,
-                        .low_bytes = line.mapped_bytes + line.stack_bytes};
+    return trend_level(line.mapped_bytes + line.stack_bytes);
 }
 
 Trend trend_of_heap(const Evidence *evidence)

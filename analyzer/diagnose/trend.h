@@ -18,6 +18,12 @@ typedef struct Trend {
 /* Gives the amount at a point of RSS, without its place. */
 typedef TrendPoint PointReader(const RssPoint *point, const void *key);
 
+/* For an amount whose lows between the points are unknown. */
+static inline TrendPoint trend_level(uint64_t bytes)
+{
+    return (TrendPoint){.bytes = bytes, .low_bytes = bytes};
+}
+
 /* Up to the moment of the diagnosis. */
 Trend trend_of_amount(const Evidence *evidence, PointReader *read, const void *key);
 Trend trend_of_part(const Evidence *evidence, RssPart part);
