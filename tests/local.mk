@@ -104,7 +104,7 @@ RECORDER_TESTS += tests/e2e/service.bats
 RECORDER_TESTS += tests/e2e/survival.bats
 
 # `make check-command` leaves these out.
-SLOW_SCENARIO_TESTS = tests/e2e/all_scenarios.bats tests/e2e/free_space.bats tests/e2e/held_memory.bats
+SLOW_SCENARIO_TESTS = tests/e2e/all_scenarios.bats
 
 # `make check-places` runs these again, with the logs on overlayfs and as an ordinary user.
 PLACE_TESTS = tests/e2e/survival.bats tests/e2e/targets.bats tests/e2e/attach.bats tests/e2e/launch.bats

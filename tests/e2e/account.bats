@@ -3,8 +3,6 @@
 
 load harness
 
-MIB=$((1 << 20))
-
 setup() {
     program=$(compile account.c)
     folder=$BATS_TEST_TMPDIR
@@ -25,10 +23,6 @@ start() {
 
 with_companion() {
     heapprof record -q -o "$LOGS" -- "$@"
-}
-
-holds() {
-    [[ $(report_query "$1" 2>/dev/null) == true ]]
 }
 
 # Waits until the companion has read smaps after the program was ready.

@@ -2,7 +2,7 @@
 
 # require_ptrace: skips the test unless a process may trace its sibling.
 require_ptrace() {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    needs_x86_64
     "$(compile attach/can_trace.c)" || skip 'ptrace is refused here'
 }
 

@@ -5,7 +5,6 @@ load harness
 load exactness
 load attach
 
-MIB=$((1 << 20))
 declare -gA ALLOCATORS=([glibc]='' [jemalloc]=libjemalloc.so.2 [tcmalloc]=libtcmalloc_minimal.so.4 [mimalloc]=libmimalloc.so)
 
 # record_unharmed ALLOCATOR SOURCE [FLAG...]: the program behaves as it does alone.
@@ -54,7 +53,7 @@ run_short() {
 }
 
 @test "a linked-in operator new that fails is charged to its caller" {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    needs_x86_64
     for name in jemalloc tcmalloc; do
         read -ra flags <<<"$(LINKED=$name linked_flags failures.cpp)"
         record_unharmed glibc calls/failures.cpp "${flags[@]}"

@@ -120,7 +120,7 @@ folded_total() {
 }
 
 @test "--metric retained draws the holders, and keeps the total when it must merge" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    needs_x86_64
     heapprof record -o "$LOGS" -- "$(compile view/shop.c)"
     local total receipt out=$BATS_TEST_TMPDIR
     total=$(report_query '[.holders[].retained_bytes] | add')

@@ -10,6 +10,8 @@ export LIBRARY=$BUILD_DIR/libheapprof.so
 export HEAPPROF_BUILD_DIR=$BUILD_DIR
 export PATH=$BUILD_DIR:$PATH
 
+export MIB=1048576
+
 # Where `record` puts the logs of the current test.
 LOGS=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/logs
 
@@ -78,11 +80,25 @@ needs_mapped_log() {
     rm -r "$BATS_TEST_TMPDIR/probe"
 }
 
+needs_x86_64() {
+    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+}
+
+# needs_kernel VERSION
+needs_kernel() {
+    printf '%s\n' "$1" "$(uname -r)" | sort -CV || skip "needs a newer kernel"
+}
+
 # report_query FILTER [OPTION...]: prints what a jq filter makes of the whole JSON report on $LOGS.
 report_query() {
     local json
     json=$(heapprof report --json --top 0 "${@:2}" "$LOGS") || return
     jq -rc "$1" <<<"$json"
+}
+
+# holds FILTER [OPTION...]: whether there is a report yet, and the filter is true of it.
+holds() {
+    [[ $(report_query "$@" 2>/dev/null) == true ]]
 }
 
 # line_of SOURCE TEXT: prints the number of the first line that holds TEXT.
@@ -128,6 +144,11 @@ await() {
         ((SECONDS < deadline)) || return
         sleep 0.01
     done
+}
+
+# has_ended PID: a zombie has too.
+has_ended() {
+    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
 # count_logs [FOLDER]: prints how many logs there are, at any depth.

@@ -4,7 +4,7 @@
 load harness
 
 setup() {
-    [[ $(uname -m) == x86_64 ]] || skip "scans need x86-64"
+    needs_x86_64
     cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -27,10 +27,6 @@ finish() {
     touch stop
     wait "$companion"
     companion=
-}
-
-holds() {
-    [[ $(report_query "$1" 2>/dev/null) == true ]]
 }
 
 # holder_of BYTES: the root and the name of the holder that retains just so much.
@@ -277,10 +273,6 @@ scan_with_memory() {
 # A stop reaches the other threads only once the one that takes the signal has run.
 is_still() {
     ! grep -qs '^State:.[^TZ]' "/proc/$1"/task/*/status
-}
-
-has_ended() {
-    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
 @test "a thread that sleeps beneath frames with a frame pointer is unwound to the function that holds" {

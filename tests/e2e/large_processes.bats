@@ -5,10 +5,6 @@ load harness
 load exactness
 load scenarios
 
-needs_kernel() {
-    printf '%s\n' "$1" "$(uname -r)" | sort -CV || skip "needs a newer kernel"
-}
-
 # record_wide RULES ARGUMENT...: sets `most_reads` and `all_reads`.
 record_wide() {
     local status=0

@@ -13,7 +13,7 @@ setup_file() {
 }
 
 setup() {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    needs_x86_64
     cd "$BATS_TEST_TMPDIR" || return
 }
 

@@ -3,8 +3,6 @@
 
 load harness
 
-MIB=$((1 << 20))
-
 record_shape() {
     SHAPES=$(compile replay/shapes.c)
     rm -rf "$LOGS"

@@ -36,10 +36,6 @@ assert_same_report() {
     heapprof report --top 0 "${@:2}" "$LOGS" | diff - said
 }
 
-has_ended() {
-    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 is_nicer() {
     (($(cut -d' ' -f19 /proc/"$1"/task/*/stat | sort -n | tail -1) > $(nice) || $(nice) == 19))
 }

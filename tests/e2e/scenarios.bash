@@ -1,7 +1,5 @@
 # Runs the programs of tests/programs/scenarios/ and judges their diagnosis. Load it after the harness.
 
-export MIB=1048576
-
 # record_scenario SOURCE NAME [SIZE [LENGTH]]: records it afresh; what it prints goes to $LOGS.out.
 record_scenario() {
     local program

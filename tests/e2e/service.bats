@@ -22,7 +22,7 @@ setup_file() {
 }
 
 setup() {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    needs_x86_64
     export LOGS=$BATS_FILE_TMPDIR/logs
     cd "$BATS_FILE_TMPDIR/service" || return
 }

@@ -61,7 +61,7 @@ has_returned() {
 }
 
 @test "whichever system call of the recorder fails, the program is unharmed and the report is honest" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    needs_x86_64
     driver=$(compile fail_call.c)
     program=$(compile small_family.c)
     note=$BATS_TEST_TMPDIR/failed-call

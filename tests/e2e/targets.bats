@@ -144,7 +144,7 @@ load exactness
 }
 
 @test "stacks go on through a TLS descriptor, and any frame whose address is in rbx" {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+    needs_x86_64
     assert_unharmed_and_exact targets/tls_descriptor.c
     (($(line_figure targets/tls_descriptor.c '// first touch' inclusive_bytes) >= 100000))
 }

@@ -272,7 +272,7 @@ assert_restored() {
 }
 
 @test "holders are an outline that starts at the finding's, and leads to source and callers" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    needs_x86_64
     heapprof record -o "$LOGS" -- "$(compile view/shop.c)"
     local receipt
     receipt=shop.c:$(line_of view/shop.c 'a receipt */')

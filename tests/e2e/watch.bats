@@ -22,10 +22,6 @@ watch() {
     start heapprof record -q -o "$LOGS" "$@"
 }
 
-holds() {
-    [[ $(report_query "$@" 2>/dev/null) == true ]]
-}
-
 # pass MARK FILTER [OPTION...]: lets the program go on from its mark, once the filter holds. It stays there
 # for 0.1 s at least, since a reading from outside counts only where the recorder's own are so far apart.
 pass() {
@@ -121,7 +117,8 @@ has_process() {
 }
 
 @test "the end of an orphan that is killed is known, where the kernel keeps it" {
-    printf '%s\n' 6.15 "$(uname -r)" | sort -CV && grep -q '^Seccomp:.0' /proc/self/status || skip "needs a newer kernel"
+    needs_kernel 6.15
+    grep -q '^Seccomp:.0' /proc/self/status || skip "needs a newer kernel"
     watch -- sh -c "('$quiet' 30 @a.mark kill &); '$quiet' @b.mark"
     pass a.mark "$(has_process 30)"
     pass b.mark "$(has_process 30 '.end == "signal" and .end_code == 9 and .peak_rss_is_lower_bound')"
