@@ -156,7 +156,7 @@ fn starts_tools() {
 }
 END
     heapprof record -q -o "$LOGS" -- cargo test -q
-    [ -e doctest-ran ] && [ -e built ]
+    [[ -e doctest-ran && -e built ]]
     assert_equal "$(report_query '[.processes[].name | sub("-.*"; "")] | unique')" '["ls","nested","sh"]'
     assert_equal "$(report_query '[.diagnosis.verdict, .unfollowed_children]')" '["healthy",[]]'
 }

@@ -139,9 +139,9 @@ assert_folded_and_complete() {
 }
 
 @test "a bound that cannot work is refused, and a full log points to --keep" {
-    run heapprof record --keep 100K -- true
+    run -2 heapprof record --keep 100K -- true
     assert_contains "$output" '--keep takes a size from 1M to 256G'
-    run heapprof record --keep 64M --max-size 100M -- true
+    run -2 heapprof record --keep 64M --max-size 100M -- true
     assert_contains "$output" 'needs a --max-size of 256 MiB or more'
     run heapprof record -o "$LOGS" --max-size 200K -- "$(compile "$SERVICE")" <<<ww
     assert_contains "$output" "'heapprof record --keep SIZE'"

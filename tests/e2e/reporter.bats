@@ -60,6 +60,8 @@ is_nicer() {
     assert_equal "$(<"/proc/$reporter/oom_score_adj")" 1000
     kill -INT "$reporter"
     kill -TERM "$reporter"
+    # If they ended it, run would print the same report by itself. Blocked, they stay pending.
+    assert_equal "$(awk '/^ShdPnd:/ { print $2 }' "/proc/$reporter/status")" 0000000000004002
     assert_same_report 0
 }
 
