@@ -114,7 +114,7 @@ static void detach(AttachedSet *set, Attached *attached)
     g_mutex_lock(&set->lock);
     g_hash_table_remove(set->by_pid, GINT_TO_POINTER(target->pid));
     g_mutex_unlock(&set->lock);
-    if (!remote_recorder_stop(&attached->recorder, NULL))
+    if (!remote_recorder_stop(&attached->recorder))
         set->plan->remark(
             "%s came to no safe point, so its calls still pass through the recorder, which ends "
             "the log at the next one; attach and detach again to restore them",

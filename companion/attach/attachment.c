@@ -3,6 +3,7 @@
 
 #include "companion/attach/attached_set.h"
 #include "companion/attach/descendants.h"
+#include "companion/watch/process_facts.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -22,7 +23,6 @@ typedef struct {
 static char *reach_directory(const Target *target, const char *directory, GError **error)
 {
     g_autofree char *inside = target_path(target, directory);
-    struct stat ours;
     struct stat theirs;
     if (stat(inside, &theirs) != 0) {
         target_refuse(target, error,
@@ -31,9 +31,7 @@ static char *reach_directory(const Target *target, const char *directory, GError
                       directory);
         return NULL;
     }
-    bool is_same =
-        stat(directory, &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-    return is_same ? g_strdup(directory) : g_steal_pointer(&inside);
+    return paths_are_same_file(directory, inside) ? g_strdup(directory) : g_steal_pointer(&inside);
 }
 
 /*

@@ -1,6 +1,7 @@
 /* Reads the symbols of a running process's modules with libdw. */
 #include "companion/attach/live_process.h"
 
+#include "companion/watch/process_facts.h"
 #include "companion/watch/smaps.h"
 
 #include <elfutils/libdwfl.h>
@@ -19,7 +20,7 @@ static int find_elf(Dwfl_Module *module, void **context, const char *name, Dwarf
                     Elf **elf)
 {
     const LiveProcess *process = *context;
-    g_autofree char *path = g_strdup_printf("/proc/%d/root%s", process->pid, name);
+    g_autofree char *path = process_path(process->pid, name);
     struct stat status;
     if (*name == '/' && stat(path, &status) == 0) {
         int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;

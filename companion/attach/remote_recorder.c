@@ -215,7 +215,7 @@ bool remote_recorder_keep(const RemoteRecorder *recorder)
     return true;
 }
 
-bool remote_recorder_stop(RemoteRecorder *recorder, GError **error)
+bool remote_recorder_stop(RemoteRecorder *recorder)
 {
     Target *target = recorder->target;
     AttachState state = read_state(recorder);
@@ -228,11 +228,8 @@ bool remote_recorder_stop(RemoteRecorder *recorder, GError **error)
     write_field(recorder, offsetof(AttachState, ending_run_id), state.run_id);
     if (state.phase == ATTACH_RECORDING)
         watch_state(recorder, state, OWN_ENDING_WATCH_US);
-    bool is_stopped = target_refresh(target, error) && target_is_alive(target) &&
-                      borrow_and_send(recorder, ATTACH_STOP_SYMBOL, error);
+    bool is_stopped = target_refresh(target, NULL) && target_is_alive(target) &&
+                      borrow_and_send(recorder, ATTACH_STOP_SYMBOL, NULL);
     is_stopped &= remote_patches_remove(target, &recorder->patches, recorder->state_address);
-    if (target_is_alive(target))
-        return is_stopped;
-    g_clear_error(error);
-    return true;
+    return is_stopped || !target_is_alive(target);
 }

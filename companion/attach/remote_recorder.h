@@ -17,5 +17,5 @@ bool remote_recorder_start(RemoteRecorder *recorder, const char *library_path, G
 /* Advances the heartbeat, without which the recorder ends the log. Returns false once the log has ended. */
 bool remote_recorder_keep(const RemoteRecorder *recorder);
 
-/* Ends the log and restores the program's calls. A process that has ended needs neither. */
-bool remote_recorder_stop(RemoteRecorder *recorder, GError **error);
+/* Ends the log and restores the program's calls. Fails only for a process that lives on without that. */
+bool remote_recorder_stop(RemoteRecorder *recorder);

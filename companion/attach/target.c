@@ -3,6 +3,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/proc_file.h"
+#include "companion/watch/process_facts.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -14,7 +15,7 @@ enum { START_UP_TRIES = 50, START_UP_WAIT_US = 10000, SEARCH_STEP_BYTES = 64 << 
 
 char *target_path(const Target *target, const char *path)
 {
-    return g_strdup_printf("/proc/%d/root%s", target->live_tid, path);
+    return process_path(target->live_tid, path);
 }
 
 static long status_number(pid_t tid, const char *name)

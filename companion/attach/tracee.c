@@ -9,12 +9,18 @@
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, INTERRUPT_STOP = SIGTRAP | PTRACE_EVENT_STOP << 8 };
 
+static sigset_t child_signal(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    return signals;
+}
+
 /* Returns the stop's signal with its event above it, or 0 if the thread has ended or time is up. */
 static int await_stop(pid_t tid, gint64 deadline_us)
 {
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
+    sigset_t child = child_signal();
     for (;;) {
         int status = 0;
         pid_t found = waitpid(tid, &status, __WALL | WNOHANG);
@@ -32,9 +38,7 @@ static int await_stop(pid_t tid, gint64 deadline_us)
  */
 static void listen_for_stops(void)
 {
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
+    sigset_t child = child_signal();
     sigprocmask(SIG_BLOCK, &child, NULL);
     signal(SIGCHLD, SIG_DFL);
 }

@@ -2,22 +2,13 @@
 #include "companion/launch/join.h"
 
 #include "analyzer/log/log_file.h"
+#include "companion/watch/process_facts.h"
 #include "companion/watch/smaps.h"
-
-#include <sys/stat.h>
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat one;
-    struct stat other;
-    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}
 
 char *join_root_of(pid_t pid)
 {
-    g_autofree char *root = g_strdup_printf("/proc/%d/root", pid);
-    return is_same_file(root, "/") ? NULL : g_steal_pointer(&root);
+    g_autofree char *root = process_path(pid, "");
+    return paths_are_same_file(root, "/") ? NULL : g_steal_pointer(&root);
 }
 
 /* The run's directory is above the folder of a program that gave up root. */
@@ -35,8 +26,8 @@ bool join_find(pid_t pid, Join *join)
         const SmapsEntry *entry = smaps_at(maps, i);
         if (!entry->is_shared || !g_str_has_suffix(entry->name, LOG_SUFFIX))
             continue;
-        g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", pid, entry->name);
-        const char *path = is_same_file(inside, entry->name) ? entry->name : inside;
+        g_autofree char *inside = process_path(pid, entry->name);
+        const char *path = paths_are_same_file(inside, entry->name) ? entry->name : inside;
         g_autoptr(LogFile) file = log_file_open(path, NULL);
         *join = (Join){.pid = pid};
         if (!file || log_file_info(file)->is_attached || !process_stat_read(pid, &join->stat))

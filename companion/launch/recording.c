@@ -8,6 +8,7 @@
 #include "companion/launch/join.h"
 #include "companion/launch/library.h"
 #include "companion/launch/program.h"
+#include "companion/watch/process_facts.h"
 #include "preload/format/size_text.h"
 
 #include <errno.h>
@@ -158,7 +159,7 @@ static bool start_listening(const RecordingPlan *plan, const char *directory, ui
     if (!*plan->listen.port)
         return true;
     /* A process in a container writes to its own directory of that name. */
-    g_autofree char *inside = plan->pid ? g_strdup_printf("/proc/%d/root%s", plan->pid, directory) : NULL;
+    g_autofree char *inside = plan->pid ? process_path(plan->pid, directory) : NULL;
     if (!listener_start(listener, &plan->listen, run_id, (const char *[]){directory, inside, NULL}, error))
         return false;
     if (!plan->is_quiet)

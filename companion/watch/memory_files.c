@@ -3,6 +3,7 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/arrays.h"
+#include "companion/watch/process_facts.h"
 #include "preload/format/layout.h"
 
 #include <dirent.h>
@@ -23,9 +24,7 @@ typedef struct {
 static GArray *list_memory_devices(pid_t pid)
 {
     GArray *devices = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autofree char *path = g_strdup_printf("/proc/%d/mountinfo", pid);
-    g_autofree char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
+    g_autofree char *text = process_text(pid, "mountinfo");
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         if (!strstr(line, " - tmpfs ") && !strstr(line, " - ramfs "))
             continue;

@@ -5,6 +5,7 @@
 #include "analyzer/base/proc_file.h"
 #include "companion/watch/cpu_budget.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 uint64_t process_stat_start_ns(const ProcessStat *stat)
@@ -20,6 +21,19 @@ uint32_t process_own_pid(pid_t pid)
     proc_file_read_status(&status, pid);
     const char *last = strrchr(proc_file_text(&status, "NSpid"), '\t');
     return last ? (uint32_t)strtoul(last, NULL, 10) : (uint32_t)pid;
+}
+
+char *process_path(pid_t pid, const char *path)
+{
+    return g_strdup_printf("/proc/%d/root%s", pid, path);
+}
+
+bool paths_are_same_file(const char *path, const char *other_path)
+{
+    struct stat one;
+    struct stat other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
 }
 
 char *process_program(pid_t pid, const ProcessStat *stat)

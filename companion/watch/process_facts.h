@@ -11,6 +11,12 @@ uint64_t process_stat_start_ns(const ProcessStat *stat);
 /* Its pid in its own namespace, which is the one that it logs. */
 uint32_t process_own_pid(pid_t pid);
 
+/* A path under which we reach what it knows as the absolute `path`. */
+char *process_path(pid_t pid, const char *path);
+
+/* Whether both lead to one file, as such a path and our own do unless it is in a container. */
+bool paths_are_same_file(const char *path, const char *other_path);
+
 /* The path of its program, or else its name. */
 char *process_program(pid_t pid, const ProcessStat *stat);
 

@@ -9,6 +9,7 @@
 #include "companion/watch/memory_files.h"
 #include "companion/watch/pagemap.h"
 #include "companion/watch/payload.h"
+#include "companion/watch/process_facts.h"
 #include "preload/format/addresses.h"
 
 #include <stdlib.h>
@@ -37,10 +38,9 @@ static pid_t read_status(pid_t pid, ProcFile *status)
     proc_file_read_status(status, pid);
     if (proc_file_number(status, "VmRSS", 0))
         return pid;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) threads = proc_file_number(status, "Threads", 0) > 1 ? g_dir_open(path, 0, NULL) : NULL;
-    for (const char *name; threads && (name = g_dir_read_name(threads));) {
-        pid_t tid = (pid_t)strtol(name, NULL, 10);
+    g_autoptr(GArray) threads = proc_file_number(status, "Threads", 0) > 1 ? process_threads(pid) : NULL;
+    for (guint i = 0; threads && i < threads->len; i++) {
+        pid_t tid = g_array_index(threads, pid_t, i);
         if (proc_file_read_status(status, tid) && proc_file_number(status, "VmRSS", 0))
             return tid;
     }
@@ -66,8 +66,7 @@ static void add_status(GByteArray *payload, pid_t pid, const ProcFile *status)
 static Smaps *read_mappings(const Reading *reading)
 {
     if (reading->totals.rss_bytes > MOST_WALKED_BYTES) {
-        g_autofree char *path = g_strdup_printf("/proc/%d/maps", reading->tid);
-        g_autoptr(Smaps) maps = smaps_read(path);
+        g_autoptr(Smaps) maps = smaps_read_maps(reading->tid);
         for (guint i = 0; maps && i < maps->entries->len; i++)
             if (smaps_at(maps, i)->is_accessible &&
                 smaps_at(maps, i)->end - smaps_at(maps, i)->start > MOST_WALKED_BYTES)

@@ -2,6 +2,7 @@
 #include "companion/watch/regions.h"
 
 #include "analyzer/base/amounts.h"
+#include "companion/watch/process_facts.h"
 #include "preload/format/addresses.h"
 
 #include <elf.h>
@@ -33,7 +34,7 @@ static int open_module(pid_t pid, const char *name)
 {
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
     g_autofree char *target = g_str_has_suffix(name, " (deleted)") ? g_file_read_link(program, NULL) : NULL;
-    g_autofree char *path = g_strdup_printf("/proc/%d/root%s", pid, name);
+    g_autofree char *path = process_path(pid, name);
     return open(g_strcmp0(target, name) == 0 ? program : path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 

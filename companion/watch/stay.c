@@ -33,7 +33,7 @@ void stay_restore_signals(const sigset_t *mask)
     sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
-bool stay_keep(const Stay *stay, const WatchPlan *plan, RunWatch *watch, bool (*goes_on)(const void *context),
+void stay_keep(const Stay *stay, const WatchPlan *plan, RunWatch *watch, bool (*goes_on)(const void *context),
                const void *context)
 {
     sigset_t endings = ending_signals();
@@ -50,5 +50,4 @@ bool stay_keep(const Stay *stay, const WatchPlan *plan, RunWatch *watch, bool (*
     }
     if (state)
         stay->end(state, watch);
-    return is_over;
 }

@@ -17,6 +17,6 @@ typedef struct {
 sigset_t stay_block_signals(void);
 void stay_restore_signals(const sigset_t *mask);
 
-/* Asks `goes_on` at least every 50 ms. Returns false if that is what ended the stay. */
-bool stay_keep(const Stay *stay, const WatchPlan *plan, RunWatch *watch, bool (*goes_on)(const void *context),
+/* Asks `goes_on` at least every 50 ms. */
+void stay_keep(const Stay *stay, const WatchPlan *plan, RunWatch *watch, bool (*goes_on)(const void *context),
                const void *context);
