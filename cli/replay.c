@@ -6,7 +6,7 @@
 #include "cli/message.h"
 #include "cli/profile_arguments.h"
 #include "cli/terminal.h"
-#include "companion/launch/library.h"
+#include "companion/launch/installed_file.h"
 #include "viewer/json/trials_json.h"
 #include "viewer/text/trials_text.h"
 

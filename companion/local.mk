@@ -10,6 +10,7 @@ libcompanion_a_SOURCES += companion/launch/cargo_cfg.c companion/launch/cargo_cf
 libcompanion_a_SOURCES += companion/launch/cargo_config.c companion/launch/cargo_config.h
 libcompanion_a_SOURCES += companion/launch/child.c companion/launch/child.h
 libcompanion_a_SOURCES += companion/launch/join.c companion/launch/join.h
+libcompanion_a_SOURCES += companion/launch/installed_file.c companion/launch/installed_file.h
 libcompanion_a_SOURCES += companion/launch/library.c companion/launch/library.h
 libcompanion_a_SOURCES += companion/launch/listener.c companion/launch/listener.h
 libcompanion_a_SOURCES += companion/launch/program.c companion/launch/program.h

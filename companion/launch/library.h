@@ -9,9 +9,6 @@ typedef struct {
     char *link_folder; /* the temporary folder that `path` is a link in, or NULL */
 } Library;
 
-/* Looks beside the command (a build tree), then relative to it (an installation, moved or not). */
-char *installed_file_find(const char *name, const char *folder, GError **error);
-
 bool library_find(Library *library, GError **error);
 
 /* `is_in_use` leaves a link in place, for processes that outlive us and may start others. */

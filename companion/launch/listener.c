@@ -2,7 +2,7 @@
 #include "companion/launch/listener.h"
 
 #include "analyzer/base/error.h"
-#include "companion/launch/library.h"
+#include "companion/launch/installed_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
