@@ -34,3 +34,9 @@ Figure argument_figure(const struct argp_state *state, const char *option, const
     figure_list(choices, list, sizeof list);
     argument_fail(state, "%s takes %s, not '%s'", option, list, text);
 }
+
+const char *argument_default_directory(void)
+{
+    const char *directory = g_getenv("HEAPPROF_DIR");
+    return directory && *directory ? directory : ".";
+}

@@ -13,5 +13,8 @@ unsigned argument_count(const struct argp_state *state, const char *option, cons
 Figure argument_figure(const struct argp_state *state, const char *option, const char *text,
                        FigureSet choices);
 
+/* Where logs go and are sought if no argument says: HEAPPROF_DIR, or else the current directory. */
+const char *argument_default_directory(void);
+
 /* Prints the message and how to get help, and exits. Unlike argp_error, it lets no control character by. */
 G_NORETURN void argument_fail(const struct argp_state *state, const char *format, ...) G_GNUC_PRINTF(2, 3);

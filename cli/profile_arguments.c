@@ -224,8 +224,7 @@ void profile_arguments_clear(ProfileArguments *arguments)
 
 char **profile_arguments_paths(const ProfileArguments *arguments)
 {
-    const char *directory = g_getenv("HEAPPROF_DIR");
-    const char *default_paths[] = {directory && *directory ? directory : ".", NULL};
+    const char *default_paths[] = {argument_default_directory(), NULL};
     return g_strdupv(arguments->paths ? arguments->paths : (char **)default_paths);
 }
 

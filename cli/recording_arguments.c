@@ -3,6 +3,7 @@
 
 #include "analyzer/base/units.h"
 #include "analyzer/fold/bound.h"
+#include "cli/argument.h"
 #include "cli/limit_text.h"
 #include "cli/message.h"
 #include "preload/format/ring.h"
@@ -45,7 +46,7 @@ static const char *variable(const char *name, const char *otherwise)
 static RecordingPlan default_plan(void)
 {
     return (RecordingPlan){
-        .directory = variable("HEAPPROF_DIR", "."),
+        .directory = argument_default_directory(),
         .is_quiet = !g_str_equal(variable("HEAPPROF_QUIET", "0"), "0"),
         .remark = message_print,
     };

@@ -128,8 +128,7 @@ static bool replay(Arguments *arguments, GError **error)
 
 int replay_main(int argc, char **argv)
 {
-    const char *directory = g_getenv("HEAPPROF_DIR");
-    const char *const default_paths[] = {directory && *directory ? directory : ".", NULL};
+    const char *const default_paths[] = {argument_default_directory(), NULL};
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     Arguments arguments = {
         .screen = terminal_screen(), .names = names, .paths = default_paths, .to_ns = UINT64_MAX};
