@@ -25,8 +25,7 @@ typedef struct {
     int answer_fd;
 } Reporter;
 
-/* Takes NULL for none. Call it while there is one thread, with the signals blocked that the program is to
- * get. */
+/* Takes NULL for none. Call it while there is one thread, and the program's signals are blocked. */
 void reporter_start(Reporter *reporter, const char *directory, uint64_t run_id);
 
 /*

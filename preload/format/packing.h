@@ -104,8 +104,7 @@ static inline void predictor_reset(Predictor *predictor, const ChunkHeader *chun
     predictor->side_time = chunk->time_ns >> RAW_TICK_SHIFT;
 }
 
-/* What a packer notes of a block event if it finds a later one with that address. Other events have no flags.
- */
+/* What a packer notes of a block event if a later one has its address. Other events have no flags. */
 enum { REPEAT_IS_REPORTED = 1, REPEAT_KIND_SHIFT = 1, REPEAT_IS_FOUND = 0x80 };
 
 static inline uint8_t raw_repeat_flags(RawEvent event)

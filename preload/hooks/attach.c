@@ -45,7 +45,7 @@ static int log_unhooked(struct dl_phdr_info *unused_info, size_t unused_size, vo
     return 1;
 }
 
-/* This one runs so too. */
+/* Under dl_iterate_phdr too, for the same reason. */
 static int list_patches(struct dl_phdr_info *unused_info, size_t unused_size, void *patches)
 {
     (void)unused_info, (void)unused_size;

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* The first is about what one busy thread needs. */
+/* What is always afforded is about what one busy thread needs. */
 enum { ALWAYS_AFFORDED_BYTES = 14 << 20, LIMIT_PER_AFFORDED_BYTE = 16, REFUSALS_PER_READ = 256 };
 
 size_t page_bytes;

@@ -23,7 +23,7 @@ extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier)
 Settings settings;
 
 /* Our variables as a child should get them, the run first. A program may overwrite the originals. */
-static char *heirlooms[SETTINGS_MAX_HEIRLOOMS];
+static char *child_variables[SETTINGS_MAX_CHILD_VARIABLES];
 
 char **settings_arguments(void)
 {
@@ -102,7 +102,7 @@ static void set_sample_interval(uint64_t bytes)
         bytes < LONGEST_SAMPLE_INTERVAL_BYTES ? bytes : LONGEST_SAMPLE_INTERVAL_BYTES;
 }
 
-static void write_heirlooms(bool is_quiet)
+static void write_child_variables(bool is_quiet)
 {
     static char run[sizeof settings.directory + 64];
     static char sizes[3][48];
@@ -117,7 +117,7 @@ static void write_heirlooms(bool is_quiet)
     text_add_number(&entry, settings.announcing_pid, 10, 1);
     text_add(&entry, ":");
     text_add(&entry, settings.directory);
-    char **next = heirlooms;
+    char **next = child_variables;
     *next++ = run;
     if (is_quiet)
         *next++ = "HEAPPROF_QUIET=1";
@@ -140,20 +140,20 @@ static bool has_variable_of(char *const *environment, const char *entry)
 
 size_t settings_room_to_pass_on(char *const *environment)
 {
-    if (!*heirlooms || has_variable_of(environment, RUN_PREFIX))
+    if (!*child_variables || has_variable_of(environment, RUN_PREFIX))
         return 0;
     size_t count = 0;
     while (environment[count])
         count++;
-    return count + SETTINGS_MAX_HEIRLOOMS + 1;
+    return count + SETTINGS_MAX_CHILD_VARIABLES + 1;
 }
 
 char *const *settings_pass_on(char *const *environment, char **room)
 {
     char **next = room;
-    for (size_t i = 0; i < SETTINGS_MAX_HEIRLOOMS && heirlooms[i]; i++)
-        if (!has_variable_of(environment, heirlooms[i]))
-            *next++ = heirlooms[i];
+    for (size_t i = 0; i < SETTINGS_MAX_CHILD_VARIABLES && child_variables[i]; i++)
+        if (!has_variable_of(environment, child_variables[i]))
+            *next++ = child_variables[i];
     while (*environment)
         *next++ = *environment++;
     *next = NULL;
@@ -173,7 +173,7 @@ void settings_read(void)
     settings.max_size_bytes = read_size("HEAPPROF_MAX_SIZE=", LOG_USUAL_LIMIT_BYTES);
     settings.keep_bytes = read_size("HEAPPROF_KEEP=", 0);
     set_sample_interval(read_size("HEAPPROF_SAMPLE=", 0));
-    write_heirlooms(is_quiet);
+    write_child_variables(is_quiet);
 }
 
 bool settings_leave_out_cargo(void)
@@ -213,7 +213,7 @@ void settings_export_run(void)
         count++;
     /* Some programs walk past the environment's end to the auxiliary vector, so the copy has one too. */
     size_t words = count + 2 + auxiliary_word_count(environ, count);
-    size_t entry_bytes = strlen(*heirlooms) + 1;
+    size_t entry_bytes = strlen(*child_variables) + 1;
     char **copy = pages_map(words * sizeof *copy + entry_bytes);
     if (!copy)
         return;
@@ -224,7 +224,7 @@ void settings_export_run(void)
         place++;
     size_t resume = place + (text_after(environ[place], RUN_PREFIX) != NULL);
     memcpy(copy, environ, place * sizeof *copy);
-    copy[place] = memcpy(copy + words, *heirlooms, entry_bytes);
+    copy[place] = memcpy(copy + words, *child_variables, entry_bytes);
     memcpy(copy + place + 1, environ + resume, (words - 1 - resume) * sizeof *copy);
     environ = copy;
 }

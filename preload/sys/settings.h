@@ -43,7 +43,7 @@ char **settings_environment(void);
 /* The value of NAME in `environment`, which may be NULL, given "NAME="; NULL if unset or empty. */
 const char *settings_value(char *const *environment, const char *prefix);
 
-enum { SETTINGS_MAX_HEIRLOOMS = 5 };
+enum { SETTINGS_MAX_CHILD_VARIABLES = 5 };
 
 /* How many entries settings_pass_on() needs room for, or 0 if the environment names a run already. */
 size_t settings_room_to_pass_on(char *const *environment);

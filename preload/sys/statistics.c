@@ -88,6 +88,9 @@ static uint64_t least_request_bytes(uint64_t size_bytes)
     return size_bytes <= 16 ? (size_bytes > 8) * 9 : size_bytes - step_bytes + 1;
 }
 
+/* The places in MIMALLOC_STATISTICS. A function that visits is followed by the one that gives it a heap. */
+enum { MI_HEAP_VISIT, MI_PROCESS_INFO = 2, MI_VERSION, MI_HEAP_NEW, MI_THEAP_VISIT };
+
 /* The start of mi_heap_area_t, which every version has. */
 typedef struct {
     void *blocks;
@@ -135,7 +138,7 @@ static bool add_area(const void *heap, const MimallocArea *area, void *block, si
 /* With one thread, no module can be unloaded meanwhile. */
 static bool has_one_mimalloc_heap(StatisticsSource source)
 {
-    if (!__libc_single_threaded || (source.is_linked && source.symbols[4]))
+    if (!__libc_single_threaded || (source.is_linked && source.symbols[MI_HEAP_NEW]))
         return false;
     for (const struct link_map *module = lookup_first_module(); module; module = module->l_next)
         if (lookup_imports(module, "mi_heap_new") || lookup_imports(module, "mi_heap_new_in_arena"))
@@ -147,12 +150,13 @@ static bool has_one_mimalloc_heap(StatisticsSource source)
 bool statistics_ask_mimalloc(StatisticsSource source, HeapSpace *space)
 {
     /* From 3.2 on, all threads share a "heap", and a thread's own is a "theap". */
-    void *const *visiting = source.symbols + (source.symbols[5] ? 5 : 0);
+    void *const *visiting =
+        source.symbols + (source.symbols[MI_THEAP_VISIT] ? MI_THEAP_VISIT : MI_HEAP_VISIT);
     bool (*visit)(void *, bool, __typeof__(&add_area), void *) = visiting[0];
     void *(*own_heap)(void) = visiting[1];
     void (*process_info)(size_t *, size_t *, size_t *, size_t *, size_t *, size_t *, size_t *, size_t *) =
-        source.symbols[2];
-    int (*version)(void) = source.symbols[3];
+        source.symbols[MI_PROCESS_INFO];
+    int (*version)(void) = source.symbols[MI_VERSION];
     if (!visit || !own_heap)
         return false;
     AreaSums sums = {space, .budget = source.budget};

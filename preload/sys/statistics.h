@@ -21,6 +21,7 @@ bool statistics_ask_jemalloc(StatisticsSource source, HeapSpace *space);
 bool statistics_ask_mimalloc(StatisticsSource source, HeapSpace *space);
 bool statistics_ask_tcmalloc(StatisticsSource source, HeapSpace *space);
 
+/* statistics.c takes these by their places. */
 #define JEMALLOC_STATISTICS "mallctl", "malloc_init_state"
 #define MIMALLOC_STATISTICS                                                                                  \
     "mi_heap_visit_blocks", "mi_heap_get_backing", "mi_process_info", "mi_version", "mi_heap_new",           \

@@ -11,7 +11,7 @@ enum { PROBE_SHIFT = 12, ERA_SHIFT = 48, RULE_UNUSUAL = ~(RULE_FROM_FP | RULE_SA
 
 enum { ALL_SETS_BYTES = sizeof(ShortcutSet) << SHORTCUT_SET_BITS, MISSES_BEFORE_ALL_SETS = 64 };
 
-/* The last stack is lost. */
+/* The walker forgets its last stack, which lay in the small tables. */
 static bool map_deep_tables(Walker *walker)
 {
     DeepTables *tables = walker->deep_tables = pages_map(sizeof *tables);
@@ -49,7 +49,7 @@ static void use_own_tables(Walker *walker)
 bool walker_start(Walker *walker)
 {
     use_own_tables(walker);
-    /* A sandbox may forbid it later. */
+    /* With no limit on memory, map the full tables now: a sandbox may forbid that later. */
     if (pages_limit_bytes() == SIZE_MAX) {
         map_all_sets(walker);
         map_deep_tables(walker);
