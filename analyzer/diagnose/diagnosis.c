@@ -52,10 +52,11 @@ static char *doubt_unrecorded(const Profile *profile, bool *is_unexplained)
         return g_strdup_printf("%s took %s, and was not recorded.", largest->path,
                                label_bytes(largest->peak_rss_bytes).text);
     }
-    return unmeasured ? g_strdup_printf(
-                            "No fault was found, but %s was not recorded. 'heapprof run' would tell its RSS.",
-                            unmeasured->path)
-                      : NULL;
+    const char *remedy = profile->run.has_companion ? "Its RSS could not be read from outside."
+                                                    : "'heapprof run' would tell its RSS.";
+    return unmeasured
+               ? g_strdup_printf("No fault was found, but %s was not recorded. %s", unmeasured->path, remedy)
+               : NULL;
 }
 
 /* The sentence of the process with the most memory that its log cannot explain, if that is much; or NULL. */

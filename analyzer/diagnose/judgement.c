@@ -73,8 +73,7 @@ static const char *how_to_get_census(const Evidence *evidence)
         return "The allocator's own figures do not show it to be free, so an exact run is needed.";
     if (evidence->profile->sample_interval_bytes)
         return "An exact run is needed to tell fragmentation from retention, or for glibc's heap a sampled "
-               "one "
-               "under 'heapprof record'.";
+               "one in which 'heapprof record' can read its memory.";
     return "An exact run is needed, with no pause and outside any sandbox that hides the resident pages.";
 }
 

@@ -8,6 +8,7 @@ struct Family {
     GStringChunk *strings;
     GArray *lives;   /* Life */
     GArray *reports; /* WaitReport */
+    bool has_companion;
     RunPayload run;
     uint64_t run_id; /* of those figures, and when they were written */
     uint64_t run_ns;
@@ -127,6 +128,7 @@ void family_add_log(Family *family, const LogInfo *log, bool is_chosen)
         g_array_append_val(family->reports, report);
     }
     add_run_figures(family, log);
+    family->has_companion |= facts->has_companion;
     family->start_ns = MIN(family->start_ns, log->summary.start_monotonic_ns);
 }
 
@@ -202,6 +204,7 @@ RunMemory family_run_memory(const Family *family, const Profile *profile)
                           ? peak_of_run(family, profile)
                           : 0,
         .process_count = run->process_count,
+        .has_companion = family->has_companion,
         .has_group = run->flags & RUN_HAS_GROUP,
         .has_kill_count = run->flags & RUN_HAS_KILL_COUNT,
         .group_peak_bytes = run->group_peak_bytes,

@@ -85,10 +85,11 @@ typedef struct {
 
 /* What parents and the companion saw of processes, which need not be this log's. */
 typedef struct {
-    GArray *reaped;  /* LogReaped */
-    GArray *watched; /* LogWatched */
-    RunPayload run;  /* the latest */
-    uint64_t run_ns; /* 0 if there is none */
+    GArray *reaped;     /* LogReaped */
+    GArray *watched;    /* LogWatched */
+    RunPayload run;     /* the latest */
+    uint64_t run_ns;    /* 0 if there is none */
+    bool has_companion; /* one has written to this log, if only that it has no figures */
 } OutsideFacts;
 
 typedef struct {

@@ -49,7 +49,8 @@ static bool add_run(OutsideFacts *facts, const ChunkHeader *chunk, const RunPayl
 {
     if (chunk->payload_bytes < sizeof *payload)
         return false;
-    if (chunk->time_ns >= facts->run_ns) {
+    facts->has_companion = true;
+    if (chunk->time_ns >= facts->run_ns && (payload->flags || payload->peak_bytes)) {
         facts->run = *payload;
         facts->run_ns = chunk->time_ns;
     }

@@ -43,10 +43,13 @@ char *wording_missing_scan(const Profile *profile, const ProfileProcess *process
     if (process->is_running)
         return g_strdup_printf("it has had no scan%s; 'heapprof record --pid %u' scans it",
                                process->scans.holders ? " at exit" : "", process->pid);
-    if (process->end != LOG_END_EXIT && profile->is_watched)
+    if (process->end != LOG_END_EXIT && (profile->is_watched || profile->run.has_companion))
         return g_strdup("it did not reach its exit");
     if (process->scans.holders)
         return g_strdup(
             "its exit came after the command had ended, or while that was too busy; record it again");
+    if (profile->run.has_companion)
+        return g_strdup(
+            "there was no scan; heapprof was given --no-scan, or could not reach the process's memory");
     return g_strdup("there was no scan; 'heapprof run' and 'record' make one, unless given --no-scan");
 }

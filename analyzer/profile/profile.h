@@ -126,6 +126,7 @@ typedef struct {
 typedef struct {
     uint64_t peak_bytes;    /* the highest sum of PSS, less the profiler's share; 0 if unknown */
     uint32_t process_count; /* in that sum */
+    bool has_companion;     /* even if it could read no process */
     bool has_group;         /* a control group, which may hold other processes too */
     bool has_kill_count;
     uint64_t group_peak_bytes;  /* its highest use, less the caches that the kernel can drop */

@@ -57,9 +57,12 @@ static char *describe_stale(const Profile *profile, const ProfileProcess *proces
     g_autofree char *name = wording_process(process);
     g_autofree char *from =
         gap->from_bytes ? g_strdup_printf("from %s ", label_bytes(gap->from_bytes).text) : g_strdup("");
-    return g_strdup_printf("the RSS of %s went %sto %s with no reading for %s, as a plain preload reads it "
-                           "only during calls; 'heapprof run -- COMMAND' reads it on a clock",
-                           name, from, label_bytes(gap->to_bytes).text, label_duration(length_ns).text);
+    const char *cause =
+        profile->run.has_companion
+            ? "heapprof could not read it from outside, and the recorder reads it only during calls"
+            : "a plain preload reads it only during calls; 'heapprof run -- COMMAND' reads it on a clock";
+    return g_strdup_printf("the RSS of %s went %sto %s with no reading for %s, as %s", name, from,
+                           label_bytes(gap->to_bytes).text, label_duration(length_ns).text, cause);
 }
 
 static char *describe_folded(const Profile *profile)

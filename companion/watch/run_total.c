@@ -120,7 +120,7 @@ void run_total_write(RunTotal *total, WatchedLog *log, bool is_final)
                    has_risen(now->group_peak_bytes, before->group_peak_bytes) ||
                    now->flags != before->flags || now->group_limit_bytes != before->group_limit_bytes ||
                    now->group_kill_count != before->group_kill_count;
-    if (!log || (is_final ? !now->flags && !now->peak_bytes : !is_news))
+    if (!log || !(is_final || is_news))
         return;
     if (watched_log_queue(log, (OutsideChunk){CHUNK_RUN, is_final ? WORTH_ENDING : WORTH_CHANGE, 0,
                                               clock_now_ns(), now, sizeof *now}))

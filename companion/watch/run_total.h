@@ -30,7 +30,7 @@ void run_total_continue(RunTotal *total, Roster *roster);
 /* Reads the control group of this process. For a `pid` of 0, the group is the same as the last time. */
 void run_total_read_group(RunTotal *total, pid_t pid);
 
-/* Writes the figures if they have risen notably or, with `is_final`, at all. */
+/* Writes the figures if they have risen notably. The final ones always go in, and show that we were there. */
 void run_total_write(RunTotal *total, WatchedLog *log, bool is_final);
 
 void run_total_clear(RunTotal *total);

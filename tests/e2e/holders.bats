@@ -127,7 +127,7 @@ assert_near() {
         $how "$(compile holders/at_exit.c)"
         assert_equal "$(report_query '[.totals.lost_bytes, .holders, .lines[].unused_bytes] | unique')" '[null]'
         run -3 heapprof check --no-lost "$LOGS"
-        [[ $output == *"unless given --no-scan"* || $output == *"record without --sample"* ]]
+        [[ $output == *"given --no-scan"* || $output == *"record without --sample"* ]]
         run -0 heapprof report --by holder "$LOGS"
         assert_contains "$output" "are unknown"
     done

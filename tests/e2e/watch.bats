@@ -73,6 +73,31 @@ has_process() {
     holds '.totals.peak_run_bytes == null and .cgroup == null'
 }
 
+# In a new pid namespace with the old /proc, the companion cannot tell which process is which.
+record_unread() {
+    rm -rf "$LOGS"
+    unshare --pid --fork heapprof record -q -o "$LOGS" "$@"
+}
+
+@test "a run whose companion could read nothing is not told to get one" {
+    unshare --pid --fork true || skip "needs root"
+    start record_unread -- "$quiet" call @a.mark 40 call
+    await test -e a.mark
+    sleep 0.6
+    rm a.mark
+    wait "$companion"
+    local said
+    said=$(report_query '.warnings[]')
+    assert_contains "$said" "heapprof could not read it from outside"
+    record_unread -- sh -c '{ env -i echo started & } | cat' >/dev/null
+    said+=$(report_query .diagnosis.summary)
+    assert_contains "$said" "Its RSS could not be read from outside"
+    record_unread --no-scan -- "$quiet" call
+    said+=$(heapprof report --by holder "$LOGS" | tr -s ' \n' ' ')
+    assert_contains "$said" "there was no scan; heapprof was given --no-scan, or"
+    run -1 grep -E 'heapprof (run|record)' <<<"$said"
+}
+
 @test "an attached process is read too, and not given the peak that it had before" {
     start "$(compile watch/spent.c)" attach
     program=$companion
