@@ -26,7 +26,7 @@ static pid_t parse_pid(const char *text, struct argp_state *state)
     g_autofree char *word = g_strstrip(g_strdup(text));
     guint64 pid = 0;
     if (!g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL))
-        argp_error(state, "--pid takes the id of one process, as 'pgrep -n NAME' prints it");
+        argument_fail(state, "--pid takes the id of one process, as 'pgrep -n NAME' prints it");
     return (pid_t)pid;
 }
 
@@ -34,7 +34,7 @@ static void parse_address(const char *text, ListenAddress *address, struct argp_
 {
     const char *problem = listen_address_parse(text, address);
     if (problem)
-        argp_error(state, "--listen: %s", problem);
+        argument_fail(state, "--listen: %s", problem);
 }
 
 static const char *variable(const char *name, const char *otherwise)
@@ -55,21 +55,22 @@ static RecordingPlan default_plan(void)
 static void check_subject(const RecordingPlan *plan, struct argp_state *state)
 {
     if (plan->command && plan->pid)
-        argp_error(state, "give either a program to run or --pid, not both");
+        argument_fail(state, "give either a program to run or --pid, not both");
     if (plan->duration_ns && !plan->pid)
-        argp_error(state, "--duration goes with --pid; to limit a program's time, run it under 'timeout'");
+        argument_fail(state, "--duration goes with --pid; to limit a program's time, run it under 'timeout'");
     if (plan->has_children && !plan->pid)
-        argp_error(state,
-                   "--children goes with --pid; a program that heapprof starts has its children recorded");
+        argument_fail(state,
+                      "--children goes with --pid; a program that heapprof starts has its children recorded");
     if (!plan->command && !plan->pid)
-        argp_error(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
+        argument_fail(state, "name the program to profile, as in '%s -- ./app'", state->argv[0]);
 }
 
 static uint64_t parse_keep(const char *name, const char *text, struct argp_state *state)
 {
     uint64_t bytes = 0;
     if (!size_text_parse(text, &bytes) || bytes < LEAST_KEEP_BYTES || bytes > MOST_KEEP_BYTES)
-        argp_error(state, "%s takes a size from 1M to 256G, such as 64M%s", name, limit_refusal_hint(text));
+        argument_fail(state, "%s takes a size from 1M to 256G, such as 64M%s", name,
+                      limit_refusal_hint(text));
     return bytes;
 }
 
@@ -86,8 +87,8 @@ static void fit_size_to_keep(RecordingPlan *plan, struct argp_state *state)
     if (!plan->keep_bytes || limit_bytes >= least_bytes)
         return;
     if (is_given)
-        argp_error(state, "--keep %s needs a --max-size of %s or more; raise that, or leave it out",
-                   label_bytes(plan->keep_bytes).text, label_bytes(least_bytes).text);
+        argument_fail(state, "--keep %s needs a --max-size of %s or more; raise that, or leave it out",
+                      label_bytes(plan->keep_bytes).text, label_bytes(least_bytes).text);
     g_snprintf(raised, sizeof raised, "%" PRIu64, least_bytes);
     plan->max_size = raised;
 }
@@ -102,7 +103,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case 'o':
         if (!*argument)
-            argp_error(state, "-o needs the name of a directory");
+            argument_fail(state, "-o needs the name of a directory");
         plan->directory = argument;
         return 0;
     case 'q':
@@ -110,7 +111,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_MAX_SIZE:
         if (!size_text_parse(argument, &bytes) || bytes == 0)
-            argp_error(state, "--max-size takes a size, such as 500M or 8G%s", limit_refusal_hint(argument));
+            argument_fail(state, "--max-size takes a size, such as 500M or 8G%s",
+                          limit_refusal_hint(argument));
         plan->max_size = argument;
         return 0;
     case OPTION_KEEP:
@@ -118,8 +120,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_SAMPLE:
         if (argument && (!size_text_parse(argument, &bytes) || bytes == 0))
-            argp_error(state, "--sample takes the mean bytes between samples, as in --sample=512K%s",
-                       limit_refusal_hint(argument));
+            argument_fail(state, "--sample takes the mean bytes between samples, as in --sample=512K%s",
+                          limit_refusal_hint(argument));
         plan->sample_interval = argument ? argument : "512K";
         return 0;
     case OPTION_NO_SCAN:
@@ -133,14 +135,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_DURATION:
         if (!duration_parse(argument, &plan->duration_ns) || !plan->duration_ns)
-            argp_error(state, "--duration takes a time above 0, such as 30, 2.5s or 1h30m");
+            argument_fail(state, "--duration takes a time above 0, such as 30, 2.5s or 1h30m");
         return 0;
     case OPTION_LISTEN:
         parse_address(argument, &plan->listen, state);
         return 0;
     case ARGP_KEY_ARG:
         if (plan->sample_interval && !state->quoted && size_text_parse(argument, &bytes))
-            argp_error(state, "join the size to the option: --sample=SIZE");
+            argument_fail(state, "join the size to the option: --sample=SIZE");
         plan->command = &state->argv[state->next - 1];
         state->next = state->argc;
         return 0;

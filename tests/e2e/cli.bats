@@ -27,3 +27,11 @@ load harness
     run -1 sh -c 'heapprof --help >/dev/full'
     assert_contains "$output" "cannot write to standard output"
 }
+
+@test "every subcommand refuses a bad value in one line, which names its help" {
+    for words in 'record --pid 12x' 'run --keep 1' 'report --top x' 'check --max-peak x' 'replay --to x'; do
+        # shellcheck disable=SC2086 # the words are arguments
+        run -2 heapprof $words
+        [[ ${#lines[@]} == 1 && $output == "heapprof: "*"; see 'heapprof ${words%% *} --help'" ]]
+    done
+}
