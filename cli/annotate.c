@@ -18,7 +18,7 @@ typedef struct {
 } Arguments;
 
 static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "What to show:", 1},
+    {NULL, 0, NULL, 0, "What to show:", 2},
     {"context", KEY_CONTEXT, "N", 0, "Only the lines with figures, and N lines around each", 0},
     {0},
 };

@@ -8,7 +8,7 @@
 enum { KEY_FORMAT = 0x400, KEY_JSON, KEY_MARKDOWN, KEY_TOP };
 
 static const struct argp_option options[] = {
-    {"format", KEY_FORMAT, "FORMAT", 0, "text, markdown or json; check also has bencher", 1},
+    {"format", KEY_FORMAT, "FORMAT", 0, "text, markdown or json; check also has bencher", 2},
     {"json", KEY_JSON, NULL, 0, "Short for --format json", 0},
     {"markdown", KEY_MARKDOWN, NULL, 0, "Short for --format markdown", 0},
     {"top", KEY_TOP, "N", 0, "List N lines, or all with 0", 0},

@@ -45,7 +45,7 @@ typedef struct {
 } Arguments;
 
 static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "What fails the check:", 2},
+    {NULL, 0, NULL, 0, "What fails the check:", 1},
     {"max-calls", KEY_BUDGET + FIGURE_CALLS, "N", 0, "More than N allocations, such as 5000 or 1.5M", 0},
     {"max-bytes", KEY_BUDGET + FIGURE_BYTES, "SIZE", 0, "More than SIZE allocated in all, such as 200MiB", 0},
     {"max-peak", KEY_BUDGET + FIGURE_PEAK, "SIZE", 0, "A heap peak above SIZE", 0},
@@ -66,7 +66,7 @@ static const struct argp_option options[] = {
      0},
     {"allow-incomplete", KEY_ALLOW_INCOMPLETE, NULL, 0,
      "Do not fail because a log is incomplete or empty, or its program was killed", 0},
-    {NULL, 0, NULL, 0, "What to show:", 1},
+    {NULL, 0, NULL, 0, "What to show:", 2},
     {"benchmark", KEY_BENCHMARK, "NAME", 0, "The name in --format bencher; the default is the program's", 0},
     {0},
 };

@@ -20,7 +20,7 @@ typedef struct {
 } Arguments;
 
 static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "What to show:", 1},
+    {NULL, 0, NULL, 0, "What to show:", 2},
     {"sort", KEY_SORT, "KEY", 0,
      "calls, bytes, peak or live; the default is the greatest share of any of them", 0},
     {0},

@@ -16,7 +16,7 @@ static bool has_run_out;
 static void advise_at_exit(void)
 {
     if (has_run_out)
-        fputs("heapprof: out of memory. Reading a log takes about 46 bytes for each live block; allow more "
+        fputs("heapprof: out of memory. Reading a log takes up to 48 bytes for each live block; allow more "
               "memory, read an earlier part with --to, or record again with --sample\n",
               stderr);
 }

@@ -25,9 +25,9 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {"allocator", KEY_ALLOCATOR, "NAME", 0,
-     "Try only this; may be repeated. NAME is glibc, jemalloc, mimalloc, tcmalloc, another name from the "
-     "table or "
-     "a library's path, and may go on with VARIABLE=VALUE words",
+     "Try only this; may be repeated. NAME is glibc, jemalloc, mimalloc, tcmalloc, a row such as "
+     "glibc-trim, or a library's path, "
+     "and may go on with VARIABLE=VALUE words",
      0},
     {"json", KEY_JSON, NULL, 0, "Write JSON", 0},
     {"process", KEY_PROCESS, "NAME|PID", 0, "Replay this process, not the one with the highest RSS", 0},

@@ -14,7 +14,7 @@
 enum { KEY_JSON = 0x100, KEY_TOP, KEY_SORT, KEY_BY, KEY_INCLUSIVE, KEY_OWN_FRAMES, JSON_DEFAULT_TOP = 20 };
 
 static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "What to show:", 1},
+    {NULL, 0, NULL, 0, "What to show:", 2},
     {"json", KEY_JSON, NULL, 0, "Write JSON", 0},
     {"top", KEY_TOP, "N", 0, "Show N rows, or all with 0; the default fits the screen", 0},
     {"sort", KEY_SORT, "KEY", 0,

@@ -17,7 +17,7 @@ typedef struct {
 } Arguments;
 
 static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "What to show at first:", 1},
+    {NULL, 0, NULL, 0, "What to show at first:", 2},
     {"sort", KEY_SORT, "KEY", 0, "calls, bytes, peak or live; the default suits the verdict", 0},
     {"by", KEY_BY, "GROUP", 0, "line (the default), function or holder", 0},
     {"inclusive", KEY_INCLUSIVE, NULL, 0, "Sort by what a row and the code that it calls allocate", 0},
