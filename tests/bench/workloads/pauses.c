@@ -3,13 +3,13 @@
  * microseconds the most CPU time and the most wall time that one call took. Only the second includes waiting,
  * be it for a lock or for the processor.
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,11 +37,14 @@ static long now_us(clockid_t clock)
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-/* This passes by the hook of mmap, in which the recorder would do its work before the timing begins. */
+/* libc's own mmap. In a hook, the recorder would do its work before the timing begins. */
 static char *map(size_t bytes)
 {
-    char *pages = (char *)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    static __typeof__(&mmap) unhooked_mmap;
+    if (!unhooked_mmap)
+        unhooked_mmap = (__typeof__(&mmap))dlsym(dlopen("libc.so.6", RTLD_NOW), "mmap");
+    char *pages = unhooked_mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED)
         abort();
     return pages;
