@@ -16,34 +16,92 @@ enum { LINE_CHECKSUM, LINE_IS_GENERATED, LINE_CLUES, LINE_WORDS };
 
 struct SourcePaths {
     const SymbolOptions *options;
-    SourceFiles *files;
     GStringChunk *strings;
     Problems *problems;
     GPtrArray *all;
     GHashTable *by_name; /* the address of a SourceFrame's file to SourcePath */
     GHashTable *by_path; /* the address of a Location's file to SourcePath */
+    GHashTable *texts;   /* a path on this machine to SourceText */
 };
 
-SourcePaths *source_paths_new(const SymbolOptions *options, SourceFiles *files, GStringChunk *strings,
-                              Problems *problems)
+SourcePaths *source_paths_new(const SymbolOptions *options, GStringChunk *strings, Problems *problems)
 {
     SourcePaths *paths = g_new(SourcePaths, 1);
-    *paths = (SourcePaths){options,
-                           files,
-                           strings,
-                           problems,
-                           g_ptr_array_new_with_free_func(g_free),
-                           g_hash_table_new(NULL, NULL),
-                           g_hash_table_new(NULL, NULL)};
+    *paths = (SourcePaths){
+        options,
+        strings,
+        problems,
+        g_ptr_array_new_with_free_func(g_free),
+        g_hash_table_new(NULL, NULL),
+        g_hash_table_new(NULL, NULL),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_text_free)};
     return paths;
 }
 
 void source_paths_free(SourcePaths *paths)
 {
+    g_hash_table_unref(paths->texts);
     g_hash_table_unref(paths->by_path);
     g_hash_table_unref(paths->by_name);
     g_ptr_array_unref(paths->all);
     g_free(paths);
+}
+
+char *source_path_normalise(const char *directory, const char *file)
+{
+    /* libdw has already put the directory before some of a unit's files. */
+    bool is_whole = file[0] == '/' || !directory || !*directory ||
+                    (g_str_has_prefix(file, directory) && file[strlen(directory)] == '/');
+    g_autofree char *joined = is_whole ? g_strdup(file) : g_build_filename(directory, file, NULL);
+    if (joined[0] == '/')
+        return g_canonicalize_filename(joined, "/");
+    const char *rest = joined;
+    while (g_str_has_prefix(rest, "./"))
+        rest += 2;
+    return g_strdup(rest);
+}
+
+/* What follows the folder `old` in `path`, or NULL. "." stands for the start of any relative path. */
+static const char *after_folder(const char *path, const char *old)
+{
+    g_autofree char *folder = source_path_normalise(NULL, old);
+    size_t length = strlen(folder);
+    if (length == 0 || strcmp(folder, ".") == 0)
+        return path[0] == '/' ? NULL : path;
+    if (folder[length - 1] == '/')
+        length--;
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]) ? path + length
+                                                                                        : NULL;
+}
+
+char *source_paths_map(const SourcePaths *paths, const char *path)
+{
+    const char *best_rest = NULL, *best_new = NULL;
+    for (char **map = paths->options->source_maps; map && *map; map++) {
+        const char *equals = strchr(*map, '=');
+        g_autofree char *old = equals ? g_strndup(*map, (size_t)(equals - *map)) : NULL;
+        const char *rest = old ? after_folder(path, old) : NULL;
+        if (rest && (!best_rest || rest > best_rest)) {
+            best_rest = rest;
+            best_new = equals + 1;
+        }
+    }
+    if (!best_rest)
+        return g_strdup(path);
+    /* A shell leaves a tilde alone after "=". */
+    g_autofree char *mapped = g_str_has_prefix(best_new, "~/")
+                                  ? g_build_filename(g_get_home_dir(), best_new + 2, best_rest, NULL)
+                                  : g_build_filename(*best_new ? best_new : ".", best_rest, NULL);
+    return g_canonicalize_filename(mapped, NULL);
+}
+
+static SourceText *text_at(SourcePaths *paths, const char *path)
+{
+    SourceText *text = g_hash_table_lookup(paths->texts, path);
+    if (!text)
+        g_hash_table_insert(paths->texts, g_strdup(path),
+                            text = source_text_read(paths->options->sysroot, path));
+    return text;
 }
 
 static const Answer *find_answer(const OpenModule *module, Topic topic, const SourcePath *source,
@@ -74,10 +132,10 @@ static void check_age(SourcePaths *paths, OpenModule *module, SourcePath *source
 static void check_text(SourcePaths *paths, OpenModule *module, const SourcePath *source,
                        const char *saved_checksum)
 {
-    g_autofree char *checksum = source_files_checksum(paths->files, source->mapped);
+    g_autofree char *checksum = source_text_checksum(text_at(paths, source->mapped));
     if (!checksum || g_str_equal(checksum, saved_checksum))
         return;
-    source_files_mark_changed(paths->files, source->mapped);
+    source_text_mark_changed(text_at(paths, source->mapped));
     if (!module->has_newer_source)
         problems_add(paths->problems, PROBLEM_NEWER_SOURCE,
                      "%s has changed since %s was built, so line numbers are those of the old text, and "
@@ -93,7 +151,7 @@ const SourcePath *source_paths_find(SourcePaths *paths, OpenModule *module, cons
     if (source && source->directory == unit->directory)
         return source;
     g_autofree char *built = source_path_normalise(unit->directory, file);
-    g_autofree char *mapped = source_files_map(paths->files, built);
+    g_autofree char *mapped = source_paths_map(paths, built);
     source = g_new(SourcePath, 1);
     *source =
         (SourcePath){unit->directory, g_string_chunk_insert_const(paths->strings, built),
@@ -107,8 +165,8 @@ const SourcePath *source_paths_find(SourcePaths *paths, OpenModule *module, cons
     const char *text = answer_word(find_answer(module, ASK_SOURCE_TEXT, source, 0), 0);
     const char *checksum = answer_word(saved, FILE_CHECKSUM);
     source->is_library = answer_number(saved, FILE_IS_LIBRARY) || known_code_is_library_file(built);
-    if (text)
-        source_files_provide(paths->files, mapped, text);
+    if (text && !g_hash_table_contains(paths->texts, mapped))
+        g_hash_table_insert(paths->texts, g_strdup(mapped), source_text_new(g_utf8_make_valid(text, -1)));
     if (checksum && (*checksum || !binary_file(module->lookup->binary)))
         check_text(paths, module, source, checksum);
     else
@@ -116,10 +174,10 @@ const SourcePath *source_paths_find(SourcePaths *paths, OpenModule *module, cons
     return source;
 }
 
-const char *source_paths_raw(const SourcePaths *paths, const char *file)
+SourceText *source_paths_read(SourcePaths *paths, const char *file)
 {
     const SourcePath *source = g_hash_table_lookup(paths->by_path, file);
-    return source ? source->mapped : file;
+    return text_at(paths, source ? source->mapped : file);
 }
 
 static const SourcePath *path_of(const SourcePaths *paths, const Location *location)
@@ -138,10 +196,8 @@ bool source_paths_is_generated(SourcePaths *paths, const OpenModule *module, con
     const Answer *saved = saved_line(paths, module, location);
     if ((source && source->is_generated) || saved)
         return !saved || answer_number(saved, LINE_IS_GENERATED);
-    size_t count = 0;
-    const char *const *lines =
-        source && !source->is_newer ? source_files_lines(paths->files, source->mapped, &count) : NULL;
-    return generated_code_has_location(location, lines, count);
+    const SourceText *text = source && !source->is_newer ? text_at(paths, source->mapped) : &(SourceText){0};
+    return generated_code_has_location(location, text->lines, text->line_count);
 }
 
 const char *source_paths_text(SourcePaths *paths, const OpenModule *module, const Location *location)
@@ -149,13 +205,11 @@ const char *source_paths_text(SourcePaths *paths, const OpenModule *module, cons
     const SourcePath *source = path_of(paths, location);
     if (!source || !location->line)
         return NULL;
-    size_t count = 0;
-    const char *const *lines = source_files_lines(paths->files, source->mapped, &count);
-    if (lines)
-        return location->line <= count ? lines[location->line - 1] : NULL;
-    return source_files_find_moved_line(
-        paths->files, source->mapped,
-        (uint32_t)answer_number(saved_line(paths, module, location), LINE_CHECKSUM));
+    const SourceText *text = text_at(paths, source->mapped);
+    if (!text->moved_lines)
+        return location->line <= text->line_count ? text->lines[location->line - 1] : NULL;
+    uint32_t checksum = (uint32_t)answer_number(saved_line(paths, module, location), LINE_CHECKSUM);
+    return g_hash_table_lookup(text->moved_lines, GUINT_TO_POINTER(checksum));
 }
 
 const char *source_paths_clues(SourcePaths *paths, const OpenModule *module, const Location *location)
@@ -168,7 +222,7 @@ static void note_file(SourcePaths *paths, const OpenModule *module, const Source
     const Answer *known = find_answer(module, ASK_SOURCE_FILE, source, 0);
     if (known && (!is_own || !known->is_from_log || answer_word(known, FILE_CHECKSUM)))
         return;
-    g_autofree char *checksum = is_own ? source_files_checksum(paths->files, source->mapped) : NULL;
+    g_autofree char *checksum = is_own ? source_text_checksum(text_at(paths, source->mapped)) : NULL;
     const char *words[FILE_WORDS] = {source->is_library ? "1" : "0", source->is_newer ? "" : checksum};
     answers_add(module->lookup->answers, (Question){ASK_SOURCE_FILE, 0, source->built}, words, FILE_WORDS);
 }
@@ -193,8 +247,7 @@ void source_paths_note(SourcePaths *paths, const OpenModule *module, const Locat
         return;
     bool is_own = location->class_by_name == CODE_OWN || (!source->is_library && !module->is_library);
     note_file(paths, module, source, is_own);
-    size_t count = 0;
-    const char *const *lines = is_own ? source_files_lines(paths->files, source->mapped, &count) : NULL;
+    const char *const *lines = is_own ? text_at(paths, source->mapped)->lines : NULL;
     if (!lines || source->is_newer)
         return;
     if (!saved_line(paths, module, location))

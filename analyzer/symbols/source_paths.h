@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analyzer/symbols/ownership.h"
-#include "analyzer/symbols/source_files.h"
+#include "analyzer/symbols/source_text.h"
 
 typedef struct {
     const char *directory; /* as the debug information has it */
@@ -20,16 +20,21 @@ typedef struct {
 typedef struct SourcePaths SourcePaths;
 
 /* Borrows all. Paths are interned in `strings`. */
-SourcePaths *source_paths_new(const SymbolOptions *options, SourceFiles *files, GStringChunk *strings,
-                              Problems *problems);
+SourcePaths *source_paths_new(const SymbolOptions *options, GStringChunk *strings, Problems *problems);
 void source_paths_free(SourcePaths *paths);
+
+/* A path from debug information, joined to its unit's `directory` (or NULL) and normalised. */
+char *source_path_normalise(const char *directory, const char *file);
+
+/* A normalised path after the source maps; the longest OLD that fits decides. */
+char *source_paths_map(const SourcePaths *paths, const char *path);
 
 /* `file` is a SourceFrame's. The result lives as long as `paths`. */
 const SourcePath *source_paths_find(SourcePaths *paths, OpenModule *module, const SourceUnit *unit,
                                     const char *file);
 
-/* The true bytes of a Location's file. Any other path stays as it is. */
-const char *source_paths_raw(const SourcePaths *paths, const char *file);
+/* Reads a file on first use. `file` is a Location's, or any other path on this machine. */
+SourceText *source_paths_read(SourcePaths *paths, const char *file);
 
 /* Each takes a location of that module. */
 bool source_paths_is_generated(SourcePaths *paths, const OpenModule *module, const Location *location);

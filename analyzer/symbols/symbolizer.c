@@ -47,10 +47,8 @@ Symbolizer *symbolizer_new(const StackTable *stacks, const SymbolOptions *option
     symbolizer->answers = answer_set_new();
     symbolizer->is_user_code = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     symbolizer->source_frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
-    symbolizer->sources = source_files_new(&symbolizer->options);
     symbolizer->problems = problems_new();
-    symbolizer->paths = source_paths_new(&symbolizer->options, symbolizer->sources, symbolizer->strings,
-                                         symbolizer->problems);
+    symbolizer->paths = source_paths_new(&symbolizer->options, symbolizer->strings, symbolizer->problems);
     return symbolizer;
 }
 
@@ -63,7 +61,6 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_hash_table_unref(symbolizer->names);
     source_paths_free(symbolizer->paths);
     g_array_unref(symbolizer->source_frames);
-    source_files_free(symbolizer->sources);
     problems_free(symbolizer->problems);
     g_hash_table_unref(symbolizer->answers);
     g_hash_table_unref(symbolizer->is_user_code);
@@ -275,15 +272,14 @@ const char *symbolizer_library_call(Symbolizer *symbolizer, const Location *own,
 
 const char *const *symbolizer_source(Symbolizer *symbolizer, const char *file, size_t *line_count)
 {
-    *line_count = 0;
-    return file ? source_files_lines(symbolizer->sources, source_paths_raw(symbolizer->paths, file),
-                                     line_count)
-                : NULL;
+    const SourceText *text = file ? source_paths_read(symbolizer->paths, file) : &(SourceText){0};
+    *line_count = text->line_count;
+    return text->lines;
 }
 
 bool symbolizer_source_has_changed(Symbolizer *symbolizer, const char *file)
 {
-    return source_files_has_changed(symbolizer->sources, source_paths_raw(symbolizer->paths, file));
+    return source_paths_read(symbolizer->paths, file)->moved_lines;
 }
 
 const char *symbolizer_source_text(Symbolizer *symbolizer, const Location *location)

@@ -35,7 +35,6 @@ struct Symbolizer {
     GHashTable *names; /* the address of a symbol's text to FunctionName */
     AnswerSet *answers;
     GArray *source_frames;
-    SourceFiles *sources;
     SourcePaths *paths;
     Problems *problems;
     GHashTable *is_user_code; /* a module's role, build id and path to a boolean */

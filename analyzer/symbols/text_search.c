@@ -30,16 +30,15 @@ static bool file_has_text(void *data, const char *directory, const char *file)
     char *built = source_path_normalise(directory, file);
     if (!g_hash_table_add(search->seen_files, built))
         return false;
-    g_autofree char *path = source_files_map(search->symbolizer->sources, built);
+    g_autofree char *path = source_paths_map(search->symbolizer->paths, built);
     if (strstr(path, search->path_text))
         return true;
-    size_t count = 0;
     /* A word in a system header is no sign that the program uses it. */
-    const char *const *lines = known_code_is_library_file(built)
-                                   ? NULL
-                                   : source_files_lines(search->symbolizer->sources, path, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strstr(lines[i], search->text))
+    if (known_code_is_library_file(built))
+        return false;
+    const SourceText *source = source_paths_read(search->symbolizer->paths, path);
+    for (size_t i = 0; i < source->line_count; i++)
+        if (strstr(source->lines[i], search->text))
             return true;
     return false;
 }
