@@ -52,9 +52,10 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     date_spawn();
     int error = REAL(pthread_create)(thread, attributes, start, argument);
     /* The new thread may already have freed the memory that `thread` points to. */
-    pthread_t handle = !error && size_bytes && kernel_can_read(thread) ? *thread : 0;
-    if (handle) {
+    pthread_t handle = !error && kernel_can_read(thread) ? *thread : 0;
+    if (handle)
         record_spawn((uint64_t)handle);
+    if (handle && size_bytes) {
         uintptr_t top = pages_round_up((uintptr_t)handle + CONTROL_BLOCK_BYTES);
         record_mapping((MappingRecord){.kind = MAPPING_THREAD_STACK,
                                        .address = top - size_bytes,

@@ -59,6 +59,12 @@ assert_tests_are_told_apart() {
     assert_tests_are_told_apart
 }
 
+@test "a thread counts for its test also on a stack that the program gave it" {
+    record "$(compile own_stack.rs -Cdebuginfo=2)"
+    assert_equal "$(report_query '[.groups[] | [.name, .bytes]]' --by test --filter "own_stack.rs:$(line_of own_stack.rs WORK)")" \
+        '[["own_stack::lends_a_stack",700]]'
+}
+
 @test "--by test knows optimised tests that each run in a process of their own, as under nextest" {
     binary=$(CARGO_PROFILE_RELEASE_DEBUG=1 CARGO_PROFILE_RELEASE_STRIP=none cargo test -q --release --no-run \
         --message-format json | jq -r '.executable // empty')
