@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/terminal.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum {
@@ -234,8 +235,19 @@ LogSet *profile_arguments_choose(const ProfileArguments *arguments, GError **err
     return log_set_choose((const char *const *)paths, arguments->options.all_runs, error);
 }
 
+/*
+ * Left to itself, glibc moves ever larger blocks into its arenas, where a table that grows leaves its old
+ * copy resident. And what one thread frees, the next could not use.
+ */
+static void keep_malloc_frugal(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 512 << 10);
+    mallopt(M_ARENA_MAX, 1);
+}
+
 Analysis *profile_arguments_read(const ProfileArguments *arguments, const LogSet *logs, GError **error)
 {
+    keep_malloc_frugal();
     ProgressLine progress = progress_line_start();
     Analysis *analysis =
         analysis_load(logs, &arguments->options, &(Progress){progress_line_update, &progress}, error);

@@ -9,14 +9,18 @@ enum {
     LEAST_EVENTS = 2048, /* for fewer, handing the turn over costs more than it gains */
 };
 
+typedef struct {
+    Batch batches[MOST_BATCHES];
+    Event events[MOST_EVENTS];
+} Copies;
+
 struct BatchQueue {
     LogReader *reader;
     Pass *pass;
     uint64_t work; /* that the clock has not counted */
     uint32_t count;
     uint32_t given_count;
-    Batch batches[MOST_BATCHES];
-    Event events[MOST_EVENTS];
+    Copies *copies; /* NULL while the thread goes without turns, as a worker that has warmed up does */
 };
 
 BatchQueue *batch_queue_new(LogReader *reader, Pass *pass)
@@ -29,6 +33,7 @@ BatchQueue *batch_queue_new(LogReader *reader, Pass *pass)
 
 void batch_queue_free(BatchQueue *queue)
 {
+    g_free(queue->copies);
     g_free(queue);
 }
 
@@ -45,9 +50,10 @@ static void fill(BatchQueue *queue)
 {
     bool may_read_on = time_range_is_whole(&queue->pass->context->range);
     size_t event_count = 0;
+    Copies *copies = queue->copies = queue->copies ?: g_new(Copies, 1);
     queue->count = queue->given_count = 0;
-    while (queue->count < MOST_BATCHES && read_batch(queue, &queue->batches[queue->count])) {
-        Batch *batch = &queue->batches[queue->count++];
+    while (queue->count < MOST_BATCHES && read_batch(queue, &copies->batches[queue->count])) {
+        Batch *batch = &copies->batches[queue->count++];
         if (!may_read_on || (batch->kind != BATCH_EVENTS && batch->kind != BATCH_TIMING))
             break;
         if (batch->kind == BATCH_EVENTS)
@@ -57,7 +63,7 @@ static void fill(BatchQueue *queue)
             (queue->work >= LEAST_EVENTS && log_reader_is_between_chunks(queue->reader)))
             break;
         if (new_count)
-            batch->events = memcpy(queue->events + event_count, batch->events, new_count * sizeof(Event));
+            batch->events = memcpy(copies->events + event_count, batch->events, new_count * sizeof(Event));
         event_count += new_count;
     }
 }
@@ -68,6 +74,8 @@ bool batch_queue_next(BatchQueue *queue, Batch *batch)
         bool has_turn = !turn_is_lacking;
         if (has_turn)
             fill(queue);
+        else if (queue->work >= MOST_EVENTS)
+            g_clear_pointer(&queue->copies, g_free);
         if (queue->work >= (has_turn ? LEAST_EVENTS : MOST_EVENTS)) {
             turn_pass(queue->work);
             queue->work = 0;
@@ -75,6 +83,6 @@ bool batch_queue_next(BatchQueue *queue, Batch *batch)
     }
     if (queue->given_count == queue->count)
         return read_batch(queue, batch);
-    *batch = queue->batches[queue->given_count++];
+    *batch = queue->copies->batches[queue->given_count++];
     return true;
 }

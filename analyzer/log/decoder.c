@@ -32,7 +32,7 @@ struct Decoder {
     bool is_damaged;
     ZSTD_DCtx *zstd;
     Predictor predictor;
-    Shape shapes[MAX_SHAPES];
+    Shape shapes[MAX_SHAPES]; /* the first stands in for one that is not defined */
     uint8_t columns[MAX_COLUMNS_BYTES + OVERRUN_BYTES];
 };
 
@@ -42,7 +42,7 @@ static Decoder *spare;
 Decoder *decoder_new(void)
 {
     Decoder *decoder = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL);
-    return decoder ?: memset(g_new(Decoder, 1), 0, offsetof(Decoder, columns));
+    return decoder ?: memset(g_new(Decoder, 1), 0, offsetof(Decoder, shapes[1]));
 }
 
 void decoder_free(Decoder *decoder)
@@ -124,8 +124,10 @@ ALWAYS_INLINE const Shape *take_shape(Decoder *decoder, const uint8_t **tokens)
         KEEP_BRANCH();
         number = SHORT_SHAPE_COUNT + ((token - TOKEN_LONG_SHAPE) << 8 | *(*tokens)++);
     }
-    if (G_UNLIKELY(number >= decoder->predictor.shape_count))
+    if (G_UNLIKELY(number >= decoder->predictor.shape_count)) {
         decoder->is_damaged = true;
+        return decoder->shapes;
+    }
     return &decoder->shapes[number];
 }
 

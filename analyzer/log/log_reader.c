@@ -333,6 +333,9 @@ static void refill(LogReader *reader, StreamState *state)
     if (!stream_peek(stream)) {
         stream_release(stream, &reader->source);
         reader->heap[0] = reader->heap[--reader->heap_count];
+        /* The reader may be kept long after its last event. */
+        if (!reader->heap_count)
+            g_clear_pointer(&reader->source.scratch.decoder, decoder_free);
     } else if (stream->time_ns == before_ns) {
         stream_load(stream, &reader->source);
         if (stream->has_gap && stream->cursor) {

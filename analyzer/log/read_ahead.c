@@ -4,7 +4,7 @@
 #include "analyzer/base/amounts.h"
 
 enum {
-    RING_LENGTH = 5,
+    RING_LENGTH = 3,
     LEAST_CHUNK_EVENTS = 2048, /* for less, the handover costs more than decoding */
     LEAST_TOTAL_EVENTS = 256 << 10,
 };
