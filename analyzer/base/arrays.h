@@ -16,6 +16,10 @@ static inline GArray *array_of(size_t element_bytes, GDestroyNotify clear)
 /* Formats a text as printf does, and adds it to a GPtrArray that frees its elements. */
 #define ADD_TEXT(texts, ...) g_ptr_array_add(texts, g_strdup_printf(__VA_ARGS__))
 
+/* Points to an element, which the array grows to hold if need be. */
+#define ARRAY_REACH(array, type, index)                                                                      \
+    (&g_array_index((index) < (array)->len ? (array) : g_array_set_size(array, (index) + 1), type, index))
+
 static inline void varint_append(GByteArray *array, uint64_t number)
 {
     uint8_t bytes[VARINT_MAX_BYTES];

@@ -196,8 +196,7 @@ void checkpoint_writer_add(CheckpointWriter *writer, uint32_t process, const Log
 
 static const LogProcess *process_of(const LogFile *file, const ChunkHeader *chunk)
 {
-    uint32_t number =
-        GPOINTER_TO_UINT(g_hash_table_lookup(file->processes_by_number, GUINT_TO_POINTER(chunk->process)));
+    uint32_t number = number_table_get(file->processes_by_number, chunk->process);
     return number ? &g_array_index(file->info.processes, LogProcess, number - 1) : NULL;
 }
 

@@ -1,32 +1,22 @@
-/* Reads CHUNK_IMAGE, CHUNK_MODULE and CHUNK_UNHOOKED. */
+/* Reads CHUNK_IMAGE, CHUNK_MODULE, CHUNK_UNHOOKED and CHUNK_LINKED. */
 #include "analyzer/log/image_index.h"
 
 #include "analyzer/base/arrays.h"
 
-static void unhooked_clear(void *data)
+static void unhooked_clear(void *unhooked)
 {
-    LogUnhooked *unhooked = data;
-    g_free(unhooked->module_path);
-    g_ptr_array_unref(unhooked->functions);
-}
-
-static void image_clear(LogInfo *info)
-{
-    g_strfreev(info->arguments);
-    g_free(info->allocator);
-    g_free(info->allocator_version);
-    g_strfreev(info->allocator_settings);
+    g_ptr_array_unref(((LogUnhooked *)unhooked)->functions);
 }
 
 void image_index_init(LogFile *file)
 {
     LogInfo *info = &file->info;
-    info->executable = g_strdup("");
+    info->executable = info->allocator_version = "";
+    info->allocator = "unknown";
     info->arguments = g_new0(char *, 1);
-    info->allocator = g_strdup("unknown");
-    info->allocator_version = g_strdup("");
     info->allocator_settings = g_new0(char *, 1);
     info->unhooked = array_of(sizeof(LogUnhooked), unhooked_clear);
+    info->linked = array_of(sizeof(LogLinked), NULL);
     file->modules = g_hash_table_new(NULL, NULL);
     file->distinct_modules = module_table_new();
 }
@@ -34,19 +24,19 @@ void image_index_init(LogFile *file)
 void image_index_clear(LogFile *file)
 {
     LogInfo *info = &file->info;
-    image_clear(info);
-    g_free(info->executable);
-    g_free(info->executable_build_id);
+    g_free(info->arguments);
+    g_free(info->allocator_settings);
+    g_array_unref(info->linked);
     g_array_unref(info->unhooked);
     g_hash_table_unref(file->modules);
     g_hash_table_unref(file->distinct_modules);
 }
 
-static char **take_strings(const char **cursor, const char *end, uint32_t most)
+static char **take_strings(LogFile *file, const char **cursor, const char *end, uint32_t most)
 {
     GPtrArray *strings = g_ptr_array_new();
     while (strings->len < most && *cursor < end)
-        g_ptr_array_add(strings, payload_take_string(cursor, end));
+        g_ptr_array_add(strings, log_index_take_string(file, cursor, end));
     g_ptr_array_add(strings, NULL);
     return (char **)g_ptr_array_free(strings, FALSE);
 }
@@ -56,24 +46,25 @@ void image_index_add_image(LogFile *file, const ImagePayload *image, const char 
     enum { MAX_STRINGS = 1 << 16 };
     LogInfo *info = &file->info;
     const char *cursor = (const char *)(image + 1);
-    image_clear(info);
+    g_free(info->arguments);
+    g_free(info->allocator_settings);
     info->is_malloc_hidden = image->flags & IMAGE_MALLOC_HIDDEN;
     info->tells_call_facts = image->flags & IMAGE_TELLS_CALL_FACTS;
     info->is_attached = image->flags & IMAGE_ATTACHED;
-    info->allocator = payload_take_string(&cursor, end);
-    info->allocator_version = payload_take_string(&cursor, end);
-    info->arguments = take_strings(&cursor, end, MIN(image->argument_count, MAX_STRINGS));
-    info->allocator_settings = take_strings(&cursor, end, MAX_STRINGS);
+    info->allocator = log_index_take_string(file, &cursor, end);
+    info->allocator_version = log_index_take_string(file, &cursor, end);
+    info->arguments = take_strings(file, &cursor, end, MIN(image->argument_count, MAX_STRINGS));
+    info->allocator_settings = take_strings(file, &cursor, end, MAX_STRINGS);
     file->program_module = image->program_module;
 }
 
 void image_index_add_module(LogFile *file, const ModulePayload *payload, const char *end)
 {
-    const char *cursor = (const char *)(payload + 1);
+    const char *text = (const char *)(payload + 1);
     char build_id[2 * LOG_MAX_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < 2 * (size_t)MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
         build_id[i] = "0123456789abcdef"[payload->build_id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
-    g_autofree char *path = payload_take_string(&cursor, end);
+    g_autofree char *path = g_strndup(text, (gsize)(end - text));
     /* The kernel's mark on a file that was unlinked. Only a build id can tell it from a replacement. */
     if (*build_id && g_str_has_suffix(path, " (deleted)"))
         *strrchr(path, ' ') = '\0';
@@ -89,23 +80,46 @@ void image_index_add_unhooked(LogFile *file, const UnhookedPayload *payload, con
 {
     enum { MAX_FUNCTIONS = 256 };
     const Module *module = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(payload->module));
-    LogUnhooked unhooked = {g_strdup(module ? module->path : "a module"),
-                            g_ptr_array_new_with_free_func(g_free)};
+    LogUnhooked unhooked = {module ? module->path : "a module", g_ptr_array_new()};
     const char *cursor = (const char *)(payload + 1);
     for (int i = 0; i < MAX_FUNCTIONS && cursor < end; i++) {
-        g_autofree char *name = payload_take_string(&cursor, end);
+        char *name = log_index_take_string(file, &cursor, end);
         if (!g_ptr_array_find_with_equal_func(unhooked.functions, name, g_str_equal, NULL))
-            g_ptr_array_add(unhooked.functions, g_steal_pointer(&name));
+            g_ptr_array_add(unhooked.functions, name);
     }
     g_array_append_val(file->info.unhooked, unhooked);
+}
+
+void image_index_add_linked(LogFile *file, const LinkedPayload *payload, const char *end)
+{
+    const Module *module = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(payload->module));
+    LogLinked linked = {payload->id, (LinkedState)payload->state, payload->flags & LINKED_SERVES_MALLOC,
+                        .module_path = module ? module->path : "",
+                        .module_build_id = module ? module->build_id : NULL};
+    char **strings[] = {&linked.allocator, &linked.version, &linked.prefix, &linked.culprit};
+    const char *cursor = (const char *)(payload + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        *strings[i] = log_index_take_string(file, &cursor, end);
+    g_array_append_val(file->info.linked, linked);
+    file->info.missed_preinit |= payload->flags & LINKED_AFTER_PREINIT && payload->state == LINKED_RECORDED;
+}
+
+/* A plugin that is loaded again and again has an entry for each time, and the latest is the likeliest. */
+const char *image_index_find_linked(const LogFile *file, uint32_t id)
+{
+    for (guint i = file->info.linked->len; i--;) {
+        const LogLinked *linked = &g_array_index(file->info.linked, LogLinked, i);
+        if (linked->id == id)
+            return linked->allocator;
+    }
+    return NULL;
 }
 
 void image_index_settle(LogFile *file)
 {
     const Module *program = g_hash_table_lookup(file->modules, GUINT_TO_POINTER(file->program_module));
     if (program && !*file->info.executable && !file->info.executable_build_id) {
-        g_free(file->info.executable);
-        file->info.executable = g_strdup(program->path);
-        file->info.executable_build_id = g_strdup(program->build_id);
+        file->info.executable = program->path;
+        file->info.executable_build_id = program->build_id;
     }
 }

@@ -55,12 +55,21 @@ bool log_index_read(const LogFile *file, uint64_t place, void *data, size_t size
 size_t log_least_payload_bytes(uint32_t kind)
 {
     static const size_t sizes[] = {
-        [CHUNK_IMAGE] = sizeof(ImagePayload),         [CHUNK_PROCESS] = sizeof(ProcessPayload),
-        [CHUNK_MODULE] = sizeof(ModulePayload),       [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
-        [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader), [CHUNK_READING] = sizeof(ReadingPayload),
-        [CHUNK_CHILD] = sizeof(ChildPayload),         [CHUNK_END] = sizeof(EndPayload),
-        [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),   [CHUNK_OUTSIDE_READING] = sizeof(ReadingPayload),
-        [CHUNK_LINKED] = sizeof(LinkedPayload),       [CHUNK_CHECKPOINT] = sizeof(CheckpointPayload),
+        [CHUNK_IMAGE] = sizeof(ImagePayload),
+        [CHUNK_PROCESS] = sizeof(ProcessPayload),
+        [CHUNK_MODULE] = sizeof(ModulePayload),
+        [CHUNK_RAW_EVENTS] = sizeof(EventsHeader),
+        [CHUNK_PACKED_EVENTS] = sizeof(EventsHeader),
+        [CHUNK_READING] = sizeof(ReadingPayload),
+        [CHUNK_CHILD] = sizeof(ChildPayload),
+        [CHUNK_END] = sizeof(EndPayload),
+        [CHUNK_UNHOOKED] = sizeof(UnhookedPayload),
+        [CHUNK_OUTSIDE_READING] = sizeof(ReadingPayload),
+        [CHUNK_LINKED] = sizeof(LinkedPayload),
+        [CHUNK_CHECKPOINT] = sizeof(CheckpointPayload),
+        [CHUNK_REAPED] = sizeof(ReapedPayload),
+        [CHUNK_WATCHED] = sizeof(WatchedPayload),
+        [CHUNK_RUN] = sizeof(RunPayload),
     };
     return kind < G_N_ELEMENTS(sizes) ? sizes[kind] : 0;
 }

@@ -5,6 +5,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/log/archive.h"
 #include "analyzer/log/checkpoint_index.h"
+#include "analyzer/log/event_index.h"
 #include "analyzer/log/log_activity.h"
 #include "analyzer/log/log_header.h"
 #include "analyzer/log/log_scan.h"
@@ -29,15 +30,13 @@ enum {
     BLOATED_FOLDS = 16,
 };
 
-static void refuse_other_file(const char *path, const void *start, ssize_t start_bytes, GError **error)
+static bool refuse_other_file(const char *path, const void *start, ssize_t start_bytes, GError **error)
 {
     g_autofree char *advice = archive_explain(path, start, (size_t)MAX(start_bytes, 0));
     if (advice)
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: %s", path, advice);
-    else
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
-                    "%s: not a heapprof log%s; make one with 'heapprof record'", path,
-                    start_bytes ? "" : " (it is empty)");
+        return FAIL(error, BAD_LOG, "%s: %s", path, advice);
+    return FAIL(error, BAD_LOG, "%s: not a heapprof log%s; make one with 'heapprof record'", path,
+                start_bytes ? "" : " (it is empty)");
 }
 
 static bool check_header(int fd, const char *path, LogHeader *header, GError **error)
@@ -47,18 +46,14 @@ static bool check_header(int fd, const char *path, LogHeader *header, GError **e
     ssize_t count =
         fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? pread(fd, header, sizeof *header, 0) : -1;
     if (count < (ssize_t)sizeof header->magic || memcmp(header->magic, LOG_MAGIC, sizeof header->magic) != 0)
-        refuse_other_file(path, header, count, error);
-    else if (header->version > LOG_FOLDED_VERSION)
-        g_set_error(
-            error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
+        return refuse_other_file(path, header, count, error);
+    if (header->version > LOG_FOLDED_VERSION)
+        return FAIL(
+            error, BAD_LOG,
             "%s: log format %u is newer than this heapprof, which reads up to format %d; upgrade heapprof",
             path, header->version, LOG_FOLDED_VERSION);
-    else if (count < (ssize_t)sizeof *header)
-        g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
-                    "%s: the log is cut short inside its header; copy or record it again", path);
-    else
-        return true;
-    return false;
+    return count == (ssize_t)sizeof *header ||
+           FAIL(error, BAD_LOG, "%s: the log is cut short inside its header; copy or record it again", path);
 }
 
 static bool check_later_header(int fd, const char *path, uint64_t file_offset, LogHeader *header,
@@ -259,7 +254,7 @@ void log_file_refresh(LogFile *file)
         file->horizon_ns = now_ns - summary->start_monotonic_ns;
         g_usleep(SETTLING_US);
     }
-    log_index_forget_open(file);
+    event_index_forget_open(file);
     reread_header(file);
     if (!file->refresh_count)
         start_index(file);
@@ -270,7 +265,7 @@ void log_file_refresh(LogFile *file)
     scan_new_chunks(file);
     /* The end offset has no checksum, so if chunks are missing it may be what is wrong. */
     if (!summary->is_running && lacks_chunks(file) && !file->header.checkpoint_number) {
-        log_index_forget_open(file);
+        event_index_forget_open(file);
         log_scan_slots(file);
         log_scan_chunks(file, MIN(file->header.slots_offset, file->size_bytes));
     }
@@ -287,10 +282,9 @@ void log_file_refresh(LogFile *file)
 void log_file_forget_process(LogFile *file, uint32_t process)
 {
     ProcessIndex *index = g_ptr_array_index(file->process_indices, process);
-    g_clear_pointer(&index->streams_by_number, g_hash_table_unref);
-    g_ptr_array_set_size(index->streams, 0);
-    reading_index_clear(&index->readings);
-    index->readings = reading_index_make();
+    event_index_forget_streams(index);
+    g_free(g_array_steal(index->readings.places, NULL));
+    index->readings = (ReadingIndex){.places = index->readings.places};
 }
 
 bool log_file_has_reached_end(const LogFile *file, uint32_t process)
@@ -312,11 +306,11 @@ static LogFile *open_once(const char *path, uint64_t file_offset, Purpose purpos
     file->file_offset = file_offset;
     file->is_being_folded = purpose == TO_FOLD;
     file->scanned_offset = LOG_FIRST_CHUNK_OFFSET;
-    file->info.path = g_strdup(path);
     file->info.summary = summary_of(&header, fd, file_offset);
     file->defers_checks =
         purpose == TO_READ && !file->info.summary.is_running && !file->info.summary.keep_bytes;
     log_index_init(file);
+    file->info.path = g_string_chunk_insert(file->strings, path);
     log_file_refresh(file);
     return file;
 }
@@ -367,7 +361,6 @@ void log_file_close(LogFile *file)
         return;
     close(file->fd);
     log_index_clear(file);
-    g_free(file->info.path);
     g_free(file);
 }
 

@@ -3,30 +3,16 @@
 
 #include "analyzer/base/amounts.h"
 #include "analyzer/base/arrays.h"
-#include "analyzer/base/hash.h"
+#include "analyzer/log/event_index.h"
 #include "analyzer/log/heap_scans.h"
 #include "analyzer/log/image_index.h"
-#include "analyzer/log/linked_index.h"
-#include "analyzer/log/outside_index.h"
-
-static void place_clear(void *data)
-{
-    if (((EventsPlace *)data)->has_snapshot)
-        g_free(((EventsPlace *)data)->snapshot);
-}
-
-static void stream_free(void *data)
-{
-    g_array_unref(((StreamIndex *)data)->places);
-    g_free(data);
-}
 
 static void process_index_free(void *data)
 {
     ProcessIndex *index = data;
+    event_index_forget_streams(index);
     g_ptr_array_unref(index->streams);
-    g_clear_pointer(&index->streams_by_number, g_hash_table_unref);
-    reading_index_clear(&index->readings);
+    g_array_unref(index->readings.places);
     if (index->past)
         columns_clear(index->past);
     g_free(index->past);
@@ -38,22 +24,18 @@ static void process_clear(void *data)
     g_clear_pointer(&((LogProcess *)data)->scans, g_ptr_array_unref);
 }
 
-static void child_clear(void *data)
-{
-    g_free(((LogChild *)data)->path);
-}
-
 void log_index_init(LogFile *file)
 {
     LogInfo *info = &file->info;
+    file->strings = g_string_chunk_new(512);
     image_index_init(file);
     info->processes = array_of(sizeof(LogProcess), process_clear);
-    info->children = array_of(sizeof(LogChild), child_clear);
-    info->linked = linked_index_new();
+    info->children = array_of(sizeof(LogChild), NULL);
     info->losses = g_ptr_array_new_with_free_func(g_free);
     info->symbols = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    info->outside.reaped = array_of(sizeof(LogReaped), NULL);
+    info->outside.watched = array_of(sizeof(LogWatched), NULL);
     file->sealed = array_of(sizeof(Stretch), NULL);
-    outside_index_init(&info->outside);
     file->unsettled = array_of(sizeof(Stretch), NULL);
     file->checkpoint.bundled = array_of(sizeof(uint64_t), NULL);
     file->copies = g_hash_table_new_full(hash_packed_key, NULL, NULL, (GDestroyNotify)g_bytes_unref);
@@ -67,14 +49,15 @@ void log_index_init(LogFile *file)
 void log_index_clear(LogFile *file)
 {
     LogInfo *info = &file->info;
+    g_string_chunk_free(file->strings);
     image_index_clear(file);
     g_array_unref(info->processes);
     g_array_unref(info->children);
-    g_array_unref(info->linked);
     g_ptr_array_unref(info->losses);
     g_ptr_array_unref(info->symbols);
+    g_array_unref(info->outside.reaped);
+    g_array_unref(info->outside.watched);
     g_array_unref(file->sealed);
-    outside_index_clear(&info->outside);
     parked_chunks_clear(&file->parked);
     g_array_unref(file->unsettled);
     g_array_unref(file->checkpoint.bundled);
@@ -89,32 +72,22 @@ void log_index_clear(LogFile *file)
     g_hash_table_unref(file->forking_pids);
 }
 
-static uint32_t table_get(GHashTable *table, uint32_t key)
-{
-    return GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(key)));
-}
-
-static void table_set(GHashTable *table, uint32_t key, uint32_t value)
-{
-    g_hash_table_insert(table, GUINT_TO_POINTER(key), GUINT_TO_POINTER(value));
-}
-
 /* A process whose own chunk is lost still gets an entry, so that its events count. */
 static uint32_t position_of(LogFile *file, const ChunkHeader *chunk)
 {
-    uint32_t known = table_get(file->processes_by_number, chunk->process);
+    uint32_t known = number_table_get(file->processes_by_number, chunk->process);
     if (known)
         return known - 1;
     LogProcess process = {.number = chunk->process, .start_ns = chunk->time_ns};
     ProcessIndex *index = g_new(ProcessIndex, 1);
     *index = (ProcessIndex){
         .number = chunk->process,
-        .streams = g_ptr_array_new_with_free_func(stream_free),
-        .readings = reading_index_make(),
+        .streams = g_ptr_array_new(),
+        .readings.places = array_of(sizeof(ReadingPlace), NULL),
     };
     g_array_append_val(file->info.processes, process);
     g_ptr_array_add(file->process_indices, index);
-    table_set(file->processes_by_number, chunk->process, file->process_indices->len);
+    number_table_set(file->processes_by_number, chunk->process, file->process_indices->len);
     return file->process_indices->len - 1;
 }
 
@@ -137,24 +110,24 @@ static void add_process(LogFile *file, const ChunkHeader *chunk, const ProcessPa
     process->is_silent = payload->is_fork == PROCESS_SILENT_FORK;
     if (process->is_fork)
         g_hash_table_add(file->forking_pids, GUINT_TO_POINTER(payload->parent_pid));
-    uint32_t known = table_get(file->processes_by_pid, payload->pid);
+    uint32_t known = number_table_get(file->processes_by_pid, payload->pid);
     LogProcess *twin = known ? process_at(file, known - 1, 0) : NULL;
     if (twin && twin->end == LOG_END_NONE && twin->is_silent != process->is_silent)
         (twin->is_silent ? twin : process)->is_replaced = true;
     if (!process->is_replaced)
-        table_set(file->processes_by_pid, payload->pid, position + 1);
+        number_table_set(file->processes_by_pid, payload->pid, position + 1);
 }
 
 static void take_back_exec(LogFile *file, uint32_t pid)
 {
-    uint32_t child = table_get(file->children_by_pid, pid);
-    uint32_t position = table_get(file->processes_by_pid, pid);
+    uint32_t child = number_table_get(file->children_by_pid, pid);
+    uint32_t position = number_table_get(file->processes_by_pid, pid);
     GArray *children = file->info.children;
     g_hash_table_remove(file->children_by_pid, GUINT_TO_POINTER(pid));
     if (child && child <= children->len && g_array_index(children, LogChild, child - 1).pid == pid) {
         g_array_remove_index_fast(children, child - 1);
         if (child <= children->len)
-            table_set(file->children_by_pid, g_array_index(children, LogChild, child - 1).pid, child);
+            number_table_set(file->children_by_pid, g_array_index(children, LogChild, child - 1).pid, child);
     }
     if (position && process_at(file, position - 1, 0)->end == LOG_END_EXEC)
         process_at(file, position - 1, 0)->end = LOG_END_NONE;
@@ -167,17 +140,46 @@ static void add_child(LogFile *file, const ChunkHeader *chunk, const ChildPayloa
     if (payload->flags & CHILD_FAILED) {
         take_back_exec(file, payload->pid);
     } else if (payload->pid || !has_preload) {
-        LogChild child = {payload->pid, chunk->time_ns, payload_take_string(&path, end), has_preload};
+        LogChild child = {payload->pid, chunk->time_ns, log_index_take_string(file, &path, end), has_preload};
         g_array_append_val(file->info.children, child);
-        table_set(file->children_by_pid, payload->pid, file->info.children->len);
+        number_table_set(file->children_by_pid, payload->pid, file->info.children->len);
     }
+}
+
+static EndPayload checked_end(EndPayload end)
+{
+    return end.how <= LOG_END_DETACH ? end : (EndPayload){LOG_END_NONE, 0};
 }
 
 static void add_end(LogFile *file, const ChunkHeader *chunk, const EndPayload *payload)
 {
     LogProcess *process = process_at(file, position_of(file, chunk), chunk->time_ns);
-    process->end = payload->how <= LOG_END_DETACH ? (LogEnd)payload->how : LOG_END_NONE;
+    process->end = (LogEnd)checked_end(*payload).how;
     process->end_code = payload->code;
+}
+
+static void add_reaped(LogFile *file, const ChunkHeader *chunk, const ReapedPayload *payload)
+{
+    LogReaped reaped = {*payload, chunk->time_ns};
+    reaped.said.end = checked_end(payload->end);
+    g_array_append_val(file->info.outside.reaped, reaped);
+}
+
+static void add_watched(LogFile *file, const WatchedPayload *payload, const char *end)
+{
+    const char *path = (const char *)(payload + 1);
+    LogWatched watched = {*payload, log_index_take_string(file, &path, end)};
+    watched.said.end = checked_end(payload->end);
+    g_array_append_val(file->info.outside.watched, watched);
+}
+
+static void add_run(OutsideFacts *facts, const ChunkHeader *chunk, const RunPayload *payload)
+{
+    facts->has_companion = true;
+    if (chunk->time_ns >= facts->run_ns && (payload->flags || payload->peak_bytes)) {
+        facts->run = *payload;
+        facts->run_ns = chunk->time_ns;
+    }
 }
 
 static void add_reading(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload)
@@ -214,36 +216,6 @@ static void add_scan(LogFile *file, const ChunkHeader *chunk, const void *payloa
         log_index_note_damage(file);
 }
 
-static StreamIndex *find_stream(const ProcessIndex *index, uint32_t number)
-{
-    if (index->streams_by_number)
-        return g_hash_table_lookup(index->streams_by_number, GUINT_TO_POINTER(number));
-    for (guint i = 0; i < index->streams->len; i++)
-        if (((StreamIndex *)index->streams->pdata[i])->number == number)
-            return index->streams->pdata[i];
-    return NULL;
-}
-
-/* Most processes have one stream, and a hash table for each would outweigh the rest of their index. */
-StreamIndex *process_index_stream(ProcessIndex *index, uint32_t number)
-{
-    enum { FEW_STREAMS = 8 };
-    StreamIndex *stream = find_stream(index, number);
-    if (stream)
-        return stream;
-    stream = g_new(StreamIndex, 1);
-    *stream = (StreamIndex){number, index->streams->len, array_of(sizeof(EventsPlace), place_clear)};
-    g_ptr_array_add(index->streams, stream);
-    if (index->streams->len <= FEW_STREAMS)
-        return stream;
-    index->streams_by_number = index->streams_by_number ?: g_hash_table_new(NULL, NULL);
-    for (guint i = g_hash_table_size(index->streams_by_number); i < index->streams->len; i++) {
-        StreamIndex *listed = index->streams->pdata[i];
-        g_hash_table_insert(index->streams_by_number, GUINT_TO_POINTER(listed->number), listed);
-    }
-    return stream;
-}
-
 static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHeader *header, EventsPlace place)
 {
     bool is_possible = header->event_count <= RAW_MAX_EVENTS && header->first_event <= INT64_MAX &&
@@ -251,12 +223,12 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
     if (!is_possible)
         log_index_note_damage(file);
     if (!is_possible || !header->event_count) {
-        place_clear(&place);
+        g_free(place.has_snapshot ? place.snapshot : NULL);
         return;
     }
     uint32_t position = position_of(file, chunk);
     StreamIndex *stream =
-        process_index_stream(g_ptr_array_index(file->process_indices, position), chunk->stream);
+        event_index_stream(g_ptr_array_index(file->process_indices, position), chunk->stream);
     place.first_event = header->first_event;
     place.time_ns = chunk->time_ns;
     place.event_count = header->event_count;
@@ -297,8 +269,7 @@ static void add_past(LogFile *file, const ChunkHeader *chunk, const void *payloa
 void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
     const char *end = (const char *)payload + chunk->payload_bytes;
-    if (chunk->payload_bytes < log_least_payload_bytes(chunk->kind) ||
-        !outside_index_add(&file->info.outside, chunk, payload))
+    if (chunk->payload_bytes < log_least_payload_bytes(chunk->kind))
         log_index_note_damage(file);
     else if (chunk->kind == CHUNK_IMAGE)
         image_index_add_image(file, payload, end);
@@ -316,12 +287,18 @@ void log_index_add(LogFile *file, uint64_t offset, const ChunkHeader *chunk, con
         add_child(file, chunk, payload, end);
     else if (chunk->kind == CHUNK_END)
         add_end(file, chunk, payload);
+    else if (chunk->kind == CHUNK_REAPED)
+        add_reaped(file, chunk, payload);
+    else if (chunk->kind == CHUNK_WATCHED)
+        add_watched(file, payload, end);
+    else if (chunk->kind == CHUNK_RUN)
+        add_run(&file->info.outside, chunk, payload);
     else if (chunk->kind == CHUNK_UNHOOKED)
         image_index_add_unhooked(file, payload, end);
     else if (chunk->kind == CHUNK_SCAN)
         add_scan(file, chunk, payload);
     else if (chunk->kind == CHUNK_LINKED)
-        linked_index_add(file, payload, end);
+        image_index_add_linked(file, payload, end);
     else if (chunk->kind == CHUNK_PAUSED)
         file->info.was_paused = true;
     else if (chunk->kind == CHUNK_REPORTED)
@@ -342,7 +319,7 @@ bool log_index_add_unchecked(LogFile *file, uint64_t offset, const ChunkHeader *
                              const EventsHeader *header)
 {
     /* The checked time of a chunk can make a process's start, or move its end. */
-    uint32_t known = table_get(file->processes_by_number, chunk->process);
+    uint32_t known = number_table_get(file->processes_by_number, chunk->process);
     if (!header->event_count || !known || process_at(file, known - 1, 0)->end != LOG_END_NONE)
         return false;
     add_events(file, chunk, header, (EventsPlace){.offset = offset, .is_unchecked = true});
@@ -357,46 +334,6 @@ void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, 
     add_events(file, &start->chunk, &start->header, place);
 }
 
-void log_index_forget_open(LogFile *file)
-{
-    file->open_buffer_count = 0;
-    for (uint32_t position = 0; position < file->process_indices->len; position++) {
-        const ProcessIndex *index = g_ptr_array_index(file->process_indices, position);
-        for (uint32_t i = 0; i < index->streams->len; i++) {
-            GArray *places = ((StreamIndex *)g_ptr_array_index(index->streams, i))->places;
-            for (uint32_t at = places->len; at--;)
-                if (g_array_index(places, EventsPlace, at).is_open)
-                    g_array_remove_index_fast(places, at);
-        }
-    }
-}
-
-static int compare_places(const void *one_data, const void *other_data)
-{
-    const EventsPlace *one = one_data;
-    const EventsPlace *other = other_data;
-    return COMPARE(one->first_event, other->first_event) ?: COMPARE(one->event_count, other->event_count);
-}
-
-/*
- * A header that leads straight to the next chunk of its stream can do no harm before a reader checks it. The
- * others are checked now. The last is always one of those, and tells how long the stream went on.
- */
-static void check_loose_ends(LogFile *file, uint32_t position, const GArray *places, GByteArray *scratch)
-{
-    for (guint i = 0; i < places->len; i++) {
-        const EventsPlace *place = &g_array_index(places, EventsPlace, i);
-        bool leads_on = i + 1 < places->len && place->time_ns <= place[1].time_ns &&
-                        place->first_event + place->event_count == place[1].first_event;
-        if (!place->is_unchecked || leads_on)
-            continue;
-        if (log_index_load(file, place->offset, scratch))
-            process_at(file, position, ((const RawBuffer *)(const void *)scratch->data)->header.last_ns);
-        else
-            log_index_note_damage(file);
-    }
-}
-
 void log_index_settle(LogFile *file)
 {
     g_autoptr(GByteArray) scratch = g_byte_array_new();
@@ -406,14 +343,7 @@ void log_index_settle(LogFile *file)
         reading_index_settle(&index->readings);
         process->is_childless = !file->info.summary.is_running && process->end != LOG_END_NONE &&
                                 !g_hash_table_contains(file->forking_pids, GUINT_TO_POINTER(process->pid));
-        process->event_count = 0;
-        for (uint32_t i = 0; i < index->streams->len; i++) {
-            GArray *places = ((StreamIndex *)g_ptr_array_index(index->streams, i))->places;
-            g_array_sort(places, compare_places);
-            check_loose_ends(file, position, places, scratch);
-            for (uint32_t at = 0; at < places->len; at++)
-                process->event_count += g_array_index(places, EventsPlace, at).event_count;
-        }
+        event_index_settle(file, index, process, scratch);
     }
     image_index_settle(file);
 }

@@ -1,6 +1,7 @@
 /* What is known of an open log and where its chunks lie. Private to this folder. */
 #pragma once
 
+#include "analyzer/base/hash.h"
 #include "analyzer/log/columns.h"
 #include "analyzer/log/log_info.h"
 #include "analyzer/log/parked_chunks.h"
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
     uint32_t number;               /* by which the log knows it */
     GPtrArray *streams;            /* StreamIndex, in order of discovery */
-    GHashTable *streams_by_number; /* NULL while they are few */
+    GHashTable *streams_by_number; /* all but the first; NULL while there is no other */
     ReadingIndex readings;
     Columns *past; /* NULL unless a checkpoint has some of its events */
 } ProcessIndex;
@@ -60,6 +61,7 @@ typedef struct {
 
 typedef struct LogFile {
     LogInfo info;
+    GStringChunk *strings; /* those of `info`, but for its losses and those that are its modules' */
     int fd;
     uint64_t file_offset; /* where the log starts in a portable file; other offsets count from there */
     uint64_t size_bytes;
@@ -107,11 +109,7 @@ bool log_index_add_unchecked(LogFile *file, uint64_t offset, const ChunkHeader *
 /* Indexes a slot's events. `snapshot` is NULL, or a copy of them that the index then owns. */
 void log_index_add_slot(LogFile *file, uint64_t offset, const RawBuffer *start, RawBuffer *snapshot);
 
-/* The process's stream with this number, which is added if need be. */
-StreamIndex *process_index_stream(ProcessIndex *index, uint32_t number);
-
-/* Call the first before each scan, since open buffers change, and the second after it. */
-void log_index_forget_open(LogFile *file);
+/* Call it after each scan. */
 void log_index_settle(LogFile *file);
 
 /* Adds a sentence to the losses, once. What looks like damage may only have been folded away meanwhile. */
@@ -139,11 +137,11 @@ uint64_t log_index_keep_copy(LogFile *file, uint64_t offset, const ChunkHeader *
 
 size_t log_least_payload_bytes(uint32_t kind);
 
-/* Copies the string at *cursor, which ends with a NUL or at `end`, and moves *cursor past it. */
-static inline char *payload_take_string(const char **cursor, const char *end)
+/* Keeps the string at *cursor, which ends with a NUL or at `end`, and moves *cursor past it. */
+static inline char *log_index_take_string(LogFile *file, const char **cursor, const char *end)
 {
     size_t length = strnlen(*cursor, (size_t)(end - *cursor));
-    char *string = g_strndup(*cursor, length);
+    char *string = g_string_chunk_insert_len(file->strings, *cursor, (gssize)length);
     *cursor += length + (*cursor + length < end);
     return string;
 }

@@ -2,6 +2,7 @@
 #include "analyzer/log/log_scan.h"
 
 #include "analyzer/log/checkpoint_index.h"
+#include "preload/format/file_io.h"
 #include "preload/format/handover.h"
 #include "preload/format/ring.h"
 
@@ -84,12 +85,6 @@ void log_scan_slots(LogFile *file)
     }
 }
 
-static void note_unsettled(LogFile *file, uint64_t start, uint64_t end)
-{
-    Stretch stretch = {start, end};
-    g_array_append_val(file->unsettled, stretch);
-}
-
 static void index_once(LogFile *file, uint64_t offset, const GByteArray *loaded)
 {
     const ChunkHeader *chunk = (const ChunkHeader *)(const void *)loaded->data;
@@ -118,7 +113,7 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
     uint64_t span_bytes = chunk_span_bytes(chunk.payload_bytes);
     EventsHeader header;
     if (chunk.magic == CHUNK_OPEN) {
-        note_unsettled(file, offset, offset + span_bytes);
+        g_array_append_val(file->unsettled, ((Stretch){offset, offset + span_bytes}));
         if (chunk.kind == CHUNK_RAW_EVENTS &&
             log_index_read(file, place + sizeof chunk, &header, sizeof header)) {
             file->open_buffer_count += raw_buffer_is_open(&chunk, &header);
@@ -144,20 +139,19 @@ static uint64_t scan_chunk(LogFile *file, uint64_t offset, uint64_t end, GByteAr
     return span_bytes;
 }
 
-/* The next place where a chunk may start, or `end`. Counts the words on the way that are not zero. */
-static uint64_t search_places(const LogFile *file, uint64_t offset, uint64_t end, uint64_t *stray_words)
+static uint64_t search_places(int fd, uint64_t file_offset, uint64_t offset, uint64_t end,
+                              uint64_t *stray_words)
 {
     uint64_t words[SEARCH_BYTES / sizeof(uint64_t)];
     for (size_t step_bytes = 64; offset + sizeof *words <= end;
          step_bytes = MIN(step_bytes * 4, sizeof words)) {
-        off_t data_offset = step_bytes == sizeof words && !file->file_offset
-                                ? lseek(file->fd, (off_t)offset, SEEK_DATA)
-                                : (off_t)offset;
+        off_t data_offset =
+            step_bytes == sizeof words && !file_offset ? lseek(fd, (off_t)offset, SEEK_DATA) : (off_t)offset;
         if (data_offset < 0 && errno == ENXIO)
             break;
         offset = MIN(MAX((off_t)offset, data_offset) & -(off_t)sizeof *words, (off_t)end);
         size_t count = MIN(step_bytes, end - offset) / sizeof *words;
-        if (!log_index_read(file, offset, words, count * sizeof *words))
+        if (!log_read_at(fd, words, count * sizeof *words, file_offset + offset))
             break;
         for (size_t i = 0; i < count; i++, offset += sizeof *words) {
             if ((uint32_t)words[i] == CHUNK_SEALED || (uint32_t)words[i] == CHUNK_OPEN)
@@ -168,17 +162,19 @@ static uint64_t search_places(const LogFile *file, uint64_t offset, uint64_t end
     return end;
 }
 
-static uint64_t search(const LogFile *file, uint64_t offset, uint64_t end, uint64_t *stray_words)
+uint64_t log_scan_search(int fd, uint64_t file_offset, const LogHeader *header, Stretch stretch,
+                         uint64_t *stray_words)
 {
-    while (offset < end) {
-        uint64_t place = log_place(&file->header, offset);
-        uint64_t size_bytes = MIN(end - offset, log_bytes_to_lap_end(&file->header, offset));
-        uint64_t skipped_bytes = search_places(file, place, place + size_bytes, stray_words) - place;
+    for (uint64_t offset = stretch.start; offset < stretch.end;) {
+        uint64_t place = log_place(header, offset);
+        uint64_t size_bytes = MIN(stretch.end - offset, log_bytes_to_lap_end(header, offset));
+        uint64_t skipped_bytes =
+            search_places(fd, file_offset, place, place + size_bytes, stray_words) - place;
         if (skipped_bytes < size_bytes)
             return offset + skipped_bytes;
         offset += size_bytes;
     }
-    return end;
+    return stretch.end;
 }
 
 static void scan_stretch(LogFile *file, Stretch stretch, GByteArray *buffer)
@@ -191,9 +187,10 @@ static void scan_stretch(LogFile *file, Stretch stretch, GByteArray *buffer)
         }
         /* A writer that dies between reserving room and opening a chunk leaves part of a header at most. */
         uint64_t stray_words = 0;
-        uint64_t next = search(file, offset + LOG_CHUNK_ALIGNMENT, stretch.end, &stray_words);
+        uint64_t next = log_scan_search(file->fd, file->file_offset, &file->header,
+                                        (Stretch){offset + LOG_CHUNK_ALIGNMENT, stretch.end}, &stray_words);
         if (file->info.summary.is_running)
-            note_unsettled(file, offset, next);
+            g_array_append_val(file->unsettled, ((Stretch){offset, next}));
         else if (stray_words * sizeof(uint64_t) >= sizeof(ChunkHeader))
             log_index_note_damage(file);
         offset = next;

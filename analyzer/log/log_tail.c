@@ -2,12 +2,13 @@
 #include "analyzer/log/log_tail.h"
 
 #include "analyzer/log/log_file.h"
+#include "analyzer/log/log_scan.h"
 #include "preload/format/file_io.h"
 #include "preload/format/ring.h"
 
 #include <glib.h>
 
-enum { LONGEST_STALL_US = 500000, SEARCH_WORDS = 2048 };
+enum { LONGEST_STALL_US = 500000 };
 
 typedef struct {
     ChunkHeader header;
@@ -18,32 +19,10 @@ typedef struct {
     };
 } ChunkStart;
 
-static bool is_magic(uint32_t word)
-{
-    return word == CHUNK_SEALED || word == CHUNK_OPEN;
-}
-
 static size_t wanted_bytes(uint32_t kind)
 {
-    return kind == CHUNK_PROCESS ? sizeof(ProcessPayload)
-           : kind == CHUNK_END   ? sizeof(EndPayload)
-           : kind == CHUNK_CHILD ? sizeof(ChildPayload)
-                                 : 0;
-}
-
-static uint64_t find_magic(int fd, const LogHeader *header, uint64_t offset)
-{
-    uint64_t words[SEARCH_WORDS];
-    while (offset + sizeof *words <= header->end_offset) {
-        uint64_t size_bytes = MIN(header->end_offset - offset, log_bytes_to_lap_end(header, offset));
-        size_t count = MIN(SEARCH_WORDS, size_bytes / sizeof *words);
-        if (!count || !log_read_at(fd, words, count * sizeof *words, log_place(header, offset)))
-            break;
-        for (size_t i = 0; i < count; i++, offset += sizeof *words)
-            if (is_magic((uint32_t)words[i]))
-                return offset;
-    }
-    return header->end_offset;
+    return kind == CHUNK_PROCESS || kind == CHUNK_END || kind == CHUNK_CHILD ? log_least_payload_bytes(kind)
+                                                                             : 0;
 }
 
 /* The header is read twice, because a writer may have finished it while we copied it. */
@@ -51,7 +30,7 @@ static bool read_start(int fd, uint64_t place, uint64_t most_bytes, ChunkStart *
 {
     const ChunkHeader *header = &start->header;
     uint32_t magic = 0;
-    if (!log_read_at(fd, &magic, sizeof magic, place) || !is_magic(magic) ||
+    if (!log_read_at(fd, &magic, sizeof magic, place) || (magic != CHUNK_SEALED && magic != CHUNK_OPEN) ||
         !log_read_at(fd, start, MIN(sizeof *start, most_bytes), place))
         return false;
     return header->kind && chunk_span_bytes(header->payload_bytes) <= most_bytes &&
@@ -94,7 +73,8 @@ void log_tail_read(LogTail *tail, const char *path, int fd, const LogHeader *hea
             tail->stalled_us = tail->stalled_us ? tail->stalled_us : g_get_monotonic_time();
             if (may_wait && g_get_monotonic_time() - tail->stalled_us < LONGEST_STALL_US)
                 return;
-            tail->offset = find_magic(fd, header, tail->offset + LOG_CHUNK_ALIGNMENT);
+            Stretch rest = {tail->offset + LOG_CHUNK_ALIGNMENT, header->end_offset};
+            tail->offset = log_scan_search(fd, 0, header, rest, &(uint64_t){0});
         }
         tail->stalled_us = 0;
     }

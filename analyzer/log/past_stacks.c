@@ -25,11 +25,6 @@ void past_stacks_parse(LogFile *file)
     columns_clear(&index->stack_columns);
 }
 
-void past_stacks_clear(PastStacks *stacks)
-{
-    id_map_clear(&stacks->ids);
-}
-
 FrameId past_stacks_frame(PastStacks *stacks, uint64_t number)
 {
     const CheckpointIndex *index = &stacks->source->file->checkpoint;

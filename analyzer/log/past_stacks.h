@@ -10,10 +10,8 @@ void past_stacks_parse(LogFile *file);
 /* Gives one reader's ids to them, as they are asked for. Set the source, and leave the rest zero. */
 typedef struct {
     StackSource *source;
-    IdMap ids; /* plus one */
+    IdMap ids; /* plus one; the owner clears it */
 } PastStacks;
-
-void past_stacks_clear(PastStacks *stacks);
 
 /* A number that is out of range gives an unknown frame or stack. */
 FrameId past_stacks_frame(PastStacks *stacks, uint64_t number);

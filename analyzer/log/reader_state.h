@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/log/memory_reader.h"
+#include "analyzer/log/past.h"
 #include "analyzer/log/past_reader.h"
 #include "analyzer/log/stream.h"
 
@@ -59,6 +60,20 @@ static inline void reader_add_new_streams(LogReader *reader)
         stack_map_start_tree(&state->stacks, 0);
         g_ptr_array_add(reader->streams, state);
     }
+}
+
+/* Numbers a thread, and makes its BATCH_THREAD. */
+static inline void reader_add_thread(LogReader *reader, const PastThread *thread, Batch *batch)
+{
+    batch->kind = BATCH_THREAD;
+    batch->thread = reader->thread_count++;
+    batch->tid = thread->tid;
+    batch->tag = NULL;
+    batch->has_starter = thread->starter;
+    batch->starter = thread->starter - 1;
+    batch->ordinal = thread->ordinal;
+    batch->text = thread->name;
+    number_table_set(reader->threads_by_tid, thread->tid, reader->thread_count);
 }
 
 /* How many of a stream's events have been read. */

@@ -5,16 +5,6 @@
 
 #include <stdlib.h>
 
-ReadingIndex reading_index_make(void)
-{
-    return (ReadingIndex){.places = g_array_new(FALSE, FALSE, sizeof(ReadingPlace))};
-}
-
-void reading_index_clear(ReadingIndex *index)
-{
-    g_array_unref(index->places);
-}
-
 void reading_index_add(ReadingIndex *index, uint64_t offset, const ChunkHeader *chunk, const void *payload)
 {
     ReadingPlace place = {.offset = offset, .time_ns = chunk->time_ns};

@@ -13,15 +13,13 @@ typedef struct {
     uint64_t is_from_outside : 1;
 } ReadingPlace;
 
+/* Set the places, and leave the rest zero. */
 typedef struct {
     GArray *places;          /* ReadingPlace, by time once settled */
     guint settled_count;     /* these keep their positions, since a reader may have passed them */
     uint64_t details_offset; /* these two are of the last CHUNK_DETAILS */
     uint64_t details_ns;
 } ReadingIndex;
-
-ReadingIndex reading_index_make(void);
-void reading_index_clear(ReadingIndex *index);
 
 /* Takes a chunk that is a reading or its details, with a payload of the least size for its kind. */
 void reading_index_add(ReadingIndex *index, uint64_t offset, const ChunkHeader *chunk, const void *payload);

@@ -1,6 +1,8 @@
 /* Writes and reads the threads and streams of a past. */
 #include "analyzer/log/resumption.h"
 
+#include "analyzer/log/event_index.h"
+
 static void write_thread(Columns *columns, PastThread thread)
 {
     columns_put(columns, PAST_THREADS, thread.tid);
@@ -92,7 +94,7 @@ static void read_stream(LogReader *reader)
     Resumption *resumption = &reader->resumption;
     ColumnReader *columns = &resumption->columns;
     uint32_t number = (uint32_t)column_take_below(columns, PAST_STREAMS, LOG_MAX_STREAMS);
-    uint32_t position = process_index_stream(reader->index, number)->position;
+    uint32_t position = event_index_stream(reader->index, number)->position;
     reader_add_new_streams(reader);
     StreamState *state = reader->streams->pdata[position];
     state->stream.next_event = column_take_below(columns, PAST_STREAMS, INT64_MAX);
@@ -148,7 +150,7 @@ void resumption_start(LogReader *reader)
 void resumption_clear(Resumption *resumption)
 {
     past_reader_free(resumption->batches);
-    past_stacks_clear(&resumption->stacks);
+    id_map_clear(&resumption->stacks.ids);
     g_clear_pointer(&resumption->threads, g_array_unref);
     *resumption = (Resumption){0};
 }
@@ -165,16 +167,6 @@ bool resumption_read(LogReader *reader, Batch *batch)
     Resumption *resumption = &reader->resumption;
     if (reader->thread_count == resumption->threads->len)
         return past_reader_read(resumption->batches, batch);
-    const PastThread *thread = &g_array_index(resumption->threads, PastThread, reader->thread_count);
-    batch->kind = BATCH_THREAD;
-    batch->thread = reader->thread_count++;
-    batch->tid = thread->tid;
-    batch->tag = NULL;
-    batch->has_starter = thread->starter;
-    batch->starter = thread->starter - 1;
-    batch->ordinal = thread->ordinal;
-    batch->text = thread->name;
-    g_hash_table_insert(reader->threads_by_tid, GUINT_TO_POINTER(thread->tid),
-                        GUINT_TO_POINTER(reader->thread_count));
+    reader_add_thread(reader, &g_array_index(resumption->threads, PastThread, reader->thread_count), batch);
     return true;
 }

@@ -1,6 +1,8 @@
 /* Turns the frame and stack numbers of a stream into ids. */
 #include "analyzer/log/stack_map.h"
 
+#include "analyzer/base/arrays.h"
+
 /* Real logs take a byte or so for a stack. The limit keeps a small forged one from filling the memory. */
 enum { STACKS_FOR_ANY_LOG = 4 << 20, STACKS_PER_BYTE = 64 };
 
@@ -18,13 +20,12 @@ void stack_source_clear(StackSource *source)
 
 ModuleId stack_source_module(StackSource *source, uint32_t number)
 {
-    void *key = GUINT_TO_POINTER(number);
-    ModuleId id = GPOINTER_TO_UINT(g_hash_table_lookup(source->modules, key));
-    const Module *module = id ? NULL : g_hash_table_lookup(source->file->modules, key);
+    ModuleId id = number_table_get(source->modules, number);
+    const Module *module = id ? NULL : g_hash_table_lookup(source->file->modules, GUINT_TO_POINTER(number));
     if (module) {
         id = stack_table_add_module(
             source->table, (Module){module->path, module->build_id, module->role, source->has_user_code});
-        g_hash_table_insert(source->modules, key, GUINT_TO_POINTER(id));
+        number_table_set(source->modules, number, id);
     }
     return id;
 }
@@ -63,10 +64,8 @@ void stack_source_define_frame(StackSource *source, RawEvent event)
     uint32_t number = (uint32_t)event.body;
     if (number >= RAW_MAX_FRAMES || !spend(source, 1))
         return;
-    if (number >= source->frames->len)
-        g_array_set_size(source->frames, number + 1);
     ModuleId module = stack_source_module(source, (uint32_t)(event.body >> 32));
-    g_array_index(source->frames, FrameId, number) =
+    *ARRAY_REACH(source->frames, FrameId, number) =
         stack_table_add_frame(source->table, module, raw_value(event)) + 1;
 }
 
