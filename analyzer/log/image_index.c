@@ -62,8 +62,8 @@ void image_index_add_module(LogFile *file, const ModulePayload *payload, const c
 {
     const char *text = (const char *)(payload + 1);
     char build_id[2 * LOG_MAX_BUILD_ID_BYTES + 1] = "";
-    for (size_t i = 0; i < 2 * (size_t)MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
-        build_id[i] = "0123456789abcdef"[payload->build_id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    for (size_t i = 0; i < MIN(payload->build_id_bytes, LOG_MAX_BUILD_ID_BYTES); i++)
+        g_snprintf(build_id + 2 * i, 3, "%02x", payload->build_id[i]);
     g_autofree char *path = g_strndup(text, (gsize)(end - text));
     /* The kernel's mark on a file that was unlinked. Only a build id can tell it from a replacement. */
     if (*build_id && g_str_has_suffix(path, " (deleted)"))
