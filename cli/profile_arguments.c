@@ -78,7 +78,7 @@ static char *check_directory(const struct argp_state *state, const char *option,
 static void read_suppressions(ProfileArguments *arguments, const char *path)
 {
     if (!arguments->suppressions)
-        arguments->options.suppressions = arguments->suppressions = suppressions_copy(NULL);
+        arguments->options.suppressions = arguments->suppressions = suppressions_new();
     GError *error = NULL;
     if (suppressions_read(arguments->suppressions, path, &error))
         return;

@@ -35,23 +35,23 @@ typedef struct {
 static void add_freed(void *context, uint64_t address, LastUser user)
 {
     const FreedList *list = context;
-    PastFreed *last =
-        list->places->len ? &g_array_index(list->places, PastFreed, list->places->len - 1) : NULL;
-    if (last && last->address + last->span_bytes == address && last->track == user.site &&
+    FreedPlace *last =
+        list->places->len ? &g_array_index(list->places, FreedPlace, list->places->len - 1) : NULL;
+    if (last && last->address + last->span_bytes == address && last->stack == user.site &&
         last->size_bytes == user.size_bytes && last->span_bytes < LONGEST_SPAN_BYTES)
         last->span_bytes += list->step_bytes;
     else
         g_array_append_val(list->places,
-                           ((PastFreed){address, list->step_bytes, user.size_bytes, user.site}));
+                           ((FreedPlace){address, list->step_bytes, user.size_bytes, user.site}));
 }
 
-void past_heap_list_freed(Past *past, const RssTracker *rss)
+void past_heap_list_freed(Past *past, const LastUsers *users)
 {
-    const LastUsers *users = rss_tracker_last_users(rss);
     last_users_visit(users, add_freed, &(FreedList){past->freed, last_users_step_bytes(users)});
-    RowBytes largest = rss_tracker_largest_unmapped(rss);
+    RowBytes largest = users->largest_unmapped;
     if (largest.bytes)
-        g_array_append_val(past->freed, ((PastFreed){.size_bytes = largest.bytes, .track = largest.row - 1}));
+        g_array_append_val(past->freed,
+                           ((FreedPlace){.size_bytes = largest.bytes, .stack = largest.row - 1}));
 }
 
 /* A reported block must follow the one that lends it its bytes. */

@@ -17,7 +17,7 @@ struct PastMaker {
     const StackTable *stacks;
     AllocatorUse allocators;
     Heap *heap;
-    RssTracker *rss; /* only for where freed blocks lay */
+    LastUsers users;
     Past past;
     GStringChunk *strings;
     GByteArray *traits;
@@ -43,24 +43,22 @@ static Owner find_owner(PastMaker *maker, uint32_t thread, const char *tag)
 {
     Owner owner = {0, MIN(thread, PAST_LAST_THREAD),
                    tag ? g_string_chunk_insert_const(maker->strings, tag) : NULL};
-    void *key = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(owner.tag) << 8 | owner.thread);
-    owner.number = GPOINTER_TO_UINT(g_hash_table_lookup(maker->owners, key));
-    if (!owner.number) {
-        owner.number = g_hash_table_size(maker->owners) + 1;
-        g_hash_table_insert(maker->owners, key, GUINT_TO_POINTER(owner.number));
-    }
+    uint64_t key = GPOINTER_TO_SIZE(owner.tag) << 8 | owner.thread;
+    owner.number = number_table_get(maker->owners, key);
+    if (!owner.number)
+        number_table_set(maker->owners, key, owner.number = g_hash_table_size(maker->owners) + 1);
     return owner;
 }
 
 static uint32_t find_track_slowly(PastMaker *maker, const Owner *owner, StackId stack, bool is_reported)
 {
-    void *key = GSIZE_TO_POINTER((uint64_t)owner->number << 32 | stack);
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(maker->track_of_key, key));
+    uint64_t key = (uint64_t)owner->number << 32 | stack;
+    uint32_t number = number_table_get(maker->track_of_key, key);
     if (!number) {
         PastTrack track = {stack, owner->thread, owner->tag, .is_reported = is_reported};
         number = g_array_append_val(maker->past.tracks, track)->len;
         g_array_append_val(maker->owner_of_track, owner->number);
-        g_hash_table_insert(maker->track_of_key, key, GUINT_TO_POINTER(number));
+        number_table_set(maker->track_of_key, key, number);
     }
     id_map_set(&maker->last_track_of_stack, stack, number);
     return number - 1;
@@ -85,6 +83,9 @@ static void observe(HeapObserver *observer, const HeapUpdate *update)
 {
     PastMaker *maker = (PastMaker *)observer;
     const Batch *batch = update->batch;
+    for (size_t i = 0; i < update->change_count; i++)
+        if (last_users_want(&maker->users, &update->changes[i]))
+            last_users_take(&maker->users, &update->changes[i]);
     if (batch && batch->kind == BATCH_EVENTS) {
         maker->span.low_bytes = MIN(maker->span.low_bytes, update->heap->live_bytes);
         maker->span.high_bytes = MAX(maker->span.high_bytes, update->high_bytes);
@@ -98,13 +99,13 @@ PastMaker *past_maker_new(const LogInfo *log, const StackTable *stacks)
 {
     PastMaker *maker = g_new(PastMaker, 1);
     *maker = (PastMaker){
-        .observer.observe = observe,
+        .observer = {observe, .wants_every_change = log->summary.sample_interval_bytes != 0},
         .stacks = stacks,
         .allocators = allocator_use_make(log),
         .heap = heap_new(),
         .past = {g_array_new(FALSE, TRUE, sizeof(PastThread)), g_array_new(FALSE, FALSE, sizeof(PastTrack)),
                  waypoints_new(), g_array_new(FALSE, FALSE, sizeof(PastFact)),
-                 g_array_new(FALSE, FALSE, sizeof(PastBlock)), g_array_new(FALSE, FALSE, sizeof(PastFreed))},
+                 g_array_new(FALSE, FALSE, sizeof(PastBlock)), g_array_new(FALSE, FALSE, sizeof(FreedPlace))},
         .strings = g_string_chunk_new(4096),
         .traits = g_byte_array_new(),
         .owners = g_hash_table_new(hash_packed_key, NULL),
@@ -114,8 +115,8 @@ PastMaker *past_maker_new(const LogInfo *log, const StackTable *stacks)
         .scratch = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
     };
     heap_reset(maker->heap, (OriginFinder){find_origin, maker}, log->summary.sample_interval_bytes);
+    maker->users = last_users_make(maker->heap, log->summary.page_bytes);
     heap_add_observer(maker->heap, &maker->observer, 0);
-    maker->rss = rss_tracker_new(maker->heap, &(RssOptions){.page_bytes = log->summary.page_bytes}, 0);
     heap_start_counting(maker->heap, 0);
     return maker;
 }
@@ -128,7 +129,7 @@ void past_maker_free(PastMaker *maker)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     allocator_use_clear(&maker->allocators);
-    rss_tracker_free(maker->rss);
+    last_users_clear(&maker->users);
     heap_free(maker->heap);
     g_string_chunk_free(maker->strings);
     g_byte_array_unref(maker->traits);
@@ -146,18 +147,13 @@ static GArray *take_changes(PastMaker *maker)
     for (uint32_t track = 0; track < heap->sites->len; track++) {
         const Figures *now = &heap_site(heap, track)->tally.figures;
         PastChange *then = &g_array_index(maker->sums, PastChange, track);
-        if (now->calls == then->calls && now->live_blocks == then->live_blocks &&
-            now->live_bytes == then->live_bytes)
-            continue;
-        PastChange change = {track,
-                             now->calls - then->calls,
-                             now->bytes - then->bytes,
-                             now->short_lived_calls - then->short_lived_calls,
-                             now->live_blocks - then->live_blocks,
-                             now->live_bytes - then->live_bytes};
-        g_array_append_val(changes, change);
-        *then = (PastChange){track,          now->calls, now->bytes, now->short_lived_calls, now->live_blocks,
-                             now->live_bytes};
+        PastChange sum = {track,          now->calls, now->bytes, now->short_lived_calls, now->live_blocks,
+                          now->live_bytes};
+        PastChange change = sum;
+        past_change_add(&change, then, UINT64_MAX);
+        if (!past_change_is_none(&change))
+            g_array_append_val(changes, change);
+        *then = sum;
     }
     return changes;
 }
@@ -188,9 +184,7 @@ static void note_reading(PastMaker *maker, const MemoryReading *reading)
 
 static void note_thread(PastMaker *maker, const Batch *batch)
 {
-    GArray *threads = maker->past.threads;
-    g_array_set_size(threads, MAX(threads->len, batch->thread + 1));
-    PastThread *thread = &g_array_index(threads, PastThread, batch->thread);
+    PastThread *thread = ARRAY_REACH(maker->past.threads, PastThread, batch->thread);
     if (batch->kind == BATCH_THREAD)
         *thread = (PastThread){.tid = batch->tid, .starter = batch->has_starter ? batch->starter + 1 : 0};
     thread->name = g_string_chunk_insert_const(maker->strings, batch->text);
@@ -267,7 +261,7 @@ Past *past_maker_finish(PastMaker *maker)
     add_waypoint(maker);
     waypoints_add_peak(maker->past.waypoints, maker->heap);
     past_heap_describe(&maker->past, maker->heap, maker->traits);
-    past_heap_list_freed(&maker->past, maker->rss);
+    past_heap_list_freed(&maker->past, &maker->users);
     past_heap_list_blocks(&maker->past, maker->heap, maker->owner_of_track);
     return &maker->past;
 }

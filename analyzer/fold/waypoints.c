@@ -25,22 +25,6 @@ GArray *waypoints_new(void)
     return array_of(sizeof(Waypoint), waypoint_clear);
 }
 
-/* `sign` is 1, or its negation as it wraps around. */
-static void change_add(PastChange *sum, const PastChange *change, uint64_t sign)
-{
-    sum->calls += sign * change->calls;
-    sum->bytes += sign * change->bytes;
-    sum->short_lived_calls += sign * change->short_lived_calls;
-    sum->live_blocks += sign * change->live_blocks;
-    sum->live_bytes += sign * change->live_bytes;
-}
-
-static bool change_is_none(const PastChange *change)
-{
-    return !(change->calls | change->bytes | change->short_lived_calls | change->live_blocks |
-             change->live_bytes);
-}
-
 static void changes_add(GArray **changes, const GArray *others, uint64_t sign)
 {
     g_autoptr(GArray) own = *changes;
@@ -52,8 +36,8 @@ static void changes_add(GArray **changes, const GArray *others, uint64_t sign)
         if (own_track == sum.track)
             sum = g_array_index(own, PastChange, i++);
         if (other_track == sum.track)
-            change_add(&sum, &g_array_index(others, PastChange, j++), sign);
-        if (!change_is_none(&sum))
+            past_change_add(&sum, &g_array_index(others, PastChange, j++), sign);
+        if (!past_change_is_none(&sum))
             g_array_append_val(*changes, sum);
     }
 }
@@ -67,7 +51,7 @@ static GArray *changes_to_peak(const GArray *waypoints, guint next, const Heap *
         const GArray *changes = waypoint_at(waypoints, i)->changes;
         for (guint j = 0; j < changes->len; j++) {
             const PastChange *change = &g_array_index(changes, PastChange, j);
-            change_add(&(i < next ? sums : following)[change->track], change, 1);
+            past_change_add(&(i < next ? sums : following)[change->track], change, 1);
         }
     }
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(PastChange));
@@ -80,7 +64,7 @@ static GArray *changes_to_peak(const GArray *waypoints, guint next, const Heap *
             0,
             figures.peak_blocks - sums[track].live_blocks,
             figures.peak_bytes - sums[track].live_bytes};
-        if (!change_is_none(&change))
+        if (!past_change_is_none(&change))
             g_array_append_val(changes, change);
     }
     return changes;

@@ -9,12 +9,19 @@ static HeapState *state_of(const Heap *heap)
 Heap *heap_new(void)
 {
     HeapState *state = g_new0(HeapState, 1);
-    state->heap = (Heap){.sites = g_array_new(FALSE, FALSE, sizeof(Site)), .lines = accounts_make()};
+    state->heap.sites = g_array_new(FALSE, FALSE, sizeof(Site));
     state->threads = g_ptr_array_new_with_free_func(g_free);
     state->observers = g_ptr_array_new();
     state->sums = g_array_new(FALSE, TRUE, sizeof(Turnover));
-    live_blocks_init(&state->heap.blocks);
     return &state->heap;
+}
+
+static void clear_process(Heap *heap)
+{
+    live_blocks_destroy(&heap->blocks);
+    g_clear_pointer(&heap->sampled_loans, sampled_loans_free);
+    g_clear_pointer(&heap->lenders, lenders_free);
+    accounts_clear(&heap->lines);
 }
 
 void heap_free(Heap *heap)
@@ -22,11 +29,8 @@ void heap_free(Heap *heap)
     if (!heap)
         return;
     HeapState *state = state_of(heap);
-    live_blocks_destroy(&heap->blocks);
-    g_clear_pointer(&heap->sampled_loans, sampled_loans_free);
-    g_clear_pointer(&heap->lenders, lenders_free);
+    clear_process(heap);
     g_array_unref(heap->sites);
-    accounts_clear(&heap->lines);
     id_map_clear(&heap->line_of_site);
     id_map_clear(&state->site_of_stack);
     g_ptr_array_unref(state->threads);
@@ -40,18 +44,12 @@ void heap_reset(Heap *heap, OriginFinder origins, uint64_t sample_interval_bytes
     HeapState *state = state_of(heap);
     for (uint32_t i = 0; i < heap->sites->len; i++)
         id_map_set(&state->site_of_stack, heap_site(heap, i)->stack, 0);
-    g_array_set_size(heap->sites, 0);
-    accounts_clear(&heap->lines);
-    heap->lines = accounts_make();
-    live_blocks_destroy(&heap->blocks);
+    clear_process(heap);
+    *heap = (Heap){origins, sample_interval_bytes, .sites = g_array_set_size(heap->sites, 0),
+                   .lines = accounts_make(), .line_of_site = heap->line_of_site};
     live_blocks_init(&heap->blocks);
-    g_clear_pointer(&heap->sampled_loans, sampled_loans_free);
-    g_clear_pointer(&heap->lenders, lenders_free);
-    heap->has_reported_blocks = false;
-    heap->origins = origins;
-    heap->sample_interval_bytes = sample_interval_bytes;
-    heap->is_counting = state->tells_every_change = false;
-    heap->live_bytes = heap->block_count = heap->peak_bytes = state->high_bytes = state->alarm_bytes = 0;
+    state->tells_every_change = false;
+    state->high_bytes = state->alarm_bytes = 0;
     g_ptr_array_set_size(state->threads, 0);
     g_ptr_array_set_size(state->observers, 0);
     g_array_set_size(state->sums, 0);
@@ -138,7 +136,6 @@ static bool lacks_site(const HeapState *state, const Event *event)
 
 static void expect_reported_blocks(Heap *heap)
 {
-    heap->has_reported_blocks = true;
     heap->lenders = lenders_new();
     heap->sampled_loans = heap->sample_interval_bytes ? sampled_loans_new(heap->lenders) : NULL;
     BlockCursor cursor = {0};
@@ -151,7 +148,7 @@ static void add_site(HeapState *state, const Event *event)
     Heap *heap = &state->heap;
     StackId stack = event->stack;
     bool is_reported = event->address & RAW_ADDRESS_REPORTED;
-    if (is_reported && !heap->has_reported_blocks)
+    if (is_reported && !heap->lenders)
         expect_reported_blocks(heap);
     StackOrigin origin = heap->origins.find(heap->origins.context, stack);
     Site site = {.line = accounts_open(&heap->lines, origin.line),

@@ -37,8 +37,7 @@ typedef struct {
     bool is_counting; /* false before the range begins: blocks are followed, but calls are not counted */
     uint64_t tick;
     LiveBlocks blocks;
-    bool has_reported_blocks;
-    Lenders *lenders;            /* NULL unless it has those */
+    Lenders *lenders;            /* NULL unless it has reported blocks */
     SampledLoans *sampled_loans; /* likewise, and only if it is sampled */
     GArray *sites;               /* Site, indexed by Block.site */
     Accounts lines;

@@ -23,9 +23,7 @@ void heap_tell_turnover(HeapState *state, const Turnover *turnover, bool is_in_r
 
 static void note_level(HeapState *state, const Turnover *turnover)
 {
-    if (turnover->track >= state->sums->len)
-        g_array_set_size(state->sums, turnover->track + 1);
-    Turnover *sum = &g_array_index(state->sums, Turnover, turnover->track);
+    Turnover *sum = ARRAY_REACH(state->sums, Turnover, turnover->track);
     *sum = (Turnover){turnover->track,
                       turnover->stack,
                       turnover->thread,

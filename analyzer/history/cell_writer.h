@@ -24,15 +24,15 @@ static inline Cell *cell_writer_find(CellWriter *writer, uint32_t track, uint16_
     }
     if (born != bucket && !writer->crossings)
         writer->crossings = g_hash_table_new(hash_packed_key, NULL);
-    void *key = GSIZE_TO_POINTER((uint64_t)track << 16 | born);
-    guint number = born == bucket ? id_map_get(&writer->cell_of_track, track)
-                                  : GPOINTER_TO_UINT(g_hash_table_lookup(writer->crossings, key));
+    uint64_t key = (uint64_t)track << 16 | born;
+    guint number =
+        born == bucket ? id_map_get(&writer->cell_of_track, track) : number_table_get(writer->crossings, key);
     if (number <= writer->bucket_start) {
         number = g_array_append_val(writer->cells, ((Cell){track, bucket, .born = born}))->len;
         if (born == bucket)
             id_map_set(&writer->cell_of_track, track, number);
         else
-            g_hash_table_insert(writer->crossings, key, GUINT_TO_POINTER(number));
+            number_table_set(writer->crossings, key, number);
     }
     return &g_array_index(writer->cells, Cell, number - 1);
 }

@@ -137,14 +137,14 @@ History *history_lump(const History *history, size_t most_cells, uint32_t *renum
     g_autoptr(GHashTable) numbers = g_hash_table_new(hash_packed_key, NULL); /* by line and owner, plus one */
     for (uint32_t i = 0; i < history->tracks->len; i++) {
         Track track = *history_track(history, i);
-        void *key = GSIZE_TO_POINTER((uint64_t)track.line << 32 | track_owner(track));
-        guint number = is_kept[i] ? 0 : GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
+        uint64_t key = (uint64_t)track.line << 32 | track_owner(track);
+        guint number = is_kept[i] ? 0 : number_table_get(numbers, key);
         if (!number) {
             track.stack = is_kept[i] ? track.stack : STACK_LUMPED;
             number = g_array_append_val(lumped->tracks, track)->len;
         }
         if (!is_kept[i])
-            g_hash_table_insert(numbers, key, GUINT_TO_POINTER(number));
+            number_table_set(numbers, key, number);
         renumbered[i] = number - 1;
     }
     CellWriter writer = {.cells = lumped->cells};

@@ -24,18 +24,17 @@ static uint16_t current_index(const History *history)
     return (uint16_t)(history->levels->len - 1);
 }
 
-static void *track_key(Track track)
+static uint64_t track_key(Track track)
 {
-    return GSIZE_TO_POINTER((uint64_t)track.stack << 32 | track_owner(track));
+    return (uint64_t)track.stack << 32 | track_owner(track);
 }
 
 static uint32_t find_track(HistoryTracker *tracker, Track track)
 {
-    void *key = track_key(track);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->track_of_key, key));
+    guint number = number_table_get(tracker->track_of_key, track_key(track));
     if (!number) {
         number = g_array_append_val(tracker->history->tracks, track)->len;
-        g_hash_table_insert(tracker->track_of_key, key, GUINT_TO_POINTER(number));
+        number_table_set(tracker->track_of_key, track_key(track), number);
     }
     return number - 1;
 }
@@ -171,7 +170,7 @@ static void lump(HistoryTracker *tracker)
         if (track.stack == STACK_LUMPED)
             continue;
         if (history_track(tracker->history, renumbered[i])->stack != STACK_LUMPED) {
-            g_hash_table_insert(tracker->track_of_key, track_key(track), GUINT_TO_POINTER(renumbered[i] + 1));
+            number_table_set(tracker->track_of_key, track_key(track), renumbered[i] + 1);
         } else if (live_bytes[i]) {
             int64_t gain = (int64_t)live_bytes[i];
             int64_t loss = (int64_t)-live_bytes[i];

@@ -15,19 +15,16 @@ struct Builder {
     Profile profile;
     View *view;
     FigureSums sums;
-    SuppressionSearch hidden;
     ProcessList processes;
-    GArray *threads; /* ProfileThread */
-    LogGaps gaps;
+    GArray *threads;    /* ProfileThread */
     GArray *unfollowed; /* UnfollowedChild */
-    const GArray *suppressions;
+    GPtrArray *warnings;
     GHashTable *phase_names;
     uint64_t last_ns; /* the end of the last process, in the range or not */
 };
 
 Builder *builder_new(PassContext *context, const BuildOptions *options)
 {
-    const GArray *suppressions = options->suppressions;
     Builder *builder = g_new(Builder, 1);
     *builder = (Builder){
         .context = context,
@@ -36,11 +33,9 @@ Builder *builder_new(PassContext *context, const BuildOptions *options)
                     .has_range = !time_range_is_whole(&context->range),
                     .has_some_processes = options->has_some_processes,
                     .start_ns = UINT64_MAX},
-        .sums = figure_sums_make(suppressions),
-        .hidden = suppression_search_make(suppressions),
+        .sums = figure_sums_make(options->suppressions),
         .processes = process_list_make(context, options->lead),
         .threads = g_array_new(FALSE, FALSE, sizeof(ProfileThread)),
-        .suppressions = suppressions,
         .phase_names = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return builder;
@@ -53,11 +48,9 @@ void builder_free(Builder *builder)
     view_free(builder->view);
     g_clear_pointer((HolderTree **)&builder->profile.holders, holder_tree_release);
     figure_sums_clear(&builder->sums);
-    suppression_search_clear(&builder->hidden);
     process_list_clear(&builder->processes);
     g_array_unref(builder->threads);
-    g_clear_pointer(&builder->gaps.warnings, g_ptr_array_unref);
-    family_free(builder->gaps.family);
+    g_clear_pointer(&builder->warnings, g_ptr_array_unref);
     g_clear_pointer(&builder->unfollowed, g_array_unref);
     g_hash_table_unref(builder->phase_names);
     g_free(builder);
@@ -67,7 +60,6 @@ Builder *builder_copy(const Builder *builder)
 {
     Builder *copy = g_memdup2(builder, sizeof *builder);
     copy->sums = figure_sums_copy(&builder->sums);
-    copy->hidden = suppression_search_make(builder->suppressions);
     copy->threads = g_array_copy(builder->threads);
     copy->processes = process_list_copy(&builder->processes);
     /* This only ever grows, so the two can share it. */
@@ -75,22 +67,20 @@ Builder *builder_copy(const Builder *builder)
     return copy;
 }
 
-static const char *keep(const Builder *builder, const char *text)
+/* Takes over the text, which may be NULL. */
+static const char *keep(const Builder *builder, char *text)
 {
-    return g_string_chunk_insert_const(builder->context->strings, text);
+    g_autofree char *owned = text;
+    return owned ? g_string_chunk_insert_const(builder->context->strings, owned) : NULL;
 }
 
 static ProfileProcess describe_process(const Builder *builder, const Pass *pass, const LogInfo *log,
                                        const LogProcess *process)
 {
-    g_autofree char *name = log_info_program_name(log);
-    g_autofree char *command = g_strjoinv(" ", log->arguments);
+    const char *name = keep(builder, log_info_program_name(log));
+    const char *command = keep(builder, g_strjoinv(" ", log->arguments));
     g_auto(GStrv) in_use = allocator_use_list(&pass->allocators, log, pass->heap);
-    g_autofree char *others = g_strjoinv("\n", in_use + 1);
-    g_autofree char *variable = allocator_use_jemalloc_variable(log);
-    g_autofree char *unseen =
-        unseen_heaps_describe(builder->context->unseen_heaps, log, process, pass->heap, pass->mapping_signs);
-    g_autofree char *settings = g_strjoinv("\n", log->allocator_settings);
+    KnownAmount inherited = fork_node_inherited_bytes(pass->node);
     bool is_end_seen = process->end != LOG_END_NONE && process->end != LOG_END_SIGNAL;
     return (ProfileProcess){
         .run_id = log->summary.run_id,
@@ -98,16 +88,19 @@ static ProfileProcess describe_process(const Builder *builder, const Pass *pass,
         .born_ns = log->summary.start_monotonic_ns + process->start_ns,
         .pid = process->pid,
         .parent_pid = process->parent_pid,
-        .name = keep(builder, name),
-        .executable = keep(builder, log->executable),
-        .command = keep(builder, *command ? command : name),
-        .allocator = keep(builder, in_use[0]),
-        .other_allocators = keep(builder, others),
-        .jemalloc_variable = variable ? keep(builder, variable) : NULL,
-        .unseen_heap = unseen ? keep(builder, unseen) : NULL,
-        .allocator_settings = keep(builder, settings),
+        .name = name,
+        .executable = keep(builder, g_strdup(log->executable)),
+        .command = *command ? command : name,
+        .allocator = keep(builder, g_strdup(in_use[0])),
+        .other_allocators = keep(builder, g_strjoinv("\n", in_use + 1)),
+        .jemalloc_variable = keep(builder, allocator_use_jemalloc_variable(log)),
+        .unseen_heap = keep(builder, unseen_heaps_describe(builder->context->unseen_heaps, log, process,
+                                                           pass->heap, pass->mapping_signs)),
+        .allocator_settings = keep(builder, g_strjoinv("\n", log->allocator_settings)),
         .is_fork = process->is_fork,
         .has_older_heap = process->is_fork || log->is_attached,
+        .has_known_parent = inherited.is_known,
+        .inherited_live_bytes = inherited.value,
         .is_log_cut = log->is_cut,
         .is_running = process->end == LOG_END_NONE && log->summary.is_running,
         .is_cut_by_range = pass->stage == PASS_AFTER_RANGE,
@@ -143,12 +136,6 @@ static void add_threads(Builder *builder, const Pass *pass, ProfileProcess *proc
     }
 }
 
-void builder_note_parent(const Pass *pass, const LogInfo *log, const LogProcess *process)
-{
-    fork_levels_note(pass->context->fork_levels, log, process, pass->offset_ns + process->start_ns,
-                     rss_tracker_points(pass->rss));
-}
-
 void *const *builder_judgements(const Builder *builder)
 {
     return builder->processes.judgements->pdata;
@@ -165,15 +152,12 @@ void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const
         return;
     ProfileProcess described = describe_process(builder, pass, log, process);
     add_threads(builder, pass, &described);
-    described.has_known_parent =
-        fork_levels_find(builder->context->fork_levels, log, process, pass->offset_ns + process->start_ns,
-                         &described.inherited_live_bytes);
-    builder_note_parent(pass, log, process);
+    fork_node_note_levels(pass->node, rss_tracker_points(pass->rss));
     uint32_t index = process_list_add(&builder->processes, pass, described);
     ProfileProcess *added = process_list_at(&builder->processes, index);
-    added->live_bytes -= figure_sums_add(&builder->sums, pass, &builder->hidden, added->first_thread,
-                                         index == builder->processes.peaking);
-    figure_sums_add_wastes(&builder->sums, pass, &builder->hidden, added->scans.wastes);
+    added->live_bytes -=
+        figure_sums_add(&builder->sums, pass, added->first_thread, index == builder->processes.peaking);
+    figure_sums_add_wastes(&builder->sums, pass, added->scans.wastes);
     process_scans_trim(&added->scans);
     profile->lacks_call_facts |= !log->tells_call_facts;
     profile->is_cut_by_range |= added->is_cut_by_range;
@@ -209,10 +193,9 @@ static void complete_lines(Builder *builder)
     profile->line_count = locations->len;
 }
 
-static void add_family(Builder *builder)
+static void add_family(Builder *builder, Family *family)
 {
     Profile *profile = &builder->profile;
-    Family *family = builder->gaps.family;
     builder->unfollowed = family_settle(family);
     cargo_children_remove(builder->unfollowed);
     for (guint i = 0; i < builder->processes.all->len; i++)
@@ -231,16 +214,26 @@ static HolderTree *merge_holders(const Builder *builder)
     return merged;
 }
 
-static void complete_warnings(Builder *builder)
+static void add_warnings(GPtrArray *warnings, GHashTable *seen, const GPtrArray *sentences)
 {
-    GPtrArray *warnings = builder->gaps.warnings;
-    g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < sentences->len; i++)
+        if (g_hash_table_add(seen, sentences->pdata[i]))
+            g_ptr_array_add(warnings, sentences->pdata[i]);
+}
+
+static void complete_warnings(Builder *builder, const LogNotes *notes)
+{
+    GPtrArray *warnings = builder->warnings = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < builder->processes.all->len; i++) {
-        const char *unseen = process_list_at(&builder->processes, i)->unseen_heap;
-        builder->profile.is_complete &= !unseen;
-        if (unseen && !g_ptr_array_find(warnings, unseen, NULL))
-            g_ptr_array_insert(warnings, 0, (void *)unseen);
+        void *unseen = (void *)process_list_at(&builder->processes, i)->unseen_heap;
+        if (unseen && g_hash_table_add(seen, unseen))
+            g_ptr_array_insert(warnings, 0, unseen);
     }
+    add_warnings(warnings, seen, notes->losses);
+    builder->profile.is_complete = !warnings->len;
+    add_warnings(warnings, seen, notes->remarks);
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new();
     run_notes_list(&builder->profile, sentences);
     for (guint i = 0; i < sentences->len; i++)
         g_ptr_array_add(warnings, (void *)keep(builder, sentences->pdata[i]));
@@ -251,18 +244,17 @@ static void complete_warnings(Builder *builder)
 #define PUBLISH(profile, items, count, array)                                                                \
     ((profile)->items = (void *)(array)->data, (profile)->count = (array)->len)
 
-const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, GError **error)
+const View *builder_finish(Builder *builder, LogNotes *notes, bool with_inclusive, GError **error)
 {
     Profile *profile = &builder->profile;
     const TimeRange *range = &builder->context->range;
-    builder->gaps = gaps;
     if (!check_phase(builder, range->from.phase, error) || !check_phase(builder, range->to.phase, error))
         return NULL;
     if (!builder->processes.all->len)
         return FAIL_NULL(error, BAD_INPUT,
                          "no process ran in that range: the recording ends at %.3f s; change --from or --to",
                          (double)builder->last_ns / 1e9);
-    add_family(builder);
+    add_family(builder, notes->family);
     const FigureSums *sums = &builder->sums;
     profile->lead = builder->processes.lead;
     profile->largest = builder->processes.largest;
@@ -271,14 +263,13 @@ const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, 
     profile->totals = sums->totals;
     profile->waste = sums->waste;
     profile->holders = merge_holders(builder);
-    profile->is_complete = gaps.is_complete;
     PUBLISH(profile, stacks, stack_count, sums->tables[SUMS_OF_STACKS]);
     PUBLISH(profile, suppressions, suppression_count, sums->suppressions);
     PUBLISH(profile, processes, process_count, builder->processes.all);
     PUBLISH(profile, threads, thread_count, builder->threads);
     PUBLISH(profile, unfollowed, unfollowed_count, builder->unfollowed);
-    profile->run = family_run_memory(gaps.family, profile);
-    complete_warnings(builder);
+    profile->run = family_run_memory(notes->family, profile);
+    complete_warnings(builder, notes);
     complete_lines(builder);
     Selection *selection = builder->context->selection;
     bool is_filtered = selection_filters(selection_options(selection));

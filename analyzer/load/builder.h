@@ -1,7 +1,7 @@
 /* Makes a profile and its view from the passes over one process after another. It reads no log itself. */
 #pragma once
 
-#include "analyzer/load/family.h"
+#include "analyzer/load/log_notes.h"
 #include "analyzer/load/process_list.h"
 #include "analyzer/profile/view.h"
 
@@ -25,21 +25,12 @@ Builder *builder_copy(const Builder *builder);
  * unless it `is_over`. */
 void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process);
 
-/* Notes what a process that goes on has had live, for the children that end before it. */
-void builder_note_parent(const Pass *pass, const LogInfo *log, const LogProcess *process);
-
 /* What the judge said of each process. They live as long as the builder. */
 void *const *builder_judgements(const Builder *builder);
 
-/* What the batches do not tell. The builder takes over both. */
-typedef struct {
-    GPtrArray *warnings; /* its strings are the context's */
-    bool is_complete;
-    Family *family; /* not yet settled */
-} LogGaps;
-
 /*
  * Returns the view, and with it the profile; both live as long as the builder, which takes no more processes.
+ * The notes are of no further use.
  * Fails if the range names an unknown phase, or no process ran within it.
  */
-const View *builder_finish(Builder *builder, LogGaps gaps, bool with_inclusive, GError **error);
+const View *builder_finish(Builder *builder, LogNotes *notes, bool with_inclusive, GError **error);

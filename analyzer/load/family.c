@@ -25,8 +25,6 @@ Family *family_new(GStringChunk *strings)
 
 void family_free(Family *family)
 {
-    if (!family)
-        return;
     g_array_unref(family->lives);
     g_array_unref(family->reports);
     g_free(family);

@@ -11,7 +11,6 @@ typedef struct Family Family;
 /* Borrows `strings`, and keeps paths there. */
 Family *family_new(GStringChunk *strings);
 void family_free(Family *family);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Family, family_free)
 
 Family *family_copy(const Family *family);
 

@@ -26,7 +26,10 @@ static GArray *rows_new(guint expected_count)
 
 FigureSums figure_sums_make(const GArray *suppressions)
 {
-    FigureSums sums = {.suppressions = suppressions_copy(suppressions)};
+    FigureSums sums = {.suppressions = g_array_new(FALSE, FALSE, sizeof(Suppression))};
+    if (suppressions)
+        g_array_append_vals(sums.suppressions, suppressions->data, suppressions->len);
+    sums.search = suppression_search_make(sums.suppressions);
     for (SumTable table = 0; table < SUM_TABLE_COUNT; table++) {
         sums.tables[table] =
             table == SUMS_OF_STACKS ? g_array_new(FALSE, FALSE, sizeof(StackTotal)) : rows_new(0);
@@ -61,6 +64,7 @@ void figure_sums_clear(FigureSums *sums)
         g_clear_pointer(&sums->peaks[table], g_array_unref);
     }
     id_map_clear(&sums->total_of_stack);
+    suppression_search_clear(&sums->search);
     g_clear_pointer(&sums->suppressions, g_array_unref);
 }
 
@@ -207,7 +211,7 @@ static void settle_row(const Addition *addition, SumTable table, RowId id, const
     histogram_add(&row->details.live_ages, remainder->age_ticks, remainder->aged_blocks);
 }
 
-static void settle_block(const Addition *addition, const Block *block, SuppressionSearch *search)
+static void settle_block(const Addition *addition, const Block *block)
 {
     FigureSums *sums = addition->sums;
     const Pass *pass = addition->pass;
@@ -217,7 +221,7 @@ static void settle_block(const Addition *addition, const Block *block, Suppressi
                            .aged_blocks = block->is_in_range ? weight.blocks : 0,
                            .is_older_than_range = !block->is_in_range};
     int hider = sums->suppressions->len
-                    ? suppression_search_find(search, pass->context->symbolizer, site->stack)
+                    ? suppression_search_find(&sums->search, pass->context->symbolizer, site->stack)
                     : -1;
     if (hider >= 0 || pass->is_heap_gone)
         remainder.hidden = weight;
@@ -249,8 +253,7 @@ static uint64_t selected_peak_bytes(const Pass *pass)
     return bytes;
 }
 
-uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
-                         bool is_peaking)
+uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, uint32_t first_thread, bool is_peaking)
 {
     Heap *heap = pass->heap;
     bool is_by_thread = selection_options(pass->context->selection)->group == GROUP_THREAD;
@@ -270,7 +273,7 @@ uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *
     uint64_t live_bytes = sums->totals.live_bytes;
     BlockCursor cursor = {0};
     for (const Block *block; (block = live_blocks_next(&heap->blocks, &cursor));)
-        settle_block(&addition, block, search);
+        settle_block(&addition, block);
     return live_bytes - sums->totals.live_bytes;
 }
 
@@ -280,15 +283,14 @@ static void add_waste(const FigureSums *sums, SumTable table, RowId row, const W
         waste_add(&g_array_index(sums->tables[table], Row, row).details.waste, waste);
 }
 
-void figure_sums_add_wastes(FigureSums *sums, const Pass *pass, SuppressionSearch *search,
-                            const GArray *wastes)
+void figure_sums_add_wastes(FigureSums *sums, const Pass *pass, const GArray *wastes)
 {
     const PassContext *context = pass->context;
     for (guint i = 0; wastes && i < wastes->len; i++) {
         const StackWaste *waste = &g_array_index(wastes, StackWaste, i);
         if (waste->amounts.lost_blocks && sums->suppressions->len &&
-            (suppression_search_find(search, context->symbolizer, waste->stack) >= 0 ||
-             suppression_search_find(search, context->symbolizer, waste->head_stack) >= 0))
+            (suppression_search_find(&sums->search, context->symbolizer, waste->stack) >= 0 ||
+             suppression_search_find(&sums->search, context->symbolizer, waste->head_stack) >= 0))
             continue;
         waste_add(&sums->waste, &waste->amounts);
         add_waste(sums, SUMS_OF_LINES, waste->row, &waste->amounts);

@@ -20,9 +20,10 @@ typedef struct {
     GArray *peaks[SUM_TABLE_COUNT]; /* the indices that hold peaks, to undo if another process peaks higher */
     IdMap total_of_stack;           /* plus one */
     GArray *suppressions;           /* Suppression, with what each has hidden */
+    SuppressionSearch search;
 } FigureSums;
 
-/* `suppressions` may be NULL. */
+/* Borrows the texts of `suppressions`, which may be NULL. */
 FigureSums figure_sums_make(const GArray *suppressions);
 FigureSums figure_sums_copy(const FigureSums *sums);
 void figure_sums_clear(FigureSums *sums);
@@ -31,9 +32,7 @@ void figure_sums_clear(FigureSums *sums);
  * Adds a process, at a cost that follows that process alone, and leaves the pass as it is unless that
  * `is_over`. `first_thread` is how many threads came before. Returns the live bytes that suppressions hide.
  */
-uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, SuppressionSearch *search, uint32_t first_thread,
-                         bool is_peaking);
+uint64_t figure_sums_add(FigureSums *sums, const Pass *pass, uint32_t first_thread, bool is_peaking);
 
 /* Then adds its StackWastes. A suppression hides a loss by its own stack, or by that of its head. */
-void figure_sums_add_wastes(FigureSums *sums, const Pass *pass, SuppressionSearch *search,
-                            const GArray *wastes);
+void figure_sums_add_wastes(FigureSums *sums, const Pass *pass, const GArray *wastes);

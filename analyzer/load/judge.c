@@ -30,7 +30,7 @@ void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *
         lines[account->row].details = account->details;
         g_array_append_val(rows, account->row);
     }
-    g_array_sort(rows, row_id_compare);
+    g_array_sort(rows, uint32_compare);
     g_autoptr(GArray) stacks = list_busy_stacks(heap, process->calls);
     Profile alone = {
         .stack_table = pass->context->stacks,

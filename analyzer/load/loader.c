@@ -1,4 +1,5 @@
-/* A process that has ended goes into the builder for good. A result adds the others to a copy of that. */
+/* A process that has ended goes into the builder for good. A result adds the others to a copy of that,
+ * and their logs to a copy of the notes. */
 #include "analyzer/load/loader.h"
 
 #include "analyzer/base/error.h"
@@ -80,7 +81,7 @@ void loader_free(Loader *loader)
     turns_free(loader->turns);
     g_queue_clear_full(&loader->logs, open_log_free);
     log_finder_clear(&loader->finder);
-    log_notes_free(loader->notes);
+    g_clear_pointer(&loader->notes, log_notes_free);
     builder_free(loader->builder);
     pass_context_free(loader->context);
     g_free(loader);
@@ -219,8 +220,8 @@ static bool read_log(Loader *loader, const GList *log_link, gint64 deadline_us)
             open_log_finish_process(log, link);
             loader->has_news = true;
         } else {
-            builder_note_parent(process->pass, log_file_info(log->file),
-                                open_log_process(log, process->index));
+            /* Its forks may end before it. */
+            fork_node_note_levels(process->pass->node, rss_tracker_points(process->pass->rss));
         }
     }
     return true;
@@ -238,12 +239,12 @@ static void close_log(Loader *loader, const OpenLog *log)
         stack_table_add_module(loader->context->stacks, module);
     }
     log_notes_add(loader->notes, info, log->has_match);
-    if (!log->process_count)
-        log_notes_add_failure(loader->notes,
-                              g_error_new(HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG,
-                                          "%s: the log holds no process (%s); record again", log->path,
-                                          info->losses->len ? (const char *)info->losses->pdata[0]
-                                                            : "it ends after its header"));
+    if (log->process_count)
+        return;
+    g_autofree char *failure = g_strdup_printf("%s: the log holds no process (%s); record again", log->path,
+                                               info->losses->len ? (const char *)info->losses->pdata[0]
+                                                                 : "it ends after its header");
+    log_notes_add_failure(loader->notes, failure);
 }
 
 /* Returns false if the visit is not over: the time ran out, or the log must be read anew. */
@@ -253,10 +254,10 @@ static bool visit_log(Loader *loader, GList *link, gint64 deadline_us)
     bool is_early = loader->options.is_head_start;
     if (is_early && (log->file ? log->is_left : loader->file_count >= MOST_EARLY_FILES))
         return true;
-    GError *error = NULL;
+    g_autoptr(GError) error = NULL;
     bool is_open = refresh_log(loader, log, &error);
     if (!is_open)
-        log_notes_add_failure(loader->notes, error);
+        log_notes_add_failure(loader->notes, error->message);
     if (is_open && !read_log(loader, link, deadline_us))
         return false;
     if (is_open && log_file_is_outrun(log->file)) {
@@ -365,15 +366,15 @@ const View *loader_result(Loader *loader, Builder **builder, GError **error)
         return NULL;
     }
     *builder = loader->options.followed ? builder_copy(loader->builder) : g_steal_pointer(&loader->builder);
-    g_autoptr(GArray) unfinished = g_array_new(FALSE, FALSE, sizeof(UnfinishedLog));
+    g_autoptr(LogNotes) notes =
+        loader->options.followed ? log_notes_copy(loader->notes) : g_steal_pointer(&loader->notes);
     for (const GList *link = loader->logs.head; link; link = link->next) {
         const OpenLog *log = link->data;
         for (const GList *inner = log->processes.head; inner; inner = inner->next)
             add_process(loader, *builder, log, inner->data);
         if (log->file)
-            g_array_append_val(unfinished, ((UnfinishedLog){log_file_info(log->file), log->has_match}));
+            log_notes_add(notes, log_file_info(log->file), log->has_match);
     }
     loader->has_news = false;
-    return builder_finish(*builder, log_notes_list(loader->notes, unfinished), loader->options.with_inclusive,
-                          error);
+    return builder_finish(*builder, notes, loader->options.with_inclusive, error);
 }

@@ -5,33 +5,21 @@
 
 enum { LISTED_NAMES = 12 };
 
-typedef struct {
-    const char *sentence; /* interned */
-    bool is_loss;
-} Note;
-
-struct LogNotes {
-    GStringChunk *strings;
-    GArray *notes;
-    Family *family;
-    GPtrArray *names; /* of the first few programs */
-    GError *first_failure;
-};
-
 G_GNUC_PRINTF(3, 4) static void add_note(LogNotes *notes, bool is_loss, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_array_append_val(notes->notes, ((Note){g_string_chunk_insert_const(notes->strings, text), is_loss}));
+    g_ptr_array_add(is_loss ? notes->losses : notes->remarks,
+                    g_string_chunk_insert_const(notes->strings, text));
 }
 
 LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs)
 {
     LogNotes *notes = g_new(LogNotes, 1);
-    *notes = (LogNotes){strings, g_array_new(FALSE, FALSE, sizeof(Note)), family_new(strings),
-                        .names = g_ptr_array_new_with_free_func(g_free)};
+    *notes = (LogNotes){strings, g_ptr_array_new(), g_ptr_array_new(), family_new(strings),
+                        .names = g_ptr_array_new()};
     for (guint i = 0; i < logs->unreadable->len; i++)
         add_note(notes, true, "%s", (const char *)logs->unreadable->pdata[i]);
     for (guint i = 0; i < logs->notes->len; i++)
@@ -39,22 +27,30 @@ LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs)
     return notes;
 }
 
+LogNotes *log_notes_copy(const LogNotes *notes)
+{
+    LogNotes copy = {notes->strings,
+                     g_ptr_array_copy(notes->losses, NULL, NULL),
+                     g_ptr_array_copy(notes->remarks, NULL, NULL),
+                     family_copy(notes->family),
+                     g_ptr_array_copy(notes->names, NULL, NULL),
+                     notes->first_failure};
+    return g_memdup2(&copy, sizeof copy);
+}
+
 void log_notes_free(LogNotes *notes)
 {
-    g_array_unref(notes->notes);
+    g_ptr_array_unref(notes->losses);
+    g_ptr_array_unref(notes->remarks);
     family_free(notes->family);
     g_ptr_array_unref(notes->names);
-    g_clear_error(&notes->first_failure);
     g_free(notes);
 }
 
-void log_notes_add_failure(LogNotes *notes, GError *error)
+void log_notes_add_failure(LogNotes *notes, const char *sentence)
 {
-    add_note(notes, true, "%s", error->message);
-    if (notes->first_failure)
-        g_error_free(error);
-    else
-        notes->first_failure = error;
+    add_note(notes, true, "%s", sentence);
+    notes->first_failure = notes->first_failure ?: notes->losses->pdata[notes->losses->len - 1];
 }
 
 void log_notes_add_program(LogNotes *notes, const LogInfo *log)
@@ -62,7 +58,7 @@ void log_notes_add_program(LogNotes *notes, const LogInfo *log)
     g_autofree char *name = log_info_program_name(log);
     if (notes->names->len < LISTED_NAMES &&
         !g_ptr_array_find_with_equal_func(notes->names, name, g_str_equal, NULL))
-        g_ptr_array_add(notes->names, g_steal_pointer(&name));
+        g_ptr_array_add(notes->names, g_string_chunk_insert_const(notes->strings, name));
 }
 
 void log_notes_explain_no_process(const LogNotes *notes, const char *wanted, const char *open_path,
@@ -76,7 +72,7 @@ void log_notes_explain_no_process(const LogNotes *notes, const char *wanted, con
                     "no process has the name or pid '%s'%s; the logs hold: %s", wanted,
                     open_path ? " so far" : "", names->str);
     } else if (notes->first_failure) {
-        g_propagate_error(error, g_error_copy(notes->first_failure));
+        g_set_error_literal(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, notes->first_failure);
     } else {
         g_set_error(error, HEAPPROF_ERROR, HEAPPROF_ERROR_BAD_LOG, "%s: no process is logged yet; try again",
                     open_path);
@@ -130,27 +126,4 @@ void log_notes_add(LogNotes *notes, const LogInfo *log, bool is_chosen)
     if (is_chosen)
         note_gaps(notes, log);
     family_add_log(notes->family, log, is_chosen);
-}
-
-LogGaps log_notes_list(LogNotes *notes, const GArray *unfinished)
-{
-    guint note_count = notes->notes->len;
-    LogGaps gaps = {g_ptr_array_new(), true, family_copy(notes->family)};
-    for (guint i = 0; i < unfinished->len; i++) {
-        const UnfinishedLog *log = &g_array_index(unfinished, UnfinishedLog, i);
-        if (log->is_chosen)
-            note_gaps(notes, log->info);
-        family_add_log(gaps.family, log->info, log->is_chosen);
-    }
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (int is_loss = true; is_loss >= false; is_loss--) {
-        for (guint i = 0; i < notes->notes->len; i++) {
-            const Note *note = &g_array_index(notes->notes, Note, i);
-            gaps.is_complete &= !note->is_loss;
-            if (note->is_loss == is_loss && g_hash_table_add(seen, (void *)note->sentence))
-                g_ptr_array_add(gaps.warnings, (void *)note->sentence);
-        }
-    }
-    g_array_set_size(notes->notes, note_count);
-    return gaps;
 }

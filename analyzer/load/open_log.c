@@ -34,7 +34,7 @@ OpenProcess *open_log_add_process(OpenLog *log, uint32_t index, PassContext *con
 /* Whether a mapping of `maker` may be inherited by a fork whose head start has begun without it. */
 static bool has_early_heir(const OpenProcess *maker, const Batch *batch)
 {
-    if (!(maker->is_early || maker->log->earlier) || !shared_mappings_keeps(&batch->mapping))
+    if (!(maker->is_early || maker->log->earlier) || !mapping_is_handed_down(&batch->mapping))
         return false;
     for (const OpenLog *log = maker->log; log; log = log->earlier) {
         for (const GList *link = log->processes.head; link; link = link->next) {

@@ -13,9 +13,8 @@ PassContext *pass_context_new(const SymbolOptions *symbols, TimeRange range,
                              HISTORY_MOST_CELLS,
                              stack_table_new(),
                              .lines = row_index_make(GROUP_LINE),
-                             .shared_mappings = shared_mappings_table_new(),
-                             .strings = g_string_chunk_new(4096),
-                             .fork_levels = fork_levels_new()};
+                             .forks = fork_tree_new(),
+                             .strings = g_string_chunk_new(4096)};
     context->fingerprints = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     context->symbolizer = symbolizer_new(context->stacks, symbols);
     context->selection = selection_new(context->symbolizer, selection);
@@ -28,10 +27,9 @@ void pass_context_free(PassContext *context)
     heap_free(context->spare_heap);
     unseen_heaps_free(context->unseen_heaps);
     g_array_unref(context->fingerprints);
-    fork_levels_free(context->fork_levels);
     g_string_chunk_free(context->strings);
     row_index_clear(&context->lines);
-    shared_mappings_table_free(context->shared_mappings);
+    fork_tree_free(context->forks);
     selection_free(context->selection);
     symbolizer_free(context->symbolizer);
     stack_table_free(context->stacks);
@@ -120,6 +118,7 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
         .offset_ns = offset_ns,
         .time_ns = offset_ns + process->start_ns,
         .heap = context->spare_heap ? g_steal_pointer(&context->spare_heap) : heap_new(),
+        .node = fork_tree_add(context->forks, log, process, offset_ns),
         .threads = g_array_new(FALSE, TRUE, sizeof(PassThread)),
         .phases = g_array_new(FALSE, FALSE, sizeof(Phase)),
     };
@@ -130,7 +129,7 @@ Pass *pass_new(PassContext *context, const LogInfo *log, const LogProcess *proce
         .has_every_block = !summary->sample_interval_bytes && !log->was_paused,
         .has_older_heap = process->is_fork || log->is_attached,
         .symbolizer = context->symbolizer,
-        .shared_mappings = shared_mappings_table_add(context->shared_mappings, log, process, offset_ns),
+        .node = pass->node,
     };
     pass->rss = rss_tracker_new(pass->heap, &options, pass->time_ns);
     pass->failures = failure_tracker_new(pass->heap, pass->time_ns);
@@ -146,6 +145,7 @@ void pass_free(Pass *pass)
         return;
     allocator_use_clear(&pass->allocators);
     rss_tracker_free(pass->rss);
+    fork_node_release(pass->node);
     failure_tracker_free(pass->failures);
     mapping_tracker_free(pass->mappings);
     history_tracker_free(pass->history);
@@ -195,9 +195,7 @@ static void note_reading(Pass *pass, const MemoryReading *reading)
 
 static void note_thread(Pass *pass, const Batch *batch)
 {
-    if (batch->thread >= pass->threads->len)
-        g_array_set_size(pass->threads, batch->thread + 1);
-    PassThread *thread = &g_array_index(pass->threads, PassThread, batch->thread);
+    PassThread *thread = ARRAY_REACH(pass->threads, PassThread, batch->thread);
     if (batch->kind == BATCH_THREAD)
         thread->tid = batch->tid;
     thread->name = keep(pass, batch->text);

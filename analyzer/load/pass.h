@@ -7,7 +7,6 @@
 
 #include "analyzer/history/history_tracker.h"
 #include "analyzer/load/allocator_use.h"
-#include "analyzer/load/fork_levels.h"
 #include "analyzer/load/unseen_heaps.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/selection_tracker.h"
@@ -43,9 +42,8 @@ typedef struct {
     Symbolizer *symbolizer;
     Selection *selection;
     RowIndex lines;
-    SharedMappingsTable *shared_mappings;
+    ForkTree *forks;
     GStringChunk *strings;
-    ForkLevels *fork_levels;
     GArray *fingerprints; /* for stack_fingerprint() */
     UnseenHeaps *unseen_heaps;
     Heap *spare_heap; /* of a pass that has ended, since its tables cost as much as all the stacks; may be
@@ -70,6 +68,7 @@ typedef struct {
     uint64_t start_ns;  /* of the part of the range in which the process ran */
     uint64_t time_ns;
     Heap *heap; /* has counted nothing unless the process reached the range: see is_counting */
+    ForkNode *node;
     RssTracker *rss;
     FailureTracker *failures;
     MappingTracker *mappings;

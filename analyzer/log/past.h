@@ -68,19 +68,11 @@ typedef struct {
     uint32_t depth : 4;  /* 0 unless it is reported; above those of the blocks around it */
 } PastBlock;
 
-/* As FreedPlace. */
-typedef struct {
-    uint64_t address;
-    uint64_t span_bytes;
-    uint64_t size_bytes;
-    uint32_t track;
-} PastFreed;
-
 typedef struct {
     GArray *threads;   /* PastThread, by the reader's numbers */
     GArray *tracks;    /* PastTrack */
     GArray *waypoints; /* Waypoint; there is at least one, and the last is at the last batch */
     GArray *facts;     /* PastFact */
     GArray *blocks;    /* PastBlock; by depth, and those of an owner together */
-    GArray *freed;     /* PastFreed */
+    GArray *freed;     /* FreedPlace, with a track for its stack */
 } Past;

@@ -84,11 +84,11 @@ static void write_freed(Columns *columns, const GArray *places)
     columns_put(columns, PAST_FREED, places->len);
     uint64_t end_address = 0;
     for (guint i = 0; i < places->len; i++) {
-        const PastFreed *place = &g_array_index(places, PastFreed, i);
+        const FreedPlace *place = &g_array_index(places, FreedPlace, i);
         columns_put_signed(columns, PAST_FREED, (int64_t)(place->address - end_address));
         end_address = place->address + place->span_bytes;
         columns_put(columns, PAST_FREED, place->span_bytes);
-        columns_put(columns, PAST_FREED, place->track);
+        columns_put(columns, PAST_FREED, place->stack);
         columns_put(columns, PAST_FREED, place->size_bytes);
     }
 }

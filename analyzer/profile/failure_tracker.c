@@ -20,10 +20,10 @@ struct FailureTracker {
 
 static void count(FailureTracker *tracker, RowId row, const Failure *failure)
 {
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->index_of_line, GUINT_TO_POINTER(row)));
+    guint number = number_table_get(tracker->index_of_line, row);
     if (!number) {
         number = g_array_append_val(tracker->lines, ((FailedLine){.line = row}))->len;
-        g_hash_table_insert(tracker->index_of_line, GUINT_TO_POINTER(row), GUINT_TO_POINTER(number));
+        number_table_set(tracker->index_of_line, row, number);
     }
     FailedLine *line = &g_array_index(tracker->lines, FailedLine, number - 1);
     line->calls += failure->calls;
@@ -36,9 +36,7 @@ static void count(FailureTracker *tracker, RowId row, const Failure *failure)
 /* Adds what a thread has allocated since it was last seen. */
 static void catch_up(FailureTracker *tracker, const Heap *heap, uint32_t thread)
 {
-    if (thread >= tracker->thread_calls->len)
-        g_array_set_size(tracker->thread_calls, thread + 1);
-    Weight *seen = &g_array_index(tracker->thread_calls, Weight, thread);
+    Weight *seen = ARRAY_REACH(tracker->thread_calls, Weight, thread);
     Weight now = heap_thread_calls(heap, thread);
     tracker->last.later.blocks += now.blocks - seen->blocks;
     tracker->last.later.bytes += now.bytes - seen->bytes;

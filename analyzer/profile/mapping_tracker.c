@@ -9,11 +9,11 @@ struct MappingTracker {
 
 static void count(MappingTracker *tracker, const Heap *heap, StackId id, uint64_t calls, uint64_t bytes)
 {
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->number_of_stack, GUINT_TO_POINTER(id)));
+    guint number = number_table_get(tracker->number_of_stack, id);
     if (!number) {
         MappedStack added = {id, .line = heap->origins.find(heap->origins.context, id).line};
         number = g_array_append_val(tracker->stacks, added)->len;
-        g_hash_table_insert(tracker->number_of_stack, GUINT_TO_POINTER(id), GUINT_TO_POINTER(number));
+        number_table_set(tracker->number_of_stack, id, number);
     }
     MappedStack *stack = &g_array_index(tracker->stacks, MappedStack, number - 1);
     stack->calls += calls;

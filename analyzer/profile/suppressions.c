@@ -1,6 +1,7 @@
 /* Reads suppressions, and matches them against stacks. */
 #include "analyzer/profile/suppressions.h"
 
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/typed_file.h"
 
@@ -12,17 +13,9 @@ static void suppression_clear(void *data)
     g_free(((Suppression *)data)->file);
 }
 
-GArray *suppressions_copy(const GArray *original)
+GArray *suppressions_new(void)
 {
-    GArray *suppressions = g_array_new(FALSE, TRUE, sizeof(Suppression));
-    g_array_set_clear_func(suppressions, suppression_clear);
-    for (guint i = 0; original && i < original->len; i++) {
-        Suppression copy = g_array_index(original, Suppression, i);
-        copy.pattern = g_strdup(copy.pattern);
-        copy.file = g_strdup(copy.file);
-        g_array_append_val(suppressions, copy);
-    }
-    return suppressions;
+    return array_of(sizeof(Suppression), suppression_clear);
 }
 
 /* Drops a comment and outer spaces. A "#" inside a word is part of a name, as in "{closure#0}". */
@@ -93,7 +86,7 @@ static bool is_suppressed(const void *index, const Location *location)
 SuppressionSearch suppression_search_make(const GArray *suppressions)
 {
     GPtrArray *patterns = g_ptr_array_new();
-    for (guint i = 0; suppressions && i < suppressions->len; i++)
+    for (guint i = 0; i < suppressions->len; i++)
         g_ptr_array_add(patterns, g_array_index(suppressions, Suppression, i).pattern);
     PatternIndex *index = pattern_index_new(patterns);
     return (SuppressionSearch){index, .search = {is_suppressed, .context = index}};

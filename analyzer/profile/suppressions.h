@@ -13,8 +13,8 @@ typedef struct {
     uint64_t bytes;
 } Suppression;
 
-/* An array of Suppression that owns their strings, with their counts. NULL gives an empty one. */
-GArray *suppressions_copy(const GArray *original);
+/* An empty array of Suppression that owns their strings. */
+GArray *suppressions_new(void);
 
 /* Appends those of a file. A malformed line is refused by its number. */
 bool suppressions_read(GArray *suppressions, const char *path, GError **error);
@@ -26,7 +26,7 @@ typedef struct {
     IdMap of_stack;
 } SuppressionSearch;
 
-/* Borrows the array, which may be NULL only if nothing is looked for. */
+/* Borrows the patterns. */
 SuppressionSearch suppression_search_make(const GArray *suppressions);
 void suppression_search_clear(SuppressionSearch *search);
 

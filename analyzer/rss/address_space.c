@@ -24,7 +24,7 @@ struct AddressSpace {
     GTree *areas;      /* disjoint; each is its own key, and is ordered by its end */
     GTree *allocators; /* likewise, the allocator's own mappings */
     uint64_t page_bytes;
-    SharedMappings *shared;
+    ForkNode *node;
     bool has_pools;
 };
 
@@ -33,11 +33,11 @@ static int compare_ends(const void *first, const void *second, void *unused G_GN
     return COMPARE(((const Area *)first)->end, ((const Area *)second)->end);
 }
 
-AddressSpace *address_space_new(uint64_t page_bytes, SharedMappings *shared)
+AddressSpace *address_space_new(uint64_t page_bytes, ForkNode *node)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
     *space = (AddressSpace){g_tree_new_full(compare_ends, NULL, g_free, NULL),
-                            g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, shared, false};
+                            g_tree_new_full(compare_ends, NULL, g_free, NULL), page_bytes, node, false};
     return space;
 }
 
@@ -99,8 +99,8 @@ void address_space_apply(AddressSpace *space, const Mapping *mapping, RowId row,
         add_area(space->areas,
                  (Area){start, end, mapping->kind == MAPPING_THREAD_STACK ? PART_STACKS : PART_MAPPINGS, row,
                         time_ns, mapping->stack, .is_backed = is_backed});
-    if (space->shared)
-        shared_mappings_note(space->shared, mapping, row, time_ns);
+    if (space->node)
+        fork_node_note_mapping(space->node, mapping, row, time_ns);
 }
 
 static bool holds(const Area *area, uint64_t address)
@@ -193,8 +193,8 @@ static void split_run(const AddressSpace *space, const PageRun *run, uint64_t ti
             }
         }
         fit_to_pools(space, &piece);
-        if (piece.is_inherited && space->shared)
-            piece.row = shared_mappings_find_inherited(space->shared, address);
+        if (piece.is_inherited && space->node)
+            piece.row = fork_node_inherited_line(space->node, address);
         g_array_append_val(pieces, piece);
         address += piece.size_bytes;
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/log/log_reader.h"
+#include "analyzer/rss/fork_tree.h"
 #include "analyzer/rss/rss_point.h"
-#include "analyzer/rss/shared_mappings.h"
 
 /* Resident pages in a row that serve one purpose. */
 typedef struct {
@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct AddressSpace AddressSpace;
 
-/* Borrows `shared`, which may be NULL. */
-AddressSpace *address_space_new(uint64_t page_bytes, SharedMappings *shared);
+/* Borrows `node`, which may be NULL. */
+AddressSpace *address_space_new(uint64_t page_bytes, ForkNode *node);
 void address_space_free(AddressSpace *space);
 
 /* `row` is the line of the mapping's stack. */

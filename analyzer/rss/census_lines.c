@@ -5,6 +5,18 @@
 
 enum { LARGE_BLOCK_BYTES = 128 << 10 };
 
+CensusLines census_lines_make(const Heap *heap, uint64_t page_bytes)
+{
+    return (CensusLines){heap, page_bytes, .all = g_array_new(FALSE, FALSE, sizeof(CensusLine))};
+}
+
+void census_lines_clear(CensusLines *lines)
+{
+    g_array_unref(lines->all);
+    id_map_clear(&lines->line_of_row);
+    g_free(lines->sites);
+}
+
 static inline uint32_t line_number(CensusLines *lines, RowId row)
 {
     if (!id_map_get(&lines->line_of_row, row)) {
@@ -16,10 +28,9 @@ static inline uint32_t line_number(CensusLines *lines, RowId row)
     return id_map_get(&lines->line_of_row, row);
 }
 
-LinePages *census_lines_of_row(CensusLines *lines, RowId row)
+CensusLine *census_lines_of_row(CensusLines *lines, RowId row)
 {
-    uint32_t number = line_number(lines, row);
-    return &census_lines_at(lines, number)->pages;
+    return census_lines_at(lines, line_number(lines, row));
 }
 
 /* What a block has to do with reported ones. */
@@ -79,15 +90,14 @@ static void lay_block(CensusLines *lines, const GArray *spans, const Block *bloc
     }
 }
 
-CensusLines census_lines_lay(const Heap *heap, const Block *leaving, const GArray *spans, uint64_t page_bytes)
+void census_lines_lay(CensusLines *lines, const Block *leaving, const GArray *spans)
 {
-    CensusLines lines = {heap, page_bytes, g_array_new(FALSE, FALSE, sizeof(CensusLine)),
-                         .sites = LARGE_ARRAY_NEW(SitePages, heap->sites->len)};
+    const Heap *heap = lines->heap;
+    lines->sites = LARGE_ARRAY_NEW(SitePages, heap->sites->len);
     BlockCursor cursor = {0};
     for (const Block *block = leaving ?: live_blocks_next(&heap->blocks, &cursor); block;
          block = live_blocks_next(&heap->blocks, &cursor))
-        lay_block(&lines, spans, block, line_number(&lines, heap_block_line(heap, block)));
-    return lines;
+        lay_block(lines, spans, block, line_number(lines, heap_block_line(heap, block)));
 }
 
 static void sum_sites(CensusLines *lines, PageCensus *census)
@@ -101,7 +111,7 @@ static void sum_sites(CensusLines *lines, PageCensus *census)
             continue;
         const Site *site = heap_site(heap, i);
         if (pages->live_bytes && pages->freed_bytes >= amount_scaled(pages->live_bytes, THINNED_SHARE))
-            census_lines_of_row(lines, site->line->row)->thinned_bytes += pages->live_bytes;
+            census_lines_of_row(lines, site->line->row)->pages.thinned_bytes += pages->live_bytes;
         stack_list_add(pinners, site->stack, site->line->row, pages->pinned_bytes);
         stack_list_add(freers, site->stack, site->line->row, pages->releasable_bytes);
     }
@@ -123,10 +133,7 @@ uint64_t census_lines_finish(CensusLines *lines, PageCensus *census)
         if (pages->row != ROW_NONE && pages->live_bytes + free_bytes >= lines->page_bytes)
             g_array_append_val(census->lines, *pages);
     }
-    g_array_sort(census->lines, row_id_compare);
+    g_array_sort(census->lines, uint32_compare);
     census->top_row = lines->top_row;
-    g_array_unref(lines->all);
-    id_map_clear(&lines->line_of_row);
-    g_free(lines->sites);
     return resident_bytes;
 }

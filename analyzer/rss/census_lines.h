@@ -3,6 +3,7 @@
 
 #include "analyzer/heap/heap.h"
 #include "analyzer/rss/page_grid.h"
+#include "analyzer/rss/row_votes.h"
 
 enum { CENSUS_VOTES = 3 };
 
@@ -16,6 +17,8 @@ typedef struct {
 typedef struct {
     LinePages pages;
     RowBytes gap_votes[CENSUS_VOTES];
+    uint64_t freed_bytes;  /* only a sampled census has these two */
+    uint32_t freeing_site; /* that has most of those */
 } CensusLine;
 
 typedef struct {
@@ -28,9 +31,11 @@ typedef struct {
     RowId top_row;
 } CensusLines;
 
+CensusLines census_lines_make(const Heap *heap, uint64_t page_bytes);
+void census_lines_clear(CensusLines *lines);
+
 /* Lays the live blocks over the Spans, and `leaving` too unless it is NULL. Free space is not yet counted. */
-CensusLines census_lines_lay(const Heap *heap, const Block *leaving, const GArray *spans,
-                             uint64_t page_bytes);
+void census_lines_lay(CensusLines *lines, const Block *leaving, const GArray *spans);
 
 static inline CensusLine *census_lines_at(const CensusLines *lines, uint32_t number)
 {
@@ -38,7 +43,18 @@ static inline CensusLine *census_lines_at(const CensusLines *lines, uint32_t num
 }
 
 /* Adds the line if need be, which moves the others. */
-LinePages *census_lines_of_row(CensusLines *lines, RowId row);
+CensusLine *census_lines_of_row(CensusLines *lines, RowId row);
 
-/* Moves the lines and the stacks into the census. Returns the resident bytes of all the blocks. */
+/* Charges a line with free space that it pins, and that freed blocks of `gap_row` have left. */
+static inline void census_line_pin(CensusLine *line, RowId gap_row, uint64_t bytes)
+{
+    line->pages.pinned_bytes += bytes;
+    if (gap_row == line->pages.row)
+        line->pages.own_gap_bytes += bytes;
+    else
+        row_votes_add(line->gap_votes, CENSUS_VOTES, gap_row, bytes);
+}
+
+/* After that, copies the lines and the stacks into the census. Returns the resident bytes of all the blocks.
+ */
 uint64_t census_lines_finish(CensusLines *lines, PageCensus *census);

@@ -7,10 +7,9 @@
 #define ARENA_HEAP_BYTES ((uint64_t)64 << 20)
 #define MAIN_HEAP UINT64_MAX
 
-EmptyTally empty_tally_make(void)
+EmptyTally empty_tally_make(GArray *groups)
 {
-    return (EmptyTally){.groups = g_array_new(FALSE, FALSE, sizeof(EmptyPages)),
-                        .above = g_array_new(FALSE, FALSE, sizeof(EmptyPages))};
+    return (EmptyTally){groups, .above = g_array_new(FALSE, FALSE, sizeof(EmptyPages))};
 }
 
 FreedSize empty_pages_classify(uint64_t freed_bytes)
@@ -81,10 +80,9 @@ void empty_tally_pass_used(EmptyTally *tally, HeapPage page)
     settle(tally, false);
 }
 
-GArray *empty_tally_finish(EmptyTally *tally)
+void empty_tally_finish(EmptyTally *tally)
 {
     end_heap(tally);
     g_array_unref(tally->above);
     id_map_clear(&tally->index_of_key);
-    return g_steal_pointer(&tally->groups);
 }

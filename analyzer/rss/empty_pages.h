@@ -20,11 +20,12 @@ typedef struct {
 
 FreedSize empty_pages_classify(uint64_t freed_bytes);
 
-EmptyTally empty_tally_make(void);
+/* It adds to `groups`, which it borrows. */
+EmptyTally empty_tally_make(GArray *groups);
 
 /* Pages must come in rising order. `freed_bytes` is the size of the last block there; 0 if there was none. */
 void empty_tally_add(EmptyTally *tally, HeapPage page, RowId row, uint64_t freed_bytes);
 void empty_tally_pass_used(EmptyTally *tally, HeapPage page);
 
-/* Returns the EmptyPages, and frees the rest. */
-GArray *empty_tally_finish(EmptyTally *tally);
+/* Adds the last pages, and frees the tally. */
+void empty_tally_finish(EmptyTally *tally);

@@ -70,9 +70,7 @@ void copy_counter_note_pages(CopyCounter *counter, const GArray *pieces)
 
 static void charge(Count *count, RowId row, uint64_t bytes)
 {
-    if (row >= count->bytes_of_row->len)
-        g_array_set_size(count->bytes_of_row, row + 1);
-    g_array_index(count->bytes_of_row, uint64_t, row) += bytes;
+    *ARRAY_REACH(count->bytes_of_row, uint64_t, row) += bytes;
 }
 
 static void count_old_pages(Count *count, const GArray *ages, const ForkComparison *forks, uint64_t time_ns)

@@ -5,7 +5,22 @@ enum {
     LEAF_STEPS = 256,
     MAX_LEAVES = 1 << 16,      /* 256 GiB of heap in 128 MiB */
     MAX_BLOCK_STEPS = 1 << 18, /* 4 GiB */
+    SAMPLES_PER_STEP = 2,
+    BRIEF_BLOCK_BYTES = 128 << 10,
+    BRIEF_BLOCK_TICKS = 3,
 };
+
+/* For a sampled log the steps are so long that most get a sample. */
+LastUsers last_users_make(const Heap *heap, uint64_t page_bytes)
+{
+    uint64_t marks = MIN(heap->sample_interval_bytes, UINT32_MAX) * SAMPLES_PER_STEP / MARK_STEP_BYTES;
+    return (LastUsers){heap, page_bytes, .shift = g_bit_storage(marks | 1) - 1};
+}
+
+void last_users_clear(LastUsers *users)
+{
+    g_clear_pointer(&users->leaves, g_hash_table_unref);
+}
 
 static LastUser *leaf_for(LastUsers *users, uint64_t step, bool may_add)
 {
@@ -25,10 +40,15 @@ static LastUser *leaf_for(LastUsers *users, uint64_t step, bool may_add)
     return users->last_leaf = leaf;
 }
 
-void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, LastUser user, bool replaces)
+/*
+ * A sample takes each step that it touches. Unless the user `replaces` others, it takes only places that have
+ * none.
+ */
+static void note_user(LastUsers *users, uint64_t address, uint64_t size_bytes, LastUser user, bool replaces)
 {
-    uint64_t step = users->rounds_out ? address / MARK_STEP_BYTES >> users->shift
-                                      : (address - MIN(address, MARK_MARGIN_BYTES)) / MARK_STEP_BYTES + 1;
+    uint64_t step = users->heap->sample_interval_bytes
+                        ? address / MARK_STEP_BYTES >> users->shift
+                        : (address - MIN(address, MARK_MARGIN_BYTES)) / MARK_STEP_BYTES + 1;
     uint64_t end = MIN(((address + size_bytes + MARK_MARGIN_BYTES) / MARK_STEP_BYTES >> users->shift) + 1,
                        step + MAX_BLOCK_STEPS);
     while (step < end) {
@@ -38,6 +58,38 @@ void last_users_note(LastUsers *users, uint64_t address, uint64_t size_bytes, La
             if (replaces || !leaf[step % LEAF_STEPS].size_bytes)
                 leaf[step % LEAF_STEPS] = user;
     }
+}
+
+/* The address of an aligned block does not show whether it has a mapping, so its size must do. */
+static bool was_mapped(const LastUsers *users, const Account *line, const Block *block, uint64_t least_bytes)
+{
+    if (line->details.alignment_bytes > _Alignof(max_align_t) && least_bytes &&
+        block->size_bytes >= least_bytes && block->address % line->details.alignment_bytes == 0)
+        return true;
+    return allocator_has_mapped(least_bytes, block->address, block->size_bytes, users->page_bytes);
+}
+
+void last_users_take(LastUsers *users, const BlockChange *change)
+{
+    const Block *block = &change->block;
+    const Account *line = heap_site(users->heap, block->site)->line;
+    LastUser user = {block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)};
+    if (change->kind == BLOCK_LAY) {
+        if (change->weight.bytes)
+            note_user(users, block->address, amount_less(change->weight.bytes, last_users_step_bytes(users)),
+                      user, true);
+        else
+            users->largest_unmapped = (RowBytes){line->row, block->size_bytes};
+        return;
+    }
+    if (was_mapped(users, line, block, line->allocator->always_mapped_bytes))
+        return;
+    /* A small block that comes and goes only borrows space that others left. */
+    bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
+    note_user(users, raw_plain_address(block->address), block->size_bytes, user, !is_brief);
+    if (!change->is_realloc && block->size_bytes > users->largest_unmapped.bytes &&
+        was_mapped(users, line, block, line->allocator->least_mapped_bytes))
+        users->largest_unmapped = (RowBytes){line->row, block->size_bytes};
 }
 
 LastUser last_users_find(LastUsers *users, uint64_t address)
@@ -69,11 +121,4 @@ void last_users_visit(const LastUsers *users, void (*visit)(void *context, uint6
                 visit(context, (GPOINTER_TO_SIZE(link->data) * LEAF_STEPS + i) * last_users_step_bytes(users),
                       leaf[i]);
     }
-}
-
-void last_users_clear(LastUsers *users)
-{
-    if (users->leaves)
-        g_hash_table_unref(users->leaves);
-    *users = (LastUsers){.shift = users->shift, .rounds_out = users->rounds_out};
 }

@@ -78,19 +78,15 @@ static void count_gap(Count *count, const Page *page, uint64_t address, uint64_t
     count->stretch.pinned_bytes += gap_bytes;
     RowId gap_row = charge_freer(count, last_users_find(count->input->users, address), gap_bytes);
     if (gap_row != ROW_NONE)
-        census_lines_of_row(&count->lines, gap_row)->left_gap_bytes += gap_bytes;
+        census_lines_of_row(&count->lines, gap_row)->pages.left_gap_bytes += gap_bytes;
     unsigned sharers = page->lines[1] ? 2 : 1;
     for (unsigned i = 0; i < sharers; i++) {
         CensusLine *line = census_lines_at(&count->lines, page->lines[i]);
         uint64_t share_bytes = gap_bytes / sharers;
-        line->pages.pinned_bytes += share_bytes;
+        census_line_pin(line, gap_row, share_bytes);
         count->lines.sites[page->sites[i]].pinned_bytes += share_bytes;
         line->pages.alone_bytes += sharers == 1 ? gap_bytes : 0;
         row_votes_add(count->stretch.pinners, STRETCH_PINNERS, line->pages.row, share_bytes);
-        if (gap_row == line->pages.row)
-            line->pages.own_gap_bytes += share_bytes;
-        else
-            row_votes_add(line->gap_votes, CENSUS_VOTES, gap_row, share_bytes);
     }
 }
 
@@ -115,7 +111,7 @@ static void count_releasable(Count *count, HeapPage page, RowId row, uint64_t fr
 {
     count->parts[PART_RELEASABLE] += page.size_bytes;
     count->stretch.releasable_bytes += page.size_bytes;
-    census_lines_of_row(&count->lines, row)->releasable_bytes += page.size_bytes;
+    census_lines_of_row(&count->lines, row)->pages.releasable_bytes += page.size_bytes;
     empty_tally_add(&count->empty, page, row, freed_bytes);
 }
 
@@ -247,23 +243,22 @@ static void count_pages(Count *count)
 
 PageCensus *page_census_take(const CensusInput *input, uint64_t parts[PART_COUNT])
 {
-    PageCensus *census = g_new0(PageCensus, 1);
-    census->lines = g_array_new(FALSE, FALSE, sizeof(LinePages));
-    census->stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch));
-    census->largest_unmapped = input->largest_unmapped;
+    PageCensus *census = page_census_new(input->users->largest_unmapped);
     g_autoptr(GArray) spans = spans_new(input->pieces, input->page_bytes);
     Count count = {.input = input,
                    .parts = parts,
                    .page_shift = (unsigned)__builtin_ctzll(input->page_bytes),
                    .spans = spans,
-                   .lines = census_lines_lay(input->heap, input->leaving, spans, input->page_bytes),
-                   .empty = empty_tally_make(),
+                   .lines = census_lines_make(input->heap, input->page_bytes),
+                   .empty = empty_tally_make(census->empty_pages),
                    .result = census};
+    census_lines_lay(&count.lines, input->leaving, spans);
     count_pages(&count);
     uint64_t resident_bytes = census_lines_finish(&count.lines, census);
+    census_lines_clear(&count.lines);
     /* So far the padding has held all the used bytes. */
     parts[PART_LIVE] = MIN(resident_bytes, parts[PART_PADDING]);
     parts[PART_PADDING] -= parts[PART_LIVE];
-    census->empty_pages = empty_tally_finish(&count.empty);
+    empty_tally_finish(&count.empty);
     return census;
 }

@@ -12,8 +12,7 @@ typedef struct {
     AddressSpace *space;
     LastUsers *users;
     uint64_t page_bytes;
-    uint64_t huge_bytes;       /* that the process has */
-    RowBytes largest_unmapped; /* see PageCensus */
+    uint64_t huge_bytes; /* that the process has */
 } CensusInput;
 
 /* About how many blocks could be visited in the time that a census takes. */

@@ -5,6 +5,15 @@
 
 enum { RECENT_POINTS = 32 };
 
+PageCensus *page_census_new(RowBytes largest_unmapped)
+{
+    PageCensus census = {.lines = g_array_new(FALSE, FALSE, sizeof(LinePages)),
+                         .stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch)),
+                         .empty_pages = g_array_new(FALSE, FALSE, sizeof(EmptyPages)),
+                         .largest_unmapped = largest_unmapped};
+    return g_memdup2(&census, sizeof census);
+}
+
 static void page_census_free(PageCensus *census)
 {
     if (!census)
@@ -51,15 +60,10 @@ GPtrArray *rss_points_copy(const GPtrArray *points)
     return copy;
 }
 
-int row_id_compare(const void *first, const void *second)
-{
-    return COMPARE(*(const RowId *)first, *(const RowId *)second);
-}
-
 static void *find_row(GArray *lines, RowId row)
 {
     return lines->len
-               ? bsearch(&row, lines->data, lines->len, g_array_get_element_size(lines), row_id_compare)
+               ? bsearch(&row, lines->data, lines->len, g_array_get_element_size(lines), uint32_compare)
                : NULL;
 }
 

@@ -193,8 +193,9 @@ static inline bool rss_point_is_exact(const RssPoint *point)
     return point->census && !point->census->is_sampled;
 }
 
-/* For a list to take over. */
+/* For a list to take over, and for a point. */
 RssPoint *rss_point_new(void);
+PageCensus *page_census_new(RowBytes largest_unmapped);
 
 /* All zeroes for a line that is left out. */
 LineLevel rss_point_line(const RssPoint *point, RowId row);
@@ -202,9 +203,6 @@ LinePages page_census_line(const PageCensus *census, RowId row);
 
 /* The shared memory among the mappings that is charged to no line. */
 uint64_t rss_point_lineless_shared_bytes(const RssPoint *point);
-
-/* Orders LineLevel and LinePages. */
-int row_id_compare(const void *first, const void *second);
 
 /* "live", "padding" and so on. */
 const char *rss_part_name(RssPart part);

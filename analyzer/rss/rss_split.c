@@ -92,7 +92,7 @@ static void charge_pieces(const SplitInput *input, const PieceShares *shares)
     input->point->mappers = stack_levels_sum(mappers);
     id_map_clear(&index_of_row);
     if (has_index)
-        g_array_sort(lines, row_id_compare);
+        g_array_sort(lines, uint32_compare);
 }
 
 /*

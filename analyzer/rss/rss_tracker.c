@@ -2,6 +2,7 @@
 #include "analyzer/rss/rss_tracker.h"
 
 #include "analyzer/base/amounts.h"
+#include "analyzer/base/arrays.h"
 #include "analyzer/base/large_array.h"
 #include "analyzer/base/turns.h"
 #include "analyzer/rss/census_budget.h"
@@ -13,8 +14,6 @@
 
 enum {
     ALARM_SHARE = 256, /* of RSS: the most that frees may distort a census that comes after its reading */
-    BRIEF_BLOCK_BYTES = 128 << 10,
-    BRIEF_BLOCK_TICKS = 3,
     /* Listing the stacks visits them all, so many of them must be paid for by calls. */
     LEAST_HEAP_FOR_STACKS = 512 << 10,
     PETTY_STACKS = 4096,
@@ -33,7 +32,6 @@ struct RssTracker {
     guint most_points;
     AddressSpace *space;
     LastUsers users;
-    RowBytes largest_unmapped;
     RssSplit split;
     StatedSpace stated;
     bool owes_census; /* to that statement, of pages that are no older */
@@ -50,7 +48,7 @@ struct RssTracker {
     uint64_t low_bytes;       /* these three become the next point's */
     uint64_t high_bytes;
     uint64_t low_ns;
-    GArray *line_lows;
+    GArray *line_lows;     /* uint64_t, by account: the least that each has had live since the last point */
     uint64_t fallen_bytes; /* the live bytes at `low_ns`, or at the last point */
 };
 
@@ -63,8 +61,7 @@ static CensusInput census_input(RssTracker *tracker, const Block *leaving)
                          .space = tracker->space,
                          .users = &tracker->users,
                          .page_bytes = tracker->options.page_bytes,
-                         .huge_bytes = point ? point->huge_bytes : 0,
-                         .largest_unmapped = tracker->largest_unmapped};
+                         .huge_bytes = point ? point->huge_bytes : 0};
 }
 
 static uint64_t pending_cost(RssTracker *tracker)
@@ -94,18 +91,11 @@ static bool grant_last_census(RssTracker *tracker)
     return census_budget_grant_last(&tracker->budget, pending_cost(tracker), age_ns);
 }
 
-/* The least that a line has had live since the last point. */
-static uint64_t *line_low_bytes(RssTracker *tracker, const Account *line)
-{
-    if (line->index >= tracker->line_lows->len)
-        g_array_set_size(tracker->line_lows, line->index + 1);
-    return &g_array_index(tracker->line_lows, uint64_t, line->index);
-}
-
 static void note_fall(RssTracker *tracker, const BlockChange *change)
 {
     uint64_t live_bytes = change->heap_live_bytes;
-    uint64_t *low_bytes = line_low_bytes(tracker, heap_site(tracker->heap, change->block.site)->line);
+    const Account *line = heap_site(tracker->heap, change->block.site)->line;
+    uint64_t *low_bytes = ARRAY_REACH(tracker->line_lows, uint64_t, line->index);
     *low_bytes = MIN(*low_bytes, change->line_live_bytes);
     tracker->low_bytes = MIN(tracker->low_bytes, live_bytes);
     tracker->high_bytes = MAX(tracker->high_bytes, live_bytes + change->block.size_bytes);
@@ -120,48 +110,6 @@ static void note_fall(RssTracker *tracker, const BlockChange *change)
     tracker->observer.alarm_bytes = 0;
     if (grant_last_census(tracker))
         take_census(tracker, &change->block);
-}
-
-/* The address of an aligned block does not show whether it has a mapping, so its size must do. */
-static bool was_mapped(const RssTracker *tracker, const Account *line, const Block *block,
-                       uint64_t least_bytes)
-{
-    if (line->details.alignment_bytes > _Alignof(max_align_t) && least_bytes &&
-        block->size_bytes >= least_bytes && block->address % line->details.alignment_bytes == 0)
-        return true;
-    return allocator_has_mapped(least_bytes, block->address, block->size_bytes, tracker->options.page_bytes);
-}
-
-static void note_end(RssTracker *tracker, const BlockChange *change)
-{
-    const Block *block = &change->block;
-    if (!change->is_realloc)
-        note_fall(tracker, change);
-    const Account *line = heap_site(tracker->heap, block->site)->line;
-    bool is_unmapped = was_mapped(tracker, line, block, line->allocator->always_mapped_bytes);
-    /* A small block that comes and goes only borrows space that others left. */
-    bool is_brief = block->size_bytes < BRIEF_BLOCK_BYTES && change->age_ticks < BRIEF_BLOCK_TICKS;
-    if (is_unmapped)
-        return;
-    last_users_note(&tracker->users, raw_plain_address(block->address), block->size_bytes,
-                    (LastUser){block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)},
-                    !is_brief);
-    if (!change->is_realloc && block->size_bytes > tracker->largest_unmapped.bytes &&
-        was_mapped(tracker, line, block, line->allocator->least_mapped_bytes))
-        tracker->largest_unmapped = (RowBytes){line->row, block->size_bytes};
-}
-
-static void note_freed_place(RssTracker *tracker, const BlockChange *change)
-{
-    const Block *block = &change->block;
-    LastUser user = {block->site, (uint32_t)CLAMP((uint64_t)block->size_bytes, 1, UINT32_MAX)};
-    if (change->weight.bytes)
-        last_users_note(&tracker->users, block->address,
-                        amount_less(change->weight.bytes, last_users_step_bytes(&tracker->users)), user,
-                        true);
-    else
-        tracker->largest_unmapped =
-            (RowBytes){heap_site(tracker->heap, block->site)->line->row, block->size_bytes};
 }
 
 static void note_mapping(RssTracker *tracker, const Mapping *mapping, uint64_t time_ns)
@@ -190,17 +138,18 @@ static RssPoint *read_heap(RssTracker *tracker)
         point->calls += figures->calls;
         point->bytes += figures->bytes;
         point->live_blocks += figures->live_blocks;
+        uint64_t *low_bytes = ARRAY_REACH(tracker->line_lows, uint64_t, i);
         LineLevel line = {.row = account->row,
                           .calls = figures->calls,
                           .lifetime_ticks = figures->lifetime_ticks,
                           .live_blocks = figures->live_blocks,
                           .live_bytes = figures->live_bytes,
-                          .low_bytes = MIN(*line_low_bytes(tracker, account), figures->live_bytes)};
-        *line_low_bytes(tracker, account) = figures->live_bytes;
+                          .low_bytes = MIN(*low_bytes, figures->live_bytes)};
+        *low_bytes = figures->live_bytes;
         if (line.live_bytes >= listed_bytes)
             g_array_append_val(point->lines, line);
     }
-    g_array_sort(point->lines, row_id_compare);
+    g_array_sort(point->lines, uint32_compare);
     if (heap->live_bytes >= LEAST_HEAP_FOR_STACKS &&
         heap->sites->len <= PETTY_STACKS + (point->calls - tracker->calls_at_stacks) / CALLS_PER_STACK) {
         point->stacks = stack_levels_take(heap);
@@ -288,7 +237,7 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
     const RssPoint *before = points->len ? rss_point_at(points, points->len - 1) : NULL;
     RssPoint *point = read_heap(tracker);
     point->time_ns = time_ns;
-    for (guint i = 0; tracker->heap->has_reported_blocks && i < tracker->pieces->len; i++) {
+    for (guint i = 0; tracker->heap->lenders && i < tracker->pieces->len; i++) {
         const Piece *piece = &g_array_index(tracker->pieces, Piece, i);
         point->pool_bytes += piece->is_pool ? piece->size_bytes : 0;
     }
@@ -318,33 +267,39 @@ static void note_reading(RssTracker *tracker, const MemoryReading *reading, uint
     }
 }
 
+static void note_change(RssTracker *tracker, const BlockChange *change)
+{
+    if (last_users_want(&tracker->users, change)) {
+        if (change->kind == BLOCK_ENDED && !change->is_realloc)
+            note_fall(tracker, change);
+        last_users_take(&tracker->users, change);
+    } else if (change->kind == BLOCK_BEGAN && tracker->observer.wants_every_change && !change->is_loan) {
+        /* glibc unmaps the stacks of ended threads unseen, and a sampled log has no census to notice it. */
+        address_space_drop_stacks(tracker->space, change->block.address,
+                                  change->block.address + change->block.size_bytes);
+    }
+}
+
 static void observe(HeapObserver *observer, const HeapUpdate *update)
 {
     RssTracker *tracker = (RssTracker *)observer;
-    if (tracker->heap->has_reported_blocks && update->batch && batch_has_events(update->batch))
-        address_space_note_reported(tracker->space, update->batch);
-    for (const BlockChange *change = update->changes; change < update->changes + update->change_count;
-         change++)
-        if (change->is_notable ||
-            (observer->wants_every_change && change->kind == BLOCK_ENDED && !change->is_loan))
-            note_end(tracker, change);
-        /* glibc unmaps the stacks of ended threads unseen, and a sampled log has no census to notice it. */
-        else if (change->kind == BLOCK_BEGAN && observer->wants_every_change && !change->is_loan)
-            address_space_drop_stacks(tracker->space, change->block.address,
-                                      change->block.address + change->block.size_bytes);
-        else if (change->kind == BLOCK_LAY)
-            note_freed_place(tracker, change);
-    if (update->batch && update->batch->kind == BATCH_WAYPOINT) {
-        tracker->low_bytes = MIN(tracker->low_bytes, update->batch->span.low_bytes);
-        tracker->high_bytes = MAX(tracker->high_bytes, update->batch->span.high_bytes);
+    const Batch *batch = update->batch;
+    if (tracker->heap->lenders && batch && batch_has_events(batch))
+        address_space_note_reported(tracker->space, batch);
+    for (size_t i = 0; i < update->change_count; i++)
+        note_change(tracker, &update->changes[i]);
+    if (!batch)
+        return;
+    if (batch->kind == BATCH_WAYPOINT) {
+        tracker->low_bytes = MIN(tracker->low_bytes, batch->span.low_bytes);
+        tracker->high_bytes = MAX(tracker->high_bytes, batch->span.high_bytes);
+    } else if (batch->kind == BATCH_MAPPING) {
+        note_mapping(tracker, &batch->mapping, update->time_ns);
+    } else if (batch->kind == BATCH_READING) {
+        note_reading(tracker, &batch->reading, update->time_ns);
     }
-    if (update->batch && update->batch->kind == BATCH_MAPPING)
-        note_mapping(tracker, &update->batch->mapping, update->time_ns);
-    else if (update->batch && update->batch->kind == BATCH_READING)
-        note_reading(tracker, &update->batch->reading, update->time_ns);
-    if (update->batch && (update->batch->kind == BATCH_READING || update->batch->kind == BATCH_FORKS) &&
-        tracker->heap->is_counting)
-        copy_counter_compare(&tracker->copies, tracker->heap, &update->batch->reading.forks, update->time_ns);
+    if ((batch->kind == BATCH_READING || batch->kind == BATCH_FORKS) && tracker->heap->is_counting)
+        copy_counter_compare(&tracker->copies, tracker->heap, &batch->reading.forks, update->time_ns);
 }
 
 RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time_ns)
@@ -352,14 +307,13 @@ RssTracker *rss_tracker_new(Heap *heap, const RssOptions *options, uint64_t time
     RssTracker *tracker = g_new(RssTracker, 1);
     *tracker = (RssTracker){
         .observer = {observe, .wants_every_change = heap->sample_interval_bytes != 0},
-        .users = heap->sample_interval_bytes ? sampled_census_make_users(heap->sample_interval_bytes)
-                                             : (LastUsers){0},
+        .users = last_users_make(heap, options->page_bytes),
         .options = *options,
         .heap = heap,
         .start_ns = time_ns,
         .points = rss_points_new(),
         .most_points = USUAL_POINTS,
-        .space = address_space_new(options->page_bytes, options->shared_mappings),
+        .space = address_space_new(options->page_bytes, options->node),
         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
         .line_lows = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
     };
@@ -395,14 +349,4 @@ GPtrArray *rss_tracker_result(RssTracker *tracker)
 ForkCopies rss_tracker_copies(const RssTracker *tracker)
 {
     return tracker->copies.most;
-}
-
-const LastUsers *rss_tracker_last_users(const RssTracker *tracker)
-{
-    return &tracker->users;
-}
-
-RowBytes rss_tracker_largest_unmapped(const RssTracker *tracker)
-{
-    return tracker->largest_unmapped;
 }

@@ -6,9 +6,8 @@
 #pragma once
 
 #include "analyzer/heap/heap.h"
-#include "analyzer/rss/last_users.h"
+#include "analyzer/rss/fork_tree.h"
 #include "analyzer/rss/rss_point.h"
-#include "analyzer/rss/shared_mappings.h"
 
 typedef struct {
     TimeAxis axis;
@@ -16,7 +15,7 @@ typedef struct {
     bool has_every_block;   /* else a census would take unseen blocks for free space */
     bool has_older_heap;    /* the process was forked or attached to */
     Symbolizer *symbolizer; /* these two are borrowed, and may be NULL */
-    SharedMappings *shared_mappings;
+    ForkNode *node;
 } RssOptions;
 
 typedef struct RssTracker RssTracker;
@@ -32,7 +31,3 @@ const GPtrArray *rss_tracker_points(const RssTracker *tracker);
 GPtrArray *rss_tracker_result(RssTracker *tracker);
 
 ForkCopies rss_tracker_copies(const RssTracker *tracker);
-
-/* What it knows of the freed blocks, for a checkpoint to hand on. See PageCensus for the second. */
-const LastUsers *rss_tracker_last_users(const RssTracker *tracker);
-RowBytes rss_tracker_largest_unmapped(const RssTracker *tracker);

@@ -6,8 +6,8 @@
 
 #include "analyzer/base/arrays.h"
 #include "analyzer/base/thresholds.h"
+#include "analyzer/rss/census_lines.h"
 #include "analyzer/rss/empty_pages.h"
-#include "analyzer/rss/row_votes.h"
 
 #include <math.h>
 
@@ -17,7 +17,7 @@ enum { OTHER_SIZES = SPACE_MAX_PINNERS };
 /* 4 TiB at the usual interval. The pages beyond have no line. */
 enum { MOST_CELLS = 1 << 22 };
 
-enum { SAMPLES_PER_CELL = 2, FARTHEST_NEIGHBOUR = 8 /* times as far as the nearer */ };
+enum { FARTHEST_NEIGHBOUR = 8 /* times as far as the nearer */ };
 
 /* Resident pages of the heap in a row. */
 typedef struct {
@@ -45,13 +45,6 @@ typedef struct {
 } FreedPages;
 
 typedef struct {
-    LinePages pages;
-    RowBytes gap_votes[3];
-    uint64_t freed_bytes;
-    uint32_t freeing_site; /* that has most of those */
-} Line;
-
-typedef struct {
     const CensusInput *input;
     const HeapSpace *space;
     const Allocator *allocator;
@@ -60,26 +53,9 @@ typedef struct {
     uint64_t heap_bytes;
     GArray *survivors;
     FreedPages *freed; /* by site */
-    GArray *lines;
-    IdMap line_of_row;
+    CensusLines lines;
     GArray *pinners; /* StackLevel */
 } Estimate;
-
-LastUsers sampled_census_make_users(uint64_t sample_interval_bytes)
-{
-    uint64_t steps = MIN(sample_interval_bytes, UINT32_MAX) * SAMPLES_PER_CELL / MARK_STEP_BYTES;
-    return (LastUsers){.shift = g_bit_storage(steps | 1) - 1, .rounds_out = true};
-}
-
-static Line *line_of(Estimate *estimate, RowId row)
-{
-    if (!id_map_get(&estimate->line_of_row, row)) {
-        Line line = {.pages = {.row = row, .allocator = estimate->allocator}};
-        g_array_append_val(estimate->lines, line);
-        id_map_set(&estimate->line_of_row, row, estimate->lines->len);
-    }
-    return &g_array_index(estimate->lines, Line, id_map_get(&estimate->line_of_row, row) - 1);
-}
 
 static void list_spans(Estimate *estimate)
 {
@@ -145,7 +121,7 @@ static void add_survivor(Estimate *estimate, const Block *block)
     charge_range(estimate, address, address + size_bytes, -(double)footprint_bytes / (double)size_bytes);
     if (span->start > address || account->allocator != estimate->allocator)
         return;
-    LinePages *line = &line_of(estimate, account->row)->pages;
+    LinePages *line = &census_lines_of_row(&estimate->lines, account->row)->pages;
     line->blocks += weight.blocks;
     line->live_bytes += weight.bytes;
     line->padding_bytes += footprint_bytes - weight.blocks * block->size_bytes;
@@ -220,14 +196,10 @@ static void charge_survivor(Estimate *estimate, const Survivor *survivor, uint64
     const Site *site = heap_site(estimate->input->heap, survivor->site);
     RowId gap_row = find_gap_row(estimate, survivor);
     if (gap_row != ROW_NONE)
-        line_of(estimate, gap_row)->pages.left_gap_bytes += bytes;
-    Line *line = line_of(estimate, survivor->row);
-    line->pages.pinned_bytes += bytes;
+        census_lines_of_row(&estimate->lines, gap_row)->pages.left_gap_bytes += bytes;
+    CensusLine *line = census_lines_of_row(&estimate->lines, survivor->row);
+    census_line_pin(line, gap_row, bytes);
     line->pages.thinned_bytes += is_thinned(estimate, survivor->site) ? bytes : 0;
-    if (gap_row == survivor->row)
-        line->pages.own_gap_bytes += bytes;
-    else
-        row_votes_add(line->gap_votes, G_N_ELEMENTS(line->gap_votes), gap_row, bytes);
     stack_list_add(estimate->pinners, site->stack, survivor->row, bytes);
 }
 
@@ -270,7 +242,7 @@ static void charge_class(Estimate *estimate, const Survivor *first, const Surviv
         Group group = group_at(at, end);
         double share = has_room ? group.room_bytes / all.room_bytes
                                 : group.footprint_bytes / MAX(all.footprint_bytes, 1);
-        line_of(estimate, at->row)->pages.pinned_error_bytes +=
+        census_lines_of_row(&estimate->lines, at->row)->pages.pinned_error_bytes +=
             (uint64_t)(bytes * share_error(share, (double)(end - first)));
         for (; at < group.end; at++) {
             double part = has_room ? MAX(at->room_bytes, 0) / MAX(group.roomy_bytes, 1)
@@ -301,7 +273,7 @@ static void charge_pinned(Estimate *estimate, uint64_t pinned_bytes)
     }
 }
 
-static EmptyPages describe_empty_pages(const Estimate *estimate, const Line *line)
+static EmptyPages describe_empty_pages(const Estimate *estimate, const CensusLine *line)
 {
     const HeapSpace *space = estimate->space;
     const FreedPages *freed = &estimate->freed[line->freeing_site];
@@ -323,14 +295,14 @@ static uint64_t sum_freed(Estimate *estimate)
         const FreedPages *freed = &estimate->freed[site];
         if (freed->bytes < 1 || heap_site(heap, site)->line->allocator != estimate->allocator)
             continue;
-        Line *line = line_of(estimate, heap_site(heap, site)->line->row);
+        CensusLine *line = census_lines_of_row(&estimate->lines, heap_site(heap, site)->line->row);
         if (!line->freed_bytes || freed->bytes > estimate->freed[line->freeing_site].bytes)
             line->freeing_site = site;
         line->freed_bytes += (uint64_t)freed->bytes;
     }
     uint64_t bytes = 0;
-    for (guint i = 0; i < estimate->lines->len; i++) {
-        const Line *line = &g_array_index(estimate->lines, Line, i);
+    for (guint i = 0; i < estimate->lines.all->len; i++) {
+        const CensusLine *line = &g_array_index(estimate->lines.all, CensusLine, i);
         bytes += amount_less(line->freed_bytes, line->pages.left_gap_bytes);
     }
     return bytes;
@@ -343,8 +315,8 @@ static void charge_releasable(Estimate *estimate, uint64_t releasable_bytes, Pag
     /* Samples that were freed on few of the pages do not speak for the rest. */
     bool is_covered = !estimate->has_older_heap && freed_bytes >= releasable_bytes / 2;
     uint64_t bytes = is_covered ? releasable_bytes : MIN(releasable_bytes, freed_bytes);
-    for (guint i = 0; i < estimate->lines->len; i++) {
-        Line *line = &g_array_index(estimate->lines, Line, i);
+    for (guint i = 0; i < estimate->lines.all->len; i++) {
+        CensusLine *line = &g_array_index(estimate->lines.all, CensusLine, i);
         double share = amount_share(amount_less(line->freed_bytes, line->pages.left_gap_bytes), freed_bytes);
         line->pages.releasable_bytes = amount_scaled(bytes, share);
         if (!line->pages.releasable_bytes)
@@ -364,8 +336,8 @@ static void charge_releasable(Estimate *estimate, uint64_t releasable_bytes, Pag
 
 static void sum_lines(const Estimate *estimate, PageCensus *census)
 {
-    for (guint i = 0; i < estimate->lines->len; i++) {
-        const Line *line = &g_array_index(estimate->lines, Line, i);
+    for (guint i = 0; i < estimate->lines.all->len; i++) {
+        const CensusLine *line = &g_array_index(estimate->lines.all, CensusLine, i);
         LinePages pages = line->pages;
         if (pages.row == ROW_NONE ||
             !(pages.padding_bytes + pages.pinned_bytes + pages.left_gap_bytes + pages.releasable_bytes))
@@ -373,6 +345,7 @@ static void sum_lines(const Estimate *estimate, PageCensus *census)
         /* So far it was a part of the pinned bytes. */
         pages.thinned_bytes =
             amount_scaled(pages.live_bytes, amount_share(pages.thinned_bytes, pages.pinned_bytes));
+        pages.allocator = estimate->allocator;
         pages.alone_bytes = pages.pinned_bytes;
         pages.gap_row = line->gap_votes[0].row;
         g_array_append_val(census->lines, pages);
@@ -380,24 +353,19 @@ static void sum_lines(const Estimate *estimate, PageCensus *census)
         census->lineless.releasable_bytes =
             amount_less(census->lineless.releasable_bytes, pages.releasable_bytes);
     }
-    g_array_sort(census->lines, row_id_compare);
+    g_array_sort(census->lines, uint32_compare);
 }
 
 PageCensus *sampled_census_take(const CensusInput *input, const HeapSpace *space,
                                 const uint64_t parts[PART_COUNT], bool has_older_heap)
 {
-    PageCensus *census = g_new(PageCensus, 1);
-    *census = (PageCensus){.lines = g_array_new(FALSE, FALSE, sizeof(LinePages)),
-                           .stretches = g_array_new(FALSE, FALSE, sizeof(PageStretch)),
-                           .empty_pages = g_array_new(FALSE, FALSE, sizeof(EmptyPages)),
-                           .largest_unmapped = input->largest_unmapped,
-                           .is_sampled = true,
-                           .stated = *space,
-                           .lineless = {parts[PART_PINNED], parts[PART_RELEASABLE]}};
+    PageCensus *census = page_census_new(input->users->largest_unmapped);
+    census->is_sampled = true;
+    census->stated = *space;
+    census->lineless = (FreeBytes){parts[PART_PINNED], parts[PART_RELEASABLE]};
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(HeapSpan));
     g_autoptr(GArray) survivors = g_array_new(FALSE, FALSE, sizeof(Survivor));
     g_autofree FreedPages *freed = g_new0(FreedPages, input->heap->sites->len);
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_autoptr(GArray) pinners = g_array_new(FALSE, FALSE, sizeof(StackLevel));
     Estimate estimate = {input,
                          space,
@@ -407,7 +375,7 @@ PageCensus *sampled_census_take(const CensusInput *input, const HeapSpace *space
                          0,
                          survivors,
                          freed,
-                         lines,
+                         census_lines_make(input->heap, input->page_bytes),
                          .pinners = pinners};
     list_spans(&estimate);
     charge_range(&estimate, 0, UINT64_MAX, 1);
@@ -419,6 +387,6 @@ PageCensus *sampled_census_take(const CensusInput *input, const HeapSpace *space
     charge_releasable(&estimate, parts[PART_RELEASABLE], census);
     sum_lines(&estimate, census);
     census->pinners = stack_levels_sum(pinners);
-    id_map_clear(&estimate.line_of_row);
+    census_lines_clear(&estimate.lines);
     return census;
 }

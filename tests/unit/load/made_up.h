@@ -57,6 +57,7 @@ static inline void made_up_process(Builder *builder, PassContext *context, uint6
 
 static inline const View *made_up_view(Builder *builder)
 {
-    LogGaps gaps = {g_ptr_array_new(), true, family_new(NULL)};
-    return builder_finish(builder, gaps, true, NULL);
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    g_autoptr(LogNotes) notes = log_notes_new(NULL, &(LogSet){.unreadable = none, .notes = none});
+    return builder_finish(builder, notes, true, NULL);
 }
