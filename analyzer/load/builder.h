@@ -30,7 +30,6 @@ void *const *builder_judgements(const Builder *builder);
 
 /*
  * Returns the view, and with it the profile; both live as long as the builder, which takes no more processes.
- * The notes are of no further use.
- * Fails if the range names an unknown phase, or no process ran within it.
+ * Fails if the range names an unknown phase, or no process ran within it. It uses the notes up.
  */
 const View *builder_finish(Builder *builder, LogNotes *notes, bool with_inclusive, GError **error);

@@ -1,5 +1,7 @@
-/* A process that has ended goes into the builder for good. A result adds the others to a copy of that,
- * and their logs to a copy of the notes. */
+/*
+ * A process that has ended goes into the builder for good. A result adds the others to a copy of that, and
+ * their logs to a copy of the notes.
+ */
 #include "analyzer/load/loader.h"
 
 #include "analyzer/base/error.h"

@@ -1,12 +1,11 @@
 /* Unpacks events; preload/format/packing.h describes them. */
 #include "analyzer/log/decoder.h"
 
+#include "preload/format/hints.h"
 #include "preload/format/packing.h"
 
 #include <glib.h>
 #include <zstd.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Without a branch, the place of each token would wait for the load of the last. */
 #define KEEP_BRANCH() __asm__ volatile("")

@@ -61,7 +61,7 @@ typedef struct {
 
 typedef struct LogFile {
     LogInfo info;
-    GStringChunk *strings; /* those of `info`, but for its losses and those that are its modules' */
+    GStringChunk *strings; /* of `info`, except for its losses and what it borrows from the modules */
     int fd;
     uint64_t file_offset; /* where the log starts in a portable file; other offsets count from there */
     uint64_t size_bytes;

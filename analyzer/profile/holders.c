@@ -7,9 +7,8 @@
 static guint hash_step(const void *key)
 {
     const HolderStep *step = key;
-    return (
-        guint)(hash_number(((uint64_t)step->parent << 32 | step->row) + (uintptr_t)step->name + step->root) >>
-               32);
+    return hash_packed_key(
+        GSIZE_TO_POINTER(((uint64_t)step->parent << 32 | step->row) + (uintptr_t)step->name + step->root));
 }
 
 static gboolean is_same_step(const void *first, const void *second)

@@ -36,14 +36,13 @@ static PieceSums sum_pieces(const GArray *pieces)
     return sums;
 }
 
-static LineLevel *level_for(GArray *lines, IdMap *index_of_row, RowId row)
+/* Adds the line if need be, and keeps them in order. */
+static LineLevel *level_for(GArray *lines, RowId row)
 {
-    if (!id_map_get(index_of_row, row)) {
-        LineLevel line = {.row = row};
-        g_array_append_val(lines, line);
-        id_map_set(index_of_row, row, lines->len);
-    }
-    return &g_array_index(lines, LineLevel, id_map_get(index_of_row, row) - 1);
+    guint index = (guint)FIRST_INDEX(lines->len, g_array_index(lines, LineLevel, at).row >= row);
+    if (index == lines->len || g_array_index(lines, LineLevel, index).row != row)
+        g_array_insert_val(lines, index, ((LineLevel){.row = row}));
+    return &g_array_index(lines, LineLevel, index);
 }
 
 /* Returns the resident bytes. */
@@ -74,25 +73,17 @@ static void charge_pieces(const SplitInput *input, const PieceShares *shares)
         line->mapped_bytes = line->file_bytes = line->shared_bytes = line->inherited_bytes = 0;
         line->stack_bytes = line->lazy_free_bytes = line->locked_bytes = 0;
     }
-    IdMap index_of_row = {0};
-    bool has_index = false;
     g_autoptr(GArray) mappers = g_array_new(FALSE, FALSE, sizeof(StackLevel));
     for (guint i = 0; i < input->pieces->len; i++) {
         const Piece *piece = &g_array_index(input->pieces, Piece, i);
         if (piece->row == ROW_NONE || piece->part == PART_LIVE)
             continue;
-        for (guint j = 0; !has_index && j < lines->len; j++)
-            id_map_set(&index_of_row, g_array_index(lines, LineLevel, j).row, j + 1);
-        has_index = true;
-        uint64_t bytes = charge_piece(level_for(lines, &index_of_row, piece->row), piece, shares);
+        uint64_t bytes = charge_piece(level_for(lines, piece->row), piece, shares);
         if (!piece->is_inherited)
             stack_list_add(mappers, piece->stack, piece->row, bytes);
     }
     g_free(input->point->mappers);
     input->point->mappers = stack_levels_sum(mappers);
-    id_map_clear(&index_of_row);
-    if (has_index)
-        g_array_sort(lines, uint32_compare);
 }
 
 /*
