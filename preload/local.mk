@@ -100,6 +100,7 @@ libheapprof_so_SOURCES += preload/record/linked_heaps.c preload/record/linked_he
 libheapprof_so_SOURCES += preload/record/mappings.c preload/record/mappings.h
 libheapprof_so_SOURCES += preload/record/memory_watch.c preload/record/memory_watch.h
 libheapprof_so_SOURCES += preload/record/module_log.c preload/record/module_log.h
+libheapprof_so_SOURCES += preload/record/module_path.c preload/record/module_path.h
 libheapprof_so_SOURCES += preload/record/nesting.c preload/record/nesting.h
 libheapprof_so_SOURCES += preload/record/order.c preload/record/order.h
 libheapprof_so_SOURCES += preload/record/outer_call.h

@@ -6,6 +6,7 @@
 #include "preload/record/failures.h"
 #include "preload/record/linked_heaps.h"
 #include "preload/record/module_log.h"
+#include "preload/record/module_path.h"
 #include "preload/record/process.h"
 #include "preload/sys/deep.h"
 #include "preload/sys/dynamic.h"
@@ -91,7 +92,7 @@ static void examine(void *map)
         return;
     char buffer[PATH_MAX];
     Text path = text_over(buffer, sizeof buffer);
-    module_log_add_path(&path, module);
+    module_path_add(&path, module);
     SymbolFile file;
     if (!symbol_file_open(&file, module, path.data))
         return;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "preload/record/linked_heaps.h"
-#include "preload/sys/text.h"
 #include "preload/unwind/modules.h"
 
 /* The module's id in the log, describing it first if need be; 0 once the log has stopped. */
@@ -17,9 +16,6 @@ void module_log_check_all(void);
 
 /* The same for the modules from dlopen, if the process has only one thread. Call it inside deep_run(). */
 void module_log_check_plugins(void);
-
-/* The module's path, as the log gives it. */
-void module_log_add_path(Text *path, const LoadedModule *module);
 
 /* Describes a linked-in allocator, recorded or not, and returns its id in the log. */
 uint32_t module_log_add_linked(const LinkedHeap *heap);
