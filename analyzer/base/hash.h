@@ -1,12 +1,14 @@
 /* Spreads a number's bits, for tables whose keys are addresses or packed ids. The high bits are the best. */
 #pragma once
 
+#include "preload/format/hints.h"
+
 #include <glib.h>
 #include <stdint.h>
 
 static inline uint64_t hash_number(uint64_t number)
 {
-    uint64_t hash = number * 0x9e3779b97f4a7c15U;
+    uint64_t hash = number * GOLDEN_FACTOR;
     return (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U;
 }
 

@@ -115,7 +115,7 @@ static inline Block *live_blocks_home(const LiveBlocks *blocks, uint64_t address
 {
     uint64_t hash = __builtin_expect(blocks->is_scrambled, 0)
                         ? hash_number(address)
-                        : (address >> 4 | address << 60) * 0x9e3779b97f4a7c15U;
+                        : (address >> 4 | address << 60) * GOLDEN_FACTOR;
     return &blocks->slots[(size_t)(((unsigned __int128)hash * blocks->capacity) >> 64)];
 }
 

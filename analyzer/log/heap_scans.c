@@ -1,6 +1,8 @@
 /* Checks and keeps the summaries of scans. */
 #include "analyzer/log/heap_scans.h"
 
+#include "preload/format/hints.h"
+
 #include <string.h>
 
 enum { MOST_SCANS = 24, LATEST_SCANS = 6 };
@@ -74,7 +76,7 @@ bool heap_scans_add(GPtrArray **scans, const ChunkHeader *chunk, const void *pay
 /* This is part of the log format, so it uses no hash that might be tuned. */
 static uint64_t mix(uint64_t fingerprint, uint64_t number)
 {
-    fingerprint = (fingerprint ^ number) * 0x9e3779b97f4a7c15U;
+    fingerprint = (fingerprint ^ number) * GOLDEN_FACTOR;
     return fingerprint ^ fingerprint >> 29;
 }
 

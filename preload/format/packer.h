@@ -104,7 +104,7 @@ ALWAYS_INLINE uint8_t pack_free(Packer *packer, Sighting block)
 
 ALWAYS_INLINE Shape *shape_slot(Packer *packer, uint64_t body)
 {
-    return &packer->shapes[body * 0x9e3779b97f4a7c15U >> (64 - SHAPE_TABLE_BITS)];
+    return &packer->shapes[body * GOLDEN_FACTOR >> (64 - SHAPE_TABLE_BITS)];
 }
 
 /* Empty entries hold the body 0. The entry that 0 hashes to gets another, so that it cannot match. */

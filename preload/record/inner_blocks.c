@@ -16,7 +16,7 @@ static Hint hints[1 << HINT_BITS];
 
 static Hint *hint_at(uintptr_t address)
 {
-    return &hints[(address >> HINT_PAGE_SHIFT) * 0x9e3779b97f4a7c15U >> (64 - HINT_BITS)];
+    return &hints[(address >> HINT_PAGE_SHIFT) * GOLDEN_FACTOR >> (64 - HINT_BITS)];
 }
 
 void inner_blocks_expect(uintptr_t address, size_t size)

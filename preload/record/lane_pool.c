@@ -20,7 +20,7 @@ static Lane *buckets[1 << BUCKET_BITS];
 
 static Lane **bucket_of(uintptr_t thread_pointer)
 {
-    return &buckets[thread_pointer * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
+    return &buckets[thread_pointer * GOLDEN_FACTOR >> (64 - BUCKET_BITS)];
 }
 
 static void set_thread_pointer(Lane *lane)
@@ -83,7 +83,7 @@ static bool lane_start(Lane *lane, uint32_t index)
     lane->index = index;
     lane->stamp = log_writer_now_ns() >> RAW_TICK_SHIFT << STAMP_LANE_BITS | index;
     lane->next_stack = RAW_STACK_FIRST;
-    lane->random = (lane->stamp + 1) * 0x9e3779b97f4a7c15U;
+    lane->random = (lane->stamp + 1) * GOLDEN_FACTOR;
     return walker_start(&lane->walker);
 }
 

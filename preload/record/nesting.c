@@ -97,7 +97,7 @@ static void answer(void *argument)
 /* The place that holds a return address, or the one where it should go. */
 static const void *_Atomic *inner_call_place(const void *caller)
 {
-    size_t at = (uintptr_t)caller * 0x9e3779b97f4a7c15U >> (64 - INNER_CALL_BITS);
+    size_t at = (uintptr_t)caller * GOLDEN_FACTOR >> (64 - INNER_CALL_BITS);
     for (int tries = 1; tries < INNER_CALL_TRIES && inner_calls[at] && inner_calls[at] != caller; tries++)
         at = (at + 1) % COUNT_OF(inner_calls);
     return &inner_calls[at];

@@ -10,6 +10,7 @@
 #include "preload/sys/clock.h"
 
 enum { ORDER_STRETCH_SHIFT = 14, ORDER_STRETCH_COUNT = 1 << 15 };
+enum { ORDER_ARENA_STRIDE = 131 * 8 }; /* stamps that fill an odd number of cache lines */
 
 typedef struct {
     _Atomic uint64_t *stamps;
@@ -43,7 +44,7 @@ ALWAYS_INLINE void order_stamp(Lane *lane, uintptr_t address)
         lane->last_call_cycles = cycles;
     }
     /* glibc's arenas lie 64 MiB apart; the second term keeps them off each other's cache lines. */
-    size_t stretch = (address >> ORDER_STRETCH_SHIFT) + (address >> 26) * 1048;
+    size_t stretch = (address >> ORDER_STRETCH_SHIFT) + (address >> 26) * ORDER_ARENA_STRIDE;
     _Atomic uint64_t *latest = &order.stamps[stretch % ORDER_STRETCH_COUNT];
     if (UNLIKELY(atomic_load_explicit(latest, memory_order_relaxed) != lane->stamp))
         order_claim(lane, latest);

@@ -8,15 +8,22 @@
 #include <limits.h>
 #include <string.h>
 
-static void write_fact(void *kind)
+typedef struct {
+    ChunkHeader chunk;
+    const void *payload;
+} Note;
+
+static void write_note(void *argument)
 {
-    log_writer_append((ChunkHeader){.kind = *(uint32_t *)kind, .time_ns = log_writer_now_ns()}, "");
+    Note *note = argument;
+    note->chunk.time_ns = log_writer_now_ns();
+    log_writer_append(note->chunk, note->payload);
 }
 
 void process_note_fact(uint32_t kind)
 {
     if (process_prepare())
-        deep_run(write_fact, &kind);
+        deep_run(write_note, &(Note){{.kind = kind}, ""});
 }
 
 typedef struct {
@@ -44,21 +51,9 @@ void process_note_child(uint32_t pid, const char *path, uint32_t flags)
         deep_run(write_child, &note);
 }
 
-typedef struct {
-    ChunkHeader chunk;
-    const void *payload;
-} OtherNote;
-
-static void write_other(void *argument)
-{
-    OtherNote *note = argument;
-    note->chunk.time_ns = log_writer_now_ns();
-    log_writer_append(note->chunk, note->payload);
-}
-
 void process_note_other(uint32_t kind, const void *payload, uint32_t size_bytes)
 {
     process_get_ready();
     if (!log_writer_is_stopped())
-        deep_run(write_other, &(OtherNote){{.kind = kind, .payload_bytes = size_bytes}, payload});
+        deep_run(write_note, &(Note){{.kind = kind, .payload_bytes = size_bytes}, payload});
 }

@@ -65,7 +65,7 @@ bool sampled_blocks_start(bool is_sampling)
 
 static Bucket *bucket_of(const void *block, size_t level)
 {
-    return &tables[level][(uintptr_t)block * 0x9e3779b97f4a7c15U >> (64 - table_bits(level))];
+    return &tables[level][(uintptr_t)block * GOLDEN_FACTOR >> (64 - table_bits(level))];
 }
 
 /* A count that has reached its limit stays there. That costs its blocks a look into the set, and no more. */

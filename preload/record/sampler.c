@@ -54,7 +54,7 @@ static uint64_t negative_log(uint64_t value)
 
 static uint64_t draw_gap_bytes(void)
 {
-    uint64_t bits = sampler.random += 0x9e3779b97f4a7c15U;
+    uint64_t bits = sampler.random += GOLDEN_FACTOR;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
     unsigned __int128 gap =

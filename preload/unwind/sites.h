@@ -47,7 +47,7 @@ const Site *sites_learn(uintptr_t return_address, Site *spare);
 
 static inline uint64_t sites_hash(uintptr_t return_address)
 {
-    return return_address * 0x9e3779b97f4a7c15U >> 32;
+    return return_address * GOLDEN_FACTOR >> 32;
 }
 
 static inline const Site *sites_at(uint32_t slot)

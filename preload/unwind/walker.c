@@ -324,7 +324,7 @@ ALWAYS_INLINE bool shortcut_holds(const Walker *walker, const Shortcut *shortcut
 uint32_t walker_walk(Walker *walker, uintptr_t return_address, uintptr_t sp, uintptr_t fp)
 {
     Shortcut *set =
-        walker->shortcuts[(return_address + (sp << 12)) * 0x9e3779b97f4a7c15U >> (64 - SHORTCUT_SET_BITS) &
+        walker->shortcuts[(return_address + (sp << 12)) * GOLDEN_FACTOR >> (64 - SHORTCUT_SET_BITS) &
                           walker->set_mask];
     uintptr_t key = return_address ^ walker->era;
     for (const Shortcut *shortcut = set; shortcut < set + SHORTCUT_WAYS; shortcut++)
