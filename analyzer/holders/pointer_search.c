@@ -3,7 +3,7 @@
 
 enum { LEAST_DANGLING = 1 << 18, EDGE_BYTES = 18, ROOT_POINTER_BYTES = 40 };
 
-enum { RECENT_TARGETS = 2048 };
+enum { RECENT_TARGETS = 2048, SMALL_INTEGER = 1 << 20 };
 
 #define WORD_BYTES sizeof(uint64_t)
 
@@ -54,6 +54,16 @@ static bool is_next_header(const PointerSearch *search, const IndexedBlock *bloc
            word + WORD_BYTES >= indexed_block_end(block);
 }
 
+/*
+ * An int that is stored over the low half of an old pointer, as before a struct's padding, leaves an address
+ * next to a multiple of 4 GiB. Most programs have such words, and a large block may well lie there.
+ */
+static bool is_half_overwritten(const IndexedBlock *block, uint64_t word)
+{
+    return (uint32_t)(word + SMALL_INTEGER) < 2 * SMALL_INTEGER && block->size_bytes >= 2 * SMALL_INTEGER &&
+           word != block->address;
+}
+
 /* Bits above an address may be a tag, as in a boxed NaN, or the word may be no pointer at all. */
 static inline Edge edge_into(const PointerSearch *search, BlockIndex *index, uint64_t word)
 {
@@ -61,7 +71,10 @@ static inline Edge edge_into(const PointerSearch *search, BlockIndex *index, uin
     uint32_t block = block_index_find(index, address);
     if (block == BLOCK_NONE)
         return EDGE_NONE;
-    return address != word || is_next_header(search, &index->blocks[block], word) ? block | EDGE_WEAK : block;
+    const IndexedBlock *target = &index->blocks[block];
+    return address != word || is_next_header(search, target, word) || is_half_overwritten(target, word)
+               ? block | EDGE_WEAK
+               : block;
 }
 
 Edge pointer_search_edge(const PointerSearch *search, uint64_t word)

@@ -152,10 +152,28 @@ static void a_table_that_moves_during_the_search_stays_on_the_path(void **state 
     live_blocks_destroy(&live);
 }
 
+static void an_int_over_an_old_pointer_is_a_weak_edge(void **state G_GNUC_UNUSED)
+{
+    const uint64_t boundary = 0x7fd600000000;
+    const uint64_t start = boundary - (100 << 20);
+    LiveBlocks live;
+    live_blocks_init(&live);
+    add_block(&live, start, 200 << 20, 0, 0);
+    g_autoptr(BlockIndex) index = block_index_new(&live, (IndexTimes){0});
+    PointerSearch search = {.index = index};
+    assert_int_equal(pointer_search_edge(&search, boundary), EDGE_WEAK);
+    assert_int_equal(pointer_search_edge(&search, boundary + 1), EDGE_WEAK);
+    assert_int_equal(pointer_search_edge(&search, boundary - 1), EDGE_WEAK);
+    assert_int_equal(pointer_search_edge(&search, start), 0);
+    assert_int_equal(pointer_search_edge(&search, boundary + (50 << 20)), 0);
+    live_blocks_destroy(&live);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_address_finds_its_innermost_block),
+        cmocka_unit_test(an_int_over_an_old_pointer_is_a_weak_edge),
         cmocka_unit_test(a_table_that_moves_during_the_search_stays_on_the_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
