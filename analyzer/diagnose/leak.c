@@ -65,9 +65,17 @@ static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend
     const Profile *profile = evidence->profile;
     LineLevel line = rss_point_line(evidence->moment, row_id);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "Its %s grew by %s in %s", trend->swings ? "floor" : "live memory",
-                    label_bytes(trend->growth_bytes).text,
-                    label_duration(trend->to_ns - trend->from_ns).text);
+    Label growth = label_bytes(trend->growth_bytes);
+    Label time = label_duration(trend->to_ns - trend->from_ns);
+    /* The first point may be from just before the blocks were made. */
+    const RssPoint *early = rss_point_at(evidence->points, MIN(trend->from_index + 1, trend->to_index));
+    if (!trend->swings && line.live_bytes <= rss_point_line(early, row_id).live_bytes &&
+        line.resident_bytes > rss_point_line(early, row_id).resident_bytes + trend->growth_bytes / 2)
+        g_string_printf(text, "Writes made %s more of its %s resident in %s", growth.text,
+                        label_bytes(line.live_bytes).text, time.text);
+    else
+        g_string_printf(text, "Its %s grew by %s in %s", trend->swings ? "floor" : "live memory", growth.text,
+                        time.text);
     uint64_t blocks = line.live_blocks;
     if (blocks > 1 && blocks < line.calls && !details_growth(&row->details))
         g_string_append_printf(text, "; %s of its %s blocks are live", label_count(blocks).text,

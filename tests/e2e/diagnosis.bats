@@ -102,6 +102,11 @@ assert_advice_saves() {
     assert_equal "$(report_query '[.lines[].advice.kind // empty]')" '["over-reserved"]'
 }
 
+@test "growth within a block that was reserved is said to come from writes" {
+    check_scenario growth.c leak-into-reserve
+    assert_contains "$(report_query '.diagnosis.findings[0].evidence')" 'Writes made'
+}
+
 @test "a killed program's leak is found" {
     check_scenario growth.c leak-killed
 }
