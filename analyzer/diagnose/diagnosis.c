@@ -104,7 +104,8 @@ static void add_points(Diagnosis *diagnosis, const ProfileProcess *process, cons
 {
     if (judgement->moment_index >= 0) {
         diagnosis->moment = rss_point_at(process->rss_points, (guint)judgement->moment_index);
-        diagnosis->is_before_teardown = (guint)judgement->moment_index + 1 < process->rss_points->len;
+        diagnosis->is_before_teardown = process_fate(process) == FATE_EXITED &&
+                                        (guint)judgement->moment_index + 1 < process->rss_points->len;
         diagnosis->peak = peak_find(process, judgement->heap_peak_row);
     }
     if (judgement->measured_index >= 0)

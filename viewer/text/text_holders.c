@@ -19,6 +19,7 @@ void text_missing_scan_print(Screen *screen, const Profile *profile)
     g_autofree char *text =
         g_strdup_printf("Holders, and lost, unused and duplicate bytes, are unknown: %s.", reason);
     screen_print_wrapped(screen, STYLE_WARNING, text);
+    screen_end_line(screen);
 }
 
 static void print_holder(Screen *screen, const Profile *profile, const Holder *holder)

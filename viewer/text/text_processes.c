@@ -123,7 +123,7 @@ static void print_table(Screen *screen, const Analysis *analysis, bool is_whole)
             ? g_strdup_printf(" (%s not listed)", label_count(profile->process_count - listed).text)
             : g_strdup("");
     g_autofree char *footer =
-        g_strdup_printf("%s processes summed%s; peaks are those of pid %u. Pick with --process.",
+        g_strdup_printf("%s processes summed%s; the peak heap is that of pid %u. Pick with --process.",
                         label_count(profile->process_count).text, rest, profile_peaking(profile)->pid);
     screen_print_wrapped(screen, STYLE_FAINT, footer);
 }
