@@ -144,6 +144,9 @@ static void add_pointer(Gathering *gathering, const RootPointer *pointer)
     bool is_in_block = block && pointer->address >= block->address;
     if (area && area->kind == AREA_STATIC)
         add_static(gathering, &g_array_index(areas->modules, LoadedModule, area->source), pointer);
+    /* The argument stays there, though the thread may only borrow it, or have freed it. */
+    else if (is_in_block && pointer->address - block->address >= CONTROL_BLOCK_KEYS_END_BYTES)
+        add_edge(gathering, (Root){ROOT_STACK, .rank = RANK_UNKNOWN_STACK}, pointer->edge, UINT64_MAX);
     else if (is_in_block ||
              (block && block->is_alive && block->address - pointer->address <= gathering->thread_local_bytes))
         add_thread_local(gathering, block, pointer);

@@ -12,7 +12,8 @@ typedef struct {
     bool is_alive;
 } ControlBlock;
 
-enum { CONTROL_BLOCK_BYTES = 2304 };
+/* The values of the thread's keys end at the first. Then come its start's argument and its result. */
+enum { CONTROL_BLOCK_KEYS_END_BYTES = 1552, CONTROL_BLOCK_BYTES = 2304 };
 
 typedef struct {
     Follower *follower;

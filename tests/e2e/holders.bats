@@ -44,6 +44,8 @@ assert_near() {
     assert_equal "$(holder_of 2400 | tr ' ' '\n' | sort | xargs)" "and head static tail"
     assert_equal "$(holder_of 2001), $(holder_of 2002), $(holder_of 2003)" "static inside, static tagged, static boxed"
     assert_equal "$(holder_of 2004)" "thread-local of_thread"
+    assert_equal "$(holder_of 6007)" "thread-local null"
+    assert_contains "$(holder_of 9009)" "stack "
     assert_equal "$(holder_of 5005)" "mapping map_pool"
     assert_equal "$(holder_of 6006), $(holder_of 7007)" "stack wait_for_ever, stack leave"
     assert_equal "$(report_query '.holders[0] | [.blocks, (.path[] | .field)]')" '[2001,null,"queue.first","text"]'

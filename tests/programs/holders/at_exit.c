@@ -112,13 +112,16 @@ static void *end_early(void *unused)
     return unused;
 }
 
-static void *wait_for_ever(void *unused)
+static void *wait_for_ever(void *borrowed)
 {
     char *volatile local = BLOCK(6006);
+    pthread_key_t key;
+    pthread_key_create(&key, NULL);
+    pthread_setspecific(key, BLOCK(6007));
     pthread_barrier_wait(&barrier);
     while (local)
         pause();
-    return unused;
+    return borrowed;
 }
 
 APART static void leave(void)
@@ -155,7 +158,8 @@ int main(int argc, char **argv)
     map_pool();
     lose_trees();
     lose_cycles();
-    pthread_create(&threads[0], NULL, wait_for_ever, NULL);
+    char *volatile lent = BLOCK(9009);
+    pthread_create(&threads[0], NULL, wait_for_ever, lent);
     pthread_create(&threads[1], NULL, end_early, NULL);
     pthread_join(threads[1], NULL);
     wipe();
