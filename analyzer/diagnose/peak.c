@@ -14,6 +14,13 @@ static RowBytes find_holder(const RssPoint *point)
     return most;
 }
 
+/* For a peak that came between this point and the one before. */
+static uint64_t heap_peak_ns(const ProfileProcess *process, guint index)
+{
+    uint64_t before_ns = index ? rss_point_at(process->rss_points, index - 1)->time_ns : 0;
+    return CLAMP(process->peak_ns, before_ns, rss_point_at(process->rss_points, index)->time_ns);
+}
+
 /* What RSS gained beyond the higher of the readings around the peak is live as far as the heap gained too. */
 static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_peak_row)
 {
@@ -28,8 +35,7 @@ static RssPeak estimate(const ProfileProcess *process, guint index, RowId heap_p
     point->census = NULL;
     point->rss_bytes = after->high_rss_bytes;
     point->live_bytes = after->high_bytes;
-    point->time_ns =
-        is_heaps_peak ? CLAMP(process->peak_ns, index ? before->time_ns : 0, after->time_ns) : after->time_ns;
+    point->time_ns = is_heaps_peak ? heap_peak_ns(process, index) : after->time_ns;
     point->parts[PART_LIVE] += live_bytes;
     point->parts[PART_REMAINDER] += gained_bytes - live_bytes;
     RowBytes holder = find_holder(nearest);
@@ -90,6 +96,9 @@ RssPeak peak_find(const ProfileProcess *process, RowId heap_peak_row)
     /* The first reading at the peak can come during the frees that follow it. Those pages were live then. */
     if (saw_heap_peak(process, seen)) {
         restore_freed(&peak.point);
+        guint index = 0;
+        g_ptr_array_find((GPtrArray *)points, seen, &index);
+        peak.point.time_ns = heap_peak_ns(process, index);
         peak.row = heap_peak_row;
     }
     return peak;

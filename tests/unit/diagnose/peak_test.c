@@ -73,9 +73,11 @@ static void pages_that_were_just_freed_were_live_at_the_peak(void **state G_GNUC
     add_point(points, 100, 8, 100, 98);
     RssPoint *last = points->pdata[1];
     last->parts[PART_FILES] -= last->parts[PART_RELEASABLE] = 90 << 20;
-    RssPeak peak = peak_find(&(ProfileProcess){.rss_points = points, .peak_bytes = 98 << 20}, BURST_ROW);
+    RssPeak peak =
+        peak_find(&(ProfileProcess){.rss_points = points, .peak_bytes = 98 << 20, .peak_ns = 400}, BURST_ROW);
     assert_int_equal(peak.point.parts[PART_LIVE], 98 << 20);
     assert_int_equal(peak.point.parts[PART_RELEASABLE], 0);
+    assert_int_equal(peak.point.time_ns, 400);
 }
 
 int main(void)
