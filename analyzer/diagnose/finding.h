@@ -30,9 +30,9 @@ enum { MOST_CALLERS = 3 };
 typedef struct {
     Cause cause;
     Urgency urgency;
-    bool can_be_dropped;     /* the kernel can take these pages back at any time */
-    bool is_of_pool;         /* its blocks are reported through heapprof.h, so no allocator can help */
-    bool is_collected_input; /* of a leak: a tool gathers its input, ends and frees it all */
+    bool can_be_dropped;    /* the kernel can take these pages back at any time */
+    bool is_of_pool;        /* its blocks are reported through heapprof.h, so no allocator can help */
+    bool is_not_for_holder; /* of a leak: pruning what holds the blocks is no remedy */
     const Location *callers[MOST_CALLERS]; /* of the guilty stacks, innermost first; NULL past the last */
     uint32_t process;       /* indexes the profile's processes: the worst of those that have it */
     uint32_t process_count; /* how many have it; these two are set only in a Diagnosis */

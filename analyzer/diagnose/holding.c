@@ -150,7 +150,7 @@ static void advise_on_leak(const Evidence *evidence, Finding *finding)
                    g_strdup_printf("find the path on which the block from %s is %s.", head,
                                    advice_in_language(row, "never freed", "never deleted",
                                                       "forgotten, leaked or left as a raw pointer")));
-    else if (!finding->is_collected_input)
+    else if (!finding->is_not_for_holder)
         set_advice(finding, "accumulation",
                    g_strdup_printf("bound or prune what keeps the blocks from %s. If that is meant to fill "
                                    "up, a longer run will show "

@@ -59,6 +59,17 @@ static bool is_freed_at_exit(const Evidence *evidence, RowId row)
                rss_point_line(evidence->moment, row).live_bytes / 2;
 }
 
+/* Whether the growth is writes into blocks that were there. The first point may be from just before them. */
+static bool is_filling(const Evidence *evidence, RowId row, const Trend *trend)
+{
+    LineLevel early =
+        rss_point_line(rss_point_at(evidence->points, MIN(trend->from_index + 1, trend->to_index)), row);
+    LineLevel now = rss_point_line(evidence->moment, row);
+    return !trend->swings && !details_growth(&evidence_row(evidence, row)->details) &&
+           now.live_bytes <= early.live_bytes &&
+           now.resident_bytes > early.resident_bytes + trend->growth_bytes / 2;
+}
+
 static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend *trend)
 {
     const Row *row = evidence_row(evidence, row_id);
@@ -67,10 +78,7 @@ static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend
     GString *text = g_string_new(NULL);
     Label growth = label_bytes(trend->growth_bytes);
     Label time = label_duration(trend->to_ns - trend->from_ns);
-    /* The first point may be from just before the blocks were made. */
-    const RssPoint *early = rss_point_at(evidence->points, MIN(trend->from_index + 1, trend->to_index));
-    if (!trend->swings && line.live_bytes <= rss_point_line(early, row_id).live_bytes &&
-        line.resident_bytes > rss_point_line(early, row_id).resident_bytes + trend->growth_bytes / 2)
+    if (is_filling(evidence, row_id, trend))
         g_string_printf(text, "Writes made %s more of its %s resident in %s", growth.text,
                         label_bytes(line.live_bytes).text, time.text);
     else
@@ -87,7 +95,7 @@ static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend
     return g_string_free(text, FALSE);
 }
 
-static void advise(const Evidence *evidence, Finding *finding)
+static void advise(const Evidence *evidence, const Trend *trend, Finding *finding)
 {
     const Row *row = evidence_row(evidence, finding->row);
     bool is_freed = is_freed_at_exit(evidence, finding->row);
@@ -96,8 +104,13 @@ static void advise(const Evidence *evidence, Finding *finding)
     finding->mechanism = is_partial ? "missed-free" : "accumulation";
     const char *advice = "bound or prune what collects these blocks. If it is meant to fill up, a longer run "
                          "will show it level off.";
-    finding->is_collected_input = is_freed && evidence_has_no_waiting(evidence, evidence->moment_index);
-    if (finding->is_collected_input)
+    bool is_bounded = is_filling(evidence, finding->row, trend);
+    bool is_input = is_freed && evidence_has_no_waiting(evidence, evidence->moment_index);
+    finding->is_not_for_holder = is_bounded || is_input;
+    if (is_bounded)
+        advice = "if their whole size is too much, make these blocks smaller. RSS stops growing once they "
+                 "are full.";
+    else if (is_input)
         advice = "work through the input in pieces. The program collects it, ends and frees it all, so "
                  "nothing is lost.";
     else if (is_partial)
@@ -120,7 +133,7 @@ static void add_leak(Evidence *evidence, RowId row, const Trend *trend, uint64_t
     finding->summary = g_strdup_printf("Live memory grew by %s, at %s, and had not levelled off.",
                                        label_bytes(all_bytes).text, trend_rate(&all).text);
     finding->evidence = describe_growth(evidence, row, trend);
-    advise(evidence, finding);
+    advise(evidence, trend, finding);
     /* The later half of the growth holds nothing of the start-up. */
     callers_name(evidence, find_middle(evidence, trend), evidence->moment_index);
 }

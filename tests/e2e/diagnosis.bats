@@ -105,6 +105,7 @@ assert_advice_saves() {
 @test "growth within a block that was reserved is said to come from writes" {
     check_scenario growth.c leak-into-reserve
     assert_contains "$(report_query '.diagnosis.findings[0].evidence')" 'Writes made'
+    assert_contains "$(report_query '.diagnosis.findings[0].advice')" 'make these blocks smaller'
 }
 
 @test "a killed program's leak is found" {
