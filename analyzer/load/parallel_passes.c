@@ -3,6 +3,8 @@
 
 enum {
     LEAST_EVENTS = 256 << 10,
+    /* With more new stacks, as in a compiler, threads mostly wait for their turn, and only cost memory. */
+    LEAST_EVENTS_PER_STACK = 64,
     /* A heap takes us at most about as much memory as it took its process. */
     MOST_FURTHER_RSS_BYTES = 1 << 30,
     LEAST_SHARE = 8, /* of the first one's events: a shorter process would leave its thread idle */
@@ -17,7 +19,8 @@ bool parallel_passes_offer(ParallelPasses *passes, OpenProcess *process)
     uint64_t rss_bytes = passes->count ? logged->kernel_peak_bytes : 0;
     if (process->is_taken ||
         logged->event_count < MAX(LEAST_EVENTS, passes->first_event_count / LEAST_SHARE) ||
-        summary->is_running || summary->keep_bytes || passes->count == MOST_PARALLEL_PASSES ||
+        logged->stack_count > logged->event_count / LEAST_EVENTS_PER_STACK || summary->is_running ||
+        summary->keep_bytes || passes->count == MOST_PARALLEL_PASSES ||
         rss_bytes > MOST_FURTHER_RSS_BYTES - passes->rss_bytes ||
         open_log_has_parent_of(process->log, logged))
         return false;

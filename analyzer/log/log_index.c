@@ -233,7 +233,8 @@ static void add_events(LogFile *file, const ChunkHeader *chunk, const EventsHead
     place.time_ns = chunk->time_ns;
     place.event_count = header->event_count;
     g_array_append_val(stream->places, place);
-    process_at(file, position, place.is_unchecked ? 0 : header->last_ns);
+    LogProcess *process = process_at(file, position, place.is_unchecked ? 0 : header->last_ns);
+    process->stack_count = MAX(process->stack_count, header->next_stack);
 }
 
 static void add_loss(LogFile *file, const char *text, const char *end)

@@ -40,6 +40,7 @@ typedef struct {
     LogEnd end;
     int end_code;
     uint64_t event_count;       /* near enough for a progress bar */
+    uint32_t stack_count;       /* a lower bound: the most that one of its threads had defined */
     uint64_t kernel_peak_bytes; /* the highest peak of RSS in its readings, with the profiler's share */
     uint64_t own_reading_ns;    /* of the recorder's latest reading; 0 if it has none */
     bool has_late_reading;      /* a refresh found one that belongs before those of an earlier refresh */

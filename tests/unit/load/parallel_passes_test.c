@@ -16,16 +16,18 @@ enum { WORKERS = 5, CHUNKS = 9, CHUNK_EVENTS = 32 << 10, FRAMES = 40, PLACES = 1
 
 typedef struct {
     LogBuilder log;
+    int events_per_stack;
     uint64_t offsets[WORKERS][CHUNKS];
 } Run;
 
 /* New stacks come all through, and some are those of other workers. */
-static uint32_t make_events(GRand *random, RawEvent *events, uint32_t count, uint32_t next_stack)
+static uint32_t make_events(const Run *run, GRand *random, RawEvent *events, uint32_t count,
+                            uint32_t next_stack)
 {
     for (; count < CHUNK_EVENTS; count++) {
         uint64_t address = 0x10000 + (uint64_t)g_rand_int_range(random, 0, PLACES) * 256;
         uint32_t stack = (uint32_t)g_rand_int_range(random, 0, (int)next_stack);
-        int choice = g_rand_int_range(random, 0, 2000);
+        int choice = g_rand_int_range(random, 0, run->events_per_stack);
         if (!choice)
             events[count] =
                 (RawEvent){raw_head(RAW_NODE, (uint64_t)g_rand_int_range(random, 1, FRAMES)), stack};
@@ -51,7 +53,7 @@ static void add_worker(Run *run, uint32_t worker, GRand *random)
     for (uint32_t chunk = 0; chunk < CHUNKS; chunk++, start.first_event += CHUNK_EVENTS) {
         for (uint32_t i = 0; i < FRAMES; i++)
             events[i] = (RawEvent){raw_head(RAW_FRAME, 0x1000 + i), (uint64_t)1 << 32 | i};
-        uint32_t next_stack = make_events(random, events, FRAMES, start.next_stack);
+        uint32_t next_stack = make_events(run, random, events, FRAMES, start.next_stack);
         uint64_t offset =
             log_builder_add_events(&run->log, 0, (uint64_t)chunk << 20, start, events, CHUNK_EVENTS);
         ((ChunkHeader *)(void *)(run->log.bytes->data + offset))->process = worker + 1;
@@ -60,14 +62,21 @@ static void add_worker(Run *run, uint32_t worker, GRand *random)
     }
 }
 
-static int set_up(void **state)
+static Run *run_new(int events_per_stack)
 {
-    Run *run = *state = g_new(Run, 1);
+    Run *run = g_new(Run, 1);
+    run->events_per_stack = events_per_stack;
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     run->log = log_builder_start();
     for (uint32_t worker = 0; worker < WORKERS; worker++)
         add_worker(run, worker, random);
     log_builder_reseal(run->log.bytes->data, run->log.bytes->len);
+    return run;
+}
+
+static int set_up(void **state)
+{
+    *state = run_new(2000);
     return 0;
 }
 
@@ -138,7 +147,7 @@ static void assert_same_as_one_by_one(const Run *run, LoadOptions options, const
     assert_string_equal(results[0].facts, results[1].facts);
     assert_string_equal(results[0].ids, results[1].ids);
     /* Only the numbering shows that they were read together. */
-    assert_string_not_equal(results[0].ids, results[2].ids);
+    assert_int_equal(g_str_equal(results[0].ids, results[2].ids), run->events_per_stack < 64);
     for (size_t i = 0; i < G_N_ELEMENTS(results); i++) {
         g_free(results[i].facts);
         g_free(results[i].ids);
@@ -168,12 +177,20 @@ static void so_it_is_with_damage_that_a_thread_finds(void **state)
     run->log.bytes->data[run->offsets[2][4] + 500] ^= 1;
 }
 
+static void processes_with_ever_new_stacks_are_read_one_by_one(void **state G_GNUC_UNUSED)
+{
+    void *run = run_new(40);
+    assert_same_as_one_by_one(run, (LoadOptions){.range = RANGE_WHOLE}, "complete");
+    tear_down(&run);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_result_is_that_of_one_by_one),
         cmocka_unit_test(so_it_is_with_a_filter_and_a_range),
         cmocka_unit_test(so_it_is_with_damage_that_a_thread_finds),
+        cmocka_unit_test(processes_with_ever_new_stacks_are_read_one_by_one),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
