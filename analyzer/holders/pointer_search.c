@@ -3,7 +3,7 @@
 
 enum { LEAST_DANGLING = 1 << 18, EDGE_BYTES = 18, ROOT_POINTER_BYTES = 40 };
 
-enum { RECENT_TARGETS = 2048, SMALL_INTEGER = 1 << 20 };
+enum { RECENT_TARGETS = 2048, SMALL_INTEGER = 1 << 20, BUFFER_NEIGHBOURS = 2 };
 
 #define WORD_BYTES sizeof(uint64_t)
 
@@ -82,13 +82,23 @@ Edge pointer_search_edge(const PointerSearch *search, uint64_t word)
     return edge_into(search, search->index, word);
 }
 
-/* Where blocks have no headers, the end of a std::vector's buffer is the start of the next block. */
-static bool is_end_of_vector(const PointerSearch *search, uint32_t block, const uint64_t *pointer)
+/*
+ * Where blocks have no headers, the end of a buffer is the start of the next block. A vector or a FILE keeps
+ * it beside the buffer's start and a place within. Its start alone says nothing: a table of blocks has that
+ * too.
+ */
+static bool is_end_of_buffer(const PointerSearch *search, uint32_t block, const uint64_t *pointer)
 {
     const IndexedBlock *before = &search->index->blocks[block - (block > 0)];
-    return *pointer == indexed_block_end(before) &&
-           search->sites[before->site].container.kind == CONTAINER_VECTOR &&
-           (pointer[-1] == before->address || pointer[-2] == before->address);
+    if (*pointer != indexed_block_end(before))
+        return false;
+    bool has_start = false;
+    unsigned within_count = 0;
+    for (int i = -BUFFER_NEIGHBOURS; i <= BUFFER_NEIGHBOURS; i++) {
+        has_start |= pointer[i] == before->address;
+        within_count += i && pointer[i] - before->address <= before->size_bytes;
+    }
+    return has_start && within_count > 1;
 }
 
 static inline Edge examine(PointerSearch *search, const uint64_t *pointer, Dangling place)
@@ -96,7 +106,7 @@ static inline Edge examine(PointerSearch *search, const uint64_t *pointer, Dangl
     Edge edge = edge_into(search, search->index, *pointer);
     if (edge != EDGE_NONE) {
         waste_counter_note_pointer(search->waste, edge_target(edge), pointer);
-        return is_end_of_vector(search, edge_target(edge), pointer) ? edge | EDGE_WEAK : edge;
+        return is_end_of_buffer(search, edge_target(edge), pointer) ? edge | EDGE_WEAK : edge;
     }
     place.word = *pointer;
     if (search->may_be_newer && !(place.word >> POINTER_ADDRESS_BITS) &&

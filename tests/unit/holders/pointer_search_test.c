@@ -169,11 +169,41 @@ static void an_int_over_an_old_pointer_is_a_weak_edge(void **state G_GNUC_UNUSED
     live_blocks_destroy(&live);
 }
 
+/* Searches four words of a root, where two blocks lie end to end. Returns the edge of the last word. */
+static Edge last_edge_of(const uint64_t offsets[4])
+{
+    enum { FIRST = BASE + 8192, WORDS = BASE + 512 };
+    LiveBlocks live;
+    live_blocks_init(&live);
+    add_block(&live, FIRST, 4096, 0, 0);
+    add_block(&live, FIRST + 4096, 4096, 1, 0);
+    g_autoptr(BlockIndex) index = block_index_new(&live, (IndexTimes){0});
+    for (size_t i = 0; i < 4; i++)
+        store(WORDS + 8 * i, FIRST + offsets[i]);
+    SiteWaste sites[SITE_COUNT] = {0};
+    PointerSearch search = {index, sites, {read_memory, NULL}, .most_bytes = 1 << 20};
+    pointer_search_start(&search);
+    assert_true(pointer_search_root(&search, (RootRange){WORDS, .end = WORDS + 32}, search.memory));
+    Edge edge = g_array_index(search.root_pointers, RootPointer, search.root_pointers->len - 1).edge;
+    pointer_search_clear(&search);
+    live_blocks_destroy(&live);
+    return edge;
+}
+
+static void the_end_of_a_buffer_is_a_weak_edge_to_the_next_block(void **state G_GNUC_UNUSED)
+{
+    enum { ELSEWHERE = 20000 };
+    assert_int_equal(last_edge_of((const uint64_t[]){ELSEWHERE, 0, 100, 4096}), 1 | EDGE_WEAK);
+    assert_int_equal(last_edge_of((const uint64_t[]){100, 4096, 0, 4096}), 1 | EDGE_WEAK);
+    assert_int_equal(last_edge_of((const uint64_t[]){ELSEWHERE, ELSEWHERE, 0, 4096}), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_address_finds_its_innermost_block),
         cmocka_unit_test(an_int_over_an_old_pointer_is_a_weak_edge),
+        cmocka_unit_test(the_end_of_a_buffer_is_a_weak_edge_to_the_next_block),
         cmocka_unit_test(a_table_that_moves_during_the_search_stays_on_the_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
