@@ -1,7 +1,9 @@
 /* Walks the dominator tree from the top, and gives each block its step. */
 #include "analyzer/holders/step_tree.h"
 
+#include "analyzer/base/amounts.h"
 #include "analyzer/base/large_array.h"
+#include "analyzer/base/thresholds.h"
 
 enum { MOST_DEPTH = 32, MOST_STEPS = 1 << 18, RECENT_STEPS = 1024, PREFETCH_DISTANCE = 32 };
 
@@ -11,6 +13,13 @@ typedef struct {
     uint32_t roots[STEP_NAMED_ROOTS];
     uint32_t root_count;
 } Group;
+
+/* The bytes of a group to which a root is the nearest. */
+typedef struct {
+    Group *group;
+    uint32_t root;
+    uint64_t bytes;
+} Claim;
 
 typedef struct {
     uint64_t key;
@@ -94,6 +103,70 @@ static void find_groups(Builder *builder)
             else
                 group_add_root(group_of(builder, to), tree->nodes[top] - builder->source->index->count);
         }
+    }
+}
+
+/* By node: the root that is the fewest pointers away, plus one; 0 if none reaches it. */
+static uint32_t *find_nearest_roots(const StepSource *source)
+{
+    const PointerGraph *graph = source->graph;
+    uint32_t *nearest = LARGE_ARRAY_NEW(uint32_t, graph->node_count);
+    g_autofree uint32_t *queue = LARGE_ARRAY_NEW(uint32_t, graph->node_count);
+    uint32_t count = 0;
+    for (uint32_t node = source->index->count; node < graph->node_count; node++) {
+        queue[count++] = node;
+        nearest[node] = count;
+    }
+    for (uint32_t turn = 0; turn < count; turn++) {
+        for (uint32_t i = graph->first_edges[queue[turn]]; i < graph->first_edges[queue[turn] + 1]; i++) {
+            uint32_t target = edge_target(graph->edges[i]);
+            if (graph->edges[i] & EDGE_KEPT && !nearest[target]) {
+                queue[count++] = target;
+                nearest[target] = nearest[queue[turn]];
+            }
+        }
+    }
+    return nearest;
+}
+
+static int compare_claims(const void *first, const void *second)
+{
+    const Claim *a = first;
+    const Claim *b = second;
+    return COMPARE(a->group, b->group) ?: COMPARE(a->bytes, b->bytes) ?: COMPARE(a->root, b->root);
+}
+
+/*
+ * Where a group has more roots than can be named, names the one that is nearest to most of its bytes,
+ * and the next if that comes close. Any other may be joined to it by no more than a small block.
+ */
+static void choose_named_roots(Builder *builder)
+{
+    g_autofree uint32_t *nearest = NULL;
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(hash_packed_key, NULL, NULL, g_free);
+    Claim *claim = NULL;
+    for (uint32_t place = 1; builder->groups->len && place < builder->tree.count; place++) {
+        uint32_t top = builder->tops[place];
+        Group *group = is_shared(builder, top) ? group_of(builder, top) : NULL;
+        if (!group || group->root_count <= STEP_NAMED_ROOTS)
+            continue;
+        nearest = nearest ?: find_nearest_roots(builder->source);
+        Claim wanted = {group, nearest[builder->tree.nodes[top]] - 1, 0};
+        if (!claim || claim->group != group || claim->root != wanted.root) {
+            void *key = GSIZE_TO_POINTER((uint64_t)group->leader << 32 | wanted.root);
+            if (!(claim = g_hash_table_lookup(by_key, key)))
+                g_hash_table_insert(by_key, key, claim = g_memdup2(&wanted, sizeof wanted));
+        }
+        claim->bytes += block_index_own_bytes(builder->source->index, builder->tree.nodes[place]);
+    }
+    g_autoptr(GList) claims = g_list_sort(g_hash_table_get_values(by_key), compare_claims);
+    for (const GList *link = claims; link; link = link->next) {
+        claim = link->data;
+        const Claim *rival = link->prev ? link->prev->data : claim;
+        bool is_close =
+            rival->group == claim->group && rival->bytes >= amount_scaled(claim->bytes, LITTLE_SHARE);
+        claim->group->roots[0] = claim->root;
+        claim->group->roots[1] = is_close ? rival->root : claim->root;
     }
 }
 
@@ -240,6 +313,7 @@ GArray *step_tree_make(const StepSource *source)
     for (HeadKind head = HEAD_UNSURE; head <= HEAD_CYCLE; head++)
         add_step(builder, (Step){STEP_NONE, .head = head});
     find_groups(builder);
+    choose_named_roots(builder);
     place_nodes(builder);
     for (uint32_t number = result->len; number-- > 0;) {
         const Step *step = step_at(builder, number);

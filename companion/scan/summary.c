@@ -99,6 +99,8 @@ static char *name_top(const Summary *summary, const Step *top)
 {
     g_autofree char *first = top->root_count ? name_one_root(summary, top, 0) : NULL;
     g_autofree char *second = top->root_count > 1 ? name_one_root(summary, top, 1) : NULL;
+    if (first && top->root_count > STEP_NAMED_ROOTS && top->roots[0] == top->roots[1])
+        return g_strdup_printf("%s and others", first);
     if (first && second && !g_str_equal(first, second))
         return g_strdup_printf(top->root_count > 2 ? "%s, %s and others" : "%s and %s", first, second);
     return g_strdup(first ?: second);

@@ -225,6 +225,30 @@ static void a_weak_edge_holds_only_what_nothing_else_does(void **state G_GNUC_UN
     sample_clear(&sample);
 }
 
+/* The first two roots share only a small block, to which the large ones of the other two also lead. */
+static void of_many_roots_those_nearest_to_the_bytes_are_named(void **state G_GNUC_UNUSED)
+{
+    static const Edge edges[] = {EDGE_NONE, 2, 0, 0, 0, 1, 2};
+    Sample sample = {.index = index_of(3, false), .root_count = 4, .kin = {0, 1, 2}};
+    for (uint32_t node = 0; node < G_N_ELEMENTS(edges); node++) {
+        pointer_graph_extend(&sample.graph, node + 1);
+        if (edges[node] != EDGE_NONE)
+            pointer_graph_add(&sample.graph, edges[node], 0);
+        if (node == 2)
+            pointer_graph_add(&sample.graph, 1, 0);
+    }
+    Reach reach;
+    g_autoptr(GArray) steps = steps_of(&sample, (const uint32_t[4]){0}, &reach);
+    const Step *top = &g_array_index(steps, Step, 0);
+    while (top->root_count <= STEP_NAMED_ROOTS)
+        top++;
+    assert_int_equal(top->retained_blocks, 3);
+    assert_int_equal(top->roots[0], 2);
+    assert_int_equal(top->roots[1], 3);
+    reach_clear(&reach);
+    sample_clear(&sample);
+}
+
 /* Every thousandth node is in a table too, and each links back. */
 static void a_list_of_ten_million_nodes_is_one_step(void **state G_GNUC_UNUSED)
 {
@@ -256,6 +280,7 @@ int main(void)
         cmocka_unit_test(what_several_ranks_reach_belongs_to_the_first),
         cmocka_unit_test(only_its_own_cycle_reaches_the_head_of_a_lost_block),
         cmocka_unit_test(a_weak_edge_holds_only_what_nothing_else_does),
+        cmocka_unit_test(of_many_roots_those_nearest_to_the_bytes_are_named),
         cmocka_unit_test(a_list_of_ten_million_nodes_is_one_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
