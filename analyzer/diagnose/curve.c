@@ -227,7 +227,7 @@ static Rise rise_from(const Curve *curve, double from, Shape shape)
 {
     Steps steps = measure_steps(curve, from);
     return (Rise){shape, (uint64_t)(curve->floors[curve->count - 1] - curve->floors[index_at(curve, from)]),
-                  steps.first, steps.last, false};
+                  steps.first, steps.last, .level_index = steps.last};
 }
 
 static bool outlasts_an_event(const Curve *curve, double from)
@@ -267,7 +267,9 @@ static Rise read_shape(const Curve *curve, bool doubles)
         steps.longest_rest < span / 2 &&
         gain_between(curve, START_UP_PLACE, 1) > gain_bytes * LEAST_THIRD_SHARE &&
         mean_between(curve, MOST_SHARE, 1) - mean_between(curve, 0, START_UP_PLACE) > gain_bytes / 2;
-    return rise_from(curve, 0, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT);
+    Rise rise = rise_from(curve, 0, has_levelled ? SHAPE_LEVELLED : SHAPE_FLAT);
+    rise.level_index = curve->places[rise.to_index] > 1 - LEAST_REST ? steps.last : rise.to_index;
+    return rise;
 }
 
 Rise curve_read(const TrendPoint *points, guint count, bool doubles)

@@ -23,8 +23,9 @@ typedef struct {
     Shape shape;
     uint64_t growth_bytes; /* of the floor, between the two points */
     guint from_index;
-    guint to_index; /* the last point at which it rose */
-    bool swings;    /* the amount is a sawtooth, and the floor runs along its troughs */
+    guint to_index;    /* the last point at which it rose */
+    bool swings;       /* the amount is a sawtooth, and the floor runs along its troughs */
+    guint level_index; /* from which it was level: `to_index`, unless a small rise came near the end */
 } Rise;
 
 /* `count` is at least 1. `doubles` says that the amount is known to be a container which grows so. */

@@ -2,9 +2,9 @@
 #include "analyzer/diagnose/rules.h"
 #include "analyzer/diagnose/sampled_gain.h"
 
-static bool evicts(const Evidence *evidence, RowId row, const Trend *trend)
+static bool evicts(const Evidence *evidence, RowId row, guint full_index)
 {
-    uint64_t filling_calls = rss_point_line(rss_point_at(evidence->points, trend->to_index), row).calls;
+    uint64_t filling_calls = rss_point_line(rss_point_at(evidence->points, full_index), row).calls;
     return amount_less(rss_point_line(evidence->moment, row).calls, filling_calls) >
            amount_scaled(filling_calls, OWN_FINDING_SHARE);
 }
@@ -20,7 +20,7 @@ static bool is_start_up(const Evidence *evidence, RowId row, const Trend *trend)
                        filling->calls < amount_scaled(calls, MOST_SHARE);
     /* The calls beside one growing buffer make its content, as when input is read or decoded. */
     bool is_one_buffer = rss_point_line(evidence->moment, row).live_blocks == 1;
-    return trend->is_load && !evicts(evidence, row, trend) && (is_one_buffer || !was_working);
+    return trend->is_load && !evicts(evidence, row, trend->to_index) && (is_one_buffer || !was_working);
 }
 
 /* A line whose blocks only replace those of others adds nothing to the heap. */
@@ -72,18 +72,18 @@ void plateau_find(Evidence *evidence)
         Trend trend = trend_of_line(evidence, filler.row);
         Urgency urgency = evidence_is_large(evidence, all_bytes) ? URGENCY_NORMAL : URGENCY_MINOR;
         Finding *finding = evidence_add(evidence, CAUSE_PLATEAU, urgency, filler.row, filler.bytes);
-        bool is_evicting = evicts(evidence, filler.row, &trend);
+        bool is_evicting = evicts(evidence, filler.row, trend.level_index);
         finding->cause_bytes = all_bytes;
         finding->from_ns = trend.from_ns;
-        finding->to_ns = trend.to_ns;
+        finding->to_ns = rss_point_at(evidence->points, trend.level_index)->time_ns;
         finding->mechanism = is_evicting ? "turnover" : "filled";
         finding->summary = g_strdup_printf("Live memory grew by %s until %s, then levelled off.",
-                                           label_bytes(all_bytes).text, label_duration(trend.to_ns).text);
+                                           label_bytes(all_bytes).text, label_duration(finding->to_ns).text);
         finding->evidence = g_strdup_printf(
             is_evicting
                 ? "It holds %s. Its new blocks have replaced old ones for the last %s."
                 : "It holds %s, and has allocated next to nothing for the last %s. More work may add to it.",
-            label_bytes(filler.bytes).text, label_duration(evidence->moment->time_ns - trend.to_ns).text);
+            label_bytes(filler.bytes).text, label_duration(evidence->moment->time_ns - finding->to_ns).text);
         finding->advice = g_strdup("if that is too much, lower the capacity or shrink the entries.");
         finding->futile = "malloc_trim or another allocator, since these blocks are live.";
         callers_name(evidence, trend.from_index, evidence->moment_index);

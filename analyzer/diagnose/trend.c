@@ -63,6 +63,7 @@ static Trend trend_of_points(const Evidence *evidence, TrendPoint *points, bool 
                    rss_point_at(evidence->points, rise.to_index)->time_ns,
                    rise.from_index,
                    rise.to_index,
+                   rise.level_index,
                    .swings = rise.swings};
     double rest = work_share_after(evidence->points, rise.to_index, evidence->moment_index,
                                    evidence->start_ns, evidence_was_awake(evidence, rise.to_index));

@@ -11,8 +11,9 @@ typedef struct Trend {
     uint64_t to_ns;
     guint from_index; /* the points at those times */
     guint to_index;
-    bool swings;  /* the amount is a sawtooth, and the floor runs along its troughs */
-    bool is_load; /* it grew at the start, with no waiting, and then stopped */
+    guint level_index; /* see Rise */
+    bool swings;       /* the amount is a sawtooth, and the floor runs along its troughs */
+    bool is_load;      /* it grew at the start, with no waiting, and then stopped */
 } Trend;
 
 /* Gives the amount at a point of RSS, without its place. */

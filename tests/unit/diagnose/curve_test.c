@@ -143,6 +143,13 @@ static void a_crumb_that_completes_a_step_does_not_prolong_the_growth(void **sta
     assert_in_range(read_curve(crumb_at_the_end, false).to_index, COUNT / 2, COUNT * 6 / 10);
 }
 
+CURVE(fill_then_last_step, 100 * fmin(t * 2, 1) + 4 * (t >= 1))
+
+static void a_small_step_at_the_end_does_not_date_a_plateau(void **state G_GNUC_UNUSED)
+{
+    assert_in_range(check_shape(fill_then_last_step, SHAPE_LEVELLED).level_index, COUNT * 4 / 10, COUNT / 2);
+}
+
 static void a_single_reading_is_flat(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(curve_read(&(TrendPoint){0, MIB, 0, 0}, 1, false).shape, SHAPE_FLAT);
@@ -159,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_few_uneven_readings_show_growth_but_one_fill_is_none),
         cmocka_unit_test(a_ramp_at_the_very_end_is_growth_only_if_it_lasts),
         cmocka_unit_test(a_crumb_that_completes_a_step_does_not_prolong_the_growth),
+        cmocka_unit_test(a_small_step_at_the_end_does_not_date_a_plateau),
         cmocka_unit_test(a_single_reading_is_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
