@@ -203,7 +203,7 @@ char *wording_unfollowed(const Profile *profile, guint most)
     for (const GList *link = children; link && listed < most; link = link->next) {
         const UnfollowedChild *child = link->data;
         g_string_append_printf(text, "%s%s (%s", listed++ ? ", " : "", child->path,
-                               child->has_preload ? "static or setuid" : "no LD_PRELOAD");
+                               child->has_preload ? "static or setuid" : "LD_PRELOAD lacks heapprof");
         if (child->peak_rss_bytes)
             g_string_append_printf(text, "; peak RSS %s%s", child->is_peak_rss_lower_bound ? "at least " : "",
                                    label_bytes(child->peak_rss_bytes).text);
