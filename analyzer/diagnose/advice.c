@@ -81,8 +81,10 @@ AdviceKind advice_choose(const Profile *profile, const Row *row)
         return ADVICE_NONE;
     AdviceKind kind = choose_by_calls(profile, row);
     const Waste *waste = &row->details.waste;
-    /* Blocks that are lost should be freed, whatever they hold. */
-    if ((kind != ADVICE_NONE && kind != ADVICE_HARMLESS) || is_much(row, waste->lost_bytes))
+    /* Blocks that are lost should be freed, whatever they hold and wherever they come from. */
+    if (is_much(row, waste->lost_bytes))
+        return kind == ADVICE_POOL ? ADVICE_NONE : kind;
+    if (kind != ADVICE_NONE && kind != ADVICE_HARMLESS)
         return kind;
     return is_much(row, waste->unused_bytes)      ? ADVICE_SHRINK
            : is_much(row, waste->duplicate_bytes) ? ADVICE_SHARE

@@ -132,13 +132,34 @@ static void set_advice(Finding *finding, const char *mechanism, char *advice)
     finding->advice = advice;
 }
 
+/* Whether a line has gained since a quarter of a leak's time, by when even a table that doubles had more to
+ * do. */
+static bool grows_along(const Evidence *evidence, const Finding *leak, RowId row)
+{
+    uint64_t early_ns = leak->from_ns + amount_scaled(amount_less(leak->to_ns, leak->from_ns), LITTLE_SHARE);
+    guint index = 0;
+    while (index < evidence->moment_index && rss_point_at(evidence->points, index)->time_ns < early_ns)
+        index++;
+    return rss_point_line(evidence->moment, row).live_bytes >
+           amount_scaled(rss_point_line(rss_point_at(evidence->points, index), row).live_bytes,
+                         1 + SLIGHT_SHARE);
+}
+
+/* The outermost of the steps that grow with a leak. A handle or a channel before it is not what piles up. */
+static const HolderStep *find_piling_step(const Evidence *evidence, const Finding *leak)
+{
+    const HolderStep *step = &leak->holder.path[leak->holder.step_count - 1];
+    while (step > leak->holder.path && grows_along(evidence, leak, step[-1].row))
+        step--;
+    return step;
+}
+
 static void advise_on_leak(const Evidence *evidence, Finding *finding)
 {
     const Holder *holder = &finding->holder;
     const Row *row = evidence_row(evidence, holder->path[0].row);
     g_autofree char *head = wording_place(holder->path[0].location, 0);
-    /* The step before the last is the container or the node into which the blocks are put. */
-    g_autofree char *keeper = wording_place(holder->path[MAX(holder->step_count, 2) - 2].location, 0);
+    g_autofree char *piling = wording_place(find_piling_step(evidence, finding)->location, 0);
     if (holder->root == ROOT_CYCLE)
         set_advice(finding, "cycle",
                    g_strdup(advice_in_language(
@@ -155,7 +176,7 @@ static void advise_on_leak(const Evidence *evidence, Finding *finding)
                    g_strdup_printf("bound or prune what keeps the blocks from %s. If that is meant to fill "
                                    "up, a longer run will show "
                                    "it level off.",
-                                   keeper));
+                                   piling));
 }
 
 static bool is_about_live_blocks(const Finding *finding)

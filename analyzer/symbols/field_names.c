@@ -164,7 +164,15 @@ typedef struct {
 
 static void descend(Descent *descent, Dwarf_Die *type, uint64_t offset, int depth);
 
-static void descend_into_member(Descent *descent, Dwarf_Die *member, uint64_t offset, int depth)
+/* rustc describes a pointer to a slice or a trait object as a struct, whose fields no source has. */
+static bool is_wide_pointer(Dwarf_Die *type)
+{
+    const char *name = dwarf_diename(type) ?: "";
+    return *name == '&' || *name == '*' || g_str_has_prefix(name, "alloc::boxed::Box<");
+}
+
+static void descend_into_member(Descent *descent, Dwarf_Die *owner, Dwarf_Die *member, uint64_t offset,
+                                int depth)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word start = 0;
@@ -176,7 +184,8 @@ static void descend_into_member(Descent *descent, Dwarf_Die *member, uint64_t of
         return;
     const char *name = dwarf_diename(member);
     gsize length = descent->path->len;
-    if (name && !g_str_has_prefix(name, "__") && !is_of_library(descent->names, member))
+    if (name && !g_str_has_prefix(name, "__") && !is_wide_pointer(owner) &&
+        !is_of_library(descent->names, member))
         g_string_append_printf(descent->path, "%s%s", length ? "." : "", name);
     descend(descent, &type, offset - start, depth + 1);
     g_string_truncate(descent->path, length);
@@ -213,7 +222,7 @@ static void descend(Descent *descent, Dwarf_Die *type, uint64_t offset, int dept
         do {
             tag = dwarf_tag(&inner);
             if (tag == DW_TAG_member || tag == DW_TAG_inheritance)
-                descend_into_member(descent, &inner, offset, depth);
+                descend_into_member(descent, type, &inner, offset, depth);
             else if (tag == DW_TAG_variant_part || tag == DW_TAG_variant)
                 descend(descent, &inner, offset, depth + 1);
         } while (dwarf_siblingof(&inner, &inner) == 0);

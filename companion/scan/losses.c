@@ -3,6 +3,8 @@
 
 #include "companion/attach/unwinder.h"
 
+#include <string.h>
+
 G_STATIC_ASSERT(SCAN_BIRTH_BITS == 1 << INDEX_BIRTH_BITS);
 
 struct Losses {
@@ -42,14 +44,31 @@ static bool was_unreached(Losses *losses, uint32_t number, uint64_t address)
            g_array_index(earlier, uint64_t, losses->next_earlier) == address;
 }
 
+/* tcmalloc loses a block as the loader starts it, which is no fault of the program's. */
+static bool is_from_allocators_start(const StackTable *table, StackId stack)
+{
+    bool is_in_allocator = false;
+    for (; stack >= STACK_FIRST; stack = stack_table_stacks(table)[stack].parent) {
+        const Module *module = stack_table_module(
+            table, stack_table_frames(table)[stack_table_stacks(table)[stack].frame].module);
+        if (module->role != MODULE_ALLOCATOR && module->role != MODULE_PROFILER)
+            return is_in_allocator && strstr(module->path, "/ld-");
+        is_in_allocator |= module->role == MODULE_ALLOCATOR;
+    }
+    return false;
+}
+
 static bool is_sure(void *context, uint32_t number)
 {
     Losses *losses = context;
     const Snapshot *snapshot = losses->snapshot;
     const Follower *follower = snapshot->plan.follower;
-    if (snapshot->plan.exit || snapshot->has_gaps)
-        return !snapshot->has_gaps;
     const IndexedBlock *block = &snapshot->search.index->blocks[number];
+    if (snapshot->has_gaps ||
+        is_from_allocators_start(follower->shared->stacks, snapshot->sites.stacks[block->site]))
+        return false;
+    if (snapshot->plan.exit)
+        return true;
     uint64_t address = block->address;
     g_array_append_val(losses->unreached, address);
     losses->is_unsorted |= number >= snapshot->search.index->plain_count;

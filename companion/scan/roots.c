@@ -3,6 +3,8 @@
 
 #include "analyzer/base/arrays.h"
 #include "analyzer/holders/reach.h"
+#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/crates.h"
 #include "analyzer/symbols/own_line.h"
 #include "analyzer/symbols/variables.h"
 #include "companion/scan/thread_frames.h"
@@ -41,7 +43,7 @@ static gboolean is_same_root(const void *first, const void *second)
     const Root *a = first;
     const Root *b = second;
     return a->rank == b->rank && a->kind == b->kind && a->name == b->name && a->module == b->module &&
-           a->offset == b->offset && a->stack == b->stack;
+           a->offset == b->offset && a->stack == b->stack && a->thread_stack == b->thread_stack;
 }
 
 static void add_edge(Gathering *gathering, Root root, Edge edge, uint64_t offset)
@@ -106,7 +108,8 @@ static const ControlBlock *next_control_block(const Gathering *gathering, uint64
 static Root root_of_frame(const GArray *frames, guint index)
 {
     return (Root){ROOT_STACK, RANK_OUTERMOST_FRAME + frames->len - 1 - index,
-                  .stack = g_array_index(frames, StackFrame, index).stack};
+                  .stack = g_array_index(frames, StackFrame, index).stack,
+                  .thread_stack = g_array_index(frames, StackFrame, 0).stack};
 }
 
 /* Above the outermost frame that was found, a thread's stack is of unknown use. */
@@ -211,26 +214,58 @@ GArray *roots_add_to_graph(Snapshot *snapshot)
     return gathering.roots;
 }
 
-/* A library's frame only works for its caller. Of inlined functions, the outermost has the frame. */
-static const char *name_frame(StackId stack, Symbolizer *symbolizer)
+static const Location *locations_at(StackId stack, Symbolizer *symbolizer, size_t *count)
+{
+    return symbolizer_resolve(symbolizer, stack_table_stacks(symbolizer_stacks(symbolizer))[stack].frame,
+                              count);
+}
+
+static bool is_standard(const Location *location, Symbolizer *symbolizer)
+{
+    return crate_is_standard(location) || g_str_has_prefix(location->short_function, "std::") ||
+           module_origin(stack_table_module(symbolizer_stacks(symbolizer), location->module)) ==
+               ORIGIN_RUNTIME;
+}
+
+/* The function that a thread was started to run, which is its outermost outside the standard libraries. */
+static const char *name_thread(StackId stack, Symbolizer *symbolizer)
 {
     const char *name = NULL;
     for (; stack >= STACK_FIRST; stack = stack_table_stacks(symbolizer_stacks(symbolizer))[stack].parent) {
         size_t count = 0;
-        const Location *locations = symbolizer_resolve(
-            symbolizer, stack_table_stacks(symbolizer_stacks(symbolizer))[stack].frame, &count);
-        name = name ?: locations[count - 1].short_function;
+        const Location *locations = locations_at(stack, symbolizer, &count);
+        for (size_t i = 0; i < count; i++)
+            name = is_standard(&locations[i], symbolizer) ? name : locations[i].short_function;
+    }
+    return name;
+}
+
+/*
+ * A library's frame only works for its caller. Of inlined functions, the outermost has the frame. The frames
+ * that start a thread keep what its closure has captured.
+ */
+static const char *name_frame(const Root *root, Symbolizer *symbolizer)
+{
+    const Location *function = NULL;
+    for (StackId stack = root->stack; stack >= STACK_FIRST;
+         stack = stack_table_stacks(symbolizer_stacks(symbolizer))[stack].parent) {
+        size_t count = 0;
+        const Location *locations = locations_at(stack, symbolizer, &count);
+        function = function ?: &locations[count - 1];
         while (count-- > 0)
             if (locations[count].code_class == CODE_OWN)
                 return locations[count].short_function;
     }
-    return name;
+    if (!function)
+        return NULL;
+    return (is_standard(function, symbolizer) ? name_thread(root->thread_stack, symbolizer) : NULL)
+               ?: function->short_function;
 }
 
 const char *root_name(const Root *root, Symbolizer *symbolizer)
 {
     if (root->kind == ROOT_STACK)
-        return name_frame(root->stack, symbolizer);
+        return name_frame(root, symbolizer);
     const Location *maker = root->stack >= STACK_FIRST ? own_line_find(symbolizer, root->stack) : NULL;
     return maker ? maker->short_function : root->name;
 }

@@ -9,7 +9,8 @@ typedef struct {
     const char *name; /* if it is known without debug information */
     ModuleId module;  /* these two of a variable; MODULE_NONE otherwise */
     uint64_t offset;
-    StackId stack; /* of a frame, or that made a mapping; STACK_ROOT if there is none */
+    StackId stack;        /* of a frame, or that made a mapping; STACK_ROOT if there is none */
+    StackId thread_stack; /* of a frame: that of its thread's innermost */
 } Root;
 
 /* Returns an array of Root, in the order of their nodes. */

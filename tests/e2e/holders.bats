@@ -78,6 +78,21 @@ assert_near() {
     assert_equal "$(report_query .totals.lost_bytes)" 40008
 }
 
+@test "the block that tcmalloc loses as it starts is not the program's" {
+    scan -- "$(compile holders/last_block.c -Wl,--no-as-needed -ltcmalloc_minimal)"
+    assert_equal "$(report_query '[(.allocator | startswith("tcmalloc")), .totals.lost_bytes]')" '[true,40008]'
+}
+
+@test "a pool is not advised for blocks that are lost" {
+    scan -- "$(compile holders/many_lost.c)"
+    assert_equal "$(report_query '.lines[0] | [.lost_bytes > 4e6, .advice]')" '[true,null]'
+}
+
+@test "what a thread's closure captured is held by the thread's function, not by the library that started it" {
+    scan -- "$(compile holders/captured.cpp)"
+    assert_equal "$(report_query '.holders[0] | [.root, .name]')" '["stack","Worker::operator()"]'
+}
+
 @test "lost bytes agree with memcheck's, under glibc and jemalloc" {
     local program theirs
     program=$(compile holders/containers.cpp)
@@ -173,6 +188,7 @@ scan_with_memory() {
     assert_near "$(line_figure $source '// sessions' unused_bytes)" $((33 << 17))
     assert_equal "$(line_figure $source '// full' unused_bytes) $(line_figure $source '// slice' unused_bytes)" "0 0"
     assert_equal "$(report_query '.holders[0] | [.name, .path[0].field]')" '["containers::STATE","sessions"]'
+    assert_equal "$(report_query '.holders[] | select(.retained_bytes == 300000) | .path[0].field')" table
 }
 
 @test "lasting spare capacity is bloat, and shrinking it lowers RSS and shows in a diff" {
@@ -237,6 +253,15 @@ scan_with_memory() {
     assert_equal "$(report_query '[.totals.lost_bytes, (.diagnosis.findings[0] | .kind, .mechanism, .holder.root)]')" \
         '[8016000,"leak","lost","lost"]'
     assert_equal "$(line_figure holders/running.c '/* item */' calls)" 3000
+}
+
+@test "the advice on a leak names the blocks that pile up, not the handle before them" {
+    needs_mapped_log
+    local source=holders/running.c
+    start "$(compile $source)" enqueue stop
+    await holds ".diagnosis.findings[0] | .kind == \"leak\" and .holder.path[0].line == $(line_of $source '/* queue */')
+        and (.advice | contains(\"from running.c:$(line_of $source '/* item */').\"))"
+    finish
 }
 
 @test "a scan leaves a fork's pages shared" {

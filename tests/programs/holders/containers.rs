@@ -10,6 +10,7 @@ struct State {
     sessions: HashMap<u64, [u64; 3]>,
     full: Vec<u64>,
     slices: Vec<Box<[u64]>>,
+    table: Box<[u8]>,
 }
 
 static STATE: Mutex<Option<State>> = Mutex::new(None);
@@ -22,6 +23,7 @@ fn main() {
         sessions: HashMap::new(),
         full: Vec::new(),
         slices: Vec::new(),
+        table: vec![1; 300_000].into_boxed_slice(),
     };
     for id in 1..=1 << 16 {
         state.samples.push(id); // samples

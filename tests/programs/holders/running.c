@@ -25,6 +25,7 @@ static atomic_int is_stopping;
 static _Atomic(Item *) slots[SLOTS];
 Item *table[TABLE_BLOCKS];
 Item *history;
+Item **queue;
 
 static int goes_on(void)
 {
@@ -123,6 +124,18 @@ static void reload(void)
     }
 }
 
+/* The queue's own block is there from the start, and only the items pile up. */
+static void enqueue(void)
+{
+    int poller = epoll_create1(0);
+    queue = calloc(1, sizeof *queue); /* queue */
+    for (int step = 0; goes_on(); step++) {
+        for (int i = 0; i < 4 && step < MOST_STEPS; i++)
+            *queue = item_new(*queue);
+        wait_a_moment(poller);
+    }
+}
+
 /* The child prints its private memory in MiB. */
 static void share(void)
 {
@@ -150,6 +163,8 @@ int main(int argc, char **argv)
         juggle();
     else if (strcmp(argv[1], "reload") == 0)
         reload();
+    else if (strcmp(argv[1], "enqueue") == 0)
+        enqueue();
     else if (strcmp(argv[1], "share") == 0)
         share();
     else
