@@ -256,16 +256,25 @@ static void read_group(RunWatch *watch)
     write_total(watch, false);
 }
 
-/* The paths of so many logs at most, of the members that have had so much CPU time. */
-static GPtrArray *list_logs(const RunWatch *watch, uint64_t least_cpu_ticks, guint most_count)
+/* Until a joined log has its bound, a thread that hands buffers over would take a second large one for good.
+ */
+static bool is_worth_packing(const RunWatch *watch, const Member *member, const WatchedLog *log)
+{
+    return (member_count(watch) <= FEW_PROCESSES || member->stat.cpu_ticks >= LEAST_PACKED_CPU_TICKS) &&
+           (!watch->keeper || log->is_bounded);
+}
+
+/* The paths of all the members' logs, or of those to pack. */
+static GPtrArray *list_logs(const RunWatch *watch, bool is_to_pack)
 {
     g_autoptr(GHashTable) logs = g_hash_table_new(NULL, NULL);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (GSequenceIter *turn = g_sequence_get_begin_iter(roster_members(watch->roster));
-         !g_sequence_iter_is_end(turn) && paths->len < most_count; turn = g_sequence_iter_next(turn)) {
+         !g_sequence_iter_is_end(turn) && !(is_to_pack && paths->len == MOST_PACKED_LOGS);
+         turn = g_sequence_iter_next(turn)) {
         const Member *member = g_sequence_get(turn);
-        WatchedLog *log = member->stat.cpu_ticks >= least_cpu_ticks ? member_nearest_log(member) : NULL;
-        if (log && g_hash_table_add(logs, log))
+        WatchedLog *log = member_nearest_log(member);
+        if (log && (!is_to_pack || is_worth_packing(watch, member, log)) && g_hash_table_add(logs, log))
             g_ptr_array_add(paths, g_strdup(log->path));
     }
     return paths;
@@ -275,10 +284,9 @@ static void tell_chores(RunWatch *watch)
 {
     watch->chores_due_ns =
         watch->now_ns + MAX(tick_ns(watch), (uint64_t)member_count(watch) * CHORES_NS_PER_MEMBER);
-    uint64_t least_ticks = member_count(watch) > FEW_PROCESSES ? LEAST_PACKED_CPU_TICKS : 0;
-    packing_set_logs(watch->packing, list_logs(watch, least_ticks, MOST_PACKED_LOGS));
+    packing_set_logs(watch->packing, list_logs(watch, true));
     if (watch->keeper)
-        keeper_set_logs(watch->keeper, list_logs(watch, 0, G_MAXUINT));
+        keeper_set_logs(watch->keeper, list_logs(watch, false));
 }
 
 /* Waking costs too, so with debts all round it sleeps until one is paid off. */
