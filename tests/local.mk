@@ -14,6 +14,7 @@ UNIT_TESTS += tests/unit/base/turns_test
 UNIT_TESTS += tests/unit/cli/limit_text_test
 UNIT_TESTS += tests/unit/compare/line_pairs_test
 UNIT_TESTS += tests/unit/diagnose/curve_test
+UNIT_TESTS += tests/unit/diagnose/holding_test
 UNIT_TESTS += tests/unit/diagnose/judgement_test
 UNIT_TESTS += tests/unit/diagnose/allocator_setup_test
 UNIT_TESTS += tests/unit/diagnose/peak_test

@@ -46,6 +46,21 @@ static GArray *list_candidates(const Evidence *evidence, const Finding *finding,
     return candidates;
 }
 
+/* A container that doubles sets off a scan, which may find the new buffer in a local while the old is copied.
+ */
+static bool is_in_transit(const Candidate *candidate, const GArray *candidates, const GArray *earlier)
+{
+    if (candidate->holder.root != ROOT_STACK || find_candidate(earlier, &candidate->holder))
+        return false;
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *other = &g_array_index(candidates, Candidate, i);
+        if (other->bytes >= MAX(DRIFT_BYTES, amount_scaled(candidate->bytes, SLIGHT_SHARE)) &&
+            find_candidate(earlier, &other->holder))
+            return true;
+    }
+    return false;
+}
+
 /* A line's blocks may have several holders. A leak's is the one that has lost or gained most of them. */
 static const Candidate *choose(const GArray *candidates, const GArray *earlier, bool is_growing)
 {
@@ -58,7 +73,7 @@ static const Candidate *choose(const GArray *candidates, const GArray *earlier, 
                              ? amount_less(candidate->bytes, before->bytes)
                              : candidate->bytes;
         /* Too little to be the cause, as with a block that is being worked on. */
-        if (candidate->bytes < DRIFT_BYTES)
+        if (candidate->bytes < DRIFT_BYTES || (is_growing && is_in_transit(candidate, candidates, earlier)))
             continue;
         /* What was held all along still counts a little, since two scans may have seen no growth. */
         bytes = MAX(is_growing && root_is_lost(candidate->holder.root) ? amount_scaled(bytes, LITTLE_SHARE)
