@@ -81,6 +81,9 @@ static char *describe_growth(const Evidence *evidence, RowId row_id, const Trend
     if (is_filling(evidence, row_id, trend))
         g_string_printf(text, "Writes made %s more of its %s resident in %s", growth.text,
                         label_bytes(line.live_bytes).text, time.text);
+    else if (line.resident_bytes < amount_scaled(line.live_bytes, MOST_SHARE))
+        g_string_printf(text, "The resident part of its %s grew by %s in %s",
+                        label_bytes(line.live_bytes).text, growth.text, time.text);
     else
         g_string_printf(text, "Its %s grew by %s in %s", trend->swings ? "floor" : "live memory", growth.text,
                         time.text);

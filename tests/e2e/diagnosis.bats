@@ -108,6 +108,11 @@ assert_advice_saves() {
     assert_contains "$(report_query '.diagnosis.findings[0].advice')" 'make these blocks smaller'
 }
 
+@test "a leak of blocks that are half touched says that its growth is the resident part" {
+    check_scenario growth.c leak-half-touched
+    assert_contains "$(first_finding evidence)" 'The resident part of its'
+}
+
 @test "a killed program's leak is found" {
     check_scenario growth.c leak-killed
 }

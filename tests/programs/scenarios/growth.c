@@ -37,6 +37,16 @@ static void error_path(void)
     }
 }
 
+static void half_touched(void)
+{
+    for (size_t round = 0; round < ROUNDS; round++) {
+        char *block = malloc(600 * KIB * size_factor); /* BLAME leak-half-touched */
+        touch(block, 300 * KIB * size_factor);
+        keep(block);
+        serve(1);
+    }
+}
+
 static void killed(void)
 {
     error_path();
@@ -332,6 +342,7 @@ int main(int argc, char **argv)
         {"leak-after-load", after_load},
         {"leak-staircase", staircase},
         {"leak-realloc", realloc_growth},
+        {"leak-half-touched", half_touched},
         {"leak-into-reserve", reserved_growth},
         {"plateau-early", early_plateau},
         {"plateau-late", late_plateau},
