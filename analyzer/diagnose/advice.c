@@ -120,13 +120,29 @@ static char *word_reuse(const Row *row)
                                                 : "hoist it out of the loop and clear() it"));
 }
 
+/* The size that a fair share of a line's buffers reach. A few giants must not set the size of all. */
+static uint64_t size_to_reserve(const Row *row)
+{
+    const Growth *growth = details_growth(&row->details);
+    const Histogram *sizes = &row->details.sizes;
+    uint64_t count = 0;
+    for (uint32_t i = sizes->length; i-- > 0;) {
+        count += sizes->bins[i].count;
+        if (count > amount_scaled(growth->chains, SLIGHT_SHARE))
+            return growth->largest_bytes / 2 < histogram_bin_floor(sizes, i)
+                       ? growth->largest_bytes
+                       : sizes->bins[i].sum / sizes->bins[i].count;
+    }
+    return growth->largest_bytes;
+}
+
 char *advice_text(const Profile *profile, const Row *row, AdviceKind kind)
 {
     switch (kind) {
     case ADVICE_RESERVE:
         return g_strdup_printf("%s up to %s at the start%s",
                                advice_in_language(row, "allocate", "reserve()", "use with_capacity() for"),
-                               label_bytes(details_growth(&row->details)->largest_bytes).text,
+                               label_bytes(size_to_reserve(row)).text,
                                details_growth(&row->details)->doubling_steps ? "" : ", or double the size");
     case ADVICE_REUSE:
         return word_reuse(row);

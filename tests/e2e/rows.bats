@@ -45,6 +45,11 @@ gains() {
     assert_equal "$(report_query "$query" --filter pairs.cpp)" '[[null,null],[2000,"reserve"]]'
 }
 
+@test "the size to reserve is not that of one giant among small buffers" {
+    record "$(compile one_giant.c)"
+    assert_contains "$(report_query '.lines[0].advice | tostring')" "up to 64 B at the start"
+}
+
 # A library crate that calls back, and that allocates on two paths for one line of the user's.
 record_crates() {
     mkdir -p vendor/row-store-1.2.0/src
