@@ -23,6 +23,7 @@ typedef struct {
     uint64_t most_older_bytes; /* of the heap that was there before the recording */
     uint64_t reused_bytes;     /* free at the moment, but needed again and again */
     uint64_t refilled_bytes;   /* the part of that which lies in the older heap */
+    uint64_t often_live_bytes; /* the part of an estimated remainder that the heap fills again and again */
     GArray *findings;
     char *remark;     /* what a healthy verdict should add; may be NULL */
     RowBytes unclear; /* growth of RSS that samples cannot tell from a leak, and the line that gained most */

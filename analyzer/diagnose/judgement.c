@@ -86,7 +86,7 @@ static uint64_t find_unexplained(const Evidence *evidence)
     const uint64_t *parts = evidence->moment->parts;
     uint64_t bytes =
         amount_less(parts[PART_OLDER] + evidence->refilled_bytes, process->inherited_live_bytes) +
-        parts[PART_REMAINDER];
+        amount_less(parts[PART_REMAINDER], evidence->often_live_bytes);
     return evidence_is_large(evidence, bytes) ? bytes : 0;
 }
 

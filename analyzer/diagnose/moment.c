@@ -141,8 +141,8 @@ static double share_above(const Evidence *evidence, uint64_t live_bytes)
     return amount_share(high_ns, all_ns);
 }
 
-/* A heap that swings is between two highs at most moments. The room for the next one is no waste. */
-static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
+/* How far below its highs the heap is at a point, if it keeps swinging up to them; else 0. */
+static uint64_t find_swing(const Evidence *evidence, const RssPoint *now)
 {
     const GPtrArray *points = evidence->points;
     uint64_t run_ns = amount_less(now->time_ns, evidence->start_ns);
@@ -167,9 +167,26 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
         is_low = point->live_bytes <= middle_bytes || (!is_low && point->low_bytes <= middle_bytes);
     }
     bool goes_on = (double)amount_less(now->time_ns, last_ns) <= PATIENCE * (double)longest_ns;
+    return cycles >= LEAST_CYCLES && goes_on ? high_bytes - now->live_bytes : 0;
+}
+
+/* A heap that swings is between two highs at most moments. The room for the next one is no waste. */
+static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
+{
+    uint64_t swing_bytes = find_swing(evidence, now);
     /* Between brief bursts, the free space is worth giving back. */
-    bool is_often_high = share_above(evidence, middle_bytes) >= OFTEN_HIGH_TIME;
-    return cycles >= LEAST_CYCLES && goes_on && is_often_high ? high_bytes - now->live_bytes : 0;
+    return share_above(evidence, now->live_bytes + swing_bytes / 2) >= OFTEN_HIGH_TIME ? swing_bytes : 0;
+}
+
+/* An estimate has what was freed since the census in its remainder. In a trough, part of that is often live.
+ */
+static uint64_t find_often_live(const Evidence *evidence)
+{
+    const RssPoint *now = evidence->moment;
+    uint64_t bytes = evidence_is_exact(evidence) && now != evidence->measured ? find_swing(evidence, now) : 0;
+    while (bytes && share_above(evidence, now->live_bytes + bytes) < OFTEN_HIGH_TIME)
+        bytes = amount_scaled(bytes, 1 - SLIGHT_SHARE);
+    return bytes;
 }
 
 /* An older heap swings unseen. So of its free space, only the least that any statement showed is waste. */
@@ -211,6 +228,7 @@ static void set_moment(Evidence *evidence, guint index)
     evidence->reused_bytes = evidence->measured ? find_reused(evidence, evidence->measured) : 0;
     evidence->refilled_bytes = evidence->measured ? find_refilled(evidence) : 0;
     evidence->reused_bytes += evidence->refilled_bytes;
+    evidence->often_live_bytes = find_often_live(evidence);
     evidence->most_older_bytes = 0;
     for (guint i = 0; i <= evidence->moment_index; i++)
         evidence->most_older_bytes =

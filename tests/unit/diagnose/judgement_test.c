@@ -190,6 +190,7 @@ AMOUNT(creeps, 100 + 3 * t)
 AMOUNT(fades, 100 * (1 - exp(-20 * fmax(t - 0.08, 0))))
 AMOUNT(loads, 2000 * fmin(t, 0.05))
 AMOUNT(teeth, 100 * fmod(round(t * STEPS), 24) / 24)
+AMOUNT(raised_teeth, 20 + teeth(t))
 AMOUNT(brief_peak, 5 + 100 * (t > 0.4 && t < 0.45))
 AMOUNT(long_peak, 5 + 100 * (t > 0.2 && t < 0.75))
 
@@ -205,6 +206,14 @@ static void with_small_lines(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uin
     uint64_t added_bytes = t > 0.4 ? amount_scaled(bytes, (fmin(t, 0.93) - 0.4) * 50 / two_fills(t)) : 0;
     point->low_bytes = point->high_bytes = point->live_bytes = point->parts[PART_LIVE] += added_bytes;
     point->high_rss_bytes = point->rss_bytes += added_bytes;
+}
+
+/* RSS stays at the height of the teeth, and only their tops have a census. */
+static void with_unsorted_troughs(RssPoint *point, LineLevel *line G_GNUC_UNUSED, uint64_t bytes)
+{
+    double t = (double)point->calls / (STEPS * CALLS_PER_STEP);
+    point->parts[PART_REMAINDER] = amount_scaled(bytes, raised_teeth(23.0 / STEPS) / raised_teeth(t) - 1);
+    point->high_rss_bytes = point->rss_bytes += point->parts[PART_REMAINDER];
 }
 
 static void as_locked(RssPoint *point G_GNUC_UNUSED, LineLevel *line, uint64_t bytes)
@@ -313,6 +322,14 @@ static void check_stories(const Distortion *distortion)
 static void each_history_gets_its_verdict(void **state G_GNUC_UNUSED)
 {
     check_stories(&(Distortion){.time_scale = 1, .size_scale = 1});
+}
+
+static void a_trough_between_two_censuses_is_no_riddle_unless_it_lasts(void **state G_GNUC_UNUSED)
+{
+    const Story story = {"", raised_teeth, PART_LIVE, .point_detail = with_unsorted_troughs};
+    assert_int_equal(judge(&story, &(Distortion){.time_scale = 1, .size_scale = 1}), CAUSE_HEALTHY);
+    assert_int_equal(judge(&story, &(Distortion){.time_scale = 1, .size_scale = 1, .idle_steps = 3 * STEPS}),
+                     CAUSE_UNKNOWN);
 }
 
 static void pace_and_scale_change_no_verdict(void **state G_GNUC_UNUSED)
@@ -562,6 +579,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_history_gets_its_verdict),
+        cmocka_unit_test(a_trough_between_two_censuses_is_no_riddle_unless_it_lasts),
         cmocka_unit_test(pace_and_scale_change_no_verdict),
         cmocka_unit_test(a_teardown_is_one_however_long_the_idle_time_after_it),
         cmocka_unit_test(a_brief_last_idle_time_counts_only_if_much_is_still_held),
