@@ -78,6 +78,24 @@ static void draw_line(const Curve *curve, guint from, guint to)
                                                      (curve->places[i] - curve->places[from]) / width;
 }
 
+/* A tooth that is too small to count as a swing still shows the floor where it falls to it. */
+static bool falls_to_floor(const Curve *curve, guint index)
+{
+    double low_bytes = (double)curve->points[index + 1].low_bytes;
+    return (double)curve->points[index].bytes - low_bytes > curve->swings.depth_bytes * LITTLE_SHARE &&
+           low_bytes <= curve->floors[index] + curve->swings.depth_bytes * STEP_SHARE;
+}
+
+static void draw_between_troughs(const Curve *curve, guint from, guint to)
+{
+    for (guint i = from + 1; i <= to; i++) {
+        if (i == to || falls_to_floor(curve, i)) {
+            draw_line(curve, from, i);
+            from = i;
+        }
+    }
+}
+
 /* Between two troughs the floor is hidden, and is taken to run straight. */
 static void find_floors(const Curve *curve, bool is_cut)
 {
@@ -90,7 +108,7 @@ static void find_floors(const Curve *curve, bool is_cut)
     if (swings->troughs->len < LEAST_CYCLES)
         return;
     for (guint i = 1; i < swings->troughs->len; i++)
-        draw_line(curve, *trough_at(swings, i - 1) - 1, *trough_at(swings, i) - 1);
+        draw_between_troughs(curve, *trough_at(swings, i - 1) - 1, *trough_at(swings, i) - 1);
     /* The first tooth hides it too, and is taken to be like the second. */
     guint first = *trough_at(swings, 0) - 1;
     guint second = *trough_at(swings, 1) - 1;

@@ -80,6 +80,19 @@ static void a_sawtooth_is_judged_by_its_troughs(void **state G_GNUC_UNUSED)
     assert_in_range(check_shape(leaking_teeth, SHAPE_RISING).growth_bytes, 20 * MIB, 40 * MIB);
 }
 
+/* A collector changes its pace: three deep teeth, and then small ones on a higher floor, of which one is
+ * tall. */
+static double changing_teeth(double t)
+{
+    double step = round(t * (COUNT - 1));
+    return step < 37 ? 10 * fmod(step, 12) : 70 + fmod(step, 6) * (step > 114 ? 16 : 8);
+}
+
+static void small_teeth_on_a_level_floor_are_no_growth(void **state G_GNUC_UNUSED)
+{
+    assert_int_not_equal(read_curve(changing_teeth, false).shape, SHAPE_RISING);
+}
+
 static void start_up_and_single_events_are_flat(void **state G_GNUC_UNUSED)
 {
     check_shape(start_up, SHAPE_FLAT);
@@ -160,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steady_growth_of_any_gait_is_rising),
         cmocka_unit_test(a_sawtooth_is_judged_by_its_troughs),
+        cmocka_unit_test(small_teeth_on_a_level_floor_are_no_growth),
         cmocka_unit_test(start_up_and_single_events_are_flat),
         cmocka_unit_test(growth_that_stops_or_fades_has_levelled),
         cmocka_unit_test(noise_about_a_level_is_no_growth),
