@@ -121,7 +121,7 @@ uint64_t work_lost_ns(const GPtrArray *points)
         cpu_ns += amount_less(after->facts.cpu_ns.value, before->facts.cpu_ns.value);
     }
     /* The intervals with waits in them are taken to have fared alike. */
-    return (uint64_t)((double)lost_ns / CLAMP(amount_share(measured_ns, cpu_ns), SLIGHT_SHARE, 1));
+    return (uint64_t)MIN((double)lost_ns / CLAMP(amount_share(measured_ns, cpu_ns), SLIGHT_SHARE, 1), 0x1p63);
 }
 
 /*

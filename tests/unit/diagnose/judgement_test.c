@@ -568,6 +568,9 @@ static void time_without_a_wait_counts_only_on_the_processor(void **state G_GNUC
     assert_int_equal(work_own_ns(&before, &after), 30);
     RssPoint last = {.time_ns = 500, .facts = {.cpu_ns = amount_known(60), .wait_count = amount_known(9)}};
     assert_int_equal(work_lost_ns(&(GPtrArray){(void *[]){&before, &after, &last}, 3}), 140);
+    RssPoint far = {.time_ns = UINT64_MAX - 1, .facts = after.facts};
+    RssPoint end = {.time_ns = UINT64_MAX, .facts = last.facts};
+    assert_int_equal(work_lost_ns(&(GPtrArray){(void *[]){&before, &far, &end}, 3}), (uint64_t)1 << 63);
     after.is_from_outside = true;
     assert_int_equal(work_own_ns(&before, &after), 100);
     after.is_from_outside = false;
