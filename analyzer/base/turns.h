@@ -37,6 +37,7 @@ static inline void turn_take(void)
         turn_await();
 }
 
-/* Ends the turn, if the thread has it, and moves its clock. Work is counted in events, and best beforehand.
+/*
+ * Ends the turn, if the thread has it, and moves its clock. Work is counted in events, and best beforehand.
  */
 void turn_pass(uint64_t work);

@@ -46,7 +46,8 @@ static GArray *list_candidates(const Evidence *evidence, const Finding *finding,
     return candidates;
 }
 
-/* A container that doubles sets off a scan, which may find the new buffer in a local while the old is copied.
+/*
+ * A container that doubles sets off a scan, which may find the new buffer in a local while the old is copied.
  */
 static bool is_in_transit(const Candidate *candidate, const GArray *candidates, const GArray *earlier)
 {
@@ -147,8 +148,10 @@ static void set_advice(Finding *finding, const char *mechanism, char *advice)
     finding->advice = advice;
 }
 
-/* Whether a line has gained since a quarter of a leak's time, by when even a table that doubles had more to
- * do. */
+/*
+ * Whether a line has gained since a quarter of a leak's time, by when even a table that doubles had more to
+ * do.
+ */
 static bool grows_along(const Evidence *evidence, const Finding *leak, RowId row)
 {
     uint64_t early_ns = leak->from_ns + amount_scaled(amount_less(leak->to_ns, leak->from_ns), LITTLE_SHARE);

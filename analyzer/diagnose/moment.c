@@ -178,7 +178,8 @@ static uint64_t find_reused(const Evidence *evidence, const RssPoint *now)
     return share_above(evidence, now->live_bytes + swing_bytes / 2) >= OFTEN_HIGH_TIME ? swing_bytes : 0;
 }
 
-/* An estimate has what was freed since the census in its remainder. In a trough, part of that is often live.
+/*
+ * An estimate has what was freed since the census in its remainder. In a trough, part of that is often live.
  */
 static uint64_t find_often_live(const Evidence *evidence)
 {

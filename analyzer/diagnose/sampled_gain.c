@@ -9,7 +9,8 @@ static uint64_t heap_bytes(const RssPoint *point)
     return amount_less(point->rss_bytes, parts[PART_MAPPINGS] + parts[PART_STACKS] + parts[PART_FILES]);
 }
 
-/* The variance that each live byte adds: the interval for small blocks, and none for those always recorded.
+/*
+ * The variance that each live byte adds: the interval for small blocks, and none for those always recorded.
  */
 static double variance_per_byte(const Evidence *evidence, uint64_t live_bytes, uint64_t live_blocks)
 {

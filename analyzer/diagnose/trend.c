@@ -135,7 +135,8 @@ static Stretch stretch_from(const Evidence *evidence, Stretch stretch, double pl
     return stretch;
 }
 
-/* The part that tells a shape from its neighbour: the last third of a rise, and a plateau's after start-up.
+/*
+ * The part that tells a shape from its neighbour: the last third of a rise, and a plateau's after start-up.
  */
 static Stretch telling_part(const Evidence *evidence, Stretch stretch, Shape shape)
 {
@@ -213,7 +214,8 @@ Trend trend_of_part(const Evidence *evidence, RssPart part)
     return part == PART_LIVE ? without_seeming_growth(evidence, ROW_NONE, trend) : trend;
 }
 
-/* A sampled log misses a buffer's first steps or has them in pieces, and one small sample makes many calls.
+/*
+ * A sampled log misses a buffer's first steps or has them in pieces, and one small sample makes many calls.
  */
 static bool is_doubling(const Evidence *evidence, RowId row)
 {

@@ -9,7 +9,8 @@
 /* The place of each of the first `count` points, from 0 to 1. The caller frees them. */
 double *work_places(const GPtrArray *points, guint count);
 
-/* Whether the CPU time or the count of waits shows that, up to this point, the process never waited for work.
+/*
+ * Whether the CPU time or the count of waits shows that, up to this point, the process never waited for work.
  */
 bool work_has_no_waiting(const GPtrArray *points, guint index, uint64_t start_ns);
 

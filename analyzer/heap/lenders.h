@@ -35,7 +35,8 @@ Lender *lenders_add(Lenders *lenders, const Block *block);
 void lenders_remove(Lenders *lenders, const Block *block);
 Lender *lenders_find_own(const Lenders *lenders, const Block *block);
 
-/* The innermost that holds all of a reported block. NULL if there is none, or if the block is not reported.
+/*
+ * The innermost that holds all of a reported block. NULL if there is none, or if the block is not reported.
  */
 Lender *lenders_find_around(const Lenders *lenders, const Block *block);
 

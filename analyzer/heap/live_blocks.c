@@ -91,7 +91,8 @@ static void grow(LiveBlocks *blocks)
     *blocks = grown;
 }
 
-/* In place: a block takes the first slot from its new home on that is not settled, and ousts what is there.
+/*
+ * In place: a block takes the first slot from its new home on that is not settled, and ousts what is there.
  */
 static void scramble(LiveBlocks *blocks)
 {

@@ -78,7 +78,8 @@ static inline const Block *live_blocks_next(const LiveBlocks *blocks, BlockCurso
     return block;
 }
 
-/* Makes `slot` a used block that has not grown. Only the ordinal and the tick may be wider than their fields.
+/*
+ * Makes `slot` a used block that has not grown. Only the ordinal and the tick may be wider than their fields.
  */
 static inline void block_fill(Block *slot, uint64_t address, uint64_t ordinal, bool is_in_range,
                               uint64_t size_bytes, uint64_t thread, uint64_t site, uint64_t birth_tick)

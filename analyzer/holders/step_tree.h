@@ -13,8 +13,10 @@ typedef struct {
     uint32_t parent; /* STEP_NONE for a top; else lower than its own number */
     uint32_t site;
     HeadKind head; /* of a top; HEAD_NONE if it stands for roots */
-    /* Of a top: one root, or two of several that hold its blocks together, or one of many twice. The first is
-     * 0. */
+    /*
+     * Of a top: one root, or two of several that hold its blocks together, or one of many twice. The first is
+     * 0.
+     */
     uint32_t roots[STEP_NAMED_ROOTS];
     uint32_t root_count; /* at most STEP_NAMED_ROOTS + 1, which says that there are more */
     uint64_t own_bytes;

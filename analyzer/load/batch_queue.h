@@ -13,6 +13,8 @@ typedef struct BatchQueue BatchQueue;
 BatchQueue *batch_queue_new(LogReader *reader, Pass *pass);
 void batch_queue_free(BatchQueue *queue);
 
-/* Gives what log_reader_next() would, and moves the thread's clock. Each batch must be fed before the next
- * call. */
+/*
+ * Gives what log_reader_next() would, and moves the thread's clock. Each batch must be fed before the next
+ * call.
+ */
 bool batch_queue_next(BatchQueue *queue, Batch *batch);

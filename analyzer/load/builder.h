@@ -21,8 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 /* One that has added the same, to finish while the original goes on. */
 Builder *builder_copy(const Builder *builder);
 
-/* Adds what the pass has seen so far, unless the process never ran within the range. The pass can go on,
- * unless it `is_over`. */
+/*
+ * Adds what the pass has seen so far, unless the process never ran within the range. The pass can go on,
+ * unless it `is_over`.
+ */
 void builder_add_process(Builder *builder, Pass *pass, const LogInfo *log, const LogProcess *process);
 
 /* What the judge said of each process. They live as long as the builder. */

@@ -23,6 +23,8 @@ GArray *family_settle(Family *family);
 /* After that: adds to a process what others saw of it. A peak has no time, so it takes no part in a range. */
 void family_complete(const Family *family, ProfileProcess *process, bool has_range);
 
-/* The run's figures, for a profile that has its processes. With a range, the total is known only if its peak
- * lies within. */
+/*
+ * The run's figures, for a profile that has its processes. With a range, the total is known only if its peak
+ * lies within.
+ */
 RunMemory family_run_memory(const Family *family, const Profile *profile);

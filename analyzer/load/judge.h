@@ -18,6 +18,8 @@ typedef struct {
     GDestroyNotify release;
 } Judge;
 
-/* `scratch` is an array of Row, all zeroes, that the calls share so that each costs only what its process
- * used. */
+/*
+ * `scratch` is an array of Row, all zeroes, that the calls share so that each costs only what its process
+ * used.
+ */
 void *judge_process(const Judge *judge, const Pass *pass, const ProfileProcess *process, GArray *scratch);

@@ -48,8 +48,10 @@ void loader_prepare(Loader *loader);
 /* Ends a head start, at any point, and starts the round over the run's finished logs. */
 void loader_conclude(Loader *loader, const LogSet *logs);
 
-/* Whether a head start assumed what has proved false. The loader then reads no more, and its result is NULL,
- * with no error. */
+/*
+ * Whether a head start assumed what has proved false. The loader then reads no more, and its result is NULL,
+ * with no error.
+ */
 bool loader_is_spoilt(const Loader *loader);
 
 /* What share of the round is done, from 0 to 1. */

@@ -14,8 +14,10 @@ typedef struct {
     const char *first_failure;
 } LogNotes;
 
-/* Starts with the files of `logs` that could not be read, and the runs that were passed over. Borrows the
- * others. */
+/*
+ * Starts with the files of `logs` that could not be read, and the runs that were passed over. Borrows the
+ * others.
+ */
 LogNotes *log_notes_new(GStringChunk *strings, const LogSet *logs);
 LogNotes *log_notes_copy(const LogNotes *notes);
 void log_notes_free(LogNotes *notes);

@@ -68,7 +68,8 @@ bool open_log_has_final(const OpenLog *log, const OpenProcess *open);
 /* Whether the process that forked this one is open. */
 bool open_log_has_parent_of(const OpenLog *log, const LogProcess *process);
 
-/* After a refresh: moves the goals of its head starts, or those of its earlier self. False if one is spoilt.
+/*
+ * After a refresh: moves the goals of its head starts, or those of its earlier self. False if one is spoilt.
  */
 bool open_log_review_head_starts(OpenLog *log, bool had_user_code);
 

@@ -98,7 +98,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pass, pass_free)
 /* Returns false once the range has ended. */
 bool pass_feed(Pass *pass, const Batch *batch);
 
-/* Asks now what a batch of events will make it ask of the context. No other kind of batch may come between.
+/*
+ * Asks now what a batch of events will make it ask of the context. No other kind of batch may come between.
  */
 void pass_foresee(Pass *pass, const Batch *batch);
 

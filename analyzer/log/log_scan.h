@@ -12,7 +12,8 @@ void log_scan_chunks(LogFile *file, uint64_t end_offset);
 /* Indexes the chunks that the companion has parked. Call it after the others, which came before. */
 void log_scan_parked(LogFile *file);
 
-/* The first offset of a stretch where a chunk may start, or its end. Counts the words before that are not 0.
+/*
+ * The first offset of a stretch where a chunk may start, or its end. Counts the words before that are not 0.
  */
 uint64_t log_scan_search(int fd, uint64_t file_offset, const LogHeader *header, Stretch stretch,
                          uint64_t *stray_words);

@@ -131,7 +131,8 @@ static inline Event block_event(const StackMap *stacks, RawEvent raw, uint8_t al
                    alignment_shift};
 }
 
-/* Returns the first event that is no block's. Most are, and this loop keeps all that it needs in registers.
+/*
+ * Returns the first event that is no block's. Most are, and this loop keeps all that it needs in registers.
  */
 static const RawEvent *read_run_of_blocks(StackMap stacks, const RawEvent *raw, const RawEvent *end,
                                           Event *event)

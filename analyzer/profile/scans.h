@@ -16,10 +16,13 @@ typedef struct {
 
 enum { LATE_SCAN_COUNT = 2 };
 
-/* The last scan while the process ran, and that at its exit. Few findings need them, so they are read on
- * demand. */
+/*
+ * The last scan while the process ran, and that at its exit. Few findings need them, so they are read on
+ * demand.
+ */
 typedef struct LateScans {
-    /* The caller releases the trees. One is NULL if there is no such scan, or if ProcessScans has its tree.
+    /*
+     * The caller releases the trees. One is NULL if there is no such scan, or if ProcessScans has its tree.
      */
     void (*read)(const struct LateScans *late, HolderTree *trees[LATE_SCAN_COUNT]);
 } LateScans;

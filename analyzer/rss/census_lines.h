@@ -55,6 +55,7 @@ static inline void census_line_pin(CensusLine *line, RowId gap_row, uint64_t byt
         row_votes_add(line->gap_votes, CENSUS_VOTES, gap_row, bytes);
 }
 
-/* After that, copies the lines and the stacks into the census. Returns the resident bytes of all the blocks.
+/*
+ * After that, copies the lines and the stacks into the census. Returns the resident bytes of all the blocks.
  */
 uint64_t census_lines_finish(CensusLines *lines, PageCensus *census);

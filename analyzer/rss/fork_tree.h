@@ -12,8 +12,10 @@ typedef struct ForkTree ForkTree;
 ForkTree *fork_tree_new(void);
 void fork_tree_free(ForkTree *tree);
 
-/* Adds a process, after its parent. `offset_ns` is that of its log in the run. Release it before the tree
- * goes. */
+/*
+ * Adds a process, after its parent. `offset_ns` is that of its log in the run. Release it before the tree
+ * goes.
+ */
 ForkNode *fork_tree_add(ForkTree *tree, const LogInfo *log, const LogProcess *process, uint64_t offset_ns);
 void fork_node_release(void *node);
 

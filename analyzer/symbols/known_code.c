@@ -5,8 +5,10 @@
 
 #include <string.h>
 
-/* Each list is words between spaces. A '*' at either end of a word stands for any text, and one at its end
- * follows two characters at least. */
+/*
+ * Each list is words between spaces. A '*' at either end of a word stands for any text, and one at its end
+ * follows two characters at least.
+ */
 
 static const char allocator_functions[] =
     "malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc "

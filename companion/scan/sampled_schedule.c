@@ -1,5 +1,7 @@
-/* A walk is due when the memory that is not live has changed, and a scan when the live heap has grown or
- * halved. */
+/*
+ * A walk is due when the memory that is not live has changed, and a scan when the live heap has grown or
+ * halved.
+ */
 #include "companion/scan/sampled_schedule.h"
 
 #include "analyzer/base/amounts.h"

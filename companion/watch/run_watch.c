@@ -256,7 +256,8 @@ static void read_group(RunWatch *watch)
     write_total(watch, false);
 }
 
-/* Until a joined log has its bound, a thread that hands buffers over would take a second large one for good.
+/*
+ * Until a joined log has its bound, a thread that hands buffers over would take a second large one for good.
  */
 static bool is_worth_packing(const RunWatch *watch, const Member *member, const WatchedLog *log)
 {

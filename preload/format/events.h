@@ -62,8 +62,10 @@ enum {
 #define RAW_ADDRESS_LEVEL_STEP ((uint64_t)1 << 53)
 #define RAW_ADDRESS_LEVELS (3 * RAW_ADDRESS_LEVEL_STEP)
 
-/* Where all of a program's blocks are reported, looking inside the small ones too would take ten times as
- * long. */
+/*
+ * Where all of a program's blocks are reported, looking inside the small ones too would take ten times as
+ * long.
+ */
 enum { LEAST_LENDER_BYTES = 64, LEAST_REPORTED_LENDER_BYTES = 1024 };
 
 /* Whether reported blocks are looked for inside this one. */

@@ -1,5 +1,7 @@
-/* The log writer's raw buffers, which events are stored in. Unless they say otherwise, call these inside
- * deep_run(). */
+/*
+ * The log writer's raw buffers, which events are stored in. Unless they say otherwise, call these inside
+ * deep_run().
+ */
 #pragma once
 
 #include "preload/format/events.h"

@@ -1,4 +1,5 @@
-/* The steps of a write to the log, which log_writer.c shares with the writer's buffers and with nobody else.
+/*
+ * The steps of a write to the log, which log_writer.c shares with the writer's buffers and with nobody else.
  */
 #pragma once
 

@@ -158,8 +158,10 @@ static bool query_pages(TimeBudget *budget)
     return is_done;
 }
 
-/* The log's pages for a long list are claimed in steps too, and the list gets a step of its own to be written
- * in. */
+/*
+ * The log's pages for a long list are claimed in steps too, and the list gets a step of its own to be written
+ * in.
+ */
 static bool should_defer_writing(TimeBudget *budget)
 {
     size_t size_bytes = residency.payload.used_bytes;

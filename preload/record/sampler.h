@@ -36,7 +36,8 @@ ALWAYS_INLINE bool sampler_skips(size_t size)
 /* Decides on an allocation that was not skipped. A new `generation` reseeds the thread's random numbers. */
 bool sampler_chooses(size_t size, uint32_t generation, uint32_t pid);
 
-/* Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
+/*
+ * Counts this thread's calls of sampler_chooses(). None of the first allocations after a sample is skipped.
  */
 extern INTERNAL THREAD_LOCAL uint64_t sampler_ordinal;
 

@@ -1,4 +1,5 @@
-/* Shares the cells of a profile's histories out among the tracks that the Firefox Profiler shows as threads.
+/*
+ * Shares the cells of a profile's histories out among the tracks that the Firefox Profiler shows as threads.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The output of Valgrind's Massif: the heap's size over time, with trees of callers at its peak and its end.
+/*
+ * The output of Valgrind's Massif: the heap's size over time, with trees of callers at its peak and its end.
  */
 #include "viewer/export/format.h"
 #include "viewer/export/labels.h"

@@ -10,7 +10,8 @@
 
 enum { HEADER_HEIGHT = 100, ROW_HEIGHT = 18, MARGIN = 10 };
 
-/* A thinner box cannot be seen, and would only slow the browser. The script shows it when a zoom widens it.
+/*
+ * A thinner box cannot be seen, and would only slow the browser. The script shows it when a zoom widens it.
  */
 static const double THINNEST_PERCENT = 0.03;
 

@@ -80,8 +80,10 @@ static void a_sawtooth_is_judged_by_its_troughs(void **state G_GNUC_UNUSED)
     assert_in_range(check_shape(leaking_teeth, SHAPE_RISING).growth_bytes, 20 * MIB, 40 * MIB);
 }
 
-/* A collector changes its pace: three deep teeth, and then small ones on a higher floor, of which one is
- * tall. */
+/*
+ * A collector changes its pace: three deep teeth, and then small ones on a higher floor, of which one is
+ * tall.
+ */
 static double changing_teeth(double t)
 {
     double step = round(t * (COUNT - 1));

@@ -88,7 +88,8 @@ static uint64_t draw_samples(GRand *random, uint64_t bytes)
     return count;
 }
 
-/* Puts estimates in the place of a live amount. At each step the story's `replaced_share` of it is made anew.
+/*
+ * Puts estimates in the place of a live amount. At each step the story's `replaced_share` of it is made anew.
  */
 static void sample_point(const Story *story, GRand *random, RssPoint *point, const RssPoint *before)
 {

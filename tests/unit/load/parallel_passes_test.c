@@ -1,4 +1,5 @@
-/* Long processes that are read at once give what they give one by one, which is how a followed log is read.
+/*
+ * Long processes that are read at once give what they give one by one, which is how a followed log is read.
  */
 #include "analyzer/load/loader.h"
 #include "analyzer/profile/call_tree.h"

@@ -30,8 +30,10 @@ static GByteArray *add_details(GByteArray *payload, const Detail *details)
     return payload;
 }
 
-/* RSS is all anonymous, and the profiler has 1 MiB more. `details` is NULL for a reading of the first
- * release. */
+/*
+ * RSS is all anonymous, and the profiler has 1 MiB more. `details` is NULL for a reading of the first
+ * release.
+ */
 static void add_own(LogBuilder *log, uint64_t time_ms, uint64_t rss_mib, const Detail *details)
 {
     g_autoptr(GByteArray) payload = details ? add_details(g_byte_array_new(), details) : NULL;

@@ -1,5 +1,7 @@
-/* The companion packs a slot that was handed over, and leaves alone one that makes no sense.
- * The thin copy that it leaves for the scanner comes to the same blocks. */
+/*
+ * The companion packs a slot that was handed over, and leaves alone one that makes no sense. The thin copy
+ * that it leaves for the scanner comes to the same blocks.
+ */
 #include "analyzer/log/log_reader.h"
 #include "analyzer/log/slot_packer.h"
 #include "preload/format/handover.h"
