@@ -106,6 +106,7 @@ libanalyzer_a_SOURCES += analyzer/holders/memory_source.h
 libanalyzer_a_SOURCES += analyzer/holders/pause.h
 libanalyzer_a_SOURCES += analyzer/holders/pointer_graph.c analyzer/holders/pointer_graph.h
 libanalyzer_a_SOURCES += analyzer/holders/pointer_search.c analyzer/holders/pointer_search.h
+libanalyzer_a_SOURCES += analyzer/holders/word_edges.h
 libanalyzer_a_SOURCES += analyzer/holders/reach.c analyzer/holders/reach.h
 libanalyzer_a_SOURCES += analyzer/holders/site_choice.c analyzer/holders/site_choice.h
 libanalyzer_a_SOURCES += analyzer/holders/step_tree.c analyzer/holders/step_tree.h

@@ -1,9 +1,11 @@
 /* The scan's loop over words. */
 #include "analyzer/holders/pointer_search.h"
 
+#include "analyzer/holders/word_edges.h"
+
 enum { LEAST_DANGLING = 1 << 18, EDGE_BYTES = 18, ROOT_POINTER_BYTES = 40 };
 
-enum { RECENT_TARGETS = 2048, SMALL_INTEGER = 1 << 20, BUFFER_NEIGHBOURS = 2 };
+enum { RECENT_TARGETS = 2048 };
 
 #define WORD_BYTES sizeof(uint64_t)
 
@@ -48,65 +50,17 @@ void pointer_search_clear(PointerSearch *search)
     g_clear_pointer(&search->recent_targets, g_free);
 }
 
-static bool is_next_header(const PointerSearch *search, const IndexedBlock *block, uint64_t word)
-{
-    return search->has_chunk_headers && word % 16 == 0 && word > block->address &&
-           word + WORD_BYTES >= indexed_block_end(block);
-}
-
-/*
- * An int that is stored over the low half of an old pointer, as before a struct's padding, leaves an address
- * next to a multiple of 4 GiB. Most programs have such words, and a large block may well lie there.
- */
-static bool is_half_overwritten(const IndexedBlock *block, uint64_t word)
-{
-    return (uint32_t)(word + SMALL_INTEGER) < 2 * SMALL_INTEGER && block->size_bytes >= 2 * SMALL_INTEGER &&
-           word != block->address;
-}
-
-/* Bits above an address may be a tag, as in a boxed NaN, or the word may be no pointer at all. */
-static inline Edge edge_into(const PointerSearch *search, BlockIndex *index, uint64_t word)
-{
-    uint64_t address = word & BLOCK_FIELD_MAX(POINTER_ADDRESS_BITS);
-    uint32_t block = block_index_find(index, address);
-    if (block == BLOCK_NONE)
-        return EDGE_NONE;
-    const IndexedBlock *target = &index->blocks[block];
-    return address != word || is_next_header(search, target, word) || is_half_overwritten(target, word)
-               ? block | EDGE_WEAK
-               : block;
-}
-
 Edge pointer_search_edge(const PointerSearch *search, uint64_t word)
 {
-    return edge_into(search, search->index, word);
-}
-
-/*
- * Where blocks have no headers, the end of a buffer is the start of the next block. A vector or a FILE keeps
- * it beside the buffer's start and a place within. Its start alone says nothing: a table of blocks has that
- * too.
- */
-static bool is_end_of_buffer(const PointerSearch *search, uint32_t block, const uint64_t *pointer)
-{
-    const IndexedBlock *before = &search->index->blocks[block - (block > 0)];
-    if (*pointer != indexed_block_end(before))
-        return false;
-    bool has_start = false;
-    unsigned within_count = 0;
-    for (int i = -BUFFER_NEIGHBOURS; i <= BUFFER_NEIGHBOURS; i++) {
-        has_start |= pointer[i] == before->address;
-        within_count += i && pointer[i] - before->address <= before->size_bytes;
-    }
-    return has_start && within_count > 1;
+    return edge_into(search->index, search->has_chunk_headers, word);
 }
 
 static inline Edge examine(PointerSearch *search, const uint64_t *pointer, Dangling place)
 {
-    Edge edge = edge_into(search, search->index, *pointer);
+    Edge edge = edge_into(search->index, search->has_chunk_headers, *pointer);
     if (edge != EDGE_NONE) {
         waste_counter_note_pointer(search->waste, edge_target(edge), pointer);
-        return is_end_of_buffer(search, edge_target(edge), pointer) ? edge | EDGE_WEAK : edge;
+        return is_end_of_buffer(search->index, edge_target(edge), pointer) ? edge | EDGE_WEAK : edge;
     }
     place.word = *pointer;
     if (search->may_be_newer && !(place.word >> POINTER_ADDRESS_BITS) &&
@@ -137,21 +91,14 @@ static bool read_window(PointerSearch *search, MemorySource memory, RootRange ra
     return true;
 }
 
-/* The allocator's lists point to headers, and some of its pointers outlive the chunks that they meant. */
-static Edge doubt_allocator(const PointerSearch *search, const IndexedBlock *block, Edge edge, uint64_t word)
-{
-    if (is_next_header(search, block, word))
-        return EDGE_NONE;
-    return word != block->address && word % 16 == 0 ? edge | EDGE_WEAK : edge;
-}
-
 static void search_root_words(PointerSearch *search, RootRange range, uint64_t end)
 {
     for (const uint64_t *pointer; (pointer = likely_pointers_next(search->likely, range.start, end));) {
         uint64_t address = likely_pointers_address(search->likely, pointer);
         Edge edge = examine(search, pointer, (Dangling){0, address, range.number, true, range.is_allocators});
         if (edge != EDGE_NONE && range.is_allocators)
-            edge = doubt_allocator(search, &search->index->blocks[edge_target(edge)], edge, *pointer);
+            edge = doubt_allocator(search->has_chunk_headers, &search->index->blocks[edge_target(edge)], edge,
+                                   *pointer);
         if (edge != EDGE_NONE)
             g_array_append_val(search->root_pointers, ((RootPointer){address, range.number, edge}));
     }
@@ -334,8 +281,9 @@ static void search_newer_piece(PointerSearch *search, uint32_t block,
     pointer_graph_extend(&newer->graph, block + 1);
     for (const uint64_t *pointer; (pointer = likely_pointers_next(search->likely, start, end));) {
         uint64_t address = likely_pointers_address(search->likely, pointer);
-        Edge edge = edge_into(search, search->index, *pointer);
-        Edge other = edge == EDGE_NONE ? edge_into(search, newer->index, *pointer) : EDGE_NONE;
+        Edge edge = edge_into(search->index, search->has_chunk_headers, *pointer);
+        Edge other =
+            edge == EDGE_NONE ? edge_into(newer->index, search->has_chunk_headers, *pointer) : EDGE_NONE;
         if (edge != EDGE_NONE || (other != EDGE_NONE && edge_target(other) != block))
             pointer_graph_add(&newer->graph, edge != EDGE_NONE ? edge : other | EDGE_KEPT,
                               edge_place(address - read.address, read.size_bytes));
@@ -355,7 +303,7 @@ static void follow_dangling(PointerSearch *search, Newer *newer, GArray *loose)
 {
     for (guint i = 0; i < search->dangling->len; i++) {
         Dangling from = g_array_index(search->dangling, Dangling, i);
-        Edge edge = edge_into(search, newer->index, from.word);
+        Edge edge = edge_into(newer->index, search->has_chunk_headers, from.word);
         /* The allocator's pointers lead to where its next blocks will be. */
         if (edge == EDGE_NONE ||
             (from.is_allocators && from.word != newer->index->blocks[edge_target(edge)].address))
