@@ -179,12 +179,12 @@ static uint32_t add_step(Builder *builder, Step step)
 
 static uint32_t look_up(const Builder *builder, uint64_t key)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(builder->known, GSIZE_TO_POINTER(key))) - 1;
+    return number_table_get(builder->known, key) - 1;
 }
 
 static uint32_t remember(const Builder *builder, uint64_t key, uint32_t step)
 {
-    g_hash_table_insert(builder->known, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(step + 1));
+    number_table_set(builder->known, key, step + 1);
     return step;
 }
 

@@ -3,8 +3,7 @@
 
 #include "analyzer/base/memory_room.h"
 #include "companion/watch/cpu_budget.h"
-
-#include <sys/stat.h>
+#include "companion/watch/process_facts.h"
 
 enum {
     BATCHES_PER_PAUSE = 256,
@@ -228,20 +227,15 @@ HeapLevel follower_level(const Follower *follower)
                        follower->heap.calls + log_reader_skipped_calls(follower->reader)};
 }
 
-static bool stat_in_root(const Follower *follower, const char *path, struct stat *status)
-{
-    g_autofree char *whole = g_strconcat(follower->shared->root ?: "", path, NULL);
-    return stat(whole, status) == 0;
-}
-
 /* The log has the loader's path, which may lead through links. Only the allocator's role is worth a look. */
 static bool is_at_path(const Follower *follower, const Module *logged, const char *path)
 {
-    struct stat one;
-    struct stat other;
-    return g_str_equal(logged->path, path) ||
-           (logged->role == MODULE_ALLOCATOR && stat_in_root(follower, logged->path, &one) &&
-            stat_in_root(follower, path, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino);
+    bool is_same_text = g_str_equal(logged->path, path);
+    if (is_same_text || logged->role != MODULE_ALLOCATOR)
+        return is_same_text;
+    g_autofree char *one = g_strconcat(follower->shared->root ?: "", logged->path, NULL);
+    g_autofree char *other = g_strconcat(follower->shared->root ?: "", path, NULL);
+    return paths_are_same_file(one, other);
 }
 
 ModuleId follower_module(const Follower *follower, const char *path)
